@@ -1,0 +1,47 @@
+AC_INIT([libprof], [0.1.0])
+AC_CONFIG_SRCDIR([libprof/prof.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+dnl The static library is made by a rule of its own: see libprof/Makefile.inc.
+LT_INIT([disable-static])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-config])])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+dnl PROF_REQUIRE(PREFIX, MODULE, DEBIAN-PACKAGE, [HINT])
+AC_DEFUN([PROF_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
+  [AC_MSG_ERROR([$2 is missing: install $3$4])])])
+
+AC_ARG_ENABLE([viewer],
+  [AS_HELP_STRING([--disable-viewer], [build the library alone, without profview])],
+  [], [enable_viewer=yes])
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+
+PROF_REQUIRE([NANOMSG], [nanomsg], [libnanomsg-dev])
+PROF_REQUIRE([CJSON], [libcjson], [libcjson-dev])
+AS_IF([test "$enable_viewer" = yes], [
+  PROF_REQUIRE([CURSES], [ncursesw], [libncurses-dev], [, or pass --disable-viewer])
+  PROF_REQUIRE([SQLITE], [sqlite3], [libsqlite3-dev], [, or pass --disable-viewer])
+  PROF_REQUIRE([HTTPD], [libmicrohttpd], [libmicrohttpd-dev], [, or pass --disable-viewer])
+])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+
+AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
+AM_CONDITIONAL([CMOCKA], [test "$have_cmocka" = yes])
+
+WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith"
+WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile libprof.pc:libprof/libprof.pc.in])
+AC_OUTPUT

@@ -1,0 +1,66 @@
+/* libprof: times the scopes of a running program, for profview to show.
+ *
+ * There is no init call: the first scope starts it. Every call is safe from any thread.
+ * A name that starts with '/' is an absolute path; any other hangs under the innermost open scope.
+ * Compile with -DPROF_DISABLE to remove all of it, and link without the library. */
+#ifndef PROF_H
+#define PROF_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct prof_scope prof_scope;
+
+#ifdef PROF_DISABLE
+#include "prof_disabled.h"
+#else
+#include "prof_inline.h"
+#endif
+
+/* Times the rest of the block. The name is a string literal. */
+#define PROF_SCOPE(name) PROF_BLOCK_("" name "", 0)
+
+/* The same, named after the function. */
+#define PROF_FUNCTION() PROF_BLOCK_(__func__, 0)
+
+/* A scope with nothing to do: vsync, epoll, an empty queue. Its time is not a frame's work. */
+#define PROF_IDLE(name) PROF_BLOCK_("" name "", 1)
+
+/* Plain statements, for goto, switch, or an end in another function. */
+#define PROF_BEGIN(name) PROF_BEGIN_("" name "", 0)
+#define PROF_BEGIN_IDLE(name) PROF_BEGIN_("" name "", 1)
+#define PROF_END() PROF_END_()
+
+/* Shows a number beside the times. The name is a string literal. */
+#define PROF_GAUGE(name, value) PROF_GAUGE_("" name "", value)
+
+#ifndef PROF_DISABLE
+
+/* One frame, tick or request of this thread ends here, and the next begins. */
+PROF_API void prof_frame(void);
+
+/* The handle for a name made at run time. The name is copied; the handle lasts for good. */
+PROF_API prof_scope *prof_lookup(const char *name);
+PROF_API void prof_begin(prof_scope *scope);
+PROF_API void prof_begin_idle(prof_scope *scope);
+PROF_API void prof_end(void);
+
+/* How many scopes this thread has open. After a longjmp, prof_unwind ends those above that. */
+PROF_API unsigned prof_depth(void);
+PROF_API void prof_unwind(unsigned depth);
+
+/* Names the process's situation from now on, as in ("map", "desert"). NULL clears the key. */
+PROF_API void prof_tag(const char *key, const char *value);
+
+/* Pauses or resumes measuring in every thread. Paused time is in no figure. */
+PROF_API void prof_enable(bool enabled);
+
+/* Writes the whole-run table as text. */
+PROF_API void prof_report(FILE *stream);
+
+/* Sends the last summary and stops for good. It runs by itself at exit. */
+PROF_API void prof_shutdown(void);
+
+#endif
+
+#endif

@@ -1,0 +1,43 @@
+/* The project's growable array. A zeroed one is empty and ready for use. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ARRAY(type)             \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+#define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator */
+#define ARRAY_FOR_EACH(item, array)                        \
+    for (__typeof__((array)->items) item = (array)->items; \
+         item && item < (array)->items + (array)->count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Sets the count; new items are zeroed. False, with nothing changed, when memory runs out. */
+#define array_resize(array, new_count)                                                      \
+    __extension__({                                                                         \
+        __typeof__(array) resized_ = (array);                                               \
+        size_t wanted_ = (new_count);                                                       \
+        resized_->items = array_fit(resized_->items, &resized_->count, &resized_->capacity, \
+                                    sizeof *resized_->items, wanted_);                      \
+        resized_->count == wanted_ && (resized_->items || !wanted_);                        \
+    })
+
+/* Appends a zeroed item and returns it, or NULL when memory runs out. Items may move. */
+#define array_push(array)                                                                       \
+    __extension__({                                                                             \
+        __typeof__(array) pushed_ = (array);                                                    \
+        array_resize(pushed_, pushed_->count + 1) ? &pushed_->items[pushed_->count - 1] : NULL; \
+    })
+
+#define array_free(array) (free((array)->items), (void)memset((array), 0, sizeof *(array)))
+
+/* The untyped part of array_resize: returns where the items now are. */
+void *array_fit(void *items, size_t *count, size_t *capacity, size_t item_size, size_t wanted);

@@ -1,0 +1,46 @@
+/* Durations counted in log-linear buckets: eight to each doubling of nanoseconds, so that a
+ * bucket's value is within 6% of whatever fell in it. Histograms from any process add up. */
+#pragma once
+
+#include "protocol/text.h"
+
+#include <stdint.h>
+
+enum {
+    HISTOGRAM_STEP_BITS = 3,
+    HISTOGRAM_STEPS = 1 << HISTOGRAM_STEP_BITS,
+    HISTOGRAM_BUCKETS = 56 * HISTOGRAM_STEPS, /* 2^56 ns is over two years */
+};
+
+/* A zeroed one is empty. Only the buckets from `first` up to `end` may be other than zero. */
+struct histogram {
+    unsigned first, end;
+    uint64_t total;
+    uint64_t counts[HISTOGRAM_BUCKETS];
+};
+
+static inline unsigned histogram_bucket(uint64_t ns)
+{
+    unsigned doublings = 63 - (unsigned)__builtin_clzll(ns | 1);
+    unsigned step = (ns << HISTOGRAM_STEP_BITS >> doublings) & (HISTOGRAM_STEPS - 1);
+    unsigned bucket = doublings * HISTOGRAM_STEPS + step;
+    return bucket < HISTOGRAM_BUCKETS ? bucket : HISTOGRAM_BUCKETS - 1;
+}
+
+/* A bucket runs from its floor up to the next one's, and its value stands for all in it. */
+double histogram_floor_ns(unsigned bucket);
+double histogram_value_ns(unsigned bucket);
+
+void histogram_add(struct histogram *histogram, unsigned bucket, uint64_t count);
+
+/* Costs by the buckets in use. */
+void histogram_clear(struct histogram *histogram);
+
+/* The duration that `fraction` of the calls do not pass, by nearest rank. NaN when empty. */
+double histogram_quantile_ns(const struct histogram *histogram, double fraction);
+
+/* The packed form travels in summaries: runs of "bucket:count,count", a space apart. */
+void histogram_pack(const struct histogram *histogram, struct text *packed);
+
+/* Adds a packed histogram; with a NULL `histogram`, only checks it. False if it is malformed. */
+bool histogram_add_packed(struct histogram *histogram, const char *packed);

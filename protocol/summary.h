@@ -1,0 +1,180 @@
+/* A summary: all that one process has measured, for the whole run and for the latest window.
+ * It holds counters only; figures.h turns them into what users read. Items refer to each other
+ * by index, and a parent or caller always stands before its children. */
+#pragma once
+
+#include "protocol/text.h"
+
+#include <stdint.h>
+
+#define NO_INDEX UINT32_MAX
+#define UNSCOPED_NAME "(unscoped)"
+#define OVERFLOW_NAME "(overflow)"
+
+enum {
+    SUMMARY_FORMAT = 1, /* the major version; adding a field does not change it */
+    SUMMARY_MAX_BYTES = 4 << 20,
+    SUMMARY_PERIOD_MS = 500,
+    SUMMARY_MAX_NAME = 255,
+    SUMMARY_MAX_DEPTH = 1024, /* of a path */
+    SUMMARY_MAX_TAG_KEYS = 8,
+};
+
+enum span {
+    SPAN_RUN,
+    SPAN_RECENT,
+    SPAN_COUNT,
+};
+
+/* How long ended calls took, or how much work ended frames held. */
+struct durations {
+    uint64_t count, sum_ns;
+    uint64_t min_ns, max_ns; /* for SPAN_RUN only; the recent ones come from the histogram */
+    const char *histogram;   /* packed; NULL when empty, or left out to fit the size limit */
+};
+
+struct summary_path {
+    const char *name; /* the last part, which holds no slash */
+    uint32_t parent;  /* NO_INDEX at the top */
+    const char *file; /* where the first site with this path is; NULL if unknown */
+    uint32_t line;
+};
+
+/* The threads that share a name: those that mark frames, which make a loop, or the others. */
+struct summary_thread {
+    const char *name;
+    bool marks_frames;
+    uint32_t alive;
+    struct frame_counters {
+        struct durations work;
+        uint64_t length_ns;
+    } frames[SPAN_COUNT];
+};
+
+/* A scope as reached through one chain of open scopes. Every nanosecond of a thread is the self
+ * time of one context, so any total is a sum of self times. A recursive call stays in, or
+ * returns to, a context that exists, and so the chain holds each open scope at least once. */
+struct summary_context {
+    uint32_t thread, path;
+    uint32_t caller; /* a context of the same thread, or NO_INDEX */
+    bool idle;
+    struct context_counters {
+        struct durations calls;
+        uint64_t self_ns;
+        uint64_t framed_count, framed_self_ns; /* the part that fell in ended frames */
+    } in[SPAN_COUNT];
+};
+
+struct summary_open_scope {
+    uint32_t path;
+    bool idle;
+    uint64_t age_ns;
+};
+
+/* Where one living thread is right now. */
+struct summary_stack {
+    uint32_t thread, tid;
+    uint32_t depth;         /* above scopes.count when the middle of a deep stack is left out */
+    uint64_t quiet_ns;      /* since a scope last began or ended */
+    uint64_t frame_work_ns; /* so far, in the frame that has not ended */
+    ARRAY(struct summary_open_scope) scopes; /* outermost first */
+};
+
+/* One value of one tag. */
+struct summary_tag {
+    const char *key, *value;
+    bool current;
+};
+
+/* A path's self time in one frame or the mean frame of a situation, beside its usual one. */
+struct summary_blame {
+    uint32_t path;
+    uint64_t self_ns, usual_ns;
+};
+
+typedef ARRAY(struct summary_blame) summary_blames; /* the largest excess over the usual first */
+
+struct summary_slow_frame {
+    uint64_t id; /* counts from 1 in each run */
+    uint32_t thread;
+    uint64_t uptime_ns; /* when it ended */
+    uint64_t length_ns, work_ns, usual_work_ns;
+    uint64_t cpu_ns; /* what the thread computed in the whole frame, idle scopes too */
+    ARRAY(uint32_t) tags;
+    summary_blames scopes;
+};
+
+/* The frames that one loop ran under one tag value, over the whole run. */
+struct summary_situation {
+    uint32_t tag, thread;
+    uint64_t frames, work_ns, worst_ns;
+    summary_blames scopes; /* those that cost more here; usual is the loop's other frames */
+};
+
+struct summary_gauge {
+    const char *name; /* a whole path */
+    double value;     /* NaN when what the program gave was not finite */
+};
+
+/* What the library could not measure as asked. The first is the program's doing. */
+enum loss {
+    LOSS_UNBALANCED, /* ends without a begin, and begins without an end */
+    LOSS_CALLS,      /* calls that nothing counted */
+    LOSS_TAGS,       /* prof_tag calls past the limits */
+    LOSS_GAUGES,     /* gauges past the limit */
+    LOSS_CALL_ORDER, /* call chains shown under another order of the same scopes */
+    LOSS_STACKS,     /* living threads left out of `stacks` */
+    LOSS_HISTOGRAMS, /* contexts whose histograms were left out */
+    LOSS_COUNT,
+};
+
+struct loss_kind {
+    const char *key;     /* in JSON */
+    const char *meaning; /* reads after the number */
+};
+
+extern const struct loss_kind loss_kinds[LOSS_COUNT];
+
+struct summary {
+    const char *name, *host, *build; /* never NULL; the build may be empty */
+    const char *run;                 /* random, and new in each process */
+    const char *clock;               /* "tsc", "cntvct" or "monotonic" */
+    uint32_t pid;
+    uint64_t pid_space; /* equal where a pid means the same process: see pid_space.h */
+    uint64_t sequence;
+    uint64_t time_ms; /* Unix time by the sender's clock: a label, never part of a figure */
+    uint64_t uptime_ns, window_ns;
+    bool last, paused;
+
+    uint64_t cost_ns[SPAN_COUNT]; /* an estimate of the CPU time that profiling took */
+    uint64_t losses[LOSS_COUNT];
+    uint64_t slow_frame_count; /* in the whole run, kept or not */
+
+    ARRAY(struct summary_path) paths;
+    ARRAY(struct summary_thread) threads; /* loops stand in the order of their first marks */
+    ARRAY(struct summary_context) contexts;
+    ARRAY(struct summary_stack) stacks;
+    ARRAY(struct summary_tag) tags;
+    ARRAY(struct summary_slow_frame) slow_frames; /* the latest and the worst, oldest first */
+    ARRAY(struct summary_situation) situations;
+    ARRAY(struct summary_gauge) gauges;
+
+    struct summary_strings *strings;
+};
+
+/* An empty summary with empty labels, or NULL when memory runs out. */
+struct summary *summary_new(void);
+void summary_free(struct summary *summary);
+
+/* A copy in valid UTF-8 that lives as long as the summary, or NULL when memory runs out. */
+const char *summary_keep(struct summary *summary, const char *string);
+
+/* Adds a whole path, such as "/Step/Solve", as it is. */
+void summary_path_write(const struct summary *summary, uint32_t path, struct text *out);
+
+/* Whether this thread has stalled, and whether any has. */
+bool summary_stack_stalled(const struct summary_stack *stack);
+bool summary_stalled(const struct summary *summary);
+
+/* The memory that it holds. */
+size_t summary_bytes(const struct summary *summary);

@@ -1,0 +1,95 @@
+/* The project's string buffer. */
+#include "protocol/text.h"
+
+#include "protocol/utf8.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Makes room for `length` more bytes and a NUL, and returns where they go. */
+static char *extend(struct text *text, size_t length)
+{
+    size_t old_length = text->bytes.count;
+    if (text->failed || !array_resize(&text->bytes, old_length + length + 1)) {
+        text->failed = true;
+        return NULL;
+    }
+    text->bytes.count--;
+    return text->bytes.items + old_length;
+}
+
+void text_add_bytes(struct text *text, const char *bytes, size_t length)
+{
+    char *place = extend(text, length);
+    if (place && length)
+        memcpy(place, bytes, length);
+}
+
+void text_add(struct text *text, const char *string)
+{
+    text_add_bytes(text, string, strlen(string));
+}
+
+void text_addf(struct text *text, const char *format, ...)
+{
+    char brief[128];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        text->failed = true;
+    } else if ((size_t)length < sizeof brief) {
+        text_add_bytes(text, brief, (size_t)length);
+    } else {
+        char *place = extend(text, (size_t)length);
+        va_start(arguments, format);
+        if (place)
+            vsnprintf(place, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+}
+
+/* Line separators, and the marks that make a terminal reorder what follows. */
+static bool moves_text(uint32_t code)
+{
+    return code == 0x61c || code == 0x200e || code == 0x200f ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+void text_add_printable(struct text *text, const char *string)
+{
+    while (*string) {
+        const char *start = string;
+        uint32_t code = utf8_next(&string);
+        if (code == '\n' || code == '\r' || code == '\t')
+            text_add(text, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
+        else if (code < 0x20 || (code >= 0x7f && code < 0xa0))
+            text_addf(text, "\\x%02x", code);
+        else if (moves_text(code))
+            text_addf(text, "\\u%04x", code);
+        else if (code == UTF8_INVALID)
+            text_add(text, UTF8_REPLACEMENT);
+        else
+            text_add_bytes(text, start, (size_t)(string - start));
+    }
+}
+
+const char *text_string(const struct text *text)
+{
+    return text->bytes.items ? text->bytes.items : "";
+}
+
+void text_truncate(struct text *text, size_t length)
+{
+    if (length < text->bytes.count) {
+        text->bytes.count = length;
+        text->bytes.items[length] = '\0';
+    }
+}
+
+void text_free(struct text *text)
+{
+    array_free(&text->bytes);
+    text->failed = false;
+}

@@ -1,0 +1,30 @@
+/* The project's string buffer. A zeroed one is empty. When memory runs out it sets `failed`
+ * and ignores what follows, so that a writer checks once, at the end. */
+#pragma once
+
+#include "protocol/array.h"
+
+struct text {
+    ARRAY(char) bytes; /* the count leaves out the final NUL */
+    bool failed;
+};
+
+void text_add(struct text *text, const char *string);
+void text_add_bytes(struct text *text, const char *bytes, size_t length);
+void text_addf(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds a user's string so that no terminal acts on it: control and direction-changing characters
+ * become escapes such as \n, \x1b and \u202e, and invalid UTF-8 becomes U+FFFD. */
+void text_add_printable(struct text *text, const char *string);
+
+/* Never NULL. Valid until the text next changes. */
+const char *text_string(const struct text *text);
+
+static inline size_t text_length(const struct text *text)
+{
+    return text->bytes.count;
+}
+
+/* Keeps the first `length` bytes, and the memory. */
+void text_truncate(struct text *text, size_t length);
+void text_free(struct text *text);

@@ -1,0 +1,41 @@
+# Fragments add compiled tests to test_programs, scripts to test_scripts, and whatever
+# `make bench` runs to benchmarks.
+test_programs =
+test_scripts =
+benchmarks =
+
+# What a test or benchmark links unless it says otherwise.
+LDADD = tests/support/libsupport.la protocol/libprotocol.la $(CMOCKA_LIBS)
+if VIEWER
+LDADD += viewer/libviewer.la
+endif
+
+include tests/support/Makefile.inc
+include tests/unit/Makefile.inc
+include tests/e2e/Makefile.inc
+include tests/bench/Makefile.inc
+if VIEWER
+include tests/screens/Makefile.inc
+endif
+
+EXTRA_DIST += $(test_scripts)
+AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
+	CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)';
+
+if CMOCKA
+check_PROGRAMS += $(test_programs)
+TESTS = $(test_programs) $(test_scripts)
+else
+check-local:
+	@echo 'make check needs cmocka: install libcmocka-dev and configure again' >&2; exit 1
+endif
+
+# `make bench BENCH=scope` runs only the benchmarks whose name holds that word.
+.PHONY: bench
+bench: all $(benchmarks)
+	@$(AM_TESTS_ENVIRONMENT) for program in $(benchmarks); do \
+		case $$program in *'$(BENCH)'*) ./$$program || exit; esac; \
+	done
+
+clean-local:
+	rm -rf tests/tmp

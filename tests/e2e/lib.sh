@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Sourced by every end-to-end test: a scratch folder, a private PROF_DIR, polling and clean-up.
+
+set -euo pipefail
+: "${SOURCE_DIR:?run this through make check}" "${BUILD_DIR:?run this through make check}"
+unset "${!PROF_@}" TMUX LINES COLUMNS NO_COLOR
+export PATH="$BUILD_DIR:$PATH" LC_ALL=C.UTF-8 TZ=UTC
+
+scratch=$BUILD_DIR/tests/tmp/$(basename "$0" .sh)
+rm -rf "$scratch"
+mkdir -p "$scratch"
+cd "$scratch"
+
+# A socket's path holds 107 bytes at most, which a deep build tree would pass.
+PROF_DIR=$(mktemp -d /tmp/libprof-test.XXXXXX)
+export PROF_DIR XDG_DATA_HOME=$scratch/data
+private_dir=$PROF_DIR
+
+clean_up() {
+    local job
+    [[ ! -S $private_dir/tmux ]] || terminal kill-server 2>/dev/null || true
+    # Only jobs that still run: the id of one that has ended may be someone else's by now.
+    for job in $(jobs -p); do
+        kill -KILL "$job" 2>/dev/null || true
+    done
+    wait 2>/dev/null || true
+    rm -rf "$private_dir"
+}
+trap clean_up EXIT
+
+fail() {
+    echo "FAIL: $*" >&2
+    exit 1
+}
+
+# start COMMAND...: runs it in the background until the test ends, and sets $pid.
+start() {
+    "$@" &
+    # shellcheck disable=SC2034 # read by the tests
+    pid=$!
+}
+
+# eventually COMMAND...: polls until it succeeds. The deadline is generous: it is no speed test.
+eventually() {
+    local deadline=$((SECONDS + ${PATIENCE:-40}))
+    until "$@"; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.1
+    done
+}
+
+# expect_json FILE JQ-FILTER: the filter is true of the file.
+expect_json() {
+    jq -e "$2" "$1" >/dev/null || fail "$1 does not satisfy $2:" "$(head -c 4000 "$1")"
+}
+
+# expect_text FILE TEXT
+expect_text() {
+    grep -qF -- "$2" "$1" || fail "no '$2' in $1:" "$(head -c 4000 "$1")"
+}
+
+# terminal TMUX-ARGUMENTS...: this test's own tmux server.
+terminal() {
+    tmux -u -f /dev/null -S "$private_dir/tmux" "$@"
+}
+
+# screen_shows SESSION TEXT
+screen_shows() {
+    [[ $(terminal capture-pane -p -t "$1") == *"$2"* ]]
+}
+
+# expect_screen SESSION TEXT
+expect_screen() {
+    eventually screen_shows "$1" "$2" ||
+        fail "no '$2' on the screen:" $'\n'"$(terminal capture-pane -p -t "$1")"
+}

@@ -1,0 +1,5 @@
+noinst_LTLIBRARIES += tests/support/libsupport.la
+tests_support_libsupport_la_SOURCES = \
+	tests/support/bench.c tests/support/bench.h \
+	tests/support/random.h \
+	tests/support/unit.h

@@ -1,0 +1,32 @@
+/* Makes the summaries of an imaginary program, window by window, for tests and benchmarks. */
+#pragma once
+
+#include "protocol/codec.h"
+
+struct fake_program;
+
+/* Its host is "testhost", its run id comes from name and pid, and it starts at FAKE_START_MS. */
+#define FAKE_START_MS 1700000000000ULL
+struct fake_program *fake_start(const char *name, uint32_t pid);
+void fake_free(struct fake_program *program);
+
+/* Its one summary. Set labels, stacks, tags, slow frames and gauges here directly; they stay. */
+struct summary *fake_summary(struct fake_program *program);
+
+/* These find or add. A thread called "main" marks frames once fake_frames has been called. */
+uint32_t fake_path(struct fake_program *program, const char *path);
+uint32_t fake_thread(struct fake_program *program, const char *name);
+
+/* Adds `count` calls to the window being filled, each `duration_ms` long with `self_ms` its own.
+ * `chain` gives the open scopes as whole paths, outermost first: "/Step>/Step/Solve". A path
+ * that ends in '~' is entered as an idle scope. */
+void fake_calls(struct fake_program *program, const char *thread, const char *chain, uint64_t count,
+                double duration_ms, double self_ms);
+
+/* Adds `count` equal frames to the window being filled. */
+void fake_frames(struct fake_program *program, const char *thread, uint64_t count, double length_ms,
+                 double work_ms);
+
+/* Ends the window, 0.5 s after the last, and returns the summary as JSON, valid until the next
+ * fake_ call. Until then, fake_summary has this window as its recent one. */
+const char *fake_publish(struct fake_program *program);

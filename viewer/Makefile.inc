@@ -1,0 +1,13 @@
+# Everything but main.c is one internal library, so that tests can link it.
+noinst_LTLIBRARIES += viewer/libviewer.la
+viewer_libviewer_la_SOURCES =
+viewer_libviewer_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS) $(SQLITE_CFLAGS) $(HTTPD_CFLAGS)
+viewer_libviewer_la_LIBADD = protocol/libprotocol.la \
+	$(NANOMSG_LIBS) $(CURSES_LIBS) $(SQLITE_LIBS) $(HTTPD_LIBS)
+
+include viewer/model/Makefile.inc
+include viewer/source/Makefile.inc
+include viewer/store/Makefile.inc
+include viewer/export/Makefile.inc
+include viewer/tui/Makefile.inc
+include viewer/cmd/Makefile.inc

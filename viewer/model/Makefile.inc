@@ -1,0 +1,2 @@
+viewer_libviewer_la_SOURCES += \
+	viewer/model/must.c viewer/model/must.h

@@ -1,0 +1,44 @@
+/* The processes that a viewer knows: their latest summaries and their states.
+ * It does no I/O. Times named now_ns come from the caller's monotonic clock. */
+#pragma once
+
+#include "protocol/summary.h"
+
+enum {
+    FLEET_MAX_PROCESSES = 2000
+};
+
+enum process_state {
+    PROCESS_RUNNING,
+    PROCESS_STALLED,
+    PROCESS_SILENT,
+    PROCESS_EXITED,
+    PROCESS_GONE,
+};
+
+/* One run of one program. */
+struct process {
+    uint64_t id;             /* the hash of its run id */
+    struct summary *summary; /* the latest; fleet_add replaces and frees it */
+    uint64_t heard_ns;       /* when that came */
+    bool recorded;           /* it comes from a file, so waiting changes nothing */
+    bool vanished; /* its local pid is no more, or its file ended without a last summary */
+};
+
+struct fleet {
+    ARRAY(struct process *) processes; /* in the order first heard */
+    uint64_t refused;                  /* summaries of processes past the limit */
+};
+
+/* Takes the summary. Returns its process; or NULL, having freed the summary, if it is no newer
+ * than the one held or its process is refused. May drop the process that is longest gone. */
+struct process *fleet_add(struct fleet *fleet, struct summary *summary, bool recorded,
+                          uint64_t now_ns);
+
+struct process *fleet_find(const struct fleet *fleet, uint64_t id);
+
+/* A zeroed fleet is empty and ready for use. */
+void fleet_free(struct fleet *fleet);
+
+enum process_state process_state(const struct process *process, uint64_t now_ns);
+const char *process_state_name(enum process_state state);

@@ -1,0 +1,66 @@
+/* Where summaries come from: files, stdin, local programs, ssh, relays and listeners, in any mix,
+ * behind one descriptor to poll. */
+#pragma once
+
+#include "viewer/model/fleet.h"
+
+struct source_options {
+    ARRAY(const char *) sources; /* FILE, -, local, ssh://..., tcp://...; none at all means local */
+    ARRAY(const char *) listen;
+    const char *remote_command; /* NULL for the default */
+    const char *name;           /* only processes with this name, unless NULL */
+    uint32_t pid;               /* only this pid, unless 0 */
+};
+
+enum source_event_kind {
+    SOURCE_SUMMARY,
+    SOURCE_PROBLEM, /* something was skipped, or a link was lost; the rest goes on */
+};
+
+/* `json` and `message` are valid until the next sources_next. */
+struct source_event {
+    enum source_event_kind kind;
+    struct summary *summary; /* the caller's, to free or to give to fleet_add */
+    const char *json;        /* the same summary, on one line */
+    size_t json_length;
+    bool recorded;        /* from a file */
+    uint64_t received_ns; /* on the clock of sources_now_ns */
+    const char *message;  /* one printable line that names the source and the cause */
+};
+
+/* One source, as a user would want it listed. */
+struct source_status {
+    const char *label; /* printable: "local (/tmp/libprof-1000, user ann)", "tcp://host:7600" */
+    enum {
+        LINK_UP,
+        LINK_LOST,
+        LINK_ENDED,
+        LINK_FAILED
+    } link;
+    bool live;                 /* not a file */
+    uint64_t bytes_read, size; /* of a file, for a progress bar; the size is 0 if unknown */
+};
+
+struct sources;
+
+/* Opens them all, and lets ssh ask its questions, so call it before taking over the terminal.
+ * A source that cannot be opened is LINK_FAILED and gives a SOURCE_PROBLEM. */
+struct sources *sources_open(const struct source_options *options);
+void sources_close(struct sources *sources);
+
+/* Takes the next event without waiting. Files are read as events are taken, in constant memory. */
+bool sources_next(struct sources *sources, struct source_event *event);
+
+/* Readable when sources_next may have an event. Call sources_next twice a second regardless. */
+int sources_descriptor(const struct sources *sources);
+
+size_t sources_count(const struct sources *sources);
+struct source_status sources_status(const struct sources *sources, size_t index);
+
+/* Whether every source has ended or failed, and every event has been taken. */
+bool sources_finished(const struct sources *sources);
+
+/* Sets `vanished` on the processes that are known to be no more. */
+void sources_mark_vanished(const struct sources *sources, struct fleet *fleet);
+
+uint64_t sources_now_ns(void);
