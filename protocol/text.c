@@ -57,6 +57,16 @@ static bool moves_text(uint32_t code)
            (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code < 0xa0);
+}
+
+bool text_is_printable(uint32_t code)
+{
+    return !is_control(code) && !moves_text(code) && code != UTF8_INVALID;
+}
+
 void text_add_printable(struct text *text, const char *string)
 {
     while (*string) {
@@ -64,7 +74,7 @@ void text_add_printable(struct text *text, const char *string)
         uint32_t code = utf8_next(&string);
         if (code == '\n' || code == '\r' || code == '\t')
             text_add(text, code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t");
-        else if (code < 0x20 || (code >= 0x7f && code < 0xa0))
+        else if (is_control(code))
             text_addf(text, "\\x%02x", code);
         else if (moves_text(code))
             text_addf(text, "\\u%04x", code);

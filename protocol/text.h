@@ -4,6 +4,8 @@
 
 #include "protocol/array.h"
 
+#include <stdint.h>
+
 struct text {
     ARRAY(char) bytes; /* the count leaves out the final NUL */
     bool failed;
@@ -16,6 +18,9 @@ void text_addf(struct text *text, const char *format, ...) __attribute__((format
 /* Adds a user's string so that no terminal acts on it: control and direction-changing characters
  * become escapes such as \n, \x1b and \u202e, and invalid UTF-8 becomes U+FFFD. */
 void text_add_printable(struct text *text, const char *string);
+
+/* Whether text_add_printable leaves this character as it is. */
+bool text_is_printable(uint32_t code);
 
 /* Never NULL. Valid until the text next changes. */
 const char *text_string(const struct text *text);
