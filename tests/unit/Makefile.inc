@@ -1,0 +1,4 @@
+
+if VIEWER
+test_programs += tests/unit/json_test
+endif

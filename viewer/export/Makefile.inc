@@ -1,0 +1,2 @@
+viewer_libviewer_la_SOURCES += \
+	viewer/export/json.c viewer/export/json.h
