@@ -1,3 +1,7 @@
+bin_PROGRAMS += profview
+profview_SOURCES = viewer/main.c
+profview_LDADD = viewer/libviewer.la
+
 # Everything but main.c is one internal library, so that tests can link it.
 noinst_LTLIBRARIES += viewer/libviewer.la
 viewer_libviewer_la_SOURCES =

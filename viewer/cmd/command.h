@@ -32,6 +32,26 @@ struct command {
     enum status (*run)(const struct invocation *invocation);
 };
 
+/* Every command, in the order of command_list.h, then NULL. */
+extern const struct command *const commands[];
+
+/* The options that come with `takes_sources`. */
+enum source_option {
+    SOURCE_OPTION_LISTEN,
+    SOURCE_OPTION_NAME,
+    SOURCE_OPTION_PID,
+    SOURCE_OPTION_REMOTE_COMMAND,
+    SOURCE_OPTION_COUNT,
+};
+
+extern const struct command_option command_source_options[SOURCE_OPTION_COUNT + 1];
+
+/* Does what a whole command line asks. A choice reaches `run` as its option spells it. */
+enum status command_main(int argc, char **argv);
+
+/* Prints a command's --help; the live viewer's lists the other commands too. */
+void command_help(const struct command *command);
+
 /* Prints "profview: " and one line to stderr, made printable. Returns STATUS_ERROR. */
 enum status command_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

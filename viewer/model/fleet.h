@@ -2,6 +2,7 @@
  * It does no I/O. Times named now_ns come from the caller's monotonic clock. */
 #pragma once
 
+#include "protocol/map.h"
 #include "protocol/summary.h"
 
 enum {
@@ -21,6 +22,7 @@ struct process {
     uint64_t id;             /* the hash of its run id */
     struct summary *summary; /* the latest; fleet_add replaces and frees it */
     uint64_t heard_ns;       /* when that came */
+    uint64_t awaited_ns;     /* when the viewer last came back from being suspended */
     bool recorded;           /* it comes from a file, so waiting changes nothing */
     bool vanished; /* its local pid is no more, or its file ended without a last summary */
 };
@@ -28,6 +30,8 @@ struct process {
 struct fleet {
     ARRAY(struct process *) processes; /* in the order first heard */
     uint64_t refused;                  /* summaries of processes past the limit */
+    struct map places;                 /* from an id to its index in `processes` */
+    uint64_t attended_ns;              /* the latest fleet_attend */
 };
 
 /* Takes the summary. Returns its process; or NULL, having freed the summary, if it is no newer
@@ -37,8 +41,15 @@ struct process *fleet_add(struct fleet *fleet, struct summary *summary, bool rec
 
 struct process *fleet_find(const struct fleet *fleet, uint64_t id);
 
+/* Says that the viewer is listening. A long gap between two calls means that it was suspended,
+ * and silence in that gap makes no process gone. */
+void fleet_attend(struct fleet *fleet, uint64_t now_ns);
+
 /* A zeroed fleet is empty and ready for use. */
 void fleet_free(struct fleet *fleet);
+
+/* The id of the process that sent a summary. */
+uint64_t process_id(const struct summary *summary);
 
 enum process_state process_state(const struct process *process, uint64_t now_ns);
 const char *process_state_name(enum process_state state);

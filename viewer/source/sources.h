@@ -26,6 +26,7 @@ struct source_event {
     bool recorded;        /* from a file */
     uint64_t received_ns; /* on the clock of sources_now_ns */
     const char *message;  /* one printable line that names the source and the cause */
+    bool fatal;           /* the problem has made its source LINK_FAILED */
 };
 
 /* One source, as a user would want it listed. */
@@ -50,6 +51,9 @@ void sources_close(struct sources *sources);
 
 /* Takes the next event without waiting. Files are read as events are taken, in constant memory. */
 bool sources_next(struct sources *sources, struct source_event *event);
+
+/* Reads no more. sources_next then gives only what live sources had already delivered. */
+void sources_stop(struct sources *sources);
 
 /* Readable when sources_next may have an event. Call sources_next twice a second regardless. */
 int sources_descriptor(const struct sources *sources);

@@ -1,0 +1,1 @@
+/* The commands, in the order of --help. COMMAND(x) stands for the `x_command` of cmd/x.c. */

@@ -1,0 +1,200 @@
+/* The main loop of the commands that have no screen. */
+#include "viewer/cmd/pump.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    PROBLEMS_PER_MINUTE = 10,
+    PROGRESS_MIN_BYTES = 16 << 20,
+    PROGRESS_CELLS = 30,
+};
+
+static const uint64_t tick_ns = PUMP_TICK_MS * 1000000ULL;
+static const uint64_t minute_ns = 60000000000;
+
+struct run {
+    const struct pump *pump;
+    struct sources *sources;
+    uint64_t deadline_ns;
+    uint64_t minute_start_ns, problems; /* in that minute */
+    bool shows_progress;
+};
+
+static const int caught_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+
+/* Written by the signal handler, on any thread; it orders nothing else. */
+static atomic_bool interrupted;
+
+/* SIGPIPE is caught only so that the write fails, and our socket is removed on the way out. */
+static void note_signal(int number)
+{
+    if (number != SIGPIPE)
+        interrupted = true;
+}
+
+bool pump_interrupted(void)
+{
+    return interrupted;
+}
+
+static void signals_catch(struct sigaction *former)
+{
+    interrupted = false;
+    for (size_t i = 0; i < COUNT_OF(caught_signals); i++) {
+        sigaction(caught_signals[i], NULL, &former[i]);
+        bool under_nohup = caught_signals[i] == SIGHUP && former[i].sa_handler == SIG_IGN;
+        if (!under_nohup)
+            sigaction(caught_signals[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+}
+
+static void signals_restore(const struct sigaction *former)
+{
+    for (size_t i = 0; i < COUNT_OF(caught_signals); i++)
+        sigaction(caught_signals[i], &former[i], NULL);
+}
+
+static void progress_erase(struct run *run)
+{
+    if (run->shows_progress)
+        fputs("\r\033[K", stderr);
+    run->shows_progress = false;
+}
+
+static void progress_draw(struct run *run)
+{
+    uint64_t done = 0, size = 0;
+    for (size_t i = 0; i < sources_count(run->sources); i++) {
+        struct source_status status = sources_status(run->sources, i);
+        if (status.size && status.link != LINK_FAILED) {
+            done += status.bytes_read;
+            size += status.size;
+        }
+    }
+    if (size < PROGRESS_MIN_BYTES || done >= size || !isatty(STDERR_FILENO))
+        return;
+    char bar[PROGRESS_CELLS + 1] = {0};
+    memset(bar, '#', done * PROGRESS_CELLS / size);
+    fprintf(stderr, "\r[%-*s] %2" PRIu64 "%% of %" PRIu64 " MB", PROGRESS_CELLS, bar,
+            done * 100 / size, size / 1000000);
+    run->shows_progress = true;
+}
+
+static void problems_sum_up(struct run *run, uint64_t now_ns)
+{
+    if (run->problems > PROBLEMS_PER_MINUTE)
+        command_error("and %" PRIu64 " more problems", run->problems - PROBLEMS_PER_MINUTE);
+    run->problems = 0;
+    run->minute_start_ns = now_ns;
+}
+
+static bool hand_over(struct run *run, const struct source_event *event)
+{
+    const struct pump *pump = run->pump;
+    if (event->kind == SOURCE_PROBLEM) {
+        if (event->fatal || ++run->problems <= PROBLEMS_PER_MINUTE) {
+            progress_erase(run);
+            command_error("%s", event->message);
+        }
+        return true;
+    }
+    if (pump->take)
+        return pump->take(pump->context, event);
+    fleet_add(pump->fleet, event->summary, event->recorded, event->received_ns);
+    return true;
+}
+
+/* Handles events for one tick's time, or until there can be no more. */
+static bool take_events(struct run *run)
+{
+    uint64_t end_ns = sources_now_ns() + tick_ns;
+    for (uint64_t now_ns; (now_ns = sources_now_ns()) < end_ns && !interrupted;) {
+        struct source_event event;
+        if (sources_next(run->sources, &event)) {
+            if (!hand_over(run, &event))
+                return false;
+        } else if (sources_finished(run->sources)) {
+            break;
+        } else {
+            struct pollfd ready = {.fd = sources_descriptor(run->sources), .events = POLLIN};
+            poll(&ready, 1, (int)((end_ns - now_ns) / 1000000) + 1);
+        }
+    }
+    return true;
+}
+
+/* Handles what had arrived by now: it may hold last summaries. */
+static bool take_backlog(struct run *run)
+{
+    sources_stop(run->sources);
+    for (struct source_event event; sources_next(run->sources, &event);)
+        if (!hand_over(run, &event))
+            return false;
+    return true;
+}
+
+static bool tick(struct run *run)
+{
+    const struct pump *pump = run->pump;
+    uint64_t now_ns = sources_now_ns();
+    progress_erase(run);
+    if (now_ns >= run->minute_start_ns + minute_ns)
+        problems_sum_up(run, now_ns);
+    if (pump->fleet)
+        sources_mark_vanished(run->sources, pump->fleet);
+    return !pump->tick || pump->tick(pump->context, run->sources);
+}
+
+static bool is_time_up(const struct run *run)
+{
+    if (!run->pump->seconds || sources_now_ns() < run->deadline_ns)
+        return false;
+    for (size_t i = 0; i < sources_count(run->sources); i++) {
+        struct source_status status = sources_status(run->sources, i);
+        if (!status.live && status.link == LINK_UP && (status.size || !run->pump->seconds_given))
+            return false;
+    }
+    return true;
+}
+
+static enum status judge_sources(const struct run *run)
+{
+    enum status verdict = STATUS_OK;
+    for (size_t i = 0; i < sources_count(run->sources); i++) {
+        struct source_status status = sources_status(run->sources, i);
+        if (status.link == LINK_FAILED || (status.link == LINK_LOST && !interrupted))
+            verdict = STATUS_ERROR;
+        else if (status.link == LINK_UP && status.size)
+            verdict = command_error("%s: interrupted before its end", status.label);
+    }
+    return verdict;
+}
+
+enum status pump_run(const struct source_options *options, const struct pump *pump)
+{
+    struct sigaction former[COUNT_OF(caught_signals)];
+    signals_catch(former);
+    struct run run = {.pump = pump, .sources = sources_open(options)};
+    run.minute_start_ns = sources_now_ns();
+    run.deadline_ns = run.minute_start_ns + (uint64_t)(pump->seconds * 1e9);
+
+    bool well = take_events(&run);
+    while (well && !interrupted && !sources_finished(run.sources) && !is_time_up(&run)) {
+        well = tick(&run);
+        progress_draw(&run);
+        well = well && take_events(&run);
+    }
+    well = well && take_backlog(&run) && tick(&run);
+    progress_erase(&run);
+    problems_sum_up(&run, 0);
+
+    enum status status = well ? judge_sources(&run) : STATUS_ERROR;
+    sources_close(run.sources);
+    signals_restore(former);
+    return status;
+}

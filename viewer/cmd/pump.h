@@ -1,0 +1,29 @@
+/* The main loop of the commands that have no screen: it reads sources, prints their problems and
+ * shows a progress bar, until there is a reason to stop. */
+#pragma once
+
+#include "viewer/cmd/command.h"
+
+enum {
+    PUMP_TICK_MS = 100
+};
+
+/* A callback returns false, having said why, to end the run with STATUS_ERROR. */
+struct pump {
+    double seconds;     /* how long to listen to live sources; 0 for ever */
+    bool seconds_given; /* by the user, so that it also ends the wait for an endless pipe */
+    /* Gets every SOURCE_SUMMARY, and owns its summary. If NULL, they all go into `fleet`. */
+    bool (*take)(void *context, const struct source_event *event);
+    /* Called every PUMP_TICK_MS, however busy the sources are, and once at the end. May be NULL. */
+    bool (*tick)(void *context, const struct sources *sources);
+    void *context;
+    struct fleet *fleet; /* unless NULL, its vanished processes are marked before each tick */
+};
+
+/* Returns when every file has been read and the time for live sources is up, or at SIGINT, SIGTERM
+ * or SIGHUP. STATUS_ERROR, with the cause printed, if a source failed, a file was left unfinished
+ * or a callback said so; what the other sources gave has still been handed over. */
+enum status pump_run(const struct source_options *options, const struct pump *pump);
+
+/* Whether one of those signals has come, for a callback that waits. */
+bool pump_interrupted(void);
