@@ -15,8 +15,8 @@
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator */
-#define ARRAY_FOR_EACH(item, array)                        \
-    for (__typeof__((array)->items) item = (array)->items; \
+#define ARRAY_FOR_EACH(item, array)                          \
+    for (__typeof__(*(array)->items) *item = (array)->items; \
          item && item < (array)->items + (array)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -69,7 +69,8 @@ void figures_free(struct figures *figures);
 bool figures_histogram(const struct figures *figures, const struct row *row, enum span span,
                        struct histogram *histogram);
 
-/* The loop that marked first, or NO_INDEX in a program without frames. */
+/* The first loop to mark, of those that have ended a frame; NO_INDEX in a program without frames.
+ */
 uint32_t headline_loop(const struct summary *summary);
 
 /* `thread` may be NO_INDEX, or one without frames: then `frames` is 0 and the rest absent. */

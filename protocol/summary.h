@@ -172,6 +172,10 @@ const char *summary_keep(struct summary *summary, const char *string);
 /* Adds a whole path, such as "/Step/Solve", as it is. */
 void summary_path_write(const struct summary *summary, uint32_t path, struct text *out);
 
+/* These add up everything but the histograms. */
+void durations_add(struct durations *sum, const struct durations *more);
+void context_counters_add(struct context_counters *sum, const struct context_counters *more);
+
 /* Whether this thread has stalled, and whether any has. */
 bool summary_stack_stalled(const struct summary_stack *stack);
 bool summary_stalled(const struct summary *summary);

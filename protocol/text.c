@@ -30,6 +30,17 @@ void text_add(struct text *text, const char *string)
     text_add_bytes(text, string, strlen(string));
 }
 
+/* A summary is mostly integers, and printf is slow at them. */
+void text_add_number(struct text *text, uint64_t number)
+{
+    char digits[20];
+    size_t first = sizeof digits;
+    do
+        digits[--first] = (char)('0' + number % 10);
+    while (number /= 10);
+    text_add_bytes(text, digits + first, sizeof digits - first);
+}
+
 void text_addf(struct text *text, const char *format, ...)
 {
     char brief[128];

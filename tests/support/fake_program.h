@@ -13,7 +13,7 @@ void fake_free(struct fake_program *program);
 /* Its one summary. Set labels, stacks, tags, slow frames and gauges here directly; they stay. */
 struct summary *fake_summary(struct fake_program *program);
 
-/* These find or add. A thread called "main" marks frames once fake_frames has been called. */
+/* These find or add. */
 uint32_t fake_path(struct fake_program *program, const char *path);
 uint32_t fake_thread(struct fake_program *program, const char *name);
 

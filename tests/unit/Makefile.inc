@@ -1,3 +1,4 @@
+test_programs += tests/unit/codec_test tests/unit/figures_test
 
 if VIEWER
 test_programs += tests/unit/json_test

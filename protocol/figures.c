@@ -1,0 +1,275 @@
+/* The definitions of the figures. docs/figures.md says the same in words. */
+#include "protocol/figures.h"
+
+#include "protocol/rows.h"
+
+#include <math.h>
+
+#define NS_PER_MS 1e6
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+/* Unlike fmin and fmax alone, this leaves an absent value absent. */
+static double clamp(double value, double least, double most)
+{
+    return isnan(value) ? NAN : fmax(least, fmin(value, most));
+}
+
+/* The figures of a set of durations. */
+struct spread {
+    double avg_ms, min_ms, max_ms, p50_ms, p95_ms, p99_ms;
+};
+
+/* A histogram is good to 6%; what is known exactly narrows that. `run` bounds both spans. */
+static struct spread spread_of(const struct durations *durations, const struct durations *run,
+                               enum span span, const struct histogram *histogram)
+{
+    if (!durations->count)
+        return (struct spread){NAN, NAN, NAN, NAN, NAN, NAN};
+    double avg = (double)durations->sum_ns / (double)durations->count;
+    double min = (double)run->min_ns, max = (double)run->max_ns;
+    if (durations->count == 1) {
+        min = max = avg;
+    } else if (span == SPAN_RECENT) {
+        min = clamp(histogram_quantile_ns(histogram, 0), fmin(min, avg), avg);
+        max = clamp(histogram_quantile_ns(histogram, 1), avg, fmax(max, avg));
+    }
+    return (struct spread){
+        .avg_ms = avg / NS_PER_MS,
+        .min_ms = min / NS_PER_MS,
+        .max_ms = max / NS_PER_MS,
+        .p50_ms = clamp(histogram_quantile_ns(histogram, 0.50), min, max) / NS_PER_MS,
+        .p95_ms = clamp(histogram_quantile_ns(histogram, 0.95), min, max) / NS_PER_MS,
+        .p99_ms = clamp(histogram_quantile_ns(histogram, 0.99), min, max) / NS_PER_MS,
+    };
+}
+
+bool figures_histogram(const struct figures *figures, const struct row *row, enum span span,
+                       struct histogram *histogram)
+{
+    bool whole = true;
+    for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i]) {
+        const struct durations *calls = &figures->summary->contexts.items[i].in[span].calls;
+        if (calls->histogram)
+            histogram_add_packed(histogram, calls->histogram);
+        else if (calls->count)
+            whole = false;
+    }
+    return whole;
+}
+
+static struct context_counters own_counters(const struct figures *figures, const struct row *row,
+                                            enum span span)
+{
+    struct context_counters own = {0};
+    for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i])
+        context_counters_add(&own, &figures->summary->contexts.items[i].in[span]);
+    return own;
+}
+
+/* Amdahl's law: how much faster the whole gets when a part of it is `speedup` times as fast. */
+static double whole_speedup(double whole, double part, double speedup)
+{
+    return ratio(whole, whole - part + part / speedup);
+}
+
+static void set_gain_in_frames(struct row_figures *out, const struct frame_counters *frames,
+                               const struct row_totals *totals, enum span span, double speedup)
+{
+    double count = (double)frames->work.count, work = (double)frames->work.sum_ns;
+    if (!(count > 0 && work > 0 && totals->everywhere[span].framed_busy_ns > 0))
+        return;
+    double low = fmin(totals->in_loop[span].framed_busy_ns, work);
+    double high = fmin(totals->everywhere[span].framed_busy_ns, work);
+    double uncapped_fps = 1e9 * count / work;
+    out->saved_ms = (low - low / speedup) / count / NS_PER_MS;
+    out->speedup = whole_speedup(work, low, speedup);
+    out->speedup_high = whole_speedup(work, high, speedup);
+    out->half_cut_fps = uncapped_fps * out->speedup;
+    out->half_cut_fps_high = uncapped_fps * out->speedup_high;
+}
+
+static bool is_unscoped(const struct row *row)
+{
+    return row->parent == NO_INDEX && strcmp(row->name, UNSCOPED_NAME) == 0;
+}
+
+/* What every row's figures need to know of the whole. */
+struct whole {
+    rows_totals totals;
+    struct time_sums root[SPAN_COUNT];
+    double scoped_busy_ns[SPAN_COUNT];
+    struct histogram scratch;
+};
+
+static void set_durations(const struct figures *figures, struct row *row, enum span span,
+                          const struct context_counters own[SPAN_COUNT], struct histogram *scratch)
+{
+    histogram_clear(scratch);
+    if (!figures_histogram(figures, row, span, scratch))
+        histogram_clear(scratch);
+    struct spread spread = spread_of(&own[span].calls, &own[SPAN_RUN].calls, span, scratch);
+    struct row_figures *out = &row->in[span];
+    out->avg_ms = spread.avg_ms;
+    out->min_ms = spread.min_ms;
+    out->max_ms = spread.max_ms;
+    out->p50_ms = spread.p50_ms;
+    out->p95_ms = spread.p95_ms;
+    out->p99_ms = spread.p99_ms;
+}
+
+static void set_times(const struct figures *figures, uint32_t index, enum span span,
+                      const struct context_counters *own, const struct whole *whole)
+{
+    struct row *row = &figures->rows.items[index];
+    const struct row_totals *totals = &whole->totals.items[index];
+    const struct time_sums *total = &totals->everywhere[span];
+    const struct time_sums *root = &whole->root[span];
+    const struct time_sums *parent =
+        row->parent == NO_INDEX ? root : &whole->totals.items[row->parent].everywhere[span];
+    const struct frame_counters *frames =
+        row->loop == NO_INDEX ? NULL : &figures->summary->threads.items[row->loop].frames[span];
+    double frame_count = frames ? (double)frames->work.count : 0;
+    bool called = row->first_context != NO_INDEX && !is_unscoped(row);
+
+    struct row_figures *out = &row->in[span];
+    out->count = called ? (double)own->calls.count : NAN;
+    out->total_ms = total->all_ns / NS_PER_MS;
+    out->self_ms = (double)own->self_ns / NS_PER_MS;
+    out->share_percent = clamp(100 * ratio(total->all_ns, parent->all_ns), 0, 100);
+    out->root_percent = clamp(100 * ratio(total->all_ns, root->all_ns), 0, 100);
+    out->self_root_percent = clamp(100 * ratio((double)own->self_ns, root->all_ns), 0, 100);
+    out->frame_ms = ratio(total->framed_ns, frame_count) / NS_PER_MS;
+    out->frame_self_ms = ratio((double)own->framed_self_ns, frame_count) / NS_PER_MS;
+    out->frame_calls = called ? ratio((double)own->framed_count, frame_count) : NAN;
+
+    out->saved_ms = out->half_cut_fps = out->half_cut_fps_high = NAN;
+    out->speedup = out->speedup_high = NAN;
+    if (frames)
+        set_gain_in_frames(out, frames, totals, span, figures->request.speedup);
+    else if (total->busy_ns > 0 && !is_unscoped(row))
+        out->speedup = out->speedup_high =
+            whole_speedup(whole->scoped_busy_ns[span], total->busy_ns, figures->request.speedup);
+}
+
+static void set_figures(struct figures *figures, struct whole *whole)
+{
+    for (int span = 0; span < SPAN_COUNT; span++) {
+        figures->root_ms[span] = whole->root[span].all_ns / NS_PER_MS;
+        whole->scoped_busy_ns[span] = whole->root[span].busy_ns;
+        for (size_t i = 0; i < figures->rows.count; i++)
+            if (is_unscoped(&figures->rows.items[i]))
+                whole->scoped_busy_ns[span] -= whole->totals.items[i].everywhere[span].busy_ns;
+    }
+    uint32_t headline = headline_loop(figures->summary);
+    for (uint32_t i = 0; i < figures->rows.count; i++) {
+        struct row *row = &figures->rows.items[i];
+        if (row->loop == NO_INDEX)
+            row->loop = headline;
+        struct context_counters own[SPAN_COUNT];
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+            own[span] = own_counters(figures, row, span);
+            set_times(figures, i, span, &own[span], whole);
+            set_durations(figures, row, span, own, &whole->scratch);
+        }
+    }
+}
+
+bool figures_compute(struct figures *figures, const struct summary *summary,
+                     struct figures_request request)
+{
+    figures->summary = summary;
+    figures->request = request;
+    struct whole whole = {0};
+    bool fits = rows_make(figures) && rows_add_up(figures, &whole.totals, whole.root);
+    if (fits)
+        set_figures(figures, &whole);
+    array_free(&whole.totals);
+    return fits;
+}
+
+void figures_free(struct figures *figures)
+{
+    array_free(&figures->rows);
+    array_free(&figures->row_of_context);
+    array_free(&figures->next_context);
+}
+
+uint32_t headline_loop(const struct summary *summary)
+{
+    for (uint32_t i = 0; i < summary->threads.count; i++)
+        if (summary->threads.items[i].frames[SPAN_RUN].work.count)
+            return i;
+    return NO_INDEX;
+}
+
+struct loop_figures loop_figures(const struct summary *summary, uint32_t thread, enum span span)
+{
+    static const struct summary_thread no_thread;
+    const struct summary_thread *loop =
+        thread == NO_INDEX ? &no_thread : &summary->threads.items[thread];
+    const struct frame_counters *frames = &loop->frames[span];
+    struct histogram histogram = {0};
+    if (frames->work.histogram)
+        histogram_add_packed(&histogram, frames->work.histogram);
+    struct spread work = spread_of(&frames->work, &loop->frames[SPAN_RUN].work, span, &histogram);
+
+    double count = (double)frames->work.count;
+    double length_ns = (double)frames->length_ns, work_ns = (double)frames->work.sum_ns;
+    return (struct loop_figures){
+        .frames = count,
+        .fps = 1e9 * ratio(count, length_ns),
+        .uncapped_fps = 1e9 * ratio(count, work_ns),
+        .frame_ms = ratio(length_ns, count) / NS_PER_MS,
+        .work_ms = work.avg_ms,
+        .p50_ms = work.p50_ms,
+        .p99_ms = work.p99_ms,
+        .worst_ms = work.max_ms,
+        .busy_percent = clamp(100 * ratio(work_ns, length_ns), 0, 100),
+        .capped = work_ns < 0.99 * length_ns,
+    };
+}
+
+double cost_percent(const struct summary *summary, enum span span)
+{
+    uint64_t elapsed_ns = span == SPAN_RUN ? summary->uptime_ns : summary->window_ns;
+    return 100 * ratio((double)summary->cost_ns[span], (double)elapsed_ns);
+}
+
+bool summary_overflowed(const struct summary *summary)
+{
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        const struct summary_path *path = &summary->paths.items[context->path];
+        if (path->parent == NO_INDEX && strcmp(path->name, OVERFLOW_NAME) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *slow_frame_activity(const struct summary_slow_frame *frame)
+{
+    /* An idle scope may sleep or spin, so the CPU time of the work lies between two bounds. */
+    double work = (double)frame->work_ns, idle = (double)frame->length_ns - work;
+    double most = (double)frame->cpu_ns / work, least = ((double)frame->cpu_ns - idle) / work;
+    if (least >= 2.0 / 3)
+        return "computing";
+    if (most <= 1.0 / 3)
+        return "off the CPU";
+    return most < 2.0 / 3 && least > 0 ? "partly off the CPU" : NULL;
+}
+
+struct situation_figures situation_figures(const struct summary *summary,
+                                           const struct summary_situation *situation)
+{
+    const struct durations *all = &summary->threads.items[situation->thread].frames[SPAN_RUN].work;
+    double frames = (double)situation->frames, work_ns = (double)situation->work_ns;
+    double other_ns = fmax((double)all->sum_ns - work_ns, 0);
+    return (struct situation_figures){
+        .mean_ms = ratio(work_ns, frames) / NS_PER_MS,
+        .worst_ms = (double)situation->worst_ns / NS_PER_MS,
+        .elsewhere_ms = ratio(other_ns, (double)all->count - frames) / NS_PER_MS,
+    };
+}

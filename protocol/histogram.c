@@ -1,0 +1,102 @@
+/* Log-linear histograms of durations, and their packed form. */
+#include "protocol/histogram.h"
+
+#include <math.h>
+
+double histogram_floor_ns(unsigned bucket)
+{
+    uint64_t steps = HISTOGRAM_STEPS + bucket % HISTOGRAM_STEPS;
+    return (double)(steps << bucket / HISTOGRAM_STEPS) / HISTOGRAM_STEPS;
+}
+
+double histogram_value_ns(unsigned bucket)
+{
+    /* The harmonic mean is equally far from both ends, in proportion. */
+    double low = histogram_floor_ns(bucket), high = histogram_floor_ns(bucket + 1);
+    return 2 * low * high / (low + high);
+}
+
+void histogram_add(struct histogram *histogram, unsigned bucket, uint64_t count)
+{
+    if (!count)
+        return;
+    if (histogram->first == histogram->end || bucket < histogram->first)
+        histogram->first = bucket;
+    if (bucket >= histogram->end)
+        histogram->end = bucket + 1;
+    histogram->counts[bucket] += count;
+    histogram->total += count;
+}
+
+void histogram_clear(struct histogram *histogram)
+{
+    memset(histogram->counts + histogram->first, 0,
+           (histogram->end - histogram->first) * sizeof *histogram->counts);
+    histogram->first = histogram->end = 0;
+    histogram->total = 0;
+}
+
+double histogram_quantile_ns(const struct histogram *histogram, double fraction)
+{
+    if (!histogram->total)
+        return NAN;
+    /* Less a hair, or 0.07 * 100, which is just above 7, would ask for the eighth. */
+    double rank = fraction * (double)histogram->total * (1 - 1e-12);
+    unsigned bucket = histogram->first;
+    uint64_t seen = histogram->counts[bucket];
+    while ((double)seen < rank && bucket + 1 < histogram->end)
+        seen += histogram->counts[++bucket];
+    return histogram_value_ns(bucket);
+}
+
+void histogram_pack(const struct histogram *histogram, struct text *packed)
+{
+    for (unsigned bucket = histogram->first; bucket < histogram->end; bucket++) {
+        if (!histogram->counts[bucket])
+            continue;
+        if (bucket > histogram->first && histogram->counts[bucket - 1]) {
+            text_add(packed, ",");
+        } else {
+            if (bucket > histogram->first)
+                text_add(packed, " ");
+            text_add_number(packed, bucket);
+            text_add(packed, ":");
+        }
+        text_add_number(packed, histogram->counts[bucket]);
+    }
+}
+
+/* Several times faster than strtoull, and takes no sign or space. */
+static bool read_number(const char **cursor, uint64_t *number)
+{
+    enum {
+        MAX_DIGITS = 18
+    };
+    const char *start = *cursor, *next = start;
+    uint64_t value = 0;
+    while (*next >= '0' && *next <= '9')
+        value = value * 10 + (uint64_t)(*next++ - '0');
+    *cursor = next;
+    *number = value;
+    return next > start && next - start <= MAX_DIGITS;
+}
+
+bool histogram_add_packed(struct histogram *histogram, const char *packed)
+{
+    while (*packed) {
+        uint64_t bucket, count;
+        if (!read_number(&packed, &bucket) || *packed != ':')
+            return false;
+        do {
+            packed++;
+            if (!read_number(&packed, &count) || bucket >= HISTOGRAM_BUCKETS)
+                return false;
+            if (histogram)
+                histogram_add(histogram, (unsigned)bucket, count);
+            bucket++;
+        } while (*packed == ',');
+        if (*packed && *packed++ != ' ')
+            return false;
+    }
+    return true;
+}

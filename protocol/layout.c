@@ -1,0 +1,178 @@
+/* The wire format's fields. summary.schema.json says the same, and a test keeps them in step. */
+#include "protocol/layout.h"
+
+/* clang-format off */
+#define NEEDED(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), true, NULL}
+#define OPTIONAL(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), false, NULL}
+#define NESTED(key, type, at, layout) {key, FIELD_##type, offsetof(RECORD, at), false, &(layout)}
+#define LAYOUT(form, fields) {FORM_##form, sizeof(RECORD), fields, COUNT_OF(fields)}
+
+#define RECORD struct summary_path
+static const struct field path_fields[] = {
+    NEEDED("name", STRING, name),
+    OPTIONAL("parent", INDEX, parent),
+    OPTIONAL("file", STRING, file),
+    OPTIONAL("line", U32, line),
+};
+static const struct layout path = LAYOUT(OBJECT, path_fields);
+#undef RECORD
+
+#define RECORD struct frame_counters
+static const struct field frames_fields[] = {
+    NEEDED("count", U64, work.count),
+    NEEDED("length_ns", U64, length_ns),
+    NEEDED("work_ns", U64, work.sum_ns),
+    OPTIONAL("min_ns", U64, work.min_ns),
+    OPTIONAL("max_ns", U64, work.max_ns),
+    OPTIONAL("histogram", HISTOGRAM, work.histogram),
+};
+static const struct layout frames = LAYOUT(OBJECT, frames_fields);
+#undef RECORD
+
+#define RECORD struct summary_thread
+static const struct field thread_fields[] = {
+    NEEDED("name", STRING, name),
+    OPTIONAL("marks_frames", BOOL, marks_frames),
+    OPTIONAL("alive", U32, alive),
+    NESTED("frames", RECORD, frames[SPAN_RUN], frames),
+    NESTED("recent_frames", RECORD, frames[SPAN_RECENT], frames),
+};
+static const struct layout thread = LAYOUT(OBJECT, thread_fields);
+#undef RECORD
+
+/* By position, as these are most of a summary: with keys they take twice as long to parse. */
+#define RECORD struct context_counters
+static const struct field counters_fields[] = {
+    OPTIONAL("count", U64, calls.count),
+    OPTIONAL("self_ns", U64, self_ns),
+    OPTIONAL("sum_ns", U64, calls.sum_ns),
+    OPTIONAL("framed_count", U64, framed_count),
+    OPTIONAL("framed_self_ns", U64, framed_self_ns),
+    OPTIONAL("histogram", HISTOGRAM, calls.histogram),
+    OPTIONAL("min_ns", U64, calls.min_ns),
+    OPTIONAL("max_ns", U64, calls.max_ns),
+};
+static const struct layout counters = LAYOUT(TUPLE, counters_fields);
+#undef RECORD
+
+#define RECORD struct summary_context
+static const struct field context_fields[] = {
+    NEEDED("path", U32, path),
+    OPTIONAL("caller", INDEX, caller),
+    OPTIONAL("thread", U32, thread),
+    OPTIONAL("idle", BOOL, idle),
+    NESTED("run", RECORD, in[SPAN_RUN], counters),
+    NESTED("recent", RECORD, in[SPAN_RECENT], counters),
+};
+static const struct layout context = LAYOUT(OBJECT, context_fields);
+#undef RECORD
+
+#define RECORD struct summary_open_scope
+static const struct field open_scope_fields[] = {
+    NEEDED("path", U32, path),
+    OPTIONAL("idle", BOOL, idle),
+    NEEDED("age_ns", U64, age_ns),
+};
+static const struct layout open_scope = LAYOUT(OBJECT, open_scope_fields);
+#undef RECORD
+
+#define RECORD struct summary_stack
+static const struct field stack_fields[] = {
+    NEEDED("thread", U32, thread),
+    NEEDED("tid", U32, tid),
+    OPTIONAL("depth", U32, depth),
+    OPTIONAL("quiet_ns", U64, quiet_ns),
+    OPTIONAL("frame_work_ns", U64, frame_work_ns),
+    NESTED("scopes", LIST, scopes, open_scope),
+};
+static const struct layout stack = LAYOUT(OBJECT, stack_fields);
+#undef RECORD
+
+#define RECORD struct summary_tag
+static const struct field tag_fields[] = {
+    NEEDED("key", STRING, key),
+    NEEDED("value", STRING, value),
+    OPTIONAL("current", BOOL, current),
+};
+static const struct layout tag = LAYOUT(OBJECT, tag_fields);
+#undef RECORD
+
+#define RECORD struct summary_blame
+static const struct field blame_fields[] = {
+    NEEDED("path", U32, path),
+    NEEDED("self_ns", U64, self_ns),
+    NEEDED("usual_ns", U64, usual_ns),
+};
+static const struct layout blame = LAYOUT(TUPLE, blame_fields);
+#undef RECORD
+
+#define RECORD uint32_t
+static const struct field tag_index_fields[] = {{"tag", FIELD_U32, 0, true, NULL}};
+static const struct layout tag_index = LAYOUT(BARE, tag_index_fields);
+#undef RECORD
+
+#define RECORD struct summary_slow_frame
+static const struct field slow_frame_fields[] = {
+    NEEDED("id", U64, id),
+    NEEDED("thread", U32, thread),
+    NEEDED("uptime_ns", U64, uptime_ns),
+    NEEDED("length_ns", U64, length_ns),
+    NEEDED("work_ns", U64, work_ns),
+    NEEDED("usual_work_ns", U64, usual_work_ns),
+    NEEDED("cpu_ns", U64, cpu_ns),
+    NESTED("tags", LIST, tags, tag_index),
+    NESTED("scopes", LIST, scopes, blame),
+};
+static const struct layout slow_frame = LAYOUT(OBJECT, slow_frame_fields);
+#undef RECORD
+
+#define RECORD struct summary_situation
+static const struct field situation_fields[] = {
+    NEEDED("tag", U32, tag),
+    NEEDED("thread", U32, thread),
+    NEEDED("frames", U64, frames),
+    NEEDED("work_ns", U64, work_ns),
+    NEEDED("worst_ns", U64, worst_ns),
+    NESTED("scopes", LIST, scopes, blame),
+};
+static const struct layout situation = LAYOUT(OBJECT, situation_fields);
+#undef RECORD
+
+#define RECORD struct summary_gauge
+static const struct field gauge_fields[] = {
+    NEEDED("name", STRING, name),
+    OPTIONAL("value", REAL, value),
+};
+static const struct layout gauge = LAYOUT(OBJECT, gauge_fields);
+#undef RECORD
+
+#define RECORD struct summary
+static const struct field summary_fields[] = {
+    NEEDED("name", STRING, name),
+    NEEDED("host", STRING, host),
+    NEEDED("pid", U32, pid),
+    NEEDED("build", STRING, build),
+    NEEDED("run", STRING, run),
+    NEEDED("sequence", U64, sequence),
+    NEEDED("time_ms", U64, time_ms),
+    NEEDED("uptime_ns", U64, uptime_ns),
+    NEEDED("window_ns", U64, window_ns),
+    NEEDED("last", BOOL, last),
+    OPTIONAL("paused", BOOL, paused),
+    NEEDED("clock", STRING, clock),
+    OPTIONAL("pid_space", U64, pid_space),
+    OPTIONAL("cost_ns", U64, cost_ns[SPAN_RUN]),
+    OPTIONAL("recent_cost_ns", U64, cost_ns[SPAN_RECENT]),
+    OPTIONAL("losses", LOSSES, losses),
+    OPTIONAL("slow_frame_count", U64, slow_frame_count),
+    NESTED("threads", LIST, threads, thread),
+    NESTED("paths", LIST, paths, path),
+    NESTED("contexts", LIST, contexts, context),
+    NESTED("stacks", LIST, stacks, stack),
+    NESTED("tags", LIST, tags, tag),
+    NESTED("slow_frames", LIST, slow_frames, slow_frame),
+    NESTED("situations", LIST, situations, situation),
+    NESTED("gauges", LIST, gauges, gauge),
+};
+const struct layout summary_layout = LAYOUT(OBJECT, summary_fields);
+/* clang-format on */

@@ -1,0 +1,22 @@
+/* Tells whether a pid in a summary means anything here. */
+#include "protocol/pid_space.h"
+
+#include "protocol/map.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+uint64_t pid_space_read(void)
+{
+    struct stat pid_namespace;
+    if (stat("/proc/self/ns/pid", &pid_namespace) != 0)
+        return 0;
+    int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    char boot[64];
+    ssize_t length = read(file, boot, sizeof boot);
+    close(file);
+    return length > 0 ? hash_bytes(pid_namespace.st_ino, boot, (size_t)length) >> 16 : 0;
+}

@@ -1,0 +1,206 @@
+/* Makes the summaries of an imaginary program, window by window. */
+#include "tests/support/fake_program.h"
+
+#include "protocol/histogram.h"
+#include "protocol/map.h"
+
+#include <err.h>
+#include <inttypes.h>
+#include <math.h>
+
+struct fake_program {
+    struct summary *summary;
+    struct map paths, contexts;
+    ARRAY(char *) histograms;
+    struct map histogram_of; /* by owner and span, an index into `histograms` */
+    struct text json;
+    bool published; /* the recent counters are those of a window that has ended */
+};
+
+static void check(bool succeeded)
+{
+    if (!succeeded)
+        errx(2, "out of memory");
+}
+
+static const char *keep(struct fake_program *program, const char *string)
+{
+    const char *copy = summary_keep(program->summary, string);
+    check(copy);
+    return copy;
+}
+
+struct fake_program *fake_start(const char *name, uint32_t pid)
+{
+    struct fake_program *program = calloc(1, sizeof *program);
+    struct summary *summary = summary_new();
+    check(program && summary);
+    program->summary = summary;
+    text_addf(&program->json, "%016" PRIx64, hash_text(pid, name));
+    summary->run = keep(program, text_string(&program->json));
+    summary->name = keep(program, name);
+    summary->host = "testhost";
+    summary->clock = "tsc";
+    summary->pid = pid;
+    summary->time_ms = FAKE_START_MS;
+    return program;
+}
+
+void fake_free(struct fake_program *program)
+{
+    ARRAY_FOR_EACH (histogram, &program->histograms)
+        free(*histogram);
+    array_free(&program->histograms);
+    map_free(&program->histogram_of);
+    map_free(&program->paths);
+    map_free(&program->contexts);
+    text_free(&program->json);
+    summary_free(program->summary);
+    free(program);
+}
+
+struct summary *fake_summary(struct fake_program *program)
+{
+    return program->summary;
+}
+
+static uint32_t find_path(struct fake_program *program, const char *path, const char *end)
+{
+    struct summary *summary = program->summary;
+    uint32_t parent = NO_INDEX;
+    for (const char *next; path < end; path = next) {
+        path += *path == '/';
+        next = memchr(path, '/', (size_t)(end - path));
+        next = next ? next : end;
+        uint64_t key = hash_bytes(parent, path, (size_t)(next - path));
+        if (!map_find(&program->paths, key)) {
+            char *name = strndup(path, (size_t)(next - path));
+            check(name && map_put(&program->paths, key, summary->paths.count));
+            struct summary_path *added = array_push(&summary->paths);
+            check(added);
+            *added = (struct summary_path){.name = keep(program, name), .parent = parent};
+            free(name);
+        }
+        parent = (uint32_t)*map_find(&program->paths, key);
+    }
+    return parent;
+}
+
+uint32_t fake_path(struct fake_program *program, const char *path)
+{
+    return find_path(program, path, path + strlen(path));
+}
+
+uint32_t fake_thread(struct fake_program *program, const char *name)
+{
+    struct summary *summary = program->summary;
+    for (uint32_t i = 0; i < summary->threads.count; i++)
+        if (strcmp(summary->threads.items[i].name, name) == 0)
+            return i;
+    struct summary_thread *thread = array_push(&summary->threads);
+    check(thread);
+    *thread = (struct summary_thread){.name = keep(program, name), .alive = 1};
+    return (uint32_t)summary->threads.count - 1;
+}
+
+static uint32_t find_context(struct fake_program *program, uint32_t thread, const char *chain)
+{
+    struct summary *summary = program->summary;
+    uint32_t caller = NO_INDEX;
+    for (const char *end; *chain; chain = end + (*end != '\0')) {
+        end = strchrnul(chain, '>');
+        bool idle = end[-1] == '~';
+        uint64_t key = hash_bytes((uint64_t)thread << 32 | caller, chain, (size_t)(end - chain));
+        if (!map_find(&program->contexts, key)) {
+            uint32_t path = find_path(program, chain, end - idle);
+            check(map_put(&program->contexts, key, summary->contexts.count));
+            struct summary_context *added = array_push(&summary->contexts);
+            check(added);
+            *added = (struct summary_context){
+                .thread = thread, .path = path, .caller = caller, .idle = idle};
+        }
+        caller = (uint32_t)*map_find(&program->contexts, key);
+    }
+    return caller;
+}
+
+static void open_window(struct fake_program *program)
+{
+    if (!program->published)
+        return;
+    program->published = false;
+    ARRAY_FOR_EACH (context, &program->summary->contexts)
+        context->in[SPAN_RECENT] = (struct context_counters){0};
+    ARRAY_FOR_EACH (thread, &program->summary->threads)
+        thread->frames[SPAN_RECENT] = (struct frame_counters){0};
+}
+
+/* The packed string is replaced, not kept in the summary, so that a long run does not grow. */
+static void add_durations(struct fake_program *program, uint64_t owner, enum span span,
+                          struct durations *durations, uint64_t count, uint64_t ns)
+{
+    if (!count)
+        return;
+    uint64_t extreme = span == SPAN_RUN ? ns : 0;
+    durations_add(durations, &(struct durations){count, count * ns, extreme, extreme, NULL});
+
+    struct histogram histogram = {0};
+    struct text packed = {0};
+    histogram_add_packed(&histogram, durations->histogram ? durations->histogram : "");
+    histogram_add(&histogram, histogram_bucket(ns), count);
+    histogram_pack(&histogram, &packed);
+    check(!packed.failed);
+
+    uint64_t key = owner * SPAN_COUNT + span;
+    if (!map_find(&program->histogram_of, key))
+        check(map_put(&program->histogram_of, key, program->histograms.count) &&
+              array_push(&program->histograms));
+    char **kept = &program->histograms.items[*map_find(&program->histogram_of, key)];
+    free(*kept);
+    durations->histogram = *kept = packed.bytes.items;
+}
+
+static uint64_t ns_of(double ms)
+{
+    return (uint64_t)llround(ms * 1e6);
+}
+
+void fake_calls(struct fake_program *program, const char *thread, const char *chain, uint64_t count,
+                double duration_ms, double self_ms)
+{
+    open_window(program);
+    uint32_t index = find_context(program, fake_thread(program, thread), chain);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        struct context_counters *counters = &program->summary->contexts.items[index].in[span];
+        add_durations(program, index, span, &counters->calls, count, ns_of(duration_ms));
+        counters->framed_count = counters->calls.count;
+        counters->framed_self_ns = counters->self_ns += count * ns_of(self_ms);
+    }
+}
+
+void fake_frames(struct fake_program *program, const char *thread, uint64_t count, double length_ms,
+                 double work_ms)
+{
+    open_window(program);
+    uint32_t index = fake_thread(program, thread);
+    struct summary_thread *loop = &program->summary->threads.items[index];
+    loop->marks_frames = true;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        add_durations(program, 1ULL << 32 | index, span, &loop->frames[span].work, count,
+                      ns_of(work_ms));
+        loop->frames[span].length_ns += count * ns_of(length_ms);
+    }
+}
+
+const char *fake_publish(struct fake_program *program)
+{
+    open_window(program);
+    program->published = true;
+    struct summary *summary = program->summary;
+    summary->sequence++;
+    summary->time_ms += SUMMARY_PERIOD_MS;
+    summary->window_ns = ns_of(SUMMARY_PERIOD_MS);
+    summary->uptime_ns += summary->window_ns;
+    check(summary_encode(summary, &program->json));
+    return text_string(&program->json);
+}
