@@ -3,3 +3,7 @@ test_programs += tests/unit/codec_test tests/unit/figures_test
 if VIEWER
 test_programs += tests/unit/json_test
 endif
+
+if VIEWER
+test_programs += tests/unit/shift_test
+endif

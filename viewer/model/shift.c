@@ -1,0 +1,164 @@
+/* Change points by binary segmentation in a sliding window: the least-squares split of the
+ * median-filtered logarithms proposes one, and a test on winsorized means accepts it. */
+#include "viewer/model/shift.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LEAST_RATIO 1.1
+#define LEAST_STANDARD_ERRORS 5.0
+/* A window is too short to show that its samples are independent, or to prove them much alike. */
+#define LEAST_CORRELATION 0.5
+#define MOST_CORRELATION 0.8
+/* Added to every sample, so that a scope that did not run has a logarithm. */
+#define NANOSECOND_MS 1e-6
+
+enum {
+    TEST_EVERY = 4,
+    WINSORIZED_ONE_IN = 10,
+};
+
+static float smaller(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+static float larger(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+static float median_of_five(const float *five)
+{
+    float low = larger(smaller(five[0], five[1]), smaller(five[2], five[3]));
+    float high = smaller(larger(five[0], five[1]), larger(five[2], five[3]));
+    return larger(smaller(low, high), smaller(larger(low, high), five[4]));
+}
+
+/* Where two levels fit best; 0 if they are too close to be worth a test. */
+static unsigned split_propose(const float *logs, unsigned count)
+{
+    double sums[SHIFT_WINDOW + 1] = {0};
+    for (unsigned i = 0; i < count; i++) {
+        unsigned from = i < 2 ? 0 : i - 2;
+        sums[i + 1] = sums[i] + median_of_five(logs + (from + 5 > count ? count - 5 : from));
+    }
+    unsigned best = 0;
+    double best_gain = 0, best_step = 0;
+    for (unsigned split = 1; split < count; split++) {
+        double weight = split * (count - split);
+        double step = (sums[count] * split - sums[split] * count) / weight;
+        if (step * step * weight > best_gain) {
+            best = split;
+            best_gain = step * step * weight;
+            best_step = step;
+        }
+    }
+    return fabs(best_step) > log(LEAST_RATIO) / 2 ? best : 0;
+}
+
+static int float_compare(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+struct level {
+    double mean_log, ms;
+    double squares, products; /* of the residuals, and of neighbouring ones */
+};
+
+/* Fills `tamed` with the samples, their highest and lowest tenth drawn in to the rest. */
+static struct level level_fit(const float *logs, unsigned count, float *tamed)
+{
+    memcpy(tamed, logs, count * sizeof *logs);
+    qsort(tamed, count, sizeof *tamed, float_compare);
+    unsigned tail = (count + WINSORIZED_ONE_IN - 1) / WINSORIZED_ONE_IN;
+    float low = tamed[tail], high = tamed[count - 1 - tail];
+
+    struct level level = {0};
+    for (unsigned i = 0; i < count; i++) {
+        tamed[i] = smaller(larger(logs[i], low), high);
+        level.mean_log += (double)tamed[i] / count;
+        level.ms += (double)expf(tamed[i]) / count;
+    }
+    level.ms = level.ms < 2 * NANOSECOND_MS ? 0 : level.ms - NANOSECOND_MS;
+    for (unsigned i = 0; i < count; i++) {
+        level.squares += pow(tamed[i] - level.mean_log, 2);
+        if (i)
+            level.products += (tamed[i] - level.mean_log) * (tamed[i - 1] - level.mean_log);
+    }
+    return level;
+}
+
+/* The squared residuals about the best straight line. */
+static double line_squares(const float *values, unsigned count)
+{
+    double sum = 0, squares = 0, moment = 0, spread = 0;
+    for (unsigned i = 0; i < count; i++) {
+        double value = values[i] - values[0], x = i - (count - 1) / 2.0;
+        sum += value;
+        squares += value * value;
+        moment += x * value;
+        spread += x * x;
+    }
+    return squares - sum * sum / count - moment * moment / spread;
+}
+
+/* A shift is large, stands clear of the noise, and fits better than a steady drift. */
+static bool split_accept(const struct shift_finder *finder, unsigned split, struct shift *shift)
+{
+    unsigned count = finder->count, rest = count - split;
+    float tamed[SHIFT_WINDOW];
+    struct level before = level_fit(finder->logs, split, tamed);
+    struct level after = level_fit(finder->logs + split, rest, tamed + split);
+
+    double squares = before.squares + after.squares;
+    double correlation = squares > 0 ? (before.products + after.products) / squares : 0;
+    correlation = fmin(fmax(correlation, LEAST_CORRELATION), MOST_CORRELATION);
+    double variance = fmax(squares / count * (1.0 / split + 1.0 / rest),
+                           before.squares / split / split + after.squares / rest / rest);
+    double error = sqrt(variance * (1 + correlation) / (1 - correlation));
+
+    *shift = (struct shift){
+        finder->marks[0], finder->marks[split], finder->marks[count - 1], split, rest, before.ms,
+        after.ms};
+    return fmax(before.ms, after.ms) > LEAST_RATIO * fmin(before.ms, after.ms) &&
+           fabs(after.mean_log - before.mean_log) > LEAST_STANDARD_ERRORS * error &&
+           squares < line_squares(tamed, count);
+}
+
+static void finder_drop(struct shift_finder *finder, unsigned oldest)
+{
+    finder->count -= oldest;
+    memmove(finder->logs, finder->logs + oldest, finder->count * sizeof *finder->logs);
+    memmove(finder->marks, finder->marks + oldest, finder->count * sizeof *finder->marks);
+}
+
+static bool finder_test(struct shift_finder *finder, unsigned least_after, struct shift *shift)
+{
+    if (finder->count < SHIFT_LEAST + least_after)
+        return false;
+    unsigned split = split_propose(finder->logs, finder->count);
+    /* A split in the older half of a full window has been turned down with more before it. */
+    unsigned least_before = finder->count == SHIFT_WINDOW ? SHIFT_WINDOW / 2 : SHIFT_LEAST;
+    if (split < least_before || finder->count - split < least_after ||
+        !split_accept(finder, split, shift))
+        return false;
+    finder_drop(finder, split);
+    return true;
+}
+
+bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, struct shift *shift)
+{
+    if (finder->count == SHIFT_WINDOW)
+        finder_drop(finder, TEST_EVERY);
+    finder->logs[finder->count] = (float)log(ms + NANOSECOND_MS);
+    finder->marks[finder->count++] = mark;
+    return finder->count % TEST_EVERY == 0 && finder_test(finder, SHIFT_CONFIRM, shift);
+}
+
+bool shift_finder_end(struct shift_finder *finder, struct shift *shift)
+{
+    return finder_test(finder, SHIFT_LEAST, shift);
+}

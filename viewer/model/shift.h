@@ -1,0 +1,31 @@
+/* Finds the points where a series of costs steps to a new level, one sample at a time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    SHIFT_WINDOW = 96,
+    SHIFT_CONFIRM = 24, /* samples for which a new level must hold */
+    SHIFT_LEAST = 10,   /* samples that make a level at either end of the series */
+};
+
+/* Samples are known by the marks that the caller gave them. */
+struct shift {
+    uint64_t first, at, last; /* the old level held from `first`, the new from `at` to `last` */
+    unsigned before_count, after_count;
+    double before_ms, after_ms;
+};
+
+/* The latest samples since the last shift. A zeroed one is ready for use. */
+struct shift_finder {
+    unsigned count;
+    float logs[SHIFT_WINDOW];
+    uint64_t marks[SHIFT_WINDOW];
+};
+
+/* Takes the next sample. True if that confirms a shift. */
+bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, struct shift *shift);
+
+/* Ends the series. True if it holds a shift too recent to have been confirmed. */
+bool shift_finder_end(struct shift_finder *finder, struct shift *shift);
