@@ -11,7 +11,7 @@ noinst_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
 EXTRA_PROGRAMS =
-EXTRA_DIST =
+EXTRA_DIST = scripts/setup.sh scripts/packages.txt
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include protocol/Makefile.inc

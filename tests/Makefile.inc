@@ -14,11 +14,13 @@ include tests/support/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/install/Makefile.inc
 if VIEWER
 include tests/screens/Makefile.inc
 endif
 
-EXTRA_DIST += $(test_scripts)
+EXTRA_DIST += tests/run.sh $(test_scripts)
+TEST_EXTENSIONS = .sh
 AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
 	CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)';
 

@@ -1,1 +1,2 @@
 EXTRA_DIST += tests/e2e/lib.sh
+test_scripts += tests/e2e/imports.sh

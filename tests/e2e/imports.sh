@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Imports point one way, and each outside library is seen by one part alone.
+
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+
+# What each folder may include, beside itself. A subfolder goes by the longest match.
+declare -A may_include=(
+    [protocol]=''
+    [libprof]='protocol'
+    [examples]=''
+    [viewer/model]='protocol'
+    [viewer/source]='protocol viewer/model'
+    [viewer/store]='protocol viewer/model'
+    [viewer/export]='protocol viewer/model'
+    [viewer/tui]='protocol viewer/model'
+    [viewer/cmd]='protocol viewer/model viewer/source viewer/store viewer/export viewer/tui'
+    [viewer]='protocol viewer/model viewer/cmd'
+)
+
+part_of() {
+    local part=$1
+    until [[ $part != */* || -v may_include[$part] ]]; do
+        part=${part%/*}
+    done
+    echo "$part"
+}
+
+# may_see PART HEADER
+may_see() {
+    case $2 in
+    \<*curses*.h\> | \<term.h\> | \<panel.h\>) [[ $1 == viewer/tui ]] ;;
+    \<sqlite3.h\>) [[ $1 == viewer/store ]] ;;
+    \<microhttpd.h\>) [[ $1 == viewer/export ]] ;;
+    \<nanomsg/*) [[ $1 == viewer/source || $1 == libprof ]] ;;
+    \<prof.h\>) [[ $1 == examples ]] ;;
+    \"*/*\") [[ " $1 ${may_include[$1]} " == *" $(part_of "${2//\"/}") "* ]] ;;
+    \"*) [[ $1 == libprof ]] ;; # the installed headers find each other by name
+    esac
+}
+
+# violations FOLDER: one line for each.
+violations() (
+    cd "$1"
+    grep -rE --include '*.[ch]' '^# *include' protocol libprof viewer examples |
+        sed -E 's/:# *include *([^ ]+).*/ \1/' | while read -r file header; do
+        may_see "$(part_of "$file")" "$header" || echo "$file includes $header"
+    done
+    (($(grep -rlE --include '*.[ch]' '^# *include *<nanomsg/' libprof | wc -l) <= 1)) ||
+        echo "several files of libprof include nanomsg"
+)
+
+violations "$SOURCE_DIR" >found
+[[ ! -s found ]] || fail "$(cat found)"
+
+# The check itself must notice each kind.
+mkdir -p wrong/{protocol,libprof,examples,viewer/{model,tui,store}}
+echo '#include "viewer/model/fleet.h"' >wrong/protocol/upward.c
+echo '#include "viewer/store/db.h"' >wrong/viewer/tui/sideways.c
+echo '#include <sqlite3.h>' >wrong/viewer/model/sql.c
+echo '#include <curses.h>' >wrong/viewer/store/screen.c
+echo '#include <nanomsg/nn.h>' | tee wrong/libprof/{one,two}.c >wrong/viewer/main.c
+violations wrong >found
+for text in upward.c sideways.c sql.c screen.c main.c 'several files'; do
+    expect_text found "$text"
+done

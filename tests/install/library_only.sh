@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# configure names each package that is missing, and --disable-viewer needs only the library's.
+
+# shellcheck source=tests/install/lib.sh
+source "$SOURCE_DIR/tests/install/lib.sh"
+
+declare -A package_of=(
+    [nanomsg]=libnanomsg-dev [libcjson]=libcjson-dev [ncursesw]=libncurses-dev
+    [sqlite3]=libsqlite3-dev [libmicrohttpd]=libmicrohttpd-dev
+)
+
+# hide_modules MODULE...: pkg-config then sees everything on this system but these.
+hide_modules() {
+    local folders folder module
+    IFS=: read -ra folders < <(pkg-config --variable pc_path pkg-config)
+    rm -rf modules
+    mkdir modules
+    for folder in "${folders[@]}"; do
+        [[ ! -d $folder ]] || cp -rnL "$folder/." modules
+    done
+    for module in "$@"; do
+        rm "modules/$module.pc"
+    done
+    export PKG_CONFIG_LIBDIR=$scratch/modules
+}
+
+clone_source
+autoreconf --install source
+
+for module in "${!package_of[@]}"; do
+    hide_modules "$module"
+    ! (cd source && ./configure --quiet) 2>error || fail "configure passed without $module"
+    expect_text error "install ${package_of[$module]}"
+done
+
+hide_modules ncursesw sqlite3 libmicrohttpd cmocka
+install_from source --disable-viewer
+! make -s -C source check 2>error || fail "make check passed without cmocka"
+expect_text error libcmocka-dev
+[[ ! -e $prefix/bin/profview ]] || fail "the viewer was installed"
+
+use_installation
+build_programs
+! ldd shared-c | grep -E 'curses|sqlite|microhttpd' || fail "the library needs the viewer's"
+
+# The viewer of another build stands in for the one at the desk.
+PATH=$BUILD_DIR:$PATH
+address=ipc://$PROF_DIR/collector
+start env PROF_CONNECT="$address" ./shared-c
+eventually report_shows shared-c --listen "$address" || fail "nothing came through PROF_CONNECT"
