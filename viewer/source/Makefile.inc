@@ -1,3 +1,10 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/source/address.c viewer/source/address.h \
-	viewer/source/sources.h
+	viewer/source/file.c \
+	viewer/source/inbox.c viewer/source/inbox.h \
+	viewer/source/local.c \
+	viewer/source/pid.c viewer/source/pid.h \
+	viewer/source/runs.c viewer/source/runs.h \
+	viewer/source/source.c viewer/source/source.h \
+	viewer/source/sources.c viewer/source/sources.h \
+	viewer/source/splitter.c viewer/source/splitter.h

@@ -29,15 +29,17 @@ struct source_event {
     bool fatal;           /* the problem has made its source LINK_FAILED */
 };
 
+enum source_link {
+    LINK_UP,
+    LINK_LOST, /* and being tried again */
+    LINK_ENDED,
+    LINK_FAILED,
+};
+
 /* One source, as a user would want it listed. */
 struct source_status {
     const char *label; /* printable: "local (/tmp/libprof-1000, user ann)", "tcp://host:7600" */
-    enum {
-        LINK_UP,
-        LINK_LOST,
-        LINK_ENDED,
-        LINK_FAILED
-    } link;
+    enum source_link link;
     bool live;                 /* not a file */
     uint64_t bytes_read, size; /* of a file, for a progress bar; the size is 0 if unknown */
 };

@@ -1,0 +1,82 @@
+/* A recording as a source: a file, a pipe or standard input. */
+#include "viewer/source/source.h"
+
+#include "viewer/model/must.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct file {
+    int descriptor;
+};
+
+/* Refuses at its first bytes what would otherwise be searched to its end in vain. */
+static void check_start(struct source *source)
+{
+    const char *bytes = text_string(&source->splitter.input);
+    size_t length = text_length(&source->splitter.input);
+    if (strncmp(bytes, "\xff\xfe", 2) == 0 || strncmp(bytes, "\xfe\xff", 2) == 0)
+        source_fail(source, "is UTF-16 text: convert it with iconv -f UTF-16 -t UTF-8");
+    else if (strncmp(bytes, "\x1f\x8b", 2) == 0)
+        source_fail(source, "is compressed: pipe it through zcat, and name - as the source");
+    else if (strcmp(bytes, "SQLite format 3") == 0)
+        source_fail(source, "is a database, not a recording: try profview history --db");
+    else if (strlen(bytes) < length && *bytes != '{' &&
+             !memmem(bytes, length, "\n" SUMMARY_OPENING, strlen("\n" SUMMARY_OPENING)))
+        source_fail(source, "is a binary file, not a recording");
+}
+
+static bool file_fetch(struct source *source)
+{
+    const struct file *file = source->state;
+    ssize_t length = source_read(source, file->descriptor);
+    if (length < 0 && (errno == EAGAIN || errno == EINTR))
+        return false;
+    if (length < 0) {
+        source_fail(source, "cannot be read: %s", strerror(errno));
+    } else if (length == 0) {
+        splitter_end(&source->splitter);
+        source->exhausted = true;
+    } else if (source->status.bytes_read == (uint64_t)length) {
+        check_start(source);
+    }
+    return true;
+}
+
+static void file_close(struct source *source)
+{
+    struct file *file = source->state;
+    source_unwatch(source, file->descriptor);
+    close(file->descriptor);
+    free(file);
+}
+
+static const struct source_kind file_kind = {.fetch = file_fetch, .close = file_close};
+
+void file_open(struct source *source, const char *path)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    source_label(source, is_stdin ? "standard input" : path);
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
+    int descriptor = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    struct stat info;
+    if (descriptor < 0 || fstat(descriptor, &info) != 0) {
+        source_fail(source, "%s", strerror(errno));
+        return;
+    }
+    struct file *file = must(malloc(sizeof *file));
+    file->descriptor = descriptor;
+    source->state = file;
+    source->kind = &file_kind;
+    if (S_ISDIR(info.st_mode))
+        source_fail(source, "is a folder: name the recordings in it");
+    else if (isatty(descriptor))
+        source_fail(source, "is a terminal: pipe a recording in, or name its file");
+    else if (S_ISREG(info.st_mode))
+        source->status.size = (uint64_t)info.st_size;
+    else
+        source_watch(source, descriptor);
+}

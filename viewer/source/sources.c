@@ -1,0 +1,248 @@
+/* Opens any mix of sources, and takes their events in turn. */
+#include "viewer/source/sources.h"
+
+#include "protocol/pid_space.h"
+#include "viewer/model/must.h"
+#include "viewer/source/address.h"
+#include "viewer/source/pid.h"
+#include "viewer/source/runs.h"
+#include "viewer/source/source.h"
+
+#include <strings.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    STEPS_PER_TURN = 64,  /* so that no source starves the others */
+    STEPS_PER_CALL = 256, /* so that a file with nothing for us does not freeze the caller */
+    SUSPENDED_MS = 2000,
+    OVERDUE_MS = SUMMARY_PERIOD_MS + 100,
+};
+
+struct sources {
+    ARRAY(struct source) all; /* never moves once they are open */
+    size_t turn, steps_in_turn;
+    size_t reading; /* files are read one after the other: this is the first that has not ended */
+    bool stopped;
+
+    const char *name;
+    uint32_t pid;
+    uint64_t pid_space;
+    struct runs runs;
+    uint64_t called_ns;
+
+    int poller;
+    int reminder; /* an eventfd, readable while there is work that no descriptor announces */
+    bool busy;
+};
+
+uint64_t sources_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static void set_busy(struct sources *sources, bool busy)
+{
+    if (busy && !sources->busy)
+        eventfd_write(sources->reminder, 1);
+    else if (!busy && sources->busy)
+        eventfd_read(sources->reminder, &(eventfd_t){0});
+    sources->busy = busy;
+}
+
+/* Each publisher takes a descriptor, and nanomsg spins when it has none left to accept with. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void open_named(struct source *source, const char *name,
+                       const struct source_options *options)
+{
+    (void)options;
+    if (strcmp(name, "local") == 0 || (strcasecmp(name, "local") == 0 && access(name, F_OK) != 0)) {
+        local_open(source);
+    } else if (strstr(name, "://") && access(name, F_OK) != 0) {
+        source_label(source, name);
+        source_fail(source, "a source is a file, -, local, ssh://HOST or tcp://HOST:PORT");
+    } else {
+        file_open(source, name);
+    }
+}
+
+struct sources *sources_open(const struct source_options *options)
+{
+    raise_descriptor_limit();
+    struct sources *sources = must(malloc(sizeof *sources));
+    *sources = (struct sources){
+        .name = options->name,
+        .pid = options->pid,
+        .pid_space = pid_space_read(),
+        .poller = epoll_create1(EPOLL_CLOEXEC),
+        .reminder = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+    };
+    must(sources->poller >= 0 && sources->reminder >= 0);
+    epoll_ctl(sources->poller, EPOLL_CTL_ADD, sources->reminder,
+              &(struct epoll_event){.events = EPOLLIN});
+    set_busy(sources, true);
+
+    size_t named = options->sources.count, count = named + options->listen.count;
+    must(array_resize(&sources->all, count ? count : 1));
+    for (size_t i = 0; i < sources->all.count; i++) {
+        struct source *source = &sources->all.items[i];
+        source->poller = sources->poller;
+        if (i < named)
+            open_named(source, options->sources.items[i], options);
+        else
+            local_open(source);
+    }
+    ARRAY_FOR_EACH (source, &sources->all)
+        if (source->kind && source->kind->await)
+            source->kind->await(source);
+    return sources;
+}
+
+void sources_stop(struct sources *sources)
+{
+    sources->stopped = true;
+    ARRAY_FOR_EACH (source, &sources->all)
+        if (source->kind && source->kind->stop && !source->exhausted)
+            source->kind->stop(source);
+}
+
+void sources_close(struct sources *sources)
+{
+    ARRAY_FOR_EACH (source, &sources->all)
+        source_free(source);
+    array_free(&sources->all);
+    runs_free(&sources->runs);
+    close(sources->poller);
+    close(sources->reminder);
+    free(sources);
+}
+
+static bool is_file_being_read(const struct source *source)
+{
+    return source->kind && source->status.size;
+}
+
+static enum source_step step_in_turn(struct sources *sources, struct source_event *event)
+{
+    struct source *all = sources->all.items;
+    while (sources->reading < sources->all.count && !is_file_being_read(&all[sources->reading]))
+        sources->reading++;
+    if (sources->turn > sources->reading && is_file_being_read(&all[sources->turn]))
+        return STEP_DRY;
+    return source_step(&all[sources->turn], sources->stopped, event);
+}
+
+/* Frees the summary of an event that is not for the caller. */
+static bool is_wanted(struct sources *sources, size_t source, struct source_event *event)
+{
+    if (event->kind != SOURCE_SUMMARY)
+        return true;
+    struct summary *summary = event->summary;
+    bool wanted = (!sources->name || strcmp(sources->name, summary->name) == 0) &&
+                  (!sources->pid || sources->pid == summary->pid);
+    if (wanted && event->recorded)
+        runs_note_recorded(&sources->runs, summary, source);
+    else if (wanted)
+        wanted = runs_note_live(&sources->runs, summary, source, &event->received_ns);
+    if (!wanted)
+        summary_free(summary);
+    return wanted;
+}
+
+bool sources_next(struct sources *sources, struct source_event *event)
+{
+    uint64_t now_ns = sources_now_ns();
+    if (now_ns > sources->called_ns + MS_IN_NS(SUSPENDED_MS))
+        sources->runs.resumed_ns = now_ns;
+    sources->called_ns = now_ns;
+
+    size_t dry = 0, steps = 0;
+    bool found = false;
+    while (!found && dry < sources->all.count && (steps < STEPS_PER_CALL || sources->stopped)) {
+        enum source_step step = step_in_turn(sources, event);
+        found = step == STEP_EVENT && is_wanted(sources, sources->turn, event);
+        dry = step == STEP_DRY ? dry + 1 : 0;
+        steps += step != STEP_DRY;
+        if (step == STEP_DRY || ++sources->steps_in_turn == STEPS_PER_TURN) {
+            sources->turn = (sources->turn + 1) % sources->all.count;
+            sources->steps_in_turn = 0;
+        }
+    }
+    set_busy(sources, dry < sources->all.count);
+    return found;
+}
+
+int sources_descriptor(const struct sources *sources)
+{
+    return sources->poller;
+}
+
+size_t sources_count(const struct sources *sources)
+{
+    return sources->all.count;
+}
+
+struct source_status sources_status(const struct sources *sources, size_t index)
+{
+    return sources->all.items[index].status;
+}
+
+bool sources_finished(const struct sources *sources)
+{
+    ARRAY_FOR_EACH (source, &sources->all)
+        if (source->kind || source->notices_taken < text_length(&source->notices))
+            return false;
+    return true;
+}
+
+static bool runs_here(const struct sources *sources, const struct summary *summary)
+{
+    return sources->pid_space && summary->pid_space == sources->pid_space;
+}
+
+/* A file that a program here is still writing ends early, but the program is not gone. Here, and
+ * only here, the summary's wall clock is known to be ours. */
+static bool is_still_writing(const struct sources *sources, const struct summary *summary)
+{
+    uint64_t now_ms = (uint64_t)time(NULL) * 1000;
+    return runs_here(sources, summary) && now_ms < summary->time_ms + SUSPENDED_MS &&
+           !pid_vanished(summary->pid);
+}
+
+static void mark_process(const struct sources *sources, struct process *process, uint64_t now_ns)
+{
+    const struct summary *summary = process->summary;
+    const struct run_record *record = runs_find(&sources->runs, process->id);
+    const struct source *source = record ? &sources->all.items[record->source] : NULL;
+    if (source ? !source->status.live && !source->kind : process->recorded) {
+        process->vanished = !is_still_writing(sources, summary);
+        return;
+    }
+    /* A pipe that keeps us waiting carries programs as they run. */
+    if (source && source->waiting)
+        process->recorded = false;
+    if (!process->recorded && now_ns > process->heard_ns + MS_IN_NS(OVERDUE_MS))
+        process->vanished = runs_here(sources, summary) && pid_vanished(summary->pid);
+}
+
+void sources_mark_vanished(const struct sources *sources, struct fleet *fleet)
+{
+    uint64_t now_ns = sources_now_ns();
+    fleet_attend(fleet, now_ns);
+    ARRAY_FOR_EACH (process, &fleet->processes)
+        if (!(*process)->summary->last && !(*process)->vanished)
+            mark_process(sources, *process, now_ns);
+}
