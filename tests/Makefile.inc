@@ -40,4 +40,4 @@ bench: all $(benchmarks)
 	done
 
 clean-local:
-	rm -rf tests/tmp
+	rm -rf tests/tmp tests/packages

@@ -1,2 +1,3 @@
 EXTRA_DIST += tests/e2e/lib.sh
+EXTRA_DIST += tests/e2e/unpack.sh
 test_scripts += tests/e2e/imports.sh
