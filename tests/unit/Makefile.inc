@@ -7,3 +7,7 @@ endif
 if VIEWER
 test_programs += tests/unit/shift_test
 endif
+
+if VIEWER
+test_programs += tests/unit/fleet_test tests/unit/splitter_test
+endif

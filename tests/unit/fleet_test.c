@@ -1,0 +1,153 @@
+/* Process states and the limit on processes, on a fake clock. */
+#include "viewer/model/fleet.h"
+
+#include "tests/support/unit.h"
+#include "viewer/source/runs.h"
+
+#include <stdio.h>
+
+#define AT(seconds) ((uint64_t)((1000 + (seconds)) * 1e9))
+
+/* Its uptime is half a second for each summary. */
+static struct summary *summary_of(unsigned run, uint64_t sequence)
+{
+    struct summary *summary = summary_new();
+    char name[16];
+    snprintf(name, sizeof name, "run%u", run);
+    summary->run = summary_keep(summary, name);
+    summary->pid = run;
+    summary->sequence = sequence;
+    summary->uptime_ns = sequence * 500000000;
+    return summary;
+}
+
+static void states_follow_the_time(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    struct process *process = fleet_add(&fleet, summary_of(1, 1), false, AT(0));
+    assert_int_equal(process_state(process, AT(-1)), PROCESS_RUNNING);
+    assert_int_equal(process_state(process, AT(1.9)), PROCESS_RUNNING);
+    assert_int_equal(process_state(process, AT(2)), PROCESS_SILENT);
+    assert_int_equal(process_state(process, AT(29.9)), PROCESS_SILENT);
+    assert_int_equal(process_state(process, AT(30)), PROCESS_GONE);
+
+    array_push(&process->summary->stacks)->frame_work_ns = 3000000000;
+    assert_int_equal(process_state(process, AT(1)), PROCESS_STALLED);
+    assert_int_equal(process_state(process, AT(2)), PROCESS_SILENT);
+    process->vanished = true;
+    assert_int_equal(process_state(process, AT(1)), PROCESS_GONE);
+
+    assert_ptr_equal(fleet_add(&fleet, summary_of(1, 2), false, AT(40)), process);
+    assert_int_equal(process_state(process, AT(40)), PROCESS_RUNNING);
+    process->summary->last = true;
+    assert_int_equal(process_state(process, AT(99)), PROCESS_EXITED);
+
+    process = fleet_add(&fleet, summary_of(2, 1), true, AT(0));
+    assert_int_equal(process_state(process, AT(99)), PROCESS_RUNNING);
+    fleet_free(&fleet);
+}
+
+static void a_run_is_held_once_and_never_goes_back(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    struct process *process = fleet_add(&fleet, summary_of(1, 5), false, AT(0));
+    assert_null(fleet_add(&fleet, summary_of(1, 5), false, AT(1)));
+    assert_null(fleet_add(&fleet, summary_of(1, 4), true, AT(1)));
+    assert_int_equal(process->heard_ns, AT(0));
+    assert_non_null(fleet_add(&fleet, summary_of(1, 6), true, AT(1)));
+    assert_int_equal(process_state(process, AT(4)), PROCESS_SILENT);
+    assert_int_equal(fleet.processes.count, 1);
+    fleet_free(&fleet);
+}
+
+static void past_the_limit_the_longest_gone_make_room(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    for (unsigned run = 0; run < FLEET_MAX_PROCESSES; run++)
+        fleet_add(&fleet, summary_of(run, 1), false, AT(run == 20 ? 0 : 1));
+    assert_null(fleet_add(&fleet, summary_of(5000, 1), false, AT(5)));
+    assert_int_equal(fleet.refused, 1);
+
+    uint64_t dropped_id = fleet.processes.items[20]->id;
+    fleet.processes.items[10]->summary->last = true;
+    fleet.processes.items[20]->vanished = true;
+    assert_non_null(fleet_add(&fleet, summary_of(5000, 2), false, AT(5)));
+    assert_int_equal(fleet.processes.count, FLEET_MAX_PROCESSES);
+    assert_null(fleet_find(&fleet, dropped_id));
+    assert_int_equal(fleet.processes.items[20]->summary->pid, 21);
+    ARRAY_FOR_EACH (process, &fleet.processes)
+        assert_ptr_equal(fleet_find(&fleet, (*process)->id), *process);
+    fleet_free(&fleet);
+}
+
+static void a_suspended_viewer_declares_nobody_gone(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    struct process *gone = fleet_add(&fleet, summary_of(1, 1), false, AT(-50));
+    struct process *alive = fleet_add(&fleet, summary_of(2, 1), false, AT(0));
+    fleet_attend(&fleet, AT(0));
+    fleet_attend(&fleet, AT(45));
+    assert_int_equal(process_state(gone, AT(45)), PROCESS_GONE);
+    assert_int_equal(process_state(alive, AT(45)), PROCESS_SILENT);
+    for (int second = 46; second <= 75; second++)
+        fleet_attend(&fleet, AT(second));
+    assert_int_equal(process_state(alive, AT(75)), PROCESS_GONE);
+    fleet_free(&fleet);
+}
+
+/* When the summary is taken to have come, or 0 if it is not passed on. */
+static uint64_t hear(struct runs *runs, unsigned run, uint64_t sequence, uint64_t arrived_ns)
+{
+    struct summary *summary = summary_of(run, sequence);
+    bool is_new = runs_note_live(runs, summary, 0, &arrived_ns);
+    summary_free(summary);
+    return is_new ? arrived_ns : 0;
+}
+
+static void summaries_queued_in_a_suspension_keep_their_age(void **state)
+{
+    (void)state;
+    struct runs runs = {0};
+    assert_int_equal(hear(&runs, 1, 1, AT(0)), AT(0));
+    runs.resumed_ns = AT(30);
+    assert_int_equal(hear(&runs, 1, 2, AT(30)), AT(0.5));
+    assert_int_equal(hear(&runs, 1, 3, AT(30)), AT(1));
+    assert_int_equal(hear(&runs, 1, 62, AT(30.5)), AT(30.5));
+
+    /* A program whose own clock stood still is fresh again once it keeps its pace. */
+    runs.resumed_ns = AT(90);
+    assert_int_equal(hear(&runs, 1, 63, AT(90)), AT(31));
+    assert_int_equal(hear(&runs, 1, 64, AT(90.5)), AT(90.5));
+    assert_int_equal(hear(&runs, 1, 65, AT(99)), AT(99));
+    runs_free(&runs);
+}
+
+static void copies_are_told_apart_in_bounded_memory(void **state)
+{
+    (void)state;
+    struct runs runs = {0};
+    for (unsigned run = 1; run < 50000; run++) {
+        assert_true(hear(&runs, run, 1, AT(0)));
+        if (run % 1000 == 1)
+            assert_false(hear(&runs, 1, 1, AT(0)));
+    }
+    assert_in_range(runs.young.records.count + runs.old.records.count, FLEET_MAX_PROCESSES, 20000);
+    runs_free(&runs);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(states_follow_the_time),
+        cmocka_unit_test(a_run_is_held_once_and_never_goes_back),
+        cmocka_unit_test(past_the_limit_the_longest_gone_make_room),
+        cmocka_unit_test(a_suspended_viewer_declares_nobody_gone),
+        cmocka_unit_test(summaries_queued_in_a_suspension_keep_their_age),
+        cmocka_unit_test(copies_are_told_apart_in_bounded_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
