@@ -145,6 +145,7 @@ static void set_times(const struct figures *figures, uint32_t index, enum span s
     out->frame_ms = ratio(total->framed_ns, frame_count) / NS_PER_MS;
     out->frame_self_ms = ratio((double)own->framed_self_ns, frame_count) / NS_PER_MS;
     out->frame_calls = called ? ratio((double)own->framed_count, frame_count) : NAN;
+    out->framed_work_ms = totals->in_loop[span].framed_busy_ns / NS_PER_MS;
 
     out->saved_ms = out->half_cut_fps = out->half_cut_fps_high = NAN;
     out->speedup = out->speedup_high = NAN;

@@ -25,7 +25,8 @@ struct row_figures {
     double share_percent;                   /* of the parent row */
     double root_percent, self_root_percent; /* the total's and the self time's share of the root */
     double frame_ms, frame_self_ms, frame_calls; /* total, self and count for each ended frame */
-    double saved_ms;                             /* of each frame's work, at the low end */
+    double framed_work_ms; /* what its own loop worked in it, summed over ended frames */
+    double saved_ms;       /* of each frame's work, at the low end */
     double speedup, speedup_high;
     double half_cut_fps, half_cut_fps_high;
 };
