@@ -77,6 +77,7 @@ static void past_the_limit_the_longest_gone_make_room(void **state)
     assert_non_null(fleet_add(&fleet, summary_of(5000, 2), false, AT(5)));
     assert_int_equal(fleet.processes.count, FLEET_MAX_PROCESSES);
     assert_null(fleet_find(&fleet, dropped_id));
+    assert_int_equal(fleet.dropped, 1);
     assert_int_equal(fleet.processes.items[20]->summary->pid, 21);
     ARRAY_FOR_EACH (process, &fleet.processes)
         assert_ptr_equal(fleet_find(&fleet, (*process)->id), *process);

@@ -71,6 +71,7 @@ static bool drop_longest_gone(struct fleet *fleet, uint64_t now_ns)
     process_free(*oldest);
     struct process **items = fleet->processes.items;
     fleet->processes.count--;
+    fleet->dropped++;
     for (size_t i = (size_t)(oldest - items); i < fleet->processes.count; i++) {
         items[i] = items[i + 1];
         must(map_put(&fleet->places, items[i]->id, i));

@@ -30,6 +30,7 @@ struct process {
 struct fleet {
     ARRAY(struct process *) processes; /* in the order first heard */
     uint64_t refused;                  /* summaries of processes past the limit */
+    uint64_t dropped;                  /* ended processes that made room for others */
     struct map places;                 /* from an id to its index in `processes` */
     uint64_t attended_ns;              /* the latest fleet_attend */
 };
