@@ -1,0 +1,1 @@
+EXTRA_DIST += docs/prometheus.md docs/reports.md

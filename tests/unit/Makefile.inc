@@ -1,7 +1,7 @@
 test_programs += tests/unit/codec_test tests/unit/figures_test
 
 if VIEWER
-test_programs += tests/unit/json_test
+test_programs += tests/unit/json_test tests/unit/metrics_test
 endif
 
 if VIEWER

@@ -1,0 +1,216 @@
+/* A fleet as Prometheus metrics: exact buckets, the bound on series, and stale processes. */
+#include "tests/support/fake_program.h"
+#include "tests/support/unit.h"
+#include "viewer/export/metrics.h"
+
+#include <stdio.h>
+
+#define SECOND 1000000000ULL
+
+static struct fleet fleet;
+static struct series_budget budget;
+static struct text page;
+
+static int set_up(void **state)
+{
+    budget = (struct series_budget){.limit = 1000};
+    *state = fake_start("game", 1);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    fake_free(*state);
+    fleet_free(&fleet);
+    series_budget_free(&budget);
+    text_free(&page);
+    return 0;
+}
+
+static struct process *hear(struct fake_program *program, uint64_t now_ns)
+{
+    const char *json = fake_publish(program);
+    struct text error = {0};
+    struct summary *summary = summary_decode(json, strlen(json), &error);
+    assert_string_equal(text_string(&error), "");
+    return fleet_add(&fleet, summary, false, now_ns);
+}
+
+/* Checks what holds of every page, and returns the number of series. */
+static size_t scrape(uint64_t now_ns)
+{
+    text_truncate(&page, 0);
+    metrics_write(&fleet, &budget, now_ns, &page);
+    struct map seen = {0};
+    for (const char *line = text_string(&page), *end; (end = strchr(line, '\n')); line = end + 1) {
+        if (*line == '#')
+            continue;
+        const char *space = memrchr(line, ' ', (size_t)(end - line));
+        uint64_t series = hash_bytes(0, line, (size_t)(space - line));
+        assert_null(map_find(&seen, series));
+        map_put(&seen, series, 0);
+    }
+    size_t count = seen.count;
+    map_free(&seen);
+    assert_true(count <= budget.limit);
+    return count;
+}
+
+/* Of the first series that has this name and these words among its labels; NaN if none has. */
+static double value(const char *name, const char *labels)
+{
+    for (const char *line = text_string(&page), *end; (end = strchr(line, '\n')); line = end + 1) {
+        size_t length = (size_t)(end - line);
+        if (!strncmp(line, name, strlen(name)) && memmem(line, length, labels, strlen(labels)))
+            return strtod(memrchr(line, ' ', length), NULL);
+    }
+    return NAN;
+}
+
+/* Scope number i takes i times `step_ms`. */
+static void call_scopes(struct fake_program *program, int first, int last, double step_ms)
+{
+    for (int i = first; i <= last; i++) {
+        char path[16];
+        snprintf(path, sizeof path, "/s%d", i);
+        fake_calls(program, "main", path, 1, i * step_ms, i * step_ms);
+    }
+}
+
+static void a_bound_holds_exactly_the_calls_up_to_it(void **state)
+{
+    fake_calls(*state, "main", "/A", 3, 1.048575, 1.048575);
+    fake_calls(*state, "main", "/A", 5, 1.048576, 1.048576);
+    fake_calls(*state, "main", "/A", 1, 9000, 9000);
+    hear(*state, 0);
+    scrape(0);
+    const char *bucket = "libprof_scope_duration_seconds_bucket";
+    assert_near(value(bucket, "le=\"0.000524287\""), 0, 0);
+    assert_near(value(bucket, "le=\"0.001048575\""), 3, 0);
+    assert_near(value(bucket, "le=\"0.002097151\""), 8, 0);
+    assert_near(value(bucket, "le=\"4.294967295\""), 8, 0);
+    assert_near(value(bucket, "le=\"+Inf\""), 9, 0);
+    assert_near(value("libprof_scope_duration_seconds_count", ""), 9, 0);
+    assert_near(value("libprof_scope_duration_seconds_sum", ""), 9.008388605, 1e-12);
+}
+
+static void under_the_limit_every_series_is_counted(void **state)
+{
+    fake_frames(*state, "main", 1, 20, 10);
+    call_scopes(*state, 1, 3, 1);
+    hear(*state, 0);
+    size_t series = scrape(0);
+    assert_int_equal(series, budget.used);
+    assert_near(value("profview_series_omitted", ""), 0, 0);
+}
+
+static void past_the_limit_the_heaviest_get_in_and_stay(void **state)
+{
+    fake_frames(*state, "main", 1, 500, 500);
+    call_scopes(*state, 1, 400, 0.001);
+    hear(*state, 0);
+    size_t series = scrape(0);
+    assert_near(value("libprof_scope_calls_total", "/s400\""), 1, 0);
+    assert_true(isnan(value("libprof_scope_calls_total", "/s1\"")));
+    assert_true(value("profview_series_omitted", "") > 10000);
+
+    call_scopes(*state, 1, 1, 400);
+    hear(*state, SECOND);
+    assert_int_equal(scrape(SECOND), series);
+    assert_true(isnan(value("libprof_scope_calls_total", "/s1\"")));
+}
+
+static void a_late_process_gets_its_frames_at_once_and_its_scopes_in_turn(void **state)
+{
+    call_scopes(*state, 1, 400, 0.001);
+    hear(*state, 0);
+    scrape(0);
+
+    struct fake_program *late = fake_start("late", 2);
+    fake_frames(late, "main", 4, 20, 10);
+    call_scopes(late, 1, 1, 1);
+    hear(late, SECOND);
+    scrape(SECOND);
+    assert_near(value("libprof_frame_work_seconds_count", "late"), 4, 0);
+    assert_true(isnan(value("libprof_scope_calls_total", "late")));
+
+    scrape(METRICS_LINGER_SECONDS * SECOND);
+    assert_near(value("libprof_scope_calls_total", "late"), 1, 0);
+    assert_near(value("profview_series_omitted", ""), 0, 0);
+    fake_free(late);
+}
+
+static void a_stale_process_loses_its_gauges_and_then_the_rest(void **state)
+{
+    *array_push(&fake_summary(*state)->gauges) = (struct summary_gauge){"/Heap", 42};
+    call_scopes(*state, 1, 1, 1);
+    struct process *process = hear(*state, 0);
+    scrape(SECOND);
+    assert_near(value("libprof_value", "/Heap"), 42, 0);
+    assert_near(value("libprof_process_state", "running"), 1, 0);
+
+    scrape(5 * SECOND);
+    assert_true(isnan(value("libprof_value", "/Heap")));
+    assert_near(value("libprof_process_state", "running"), 0, 0);
+    assert_near(value("libprof_process_state", "silent"), 1, 0);
+    assert_near(value("libprof_scope_calls_total", "/s1"), 1, 0);
+
+    scrape(METRICS_LINGER_SECONDS * SECOND);
+    assert_null(strstr(text_string(&page), "libprof_"));
+    process->recorded = true;
+    scrape(METRICS_LINGER_SECONDS * SECOND);
+    assert_near(value("libprof_scope_calls_total", "/s1"), 1, 0);
+}
+
+static void runs_with_one_name_host_and_pid_stay_apart(void **state)
+{
+    struct fake_program *again = fake_start("game", 1);
+    fake_summary(again)->run = "again";
+    fake_frames(*state, "main", 1, 20, 10);
+    fake_frames(again, "main", 2, 20, 10);
+    hear(*state, 0);
+    hear(again, 0);
+    scrape(0);
+    assert_near(value("libprof_frame_work_seconds_count", ""), 1, 0);
+    assert_near(value("libprof_frame_work_seconds_count", "again"), 2, 0);
+    fake_free(again);
+}
+
+static void names_that_read_alike_give_one_series_and_a_count(void **state)
+{
+    *array_push(&fake_summary(*state)->gauges) = (struct summary_gauge){"/\x1b\"\n", 1};
+    *array_push(&fake_summary(*state)->gauges) = (struct summary_gauge){"/\\x1b\"\n", 2};
+    hear(*state, 0);
+    scrape(0);
+    assert_near(value("libprof_value", "path=\"/\\\\x1b\\\"\\n\""), 1, 0);
+    assert_near(value("profview_series_omitted", ""), 1, 0);
+}
+
+/* Prometheus takes the smallest fall of a counter for a restart. */
+static void the_counter_of_a_scope_that_rests_does_not_move(void **state)
+{
+    fake_frames(*state, "main", 3, 1e9, 1e9);
+    fake_calls(*state, "main", "/Load", 1, 987654321.123457, 987654321.123457);
+    for (int window = 0; window < 100; window++) {
+        fake_frames(*state, "main", 7, 20, 10);
+        hear(*state, 0);
+        scrape(0);
+        assert_near(value("libprof_scope_frame_work_seconds_total", "/Load"), 987654.321123457, 0);
+    }
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(a_bound_holds_exactly_the_calls_up_to_it),
+        TEST(under_the_limit_every_series_is_counted),
+        TEST(past_the_limit_the_heaviest_get_in_and_stay),
+        TEST(a_late_process_gets_its_frames_at_once_and_its_scopes_in_turn),
+        TEST(a_stale_process_loses_its_gauges_and_then_the_rest),
+        TEST(runs_with_one_name_host_and_pid_stay_apart),
+        TEST(names_that_read_alike_give_one_series_and_a_count),
+        TEST(the_counter_of_a_scope_that_rests_does_not_move),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,117 @@
+/* profview metrics: keeps each process's latest summary, and serves them all to Prometheus. */
+#include "viewer/export/metrics.h"
+
+#include "viewer/cmd/pump.h"
+#include "viewer/export/http.h"
+#include "viewer/source/address.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#define DEFAULT_ADDRESS "127.0.0.1:7601"
+
+enum {
+    OPTION_SERVE,
+    OPTION_MAX_SERIES,
+};
+
+enum {
+    DEFAULT_MAX_SERIES = 50000
+};
+
+static const struct command_option options[] = {
+    [OPTION_SERVE] = {"serve", "ADDRESS",
+                      "answer /metrics on [HOST:]PORT (default: " DEFAULT_ADDRESS ")"},
+    [OPTION_MAX_SERIES] = {"max-series", "N", "the most series in one scrape (default: 50000)"},
+    {0},
+};
+
+struct exporter {
+    pthread_mutex_t lock; /* over the rest, which the pump and the HTTP thread share */
+    struct fleet fleet;
+    struct series_budget budget;
+    bool warned;
+};
+
+static void write_page(void *context, struct text *page)
+{
+    struct exporter *exporter = context;
+    pthread_mutex_lock(&exporter->lock);
+    metrics_write(&exporter->fleet, &exporter->budget, sources_now_ns(), page);
+    if (exporter->budget.omitted && !exporter->warned) {
+        command_error("%zu series are left out: raise --max-series, or pick processes with --name",
+                      exporter->budget.omitted);
+        exporter->warned = true;
+    }
+    pthread_mutex_unlock(&exporter->lock);
+}
+
+static bool take(void *context, const struct source_event *event)
+{
+    struct exporter *exporter = context;
+    pthread_mutex_lock(&exporter->lock);
+    fleet_add(&exporter->fleet, event->summary, event->recorded, event->received_ns);
+    pthread_mutex_unlock(&exporter->lock);
+    return true;
+}
+
+static bool tick(void *context, const struct sources *sources)
+{
+    struct exporter *exporter = context;
+    pthread_mutex_lock(&exporter->lock);
+    sources_mark_vanished(sources, &exporter->fleet);
+    bool has_figures = exporter->fleet.processes.count;
+    pthread_mutex_unlock(&exporter->lock);
+
+    /* The pump would end with its files, whose figures have yet to be scraped. */
+    while (has_figures && sources_finished(sources) && !pump_interrupted())
+        poll(NULL, 0, PUMP_TICK_MS);
+    return true;
+}
+
+static bool listen_on(const char *given, struct http_server *server)
+{
+    struct address address;
+    struct text words = {0};
+    if (!address_parse(&address, given, &words) || !address_resolve(&address, &words)) {
+        command_error("--serve %s: %s", given, text_string(&words));
+    } else if (!http_start(server, &address.socket.any)) {
+        command_error("--serve %s: cannot listen: %s", given, strerror(errno));
+    } else {
+        address.port = (uint16_t)server->port;
+        address_write(&address, &words);
+        fprintf(stderr, "profview: serving http://%s/metrics\n", text_string(&words));
+    }
+    text_free(&words);
+    return server->daemon;
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    const char *address = invocation->values[OPTION_SERVE];
+    double limit = DEFAULT_MAX_SERIES;
+    if (!command_number(invocation, OPTION_MAX_SERIES, 100, 1e8, &limit))
+        return STATUS_ERROR;
+
+    struct exporter exporter = {.lock = PTHREAD_MUTEX_INITIALIZER, .budget.limit = (size_t)limit};
+    struct http_server server = {.write_page = write_page, .context = &exporter};
+    if (!listen_on(address ? address : DEFAULT_ADDRESS, &server))
+        return STATUS_ERROR;
+    struct pump pump = {.take = take, .tick = tick, .context = &exporter};
+    enum status status = pump_run(&invocation->sources, &pump);
+    http_stop(&server);
+    series_budget_free(&exporter.budget);
+    fleet_free(&exporter.fleet);
+    return status;
+}
+
+const struct command metrics_command = {
+    .name = "metrics",
+    .operands = "[SOURCE...]",
+    .purpose = "Serve counters and histograms to Prometheus",
+    .takes_sources = true,
+    .options = options,
+    .run = run,
+};

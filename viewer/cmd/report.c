@@ -1,0 +1,129 @@
+/* profview report: reads the sources for a while, then prints each process's latest figures. */
+#include "viewer/cmd/report.h"
+
+#include "viewer/cmd/pump.h"
+#include "viewer/export/report.h"
+
+#include <inttypes.h>
+
+enum {
+    OPTION_FORMAT,
+    OPTION_SORT,
+    OPTION_SPEEDUP,
+    OPTION_FOR,
+};
+
+enum {
+    DEFAULT_SECONDS = 2
+};
+
+static const struct command_option options[] = {
+    [OPTION_FORMAT] = {"format", "text|json|csv|folded",
+                       "a table (the default), every figure, or stacks for a flame graph"},
+    [OPTION_SORT] = {"sort", "COLUMN",
+                     "order siblings by name, share (the default), total, self, half-cut or any "
+                     "other column"},
+    [OPTION_SPEEDUP] = {"speedup", "S", "half-cut FPS if a row were S times as fast (default: 2)"},
+    [OPTION_FOR] = {"for", "SECONDS", "how long to listen to live sources (default: 2)"},
+    {0},
+};
+
+/* Where we looked, for the message when nothing was there. */
+struct search {
+    struct text labels; /* of the sources that did not fail, which have had their own message */
+    bool live;
+};
+
+static bool note_sources(void *context, const struct sources *sources)
+{
+    struct search *search = context;
+    text_truncate(&search->labels, 0);
+    search->live = false;
+    for (size_t i = 0; i < sources_count(sources); i++) {
+        struct source_status status = sources_status(sources, i);
+        if (status.link == LINK_FAILED || status.link == LINK_LOST)
+            continue;
+        text_addf(&search->labels, "%s%s", text_length(&search->labels) ? ", " : "", status.label);
+        search->live |= status.live;
+    }
+    return true;
+}
+
+/* That nothing runs is an answer, whereas a file was named for what it should hold. */
+static enum status say_nothing_found(const struct source_options *sources,
+                                     const struct search *search)
+{
+    struct text wanted = {0};
+    if (sources->name)
+        text_addf(&wanted, " named '%s'", sources->name);
+    if (sources->pid)
+        text_addf(&wanted, " with pid %" PRIu32, sources->pid);
+    command_error("no profiled program%s found in %s", text_string(&wanted),
+                  text_string(&search->labels));
+    text_free(&wanted);
+    return search->live ? STATUS_OK : STATUS_ERROR;
+}
+
+static enum status report(const struct source_options *sources, struct report_request request,
+                          double seconds, bool seconds_given)
+{
+    struct fleet fleet = {0};
+    struct search search = {0};
+    struct pump pump = {.seconds = seconds,
+                        .seconds_given = seconds_given,
+                        .tick = note_sources,
+                        .context = &search,
+                        .fleet = &fleet};
+    enum status status = pump_run(sources, &pump);
+    report_print(&fleet, request, sources_now_ns(), stdout);
+
+    if (!fleet.processes.count && text_length(&search.labels) &&
+        say_nothing_found(sources, &search) != STATUS_OK)
+        status = STATUS_ERROR;
+    if (fleet.refused || fleet.dropped)
+        status = command_error("only %d processes fit a report: pick some with --name or --pid",
+                               FLEET_MAX_PROCESSES);
+    text_free(&search.labels);
+    fleet_free(&fleet);
+    return status;
+}
+
+enum status report_plain(const struct source_options *sources)
+{
+    return report(sources, REPORT_DEFAULT, DEFAULT_SECONDS, false);
+}
+
+static bool take_sort(const char *given, enum column_id *sort)
+{
+    if (!given || (*sort = column_find(given)) != COLUMN_END)
+        return true;
+    struct text words = {0};
+    for (enum column_id column = 0; column < COLUMN_END; column++)
+        text_addf(&words, "%s%s", column ? ", " : "", columns[column].word);
+    command_error("--sort takes one of %s, not '%s'", text_string(&words), given);
+    text_free(&words);
+    return false;
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    const char **values = invocation->values;
+    struct report_request request = REPORT_DEFAULT;
+    double seconds = DEFAULT_SECONDS;
+    if (values[OPTION_FORMAT])
+        request.format = report_format_find(values[OPTION_FORMAT]);
+    if (!take_sort(values[OPTION_SORT], &request.sort) ||
+        !command_number(invocation, OPTION_SPEEDUP, 1, 1e9, &request.speedup) ||
+        !command_number(invocation, OPTION_FOR, 0.001, 1e9, &seconds))
+        return STATUS_ERROR;
+    return report(&invocation->sources, request, seconds, values[OPTION_FOR]);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .operands = "[SOURCE...]",
+    .purpose = "Print the figures as text, JSON, CSV or folded stacks",
+    .takes_sources = true,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,62 @@
+/* Serves /metrics over HTTP, with libmicrohttpd. */
+#include "viewer/export/http.h"
+
+#include "viewer/model/must.h"
+
+#include <microhttpd.h>
+
+/* Clients that connect and say nothing can hold only so much, for so long. */
+enum {
+    MAX_CONNECTIONS = 256,
+    IDLE_SECONDS = 15,
+};
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
+                               struct text *body)
+{
+    must(!body->failed);
+    struct MHD_Response *response = must(MHD_create_response_from_buffer(
+        text_length(body), body->bytes.items, MHD_RESPMEM_MUST_FREE));
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+                            "text/plain; version=0.0.4; charset=utf-8");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+/* Answering at the first call, before any body is read, also closes the connection afterwards. */
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,
+                              const char *method, __attribute__((unused)) const char *version,
+                              __attribute__((unused)) const char *upload,
+                              __attribute__((unused)) size_t *upload_size,
+                              __attribute__((unused)) void **request)
+{
+    const struct http_server *server = context;
+    bool reads = !strcmp(method, MHD_HTTP_METHOD_GET) || !strcmp(method, MHD_HTTP_METHOD_HEAD);
+    struct text body = {0};
+    if (!reads || strcmp(url, "/metrics") != 0) {
+        text_add(&body, "profview answers only GET /metrics\n");
+        return respond(connection, reads ? MHD_HTTP_NOT_FOUND : MHD_HTTP_METHOD_NOT_ALLOWED, &body);
+    }
+    server->write_page(server->context, &body);
+    return respond(connection, MHD_HTTP_OK, &body);
+}
+
+bool http_start(struct http_server *server, const struct sockaddr *address)
+{
+    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD;
+    if (address->sa_family == AF_INET6)
+        flags |= MHD_USE_IPv6;
+    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, answer, server, MHD_OPTION_SOCK_ADDR,
+                                      address, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    if (server->daemon)
+        server->port = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+    return server->daemon;
+}
+
+void http_stop(struct http_server *server)
+{
+    MHD_stop_daemon(server->daemon);
+}

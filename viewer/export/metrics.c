@@ -1,0 +1,263 @@
+/* A fleet as Prometheus metrics. Only whole-run counters go out: Prometheus makes its own windows,
+ * and a missed scrape loses nothing. */
+#include "viewer/export/metrics.h"
+
+#include "protocol/figures.h"
+#include "viewer/export/exposition.h"
+#include "viewer/model/must.h"
+
+#include <math.h>
+
+enum family_id {
+    SERIES_LIMIT,
+    SERIES_OMITTED,
+    SUMMARIES_REFUSED,
+    PROCESS_INFO,
+    PROCESS_STATE,
+    UPTIME,
+    COST,
+    SLOW_FRAMES,
+    LOSSES,
+    FRAME_SECONDS,
+    FRAME_WORK,
+    SITUATION_FRAMES,
+    SITUATION_WORK,
+    SCOPE_CALLS,
+    SCOPE_SECONDS,
+    SCOPE_SELF,
+    SCOPE_FRAME_WORK,
+    SCOPE_DURATION,
+    VALUE,
+    FAMILY_COUNT,
+};
+
+static const struct family families[FAMILY_COUNT] = {
+    [SERIES_LIMIT] = {"profview_series_limit", "gauge", "The most series that a scrape holds."},
+    [SERIES_OMITTED] = {"profview_series_omitted", "gauge", "Series left out of this scrape."},
+    [SUMMARIES_REFUSED] = {"profview_summaries_refused_total", "counter",
+                           "Summaries of processes past the limit on their number."},
+    [PROCESS_INFO] = {"libprof_process_info", "gauge", "A process's build and clock."},
+    [PROCESS_STATE] = {"libprof_process_state", "gauge", "1 for the state that a process is in."},
+    [UPTIME] = {"libprof_uptime_seconds_total", "counter", "Time since profiling began."},
+    [COST] = {"libprof_cost_seconds_total", "counter", "Estimated CPU time of profiling."},
+    [SLOW_FRAMES] = {"libprof_slow_frames_total", "counter", "Frames that were slow."},
+    [LOSSES] = {"libprof_losses", "gauge", "What the library could not measure as asked."},
+    [FRAME_SECONDS] = {"libprof_frame_seconds_total", "counter", "Length of ended frames."},
+    [FRAME_WORK] = {"libprof_frame_work_seconds", "histogram",
+                    "Each frame's length less its idle time."},
+    [SITUATION_FRAMES] = {"libprof_situation_frames_total", "counter",
+                          "Frames under one value of a tag."},
+    [SITUATION_WORK] = {"libprof_situation_work_seconds_total", "counter",
+                        "Work in the frames under one value of a tag."},
+    [SCOPE_CALLS] = {"libprof_scope_calls_total", "counter", "Ended calls of this path."},
+    [SCOPE_SECONDS] = {"libprof_scope_seconds_total", "counter", "Time at or under this path."},
+    [SCOPE_SELF] = {"libprof_scope_self_seconds_total", "counter",
+                    "Time with this path as the innermost scope."},
+    [SCOPE_FRAME_WORK] = {"libprof_scope_frame_work_seconds_total", "counter",
+                          "The loop's own work at or under this path, in ended frames."},
+    [SCOPE_DURATION] = {"libprof_scope_duration_seconds", "histogram",
+                        "Each ended call's duration."},
+    [VALUE] = {"libprof_value", "gauge", "The latest number given to PROF_GAUGE."},
+};
+
+enum {
+    OWN_SERIES = SUMMARIES_REFUSED + 1,
+    STATE_COUNT = PROCESS_GONE + 1,
+    PROCESS_SERIES = 4 + STATE_COUNT + LOSS_COUNT,
+};
+
+/* From 1 us to 17 s in two steps to each doubling, and from 0.26 us to 4.3 s in one. */
+static const struct bounds frame_bounds = {10 * HISTOGRAM_STEPS, 34 * HISTOGRAM_STEPS,
+                                           HISTOGRAM_STEPS / 2};
+static const struct bounds call_bounds = {8 * HISTOGRAM_STEPS, 32 * HISTOGRAM_STEPS,
+                                          HISTOGRAM_STEPS};
+
+struct scrape {
+    struct series_budget *budget;
+    struct text lines[FAMILY_COUNT];
+    struct text labels;
+    size_t process_labels_length; /* of the start of `labels`, which names the process */
+    struct figures figures;
+};
+
+/* Starts the labels over, as the process's and this one. */
+static void label(struct scrape *scrape, const char *name, const char *value)
+{
+    text_truncate(&scrape->labels, scrape->process_labels_length);
+    exposition_label(&scrape->labels, name, value);
+}
+
+/* A group is known by its labels as written, so no two names can give one series twice. */
+static bool claim(struct scrape *scrape, enum family_id first, size_t size, enum series_rank rank,
+                  double weight)
+{
+    uint64_t key = hash_number(hash_text(0, text_string(&scrape->labels)), first);
+    return series_budget_claim(scrape->budget, (struct series_group){key, size, rank, weight});
+}
+
+static void sample(struct scrape *scrape, enum family_id family, double value)
+{
+    exposition_sample(&scrape->lines[family], &families[family], &scrape->labels, value);
+}
+
+static double seconds(uint64_t ns)
+{
+    return (double)ns / 1e9;
+}
+
+static void write_process(struct scrape *scrape, const struct summary *summary,
+                          enum process_state state)
+{
+    if (!claim(scrape, PROCESS_INFO, PROCESS_SERIES, RANK_PROCESS, 1))
+        return;
+    sample(scrape, UPTIME, seconds(summary->uptime_ns));
+    sample(scrape, COST, seconds(summary->cost_ns[SPAN_RUN]));
+    sample(scrape, SLOW_FRAMES, (double)summary->slow_frame_count);
+    label(scrape, "build", summary->build);
+    exposition_label(&scrape->labels, "clock", summary->clock);
+    sample(scrape, PROCESS_INFO, 1);
+    for (enum process_state each = 0; each <= PROCESS_GONE; each++) {
+        label(scrape, "state", process_state_name(each));
+        sample(scrape, PROCESS_STATE, each == state);
+    }
+    for (enum loss loss = 0; loss < LOSS_COUNT; loss++) {
+        label(scrape, "kind", loss_kinds[loss].key);
+        sample(scrape, LOSSES, (double)summary->losses[loss]);
+    }
+}
+
+static void write_loop(struct scrape *scrape, const struct summary_thread *thread)
+{
+    const struct frame_counters *frames = &thread->frames[SPAN_RUN];
+    label(scrape, "loop", thread->name);
+    if (!claim(scrape, FRAME_SECONDS, 1 + exposition_histogram_size(frame_bounds), RANK_PROCESS, 0))
+        return;
+    /* The count is the number of frames, even if the summary left their histogram out. */
+    struct histogram histogram = {0};
+    if (frames->work.histogram)
+        histogram_add_packed(&histogram, frames->work.histogram);
+    histogram.total = frames->work.count;
+    sample(scrape, FRAME_SECONDS, seconds(frames->length_ns));
+    exposition_histogram(&scrape->lines[FRAME_WORK], &families[FRAME_WORK], &scrape->labels,
+                         frame_bounds, &histogram, seconds(frames->work.sum_ns));
+}
+
+static void write_situation(struct scrape *scrape, const struct summary *summary,
+                            const struct summary_situation *situation)
+{
+    label(scrape, "loop", summary->threads.items[situation->thread].name);
+    exposition_label(&scrape->labels, "tag", summary->tags.items[situation->tag].key);
+    exposition_label(&scrape->labels, "value", summary->tags.items[situation->tag].value);
+    if (!claim(scrape, SITUATION_FRAMES, 2, RANK_COUNTERS, INFINITY))
+        return;
+    sample(scrape, SITUATION_FRAMES, (double)situation->frames);
+    sample(scrape, SITUATION_WORK, seconds(situation->work_ns));
+}
+
+static void write_scope_histogram(struct scrape *scrape, const struct row *row, double weight)
+{
+    const struct row_figures *run = &row->in[SPAN_RUN];
+    struct histogram histogram = {0};
+    if (run->count > 0 && figures_histogram(&scrape->figures, row, SPAN_RUN, &histogram) &&
+        claim(scrape, SCOPE_DURATION, exposition_histogram_size(call_bounds), RANK_HISTOGRAM,
+              weight))
+        exposition_histogram(&scrape->lines[SCOPE_DURATION], &families[SCOPE_DURATION],
+                             &scrape->labels, call_bounds, &histogram,
+                             run->avg_ms * run->count / 1e3);
+}
+
+static void write_scope(struct scrape *scrape, const struct summary *summary, const struct row *row)
+{
+    const struct row_figures *run = &row->in[SPAN_RUN];
+    double weight = fmax(run->root_percent, 0);
+    struct text path = {0};
+    summary_path_write(summary, row->path, &path);
+    must(!path.failed);
+    label(scrape, "path", text_string(&path));
+    text_free(&path);
+
+    write_scope_histogram(scrape, row, weight);
+    /* Room for all four, since a row may get calls or a loop later. */
+    if (!claim(scrape, SCOPE_CALLS, 4, RANK_COUNTERS, weight))
+        return;
+    if (!isnan(run->count))
+        sample(scrape, SCOPE_CALLS, run->count);
+    sample(scrape, SCOPE_SECONDS, run->total_ms / 1e3);
+    if (!isnan(run->self_ms))
+        sample(scrape, SCOPE_SELF, run->self_ms / 1e3);
+    if (row->loop != NO_INDEX) {
+        exposition_label(&scrape->labels, "loop", summary->threads.items[row->loop].name);
+        sample(scrape, SCOPE_FRAME_WORK, run->framed_work_ms / 1e3);
+    }
+}
+
+/* A counter that stands still tells the truth, but a stale gauge would look live. */
+static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge, bool fresh)
+{
+    label(scrape, "path", gauge->name);
+    if (claim(scrape, VALUE, 1, RANK_COUNTERS, INFINITY) && fresh)
+        sample(scrape, VALUE, gauge->value);
+}
+
+/* Neither name, host nor pid tells runs apart: a container's program has the same ones each time.
+ */
+static void label_process(struct scrape *scrape, const struct summary *summary)
+{
+    text_truncate(&scrape->labels, 0);
+    exposition_label(&scrape->labels, "program", summary->name);
+    exposition_label(&scrape->labels, "host", summary->host);
+    text_addf(&scrape->labels, ",pid=\"%u\"", summary->pid);
+    exposition_label(&scrape->labels, "run", summary->run);
+    scrape->process_labels_length = text_length(&scrape->labels);
+}
+
+static void write_all_of(struct scrape *scrape, const struct process *process, uint64_t now_ns)
+{
+    const struct summary *summary = process->summary;
+    enum process_state state = process_state(process, now_ns);
+    must(figures_compute(&scrape->figures, summary, FIGURES_DEFAULT));
+    label_process(scrape, summary);
+    write_process(scrape, summary, state);
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        if (thread->marks_frames)
+            write_loop(scrape, thread);
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        write_situation(scrape, summary, situation);
+    ARRAY_FOR_EACH (row, &scrape->figures.rows)
+        write_scope(scrape, summary, row);
+    ARRAY_FOR_EACH (gauge, &summary->gauges)
+        write_gauge(scrape, gauge, state == PROCESS_RUNNING || state == PROCESS_STALLED);
+}
+
+static void write_round(struct scrape *scrape, const struct fleet *fleet, uint64_t now_ns)
+{
+    for (enum family_id family = 0; family < FAMILY_COUNT; family++)
+        text_truncate(&scrape->lines[family], 0);
+    series_budget_begin(scrape->budget);
+    scrape->budget->used = OWN_SERIES;
+    ARRAY_FOR_EACH (process, &fleet->processes)
+        if ((*process)->recorded ||
+            seconds(now_ns) - seconds((*process)->heard_ns) < METRICS_LINGER_SECONDS)
+            write_all_of(scrape, *process, now_ns);
+
+    text_truncate(&scrape->labels, 0);
+    sample(scrape, SERIES_LIMIT, (double)scrape->budget->limit);
+    sample(scrape, SERIES_OMITTED, (double)scrape->budget->omitted);
+    sample(scrape, SUMMARIES_REFUSED, (double)fleet->refused);
+}
+
+void metrics_write(const struct fleet *fleet, struct series_budget *budget, uint64_t now_ns,
+                   struct text *page)
+{
+    struct scrape scrape = {.budget = budget};
+    write_round(&scrape, fleet, now_ns);
+    if (series_budget_admit(budget))
+        write_round(&scrape, fleet, now_ns);
+
+    for (enum family_id family = 0; family < FAMILY_COUNT; family++) {
+        exposition_family(page, &families[family], &scrape.lines[family]);
+        text_free(&scrape.lines[family]);
+    }
+    text_free(&scrape.labels);
+    figures_free(&scrape.figures);
+}

@@ -1,0 +1,74 @@
+/* Prints a fleet's figures: what the formats share, and the one that is plain text. */
+#include "viewer/export/report.h"
+
+#include "protocol/table.h"
+#include "viewer/model/must.h"
+
+void report_flush(struct text *text, FILE *out)
+{
+    must(!text->failed);
+    fputs(text_string(text), out);
+    text_truncate(text, 0);
+}
+
+static void print_table(const struct report_entry *entry, FILE *out)
+{
+    struct text table = {0};
+    table_write(&entry->figures, entry->state, entry->sort, &table);
+    report_flush(&table, out);
+    text_free(&table);
+}
+
+const struct report_format report_text = {"text", NULL, print_table, "\n", ""};
+
+const struct report_format *report_format_find(const char *name)
+{
+    const struct report_format *formats[] = {&report_text, &report_json, &report_csv,
+                                             &report_folded};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(name, formats[i]->name) == 0)
+            return formats[i];
+    return NULL;
+}
+
+static int compare_processes(const void *first, const void *second)
+{
+    const struct summary *a = (*(struct process *const *)first)->summary;
+    const struct summary *b = (*(struct process *const *)second)->summary;
+    int order = strcmp(a->name, b->name);
+    if (!order)
+        order = strcmp(a->host, b->host);
+    if (!order)
+        order = (a->pid > b->pid) - (a->pid < b->pid);
+    if (!order)
+        order = (a->time_ms > b->time_ms) - (a->time_ms < b->time_ms);
+    return order;
+}
+
+void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,
+                  FILE *out)
+{
+    ARRAY(struct process *) processes = {0};
+    ARRAY_FOR_EACH (process, &fleet->processes)
+        *must(array_push(&processes)) = *process;
+    if (processes.count)
+        qsort(processes.items, processes.count, sizeof *processes.items, compare_processes);
+
+    const struct report_format *format = request.format;
+    struct figures_request wanted = {TREE_PATHS, NO_INDEX, request.speedup};
+    struct report_entry entry = {.sort = request.sort};
+    if (format->begin)
+        format->begin(out);
+    ARRAY_FOR_EACH (process, &processes) {
+        must(figures_compute(&entry.figures, (*process)->summary, wanted));
+        must(column_sort_tree(&entry.figures, request.sort, SPAN_RUN, &entry.order));
+        entry.state = process_state_name(process_state(*process, now_ns));
+        if (process != processes.items)
+            fputs(format->between, out);
+        format->print(&entry, out);
+    }
+    fputs(format->end, out);
+    figures_free(&entry.figures);
+    array_free(&entry.order);
+    array_free(&processes);
+}

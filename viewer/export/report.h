@@ -1,0 +1,43 @@
+/* Prints a fleet's figures, in any of the report's formats. */
+#pragma once
+
+#include "protocol/column.h"
+#include "viewer/model/fleet.h"
+
+#include <stdio.h>
+
+/* One process, as a format is given it. */
+struct report_entry {
+    struct figures figures;
+    const char *state;
+    enum column_id sort;
+    row_order order; /* of the whole-run tree */
+};
+
+/* A report is printed process by process, so that it never holds more than one's figures. */
+struct report_format {
+    const char *name;
+    void (*begin)(FILE *out); /* may be NULL */
+    void (*print)(const struct report_entry *entry, FILE *out);
+    const char *between, *end;
+};
+
+extern const struct report_format report_text, report_json, report_csv, report_folded;
+
+struct report_request {
+    const struct report_format *format;
+    enum column_id sort;
+    double speedup;
+};
+
+#define REPORT_DEFAULT ((struct report_request){&report_text, COLUMN_SHARE, HALF_CUT})
+
+/* NULL if there is none. */
+const struct report_format *report_format_find(const char *name);
+
+/* Processes go by name, host and pid, whichever was heard first. */
+void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,
+                  FILE *out);
+
+/* For the formats: prints the text and empties it. */
+void report_flush(struct text *text, FILE *out);
