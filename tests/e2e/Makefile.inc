@@ -4,5 +4,5 @@ test_scripts += tests/e2e/imports.sh
 
 if VIEWER
 check_PROGRAMS += tests/e2e/sample_recording
-test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh
+test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
 endif
