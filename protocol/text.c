@@ -109,6 +109,14 @@ void text_truncate(struct text *text, size_t length)
     }
 }
 
+void text_drop(struct text *text, size_t length)
+{
+    if (length) {
+        text->bytes.count -= length;
+        memmove(text->bytes.items, text->bytes.items + length, text->bytes.count + 1);
+    }
+}
+
 void text_free(struct text *text)
 {
     array_free(&text->bytes);

@@ -33,4 +33,8 @@ static inline size_t text_length(const struct text *text)
 
 /* Keeps the first `length` bytes, and the memory. */
 void text_truncate(struct text *text, size_t length);
+
+/* Removes the first `length` bytes, of which it must have as many. */
+void text_drop(struct text *text, size_t length);
+
 void text_free(struct text *text);

@@ -5,4 +5,8 @@ test_scripts += tests/e2e/imports.sh
 if VIEWER
 check_PROGRAMS += tests/e2e/sample_recording
 test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
+test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh
+EXTRA_DIST += tests/e2e/remote_lib.sh
+check_PROGRAMS += tests/e2e/fake_fleet
+test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/tcp.sh
 endif

@@ -2,6 +2,7 @@
 #include "viewer/cmd/command.h"
 
 #include "viewer/model/must.h"
+#include "viewer/source/wire.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -206,6 +207,9 @@ static bool is_stray_word(const char *word)
 
 enum status command_main(int argc, char **argv)
 {
+    if (argc == 4 && strcmp(argv[1], WIRE_OPTION) == 0)
+        return wire_main(argv[2], argv[3]) ? STATUS_OK : STATUS_ERROR;
+
     const struct command *command = argc > 1 ? command_find(argv[1]) : NULL;
     if (command) {
         argc--;

@@ -1,3 +1,4 @@
 /* The commands, in the order of --help. COMMAND(x) stands for the `x_command` of cmd/x.c. */
 COMMAND(report)
 COMMAND(metrics)
+COMMAND(relay)

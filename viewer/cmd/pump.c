@@ -14,8 +14,8 @@ enum {
     PROGRESS_CELLS = 30,
 };
 
-static const uint64_t tick_ns = PUMP_TICK_MS * 1000000ULL;
-static const uint64_t minute_ns = 60000000000;
+static const uint64_t tick_ns = MS_IN_NS(PUMP_TICK_MS);
+static const uint64_t minute_ns = MS_IN_NS(60000);
 
 struct run {
     const struct pump *pump;
@@ -122,7 +122,7 @@ static bool take_events(struct run *run)
             break;
         } else {
             struct pollfd ready = {.fd = sources_descriptor(run->sources), .events = POLLIN};
-            poll(&ready, 1, (int)((end_ns - now_ns) / 1000000) + 1);
+            poll(&ready, 1, (int)((end_ns - now_ns) / MS_IN_NS(1)) + 1);
         }
     }
     return true;
@@ -167,7 +167,8 @@ static enum status judge_sources(const struct run *run)
     enum status verdict = STATUS_OK;
     for (size_t i = 0; i < sources_count(run->sources); i++) {
         struct source_status status = sources_status(run->sources, i);
-        if (status.link == LINK_FAILED || (status.link == LINK_LOST && !interrupted))
+        bool never_reached = status.link == LINK_LOST && !status.bytes_read && !interrupted;
+        if (status.link == LINK_FAILED || never_reached)
             verdict = STATUS_ERROR;
         else if (status.link == LINK_UP && status.size)
             verdict = command_error("%s: interrupted before its end", status.label);

@@ -154,7 +154,7 @@ static enum source_step take_piece(struct source *source, const struct piece *pi
     return STEP_EVENT;
 }
 
-enum source_step source_step(struct source *source, bool stopped, struct source_event *event)
+enum source_step source_step(struct source *source, struct source_event *event)
 {
     if (take_notice(source, event))
         return STEP_EVENT;
@@ -167,7 +167,7 @@ enum source_step source_step(struct source *source, bool stopped, struct source_
         finish(source);
         return STEP_AGAIN;
     }
-    if (stopped && !source->kind->stop)
+    if (source->stopped && !source->kind->stop)
         return STEP_DRY;
     source->waiting = !source->kind->fetch(source);
     return source->waiting && !text_length(&source->notices) ? STEP_DRY : STEP_AGAIN;

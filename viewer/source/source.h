@@ -4,8 +4,6 @@
 #include "viewer/source/sources.h"
 #include "viewer/source/splitter.h"
 
-#define MS_IN_NS(ms) ((uint64_t)(ms)*1000000)
-
 struct source;
 
 struct source_kind {
@@ -28,8 +26,9 @@ struct source {
 
     struct splitter splitter;
     uint64_t fetched_ns; /* when the splitter's latest bytes arrived */
-    bool exhausted;      /* no more bytes will come */
-    bool waiting;        /* the latest fetch found nothing */
+    bool stopped;
+    bool exhausted; /* no more bytes will come */
+    bool waiting;   /* the latest fetch found nothing */
     uint64_t summaries;
 
     struct text notices; /* for the user, a line each */
@@ -41,6 +40,9 @@ struct source {
 /* Each sets the label, and either the kind or LINK_FAILED. */
 void file_open(struct source *source, const char *path);
 void local_open(struct source *source);
+void ssh_open(struct source *source, const char *url, const char *command);
+void tcp_open(struct source *source, const char *url);
+void tcp_listen(struct source *source, const char *address);
 
 void source_label(struct source *source, const char *label);
 
@@ -63,5 +65,5 @@ enum source_step {
     STEP_DRY,
 };
 
-enum source_step source_step(struct source *source, bool stopped, struct source_event *event);
+enum source_step source_step(struct source *source, struct source_event *event);
 void source_free(struct source *source);

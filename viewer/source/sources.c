@@ -68,8 +68,12 @@ static void raise_descriptor_limit(void)
 static void open_named(struct source *source, const char *name,
                        const struct source_options *options)
 {
-    (void)options;
-    if (strcmp(name, "local") == 0 || (strcasecmp(name, "local") == 0 && access(name, F_OK) != 0)) {
+    if (address_after_scheme(name, "ssh")) {
+        ssh_open(source, name, options->remote_command);
+    } else if (address_after_scheme(name, "tcp")) {
+        tcp_open(source, name);
+    } else if (strcmp(name, "local") == 0 ||
+               (strcasecmp(name, "local") == 0 && access(name, F_OK) != 0)) {
         local_open(source);
     } else if (strstr(name, "://") && access(name, F_OK) != 0) {
         source_label(source, name);
@@ -102,6 +106,8 @@ struct sources *sources_open(const struct source_options *options)
         source->poller = sources->poller;
         if (i < named)
             open_named(source, options->sources.items[i], options);
+        else if (i < count)
+            tcp_listen(source, options->listen.items[i - named]);
         else
             local_open(source);
     }
@@ -114,9 +120,11 @@ struct sources *sources_open(const struct source_options *options)
 void sources_stop(struct sources *sources)
 {
     sources->stopped = true;
-    ARRAY_FOR_EACH (source, &sources->all)
+    ARRAY_FOR_EACH (source, &sources->all) {
+        source->stopped = true;
         if (source->kind && source->kind->stop && !source->exhausted)
             source->kind->stop(source);
+    }
 }
 
 void sources_close(struct sources *sources)
@@ -142,7 +150,7 @@ static enum source_step step_in_turn(struct sources *sources, struct source_even
         sources->reading++;
     if (sources->turn > sources->reading && is_file_being_read(&all[sources->turn]))
         return STEP_DRY;
-    return source_step(&all[sources->turn], sources->stopped, event);
+    return source_step(&all[sources->turn], event);
 }
 
 /* Frees the summary of an event that is not for the caller. */

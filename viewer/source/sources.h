@@ -4,6 +4,11 @@
 
 #include "viewer/model/fleet.h"
 
+#define MS_IN_NS(ms) (UINT64_C(1000000) * (ms))
+
+/* How a relay's line on each live source starts. Through ssh, it tells that the link is up. */
+#define RELAY_GREETING "relaying "
+
 struct source_options {
     ARRAY(const char *) sources; /* FILE, -, local, ssh://..., tcp://...; none at all means local */
     ARRAY(const char *) listen;

@@ -24,13 +24,9 @@ struct line {
 void splitter_add(struct splitter *splitter, const char *bytes, size_t length)
 {
     struct text *input = &splitter->input;
-    if (splitter->taken) {
-        size_t kept = text_length(input) - splitter->taken;
-        memmove(input->bytes.items, input->bytes.items + splitter->taken, kept);
-        text_truncate(input, kept);
-        splitter->searched -= splitter->taken;
-        splitter->taken = 0;
-    }
+    text_drop(input, splitter->taken);
+    splitter->searched -= splitter->taken;
+    splitter->taken = 0;
     text_add_bytes(input, bytes, length);
     must(!input->failed);
     splitter->ended = false;

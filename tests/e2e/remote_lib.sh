@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# What the tests of sources and links share. Sourced after lib.sh.
+
+PATH=$BUILD_DIR/tests/e2e:$PATH
+
+# has FILE TEXT [TIMES]: the file has at least that many lines with the text.
+has() {
+    [[ -f $1 ]] && (($(grep -cF -- "$2" "$1") >= ${3:-1}))
+}
+
+# await FILE TEXT [TIMES]
+await() {
+    eventually has "$@" || fail "'$2' is not ${3:-1} times in $1:" "$(tail -c 2000 "$1")"
+}
+
+# port_in LOG: the port that a relay got for port 0.
+port_in() {
+    await "$1" 'tcp://'
+    grep -om1 'tcp://[^ ]*:[0-9]*' "$1" | sed 's/.*://'
+}
+
+# finish PID: ends a job as an administrator would, and expects success.
+finish() {
+    kill -TERM "$1"
+    wait "$1" || fail "process $1 ended with status $?"
+}
+
+# refused TEXT COMMAND...: the command fails with status 2 and one line, which holds the text.
+refused() {
+    local status=0
+    "${@:2}" >refused.out 2>refused.err || status=$?
+    ((status == 2)) || fail "${*:2}: status $status"
+    expect_text refused.err "$1"
+    (($(wc -l <refused.err) == 1)) || fail "${*:2}: not one line:" "$(cat refused.err)"
+}

@@ -1,0 +1,119 @@
+/* Keeps a nanomsg socket bound or connected. */
+#include "viewer/source/endpoint.h"
+
+#include "viewer/source/address.h"
+#include "viewer/source/peers.h"
+#include "viewer/source/sources.h"
+
+#include <errno.h>
+#include <nanomsg/nn.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    RECONNECT_MS = 250,
+    REDIAL_MS = 2500,
+    SILENCE_MS = 6 * ENDPOINT_HEARTBEAT_MS,
+};
+
+void wire_tell(enum wire_note note, const char *format, ...)
+{
+    char words[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words, sizeof words, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%c%s\n", note, words);
+}
+
+static void tell_link(struct endpoint *endpoint, bool up, const char *cause)
+{
+    if (!endpoint->told || up != endpoint->up)
+        wire_tell(up ? WIRE_UP : WIRE_DOWN, "%s%s", cause, *cause ? "; still trying" : "");
+    endpoint->told = true;
+    endpoint->up = up;
+}
+
+static uint64_t count_failures(const struct endpoint *endpoint)
+{
+    return nn_get_statistic(endpoint->socket, NN_STAT_CONNECT_ERRORS);
+}
+
+/* nanomsg gets numbers only: it finds no IPv4 host once IPv6 is allowed, and hangs on slow DNS. */
+static void attach(struct endpoint *endpoint)
+{
+    struct address address;
+    struct text error = {0}, numbers = {0};
+    if (endpoint->id > 0)
+        nn_shutdown(endpoint->socket, endpoint->id);
+    endpoint->id = 0;
+    endpoint->failures_before = count_failures(endpoint);
+    if (address_parse(&address, endpoint->address, &error) && address_resolve(&address, &error)) {
+        int v4_only = address.socket.any.sa_family == AF_INET;
+        nn_setsockopt(endpoint->socket, NN_SOL_SOCKET, NN_IPV4ONLY, &v4_only, sizeof v4_only);
+        text_add(&numbers, "tcp://");
+        address_write(&address, &numbers);
+        endpoint->id = (wire_listens(endpoint->role) ? nn_bind : nn_connect)(endpoint->socket,
+                                                                             text_string(&numbers));
+        if (endpoint->id < 0)
+            text_add(&error, nn_strerror(errno));
+    }
+    if (text_length(&error))
+        tell_link(endpoint, false, text_string(&error));
+    endpoint->dialed_ns = sources_now_ns();
+    text_free(&error);
+    text_free(&numbers);
+}
+
+bool endpoint_open(struct endpoint *endpoint)
+{
+    nn_setsockopt(endpoint->socket, NN_SOL_SOCKET, NN_RECONNECT_IVL, &(int){RECONNECT_MS},
+                  sizeof(int));
+    attach(endpoint);
+    if (!wire_listens(endpoint->role))
+        return true;
+    peers_keep_alive(); /* what it accepts inherits this from the listening socket */
+    return endpoint->id > 0;
+}
+
+/* nanomsg's own count can stay up after a connection is lost, so each side has a second witness:
+ * a relay's heartbeat, or the kernel. */
+static bool is_connected(const struct endpoint *endpoint, uint64_t now_ns)
+{
+    if (!nn_get_statistic(endpoint->socket, NN_STAT_CURRENT_CONNECTIONS))
+        return false;
+    if (endpoint->role != WIRE_DIAL)
+        return peers_count() > 0;
+    return now_ns < endpoint->heard_ns + MS_IN_NS(SILENCE_MS) ||
+           now_ns < endpoint->dialed_ns + MS_IN_NS(SILENCE_MS);
+}
+
+static void tend_dialing(struct endpoint *endpoint)
+{
+    uint64_t now_ns = sources_now_ns();
+    bool overdue = now_ns >= endpoint->dialed_ns + MS_IN_NS(REDIAL_MS);
+    if (is_connected(endpoint, now_ns)) {
+        if (!endpoint->up)
+            peers_keep_alive();
+        tell_link(endpoint, true, "");
+        return;
+    }
+    if (endpoint->up)
+        tell_link(endpoint, false, "link lost");
+    else if (overdue || count_failures(endpoint) > endpoint->failures_before)
+        tell_link(endpoint, false,
+                  endpoint->role == WIRE_DIAL ? "no profview relay --serve answers there"
+                                              : "no profview --listen answers there");
+    if (overdue)
+        attach(endpoint);
+}
+
+void endpoint_tend(struct endpoint *endpoint)
+{
+    if (endpoint->role == WIRE_COLLECT)
+        tell_link(endpoint, true, "");
+    else if (endpoint->role == WIRE_SERVE)
+        tell_link(endpoint, is_connected(endpoint, 0), "");
+    else
+        tend_dialing(endpoint);
+}

@@ -1,0 +1,120 @@
+/* The sending end of a relay. */
+#include "viewer/source/outlet.h"
+
+#include "viewer/model/must.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+enum {
+    MAX_KEPT_BYTES = 64 << 20,
+    VIEWER_RETURN_MS = 5000,
+    WAIT_MS = 50,
+    CLOSE_PATIENCE_MS = 5000,
+};
+
+static void say(const struct outlet *outlet, const char *news)
+{
+    if (news)
+        outlet->say(outlet, news);
+}
+
+static void hear_news(struct outlet *outlet)
+{
+    for (const char *news; (news = carrier_news(&outlet->carrier));)
+        say(outlet, news);
+}
+
+static void look_after(struct outlet *outlet)
+{
+    struct carrier *carrier = &outlet->carrier;
+    carrier_start(carrier);
+    hear_news(outlet);
+    if (carrier->child.pid && carrier->child.notes < 0) {
+        say(outlet, carrier_reap(carrier));
+        if (outlet->midway)
+            text_drop(&outlet->unsent, strcspn(text_string(&outlet->unsent), "\n") + 1);
+        outlet->midway = false;
+    }
+    if (carrier->up)
+        outlet->peer_seen_ns = sources_now_ns();
+}
+
+/* Hands over what is unsent, for as long as there is a peer. False if interrupted while stuck. */
+static bool flush(struct outlet *outlet)
+{
+    const struct carrier *carrier = &outlet->carrier;
+    struct text *unsent = &outlet->unsent;
+    for (int waited_ms = 0; text_length(unsent) && (carrier->up || outlet->midway);) {
+        const char *bytes = text_string(unsent);
+        ssize_t length = send(carrier->child.data, bytes, text_length(unsent), MSG_NOSIGNAL);
+        if (length > 0) {
+            outlet->midway = bytes[length - 1] != '\n';
+            text_drop(unsent, (size_t)length);
+            continue;
+        }
+        poll(&(struct pollfd){.fd = carrier->child.data, .events = POLLOUT}, 1, WAIT_MS);
+        look_after(outlet);
+        if (outlet->interrupted() && (waited_ms += WAIT_MS) > CLOSE_PATIENCE_MS)
+            return false;
+    }
+    return true;
+}
+
+void outlet_start(struct outlet *outlet)
+{
+    carrier_start(&outlet->carrier);
+    carrier_await(&outlet->carrier);
+    look_after(outlet);
+}
+
+void outlet_tend(struct outlet *outlet)
+{
+    /* A collector wants every result, however late. A new viewer wants none from before its time,
+     * but one that was only cut off for a moment does. */
+    if (outlet->carrier.role == WIRE_SERVE && !outlet->carrier.up && !outlet->midway &&
+        sources_now_ns() > outlet->peer_seen_ns + MS_IN_NS(VIEWER_RETURN_MS))
+        text_truncate(&outlet->unsent, 0);
+    look_after(outlet);
+    flush(outlet);
+}
+
+static bool await_peer(struct outlet *outlet)
+{
+    look_after(outlet);
+    while (!outlet->carrier.up && !outlet->interrupted()) {
+        poll(NULL, 0, WAIT_MS);
+        look_after(outlet);
+    }
+    return outlet->carrier.up;
+}
+
+bool outlet_send(struct outlet *outlet, const struct source_event *event)
+{
+    if (event->recorded && !await_peer(outlet))
+        return false;
+    if (!outlet->carrier.up && !event->summary->last)
+        return true;
+    if (text_length(&outlet->unsent) > MAX_KEPT_BYTES) {
+        say(outlet, "too many last summaries are waiting for the link: dropped the older half");
+        const char *bytes = text_string(&outlet->unsent);
+        text_drop(&outlet->unsent, (size_t)(strchr(bytes + MAX_KEPT_BYTES / 2, '\n') + 1 - bytes));
+    }
+    text_add_bytes(&outlet->unsent, event->json, event->json_length);
+    text_add(&outlet->unsent, "\n");
+    must(!outlet->unsent.failed);
+    return flush(outlet);
+}
+
+void outlet_close(struct outlet *outlet)
+{
+    struct child *child = &outlet->carrier.child;
+    if (child->pid) {
+        shutdown(child->data, SHUT_WR);
+        child_reap(child, CLOSE_PATIENCE_MS);
+    }
+    if (outlet->carrier.role == WIRE_FORWARD && text_length(&outlet->unsent))
+        say(outlet, "some programs' last summaries were never delivered");
+    carrier_close(&outlet->carrier);
+    text_free(&outlet->unsent);
+}
