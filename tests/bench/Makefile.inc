@@ -3,3 +3,8 @@ if VIEWER
 EXTRA_PROGRAMS += tests/bench/report_bench
 benchmarks += tests/bench/report_bench
 endif
+
+if VIEWER
+EXTRA_PROGRAMS += tests/bench/history_bench
+benchmarks += tests/bench/history_bench
+endif

@@ -10,3 +10,9 @@ EXTRA_DIST += tests/e2e/remote_lib.sh
 check_PROGRAMS += tests/e2e/fake_fleet
 test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/tcp.sh
 endif
+
+if VIEWER
+check_PROGRAMS += tests/e2e/play_game
+EXTRA_DIST += tests/e2e/history_lib.sh
+test_scripts += tests/e2e/diff.sh tests/e2e/history.sh tests/e2e/record.sh tests/e2e/record_faults.sh
+endif

@@ -5,7 +5,8 @@ test_programs += tests/unit/json_test tests/unit/metrics_test
 endif
 
 if VIEWER
-test_programs += tests/unit/shift_test
+test_programs += tests/unit/change_test tests/unit/moment_test tests/unit/series_test \
+	tests/unit/shift_test
 endif
 
 if VIEWER

@@ -4,3 +4,11 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/pump.c viewer/cmd/pump.h
 viewer_libviewer_la_SOURCES += viewer/cmd/metrics.c viewer/cmd/report.c viewer/cmd/report.h
 viewer_libviewer_la_SOURCES += viewer/cmd/relay.c
+viewer_libviewer_la_SOURCES += \
+	viewer/cmd/changes.c \
+	viewer/cmd/diff.c \
+	viewer/cmd/history.c \
+	viewer/cmd/history_groups.c viewer/cmd/history_groups.h \
+	viewer/cmd/history_path.c viewer/cmd/history_path.h \
+	viewer/cmd/query.c viewer/cmd/query.h \
+	viewer/cmd/record.c

@@ -2,3 +2,7 @@
 COMMAND(report)
 COMMAND(metrics)
 COMMAND(relay)
+COMMAND(record)
+COMMAND(history)
+COMMAND(diff)
+COMMAND(changes)

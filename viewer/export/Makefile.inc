@@ -10,3 +10,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/http.c viewer/export/http.h \
 	viewer/export/metrics.c viewer/export/metrics.h \
 	viewer/export/series_budget.c viewer/export/series_budget.h
+viewer_libviewer_la_SOURCES += \
+	viewer/export/differences.c viewer/export/differences.h \
+	viewer/export/grid.c viewer/export/grid.h \
+	viewer/export/shifts.c viewer/export/shifts.h

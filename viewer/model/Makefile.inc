@@ -5,3 +5,11 @@ viewer_libviewer_la_SOURCES += viewer/model/plot.c viewer/model/plot.h
 viewer_libviewer_la_SOURCES += \
 	viewer/model/change.c viewer/model/change.h \
 	viewer/model/shift.c viewer/model/shift.h
+viewer_libviewer_la_SOURCES += \
+	viewer/model/comparison.c viewer/model/comparison.h \
+	viewer/model/keyed.h \
+	viewer/model/moment.c viewer/model/moment.h \
+	viewer/model/reading.c viewer/model/reading.h \
+	viewer/model/series.c viewer/model/series.h \
+	viewer/model/series_shifts.c viewer/model/series_shifts.h \
+	viewer/model/watch.c viewer/model/watch.h

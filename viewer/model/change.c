@@ -139,8 +139,26 @@ static double batch_error_ms(const struct tally *tally)
     return sqrt(squares / (count - 1) / tally->sum.units * (1 + correlation) / (1 - correlation));
 }
 
-/* Half the width of the mean's 99% confidence interval. */
-static double tally_noise_ms(const struct tally *tally)
+static int double_compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* One bad patch widens the standard error both ways, yet the true mean cannot lie far below the
+ * lowest batch, nor far above the highest. `direction` is -1 or 1. */
+static double batch_reach_ms(const struct tally *tally, double direction)
+{
+    double offsets[TALLY_BATCHES];
+    for (size_t i = 0; i < tally->batch_count; i++)
+        offsets[i] =
+            direction * (tally->batches[i].ms / tally->batches[i].units - cost_mean_ms(tally->sum));
+    qsort(offsets, tally->batch_count, sizeof *offsets, double_compare);
+    double farthest = offsets[tally->batch_count - 1];
+    return 2 * farthest - offsets[tally->batch_count / 2];
+}
+
+/* How far the mean's 99% confidence interval reaches in one direction. */
+static double tally_noise_ms(const struct tally *tally, double direction)
 {
     double error = batch_error_ms(tally);
     if (tally->batch_count < ENOUGH_BATCHES) {
@@ -149,7 +167,9 @@ static double tally_noise_ms(const struct tally *tally)
         error = fmax(error, relative * cost_mean_ms(tally->sum));
     }
     /* Student's t, to first order. */
-    return error * (2.58 + 4.9 / fmax(tally->batch_count - 1.0, ENOUGH_BATCHES));
+    double noise = error * (2.58 + 4.9 / fmax(tally->batch_count - 1.0, ENOUGH_BATCHES));
+    return tally->batch_count < TALLY_BATCHES / 2 ? noise
+                                                  : fmin(noise, batch_reach_ms(tally, direction));
 }
 
 struct change change_between(const struct tally *before, const struct tally *after)
@@ -167,8 +187,10 @@ struct change change_between(const struct tally *before, const struct tally *aft
     change.delta_ms = change.after_ms - change.before_ms;
     if (change.before_ms > 0)
         change.percent = 100 * change.delta_ms / change.before_ms;
+    double direction = change.delta_ms < 0 ? -1 : 1;
     change.noise_ms =
-        fmax(hypot(tally_noise_ms(before), tally_noise_ms(after)), LEAST_NOISE * change.before_ms);
+        fmax(hypot(tally_noise_ms(before, direction), tally_noise_ms(after, -direction)),
+             LEAST_NOISE * change.before_ms);
     if (fabs(change.delta_ms) <= change.noise_ms)
         change.verdict = VERDICT_NOISE;
     else

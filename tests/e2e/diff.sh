@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# profview diff: change against noise, new and vanished scopes, pooling, and the gate.
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+# shellcheck source=tests/e2e/history_lib.sh
+source "$SOURCE_DIR/tests/e2e/history_lib.sh"
+
+play_game game 1 build=old scope=/Old seconds=60 >old.jsonl
+play_game game 2 build=old start=100 seconds=60 >same.jsonl
+play_game game 3 build=new start=200 solve=6 scope=/New seconds=30 >new.jsonl
+scope() {
+    echo ".programs[0].scopes[] | select(.path == \"$1\")"
+}
+
+# /Draw's share falls and its time does not.
+profview diff old.jsonl new.jsonl --format json >diff.json
+expect_json diff.json "$(scope /Draw) | .verdict == \"noise\" and .change_ms == 0"
+expect_json diff.json "$(scope /Step/Solve) | .verdict == \"slower\" and .per == \"frame\" and
+    (.change_percent - 100 | fabs) < 15"
+expect_json diff.json "(.programs[0] | .after.uncapped_fps - .before.uncapped_fps) as \$lost |
+    $(scope /Step/Solve) | (.fps_effect - \$lost | fabs) < 0.001"
+expect_json diff.json "$(scope /New) | .verdict == \"new\" and .before_ms == null"
+expect_json diff.json "$(scope /Old) | .verdict == \"vanished\" and .fps_effect > 0"
+
+expect_exit 1 '/Step/Solve is more than 10% slower' profview diff old.jsonl new.jsonl --fail-above 10
+expect_exit 0 '' profview diff old.jsonl new.jsonl --fail-above 150%
+expect_exit 0 '' profview diff old.jsonl same.jsonl --fail-above 0
+expect_exit 0 '' profview diff new.jsonl old.jsonl --fail-above 10 # only idle time grew
+expect_exit 1 'slower' profview diff <(head -1 old.jsonl) - --fail-above 10 < <(head -1 new.jsonl)
+
+# Recorded runs give what their recordings give.
+profview record old.jsonl same.jsonl new.jsonl >/dev/null
+figures='.programs[0].scopes | map([.path, .before_ms, .after_ms, .verdict])'
+profview diff 1 3 --format json | jq "$figures" | diff <(jq "$figures" diff.json) -
+
+# Runs of one program are pooled, also those that never entered a scope; programs match by name.
+play_game tool 4 frames=0 seconds=10 >tool.jsonl
+play_game tool 5 frames=0 solve=1 seconds=10 >fast-tool.jsonl
+profview diff build:old build:new --format json >diff.json
+expect_json diff.json '.programs[0].before | .runs == 2 and .frames == 7200'
+expect_json diff.json "$(scope /Old) | (.before_ms * 7200 - 100 | fabs) < 0.01"
+profview diff <(cat tool.jsonl old.jsonl) <(cat new.jsonl fast-tool.jsonl) --format json >diff.json
+expect_json diff.json '[.programs[] | .after.name, (.scopes[] | select(.path == "/Step/Solve") |
+    .per, .verdict)] == ["tool", "call", "faster", "game", "frame", "slower"]'
+profview diff <(cat tool.jsonl old.jsonl) new.jsonl >out
+expect_text out 'tool is only in A'
+
+# A gate with nothing to judge does not pass.
+: >empty.jsonl
+expect_exit 2 'no scope in common' profview diff old.jsonl tool.jsonl --fail-above 10
+expect_exit 2 'empty.jsonl' profview diff old.jsonl empty.jsonl --fail-above 10
+expect_exit 2 'absent.jsonl: no such file' profview diff old.jsonl absent.jsonl
+expect_exit 2 '9: no such recorded run' profview diff 1 9
+expect_exit 2 'takes a percentage' profview diff 1 2 --fail-above lots
+expect_exit 2 'takes two' profview diff old.jsonl

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# profview history and changes: filters, plots, comparisons and shifts.
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+# shellcheck source=tests/e2e/history_lib.sh
+source "$SOURCE_DIR/tests/e2e/history_lib.sh"
+
+odd=$'it\'s "odd"; DROP TABLE runs\e[2J'
+{
+    play_game game 1 host=alpha build=1.0 seconds=100 solve=4.5 seconds=100
+    play_game game 2 host=alpha build=1.1 start=86400 solve=6 seconds=60 scope=/Load/Solve seconds=2
+    play_game game 3 host=beta build=1.1 start=86400 solve=6 seconds=60 crash
+    play_game game 4 host=gamma build=1.1 start=86410 solve=12 seconds=60
+    play_game "$odd" 5 frames=0 start=200000 seconds=60
+} >all.jsonl
+profview record --format json all.jsonl >announced.jsonl
+
+expect_runs() {
+    profview history --format json "${@:2}" >runs.json
+    expect_json runs.json "[.runs[].pid] == $1"
+}
+expect_runs '[1,2,3,4,5]'
+expect_json runs.json '.runs[2] | .state == "gone" and .started == "2023-11-15T22:13:20.000Z"'
+expect_runs '[1,2,3,4]' --name game
+expect_runs '[5]' --name "$odd"
+expect_runs '[1,2,4]' --host '*[hm]a'
+expect_runs '[2]' --host alpha --build 1.1
+expect_runs '[2,3,4]' --since 2023-11-15 --until '15 Nov 2023'
+TZ=JST-9 expect_runs '[1]' --until 2023-11-15
+expect_runs '[]' --since 2h
+expect_exit 2 'day or the month' profview history --since 11/12/2023
+expect_exit 2 'later than' profview history --since today --until 2023-01-01
+expect_exit 2 'no run 9' profview history --run 9
+
+for command in history 'history /Draw' changes 'diff 5 5' 'history --run 5'; do
+    read -ra words <<<"$command"
+    profview "${words[@]}" >out
+    expect_text out 'DROP TABLE runs\x1b[2J'
+done
+
+# One path within a run, and in part of it.
+profview history --run 1 --format json step/solve/ >path.json
+expect_json path.json '.path == "/Step/Solve" and (.programs[0] | .per == "frame" and
+    (.samples | length) == 200 and (.distribution | map(.count) | add) == 12000)'
+profview history --run 1 --since '2023-11-14 22:15:00' --format json /Step/Solve >path.json
+expect_json path.json '.programs[0] | (.samples | length) == 100 and (.mean_ms - 4.6 | fabs) < 0.3'
+expect_exit 2 'could be /Step/Solve or /Load/Solve' profview history Solve
+expect_exit 2 "has a scope '/Nothing'" profview history /Nothing
+
+# A scope that turns up late cost nothing before, and as much in all as the run's report says.
+profview history --format json /Load/Solve >path.json
+expect_json path.json '.programs[0] | (.mean_ms * 62 * 60 - 100 | fabs) < 0.01 and
+    (.samples | map(.mean_ms * 60 | round) | .[0] == 0 and .[60] == 100)'
+
+# It is slow only on that machine.
+profview history --build 1.1 --format json /Step/Solve >path.json
+expect_json path.json '.programs[0].hosts | .[0].host == "gamma" and
+    map(select(.verdict == "slower").host) == ["gamma"]'
+profview history --host alpha frame >out
+grep -Eq '^1\.1 .* slower' out || fail "the builds are not compared: $(cat out)"
+LC_ALL=C profview history --name game /Step/Solve >out
+! LC_ALL=C grep -Pq '[^ -~]|.{81}' out || fail "not 80 columns of ASCII: $(cat out)"
+
+# The same shifts as they happen and afterwards; hosts side by side make none.
+profview changes --name game --format json >changes.json
+expect_json changes.json '.programs[0] | .run == 4 and
+    [.heaviest[].path] == ["/Step", "/Step/Solve", "/Draw"]'
+jq '.programs[0].shifts' changes.json >afterwards.json
+jq -s . announced.jsonl >announced.json
+for file in afterwards.json announced.json; do
+    expect_json "$file" 'all(.host == "alpha" and .path != "/Draw" and .path != "/Vsync") and
+        (map(select(.path == "/Step/Solve")) | length == 2 and
+        (.[0] | .time[:16] == "2023-11-14T22:15" and (.before_ms - 3 | fabs) < 0.2 and
+            (.after_ms - 4.5 | fabs) < 0.3 and .build == "1.0" and .earlier_build == null) and
+        (.[1] | .time == "2023-11-15T22:13:20.000Z" and .build == "1.1" and .earlier_build == "1.0"))'
+done
+
+# More scopes than are searched at a time.
+play_game wide 6 fillers=300 seconds=30 solve=9 seconds=30 | profview record --db wide.db - >out
+expect_text out 'wide on testhost: /Step/Solve went from'
+profview changes --db wide.db --format json >changes.json
+expect_json changes.json '[.programs[0].shifts[].path] | sort == ["(frame)", "/Step", "/Step/Solve"]'
+
+# Every summary that comes back out is one that went in.
+profview history --run 3 --export | jq -cS . >exported.jsonl
+(($(wc -l <exported.jsonl) >= 16)) || fail 'too few summaries to step through'
+jq -cS 'select(.pid == 3)' all.jsonl >sent.jsonl
+! grep -qvxFf sent.jsonl exported.jsonl || fail 'an exported summary was never sent'

@@ -1,0 +1,164 @@
+/* Shifts and trends in recorded series: over runs and builds, and with samples of mixed lengths. */
+#include "viewer/model/series_shifts.h"
+
+#include "tests/support/noise.h"
+#include "tests/support/unit.h"
+#include "viewer/model/must.h"
+
+enum {
+    LOOP = 1,
+    TRIALS = 500,
+};
+
+static char old_build[] = "old", new_build[] = "new";
+
+struct findings {
+    unsigned count;
+    struct scope_shift last;
+};
+
+static struct series series_start(void)
+{
+    struct series series = {0};
+    series_add_scope(&series, 1, FRAME_PATH, false);
+    series_add_scope(&series, 2, "/Solve", false);
+    series.scopes.items[0].per_frame = series.scopes.items[1].per_frame = true;
+    return series;
+}
+
+/* Extends the run; `ms` is NaN where it has no such scope. */
+static void add_sample(struct series *series, struct past_run *run, double seconds, double ms)
+{
+    double frames = 60 * seconds, from_ms = run->uptime_ms;
+    run->uptime_ms += 1000 * seconds;
+    *must(array_push(&series->samples)) =
+        (struct sample){run, from_ms, run->uptime_ms, run->started_ms + (int64_t)from_ms};
+    *must(array_push(&series->scopes.items[0].costs)) = (struct cost){10 * frames, frames, LOOP};
+    *must(array_push(&series->scopes.items[1].costs)) =
+        isnan(ms) ? (struct cost){0} : (struct cost){ms * frames, frames, LOOP};
+}
+
+static void note(void *context, const struct scope_shift *shift)
+{
+    struct findings *found = context;
+    *found = (struct findings){found->count + 1, *shift};
+}
+
+static struct findings find_and_free(struct series *series)
+{
+    struct findings found = {0};
+    series_find_shifts(series, &series->scopes.items[1], note, &found);
+    series_free(series);
+    return found;
+}
+
+static struct findings find_in_noise(uint64_t seed, int step, double factor)
+{
+    struct past_run run = {.build = old_build};
+    struct series series = series_start();
+    struct noise noise = noise_usual(seed);
+    for (int i = 0; i < 300; i++)
+        add_sample(&series, &run, 1, noise_next(&noise) * (i < step ? 1 : factor));
+    return find_and_free(&series);
+}
+
+static void searching_several_scales_adds_no_alarms(void **state)
+{
+    (void)state;
+    unsigned located = 0, alarms = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        int step = 30 + trial % 241;
+        struct findings found = find_in_noise(trial, step, trial % 2 ? 1.2 : 1 / 1.2);
+        located += found.count == 1 && llabs(found.last.time_ms / 1000 - step) <= 5;
+        alarms += find_in_noise(TRIALS + trial, 0, 1).count > 0;
+    }
+    print_message("of %d each, %u steps located and %u false alarms\n", TRIALS, located, alarms);
+    assert_true(located >= TRIALS * 0.95);
+    assert_true(alarms <= TRIALS / 100);
+}
+
+/* Rolled up, the pauses are in every sample; second by second, they are outliers. */
+static struct findings find_after_roll_up(double pause_factor)
+{
+    struct past_run run = {.build = old_build};
+    struct series series = series_start();
+    struct noise noise = noise_usual(1);
+    for (int i = 0; i < 200; i++)
+        add_sample(&series, &run, 64, (0.1 + 32.0 / 32) * pow(noise_next(&noise), 0.2));
+    for (int i = 0; i < 3600; i++)
+        add_sample(&series, &run, 1, 0.1 * noise_next(&noise) + (i % 32 ? 0 : 32 * pause_factor));
+    return find_and_free(&series);
+}
+
+static void roll_up_makes_no_shift_and_rare_work_still_shows_one(void **state)
+{
+    (void)state;
+    assert_int_equal(find_after_roll_up(1).count, 0);
+    struct findings found = find_after_roll_up(2);
+    assert_int_equal(found.count, 1);
+    assert_near(found.last.time_ms, 200 * 64000, 5 * 64000);
+    assert_near(found.last.after_ms, 2.1, 0.1);
+}
+
+static void a_shift_near_a_new_build_is_put_down_to_it(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < 50; seed++) {
+        struct past_run old = {.build = old_build},
+                        new = {.build = new_build, .started_ms = 900000};
+        struct series series = series_start();
+        struct noise noise = noise_usual(seed);
+        for (int i = 0; i < 120; i++)
+            add_sample(&series, i < 60 ? &old : &new, 1, noise_next(&noise) * (i < 60 ? 1 : 1.3));
+        struct findings found = find_and_free(&series);
+        assert_int_equal(found.count, 1);
+        assert_int_equal(found.last.time_ms, new.started_ms);
+        assert_ptr_equal(found.last.build, new_build);
+        assert_ptr_equal(found.last.earlier_build, old_build);
+    }
+}
+
+static void a_new_scope_shifts_from_nothing_unless_it_is_tiny(void **state)
+{
+    (void)state;
+    for (int tiny = 0; tiny <= 1; tiny++) {
+        struct past_run old = {.build = old_build},
+                        new = {.build = new_build, .started_ms = 900000};
+        struct series series = series_start();
+        for (int i = 0; i < 60; i++)
+            add_sample(&series, i < 30 ? &old : &new, 1, i < 30 ? NAN : tiny ? 0.001 : 1);
+        struct findings found = find_and_free(&series);
+        assert_int_equal(found.count, !tiny);
+        assert_near(found.last.before_ms, 0, 0);
+    }
+}
+
+static void a_trend_skips_pauses_and_averages_runs_side_by_side(void **state)
+{
+    (void)state;
+    struct past_run first = {0}, second = {.started_ms = 50000}, third = {.started_ms = 51000};
+    struct series series = series_start();
+    add_sample(&series, &first, 1, 1);
+    add_sample(&series, &first, 1, NAN);
+    add_sample(&series, &second, 2, 2);
+    add_sample(&series, &third, 1, 6);
+    double means_ms[4];
+    assert_near(series_trend(&series, &series.scopes.items[1], means_ms, 4), 1000, 0);
+    assert_near(means_ms[0], 1, 1e-12);
+    assert_true(isnan(means_ms[1]));
+    assert_near(means_ms[2], 2, 1e-12);
+    assert_near(means_ms[3], 4, 1e-12);
+    series_free(&series);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(searching_several_scales_adds_no_alarms),
+        cmocka_unit_test(roll_up_makes_no_shift_and_rare_work_still_shows_one),
+        cmocka_unit_test(a_shift_near_a_new_build_is_put_down_to_it),
+        cmocka_unit_test(a_new_scope_shifts_from_nothing_unless_it_is_tiny),
+        cmocka_unit_test(a_trend_skips_pauses_and_averages_runs_side_by_side),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

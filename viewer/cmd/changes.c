@@ -1,0 +1,199 @@
+/* profview changes: for each program, the scopes that weigh most and those whose cost shifted. */
+#include "viewer/cmd/query.h"
+#include "viewer/export/shifts.h"
+#include "viewer/model/must.h"
+#include "viewer/model/series_shifts.h"
+#include "viewer/store/samples.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    HEAVIEST = 10,
+    SCOPES_AT_A_TIME = 128, /* bounds the memory that samples take */
+};
+
+static const struct grid_column weight_columns[] = {
+    {"path", "SCOPE", GRID_TEXT, UNIT_NONE},
+    {"frame_ms", "ms/frame", GRID_FIGURE, UNIT_MS},
+    {"frame_self_ms", "self", GRID_FIGURE, UNIT_MS},
+    {"total_ms", NULL, GRID_FIGURE, UNIT_MS},
+    {"avg_ms", "ms/call", GRID_FIGURE, UNIT_MS},
+    {"speedup", "speed-up", GRID_FIGURE, UNIT_FACTOR},
+    {"half_cut_fps", "half-cut", GRID_FIGURE, UNIT_FPS},
+    {"half_cut_fps_high", NULL, GRID_FIGURE, UNIT_FPS},
+    {NULL, "at most", GRID_FIGURE, UNIT_FPS},
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+    const struct scope_reading *a = left, *b = right;
+    if (!a->row || !b->row)
+        return !a->row - !b->row;
+    return column_compare(COLUMN_SPEEDUP, SPAN_RUN, a->row, b->row);
+}
+
+static struct grid weigh(const struct summary *summary)
+{
+    struct grid grid = GRID_OF(weight_columns);
+    struct reading reading = {0};
+    reading_take(&reading, summary);
+    if (reading.scopes.count)
+        qsort(reading.scopes.items, reading.scopes.count, sizeof *reading.scopes.items,
+              heaviest_first);
+    for (size_t i = 0; i < reading.scopes.count && i < HEAVIEST; i++) {
+        const struct scope_reading *scope = &reading.scopes.items[i];
+        const struct row_figures *in = &scope->figures;
+        if (isnan(in->speedup))
+            break;
+        bool is_range = in->half_cut_fps_high > in->half_cut_fps;
+        grid_add_row(&grid, (struct grid_cell[]){
+                                TEXT_CELL(reading_path(&reading, scope)), NUMBER_CELL(in->frame_ms),
+                                NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
+                                NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
+                                NUMBER_CELL(in->half_cut_fps), NUMBER_CELL(in->half_cut_fps_high),
+                                NUMBER_CELL(is_range ? in->half_cut_fps_high : NAN)});
+    }
+    reading_free(&reading);
+    return grid;
+}
+
+/* A run that ended before its first frame says little. */
+static const struct past_run *latest_telling(const run_group *runs)
+{
+    for (size_t i = runs->count; i-- > 0;)
+        if (runs->items[i]->frames > 0)
+            return runs->items[i];
+    return runs->items[runs->count - 1];
+}
+
+/* Chains runs that follow each other on one host. Runs side by side may do different work, and a
+ * difference between them is no shift. */
+static run_groups chain_runs(const run_group *runs)
+{
+    run_groups chains = {0};
+    ARRAY_FOR_EACH (run, runs) {
+        run_group *best = NULL;
+        int64_t best_end_ms = INT64_MIN;
+        ARRAY_FOR_EACH (chain, &chains) {
+            const struct past_run *last = chain->items[chain->count - 1];
+            if (last->ended_ms <= (*run)->started_ms && last->ended_ms > best_end_ms &&
+                strcmp(last->host, (*run)->host) == 0) {
+                best = chain;
+                best_end_ms = last->ended_ms;
+            }
+        }
+        best = best ? best : must(array_push(&chains));
+        *must(array_push(best)) = *run;
+    }
+    return chains;
+}
+
+static void find_shifts(const struct query *query, const run_group *chain, struct grid *shifts)
+{
+    struct series all = {0};
+    samples_list_scopes(query->store, chain, &all);
+    for (size_t next = 1; next < all.scopes.count || next == 1;) {
+        struct series some = {0};
+        size_t first = next > 1; /* the frames are in every batch, and searched in the first */
+        series_add_scope(&some, all.scopes.items[0].id, FRAME_PATH, false);
+        for (size_t end = next + SCOPES_AT_A_TIME; next < end; next++)
+            if (next < all.scopes.count && !all.scopes.items[next].idle)
+                series_add_scope(&some, all.scopes.items[next].id, all.scopes.items[next].path,
+                                 false);
+        samples_load(query->store, chain, &query->filter, &some);
+        for (size_t i = first; i < some.scopes.count; i++)
+            series_find_shifts(&some, &some.scopes.items[i], shifts_add, shifts);
+        series_free(&some);
+    }
+    series_free(&all);
+}
+
+static void print_program(const struct past_run *run, const struct grid *weights,
+                          const struct grid *shifts)
+{
+    struct text rate = {0};
+    if (run->frames > 0) {
+        text_add(&rate, " (");
+        unit_write(UNIT_FPS, run->uncapped_fps, &rate);
+        text_add(&rate, " fps uncapped)");
+    }
+    line_print(stdout, "%s: what weighs most in run %" PRId64 " on %s%s", run->program, run->id,
+               run->host, text_string(&rate));
+    text_free(&rate);
+    if (weights->cells.count)
+        grid_print(weights, stdout);
+    putchar('\n');
+    if (!shifts->cells.count) {
+        line_print(stdout, "%s: nothing shifted", run->program);
+        return;
+    }
+    line_print(stdout, "%s: shifts in time per %s", run->program,
+               run->frames > 0 ? "frame" : "call");
+    grid_print(shifts, stdout);
+}
+
+/* Adds to `programs`, or prints if that is NULL. */
+static void report_program(const struct query *query, const run_group *runs, cJSON *programs)
+{
+    const struct past_run *latest = latest_telling(runs);
+    struct summary *summary = past_run_summary(query->store, latest->id);
+    if (!summary)
+        return;
+    struct grid weights = weigh(summary), shifts = shifts_grid();
+    run_groups chains = chain_runs(runs);
+    ARRAY_FOR_EACH (chain, &chains)
+        find_shifts(query, chain, &shifts);
+    shifts_sort(&shifts);
+
+    if (programs) {
+        cJSON *program = json_add_object(programs, NULL);
+        json_add_string(program, "name", latest->program);
+        json_add_number(program, "run", (double)latest->id);
+        json_add_number(program, "uncapped_fps", latest->uncapped_fps);
+        grid_add_json(&weights, program, "heaviest");
+        grid_add_json(&shifts, program, "shifts");
+    } else if (!store_error(query->store)) {
+        print_program(latest, &weights, &shifts);
+    }
+    run_groups_free(&chains);
+    grid_free(&weights);
+    grid_free(&shifts);
+    summary_free(summary);
+}
+
+static enum status answer(const struct query *query, void *context)
+{
+    (void)context;
+    cJSON *root = query->json ? json_new() : NULL;
+    cJSON *programs = root ? json_add_array(root, "programs") : NULL;
+    run_groups groups = query_programs(query);
+    ARRAY_FOR_EACH (runs, &groups) {
+        if (!root && runs > groups.items)
+            putchar('\n');
+        report_program(query, runs, programs);
+    }
+    if (root)
+        json_print(root, stdout);
+    else if (!groups.count)
+        command_error("%s: no recorded run matches", store_path(query->store));
+    run_groups_free(&groups);
+    return STATUS_OK;
+}
+
+static enum status changes_run(const struct invocation *invocation)
+{
+    if (invocation->operands.count)
+        return command_error("changes reads the database, not '%s'; `profview record` imports a "
+                             "recording, and --db names a database",
+                             invocation->operands.items[0]);
+    return query_run(invocation, answer, NULL);
+}
+
+const struct command changes_command = {
+    .name = "changes",
+    .operands = "",
+    .purpose = "show what weighs most in recorded runs, and what suddenly changed",
+    .options = (const struct command_option[QUERY_OPTION_COUNT + 1]){QUERY_OPTIONS},
+    .run = changes_run,
+};

@@ -1,0 +1,158 @@
+/* profview diff: compares two recordings or recorded runs, and can fail a build. */
+#include "protocol/codec.h"
+#include "viewer/cmd/pump.h"
+#include "viewer/cmd/query.h"
+#include "viewer/export/differences.h"
+
+#include <math.h>
+#include <unistd.h>
+
+enum {
+    OPTION_DB,
+    OPTION_NAME,
+    OPTION_FAIL_ABOVE,
+    OPTION_FORMAT,
+    OPTION_COUNT,
+};
+
+static bool take_event(void *side, const struct source_event *event)
+{
+    side_add(side, event->summary);
+    return true;
+}
+
+static bool read_file(const struct invocation *invocation, const char *file, struct side *side)
+{
+    /* As a source, a file called "local" would mean the running programs. */
+    const char *source = strcmp(file, "local") == 0 ? "./local" : file;
+    struct source_options options = {.sources = {&source, 1, 1},
+                                     .name = invocation->values[OPTION_NAME]};
+    return pump_run(&options, &(struct pump){.take = take_event, .context = side}) == STATUS_OK &&
+           !pump_interrupted();
+}
+
+static void take_json(void *side, const char *json)
+{
+    struct text error = {0};
+    struct summary *summary = summary_decode(json, strlen(json), &error);
+    if (summary)
+        side_add(side, summary);
+    else
+        command_error("skipped a damaged summary in the database: %s", text_string(&error));
+    text_free(&error);
+}
+
+static bool read_runs(const struct invocation *invocation, const struct run_filter *filter,
+                      struct side *side)
+{
+    struct store *store = store_open(invocation->values[OPTION_DB], STORE_READ);
+    past_runs runs = past_runs_find(store, filter);
+    ARRAY_FOR_EACH (run, &runs)
+        past_run_replay(store, run->id, take_json, side);
+    bool well = !store_error(store);
+    if (!well)
+        command_error("%s", store_error(store));
+    past_runs_free(&runs);
+    store_close(store);
+    return well;
+}
+
+static const char *after_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static bool read_side(const struct invocation *invocation, const char *operand, struct side *side)
+{
+    struct run_filter filter = RUN_FILTER_ALL;
+    filter.program = invocation->values[OPTION_NAME];
+    filter.build = after_prefix(operand, "build:");
+    filter.host = after_prefix(operand, "host:");
+    filter.run = operand[strspn(operand, "0123456789")] ? after_prefix(operand, "run:") : operand;
+
+    bool is_file = strcmp(operand, "-") == 0 || access(operand, F_OK) == 0;
+    if (!is_file && !filter.build && !filter.host && !filter.run) {
+        command_error("%s: no such file; a recorded run is a number, build:BUILD or host:HOST",
+                      operand);
+        return false;
+    }
+    if (!(is_file ? read_file(invocation, operand, side) : read_runs(invocation, &filter, side)))
+        return false;
+    if (!side->runs.count)
+        command_error(is_file ? "%s: it holds no summary to compare"
+                              : "%s: no such recorded run; `profview history` lists them",
+                      operand);
+    return side->runs.count > 0;
+}
+
+/* A check that had nothing to look at must not pass. */
+static enum status judge(const comparison *programs, double percent)
+{
+    size_t compared = 0, failed = 0;
+    ARRAY_FOR_EACH (program, programs) {
+        ARRAY_FOR_EACH (scope, &program->scopes) {
+            compared += !isnan(scope->change.delta_ms);
+            if (compared_scope_fails(scope, percent) && ++failed)
+                command_error("%s: %s is more than %g%% slower", program->after.latest->name,
+                              scope->path, percent);
+        }
+    }
+    if (!compared)
+        return command_error("the two have no scope in common that is measured in the same way");
+    return failed ? STATUS_CHECK_FAILED : STATUS_OK;
+}
+
+/* Users write "10%" as often as "10". */
+static bool read_limit(const struct invocation *invocation, double *percent)
+{
+    const char *given = invocation->values[OPTION_FAIL_ABOVE];
+    if (!given)
+        return true;
+    char *end;
+    *percent = strtod(given, &end);
+    bool well = end > given && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && *percent < 1e9;
+    if (!well)
+        command_error("--fail-above takes a percentage such as 10, not '%s'", given);
+    return well;
+}
+
+static enum status diff_run(const struct invocation *invocation)
+{
+    double percent = NAN;
+    if (invocation->operands.count != 2)
+        return command_error("diff takes two recordings or recorded runs: profview diff A B");
+    if (!read_limit(invocation, &percent))
+        return STATUS_ERROR;
+
+    struct side before = {0}, after = {0};
+    enum status status = STATUS_ERROR;
+    if (read_side(invocation, invocation->operands.items[0], &before) &&
+        read_side(invocation, invocation->operands.items[1], &after)) {
+        comparison programs = comparison_make(&before, &after);
+        if (option_is_json(invocation, OPTION_FORMAT))
+            differences_print_json(&programs, percent, stdout);
+        else
+            differences_print(&programs, stdout);
+        fflush(stdout);
+        status = isnan(percent) ? STATUS_OK : judge(&programs, percent);
+        comparison_free(&programs);
+    }
+    side_free(&before);
+    side_free(&after);
+    return status;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .operands = "A B",
+    .purpose = "compare two recordings or recorded runs by time per frame",
+    .options =
+        (const struct command_option[OPTION_COUNT + 1]){
+            [OPTION_DB] = DB_OPTION,
+            [OPTION_NAME] = {"name", "NAME", "only the program with this name"},
+            [OPTION_FAIL_ABOVE] = {"fail-above", "PERCENT",
+                                   "exit with 1 if a scope got more than this much slower"},
+            [OPTION_FORMAT] = {"format", "text|json", "how to print it (default: text)"},
+        },
+    .run = diff_run,
+};

@@ -1,0 +1,143 @@
+/* profview history: lists recorded runs, and shows, exports or opens one. */
+#include "protocol/table.h"
+#include "viewer/cmd/history_path.h"
+#include "viewer/export/grid.h"
+#include "viewer/model/must.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+enum {
+    OPTION_BY = QUERY_OPTION_COUNT,
+    OPTION_OPEN,
+    OPTION_EXPORT,
+    OPTION_COUNT,
+};
+
+static const struct grid_column run_columns[] = {
+    {"run", "RUN", GRID_FIGURE, UNIT_COUNT},          {"name", "PROGRAM", GRID_TEXT, UNIT_NONE},
+    {"host", "HOST", GRID_TEXT, UNIT_NONE},           {"build", "BUILD", GRID_TEXT, UNIT_NONE},
+    {"pid", NULL, GRID_FIGURE, UNIT_COUNT},           {"uid", NULL, GRID_TEXT, UNIT_NONE},
+    {"started", "STARTED", GRID_MINUTE, UNIT_NONE},   {"ended", NULL, GRID_MOMENT, UNIT_NONE},
+    {"uptime_ms", "up", GRID_DURATION, UNIT_MS},      {"state", "STATE", GRID_TEXT, UNIT_NONE},
+    {"frames", NULL, GRID_FIGURE, UNIT_COUNT},        {"fps", "fps", GRID_FIGURE, UNIT_FPS},
+    {"uncapped_fps", NULL, GRID_FIGURE, UNIT_FPS},    {"work_ms", "work ms", GRID_FIGURE, UNIT_MS},
+    {"p99_ms", NULL, GRID_FIGURE, UNIT_MS},           {"worst_ms", NULL, GRID_FIGURE, UNIT_MS},
+    {"slow_frames", "slow", GRID_FIGURE, UNIT_COUNT},
+};
+
+static enum status list_runs(const struct query *query)
+{
+    struct grid grid = GRID_OF(run_columns);
+    ARRAY_FOR_EACH (run, &query->runs)
+        grid_add_row(&grid, (struct grid_cell[]){
+                                NUMBER_CELL(run->id), TEXT_CELL(run->program), TEXT_CELL(run->host),
+                                TEXT_CELL(run->build), NUMBER_CELL(run->pid), TEXT_CELL(run->uid),
+                                NUMBER_CELL(run->started_ms), NUMBER_CELL(run->ended_ms),
+                                NUMBER_CELL(run->uptime_ms), TEXT_CELL(run->state),
+                                NUMBER_CELL(run->frames), NUMBER_CELL(run->fps),
+                                NUMBER_CELL(run->uncapped_fps), NUMBER_CELL(run->work_ms),
+                                NUMBER_CELL(run->p99_ms), NUMBER_CELL(run->worst_ms),
+                                NUMBER_CELL(run->slow_frames)});
+    if (query->json) {
+        cJSON *root = json_new();
+        grid_add_json(&grid, root, "runs");
+        json_print(root, stdout);
+    } else if (query->runs.count) {
+        grid_print(&grid, stdout);
+    } else {
+        command_error("%s: no recorded run matches", store_path(query->store));
+    }
+    grid_free(&grid);
+    return STATUS_OK;
+}
+
+static enum status show_run(const struct query *query, const struct past_run *run)
+{
+    struct summary *summary = past_run_summary(query->store, run->id);
+    if (!summary)
+        return STATUS_ERROR;
+    struct figures figures = {0};
+    struct text table = {0};
+    must(figures_compute(&figures, summary, FIGURES_DEFAULT));
+    table_write(&figures, run->state, COLUMN_SHARE, &table);
+    must(!table.failed);
+    fputs(text_string(&table), stdout);
+    text_free(&table);
+    figures_free(&figures);
+    summary_free(summary);
+    return STATUS_OK;
+}
+
+static void write_line(void *stream, const char *json)
+{
+    fprintf(stream, "%s\n", json);
+}
+
+static enum status export_runs(const struct query *query, void *stream)
+{
+    if (!query->runs.count)
+        return command_error("%s: no recorded run matches", store_path(query->store));
+    ARRAY_FOR_EACH (run, &query->runs)
+        past_run_replay(query->store, run->id, write_line, stream);
+    return STATUS_OK;
+}
+
+static enum status answer(const struct query *query, void *context)
+{
+    (void)context;
+    const struct invocation *invocation = query->invocation;
+    if (invocation->operands.count)
+        return history_path(query, invocation->operands.items[0], invocation->values[OPTION_BY]);
+    if (query->filter.run && !query->json)
+        return show_run(query, &query->runs.items[0]);
+    return list_runs(query);
+}
+
+/* The viewer starts once the database is closed: a reader that stays makes a recorder's log grow.
+ */
+static enum status open_in_viewer(const struct invocation *invocation)
+{
+    int file = memfd_create("recording", MFD_CLOEXEC);
+    FILE *recording = file < 0 ? NULL : fdopen(file, "w");
+    if (!recording)
+        return command_error("cannot make a recording to open: %s", strerror(errno));
+    enum status status = query_run(invocation, export_runs, recording);
+    if (status == STATUS_OK && fflush(recording) != 0)
+        status = command_error("cannot make a recording to open: %s", strerror(errno));
+    if (status == STATUS_OK) {
+        char name[] = "profview", path[32];
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+        status = command_main(2, (char *[]){name, path, NULL});
+    }
+    fclose(recording);
+    return status;
+}
+
+static enum status history_run(const struct invocation *invocation)
+{
+    const char *const *values = invocation->values;
+    if (invocation->operands.count > 1)
+        return command_error("history takes one path; quote a path that holds spaces");
+    if (invocation->operands.count + !!values[OPTION_OPEN] + !!values[OPTION_EXPORT] > 1)
+        return command_error("give only one of a path, --open and --export; --run picks a run");
+    if (values[OPTION_BY] && !invocation->operands.count)
+        return command_error("--by needs a path, such as '" FRAME_PATH "' for whole frames");
+    if (values[OPTION_OPEN])
+        return open_in_viewer(invocation);
+    return query_run(invocation, values[OPTION_EXPORT] ? export_runs : answer, stdout);
+}
+
+const struct command history_command = {
+    .name = "history",
+    .operands = "[PATH]",
+    .purpose = "list recorded runs, or plot one scope's trend and distribution",
+    .options =
+        (const struct command_option[OPTION_COUNT + 1]){
+            QUERY_OPTIONS,
+            [OPTION_BY] = {"by", "host|build|run", "what to compare PATH across"},
+            [OPTION_OPEN] = {"open", NULL, "open the runs in the live viewer"},
+            [OPTION_EXPORT] = {"export", NULL, "print the runs as a recording"},
+        },
+    .run = history_run,
+};

@@ -1,0 +1,155 @@
+/* Compares what one scope costs across hosts, builds or runs. */
+#include "viewer/cmd/history_groups.h"
+
+#include "viewer/model/keyed.h"
+#include "viewer/store/samples.h"
+
+#include <math.h>
+
+struct group {
+    const struct past_run *first_run;
+    size_t run_count;
+    struct tally tally;
+    double p50_ms, p99_ms;
+};
+
+typedef ARRAY(struct group) groups;
+
+static const char *host_of(const struct past_run *run)
+{
+    return run->host;
+}
+
+static const char *build_of(const struct past_run *run)
+{
+    return run->build;
+}
+
+static const char *uid_of(const struct past_run *run)
+{
+    return run->uid;
+}
+
+static const struct grouping {
+    const char *word, *key, *title;
+    const char *(*label)(const struct past_run *);
+    const char *against;
+} groupings[] = {
+    {"host", "hosts", "HOST", host_of, "the median host"},
+    {"build", "builds", "BUILD", build_of, "the build before"},
+    {"run", "runs", "RUN", uid_of, "the run before"},
+};
+
+static void add_durations(const struct scope_history *history, const run_group *runs,
+                          struct group *group)
+{
+    struct histogram calls = {0};
+    ARRAY_FOR_EACH (run, runs)
+        samples_add_histogram(history->store, *run, history->scope, &calls);
+    tally_note_calls(&group->tally, &calls);
+    group->p50_ms = histogram_quantile_ns(&calls, 0.50) / 1e6;
+    group->p99_ms = histogram_quantile_ns(&calls, 0.99) / 1e6;
+}
+
+/* Leaves out the runs that do not have the scope. */
+static groups groups_make(const struct scope_history *history, const struct grouping *grouping)
+{
+    groups made = {0};
+    struct map places = {0};
+    run_group runs = {0};
+    for (size_t i = 0; i < history->series.samples.count; i++) {
+        const struct past_run *run = history->series.samples.items[i].run;
+        struct cost cost = series_cost(history->scope, i);
+        if (cost.units == 0)
+            continue;
+        struct group *group = keyed_item(&made, &places, hash_text(0, grouping->label(run)));
+        tally_add(&group->tally, cost);
+        if (!runs.count || runs.items[runs.count - 1] != run)
+            *must(array_push(&runs)) = run;
+    }
+    run_groups members = runs_group(&runs, grouping->label);
+    for (size_t i = 0; i < made.count; i++) {
+        made.items[i].first_run = members.items[i].items[0];
+        made.items[i].run_count = members.items[i].count;
+        add_durations(history, &members.items[i], &made.items[i]);
+    }
+    run_groups_free(&members);
+    array_free(&runs);
+    map_free(&places);
+    return made;
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+    double a = cost_mean_ms(((const struct group *)left)->tally.sum);
+    double b = cost_mean_ms(((const struct group *)right)->tally.sum);
+    return (a < b) - (a > b);
+}
+
+/* `reference` is NULL for the group that the others are compared with. */
+static void add_row(struct grid *grid, const struct grouping *grouping, const struct group *group,
+                    const struct group *reference)
+{
+    struct change change = {.percent = NAN};
+    if (reference)
+        change = change_between(&reference->tally, &group->tally);
+    bool by_run = grouping->label == uid_of;
+    grid_add_row(grid, (struct grid_cell[]){
+                           by_run ? NUMBER_CELL(group->first_run->id)
+                                  : TEXT_CELL(grouping->label(group->first_run)),
+                           NUMBER_CELL(group->first_run->started_ms),
+                           NUMBER_CELL(group->run_count),
+                           NUMBER_CELL(cost_mean_ms(group->tally.sum)),
+                           NUMBER_CELL(change.percent),
+                           TEXT_CELL(reference ? verdict_name(change.verdict) : NULL),
+                           NUMBER_CELL(group->p50_ms),
+                           NUMBER_CELL(group->p99_ms),
+                       });
+}
+
+static void groups_write(const struct scope_history *history, const struct grouping *grouping,
+                         groups *made, cJSON *json)
+{
+    bool by_host = grouping->label == host_of, by_run = grouping->label == uid_of;
+    const struct grid_column group_columns[] = {
+        {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, UNIT_COUNT},
+        {"started", by_run ? "STARTED" : NULL, GRID_MOMENT, UNIT_NONE},
+        {"runs", by_run ? NULL : "runs", GRID_FIGURE, UNIT_COUNT},
+        {"mean_ms", history->scope->per_frame ? "ms/frame" : "ms/call", GRID_FIGURE, UNIT_MS},
+        {"change_percent", "change", GRID_SIGNED, UNIT_PERCENT},
+        {"verdict", "", GRID_TEXT, UNIT_NONE},
+        {"p50_ms", "p50", GRID_FIGURE, UNIT_MS},
+        {"p99_ms", "p99", GRID_FIGURE, UNIT_MS},
+    };
+    struct grid grid = GRID_OF(group_columns);
+    if (by_host && made->count)
+        qsort(made->items, made->count, sizeof *made->items, slowest_first);
+    for (size_t i = 0; i < made->count; i++) {
+        size_t reference = by_host ? made->count / 2 : i - (i > 0);
+        add_row(&grid, grouping, &made->items[i], reference == i ? NULL : &made->items[reference]);
+    }
+    if (json) {
+        grid_add_json(&grid, json, grouping->key);
+    } else {
+        printf("\nBy %s, against %s\n", grouping->word, grouping->against);
+        grid_print(&grid, stdout);
+    }
+    grid_free(&grid);
+}
+
+void history_groups(const struct scope_history *history, const char *by, cJSON *json)
+{
+    bool told_apart = false;
+    for (const struct grouping *grouping = groupings; grouping < groupings + COUNT_OF(groupings);
+         grouping++) {
+        bool unasked =
+            by ? strcmp(by, grouping->word) != 0 : told_apart && grouping->label == uid_of;
+        if (unasked && !json)
+            continue;
+        groups made = groups_make(history, grouping);
+        if (json || by || made.count > 1)
+            groups_write(history, grouping, &made, json);
+        told_apart |= made.count > 1;
+        array_free(&made);
+    }
+}

@@ -1,0 +1,242 @@
+/* profview history PATH: finds the scope, and plots it for each program that has it. */
+#include "viewer/cmd/history_path.h"
+
+#include "viewer/cmd/history_groups.h"
+#include "viewer/model/moment.h"
+#include "viewer/model/must.h"
+#include "viewer/model/plot.h"
+#include "viewer/store/samples.h"
+
+#include <locale.h>
+#include <math.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    USUAL_WIDTH = 80,
+    LEAST_WIDTH = 50,
+    MOST_WIDTH = 160,
+    TREND_HEIGHT = 8,
+    DISTRIBUTION_HEIGHT = 5,
+};
+
+/* How well a path answers to what the user typed. */
+enum fit {
+    FIT_NONE,
+    FIT_END, /* "Solve" for "/Step/Solve" */
+    FIT_BUT_FOR_CASE,
+    FIT_EXACT,
+};
+
+static enum fit path_fit(const char *path, const char *typed)
+{
+    size_t length = strlen(typed), whole = strlen(path);
+    length -= length > 1 && typed[length - 1] == '/';
+    if (length > whole || strncasecmp(path + whole - length, typed, length) != 0)
+        return strcmp(path, FRAME_PATH) == 0 && strcasecmp(typed, "frame") == 0 ? FIT_END
+                                                                                : FIT_NONE;
+    if (whole - length == (*path == '/' && *typed != '/'))
+        return strncmp(path + whole - length, typed, length) ? FIT_BUT_FOR_CASE : FIT_EXACT;
+    return *typed != '/' && path[whole - length - 1] == '/' ? FIT_END : FIT_NONE;
+}
+
+/* NULL, having said why, unless one path fits best. */
+static const struct series_scope *find_scope(const struct series *all, const char *typed)
+{
+    const struct series_scope *best = NULL, *rival = NULL;
+    enum fit best_fit = FIT_NONE;
+    ARRAY_FOR_EACH (scope, &all->scopes) {
+        enum fit fit = path_fit(scope->path, typed);
+        if (fit > best_fit) {
+            best = scope;
+            best_fit = fit;
+            rival = NULL;
+        } else if (best && fit == best_fit) {
+            rival = scope;
+        }
+    }
+    if (!best)
+        command_error("no run that matches has a scope '%s'; `profview history --run RUN` shows a "
+                      "run's scopes",
+                      typed);
+    else if (rival)
+        command_error("'%s' could be %s or %s; give the whole path", typed, best->path,
+                      rival->path);
+    return rival ? NULL : best;
+}
+
+static struct plot_shape plot_shape_for(int height)
+{
+    struct winsize terminal = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal);
+    int width = terminal.ws_col ? terminal.ws_col : USUAL_WIDTH;
+    width = width < LEAST_WIDTH ? LEAST_WIDTH : width;
+    return (struct plot_shape){width < MOST_WIDTH ? width : MOST_WIDTH, height,
+                               plot_locale_charset()};
+}
+
+static void write_trend(const struct scope_history *history, struct text *out)
+{
+    struct plot_shape shape = plot_shape_for(TREND_HEIGHT);
+    double means_ms[MOST_WIDTH];
+    size_t count = (size_t)(shape.width - PLOT_MARGIN);
+    text_addf(out, "\nms per %s; a column is the mean of ",
+              history->scope->per_frame ? "frame" : "call");
+    duration_write(series_trend(&history->series, history->scope, means_ms, count), out);
+    text_add(out, history->runs->count > 1 ? ", and time between runs is left out\n" : "\n");
+
+    int64_t end_ms = INT64_MIN;
+    ARRAY_FOR_EACH (sample, &history->series.samples) {
+        int64_t sample_end_ms = sample->time_ms + (int64_t)(sample->to_ms - sample->from_ms);
+        end_ms = sample_end_ms > end_ms ? sample_end_ms : end_ms;
+    }
+    struct text first = {0}, last = {0};
+    moment_write(history->series.samples.items[0].time_ms, &first);
+    moment_write(end_ms, &last);
+    plot_trend(means_ms, count, UNIT_MS, text_string(&first), text_string(&last), shape, out);
+    text_free(&first);
+    text_free(&last);
+}
+
+static void write_distribution(const struct scope_history *history, const struct histogram *calls,
+                               struct text *out)
+{
+    if (!calls->total)
+        return;
+    text_add(out, "\n");
+    unit_write(UNIT_COUNT, (double)calls->total, out);
+    text_addf(out, " %s in the whole run%s: p50 ",
+              *history->scope->path == '/' ? "calls" : "frames",
+              history->runs->count > 1 ? "s" : "");
+    duration_write(histogram_quantile_ns(calls, 0.50) / 1e6, out);
+    text_add(out, ", p99 ");
+    duration_write(histogram_quantile_ns(calls, 0.99) / 1e6, out);
+    text_add(out, "\n");
+    plot_distribution(calls, plot_shape_for(DISTRIBUTION_HEIGHT), out);
+}
+
+static void print_scope(const struct scope_history *history, struct cost sum,
+                        const struct histogram *calls)
+{
+    struct text out = {0};
+    duration_write(cost_mean_ms(sum), &out);
+    line_print(stdout, "%s in %s: %s a %s, over %zu run%s", history->scope->path,
+               history->runs->items[0]->program, text_string(&out), sum.loop ? "frame" : "call",
+               history->runs->count, history->runs->count == 1 ? "" : "s");
+    text_truncate(&out, 0);
+    write_trend(history, &out);
+    write_distribution(history, calls, &out);
+    must(!out.failed);
+    fputs(text_string(&out), stdout);
+    text_free(&out);
+}
+
+static void add_scope_json(const struct scope_history *history, struct cost sum,
+                           const struct histogram *calls, cJSON *json)
+{
+    json_add_string(json, "name", history->runs->items[0]->program);
+    json_add_string(json, "per", sum.loop ? "frame" : "call");
+    json_add_number(json, "mean_ms", cost_mean_ms(sum));
+    json_add_number(json, "p50_ms", histogram_quantile_ns(calls, 0.50) / 1e6);
+    json_add_number(json, "p99_ms", histogram_quantile_ns(calls, 0.99) / 1e6);
+
+    static const struct grid_column sample_columns[] = {
+        {.key = "run", .kind = GRID_FIGURE},
+        {.key = "time", .kind = GRID_MOMENT},
+        {.key = "length_ms", .kind = GRID_FIGURE},
+        {.key = "mean_ms", .kind = GRID_FIGURE},
+    };
+    struct grid samples = GRID_OF(sample_columns);
+    for (size_t i = 0; i < history->series.samples.count; i++) {
+        const struct sample *sample = &history->series.samples.items[i];
+        grid_add_row(&samples, (struct grid_cell[]){
+                                   NUMBER_CELL(sample->run->id), NUMBER_CELL(sample->time_ms),
+                                   NUMBER_CELL(sample->to_ms - sample->from_ms),
+                                   NUMBER_CELL(cost_mean_ms(series_cost(history->scope, i)))});
+    }
+    grid_add_json(&samples, json, "samples");
+    grid_free(&samples);
+
+    cJSON *buckets = json_add_array(json, "distribution");
+    for (unsigned bucket = calls->first; bucket < calls->end; bucket++) {
+        if (!calls->counts[bucket])
+            continue;
+        cJSON *item = json_add_object(buckets, NULL);
+        json_add_number(item, "from_ms", histogram_floor_ns(bucket) / 1e6);
+        json_add_number(item, "to_ms", histogram_floor_ns(bucket + 1) / 1e6);
+        json_add_number(item, "count", (double)calls->counts[bucket]);
+    }
+}
+
+/* One path, asked of every program. */
+struct question {
+    const struct query *query;
+    const struct series_scope *frame, *scope;
+    const char *by;
+    cJSON *programs; /* NULL for text */
+    size_t answers;
+};
+
+static void answer_for_program(struct question *question, const run_group *candidates)
+{
+    struct store *store = question->query->store;
+    run_group runs = samples_runs_with(store, candidates, question->scope);
+    struct scope_history history = {.store = store, .runs = &runs};
+    series_add_scope(&history.series, question->frame->id, FRAME_PATH, false);
+    if (question->scope != question->frame)
+        series_add_scope(&history.series, question->scope->id, question->scope->path, false);
+    history.scope = &history.series.scopes.items[history.series.scopes.count - 1];
+    samples_load(store, &runs, &question->query->filter, &history.series);
+
+    struct tally all = {0};
+    for (size_t i = 0; i < history.series.samples.count; i++)
+        tally_add(&all, series_cost(history.scope, i));
+    struct histogram calls = {0};
+    ARRAY_FOR_EACH (run, &runs)
+        samples_add_histogram(store, *run, history.scope, &calls);
+
+    if (all.batch_count && !store_error(store)) {
+        cJSON *json = question->programs ? json_add_object(question->programs, NULL) : NULL;
+        if (json) {
+            add_scope_json(&history, all.sum, &calls, json);
+        } else {
+            fputs(question->answers ? "\n" : "", stdout);
+            print_scope(&history, all.sum, &calls);
+        }
+        history_groups(&history, question->by, json);
+        question->answers++;
+    }
+    series_free(&history.series);
+    array_free(&runs);
+}
+
+static enum status ask_programs(struct question *question)
+{
+    cJSON *root = json_new();
+    json_add_string(root, "path", question->scope->path);
+    question->programs = question->query->json ? json_add_array(root, "programs") : NULL;
+    run_groups programs = query_programs(question->query);
+    ARRAY_FOR_EACH (runs, &programs)
+        answer_for_program(question, runs);
+    run_groups_free(&programs);
+
+    if (question->programs && question->answers)
+        json_print(root, stdout);
+    else
+        cJSON_Delete(root);
+    if (question->answers || store_error(question->query->store))
+        return STATUS_OK;
+    return command_error("%s has no frames or ended calls in the runs and time asked for",
+                         question->scope->path);
+}
+
+enum status history_path(const struct query *query, const char *path, const char *by)
+{
+    setlocale(LC_CTYPE, "");
+    struct series all = {0};
+    samples_list_scopes(query->store, &query->all, &all);
+    struct question question = {query, &all.scopes.items[0], find_scope(&all, path), .by = by};
+    enum status status = question.scope ? ask_programs(&question) : STATUS_ERROR;
+    series_free(&all);
+    return status;
+}

@@ -1,0 +1,92 @@
+/* Picks recorded runs by a command's options. */
+#include "viewer/cmd/query.h"
+
+#include "viewer/model/keyed.h"
+#include "viewer/model/moment.h"
+
+#include <time.h>
+
+bool option_is_json(const struct invocation *invocation, size_t option)
+{
+    return invocation->values[option] && strcmp(invocation->values[option], "json") == 0;
+}
+
+/* Leaves `period` as it is when the option is absent. */
+static bool read_period(const struct invocation *invocation, size_t option, struct period *period)
+{
+    const char *given = invocation->values[option];
+    const char *fault = given ? moment_parse(given, 1000 * (int64_t)time(NULL), period) : NULL;
+    if (fault)
+        command_error("--%s: '%s' %s", invocation->command->options[option].name, given, fault);
+    return !fault;
+}
+
+static bool read_filter(const struct invocation *invocation, struct run_filter *filter)
+{
+    const char *const *values = invocation->values;
+    struct period since = {INT64_MIN, INT64_MAX}, until = since;
+    if (!read_period(invocation, QUERY_SINCE, &since) ||
+        !read_period(invocation, QUERY_UNTIL, &until))
+        return false;
+    *filter = (struct run_filter){values[QUERY_RUN],   values[QUERY_NAME], values[QUERY_HOST],
+                                  values[QUERY_BUILD], since.start_ms,     until.end_ms};
+    if (since.start_ms > until.end_ms)
+        command_error("--since %s is later than --until %s", values[QUERY_SINCE],
+                      values[QUERY_UNTIL]);
+    return since.start_ms <= until.end_ms;
+}
+
+enum status query_run(const struct invocation *invocation,
+                      enum status (*answer)(const struct query *query, void *context),
+                      void *context)
+{
+    struct query query = {invocation, .json = option_is_json(invocation, QUERY_FORMAT)};
+    if (!read_filter(invocation, &query.filter))
+        return STATUS_ERROR;
+    query.store = store_open(invocation->values[QUERY_DB], STORE_READ);
+    query.runs = past_runs_find(query.store, &query.filter);
+    ARRAY_FOR_EACH (run, &query.runs)
+        *must(array_push(&query.all)) = run;
+
+    enum status status = STATUS_ERROR;
+    if (!store_error(query.store) && query.filter.run && !query.runs.count)
+        command_error("%s: no run %s matches; `profview history` lists them",
+                      store_path(query.store), query.filter.run);
+    else if (!store_error(query.store))
+        status = answer(&query, context);
+    if (store_error(query.store))
+        status = command_error("%s", store_error(query.store));
+    array_free(&query.all);
+    past_runs_free(&query.runs);
+    store_close(query.store);
+    return status;
+}
+
+run_groups runs_group(const run_group *runs, const char *(*label)(const struct past_run *))
+{
+    run_groups groups = {0};
+    struct map places = {0};
+    ARRAY_FOR_EACH (run, runs) {
+        run_group *group = keyed_item(&groups, &places, hash_text(0, label(*run)));
+        *must(array_push(group)) = *run;
+    }
+    map_free(&places);
+    return groups;
+}
+
+static const char *program_of(const struct past_run *run)
+{
+    return run->program;
+}
+
+run_groups query_programs(const struct query *query)
+{
+    return runs_group(&query->all, program_of);
+}
+
+void run_groups_free(run_groups *groups)
+{
+    ARRAY_FOR_EACH (group, groups)
+        array_free(group);
+    array_free(groups);
+}

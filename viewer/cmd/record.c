@@ -1,0 +1,109 @@
+/* profview record: stores what the sources send, and says when a scope's cost shifts. */
+#include "viewer/cmd/pump.h"
+#include "viewer/cmd/query.h"
+#include "viewer/export/shifts.h"
+#include "viewer/model/watch.h"
+#include "viewer/store/recorder.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+enum {
+    OPTION_DB,
+    OPTION_FOR,
+    OPTION_FORMAT,
+    OPTION_COUNT,
+};
+
+/* This bounds what a kill or a full disk can take. */
+static const uint64_t flush_every_ns = 900000000;
+
+struct recording {
+    struct recorder recorder;
+    struct watch watch;
+    uint64_t flushed_ns;
+    bool json, greeted;
+};
+
+static void announce(void *context, const struct scope_shift *shift)
+{
+    const struct recording *recording = context;
+    (recording->json ? shift_print_json : shift_print)(shift, stdout);
+    fflush(stdout);
+}
+
+static bool take(void *context, const struct source_event *event)
+{
+    struct recording *recording = context;
+    watch_add(&recording->watch, event->summary, event->received_ns);
+    recorder_add(&recording->recorder,
+                 &(struct arrival){event->summary, event->json, event->json_length, event->recorded,
+                                   event->received_ns});
+    return !store_error(recording->recorder.store);
+}
+
+static void greet(const struct store *store, const struct sources *sources)
+{
+    for (size_t i = 0; i < sources_count(sources); i++) {
+        struct source_status source = sources_status(sources, i);
+        if (source.live && source.link != LINK_FAILED)
+            command_error("recording %s in %s; Ctrl-C ends it", source.label, store_path(store));
+    }
+}
+
+static bool tick(void *context, const struct sources *sources)
+{
+    struct recording *recording = context;
+    if (!recording->greeted)
+        greet(recording->recorder.store, sources);
+    recording->greeted = true;
+
+    uint64_t now_ns = sources_now_ns();
+    if (now_ns >= recording->flushed_ns + flush_every_ns) {
+        recording->flushed_ns = now_ns;
+        recorder_flush(&recording->recorder, now_ns);
+    }
+    return !store_error(recording->recorder.store);
+}
+
+static enum status record_run(const struct invocation *invocation)
+{
+    struct recording recording = {.json = option_is_json(invocation, OPTION_FORMAT)};
+    struct recorder *recorder = &recording.recorder;
+    struct pump pump = {.seconds_given = invocation->values[OPTION_FOR] != NULL,
+                        .take = take,
+                        .tick = tick,
+                        .context = &recording,
+                        .fleet = &recorder->fleet};
+    if (!command_number(invocation, OPTION_FOR, 0.1, 1e9, &pump.seconds))
+        return STATUS_ERROR;
+    recording.watch = (struct watch){.take = announce, .context = &recording};
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error that we can name */
+
+    struct store *store = recorder->store = store_open(invocation->values[OPTION_DB], STORE_WRITE);
+    enum status status = store_error(store) ? STATUS_ERROR : pump_run(&invocation->sources, &pump);
+    recorder_finish(recorder, sources_now_ns());
+    if (store_error(store))
+        status = command_error("%s", store_error(store));
+    else if (status == STATUS_OK || recorder->run_count)
+        command_error("%s: took in %" PRIu64 " summar%s of %" PRIu64 " run%s", store_path(store),
+                      recorder->summary_count, recorder->summary_count == 1 ? "y" : "ies",
+                      recorder->run_count, recorder->run_count == 1 ? "" : "s");
+    watch_free(&recording.watch);
+    store_close(store);
+    return status;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "[SOURCE...]",
+    .purpose = "keep runs in a database, and say when a scope's cost shifts",
+    .takes_sources = true,
+    .options =
+        (const struct command_option[OPTION_COUNT + 1]){
+            [OPTION_DB] = DB_OPTION,
+            [OPTION_FOR] = {"for", "SECONDS", "stop after this long (default: at Ctrl-C)"},
+            [OPTION_FORMAT] = {"format", "text|json", "how to print shifts (default: text)"},
+        },
+    .run = record_run,
+};

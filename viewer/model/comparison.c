@@ -1,0 +1,258 @@
+/* Compares two sets of summaries. Runs of one program are pooled, weighted by their frames. */
+#include "viewer/model/comparison.h"
+
+#include "viewer/model/fleet.h"
+#include "viewer/model/keyed.h"
+
+#include <math.h>
+
+struct side_run {
+    struct summary *latest;
+    ARRAY(struct run_scope {
+        struct cost cost; /* up to the latest summary */
+        struct tally tally;
+    }) scopes;
+    struct map places; /* from a scope's id to its index in `scopes` */
+};
+
+/* A path in the runs of one program, on each side. */
+struct pooled_scope {
+    char *path;
+    bool idle, is_loop;
+    struct pooled_side {
+        struct tally tally;
+        double work_ms;      /* of its loop */
+        double loop_busy_ms; /* its own part of that */
+        double frames_with;  /* the headline frames of the runs that have it */
+    } sides[2];
+};
+
+struct pooling {
+    ARRAY(struct pooled_scope) scopes;
+    struct map places;
+};
+
+void side_add(struct side *side, struct summary *summary)
+{
+    struct side_run *run = keyed_item(&side->runs, &side->places, process_id(summary));
+    if (run->latest && summary->sequence <= run->latest->sequence) {
+        summary_free(summary);
+        return;
+    }
+    if (run->latest)
+        summary_free(run->latest);
+    run->latest = summary;
+
+    reading_take(&side->reading, summary);
+    ARRAY_FOR_EACH (scope, &side->reading.scopes) {
+        struct run_scope *kept = keyed_item(&run->scopes, &run->places, scope->id);
+        tally_add(&kept->tally, cost_since(scope->cost, kept->cost));
+        kept->cost = scope->cost;
+    }
+}
+
+void side_free(struct side *side)
+{
+    ARRAY_FOR_EACH (run, &side->runs) {
+        summary_free(run->latest);
+        array_free(&run->scopes);
+        map_free(&run->places);
+    }
+    array_free(&side->runs);
+    map_free(&side->places);
+    reading_free(&side->reading);
+}
+
+static void pool_run(struct pooling *pooling, int index, struct reading *reading,
+                     struct side_run *run)
+{
+    const struct summary *summary = run->latest;
+    struct cost headline = cost_of_loop(summary, headline_loop(summary), SPAN_RUN);
+    struct histogram calls = {0};
+    reading_take(reading, summary);
+    ARRAY_FOR_EACH (scope, &reading->scopes) {
+        struct pooled_scope *pooled = keyed_item(&pooling->scopes, &pooling->places, scope->id);
+        if (!pooled->path)
+            *pooled = (struct pooled_scope){.path = must(strdup(reading_path(reading, scope))),
+                                            .idle = true,
+                                            .is_loop = !scope->row};
+        pooled->idle &= scope->idle;
+
+        /* The windows give the noise; the mean is the run's own, even where they left time out. */
+        struct tally *tally = &keyed_item(&run->scopes, &run->places, scope->id)->tally;
+        tally->sum = scope->cost;
+        reading_histogram(reading, scope, &calls);
+        tally_note_calls(tally, &calls);
+
+        struct pooled_side *side = &pooled->sides[index];
+        tally_merge(&side->tally, tally);
+        struct cost loop = cost_of_loop(summary, scope->loop, SPAN_RUN);
+        side->work_ms += loop.ms;
+        side->loop_busy_ms += scope->figures.framed_work_ms;
+        side->frames_with += headline.units;
+    }
+}
+
+/* The runs that never entered a scope count too, as frames in which it cost nothing. */
+static void pool_absences(struct pooling *pooling, int index, struct cost headline)
+{
+    ARRAY_FOR_EACH (scope, &pooling->scopes) {
+        struct pooled_side *side = &scope->sides[index];
+        if (scope->is_loop || !side->tally.sum.loop || side->tally.sum.units != side->frames_with)
+            continue;
+        double absent = headline.units - side->frames_with;
+        tally_add(&side->tally, (struct cost){0, absent, side->tally.sum.loop});
+        side->work_ms = headline.ms;
+    }
+}
+
+/* `name` is NULL for every run. */
+static struct pool pool_side(struct pooling *pooling, int index, struct side *side,
+                             const char *name)
+{
+    struct pool pool = {0};
+    struct cost headline = {0};
+    double length_ms = 0;
+    ARRAY_FOR_EACH (run, &side->runs) {
+        if (name && strcmp(run->latest->name, name) != 0)
+            continue;
+        pool_run(pooling, index, &side->reading, run);
+        pool.latest = run->latest;
+        pool.run_count++;
+        struct loop_figures loop = loop_figures(run->latest, headline_loop(run->latest), SPAN_RUN);
+        if (loop.frames > 0) {
+            headline.units += loop.frames;
+            headline.ms += loop.work_ms * loop.frames;
+            length_ms += loop.frame_ms * loop.frames;
+        }
+    }
+    pool_absences(pooling, index, headline);
+    pool.frames = headline.units;
+    pool.fps = 1000 * headline.units / length_ms;
+    pool.uncapped_fps = 1000 / cost_mean_ms(headline);
+    return pool;
+}
+
+static double per_unit(const struct pooled_side *side, double ms)
+{
+    return side->tally.sum.units > 0 ? ms / side->tally.sum.units : 0;
+}
+
+static struct compared_scope compare_scope(const struct pooled_scope *scope,
+                                           const struct pool *before_pool)
+{
+    const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
+    struct compared_scope compared = {
+        .path = scope->path,
+        .idle = scope->idle,
+        .per_frame = before->tally.sum.loop || after->tally.sum.loop,
+        .is_loop = scope->is_loop,
+        .change = change_between(&before->tally, &after->tally),
+        .fps_effect = NAN,
+    };
+    if (!compared.per_frame || compared.change.verdict == VERDICT_NONE)
+        return compared;
+    double work_ms = before->tally.sum.loop ? per_unit(before, before->work_ms)
+                                            : 1000 / before_pool->uncapped_fps;
+    double added_ms = per_unit(after, after->loop_busy_ms) - per_unit(before, before->loop_busy_ms);
+    if (!scope->idle && work_ms + added_ms > 0 &&
+        !(scope->is_loop && isnan(compared.change.delta_ms)))
+        compared.fps_effect = 1000 / (work_ms + added_ms) - 1000 / work_ms;
+    compared.negligible = change_negligible(compared.change.delta_ms, work_ms);
+    return compared;
+}
+
+static int scope_rank(const struct compared_scope *scope)
+{
+    if (scope->is_loop)
+        return 0;
+    return scope->idle || scope->change.verdict <= VERDICT_NOISE ? 2 : 1;
+}
+
+static double scope_weight(const struct compared_scope *scope)
+{
+    const struct change *change = &scope->change;
+    if (scope->is_loop || scope->idle)
+        return 0;
+    return isnan(change->delta_ms) ? fmax(fmax(change->before_ms, change->after_ms), 0)
+                                   : fabs(change->delta_ms);
+}
+
+static int scope_compare(const void *left, const void *right)
+{
+    const struct compared_scope *a = left, *b = right;
+    if (scope_rank(a) != scope_rank(b))
+        return scope_rank(a) - scope_rank(b);
+    if (scope_weight(a) != scope_weight(b))
+        return scope_weight(a) < scope_weight(b) ? 1 : -1;
+    return strcmp(a->path, b->path);
+}
+
+static struct compared_program compare_program(struct side *before, struct side *after,
+                                               const char *name)
+{
+    struct pooling pooling = {0};
+    struct compared_program program = {0};
+    program.before = pool_side(&pooling, 0, before, name);
+    program.after = pool_side(&pooling, 1, after, name);
+    ARRAY_FOR_EACH (scope, &pooling.scopes) {
+        if (scope->sides[0].tally.batch_count || scope->sides[1].tally.batch_count)
+            *must(array_push(&program.scopes)) = compare_scope(scope, &program.before);
+        else
+            free(scope->path);
+    }
+    if (program.scopes.count)
+        qsort(program.scopes.items, program.scopes.count, sizeof *program.scopes.items,
+              scope_compare);
+    array_free(&pooling.scopes);
+    map_free(&pooling.places);
+    return program;
+}
+
+static bool has_one_program(const struct side *side)
+{
+    ARRAY_FOR_EACH (run, &side->runs)
+        if (strcmp(run->latest->name, side->runs.items[0].latest->name) != 0)
+            return false;
+    return true;
+}
+
+comparison comparison_make(struct side *before, struct side *after)
+{
+    comparison programs = {0};
+    if (has_one_program(before) && has_one_program(after)) {
+        *must(array_push(&programs)) = compare_program(before, after, NULL);
+        return programs;
+    }
+    struct map compared = {0};
+    const struct side *sides[] = {before, after};
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        ARRAY_FOR_EACH (run, &sides[i]->runs) {
+            const char *name = run->latest->name;
+            if (map_find(&compared, hash_text(0, name)))
+                continue;
+            must(map_put(&compared, hash_text(0, name), true));
+            *must(array_push(&programs)) = compare_program(before, after, name);
+        }
+    }
+    map_free(&compared);
+    return programs;
+}
+
+void comparison_free(comparison *programs)
+{
+    ARRAY_FOR_EACH (program, programs) {
+        ARRAY_FOR_EACH (scope, &program->scopes)
+            free(scope->path);
+        array_free(&program->scopes);
+    }
+    array_free(programs);
+}
+
+bool compared_scope_fails(const struct compared_scope *scope, double percent)
+{
+    /* Idle time grows when work shrinks, and (unscoped) when a scope is taken out. */
+    if (scope->idle || scope->negligible || strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
+        return false;
+    return scope->change.verdict == VERDICT_SLOWER && !(scope->change.percent <= percent);
+}

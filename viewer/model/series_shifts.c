@@ -1,0 +1,145 @@
+/* Finds the shifts in a recorded series. Roll-up leaves its samples of very different lengths, so
+ * it is searched at several scales, from the finest, with short samples merged up to each. */
+#include "viewer/model/series_shifts.h"
+
+#include "viewer/model/must.h"
+
+#include <math.h>
+
+enum {
+    SCALE_FACTOR = 4,
+    LOCATED_WITHIN = 5, /* samples */
+};
+
+struct search {
+    const struct series *series;
+    const struct series_scope *scope;
+    ARRAY(struct shift) found;
+    size_t found_finer; /* how many of them come from finer scales than the current one */
+};
+
+/* A scope that a run of the same loop never entered cost that run nothing. */
+static struct cost sample_cost(const struct search *search, size_t sample, uint64_t loop)
+{
+    struct cost cost = series_cost(search->scope, sample);
+    struct cost frame = search->series->scopes.items[0].costs.items[sample];
+    if (cost.units == 0 && loop && frame.loop == loop)
+        return (struct cost){0, frame.units, loop};
+    return cost;
+}
+
+static double samples_length_ms(const struct series *series, uint64_t from, uint64_t to)
+{
+    double length_ms = 0;
+    for (; from < to; from++)
+        length_ms += series->samples.items[from].to_ms - series->samples.items[from].from_ms;
+    return length_ms;
+}
+
+/* A long sample takes in spikes that count as outliers among short ones. So where the lengths on
+ * the two sides differ, the long samples may be higher without any change. */
+static bool is_made_by_lengths(const struct series *series, const struct shift *shift)
+{
+    double before_ms = samples_length_ms(series, shift->first, shift->at) / shift->before_count;
+    double after_ms = samples_length_ms(series, shift->at, shift->last) / (shift->after_count - 1);
+    return shift->after_ms > shift->before_ms ? after_ms > 1.5 * before_ms
+                                              : before_ms > 1.5 * after_ms;
+}
+
+static bool is_known(const struct search *search, const struct shift *shift)
+{
+    for (size_t i = 0; i < search->found_finer; i++) {
+        const struct shift *finer = &search->found.items[i];
+        if (finer->at >= shift->first && finer->at <= shift->last &&
+            (finer->after_ms > finer->before_ms) == (shift->after_ms > shift->before_ms))
+            return true;
+    }
+    return false;
+}
+
+static bool is_negligible(const struct search *search, const struct shift *shift)
+{
+    struct cost work = {0};
+    for (uint64_t i = shift->first; i <= shift->last && search->scope->per_frame; i++) {
+        work.ms += search->series->scopes.items[0].costs.items[i].ms;
+        work.units += search->series->scopes.items[0].costs.items[i].units;
+    }
+    return change_negligible(shift->after_ms - shift->before_ms, cost_mean_ms(work));
+}
+
+static void consider(struct search *search, const struct shift *shift)
+{
+    if (!is_made_by_lengths(search->series, shift) && !is_known(search, shift) &&
+        !is_negligible(search, shift))
+        *must(array_push(&search->found)) = *shift;
+}
+
+/* Returns how many merged samples a coarser scale could merge further. */
+static size_t search_scale(struct search *search, double scale_ms, uint64_t loop)
+{
+    const struct sample *samples = search->series->samples.items;
+    size_t count = search->series->samples.count, first = 0, merged_count = 0;
+    struct shift_finder finder = {0};
+    struct shift shift;
+    struct cost merged = {0};
+    search->found_finer = search->found.count;
+    for (size_t i = 0; i < count; i++) {
+        struct cost cost = sample_cost(search, i, loop);
+        merged.ms += cost.ms;
+        merged.units += cost.units;
+        bool run_ends = i + 1 == count || samples[i + 1].run != samples[i].run;
+        if (!run_ends && samples[i].to_ms - samples[first].from_ms < 0.75 * scale_ms)
+            continue;
+        if (merged.units > 0 && shift_finder_add(&finder, cost_mean_ms(merged), first, &shift))
+            consider(search, &shift);
+        merged = (struct cost){0};
+        merged_count += !run_ends;
+        first = i + 1;
+    }
+    if (shift_finder_end(&finder, &shift))
+        consider(search, &shift);
+    return merged_count;
+}
+
+static bool build_changes_at(const struct series *series, uint64_t sample)
+{
+    const struct sample *samples = series->samples.items;
+    return sample > 0 && sample < series->samples.count &&
+           strcmp(samples[sample].run->build, samples[sample - 1].run->build) != 0;
+}
+
+/* A new build as near as the method can tell is where the shift is. */
+static uint64_t snap_to_build(const struct series *series, const struct shift *shift)
+{
+    uint64_t reach = LOCATED_WITHIN * (shift->at - shift->first) / shift->before_count;
+    for (uint64_t distance = 0; distance <= reach; distance++) {
+        if (build_changes_at(series, shift->at + distance))
+            return shift->at + distance;
+        if (build_changes_at(series, shift->at - distance))
+            return shift->at - distance;
+    }
+    return shift->at;
+}
+
+void series_find_shifts(const struct series *series, const struct series_scope *scope,
+                        scope_shift_taker *take, void *context)
+{
+    struct search search = {.series = series, .scope = scope};
+    uint64_t loop = 0;
+    ARRAY_FOR_EACH (cost, &scope->costs)
+        loop = cost->loop ? cost->loop : loop;
+    double scale_ms = 1000;
+    while (search_scale(&search, scale_ms, loop) >= 2 * SHIFT_LEAST)
+        scale_ms *= SCALE_FACTOR;
+
+    ARRAY_FOR_EACH (shift, &search.found) {
+        uint64_t at = snap_to_build(series, shift);
+        const struct sample *sample = &series->samples.items[at];
+        const struct past_run *run = sample->run;
+        take(context, &(struct scope_shift){
+                          run->program, run->host, scope->path, run->build,
+                          build_changes_at(series, at) ? sample[-1].run->build : NULL,
+                          sample->time_ms, shift->before_ms, shift->after_ms, scope->per_frame});
+    }
+    array_free(&search.found);
+}

@@ -1,0 +1,124 @@
+/* Finds recorded runs, and reads their summaries back. */
+#include "viewer/store/past_runs.h"
+
+#include "protocol/codec.h"
+#include "viewer/model/must.h"
+#include "viewer/store/slow_frames.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+/* A name that holds a bracket or a backslash still matches itself. */
+static bool matches(const char *pattern, const char *name)
+{
+    return !pattern || strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+static char *column_copy(sqlite3_stmt *row, int column)
+{
+    return must(strdup(sql_text(row, column)));
+}
+
+past_runs past_runs_find(struct store *store, const struct run_filter *filter)
+{
+    /* A recorder that was killed has left its runs marked as running. */
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT id, uid, program, host, build,"
+        " CASE WHEN state IN ('running', 'stalled') AND heard_ms / 1000 < strftime('%s') - 5"
+        " THEN 'unknown' ELSE state END,"
+        " pid, started_ms, ended_ms, uptime_ms, slow_frames,"
+        " frames, fps, uncapped_fps, work_ms, p99_work_ms, worst_work_ms FROM runs"
+        " WHERE (?1 IS NULL OR id = ?1 OR uid = ?1) AND ended_ms >= ?2 AND started_ms < ?3"
+        " ORDER BY started_ms, id",
+        SQL_TEXT(filter->run), SQL_INT(filter->since_ms), SQL_INT(filter->until_ms));
+    past_runs runs = {0};
+    while (sql_row(store, row)) {
+        if (!matches(filter->program, sql_text(row, 2)) ||
+            !matches(filter->host, sql_text(row, 3)) || !matches(filter->build, sql_text(row, 4)))
+            continue;
+        *must(array_push(&runs)) = (struct past_run){
+            .id = sqlite3_column_int64(row, 0),
+            .uid = column_copy(row, 1),
+            .program = column_copy(row, 2),
+            .host = column_copy(row, 3),
+            .build = column_copy(row, 4),
+            .state = column_copy(row, 5),
+            .pid = sqlite3_column_int64(row, 6),
+            .started_ms = sqlite3_column_int64(row, 7),
+            .ended_ms = sqlite3_column_int64(row, 8),
+            .uptime_ms = sql_real(row, 9),
+            .slow_frames = sql_real(row, 10),
+            .frames = sql_real(row, 11),
+            .fps = sql_real(row, 12),
+            .uncapped_fps = sql_real(row, 13),
+            .work_ms = sql_real(row, 14),
+            .p99_ms = sql_real(row, 15),
+            .worst_ms = sql_real(row, 16),
+        };
+    }
+    return runs;
+}
+
+void past_runs_free(past_runs *runs)
+{
+    ARRAY_FOR_EACH (run, runs) {
+        free(run->uid);
+        free(run->program);
+        free(run->host);
+        free(run->build);
+        free(run->state);
+    }
+    array_free(runs);
+}
+
+static struct summary *decode_latest(struct store *store, int64_t run, const char *json)
+{
+    struct text error = {0};
+    struct summary *summary = summary_decode(json, strlen(json), &error);
+    if (summary)
+        slow_frames_restore(store, run, summary);
+    else
+        sql_fail(store, "the summary of run %" PRId64 " is damaged: %s", run, text_string(&error));
+    text_free(&error);
+    return summary;
+}
+
+struct summary *past_run_summary(struct store *store, int64_t run)
+{
+    sqlite3_stmt *row =
+        sql_query(store, "SELECT json FROM summaries WHERE run = ? ORDER BY second DESC LIMIT 1",
+                  SQL_INT(run));
+    struct summary *summary =
+        decode_latest(store, run, sql_row(store, row) ? sql_text(row, 0) : "");
+    sqlite3_reset(row);
+    return summary;
+}
+
+static void replay_latest(struct store *store, int64_t run, const char *as_sent,
+                          void (*take)(void *context, const char *json), void *context)
+{
+    struct summary *summary = decode_latest(store, run, as_sent);
+    if (!summary)
+        return;
+    struct text json = {0};
+    must(summary_encode(summary, &json));
+    take(context, text_length(&json) <= SUMMARY_MAX_BYTES ? text_string(&json) : as_sent);
+    text_free(&json);
+    summary_free(summary);
+}
+
+void past_run_replay(struct store *store, int64_t run,
+                     void (*take)(void *context, const char *json), void *context)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT json, second = (SELECT max(second) FROM summaries"
+                                  " WHERE run = ?1) FROM summaries WHERE run = ?1 ORDER BY second",
+                                  SQL_INT(run));
+    while (sql_row(store, row)) {
+        if (sqlite3_column_int(row, 1))
+            replay_latest(store, run, sql_text(row, 0), take, context);
+        else
+            take(context, sql_text(row, 0));
+    }
+}

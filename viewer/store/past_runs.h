@@ -1,0 +1,30 @@
+/* Finds recorded runs, and reads their summaries back. */
+#pragma once
+
+#include "viewer/model/series.h"
+#include "viewer/store/store.h"
+
+/* NULL matches anything. The others are patterns, as in the shell. */
+struct run_filter {
+    const char *run; /* no pattern: a run's number, or the run id in its summaries */
+    const char *program, *host, *build;
+    int64_t since_ms, until_ms; /* some of the run lies between these */
+};
+
+#define RUN_FILTER_ALL ((struct run_filter){.since_ms = INT64_MIN, .until_ms = INT64_MAX})
+
+typedef ARRAY(struct past_run) past_runs;
+
+/* Some of a list's runs, in its order. */
+typedef ARRAY(const struct past_run *) run_group;
+
+/* In the order of their starts. */
+past_runs past_runs_find(struct store *store, const struct run_filter *filter);
+void past_runs_free(past_runs *runs);
+
+/* The run's latest summary, with its worst stored slow frames. NULL once the store has failed. */
+struct summary *past_run_summary(struct store *store, int64_t run);
+
+/* Hands over the summaries that were kept, oldest first, and last that of past_run_summary. */
+void past_run_replay(struct store *store, int64_t run,
+                     void (*take)(void *context, const char *json), void *context);

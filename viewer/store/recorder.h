@@ -1,0 +1,36 @@
+/* Records summaries. It gathers them in memory and writes them in short transactions, so that the
+ * database is free for other recorders most of the time. */
+#pragma once
+
+#include "viewer/model/fleet.h"
+#include "viewer/store/run_writer.h"
+
+/* Ready for use with `store` set and the rest zeroed. */
+struct recorder {
+    struct store *store;
+    struct fleet fleet; /* the runs as last written; the caller marks those that have vanished */
+    uint64_t summary_count, run_count; /* of what it was given */
+
+    ARRAY(struct gathered_run) gathered;
+    struct map places; /* from a process's id to its index in `gathered` */
+    size_t gathered_bytes;
+    struct reading scratch;
+};
+
+struct arrival {
+    struct summary *summary;
+    const char *json;
+    size_t json_length;
+    bool recorded;   /* from a file */
+    uint64_t now_ns; /* on the fleet's clock */
+};
+
+/* Takes the summary. Writes by itself once a few megabytes have gathered. */
+void recorder_add(struct recorder *recorder, const struct arrival *arrival);
+
+/* Writes what has gathered, and which runs are gone. */
+void recorder_flush(struct recorder *recorder, uint64_t now_ns);
+
+/* Writes the rest, notes that the runs still going are no longer followed, and frees all but
+ * the store. */
+void recorder_finish(struct recorder *recorder, uint64_t now_ns);

@@ -1,0 +1,151 @@
+/* The roll-up policy, which docs/database.md states for users. */
+#include "viewer/store/roll_up.h"
+
+#include "viewer/model/must.h"
+
+#include <math.h>
+
+enum {
+    DAY_S = 24 * 3600,
+    TIER_COUNT = 4,
+    DROPS_AT_A_TIME = 2000,
+    RUNS_AT_A_TIME = 200,
+};
+
+/* Widths are powers of two, so that each stretch lies within one of the next tier. */
+struct tier {
+    int64_t age_s, width_s;
+    int64_t least; /* a short run gets narrower stretches, to keep at least this many */
+};
+
+#define MOMENT_SQL(table)                                                                     \
+    .latest = "SELECT max(sequence) FROM " table " WHERE run = ? AND second BETWEEN ? AND ?", \
+    .clear = "DELETE FROM " table " WHERE run = ? AND second BETWEEN ? AND ?",                \
+    .list = "SELECT second FROM " table " WHERE run = ? ORDER BY second"
+
+static const struct policy {
+    struct tier tiers[TIER_COUNT];
+    const char *latest, *clear, *list;
+} policies[MOMENT_TABLE_COUNT] = {
+    [MOMENT_READINGS] = {{{0, 1, 1},
+                          {ROLL_UP_FIRST_AGE_S, 64, 256},
+                          {2 * DAY_S, 1024, 32},
+                          {32 * DAY_S, INT64_MAX, 16}},
+                         MOMENT_SQL("readings")},
+    [MOMENT_SUMMARIES] = {{{0, 64, 16},
+                           {ROLL_UP_FIRST_AGE_S, 4096, 16},
+                           {2 * DAY_S, 65536, 8},
+                           {32 * DAY_S, INT64_MAX, 4}},
+                          MOMENT_SQL("summaries")},
+};
+
+/* Seconds, both included. */
+struct stretch {
+    int64_t first, last;
+};
+
+int64_t roll_up_second(double uptime_ms)
+{
+    /* Summaries come near whole and half seconds, so the boundary lies between those. */
+    return (int64_t)fmax(ceil((uptime_ms - 250) / 1000), 1);
+}
+
+static struct stretch stretch_of(const struct policy *policy, const struct run_age *age,
+                                 int64_t second)
+{
+    for (const struct tier *tier = &policy->tiers[TIER_COUNT - 1];; tier--) {
+        int64_t most =
+            1LL << (63 - __builtin_clzll((uint64_t)(age->last_second / tier->least) | 1));
+        int64_t width = most < tier->width_s ? most : tier->width_s;
+        int64_t last = (second + width - 1) / width * width;
+        if (tier == policy->tiers || age->now_second - last >= tier->age_s)
+            return (struct stretch){last - width + 1, last};
+    }
+}
+
+struct run_age roll_up_age(struct store *store, int64_t run)
+{
+    struct run_age age = {run, 1, 1};
+    sqlite3_stmt *row =
+        sql_query(store,
+                  "SELECT uptime_ms, (SELECT max(heard_ms) FROM runs WHERE program = this.program)"
+                  " - heard_ms FROM runs AS this WHERE id = ?",
+                  SQL_INT(run));
+    while (sql_row(store, row)) {
+        age.last_second = roll_up_second(sqlite3_column_double(row, 0));
+        age.now_second = age.last_second + sqlite3_column_int64(row, 1) / 1000;
+    }
+    return age;
+}
+
+bool roll_up_admit(struct store *store, enum moment_table table, const struct run_age *age,
+                   int64_t second, uint64_t sequence)
+{
+    const struct policy *policy = &policies[table];
+    struct stretch stretch = stretch_of(policy, age, second);
+    sqlite3_stmt *row = sql_query(store, policy->latest, SQL_INT(age->run), SQL_INT(stretch.first),
+                                  SQL_INT(stretch.last));
+    double latest = sql_row(store, row) ? sql_real(row, 0) : NAN;
+    sqlite3_reset(row);
+    if (latest >= (double)sequence)
+        return false;
+    if (!isnan(latest))
+        sql_run(store, policy->clear, SQL_INT(age->run), SQL_INT(stretch.first),
+                SQL_INT(stretch.last));
+    return true;
+}
+
+static size_t roll_up_table(struct store *store, const struct policy *policy,
+                            const struct run_age *age)
+{
+    ARRAY(int64_t) superseded = {0};
+    int64_t earlier = 0;
+    for (sqlite3_stmt *row = sql_query(store, policy->list, SQL_INT(age->run));
+         sql_row(store, row);) {
+        int64_t second = sqlite3_column_int64(row, 0);
+        if (earlier >= stretch_of(policy, age, second).first)
+            *must(array_push(&superseded)) = earlier;
+        earlier = second;
+    }
+    ARRAY_FOR_EACH (second, &superseded)
+        sql_run(store, policy->clear, SQL_INT(age->run), SQL_INT(*second), SQL_INT(*second));
+    size_t count = superseded.count;
+    array_free(&superseded);
+    return count;
+}
+
+size_t roll_up_run(struct store *store, const struct run_age *age)
+{
+    sql_run(store,
+            "DELETE FROM slow_frames WHERE run = ?1 AND uptime_ms < ?2 AND id NOT IN"
+            " (SELECT id FROM slow_frames WHERE run = ?1 ORDER BY work_ms DESC, number LIMIT ?3)",
+            SQL_INT(age->run), SQL_REAL(1000.0 * (double)(age->now_second - ROLL_UP_FIRST_AGE_S)),
+            SQL_INT(ROLL_UP_WORST_FRAMES));
+    return roll_up_table(store, &policies[MOMENT_READINGS], age) +
+           roll_up_table(store, &policies[MOMENT_SUMMARIES], age);
+}
+
+bool roll_up_ended_runs(struct store *store)
+{
+    ARRAY(int64_t) due = {0};
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT id FROM (SELECT program, max(heard_ms) AS now_ms FROM runs GROUP BY program)"
+        " JOIN runs USING (program) WHERE roll_up_ms <= now_ms LIMIT ?",
+        SQL_INT(RUNS_AT_A_TIME));
+    while (sql_row(store, row))
+        *must(array_push(&due)) = sqlite3_column_int64(row, 0);
+
+    size_t dropped = 0;
+    for (size_t i = 0; i < due.count && dropped < DROPS_AT_A_TIME; i++) {
+        struct run_age age = roll_up_age(store, due.items[i]);
+        dropped += roll_up_run(store, &age);
+        /* The older a run, the less often it changes tier. */
+        int64_t silent_s = age.now_second - age.last_second;
+        sql_run(store, "UPDATE runs SET roll_up_ms = heard_ms + 1000 * ? WHERE id = ?",
+                SQL_INT(silent_s + silent_s / 16 + ROLL_UP_EVERY_S), SQL_INT(age.run));
+    }
+    bool more = dropped >= DROPS_AT_A_TIME || due.count == RUNS_AT_A_TIME;
+    array_free(&due);
+    return more && !store_error(store);
+}

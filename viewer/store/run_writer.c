@@ -1,0 +1,159 @@
+/* Writes a run's row, totals, readings, summaries and slow frames. */
+#include "viewer/store/run_writer.h"
+
+#include "viewer/model/fleet.h"
+#include "viewer/model/must.h"
+#include "viewer/store/slow_frames.h"
+
+#include <math.h>
+
+struct writer {
+    struct store *store;
+    struct run_age age;
+    struct reading *reading;
+    struct map slow_frames; /* the numbers of those already seen */
+};
+
+static double uptime_ms(const struct summary *summary)
+{
+    return (double)summary->uptime_ns / 1e6;
+}
+
+/* Figures are reals, but whole numbers take less room. */
+static struct sql_value sql_whole(double value)
+{
+    return fabs(value) < 0x1p62 ? SQL_INT(llround(value)) : SQL_REAL(value);
+}
+
+static int64_t find_or_add_run(struct store *store, const struct summary *summary)
+{
+    int64_t id = sql_integer(store, "SELECT id FROM runs WHERE uid = ?", SQL_TEXT(summary->run));
+    if (id)
+        return id;
+    sql_run(store,
+            "INSERT INTO runs (uid, program, host, build, pid, started_ms, sequence)"
+            " VALUES (?, ?, ?, ?, ?, ?, -1)",
+            SQL_TEXT(summary->run), SQL_TEXT(summary->name), SQL_TEXT(summary->host),
+            SQL_TEXT(summary->build), SQL_INT(summary->pid),
+            SQL_INT(summary->time_ms - summary->uptime_ns / 1000000));
+    return sqlite3_last_insert_rowid(store->db);
+}
+
+/* False if the run's row already holds as much. */
+static bool update_run(struct store *store, int64_t id, const struct heard_summary *heard)
+{
+    const struct summary *summary = heard->summary;
+    struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
+    enum process_state state = process_state(&(struct process){.summary = heard->summary}, 0);
+    sql_run(store,
+            "UPDATE runs SET sequence = ?2, heard_ms = ?3, roll_up_ms = ?3 + 1000 * ?, state = ?,"
+            " ended_ms = ?, uptime_ms = ?, slow_frames = ?, frames = ?, fps = ?, uncapped_fps = ?,"
+            " work_ms = ?, p99_work_ms = ?, worst_work_ms = ? WHERE id = ?1 AND sequence < ?2",
+            SQL_INT(id), SQL_INT(summary->sequence), SQL_INT(heard->heard_ms),
+            SQL_INT(ROLL_UP_EVERY_S), SQL_TEXT(process_state_name(state)),
+            SQL_INT(summary->time_ms), SQL_REAL(uptime_ms(summary)),
+            SQL_INT(summary->slow_frame_count), sql_whole(loop.frames), SQL_REAL(loop.fps),
+            SQL_REAL(loop.uncapped_fps), SQL_REAL(loop.work_ms), SQL_REAL(loop.p99_ms),
+            SQL_REAL(loop.worst_ms));
+    return sqlite3_changes(store->db) > 0;
+}
+
+static void write_totals(struct writer *writer)
+{
+    struct histogram histogram = {0};
+    struct text packed = {0};
+    ARRAY_FOR_EACH (scope, &writer->reading->scopes) {
+        const struct row_figures *in = &scope->figures;
+        int64_t path = sql_path_id(writer->store, reading_path(writer->reading, scope));
+        reading_histogram(writer->reading, scope, &histogram);
+        text_truncate(&packed, 0);
+        histogram_pack(&histogram, &packed);
+        must(!packed.failed);
+        sql_run(writer->store,
+                "REPLACE INTO scope_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                SQL_INT(writer->age.run), SQL_INT(path), SQL_INT(scope->idle), sql_whole(in->count),
+                SQL_REAL(in->total_ms), SQL_REAL(in->self_ms), SQL_REAL(in->share_percent),
+                SQL_REAL(in->frame_ms), SQL_REAL(in->half_cut_fps), SQL_REAL(in->avg_ms),
+                SQL_REAL(in->min_ms), SQL_REAL(in->max_ms), SQL_REAL(in->p50_ms),
+                SQL_REAL(in->p95_ms), SQL_REAL(in->p99_ms),
+                SQL_TEXT(histogram.total ? text_string(&packed) : NULL));
+    }
+    text_free(&packed);
+}
+
+static void write_counters(struct writer *writer, int64_t reading,
+                           const struct scope_reading *scope)
+{
+    struct store *store = writer->store;
+    const struct row_figures *in = &scope->figures;
+    int64_t path = sql_path_id(store, reading_path(writer->reading, scope));
+    struct sql_value loop = SQL_NULL, frames = SQL_NULL, framed_ns = SQL_NULL;
+    if (scope->cost.loop) {
+        loop = SQL_INT(sql_path_id(store, reading_loop_path(writer->reading, scope->loop)));
+        frames = sql_whole(scope->cost.units);
+        framed_ns = sql_whole(1e6 * scope->cost.ms);
+    }
+    sql_run(store, "REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", SQL_INT(reading),
+            SQL_INT(path), sql_whole(in->count), sql_whole(1e6 * in->total_ms),
+            sql_whole(1e6 * in->self_ms), sql_whole(1e6 * in->avg_ms * in->count), loop, frames,
+            framed_ns);
+}
+
+static void write_reading(struct writer *writer, const struct summary *summary, int64_t second)
+{
+    struct store *store = writer->store;
+    sql_run(store, "INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?)", SQL_INT(writer->age.run),
+            SQL_INT(second), SQL_INT(summary->sequence), SQL_INT(summary->uptime_ns),
+            SQL_INT(summary->time_ms));
+    int64_t reading = sqlite3_last_insert_rowid(store->db);
+    ARRAY_FOR_EACH (scope, &writer->reading->scopes)
+        write_counters(writer, reading, scope);
+    ARRAY_FOR_EACH (gauge, &summary->gauges)
+        sql_run(store, "REPLACE INTO gauge_values VALUES (?, ?, ?)", SQL_INT(reading),
+                SQL_INT(sql_path_id(store, gauge->name)), SQL_REAL(gauge->value));
+}
+
+static void write_summary(struct writer *writer, const struct heard_summary *heard, bool is_latest)
+{
+    struct store *store = writer->store;
+    const struct summary *summary = heard->summary;
+    int64_t second = roll_up_second(uptime_ms(summary));
+    bool as_reading =
+        roll_up_admit(store, MOMENT_READINGS, &writer->age, second, summary->sequence);
+    if (as_reading || is_latest)
+        reading_take(writer->reading, summary);
+    if (as_reading)
+        write_reading(writer, summary, second);
+    if (is_latest)
+        write_totals(writer);
+    if (roll_up_admit(store, MOMENT_SUMMARIES, &writer->age, second, summary->sequence))
+        sql_run(store, "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?)", SQL_INT(writer->age.run),
+                SQL_INT(second), SQL_INT(summary->sequence), SQL_TEXT(heard->json));
+
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        if (map_find(&writer->slow_frames, frame->id))
+            continue;
+        must(map_put(&writer->slow_frames, frame->id, true));
+        slow_frame_store(store, &writer->age, summary, frame);
+    }
+}
+
+void run_write(struct store *store, const struct heard_summary *heard, size_t count,
+               struct reading *scratch)
+{
+    int64_t id = find_or_add_run(store, heard[count - 1].summary);
+    int64_t former_second = roll_up_age(store, id).last_second;
+    bool advanced = update_run(store, id, heard);
+    struct writer writer = {store, roll_up_age(store, id), scratch, {0}};
+
+    int changes = sqlite3_total_changes(store->db);
+    for (size_t i = 0; i < count; i++)
+        write_summary(&writer, &heard[i], advanced && i == 0);
+    map_free(&writer.slow_frames);
+
+    /* The id staggers runs that started together. */
+    bool due =
+        (former_second + id) / ROLL_UP_EVERY_S != (writer.age.last_second + id) / ROLL_UP_EVERY_S;
+    if (due || (!advanced && sqlite3_total_changes(store->db) != changes))
+        roll_up_run(store, &writer.age);
+}

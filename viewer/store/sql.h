@@ -1,0 +1,59 @@
+/* How the files of this folder talk to SQLite. Users' text only ever goes in as a bound value. */
+#pragma once
+
+#include "protocol/map.h"
+#include "protocol/text.h"
+#include "viewer/store/store.h"
+
+#include <sqlite3.h>
+
+struct store {
+    sqlite3 *db;
+    struct text path, error;
+    ARRAY(sqlite3_stmt *) statements;
+    struct map statement_places; /* by the address of the SQL, which is a literal */
+    struct map path_ids;         /* by the hash of the path */
+};
+
+/* A zeroed one is NULL; so is a NULL string, and NaN. */
+struct sql_value {
+    int type;
+    int64_t integer;
+    double real;
+    const char *text;
+};
+
+#define SQL_NULL ((struct sql_value){0})
+#define SQL_INT(value) ((struct sql_value){SQLITE_INTEGER, .integer = (int64_t)(value)})
+#define SQL_REAL(value) ((struct sql_value){SQLITE_FLOAT, .real = (value)})
+#define SQL_TEXT(value) ((struct sql_value){SQLITE_TEXT, .text = (value)})
+
+/* Starts a statement with its parameters, whose text must last until its rows have been read. */
+#define sql_query(store, sql, ...) \
+    sql_start(store, sql, (const struct sql_value[]){SQL_NULL, __VA_ARGS__} + 1)
+
+/* Runs one that gives no rows. */
+#define sql_run(store, ...) ((void)sql_row(store, sql_query(store, __VA_ARGS__)))
+
+/* The integer that one gives, or 0. */
+#define sql_integer(store, ...) sql_first_integer(store, sql_query(store, __VA_ARGS__))
+
+sqlite3_stmt *sql_start(struct store *store, const char *sql, const struct sql_value *values);
+int64_t sql_first_integer(struct store *store, sqlite3_stmt *statement);
+
+/* Steps to the next row. A caller that stops before the last must reset the statement. */
+bool sql_row(struct store *store, sqlite3_stmt *statement);
+
+/* NULL reads as NaN, and as "". */
+double sql_real(sqlite3_stmt *row, int column);
+const char *sql_text(sqlite3_stmt *row, int column);
+
+/* Runs several statements. */
+void sql_script(struct store *store, const char *sql);
+
+/* The path's row in `paths`, added if need be. */
+int64_t sql_path_id(struct store *store, const char *path);
+
+/* Notes why the store cannot go on, unless it has failed before. */
+void sql_fail(struct store *store, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void sql_fail_as_sqlite_says(struct store *store);

@@ -1,0 +1,169 @@
+/* Opens the database: finds or makes its file, and refuses one that is not for us. */
+#include "viewer/store/store.h"
+
+#include "viewer/model/must.h"
+#include "viewer/store/schema.h"
+#include "viewer/store/sql.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    LOCK_WAIT_MS = 60000
+};
+
+/* The start of every SQLite file. Numbers are big-endian. */
+struct file_header {
+    char magic[16], other[44];
+    uint32_t user_version, vacuum_mode, application_id;
+};
+
+const char *store_path(const struct store *store)
+{
+    return text_string(&store->path);
+}
+
+const char *store_error(const struct store *store)
+{
+    return text_length(&store->error) ? text_string(&store->error) : NULL;
+}
+
+static void choose_default_path(struct store *store)
+{
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (data && *data == '/')
+        text_addf(&store->path, "%s/profview/history.db", data);
+    else if (home && *home)
+        text_addf(&store->path, "%s/.local/share/profview/history.db", home);
+    else
+        text_add(&store->error, "neither XDG_DATA_HOME nor HOME is set: name a database with --db");
+}
+
+/* A failure here shows when the file is opened. */
+static void make_folders(const char *path)
+{
+    char *folder = must(strdup(path));
+    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(folder, 0700);
+        *slash = '/';
+    }
+    free(folder);
+}
+
+static void check_marks(struct store *store, int64_t application_id, int64_t version)
+{
+    if (application_id != SCHEMA_APPLICATION_ID || version < 1)
+        sql_fail(store, "not a profview database; it was left as it is");
+    else if (version > SCHEMA_VERSION)
+        sql_fail(store,
+                 "written by a newer profview (database version %" PRId64 "; this one knows %d)",
+                 version, SCHEMA_VERSION);
+}
+
+/* SQLite would repair or checkpoint a stranger's database just by opening it, so we look first. */
+static void check_file(struct store *store, enum store_access access)
+{
+    int flags = access == STORE_WRITE ? O_RDWR | O_CREAT : O_RDONLY;
+    int file = open(store_path(store), flags | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (file < 0) {
+        if (errno == ENOENT && access == STORE_READ)
+            sql_fail(store, "no such database; `profview record` makes one");
+        sql_fail(store, "%s", strerror(errno));
+        return;
+    }
+    struct stat status;
+    struct file_header header = {0};
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) {
+        sql_fail(store, "not a regular file, so no database");
+    } else if (read(file, &header, sizeof header) != 0) {
+        bool is_sqlite = memcmp(header.magic, "SQLite format 3", sizeof header.magic) == 0;
+        check_marks(store, is_sqlite ? ntohl(header.application_id) : 0,
+                    ntohl(header.user_version));
+    }
+    close(file);
+}
+
+static void open_connection(struct store *store)
+{
+    /* To SQLite, some relative names are URIs or mean no file at all. */
+    struct text name = {0};
+    text_addf(&name, "%s%s", *store_path(store) == '/' ? "" : "./", store_path(store));
+    must(!name.failed);
+    /* A reader opens it writable too, where it may, or it could not remove the log after itself. */
+    if (sqlite3_open_v2(text_string(&name), &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
+        sql_fail_as_sqlite_says(store);
+    text_free(&name);
+    sqlite3_busy_timeout(must(store->db), LOCK_WAIT_MS);
+}
+
+/* The header may lag behind the log, so the marks are checked again before anything is written. */
+static void check_or_create_schema(struct store *store, enum store_access access)
+{
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sql_script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "PRAGMA query_only = 1; BEGIN");
+    if (sql_integer(store, "SELECT count(*) FROM sqlite_master") > 0)
+        check_marks(store, sql_integer(store, "PRAGMA application_id"),
+                    sql_integer(store, "PRAGMA user_version"));
+    else if (access == STORE_WRITE)
+        sql_script(store, schema_sql);
+    else
+        sql_fail(store, "nothing has been recorded in it yet");
+    if (!store_error(store))
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+}
+
+static void start_writing(struct store *store)
+{
+    /* The schema is committed before there is a log, which puts our marks in the header. */
+    sql_script(store, "COMMIT");
+    if (store_error(store))
+        return;
+    /* This one statement gives up at once when another recorder is also starting. */
+    for (int waited_ms = 0; waited_ms < LOCK_WAIT_MS; waited_ms += sqlite3_sleep(10))
+        if (sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_BUSY)
+            break;
+    sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432;"
+                      "PRAGMA cache_size = -16384; PRAGMA secure_delete = FAST;"
+                      "PRAGMA temp_store = MEMORY");
+}
+
+struct store *store_open(const char *path, enum store_access access)
+{
+    struct store *store = must(calloc(1, sizeof *store));
+    if (path)
+        text_add(&store->path, path);
+    else
+        choose_default_path(store);
+    if (store_error(store))
+        return store;
+    if (!path && access == STORE_WRITE)
+        make_folders(store_path(store));
+
+    check_file(store, access);
+    if (store_error(store))
+        return store;
+    open_connection(store);
+    check_or_create_schema(store, access);
+    if (access == STORE_WRITE)
+        start_writing(store);
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    ARRAY_FOR_EACH (statement, &store->statements)
+        sqlite3_finalize(*statement);
+    sqlite3_close(store->db);
+    array_free(&store->statements);
+    map_free(&store->statement_places);
+    map_free(&store->path_ids);
+    text_free(&store->path);
+    text_free(&store->error);
+    free(store);
+}
