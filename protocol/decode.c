@@ -38,12 +38,13 @@ static bool read_string(struct decoder *decoder, const struct field *field, cons
             return true;
         if (!histogram_add_packed(NULL, json->valuestring))
             return refuse(decoder, field->key, "is malformed");
-    } else if (strlen(json->valuestring) > SUMMARY_MAX_NAME) {
-        return refuse(decoder, field->key, "is longer than 255 bytes");
     }
     const char *copy = summary_keep(decoder->summary, json->valuestring);
     if (!copy)
         return refuse(decoder, field->key, "does not fit in memory");
+    /* The copy is what counts: each invalid byte has grown to three. */
+    if (field->type == FIELD_STRING && strlen(copy) > SUMMARY_MAX_NAME)
+        return refuse(decoder, field->key, "is longer than 255 bytes");
     *string = copy;
     return true;
 }

@@ -109,6 +109,13 @@ static void bad_summaries_are_refused_with_the_cause(void **state)
     text_addf(&huge, "%*s", SUMMARY_MAX_BYTES + 1, "{}");
     expect_refusal(text_string(&huge), "4 MiB");
     text_free(&huge);
+
+    text_add(&huge, HEAD ",\"paths\":[{\"name\":\"");
+    for (int i = 0; i < 100; i++)
+        text_add(&huge, "\xff");
+    text_add(&huge, "\"}]}");
+    expect_refusal(text_string(&huge), "longer than 255 bytes");
+    text_free(&huge);
 }
 
 static void a_bucket_is_within_six_percent_of_what_fell_in_it(void **state)
