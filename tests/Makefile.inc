@@ -17,6 +17,7 @@ include tests/bench/Makefile.inc
 include tests/install/Makefile.inc
 if VIEWER
 include tests/screens/Makefile.inc
+include tests/fuzz/Makefile.inc
 endif
 
 EXTRA_DIST += tests/run.sh $(test_scripts)

@@ -1,0 +1,152 @@
+/* libFuzzer's target: takes any bytes as a recording, through the splitter and the decoder into
+ * the model and every report. Besides the sanitizers, it checks what each stage promises. */
+#include "protocol/table.h"
+#include "tests/support/random.h"
+#include "viewer/export/metrics.h"
+#include "viewer/export/report.h"
+#include "viewer/source/splitter.h"
+
+#include <assert.h>
+#include <cJSON.h>
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Random bytes rarely get past the JSON parser, so most mutations swap a number for one of these. */
+static const char *const edge_values[] = {
+    "0",          "1",          "2",                "3",                   "7",
+    "447",        "-1",         "4294967294",       "500000000",           "1e999",
+    "null",       "[]",         "9007199254740992", "9223372036854774784",
+};
+
+static bool is_digit(uint8_t byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    uint64_t random = seed;
+    const char *value = edge_values[random_below(&random, COUNT_OF(edge_values))];
+    size_t start = random_below(&random, size + 1), length = strlen(value);
+    while (start < size && !(is_digit(data[start]) && (!start || !is_digit(data[start - 1]))))
+        start++;
+    size_t end = start;
+    while (end < size && is_digit(data[end]))
+        end++;
+    size_t new_size = size - (end - start) + length;
+    if (start == size || new_size > max_size || random_below(&random, 4) == 0)
+        return LLVMFuzzerMutate(data, size, max_size);
+    memmove(data + start + length, data + end, size - end);
+    for (size_t i = 0; i < length; i++)
+        data[start + i] = (uint8_t)value[i];
+    return new_size;
+}
+
+static void check_printable(const char *text)
+{
+    for (; *text; text++)
+        assert(*text == '\n' || *text == '\t' || ((unsigned char)*text >= ' ' && *text != '\x7f'));
+}
+
+static void check_round_trip(const struct summary *summary)
+{
+    struct text first = {0}, second = {0}, error = {0};
+    summary_encode(summary, &first);
+    struct summary *copy = summary_decode(text_string(&first), text_length(&first), &error);
+    assert(copy);
+    summary_encode(copy, &second);
+    assert(strcmp(text_string(&first), text_string(&second)) == 0);
+    summary_free(copy);
+    text_free(&first);
+    text_free(&second);
+}
+
+static void check_row(const struct figures *figures, const struct row *row, enum span span)
+{
+    assert(!(row->in[span].share_percent > 100.001));
+    struct histogram histogram = {0};
+    figures_histogram(figures, row, span, &histogram);
+    struct text cell = {0};
+    for (enum column_id column = COLUMN_COUNT; column < COLUMN_END; column++) {
+        text_truncate(&cell, 0);
+        column_write(column, &row->in[span], &cell);
+        assert(text_length(&cell) <= (size_t)columns[column].width);
+    }
+    text_free(&cell);
+}
+
+static void check_figures(const struct summary *summary, enum tree_kind tree, uint32_t thread)
+{
+    struct figures figures = {0};
+    struct text table = {0};
+    figures_compute(&figures, summary, (struct figures_request){tree, thread, HALF_CUT});
+    ARRAY_FOR_EACH (row, &figures.rows)
+        for (enum span span = 0; span < SPAN_COUNT; span++)
+            check_row(&figures, row, span);
+    table_write(&figures, "running", COLUMN_HALF_CUT, &table);
+    check_printable(text_string(&table));
+    text_free(&table);
+    figures_free(&figures);
+}
+
+static void check_report(const struct fleet *fleet, const struct report_format *format)
+{
+    char *output;
+    size_t length;
+    FILE *out = open_memstream(&output, &length);
+    report_print(fleet, (struct report_request){format, COLUMN_SHARE, HALF_CUT}, 0, out);
+    fclose(out);
+    check_printable(output);
+    if (format == &report_json) {
+        cJSON *root = cJSON_Parse(output);
+        assert(root);
+        cJSON_Delete(root);
+    }
+    free(output);
+}
+
+static void check_exports(const struct fleet *fleet)
+{
+    check_report(fleet, &report_text);
+    check_report(fleet, &report_json);
+    check_report(fleet, &report_csv);
+    check_report(fleet, &report_folded);
+
+    struct series_budget budget = {.limit = 200};
+    struct text page = {0};
+    metrics_write(fleet, &budget, 0, &page);
+    series_budget_free(&budget);
+    text_free(&page);
+}
+
+static void take_pieces(struct splitter *splitter, struct fleet *fleet)
+{
+    for (struct piece piece; splitter_next(splitter, &piece);) {
+        assert(piece.summary || *piece.error);
+        if (!piece.summary)
+            continue;
+        assert(!memchr(piece.json, '\n', piece.json_length));
+        check_round_trip(piece.summary);
+        check_figures(piece.summary, TREE_PATHS, NO_INDEX);
+        check_figures(piece.summary, TREE_CALLS, piece.summary->threads.count ? 0 : NO_INDEX);
+        fleet_add(fleet, piece.summary, true, 0);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct splitter splitter = {0};
+    struct fleet fleet = {0};
+    for (size_t at = 0, length = 1 + size % 1000; at < size; at += length) {
+        splitter_add(&splitter, (const char *)data + at, length < size - at ? length : size - at);
+        take_pieces(&splitter, &fleet);
+    }
+    splitter_end(&splitter);
+    take_pieces(&splitter, &fleet);
+    check_exports(&fleet);
+    fleet_free(&fleet);
+    splitter_free(&splitter);
+    return 0;
+}
