@@ -10,5 +10,5 @@ test_programs += tests/unit/change_test tests/unit/moment_test tests/unit/series
 endif
 
 if VIEWER
-test_programs += tests/unit/fleet_test tests/unit/splitter_test
+test_programs += tests/unit/fleet_test tests/unit/sources_test tests/unit/splitter_test
 endif

@@ -10,6 +10,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/peers.c viewer/source/peers.h \
 	viewer/source/pid.c viewer/source/pid.h \
 	viewer/source/runs.c viewer/source/runs.h \
+	viewer/source/scratch.c viewer/source/scratch.h \
 	viewer/source/source.c viewer/source/source.h \
 	viewer/source/sources.c viewer/source/sources.h \
 	viewer/source/splitter.c viewer/source/splitter.h \

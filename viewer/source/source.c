@@ -2,6 +2,7 @@
 #include "viewer/source/source.h"
 
 #include "viewer/model/must.h"
+#include "viewer/source/scratch.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,6 +11,10 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <unistd.h>
+
+enum {
+    MAX_HELD_SKIPS = 8
+};
 
 void source_label(struct source *source, const char *label)
 {
@@ -78,7 +83,7 @@ void source_free(struct source *source)
     source_close(source);
     text_free(&source->label);
     text_free(&source->notices);
-    text_free(&source->first_skip);
+    text_free(&source->held);
 }
 
 static bool take_notice(struct source *source, struct source_event *event)
@@ -107,17 +112,18 @@ static void report_skip(struct source *source, const struct piece *piece)
         source_say(source, "skipped a message: %s", piece->error);
     else if (source->summaries || !source->status.size)
         source_say(source, "skipped line %" PRIu64 ": %s", piece->line, piece->error);
-    else if (!source->skips_held++)
-        text_addf(&source->first_skip, "line %" PRIu64 ": %s", piece->line, piece->error);
+    else if (source->skips_held++ < MAX_HELD_SKIPS)
+        text_addf(&source->held, "line %" PRIu64 ": %s%c", piece->line, piece->error, '\0');
 }
 
 static void report_held_skips(struct source *source)
 {
-    if (source->skips_held)
-        source_say(source, "skipped %s", text_string(&source->first_skip));
-    if (source->skips_held > 1)
+    const char *skip = text_string(&source->held), *end = skip + text_length(&source->held);
+    for (; skip < end; skip += strlen(skip) + 1)
+        source_say(source, "skipped %s", skip);
+    if (source->skips_held > MAX_HELD_SKIPS)
         source_say(source, "skipped %" PRIu64 " more before its first summary",
-                   source->skips_held - 1);
+                   source->skips_held - MAX_HELD_SKIPS);
 }
 
 /* Every byte has been split. */
@@ -129,7 +135,7 @@ static void finish(struct source *source)
     if (source->summaries)
         source_end(source, LINK_ENDED);
     else if (source->skips_held)
-        source_fail(source, "holds no summary (%s)", text_string(&source->first_skip));
+        source_fail(source, "holds no summary (%s)", text_string(&source->held));
     else
         source_fail(source, source->status.bytes_read ? "holds no summary" : "is empty");
 }
@@ -154,6 +160,14 @@ static enum source_step take_piece(struct source *source, const struct piece *pi
     return STEP_EVENT;
 }
 
+static bool split(struct source *source, struct piece *piece)
+{
+    scratch_begin();
+    bool found = splitter_next(&source->splitter, piece);
+    scratch_end();
+    return found;
+}
+
 enum source_step source_step(struct source *source, struct source_event *event)
 {
     if (take_notice(source, event))
@@ -161,7 +175,7 @@ enum source_step source_step(struct source *source, struct source_event *event)
     if (!source->kind)
         return STEP_DRY;
     struct piece piece;
-    if (source->status.link != LINK_FAILED && splitter_next(&source->splitter, &piece))
+    if (source->status.link != LINK_FAILED && split(source, &piece))
         return take_piece(source, &piece, event);
     if (source->exhausted) {
         finish(source);

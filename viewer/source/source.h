@@ -31,9 +31,9 @@ struct source {
     bool waiting;   /* the latest fetch found nothing */
     uint64_t summaries;
 
-    struct text notices; /* for the user, a line each */
+    struct text notices; /* lines for the user, each ended by a NUL */
     size_t notices_taken;
-    struct text first_skip; /* held back until a file proves to be a recording */
+    struct text held; /* skips, told only once a file proves to be a recording */
     uint64_t skips_held;
 };
 
