@@ -1,1 +1,2 @@
 EXTRA_DIST += docs/prometheus.md docs/reports.md
+EXTRA_DIST += docs/remote.md
