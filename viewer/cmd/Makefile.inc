@@ -12,3 +12,4 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/history_path.c viewer/cmd/history_path.h \
 	viewer/cmd/query.c viewer/cmd/query.h \
 	viewer/cmd/record.c
+viewer_libviewer_la_SOURCES += viewer/cmd/view.c viewer/cmd/view.h

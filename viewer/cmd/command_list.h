@@ -1,4 +1,5 @@
 /* The commands, in the order of --help. COMMAND(x) stands for the `x_command` of cmd/x.c. */
+COMMAND(view)
 COMMAND(report)
 COMMAND(metrics)
 COMMAND(relay)

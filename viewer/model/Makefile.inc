@@ -1,7 +1,17 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/must.c viewer/model/must.h
-viewer_libviewer_la_SOURCES += viewer/model/plot.c viewer/model/plot.h
+viewer_libviewer_la_SOURCES += \
+	viewer/model/baseline.c viewer/model/baseline.h \
+	viewer/model/breakdown.c viewer/model/breakdown.h \
+	viewer/model/merge.c viewer/model/merge.h \
+	viewer/model/outline.c viewer/model/outline.h \
+	viewer/model/plot.c viewer/model/plot.h \
+	viewer/model/ranking.c viewer/model/ranking.h \
+	viewer/model/reel.c viewer/model/reel.h \
+	viewer/model/scene.c viewer/model/scene.h \
+	viewer/model/timeline.c viewer/model/timeline.h \
+	viewer/model/trend.c viewer/model/trend.h
 viewer_libviewer_la_SOURCES += \
 	viewer/model/change.c viewer/model/change.h \
 	viewer/model/shift.c viewer/model/shift.h

@@ -70,7 +70,13 @@ static int eighths_at(int length, int position)
 
 void plot_sparkline(const double *values, size_t count, enum plot_charset charset, struct text *out)
 {
+    double sum = 0, known = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += isfinite(values[i]) ? values[i] : 0;
+        known += isfinite(values[i]) != 0;
+    }
     struct range range = range_of(values, count);
+    range.high = fmax(range.high, 2 * sum / known);
     for (size_t i = 0; i < count; i++)
         text_add(out, glyphs[charset].spark[level_of(values[i], range, EIGHTHS)]);
 }

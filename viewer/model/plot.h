@@ -11,7 +11,7 @@ enum plot_charset {
 /* What the current locale can show, once setlocale has been called. */
 enum plot_charset plot_locale_charset(void);
 
-/* One character for each value, scaled from zero to the largest. */
+/* One character for each value, from zero up. A steady series stands at half height. */
 void plot_sparkline(const double *values, size_t count, enum plot_charset charset,
                     struct text *out);
 

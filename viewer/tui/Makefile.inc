@@ -1,0 +1,26 @@
+viewer_libviewer_la_SOURCES += \
+	viewer/tui/action.c viewer/tui/action.h \
+	viewer/tui/details.c \
+	viewer/tui/footer.c \
+	viewer/tui/gauges.c \
+	viewer/tui/handlers.c viewer/tui/handlers.h \
+	viewer/tui/header.c \
+	viewer/tui/help.c \
+	viewer/tui/line.c viewer/tui/line.h \
+	viewer/tui/list.c viewer/tui/list.h \
+	viewer/tui/notices.c \
+	viewer/tui/page.h \
+	viewer/tui/phrase.c viewer/tui/phrase.h \
+	viewer/tui/processes.c \
+	viewer/tui/prompt.c viewer/tui/prompt.h \
+	viewer/tui/scope_fields.c viewer/tui/scope_fields.h \
+	viewer/tui/scopes.c \
+	viewer/tui/sheet.c viewer/tui/sheet.h \
+	viewer/tui/situations.c \
+	viewer/tui/slow_frames.c \
+	viewer/tui/sources.c \
+	viewer/tui/state.h \
+	viewer/tui/terminal.c viewer/tui/terminal.h \
+	viewer/tui/threads.c \
+	viewer/tui/trends.c \
+	viewer/tui/ui.c viewer/tui/ui.h

@@ -1,0 +1,198 @@
+/* profview without a command: joins the sources and the keyboard to the live viewer. */
+#include "viewer/cmd/view.h"
+
+#include "viewer/cmd/report.h"
+#include "viewer/model/must.h"
+#include "viewer/tui/ui.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    OPTION_MOUSE
+};
+
+static const struct command_option options[] = {
+    [OPTION_MOUSE] = {"mouse", NULL, "Take clicks and the wheel; selecting text then needs Shift"},
+    {0},
+};
+
+enum {
+    TAKING_MS = 8,   /* the longest that summaries keep a key waiting */
+    RESTING_MS = 20, /* lets many processes' summaries gather, so that we wake less often */
+    LONGEST_WAIT_MS = 500,
+    NS_PER_MS = 1000000,
+};
+
+struct view {
+    struct sources *sources;
+    struct ui *ui;
+    FILE *keyboard;
+    ARRAY(char *) causes; /* why there is nothing to show, for as long as that is so */
+};
+
+/* Written by the signal handler, on any thread; it orders nothing else. */
+static atomic_bool told_to_end;
+
+static void note_signal(int number)
+{
+    (void)number;
+    told_to_end = true;
+}
+
+static void take_event(struct view *view, const struct source_event *event)
+{
+    if (event->kind == SOURCE_SUMMARY) {
+        ui_take_summary(view->ui, &(struct arrival){event->summary, event->json, event->json_length,
+                                                    event->recorded, event->received_ns});
+        return;
+    }
+    ui_take_problem(view->ui, event->message, sources_now_ns());
+    if (!ui_fleet(view->ui)->processes.count && (event->fatal || !view->causes.count))
+        *must(array_push(&view->causes)) = must(strdup(event->message));
+}
+
+/* Returns how long to leave the sources alone, in ms; -1 to wait on them. */
+static int take_events(struct view *view)
+{
+    uint64_t end_ns = sources_now_ns() + TAKING_MS * NS_PER_MS;
+    int rest_ms = -1;
+    for (struct source_event event; sources_next(view->sources, &event); rest_ms = RESTING_MS) {
+        take_event(view, &event);
+        if (sources_now_ns() >= end_ns)
+            return 0;
+    }
+    return rest_ms;
+}
+
+static bool has_nothing_to_show(const struct view *view)
+{
+    return sources_finished(view->sources) && !ui_fleet(view->ui)->processes.count;
+}
+
+static void paint(struct view *view)
+{
+    static const enum ui_link_state states[] = {[LINK_UP] = UI_LINK_UP,
+                                                [LINK_LOST] = UI_LINK_LOST,
+                                                [LINK_ENDED] = UI_LINK_ENDED,
+                                                [LINK_FAILED] = UI_LINK_FAILED};
+    for (size_t i = 0; i < sources_count(view->sources); i++) {
+        struct source_status status = sources_status(view->sources, i);
+        double percent =
+            status.size ? 100.0 * (double)status.bytes_read / (double)status.size : NAN;
+        ui_set_link(view->ui, i, (struct ui_link){status.label, states[status.link], percent});
+    }
+    ui_paint(view->ui, sources_now_ns());
+}
+
+/* False once the terminal has hung up, which no signal tells when SIGHUP is not sent to us. */
+static bool wait_for_news(const struct view *view, int rest_ms)
+{
+    uint64_t now_ns = sources_now_ns(), due_ns = MAX(ui_due_ns(view->ui), now_ns);
+    int wait_ms = (int)MIN((due_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS, LONGEST_WAIT_MS);
+    bool listening = rest_ms < 0 && !sources_finished(view->sources);
+    struct pollfd watched[] = {
+        {.fd = fileno(view->keyboard), .events = POLLIN},
+        {.fd = listening ? sources_descriptor(view->sources) : -1, .events = POLLIN},
+    };
+    poll(watched, COUNT_OF(watched), rest_ms < 0 ? wait_ms : MIN(wait_ms, rest_ms));
+    return !(watched[0].revents & (POLLHUP | POLLERR | POLLNVAL));
+}
+
+/* False once the user has asked to quit. */
+static bool take_keys(struct view *view)
+{
+    bool pressed = false;
+    for (struct key key; terminal_read(&key); pressed = true)
+        if (!ui_press(view->ui, key, sources_now_ns()))
+            return false;
+    if (pressed)
+        paint(view);
+    return true;
+}
+
+static void run_screen(struct view *view)
+{
+    while (!told_to_end && !has_nothing_to_show(view) && take_keys(view)) {
+        int rest_ms = take_events(view);
+        if (sources_now_ns() >= ui_due_ns(view->ui)) {
+            sources_mark_vanished(view->sources, ui_fleet(view->ui));
+            paint(view);
+        }
+        if (!wait_for_news(view, rest_ms))
+            return;
+    }
+}
+
+static enum status explain_nothing(const struct view *view)
+{
+    ARRAY_FOR_EACH (cause, &view->causes)
+        command_error("%s", *cause);
+    if (!view->causes.count)
+        command_error("no profiled program found in %s", sources_status(view->sources, 0).label);
+    return STATUS_ERROR;
+}
+
+static enum status show(struct view *view, bool mouse)
+{
+    /* A missing file is told in one line, without the screen flashing by. */
+    take_events(view);
+    if (!has_nothing_to_show(view)) {
+        struct text error = {0};
+        struct terminal *terminal = terminal_open(stdout, view->keyboard, mouse, &error);
+        if (!terminal) {
+            command_error("%s", text_string(&error));
+            text_free(&error);
+            return STATUS_ERROR;
+        }
+        run_screen(view);
+        terminal_close(terminal);
+    }
+    return has_nothing_to_show(view) ? explain_nothing(view) : STATUS_OK;
+}
+
+enum status view_sources(const struct source_options *sources, bool mouse)
+{
+    if (!isatty(STDOUT_FILENO))
+        return report_plain(sources);
+    /* Summaries may be coming in on stdin. */
+    struct view view = {.keyboard = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re")};
+    if (!view.keyboard)
+        return command_error("cannot read keys from /dev/tty: %s; use profview report",
+                             strerror(errno));
+
+    static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
+        sigaction(ending_signals[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    view.sources = sources_open(sources);
+    view.ui = ui_new();
+    enum status status = show(&view, mouse);
+
+    ui_free(view.ui);
+    sources_close(view.sources);
+    ARRAY_FOR_EACH (cause, &view.causes)
+        free(*cause);
+    array_free(&view.causes);
+    if (view.keyboard != stdin)
+        fclose(view.keyboard);
+    return status;
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    return view_sources(&invocation->sources, invocation->values[OPTION_MOUSE]);
+}
+
+const struct command view_command = {
+    .name = "",
+    .operands = "[SOURCE...]",
+    .purpose = "Watch profiled programs live, or step through a recording",
+    .takes_sources = true,
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,39 @@
+/* What each row cost until the user took a baseline, against what it has cost since: in the rest
+ * of that run, or in any other run of a program with the same name. */
+#pragma once
+
+#include "viewer/model/change.h"
+#include "viewer/model/timeline.h"
+
+/* The cost of every row, in both trees and over all threads, during one stretch of one run. */
+struct ledger {
+    uint64_t process_id;
+    uint64_t until; /* on the timeline's axis */
+    ARRAY(struct account) accounts;
+    struct map account_of;
+    uint64_t headline_key;
+};
+
+/* A zeroed one has not been taken. */
+struct baseline {
+    char *name; /* of the program; NULL until taken */
+    uint32_t pid;
+    uint64_t time_ms; /* by the program's clock */
+    struct ledger before, after;
+};
+
+/* Takes the run so far; or, in the run of the last baseline, the time since that. */
+void baseline_take(struct baseline *baseline, const struct timeline *timeline,
+                   const struct sight *sight);
+
+/* Brings `after` up to this sight. False if the baseline is not of this program. */
+bool baseline_follow(struct baseline *baseline, const struct timeline *timeline,
+                     const struct sight *sight);
+
+struct change baseline_change(const struct baseline *baseline, enum tree_kind tree,
+                              const struct row *row);
+
+/* Of the work in each frame of the headline loop. */
+struct change baseline_work_change(const struct baseline *baseline);
+
+void baseline_clear(struct baseline *baseline);

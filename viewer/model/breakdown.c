@@ -1,0 +1,82 @@
+/* One row taken apart: by who calls it, and by the process that it runs in. */
+#include "viewer/model/breakdown.h"
+
+#include "viewer/model/must.h"
+
+#include <math.h>
+
+static int compare_callers(const void *left, const void *right)
+{
+    const struct caller *a = left, *b = right;
+    if (a->calls != b->calls)
+        return a->calls < b->calls ? 1 : -1;
+    return (a->path > b->path) - (a->path < b->path);
+}
+
+static void find_callers(struct breakdown *breakdown, const struct figures *figures,
+                         const struct row *row)
+{
+    const struct summary_context *contexts = figures->summary->contexts.items;
+    struct map places = {0};
+    for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i]) {
+        const struct summary_context *context = &contexts[i];
+        uint32_t path = context->caller == NO_INDEX ? NO_INDEX : contexts[context->caller].path;
+        uint64_t key = (uint64_t)context->thread << 32 | path;
+        if (!map_find(&places, key)) {
+            must(map_put(&places, key, breakdown->callers.count));
+            *must(array_push(&breakdown->callers)) = (struct caller){path, context->thread, 0};
+        }
+        breakdown->callers.items[*map_find(&places, key)].calls +=
+            context->in[SPAN_RUN].calls.count;
+    }
+    map_free(&places);
+    if (breakdown->callers.count)
+        qsort(breakdown->callers.items, breakdown->callers.count, sizeof(struct caller),
+              compare_callers);
+}
+
+static double cost_of_peer(const struct peer *peer)
+{
+    const struct row_figures *figures = &peer->figures;
+    return isnan(figures->frame_ms) ? fmax(figures->avg_ms, 0) : figures->frame_ms;
+}
+
+static int compare_peers(const void *left, const void *right)
+{
+    const struct peer *a = left, *b = right;
+    if (cost_of_peer(a) != cost_of_peer(b))
+        return cost_of_peer(a) < cost_of_peer(b) ? 1 : -1;
+    return (a->sight.id > b->sight.id) - (a->sight.id < b->sight.id);
+}
+
+static void find_peers(struct breakdown *breakdown, const struct scene *scene, uint64_t row_id)
+{
+    struct figures figures = {0};
+    ARRAY_FOR_EACH (sight, &scene->sights) {
+        struct figures_request request;
+        if (!scene_is_peer(scene, sight) || !scene_request(scene, sight->summary, &request))
+            continue;
+        must(figures_compute(&figures, sight->summary, request));
+        const struct row *row = row_find(&figures, row_id);
+        if (row)
+            *must(array_push(&breakdown->peers)) = (struct peer){*sight, row->in[scene->span]};
+    }
+    figures_free(&figures);
+    if (breakdown->peers.count)
+        qsort(breakdown->peers.items, breakdown->peers.count, sizeof(struct peer), compare_peers);
+}
+
+void breakdown_compute(struct breakdown *breakdown, const struct scene *scene,
+                       const struct row *row)
+{
+    breakdown->callers.count = breakdown->peers.count = 0;
+    find_callers(breakdown, &scene->figures, row);
+    if (scene->peer_count > 1)
+        find_peers(breakdown, scene, row->id);
+}
+
+void breakdown_free(struct breakdown *breakdown)
+{
+    array_free(&breakdown->callers);
+    array_free(&breakdown->peers);
+}

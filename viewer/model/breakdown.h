@@ -1,0 +1,26 @@
+/* One row taken apart: by who calls it, and by the process that it runs in. */
+#pragma once
+
+#include "viewer/model/scene.h"
+
+struct caller {
+    uint32_t path; /* NO_INDEX for calls made outside any scope */
+    uint32_t thread;
+    uint64_t calls; /* in the whole run */
+};
+
+struct peer {
+    struct sight sight;
+    struct row_figures figures;
+};
+
+/* A zeroed one is empty. */
+struct breakdown {
+    ARRAY(struct caller) callers; /* the most calls first */
+    ARRAY(struct peer) peers;     /* of the same name and with this row, the costliest first */
+};
+
+/* `row` is one of the scene's. */
+void breakdown_compute(struct breakdown *breakdown, const struct scene *scene,
+                       const struct row *row);
+void breakdown_free(struct breakdown *breakdown);

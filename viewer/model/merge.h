@@ -1,0 +1,13 @@
+/* Several processes as one: their counters and histograms added up, path by path. */
+#pragma once
+
+#include "protocol/summary.h"
+
+struct merge_part {
+    const struct summary *summary;
+    bool recent; /* whether its latest window counts, which a stale one must not */
+};
+
+/* A new summary with the first part's labels, and the paths, threads, contexts and losses of all.
+ * What belongs to a moment of one process (stacks, slow frames, tags, gauges) is left out. */
+struct summary *merge_summaries(const struct merge_part *parts, size_t count);

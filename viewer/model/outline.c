@@ -1,0 +1,177 @@
+/* The rows of a process as the viewer lists them: sorted, folded and filtered. */
+#include "viewer/model/outline.h"
+
+#include "viewer/model/must.h"
+
+#include <math.h>
+
+struct sorter {
+    const struct row *rows;
+    const struct outline_order *order;
+};
+
+static uint32_t group_of(const struct sorter *sorter, const struct ranked *ranked)
+{
+    return sorter->order->flat ? NO_INDEX : sorter->rows[ranked->index].parent;
+}
+
+/* Half-cut rates all lie close to the present one: what tells them apart is the gain. */
+static double weight_of(const struct sorter *sorter, uint32_t row)
+{
+    const struct outline_order *order = sorter->order;
+    const struct row_figures *figures = &sorter->rows[row].in[order->span];
+    if (order->values)
+        return order->values[row];
+    if (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP)
+        return figures->speedup - 1;
+    return column_value(order->column, figures);
+}
+
+/* Siblings together, and among them absent figures last, also when inverted. */
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const struct sorter *sorter = context;
+    const struct outline_order *order = sorter->order;
+    const struct ranked *a = left, *b = right;
+    if (group_of(sorter, a) != group_of(sorter, b))
+        return group_of(sorter, a) < group_of(sorter, b) ? -1 : 1;
+    if (!isnan(a->weight) != !isnan(b->weight))
+        return isnan(a->weight) ? 1 : -1;
+    int natural = order->values ? (a->weight < b->weight) - (a->weight > b->weight) : 0;
+    if (!natural)
+        natural = column_compare(order->column, order->span, &sorter->rows[a->index],
+                                 &sorter->rows[b->index]);
+    return order->inverted ? -natural : natural;
+}
+
+/* Turns groups of siblings into depth-first order. */
+static void nest(ranked_list *order, const struct figures *figures)
+{
+    size_t count = order->count;
+    const struct row *rows = figures->rows.items;
+    struct branch {
+        uint32_t size, offset; /* its rows with itself; its place below its parent, then in all */
+    } *branches = must(calloc(count + 1, sizeof *branches));
+    for (size_t i = count; i--;) {
+        branches[i].size++;
+        if (rows[i].parent != NO_INDEX)
+            branches[rows[i].parent].size += branches[i].size;
+    }
+    for (size_t i = 1; i < count; i++) {
+        uint32_t row = order->items[i].index, before = order->items[i - 1].index;
+        if (rows[row].parent == rows[before].parent)
+            branches[row].offset = branches[before].offset + branches[before].size;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (rows[i].parent != NO_INDEX)
+            branches[i].offset += branches[rows[i].parent].offset + 1;
+        order->items[branches[i].offset] = (struct ranked){.id = rows[i].id, .index = i};
+    }
+    free(branches);
+}
+
+void outline_sort(struct outline *outline, const struct figures *figures,
+                  const struct outline_order *order, struct ranking *ranking)
+{
+    struct sorter sorter = {figures->rows.items, order};
+    size_t count = figures->rows.count;
+    outline->flat = order->flat;
+    must(array_resize(&outline->order, count));
+    if (!count)
+        return;
+    struct ranked *rows = outline->order.items;
+    for (uint32_t i = 0; i < count; i++)
+        rows[i] = (struct ranked){sorter.rows[i].id, i, weight_of(&sorter, i)};
+    qsort_r(rows, count, sizeof *rows, compare_rows, &sorter);
+
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && group_of(&sorter, &rows[end]) == group_of(&sorter, &rows[first]))
+            end++;
+        ranking_steady(ranking, &rows[first], end - first);
+    }
+    ranking_remember(ranking, &outline->order);
+    if (!order->flat)
+        nest(&outline->order, figures);
+}
+
+enum presence {
+    HIDDEN,
+    ABOVE_A_MATCH,
+    MATCHING,
+};
+
+static void mark_matches(const struct figures *figures, const char *filter, bool flat,
+                         enum presence *presence)
+{
+    struct text path = {0};
+    for (size_t i = figures->rows.count; i--;) {
+        const struct row *row = &figures->rows.items[i];
+        text_truncate(&path, 0);
+        summary_path_write(figures->summary, row->path, &path);
+        if (strcasestr(text_string(&path), filter))
+            presence[i] = MATCHING;
+        if (presence[i] != HIDDEN && row->parent != NO_INDEX && !flat)
+            presence[row->parent] = ABOVE_A_MATCH;
+    }
+    text_free(&path);
+}
+
+bool outline_is_folded(const struct outline *outline, uint64_t id)
+{
+    return outline->all_folded != (map_find(&outline->exceptions, id) != NULL);
+}
+
+static bool is_folded(const struct outline *outline, const struct row *row)
+{
+    return !outline->flat && row->first_child != NO_INDEX && outline_is_folded(outline, row->id);
+}
+
+static void mark_unfolded(const struct outline *outline, const struct figures *figures,
+                          enum presence *presence)
+{
+    const struct row *rows = figures->rows.items;
+    for (size_t i = 0; i < figures->rows.count; i++) {
+        uint32_t parent = rows[i].parent;
+        if (parent == NO_INDEX || (presence[parent] && !is_folded(outline, &rows[parent])))
+            presence[i] = MATCHING;
+    }
+}
+
+void outline_list(struct outline *outline, const struct figures *figures, const char *filter)
+{
+    enum presence *presence = must(calloc(figures->rows.count + 1, sizeof *presence));
+    if (*filter)
+        mark_matches(figures, filter, outline->flat, presence);
+    else
+        mark_unfolded(outline, figures, presence);
+
+    outline->lines.count = 0;
+    ARRAY_FOR_EACH (ranked, &outline->order)
+        if (presence[ranked->index] != HIDDEN)
+            *must(array_push(&outline->lines)) = (struct outline_line){
+                .row = ranked->index,
+                .folded = !*filter && is_folded(outline, &figures->rows.items[ranked->index]),
+                .matches = presence[ranked->index] == MATCHING};
+    free(presence);
+}
+
+void outline_fold(struct outline *outline, uint64_t id, bool folded)
+{
+    if (folded == outline->all_folded)
+        map_remove(&outline->exceptions, id);
+    else
+        must(map_put(&outline->exceptions, id, 0));
+}
+
+void outline_fold_all(struct outline *outline, bool folded)
+{
+    outline->all_folded = folded;
+    map_free(&outline->exceptions);
+}
+
+void outline_free(struct outline *outline)
+{
+    array_free(&outline->order);
+    array_free(&outline->lines);
+    map_free(&outline->exceptions);
+}

@@ -1,0 +1,69 @@
+/* The fleet and its past: what was received, in bounded memory, and a cursor to step through it. */
+#pragma once
+
+#include "viewer/model/fleet.h"
+#include "viewer/model/trend.h"
+
+/* For all processes together. Past these, the timeline grows sparser. */
+enum {
+    TIMELINE_SNAPSHOT_BYTES = 96 << 20,
+    TIMELINE_TREND_BYTES = 32 << 20,
+    TIMELINE_LIVE_ENTRIES = 600, /* for each process that is not a recording */
+};
+
+/* A zeroed one is empty, and shows the present. */
+struct timeline {
+    struct fleet fleet;
+    ARRAY(struct track) tracks; /* one for each of the fleet's processes, in the same order */
+    size_t snapshot_bytes, trend_bytes;
+    bool paused;
+    uint64_t cursor;
+    struct figures scratch;
+};
+
+/* A summary as it arrives. */
+struct arrival {
+    struct summary *summary;
+    const char *json;
+    size_t json_length;
+    bool recorded;
+    uint64_t received_ns;
+};
+
+/* The path with the most self time that is not idle; NO_INDEX if none has any. */
+struct heaviest {
+    uint32_t path;
+    double percent; /* of the root */
+};
+
+/* A process at the cursor. Its pointers are valid until the timeline next changes. */
+struct sight {
+    uint64_t id;
+    const struct summary *summary;
+    const struct trend *trend;
+    enum process_state state;
+    bool recorded;
+    double unheard_ms; /* since that summary came; 0 in a recording */
+    struct heaviest heaviest[SPAN_COUNT];
+    uint64_t time;      /* of that summary, on the cursor's axis */
+    size_t step, steps; /* the summary's place among those kept, from 1 */
+};
+
+/* Takes the summary, as fleet_add does, and returns what that returns. */
+const struct process *timeline_add(struct timeline *timeline, const struct arrival *arrival);
+
+/* False if there is no such process, or it had not started at the cursor. */
+bool timeline_sight(struct timeline *timeline, uint64_t id, uint64_t now_ns, struct sight *sight);
+
+/* Visits at most so many evenly spaced summaries of one process, from after the time `after` up
+ * to and with that of `until`. */
+void timeline_replay(const struct timeline *timeline, const struct sight *until, uint64_t after,
+                     size_t most, void (*visit)(void *, const struct summary *), void *context);
+
+void timeline_pause(struct timeline *timeline, uint64_t id, uint64_t now_ns);
+void timeline_resume(struct timeline *timeline);
+
+/* Pauses, and moves the cursor by so many of one process's summaries, as far as there are any. */
+void timeline_step(struct timeline *timeline, uint64_t id, long steps);
+
+void timeline_free(struct timeline *timeline);

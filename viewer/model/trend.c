@@ -1,0 +1,115 @@
+/* How one process's paths, gauges and frames went, window by window. */
+#include "viewer/model/trend.h"
+
+#include "viewer/model/must.h"
+
+#include <math.h>
+
+enum {
+    MAX_SERIES = 1 << 16, /* twice what the library's limit on paths can ask for */
+    GAUGE_SEED = COLUMN_END,
+};
+
+static enum column_id column_of(const struct row *row)
+{
+    return row->loop == NO_INDEX ? COLUMN_TOTAL : COLUMN_FRAME;
+}
+
+uint64_t trend_of_row(const struct summary *summary, const struct row *row)
+{
+    uint64_t series = column_of(row);
+    for (uint32_t path = row->path; path != NO_INDEX; path = summary->paths.items[path].parent)
+        series = hash_text(series, summary->paths.items[path].name);
+    return series;
+}
+
+uint64_t trend_of_gauge(const struct summary_gauge *gauge)
+{
+    return hash_text(GAUGE_SEED, gauge->name);
+}
+
+typedef ARRAY(float) point_values;
+
+static void point_extend(point_values *point, size_t count)
+{
+    while (point->count < count)
+        *must(array_push(point)) = NAN;
+}
+
+static void point_set(struct trend *trend, point_values *point, uint64_t series, double value)
+{
+    const uint64_t *known = map_find(&trend->places, series);
+    size_t place = known ? *known : trend->places.count;
+    if (place >= MAX_SERIES)
+        return;
+    if (!known)
+        must(map_put(&trend->places, series, place));
+    point_extend(point, place + 1);
+    point->items[place] = (float)value;
+}
+
+void trend_add(struct trend *trend, const struct figures *figures)
+{
+    const struct summary *summary = figures->summary;
+    if (summary->window_ns > summary->uptime_ns ||
+        reel_count_until(&trend->points, summary->uptime_ns) < trend->points.entries.count)
+        return;
+
+    point_values point = {0};
+    point_extend(&point, trend->places.count);
+    point_set(trend, &point, TREND_WORST_FRAME,
+              loop_figures(summary, headline_loop(summary), SPAN_RECENT).worst_ms);
+    ARRAY_FOR_EACH (row, &figures->rows)
+        point_set(trend, &point, trend_of_row(summary, row),
+                  column_value(column_of(row), &row->in[SPAN_RECENT]));
+    ARRAY_FOR_EACH (gauge, &summary->gauges)
+        point_set(trend, &point, trend_of_gauge(gauge), gauge->value);
+
+    size_t size = point.count * sizeof *point.items;
+    reel_add(&trend->points, (struct reel_entry){.from_ns = summary->uptime_ns - summary->window_ns,
+                                                 .to_ns = summary->uptime_ns,
+                                                 .data = must(realloc(point.items, size)),
+                                                 .size = size});
+}
+
+void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uint64_t step_ns,
+                double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = NAN;
+    const uint64_t *place = map_find(&trend->places, series);
+    if (!place)
+        return;
+
+    size_t until = reel_count_until(&trend->points, end_ns);
+    if (until < trend->points.entries.count && trend->points.entries.items[until].from_ns < end_ns)
+        until++;
+    while (until--) {
+        const struct reel_entry *point = &trend->points.entries.items[until];
+        /* In steps before the end, rounded, since windows keep only roughly to their period. */
+        double nearest = round(fmax(0, (double)end_ns - (double)point->to_ns) / (double)step_ns);
+        double farthest = round((double)(end_ns - point->from_ns) / (double)step_ns);
+        if (nearest >= (double)count || *place >= point->size / sizeof(float))
+            break;
+        size_t stop = (size_t)fmin(fmax(farthest, nearest + 1), (double)count);
+        for (size_t back = (size_t)nearest; back < stop; back++) {
+            double *value = &values[count - 1 - back];
+            *value = fmax(*value, ((const float *)point->data)[*place]);
+        }
+    }
+}
+
+void trend_absorb(struct reel_entry *later, const struct reel_entry *earlier)
+{
+    /* Series are only ever added, so the later point has them all. */
+    float *values = later->data;
+    const float *older = earlier->data;
+    for (size_t i = 0; i < earlier->size / sizeof *older; i++)
+        values[i] = fmaxf(values[i], older[i]);
+}
+
+void trend_free(struct trend *trend)
+{
+    map_free(&trend->places);
+    reel_free(&trend->points);
+}

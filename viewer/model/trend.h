@@ -1,0 +1,33 @@
+/* How one process's paths, gauges and frames went, window by window. */
+#pragma once
+
+#include "protocol/column.h"
+#include "protocol/map.h"
+#include "viewer/model/reel.h"
+
+/* A zeroed one is empty. */
+struct trend {
+    struct map places;  /* a series' place in each point */
+    struct reel points; /* arrays of floats, by the process's own uptime */
+};
+
+/* The most work in one frame of the headline loop. */
+#define TREND_WORST_FRAME 0
+
+/* The series of a row's path, over all its callers and threads, is of its time per frame; without
+ * frames, of its total in each window. */
+uint64_t trend_of_row(const struct summary *summary, const struct row *row);
+uint64_t trend_of_gauge(const struct summary_gauge *gauge);
+
+/* Adds the latest window of figures made with FIGURES_DEFAULT. */
+void trend_add(struct trend *trend, const struct figures *figures);
+
+/* Gives the largest value in each of `count` steps that end at the uptime `end_ns`, and NaN
+ * where nothing was received. */
+void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uint64_t step_ns,
+                double *values, size_t count);
+
+/* For reel_thin: a point that stands for several windows holds their largest values. */
+void trend_absorb(struct reel_entry *later, const struct reel_entry *earlier);
+
+void trend_free(struct trend *trend);

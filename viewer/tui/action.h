@@ -1,0 +1,26 @@
+/* The one list of what keys do. It gives the key map, the help screen and the manual's table,
+ * and can be read without a terminal. */
+#pragma once
+
+#include "viewer/tui/state.h"
+
+struct binding {
+    int key; /* as in struct key; 0 ends the list */
+    int argument;
+};
+
+struct action {
+    struct binding bindings[6];
+    const char *help;
+    enum redo (*run)(struct ui *ui, int argument);
+    bool needs_process;
+};
+
+extern const struct action actions[];
+extern const size_t action_count;
+
+/* The names of its keys, a space apart: "Up Down k j". */
+void action_keys_write(const struct action *action, struct text *out);
+
+/* Does what a key or a click asks, if anything. */
+enum redo action_press(struct ui *ui, struct key key);

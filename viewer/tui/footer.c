@@ -1,0 +1,92 @@
+/* The foot of the screen: the latest message, a line on the selection, and the keys that help. */
+#include "viewer/tui/page.h"
+#include "viewer/tui/prompt.h"
+
+#include <inttypes.h>
+
+static const uint64_t remark_lasts_ns = 5000000000, problem_lasts_ns = 60000000000;
+
+/* False if there is nothing to say. */
+static bool describe_message(const struct ui *ui, int width, struct line *line)
+{
+    if (ui->remark.text && ui->now_ns < ui->remark.time_ns + remark_lasts_ns) {
+        line_add(line, 0, STYLE_ACCENT, "%s", phrase_cut(ui->remark.text, width, ALIGN_LEFT).text);
+        return true;
+    }
+    uint64_t unseen = ui->problem_count - ui->problems_dismissed;
+    if (!unseen || ui_page(ui) == &sources_page)
+        return false;
+    const struct message *latest = &ui->problems.items[ui->problems.count - 1];
+    if (ui->now_ns >= latest->time_ns + problem_lasts_ns)
+        return false;
+    struct phrase more =
+        unseen > 1 ? phrase_format("  (L lists %" PRIu64 ")", unseen) : phrase_format("%s", "");
+    /* A message ends with its cause, and may start with a long path. */
+    line_add(line, 0, STYLE_WARNING, "%s",
+             phrase_cut(latest->text, width - phrase_width(more.text), ALIGN_PATH).text);
+    line_add(line, 0, STYLE_FAINT, "%s", more.text);
+    return true;
+}
+
+static void describe_hints(const char *hints, int first_rank, struct line *line)
+{
+    for (int rank = first_rank; *hints; rank += first_rank != 0) {
+        const char *word = strchr(hints, ' '), *end = strstr(word, "  ");
+        end = end ? end : strchr(word, '\0');
+        line_add(line, rank, STYLE_KEY, "%s%.*s", line->parts.count ? "  " : "",
+                 (int)(word - hints), hints);
+        line_add(line, rank, STYLE_PLAIN, "%.*s", (int)(end - word), word);
+        hints = end + strspn(end, " ");
+    }
+}
+
+static void describe_position(const struct ui *ui, int lines_below, struct line *status)
+{
+    status->rightwards = true;
+    if (lines_below)
+        line_add(status, 0, STYLE_FAINT, "  ↓ %d more ", lines_below);
+    if (!ui_page(ui)->is_list)
+        return;
+    const struct list *list = &ui->lists[ui->page];
+    if (list->items.count > (size_t)list->height)
+        line_add(status, 3, STYLE_FAINT, "  %zu/%zu ", list->selected + 1, list->items.count);
+}
+
+static void describe_keys(const struct ui *ui, int width, struct line *line)
+{
+    const struct page *page = ui_page(ui);
+    const struct text *filter = page->is_list ? &ui->lists[ui->page].filter : NULL;
+    if (filter && text_length(filter)) {
+        line_add(line, 0, STYLE_WARNING, "Filter: %s",
+                 phrase_cut(text_string(filter), width / 4, ALIGN_LEFT).text);
+        describe_hints("Esc clear", 0, line);
+    }
+    if (ui->scene.present || page == &help_page)
+        describe_hints(page->hints, 1, line);
+    describe_hints("? help  q quit", 0, line);
+}
+
+static void paint_indented(struct line *line, struct sheet *sheet)
+{
+    sheet->x = 1;
+    line_paint(line, sheet);
+}
+
+void footer_paint(const struct ui *ui, struct sheet *sheet, int lines_below)
+{
+    struct line message = {0}, caution = {0}, status = {0}, keys = {0};
+    int width = sheet->width - 1;
+    if (ui_page(ui)->describe)
+        ui_page(ui)->describe(ui, width, &status, &caution);
+    describe_position(ui, lines_below, &status);
+    if (ui->prompt)
+        prompt_describe(ui, width, &keys);
+    else
+        describe_keys(ui, width, &keys);
+
+    bool has_message = describe_message(ui, width, &message);
+    paint_indented(has_message ? &message : &caution, sheet);
+    array_free(&caution.parts);
+    paint_indented(&status, sheet);
+    paint_indented(&keys, sheet);
+}

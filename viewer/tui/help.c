@@ -1,0 +1,66 @@
+/* The help screen: the list of actions, and what the figures mean. */
+#include "viewer/tui/action.h"
+#include "viewer/tui/page.h"
+
+#include <sys/param.h>
+
+enum {
+    INDENT = 3,
+    TERM_WIDTH = 15,
+    TWO_COLUMNS_WIDTH = 120,
+};
+
+static const struct {
+    const char *term, *meaning;
+} glossary[] = {
+    {"ms/frame", "Time at or under this path, in each frame"},
+    {"self", "The part of it spent in no scope further in"},
+    {"share", "Its part of the row above; in the flat list, of all"},
+    {"calls", "Calls in each frame; count is all of them"},
+    {"half-cut", "The uncapped frame rate if this row were twice as fast. It is a range where "
+                 "other threads do some of the work"},
+    {"work", "A frame's length, less its idle scopes"},
+    {"(unscoped)", "Time that a frame's thread spends in no scope"},
+    {"change", "In ms per frame since the baseline; ~ marks what may be noise"},
+    {"profiler", "An estimate of what measuring costs, as a share of one core"},
+    {"sparklines", "Half a second to a column, from zero up; a blank is a gap. The header's shows "
+                   "the worst frame"},
+};
+
+static void paint_entry(const char *term, const char *meaning, int left, struct sheet *sheet)
+{
+    sheet->x = left + INDENT;
+    sheet_cell(sheet, STYLE_KEY, TERM_WIDTH, ALIGN_LEFT, term);
+    sheet_wrap(sheet, STYLE_PLAIN, meaning);
+}
+
+static void paint_keys(struct sheet *sheet)
+{
+    sheet_title(sheet, "Keys");
+    for (size_t i = 0; i < action_count; i++) {
+        struct text keys = {0};
+        action_keys_write(&actions[i], &keys);
+        paint_entry(phrase_from(&keys).text, actions[i].help, 0, sheet);
+    }
+}
+
+static void paint(struct ui *ui, struct sheet *sheet)
+{
+    (void)ui;
+    struct sheet keys = *sheet;
+    paint_keys(&keys);
+    int left = sheet->width >= TWO_COLUMNS_WIDTH ? TWO_COLUMNS_WIDTH / 2 : 0;
+    sheet->line = left ? 0 : keys.line + 1;
+    sheet->x = left + 1;
+    sheet_wrap(sheet, STYLE_STRONG, "Figures");
+    for (size_t i = 0; i < COUNT_OF(glossary); i++)
+        paint_entry(glossary[i].term, glossary[i].meaning, left, sheet);
+    sheet->line = MAX(sheet->line, keys.line);
+}
+
+const struct page help_page = {
+    .title = "help",
+    .hints = "Esc back  ↑↓ scroll",
+    .stands_alone = true,
+    .paint = paint,
+};

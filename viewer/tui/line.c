@@ -1,0 +1,56 @@
+/* A line made of parts, which drops the least important ones, whole, until it fits. */
+#include "viewer/tui/line.h"
+
+#include "viewer/model/must.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+struct line_part {
+    struct phrase phrase;
+    int width, rank;
+    enum style style;
+    bool rightwards;
+};
+
+void line_add(struct line *line, int rank, enum style style, const char *format, ...)
+{
+    struct line_part *part = must(array_push(&line->parts));
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(part->phrase.text, sizeof part->phrase.text, format, arguments);
+    va_end(arguments);
+    part->width = phrase_width(part->phrase.text);
+    part->rank = rank;
+    part->style = style;
+    part->rightwards = line->rightwards;
+}
+
+static int width_below(const struct line *line, int rank, bool rightwards)
+{
+    int width = 0;
+    ARRAY_FOR_EACH (part, &line->parts)
+        width += part->rank < rank && part->rightwards == rightwards ? part->width : 0;
+    return width;
+}
+
+void line_paint(struct line *line, struct sheet *sheet)
+{
+    int dropped = INT_MAX;
+    ARRAY_FOR_EACH (part, &line->parts) {
+        int next = part->rank + 1;
+        int width = width_below(line, next, false) + width_below(line, next, true);
+        if (part->rank && part->rank < dropped && sheet->x + width > sheet->width)
+            dropped = part->rank;
+    }
+    int right_start = sheet->width - width_below(line, dropped, true);
+    ARRAY_FOR_EACH (part, &line->parts) {
+        if (part->rightwards && sheet->x < right_start)
+            sheet->x = right_start;
+        if (part->rank < dropped)
+            sheet_put(sheet, part->style, part->phrase.text);
+    }
+    sheet_next_line(sheet);
+    array_free(&line->parts);
+}

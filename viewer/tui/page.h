@@ -1,0 +1,67 @@
+/* The pages that fill the middle of the screen, and what they paint for one another. */
+#pragma once
+
+#include "viewer/tui/line.h"
+#include "viewer/tui/state.h"
+
+struct page {
+    const char *title; /* NULL for the scopes, which go by their shape */
+    const char *hints; /* each a key, a space and a word; two spaces apart */
+    bool is_list;
+    bool stands_alone; /* it is not about one process */
+    /* Works out what paint needs. May be NULL. */
+    void (*arrange)(struct ui *ui, enum redo redo);
+    void (*paint)(struct ui *ui, struct sheet *sheet);
+    /* For the foot of the screen: a line on the selection, and a caution. May be NULL. */
+    void (*describe)(const struct ui *ui, int width, struct line *status, struct line *caution);
+};
+
+extern const struct page scopes_page, slow_frames_page, threads_page, situations_page,
+    processes_page, details_page, slow_frame_page, sources_page, help_page;
+
+/* ui.c: the page on the screen, which is the sources' until there is a process to show. */
+const struct page *ui_page(const struct ui *ui);
+
+/* header.c and footer.c */
+enum {
+    FOOTER_HEIGHT = 3
+};
+void header_paint(const struct ui *ui, struct sheet *sheet);
+void footer_paint(const struct ui *ui, struct sheet *sheet, int lines_below);
+enum style state_style(enum process_state state);
+enum style verdict_style(enum verdict verdict);
+const char *span_name(enum span span);
+
+/* notices.c: stalls, lost links and losses. */
+void notices_paint(const struct ui *ui, struct sheet *sheet);
+
+/* scopes.c */
+const struct row *scopes_selected_row(const struct ui *ui);
+void scopes_fold(struct ui *ui, bool folded);
+struct phrase scopes_what_if(const struct scene *scene, const struct row *row);
+
+/* trends.c: series of the shown process. */
+struct phrase trend_sparkline(const struct sight *sight, uint64_t series, int width);
+void trend_chart(const struct sight *sight, uint64_t series, enum unit unit, int height,
+                 struct sheet *sheet);
+
+/* gauges.c. A gauge's item goes by its series, and the heading over them all by this. */
+#define GAUGES_ID 1
+const struct summary_gauge *gauge_find(const struct summary *summary, uint64_t id);
+struct phrase gauge_value(const struct summary_gauge *gauge);
+void gauge_paint(const struct sight *sight, const struct summary_gauge *gauge, struct sheet *sheet);
+
+/* slow_frames.c */
+void slow_frame_headline(const struct sight *sight, struct line *line);
+
+/* threads.c */
+struct phrase stack_phrase(const struct summary *summary, const struct summary_stack *stack,
+                           int width);
+uint64_t stack_stall_ns(const struct summary_stack *stack);
+void stacks_paint_briefly(const struct sight *sight, struct sheet *sheet);
+
+/* processes.c: "3 running, 1 gone", of all or of the shown one's peers. */
+void processes_count(const struct scene *scene, bool peers_only, struct line *line);
+
+/* Sorts the processes by what comes nearest to one of the scopes' fields. */
+void processes_sort_like(struct list *list, int scope_field);

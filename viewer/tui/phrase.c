@@ -1,0 +1,186 @@
+/* Short pieces of text that are safe to put on a terminal, and their widths there. */
+#include "viewer/tui/phrase.h"
+
+#include "protocol/utf8.h"
+#include "viewer/model/plot.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <wchar.h>
+
+#define ELLIPSIS "…"
+
+/* The viewer's own signs, and what stands for each where there is only ASCII. */
+static const char *ascii_sign(uint32_t code)
+{
+    static const struct {
+        uint32_t code;
+        const char *ascii;
+    } signs[] = {
+        {U'▾', "-"}, {U'▸', "+"}, {U'▼', "v"}, {U'▲', "^"}, {U'…', "~"}, {U'›', ">"},
+        {U'←', "<"}, {U'→', ">"}, {U'↑', "^"}, {U'↓', "v"}, {U'×', "x"}, {0xfffd, "?"},
+    };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (signs[i].code == code)
+            return signs[i].ascii;
+    return NULL;
+}
+
+/* Terminals disagree on the width of emoji that these join or restyle. */
+static bool unsettles_width(uint32_t code)
+{
+    return code == 0x200d || code == 0xfe0f;
+}
+
+int phrase_write(const char *string, struct text *out)
+{
+    struct text printable = {0};
+    text_add_printable(&printable, string);
+    bool utf8 = plot_locale_charset() == PLOT_UTF8;
+    int width = 0;
+    for (const char *next = text_string(&printable); *next;) {
+        const char *start = next;
+        uint32_t code = utf8_next(&next);
+        int taken = code < 0x80 ? 1 : utf8 ? wcwidth((wchar_t)code) : -1;
+        size_t before = text_length(out);
+        if (unsettles_width(code))
+            continue;
+        if (taken >= 0)
+            text_add_bytes(out, start, (size_t)(next - start));
+        else if (ascii_sign(code))
+            text_add(out, ascii_sign(code));
+        else
+            text_addf(out, "\\u%04x", code);
+        width += taken >= 0 ? taken : (int)(text_length(out) - before);
+    }
+    text_free(&printable);
+    return width;
+}
+
+int phrase_width(const char *string)
+{
+    struct text shown = {0};
+    int width = phrase_write(string, &shown);
+    text_free(&shown);
+    return width;
+}
+
+struct phrase phrase_from(struct text *text)
+{
+    struct phrase phrase;
+    utf8_copy(phrase.text, sizeof phrase.text, text_string(text));
+    text_free(text);
+    return phrase;
+}
+
+struct phrase phrase_cut(const char *string, int width, enum align align)
+{
+    struct text whole = {0};
+    int whole_width = phrase_write(string, &whole);
+    if (whole_width <= width)
+        return phrase_from(&whole);
+
+    /* Finds the character at which the part to keep ends, or starts. */
+    bool keeps_end = align == ALIGN_PATH;
+    const char *start = text_string(&whole), *edge = start;
+    for (int passed = 0; *edge && !(keeps_end && whole_width - passed < width);) {
+        const char *next = edge;
+        passed += wcwidth((wchar_t)utf8_next(&next));
+        if (!keeps_end && passed >= width)
+            break;
+        edge = next;
+    }
+    struct text cut = {0};
+    if (width > 0) {
+        text_add_bytes(&cut, start, keeps_end ? 0 : (size_t)(edge - start));
+        phrase_write(ELLIPSIS, &cut);
+        text_add(&cut, keeps_end ? edge : "");
+    }
+    text_free(&whole);
+    return phrase_from(&cut);
+}
+
+struct phrase phrase_path(const struct summary *summary, uint32_t path, int width)
+{
+    struct text whole = {0};
+    summary_path_write(summary, path, &whole);
+    struct phrase phrase = phrase_cut(text_string(&whole), width, ALIGN_PATH);
+    text_free(&whole);
+    return phrase;
+}
+
+struct phrase phrase_format(const char *format, ...)
+{
+    struct phrase phrase;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    va_end(arguments);
+    return phrase;
+}
+
+struct phrase phrase_unit(enum unit unit, double value)
+{
+    struct text text = {0};
+    unit_write(unit, value, &text);
+    return phrase_from(&text);
+}
+
+struct phrase phrase_column(enum column_id column, const struct row_figures *figures)
+{
+    struct text text = {0};
+    column_write(column, figures, &text);
+    return phrase_from(&text);
+}
+
+struct phrase phrase_duration(double ms)
+{
+    struct text text = {0};
+    if (ms == 0)
+        text_add(&text, "0");
+    else
+        duration_write(ms, &text);
+    return phrase_from(&text);
+}
+
+struct phrase phrase_ns(uint64_t ns)
+{
+    return phrase_duration((double)ns / 1e6);
+}
+
+struct phrase phrase_bar(double fraction, int width)
+{
+    struct text text = {0};
+    plot_bar(fraction, width, plot_locale_charset(), &text);
+    return phrase_from(&text);
+}
+
+struct phrase phrase_cost(double percent)
+{
+    return percent < 0.005   ? phrase_format("<0.01%%")
+           : percent < 9.995 ? phrase_format("%.2f%%", percent)
+                             : phrase_unit(UNIT_PERCENT, percent);
+}
+
+struct phrase phrase_ago(double ms)
+{
+    return ms < 59500 ? phrase_format("%.0fs ago", ms / 1e3)
+                      : phrase_format("%s ago", phrase_duration(ms + 500).text);
+}
+
+struct phrase phrase_clock(uint64_t time_ms)
+{
+    struct phrase phrase = {""};
+    time_t seconds = (time_t)(time_ms / 1000);
+    struct tm local;
+    if (localtime_r(&seconds, &local))
+        strftime(phrase.text, sizeof phrase.text, "%T", &local);
+    return phrase;
+}
+
+struct phrase phrase_count(uint64_t count, const char *one, const char *many)
+{
+    return phrase_format("%" PRIu64 " %s", count, count == 1 ? one : many);
+}

@@ -1,0 +1,260 @@
+/* The list of processes, with the troubled ones first. */
+#include "viewer/tui/page.h"
+#include "viewer/tui/scope_fields.h"
+
+#include <math.h>
+#include <strings.h>
+#include <sys/param.h>
+
+/* The state has key 0, and so sorts the list until the user chooses. */
+enum process_field {
+    FIELD_STATE,
+    FIELD_NAME,
+    FIELD_HOST,
+    FIELD_PID,
+    FIELD_FPS,
+    FIELD_BUSY,
+    FIELD_P99,
+    FIELD_WORST,
+    FIELD_SLOW,
+    FIELD_COST,
+    FIELD_UPTIME,
+    FIELD_HEAVIEST,
+    FIELD_BUILD,
+};
+
+static const struct field fields[] = {
+    {FIELD_NAME, "NAME", ALIGN_LEFT, .least = 10, .most = 32},
+    {FIELD_HOST, "host", ALIGN_LEFT, .least = 8, .most = 32, .rank = 4},
+    {FIELD_PID, "pid", ALIGN_RIGHT, .least = 10},
+    {FIELD_STATE, "state", ALIGN_LEFT, .least = 7},
+    {FIELD_FPS, "fps", ALIGN_RIGHT, .least = 5, .rank = 1},
+    {FIELD_BUSY, "busy", ALIGN_RIGHT, .least = 6, .rank = 2},
+    {FIELD_P99, "p99", ALIGN_RIGHT, .least = 7, .rank = 6},
+    {FIELD_WORST, "worst", ALIGN_RIGHT, .least = 7, .rank = 3},
+    {FIELD_SLOW, "slow", ALIGN_RIGHT, .least = 7, .rank = 8},
+    {FIELD_COST, "profiler", ALIGN_RIGHT, .least = 8, .rank = 7},
+    {FIELD_UPTIME, "up", ALIGN_RIGHT, .least = 8, .rank = 9},
+    {FIELD_HEAVIEST, "heaviest", ALIGN_LEFT, .least = 13, .most = 50, .rank = 5},
+    {FIELD_BUILD, "build", ALIGN_LEFT, .least = 12, .most = 24, .rank = 10},
+};
+
+/* From the most troubled down. */
+static const enum process_state states[] = {PROCESS_STALLED, PROCESS_SILENT, PROCESS_GONE,
+                                            PROCESS_RUNNING, PROCESS_EXITED};
+
+void processes_count(const struct scene *scene, bool peers_only, struct line *line)
+{
+    const char *comma = "";
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        size_t count = 0;
+        ARRAY_FOR_EACH (sight, &scene->sights)
+            count += sight->state == states[i] && (!peers_only || scene_is_peer(scene, sight));
+        if (!count)
+            continue;
+        line_add(line, 2 + (int)i, STYLE_PLAIN, "%s", comma);
+        line_add(line, 2 + (int)i, state_style(states[i]), "%zu %s", count,
+                 process_state_name(states[i]));
+        comma = ", ";
+    }
+}
+
+void processes_sort_like(struct list *list, int scope_field)
+{
+    list_sort_by(list,
+                 scope_field == SCOPE_FIELD_NAME    ? FIELD_NAME
+                 : scope_field == SCOPE_FIELD_SHARE ? FIELD_BUSY
+                                                    : FIELD_FPS,
+                 false);
+}
+
+/* NULL for a field that holds a figure. */
+static const char *word_of(const struct sight *sight, int key)
+{
+    return key == FIELD_NAME    ? sight->summary->name
+           : key == FIELD_HOST  ? sight->summary->host
+           : key == FIELD_BUILD ? sight->summary->build
+           : key == FIELD_STATE ? process_state_name(sight->state)
+                                : NULL;
+}
+
+/* NaN for a field that holds a word. */
+static double figure_of(const struct scene *scene, const struct sight *sight, int key)
+{
+    const struct summary *summary = sight->summary;
+    enum span span = scene_span_of(scene, sight);
+    struct loop_figures loop = loop_figures(summary, headline_loop(summary), span);
+    const double figures[] = {
+        [FIELD_PID] = summary->pid,
+        [FIELD_FPS] = loop.fps,
+        [FIELD_BUSY] = loop.busy_percent,
+        [FIELD_P99] = loop.p99_ms,
+        [FIELD_WORST] = loop.worst_ms,
+        [FIELD_SLOW] = (double)summary->slow_frame_count,
+        [FIELD_COST] = cost_percent(summary, span),
+        [FIELD_UPTIME] = (double)summary->uptime_ns / 1e6,
+        [FIELD_HEAVIEST] = sight->heaviest[span].percent,
+    };
+    return word_of(sight, key) ? NAN : figures[key];
+}
+
+static int trouble_order(const struct sight *sight)
+{
+    int order = 0;
+    while (states[order] != sight->state)
+        order++;
+    return order;
+}
+
+static int compare_items(const void *left, const void *right, void *context)
+{
+    const struct ui *ui = context;
+    const struct list *list = &ui->lists[PAGE_PROCESSES];
+    const struct ranked *x = left, *y = right;
+    const struct sight *a = &ui->scene.sights.items[x->index],
+                       *b = &ui->scene.sights.items[y->index];
+    if (!isnan(x->weight) != !isnan(y->weight))
+        return isnan(x->weight) ? 1 : -1;
+    int order = list->sort == FIELD_STATE ? trouble_order(a) - trouble_order(b)
+                : word_of(a, list->sort)
+                    ? strverscmp(word_of(a, list->sort), word_of(b, list->sort))
+                    : (x->weight < y->weight) - (x->weight > y->weight);
+    if (order)
+        return list->inverted ? -order : order;
+    order = strcasecmp(a->summary->name, b->summary->name);
+    order = order ? order : strverscmp(a->summary->host, b->summary->host);
+    return order ? order : (x->index > y->index) - (x->index < y->index);
+}
+
+static void sort_items(struct ui *ui, struct list *list)
+{
+    if (!list->items.count)
+        return;
+    qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, ui);
+    /* Only measurements waver. */
+    if (list->sort != FIELD_PID && list->sort != FIELD_UPTIME)
+        ranking_steady(&list->ranking, list->items.items, list->items.count);
+    ranking_remember(&list->ranking, &list->items);
+}
+
+static void list_fields(const struct scene *scene, struct list *list)
+{
+    list->fields.count = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        struct field *field = list_add_field(list, fields[i]);
+        field->sortable = true;
+        if (field->key != FIELD_PID && !word_of(&scene->sight, field->key))
+            continue;
+        size_t longest = strlen(field->title) + 1;
+        ARRAY_FOR_EACH (sight, &scene->sights) {
+            const char *word = word_of(sight, field->key);
+            longest =
+                MAX(longest, strlen(word ? word : phrase_format("%u", sight->summary->pid).text));
+        }
+        field->least = MIN(field->least, (int)longest);
+        field->most = MIN(field->most, (int)longest);
+    }
+}
+
+static void arrange(struct ui *ui, enum redo redo)
+{
+    (void)redo;
+    struct list *list = &ui->lists[PAGE_PROCESSES];
+    const struct scene *scene = &ui->scene;
+    list_fields(scene, list);
+    list->items.count = 0;
+    for (size_t i = 0; i < scene->sights.count; i++) {
+        const struct sight *sight = &scene->sights.items[i];
+        const struct summary *summary = sight->summary;
+        if (list_admits(list, phrase_format("%s %s %u %s", summary->name, summary->host,
+                                            summary->pid, process_state_name(sight->state))
+                                  .text))
+            list_add_item(list, sight->id, i)->weight = figure_of(scene, sight, list->sort);
+    }
+    sort_items(ui, list);
+    list_settle(list);
+}
+
+static struct phrase heaviest_phrase(const struct scene *scene, const struct sight *sight,
+                                     int width)
+{
+    struct heaviest heaviest = sight->heaviest[scene_span_of(scene, sight)];
+    if (heaviest.path == NO_INDEX)
+        return phrase_format("%s", "");
+    struct phrase share = phrase_format(width >= 20 ? " %.0f%%" : " ", heaviest.percent);
+    int room = width - (int)strlen(share.text);
+    return phrase_format("%s%s", phrase_path(sight->summary, heaviest.path, room).text, share.text);
+}
+
+static struct phrase cell_of(const struct scene *scene, const struct sight *sight,
+                             const struct field *field)
+{
+    if (word_of(sight, field->key))
+        return phrase_format("%s", word_of(sight, field->key));
+    double figure = figure_of(scene, sight, field->key);
+    switch (isnan(figure) ? FIELD_FPS : field->key) {
+    case FIELD_PID:
+        return phrase_format("%.0f", figure);
+    case FIELD_FPS:
+        return phrase_unit(UNIT_FPS, figure);
+    case FIELD_BUSY:
+        return phrase_unit(UNIT_PERCENT, figure);
+    case FIELD_SLOW:
+        return phrase_unit(UNIT_COUNT, figure);
+    case FIELD_COST:
+        return phrase_cost(figure);
+    case FIELD_HEAVIEST:
+        return heaviest_phrase(scene, sight, field->width);
+    default:
+        return phrase_duration(figure);
+    }
+}
+
+static void paint_item(const void *context, const struct list *list, const struct ranked *item,
+                       struct sheet *sheet)
+{
+    const struct scene *scene = context;
+    const struct sight *sight = &scene->sights.items[item->index];
+    enum style style = sight_looks_stale(sight) ? STYLE_FAINT : STYLE_PLAIN;
+    ARRAY_FOR_EACH (field, &list->fields)
+        if (field->width)
+            sheet_cell(sheet, field->key == FIELD_STATE ? state_style(sight->state) : style,
+                       field->width, field->align, cell_of(scene, sight, field).text);
+}
+
+static void paint(struct ui *ui, struct sheet *sheet)
+{
+    list_paint(&ui->lists[PAGE_PROCESSES], sheet, paint_item, &ui->scene);
+}
+
+static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+{
+    const struct ranked *item = list_selection(&ui->lists[PAGE_PROCESSES]);
+    if (!item)
+        return;
+    const struct sight *sight = &ui->scene.sights.items[item->index];
+    const struct summary *summary = sight->summary;
+    enum span span = scene_span_of(&ui->scene, sight);
+    line_add(status, 0, STYLE_STRONG, "%s %u",
+             phrase_cut(summary->name, width / 3, ALIGN_LEFT).text, summary->pid);
+    line_add(status, 1, STYLE_PLAIN, " on %s",
+             phrase_cut(summary->host, width / 3, ALIGN_LEFT).text);
+    line_add(status, 4, STYLE_FAINT, "  %s, profiler %s CPU", span_name(span),
+             phrase_cost(cost_percent(summary, span)).text);
+    ARRAY_FOR_EACH (stack, &summary->stacks)
+        if (summary_stack_stalled(stack) && !caution->parts.count)
+            line_add(caution, 0, STYLE_ALARM, "stalled: %s",
+                     stack_phrase(summary, stack, width - 10).text);
+    if (!caution->parts.count && summary->slow_frames.count)
+        slow_frame_headline(sight, caution);
+}
+
+const struct page processes_page = {
+    .title = "processes",
+    .hints = "Enter show  m merge by name  <> sort  / find  Esc back  w whole run  Space pause",
+    .is_list = true,
+    .stands_alone = true,
+    .arrange = arrange,
+    .paint = paint,
+    .describe = describe,
+};

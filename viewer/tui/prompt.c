@@ -1,0 +1,84 @@
+/* The line at the foot of the screen where a filter or a speed-up is typed. */
+#include "viewer/tui/prompt.h"
+
+#include <curses.h>
+#include <limits.h>
+#include <wchar.h>
+
+enum {
+    MAX_TYPED = 200,
+    MAX_SPEEDUP = 1000000,
+    DELETE = 127,
+    CONTROL_U = 21,
+};
+
+bool prompt_takes(struct key key)
+{
+    return key.code >= 0 ? key.code != '\t' : key.code == -KEY_BACKSPACE;
+}
+
+static void edit(struct text *typed, int code)
+{
+    size_t length = text_length(typed);
+    if (code == -KEY_BACKSPACE || code == DELETE || code == '\b') {
+        while (length && (text_string(typed)[--length] & 0xc0) == 0x80)
+            continue;
+        text_truncate(typed, length);
+    } else if (code == CONTROL_U || code == ESCAPE) {
+        text_truncate(typed, 0);
+    } else if (code >= ' ' && length < MAX_TYPED) {
+        char bytes[MB_LEN_MAX];
+        size_t count = wcrtomb(bytes, code, &(mbstate_t){0});
+        text_add_bytes(typed, bytes, count == (size_t)-1 ? 0 : count);
+    }
+}
+
+/* Takes "4", "4x", "1.5" and "1,5". Nothing at all goes back to the half-cut. */
+static enum redo set_speedup(struct ui *ui)
+{
+    struct phrase number = phrase_format("%s", text_string(&ui->typed));
+    char *comma = strchr(number.text, ','), *end;
+    /* Before three digits, a comma may as well mark thousands. */
+    if (comma && strspn(comma + 1, "0123456789") != 3)
+        *comma = '.';
+    double speedup = strtod(number.text, &end);
+    if (!*number.text)
+        speedup = HALF_CUT;
+    if (end[strspn(end, "xX ")] || !(speedup > 1 && speedup <= MAX_SPEEDUP)) {
+        ui_remark(ui, "Type a number above 1, up to a million, such as 4 or 1.5.");
+        return REDO_NOTHING;
+    }
+    ui->scene.speedup = speedup;
+    ui->prompt = PROMPT_NONE;
+    return REDO_SCENE;
+}
+
+enum redo prompt_press(struct ui *ui, struct key key)
+{
+    enum prompt_kind kind = ui->prompt;
+    if (kind == PROMPT_SPEEDUP && key.code == '\n')
+        return set_speedup(ui);
+    if (key.code == '\n' || key.code == ESCAPE)
+        ui->prompt = PROMPT_NONE;
+    edit(&ui->typed, key.code);
+
+    struct list *list = ui_list(ui);
+    if (kind != PROMPT_FILTER || !list)
+        return REDO_NOTHING;
+    text_truncate(&list->filter, 0);
+    text_add(&list->filter, text_string(&ui->typed));
+    list->seeking = true;
+    return REDO_LINES;
+}
+
+void prompt_describe(const struct ui *ui, int width, struct line *line)
+{
+    bool filter = ui->prompt == PROMPT_FILTER;
+    line_add(line, 0, STYLE_KEY, filter ? "Find: " : "How many times as fast? ");
+    line_add(line, 0, STYLE_PLAIN, "%s",
+             phrase_cut(text_string(&ui->typed), width / 2, ALIGN_PATH).text);
+    line_add(line, 0, STYLE_SELECTED, " ");
+    line->rightwards = true;
+    line_add(line, 1, STYLE_FAINT,
+             filter ? "  Enter keeps the filter, Esc clears it " : "  Enter accepts, Esc cancels ");
+}

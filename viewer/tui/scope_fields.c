@@ -1,0 +1,148 @@
+/* The fields of the scopes table: which there are, and what each shows for a row. */
+#include "viewer/tui/scope_fields.h"
+
+#include "protocol/utf8.h"
+#include "viewer/tui/page.h"
+
+#include <math.h>
+
+#define ABSENT COLUMN_END
+
+static const struct spec {
+    enum column_id framed, frameless; /* in a program with frames, and in one without */
+    int rank, frameless_rank;
+    bool other_span; /* the whole run beside the latest window, or the reverse */
+} specs[SCOPE_FIELD_END] = {
+    [SCOPE_FIELD_NAME] = {COLUMN_NAME, COLUMN_NAME, 0, 0, false},
+    [SCOPE_FIELD_FRAME] = {COLUMN_FRAME, COLUMN_TOTAL, 1, 1, false},
+    [SCOPE_FIELD_CHANGE] = {COLUMN_NAME, COLUMN_NAME, 1, 1, false},
+    [SCOPE_FIELD_SELF] = {COLUMN_FRAME_SELF, COLUMN_SELF, 3, 3, false},
+    [SCOPE_FIELD_SHARE] = {COLUMN_SHARE, COLUMN_SHARE, 1, 1, false},
+    [SCOPE_FIELD_BAR] = {COLUMN_SHARE, COLUMN_SHARE, 4, 5, false},
+    [SCOPE_FIELD_OTHER_SHARE] = {COLUMN_SHARE, COLUMN_SHARE, 10, 10, true},
+    [SCOPE_FIELD_CALLS] = {COLUMN_FRAME_CALLS, COLUMN_COUNT, 6, 4, false},
+    [SCOPE_FIELD_COUNT] = {COLUMN_COUNT, ABSENT, 8, 0, false},
+    [SCOPE_FIELD_TOTAL] = {COLUMN_TOTAL, ABSENT, 7, 0, false},
+    [SCOPE_FIELD_AVG] = {COLUMN_AVG, COLUMN_AVG, 9, 6, false},
+    [SCOPE_FIELD_OTHER_AVG] = {COLUMN_AVG, COLUMN_AVG, 11, 11, true},
+    [SCOPE_FIELD_MIN] = {COLUMN_MIN, COLUMN_MIN, 17, 17, false},
+    [SCOPE_FIELD_P50] = {COLUMN_P50, COLUMN_P50, 14, 14, false},
+    [SCOPE_FIELD_P95] = {COLUMN_P95, COLUMN_P95, 16, 16, false},
+    [SCOPE_FIELD_P99] = {COLUMN_P99, COLUMN_P99, 13, 13, false},
+    [SCOPE_FIELD_MAX] = {COLUMN_MAX, COLUMN_MAX, 5, 7, false},
+    [SCOPE_FIELD_HALF_CUT] = {COLUMN_HALF_CUT, COLUMN_SPEEDUP, 2, 2, false},
+    [SCOPE_FIELD_SAVED] = {COLUMN_SAVED, ABSENT, 15, 0, false},
+    [SCOPE_FIELD_TREND] = {COLUMN_NAME, COLUMN_NAME, 12, 12, false},
+};
+
+static bool has_frames(const struct ui *ui)
+{
+    return headline_loop(ui->scene.figures.summary) != NO_INDEX;
+}
+
+struct outline_order scope_fields_order(const struct ui *ui, enum scope_field field)
+{
+    const struct spec *spec = &specs[field];
+    enum column_id column = has_frames(ui) ? spec->framed : spec->frameless;
+    enum span other = ui->scene.span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
+    return (struct outline_order){
+        .column = ui->flat && column == COLUMN_SHARE ? COLUMN_ROOT_SHARE : column,
+        .span = spec->other_span ? other : ui->scene.span,
+        .flat = ui->flat,
+    };
+}
+
+struct phrase scope_column_title(enum column_id column, double speedup)
+{
+    if ((column == COLUMN_HALF_CUT || column == COLUMN_SPEEDUP) && speedup != HALF_CUT)
+        return phrase_format("if %.4gx", speedup);
+    if (column == COLUMN_ROOT_SHARE)
+        column = COLUMN_SHARE;
+    bool needs_unit = columns[column].unit == UNIT_MS && column != COLUMN_FRAME;
+    return phrase_format("%s%s", columns[column].title, needs_unit ? " ms" : "");
+}
+
+/* Ranges fit in nine columns until their ends take suffixes. */
+static int width_of_gain(const struct scene *scene)
+{
+    ARRAY_FOR_EACH (row, &scene->figures.rows)
+        if (row->in[scene->span].half_cut_fps_high >= 9999)
+            return columns[COLUMN_HALF_CUT].width;
+    return 9;
+}
+
+/* Trends are kept for paths, over all the threads of one process. */
+static bool has_trends(const struct scene *scene)
+{
+    return scene->tree == TREE_PATHS && !scene->thread_key && !scene->merged;
+}
+
+static struct field field_of(const struct ui *ui, enum scope_field key, struct outline_order order)
+{
+    if (key == SCOPE_FIELD_BAR)
+        return (struct field){.align = ALIGN_LEFT, .least = 4, .most = 14};
+    if (key == SCOPE_FIELD_TREND)
+        return (struct field){.title = " trend", .align = ALIGN_LEFT, .least = 13, .most = 61};
+    if (key == SCOPE_FIELD_CHANGE)
+        return (struct field){.title = "change", .least = UNIT_MAX_WIDTH + 2, .sortable = true};
+
+    struct field field = {.align = key == SCOPE_FIELD_NAME ? ALIGN_LEFT : ALIGN_RIGHT,
+                          .least = columns[order.column].width,
+                          .sortable = true};
+    struct phrase title = scope_column_title(order.column, ui->scene.speedup);
+    if (specs[key].other_span)
+        title = phrase_format("%s %s", order.span == SPAN_RUN ? "run" : "last",
+                              order.column == COLUMN_AVG ? "avg" : "%");
+    utf8_copy(field.title, sizeof field.title, title.text);
+    if (key == SCOPE_FIELD_HALF_CUT)
+        field.least = width_of_gain(&ui->scene);
+    return field;
+}
+
+void scope_fields_list(const struct ui *ui, struct list *list)
+{
+    list->fields.count = 0;
+    for (enum scope_field key = 0; key < SCOPE_FIELD_END; key++) {
+        struct outline_order order = scope_fields_order(ui, key);
+        if (order.column == ABSENT || (key == SCOPE_FIELD_CHANGE && !ui->comparing) ||
+            (key == SCOPE_FIELD_TREND && !has_trends(&ui->scene))) {
+            if (list->sort == (int)key)
+                list_sort_by(list, SCOPE_FIELD_SHARE, false);
+            continue;
+        }
+        struct field *field = list_add_field(list, field_of(ui, key, order));
+        field->key = (int)key;
+        field->rank = has_frames(ui) ? specs[key].rank : specs[key].frameless_rank;
+    }
+}
+
+static void paint_change(struct change change, int width, struct sheet *sheet)
+{
+    struct phrase text = phrase_format("%s", verdict_name(change.verdict));
+    bool noise = change.verdict == VERDICT_NOISE;
+    if (noise || change.verdict == VERDICT_SLOWER || change.verdict == VERDICT_FASTER)
+        text = phrase_format("%s%c%s", noise ? "~" : "", change.delta_ms < 0 ? '-' : '+',
+                             phrase_unit(UNIT_MS, fabs(change.delta_ms)).text);
+    sheet_cell(sheet, verdict_style(change.verdict), width, ALIGN_RIGHT, text.text);
+}
+
+void scope_field_paint(const struct ui *ui, const struct field *field, const struct row *row,
+                       enum style style, struct sheet *sheet)
+{
+    struct outline_order order = scope_fields_order(ui, field->key);
+    const struct row_figures *figures = &row->in[order.span];
+    enum style chart_style = style == STYLE_FAINT ? STYLE_FAINT : STYLE_ACCENT;
+    if (field->key == SCOPE_FIELD_CHANGE) {
+        paint_change(baseline_change(&ui->baseline, ui->scene.tree, row), field->width, sheet);
+    } else if (field->key == SCOPE_FIELD_BAR) {
+        sheet_cell(sheet, chart_style, field->width, ALIGN_LEFT,
+                   phrase_bar(column_value(order.column, figures) / 100, field->width).text);
+    } else if (field->key == SCOPE_FIELD_TREND) {
+        uint64_t series = trend_of_row(ui->scene.figures.summary, row);
+        sheet_cell(sheet, chart_style, field->width, ALIGN_RIGHT,
+                   trend_sparkline(&ui->scene.sight, series, field->width - 1).text);
+    } else {
+        sheet_cell(sheet, specs[field->key].other_span ? STYLE_FAINT : style, field->width,
+                   ALIGN_RIGHT, phrase_column(order.column, figures).text);
+    }
+}

@@ -1,0 +1,257 @@
+/* The main page: scopes as a path tree, a call tree or a flat list, with the gauges under them. */
+#include "viewer/model/must.h"
+#include "viewer/tui/page.h"
+#include "viewer/tui/scope_fields.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    WIDEST_NAME = 70,
+    OVERLAP_PERCENT = 101, /* siblings' shares that add up to more are no rounding error */
+};
+
+/* An item's index counts through the outline's lines, the gauges' heading, then the gauges. */
+static const struct row *row_of_item(const struct ui *ui, const struct ranked *item)
+{
+    if (!item || item->index >= ui->outline.lines.count)
+        return NULL;
+    return &ui->scene.figures.rows.items[ui->outline.lines.items[item->index].row];
+}
+
+const struct row *scopes_selected_row(const struct ui *ui)
+{
+    return row_of_item(ui, list_selection(&ui->lists[PAGE_SCOPES]));
+}
+
+void scopes_fold(struct ui *ui, bool folded)
+{
+    struct list *list = &ui->lists[PAGE_SCOPES];
+    const struct row *row = scopes_selected_row(ui);
+    if (!list_selection(list) || text_length(&list->filter) || (row && ui->flat))
+        return;
+    uint64_t id = list->selected_id;
+    bool has_children = row ? row->first_child != NO_INDEX : id == GAUGES_ID;
+    list->moved = true;
+    if (has_children && outline_is_folded(&ui->outline, id) != folded)
+        outline_fold(&ui->outline, id, folded);
+    else if (folded && !row)
+        list->selected_id = GAUGES_ID;
+    else if (folded && row->parent != NO_INDEX)
+        list->selected_id = ui->scene.figures.rows.items[row->parent].id;
+}
+
+static void sort_rows(struct ui *ui, struct list *list)
+{
+    const struct figures *figures = &ui->scene.figures;
+    struct outline_order order = scope_fields_order(ui, list->sort);
+    order.inverted = list->inverted;
+    ARRAY(double) changes = {0};
+    if (list->sort == SCOPE_FIELD_CHANGE) {
+        ARRAY_FOR_EACH (row, &figures->rows)
+            *must(array_push(&changes)) =
+                baseline_change(&ui->baseline, ui->scene.tree, row).delta_ms;
+        order.values = changes.items;
+    }
+    outline_sort(&ui->outline, figures, &order, &list->ranking);
+    array_free(&changes);
+}
+
+static void list_gauges(const struct ui *ui, struct list *list)
+{
+    const struct summary *summary = ui->scene.figures.summary;
+    size_t heading = ui->outline.lines.count;
+    bool open = text_length(&list->filter) || !outline_is_folded(&ui->outline, GAUGES_ID);
+    for (size_t i = 0; i < summary->gauges.count; i++) {
+        if (!list_admits(list, summary->gauges.items[i].name))
+            continue;
+        if (list->items.count == heading)
+            list_add_item(list, GAUGES_ID, heading);
+        if (open)
+            list_add_item(list, trend_of_gauge(&summary->gauges.items[i]), heading + 1 + i);
+    }
+}
+
+static bool is_match(const struct ui *ui, const struct ranked *item)
+{
+    return row_of_item(ui, item) ? ui->outline.lines.items[item->index].matches
+                                 : item->id != GAUGES_ID;
+}
+
+static void seek_match(const struct ui *ui, struct list *list)
+{
+    for (size_t i = 0; i < list->items.count && !is_match(ui, list_selection(list)); i++)
+        if (is_match(ui, &list->items.items[i]))
+            list_select(list, i);
+}
+
+static void arrange(struct ui *ui, enum redo redo)
+{
+    struct list *list = &ui->lists[PAGE_SCOPES];
+    if (redo >= REDO_ORDER) {
+        scope_fields_list(ui, list);
+        sort_rows(ui, list);
+    }
+    outline_list(&ui->outline, &ui->scene.figures, text_string(&list->filter));
+    list->items.count = 0;
+    for (size_t i = 0; i < ui->outline.lines.count; i++)
+        list_add_item(list, ui->scene.figures.rows.items[ui->outline.lines.items[i].row].id, i);
+    list_gauges(ui, list);
+    list_settle(list);
+    if (list->seeking)
+        seek_match(ui, list);
+    list->seeking = false;
+}
+
+static const char *idle_mark(const struct row *row)
+{
+    return row->idle ? " (idle)" : "";
+}
+
+/* In a call tree, a scope whose path lies elsewhere than under its caller goes by all of it. */
+static bool shows_whole_path(const struct ui *ui, const struct row *row)
+{
+    const struct figures *figures = &ui->scene.figures;
+    uint32_t above = row->parent == NO_INDEX ? NO_INDEX : figures->rows.items[row->parent].path;
+    return ui->flat || figures->summary->paths.items[row->path].parent != above;
+}
+
+/* Bytes stand in for columns here: it errs on the wide side, and is quick for 10,000 rows. */
+static int longest_name(const struct ui *ui)
+{
+    const struct summary *summary = ui->scene.figures.summary;
+    size_t longest = strlen("▾ Gauges");
+    ARRAY_FOR_EACH (row, &ui->scene.figures.rows) {
+        size_t length = strlen(idle_mark(row)) + (ui->flat ? 0 : 2 * row->depth + 1);
+        uint32_t path = row->path;
+        do {
+            length += 1 + strlen(summary->paths.items[path].name);
+            path = summary->paths.items[path].parent;
+        } while (shows_whole_path(ui, row) && path != NO_INDEX && length < WIDEST_NAME);
+        longest = MAX(longest, length + (!ui->flat && shows_whole_path(ui, row)));
+    }
+    return (int)MIN(longest, WIDEST_NAME);
+}
+
+static void paint_name(const struct ui *ui, const struct outline_line *line, int width,
+                       enum style style, struct sheet *sheet)
+{
+    const struct row *row = &ui->scene.figures.rows.items[line->row];
+    int end = sheet->x + width;
+    if (!ui->flat) {
+        /* Past half the field, deeper rows go no further in, so that their names still show. */
+        sheet->x += MIN(2 * (int)row->depth, width / 4 * 2);
+        sheet_put(sheet, STYLE_FAINT,
+                  row->first_child == NO_INDEX ? "  "
+                  : line->folded               ? "▸ "
+                                               : "▾ ");
+    }
+    int room = end - sheet->x - (int)strlen(idle_mark(row));
+    struct phrase name = shows_whole_path(ui, row)
+                             ? phrase_path(ui->scene.figures.summary, row->path, room)
+                             : phrase_cut(row->name, room, ALIGN_LEFT);
+    sheet_put(sheet, style, name.text);
+    sheet_put(sheet, STYLE_FAINT, idle_mark(row));
+    sheet->x = end + 1;
+}
+
+static void paint_item(const void *context, const struct list *list, const struct ranked *item,
+                       struct sheet *sheet)
+{
+    const struct ui *ui = context;
+    const struct row *row = row_of_item(ui, item);
+    int name_width = list->fields.items[0].width;
+    if (row) {
+        const struct outline_line *line = &ui->outline.lines.items[item->index];
+        bool faint = row->idle || !line->matches || ui->scene.stale;
+        enum style style = faint ? STYLE_FAINT : STYLE_PLAIN;
+        if (name_width)
+            paint_name(ui, line, name_width, style, sheet);
+        for (size_t i = 1; i < list->fields.count; i++)
+            if (list->fields.items[i].width)
+                scope_field_paint(ui, &list->fields.items[i], row, style, sheet);
+    } else if (item->id == GAUGES_ID) {
+        sheet_put(sheet, STYLE_FAINT, outline_is_folded(&ui->outline, GAUGES_ID) ? "▸ " : "▾ ");
+        sheet_put(sheet, STYLE_STRONG, "Gauges");
+    } else {
+        size_t index = item->index - ui->outline.lines.count - 1;
+        sheet->x += 2;
+        gauge_paint(&ui->scene.sight, &ui->scene.sight.summary->gauges.items[index], sheet);
+    }
+}
+
+static void paint(struct ui *ui, struct sheet *sheet)
+{
+    struct list *list = &ui->lists[PAGE_SCOPES];
+    struct field *name = &list->fields.items[0];
+    int fair =
+        ui->flat ? sheet->width * 2 / 5 : MAX(sheet->width / 4 + 1, MIN(21, sheet->width / 2));
+    name->most = longest_name(ui);
+    name->least = MIN(name->most, fair);
+    list_paint(list, sheet, paint_item, ui);
+
+    if (!ui->scene.figures.rows.count) {
+        sheet->x = 1;
+        sheet_wrap(sheet, STYLE_FAINT, "This process has not entered a scope yet.");
+    } else if (!ui->scene.merged && !text_length(&list->filter)) {
+        stacks_paint_briefly(&ui->scene.sight, sheet);
+    }
+}
+
+struct phrase scopes_what_if(const struct scene *scene, const struct row *row)
+{
+    const struct row_figures *figures = &row->in[scene->span];
+    struct phrase how = scene->speedup == HALF_CUT ? phrase_format("twice")
+                                                   : phrase_format("%g times", scene->speedup);
+    if (figures->saved_ms > 0)
+        return phrase_format("%s as fast saves %s a frame", how.text,
+                             phrase_duration(figures->saved_ms).text);
+    if (!isnan(figures->saved_ms))
+        return phrase_format("runs beside the frame's thread");
+    if (!isnan(figures->speedup))
+        return phrase_format("%s as fast speeds the work up %s", how.text,
+                             phrase_unit(UNIT_FACTOR, figures->speedup).text);
+    return phrase_format("%s", row->idle ? "idle: it is no part of the work" : "");
+}
+
+static void describe_overlap(const struct ui *ui, const struct row *row, struct line *caution)
+{
+    double sum = 0;
+    ARRAY_FOR_EACH (other, &ui->scene.figures.rows)
+        if (other->parent == row->parent)
+            sum += fmax(other->in[ui->scene.span].share_percent, 0);
+    if (ui->flat || sum < OVERLAP_PERCENT)
+        return;
+    line_add(caution, 0, STYLE_FAINT, "Shares at this level overlap, and add up to %.0f%%", sum);
+    line_add(caution, 1, STYLE_FAINT, ": some run inside others");
+}
+
+static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+{
+    const struct summary *summary = ui->scene.figures.summary;
+    const struct list *list = &ui->lists[PAGE_SCOPES];
+    const struct row *row = scopes_selected_row(ui);
+    const struct summary_gauge *gauge = gauge_find(summary, list->selected_id);
+    if (row) {
+        const struct summary_path *path = &summary->paths.items[row->path];
+        line_add(status, 0, STYLE_STRONG, "%s", phrase_path(summary, row->path, width - 12).text);
+        if (path->file)
+            line_add(status, 2, STYLE_FAINT, "  %s:%u", basename(path->file), path->line);
+        line_add(status, 1, STYLE_PLAIN, "  %s", scopes_what_if(&ui->scene, row).text);
+        describe_overlap(ui, row, caution);
+    } else if (gauge && list_selection(list)) {
+        line_add(status, 0, STYLE_STRONG, "%s",
+                 phrase_cut(gauge->name, width / 2, ALIGN_PATH).text);
+        line_add(status, 0, STYLE_PLAIN, "  %s", gauge_value(gauge).text);
+    }
+}
+
+const struct page scopes_page = {
+    .hints = "s share  f half-cut  <> sort  ←→ fold  / find  Tab process  Enter details  "
+             "1-6 views  p list  w whole run  Space pause  [] step  b baseline  x what if  "
+             "t thread  m merge",
+    .is_list = true,
+    .arrange = arrange,
+    .paint = paint,
+    .describe = describe,
+};

@@ -1,0 +1,114 @@
+/* How frames went under each value of each tag, and the gauges. */
+#include "viewer/model/must.h"
+#include "viewer/tui/page.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    FIGURE_WIDTH = 9,
+    FIGURE_COUNT = 4,
+    WIDEST_NAME = 44,
+};
+
+/* By tag, and within one tag the heaviest value first. */
+static int compare_situations(const void *left, const void *right, void *context)
+{
+    const struct summary *summary = context;
+    const struct summary_situation *a = left, *b = right;
+    int order = strcmp(summary->tags.items[a->tag].key, summary->tags.items[b->tag].key);
+    double mean_a = fmax(situation_figures(summary, a).mean_ms, 0);
+    double mean_b = fmax(situation_figures(summary, b).mean_ms, 0);
+    return order ? order : (mean_a < mean_b) - (mean_a > mean_b);
+}
+
+static void paint_figures(const char *const figures[FIGURE_COUNT], enum style style,
+                          struct sheet *sheet)
+{
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        sheet_cell(sheet, style, FIGURE_WIDTH, ALIGN_RIGHT, figures[i]);
+    sheet_next_line(sheet);
+}
+
+static void paint_situation(const struct summary *summary,
+                            const struct summary_situation *situation, int name_width,
+                            struct sheet *sheet)
+{
+    const struct summary_tag *tag = &summary->tags.items[situation->tag];
+    struct situation_figures figures = situation_figures(summary, situation);
+    bool other_loop = situation->thread != headline_loop(summary);
+    sheet->x = 1;
+    sheet_cell(sheet, STYLE_STRONG, name_width, ALIGN_LEFT,
+               phrase_format("%s=%s%s%s%s", tag->key, tag->value, other_loop ? " on " : "",
+                             other_loop ? summary->threads.items[situation->thread].name : "",
+                             tag->current ? " (now)" : "")
+                   .text);
+    paint_figures((const char *const[]){phrase_unit(UNIT_COUNT, (double)situation->frames).text,
+                                        phrase_duration(figures.mean_ms).text,
+                                        phrase_duration(figures.elsewhere_ms).text,
+                                        phrase_duration(figures.worst_ms).text},
+                  STYLE_PLAIN, sheet);
+
+    ARRAY_FOR_EACH (blame, &situation->scopes) {
+        sheet->x = 3;
+        sheet_cell(sheet, STYLE_PLAIN, name_width - 2, ALIGN_PATH,
+                   phrase_path(summary, blame->path, name_width - 2).text);
+        paint_figures((const char *const[]){"", phrase_ns(blame->self_ns).text,
+                                            phrase_ns(blame->usual_ns).text, ""},
+                      STYLE_FAINT, sheet);
+    }
+}
+
+static void paint_situations(const struct summary *summary, struct sheet *sheet)
+{
+    int name_width = MIN(sheet->width - 2 - FIGURE_COUNT * (FIGURE_WIDTH + 1), WIDEST_NAME);
+    name_width = MAX(name_width, 10);
+    sheet_fill(sheet, STYLE_HEADING);
+    sheet->x = 1;
+    sheet_cell(sheet, STYLE_HEADING, name_width, ALIGN_LEFT, "SITUATION");
+    paint_figures((const char *const[]){"frames", "mean work", "elsewhere", "worst"}, STYLE_HEADING,
+                  sheet);
+
+    ARRAY(struct summary_situation) sorted = {0};
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        *must(array_push(&sorted)) = *situation;
+    qsort_r(must(sorted.items), sorted.count, sizeof *sorted.items, compare_situations,
+            (void *)summary);
+    ARRAY_FOR_EACH (situation, &sorted)
+        paint_situation(summary, situation, name_width, sheet);
+    array_free(&sorted);
+}
+
+static void paint(struct ui *ui, struct sheet *sheet)
+{
+    const struct sight *sight = &ui->scene.sight;
+    if (sight->summary->situations.count) {
+        paint_situations(sight->summary, sheet);
+    } else {
+        sheet->x = 1;
+        sheet_wrap(sheet, STYLE_FAINT,
+                   "No frame has run under a tag. After prof_tag(\"map\", \"desert\"), this page "
+                   "compares the desert's frames with the others.");
+    }
+    if (sight->summary->gauges.count)
+        sheet_title(sheet, "Gauges");
+    ARRAY_FOR_EACH (gauge, &sight->summary->gauges) {
+        sheet->x = 3;
+        gauge_paint(sight, gauge, sheet);
+        sheet_next_line(sheet);
+    }
+}
+
+static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+{
+    (void)width, (void)caution;
+    if (ui->scene.sight.summary->situations.count)
+        line_add(status, 1, STYLE_FAINT, "Whole run. Under each, the scopes that cost more there.");
+}
+
+const struct page situations_page = {
+    .title = "situations",
+    .hints = "↑↓ scroll  Esc back  Tab process  Space pause  [] step  1-6 views",
+    .paint = paint,
+    .describe = describe,
+};

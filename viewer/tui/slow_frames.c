@@ -1,0 +1,258 @@
+/* The slow frames that a process has kept, and where the time of the selected one went. */
+#include "viewer/tui/page.h"
+
+#include <sys/param.h>
+
+enum slow_field {
+    SLOW_TIME,
+    SLOW_AGO,
+    SLOW_WORK,
+    SLOW_USUAL,
+    SLOW_CAUSE,
+    SLOW_ACTIVITY,
+    SLOW_TAGS,
+    SLOW_THREAD,
+};
+
+static const struct field fields[] = {
+    {SLOW_TIME, "time", ALIGN_RIGHT, .least = 8, .sortable = true},
+    {SLOW_AGO, "", ALIGN_RIGHT, .least = 9, .rank = 3},
+    {SLOW_WORK, "work", ALIGN_RIGHT, .least = 8, .sortable = true},
+    {SLOW_USUAL, "usually", ALIGN_RIGHT, .least = 8, .rank = 5},
+    {SLOW_CAUSE, " cause", ALIGN_LEFT, .least = 22, .most = 48},
+    {SLOW_ACTIVITY, "thread was", ALIGN_LEFT, .least = 11, .most = 19, .rank = 2},
+    {SLOW_TAGS, "tags", ALIGN_LEFT, .least = 14, .most = 60, .rank = 4},
+    {SLOW_THREAD, "loop", ALIGN_LEFT, .least = 15, .rank = 6},
+};
+
+enum {
+    FIGURE_WIDTH = 8,
+    WIDEST_PATH = 48,
+    WIDEST_BAR = 30,
+    PANE_TITLE_LINES = 4,
+};
+
+static double ms_before_summary(const struct sight *sight, const struct summary_slow_frame *frame)
+{
+    uint64_t uptime_ns = sight->summary->uptime_ns;
+    return (double)(uptime_ns - MIN(frame->uptime_ns, uptime_ns)) / 1e6;
+}
+
+static struct phrase frame_ago(const struct sight *sight, const struct summary_slow_frame *frame)
+{
+    return phrase_ago(ms_before_summary(sight, frame) + sight->unheard_ms);
+}
+
+static struct phrase frame_clock(const struct sight *sight, const struct summary_slow_frame *frame)
+{
+    return phrase_clock(sight->summary->time_ms - (uint64_t)ms_before_summary(sight, frame));
+}
+
+static struct phrase frame_tags(const struct summary *summary,
+                                const struct summary_slow_frame *frame)
+{
+    struct text text = {0};
+    ARRAY_FOR_EACH (index, &frame->tags)
+        text_addf(&text, "%s%s=%s", text_length(&text) ? " " : "", summary->tags.items[*index].key,
+                  summary->tags.items[*index].value);
+    return phrase_from(&text);
+}
+
+void slow_frame_headline(const struct sight *sight, struct line *line)
+{
+    const struct summary *summary = sight->summary;
+    if (!summary->slow_frames.count) {
+        line_add(line, 0, STYLE_FAINT, "no slow frame so far");
+        return;
+    }
+    const struct summary_slow_frame *frame =
+        &summary->slow_frames.items[summary->slow_frames.count - 1];
+    line_add(line, 0, STYLE_WARNING, "slow %s:", frame_ago(sight, frame).text);
+    line_add(line, 0, STYLE_PLAIN, " %s", phrase_ns(frame->work_ns).text);
+    if (!frame->scopes.count)
+        return;
+    const struct summary_blame *blame = &frame->scopes.items[0];
+    line_add(line, 1, STYLE_PLAIN, ", %s", phrase_path(summary, blame->path, 28).text);
+    line_add(line, 3, STYLE_PLAIN, " %s", phrase_ns(blame->self_ns).text);
+    line_add(line, 4, STYLE_FAINT, " (usually %s)", phrase_ns(blame->usual_ns).text);
+}
+
+static int compare_items(const void *left, const void *right, void *context)
+{
+    const struct list *list = context;
+    const struct ranked *a = left, *b = right;
+    int order = (a->weight < b->weight) - (a->weight > b->weight);
+    order = order ? order : (a->index < b->index) - (a->index > b->index);
+    return list->inverted ? -order : order;
+}
+
+static bool is_admitted(const struct list *list, const struct summary *summary,
+                        const struct summary_slow_frame *frame)
+{
+    return list_admits(list, frame_tags(summary, frame).text) ||
+           (frame->scopes.count &&
+            list_admits(list, phrase_path(summary, frame->scopes.items[0].path, 250).text));
+}
+
+static void arrange(struct ui *ui, enum redo redo)
+{
+    (void)redo;
+    struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
+    const struct summary *summary = ui->scene.sight.summary;
+    uint32_t chosen = ui->scene.figures.request.thread;
+    list->fields.count = list->items.count = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        list_add_field(list, fields[i]);
+    for (size_t i = 0; i < summary->slow_frames.count; i++) {
+        const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
+        if ((chosen == NO_INDEX || chosen == frame->thread) && is_admitted(list, summary, frame))
+            list_add_item(list, frame->id, i)->weight =
+                (double)(list->sort == SLOW_WORK ? frame->work_ns : frame->uptime_ns);
+    }
+    if (list->items.count)
+        qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, list);
+    list_settle(list);
+}
+
+static struct phrase cell_of(const struct sight *sight, const struct summary_slow_frame *frame,
+                             const struct field *field)
+{
+    const struct summary *summary = sight->summary;
+    const char *activity = slow_frame_activity(frame);
+    switch ((enum slow_field)field->key) {
+    case SLOW_TIME:
+        return frame_clock(sight, frame);
+    case SLOW_AGO:
+        return frame_ago(sight, frame);
+    case SLOW_WORK:
+        return phrase_ns(frame->work_ns);
+    case SLOW_USUAL:
+        return phrase_ns(frame->usual_work_ns);
+    case SLOW_CAUSE:
+        return phrase_format(
+            " %s", frame->scopes.count
+                       ? phrase_path(summary, frame->scopes.items[0].path, field->width - 1).text
+                       : "");
+    case SLOW_ACTIVITY:
+        return phrase_format("%s", activity ? activity : "");
+    case SLOW_TAGS:
+        return frame_tags(summary, frame);
+    case SLOW_THREAD:
+        break;
+    }
+    return phrase_format("%s", summary->threads.items[frame->thread].name);
+}
+
+static void paint_item(const void *context, const struct list *list, const struct ranked *item,
+                       struct sheet *sheet)
+{
+    const struct sight *sight = context;
+    ARRAY_FOR_EACH (field, &list->fields)
+        if (field->width)
+            sheet_cell(sheet,
+                       field->sortable || field->key == SLOW_CAUSE ? STYLE_PLAIN : STYLE_FAINT,
+                       field->width, field->align,
+                       cell_of(sight, &sight->summary->slow_frames.items[item->index], field).text);
+}
+
+static void paint_blames(const struct summary *summary, const struct summary_slow_frame *frame,
+                         struct sheet *sheet)
+{
+    int path_width = MAX(10, MIN(sheet->width * 2 / 5, WIDEST_PATH));
+    sheet->x = 3;
+    sheet_cell(sheet, STYLE_FAINT, path_width, ALIGN_LEFT, "where the time went");
+    sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "self");
+    sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "usually");
+    sheet_next_line(sheet);
+    ARRAY_FOR_EACH (blame, &frame->scopes) {
+        sheet->x = 3;
+        sheet_cell(sheet, STYLE_PLAIN, path_width, ALIGN_PATH,
+                   phrase_path(summary, blame->path, path_width).text);
+        sheet_cell(sheet, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, phrase_ns(blame->self_ns).text);
+        sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, phrase_ns(blame->usual_ns).text);
+        int bar_width = MIN(sheet->width - ++sheet->x - 1, WIDEST_BAR);
+        sheet_put(sheet, STYLE_ACCENT,
+                  phrase_bar((double)blame->self_ns / (double)frame->work_ns, bar_width).text);
+        sheet_next_line(sheet);
+    }
+}
+
+static void paint_frame(const struct sight *sight, const struct summary_slow_frame *frame,
+                        struct sheet *sheet)
+{
+    const struct summary *summary = sight->summary;
+    const char *activity = slow_frame_activity(frame);
+    struct phrase tags = frame_tags(summary, frame);
+    sheet_title(sheet, phrase_format("%s on %s: %s of work (usually %s)%s%s%s%.400s",
+                                     frame_clock(sight, frame).text,
+                                     summary->threads.items[frame->thread].name,
+                                     phrase_ns(frame->work_ns).text,
+                                     phrase_ns(frame->usual_work_ns).text, activity ? ", " : "",
+                                     activity ? activity : "", *tags.text ? ", " : "", tags.text)
+                           .text);
+    paint_blames(summary, frame, sheet);
+}
+
+static const struct summary_slow_frame *selected_frame(const struct ui *ui)
+{
+    ARRAY_FOR_EACH (frame, &ui->scene.sight.summary->slow_frames)
+        if (frame->id == ui->lists[PAGE_SLOW_FRAMES].selected_id)
+            return frame;
+    return NULL;
+}
+
+static void paint_list(struct ui *ui, struct sheet *sheet)
+{
+    struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
+    const struct summary *summary = ui->scene.sight.summary;
+    size_t most_blames = 0;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        most_blames = MAX(most_blames, frame->scopes.count);
+    int pane_height = MIN((int)most_blames + PANE_TITLE_LINES, sheet->height / 2);
+    struct sheet upper = sheet_band(sheet, sheet->height - pane_height);
+    list_paint(list, &upper, paint_item, &ui->scene.sight);
+
+    sheet->line = upper.line;
+    if (list_selection(list)) {
+        paint_frame(&ui->scene.sight, selected_frame(ui), sheet);
+    } else if (!text_length(&list->filter)) {
+        sheet->x = 1;
+        sheet_wrap(sheet, STYLE_FAINT,
+                   "No slow frame so far. The program keeps its latest and its worst, also while "
+                   "nobody watches. PROF_SLOW_MS sets what counts as slow.");
+    }
+}
+
+static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+{
+    (void)width, (void)caution;
+    const struct summary *summary = ui->scene.sight.summary;
+    line_add(status, 0, STYLE_PLAIN, "%s in this run",
+             phrase_count(summary->slow_frame_count, "slow frame", "slow frames").text);
+    if (summary->slow_frame_count > summary->slow_frames.count)
+        line_add(status, 1, STYLE_PLAIN, "; the latest and the worst are kept");
+}
+
+static void paint_one(struct ui *ui, struct sheet *sheet)
+{
+    if (selected_frame(ui))
+        paint_frame(&ui->scene.sight, selected_frame(ui), sheet);
+    else
+        sheet_title(sheet, "This summary does not hold that frame.");
+}
+
+const struct page slow_frames_page = {
+    .title = "slow frames",
+    .hints = "<> latest or worst  Enter details  / find  Esc back  Tab process  Space pause  "
+             "[] step  1-6 views",
+    .is_list = true,
+    .arrange = arrange,
+    .paint = paint_list,
+    .describe = describe,
+};
+
+const struct page slow_frame_page = {
+    .title = "slow frame",
+    .hints = "Esc back  ↑↓ scroll",
+    .paint = paint_one,
+};

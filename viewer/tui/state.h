@@ -1,0 +1,77 @@
+/* All that the viewer remembers, shared by its pages and its actions. */
+#pragma once
+
+#include "viewer/model/baseline.h"
+#include "viewer/model/breakdown.h"
+#include "viewer/model/outline.h"
+#include "viewer/tui/list.h"
+#include "viewer/tui/ui.h"
+
+enum page_id {
+    /* Views of one process. */
+    PAGE_SCOPES,
+    PAGE_SLOW_FRAMES,
+    PAGE_THREADS,
+    PAGE_SITUATIONS,
+    /* Lies over a view. */
+    PAGE_PROCESSES,
+    /* Lie over either. */
+    PAGE_DETAILS,
+    PAGE_SLOW_FRAME,
+    PAGE_SOURCES,
+    PAGE_HELP,
+    PAGE_COUNT,
+};
+
+/* What must be worked out again. Each takes in those before it. */
+enum redo {
+    REDO_NOTHING,
+    REDO_LINES,
+    REDO_ORDER,
+    REDO_SCENE,
+};
+
+enum prompt_kind {
+    PROMPT_NONE,
+    PROMPT_FILTER,
+    PROMPT_SPEEDUP,
+};
+
+enum {
+    KEPT_PROBLEMS = 50
+};
+
+struct message {
+    char *text;
+    uint64_t time_ns;
+};
+
+struct ui {
+    struct timeline timeline;
+    struct scene scene;
+    struct outline outline;
+    struct breakdown breakdown;
+    struct baseline baseline;
+    bool comparing; /* the baseline applies to what is shown */
+
+    enum page_id view, base, page; /* from the bottom layer to the one on the screen */
+    bool flat;
+    struct list lists[PAGE_PROCESSES + 1];
+    int scroll, page_height; /* of a page that is no list */
+    enum prompt_kind prompt;
+    struct text typed;
+
+    ARRAY(struct ui_link) links;
+    ARRAY(struct message) problems; /* the latest, oldest first */
+    uint64_t problem_count, problems_dismissed;
+    struct message remark; /* the answer to a key */
+
+    enum redo redo;
+    uint64_t now_ns, refreshed_ns, refresh_due_ns;
+    bool unpainted, quitting;
+};
+
+/* The list on the screen, or NULL. */
+struct list *ui_list(struct ui *ui);
+
+void ui_remark(struct ui *ui, const char *text);

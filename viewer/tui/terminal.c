@@ -1,0 +1,80 @@
+/* Takes the terminal over, reads its keys, and gives it back. */
+#include "viewer/tui/terminal.h"
+
+#include "viewer/model/must.h"
+#include "viewer/tui/sheet.h"
+
+#include <curses.h>
+#include <locale.h>
+
+enum {
+    ESCAPE_DELAY_MS = 25
+};
+
+struct terminal {
+    SCREEN *screen;
+};
+
+static bool can_move_cursor(void)
+{
+    return tigetstr("cup") != NULL;
+}
+
+struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error)
+{
+    setlocale(LC_CTYPE, "");
+    /* Exported, these would keep curses from following the window's size. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
+
+    struct terminal *terminal = must(malloc(sizeof *terminal));
+    terminal->screen = newterm(NULL, output, input);
+    if (!terminal->screen || !can_move_cursor()) {
+        const char *type = getenv("TERM");
+        text_addf(error, "cannot draw on a terminal of type '%s': set TERM, or use profview report",
+                  type ? type : "");
+        terminal_close(terminal);
+        return NULL;
+    }
+    cbreak();
+    noecho();
+    nodelay(stdscr, TRUE);
+    keypad(stdscr, TRUE);
+    set_escdelay(ESCAPE_DELAY_MS);
+    curs_set(0);
+    sheet_styles_start();
+    if (mouse) {
+        mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+        mouseinterval(0);
+    }
+    return terminal;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    if (terminal->screen) {
+        endwin();
+        delscreen(terminal->screen);
+    }
+    free(terminal);
+}
+
+bool terminal_read(struct key *key)
+{
+    wint_t code;
+    int kind = get_wch(&code);
+    if (kind == ERR)
+        return false;
+    *key = (struct key){.code = kind == KEY_CODE_YES ? -(int)code : (int)code};
+
+    MEVENT event;
+    if (key->code == -KEY_MOUSE && getmouse(&event) == OK) {
+        key->mouse = event.bstate & BUTTON1_PRESSED   ? MOUSE_CLICK
+                     : event.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP
+                     : event.bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN
+                                                      : MOUSE_NONE;
+        key->x = event.x;
+        key->y = event.y;
+    }
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Takes the terminal over, reads its keys, and gives it back. */
+#pragma once
+
+#include "protocol/text.h"
+
+#include <stdio.h>
+
+/* A character is its code point, and one of curses' KEY_ codes is that code negated. */
+struct key {
+    int code;
+    enum {
+        MOUSE_NONE,
+        MOUSE_CLICK,
+        MOUSE_WHEEL_UP,
+        MOUSE_WHEEL_DOWN
+    } mouse;
+    int x, y;
+};
+
+enum {
+    ESCAPE = 27
+};
+
+struct terminal;
+
+/* Draws on `output` as the terminal that TERM names, and reads keys from `input`. On failure it
+ * returns NULL and adds the cause to `error`. */
+struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error);
+void terminal_close(struct terminal *terminal);
+
+/* Takes the next key without waiting. A change of size counts as one. */
+bool terminal_read(struct key *key);

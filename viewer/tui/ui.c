@@ -1,0 +1,188 @@
+/* The live viewer: what comes in, what must be worked out again, and when to paint. */
+#include "viewer/tui/ui.h"
+
+#include "viewer/model/must.h"
+#include "viewer/tui/action.h"
+#include "viewer/tui/page.h"
+#include "viewer/tui/prompt.h"
+#include "viewer/tui/scope_fields.h"
+
+#include <sys/param.h>
+
+/* The least time between refreshes after news of the shown process, after any other news, and
+ * with none, when only ages and states move on. */
+static const uint64_t own_news_ns = 100000000, other_news_ns = 500000000, no_news_ns = 1000000000;
+
+static const struct page *const pages[PAGE_COUNT] = {
+    [PAGE_SCOPES] = &scopes_page,
+    [PAGE_SLOW_FRAMES] = &slow_frames_page,
+    [PAGE_THREADS] = &threads_page,
+    [PAGE_SITUATIONS] = &situations_page,
+    [PAGE_PROCESSES] = &processes_page,
+    [PAGE_DETAILS] = &details_page,
+    [PAGE_SLOW_FRAME] = &slow_frame_page,
+    [PAGE_SOURCES] = &sources_page,
+    [PAGE_HELP] = &help_page,
+};
+
+struct ui *ui_new(void)
+{
+    struct ui *ui = must(calloc(1, sizeof *ui));
+    ui->scene.speedup = HALF_CUT;
+    ui->lists[PAGE_SCOPES].sort = SCOPE_FIELD_SHARE;
+    return ui;
+}
+
+void ui_free(struct ui *ui)
+{
+    scene_free(&ui->scene);
+    outline_free(&ui->outline);
+    breakdown_free(&ui->breakdown);
+    baseline_clear(&ui->baseline);
+    timeline_free(&ui->timeline);
+    for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
+        list_free(&ui->lists[i]);
+    text_free(&ui->typed);
+    ARRAY_FOR_EACH (link, &ui->links)
+        free((char *)link->label);
+    array_free(&ui->links);
+    ARRAY_FOR_EACH (problem, &ui->problems)
+        free(problem->text);
+    array_free(&ui->problems);
+    free(ui->remark.text);
+    free(ui);
+}
+
+const struct page *ui_page(const struct ui *ui)
+{
+    return ui->scene.present || ui->page == PAGE_HELP ? pages[ui->page] : &sources_page;
+}
+
+struct list *ui_list(struct ui *ui)
+{
+    return ui_page(ui)->is_list ? &ui->lists[ui->page] : NULL;
+}
+
+struct fleet *ui_fleet(struct ui *ui)
+{
+    return &ui->timeline.fleet;
+}
+
+static void refresh_within(struct ui *ui, uint64_t interval_ns)
+{
+    ui->refresh_due_ns = MIN(ui->refresh_due_ns, ui->refreshed_ns + interval_ns);
+}
+
+void ui_take_summary(struct ui *ui, const struct arrival *arrival)
+{
+    bool is_new = !fleet_find(&ui->timeline.fleet, process_id(arrival->summary));
+    const struct process *process = timeline_add(&ui->timeline, arrival);
+    if (!process)
+        return;
+    scene_hear(&ui->scene, &ui->timeline.fleet, process, is_new);
+    /* The scene borrows summaries, and one has just been freed. */
+    ui->redo = REDO_SCENE;
+    bool own = process->id == ui->scene.process_id && !ui->timeline.paused;
+    refresh_within(ui, own || !ui->scene.present ? own_news_ns : other_news_ns);
+}
+
+void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
+{
+    if (ui->problems.count == KEPT_PROBLEMS) {
+        free(ui->problems.items[0].text);
+        memmove(ui->problems.items, ui->problems.items + 1,
+                --ui->problems.count * sizeof *ui->problems.items);
+    }
+    *must(array_push(&ui->problems)) = (struct message){must(strdup(message)), now_ns};
+    ui->problem_count++;
+    refresh_within(ui, own_news_ns);
+}
+
+void ui_set_link(struct ui *ui, size_t index, struct ui_link link)
+{
+    if (index >= ui->links.count)
+        must(array_resize(&ui->links, index + 1));
+    free((char *)ui->links.items[index].label);
+    link.label = must(strdup(link.label));
+    ui->links.items[index] = link;
+}
+
+void ui_remark(struct ui *ui, const char *text)
+{
+    free(ui->remark.text);
+    ui->remark = (struct message){text ? must(strdup(text)) : NULL, ui->now_ns};
+}
+
+static void update_scene(struct ui *ui)
+{
+    struct scene *scene = &ui->scene;
+    if (scene_update(scene, &ui->timeline, ui->now_ns))
+        ui_remark(ui, phrase_format("The program has restarted: this is its new run, pid %u.",
+                                    scene->sight.summary->pid)
+                          .text);
+    ui->comparing = scene->present && !scene->merged && !scene->thread_key &&
+                    baseline_follow(&ui->baseline, &ui->timeline, &scene->sight);
+}
+
+static void settle(struct ui *ui, uint64_t now_ns)
+{
+    ui->now_ns = now_ns;
+    if (now_ns >= ui->refresh_due_ns) {
+        ui->redo = REDO_SCENE;
+        ui->refreshed_ns = now_ns;
+        ui->refresh_due_ns = now_ns + no_news_ns;
+    }
+    if (ui->redo == REDO_SCENE)
+        update_scene(ui);
+    if (ui->redo && ui_page(ui)->arrange)
+        ui_page(ui)->arrange(ui, ui->redo);
+    ui->redo = REDO_NOTHING;
+}
+
+bool ui_press(struct ui *ui, struct key key, uint64_t now_ns)
+{
+    settle(ui, now_ns);
+    ui_remark(ui, NULL);
+    ui->redo = ui->prompt && prompt_takes(key) ? prompt_press(ui, key) : action_press(ui, key);
+    ui->unpainted = true;
+    return !ui->quitting;
+}
+
+uint64_t ui_due_ns(const struct ui *ui)
+{
+    return ui->unpainted ? 0 : ui->refresh_due_ns;
+}
+
+/* Returns how many of the page's lines lie below the screen. */
+static int paint_page(struct ui *ui, struct sheet *body)
+{
+    const struct page *page = ui_page(ui);
+    ui->page_height = body->height;
+    if (page->is_list) {
+        page->paint(ui, body);
+        return 0;
+    }
+    /* A page learns its length by being painted: first nowhere, to bound the scrolling. */
+    struct sheet trial = {.width = body->width};
+    page->paint(ui, &trial);
+    int hidden = MAX(0, trial.line - body->height);
+    body->scroll = ui->scroll = MAX(0, MIN(ui->scroll, hidden));
+    page->paint(ui, body);
+    return hidden - ui->scroll;
+}
+
+void ui_paint(struct ui *ui, uint64_t now_ns)
+{
+    settle(ui, now_ns);
+    ui->unpainted = false;
+
+    struct sheet screen = sheet_blank();
+    header_paint(ui, &screen);
+    notices_paint(ui, &screen);
+
+    struct sheet body = sheet_band(&screen, MAX(0, sheet_lines_left(&screen) - FOOTER_HEIGHT));
+    int lines_below = paint_page(ui, &body);
+    screen.line += body.height;
+    footer_paint(ui, &screen, lines_below);
+    sheet_show();
+}
