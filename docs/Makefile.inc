@@ -1,2 +1,3 @@
 EXTRA_DIST += docs/prometheus.md docs/reports.md
 EXTRA_DIST += docs/remote.md
+EXTRA_DIST += docs/database.md

@@ -38,6 +38,9 @@ for command in history 'history /Draw' changes 'diff 5 5' 'history --run 5'; do
     expect_text out 'DROP TABLE runs\x1b[2J'
 done
 
+profview history --run 3 --format json >run.json
+profview report --pid 3 --format json all.jsonl | diff - run.json
+
 # One path within a run, and in part of it.
 profview history --run 1 --format json step/solve/ >path.json
 expect_json path.json '.path == "/Step/Solve" and (.programs[0] | .per == "frame" and

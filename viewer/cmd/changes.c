@@ -67,8 +67,8 @@ static const struct past_run *latest_telling(const run_group *runs)
     return runs->items[runs->count - 1];
 }
 
-/* Chains runs that follow each other on one host. Runs side by side may do different work, and a
- * difference between them is no shift. */
+/* Chains runs that follow each other. Runs side by side may do different work, and a difference
+ * between them is no shift. */
 static run_groups chain_runs(const run_group *runs)
 {
     run_groups chains = {0};
@@ -77,8 +77,7 @@ static run_groups chain_runs(const run_group *runs)
         int64_t best_end_ms = INT64_MIN;
         ARRAY_FOR_EACH (chain, &chains) {
             const struct past_run *last = chain->items[chain->count - 1];
-            if (last->ended_ms <= (*run)->started_ms && last->ended_ms > best_end_ms &&
-                strcmp(last->host, (*run)->host) == 0) {
+            if (last->ended_ms <= (*run)->started_ms && last->ended_ms > best_end_ms) {
                 best = chain;
                 best_end_ms = last->ended_ms;
             }
@@ -89,24 +88,44 @@ static run_groups chain_runs(const run_group *runs)
     return chains;
 }
 
-static void find_shifts(const struct query *query, const run_group *chain, struct grid *shifts)
+/* The frames are loaded with every batch of scopes, but searched only once. */
+static void search_batch(const struct query *query, const run_group *chain, struct series *batch,
+                         bool frames_too, struct grid *shifts)
 {
-    struct series all = {0};
+    samples_load(query->store, chain, &query->filter, batch);
+    for (size_t i = !frames_too; i < batch->scopes.count; i++)
+        series_find_shifts(batch, &batch->scopes.items[i], shifts_add, shifts);
+    series_free(batch);
+}
+
+static void search_chain(const struct query *query, const run_group *chain, struct grid *shifts)
+{
+    struct series all = {0}, batch = {0};
     samples_list_scopes(query->store, chain, &all);
-    for (size_t next = 1; next < all.scopes.count || next == 1;) {
-        struct series some = {0};
-        size_t first = next > 1; /* the frames are in every batch, and searched in the first */
-        series_add_scope(&some, all.scopes.items[0].id, FRAME_PATH, false);
-        for (size_t end = next + SCOPES_AT_A_TIME; next < end; next++)
-            if (next < all.scopes.count && !all.scopes.items[next].idle)
-                series_add_scope(&some, all.scopes.items[next].id, all.scopes.items[next].path,
-                                 false);
-        samples_load(query->store, chain, &query->filter, &some);
-        for (size_t i = first; i < some.scopes.count; i++)
-            series_find_shifts(&some, &some.scopes.items[i], shifts_add, shifts);
-        series_free(&some);
+    const struct series_scope *scopes = all.scopes.items;
+    for (size_t first = 0; first < all.scopes.count; first += SCOPES_AT_A_TIME) {
+        series_add_scope(&batch, scopes[0].id, FRAME_PATH, false);
+        for (size_t i = first; i < all.scopes.count && i < first + SCOPES_AT_A_TIME; i++)
+            if (i > 0 && !scopes[i].idle)
+                series_add_scope(&batch, scopes[i].id, scopes[i].path, false);
+        search_batch(query, chain, &batch, first == 0, shifts);
     }
     series_free(&all);
+}
+
+static struct grid find_shifts(const struct query *query, const run_group *runs)
+{
+    struct grid shifts = shifts_grid();
+    run_groups hosts = runs_group(runs, past_run_host);
+    ARRAY_FOR_EACH (host, &hosts) {
+        run_groups chains = chain_runs(host);
+        ARRAY_FOR_EACH (chain, &chains)
+            search_chain(query, chain, &shifts);
+        run_groups_free(&chains);
+    }
+    run_groups_free(&hosts);
+    shifts_sort(&shifts);
+    return shifts;
 }
 
 static void print_program(const struct past_run *run, const struct grid *weights,
@@ -140,12 +159,7 @@ static void report_program(const struct query *query, const run_group *runs, cJS
     struct summary *summary = past_run_summary(query->store, latest->id);
     if (!summary)
         return;
-    struct grid weights = weigh(summary), shifts = shifts_grid();
-    run_groups chains = chain_runs(runs);
-    ARRAY_FOR_EACH (chain, &chains)
-        find_shifts(query, chain, &shifts);
-    shifts_sort(&shifts);
-
+    struct grid weights = weigh(summary), shifts = find_shifts(query, runs);
     if (programs) {
         cJSON *program = json_add_object(programs, NULL);
         json_add_string(program, "name", latest->program);
@@ -156,15 +170,14 @@ static void report_program(const struct query *query, const run_group *runs, cJS
     } else if (!store_error(query->store)) {
         print_program(latest, &weights, &shifts);
     }
-    run_groups_free(&chains);
     grid_free(&weights);
     grid_free(&shifts);
     summary_free(summary);
 }
 
-static enum status answer(const struct query *query, void *context)
+static enum status answer(const struct query *query, void *unused)
 {
-    (void)context;
+    (void)unused;
     cJSON *root = query->json ? json_new() : NULL;
     cJSON *programs = root ? json_add_array(root, "programs") : NULL;
     run_groups groups = query_programs(query);

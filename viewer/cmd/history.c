@@ -1,7 +1,7 @@
 /* profview history: lists recorded runs, and shows, exports or opens one. */
-#include "protocol/table.h"
 #include "viewer/cmd/history_path.h"
 #include "viewer/export/grid.h"
+#include "viewer/export/report.h"
 #include "viewer/model/must.h"
 
 #include <errno.h>
@@ -57,14 +57,16 @@ static enum status show_run(const struct query *query, const struct past_run *ru
     struct summary *summary = past_run_summary(query->store, run->id);
     if (!summary)
         return STATUS_ERROR;
-    struct figures figures = {0};
-    struct text table = {0};
-    must(figures_compute(&figures, summary, FIGURES_DEFAULT));
-    table_write(&figures, run->state, COLUMN_SHARE, &table);
-    must(!table.failed);
-    fputs(text_string(&table), stdout);
-    text_free(&table);
-    figures_free(&figures);
+    const struct report_format *format = query->json ? &report_json : &report_text;
+    struct report_entry entry = {.state = run->state, .sort = COLUMN_SHARE};
+    must(figures_compute(&entry.figures, summary, FIGURES_DEFAULT));
+    must(column_sort_tree(&entry.figures, entry.sort, SPAN_RUN, &entry.order));
+    if (format->begin)
+        format->begin(stdout);
+    format->print(&entry, stdout);
+    fputs(format->end, stdout);
+    array_free(&entry.order);
+    figures_free(&entry.figures);
     summary_free(summary);
     return STATUS_OK;
 }
@@ -83,13 +85,13 @@ static enum status export_runs(const struct query *query, void *stream)
     return STATUS_OK;
 }
 
-static enum status answer(const struct query *query, void *context)
+static enum status answer(const struct query *query, void *unused)
 {
-    (void)context;
+    (void)unused;
     const struct invocation *invocation = query->invocation;
     if (invocation->operands.count)
         return history_path(query, invocation->operands.items[0], invocation->values[OPTION_BY]);
-    if (query->filter.run && !query->json)
+    if (query->filter.run)
         return show_run(query, &query->runs.items[0]);
     return list_runs(query);
 }

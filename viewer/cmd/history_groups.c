@@ -15,11 +15,6 @@ struct group {
 
 typedef ARRAY(struct group) groups;
 
-static const char *host_of(const struct past_run *run)
-{
-    return run->host;
-}
-
 static const char *build_of(const struct past_run *run)
 {
     return run->build;
@@ -35,7 +30,7 @@ static const struct grouping {
     const char *(*label)(const struct past_run *);
     const char *against;
 } groupings[] = {
-    {"host", "hosts", "HOST", host_of, "the median host"},
+    {"host", "hosts", "HOST", past_run_host, "the median host"},
     {"build", "builds", "BUILD", build_of, "the build before"},
     {"run", "runs", "RUN", uid_of, "the run before"},
 };
@@ -110,7 +105,7 @@ static void add_row(struct grid *grid, const struct grouping *grouping, const st
 static void groups_write(const struct scope_history *history, const struct grouping *grouping,
                          groups *made, cJSON *json)
 {
-    bool by_host = grouping->label == host_of, by_run = grouping->label == uid_of;
+    bool by_host = grouping->label == past_run_host, by_run = grouping->label == uid_of;
     const struct grid_column group_columns[] = {
         {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, UNIT_COUNT},
         {"started", by_run ? "STARTED" : NULL, GRID_MOMENT, UNIT_NONE},

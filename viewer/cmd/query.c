@@ -74,6 +74,11 @@ run_groups runs_group(const run_group *runs, const char *(*label)(const struct p
     return groups;
 }
 
+const char *past_run_host(const struct past_run *run)
+{
+    return run->host;
+}
+
 static const char *program_of(const struct past_run *run)
 {
     return run->program;

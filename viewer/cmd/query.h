@@ -48,6 +48,8 @@ enum status query_run(const struct invocation *invocation,
 
 typedef ARRAY(run_group) run_groups;
 
+const char *past_run_host(const struct past_run *run);
+
 /* Sorts runs into groups by a label, in the order of their first starts. */
 run_groups runs_group(const run_group *runs, const char *(*label)(const struct past_run *));
 run_groups query_programs(const struct query *query);

@@ -29,7 +29,6 @@ static void announce(void *context, const struct scope_shift *shift)
 {
     const struct recording *recording = context;
     (recording->json ? shift_print_json : shift_print)(shift, stdout);
-    fflush(stdout);
 }
 
 static bool take(void *context, const struct source_event *event)
@@ -57,6 +56,7 @@ static bool tick(void *context, const struct sources *sources)
     if (!recording->greeted)
         greet(recording->recorder.store, sources);
     recording->greeted = true;
+    fflush(stdout);
 
     uint64_t now_ns = sources_now_ns();
     if (now_ns >= recording->flushed_ns + flush_every_ns) {
@@ -78,7 +78,8 @@ static enum status record_run(const struct invocation *invocation)
     if (!command_number(invocation, OPTION_FOR, 0.1, 1e9, &pump.seconds))
         return STATUS_ERROR;
     recording.watch = (struct watch){.take = announce, .context = &recording};
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error that we can name */
+    setvbuf(stdout, NULL, _IOFBF, 0); /* shifts wait for a tick, when no progress bar shows */
+    signal(SIGXFSZ, SIG_IGN);         /* a file size limit is then an error that we can name */
 
     struct store *store = recorder->store = store_open(invocation->values[OPTION_DB], STORE_WRITE);
     enum status status = store_error(store) ? STATUS_ERROR : pump_run(&invocation->sources, &pump);

@@ -33,8 +33,8 @@ static bool parse_age(const char *text, double *seconds)
     text += *text == '-';
     do {
         char *end;
-        double number = isdigit((unsigned char)*text) ? strtod(text, &end) : NAN;
-        if (!(number < 1e9))
+        double number = strtod(text, &end);
+        if (!isdigit((unsigned char)*text) || number >= 1e9)
             return false;
         text = end + strspn(end, " ");
         size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz"), unit = 0;
