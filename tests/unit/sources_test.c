@@ -157,8 +157,7 @@ static void a_pipe_is_live_until_it_ends(void **state)
     assert_int_equal(write(ends[1], text_string(&line), text_length(&line)), text_length(&line));
     assert_int_equal(poll(&ready, 1, 0), 1);
     assert_int_equal(viewer_update(&viewer), 1);
-    const struct process *process = viewer.fleet.processes.items[0];
-    assert_int_equal(process_state(process, process->heard_ns + MS_IN_NS(3000)), PROCESS_SILENT);
+    assert_eventually(state_of(&viewer, 0) == PROCESS_SILENT);
 
     close(ends[1]);
     assert_int_equal(state_of(&viewer, 0), PROCESS_GONE);

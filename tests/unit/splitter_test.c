@@ -133,6 +133,8 @@ static void each_bad_line_is_named_with_its_cause(void **state)
     assert_contains(log, "99");
     assert_contains(log, "][2: ");
     assert_contains(log, "]1");
+    text_add(&input, "{\"format\":99}");
+    assert_contains(split(&input, 100), "99");
 }
 
 static void oversized_input_is_skipped_in_bounded_memory(void **state)

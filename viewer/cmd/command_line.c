@@ -217,8 +217,8 @@ enum status command_main(int argc, char **argv)
     } else if (argc > 1 && is_stray_word(argv[1])) {
         return command_error("'%s' is neither a command nor a file: see 'profview --help'",
                              argv[1]);
-    } else if (!(command = command_find(""))) {
-        return command_error("name a command");
+    } else {
+        command = command_find("");
     }
 
     struct parser parser = {0};

@@ -105,7 +105,8 @@ static enum status run(const struct invocation *invocation)
     } else {
         status = command_error("%s: %s", serve ? serve : to, text_string(&error));
     }
-    outlet_close(&outlet);
+    if (!outlet_close(&outlet))
+        status = STATUS_ERROR;
     text_free(&error);
     return status;
 }

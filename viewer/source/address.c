@@ -55,7 +55,7 @@ bool address_resolve(struct address *address, struct text *error)
         return false;
     }
     const struct addrinfo *best = found;
-    for (const struct addrinfo *other = found; other; other = other->ai_next)
+    for (const struct addrinfo *other = found->ai_next; other; other = other->ai_next)
         if (best->ai_family != AF_INET && other->ai_family == AF_INET)
             best = other;
     address->socket_size = best->ai_addrlen;

@@ -22,6 +22,9 @@ static _Noreturn void become(const char *program, const char *const *arguments, 
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     signal(SIGTERM, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     if (!attended)
         setsid();
     dup2(data, STDIN_FILENO);

@@ -38,6 +38,8 @@ static void look_after(struct outlet *outlet)
     }
     if (carrier->up)
         outlet->peer_seen_ns = sources_now_ns();
+    else if (outlet->recording == RECORDING_STARTED)
+        outlet->recording = RECORDING_BROKEN;
 }
 
 /* Hands over what is unsent, for as long as there is a peer. False if interrupted while stuck. */
@@ -91,8 +93,12 @@ static bool await_peer(struct outlet *outlet)
 
 bool outlet_send(struct outlet *outlet, const struct source_event *event)
 {
-    if (event->recorded && !await_peer(outlet))
+    if (event->recorded && !await_peer(outlet)) {
+        say(outlet, "interrupted while waiting for a peer");
         return false;
+    }
+    if (event->recorded && outlet->recording == RECORDING_NONE)
+        outlet->recording = RECORDING_STARTED;
     if (!outlet->carrier.up && !event->summary->last)
         return true;
     if (text_length(&outlet->unsent) > MAX_KEPT_BYTES) {
@@ -106,15 +112,18 @@ bool outlet_send(struct outlet *outlet, const struct source_event *event)
     return flush(outlet);
 }
 
-void outlet_close(struct outlet *outlet)
+bool outlet_close(struct outlet *outlet)
 {
     struct child *child = &outlet->carrier.child;
     if (child->pid) {
         shutdown(child->data, SHUT_WR);
         child_reap(child, CLOSE_PATIENCE_MS);
     }
-    if (outlet->carrier.role == WIRE_FORWARD && text_length(&outlet->unsent))
-        say(outlet, "some programs' last summaries were never delivered");
+    bool delivered = outlet->carrier.role != WIRE_FORWARD ||
+                     (!text_length(&outlet->unsent) && outlet->recording != RECORDING_BROKEN);
+    if (!delivered)
+        say(outlet, "the link was lost, and the collector has not got everything");
     carrier_close(&outlet->carrier);
     text_free(&outlet->unsent);
+    return delivered;
 }

@@ -12,6 +12,11 @@ struct outlet {
     struct text unsent; /* whole lines, but for the first once `midway` */
     bool midway;
     uint64_t peer_seen_ns;
+    enum {
+        RECORDING_NONE,
+        RECORDING_STARTED,
+        RECORDING_BROKEN, /* the link went down after that, with whatever was under way */
+    } recording;
 };
 
 /* Starts the socket, and returns once it is known to be up or down. */
@@ -25,5 +30,5 @@ bool outlet_send(struct outlet *outlet, const struct source_event *event);
 /* Call it several times a second. */
 void outlet_tend(struct outlet *outlet);
 
-/* Lets what was sent arrive. */
-void outlet_close(struct outlet *outlet);
+/* Lets what was sent arrive. False, having said so, if a collector has missed something. */
+bool outlet_close(struct outlet *outlet);

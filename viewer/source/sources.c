@@ -239,10 +239,12 @@ static void mark_process(const struct sources *sources, struct process *process,
         process->vanished = !is_still_writing(sources, summary);
         return;
     }
+    if (now_ns < process->heard_ns + MS_IN_NS(OVERDUE_MS))
+        return;
     /* A pipe that keeps us waiting carries programs as they run. */
     if (source && source->waiting)
         process->recorded = false;
-    if (!process->recorded && now_ns > process->heard_ns + MS_IN_NS(OVERDUE_MS))
+    if (!process->recorded)
         process->vanished = runs_here(sources, summary) && pid_vanished(summary->pid);
 }
 

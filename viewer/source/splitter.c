@@ -100,7 +100,15 @@ static const char *find_opening(const char *start, const char *end)
     return memmem(start, (size_t)(end - start), SUMMARY_OPENING, strlen(SUMMARY_OPENING));
 }
 
-/* `whole` says that the writer finished it, so that a fault in it is not a cut. */
+static bool is_json(const struct piece *piece)
+{
+    cJSON *tree = cJSON_ParseWithLength(piece->json, piece->json_length);
+    bool parsed = tree;
+    cJSON_Delete(tree);
+    return parsed;
+}
+
+/* `whole` says that the writer finished it, so that broken JSON is not a cut. */
 static void decode(struct splitter *splitter, const char *start, const char *end, bool whole,
                    struct piece *piece)
 {
@@ -115,7 +123,7 @@ static void decode(struct splitter *splitter, const char *start, const char *end
     else if (end[-1] != '}')
         piece->error = cut_off;
     else if (!(piece->summary = summary_decode(start, piece->json_length, &splitter->error)))
-        piece->error = whole ? text_string(&splitter->error) : cut_off;
+        piece->error = whole || is_json(piece) ? text_string(&splitter->error) : cut_off;
 }
 
 /* Takes a damaged line apart wherever a summary opens. */
