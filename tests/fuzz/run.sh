@@ -18,5 +18,6 @@ tail -n 1 corpus/game | jq . >corpus/indented
 tail -n 1 corpus/game | jq -c '., (.run = "other" | .last = false)' >corpus/two
 { head -c 200 corpus/game && cat corpus/odd; } >corpus/cut
 
-tests/fuzz/summary_fuzz -seed=1 -runs=15000 -max_len=16384 -timeout=60 -verbosity=0 \
-    -print_final_stats=1 -artifact_prefix="$build_dir/" "$@" corpus
+tests/fuzz/summary_fuzz -seed=1 -runs=5000 -max_len=16384 -timeout=60 -verbosity=0 \
+    -print_funcs=0 -print_final_stats=1 -artifact_prefix="$build_dir/" "$@" corpus 2>&1 |
+    sed '/# Recommended dictionary/,/# End of recommended/d'

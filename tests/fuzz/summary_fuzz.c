@@ -1,23 +1,39 @@
 /* libFuzzer's target: takes any bytes as a recording, through the splitter and the decoder into
- * the model and every report. Besides the sanitizers, it checks what each stage promises. */
+ * the model, the screens and every report. Besides the sanitizers, it checks what each stage
+ * promises. */
 #include "protocol/table.h"
 #include "tests/support/random.h"
 #include "viewer/export/metrics.h"
 #include "viewer/export/report.h"
+#include "viewer/model/comparison.h"
 #include "viewer/source/splitter.h"
+#include "viewer/tui/ui.h"
 
 #include <assert.h>
 #include <cJSON.h>
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Random bytes rarely get past the JSON parser, so most mutations swap a number for one of these. */
+/* Random bytes rarely get past the JSON parser, so most mutations swap a number for one of these.
+ */
 static const char *const edge_values[] = {
-    "0",          "1",          "2",                "3",                   "7",
-    "447",        "-1",         "4294967294",       "500000000",           "1e999",
-    "null",       "[]",         "9007199254740992", "9223372036854774784",
+    "0",
+    "1",
+    "2",
+    "3",
+    "7",
+    "447",
+    "-1",
+    "4294967294",
+    "500000000",
+    "1e999",
+    "null",
+    "[]",
+    "9007199254740992",
+    "9223372036854774784",
 };
 
 static bool is_digit(uint8_t byte)
@@ -50,7 +66,7 @@ static void check_printable(const char *text)
         assert(*text == '\n' || *text == '\t' || ((unsigned char)*text >= ' ' && *text != '\x7f'));
 }
 
-static void check_round_trip(const struct summary *summary)
+static struct summary *copy_by_round_trip(const struct summary *summary)
 {
     struct text first = {0}, second = {0}, error = {0};
     summary_encode(summary, &first);
@@ -58,9 +74,9 @@ static void check_round_trip(const struct summary *summary)
     assert(copy);
     summary_encode(copy, &second);
     assert(strcmp(text_string(&first), text_string(&second)) == 0);
-    summary_free(copy);
     text_free(&first);
     text_free(&second);
+    return copy;
 }
 
 static void check_row(const struct figures *figures, const struct row *row, enum span span)
@@ -121,32 +137,71 @@ static void check_exports(const struct fleet *fleet)
     text_free(&page);
 }
 
-static void take_pieces(struct splitter *splitter, struct fleet *fleet)
+/* Each input takes one of these ways through the pages. */
+static void check_screens(struct ui *ui, size_t choice)
+{
+    static const char *const tours[] = {"\n", "j\n", "2E\n", "3fw", "4\n", "56", "pm1\n", "b[t\t"};
+    ui_paint(ui, 0);
+    for (const char *key = tours[choice % COUNT_OF(tours)]; *key; key++) {
+        ui_press(ui, (struct key){.code = *key}, 0);
+        ui_paint(ui, 0);
+    }
+}
+
+struct readers {
+    struct ui *ui;
+    struct side before, after; /* the first summary, and the others */
+};
+
+static void take_pieces(struct splitter *splitter, struct readers *readers)
 {
     for (struct piece piece; splitter_next(splitter, &piece);) {
         assert(piece.summary || *piece.error);
         if (!piece.summary)
             continue;
         assert(!memchr(piece.json, '\n', piece.json_length));
-        check_round_trip(piece.summary);
         check_figures(piece.summary, TREE_PATHS, NO_INDEX);
         check_figures(piece.summary, TREE_CALLS, piece.summary->threads.count ? 0 : NO_INDEX);
-        fleet_add(fleet, piece.summary, true, 0);
+        side_add(readers->before.runs.count ? &readers->after : &readers->before,
+                 copy_by_round_trip(piece.summary));
+        ui_take_summary(readers->ui,
+                        &(struct arrival){piece.summary, piece.json, piece.json_length, true, 0});
     }
+}
+
+static struct terminal *volatile terminal; /* kept, or it would count as a leak */
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    setenv("TERM", "xterm-256color", 1);
+    setenv("LC_ALL", "C.UTF-8", 1);
+    FILE *nowhere = fopen("/dev/null", "r+");
+    terminal = terminal_open(nowhere, nowhere, false, &(struct text){0});
+    assert(terminal);
+    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct splitter splitter = {0};
-    struct fleet fleet = {0};
+    struct readers readers = {.ui = ui_new()};
     for (size_t at = 0, length = 1 + size % 1000; at < size; at += length) {
         splitter_add(&splitter, (const char *)data + at, length < size - at ? length : size - at);
-        take_pieces(&splitter, &fleet);
+        take_pieces(&splitter, &readers);
     }
     splitter_end(&splitter);
-    take_pieces(&splitter, &fleet);
-    check_exports(&fleet);
-    fleet_free(&fleet);
+    take_pieces(&splitter, &readers);
     splitter_free(&splitter);
+
+    check_exports(ui_fleet(readers.ui));
+    check_screens(readers.ui, size);
+    ui_free(readers.ui);
+
+    comparison programs = comparison_make(&readers.before, &readers.after);
+    comparison_free(&programs);
+    side_free(&readers.before);
+    side_free(&readers.after);
     return 0;
 }
