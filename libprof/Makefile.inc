@@ -1,1 +1,74 @@
-include_HEADERS = libprof/prof.h
+include_HEADERS = libprof/prof.h libprof/prof_disabled.h libprof/prof_inline.h
+pkgconfig_DATA = libprof.pc
+EXTRA_DIST += libprof/libprof.map
+
+# All but the machine's clocks and the publisher, for which tests can put fakes.
+libprof_core_sources = \
+	libprof/base/buckets.c libprof/base/buckets.h \
+	libprof/base/clock.c libprof/base/clock.h \
+	libprof/base/clock_source.h \
+	libprof/base/complaint.c libprof/base/complaint.h \
+	libprof/base/guard.c libprof/base/guard.h \
+	libprof/base/loss.h \
+	libprof/base/memory.c libprof/base/memory.h \
+	libprof/base/settings.c libprof/base/settings.h \
+	libprof/base/shared.h \
+	libprof/base/symbol.c libprof/base/symbol.h \
+	libprof/collect/collector.c libprof/collect/collector.h \
+	libprof/collect/fit.c libprof/collect/fit.h \
+	libprof/collect/harvest.c libprof/collect/harvest.h \
+	libprof/collect/ledger.c libprof/collect/ledger.h \
+	libprof/collect/snapshot.c libprof/collect/snapshot.h \
+	libprof/collect/snapshot_frames.c \
+	libprof/collect/snapshot_stacks.c \
+	libprof/lifecycle.c libprof/lifecycle.h \
+	libprof/measure/attention.c libprof/measure/attention.h \
+	libprof/measure/context.c libprof/measure/context.h \
+	libprof/measure/context_calls.c \
+	libprof/measure/frame.c \
+	libprof/measure/gauge.c libprof/measure/gauge.h \
+	libprof/measure/loop.h \
+	libprof/measure/pace.c libprof/measure/pace.h \
+	libprof/measure/scope.c libprof/measure/scope.h \
+	libprof/measure/site.c libprof/measure/site.h \
+	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
+	libprof/measure/slow_log.c libprof/measure/slow_log.h \
+	libprof/measure/tag.c libprof/measure/tag.h \
+	libprof/measure/thread.c libprof/measure/thread.h \
+	libprof/report.c
+
+noinst_LTLIBRARIES += libprof/libinner.la
+libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
+	libprof/base/clock_source.c \
+	libprof/publish/bell.c libprof/publish/bell.h \
+	libprof/publish/host.c libprof/publish/host.h \
+	libprof/publish/host_imports.c \
+	libprof/publish/keeper.c libprof/publish/keeper.h \
+	libprof/publish/output.c libprof/publish/output.h \
+	libprof/publish/peers.c libprof/publish/peers.h \
+	libprof/publish/publisher.c libprof/publish/publisher.h \
+	libprof/publish/subscribers.c libprof/publish/subscribers.h \
+	libprof/publish/transport.c libprof/publish/transport.h
+libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_
+libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
+libprof_libinner_la_LIBADD = $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl -lm
+
+# Symbols are bound at load time: the lazy resolver has no place in a signal handler or a scope.
+lib_LTLIBRARIES = libprof/libprof.la
+libprof_libprof_la_SOURCES =
+libprof_libprof_la_LIBADD = libprof/libinner.la
+libprof_libprof_la_LIBTOOLFLAGS = --tag=disable-static
+libprof_libprof_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,now \
+	-Wl,--version-script=$(top_srcdir)/libprof/libprof.map
+EXTRA_libprof_libprof_la_DEPENDENCIES = libprof/libprof.map
+
+# The static library is one object with its inner names made local, so that they cannot clash with
+# the program's. It is position-independent, so it can go into a plugin too.
+lib_LIBRARIES = libprof/libprof.a
+libprof_libprof_a_SOURCES =
+libprof_libprof_a_LIBADD = libprof/whole.o
+CLEANFILES += libprof/whole.o
+libprof/whole.o: libprof/libinner.la
+	$(AM_V_GEN)$(CC) -r -nostdlib -o $@.tmp \
+		-Wl,--whole-archive libprof/.libs/libinner.a -Wl,--no-whole-archive && \
+		$(OBJCOPY) --wildcard --keep-global-symbol='prof_*' $@.tmp $@ && rm $@.tmp

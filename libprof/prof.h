@@ -18,13 +18,13 @@ typedef struct prof_scope prof_scope;
 #endif
 
 /* Times the rest of the block. The name is a string literal. */
-#define PROF_SCOPE(name) PROF_BLOCK_("" name "", 0)
+#define PROF_SCOPE(name) PROF_SCOPE_("" name "", 0)
 
 /* The same, named after the function. */
-#define PROF_FUNCTION() PROF_BLOCK_(__func__, 0)
+#define PROF_FUNCTION() PROF_SCOPE_(__func__, 0)
 
 /* A scope with nothing to do: vsync, epoll, an empty queue. Its time is not a frame's work. */
-#define PROF_IDLE(name) PROF_BLOCK_("" name "", 1)
+#define PROF_IDLE(name) PROF_SCOPE_("" name "", 1)
 
 /* Plain statements, for goto, switch, or an end in another function. */
 #define PROF_BEGIN(name) PROF_BEGIN_("" name "", 0)

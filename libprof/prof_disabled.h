@@ -12,7 +12,7 @@
 #endif
 
 /* A declaration, as it is when enabled, so that other declarations may follow it. */
-#define PROF_BLOCK_(name, idle) PROF_DECLARE_(__COUNTER__, name)
+#define PROF_SCOPE_(name, idle) PROF_DECLARE_(__COUNTER__, name)
 #define PROF_DECLARE_(number, name) PROF_DECLARE_AS_(number, name)
 #define PROF_DECLARE_AS_(number, name)     \
     enum {                                 \

@@ -1,0 +1,72 @@
+/* The machine's clocks. */
+#include "libprof/base/clock_source.h"
+
+#include <fcntl.h>
+#include <stdbool.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+
+#define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/"
+
+/* 1 or 0; -1 if the kernel cannot be asked. */
+static int lists_tsc(const char *path)
+{
+    char names[256] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    ssize_t length = read(file, names, sizeof names - 1);
+    close(file);
+    return length > 0 ? strstr(names, "tsc ") || strstr(names, "tsc\n") : -1;
+}
+
+static bool cpu_promises_steady_tsc(void)
+{
+    unsigned a, b, c, d;
+    return __get_cpuid(0x80000007, &a, &b, &c, &d) && d & 1U << 8;
+}
+
+/* The kernel has compared the counters of all cores, and drops one that it finds wanting. Under a
+ * hypervisor it may prefer another clock while this one is sound. */
+const char *clock_steady_counter(void)
+{
+    bool steady = lists_tsc(CLOCKSOURCE "current_clocksource") == 1 ||
+                  (cpu_promises_steady_tsc() && lists_tsc(CLOCKSOURCE "available_clocksource"));
+    return steady ? "tsc" : NULL;
+}
+#else
+const char *clock_steady_counter(void)
+{
+#ifdef __aarch64__
+    return "cntvct"; /* the architecture promises one rate, on all cores */
+#else
+    return NULL;
+#endif
+}
+#endif
+
+static uint64_t read_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_monotonic_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
+uint64_t clock_thread_cpu_ns(void)
+{
+    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t clock_unix_ms(void)
+{
+    return read_ns(CLOCK_REALTIME) / 1000000;
+}

@@ -1,0 +1,77 @@
+/* The library's only output: one line, once, for each thing that is wrong with its set-up. */
+#include "libprof/base/complaint.h"
+
+#include "libprof/base/guard.h"
+#include "protocol/text.h"
+
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum state {
+    UNUSED,
+    WRITING,
+    WAITING,
+    PRINTED,
+};
+
+static struct complaint {
+    enum state state;
+    char line[400];
+} complaints[TOPIC_COUNT];
+
+static struct stat first_stderr;
+
+__attribute__((constructor(101))) static void note_stderr(void)
+{
+    GUARDED;
+    fstat(STDERR_FILENO, &first_stderr);
+}
+
+void complain(enum topic topic, const char *format, ...)
+{
+    struct complaint *complaint = &complaints[topic];
+    enum state unused = UNUSED;
+    if (!SWAP_IF(complaint->state, &unused, WRITING))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(complaint->line, sizeof complaint->line, format, arguments);
+    va_end(arguments);
+    PUBLISH(complaint->state, WAITING);
+}
+
+bool complaints_waiting(void)
+{
+    for (size_t topic = 0; topic < TOPIC_COUNT; topic++)
+        if (LOAD(complaints[topic].state) == WAITING)
+            return true;
+    return false;
+}
+
+/* Descriptor 2 may by now be one of the program's own files, or a full or broken pipe. */
+static bool stderr_usable(void)
+{
+    struct stat now;
+    struct pollfd ready = {.fd = STDERR_FILENO, .events = POLLOUT};
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == first_stderr.st_dev &&
+           now.st_ino == first_stderr.st_ino && poll(&ready, 1, 0) == 1 && ready.revents == POLLOUT;
+}
+
+void complaints_print(void)
+{
+    for (size_t topic = 0; topic < TOPIC_COUNT; topic++) {
+        enum state waiting = WAITING;
+        if (!SWAP_IF(complaints[topic].state, &waiting, PRINTED) || !stderr_usable())
+            continue;
+        struct text line = {0};
+        text_add(&line, "libprof: ");
+        text_add_printable(&line, complaints[topic].line);
+        text_add(&line, "\n");
+        /* Not through stdio, whose lock and buffer are the program's. */
+        (void)!write(STDERR_FILENO, text_string(&line), text_length(&line));
+        text_free(&line);
+    }
+}

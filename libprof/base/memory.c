@@ -1,0 +1,113 @@
+/* The library's memory: budgets, and arenas over pages from the kernel. */
+#include "libprof/base/memory.h"
+
+#include "libprof/base/shared.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    ALIGNMENT = 16,
+    FIRST_CHUNK_BYTES = 8 << 10,
+    LARGEST_CHUNK_BYTES = 256 << 10,
+};
+
+struct arena_chunk {
+    struct arena_chunk *older;
+    size_t size, used; /* both with this header; `used` passes `size` once it is full */
+    _Alignas(ALIGNMENT) char bytes[];
+};
+
+static const size_t allowed[BUDGET_COUNT] = {
+    [BUDGET_NAMES] = 12000000,
+    [BUDGET_THREADS] = 140000000,
+    [BUDGET_LEDGER] = 24000000,
+    [BUDGET_HISTOGRAMS] = 24000000,
+};
+static size_t taken[BUDGET_COUNT];
+
+bool budget_take(enum budget budget, size_t bytes)
+{
+    size_t before = LOAD(taken[budget]);
+    while (before + bytes <= allowed[budget])
+        if (SWAP_IF(taken[budget], &before, before + bytes))
+            return true;
+    return false;
+}
+
+void budget_return(enum budget budget, size_t bytes)
+{
+    size_t before = LOAD(taken[budget]);
+    while (!SWAP_IF(taken[budget], &before, before > bytes ? before - bytes : 0))
+        continue;
+}
+
+void budget_after_fork(void)
+{
+    taken[BUDGET_THREADS] = taken[BUDGET_LEDGER] = taken[BUDGET_HISTOGRAMS] = 0;
+}
+
+void *memory_map(size_t bytes)
+{
+    int error = errno;
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    /* Neighbouring mappings merge, and one touch could then bring in a 2 MB page. */
+    if (pages != MAP_FAILED)
+        madvise(pages, bytes, MADV_NOHUGEPAGE);
+    errno = error;
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+static struct arena_chunk *chunk_new(struct arena_chunk *older, enum budget budget, size_t bytes)
+{
+    size_t size = older ? older->size * 2 : FIRST_CHUNK_BYTES;
+    size = size < LARGEST_CHUNK_BYTES ? size : LARGEST_CHUNK_BYTES;
+    size = size > sizeof *older + bytes ? size : sizeof *older + bytes;
+    if (!budget_take(budget, size))
+        return NULL;
+    struct arena_chunk *chunk = memory_map(size);
+    if (chunk)
+        *chunk = (struct arena_chunk){older, size, sizeof *chunk};
+    else
+        budget_return(budget, size);
+    return chunk;
+}
+
+static void chunk_free(struct arena_chunk *chunk, enum budget budget)
+{
+    budget_return(budget, chunk->size);
+    munmap(chunk, chunk->size);
+}
+
+void *arena_take(struct arena *arena, enum budget budget, size_t bytes)
+{
+    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    for (;;) {
+        struct arena_chunk *chunk = ACQUIRE(arena->chunk);
+        size_t end = chunk ? ADD(chunk->used, bytes) : 0;
+        if (chunk && end <= chunk->size)
+            return (char *)chunk + end - bytes;
+        struct arena_chunk *fresh = chunk_new(chunk, budget, bytes);
+        if (!fresh)
+            return NULL;
+        if (!SWAP_IF(arena->chunk, &chunk, fresh))
+            chunk_free(fresh, budget);
+    }
+}
+
+void arena_reset(struct arena *arena, enum budget budget)
+{
+    struct arena_chunk *chunk = arena->chunk;
+    if (!chunk)
+        return;
+    while (chunk->older) {
+        struct arena_chunk *older = chunk->older;
+        chunk_free(chunk, budget);
+        chunk = older;
+    }
+    memset(chunk->bytes, 0, chunk->size - sizeof *chunk);
+    chunk->used = sizeof *chunk;
+    arena->chunk = chunk;
+}

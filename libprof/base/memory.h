@@ -1,0 +1,35 @@
+/* The library's memory. What scopes use comes straight from the kernel, never from malloc, so it
+ * can be had in a signal handler or inside the program's own allocator. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* They come to 200 MB, which leaves 56 of the promised 256 for the summary being written. */
+enum budget {
+    BUDGET_NAMES,
+    BUDGET_THREADS,
+    BUDGET_LEDGER,
+    BUDGET_HISTOGRAMS, /* the ledger's */
+    BUDGET_COUNT,
+};
+
+/* False, with nothing taken, if the budget does not have that much. */
+bool budget_take(enum budget budget, size_t bytes);
+void budget_return(enum budget budget, size_t bytes);
+
+/* A fork child starts with these budgets whole: the pages that it inherits stay its parent's. */
+void budget_after_fork(void);
+
+/* Zeroed pages that cost nothing until they are touched, outside any budget. NULL on failure. */
+void *memory_map(size_t bytes);
+
+/* Hands out zeroed memory, which is given back all at once. Any thread may allocate. */
+struct arena {
+    struct arena_chunk *chunk;
+};
+
+void *arena_take(struct arena *arena, enum budget budget, size_t bytes);
+
+/* Keeps the first chunk, zeroed again, for the next user. */
+void arena_reset(struct arena *arena, enum budget budget);

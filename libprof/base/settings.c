@@ -1,0 +1,100 @@
+/* The PROF_ variables of the environment, read once. */
+#include "libprof/base/settings.h"
+
+#include "libprof/base/complaint.h"
+#include "protocol/utf8.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define BLANKS " \t\r\n"
+
+struct settings settings;
+
+static const char *read_variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value ? value : "";
+}
+
+/* In any letter case, and with any blanks around it. */
+static bool is_word(const char *value, const char *word)
+{
+    value += strspn(value, BLANKS);
+    for (; *word; value++, word++)
+        if ((*value >= 'A' && *value <= 'Z' ? *value | 0x20 : *value) != *word) /* in any locale */
+            return false;
+    return !value[strspn(value, BLANKS)];
+}
+
+static void read_enable(const char *value)
+{
+    static const char *const words[][2] = {
+        {"0", "1"}, {"false", "true"}, {"off", "on"}, {"no", "yes"}};
+    bool known = is_word(value, "");
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        settings.start_paused |= is_word(value, words[i][0]);
+        known |= settings.start_paused || is_word(value, words[i][1]);
+    }
+    if (!known)
+        complain(TOPIC_ENABLE, "PROF_ENABLE=%.100s is not 0 or 1; profiling is on", value);
+}
+
+/* By hand, as strtod goes by the program's locale and sets its floating-point flags. */
+static void read_slow_ms(const char *value)
+{
+    const char *next = value + strspn(value, BLANKS);
+    uint64_t ns = 0;
+    for (; *next >= '0' && *next <= '9' && ns < UINT64_MAX / 100; next++)
+        ns = ns * 10 + (uint64_t)(*next - '0') * 1000000;
+    if (*next == '.')
+        for (uint64_t place = 100000; *++next >= '0' && *next <= '9'; place /= 10)
+            ns += (uint64_t)(*next - '0') * place;
+    if (ns && (is_word(next, "") || is_word(next, "ms")))
+        settings.slow_ns = ns;
+    else if (!is_word(value, ""))
+        complain(TOPIC_SLOW_MS,
+                 "PROF_SLOW_MS=%.100s is not a number above 0, such as 20 or 0.5; it is ignored",
+                 value);
+}
+
+static void read_clock(const char *value)
+{
+    settings.monotonic_clock = is_word(value, "monotonic");
+    if (!settings.monotonic_clock && !is_word(value, ""))
+        complain(TOPIC_CLOCK, "PROF_CLOCK=%.100s is not \"monotonic\"; it is ignored", value);
+}
+
+/* Returns where the value begins in `path`. */
+static size_t read_path(const char *name, enum topic topic, char path[PATH_MAX])
+{
+    const char *value = read_variable(name);
+    size_t start = 0;
+    if (*value && *value != '/' && getcwd(path, PATH_MAX - 1)) {
+        start = strlen(path);
+        path[start++] = '/';
+    }
+    if ((size_t)snprintf(path + start, PATH_MAX - start, "%s", value) < PATH_MAX - start)
+        return start;
+    complain(topic, "%s is too long for a path; it is ignored", name);
+    *path = '\0';
+    return 0;
+}
+
+void settings_read(void)
+{
+    const char *name = read_variable("PROF_NAME");
+    utf8_copy(settings.name, sizeof settings.name, *name ? name : program_invocation_short_name);
+    utf8_copy(settings.build, sizeof settings.build, read_variable("PROF_BUILD"));
+    read_enable(read_variable("PROF_ENABLE"));
+    read_slow_ms(read_variable("PROF_SLOW_MS"));
+    read_clock(read_variable("PROF_CLOCK"));
+    read_path("PROF_DIR", TOPIC_DIR, settings.dir);
+    settings.output_as_given = read_path("PROF_OUTPUT", TOPIC_OUTPUT, settings.output);
+    const char *connect = read_variable("PROF_CONNECT");
+    if (strlen(connect) < sizeof settings.connect)
+        memcpy(settings.connect, connect, strlen(connect) + 1);
+    else
+        complain(TOPIC_CONNECT, "PROF_CONNECT is too long; it is ignored");
+}

@@ -1,0 +1,18 @@
+/* The PROF_ variables of the environment, read once. */
+#pragma once
+
+#include "protocol/summary.h"
+
+#include <limits.h>
+
+/* A text is empty where its variable is not set, or is unusable. */
+extern struct settings {
+    char name[SUMMARY_MAX_NAME + 1], build[SUMMARY_MAX_NAME + 1];
+    char dir[PATH_MAX], output[PATH_MAX]; /* absolute, so that chdir changes nothing */
+    size_t output_as_given;               /* where the part in which %p counts begins */
+    char connect[PATH_MAX];
+    uint64_t slow_ns; /* 0: adapt to the program */
+    bool start_paused, monotonic_clock;
+} settings;
+
+void settings_read(void);

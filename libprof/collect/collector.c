@@ -1,0 +1,142 @@
+/* Gathers every thread's counters into the ledger, and makes summaries of it. */
+#include "libprof/collect/collector.h"
+
+#include "libprof/base/clock.h"
+#include "libprof/base/loss.h"
+#include "libprof/base/settings.h"
+#include "libprof/collect/harvest.h"
+#include "libprof/collect/ledger.h"
+#include "libprof/collect/snapshot.h"
+#include "libprof/measure/slow_frame.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define CHECK_ALL_NS (10000 * NS_PER_MS)
+
+uint64_t losses[LOSS_COUNT];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t start_ns; /* by the monotonic clock; 0 before the first scope */
+static uint64_t window_start_ns, all_checked_ns;
+
+void collector_start(void)
+{
+    for (size_t kind = 0; kind < LOSS_COUNT; kind++)
+        if (kind != LOSS_GAUGES) /* a site past that limit is counted only once */
+            STORE(losses[kind], 0);
+    STORE(start_ns, clock_monotonic_ns());
+}
+
+void collector_after_fork(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    memset(&ledger, 0, sizeof ledger);
+    start_ns = window_start_ns = slow_frame_count = 0;
+}
+
+/* A thread whose first scope comes after its destructors have run cannot say that it is ending. */
+static bool has_ended(const struct thread *thread, bool ask_kernel)
+{
+    enum thread_state state = ACQUIRE(thread->state);
+    if (state == THREAD_LIVE && (ask_kernel || thread->run.outlives_destructors))
+        return syscall(SYS_tgkill, getpid(), thread->run.tid, 0) != 0 && errno == ESRCH;
+    return state == THREAD_ENDED;
+}
+
+static void reap(void)
+{
+    clock_tune();
+    uint64_t now_ns = clock_monotonic_ns();
+    bool check_all = now_ns - all_checked_ns >= CHECK_ALL_NS;
+    all_checked_ns = check_all ? now_ns : all_checked_ns;
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        if (has_ended(thread, check_all)) {
+            STORE(thread->state, THREAD_ENDED);
+            harvest_thread(thread);
+            thread_recycle(thread);
+        }
+    }
+}
+
+void collector_reap(bool wait)
+{
+    if ((wait ? pthread_mutex_lock(&lock) : pthread_mutex_trylock(&lock)) != 0)
+        return;
+    reap();
+    pthread_mutex_unlock(&lock);
+}
+
+/* Returns the time that the counters are of. */
+static uint64_t collect(void)
+{
+    reap();
+    uint64_t now_ns = clock_monotonic_ns();
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        enum thread_state state = ACQUIRE(thread->state);
+        if (state == THREAD_LIVE || state == THREAD_ENDED)
+            harvest_thread(thread);
+    }
+    ledger_settle();
+    return now_ns;
+}
+
+static void end_window_at(uint64_t now_ns)
+{
+    ledger_next_window();
+    window_start_ns = now_ns;
+}
+
+void collector_skip_window(void)
+{
+    pthread_mutex_lock(&lock);
+    end_window_at(collect());
+    pthread_mutex_unlock(&lock);
+}
+
+static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
+{
+    /* What `make bench` shows a scope to cost, in hundredths of the readings that it makes. */
+    enum {
+        COST_PERCENT = 120
+    };
+    struct utsname machine = {0};
+    uname(&machine);
+    summary->host = summary_keep(summary, machine.nodename);
+    summary->name = settings.name;
+    summary->build = settings.build;
+    summary->clock = clock_facts.name;
+    summary->pid = (uint32_t)getpid();
+    summary->time_ms = clock_unix_ms();
+    summary->uptime_ns = now_ns - began_ns;
+    summary->window_ns = now_ns - (window_start_ns ? window_start_ns : began_ns);
+    summary->paused = clock_is_paused();
+    summary->slow_frame_count = LOAD(slow_frame_count);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        summary->cost_ns[span] = (uint64_t)((unsigned __int128)ledger.clock_reads[span] *
+                                            clock_facts.read_ps * COST_PERCENT / 100 / 1000);
+    for (size_t kind = 0; kind < LOSS_COUNT; kind++)
+        summary->losses[kind] += LOAD(losses[kind]);
+    return summary->host != NULL;
+}
+
+struct summary *collector_summarize(bool end_window)
+{
+    struct summary *summary = summary_new();
+    if (!summary)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    uint64_t began_ns = LOAD(start_ns), now_ns = collect();
+    began_ns = began_ns ? began_ns : now_ns;
+    bool whole = snapshot_fill(summary, began_ns) && label(summary, began_ns, now_ns);
+    if (whole && end_window)
+        end_window_at(now_ns);
+    pthread_mutex_unlock(&lock);
+    if (whole)
+        return summary;
+    summary_free(summary);
+    return NULL;
+}

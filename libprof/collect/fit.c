@@ -1,0 +1,149 @@
+/* Makes a summary fit the size limit. */
+#include "libprof/collect/fit.h"
+
+#include "protocol/codec.h"
+#include "protocol/map.h"
+
+enum {
+    LIMIT = SUMMARY_MAX_BYTES - 1, /* the line end follows */
+    /* No more than this many contexts can fit, so there is no need to encode them to find out. */
+    MOST_THAT_FIT = 40000,
+};
+
+static size_t histogram_bytes(const struct summary_context *context)
+{
+    size_t bytes = 0;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        bytes += context->in[span].calls.histogram ? strlen(context->in[span].calls.histogram) : 0;
+    return bytes;
+}
+
+static size_t all_histogram_bytes(const struct summary *summary)
+{
+    size_t bytes = 0;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        bytes += histogram_bytes(context);
+    return bytes;
+}
+
+static void drop_histogram(struct summary *summary, struct summary_context *context)
+{
+    summary->losses[LOSS_HISTOGRAMS] += histogram_bytes(context) != 0;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        context->in[span].calls.histogram = NULL;
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+    uint64_t a = (*(struct summary_context *const *)left)->in[SPAN_RUN].calls.sum_ns;
+    uint64_t b = (*(struct summary_context *const *)right)->in[SPAN_RUN].calls.sum_ns;
+    return (a > b) - (a < b);
+}
+
+static bool drop_coldest_histograms(struct summary *summary, size_t bytes)
+{
+    ARRAY(struct summary_context *) coldest = {0};
+    if (!array_resize(&coldest, summary->contexts.count) || !coldest.items)
+        return false;
+    for (size_t i = 0; i < coldest.count; i++)
+        coldest.items[i] = &summary->contexts.items[i];
+    qsort(coldest.items, coldest.count, sizeof *coldest.items, compare_heat);
+    for (size_t i = 0, dropped = 0; i < coldest.count && dropped < bytes; i++) {
+        dropped += histogram_bytes(coldest.items[i]);
+        drop_histogram(summary, coldest.items[i]);
+    }
+    array_free(&coldest);
+    return true;
+}
+
+/* Paths stand in the order of the contexts that first used them, so the contexts that stay use a
+ * run of paths from the start. The rest go. Returns the overflow row's path. */
+static uint32_t cut_paths(struct summary *summary, uint32_t most_contexts)
+{
+    uint32_t kept = 0, overflow = 0;
+    for (uint32_t i = 0; i < most_contexts; i++)
+        if (summary->contexts.items[i].path >= kept)
+            kept = summary->contexts.items[i].path + 1;
+    const struct summary_path *paths = summary->paths.items;
+    while (overflow < kept &&
+           (paths[overflow].parent != NO_INDEX || strcmp(paths[overflow].name, OVERFLOW_NAME) != 0))
+        overflow++;
+    if (overflow == kept) {
+        if (!array_resize(&summary->paths, kept + 1))
+            return NO_INDEX;
+        summary->paths.items[overflow] = (struct summary_path){OVERFLOW_NAME, NO_INDEX, NULL, 0};
+    } else {
+        summary->paths.count = kept;
+    }
+
+    ARRAY_FOR_EACH (stack, &summary->stacks)
+        ARRAY_FOR_EACH (scope, &stack->scopes)
+            scope->path = scope->path < kept ? scope->path : overflow;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        ARRAY_FOR_EACH (blame, &frame->scopes)
+            blame->path = blame->path < kept ? blame->path : overflow;
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        ARRAY_FOR_EACH (blame, &situation->scopes)
+            blame->path = blame->path < kept ? blame->path : overflow;
+    return overflow;
+}
+
+/* Each folded context goes under its nearest caller that stays, so the callers' totals hold. */
+static bool fold(struct summary *summary, uint32_t most_contexts)
+{
+    struct summary_context *contexts = summary->contexts.items;
+    uint32_t overflow = cut_paths(summary, most_contexts), count = most_contexts;
+    struct map targets = {0};
+    ARRAY(uint32_t) anchors = {0};
+    bool fits = overflow != NO_INDEX && array_resize(&anchors, summary->contexts.count);
+    for (uint32_t i = most_contexts; fits && i < summary->contexts.count; i++) {
+        drop_histogram(summary, &contexts[i]);
+        struct summary_context folded = contexts[i];
+        if (folded.caller != NO_INDEX && folded.caller >= most_contexts)
+            folded.caller = anchors.items[folded.caller];
+        anchors.items[i] = folded.caller;
+        folded.path = overflow;
+
+        uint64_t key = (uint64_t)folded.caller << 32 | folded.thread << 1 | folded.idle;
+        const uint64_t *target = map_find(&targets, key);
+        for (enum span span = SPAN_RUN; target && span < SPAN_COUNT; span++)
+            context_counters_add(&contexts[*target].in[span], &folded.in[span]);
+        if (!target) {
+            fits = map_put(&targets, key, count);
+            contexts[count++] = folded;
+        }
+    }
+    summary->contexts.count = count;
+    map_free(&targets);
+    array_free(&anchors);
+    return fits;
+}
+
+bool fit_encode(struct summary *summary, uint32_t *most_contexts, struct text *json)
+{
+    if (summary->contexts.count > MOST_THAT_FIT && *most_contexts > MOST_THAT_FIT)
+        *most_contexts = MOST_THAT_FIT;
+    if (summary->contexts.count > *most_contexts && !fold(summary, *most_contexts))
+        return false;
+    size_t histograms = all_histogram_bytes(summary);
+    if (histograms > LIMIT && !drop_coldest_histograms(summary, histograms - LIMIT))
+        return false;
+
+    while (summary_encode(summary, json) && text_length(json) > LIMIT) {
+        size_t length = text_length(json), count = summary->contexts.count;
+        text_free(json);
+        if (all_histogram_bytes(summary)) {
+            /* A little more than is needed, as the count of losses grows longer. */
+            if (!drop_coldest_histograms(summary, length - LIMIT + 64))
+                return false;
+            continue;
+        }
+        /* With a tenth to spare, as counters grow longer too. */
+        count = count < *most_contexts ? count : *most_contexts;
+        *most_contexts = (uint32_t)(count * LIMIT / length * 9 / 10);
+        if (!count || !fold(summary, *most_contexts))
+            return false;
+    }
+    text_add(json, "\n");
+    return !json->failed;
+}

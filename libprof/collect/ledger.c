@@ -1,0 +1,139 @@
+/* What all threads have measured, summed by thread name. */
+#include "libprof/collect/ledger.h"
+
+#include "libprof/measure/site.h"
+#include "protocol/map.h"
+#include "protocol/utf8.h"
+
+#define OTHER_THREADS "(other)"
+
+enum {
+    CHAINS = 1 << 13,
+    MAX_ENTRIES = 49152, /* more than fit in a summary; the budget has room for overflow's too */
+};
+
+struct ledger ledger;
+
+static void *take(size_t bytes)
+{
+    return arena_take(&ledger.arena, BUDGET_LEDGER, bytes);
+}
+
+struct group *ledger_group(const char *name, bool marks_frames)
+{
+    struct group wanted = {.marks_frames = marks_frames, .first_mark = UINT64_MAX};
+    utf8_copy(wanted.name, sizeof wanted.name, name);
+    for (uint32_t i = 0; i < ledger.group_count; i++)
+        if (ledger.groups[i]->marks_frames == marks_frames &&
+            strcmp(ledger.groups[i]->name, wanted.name) == 0)
+            return ledger.groups[i];
+    if (ledger.group_count >= MAX_GROUPS && strcmp(name, OTHER_THREADS) != 0)
+        return ledger_group(OTHER_THREADS, marks_frames);
+
+    struct group *group = take(sizeof *group);
+    if (group) {
+        *group = wanted;
+        group->index = ledger.group_count++;
+        ledger.groups[group->index] = group;
+    }
+    return group;
+}
+
+struct entry *ledger_entry(struct group *group, struct entry *caller, const struct symbol *path,
+                           bool idle)
+{
+    ledger.chains = ledger.chains ? ledger.chains : take(CHAINS * sizeof *ledger.chains);
+    if (!ledger.chains)
+        return NULL;
+    uint64_t hash = hash_number(caller ? (uintptr_t)caller : (uintptr_t)group, path->index);
+    struct entry **chain = &ledger.chains[hash % CHAINS], *entry;
+    for (entry = *chain; entry; entry = entry->next_in_chain)
+        if (entry->caller == caller && entry->path == path && entry->group == group &&
+            entry->idle == idle)
+            return entry;
+    if (ledger.entry_count >= MAX_ENTRIES && path != &overflow_path && path != &unscoped_path)
+        return caller && caller->path == &overflow_path && caller->idle == idle
+                   ? caller
+                   : ledger_entry(group, caller, &overflow_path, idle);
+
+    entry = take(sizeof *entry);
+    if (!entry)
+        return NULL;
+    *entry = (struct entry){.group = group, .caller = caller, .path = path, .idle = idle};
+    entry->index = ledger.entry_count++;
+    entry->born = UINT64_MAX;
+    entry->next_in_group = group->entries;
+    entry->next_in_chain = *chain;
+    *(ledger.last_entry ? &ledger.last_entry->next : &ledger.first_entry) = entry;
+    return ledger.last_entry = group->entries = *chain = entry;
+}
+
+static void empty_recent(struct tally *tally)
+{
+    struct buckets *recent = tally->buckets[SPAN_RECENT];
+    if (recent)
+        memset(recent->counts, 0, (recent->end - recent->first) * sizeof *recent->counts);
+}
+
+void entry_enter_window(struct entry *entry)
+{
+    if (entry->window == ledger.window)
+        return;
+    entry->window = ledger.window;
+    entry->in[SPAN_RECENT] = (struct context_counters){0};
+    empty_recent(&entry->tally);
+}
+
+void tally_add(struct tally *tally, enum span last_span, unsigned bucket, uint64_t count)
+{
+    for (enum span span = SPAN_RUN; span <= last_span && !tally->histogram_lost; span++) {
+        uint64_t *place = buckets_reach(&tally->buckets[span], bucket, &ledger.histogram_arena,
+                                        BUDGET_HISTOGRAMS);
+        if (place)
+            *place += count;
+        else
+            tally->histogram_lost = true;
+    }
+}
+
+void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)
+{
+    entry->unsettled_self_ns += self_ns;
+    entry->unsettled_count += count;
+    if (entry->unsettled || !(self_ns || count))
+        return;
+    entry->unsettled = true;
+    entry->next_unsettled = ledger.unsettled;
+    ledger.unsettled = entry;
+}
+
+void ledger_settle(void)
+{
+    bool frame_ended = false;
+    for (uint32_t i = 0; i < ledger.group_count; i++)
+        frame_ended |= ledger.groups[i]->frames[SPAN_RECENT].work.count != 0;
+    for (struct entry **link = &ledger.unsettled, *entry; frame_ended && (entry = *link);) {
+        if (entry->born >= ledger.last_mark) {
+            link = &entry->next_unsettled;
+            continue;
+        }
+        entry_enter_window(entry);
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+            entry->in[span].framed_self_ns += entry->unsettled_self_ns;
+            entry->in[span].framed_count += entry->unsettled_count;
+        }
+        entry->unsettled_self_ns = entry->unsettled_count = 0;
+        entry->unsettled = false;
+        *link = entry->next_unsettled;
+    }
+}
+
+void ledger_next_window(void)
+{
+    ledger.window++;
+    ledger.clock_reads[SPAN_RECENT] = 0;
+    for (uint32_t i = 0; i < ledger.group_count; i++) {
+        ledger.groups[i]->frames[SPAN_RECENT] = (struct frame_counters){0};
+        empty_recent(&ledger.groups[i]->tally);
+    }
+}

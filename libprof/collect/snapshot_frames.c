@@ -1,0 +1,130 @@
+/* Copies into a summary what tells frames apart: tags, slow frames and situations. */
+#include "libprof/base/clock.h"
+#include "libprof/collect/snapshot.h"
+#include "libprof/measure/site.h"
+
+enum {
+    MAX_SITUATIONS = 512
+};
+
+struct path_time {
+    const struct symbol *path;
+    uint64_t here_ns, framed_ns;
+};
+
+struct frames_part {
+    struct snapshot *snapshot;
+    uint32_t tag_of_slot[TAG_SLOTS];
+    ARRAY(struct path_time) times; /* by a path's index; zero between uses */
+};
+
+static void add_tags(struct frames_part *part)
+{
+    struct summary *summary = part->snapshot->summary;
+    for (unsigned slot = 0; slot < TAG_SLOTS; slot++) {
+        struct summary_tag tag;
+        part->tag_of_slot[slot] = (uint32_t)summary->tags.count;
+        if (tag_describe(slot, &tag) && snapshot_push(part->snapshot, &summary->tags))
+            summary->tags.items[summary->tags.count - 1] = tag;
+    }
+}
+
+static void add_blames(struct snapshot *snapshot, const struct blames *blames, summary_blames *out)
+{
+    for (const struct blame *blame = blames->items; blame < blames->items + blames->count;
+         blame++) {
+        struct summary_blame *added = snapshot_push(snapshot, out);
+        if (added)
+            *added = (struct summary_blame){snapshot_path(snapshot, blame->path), blame->self_ns,
+                                            blame->usual_ns};
+    }
+}
+
+static void add_slow_frame(struct frames_part *part, const struct slow_frame *frame,
+                           uint64_t start_ns)
+{
+    struct snapshot *snapshot = part->snapshot;
+    struct summary_slow_frame *added = snapshot_push(snapshot, &snapshot->summary->slow_frames);
+    if (!added)
+        return;
+    *added = (struct summary_slow_frame){
+        .id = frame->id,
+        .thread = snapshot_thread(snapshot, ledger.groups[frame->group]),
+        .uptime_ns = clock_between(start_ns, frame->monotonic_ns),
+        .length_ns = frame->length_ns,
+        .work_ns = frame->work_ns,
+        .usual_work_ns = frame->usual_work_ns,
+        .cpu_ns = frame->cpu_ns,
+    };
+    snapshot->failed |= !array_resize(&added->tags, frame->tags.count);
+    for (size_t i = 0; i < added->tags.count; i++)
+        added->tags.items[i] = part->tag_of_slot[frame->tags.slots[i]];
+    add_blames(snapshot, &frame->blames, &added->scopes);
+}
+
+/* The paths whose self time in a mean frame is most above that in the loop's other frames. */
+static struct blames compare_with_elsewhere(struct frames_part *part, const struct group *group,
+                                            unsigned slot)
+{
+    struct blames blames = {0};
+    uint64_t frames = group->by_tag[slot].frames;
+    uint64_t others = clock_between(frames, group->frames[SPAN_RUN].work.count);
+    if (!others)
+        return blames;
+    part->snapshot->failed |= !array_resize(&part->times, PATH_INDEXES);
+    if (part->snapshot->failed)
+        return blames;
+
+    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
+        struct path_time *time = &part->times.items[entry->path->index];
+        if (entry->idle)
+            continue;
+        time->path = entry->path;
+        time->here_ns += entry->self_ns_by_tag ? entry->self_ns_by_tag[slot] : 0;
+        time->framed_ns += entry->in[SPAN_RUN].framed_self_ns;
+    }
+    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
+        struct path_time *time = &part->times.items[entry->path->index];
+        struct blame blame = {time->path, time->here_ns / frames,
+                              clock_between(time->here_ns, time->framed_ns) / others};
+        if (blame.self_ns > blame.usual_ns)
+            blames_offer(&blames, blame);
+        *time = (struct path_time){0};
+    }
+    return blames;
+}
+
+static void add_situation(struct frames_part *part, const struct group *group, unsigned slot)
+{
+    struct snapshot *snapshot = part->snapshot;
+    if (snapshot->summary->situations.count >= MAX_SITUATIONS) {
+        snapshot->summary->losses[LOSS_TAGS]++;
+        return;
+    }
+    struct summary_situation *added = snapshot_push(snapshot, &snapshot->summary->situations);
+    if (!added)
+        return;
+    const struct tag_totals *totals = &group->by_tag[slot];
+    *added = (struct summary_situation){
+        .tag = part->tag_of_slot[slot],
+        .thread = snapshot_thread(snapshot, group),
+        .frames = totals->frames,
+        .work_ns = totals->work,
+        .worst_ns = totals->max_work,
+    };
+    struct blames blames = compare_with_elsewhere(part, group, slot);
+    add_blames(snapshot, &blames, &added->scopes);
+}
+
+void snapshot_frames(struct snapshot *snapshot, uint64_t start_ns)
+{
+    struct frames_part part = {.snapshot = snapshot};
+    add_tags(&part);
+    for (size_t i = 0; i < ledger.slow.count; i++)
+        add_slow_frame(&part, &ledger.slow.frames[i], start_ns);
+    for (uint32_t i = 0; i < ledger.group_count; i++)
+        for (unsigned slot = 0; slot < TAG_SLOTS; slot++)
+            if (ledger.groups[i]->by_tag[slot].frames)
+                add_situation(&part, ledger.groups[i], slot);
+    array_free(&part.times);
+}

@@ -1,0 +1,145 @@
+/* The library's life in a process: its start, pauses, forks, the ends of threads, and its own. */
+#include "libprof/lifecycle.h"
+
+#include "libprof/base/guard.h"
+#include "libprof/base/settings.h"
+#include "libprof/collect/collector.h"
+#include "libprof/measure/attention.h"
+#include "libprof/measure/scope.h"
+#include "libprof/publish/keeper.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum {
+    EXIT_WAIT_MS = 90,
+    SHUTDOWN_WAIT_MS = 2000, /* the program has asked for it, so a large summary gets its time */
+};
+
+int prof_paused;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_key_t thread_end_key;
+static bool prepared, has_key;
+static pid_t running_in; /* the process whose run has started, or 0 */
+static bool stopped;
+
+/* Our threads and destructors run this code, so a dlclose must not take it away: neither from the
+ * shared library, nor from a plugin that has the static one inside. */
+__attribute__((constructor(101))) static void stay_loaded(void)
+{
+    GUARDED;
+    Dl_info info;
+    struct link_map *object = NULL;
+    if (dladdr1(&once, &info, (void **)&object, RTLD_DL_LINKMAP) && object && *object->l_name)
+        dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+static void set_paused(bool paused)
+{
+    clock_set_paused(paused);
+    /* When two threads do this at once, the flag ends up as the clock does. */
+    do {
+        paused = clock_is_paused();
+        EXCHANGE(prof_paused, paused);
+    } while (paused != clock_is_paused());
+    attention_demand_all();
+}
+
+static void stop(unsigned wait_ms)
+{
+    GUARDED;
+    /* A child of vfork or clone has our memory but not our threads. */
+    pid_t running = ACQUIRE(running_in);
+    if ((running && running != getpid()) || EXCHANGE(stopped, true))
+        return;
+    if (running)
+        keeper_stop(wait_ms);
+    if (ACQUIRE(prepared))
+        set_paused(true);
+}
+
+/* With this priority it runs after the program's exit handlers and destructors. */
+__attribute__((destructor(101))) static void stop_at_exit(void)
+{
+    stop(EXIT_WAIT_MS);
+}
+
+void prof_shutdown(void)
+{
+    stop(SHUTDOWN_WAIT_MS);
+}
+
+static void end_thread(void *unused)
+{
+    (void)unused;
+    GUARDED;
+    if (!thread_self || thread_self->run.inherited)
+        return;
+    scope_end_all();
+    thread_retire();
+    collector_reap(false);
+}
+
+/* The rest waits for the child's first scope, which many children never reach. */
+static void enter_child(void)
+{
+    running_in = 0;
+    budget_after_fork();
+    attention_after_fork();
+    thread_after_fork();
+    collector_after_fork();
+    keeper_after_fork();
+}
+
+static void prepare(void)
+{
+    settings_read();
+    clock_start(!settings.monotonic_clock);
+    has_key = pthread_key_create(&thread_end_key, end_thread) == 0;
+    /* Now and not at load time: handlers run before a fork in the reverse of this order, and ours
+     * needs the program's allocator not to have locked itself yet. */
+    pthread_atfork(keeper_before_fork, keeper_fork_done, enter_child);
+    at_quick_exit(stop_at_exit);
+    if (settings.start_paused || LOAD(stopped))
+        set_paused(true);
+    PUBLISH(prepared, true);
+}
+
+void lifecycle_prepare(void)
+{
+    if (ACQUIRE(prepared))
+        return;
+    GUARDED;
+    pthread_once(&once, prepare);
+}
+
+bool lifecycle_join(void)
+{
+    if (thread_is_ours())
+        return false;
+    lifecycle_prepare();
+    if (LOAD(prof_paused))
+        return false;
+
+    GUARDED;
+    pid_t none = 0;
+    if (!LOAD(running_in) && SWAP_IF(running_in, &none, getpid())) {
+        collector_start();
+        keeper_start();
+    }
+    if (thread_self)
+        thread_start_afresh(thread_self);
+    else if (thread_register() && has_key)
+        pthread_setspecific(thread_end_key, thread_self);
+    return true;
+}
+
+void prof_enable(bool enabled)
+{
+    lifecycle_prepare();
+    if (!LOAD(stopped) && enabled == clock_is_paused())
+        set_paused(!enabled);
+}

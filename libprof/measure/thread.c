@@ -1,0 +1,186 @@
+/* What the library keeps for each thread: its making, its stack and its reuse. */
+#include "libprof/measure/thread.h"
+
+#include "libprof/base/clock.h"
+#include "libprof/measure/attention.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    STACK_STEP = 256
+};
+
+/* No key leads to it, and it leads to none. As a block it sends PROF_END to the library. */
+struct context ghost_context = {.hot = {.gate = UINT64_MAX, .flags = PROF_BLOCK_}};
+
+/* What the fast path sees on a thread without its own: it turns back at the first test, and so
+ * never writes here. */
+static struct prof_open no_stack = {&ghost_context.hot, 0};
+static struct prof_thread no_thread = {.top = &no_stack};
+
+THREAD_LOCAL struct prof_thread *prof_this_thread = &no_thread;
+THREAD_LOCAL struct thread *thread_self;
+
+static THREAD_LOCAL bool retired_before;
+static struct thread *threads;
+static int free_count;
+
+struct thread *thread_first(void)
+{
+    return ACQUIRE(threads);
+}
+
+static struct thread *reuse(void)
+{
+    for (struct thread *thread = thread_first(); thread && LOAD(free_count) > 0;
+         thread = thread->next) {
+        enum thread_state expected = THREAD_FREE;
+        if (LOAD(thread->state) == THREAD_FREE &&
+            SWAP_IF(thread->state, &expected, THREAD_STARTING)) {
+            ADD(free_count, -1);
+            return thread;
+        }
+    }
+    return NULL;
+}
+
+static struct thread *make(void)
+{
+    size_t touched = offsetof(struct thread, stack) + STACK_STEP * sizeof(struct prof_open);
+    if (!budget_take(BUDGET_THREADS, touched))
+        return NULL;
+    struct thread *thread = memory_map(sizeof *thread);
+    if (!thread) {
+        budget_return(BUDGET_THREADS, touched);
+        return NULL;
+    }
+    thread->state = THREAD_STARTING;
+    thread->paid_end = thread->stack + STACK_STEP;
+    thread->hot.top = thread->stack;
+    thread->next = LOAD(threads);
+    while (!SWAP_IF(threads, &thread->next, thread))
+        continue;
+    return thread;
+}
+
+/* From now, as the calling thread. The fast path stays shut until attention_pay opens it. */
+static void begin_run(struct thread *thread)
+{
+    struct thread_run *run = &thread->run;
+    run->tid = (uint32_t)syscall(SYS_gettid);
+    prctl(PR_GET_NAME, run->name);
+    run->outlives_destructors = retired_before;
+    run->inherited = false;
+    STORE(run->saw_first_mark, false);
+    STORE(run->loop, NULL);
+    STORE(run->orphans, 0);
+    STORE(run->blocks_unwound, 0);
+    run->group = NULL;
+    attention_demand(thread);
+
+    struct clock_reading now = clock_read();
+    STORE(run->offset, now.offset);
+    STORE(thread->hot.last, now.ticks);
+    thread->hot.max_gap = 250 * clock_facts.ticks_per_ms;
+    for (struct prof_open *open = thread->stack; open <= thread->hot.top; open++)
+        open->start = now.ticks;
+    PUBLISH(thread->state, THREAD_LIVE);
+}
+
+bool thread_is_ours(void)
+{
+    static THREAD_LOCAL enum {
+        UNKNOWN,
+        OURS,
+        THEIRS
+    } owner;
+    if (owner == UNKNOWN) {
+        char name[THREAD_NAME_SIZE] = "";
+        prctl(PR_GET_NAME, name);
+        owner = strcmp(name, OWN_THREAD_NAME) == 0 ? OURS : THEIRS;
+    }
+    return owner == OURS;
+}
+
+struct thread *thread_register(void)
+{
+    struct thread *thread = reuse();
+    thread = thread ? thread : make();
+    if (!thread)
+        return NULL;
+    if (!context_tree_start(&thread->tree)) {
+        thread_recycle(thread);
+        return NULL;
+    }
+    for (size_t slot = 0; slot < PROF_CACHE_SLOTS_; slot++)
+        thread->hot.cache[slot] = &ghost_context.hot;
+    thread->stack[0].context = &thread->tree.root->hot;
+    STORE(thread->hot.top, thread->stack);
+    begin_run(thread);
+    thread_self = thread;
+    prof_this_thread = &thread->hot;
+    return thread;
+}
+
+void thread_retire(void)
+{
+    struct thread *thread = thread_self;
+    prof_this_thread = &no_thread;
+    thread_self = NULL;
+    retired_before = true;
+    PUBLISH(thread->state, THREAD_ENDED);
+}
+
+void thread_recycle(struct thread *thread)
+{
+    arena_reset(&thread->tree.arena, BUDGET_THREADS);
+    thread->tree = (struct context_tree){.arena = thread->tree.arena};
+    PUBLISH(thread->state, THREAD_FREE);
+    ADD(free_count, 1);
+}
+
+void thread_after_fork(void)
+{
+    threads = thread_self;
+    free_count = 0;
+    if (!threads)
+        return;
+    threads->next = NULL;
+    threads->state = THREAD_STARTING;
+    threads->run.inherited = true;
+    attention_demand(threads);
+}
+
+void thread_start_afresh(struct thread *thread)
+{
+    CONTEXT_FOR_EACH(context, &thread->tree)
+    context_zero(context);
+    begin_run(thread);
+}
+
+bool thread_has_room(struct thread *thread, const struct prof_open *top)
+{
+    if (top + 1 < thread->paid_end)
+        return true;
+    struct prof_open *end = thread->stack + THREAD_MAX_OPEN + 1;
+    if (thread->paid_end == end || !budget_take(BUDGET_THREADS, STACK_STEP * sizeof *top))
+        return false;
+    thread->paid_end = end - thread->paid_end > STACK_STEP ? thread->paid_end + STACK_STEP : end;
+    attention_demand(thread); /* to move the fast path's limit */
+    return true;
+}
+
+struct prof_open *thread_pop(struct thread *thread, struct prof_open *top)
+{
+    if (thread_orphaned(thread, top))
+        __atomic_and_fetch(&thread->run.orphans, ~(1ULL << (top - thread->stack)),
+                           __ATOMIC_SEQ_CST);
+    if (!open_is_ghost(top) && !thread->run.inherited)
+        context_count_call(&thread->tree, open_context(top),
+                           clock_between(top->start, thread->hot.last));
+    return top - 1;
+}

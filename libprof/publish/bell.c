@@ -1,0 +1,24 @@
+/* Waiting and waking, on a futex. */
+#include "libprof/publish/bell.h"
+
+#include "libprof/base/shared.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+void bell_wait(struct bell *bell, uint32_t heard, uint64_t deadline_ns)
+{
+    struct timespec deadline = {(time_t)(deadline_ns / 1000000000),
+                                (long)(deadline_ns % 1000000000)};
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, heard,
+            deadline_ns == BELL_FOREVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+void bell_ring(struct bell *bell)
+{
+    ADD(bell->rings, 1);
+    syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}

@@ -1,0 +1,39 @@
+/* prof_report: the plain table, from inside the program. */
+#include "libprof/base/guard.h"
+#include "libprof/collect/collector.h"
+#include "libprof/lifecycle.h"
+#include "libprof/prof.h"
+#include "protocol/table.h"
+
+#include <errno.h>
+#include <fenv.h>
+
+static void write_report(struct text *text)
+{
+    GUARDED;
+    /* Absent figures are NaN, on which a game may have asked to trap. */
+    fenv_t callers;
+    feholdexcept(&callers);
+    struct summary *summary = collector_summarize(false);
+    struct figures figures = {0};
+    if (summary && figures_compute(&figures, summary, FIGURES_DEFAULT))
+        table_write(&figures, summary_stalled(summary) ? "stalled" : "running", COLUMN_SHARE, text);
+    else
+        text->failed = true;
+    figures_free(&figures);
+    summary_free(summary);
+    fesetenv(&callers);
+}
+
+void prof_report(FILE *stream)
+{
+    if (!stream)
+        return;
+    int error = errno;
+    struct text text = {0};
+    lifecycle_prepare();
+    write_report(&text);
+    fputs(text.failed ? "libprof: out of memory\n" : text_string(&text), stream);
+    text_free(&text);
+    errno = error;
+}
