@@ -55,10 +55,11 @@ static void stop(unsigned wait_ms)
     pid_t running = ACQUIRE(running_in);
     if ((running && running != getpid()) || EXCHANGE(stopped, true))
         return;
-    if (running)
-        keeper_stop(wait_ms);
+    /* First, so that the wait for the last summary is not in it. */
     if (ACQUIRE(prepared))
         set_paused(true);
+    if (running)
+        keeper_stop(wait_ms);
 }
 
 /* With this priority it runs after the program's exit handlers and destructors. */

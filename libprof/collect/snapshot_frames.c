@@ -62,7 +62,8 @@ static void add_slow_frame(struct frames_part *part, const struct slow_frame *fr
     add_blames(snapshot, &frame->blames, &added->scopes);
 }
 
-/* The paths whose self time in a mean frame is most above that in the loop's other frames. */
+/* The paths whose self time in a mean frame is most above that in the loop's other frames, by
+ * at least 1% of the frame's work. */
 static struct blames compare_with_elsewhere(struct frames_part *part, const struct group *group,
                                             unsigned slot)
 {
@@ -71,6 +72,7 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
     uint64_t others = clock_between(frames, group->frames[SPAN_RUN].work.count);
     if (!others)
         return blames;
+    uint64_t least_excess_ns = group->by_tag[slot].work / frames / 100;
     part->snapshot->failed |= !array_resize(&part->times, PATH_INDEXES);
     if (part->snapshot->failed)
         return blames;
@@ -87,7 +89,7 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
         struct path_time *time = &part->times.items[entry->path->index];
         struct blame blame = {time->path, time->here_ns / frames,
                               clock_between(time->here_ns, time->framed_ns) / others};
-        if (blame.self_ns > blame.usual_ns)
+        if (blame.self_ns > blame.usual_ns + least_excess_ns)
             blames_offer(&blames, blame);
         *time = (struct path_time){0};
     }

@@ -67,6 +67,7 @@ static void publish(bool last)
     summary->pid_space = run.pid_space;
     summary->sequence = ++run.sequence;
     summary->last = last;
+    summary->paused &= !last;
     add_own_cost(summary);
 
     struct text json = {0};
