@@ -1,0 +1,16 @@
+check_LTLIBRARIES += tests/screens/libscreens.la
+tests_screens_libscreens_la_SOURCES = \
+	tests/screens/game.c tests/screens/game.h \
+	tests/screens/screen.c tests/screens/screen.h
+tests_screens_libscreens_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS)
+screens_ldadd = tests/screens/libscreens.la $(LDADD)
+
+test_programs += \
+	tests/screens/findings_test tests/screens/keys_test tests/screens/processes_test \
+	tests/screens/scopes_test tests/screens/terminal_test tests/screens/time_test
+tests_screens_findings_test_LDADD = $(screens_ldadd)
+tests_screens_processes_test_LDADD = $(screens_ldadd)
+tests_screens_scopes_test_LDADD = $(screens_ldadd)
+tests_screens_terminal_test_LDADD = $(screens_ldadd)
+tests_screens_terminal_test_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS)
+tests_screens_time_test_LDADD = $(screens_ldadd)

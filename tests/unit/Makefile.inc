@@ -12,3 +12,8 @@ endif
 if VIEWER
 test_programs += tests/unit/fleet_test tests/unit/sources_test tests/unit/splitter_test
 endif
+
+if VIEWER
+test_programs += tests/unit/merge_test tests/unit/plot_test tests/unit/ranking_test \
+	tests/unit/timeline_test
+endif

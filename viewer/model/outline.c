@@ -145,6 +145,7 @@ void outline_list(struct outline *outline, const struct figures *figures, const 
     else
         mark_unfolded(outline, figures, presence);
 
+    outline->filtered = *filter;
     outline->lines.count = 0;
     ARRAY_FOR_EACH (ranked, &outline->order)
         if (presence[ranked->index] != HIDDEN)

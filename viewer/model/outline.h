@@ -21,7 +21,7 @@ struct outline_line {
 /* A zeroed one is empty, and unfolded. Folds go by row id, so they outlast any summary. */
 struct outline {
     ranked_list order; /* every row; depth first unless flat */
-    bool flat;
+    bool flat, filtered;
     ARRAY(struct outline_line) lines;
     bool all_folded;
     struct map exceptions; /* to all_folded */

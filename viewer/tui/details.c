@@ -77,8 +77,14 @@ static void paint_change(const struct ui *ui, const struct row *row, struct shee
     struct line line = {0};
     line_add(&line, 0, STYLE_PLAIN, " Since the baseline: ");
     line_add(&line, 0, verdict_style(change.verdict), "%s", verdict_name(change.verdict));
-    line_add(&line, 1, STYLE_PLAIN, ", from %s to %s a %s", phrase_duration(change.before_ms).text,
-             phrase_duration(change.after_ms).text, row->loop == NO_INDEX ? "call" : "frame");
+    const char *each = row->loop == NO_INDEX ? "call" : "frame";
+    if (isnan(change.delta_ms))
+        line_add(&line, 1, STYLE_PLAIN, ", %s a %s",
+                 phrase_duration(fmax(change.before_ms, change.after_ms)).text, each);
+    else
+        line_add(&line, 1, STYLE_PLAIN, ", from %s to %s a %s",
+                 phrase_duration(change.before_ms).text, phrase_duration(change.after_ms).text,
+                 each);
     if (isfinite(change.noise_ms))
         line_add(&line, 2, STYLE_FAINT, " (noise %s)", phrase_duration(change.noise_ms).text);
     line_paint(&line, sheet);

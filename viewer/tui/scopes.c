@@ -85,6 +85,18 @@ static void seek_match(const struct ui *ui, struct list *list)
             list_select(list, i);
 }
 
+/* What was found stays in sight when the filter goes. */
+static void unfold_to_selection(struct ui *ui, const struct list *list)
+{
+    const struct row *row = row_find(&ui->scene.figures, list->selected_id);
+    if (gauge_find(ui->scene.figures.summary, list->selected_id))
+        outline_fold(&ui->outline, GAUGES_ID, false);
+    while (row && row->parent != NO_INDEX) {
+        row = &ui->scene.figures.rows.items[row->parent];
+        outline_fold(&ui->outline, row->id, false);
+    }
+}
+
 static void arrange(struct ui *ui, enum redo redo)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
@@ -92,6 +104,8 @@ static void arrange(struct ui *ui, enum redo redo)
         scope_fields_list(ui, list);
         sort_rows(ui, list);
     }
+    if (ui->outline.filtered && !text_length(&list->filter))
+        unfold_to_selection(ui, list);
     outline_list(&ui->outline, &ui->scene.figures, text_string(&list->filter));
     list->items.count = 0;
     for (size_t i = 0; i < ui->outline.lines.count; i++)

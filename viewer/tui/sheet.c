@@ -1,6 +1,7 @@
 /* A band of the screen that is written line by line. All drawing goes through here. */
 #include "viewer/tui/sheet.h"
 
+#include <ctype.h>
 #include <curses.h>
 
 enum {
@@ -115,11 +116,18 @@ void sheet_cell(struct sheet *sheet, enum style style, int width, enum align ali
     sheet->x = end + 1;
 }
 
+/* A number keeps the word after it, which is mostly its unit. */
+static const char *word_end(const char *text)
+{
+    const char *end = strchrnul(text, ' ');
+    return *end && end > text && isdigit((unsigned char)end[-1]) ? strchrnul(end + 1, ' ') : end;
+}
+
 void sheet_wrap(struct sheet *sheet, enum style style, const char *text)
 {
     int indent = sheet->x;
     for (const char *end; *text; text = end + (*end != '\0')) {
-        end = strchrnul(text, ' ');
+        end = word_end(text);
         struct phrase word = phrase_cut(phrase_format("%.*s", (int)(end - text), text).text,
                                         sheet->width - indent, ALIGN_PATH);
         if (sheet->x > indent && sheet->x + phrase_width(word.text) > sheet->width) {

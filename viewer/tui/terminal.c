@@ -44,7 +44,8 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
     curs_set(0);
     sheet_styles_start();
     if (mouse) {
-        mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+        /* After an event that it masks out, curses waits for a key, whatever nodelay says. */
+        mousemask(ALL_MOUSE_EVENTS, NULL);
         mouseinterval(0);
     }
     return terminal;

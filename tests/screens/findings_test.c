@@ -1,0 +1,147 @@
+/* Slow frames, stalls, situations, gauges and losses. */
+#include "tests/screens/game.h"
+#include "tests/screens/screen.h"
+#include "tests/support/unit.h"
+#include "viewer/model/must.h"
+
+static void play(struct fake_program *game, int windows)
+{
+    for (int i = 0; i < windows; i++) {
+        game_play(game, GAME_SOLVE_MS);
+        screen_tick(game);
+    }
+}
+
+static void slow_frames_name_their_causes(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    play(game, 4);
+    screen_press("4");
+    assert_shown("No slow frame so far");
+    game_lag(game, "/Pathfind", 88.7);
+    play(game, 20);
+    game_lag(game, "/Save", 40)->cpu_ns = 0;
+    play(game, 96);
+
+    assert_shown("slow 48s ago: 40.0 ms, /Save 35.5 ms (usually 500 us)");
+    assert_above("22:13:32", "22:13:22");
+    assert_contains(screen_line_with("22:13:32"), "off the CPU map=desert");
+    screen_press(">g");
+    assert_contains(screen_selection(), "88.7 ms  /Pathfind");
+    assert_shown("22:13:22 on main: 88.7 ms of work (usually 5.0 ms), computing, map=desert");
+    assert_shown("84.2 ms   500 us");
+    screen_press("/save\n\n");
+    assert_shown("35.5 ms   500 us");
+    assert_hidden("/Pathfind");
+}
+
+static void a_stall_shows_its_stack_on_every_page(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    game_open_scope(game, "audio", "/Wait", 9000);
+    fake_summary(game)->stacks.items[0].scopes.items[0].idle = true;
+    play(game, 1);
+    assert_shown("audio  /Wait (idle) 9.0 s");
+    assert_hidden("STALLED");
+
+    game_open_scope(game, "main", "/Load", 3500);
+    game_open_scope(game, "main", "/Load/Lock", 3120);
+    screen_tick(game);
+    for (const char *const *page = (const char *const[]){"1", "4", "6", "5", NULL}; *page; page++) {
+        screen_press(*page);
+        assert_shown("STALLED 3.1 s  main: /Load 3.5 s › Lock 3.1 s");
+    }
+    assert_above("main 2   stalled for 3.1 s", "audio 1");
+    assert_shown("3.1 s  /Load/Lock");
+}
+
+static void a_deep_stall_keeps_its_innermost_scopes(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    for (int depth = 0; depth < 30; depth++)
+        game_open_scope(game, "main", "/Recurse", 4000);
+    game_open_scope(game, "main", "/Lock", 2500);
+    screen_tick(game);
+    assert_shown("main: … › /Recurse 4.0 s › /Recurse 4.0 s › /Lock 2.5 s");
+}
+
+static void situations_show_where_it_is_slow(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    struct summary *summary = fake_summary(game);
+    game_play(game, 5);
+    *must(array_push(&summary->tags)) = (struct summary_tag){"map", "forest", false};
+    *must(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", true};
+    *must(array_push(&summary->situations)) = (struct summary_situation){
+        .tag = 0, .frames = 30, .work_ns = 150000000, .worst_ns = 5000000};
+    struct summary_situation *desert = must(array_push(&summary->situations));
+    *desert = (struct summary_situation){
+        .tag = 1, .frames = 30, .work_ns = 270000000, .worst_ns = 9500000};
+    *must(array_push(&desert->scopes)) =
+        (struct summary_blame){fake_path(game, "/Step/Solve"), 5000000, 1000000};
+    screen_tick(game);
+
+    assert_shown("map=desert");
+    assert_hidden("map=forest");
+    screen_press("6");
+    assert_contains(screen_line_with("map=desert (now)"), "30    9.0 ms    5.0 ms    9.5 ms");
+    assert_contains(screen_line_with("/Step/Solve"), "5.0 ms    1.0 ms");
+    assert_above("/Step/Solve", "map=forest");
+}
+
+static void gauges_are_rows_with_a_trend(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    struct summary *summary = fake_summary(game);
+    must(array_resize(&summary->gauges, 2));
+    for (int level = 1; level <= 8; level++) {
+        summary->gauges.items[0] = (struct summary_gauge){"/Heap/Bytes", level == 8 ? 8e6 : 1e6};
+        summary->gauges.items[1] = (struct summary_gauge){"/Dirty", level == 8 ? 0.0125 : NAN};
+        play(game, 1);
+    }
+    assert_contains(screen_line_with("/Heap/Bytes"), " 8000000 ");
+    assert_contains(screen_line_with("/Heap/Bytes"), " ▁▁▁▁▁▁▁█");
+    assert_contains(screen_line_with("/Dirty"), "0.0125");
+    screen_press("/heap\n\n");
+    assert_shown("8000000 ┤");
+    screen_press("\n" ESC);
+    screen_press("--");
+    assert_contains(screen_selection(), "▸ Gauges");
+    assert_hidden("/Dirty");
+}
+
+static void every_loss_is_shown(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    struct summary *summary = fake_summary(game);
+    screen_resize(400, 24);
+    play(game, 1);
+    assert_hidden("Note");
+    fake_calls(game, "main", "/" OVERFLOW_NAME, 1, 1, 1);
+    for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+        summary->losses[loss] = 3;
+    summary->paused = true;
+    play(game, 1);
+    assert_shown("paused measuring; scopes past a limit count under (overflow); 3 unbalanced");
+    for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
+        assert_shown(loss_kinds[loss].meaning);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        screen_test(slow_frames_name_their_causes),
+        screen_test(a_stall_shows_its_stack_on_every_page),
+        screen_test(a_deep_stall_keeps_its_innermost_scopes),
+        screen_test(situations_show_where_it_is_slow),
+        screen_test(gauges_are_rows_with_a_trend),
+        screen_test(every_loss_is_shown),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

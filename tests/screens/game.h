@@ -1,0 +1,19 @@
+/* An imaginary game at 60 FPS with round figures, for the screen tests. */
+#pragma once
+
+#include "tests/support/fake_program.h"
+
+/* Fills one window with 30 frames, in each of which /Step/Solve takes `solve_ms`. With
+ * GAME_SOLVE_MS, a frame holds 5 ms of work. */
+#define GAME_SOLVE_MS 1.0
+void game_play(struct fake_program *game, double solve_ms);
+
+/* Starts one with screen_program, and fills its first window. */
+struct fake_program *game_start(const char *name, uint32_t pid);
+
+/* A frame of `work_ms` that ended just now, with one path to blame, under the tag map=desert. */
+struct summary_slow_frame *game_lag(struct fake_program *game, const char *path, double work_ms);
+
+/* Opens a scope on a thread's stack, which has been quiet since. */
+void game_open_scope(struct fake_program *game, const char *thread, const char *path,
+                     double age_ms);

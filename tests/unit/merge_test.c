@@ -1,0 +1,93 @@
+/* Merged processes against one imaginary process that did all their work. */
+#include "protocol/column.h"
+#include "tests/support/fake_program.h"
+#include "tests/support/random.h"
+#include "tests/support/unit.h"
+#include "viewer/model/merge.h"
+#include "viewer/model/scene.h"
+
+enum {
+    PARTS = 4
+};
+
+static void work_at_random(struct fake_program *part, struct fake_program *whole, uint64_t *seed)
+{
+    static const char *const chains[] = {"/A", "/A>/A/B", "/A>/C", "/C", "/C>/A/B", "/Wait~"};
+    fake_frames(part, "main", 10, 20, 5);
+    fake_frames(whole, "main", 10, 20, 5);
+    for (int i = 0; i < 6; i++) {
+        const char *thread = random_below(seed, 2) ? "main" : "worker";
+        const char *chain = chains[random_below(seed, COUNT_OF(chains))];
+        uint64_t count = 1 + random_below(seed, 50);
+        double ms = 10 * random_unit(seed);
+        fake_calls(part, thread, chain, count, ms, ms);
+        fake_calls(whole, thread, chain, count, ms, ms);
+    }
+}
+
+static void assert_same_figures(const struct summary *sum, const struct summary *whole,
+                                enum tree_kind tree)
+{
+    struct figures merged = {0}, expected = {0};
+    struct figures_request request = {tree, NO_INDEX, HALF_CUT};
+    assert_true(figures_compute(&merged, sum, request) &&
+                figures_compute(&expected, whole, request));
+    assert_int_equal(merged.rows.count, expected.rows.count);
+    ARRAY_FOR_EACH (row, &expected.rows) {
+        const struct row *found = row_find(&merged, row->id);
+        assert_non_null(found);
+        for (enum column_id column = COLUMN_COUNT; column < COLUMN_END; column++)
+            for (enum span span = 0; span < SPAN_COUNT; span++)
+                assert_near(fmax(column_value(column, &found->in[span]), -1),
+                            fmax(column_value(column, &row->in[span]), -1), 1e-9);
+    }
+    figures_free(&merged);
+    figures_free(&expected);
+}
+
+static void every_figure_is_that_of_the_whole(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0; round < 100; round++) {
+        uint64_t seed = round;
+        struct fake_program *programs[PARTS], *whole = fake_start("game", 0);
+        struct merge_part parts[PARTS];
+        for (uint32_t i = 0; i < PARTS; i++) {
+            programs[i] = fake_start("game", i + 1);
+            work_at_random(programs[i], whole, &seed);
+            parts[i] = (struct merge_part){fake_summary(programs[i]), true};
+        }
+        struct summary *sum = merge_summaries(parts, PARTS);
+        assert_same_figures(sum, fake_summary(whole), TREE_PATHS);
+        assert_same_figures(sum, fake_summary(whole), TREE_CALLS);
+        summary_free(sum);
+        fake_free(whole);
+        for (uint32_t i = 0; i < PARTS; i++)
+            fake_free(programs[i]);
+    }
+}
+
+static void one_missing_histogram_leaves_the_sum_without_one(void **state)
+{
+    (void)state;
+    struct fake_program *full = fake_start("game", 1), *cut = fake_start("game", 2);
+    fake_calls(full, "main", "/A", 5, 1, 1);
+    fake_calls(cut, "main", "/A", 5, 9, 9);
+    fake_summary(cut)->contexts.items[0].in[SPAN_RUN].calls.histogram = NULL;
+    struct summary *sum = merge_summaries(
+        (struct merge_part[]){{fake_summary(full), true}, {fake_summary(cut), true}}, 2);
+    assert_null(sum->contexts.items[0].in[SPAN_RUN].calls.histogram);
+    assert_non_null(sum->contexts.items[0].in[SPAN_RECENT].calls.histogram);
+    summary_free(sum);
+    fake_free(full);
+    fake_free(cut);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_figure_is_that_of_the_whole),
+        cmocka_unit_test(one_missing_histogram_leaves_the_sum_without_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

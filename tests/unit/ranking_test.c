@@ -1,0 +1,42 @@
+/* Steady order never hides a real lead. */
+#include "tests/support/random.h"
+#include "tests/support/unit.h"
+#include "viewer/model/ranking.h"
+
+static int compare_weights(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static void no_row_stands_above_one_that_clearly_beats_it(void **state)
+{
+    (void)state;
+    struct ranking ranking = {0};
+    struct ranked rows[40];
+    uint64_t seed = 1;
+    for (int round = 0; round < 500; round++) {
+        for (uint32_t i = 0; i < COUNT_OF(rows); i++)
+            rows[i] = (struct ranked){i, i, 1 + random_unit(&seed)};
+        qsort(rows, COUNT_OF(rows), sizeof *rows, compare_weights);
+        ranking_steady(&ranking, rows, COUNT_OF(rows));
+        ranking_remember(&ranking, &(ranked_list){rows, COUNT_OF(rows), 0});
+
+        uint64_t seen = 0;
+        for (size_t i = 0; i < COUNT_OF(rows); i++) {
+            seen |= 1ULL << rows[i].id;
+            for (size_t below = i; below < COUNT_OF(rows); below++)
+                assert_true(rows[i].weight >= 0.95 * rows[below].weight);
+        }
+        assert_int_equal(seen, (1ULL << COUNT_OF(rows)) - 1);
+    }
+    ranking_forget(&ranking);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_row_stands_above_one_that_clearly_beats_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

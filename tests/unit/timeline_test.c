@@ -1,0 +1,119 @@
+/* Thinning, and the timeline's budget. */
+#include "tests/support/fake_program.h"
+#include "tests/support/unit.h"
+#include "viewer/model/must.h"
+#include "viewer/model/timeline.h"
+
+static struct reel thinned_reel(bool evenly)
+{
+    struct reel reel = {0};
+    struct reel_thinning thinning = {SIZE_MAX, 200, evenly, UINT64_MAX, NULL};
+    for (uint64_t time = 1; time <= 100000; time++) {
+        reel_add(&reel, (struct reel_entry){time - 1, time, NULL, 0});
+        reel_thin(&reel, &thinning);
+        assert_true(reel.entries.count <= 200);
+    }
+    assert_int_equal(reel.entries.items[0].to_ns, 1);
+    assert_int_equal(reel.entries.items[reel.entries.count - 1].to_ns, 100000);
+    for (size_t i = 1; i < reel.entries.count; i++)
+        assert_int_equal(reel.entries.items[i].from_ns, reel.entries.items[i - 1].to_ns);
+    return reel;
+}
+
+static void a_recording_is_thinned_evenly(void **state)
+{
+    (void)state;
+    struct reel reel = thinned_reel(true);
+    ARRAY_FOR_EACH (entry, &reel.entries)
+        assert_true(entry->to_ns - entry->from_ns <= 3 * 100000 / 200);
+    reel_free(&reel);
+}
+
+static void a_live_past_is_thinned_by_age(void **state)
+{
+    (void)state;
+    struct reel reel = thinned_reel(false);
+    ARRAY_FOR_EACH (entry, &reel.entries)
+        assert_true(entry->to_ns - entry->from_ns <= 1 + (100000 - entry->from_ns) / 7);
+    reel_free(&reel);
+}
+
+/* Blanks after the JSON stand in for the bulk of a large summary. */
+static uint64_t add(struct timeline *timeline, struct fake_program *program, size_t size,
+                    bool recorded)
+{
+    struct text json = {0}, error = {0};
+    text_add(&json, fake_publish(program));
+    struct summary *summary = must(summary_decode(text_string(&json), text_length(&json), &error));
+    size_t length = text_length(&json);
+    must(array_resize(&json.bytes, length + size));
+    memset(json.bytes.items + length, ' ', size);
+    struct arrival arrival = {summary, json.bytes.items, length + size, recorded,
+                              summary->uptime_ns};
+    uint64_t id = timeline_add(timeline, &arrival)->id;
+    text_free(&json);
+    return id;
+}
+
+static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state)
+{
+    (void)state;
+    struct timeline timeline = {0};
+    uint64_t id = 0;
+    for (uint32_t pid = 1; pid <= 3; pid++) {
+        struct fake_program *program = fake_start("game", pid);
+        for (int window = 0; window < 120; window++) {
+            id = add(&timeline, program, 1 << 20, true);
+            assert_true(timeline.snapshot_bytes <= TIMELINE_SNAPSHOT_BYTES);
+        }
+        fake_free(program);
+    }
+    struct sight sight;
+    uint64_t sequence = 0;
+    timeline_step(&timeline, id, -1000);
+    do {
+        assert_true(timeline_sight(&timeline, id, 0, &sight));
+        assert_in_range(sight.summary->sequence, sequence + 1, sequence ? sequence + 10 : 1);
+        sequence = sight.summary->sequence;
+        timeline_step(&timeline, id, 1);
+    } while (sight.step < sight.steps);
+    assert_int_equal(sequence, 120);
+    timeline_free(&timeline);
+}
+
+static void a_thinned_trend_keeps_its_spike_and_has_no_false_gap(void **state)
+{
+    (void)state;
+    enum {
+        WINDOWS = 5 * TIMELINE_LIVE_ENTRIES
+    };
+    struct timeline timeline = {0};
+    struct fake_program *program = fake_start("game", 1);
+    uint64_t id = 0;
+    for (int window = 0; window < WINDOWS; window++) {
+        fake_frames(program, "main", 1, 500, window == 100 ? 90 : 5);
+        id = add(&timeline, program, 0, false);
+    }
+    struct sight sight;
+    static double values[WINDOWS];
+    assert_true(timeline_sight(&timeline, id, 0, &sight));
+    assert_true(sight.steps <= TIMELINE_LIVE_ENTRIES);
+    trend_read(sight.trend, TREND_WORST_FRAME, sight.summary->uptime_ns, 500000000, values,
+               WINDOWS);
+    assert_near(values[100], 90, 0);
+    for (int window = 200; window < WINDOWS; window++)
+        assert_near(values[window], 5, 0);
+    fake_free(program);
+    timeline_free(&timeline);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_recording_is_thinned_evenly),
+        cmocka_unit_test(a_live_past_is_thinned_by_age),
+        cmocka_unit_test(long_recordings_fit_the_budget_and_step_from_end_to_end),
+        cmocka_unit_test(a_thinned_trend_keeps_its_spike_and_has_no_false_gap),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
