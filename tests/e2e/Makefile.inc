@@ -5,14 +5,16 @@ test_scripts += tests/e2e/imports.sh
 if VIEWER
 check_PROGRAMS += tests/e2e/sample_recording
 test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
-test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh
 EXTRA_DIST += tests/e2e/remote_lib.sh
 check_PROGRAMS += tests/e2e/fake_fleet
 test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/tcp.sh
 endif
 
 if VIEWER
-check_PROGRAMS += tests/e2e/play_game
+check_PROGRAMS += tests/e2e/play_game tests/e2e/ticking_program
+tests_e2e_ticking_program_LDADD = libprof/libprof.la
+tests_e2e_ticking_program_LDFLAGS = -no-install
 EXTRA_DIST += tests/e2e/history_lib.sh
 test_scripts += tests/e2e/diff.sh tests/e2e/history.sh tests/e2e/record.sh tests/e2e/record_faults.sh
+test_scripts += tests/e2e/record_live.sh
 endif

@@ -1,5 +1,6 @@
 /* profview history: lists recorded runs, and shows, exports or opens one. */
 #include "viewer/cmd/history_path.h"
+#include "viewer/cmd/view.h"
 #include "viewer/export/grid.h"
 #include "viewer/export/report.h"
 #include "viewer/model/must.h"
@@ -108,9 +109,10 @@ static enum status open_in_viewer(const struct invocation *invocation)
     if (status == STATUS_OK && fflush(recording) != 0)
         status = command_error("cannot make a recording to open: %s", strerror(errno));
     if (status == STATUS_OK) {
-        char name[] = "profview", path[32];
+        char path[32];
         snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-        status = command_main(2, (char *[]){name, path, NULL});
+        status =
+            view_sources(&(struct source_options){.sources = {&(const char *){path}, 1, 1}}, false);
     }
     fclose(recording);
     return status;

@@ -34,11 +34,11 @@ void recorder_add(struct recorder *recorder, const struct arrival *arrival)
     *must(array_push(&run->summaries)) = (struct heard_summary){
         arrival->summary, must(strndup(arrival->json, arrival->json_length)), heard_ms(arrival)};
     run->live |= !arrival->recorded;
-    run->heard_ns = arrival->now_ns;
+    run->heard_ns = arrival->received_ns;
     recorder->summary_count++;
     recorder->gathered_bytes += arrival->json_length + summary_bytes(arrival->summary);
     if (recorder->gathered_bytes > MOST_GATHERED_BYTES)
-        recorder_flush(recorder, arrival->now_ns);
+        recorder_flush(recorder, arrival->received_ns);
 }
 
 static int latest_first(const void *left, const void *right)

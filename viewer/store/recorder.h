@@ -2,7 +2,7 @@
  * database is free for other recorders most of the time. */
 #pragma once
 
-#include "viewer/model/fleet.h"
+#include "viewer/model/timeline.h"
 #include "viewer/store/run_writer.h"
 
 /* Ready for use with `store` set and the rest zeroed. */
@@ -15,14 +15,6 @@ struct recorder {
     struct map places; /* from a process's id to its index in `gathered` */
     size_t gathered_bytes;
     struct reading scratch;
-};
-
-struct arrival {
-    struct summary *summary;
-    const char *json;
-    size_t json_length;
-    bool recorded;   /* from a file */
-    uint64_t now_ns; /* on the fleet's clock */
 };
 
 /* Takes the summary. Writes by itself once a few megabytes have gathered. */
