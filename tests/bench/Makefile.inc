@@ -10,3 +10,7 @@ benchmarks += tests/bench/history_bench
 EXTRA_PROGRAMS += tests/bench/receive_bench
 benchmarks += tests/bench/receive_bench
 endif
+
+EXTRA_PROGRAMS += tests/bench/gc_bench
+benchmarks += tests/bench/gc_bench
+tests_bench_gc_bench_LDADD = examples/server/libgc.la libprof/libprof.la tests/support/libsupport.la

@@ -1,6 +1,6 @@
 EXTRA_DIST += tests/e2e/lib.sh
 EXTRA_DIST += tests/e2e/unpack.sh
-test_scripts += tests/e2e/imports.sh
+test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/symbols.sh
 
 if VIEWER
 check_PROGRAMS += tests/e2e/sample_recording

@@ -17,3 +17,6 @@ if VIEWER
 test_programs += tests/unit/merge_test tests/unit/plot_test tests/unit/ranking_test \
 	tests/unit/timeline_test
 endif
+
+test_programs += tests/unit/gc_test
+tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_LIBS)
