@@ -16,5 +16,6 @@ tests_e2e_ticking_program_LDADD = libprof/libprof.la
 tests_e2e_ticking_program_LDFLAGS = -no-install
 EXTRA_DIST += tests/e2e/history_lib.sh
 test_scripts += tests/e2e/diff.sh tests/e2e/history.sh tests/e2e/record.sh tests/e2e/record_faults.sh
-test_scripts += tests/e2e/record_live.sh
+test_scripts += tests/e2e/record_live.sh tests/e2e/stored_formats.sh
+EXTRA_DIST += tests/fixtures/database-1.sql tests/fixtures/recording-1.jsonl
 endif
