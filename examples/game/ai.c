@@ -7,7 +7,7 @@
 #include <prof.h>
 
 enum {
-    SIDE = 1024,
+    SIDE = 1536,
     CELLS = SIDE * SIDE,
     PATROL_RANGE = 10,
     WALLED_IN_CELL = 0,

@@ -15,7 +15,7 @@ enum {
     ROWS = BOX_HEIGHT / CELL_SIZE + 2,
     MAX_PAIRS = 16 * BODY_COUNT,
     SWEEP_STEPS = 8,
-    SOLVER_PASSES = 8,
+    SOLVER_PASSES = 20,
     NO_BODY = -1,
 };
 

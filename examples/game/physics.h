@@ -7,7 +7,7 @@ enum {
     BOX_WIDTH = 640,
     BOX_HEIGHT = 360,
     BODY_COUNT = 4000,
-    BODY_RADIUS = 2,
+    BODY_RADIUS = 3,
 };
 
 /* In pixels, and pixels per frame. A body's centre stays at least its radius from the walls. */

@@ -19,3 +19,7 @@ test_scripts += tests/e2e/diff.sh tests/e2e/history.sh tests/e2e/record.sh tests
 test_scripts += tests/e2e/record_live.sh tests/e2e/stored_formats.sh
 EXTRA_DIST += tests/fixtures/database-1.sql tests/fixtures/recording-1.jsonl
 endif
+
+if VIEWER
+test_scripts += tests/e2e/hunt.sh
+endif
