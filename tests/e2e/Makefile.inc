@@ -7,7 +7,8 @@ check_PROGRAMS += tests/e2e/sample_recording
 test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
 EXTRA_DIST += tests/e2e/remote_lib.sh
 check_PROGRAMS += tests/e2e/fake_fleet
-test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/tcp.sh
+test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/local.sh
+test_scripts += tests/e2e/partition.sh tests/e2e/ssh.sh tests/e2e/tcp.sh
 endif
 
 if VIEWER

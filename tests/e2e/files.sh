@@ -1,7 +1,5 @@
 #!/usr/bin/env bash
 # Recordings as users save them give the same summaries; what is no recording gets one line.
-# shellcheck source=tests/e2e/lib.sh
-source "$SOURCE_DIR/tests/e2e/lib.sh"
 # shellcheck source=tests/e2e/remote_lib.sh
 source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 
@@ -32,8 +30,8 @@ profview relay --name other clean.jsonl | cmp - /dev/null
 line=$(head -n 1 clean.jsonl)
 {
     echo "${line/'"format":1'/'"format":7'}"
-    head -n 50 clean.jsonl
     echo "${line/'"pid":'/'"pid"'}"
+    head -n 50 clean.jsonl
     jq -c '.paths[0].parent = 1 | .paths[1].parent = 0' <<<"$line"
     jq -c '.padding = "x" * 5000000' <<<"$line"
     printf %s "${line:0:300}"
@@ -42,7 +40,7 @@ line=$(head -n 1 clean.jsonl)
 } >damaged.jsonl
 profview relay damaged.jsonl 2>damaged.err | cmp - clean.jsonl
 expect_text damaged.err 'damaged.jsonl: skipped line 1: format version 7 is newer than version 1'
-expect_text damaged.err 'line 52: malformed JSON'
+expect_text damaged.err 'line 2: malformed JSON'
 expect_text damaged.err "line 53: a path's parent"
 expect_text damaged.err 'line 54: larger than the 4 MiB'
 expect_text damaged.err 'line 55: the summary is cut off'

@@ -1,7 +1,27 @@
 # shellcheck shell=bash
-# What the tests of sources and links share. Sourced after lib.sh.
+# What the tests of sources and links share.
 
-PATH=$BUILD_DIR/tests/e2e:$PATH
+test_script=$(readlink -f "$0")
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+
+PATH=$BUILD_DIR/tests/e2e:$PATH:/usr/sbin
+# shellcheck disable=SC2034 # read by the tests
+minimal=$BUILD_DIR/examples/minimal
+
+# isolate: starts the test again, as root of namespaces of its own with only loopback in them.
+isolate() {
+    local unshare=(unshare --map-root-user --mount --net)
+    if [[ ${ISOLATED:-} ]]; then
+        ip link set lo up
+    elif "${unshare[@]}" ip link set lo up; then
+        clean_up
+        ISOLATED=1 exec "${unshare[@]}" "$test_script"
+    else
+        echo 'SKIP: this test needs iproute2, and a system that lets users make namespaces' >&2
+        exit 77
+    fi
+}
 
 # has FILE TEXT [TIMES]: the file has at least that many lines with the text.
 has() {
@@ -11,6 +31,11 @@ has() {
 # await FILE TEXT [TIMES]
 await() {
     eventually has "$@" || fail "'$2' is not ${3:-1} times in $1:" "$(tail -c 2000 "$1")"
+}
+
+# flowing FILE: more summaries come.
+flowing() {
+    await "$1" '"format"' $(($(wc -l <"$1") + 2))
 }
 
 # port_in LOG: the port that a relay got for port 0.

@@ -1,27 +1,11 @@
 #!/usr/bin/env bash
 # relay --serve with tcp://, and relay --to with --listen, over real sockets on loopback.
-# shellcheck source=tests/e2e/lib.sh
-source "$SOURCE_DIR/tests/e2e/lib.sh"
 # shellcheck source=tests/e2e/remote_lib.sh
 source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 
 fake_fleet 1000 1 100 >burst.jsonl
 (($(wc -c <burst.jsonl) >= 10000000)) || fail 'the burst is too small'
 fake_fleet 1 1 12000 | jq -c '.run = "large"' >large.jsonl
-
-# tick NAME: publishes a program's next summary, as long as the test lasts.
-tick() {
-    fake_fleet 1 3000 1 | sed "s/\"name\":\"fake\"/\"name\":\"$1\"/; s/\"run\":\"/&$1/" >"$1.jsonl"
-    while read -r line; do
-        echo "$line"
-        sleep 0.1
-    done <"$1.jsonl"
-}
-
-# flowing FILE: more summaries come.
-flowing() {
-    await "$1" '"format"' $(($(wc -l <"$1") + 3))
-}
 
 # talk PORT BYTES: a client that sends these, and leaves when the other side does or after a while.
 talk() {
@@ -40,15 +24,13 @@ nonsense() {
 }
 
 echo 'A relay serves several viewers, on loopback only, whatever a client sends.'
-mkfifo feed
-exec 7<>feed
-start profview relay --serve :0 feed 2>serve.log
+start profview relay --serve :0 2>serve.log
 server=$pid
 port=$(port_in serve.log)
 expect_text serve.log "serving on tcp://127.0.0.1:$port"
 refused 'Address already in use' profview relay --serve "localhost:$port"
-start tick served >&7
-ticker=$pid
+start "$minimal"
+program=$pid
 start profview relay "tcp://localhost:$port" >first.out 2>first.log
 first=$pid
 start profview relay "tcp://127.0.0.1:$port" "tcp://localhost:$port" >twice.out 2>twice.log
@@ -64,12 +46,12 @@ echo 'A lost link shows, and comes back with the relay.'
 kill -KILL "$server"
 : >first.log
 await first.log 'link lost'
-start profview relay --serve "$port" feed 2>serve.log
+start profview relay --serve "$port" 2>serve.log
 server=$pid
 flowing first.out
 expect_text first.log connected
 finish "$server"
-kill "$ticker"
+kill "$program"
 finish "$first"
 
 echo 'A burst reaches a viewer whole, and so does a summary of megabytes.'
@@ -81,22 +63,37 @@ await burst.out '"format"' 1001
 finish "$viewer"
 cat large.jsonl burst.jsonl | cmp - burst.out
 
-echo 'A collector hears several relays, whatever a client sends, and they find it again.'
+echo 'A collector hears relays and programs, whatever a client sends, and they find it again.'
 start profview relay --listen 0 >collected.out 2>collector.log
 collector=$pid
 port=$(port_in collector.log)
 for name in one two; do
-    mkfifo "$name"
-    start tick "$name" 1<>"$name"
-    start profview relay --to "tcp://localhost:$port" "$name" 2>"$name.log"
+    PROF_NAME=$name start "$minimal"
+    start profview relay --to "tcp://localhost:$port" --name "$name" 2>"$name.log"
     await collected.out "\"name\":\"$name\""
 done
+PROF_NAME=direct PROF_CONNECT=tcp://127.0.0.1:$port start "$minimal"
+await collected.out '"name":"direct"'
 nonsense "$port" '\0SP\0\0\x20\0\0' collected.out
 expect_text collector.log 'skipped a message: not a summary'
 finish "$collector"
 await one.log 'link lost'
 start profview relay --listen "tcp://:$port" >collected.out 2>collector.log
+collector=$pid
 await collected.out '"name":"one"'
 await collected.out '"name":"two"'
+await collected.out '"name":"direct"'
 profview relay --to "$port" burst.jsonl 2>upload.log
 await collected.out '"name":"fake"' 1000
+
+echo 'A recording that a lost link interrupted does not count as delivered.'
+mkfifo slow
+start profview relay --to "$port" slow 2>upload.log
+exec 7>slow
+cat large.jsonl >&7
+await collected.out '"run":"large"'
+finish "$collector"
+await upload.log 'link lost'
+exec 7>&-
+! wait "$pid" || fail 'it claims success'
+expect_text upload.log 'has not got everything'
