@@ -2,3 +2,27 @@ EXTRA_DIST += docs/prometheus.md docs/reports.md
 EXTRA_DIST += docs/remote.md
 EXTRA_DIST += docs/database.md
 EXTRA_DIST += docs/viewer.md
+
+dist_man3_MANS = docs/libprof.3
+
+# `man prof_frame` opens libprof(3), as does every other name on that page.
+api_names = `sed -n '/^\.SH NAME/,/^\\\\-/p' $(srcdir)/docs/libprof.3 | grep -Eio '\bprof_[a-z_]+'`
+
+.PHONY: manual install-man-links uninstall-man-links
+install-data-local: install-man-links
+install-man-links:
+	$(MKDIR_P) '$(DESTDIR)$(man3dir)'
+	for name in $(api_names); do ln -sf libprof.3 '$(DESTDIR)$(man3dir)'/$$name.3 || exit; done
+
+uninstall-local: uninstall-man-links
+uninstall-man-links:
+	for name in $(api_names); do rm -f '$(DESTDIR)$(man3dir)'/$$name.3; done
+
+if VIEWER
+dist_man1_MANS = docs/profview.1
+
+# The page is kept with its tables filled in, since a cross build could not run what writes them.
+manual: tests/e2e/manual_tables$(EXEEXT)
+	tests/e2e/manual_tables <$(srcdir)/docs/profview.1 >profview.1.new
+	mv profview.1.new $(srcdir)/docs/profview.1
+endif

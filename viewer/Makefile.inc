@@ -2,6 +2,9 @@ bin_PROGRAMS += profview
 profview_SOURCES = viewer/main.c
 profview_LDADD = viewer/libviewer.la
 
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = viewer/profview.bash
+
 # Everything but main.c is one internal library, so that tests can link it.
 noinst_LTLIBRARIES += viewer/libviewer.la
 viewer_libviewer_la_SOURCES =

@@ -3,7 +3,8 @@ EXTRA_DIST += tests/e2e/unpack.sh
 test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/symbols.sh
 
 if VIEWER
-check_PROGRAMS += tests/e2e/sample_recording
+check_PROGRAMS += tests/e2e/manual_tables tests/e2e/sample_recording
+test_scripts += tests/e2e/completion.sh tests/e2e/manual.sh
 test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
 EXTRA_DIST += tests/e2e/remote_lib.sh
 check_PROGRAMS += tests/e2e/fake_fleet

@@ -55,7 +55,7 @@ eventually has_read_so_far || fail "the recording was not read: $(cat metrics.lo
 
 {
     echo 'global: {scrape_interval: 500ms}'
-    sample yaml 1 | sed "s/127.0.0.1:7601/$exporter/"
+    sample yaml 1 | sed "s/127.0.0.1:7690/$exporter/"
 } >prometheus.yml
 start "$tools/prometheus" --config.file prometheus.yml --storage.tsdb.path tsdb \
     --web.listen-address 127.0.0.1:0 2>prometheus.log 8>&-

@@ -61,7 +61,7 @@ done
 
 report 0 0 --format json game.jsonl odd.jsonl
 expect_json out '[.processes[].pid] == [7, 2342]'
-expect '.host == "@host,\"a\"\r\n" and scope("/\u001b[2Jclear") and scope("/\u009b2J")'
+expect '.host == "@host,\"a\"\r\n" and scope("/\u001b[2Jclear") and scope("/\u009bK")'
 
 for format in text json csv folded; do
     report 0 0 --format "$format" odd.jsonl

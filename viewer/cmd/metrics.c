@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define DEFAULT_ADDRESS "127.0.0.1:7601"
+#define DEFAULT_ADDRESS "127.0.0.1:7690"
 
 enum {
     OPTION_SERVE,
@@ -110,7 +110,7 @@ static enum status run(const struct invocation *invocation)
 const struct command metrics_command = {
     .name = "metrics",
     .operands = "[SOURCE...]",
-    .purpose = "Serve counters and histograms to Prometheus",
+    .purpose = "serve counters and histograms to Prometheus",
     .takes_sources = true,
     .options = options,
     .run = run,

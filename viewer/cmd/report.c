@@ -122,7 +122,7 @@ static enum status run(const struct invocation *invocation)
 const struct command report_command = {
     .name = "report",
     .operands = "[SOURCE...]",
-    .purpose = "Print the figures as text, JSON, CSV or folded stacks",
+    .purpose = "print the figures as text, JSON, CSV or stacks",
     .takes_sources = true,
     .options = options,
     .run = run,

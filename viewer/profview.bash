@@ -1,0 +1,40 @@
+# Bash completion for profview. Commands, options and their choices come from --help, so they are
+# always those of the profview that is about to run.
+
+_profview_columns='name count total self share root self-share avg min max p50 p95 p99 frame
+    frame-self calls saved speedup speedup-high half-cut half-cut-high'
+
+# _profview_options PROGRAM [COMMAND]: prints "--option [ARGUMENT]" for each of its options.
+_profview_options() {
+    "$@" --help 2>/dev/null | sed -nE 's/^  (--[a-z-]+( [A-Z]+\b| [a-z-]+(\|[a-z-]+)+)?).*/\1/p'
+}
+
+_profview() {
+    local program=$1 current=$2 previous=$3 commands command=() option argument words=
+    commands=$("$program" --help 2>/dev/null | sed -nE '/^Commands/,/^$/s/^  ([a-z]+) .*/\1/p')
+    if ((COMP_CWORD > 1)) && [[ $'\n'$commands$'\n' == *$'\n'"${COMP_WORDS[1]}"$'\n'* ]]; then
+        command=("${COMP_WORDS[1]}")
+    fi
+    # Bash splits --format=json into three words.
+    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+
+    while read -r option argument; do
+        if [[ $option == "$previous" && $argument ]]; then
+            case $argument in
+            COLUMN) words=$_profview_columns ;;
+            *'|'*) words=${argument//|/ } ;;
+            *) words= ;;
+            esac
+            [[ $argument == FILE ]] || compopt +o default
+            break
+        elif [[ $current == -* ]]; then
+            words+=" $option"
+        elif ((COMP_CWORD == 1)); then
+            words=$commands
+        fi
+    done < <(_profview_options "$program" "${command[@]}")
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+
+# Where nothing else matches, file names do.
+complete -o default -F _profview profview
