@@ -4,19 +4,15 @@
 #include "libprof/base/shared.h"
 #include "protocol/histogram.h"
 
-/* The old block stays where it is, as another thread may be reading it. Each widening takes half as
- * much again, so that all the old ones together stay small. */
-bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena,
+/* The old block stays where it is, as another thread may be reading it. */
+bool buckets_cover(struct buckets **buckets, unsigned first, unsigned end, struct arena *arena,
                    enum budget budget)
 {
     const struct buckets *old = *buckets;
-    unsigned first = old ? old->first : bucket, end = old ? old->end : bucket;
-    unsigned margin = HISTOGRAM_STEPS + (end - first) / 2;
-    if (bucket <= first)
-        first = bucket > margin ? bucket - margin : 0;
-    if (bucket >= end)
-        end = bucket + margin < HISTOGRAM_BUCKETS ? bucket + margin : HISTOGRAM_BUCKETS;
-
+    if (old && old->first <= first && old->end >= end)
+        return true;
+    first = old && old->first < first ? old->first : first;
+    end = old && old->end > end ? old->end : end;
     struct buckets *wider =
         arena_take(arena, budget, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)
@@ -24,8 +20,22 @@ bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *aren
     wider->first = first;
     wider->end = end;
     if (old)
-        memcpy(wider->counts + old->first - first, old->counts,
+        memcpy(buckets_at(wider, old->first), old->counts,
                (old->end - old->first) * sizeof(uint64_t));
     PUBLISH(*buckets, wider);
     return true;
+}
+
+/* Half as much again each time, so that all the old blocks together stay small. In whole
+ * doublings, so that the ranges of different threads tend to agree. */
+bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena,
+                   enum budget budget)
+{
+    const struct buckets *old = *buckets;
+    unsigned margin = old ? (old->end - old->first) / 2 : HISTOGRAM_STEPS;
+    unsigned first = old && bucket >= old->first ? bucket : bucket > margin ? bucket - margin : 0;
+    unsigned end = (old && bucket < old->first ? bucket : bucket + margin) + HISTOGRAM_STEPS;
+    end = end < HISTOGRAM_BUCKETS ? end : HISTOGRAM_BUCKETS;
+    return buckets_cover(buckets, first - first % HISTOGRAM_STEPS, end - end % HISTOGRAM_STEPS,
+                         arena, budget);
 }

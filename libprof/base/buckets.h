@@ -12,8 +12,18 @@ struct buckets {
     uint64_t counts[];
 };
 
+/* Widens it to hold the buckets from `first` up to `end`. False if there is no memory. */
+bool buckets_cover(struct buckets **buckets, unsigned first, unsigned end, struct arena *arena,
+                   enum budget budget);
+
+/* The same for one bucket, with room to spare on its side. */
 bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena,
                    enum budget budget);
+
+static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
+{
+    return &buckets->counts[bucket - buckets->first];
+}
 
 /* The place of a bucket's count, or NULL if there is no memory for it. */
 static inline uint64_t *buckets_reach(struct buckets **buckets, unsigned bucket,
@@ -22,5 +32,5 @@ static inline uint64_t *buckets_reach(struct buckets **buckets, unsigned bucket,
     bool covered = *buckets && bucket >= (*buckets)->first && bucket < (*buckets)->end;
     if (!covered && !buckets_widen(buckets, bucket, arena, budget))
         return NULL;
-    return &(*buckets)->counts[bucket - (*buckets)->first];
+    return buckets_at(*buckets, bucket);
 }

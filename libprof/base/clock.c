@@ -97,7 +97,7 @@ void clock_start(bool may_use_counter)
     clock_facts.scale = ((rate << CLOCK_SCALE_BITS) + RATE_ONE / 2) / RATE_ONE;
     clock_facts.ticks_per_ms = NS_PER_MS * RATE_ONE / rate;
     clock_facts.read_ps = time_one_read_ps();
-    anchors[0] = (struct anchor){origin.ticks, origin.ns, 0};
+    anchors[0] = (struct anchor){origin.ticks + origin.blur / 2, origin.ns, 0};
 }
 
 uint64_t clock_ns(uint64_t ticks)

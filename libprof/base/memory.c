@@ -21,9 +21,9 @@ struct arena_chunk {
 
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
-    [BUDGET_THREADS] = 140000000,
+    [BUDGET_THREADS] = 128000000,
     [BUDGET_LEDGER] = 24000000,
-    [BUDGET_HISTOGRAMS] = 24000000,
+    [BUDGET_HISTOGRAMS] = 36000000,
 };
 static size_t taken[BUDGET_COUNT];
 

@@ -74,18 +74,19 @@ static struct entry *entry_for(const struct harvest *harvest, struct context *co
     return context->taken.entry;
 }
 
-static void take_buckets(struct thread *thread, const struct buckets *from, struct buckets **taken,
+static void take_buckets(struct thread *thread, struct buckets *from, struct buckets **taken,
                          struct tally *to)
 {
-    for (unsigned bucket = from ? from->first : 0; from && bucket < from->end; bucket++) {
-        uint64_t count = LOAD(from->counts[bucket - from->first]);
-        if (!count)
-            continue;
-        uint64_t *before = buckets_reach(taken, bucket, &thread->tree.arena, BUDGET_THREADS);
-        if (!before)
-            to->histogram_lost = true;
-        else if (count > *before)
-            tally_add(to, SPAN_RECENT, bucket, take_growth(before, count));
+    if (!from || !tally_cover(to, from))
+        return;
+    if (!buckets_cover(taken, from->first, from->end, &thread->tree.arena, BUDGET_THREADS)) {
+        to->histogram_lost = true;
+        return;
+    }
+    for (unsigned bucket = from->first; bucket < from->end; bucket++) {
+        uint64_t growth = take_growth(buckets_at(*taken, bucket), LOAD(*buckets_at(from, bucket)));
+        for (enum span span = SPAN_RUN; growth && span < SPAN_COUNT; span++)
+            *buckets_at(to->buckets[span], bucket) += growth;
     }
 }
 
@@ -249,17 +250,17 @@ static void take_slow_frames(const struct harvest *harvest)
     }
 }
 
-static void move_buckets(const struct buckets *buckets, struct tally *from, struct tally *to)
+static void move_buckets(struct buckets *moved, struct tally *from, struct tally *to)
 {
-    for (unsigned bucket = buckets ? buckets->first : 0; buckets && bucket < buckets->end;
-         bucket++) {
-        uint64_t count = buckets->counts[bucket - buckets->first];
-        if (count) {
-            tally_add(from, SPAN_RUN, bucket, -count);
-            tally_add(to, SPAN_RUN, bucket, count);
-        }
-    }
     to->histogram_lost |= from->histogram_lost;
+    if (!moved || from->histogram_lost)
+        return;
+    bool room = tally_cover(to, moved);
+    for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
+        *buckets_at(from->buckets[SPAN_RUN], bucket) -= *buckets_at(moved, bucket);
+        if (room)
+            *buckets_at(to->buckets[SPAN_RUN], bucket) += *buckets_at(moved, bucket);
+    }
 }
 
 /* Takes `amount` from the first of two counters, and the rest from the second. */

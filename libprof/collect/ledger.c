@@ -84,16 +84,12 @@ void entry_enter_window(struct entry *entry)
     empty_recent(&entry->tally);
 }
 
-void tally_add(struct tally *tally, enum span last_span, unsigned bucket, uint64_t count)
+bool tally_cover(struct tally *tally, const struct buckets *range)
 {
-    for (enum span span = SPAN_RUN; span <= last_span && !tally->histogram_lost; span++) {
-        uint64_t *place = buckets_reach(&tally->buckets[span], bucket, &ledger.histogram_arena,
-                                        BUDGET_HISTOGRAMS);
-        if (place)
-            *place += count;
-        else
-            tally->histogram_lost = true;
-    }
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT && !tally->histogram_lost; span++)
+        tally->histogram_lost = !buckets_cover(&tally->buckets[span], range->first, range->end,
+                                               &ledger.histogram_arena, BUDGET_HISTOGRAMS);
+    return !tally->histogram_lost;
 }
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)

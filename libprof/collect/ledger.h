@@ -71,8 +71,8 @@ struct entry *ledger_entry(struct group *group, struct entry *caller, const stru
 /* Call it before using an entry's recent counters: they are emptied only when next needed. */
 void entry_enter_window(struct entry *entry);
 
-/* Adds to a bucket, in the spans up to `last_span`. A count may be negative, to take one back. */
-void tally_add(struct tally *tally, enum span last_span, unsigned bucket, uint64_t count);
+/* Makes room for these buckets in both spans; or notes that the histogram is lost, for good. */
+bool tally_cover(struct tally *tally, const struct buckets *range);
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count);
 

@@ -31,7 +31,7 @@ struct context_slot {
 
 static uint64_t key_of(enum key_kind kind, uint64_t whole, uint64_t part)
 {
-    return hash_mix(hash_mix(whole + kind) ^ part);
+    return hash_number(hash_number(kind, whole), part);
 }
 
 static struct context_slot *slot_for(struct context_slot *slots, size_t count, uint64_t key)

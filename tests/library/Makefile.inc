@@ -1,0 +1,19 @@
+# The library's core, built again to read a fake counter.
+fake_machine_cppflags = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_ -DPROF_FAKE_COUNTER_=fake_counter
+fake_machine_ldadd = tests/library/libfake.la protocol/libprotocol.la $(CMOCKA_LIBS) -ldl
+
+check_LTLIBRARIES += tests/library/libfake.la
+tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
+	tests/library/fake_machine.c tests/library/fake_machine.h
+tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
+
+test_programs += tests/library/frames_test tests/library/random_programs_test \
+	tests/library/scopes_test
+tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_frames_test_LDADD = $(fake_machine_ldadd)
+tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
+tests_library_random_programs_test_SOURCES = tests/library/random_programs_test.c \
+	tests/library/oracle.c tests/library/oracle.h
+tests_library_random_programs_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_random_programs_test_LDADD = $(fake_machine_ldadd)

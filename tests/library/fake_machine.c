@@ -1,0 +1,139 @@
+/* Stands in for clock_source.c and for the publisher. */
+#include "tests/library/fake_machine.h"
+
+#include "libprof/base/clock.h"
+#include "libprof/collect/collector.h"
+#include "libprof/collect/fit.h"
+#include "libprof/lifecycle.h"
+#include "libprof/publish/keeper.h"
+#include "protocol/codec.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    TICKS_PER_NS = 2
+};
+
+static uint64_t now_ns = 5000 * MS, jumped_ns;
+static __thread uint64_t cpu_ns;
+
+uint64_t fake_counter(void)
+{
+    return (now_ns + jumped_ns) * TICKS_PER_NS;
+}
+
+const char *clock_steady_counter(void)
+{
+    return "fake";
+}
+
+/* Calibration waits for time to pass, so until it is done, reading the clock takes some. */
+uint64_t clock_monotonic_ns(void)
+{
+    if (clock_facts.name)
+        return now_ns;
+    now_ns += 2;
+    return now_ns - 1;
+}
+
+uint64_t clock_thread_cpu_ns(void)
+{
+    return cpu_ns;
+}
+
+uint64_t clock_unix_ms(void)
+{
+    return now_ns / MS;
+}
+
+void keeper_start(void)
+{
+}
+
+void keeper_stop(unsigned wait_ms)
+{
+    (void)wait_ms;
+}
+
+void keeper_before_fork(void)
+{
+}
+
+void keeper_fork_done(void)
+{
+}
+
+void keeper_after_fork(void)
+{
+}
+
+void machine_sleep(uint64_t ns)
+{
+    lifecycle_prepare();
+    now_ns += ns;
+}
+
+void machine_work(uint64_t ns)
+{
+    machine_sleep(ns);
+    cpu_ns += ns;
+}
+
+void machine_jump(int64_t ns)
+{
+    jumped_ns += (uint64_t)ns;
+}
+
+const struct figures *machine_publish(void)
+{
+    static struct figures figures;
+    static struct summary *read;
+    static uint32_t most_contexts = NO_INDEX;
+    struct text json = {0}, error = {0};
+    struct summary *sent = collector_summarize(true);
+    assert_true(sent && fit_encode(sent, &most_contexts, &json));
+    summary_free(sent);
+    summary_free(read);
+    read = summary_decode(text_string(&json), text_length(&json), &error);
+    assert_string_equal(text_string(&error), "");
+    text_free(&json);
+    assert_true(figures_compute(&figures, read, FIGURES_DEFAULT));
+    return &figures;
+}
+
+const struct row *machine_row(const struct figures *figures, const char *path)
+{
+    uint32_t row = figures->first_row;
+    for (const char *part = path + 1; row != NO_INDEX;) {
+        const struct row *candidate = &figures->rows.items[row];
+        size_t length = strcspn(part, "/");
+        if (strlen(candidate->name) != length || strncmp(candidate->name, part, length) != 0) {
+            row = candidate->next_sibling;
+            continue;
+        }
+        if (!part[length])
+            return candidate;
+        part += length + 1;
+        row = candidate->first_child;
+    }
+    fail_msg("no row for %s", path);
+    abort();
+}
+
+void machine_run_in_child(void (*test)(void *), void *argument)
+{
+    fflush(NULL);
+    pid_t child = fork();
+    assert_true(child >= 0);
+    if (!child) {
+        setenv("CMOCKA_TEST_ABORT", "1", true);
+        unsetenv("PROF_ENABLE");
+        unsetenv("PROF_SLOW_MS");
+        test(argument);
+        _exit(0);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}

@@ -1,0 +1,37 @@
+/* The library's core on a clock that moves only when told to, and with no publisher. */
+#pragma once
+
+#include "protocol/figures.h"
+#include "tests/support/unit.h"
+
+#include <prof.h>
+
+#define US 1000ULL
+#define MS 1000000ULL
+
+/* Time passes, with the calling thread computing or asleep. */
+void machine_work(uint64_t ns);
+void machine_sleep(uint64_t ns);
+
+/* The counter alone moves, as when the machine is suspended. */
+void machine_jump(int64_t ns);
+
+/* Ends the window as the publisher would, and returns the summary as a viewer would read it. Both
+ * last until the next call. */
+const struct figures *machine_publish(void);
+
+/* Fails the test if there is no such row. */
+const struct row *machine_row(const struct figures *figures, const char *path);
+
+/* The library starts once in a process, so each test runs in a child. Settings are taken from the
+ * environment at the first scope or call of machine_work. */
+void machine_run_in_child(void (*test)(void *), void *argument);
+
+/* Defines a cmocka test whose body runs in such a child. */
+#define MACHINE_TEST(name)                         \
+    static void name##_body(void *unused);         \
+    static void name(void **state)                 \
+    {                                              \
+        machine_run_in_child(name##_body, *state); \
+    }                                              \
+    static void name##_body(__attribute__((unused)) void *unused)

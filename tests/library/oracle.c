@@ -1,0 +1,319 @@
+/* The figures' definitions in their most naive form. */
+#include "tests/library/oracle.h"
+
+#include "tests/library/fake_machine.h"
+
+#define UNSCOPED "/" UNSCOPED_NAME
+
+struct open {
+    int site;
+    char path[ORACLE_PATH_SIZE];
+    bool idle;
+    uint64_t start;
+};
+
+struct stack {
+    int depth;
+    struct open open[ORACLE_MAX_DEPTH];
+};
+
+/* A time in which a thread's stack does not change. */
+struct stretch {
+    int thread;
+    uint64_t start, end;
+    struct stack stack;
+};
+
+struct call {
+    int thread;
+    struct open scope;
+    uint64_t end;
+};
+
+/* What ended after `from` and by `to`. */
+struct period {
+    uint64_t from, to;
+};
+
+static struct thread {
+    const char *name;
+    bool started;
+    struct stack stack;
+    ARRAY(uint64_t) marks;
+} threads[ORACLE_THREADS];
+
+static uint64_t now = 1, window_start;
+static ARRAY(struct stretch) stretches;
+static ARRAY(struct call) calls;
+
+void oracle_name_thread(int thread, const char *name)
+{
+    threads[thread].name = name;
+}
+
+void oracle_pass(uint64_t ns)
+{
+    for (int thread = 0; thread < ORACLE_THREADS; thread++)
+        if (threads[thread].started)
+            *array_push(&stretches) =
+                (struct stretch){thread, now, now + ns, threads[thread].stack};
+    now += ns;
+}
+
+void oracle_begin(int thread, int site, const char *name, bool idle)
+{
+    struct stack *stack = &threads[thread].stack;
+    struct open open = {.site = site, .idle = idle, .start = now};
+    const char *under = *name != '/' && stack->depth ? stack->open[stack->depth - 1].path : "";
+    assert_true(snprintf(open.path, sizeof open.path, "%s/%s", under, name + (*name == '/')) <
+                ORACLE_PATH_SIZE);
+    for (int i = 0; i < stack->depth; i++)
+        if (stack->open[i].site == site)
+            memcpy(open.path, stack->open[i].path, sizeof open.path);
+    stack->open[stack->depth++] = open;
+    threads[thread].started = true;
+}
+
+void oracle_end(int thread)
+{
+    struct stack *stack = &threads[thread].stack;
+    *array_push(&calls) = (struct call){thread, stack->open[--stack->depth], now};
+}
+
+void oracle_frame(int thread)
+{
+    *array_push(&threads[thread].marks) = now;
+    threads[thread].started = true;
+}
+
+static bool within(struct period period, uint64_t end)
+{
+    return end > period.from && end <= period.to;
+}
+
+static struct period period_of(enum span span)
+{
+    return (struct period){span == SPAN_RUN ? 0 : window_start, now};
+}
+
+/* From the start of the first frame that ended in the span to the end of the last. */
+static struct period frames_of(int thread, enum span span, double *count)
+{
+    struct period period = {0, 0};
+    *count = 0;
+    for (size_t i = 1; i < threads[thread].marks.count; i++) {
+        if (!within(period_of(span), threads[thread].marks.items[i]))
+            continue;
+        period.from = (*count)++ == 0 ? threads[thread].marks.items[i - 1] : period.from;
+        period.to = threads[thread].marks.items[i];
+    }
+    return period;
+}
+
+static bool at_or_under(const char *path, const char *row)
+{
+    size_t length = strlen(row);
+    return strncmp(path, row, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+enum measure {
+    TOTAL,
+    BUSY, /* the total, less the time in which the innermost scope is idle */
+    SELF,
+};
+
+static bool counts_for(const struct stretch *stretch, const char *row, enum measure measure)
+{
+    const struct stack *stack = &stretch->stack;
+    if (!stack->depth)
+        return threads[stretch->thread].marks.count && at_or_under(UNSCOPED, row);
+    const struct open *innermost = &stack->open[stack->depth - 1];
+    if (measure == SELF)
+        return strcmp(innermost->path, row) == 0;
+    bool inside = false;
+    for (int i = 0; i < stack->depth; i++)
+        inside |= at_or_under(stack->open[i].path, row);
+    return inside && !(measure == BUSY && innermost->idle);
+}
+
+/* The row "" is the root, and the thread -1 is all of them. */
+static double time_ms(const char *row, enum measure measure, int thread, struct period period)
+{
+    uint64_t ns = 0;
+    ARRAY_FOR_EACH (stretch, &stretches)
+        if ((thread < 0 || stretch->thread == thread) && within(period, stretch->end) &&
+            counts_for(stretch, row, measure))
+            ns += stretch->end - stretch->start;
+    return (double)ns / 1e6;
+}
+
+static const char *checked_row;
+
+#define expect(actual, expected, tolerance) compare(#actual, actual, expected, tolerance)
+#define EXACT 1e-9
+#define ROUGH 0.07
+
+static void compare(const char *figure, double actual, double expected, double tolerance)
+{
+    expected = isinf(expected) ? NAN : expected;
+    if (isnan(expected) ? !isnan(actual) : !(fabs(actual - expected) <= tolerance * expected))
+        fail_msg("%s of %s is %.12g, not %.12g", figure, checked_row, actual, expected);
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+static bool ever_entered(const char *row)
+{
+    ARRAY_FOR_EACH (stretch, &stretches)
+        if (stretch->stack.depth && counts_for(stretch, row, SELF))
+            return true;
+    return false;
+}
+
+static void check_calls(const char *row, enum span span, const struct row_figures *got)
+{
+    ARRAY(double) ms = {0};
+    double sum = 0;
+    ARRAY_FOR_EACH (call, &calls)
+        if (strcmp(call->scope.path, row) == 0 && within(period_of(span), call->end))
+            sum += *array_push(&ms) = (double)(call->end - call->scope.start) / 1e6;
+    expect(got->count, ever_entered(row) ? (double)ms.count : NAN, 0);
+    if (!ms.count) {
+        assert_true(isnan(got->avg_ms) && isnan(got->max_ms) && isnan(got->p99_ms));
+        return;
+    }
+    qsort(ms.items, ms.count, sizeof *ms.items, compare_doubles);
+    expect(got->avg_ms, sum / (double)ms.count, EXACT);
+    expect(got->min_ms, ms.items[0], span == SPAN_RUN ? EXACT : ROUGH);
+    expect(got->max_ms, ms.items[ms.count - 1], span == SPAN_RUN ? EXACT : ROUGH);
+    expect(got->p50_ms, ms.items[(ms.count * 50 - 1) / 100], ROUGH);
+    expect(got->p95_ms, ms.items[(ms.count * 95 - 1) / 100], ROUGH);
+    expect(got->p99_ms, ms.items[(ms.count * 99 - 1) / 100], ROUGH);
+    array_free(&ms);
+}
+
+/* The loop in which the row spends most time; failing that, the first to mark. -1 without frames.
+ * Every loop here has a name of its own. */
+static int loop_of(const char *row)
+{
+    int best = -1;
+    double most = 0;
+    for (int thread = 0; thread < ORACLE_THREADS; thread++) {
+        if (threads[thread].marks.count < 2)
+            continue;
+        double time = time_ms(row, TOTAL, thread, period_of(SPAN_RUN));
+        if (best < 0 || time > most ||
+            (time == most && threads[thread].marks.items[0] < threads[best].marks.items[0])) {
+            best = thread;
+            most = time;
+        }
+    }
+    return best;
+}
+
+/* A thread without frames is counted from the process's first mark: at least up to the last, and
+ * at most up to now. */
+static double framed_everywhere_ms(const char *row, enum measure measure, bool most)
+{
+    struct period marked = {UINT64_MAX, most ? now : 0};
+    for (int thread = 0; thread < ORACLE_THREADS; thread++) {
+        const uint64_t *marks = threads[thread].marks.items;
+        size_t count = threads[thread].marks.count;
+        marked.from = count && marks[0] < marked.from ? marks[0] : marked.from;
+        marked.to = count > 1 && marks[count - 1] > marked.to ? marks[count - 1] : marked.to;
+    }
+    double sum = 0, frames;
+    for (int thread = 0; thread < ORACLE_THREADS; thread++)
+        sum += time_ms(row, measure, thread,
+                       threads[thread].marks.count ? frames_of(thread, SPAN_RUN, &frames) : marked);
+    return sum;
+}
+
+static void expect_between(double actual, double least, double most)
+{
+    if (!(actual >= least * (1 - EXACT) && actual <= most * (1 + EXACT)))
+        fail_msg("%.12g for %s is not from %.12g to %.12g", actual, checked_row, least, most);
+}
+
+static void check_gain(const char *row, enum span span, const struct row_figures *got)
+{
+    int loop = loop_of(row);
+    if (loop < 0) {
+        double all =
+            time_ms("", BUSY, -1, period_of(span)) - time_ms(UNSCOPED, BUSY, -1, period_of(span));
+        double own = strcmp(row, UNSCOPED) == 0 ? 0 : time_ms(row, BUSY, -1, period_of(span));
+        expect(got->speedup, own > 0 ? all / (all - own / 2) : NAN, EXACT);
+        expect(got->half_cut_fps, NAN, 0);
+        return;
+    }
+    double frames;
+    struct period framed = frames_of(loop, span, &frames);
+    double work = time_ms("", BUSY, loop, framed) / frames,
+           t = time_ms(row, BUSY, loop, framed) / frames;
+    if (t > 0 || !isnan(got->half_cut_fps))
+        expect(got->half_cut_fps, 1000 / (work - t + t / 2), EXACT);
+    if (span == SPAN_RECENT)
+        return;
+    expect_between(got->frame_ms, framed_everywhere_ms(row, TOTAL, false) / frames,
+                   framed_everywhere_ms(row, TOTAL, true) / frames);
+    double least = fmin(framed_everywhere_ms(row, BUSY, false) / frames, work);
+    double most = fmin(framed_everywhere_ms(row, BUSY, true) / frames, work);
+    if (most == 0)
+        expect(got->half_cut_fps, NAN, 0);
+    if (least > 0)
+        expect_between(got->half_cut_fps_high, 1000 / (work - least / 2), 1000 / (work - most / 2));
+}
+
+static void check_row(const char *row, enum span span, const struct row_figures *got)
+{
+    char parent[ORACLE_PATH_SIZE];
+    snprintf(parent, sizeof parent, "%.*s", (int)(strrchr(row, '/') - row), row);
+    struct period period = period_of(span);
+    double total = time_ms(row, TOTAL, -1, period);
+    checked_row = row;
+    expect(got->total_ms, total, EXACT);
+    expect(got->self_ms, time_ms(row, SELF, -1, period), EXACT);
+    expect(got->share_percent, 100 * total / time_ms(parent, TOTAL, -1, period), EXACT);
+    expect(got->root_percent, 100 * total / time_ms("", TOTAL, -1, period), EXACT);
+    check_calls(row, span, got);
+    check_gain(row, span, got);
+}
+
+static void check_loop(const struct summary *summary, int thread, enum span span)
+{
+    uint32_t index = 0;
+    while (!summary->threads.items[index].marks_frames ||
+           strcmp(summary->threads.items[index].name, threads[thread].name) != 0)
+        assert_in_range(++index, 0, summary->threads.count - 1);
+    struct loop_figures got = loop_figures(summary, index, span);
+    double frames;
+    struct period framed = frames_of(thread, span, &frames);
+    checked_row = threads[thread].name;
+    expect(got.frames, frames, 0);
+    expect(got.fps, 1e9 * frames / (double)(framed.to - framed.from), EXACT);
+    expect(got.uncapped_fps, 1000 * frames / time_ms("", BUSY, thread, framed), EXACT);
+    if (span == SPAN_RUN && thread == loop_of("/no such row"))
+        assert_int_equal(headline_loop(summary), index);
+}
+
+void oracle_check(const struct figures *figures)
+{
+    struct text path = {0};
+    ARRAY_FOR_EACH (row, &figures->rows) {
+        text_truncate(&path, 0);
+        summary_path_write(figures->summary, row->path, &path);
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+            check_row(text_string(&path), span, &row->in[span]);
+    }
+    text_free(&path);
+    ARRAY_FOR_EACH (call, &calls)
+        machine_row(figures, call->scope.path);
+    for (int thread = 0; thread < ORACLE_THREADS; thread++)
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT && threads[thread].marks.count; span++)
+            check_loop(figures->summary, thread, span);
+    window_start = now;
+}

@@ -1,0 +1,264 @@
+/* Scopes on a fake clock: names, recursion, misuse, pauses and limits. */
+#include "tests/library/fake_machine.h"
+#include "tests/support/random.h"
+
+#define RUN(figures, path) machine_row(figures, path)->in[SPAN_RUN]
+#define RECENT(figures, path) machine_row(figures, path)->in[SPAN_RECENT]
+
+static void call(const char *name, uint64_t ns)
+{
+    prof_begin(prof_lookup(name));
+    machine_work(ns);
+    prof_end();
+}
+
+static void call_numbered(const char *format, int width, int number, uint64_t ns)
+{
+    char name[SUMMARY_MAX_NAME + 1];
+    snprintf(name, sizeof name, "%s%0*d", format, width, number);
+    call(name, ns);
+}
+
+MACHINE_TEST(odd_names_become_plain_paths)
+{
+    char wide[400] = "/";
+    for (size_t i = 1; i + 3 < sizeof wide; i += 3)
+        memcpy(wide + i, "한", 4);
+    call("//a//b/", MS);
+    call("", MS);
+    call(NULL, MS);
+    call("/bad\xff", MS);
+    call(wide, MS);
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/a/b").count, 1, 0);
+    assert_near(RUN(figures, "/(unnamed)").count, 2, 0);
+    assert_near(RUN(figures, "/bad\xef\xbf\xbd").count, 1, 0);
+    wide[1 + 84 * 3] = '\0';
+    assert_near(RUN(figures, wide).count, 1, 0);
+}
+
+MACHINE_TEST(a_row_knows_its_source_line)
+{
+    unsigned line = __LINE__ + 1;
+    PROF_FUNCTION();
+    const struct figures *figures = machine_publish();
+    const struct summary_path *path = &figures->summary->paths.items[figures->rows.items[0].path];
+    assert_string_equal(path->name, __func__);
+    assert_string_equal(path->file, __FILE__);
+    assert_int_equal(path->line, line);
+}
+
+static void descend(int depth)
+{
+    PROF_SCOPE("descend");
+    machine_work(100 * US);
+    if (depth > 1)
+        descend(depth - 1);
+}
+
+MACHINE_TEST(deep_recursion_counts_once_and_every_call)
+{
+    descend(10000);
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/descend").count, 10000, 0);
+    assert_near(RUN(figures, "/descend").total_ms, 1000, 1e-9);
+    assert_near(RUN(figures, "/descend").avg_ms, 500.05, 1e-9);
+    assert_false(summary_overflowed(figures->summary));
+}
+
+MACHINE_TEST(heavy_mutual_recursion_stays_within_the_limits)
+{
+    uint64_t seed = 3, inside_ns = 0, calls = 0;
+    int stack[14], depth = 0, open[9] = {0};
+    for (int step = 0; step < 300000 || depth; step++) {
+        if (step < 300000 && depth < 14 && (!depth || random_below(&seed, 2))) {
+            int site = stack[depth++] = (int)random_below(&seed, COUNT_OF(open));
+            prof_begin(prof_lookup((char[]){'/', (char)('a' + site), '\0'}));
+            open[site]++;
+            calls += site == 0;
+        } else {
+            open[stack[--depth]]--;
+            prof_end();
+        }
+        machine_work(US);
+        inside_ns += open[0] ? US : 0;
+    }
+    const struct figures *figures = machine_publish();
+    assert_false(summary_overflowed(figures->summary));
+    assert_near(RUN(figures, "/a").count, calls, 0);
+    assert_near(RUN(figures, "/a").total_ms, (double)inside_ns / 1e6, 1e-9);
+    assert_true(figures->summary->losses[LOSS_CALL_ORDER] > 0);
+}
+
+MACHINE_TEST(the_call_tree_keeps_the_order_of_the_same_scopes)
+{
+    for (int order = 0; order < 2; order++) {
+        prof_begin(prof_lookup(order ? "/A" : "/B"));
+        prof_begin(prof_lookup(order ? "/B" : "/A"));
+        call("/C", order ? MS : 2 * MS);
+        prof_unwind(0);
+    }
+    const struct summary *summary = machine_publish()->summary;
+    struct figures calls = {0};
+    assert_true(
+        figures_compute(&calls, summary, (struct figures_request){TREE_CALLS, NO_INDEX, HALF_CUT}));
+    assert_near(RUN(&calls, "/A/B/C").total_ms, 1, 1e-9);
+    assert_near(RUN(&calls, "/B/A/C").total_ms, 2, 1e-9);
+    assert_int_equal(summary->losses[LOSS_CALL_ORDER] + summary->losses[LOSS_UNBALANCED], 0);
+}
+
+MACHINE_TEST(leaks_and_stray_ends_do_not_spoil_what_follows)
+{
+    PROF_END();
+    PROF_SCOPE("/Main");
+    {
+        PROF_SCOPE("Outer");
+        PROF_END();
+        PROF_BEGIN("Leak");
+        machine_work(MS);
+    }
+    call("After", 2 * MS);
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/Main/Outer/Leak").total_ms, 1, 1e-9);
+    assert_near(RUN(figures, "/Main/After").total_ms, 2, 1e-9);
+    assert_int_equal(figures->summary->losses[LOSS_UNBALANCED], 2);
+}
+
+MACHINE_TEST(a_pause_between_begin_and_end_keeps_them_paired)
+{
+    prof_frame();
+    PROF_BEGIN("/Before");
+    machine_work(MS);
+    prof_enable(false);
+    PROF_BEGIN("Unseen");
+    prof_frame();
+    machine_work(9000 * MS);
+    assert_false(summary_stalled(machine_publish()->summary));
+    prof_enable(true);
+    assert_int_equal(prof_depth(), 2);
+    call("Inner", 2 * MS);
+    PROF_END();
+    machine_work(MS);
+    PROF_END();
+    prof_frame();
+    machine_work(5 * MS);
+    prof_frame();
+
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/Before").max_ms, 4, 1e-9);
+    assert_near(RUN(figures, "/Before/Inner").total_ms, 2, 1e-9);
+    assert_int_equal(figures->rows.count, 3);
+    assert_int_equal(figures->summary->losses[LOSS_UNBALANCED], 0);
+    assert_near(loop_figures(figures->summary, 0, SPAN_RUN).fps, 200, 1e-9);
+}
+
+MACHINE_TEST(no_counter_wraps_in_a_year)
+{
+    const double day_ms = 86400e3;
+    PROF_BEGIN("/Main");
+    for (int day = 0; day < 400; day++) {
+        prof_frame();
+        call("Day", 86400000 * MS);
+    }
+    PROF_END();
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/Main").max_ms / day_ms, 400, 1e-9);
+    assert_near(RUN(figures, "/Main/Day").frame_ms / day_ms, 1, 1e-9);
+    assert_near(RUN(figures, "/Main/Day").p99_ms / day_ms, 1, 1e-9);
+}
+
+MACHINE_TEST(paths_past_the_limit_go_to_overflow_inside_their_caller)
+{
+    PROF_SCOPE("/Main");
+    for (int i = 0; i < 100000; i++)
+        call_numbered("/n", 1, i, US);
+    const struct figures *figures = machine_publish();
+    assert_true(summary_overflowed(figures->summary));
+    assert_near(RUN(figures, "/(overflow)").count, 100000 - 16383, 0);
+    assert_near(RUN(figures, "/Main").total_ms, 100, 1e-9);
+    assert_near(RUN(figures, "/Main").self_ms, 0, 0);
+}
+
+MACHINE_TEST(nesting_past_the_limit_goes_to_overflow)
+{
+    for (int i = 0; i < 1100; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "/n%d", i);
+        prof_begin(prof_lookup(name));
+        machine_work(MS);
+    }
+    prof_unwind(0);
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/n0").total_ms, 1100, 1e-9);
+    assert_near(RUN(figures, "/(overflow)").total_ms, 1100 - 1024, 1e-9);
+    assert_near(RUN(figures, "/(overflow)").count, 1100 - 1024, 0);
+}
+
+MACHINE_TEST(contexts_past_the_limit_lose_no_time_and_no_call)
+{
+    for (int outer = 0; outer < 300; outer++) {
+        char name[16];
+        snprintf(name, sizeof name, "/Outer/%d", outer);
+        prof_begin(prof_lookup(name));
+        for (int inner = 0; inner < 300; inner++)
+            call_numbered("/Inner/", 1, inner, US);
+        prof_end();
+    }
+    const struct figures *figures = machine_publish();
+    double calls = 0;
+    ARRAY_FOR_EACH (row, &figures->rows)
+        calls += isnan(row->in[SPAN_RUN].count) ? 0 : row->in[SPAN_RUN].count;
+    assert_true(summary_overflowed(figures->summary));
+    assert_near(calls, 300 * 301, 0);
+    assert_near(figures->root_ms[SPAN_RUN], 90, 1e-9);
+}
+
+MACHINE_TEST(a_full_summary_drops_the_coldest_histograms_first)
+{
+    for (int i = 0; i < 10000; i++)
+        for (unsigned j = 0; j < 60; j++)
+            call_numbered("/s", 1, i, (uint64_t)((i + 1000) * pow(1.2, j)));
+    const struct figures *figures = machine_publish();
+    assert_false(summary_overflowed(figures->summary));
+    assert_true(figures->summary->losses[LOSS_HISTOGRAMS] > 0);
+    assert_true(isnan(RUN(figures, "/s0").p50_ms));
+    assert_near(RUN(figures, "/s0").count, 60, 0);
+    assert_false(isnan(RUN(figures, "/s9999").p50_ms));
+}
+
+MACHINE_TEST(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good)
+{
+    PROF_SCOPE("/Main");
+    for (int i = 0; i < 16000; i++)
+        call_numbered("", 250, i, US);
+    const struct figures *figures = machine_publish();
+    size_t rows = figures->rows.count;
+    assert_in_range(rows, 9000, 15000);
+    assert_near(RUN(figures, "/(overflow)").count, 16000 + 2 - rows, 0);
+    assert_near(RUN(figures, "/Main").total_ms, 16, 1e-9);
+
+    call_numbered("", 250, 15999, MS);
+    figures = machine_publish();
+    assert_int_equal(figures->rows.count, rows);
+    assert_near(RECENT(figures, "/(overflow)").total_ms, 1, 1e-9);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(odd_names_become_plain_paths),
+        cmocka_unit_test(a_row_knows_its_source_line),
+        cmocka_unit_test(deep_recursion_counts_once_and_every_call),
+        cmocka_unit_test(heavy_mutual_recursion_stays_within_the_limits),
+        cmocka_unit_test(the_call_tree_keeps_the_order_of_the_same_scopes),
+        cmocka_unit_test(leaks_and_stray_ends_do_not_spoil_what_follows),
+        cmocka_unit_test(a_pause_between_begin_and_end_keeps_them_paired),
+        cmocka_unit_test(no_counter_wraps_in_a_year),
+        cmocka_unit_test(paths_past_the_limit_go_to_overflow_inside_their_caller),
+        cmocka_unit_test(nesting_past_the_limit_goes_to_overflow),
+        cmocka_unit_test(contexts_past_the_limit_lose_no_time_and_no_call),
+        cmocka_unit_test(a_full_summary_drops_the_coldest_histograms_first),
+        cmocka_unit_test(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
