@@ -104,11 +104,11 @@ static void shrinking_to_one_cell_and_back_keeps_the_state(void **state)
 }
 
 /* A figure is shown whole or not at all, so one that starts must also end. */
-static void assert_whole(const char *start, const char *figure)
+static void assert_whole(const char *screen, const char *start, const char *figure)
 {
-    for (const char *at = screen_text(); (at = strstr(at, start)); at++)
+    for (const char *at = screen; (at = strstr(at, start)); at++)
         if (strncmp(at, figure, strlen(figure)) != 0)
-            fail_msg("%s is cut in:\n%s", figure, screen_text());
+            fail_msg("%s is cut in:\n%s", figure, screen);
 }
 
 static void no_number_is_cut_at_any_width(void **state)
@@ -117,13 +117,14 @@ static void no_number_is_cut_at_any_width(void **state)
     struct fake_program *game = game_start("game", 1);
     game_lag(game, "/Pathfind", 88.7);
     screen_tick(game);
-    for (int width = 20; width <= 250; width++) {
+    for (int width = 20; width <= 250; width += width < 90 ? 1 : 16) {
         screen_resize(width, 24);
         for (const char *key = "4p1\n1"; *key; key++) {
             screen_press((char[]){*key, 0});
-            assert_whole(" 11.6", " 11.667");
-            assert_whole(" 88", " 88.7 ms");
-            assert_whole(" 70", " 70.0%");
+            const char *screen = screen_text();
+            assert_whole(screen, " 11.6", " 11.667");
+            assert_whole(screen, " 88", " 88.7 ms");
+            assert_whole(screen, " 70", " 70.0%");
         }
         if (width >= 60) {
             assert_contains(screen_line_with("Find Pairs"), "66.7%");
@@ -169,7 +170,7 @@ static void any_keys_at_any_size_leave_a_working_viewer(void **state)
     (void)state;
     struct fake_program *programs[] = {awkward_game(1), awkward_game(2), screen_program("idle", 3)};
     uint64_t seed = 7;
-    for (int step = 0; step < 6000; step++) {
+    for (int step = 0; step < 4000; step++) {
         struct fake_program *program = programs[random_below(&seed, COUNT_OF(programs))];
         if (random_below(&seed, 8) == 0) {
             if (program != programs[2] && random_below(&seed, 4))

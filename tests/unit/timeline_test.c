@@ -38,21 +38,16 @@ static void a_live_past_is_thinned_by_age(void **state)
     reel_free(&reel);
 }
 
-/* Blanks after the JSON stand in for the bulk of a large summary. */
+/* Room for more contexts stands in for the bulk of a large summary. */
 static uint64_t add(struct timeline *timeline, struct fake_program *program, size_t size,
                     bool recorded)
 {
-    struct text json = {0}, error = {0};
-    text_add(&json, fake_publish(program));
-    struct summary *summary = must(summary_decode(text_string(&json), text_length(&json), &error));
-    size_t length = text_length(&json);
-    must(array_resize(&json.bytes, length + size));
-    memset(json.bytes.items + length, ' ', size);
-    struct arrival arrival = {summary, json.bytes.items, length + size, recorded,
-                              summary->uptime_ns};
-    uint64_t id = timeline_add(timeline, &arrival)->id;
-    text_free(&json);
-    return id;
+    struct text error = {0};
+    const char *json = fake_publish(program);
+    struct summary *summary = must(summary_decode(json, strlen(json), &error));
+    must(array_resize(&summary->contexts, size / sizeof(struct summary_context)));
+    summary->contexts.count = 0;
+    return timeline_add(timeline, summary, recorded, summary->uptime_ns)->id;
 }
 
 static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state)
@@ -78,6 +73,7 @@ static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state
         timeline_step(&timeline, id, 1);
     } while (sight.step < sight.steps);
     assert_int_equal(sequence, 120);
+    assert_true(sight.steps < 60);
     timeline_free(&timeline);
 }
 

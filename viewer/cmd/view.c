@@ -48,8 +48,7 @@ static void note_signal(int number)
 static void take_event(struct view *view, const struct source_event *event)
 {
     if (event->kind == SOURCE_SUMMARY) {
-        ui_take_summary(view->ui, &(struct arrival){event->summary, event->json, event->json_length,
-                                                    event->recorded, event->received_ns});
+        ui_take_summary(view->ui, event->summary, event->recorded, event->received_ns);
         return;
     }
     ui_take_problem(view->ui, event->message, sources_now_ns());

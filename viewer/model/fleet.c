@@ -39,9 +39,10 @@ const char *process_state_name(enum process_state state)
     return names[state];
 }
 
-static void process_free(struct process *process)
+static void process_free(const struct fleet *fleet, struct process *process)
 {
-    summary_free(process->summary);
+    if (!fleet->borrows)
+        summary_free(process->summary);
     free(process);
 }
 
@@ -68,7 +69,7 @@ static bool drop_longest_gone(struct fleet *fleet, uint64_t now_ns)
         return false;
 
     map_remove(&fleet->places, (*oldest)->id);
-    process_free(*oldest);
+    process_free(fleet, *oldest);
     struct process **items = fleet->processes.items;
     fleet->processes.count--;
     fleet->dropped++;
@@ -103,7 +104,7 @@ struct process *fleet_add(struct fleet *fleet, struct summary *summary, bool rec
         summary_free(summary);
         return NULL;
     }
-    if (process->summary)
+    if (!fleet->borrows)
         summary_free(process->summary);
     process->summary = summary;
     process->heard_ns = now_ns;
@@ -125,7 +126,7 @@ void fleet_attend(struct fleet *fleet, uint64_t now_ns)
 void fleet_free(struct fleet *fleet)
 {
     ARRAY_FOR_EACH (process, &fleet->processes)
-        process_free(*process);
+        process_free(fleet, *process);
     array_free(&fleet->processes);
     map_free(&fleet->places);
     *fleet = (struct fleet){0};

@@ -33,6 +33,7 @@ struct fleet {
     uint64_t dropped;                  /* ended processes that made room for others */
     struct map places;                 /* from an id to its index in `processes` */
     uint64_t attended_ns;              /* the latest fleet_attend */
+    bool borrows;                      /* the summaries that it accepts stay the caller's to free */
 };
 
 /* Takes the summary. Returns its process; or NULL, having freed the summary, if it is no newer

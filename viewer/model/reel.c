@@ -10,6 +10,12 @@ static size_t cost_of(const struct reel_entry *entry)
     return entry->size + sizeof *entry;
 }
 
+static void drop(struct reel *reel, const struct reel_entry *entry)
+{
+    reel->bytes -= cost_of(entry);
+    (reel->release ? reel->release : free)(entry->data);
+}
+
 void reel_add(struct reel *reel, struct reel_entry entry)
 {
     *must(array_push(&reel->entries)) = entry;
@@ -65,8 +71,7 @@ static double thin_once(struct reel *reel, const struct reel_thinning *thinning,
         if (thinning->absorb)
             thinning->absorb(next, entry);
         next->from_ns = entry->from_ns;
-        reel->bytes -= cost_of(entry);
-        free(entry->data);
+        drop(reel, entry);
     }
     reel->entries.count = kept;
     return least_refused;
@@ -83,7 +88,6 @@ void reel_thin(struct reel *reel, const struct reel_thinning *thinning)
 void reel_free(struct reel *reel)
 {
     ARRAY_FOR_EACH (entry, &reel->entries)
-        free(entry->data);
+        drop(reel, entry);
     array_free(&reel->entries);
-    reel->bytes = 0;
 }

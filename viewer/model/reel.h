@@ -7,12 +7,13 @@
 
 struct reel_entry {
     uint64_t from_ns, to_ns; /* the time that it stands for */
-    void *data;              /* from malloc; the reel frees it */
+    void *data;              /* the reel's to release */
     size_t size;
 };
 
 /* A zeroed one is empty. */
 struct reel {
+    void (*release)(void *data);      /* NULL for free */
     ARRAY(struct reel_entry) entries; /* by to_ns */
     size_t bytes;
 };

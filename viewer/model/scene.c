@@ -75,6 +75,12 @@ bool scene_request(const struct scene *scene, const struct summary *summary,
     return !scene->thread_key || request->thread != NO_INDEX;
 }
 
+void scene_choose_other_span(struct scene *scene)
+{
+    scene->span = scene->span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
+    scene->span_choice = scene->span == SPAN_RUN ? SPAN_CHOICE_RUN : SPAN_CHOICE_RECENT;
+}
+
 enum span scene_span_of(const struct scene *scene, const struct sight *sight)
 {
     if (scene->span_choice == SPAN_CHOICE_BY_STATE)
@@ -121,7 +127,7 @@ static void merge_peers(struct scene *scene)
     array_free(&parts);
 }
 
-bool scene_update(struct scene *scene, struct timeline *timeline, uint64_t now_ns)
+bool scene_update(struct scene *scene, const struct timeline *timeline, uint64_t now_ns)
 {
     summary_free(scene->sum);
     scene->sum = NULL;

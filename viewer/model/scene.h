@@ -34,7 +34,7 @@ struct scene {
 
 /* Call it after the timeline or the choice has changed, before reading anything else.
  * True if the scene has just followed a program into its next run. */
-bool scene_update(struct scene *scene, struct timeline *timeline, uint64_t now_ns);
+bool scene_update(struct scene *scene, const struct timeline *timeline, uint64_t now_ns);
 
 /* Call it for each summary that the timeline takes, so that a restart can be told. */
 void scene_hear(struct scene *scene, const struct fleet *fleet, const struct process *process,
@@ -44,6 +44,9 @@ void scene_choose_process(struct scene *scene, uint64_t id);
 
 /* Goes from all threads through each in turn, and back to all. */
 void scene_choose_next_thread(struct scene *scene);
+
+/* Takes effect at once: the figures hold both spans. */
+void scene_choose_other_span(struct scene *scene);
 
 enum span scene_span_of(const struct scene *scene, const struct sight *sight);
 

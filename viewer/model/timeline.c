@@ -1,28 +1,30 @@
-/* The fleet and its past. A summary is kept as the JSON that it came in, which is smaller than its
- * structs, and is decoded again only when the cursor stands on it. */
+/* The fleet and its past. The latest snapshot of each process is the summary that the fleet has. */
 #include "viewer/model/timeline.h"
 
-#include "protocol/codec.h"
 #include "viewer/model/must.h"
-
-#include <math.h>
 
 /* One axis holds all processes: recordings by their own dates, and after all of those, live
  * processes by when we heard them, so that no sender's clock matters. */
 #define LIVE_EPOCH (UINT64_C(1) << 63)
 
+struct snapshot {
+    struct summary *summary;
+    struct heaviest heaviest[SPAN_COUNT];
+};
+
 struct track {
     uint64_t id;
     struct process *process;
-    struct heaviest heaviest[SPAN_COUNT];
     struct reel snapshots;
     struct trend trend;
-    struct past {
-        struct summary *summary; /* NULL unless the timeline is paused */
-        uint64_t time;
-        struct heaviest heaviest[SPAN_COUNT];
-    } past;
 };
+
+static void snapshot_free(void *data)
+{
+    struct snapshot *snapshot = data;
+    summary_free(snapshot->summary);
+    free(snapshot);
+}
 
 static struct track *track_find(const struct timeline *timeline, uint64_t id)
 {
@@ -36,7 +38,6 @@ static void track_free(struct timeline *timeline, struct track *track)
     timeline->trend_bytes -= track->trend.points.bytes;
     reel_free(&track->snapshots);
     trend_free(&track->trend);
-    summary_free(track->past.summary);
 }
 
 /* Follows the fleet, which may have dropped processes to make room for the new one. */
@@ -50,31 +51,35 @@ static void track_start(struct timeline *timeline, struct process *process)
             track_free(timeline, track);
     }
     must(array_resize(&timeline->tracks, kept + 1));
-    timeline->tracks.items[kept] = (struct track){.id = process->id, .process = process};
+    timeline->tracks.items[kept] =
+        (struct track){.id = process->id, .process = process, .snapshots.release = snapshot_free};
 }
 
-/* Leaves the summary's figures in timeline->scratch. */
-static void weigh(struct timeline *timeline, const struct summary *summary,
-                  struct heaviest heaviest[SPAN_COUNT])
+static struct heaviest heaviest_of(const struct figures *figures, enum span span)
 {
-    must(figures_compute(&timeline->scratch, summary, FIGURES_DEFAULT));
-    for (enum span span = 0; span < SPAN_COUNT; span++) {
-        heaviest[span] = (struct heaviest){NO_INDEX, 0};
-        ARRAY_FOR_EACH (row, &timeline->scratch.rows)
-            if (!row->idle && row->in[span].self_root_percent > heaviest[span].percent)
-                heaviest[span] = (struct heaviest){row->path, row->in[span].self_root_percent};
-    }
+    struct heaviest heaviest = {NO_INDEX, 0};
+    ARRAY_FOR_EACH (row, &figures->rows)
+        if (!row->idle && row->in[span].self_root_percent > heaviest.percent)
+            heaviest = (struct heaviest){row->path, row->in[span].self_root_percent};
+    return heaviest;
 }
 
-static void keep_snapshot(struct track *track, const struct arrival *arrival)
+/* `figures` are those of the process's latest summary. */
+static void keep_snapshot(struct track *track, const struct figures *figures)
 {
-    uint64_t time = arrival->recorded ? track->process->summary->time_ms * 1000000 % LIVE_EPOCH
-                                      : LIVE_EPOCH + arrival->received_ns;
+    const struct process *process = track->process;
+    struct snapshot *snapshot = must(malloc(sizeof *snapshot));
+    snapshot->summary = process->summary;
+    for (enum span span = 0; span < SPAN_COUNT; span++)
+        snapshot->heaviest[span] = heaviest_of(figures, span);
+
+    uint64_t time = process->recorded ? process->summary->time_ms * 1000000 % LIVE_EPOCH
+                                      : LIVE_EPOCH + process->heard_ns;
     size_t count = track->snapshots.entries.count;
     if (count && time <= track->snapshots.entries.items[count - 1].to_ns)
         time = track->snapshots.entries.items[count - 1].to_ns + 1;
-    char *json = memcpy(must(malloc(arrival->json_length)), arrival->json, arrival->json_length);
-    reel_add(&track->snapshots, (struct reel_entry){time, time, json, arrival->json_length});
+    size_t size = sizeof *snapshot + summary_bytes(process->summary);
+    reel_add(&track->snapshots, (struct reel_entry){time, time, snapshot, size});
 }
 
 /* `sharers` is how many tracks split the budgets. */
@@ -115,11 +120,12 @@ static void keep_to_budget(struct timeline *timeline, struct track *grown)
             track_thin(timeline, track, sharers < count ? sharers : count);
 }
 
-const struct process *timeline_add(struct timeline *timeline, const struct arrival *arrival)
+const struct process *timeline_add(struct timeline *timeline, struct summary *summary,
+                                   bool recorded, uint64_t now_ns)
 {
-    bool known = track_find(timeline, process_id(arrival->summary));
-    struct process *process =
-        fleet_add(&timeline->fleet, arrival->summary, arrival->recorded, arrival->received_ns);
+    bool known = track_find(timeline, process_id(summary));
+    timeline->fleet.borrows = true;
+    struct process *process = fleet_add(&timeline->fleet, summary, recorded, now_ns);
     if (!process)
         return NULL;
     if (!known)
@@ -127,63 +133,46 @@ const struct process *timeline_add(struct timeline *timeline, const struct arriv
     struct track *track = track_find(timeline, process->id);
 
     size_t snapshot_bytes = track->snapshots.bytes, trend_bytes = track->trend.points.bytes;
-    weigh(timeline, process->summary, track->heaviest);
+    must(figures_compute(&timeline->scratch, summary, FIGURES_DEFAULT));
     trend_add(&track->trend, &timeline->scratch);
-    keep_snapshot(track, arrival);
+    keep_snapshot(track, &timeline->scratch);
     timeline->snapshot_bytes += track->snapshots.bytes - snapshot_bytes;
     timeline->trend_bytes += track->trend.points.bytes - trend_bytes;
     keep_to_budget(timeline, track);
     return process;
 }
 
-static struct summary *snapshot_decode(const struct reel_entry *snapshot)
+bool timeline_sight(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
+                    struct sight *sight)
 {
-    /* It was decoded once before, so only memory can fail. */
-    struct text error = {0};
-    return must(summary_decode(snapshot->data, snapshot->size, &error));
-}
-
-static void recall(struct timeline *timeline, struct past *past, const struct reel_entry *snapshot)
-{
-    if (past->summary && past->time == snapshot->to_ns)
-        return;
-    summary_free(past->summary);
-    past->summary = snapshot_decode(snapshot);
-    past->time = snapshot->to_ns;
-    weigh(timeline, past->summary, past->heaviest);
-}
-
-bool timeline_sight(struct timeline *timeline, uint64_t id, uint64_t now_ns, struct sight *sight)
-{
-    struct track *track = track_find(timeline, id);
+    const struct track *track = track_find(timeline, id);
     if (!track)
         return false;
-    struct process process = *track->process;
-    const struct heaviest *heaviest = track->heaviest;
-    size_t steps = track->snapshots.entries.count, step = steps;
+    size_t steps = track->snapshots.entries.count;
+    size_t step = timeline->paused ? reel_count_until(&track->snapshots, timeline->cursor) : steps;
+    if (!step)
+        return false;
+    const struct reel_entry *entry = &track->snapshots.entries.items[step - 1];
+    const struct snapshot *snapshot = entry->data;
+
+    struct process then = *track->process;
     if (timeline->paused) {
-        step = reel_count_until(&track->snapshots, timeline->cursor);
-        if (!step)
-            return false;
-        const struct reel_entry *snapshot = &track->snapshots.entries.items[step - 1];
-        recall(timeline, &track->past, snapshot);
-        heaviest = track->past.heaviest;
-        process.summary = track->past.summary;
-        process.vanished &= step == steps;
+        then.summary = snapshot->summary;
+        then.vanished &= step == steps;
+        then.heard_ns = entry->to_ns;
         /* Where later summaries came, a wait may only be our own thinning. */
-        process.heard_ns = snapshot->to_ns;
-        now_ns = step == steps ? timeline->cursor : snapshot->to_ns;
+        now_ns = step == steps ? timeline->cursor : entry->to_ns;
     }
-    bool waiting = !process.recorded && now_ns > process.heard_ns;
+    bool waiting = !then.recorded && now_ns > then.heard_ns;
     *sight = (struct sight){
         .id = id,
-        .summary = process.summary,
+        .summary = snapshot->summary,
         .trend = &track->trend,
-        .state = process_state(&process, now_ns),
-        .recorded = process.recorded,
-        .unheard_ms = waiting ? (double)(now_ns - process.heard_ns) / 1e6 : 0,
-        .heaviest = {heaviest[SPAN_RUN], heaviest[SPAN_RECENT]},
-        .time = track->snapshots.entries.items[step - 1].to_ns,
+        .state = process_state(&then, now_ns),
+        .recorded = then.recorded,
+        .unheard_ms = waiting ? (double)(now_ns - then.heard_ns) / 1e6 : 0,
+        .heaviest = {snapshot->heaviest[SPAN_RUN], snapshot->heaviest[SPAN_RECENT]},
+        .time = entry->to_ns,
         .step = step,
         .steps = steps,
     };
@@ -195,16 +184,13 @@ void timeline_replay(const struct timeline *timeline, const struct sight *until,
 {
     const struct reel *snapshots = &track_find(timeline, until->id)->snapshots;
     size_t skipped = reel_count_until(snapshots, after);
-    if (skipped >= until->step)
-        return;
-    size_t count = until->step - skipped, visits = count < most ? count : most;
-    for (size_t i = 1; i < visits; i++) {
-        struct summary *summary =
-            snapshot_decode(&snapshots->entries.items[skipped + i * count / visits - 1]);
-        visit(context, summary);
-        summary_free(summary);
+    size_t count = skipped < until->step ? until->step - skipped : 0;
+    size_t visits = count < most ? count : most;
+    for (size_t i = 1; i <= visits; i++) {
+        const struct snapshot *snapshot =
+            snapshots->entries.items[skipped + i * count / visits - 1].data;
+        visit(context, snapshot->summary);
     }
-    visit(context, until->summary);
 }
 
 void timeline_pause(struct timeline *timeline, uint64_t id, uint64_t now_ns)
@@ -215,15 +201,6 @@ void timeline_pause(struct timeline *timeline, uint64_t id, uint64_t now_ns)
     timeline_step(timeline, id, 0);
     if (!track->process->recorded && timeline->cursor < LIVE_EPOCH + now_ns)
         timeline->cursor = LIVE_EPOCH + now_ns;
-}
-
-void timeline_resume(struct timeline *timeline)
-{
-    timeline->paused = false;
-    ARRAY_FOR_EACH (track, &timeline->tracks) {
-        summary_free(track->past.summary);
-        track->past.summary = NULL;
-    }
 }
 
 void timeline_step(struct timeline *timeline, uint64_t id, long steps)

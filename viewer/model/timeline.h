@@ -21,15 +21,6 @@ struct timeline {
     struct figures scratch;
 };
 
-/* A summary as it arrives. */
-struct arrival {
-    struct summary *summary;
-    const char *json;
-    size_t json_length;
-    bool recorded;
-    uint64_t received_ns;
-};
-
 /* The path with the most self time that is not idle; NO_INDEX if none has any. */
 struct heaviest {
     uint32_t path;
@@ -50,18 +41,20 @@ struct sight {
 };
 
 /* Takes the summary, as fleet_add does, and returns what that returns. */
-const struct process *timeline_add(struct timeline *timeline, const struct arrival *arrival);
+const struct process *timeline_add(struct timeline *timeline, struct summary *summary,
+                                   bool recorded, uint64_t now_ns);
 
 /* False if there is no such process, or it had not started at the cursor. */
-bool timeline_sight(struct timeline *timeline, uint64_t id, uint64_t now_ns, struct sight *sight);
+bool timeline_sight(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
+                    struct sight *sight);
 
 /* Visits at most so many evenly spaced summaries of one process, from after the time `after` up
  * to and with that of `until`. */
 void timeline_replay(const struct timeline *timeline, const struct sight *until, uint64_t after,
                      size_t most, void (*visit)(void *, const struct summary *), void *context);
 
+/* Holds every process at the present of this one, until `paused` is cleared. */
 void timeline_pause(struct timeline *timeline, uint64_t id, uint64_t now_ns);
-void timeline_resume(struct timeline *timeline);
 
 /* Pauses, and moves the cursor by so many of one process's summaries, as far as there are any. */
 void timeline_step(struct timeline *timeline, uint64_t id, long steps);

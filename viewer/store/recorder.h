@@ -2,8 +2,17 @@
  * database is free for other recorders most of the time. */
 #pragma once
 
-#include "viewer/model/timeline.h"
+#include "viewer/model/fleet.h"
 #include "viewer/store/run_writer.h"
+
+/* A summary as it arrives. */
+struct arrival {
+    struct summary *summary;
+    const char *json;
+    size_t json_length;
+    bool recorded;
+    uint64_t received_ns;
+};
 
 /* Ready for use with `store` set and the rest zeroed. */
 struct recorder {

@@ -193,16 +193,16 @@ enum redo handle_next_thread(struct ui *ui, UNUSED int unused)
 
 enum redo handle_span(struct ui *ui, UNUSED int unused)
 {
-    ui->scene.span_choice = ui->scene.span == SPAN_RUN ? SPAN_CHOICE_RECENT : SPAN_CHOICE_RUN;
+    scene_choose_other_span(&ui->scene);
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         ranking_forget(&ui->lists[i].ranking);
-    return REDO_SCENE;
+    return REDO_ORDER;
 }
 
 enum redo handle_pause(struct ui *ui, UNUSED int unused)
 {
     if (ui->timeline.paused)
-        timeline_resume(&ui->timeline);
+        ui->timeline.paused = false;
     else
         timeline_pause(&ui->timeline, ui->scene.process_id, ui->now_ns);
     return REDO_SCENE;

@@ -73,14 +73,14 @@ static void refresh_within(struct ui *ui, uint64_t interval_ns)
     ui->refresh_due_ns = MIN(ui->refresh_due_ns, ui->refreshed_ns + interval_ns);
 }
 
-void ui_take_summary(struct ui *ui, const struct arrival *arrival)
+void ui_take_summary(struct ui *ui, struct summary *summary, bool recorded, uint64_t received_ns)
 {
-    bool is_new = !fleet_find(&ui->timeline.fleet, process_id(arrival->summary));
-    const struct process *process = timeline_add(&ui->timeline, arrival);
+    bool is_new = !fleet_find(&ui->timeline.fleet, process_id(summary));
+    const struct process *process = timeline_add(&ui->timeline, summary, recorded, received_ns);
     if (!process)
         return;
     scene_hear(&ui->scene, &ui->timeline.fleet, process, is_new);
-    /* The scene borrows summaries, and one has just been freed. */
+    /* The scene borrows summaries, and some may just have been freed. */
     ui->redo = REDO_SCENE;
     bool own = process->id == ui->scene.process_id && !ui->timeline.paused;
     refresh_within(ui, own || !ui->scene.present ? own_news_ns : other_news_ns);
