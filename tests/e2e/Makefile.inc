@@ -24,4 +24,5 @@ endif
 
 if VIEWER
 test_scripts += tests/e2e/hunt.sh
+test_scripts += tests/e2e/viewer.sh
 endif
