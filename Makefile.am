@@ -4,6 +4,7 @@ ACLOCAL_AMFLAGS = -I build-aux
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/libprof \
 	$(NANOMSG_CFLAGS) $(CJSON_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
+ARFLAGS = cr
 
 bin_PROGRAMS =
 noinst_PROGRAMS =

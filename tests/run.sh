@@ -11,9 +11,14 @@ source "$(dirname "$(readlink -f "$0")")/../scripts/setup.sh"
 [[ ${1:-default} =~ ^[[:alnum:]][[:alnum:]_.-]*$ ]] ||
     die "usage: tests/run.sh [NAME [CONFIGURE-ARGUMENT...]]"
 
-# results_with PATTERN: the result files, of the tests just run, whose verdict matches.
+# results ACTION...: finds Automake's result files, but not those of builds that a test made.
+results() {
+    find tests -path tests/tmp -prune -o -name '*.trs' "$@"
+}
+
+# results_with VERDICT
 results_with() {
-    find tests -name '*.trs' -exec grep -lE "^:global-test-result: ($1)\$" {} + | sort
+    results -exec grep -lE "^:global-test-result: ($1)\$" {} + | sort
 }
 
 packages_install build test
@@ -21,7 +26,7 @@ project_build "${@:-default}"
 
 say "building the tests"
 logged "$build_dir/make.log" make -j "$(nproc)" check TESTS=
-find tests -name '*.trs' -delete
+results -exec rm {} +
 
 status=0
 make -s -j "$(nproc)" check ${TESTS:+"TESTS=$TESTS"} 2>&1 | tee check.log |
@@ -33,7 +38,7 @@ mapfile -t skipped < <(results_with SKIP)
 
 for result in "${failed[@]}"; do
     printf '\n==== %s\n' "$build_dir/${result%.trs}.log"
-    cat "${result%.trs}.log"
+    uniq "${result%.trs}.log"
 done
 if ((status != 0 && ${#failed[@]} == 0)); then
     tail -n 40 check.log

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/e2e/lib.sh
+EXTRA_DIST += tests/e2e/lib.sh tests/e2e/remote_lib.sh
 EXTRA_DIST += tests/e2e/unpack.sh
 test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/symbols.sh
 
@@ -6,7 +6,6 @@ if VIEWER
 check_PROGRAMS += tests/e2e/manual_tables tests/e2e/sample_recording
 test_scripts += tests/e2e/completion.sh tests/e2e/manual.sh
 test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
-EXTRA_DIST += tests/e2e/remote_lib.sh
 check_PROGRAMS += tests/e2e/fake_fleet
 test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/local.sh
 test_scripts += tests/e2e/partition.sh tests/e2e/ssh.sh tests/e2e/tcp.sh

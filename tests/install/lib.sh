@@ -52,9 +52,9 @@ CMAKE
     cp cmake-build/minimal from-cmake
 }
 
-# report_shows NAME [SOURCE...]
+# report_shows NAME
 report_shows() {
-    profview report --format json --for 1 "${@:2}" >report.json || return
+    profview report --format json --for 1 >report.json || return
     jq -e --arg name "$1" \
         '.processes[] | select(.name == $name) | .scopes[] | select(.path == "/Update").count > 0' \
         report.json >/dev/null

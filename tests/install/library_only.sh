@@ -3,6 +3,8 @@
 
 # shellcheck source=tests/install/lib.sh
 source "$SOURCE_DIR/tests/install/lib.sh"
+# shellcheck source=tests/e2e/remote_lib.sh
+source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 
 declare -A package_of=(
     [nanomsg]=libnanomsg-dev [libcjson]=libcjson-dev [ncursesw]=libncurses-dev
@@ -43,8 +45,7 @@ use_installation
 build_programs
 ! ldd shared-c | grep -E 'curses|sqlite|microhttpd' || fail "the library needs the viewer's"
 
-# The viewer of another build stands in for the one at the desk.
-PATH=$BUILD_DIR:$PATH
-address=ipc://$PROF_DIR/collector
-start env PROF_CONNECT="$address" ./shared-c
-eventually report_shows shared-c --listen "$address" || fail "nothing came through PROF_CONNECT"
+# The viewer of another build stands in for the collector.
+start "$BUILD_DIR/profview" relay --listen 127.0.0.1:0 >collected 2>collector.log
+start env PROF_CONNECT="tcp://127.0.0.1:$(port_in collector.log)" ./shared-c
+await collected Update
