@@ -78,6 +78,18 @@ for file in afterwards.json announced.json; do
         (.[1] | .time == "2023-11-15T22:13:20.000Z" and .build == "1.1" and .earlier_build == "1.0"))'
 done
 
+# Scopes that a build brings in or takes out shift from nothing, and to nothing.
+{
+    play_game swap 7 build=a fillers=1 seconds=40
+    play_game swap 8 build=b start=50 seconds=40
+    play_game swap 9 build=c start=100 fillers=2 seconds=40
+} | profview record --db swap.db --format json - | jq -s . >announced.json
+profview changes --db swap.db --format json | jq '.programs[0].shifts' >afterwards.json
+for file in afterwards.json announced.json; do
+    expect_json "$file" 'map(select(.path[:8] == "/Filler/") | [.build, .path, .after_ms > 0]) ==
+        [["b", "/Filler/0", false], ["c", "/Filler/0", true], ["c", "/Filler/1", true]]'
+done
+
 # More scopes than are searched at a time.
 play_game wide 6 fillers=300 seconds=30 solve=9 seconds=30 | profview record --db wide.db - >out
 expect_text out 'wide on testhost: /Step/Solve went from'
@@ -89,3 +101,14 @@ profview history --run 3 --export | jq -cS . >exported.jsonl
 (($(wc -l <exported.jsonl) >= 16)) || fail 'too few summaries to step through'
 jq -cS 'select(.pid == 3)' all.jsonl >sent.jsonl
 ! grep -qvxFf sent.jsonl exported.jsonl || fail 'an exported summary was never sent'
+
+# The manual's questions run as written.
+rm -r "$XDG_DATA_HOME"
+for pid in 1 2 3 4; do
+    play_game server "$pid" "start=$((10 * pid))" scope=/GC seconds=5 | tee before.jsonl after.jsonl |
+        profview record -
+done
+sed -nE 's/^(\$ )?(profview (history|diff|changes))/\2/p' "$SOURCE_DIR/docs/history.md" >manual.sh
+bash -e manual.sh >out
+expect_text out '/GC in server'
+expect_text run-4.jsonl '"pid":4'

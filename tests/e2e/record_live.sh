@@ -1,11 +1,9 @@
 #!/usr/bin/env bash
 # Real programs report to a team's recorder, and a recorded run opens in the viewer.
-# shellcheck source=tests/e2e/lib.sh
-source "$SOURCE_DIR/tests/e2e/lib.sh"
-# shellcheck source=tests/e2e/history_lib.sh
-source "$SOURCE_DIR/tests/e2e/history_lib.sh"
 # shellcheck source=tests/e2e/remote_lib.sh
 source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
+# shellcheck source=tests/e2e/history_lib.sh
+source "$SOURCE_DIR/tests/e2e/history_lib.sh"
 
 start profview record --db team.db --listen 127.0.0.1:0 2>recorder.log
 recorder=$pid

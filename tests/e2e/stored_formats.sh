@@ -9,7 +9,7 @@ fixtures=$SOURCE_DIR/tests/fixtures
 
 # expect_fixture_run REPORT: the figures, worked out from the counters in the last line.
 expect_fixture_run() {
-    expect_json "$1" 'def near($wanted): (. / $wanted - 1 | fabs) < 1e-5;
+    expect_json "$1" 'def near(wanted): (. / wanted - 1 | fabs) < 1e-5;
         .processes[0] | .name == "game" and .state == "exited" and .frames == 420 and
         (.fps | near(420 / 2.402092245)) and (.uncapped_fps | near(420 / 0.692781622)) and
         (.scopes[] | select(.path == "/Step") | .count == 420 and (.total_ms | near(690.632405)) and

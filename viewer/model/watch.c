@@ -11,10 +11,15 @@ static const uint64_t forget_after_ns = 600000000000;
 static const uint64_t located_within_ms = 5000;
 
 struct watched_scope {
-    struct cost cost; /* the run's, up to the latest sample */
-    bool per_frame;
+    uint64_t id;
+    char *path;
+    bool in_run;                /* false while it is known from the run before only */
+    struct cost cost;           /* the run's, up to the latest sample */
+    uint64_t loop;              /* as in a cost, of the samples in the finder */
     struct shift_finder finder; /* a sample's mark is its Unix time in milliseconds */
 };
+
+typedef ARRAY(struct watched_scope) watched_scopes;
 
 /* A run, and the earlier ones of its program on its host that it took over from. */
 struct watched_process {
@@ -23,7 +28,7 @@ struct watched_process {
     uint64_t sampled_uptime_ns, sampled_ms; /* the end of the latest sample */
     uint64_t heard_ns;
     char *build, *earlier_build;
-    ARRAY(struct watched_scope) scopes;
+    watched_scopes scopes;
     struct map places; /* from a scope's id to its index in `scopes` */
 };
 
@@ -31,6 +36,8 @@ static void process_free(struct watched_process *process)
 {
     free(process->build);
     free(process->earlier_build);
+    ARRAY_FOR_EACH (scope, &process->scopes)
+        free(scope->path);
     array_free(&process->scopes);
     map_free(&process->places);
     free(process);
@@ -65,6 +72,22 @@ static size_t find_predecessor(struct watch *watch, uint64_t program_and_host, u
     return (size_t)(oldest - watch->processes.items);
 }
 
+/* Keeps the scopes of the run that has ended, so that the list does not grow run after run. */
+static void hand_over_scopes(struct watched_process *process)
+{
+    watched_scopes former = process->scopes;
+    process->scopes = (watched_scopes){0};
+    map_free(&process->places);
+    ARRAY_FOR_EACH (scope, &former) {
+        if (scope->in_run)
+            *keyed_item(&process->scopes, &process->places, scope->id) = (struct watched_scope){
+                scope->id, scope->path, .loop = scope->loop, .finder = scope->finder};
+        else
+            free(scope->path);
+    }
+    array_free(&former);
+}
+
 static struct watched_process *find_process(struct watch *watch, const struct summary *summary,
                                             uint64_t now_ns)
 {
@@ -83,45 +106,65 @@ static struct watched_process *find_process(struct watch *watch, const struct su
     free(process->earlier_build);
     process->earlier_build = process->build;
     process->build = must(strdup(summary->build));
-    ARRAY_FOR_EACH (scope, &process->scopes)
-        scope->cost = (struct cost){0};
+    hand_over_scopes(process);
     must(map_put(&watch->places, process->id, place));
     return process;
 }
 
-static void announce(struct watch *watch, const struct watched_process *process,
-                     const struct scope_reading *scope, const struct shift *shift)
+static void announce(const struct watch *watch, const struct watched_process *process,
+                     const struct watched_scope *scope, const struct shift *shift)
 {
     const struct summary *summary = watch->reading.figures.summary;
-    if (change_negligible(shift->after_ms - shift->before_ms,
-                          loop_figures(summary, scope->loop, SPAN_RUN).work_ms))
+    double work_ms = loop_figures(summary, headline_loop(summary), SPAN_RUN).work_ms;
+    if (change_negligible(shift->after_ms - shift->before_ms, work_ms))
         return;
     bool new_build = process->earlier_build &&
                      strcmp(process->earlier_build, process->build) != 0 &&
                      shift->at <= process->started_ms + located_within_ms;
     watch->take(watch->context,
-                &(struct scope_shift){summary->name, summary->host,
-                                      reading_path(&watch->reading, scope), summary->build,
+                &(struct scope_shift){summary->name, summary->host, scope->path, summary->build,
                                       new_build ? process->earlier_build : NULL,
                                       (int64_t)(new_build ? process->started_ms : shift->at),
-                                      shift->before_ms, shift->after_ms, scope->cost.loop != 0});
+                                      shift->before_ms, shift->after_ms, scope->loop != 0});
+}
+
+static void add_sample(const struct watch *watch, const struct watched_process *process,
+                       struct watched_scope *scope, double ms)
+{
+    struct shift shift;
+    if (shift_finder_add(&scope->finder, ms, process->sampled_ms, &shift))
+        announce(watch, process, scope, &shift);
+}
+
+/* A new scope cost nothing in the frames before it, which are sampled first. */
+static void start_from_nothing(const struct watched_process *process, struct watched_scope *scope)
+{
+    const struct shift_finder *frames =
+        &process->scopes.items[*map_find(&process->places, hash_text(0, FRAME_PATH))].finder;
+    struct shift none;
+    for (unsigned i = 0; i + 1 < frames->count; i++)
+        shift_finder_add(&scope->finder, 0, frames->marks[i], &none);
 }
 
 static void sample_scope(struct watch *watch, struct watched_process *process,
-                         const struct scope_reading *scope)
+                         const struct scope_reading *reading)
 {
-    struct watched_scope *watched = keyed_item(&process->scopes, &process->places, scope->id);
-    struct cost cost = cost_since(scope->cost, watched->cost);
-    watched->cost = scope->cost;
-    if (cost.units == 0 || (watched->per_frame && !cost.loop))
+    struct watched_scope *scope = keyed_item(&process->scopes, &process->places, reading->id);
+    if (!scope->path)
+        scope->path = must(strdup(reading_path(&watch->reading, reading)));
+    struct cost cost = cost_since(reading->cost, scope->cost);
+    scope->id = reading->id;
+    scope->in_run = true;
+    scope->cost = reading->cost;
+    if (cost.units == 0 || (scope->loop && !cost.loop))
         return;
-    if (cost.loop && !watched->per_frame) {
-        watched->per_frame = true;
-        watched->finder.count = 0;
+    if (cost.loop && !scope->loop) {
+        scope->finder.count = 0;
+        if (reading->row && reading->loop == headline_loop(watch->reading.figures.summary))
+            start_from_nothing(process, scope);
     }
-    struct shift shift;
-    if (shift_finder_add(&watched->finder, cost_mean_ms(cost), process->sampled_ms, &shift))
-        announce(watch, process, scope, &shift);
+    scope->loop = cost.loop;
+    add_sample(watch, process, scope, cost_mean_ms(cost));
 }
 
 void watch_add(struct watch *watch, const struct summary *summary, uint64_t now_ns)
@@ -137,6 +180,10 @@ void watch_add(struct watch *watch, const struct summary *summary, uint64_t now_
     ARRAY_FOR_EACH (scope, &watch->reading.scopes)
         if (!scope->idle)
             sample_scope(watch, process, scope);
+    uint64_t headline = cost_of_loop(summary, headline_loop(summary), SPAN_RUN).loop;
+    ARRAY_FOR_EACH (scope, &process->scopes)
+        if (!scope->in_run && headline && scope->loop == headline)
+            add_sample(watch, process, scope, 0);
     process->sampled_uptime_ns = summary->uptime_ns;
     process->sampled_ms = summary->time_ms;
 }
