@@ -26,7 +26,7 @@ static void slow_frames_name_their_causes(void **state)
 
     assert_shown("slow 48s ago: 40.0 ms, /Save 35.5 ms (usually 500 us)");
     assert_above("22:13:32", "22:13:22");
-    assert_contains(screen_line_with("22:13:32"), "off the CPU map=desert");
+    assert_contains(screen_selection(), "/Save                  off the CPU map=desert");
     screen_press(">g");
     assert_contains(screen_selection(), "88.7 ms  /Pathfind");
     assert_shown("22:13:22 on main: 88.7 ms of work (usually 5.0 ms), computing, map=desert");

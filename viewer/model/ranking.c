@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Two weights are near-equal within this part of their own size, or of the largest weight. */
-static const double own_margin = 0.05, largest_margin = 0.002;
+static const double own_margin = 0.05, largest_margin = 0.0001;
 
 struct seat {
     uint64_t place; /* in the remembered order */

@@ -161,7 +161,7 @@ static void paint_context(const struct ui *ui, struct sheet *sheet)
     ARRAY_FOR_EACH (sight, &scene->sights)
         troubled += sight->id != scene->sight.id && sight_is_troubled(sight);
     if (troubled && !scene->merged)
-        line_add(&line, 3, STYLE_WARNING, "%s in trouble: p   ",
+        line_add(&line, 3, STYLE_WARNING, "%s in trouble (p)   ",
                  phrase_count(troubled, "other", "others").text);
     double cost = cost_percent(summary, scene->span);
     if (!scene->merged && !isnan(cost))

@@ -37,7 +37,7 @@ static void paint_stalls(const struct summary *summary, struct sheet *sheet)
     if (count > SHOWN_STALLS) {
         sheet_fill(sheet, STYLE_BANNER);
         sheet_put(sheet, STYLE_BANNER,
-                  phrase_format(" and %zu more: 5 lists them", count - SHOWN_STALLS).text);
+                  phrase_format(" and %zu more threads: press 5", count - SHOWN_STALLS).text);
         sheet_next_line(sheet);
     }
 }

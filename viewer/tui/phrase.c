@@ -108,7 +108,11 @@ struct phrase phrase_path(const struct summary *summary, uint32_t path, int widt
     summary_path_write(summary, path, &whole);
     struct phrase phrase = phrase_cut(text_string(&whole), width, ALIGN_PATH);
     text_free(&whole);
-    return phrase;
+    /* The stump of a name says nothing. */
+    const char *slash = strchr(phrase.text, '/');
+    return slash && slash != phrase.text
+               ? phrase_cut(phrase_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
+               : phrase;
 }
 
 struct phrase phrase_format(const char *format, ...)

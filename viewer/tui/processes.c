@@ -23,6 +23,10 @@ enum process_field {
     FIELD_BUILD,
 };
 
+enum {
+    NARROW_PATH = 13
+};
+
 static const struct field fields[] = {
     {FIELD_NAME, "NAME", ALIGN_LEFT, .least = 10, .most = 32},
     {FIELD_HOST, "host", ALIGN_LEFT, .least = 8, .most = 32, .rank = 4},
@@ -35,7 +39,7 @@ static const struct field fields[] = {
     {FIELD_SLOW, "slow", ALIGN_RIGHT, .least = 7, .rank = 8},
     {FIELD_COST, "profiler", ALIGN_RIGHT, .least = 8, .rank = 7},
     {FIELD_UPTIME, "up", ALIGN_RIGHT, .least = 8, .rank = 9},
-    {FIELD_HEAVIEST, "heaviest", ALIGN_LEFT, .least = 13, .most = 50, .rank = 5},
+    {FIELD_HEAVIEST, "heaviest", ALIGN_LEFT, .least = NARROW_PATH, .most = 50, .rank = 5},
     {FIELD_BUILD, "build", ALIGN_LEFT, .least = 12, .most = 24, .rank = 10},
 };
 
@@ -181,7 +185,8 @@ static struct phrase heaviest_phrase(const struct scene *scene, const struct sig
     struct heaviest heaviest = sight->heaviest[scene_span_of(scene, sight)];
     if (heaviest.path == NO_INDEX)
         return phrase_format("%s", "");
-    struct phrase share = phrase_format(width >= 20 ? " %.0f%%" : " ", heaviest.percent);
+    struct phrase share =
+        phrase_format(width >= 2 * NARROW_PATH ? " %.0f%%" : "", heaviest.percent);
     int room = width - (int)strlen(share.text);
     return phrase_format("%s%s", phrase_path(sight->summary, heaviest.path, room).text, share.text);
 }
@@ -224,7 +229,12 @@ static void paint_item(const void *context, const struct list *list, const struc
 
 static void paint(struct ui *ui, struct sheet *sheet)
 {
-    list_paint(&ui->lists[PAGE_PROCESSES], sheet, paint_item, &ui->scene);
+    struct list *list = &ui->lists[PAGE_PROCESSES];
+    /* Past 80 columns, the heaviest path gets its room before more figures do. */
+    ARRAY_FOR_EACH (field, &list->fields)
+        if (field->key == FIELD_HEAVIEST)
+            field->least = sheet->width < 100 ? NARROW_PATH : 2 * NARROW_PATH;
+    list_paint(list, sheet, paint_item, &ui->scene);
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)

@@ -14,13 +14,17 @@ enum slow_field {
     SLOW_THREAD,
 };
 
+enum {
+    NARROW_ACTIVITY = sizeof "off the CPU" - 1
+};
+
 static const struct field fields[] = {
     {SLOW_TIME, "time", ALIGN_RIGHT, .least = 8, .sortable = true},
     {SLOW_AGO, "", ALIGN_RIGHT, .least = 9, .rank = 3},
     {SLOW_WORK, "work", ALIGN_RIGHT, .least = 8, .sortable = true},
     {SLOW_USUAL, "usually", ALIGN_RIGHT, .least = 8, .rank = 5},
     {SLOW_CAUSE, " cause", ALIGN_LEFT, .least = 22, .most = 48},
-    {SLOW_ACTIVITY, "thread was", ALIGN_LEFT, .least = 11, .most = 19, .rank = 2},
+    {SLOW_ACTIVITY, "thread was", ALIGN_LEFT, .least = NARROW_ACTIVITY, .most = 19, .rank = 2},
     {SLOW_TAGS, "tags", ALIGN_LEFT, .least = 14, .most = 60, .rank = 4},
     {SLOW_THREAD, "loop", ALIGN_LEFT, .least = 15, .rank = 6},
 };
@@ -111,6 +115,9 @@ static void arrange(struct ui *ui, enum redo redo)
     }
     if (list->items.count)
         qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, list);
+    /* Until the user picks one, the pane follows the latest. */
+    if (!list->moved && list->items.count)
+        list->selected_id = list->items.items[0].id;
     list_settle(list);
 }
 
@@ -134,7 +141,11 @@ static struct phrase cell_of(const struct sight *sight, const struct summary_slo
                        ? phrase_path(summary, frame->scopes.items[0].path, field->width - 1).text
                        : "");
     case SLOW_ACTIVITY:
-        return phrase_format("%s", activity ? activity : "");
+        /* Where it is narrow, "partly off" still says it. */
+        activity = activity ? activity : "";
+        return phrase_format("%.*s",
+                             (int)strlen(activity) > field->width ? NARROW_ACTIVITY : field->width,
+                             activity);
     case SLOW_TAGS:
         return frame_tags(summary, frame);
     case SLOW_THREAD:

@@ -52,7 +52,8 @@ void stacks_paint_briefly(const struct sight *sight, struct sheet *sheet)
     ARRAY_FOR_EACH (stack, &summary->stacks) {
         sheet->x = 3;
         if (sheet_lines_left(sheet) == 1 && left > 1) {
-            sheet_put(sheet, STYLE_FAINT, phrase_format("5 lists %zu more threads", left).text);
+            sheet_put(sheet, STYLE_FAINT,
+                      phrase_format("and %zu more threads: press 5", left).text);
             return;
         }
         enum style style = summary_stack_stalled(stack) ? STYLE_ALARM : STYLE_FAINT;
