@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # The example programs: what they compute, and how they refuse what they cannot do.
 
-# shellcheck source=tests/e2e/lib.sh
-source "$SOURCE_DIR/tests/e2e/lib.sh"
 # shellcheck source=tests/e2e/remote_lib.sh
 source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 

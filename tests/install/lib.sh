@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Sourced by the installation tests: builds as a user would, and uses only what was installed.
 
-# shellcheck source=tests/e2e/lib.sh
-source "$SOURCE_DIR/tests/e2e/lib.sh"
+# shellcheck source=tests/e2e/remote_lib.sh
+source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 unset MAKEFLAGS MAKELEVEL MFLAGS TESTS CC CXX CFLAGS
 prefix=$scratch/prefix
 
@@ -20,11 +20,11 @@ install_from() (
     make -s install
 )
 
-# From here on, nothing can come from the source tree or the build tree.
+# From here on, nothing can come from the source tree.
 use_installation() {
     cp source/examples/minimal.c .
     rm -rf source
-    export PATH=$prefix/bin:${PATH#"$BUILD_DIR:"} PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    export PATH=$prefix/bin:$PATH PKG_CONFIG_PATH=$prefix/lib/pkgconfig
 }
 
 # The commands of docs/install.md.

@@ -3,8 +3,6 @@
 
 # shellcheck source=tests/install/lib.sh
 source "$SOURCE_DIR/tests/install/lib.sh"
-# shellcheck source=tests/e2e/remote_lib.sh
-source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 
 declare -A package_of=(
     [nanomsg]=libnanomsg-dev [libcjson]=libcjson-dev [ncursesw]=libncurses-dev
