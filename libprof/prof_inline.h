@@ -55,16 +55,20 @@ struct prof_thread {
     uint64_t last;    /* when a scope last began or ended */
     uint64_t max_gap; /* after a longer silence, the library checks that the clock has not jumped */
     uint64_t scale;   /* from ticks to 1/4096 ns */
+    uint64_t ended_at; /* when the end that is being handed to the library came, or 0 */
     struct prof_context *cache[PROF_CACHE_SLOTS_];
 };
 
 PROF_API __thread struct prof_thread *prof_this_thread __attribute__((tls_model("initial-exec")));
 PROF_API int prof_paused;
 
-/* A token is the complement of its scope's place on the stack, or 0 if the scope is not measured.
- * A goto past the begin leaves junk in it, and junk is far likelier to be a pointer. */
+/* The innermost PROF_BEGINs that were not measured and have no place on the stack. While there are
+ * any, the fast path is shut or the thread is in an update, so that no scope begins unseen. */
+PROF_API __thread unsigned prof_skipped __attribute__((tls_model("initial-exec")));
+
+/* A scope is known by its place on the stack, which is 0 if it is not measured. */
 PROF_API uintptr_t prof_slow_begin(struct prof_site *site);
-PROF_API void prof_slow_end(uintptr_t token);
+PROF_API void prof_slow_end(uintptr_t place);
 PROF_API void prof_set_gauge(struct prof_site *site, double value);
 
 #define PROF_INLINE_ \
@@ -101,9 +105,21 @@ PROF_INLINE_ uint64_t prof_counter_(void)
 #endif
 
 #ifdef PROF_NO_FAST_PATH_
-#define prof_try_begin_(key, token) ((void)(key), (void)(token), 0)
-#define prof_try_end_(token) ((void)(token), 0)
+#define prof_try_begin_(key, place) ((void)(key), (void)(place), 0)
+#define prof_try_end_(place) ((void)(place), 0)
 #else
+
+/* For the builtin, gcc widens the result with an instruction more. */
+PROF_INLINE_ uint64_t prof_top_bit_(uint64_t value)
+{
+#if defined __x86_64__ && !defined __clang__ && !defined __LZCNT__
+    uint64_t bit;
+    __asm__("bsr{q %1, %0| %0, %1}" : "=r"(bit) : "r"(value) : "cc");
+    return bit;
+#else
+    return 63 ^ (uint64_t)__builtin_clzll(value);
+#endif
+}
 
 PROF_INLINE_ struct prof_thread *prof_thread_(void)
 {
@@ -136,7 +152,7 @@ PROF_INLINE_ void prof_release_(struct prof_thread *thread, struct prof_open *to
                      __ATOMIC_RELEASE); /* for the collector's look at the stack */
 }
 
-PROF_INLINE_ int prof_try_begin_(const uint64_t *site_key, uintptr_t *token)
+PROF_INLINE_ int prof_try_begin_(const uint64_t *site_key, uintptr_t *place)
 {
     struct prof_thread *thread = prof_thread_();
     struct prof_open *top = thread->top;
@@ -161,8 +177,8 @@ PROF_INLINE_ int prof_try_begin_(const uint64_t *site_key, uintptr_t *token)
     PROF_BARRIER_(); /* or gcc pairs the two stores in a vector, which costs more */
     top->start = now;
     prof_release_(thread, top);
-    *token = ~(uintptr_t)top;
-    if (!*token)
+    *place = (uintptr_t)top;
+    if (!*place)
         __builtin_unreachable();
     return 1;
 unusual:
@@ -170,14 +186,14 @@ unusual:
     return 0;
 }
 
-/* A token of 0 asks for the innermost scope, if that is one for PROF_END. */
-PROF_INLINE_ int prof_try_end_(uintptr_t token)
+/* A place of 0 asks for the innermost scope, if that is one for PROF_END. */
+PROF_INLINE_ int prof_try_end_(uintptr_t place)
 {
     struct prof_thread *thread = prof_thread_();
     struct prof_open *top = thread->top;
     struct prof_context *context;
     uint64_t now, duration, scaled, octave;
-    if (token ? PROF_RARELY_((uintptr_t)top != ~token)
+    if (place ? PROF_RARELY_((uintptr_t)top != place)
               : PROF_RARELY_((intptr_t)top < 0 || top->context->flags & PROF_BLOCK_))
         return 0;
     prof_hold_(thread);
@@ -186,6 +202,7 @@ PROF_INLINE_ int prof_try_end_(uintptr_t token)
     duration = now - top->start;
     scaled = duration * thread->scale;
     if (PROF_RARELY_(scaled - context->floor >= context->range)) {
+        thread->ended_at = now;
         prof_release_(thread, top);
         return 0;
     }
@@ -193,8 +210,8 @@ PROF_INLINE_ int prof_try_end_(uintptr_t token)
     thread->last = now;
     context->sum += duration;
     context->count++;
-    octave = 63 ^ (unsigned)__builtin_clzll(scaled);
-    ++*(uint64_t *)(context->histogram + 8 * (8 * octave + (scaled >> (octave - 3))));
+    octave = prof_top_bit_(scaled);
+    ++((uint64_t *)context->histogram)[(scaled >> (octave - 3)) + 8 * octave];
     __atomic_store_n(context->card, 1, __ATOMIC_RELEASE); /* pairs with the collector's exchange */
     prof_release_(thread, top - 1);
     return 1;
@@ -203,26 +220,35 @@ PROF_INLINE_ int prof_try_end_(uintptr_t token)
 
 PROF_INLINE_ uintptr_t prof_begin_site_(struct prof_site *site, unsigned flags)
 {
-    uintptr_t token = 0;
-    if (prof_try_begin_(&site->key, &token))
-        return token;
-    /* A paused PROF_BEGIN is still noted, so that its PROF_END ends nothing else. */
-    if (flags & PROF_BLOCK_ && __builtin_expect(__atomic_load_n(&prof_paused, __ATOMIC_RELAXED), 1))
+    uintptr_t place = 0;
+    if (prof_try_begin_(&site->key, &place))
+        return place;
+    if (!__builtin_expect(__atomic_load_n(&prof_paused, __ATOMIC_RELAXED), 1))
+        return prof_slow_begin(site);
+    if (flags & PROF_BLOCK_)
         return 0;
-    return prof_slow_begin(site);
+    /* A paused PROF_BEGIN is still noted, so that its PROF_END ends nothing else. */
+    if (PROF_RARELY_(__atomic_load_n(&prof_this_thread->limit, __ATOMIC_RELAXED)))
+        return prof_slow_begin(site);
+    prof_skipped++;
+    return 0;
 }
 
-PROF_INLINE_ void prof_end_block_(uintptr_t *kept)
+/* The token is the place negated. A goto past the begin leaves junk in it, and junk is far likelier
+ * to be a pointer as it is. */
+PROF_INLINE_ void prof_end_block_(uintptr_t *token)
 {
-    uintptr_t token = *kept;
-    *kept = 0;
-    if (token && !prof_try_end_(token))
-        prof_slow_end(token);
+    uintptr_t place = -*token;
+    *token = 0;
+    if (place && !prof_try_end_(place))
+        prof_slow_end(place);
 }
 
 PROF_INLINE_ void prof_end_statement_(void)
 {
-    if (!prof_try_end_(0))
+    if (PROF_RARELY_(prof_skipped))
+        prof_skipped--;
+    else if (!prof_try_end_(0))
         prof_slow_end(0);
 }
 
@@ -232,7 +258,7 @@ PROF_INLINE_ void prof_end_statement_(void)
 #define PROF_BLOCK_AS_(n, name, flags)                                           \
     PROF_SITE_(n, name, flags);                                                  \
     uintptr_t prof_token_##n __attribute__((cleanup(prof_end_block_), unused)) = \
-        prof_begin_site_(&prof_site_##n, flags)
+        -prof_begin_site_(&prof_site_##n, flags)
 
 #define PROF_BEGIN_AS_(n, name, flags)           \
     do {                                         \

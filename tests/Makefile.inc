@@ -38,7 +38,8 @@ endif
 .PHONY: bench
 bench: all $(benchmarks)
 	@$(AM_TESTS_ENVIRONMENT) for program in $(benchmarks); do \
-		case $$program in *'$(BENCH)'*) ./$$program || exit; esac; \
+		case $$program in *.sh) folder=$(srcdir);; *) folder=.;; esac; \
+		case $$program in *'$(BENCH)'*) $$folder/$$program || exit; esac; \
 	done
 
 clean-local:

@@ -4,15 +4,19 @@
 #include "libprof/base/shared.h"
 #include "protocol/histogram.h"
 
-/* The old block stays where it is, as another thread may be reading it. */
-bool buckets_cover(struct buckets **buckets, unsigned first, unsigned end, struct arena *arena,
+/* The old block stays where it is, as another thread may be reading it. The new one has room to
+ * spare on a side that grows, in proportion, so that there are never many old ones. */
+bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena,
                    enum budget budget)
 {
     const struct buckets *old = *buckets;
-    if (old && old->first <= first && old->end >= end)
+    if (old && old->first <= range.first && old->end >= range.end)
         return true;
-    first = old && old->first < first ? old->first : first;
-    end = old && old->end > end ? old->end : end;
+    unsigned margin = old ? (old->end - old->first) / 4 : HISTOGRAM_STEPS;
+    unsigned first = range.first > margin ? range.first - margin : 0;
+    unsigned end = range.end + margin < HISTOGRAM_BUCKETS ? range.end + margin : HISTOGRAM_BUCKETS;
+    first = old && old->first <= range.first ? old->first : first;
+    end = old && old->end >= range.end ? old->end : end;
     struct buckets *wider =
         arena_take(arena, budget, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)
@@ -26,16 +30,12 @@ bool buckets_cover(struct buckets **buckets, unsigned first, unsigned end, struc
     return true;
 }
 
-/* Half as much again each time, so that all the old blocks together stay small. In whole
- * doublings, so that the ranges of different threads tend to agree. */
-bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena,
-                   enum budget budget)
+struct bucket_range buckets_in_use(struct buckets *buckets)
 {
-    const struct buckets *old = *buckets;
-    unsigned margin = old ? (old->end - old->first) / 2 : HISTOGRAM_STEPS;
-    unsigned first = old && bucket >= old->first ? bucket : bucket > margin ? bucket - margin : 0;
-    unsigned end = (old && bucket < old->first ? bucket : bucket + margin) + HISTOGRAM_STEPS;
-    end = end < HISTOGRAM_BUCKETS ? end : HISTOGRAM_BUCKETS;
-    return buckets_cover(buckets, first - first % HISTOGRAM_STEPS, end - end % HISTOGRAM_STEPS,
-                         arena, budget);
+    struct bucket_range range = {buckets ? buckets->first : 0, buckets ? buckets->end : 0};
+    while (range.first < range.end && !LOAD(*buckets_at(buckets, range.first)))
+        range.first++;
+    while (range.first < range.end && !LOAD(*buckets_at(buckets, range.end - 1)))
+        range.end--;
+    return range;
 }

@@ -12,13 +12,16 @@ struct buckets {
     uint64_t counts[];
 };
 
-/* Widens it to hold the buckets from `first` up to `end`. False if there is no memory. */
-bool buckets_cover(struct buckets **buckets, unsigned first, unsigned end, struct arena *arena,
+struct bucket_range {
+    unsigned first, end;
+};
+
+/* Widens it to hold the range. False if there is no memory. */
+bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena,
                    enum budget budget);
 
-/* The same for one bucket, with room to spare on its side. */
-bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena,
-                   enum budget budget);
+/* From the first count that is not zero to the last. */
+struct bucket_range buckets_in_use(struct buckets *buckets);
 
 static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
 {
@@ -30,7 +33,8 @@ static inline uint64_t *buckets_reach(struct buckets **buckets, unsigned bucket,
                                       struct arena *arena, enum budget budget)
 {
     bool covered = *buckets && bucket >= (*buckets)->first && bucket < (*buckets)->end;
-    if (!covered && !buckets_widen(buckets, bucket, arena, budget))
+    if (!covered &&
+        !buckets_cover(buckets, (struct bucket_range){bucket, bucket + 1}, arena, budget))
         return NULL;
     return buckets_at(*buckets, bucket);
 }

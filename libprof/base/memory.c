@@ -43,6 +43,11 @@ void budget_return(enum budget budget, size_t bytes)
         continue;
 }
 
+bool budget_plentiful(enum budget budget)
+{
+    return LOAD(taken[budget]) < allowed[budget] / 8;
+}
+
 void budget_after_fork(void)
 {
     taken[BUDGET_THREADS] = taken[BUDGET_LEDGER] = taken[BUDGET_HISTOGRAMS] = 0;

@@ -18,6 +18,9 @@ enum budget {
 bool budget_take(enum budget budget, size_t bytes);
 void budget_return(enum budget budget, size_t bytes);
 
+/* Whether little enough of it is taken to spend some on what is not yet needed. */
+bool budget_plentiful(enum budget budget);
+
 /* A fork child starts with these budgets whole: the pages that it inherits stay its parent's. */
 void budget_after_fork(void);
 

@@ -77,13 +77,14 @@ static struct entry *entry_for(const struct harvest *harvest, struct context *co
 static void take_buckets(struct thread *thread, struct buckets *from, struct buckets **taken,
                          struct tally *to)
 {
-    if (!from || !tally_cover(to, from))
+    struct bucket_range used = buckets_in_use(from);
+    if (used.first == used.end || !tally_cover(to, used))
         return;
-    if (!buckets_cover(taken, from->first, from->end, &thread->tree.arena, BUDGET_THREADS)) {
+    if (!buckets_cover(taken, used, &thread->tree.arena, BUDGET_THREADS)) {
         to->histogram_lost = true;
         return;
     }
-    for (unsigned bucket = from->first; bucket < from->end; bucket++) {
+    for (unsigned bucket = used.first; bucket < used.end; bucket++) {
         uint64_t growth = take_growth(buckets_at(*taken, bucket), LOAD(*buckets_at(from, bucket)));
         for (enum span span = SPAN_RUN; growth && span < SPAN_COUNT; span++)
             *buckets_at(to->buckets[span], bucket) += growth;
@@ -253,10 +254,11 @@ static void take_slow_frames(const struct harvest *harvest)
 static void move_buckets(struct buckets *moved, struct tally *from, struct tally *to)
 {
     to->histogram_lost |= from->histogram_lost;
-    if (!moved || from->histogram_lost)
+    struct bucket_range used = buckets_in_use(moved);
+    if (used.first == used.end || from->histogram_lost)
         return;
-    bool room = tally_cover(to, moved);
-    for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
+    bool room = tally_cover(to, used);
+    for (unsigned bucket = used.first; bucket < used.end; bucket++) {
         *buckets_at(from->buckets[SPAN_RUN], bucket) -= *buckets_at(moved, bucket);
         if (room)
             *buckets_at(to->buckets[SPAN_RUN], bucket) += *buckets_at(moved, bucket);

@@ -84,10 +84,10 @@ void entry_enter_window(struct entry *entry)
     empty_recent(&entry->tally);
 }
 
-bool tally_cover(struct tally *tally, const struct buckets *range)
+bool tally_cover(struct tally *tally, struct bucket_range range)
 {
     for (enum span span = SPAN_RUN; span < SPAN_COUNT && !tally->histogram_lost; span++)
-        tally->histogram_lost = !buckets_cover(&tally->buckets[span], range->first, range->end,
+        tally->histogram_lost = !buckets_cover(&tally->buckets[span], range,
                                                &ledger.histogram_arena, BUDGET_HISTOGRAMS);
     return !tally->histogram_lost;
 }

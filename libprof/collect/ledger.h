@@ -72,7 +72,7 @@ struct entry *ledger_entry(struct group *group, struct entry *caller, const stru
 void entry_enter_window(struct entry *entry);
 
 /* Makes room for these buckets in both spans; or notes that the histogram is lost, for good. */
-bool tally_cover(struct tally *tally, const struct buckets *range);
+bool tally_cover(struct tally *tally, struct bucket_range range);
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count);
 

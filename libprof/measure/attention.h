@@ -23,11 +23,11 @@ void attention_after_fork(void);
 
 uint64_t attention_catch_up(struct thread *thread, struct prof_open **top);
 
-/* Returns the ticks now, never before the thread's last event. The thread must be held. Scopes
- * that another thread has ended leave the stack, so `top` may change. */
-static inline uint64_t attention_pay(struct thread *thread, struct prof_open **top)
+/* Takes the ticks now, and returns them or later ones: never before the thread's last event. The
+ * thread must be held. Scopes that another thread has ended leave the stack, so `top` may change.
+ */
+static inline uint64_t attention_pay(struct thread *thread, struct prof_open **top, uint64_t now)
 {
-    uint64_t now = clock_ticks();
     bool news = LOAD(thread->run.notice_seen) != LOAD(attention_notice) ||
                 (clock_facts.is_counter && !LOAD(thread->hot.scale));
     return news || now - thread->hot.last >= thread->hot.max_gap ? attention_catch_up(thread, top)

@@ -26,6 +26,22 @@ unsigned context_bucket(uint64_t duration)
            FAST_BUCKET_BIAS;
 }
 
+/* Takes room for the durations that are bound to come, rather than in steps as they do. */
+static void foresee(struct context_tree *tree, struct context *context, unsigned bucket)
+{
+    enum {
+        OFTEN = 128,
+        WARM_BY = 2 * HISTOGRAM_STEPS
+    };
+    struct bucket_range range = {bucket, bucket + 1};
+    if (!context->hot.count) /* a first call is cold */
+        range.first = bucket > WARM_BY ? bucket - WARM_BY : 0;
+    else if (context->hot.count >= OFTEN &&
+             budget_plentiful(BUDGET_THREADS)) /* one will be preempted */
+        range = (struct bucket_range){histogram_bucket(16), histogram_bucket(30 * NS_PER_MS)};
+    buckets_cover(&context->buckets, range, &tree->arena, BUDGET_THREADS);
+}
+
 void context_count_call(struct context_tree *tree, struct context *context, uint64_t duration)
 {
     if (!context->hot.count || duration < context->min)
@@ -36,6 +52,8 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     unsigned bucket = context_bucket(duration);
     context->hot.range = 0; /* in case a signal handler jumps out of what follows */
     PROF_BARRIER_();
+    if (!context->histogram_lost)
+        foresee(tree, context, bucket);
     uint64_t *count = context->histogram_lost
                           ? NULL
                           : buckets_reach(&context->buckets, bucket, &tree->arena, BUDGET_THREADS);

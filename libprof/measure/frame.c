@@ -207,7 +207,7 @@ void prof_frame(void)
         miss_mark(thread);
         return;
     }
-    uint64_t now = attention_pay(thread, &top);
+    uint64_t now = attention_pay(thread, &top, clock_ticks());
     thread_charge(thread, top, now);
     struct loop *loop = thread->run.loop;
     if (loop && loop->in_frame) {

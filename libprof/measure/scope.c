@@ -8,15 +8,13 @@
 #include "libprof/measure/loop.h"
 #include "libprof/measure/site.h"
 
-/* The innermost PROF_BEGINs that were not measured and have no place on the stack. While there are
- * any, the fast path is shut or the thread is held, so their ends come here. */
-static THREAD_LOCAL unsigned skipped;
+THREAD_LOCAL unsigned prof_skipped;
 
 static uintptr_t skip(unsigned flags)
 {
     if (flags & PROF_BLOCK_)
         return 0;
-    skipped++;
+    prof_skipped++;
     if (thread_self && !thread_held(thread_self))
         attention_demand(thread_self);
     return 0;
@@ -25,7 +23,7 @@ static uintptr_t skip(unsigned flags)
 /* Measured scopes are about to go on top of the skipped ones. */
 static struct prof_open *stack_skipped(struct thread *thread, struct prof_open *top)
 {
-    for (; skipped && thread_has_room(thread, top); skipped--, top++)
+    for (; prof_skipped && thread_has_room(thread, top); prof_skipped--, top++)
         STORE(top[1].context, &ghost_context.hot);
     return top;
 }
@@ -42,7 +40,7 @@ struct prof_open *scope_hold(void)
         return NULL;
     }
     top = stack_skipped(thread_self, top);
-    if (!skipped)
+    if (!prof_skipped)
         return top;
     thread_release(thread_self, top);
     loss_note(LOSS_CALLS);
@@ -55,7 +53,7 @@ static uintptr_t begin(const struct symbol *site, unsigned flags)
     if (!top)
         return skip(flags);
     struct thread *thread = thread_self;
-    uint64_t now = attention_pay(thread, &top);
+    uint64_t now = attention_pay(thread, &top, clock_ticks());
     struct context *caller = open_context(top);
     uint64_t key = caller->hot.key + site_key(site, flags);
     struct prof_context **cached = &thread->hot.cache[key % PROF_CACHE_SLOTS_];
@@ -79,7 +77,7 @@ static uintptr_t begin(const struct symbol *site, unsigned flags)
     PUBLISH(top->context, &context->hot);
     STORE(top->start, now);
     thread_release(thread, top);
-    return ~(uintptr_t)top;
+    return (uintptr_t)top;
 }
 
 uintptr_t prof_slow_begin(struct prof_site *site)
@@ -91,8 +89,8 @@ static inline __attribute__((always_inline)) void begin_handle(prof_scope *scope
 {
     const struct symbol *site = (const struct symbol *)(scope ? scope : prof_lookup(NULL));
     uint64_t key = site_key(site, flags);
-    uintptr_t token;
-    if (!prof_try_begin_(&key, &token))
+    uintptr_t place;
+    if (!prof_try_begin_(&key, &place))
         begin(site, flags);
 }
 
@@ -117,7 +115,12 @@ static struct prof_open *hold_to_end(struct thread *thread)
 {
     thread_hold(thread);
     struct prof_open *top = thread_top(thread);
-    uint64_t now = attention_pay(thread, &top);
+    /* With a fresh reading, a call shorter than any before would count as a longer one, and the
+     * fast path's range would never come to include it. */
+    uint64_t now =
+        clock_facts.is_counter && thread->hot.ended_at ? thread->hot.ended_at : clock_ticks();
+    thread->hot.ended_at = 0;
+    now = attention_pay(thread, &top, now);
     thread_charge(thread, top, now);
     return top;
 }
@@ -126,7 +129,7 @@ static struct prof_open *hold_to_end(struct thread *thread)
 static struct prof_open *end_leaks(struct thread *thread, struct prof_open *top,
                                    const struct prof_open *keep)
 {
-    for (; skipped; skipped--)
+    for (; prof_skipped; prof_skipped--)
         loss_note(LOSS_UNBALANCED);
     for (; top > keep; top = thread_pop(thread, top)) {
         loss_note(LOSS_UNBALANCED);
@@ -196,12 +199,10 @@ static void end_block(struct thread *thread, uintptr_t place)
     thread_release(thread, top == own ? thread_pop(thread, top) : top);
 }
 
-void prof_slow_end(uintptr_t token)
+void prof_slow_end(uintptr_t place)
 {
-    if (token)
-        end_block(thread_self, ~token);
-    else if (skipped)
-        skipped--;
+    if (place)
+        end_block(thread_self, place);
     else
         end_statement(thread_self);
 }
@@ -226,13 +227,13 @@ static unsigned stack_depth(const struct thread *thread)
  * from unwinding after a jump out of one. */
 unsigned prof_depth(void)
 {
-    return stack_depth(thread_self) + (thread_self && thread_held(thread_self)) + skipped;
+    return stack_depth(thread_self) + (thread_self && thread_held(thread_self)) + prof_skipped;
 }
 
 void prof_unwind(unsigned depth)
 {
-    while (skipped && prof_depth() > depth)
-        skipped--;
+    while (prof_skipped && prof_depth() > depth)
+        prof_skipped--;
     if (prof_depth() <= depth)
         return;
     struct thread *thread = thread_self;

@@ -1,3 +1,19 @@
+# These link the shared library, as users do.
+library_bench_ldadd = libprof/libprof.la tests/support/libsupport.la protocol/libprotocol.la
+EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cc
+
+EXTRA_PROGRAMS += tests/bench/scope_bench tests/bench/collect_bench
+benchmarks += tests/bench/scope_bench tests/bench/tracy_bench.sh tests/bench/collect_bench
+tests_bench_scope_bench_LDADD = $(library_bench_ldadd)
+tests_bench_collect_bench_SOURCES = tests/bench/collect_bench.c tests/support/bench.c
+tests_bench_collect_bench_CPPFLAGS = $(AM_CPPFLAGS)
+tests_bench_collect_bench_LDADD = libprof/libinner.la
+
+if VIEWER
+EXTRA_PROGRAMS += tests/bench/process_bench
+benchmarks += tests/bench/process_bench
+tests_bench_process_bench_LDADD = $(library_bench_ldadd)
+endif
 
 if VIEWER
 EXTRA_PROGRAMS += tests/bench/report_bench

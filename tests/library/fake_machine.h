@@ -13,6 +13,9 @@
 void machine_work(uint64_t ns);
 void machine_sleep(uint64_t ns);
 
+/* How long reading the counter takes: no time, unless a test says so. */
+extern uint64_t machine_reading_ns;
+
 /* The counter alone moves, as when the machine is suspended. */
 void machine_jump(int64_t ns);
 

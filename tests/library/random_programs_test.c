@@ -47,7 +47,7 @@ static void begin(struct actor *actor)
     uintptr_t *token = &actor->tokens[actor->depth++];
     *token = 0;
     if (actor->site % 2)
-        *token = prof_begin_site_(&sites[actor->site], sites[actor->site].flags);
+        *token = -prof_begin_site_(&sites[actor->site], sites[actor->site].flags);
     else
         (actor->idle ? prof_begin_idle : prof_begin)(prof_lookup(names[actor->site]));
 }

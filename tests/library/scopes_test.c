@@ -48,6 +48,18 @@ MACHINE_TEST(a_row_knows_its_source_line)
     assert_int_equal(path->line, line);
 }
 
+MACHINE_TEST(a_call_is_timed_the_same_on_the_fast_path_and_off_it)
+{
+    call("/Other", MS);
+    machine_reading_ns = 10;
+    for (int i = 0; i < 100; i++)
+        call("/Short", 100);
+    machine_reading_ns = 0;
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/Short").min_ms, 110e-6, 1e-12);
+    assert_near(RUN(figures, "/Short").max_ms, 110e-6, 1e-12);
+}
+
 static void descend(int depth)
 {
     PROF_SCOPE("descend");
@@ -248,6 +260,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(odd_names_become_plain_paths),
         cmocka_unit_test(a_row_knows_its_source_line),
+        cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),
         cmocka_unit_test(deep_recursion_counts_once_and_every_call),
         cmocka_unit_test(heavy_mutual_recursion_stays_within_the_limits),
         cmocka_unit_test(the_call_tree_keeps_the_order_of_the_same_scopes),
