@@ -4,21 +4,18 @@
 #include "libprof/base/shared.h"
 #include "protocol/histogram.h"
 
-/* The old block stays where it is, as another thread may be reading it. The new one has room to
- * spare on a side that grows, in proportion, so that there are never many old ones. */
-bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena,
-                   enum budget budget)
+/* The old block stays where it is, as another thread may be reading it. */
+bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena)
 {
     const struct buckets *old = *buckets;
     if (old && old->first <= range.first && old->end >= range.end)
         return true;
-    unsigned margin = old ? (old->end - old->first) / 4 : HISTOGRAM_STEPS;
-    unsigned first = range.first > margin ? range.first - margin : 0;
-    unsigned end = range.end + margin < HISTOGRAM_BUCKETS ? range.end + margin : HISTOGRAM_BUCKETS;
-    first = old && old->first <= range.first ? old->first : first;
-    end = old && old->end >= range.end ? old->end : end;
+    if (budget_only_reserve_left())
+        return false;
+    unsigned first = old && old->first < range.first ? old->first : range.first;
+    unsigned end = old && old->end > range.end ? old->end : range.end;
     struct buckets *wider =
-        arena_take(arena, budget, sizeof *wider + (end - first) * sizeof(uint64_t));
+        arena_take(arena, BUDGET_COUNTERS, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)
         return false;
     wider->first = first;
@@ -30,12 +27,19 @@ bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct a
     return true;
 }
 
-struct bucket_range buckets_in_use(struct buckets *buckets)
+/* Old blocks are waste, so this takes room for the durations that are bound to come: a brief
+ * scope will some day miss the cache. In whole doublings, so that the ranges of
+ * different threads tend to agree. */
+bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena)
 {
-    struct bucket_range range = {buckets ? buckets->first : 0, buckets ? buckets->end : 0};
-    while (range.first < range.end && !LOAD(*buckets_at(buckets, range.first)))
-        range.first++;
-    while (range.first < range.end && !LOAD(*buckets_at(buckets, range.end - 1)))
-        range.end--;
-    return range;
+    const struct buckets *old = *buckets;
+    unsigned margin = old ? (old->end - old->first) / 4 : 2 * HISTOGRAM_STEPS;
+    unsigned first = bucket > margin ? bucket - margin : 0, end = bucket + margin + HISTOGRAM_STEPS;
+    if (!old && bucket >= histogram_bucket(8) && bucket < histogram_bucket(1024)) {
+        first = histogram_bucket(8);
+        end = histogram_bucket(1024);
+    }
+    end = end < HISTOGRAM_BUCKETS ? end - end % HISTOGRAM_STEPS : HISTOGRAM_BUCKETS;
+    return buckets_cover(buckets, (struct bucket_range){first - first % HISTOGRAM_STEPS, end},
+                         arena);
 }

@@ -17,11 +17,15 @@ struct bucket_range {
 };
 
 /* Widens it to hold the range. False if there is no memory. */
-bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena,
-                   enum budget budget);
+bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena);
 
-/* From the first count that is not zero to the last. */
-struct bucket_range buckets_in_use(struct buckets *buckets);
+/* The same for one bucket, with room to spare. */
+bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *arena);
+
+static inline struct bucket_range buckets_range(const struct buckets *buckets)
+{
+    return (struct bucket_range){buckets->first, buckets->end};
+}
 
 static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
 {
@@ -30,11 +34,10 @@ static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
 
 /* The place of a bucket's count, or NULL if there is no memory for it. */
 static inline uint64_t *buckets_reach(struct buckets **buckets, unsigned bucket,
-                                      struct arena *arena, enum budget budget)
+                                      struct arena *arena)
 {
     bool covered = *buckets && bucket >= (*buckets)->first && bucket < (*buckets)->end;
-    if (!covered &&
-        !buckets_cover(buckets, (struct bucket_range){bucket, bucket + 1}, arena, budget))
+    if (!covered && !buckets_widen(buckets, bucket, arena))
         return NULL;
     return buckets_at(*buckets, bucket);
 }

@@ -21,9 +21,9 @@ struct arena_chunk {
 
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
-    [BUDGET_THREADS] = 128000000,
+    [BUDGET_COUNTERS] = 164000000,
     [BUDGET_LEDGER] = 24000000,
-    [BUDGET_HISTOGRAMS] = 36000000,
+
 };
 static size_t taken[BUDGET_COUNT];
 
@@ -43,14 +43,14 @@ void budget_return(enum budget budget, size_t bytes)
         continue;
 }
 
-bool budget_plentiful(enum budget budget)
+unsigned budget_percent_taken(enum budget budget)
 {
-    return LOAD(taken[budget]) < allowed[budget] / 8;
+    return (unsigned)(100 * LOAD(taken[budget]) / allowed[budget]);
 }
 
 void budget_after_fork(void)
 {
-    taken[BUDGET_THREADS] = taken[BUDGET_LEDGER] = taken[BUDGET_HISTOGRAMS] = 0;
+    taken[BUDGET_COUNTERS] = taken[BUDGET_LEDGER] = 0;
 }
 
 void *memory_map(size_t bytes)

@@ -8,9 +8,9 @@
 /* They come to 200 MB, which leaves 56 of the promised 256 for the summary being written. */
 enum budget {
     BUDGET_NAMES,
-    BUDGET_THREADS,
+    BUDGET_COUNTERS, /* all that threads keep, and every histogram */
     BUDGET_LEDGER,
-    BUDGET_HISTOGRAMS, /* the ledger's */
+
     BUDGET_COUNT,
 };
 
@@ -18,8 +18,13 @@ enum budget {
 bool budget_take(enum budget budget, size_t bytes);
 void budget_return(enum budget budget, size_t bytes);
 
-/* Whether little enough of it is taken to spend some on what is not yet needed. */
-bool budget_plentiful(enum budget budget);
+unsigned budget_percent_taken(enum budget budget);
+
+/* The last of BUDGET_COUNTERS is kept for the overflow row, so that no time goes missing. */
+static inline bool budget_only_reserve_left(void)
+{
+    return budget_percent_taken(BUDGET_COUNTERS) >= 95;
+}
 
 /* A fork child starts with these budgets whole: the pages that it inherits stay its parent's. */
 void budget_after_fork(void);

@@ -77,14 +77,13 @@ static struct entry *entry_for(const struct harvest *harvest, struct context *co
 static void take_buckets(struct thread *thread, struct buckets *from, struct buckets **taken,
                          struct tally *to)
 {
-    struct bucket_range used = buckets_in_use(from);
-    if (used.first == used.end || !tally_cover(to, used))
+    if (!from || !tally_cover(to, buckets_range(from)))
         return;
-    if (!buckets_cover(taken, used, &thread->tree.arena, BUDGET_THREADS)) {
+    if (!buckets_cover(taken, buckets_range(from), &thread->tree.arena)) {
         to->histogram_lost = true;
         return;
     }
-    for (unsigned bucket = used.first; bucket < used.end; bucket++) {
+    for (unsigned bucket = from->first; bucket < from->end; bucket++) {
         uint64_t growth = take_growth(buckets_at(*taken, bucket), LOAD(*buckets_at(from, bucket)));
         for (enum span span = SPAN_RUN; growth && span < SPAN_COUNT; span++)
             *buckets_at(to->buckets[span], bucket) += growth;
@@ -147,9 +146,9 @@ static void take_tagged(struct thread *thread, struct context *context, struct e
     uint64_t **taken = &context->taken.self_by_tag;
     size_t bytes = TAG_SLOTS * sizeof *by_tag;
     if (by_tag && !*taken)
-        *taken = arena_take(&thread->tree.arena, BUDGET_THREADS, bytes);
+        *taken = arena_take(&thread->tree.arena, BUDGET_COUNTERS, bytes);
     if (by_tag && !entry->self_ns_by_tag)
-        entry->self_ns_by_tag = arena_take(&ledger.histogram_arena, BUDGET_HISTOGRAMS, bytes);
+        entry->self_ns_by_tag = arena_take(&ledger.histogram_arena, BUDGET_COUNTERS, bytes);
     for (size_t slot = 0; by_tag && *taken && entry->self_ns_by_tag && slot < TAG_SLOTS; slot++)
         if (LOAD(by_tag[slot]) != (*taken)[slot])
             entry->self_ns_by_tag[slot] += clock_ns(take_growth(*taken + slot, LOAD(by_tag[slot])));
@@ -254,11 +253,10 @@ static void take_slow_frames(const struct harvest *harvest)
 static void move_buckets(struct buckets *moved, struct tally *from, struct tally *to)
 {
     to->histogram_lost |= from->histogram_lost;
-    struct bucket_range used = buckets_in_use(moved);
-    if (used.first == used.end || from->histogram_lost)
+    if (!moved || from->histogram_lost)
         return;
-    bool room = tally_cover(to, used);
-    for (unsigned bucket = used.first; bucket < used.end; bucket++) {
+    bool room = tally_cover(to, buckets_range(moved));
+    for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
         *buckets_at(from->buckets[SPAN_RUN], bucket) -= *buckets_at(moved, bucket);
         if (room)
             *buckets_at(to->buckets[SPAN_RUN], bucket) += *buckets_at(moved, bucket);

@@ -87,8 +87,8 @@ void entry_enter_window(struct entry *entry)
 bool tally_cover(struct tally *tally, struct bucket_range range)
 {
     for (enum span span = SPAN_RUN; span < SPAN_COUNT && !tally->histogram_lost; span++)
-        tally->histogram_lost = !buckets_cover(&tally->buckets[span], range,
-                                               &ledger.histogram_arena, BUDGET_HISTOGRAMS);
+        tally->histogram_lost =
+            !buckets_cover(&tally->buckets[span], range, &ledger.histogram_arena);
     return !tally->histogram_lost;
 }
 

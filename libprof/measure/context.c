@@ -52,7 +52,7 @@ static bool make_room(struct context_tree *tree, size_t more)
     if ((tree->slots_used + more) * 4 <= tree->slot_count * 3)
         return true;
     size_t count = tree->slot_count ? tree->slot_count * 2 : 32;
-    struct context_slot *slots = arena_take(&tree->arena, BUDGET_THREADS, count * sizeof *slots);
+    struct context_slot *slots = arena_take(&tree->arena, BUDGET_COUNTERS, count * sizeof *slots);
     if (!slots)
         return false;
     for (size_t i = 0; i < tree->slot_count; i++)
@@ -77,9 +77,9 @@ static void remember(struct context_tree *tree, uint64_t key, struct context *co
 static struct context *add(struct context_tree *tree, const struct context *filled)
 {
     uint32_t place = tree->count % DECK_CARDS;
-    struct context *context = arena_take(&tree->arena, BUDGET_THREADS, sizeof *context);
+    struct context *context = arena_take(&tree->arena, BUDGET_COUNTERS, sizeof *context);
     struct deck *deck =
-        place ? tree->last_deck : arena_take(&tree->arena, BUDGET_THREADS, sizeof *deck);
+        place ? tree->last_deck : arena_take(&tree->arena, BUDGET_COUNTERS, sizeof *deck);
     if (!context || !deck)
         return NULL;
     *context = *filled;
@@ -150,8 +150,8 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
     struct context *same_set = find(tree, by_set);
     if (same_set && tree->reordered >= MAX_REORDERED)
         return same_set;
-    if (site != &overflow_site &&
-        (wanted.path == &overflow_path || tree->count > MAX_CONTEXTS || wanted.depth > MAX_NESTING))
+    if (site != &overflow_site && (wanted.path == &overflow_path || tree->count > MAX_CONTEXTS ||
+                                   wanted.depth > MAX_NESTING || budget_only_reserve_left()))
         return NULL;
 
     GUARDED;

@@ -26,20 +26,16 @@ unsigned context_bucket(uint64_t duration)
            FAST_BUCKET_BIAS;
 }
 
-/* Takes room for the durations that are bound to come, rather than in steps as they do. */
-static void foresee(struct context_tree *tree, struct context *context, unsigned bucket)
+/* A scope that is called often will sooner or later be preempted. While memory is plentiful it gets
+ * room for that at once, so that the program does not go on growing in small steps. */
+static void foresee_outliers(struct context_tree *tree, struct context *context)
 {
     enum {
-        OFTEN = 128,
-        WARM_BY = 2 * HISTOGRAM_STEPS
+        OFTEN = 128
     };
-    struct bucket_range range = {bucket, bucket + 1};
-    if (!context->hot.count) /* a first call is cold */
-        range.first = bucket > WARM_BY ? bucket - WARM_BY : 0;
-    else if (context->hot.count >= OFTEN &&
-             budget_plentiful(BUDGET_THREADS)) /* one will be preempted */
-        range = (struct bucket_range){histogram_bucket(16), histogram_bucket(30 * NS_PER_MS)};
-    buckets_cover(&context->buckets, range, &tree->arena, BUDGET_THREADS);
+    struct bucket_range range = {histogram_bucket(8), histogram_bucket(1000 * NS_PER_MS)};
+    if (context->hot.count >= OFTEN && budget_percent_taken(BUDGET_COUNTERS) < 5)
+        buckets_cover(&context->buckets, range, &tree->arena);
 }
 
 void context_count_call(struct context_tree *tree, struct context *context, uint64_t duration)
@@ -53,10 +49,9 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     context->hot.range = 0; /* in case a signal handler jumps out of what follows */
     PROF_BARRIER_();
     if (!context->histogram_lost)
-        foresee(tree, context, bucket);
-    uint64_t *count = context->histogram_lost
-                          ? NULL
-                          : buckets_reach(&context->buckets, bucket, &tree->arena, BUDGET_THREADS);
+        foresee_outliers(tree, context);
+    uint64_t *count =
+        context->histogram_lost ? NULL : buckets_reach(&context->buckets, bucket, &tree->arena);
     if (count) {
         BUMP(*count, 1);
         context->hot.histogram = (uintptr_t)count - (bucket + FAST_BUCKET_BIAS) * sizeof *count;

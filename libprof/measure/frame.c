@@ -70,8 +70,8 @@ static void add_to_totals(struct thread *thread, const struct ended_frame *frame
         STORE(totals->max_work, frame->work);
     BUMP(totals->length, frame->length);
     BUMP(totals->work, frame->work);
-    uint64_t *in_bucket = buckets_reach(&loop->buckets, context_bucket(frame->work),
-                                        &thread->tree.arena, BUDGET_THREADS);
+    uint64_t *in_bucket =
+        buckets_reach(&loop->buckets, context_bucket(frame->work), &thread->tree.arena);
     if (in_bucket)
         BUMP(*in_bucket, 1);
     PUBLISH(totals->count, totals->count + 1);
@@ -91,7 +91,7 @@ static void add_to_tags(struct thread *thread, uint64_t work)
     for (struct context *context = loop->listed; context; context = context->next_listed) {
         if (!context->self_by_tag)
             PUBLISH(context->self_by_tag,
-                    arena_take(&thread->tree.arena, BUDGET_THREADS, TAG_SLOTS * sizeof(uint64_t)));
+                    arena_take(&thread->tree.arena, BUDGET_COUNTERS, TAG_SLOTS * sizeof(uint64_t)));
         for (size_t i = 0; context->self_by_tag && i < tags->count; i++)
             BUMP(context->self_by_tag[tags->slots[i]], context->frame_self);
         context_mark_card(context);
@@ -163,7 +163,7 @@ static void begin_framing(struct thread *thread, const struct prof_open *top, ui
     GUARDED;
     struct loop *loop = thread->run.loop;
     if (!loop) {
-        loop = arena_take(&thread->tree.arena, BUDGET_THREADS, sizeof *loop);
+        loop = arena_take(&thread->tree.arena, BUDGET_COUNTERS, sizeof *loop);
         if (!loop) {
             loss_note(LOSS_CALLS);
             return;

@@ -51,11 +51,11 @@ static struct thread *reuse(void)
 static struct thread *make(void)
 {
     size_t touched = offsetof(struct thread, stack) + STACK_STEP * sizeof(struct prof_open);
-    if (!budget_take(BUDGET_THREADS, touched))
+    if (!budget_take(BUDGET_COUNTERS, touched))
         return NULL;
     struct thread *thread = memory_map(sizeof *thread);
     if (!thread) {
-        budget_return(BUDGET_THREADS, touched);
+        budget_return(BUDGET_COUNTERS, touched);
         return NULL;
     }
     thread->state = THREAD_STARTING;
@@ -137,7 +137,7 @@ void thread_retire(void)
 
 void thread_recycle(struct thread *thread)
 {
-    arena_reset(&thread->tree.arena, BUDGET_THREADS);
+    arena_reset(&thread->tree.arena, BUDGET_COUNTERS);
     thread->tree = (struct context_tree){.arena = thread->tree.arena};
     PUBLISH(thread->state, THREAD_FREE);
     ADD(free_count, 1);
@@ -167,7 +167,7 @@ bool thread_has_room(struct thread *thread, const struct prof_open *top)
     if (top + 1 < thread->paid_end)
         return true;
     struct prof_open *end = thread->stack + THREAD_MAX_OPEN + 1;
-    if (thread->paid_end == end || !budget_take(BUDGET_THREADS, STACK_STEP * sizeof *top))
+    if (thread->paid_end == end || !budget_take(BUDGET_COUNTERS, STACK_STEP * sizeof *top))
         return false;
     thread->paid_end = end - thread->paid_end > STACK_STEP ? thread->paid_end + STACK_STEP : end;
     attention_demand(thread); /* to move the fast path's limit */
