@@ -21,3 +21,4 @@ protocol_libprotocol_la_SOURCES = $(protocol_sources) \
 	protocol/decode.c \
 	protocol/validate.c protocol/validate.h
 protocol_libprotocol_la_LIBADD = $(CJSON_LIBS) -lm
+dist_pkgdata_DATA = protocol/summary.schema.json

@@ -10,11 +10,13 @@
 static char *extend(struct text *text, size_t length)
 {
     size_t old_length = text->bytes.count;
-    if (text->failed || !array_resize(&text->bytes, old_length + length + 1)) {
+    bool fits = length < text->bytes.capacity - old_length;
+    if (text->failed || !(fits || array_resize(&text->bytes, old_length + length + 1))) {
         text->failed = true;
         return NULL;
     }
-    text->bytes.count--;
+    text->bytes.count = old_length + length;
+    text->bytes.items[text->bytes.count] = '\0';
     return text->bytes.items + old_length;
 }
 

@@ -70,16 +70,23 @@ void collector_reap(bool wait)
     pthread_mutex_unlock(&lock);
 }
 
+static void harvest_living(bool loops)
+{
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        enum thread_state state = ACQUIRE(thread->state);
+        if ((state == THREAD_LIVE || state == THREAD_ENDED) &&
+            (LOAD(thread->run.loop) != NULL) == loops)
+            harvest_thread(thread);
+    }
+}
+
 /* Returns the time that the counters are of. */
 static uint64_t collect(void)
 {
     reap();
     uint64_t now_ns = clock_monotonic_ns();
-    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
-        enum thread_state state = ACQUIRE(thread->state);
-        if (state == THREAD_LIVE || state == THREAD_ENDED)
-            harvest_thread(thread);
-    }
+    harvest_living(true); /* first, as the others need to know when the last mark was */
+    harvest_living(false);
     ledger_settle();
     return now_ns;
 }

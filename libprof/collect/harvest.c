@@ -16,7 +16,8 @@ enum {
 /* The innermost open scope, with the time that it has not yet been charged. */
 struct innermost {
     const struct context *context; /* NULL if the thread is too busy for that to matter */
-    uint64_t self, self_since_mark;
+    uint64_t self, uncharged;
+    uint64_t before_marks, after_marks; /* its parts before the first mark and after the last */
 };
 
 struct harvest {
@@ -50,8 +51,10 @@ static struct innermost read_innermost(const struct thread *thread)
         return (struct innermost){0};
 
     uint64_t pending = clock_between(since, now);
-    uint64_t after_mark = attention_first_mark(&mark) ? clock_between(mark, now) : 0;
-    return (struct innermost){context, self + pending, after_mark < pending ? after_mark : pending};
+    uint64_t before = attention_first_mark(&mark) ? clock_between(since, mark) : pending;
+    uint64_t after = clock_between(ledger.last_mark, now);
+    return (struct innermost){context, self + pending, pending, before,
+                              after < pending ? after : pending};
 }
 
 /* Binds the callers first. A worker's time outside scopes is no row, so its root has no entry. */
@@ -119,15 +122,17 @@ static void take_framed(const struct harvest *harvest, struct context *context,
                         struct context_counters *growth)
 {
     struct context_taken *taken = &context->taken;
-    uint64_t self = 0, count = 0;
+    struct innermost open =
+        context == harvest->innermost.context ? harvest->innermost : (struct innermost){0};
+    uint64_t self, count = 0;
     if (harvest->loop) {
         self = LOAD(context->framed_self);
         count = LOAD(context->framed_count);
     } else if (harvest->saw_first_mark) {
-        self = clock_between(LOAD(context->marked_self), taken->self);
+        self = clock_between(LOAD(context->marked_self) + open.after_marks, taken->self);
         count = clock_between(LOAD(context->marked_count), taken->count);
-    } else if (context == harvest->innermost.context) {
-        self = harvest->innermost.self_since_mark;
+    } else {
+        self = clock_between(open.before_marks + open.after_marks, open.uncharged);
     }
     uint64_t self_ns = clock_ns(take_growth(&taken->framed_self, self));
     count = take_growth(&taken->framed_count, count);

@@ -38,12 +38,13 @@ static void finish_durations(struct snapshot *snapshot, struct packer *packer,
 {
     if (span == SPAN_RECENT || !durations->count)
         durations->min_ns = durations->max_ns = 0;
-    const struct buckets *buckets = tally->buckets[span];
+    struct buckets *buckets = tally->buckets[span];
     if (!durations->count || !buckets || tally->histogram_lost)
         return;
     histogram_clear(&packer->histogram);
     for (unsigned bucket = buckets->first; bucket < buckets->end; bucket++)
-        histogram_add(&packer->histogram, bucket, buckets->counts[bucket - buckets->first]);
+        if (*buckets_at(buckets, bucket))
+            histogram_add(&packer->histogram, bucket, *buckets_at(buckets, bucket));
     text_truncate(&packer->text, 0);
     histogram_pack(&packer->histogram, &packer->text);
     if (text_length(&packer->text))

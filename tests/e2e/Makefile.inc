@@ -25,3 +25,10 @@ if VIEWER
 test_scripts += tests/e2e/hunt.sh
 test_scripts += tests/e2e/viewer.sh
 endif
+
+if VIEWER
+check_PROGRAMS += tests/e2e/laggard
+tests_e2e_laggard_LDADD = libprof/libprof.la
+tests_e2e_laggard_LDFLAGS = -no-install
+test_scripts += tests/e2e/lag.sh
+endif

@@ -2,6 +2,8 @@
 #include "tests/library/fake_machine.h"
 #include "tests/support/random.h"
 
+#include <pthread.h>
+
 static uint64_t seed = 1;
 
 /* A 60 FPS frame with 4 to 5 ms of work, and these on top. */
@@ -165,6 +167,29 @@ MACHINE_TEST(a_frame_that_spins_through_scopes_stalls_by_its_work)
     assert_false(summary_stalled(machine_publish()->summary));
 }
 
+static void *wait_in_a_scope(void *barrier)
+{
+    PROF_SCOPE("/Stream");
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+MACHINE_TEST(a_workers_open_scope_counts_only_between_the_marks)
+{
+    pthread_t worker;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_create(&worker, NULL, wait_in_a_scope, &barrier);
+    pthread_barrier_wait(&barrier);
+    machine_work(900 * MS);
+    for (int mark = 0; mark < 3; mark++) {
+        prof_frame();
+        machine_work(mark < 2 ? 10 * MS : 400 * MS);
+    }
+    assert_near(machine_row(machine_publish(), "/Stream")->in[SPAN_RUN].frame_ms, 10, 1e-9);
+}
+
 MACHINE_TEST(a_situation_names_what_costs_more_in_it)
 {
     prof_frame();
@@ -240,6 +265,7 @@ int main(void)
         cmocka_unit_test(a_fixed_threshold_replaces_the_adaptive_one),
         cmocka_unit_test(a_thread_stalls_in_a_scope_but_not_in_an_idle_one),
         cmocka_unit_test(a_frame_that_spins_through_scopes_stalls_by_its_work),
+        cmocka_unit_test(a_workers_open_scope_counts_only_between_the_marks),
         cmocka_unit_test(a_situation_names_what_costs_more_in_it),
         cmocka_unit_test(a_tag_that_is_set_and_cleared_within_a_frame_is_that_frames),
         cmocka_unit_test(tags_past_the_limits_are_counted),

@@ -1,4 +1,4 @@
-test_programs += tests/unit/codec_test tests/unit/figures_test
+test_programs += tests/unit/codec_test tests/unit/figures_test tests/unit/schema_test
 
 if VIEWER
 test_programs += tests/unit/json_test tests/unit/metrics_test
