@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The man pages are in step with the commands, their options and prof.h.
+# The man pages and the docs are in step with the commands, their options and prof.h.
 # shellcheck source=tests/e2e/lib.sh
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
@@ -21,6 +21,25 @@ expect_words() {
     done
     ((count > 0)) || fail "found nothing to look for in $1"
 }
+
+# Each command and option is in the docs, and each that the docs use exists.
+cat "$docs"/*.md >pages
+cat pages profview.1 | sed -e ':join; /\\$/{N; s/\\\n//; b join}' |
+    grep -oE "\bprofview [^\`|#>;']*" >uses
+commands=$(sed -n 's/^\.SS profview //p' "$docs/profview.1")
+for command in '' $commands; do
+    profview ${command:+"$command"} --help | grep -oE '^  --[a-z-]+' >"options of $command"
+    expect_words profview.1 <"options of $command"
+    { echo "profview $command" && grep -vE 'help|version' "options of $command"; } |
+        expect_words pages
+done
+while read -r _ command arguments; do
+    [[ -f "options of $command" ]] || arguments="$command $arguments" command=
+    for option in $(grep -oE '(^| )--[a-z-]+' <<<"$arguments" || true); do
+        grep -qx "  $option" "options of $command" ||
+            fail "the docs have 'profview $command $arguments', which takes no $option"
+    done
+done <uses
 
 # Each page has the variables that its side reads.
 grep -rhoE 'getenv\("[A-Z_]+' "$SOURCE_DIR/viewer" --include '*.c' | cut -d '"' -f 2 |
