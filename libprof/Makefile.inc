@@ -41,6 +41,7 @@ noinst_LTLIBRARIES += libprof/libinner.la
 libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/base/clock_source.c \
 	libprof/publish/bell.c libprof/publish/bell.h \
+	libprof/publish/composer.c libprof/publish/composer.h \
 	libprof/publish/host.c libprof/publish/host.h \
 	libprof/publish/host_imports.c \
 	libprof/publish/keeper.c libprof/publish/keeper.h \
@@ -48,7 +49,8 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/publish/peers.c libprof/publish/peers.h \
 	libprof/publish/publisher.c libprof/publish/publisher.h \
 	libprof/publish/subscribers.c libprof/publish/subscribers.h \
-	libprof/publish/transport.c libprof/publish/transport.h
+	libprof/publish/transport.c libprof/publish/transport.h \
+	libprof/publish/turns.c libprof/publish/turns.h
 libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_
 libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
 libprof_libinner_la_LIBADD = $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl -lm

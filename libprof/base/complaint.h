@@ -11,6 +11,7 @@ enum topic {
     TOPIC_CONNECT,
     TOPIC_OUTPUT,
     TOPIC_PUBLISHING,
+    TOPIC_STOPPING,
     TOPIC_COUNT,
 };
 

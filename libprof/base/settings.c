@@ -70,20 +70,23 @@ static void read_clock(const char *value)
 static size_t read_path(const char *name, enum topic topic, char path[PATH_MAX])
 {
     const char *value = read_variable(name);
-    size_t start = 0;
-    if (*value && *value != '/' && getcwd(path, PATH_MAX - 1)) {
-        start = strlen(path);
-        path[start++] = '/';
-    }
-    if ((size_t)snprintf(path + start, PATH_MAX - start, "%s", value) < PATH_MAX - start)
-        return start;
+    const char *folder = *value && *value != '/' ? settings.folder : "";
+    if (snprintf(path, PATH_MAX, "%s%s", folder, value) < PATH_MAX)
+        return strlen(folder);
     complain(topic, "%s is too long for a path; it is ignored", name);
     *path = '\0';
     return 0;
 }
 
+static void read_folder(void)
+{
+    if (getcwd(settings.folder, sizeof settings.folder - 1))
+        settings.folder[strlen(settings.folder)] = '/';
+}
+
 void settings_read(void)
 {
+    read_folder();
     const char *name = read_variable("PROF_NAME");
     utf8_copy(settings.name, sizeof settings.name, *name ? name : program_invocation_short_name);
     utf8_copy(settings.build, sizeof settings.build, read_variable("PROF_BUILD"));

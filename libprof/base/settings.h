@@ -11,7 +11,8 @@ extern struct settings {
     char dir[PATH_MAX], output[PATH_MAX]; /* absolute, so that chdir changes nothing */
     size_t output_as_given;               /* where the part in which %p counts begins */
     char connect[PATH_MAX];
-    uint64_t slow_ns; /* 0: adapt to the program */
+    char folder[PATH_MAX]; /* the working one at the start, with a slash at its end */
+    uint64_t slow_ns;      /* 0: adapt to the program */
     bool start_paused, monotonic_clock;
 } settings;
 

@@ -1,6 +1,7 @@
 /* Waiting and waking, on a futex. */
 #include "libprof/publish/bell.h"
 
+#include "libprof/base/clock_source.h"
 #include "libprof/base/shared.h"
 
 #include <limits.h>
@@ -15,6 +16,18 @@ void bell_wait(struct bell *bell, uint32_t heard, uint64_t deadline_ns)
                                 (long)(deadline_ns % 1000000000)};
     syscall(SYS_futex, &bell->rings, FUTEX_WAIT_BITSET_PRIVATE, heard,
             deadline_ns == BELL_FOREVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+bool bell_await_zero(struct bell *bell, uint32_t *word, uint64_t deadline_ns)
+{
+    for (;;) {
+        uint32_t heard = ACQUIRE(bell->rings);
+        if (!ADD(*word, 0))
+            return true;
+        if (clock_monotonic_ns() >= deadline_ns)
+            return false;
+        bell_wait(bell, heard, deadline_ns);
+    }
 }
 
 void bell_ring(struct bell *bell)

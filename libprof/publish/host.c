@@ -1,6 +1,7 @@
 /* What the publisher must know of the program around it: its threads and its resources. */
 #include "libprof/publish/host.h"
 
+#include "libprof/base/complaint.h"
 #include "libprof/measure/thread.h"
 #include "protocol/array.h"
 
@@ -48,6 +49,20 @@ bool host_leave_descriptor_table(void)
     return true;
 }
 
+locale_t host_leave_locale(void)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    uselocale(plain);
+    return plain;
+}
+
+void host_rejoin_locale(locale_t plain)
+{
+    uselocale(LC_GLOBAL_LOCALE);
+    if (plain)
+        freelocale(plain);
+}
+
 /* Reads a thread's name and whether it has ended, from the start of its line: "7 (name) S". */
 static bool read_task(int folder, const char *file_name, char name[THREAD_NAME_SIZE], bool *ended)
 {
@@ -67,15 +82,22 @@ static bool read_task(int folder, const char *file_name, char name[THREAD_NAME_S
 
 bool host_has_no_threads_left(void)
 {
-    char name[THREAD_NAME_SIZE], file_name[sizeof(struct dirent) + sizeof "/stat"];
-    bool ended;
-    /* The main thread's own line: that of the process adds up all its threads. */
-    snprintf(file_name, sizeof file_name, "/proc/self/task/%d/stat", (int)getpid());
-    DIR *tasks =
-        read_task(AT_FDCWD, file_name, name, &ended) && ended ? opendir("/proc/self/task") : NULL;
-    if (!tasks)
+    /* The C library gives every thread such a list, and the kernel takes it away at its end. */
+    void *list = NULL;
+    size_t size;
+    bool answered = syscall(SYS_get_robust_list, getpid(), &list, &size) == 0;
+    if (list)
         return false;
-    bool none = true;
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks) {
+        if (answered)
+            complain(TOPIC_STOPPING,
+                     "the main thread has ended, and /proc/self/task cannot be read "
+                     "(%m); nothing more is published");
+        return answered;
+    }
+    char name[THREAD_NAME_SIZE], file_name[sizeof(struct dirent) + sizeof "/stat"];
+    bool none = true, ended;
     for (const struct dirent *task; none && (task = readdir(tasks));) {
         snprintf(file_name, sizeof file_name, "%s/stat", task->d_name);
         none = *task->d_name == '.' || (read_task(dirfd(tasks), file_name, name, &ended) &&
@@ -104,6 +126,14 @@ static bool can_start_thread(void)
     return true;
 }
 
+bool host_has_memory(void)
+{
+    void *volatile memory = malloc(100 << 10);
+    bool had = memory != NULL;
+    free(memory);
+    return had;
+}
+
 bool host_has_room_for_nanomsg(void)
 {
     int descriptors[8];
@@ -115,8 +145,5 @@ bool host_has_room_for_nanomsg(void)
         close(descriptors[--opened]);
 
     /* The thread first, as its stack stays cached for the next. */
-    void *volatile memory = room && can_start_thread() ? malloc(100 << 10) : NULL;
-    room = memory != NULL;
-    free(memory);
-    return room;
+    return room && can_start_thread() && host_has_memory();
 }

@@ -1,8 +1,9 @@
 /* The program's side of the publisher.
  *
  * The publisher has a descriptor table of its own. So a second thread, the keeper, stays in the
- * program's table and sleeps. It prints complaints; and if every thread of the program ends without
- * calling exit, it is the last, so that exit handlers still find the program's files open. */
+ * program's table. It prints complaints and composes summaries; and if every thread of the program
+ * ends without calling exit, it is the last, so that exit handlers find the program's files open.
+ */
 #include "libprof/publish/keeper.h"
 
 #include "libprof/base/clock.h"
@@ -11,18 +12,22 @@
 #include "libprof/measure/thread.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/publisher.h"
+#include "libprof/publish/turns.h"
 
 #include <errno.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
 
 enum {
-    FORK_WAIT_MS = 90
+    RETRY_MS = 500
 };
 
 static pthread_t keeper;
-static bool started, done;
+static bool started;
+static uint32_t at_work; /* 1 until the keeper is done, when it rings the bell */
+static struct bell done_bell;
 static cpu_set_t first_cpus;
 
 __attribute__((constructor(101))) static void note_cpus(void)
@@ -31,8 +36,8 @@ __attribute__((constructor(101))) static void note_cpus(void)
     sched_getaffinity(0, sizeof first_cpus, &first_cpus);
 }
 
-/* A new thread inherits what its maker has set for itself, which may be a real-time priority or
- * the one core that a game's main thread is pinned to. */
+/* A new thread inherits what its maker has set for itself, which may be a real-time priority, the
+ * one core that a game's main thread is pinned to, or floating-point traps. */
 static void shed_inheritance(void)
 {
     prctl(PR_SET_NAME, OWN_THREAD_NAME);
@@ -41,6 +46,7 @@ static void shed_inheritance(void)
         sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
     if (CPU_COUNT(&first_cpus))
         sched_setaffinity(0, sizeof first_cpus, &first_cpus);
+    fesetenv(FE_DFL_ENV);
 }
 
 static void complain_of_thread(int error)
@@ -49,11 +55,28 @@ static void complain_of_thread(int error)
     complain(TOPIC_PUBLISHING, "cannot start a thread (%m); nothing is published");
 }
 
-static void run_publisher(void)
+static void fill_order(void)
+{
+    struct order *order = ACQUIRE(duty.order);
+    if (!order)
+        return;
+    composer_fill(order);
+    PUBLISH(duty.order, NULL);
+    bell_ring(&duty.publisher_bell);
+}
+
+static void run_publisher(void *(*body)(void *))
 {
     pthread_t publisher;
     STORE(duty.outcome, PUBLISHER_RUNNING);
-    int error = pthread_create(&publisher, NULL, publisher_main, NULL);
+    uint32_t rings = ACQUIRE(duty.publisher_bell.rings);
+    int error = pthread_create(&publisher, NULL, body, NULL);
+    if (error) {
+        /* No thread can start while the program is in an exec, which is no cause to complain. */
+        if (!ACQUIRE(duty.stop_within_ms))
+            bell_wait(&duty.publisher_bell, rings, clock_monotonic_ns() + RETRY_MS * NS_PER_MS);
+        error = pthread_create(&publisher, NULL, body, NULL);
+    }
     if (error) {
         complain_of_thread(error);
         return;
@@ -61,6 +84,7 @@ static void run_publisher(void)
     for (;;) {
         uint32_t heard = ACQUIRE(duty.keeper_bell.rings);
         complaints_print();
+        fill_order();
         if (ACQUIRE(duty.outcome) != PUBLISHER_RUNNING)
             break;
         bell_wait(&duty.keeper_bell, heard, BELL_FOREVER);
@@ -71,12 +95,15 @@ static void run_publisher(void)
 static void *keep(void *unused)
 {
     shed_inheritance();
-    do
-        run_publisher();
-    while (ACQUIRE(duty.outcome) == PUBLISHER_MUST_SHARE);
+    locale_t plain = host_leave_locale();
+    composer_start();
+    run_publisher(publisher_main);
+    if (ACQUIRE(duty.outcome) == PUBLISHER_MUST_SHARE)
+        run_publisher(publisher_main_sharing);
     complaints_print();
-    PUBLISH(done, true);
-    bell_ring(&duty.program_bell);
+    host_rejoin_locale(plain);
+    PUBLISH(at_work, 0);
+    bell_ring(&done_bell);
     return unused;
 }
 
@@ -88,6 +115,7 @@ void keeper_start(void)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    at_work = 1;
     int error = pthread_create(&keeper, NULL, keep, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     PUBLISH(started, !error);
@@ -97,48 +125,31 @@ void keeper_start(void)
     }
 }
 
-static bool wait_until(const bool *flag, bool value, unsigned wait_ms)
-{
-    uint64_t deadline_ns = clock_monotonic_ns() + wait_ms * NS_PER_MS;
-    bell_ring(&duty.publisher_bell);
-    for (;;) {
-        uint32_t heard = ACQUIRE(duty.program_bell.rings);
-        if (ACQUIRE(*flag) == value)
-            return true;
-        if (clock_monotonic_ns() >= deadline_ns)
-            return false;
-        bell_wait(&duty.program_bell, heard, deadline_ns);
-    }
-}
-
 void keeper_stop(unsigned wait_ms)
 {
-    PUBLISH(duty.stopping, true);
+    PUBLISH(duty.stop_within_ms, wait_ms);
     if (!ACQUIRE(started) || pthread_equal(keeper, pthread_self()))
         return;
-    if (wait_until(&done, true, wait_ms))
+    bell_ring(&duty.publisher_bell);
+    if (bell_await_zero(&done_bell, &at_work, clock_monotonic_ns() + wait_ms * NS_PER_MS))
         pthread_join(keeper, NULL);
     else
         pthread_detach(keeper);
 }
 
-/* Either the publisher sees `forks` and keeps out of nanomsg, or we see `in_nanomsg` and wait. */
 void keeper_before_fork(void)
 {
-    ADD(duty.forks, 1);
-    if (!__atomic_load_n(&duty.in_nanomsg, __ATOMIC_SEQ_CST))
-        return;
-    GUARDED;
-    wait_until(&duty.in_nanomsg, false, FORK_WAIT_MS);
+    turn_before_fork(&duty.publisher_bell);
 }
 
 void keeper_fork_done(void)
 {
-    ADD(duty.forks, -1);
+    turn_fork_done();
 }
 
 void keeper_after_fork(void)
 {
-    duty = (struct duty){.nanomsg_unusable = duty.nanomsg_unusable || duty.in_nanomsg};
-    started = done = false;
+    turn_after_fork();
+    duty = (struct duty){0};
+    started = false;
 }

@@ -2,6 +2,7 @@
 #include "libprof/publish/peers.h"
 
 #include "libprof/base/complaint.h"
+#include "libprof/base/settings.h"
 #include "libprof/base/shared.h"
 
 #include <poll.h>
@@ -55,8 +56,9 @@ static bool parse(struct peer *peer, const char *text, size_t length)
     snprintf(copy, sizeof copy, "%.*s", (int)length, text);
     if (strncasecmp(copy, "tcp://", scheme) == 0)
         return parse_tcp(peer, copy + scheme);
+    const char *path = copy + scheme, *folder = *path == '/' ? "" : settings.folder;
     return strncasecmp(copy, "ipc://", scheme) == 0 &&
-           snprintf(peer->address, ADDRESS_SIZE, "ipc://%s", copy + scheme) < ADDRESS_SIZE;
+           snprintf(peer->address, ADDRESS_SIZE, "ipc://%s%s", folder, path) < ADDRESS_SIZE;
 }
 
 void peers_parse(struct peers *peers, const char *list)
@@ -72,10 +74,11 @@ void peers_parse(struct peers *peers, const char *list)
         else if (parse(&peers->items[peers->count], list, length))
             peers->count++;
         else
-            complain(TOPIC_CONNECT,
-                     "PROF_CONNECT: %.*s is not tcp://host:port, or ipc:// and a path of at most "
-                     "%d bytes; it is ignored",
-                     length < 200 ? (int)length : 200, list, SOCKET_MAX_PATH);
+            complain(
+                TOPIC_CONNECT,
+                "PROF_CONNECT: %.*s is not tcp://host:port, or ipc:// and a whole path of at most "
+                "%d bytes; it is ignored",
+                length < 200 ? (int)length : 200, list, SOCKET_MAX_PATH);
     }
 }
 

@@ -2,26 +2,22 @@
 #pragma once
 
 #include "libprof/publish/bell.h"
-
-#include <stdbool.h>
+#include "libprof/publish/composer.h"
 
 enum publisher_outcome {
     PUBLISHER_RUNNING,
     PUBLISHER_FINISHED,
-    PUBLISHER_MUST_SHARE, /* start it again: it needs the program's descriptor table */
+    PUBLISHER_MUST_SHARE, /* it needs the program's descriptor table */
 };
 
 extern struct duty {
-    struct bell publisher_bell, keeper_bell, program_bell; /* named for who waits on each */
-
-    /* The program's threads write these. */
-    bool stopping;
-    int forks;             /* under way */
-    bool nanomsg_unusable; /* this process was forked while a socket was open */
-
-    /* The publisher writes these. */
-    bool in_nanomsg;
-    enum publisher_outcome outcome;
+    struct bell publisher_bell, keeper_bell; /* named for who waits on each */
+    unsigned stop_within_ms;                 /* the program's; 0 until it is time to stop */
+    struct order *order; /* the publisher sets it, and the keeper clears it when it is filled */
+    enum publisher_outcome outcome; /* the publisher's; the keeper resets it between two */
 } duty;
 
 void *publisher_main(void *unused);
+
+/* Goes on where one that ended with PUBLISHER_MUST_SHARE left off. */
+void *publisher_main_sharing(void *unused);

@@ -1,7 +1,7 @@
 /* The PUB socket: the one file of the library that calls nanomsg.
  *
  * nanomsg aborts the process when it is surprised, and does not survive a fork with a socket open.
- * docs/architecture.md lists its habits, and the guard that stands here for each. */
+ * docs/safety.md lists its habits, and the guard that stands here for each. */
 #include "libprof/publish/transport.h"
 
 #include "libprof/base/clock.h"
@@ -10,6 +10,7 @@
 #include "libprof/base/shared.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/publisher.h"
+#include "libprof/publish/turns.h"
 
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
@@ -19,9 +20,11 @@
 
 enum {
     CONNECT_WAIT_MS = 50,
-    HURRIED_WAIT_MS = 20, /* at exit, or with a fork waiting */
+    HURRIED_WAIT_MS = 20, /* with a fork waiting */
     LAST_LINGER_MS = 50,  /* a subscriber discards what it has not read when we hang up */
     FORK_LINGER_MS = 3,
+    LINGER_NS_PER_BYTE = 5,
+    CRAMPED_MS = 400,
     RECONNECT_MS = 400,
     REDIAL_MS = 15000, /* nanomsg does not notice a peer that has silently gone */
 };
@@ -32,36 +35,13 @@ static void nap_until(uint64_t ns)
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
-static void nap_briefly(void)
-{
-    nap_until(clock_monotonic_ns() + NS_PER_MS / 5);
-}
-
 void transport_start(struct transport *transport, bool private_table)
 {
     transport->socket = -1;
     transport->private_table = private_table;
-    transport->sent_ns = transport->redial_ns = transport->subscribers.count = 0;
+    transport->sent_ns = transport->redial_ns = transport->cramped_ns = 0;
+    transport->subscribers.count = 0;
     peers_parse(&transport->peers, settings.connect);
-}
-
-static void leave_nanomsg(void)
-{
-    PUBLISH(duty.in_nanomsg, false);
-    bell_ring(&duty.program_bell);
-}
-
-/* Waits for a gap between forks: see keeper_before_fork. */
-static bool enter_nanomsg(void)
-{
-    for (int tries = 0; tries < 100; tries++) {
-        (void)EXCHANGE(duty.in_nanomsg, true);
-        if (!ADD(duty.forks, 0))
-            return true;
-        leave_nanomsg();
-        nap_briefly();
-    }
-    return false;
 }
 
 static void forget_socket(struct transport *transport)
@@ -72,7 +52,7 @@ static void forget_socket(struct transport *transport)
         transport->subscribers.items[i].endpoint = -1;
     for (size_t i = 0; i < transport->peers.count; i++)
         transport->peers.items[i].endpoint = transport->peers.items[i].old_endpoint = -1;
-    leave_nanomsg();
+    turn_give_back();
 }
 
 /* The program's nn_term closes every socket, and its next one may then get our number. */
@@ -90,7 +70,8 @@ static bool has_socket(struct transport *transport)
 void transport_close(struct transport *transport, bool last)
 {
     if (transport->sent_ns)
-        nap_until(transport->sent_ns + (last ? LAST_LINGER_MS : FORK_LINGER_MS) * NS_PER_MS);
+        nap_until(transport->sent_ns + (last ? LAST_LINGER_MS : FORK_LINGER_MS) * NS_PER_MS +
+                  transport->sent_bytes * LINGER_NS_PER_BYTE);
     if (!has_socket(transport))
         return;
     nn_close(transport->socket);
@@ -102,25 +83,35 @@ static void set_option(const struct transport *transport, int option, int value)
     nn_setsockopt(transport->socket, NN_SOL_SOCKET, option, &value, sizeof value);
 }
 
+/* Not at once: there is no thread to be had while the program is in an exec, either. */
+static void note_no_room(struct transport *transport)
+{
+    uint64_t now_ns = clock_monotonic_ns();
+    transport->cramped_ns = transport->cramped_ns ? transport->cramped_ns : now_ns;
+    if (now_ns - transport->cramped_ns > CRAMPED_MS * NS_PER_MS)
+        complain(TOPIC_PUBLISHING,
+                 "no descriptor, thread or memory to reach a viewer with; still trying");
+}
+
 static enum audience open_socket(struct transport *transport)
 {
-    if (!enter_nanomsg())
+    if (!turn_take())
         return AUDIENCE_NONE;
     bool shared_use = host_uses_nanomsg((void *)nn_socket);
-    if (duty.nanomsg_unusable || (shared_use && host_is_fork_child())) {
+    if (turn_was_missed() || (shared_use && host_is_fork_child())) {
         complain(TOPIC_PUBLISHING,
                  "nanomsg does not work in this forked process; only PROF_OUTPUT is written");
     } else if (shared_use && transport->private_table) {
-        leave_nanomsg();
+        turn_give_back();
         return AUDIENCE_NEEDS_SHARED_TABLE;
     } else if (!host_has_room_for_nanomsg()) {
-        complain(TOPIC_PUBLISHING,
-                 "no descriptor, thread or memory to reach a viewer with; still trying");
+        note_no_room(transport);
     } else {
+        transport->cramped_ns = 0;
         transport->socket = nn_socket(AF_SP, NN_PUB);
     }
     if (transport->socket < 0) {
-        leave_nanomsg();
+        turn_give_back();
         return AUDIENCE_NONE;
     }
     nn_setsockopt(transport->socket, NN_SOL_SOCKET, NN_SOCKET_NAME, SOCKET_NAME,
@@ -170,15 +161,21 @@ static size_t count_audience(const struct transport *transport)
 
 static bool dial(const struct transport *transport, const char *address, int *endpoint)
 {
-    if (*endpoint >= 0 || !*address)
+    if (*endpoint >= 0 || !*address || !host_has_memory())
         return false;
     set_option(transport, NN_IPV4ONLY, !strchr(address, '['));
     *endpoint = nn_connect(transport->socket, address);
     return *endpoint >= 0;
 }
 
-static bool dial_newcomers(struct transport *transport)
+static uint64_t refusals(const struct transport *transport)
 {
+    return nn_get_statistic(transport->socket, NN_STAT_CONNECT_ERRORS);
+}
+
+static void dial_newcomers(struct transport *transport)
+{
+    uint64_t refusals_before = refusals(transport);
     bool dialled = false;
     for (size_t i = 0; i < transport->subscribers.count; i++) {
         char address[ADDRESS_SIZE];
@@ -188,20 +185,31 @@ static bool dial_newcomers(struct transport *transport)
     for (size_t i = 0; i < transport->peers.count; i++)
         dialled |=
             dial(transport, transport->peers.items[i].address, &transport->peers.items[i].endpoint);
-    return dialled;
+    if (dialled) {
+        transport->dialled_ns = clock_monotonic_ns();
+        transport->refusals_before = refusals_before;
+    }
+}
+
+static bool awaits_answers(const struct transport *transport)
+{
+    unsigned stop_ms = ACQUIRE(duty.stop_within_ms);
+    unsigned wait_ms = turn_is_wanted() ? HURRIED_WAIT_MS : stop_ms ? stop_ms / 4 : CONNECT_WAIT_MS;
+    return clock_monotonic_ns() - transport->dialled_ns < wait_ms * NS_PER_MS &&
+           connections(transport) + refusals(transport) - transport->refusals_before <
+               count_audience(transport);
 }
 
 /* A message sent before a connection is up is lost. */
-static void await_connections(const struct transport *transport, bool last)
+static enum audience connect_to_all(struct transport *transport)
 {
-    uint64_t start_ns = clock_monotonic_ns();
-    while (connections(transport) < count_audience(transport)) {
-        bool hurried = last || LOAD(duty.forks) || LOAD(duty.stopping);
-        if (clock_monotonic_ns() - start_ns >=
-            (hurried ? HURRIED_WAIT_MS : CONNECT_WAIT_MS) * NS_PER_MS)
-            return;
-        nap_briefly();
-    }
+    enum audience audience = transport->socket < 0 ? open_socket(transport) : AUDIENCE_PRESENT;
+    if (audience != AUDIENCE_PRESENT)
+        return audience;
+    dial_newcomers(transport);
+    while (awaits_answers(transport))
+        nap_until(clock_monotonic_ns() + NS_PER_MS / 5);
+    return connections(transport) ? AUDIENCE_PRESENT : AUDIENCE_NONE;
 }
 
 /* The old connection carries this tick's message, and is dropped at the next. */
@@ -212,7 +220,6 @@ static void redial_peers(struct transport *transport)
         peer->old_endpoint = peer->endpoint;
         peer->endpoint = -1;
     }
-    dial_newcomers(transport);
 }
 
 enum audience transport_refresh(struct transport *transport, bool last)
@@ -232,18 +239,15 @@ enum audience transport_refresh(struct transport *transport, bool last)
         transport_close(transport, false);
         return AUDIENCE_NONE;
     }
-    enum audience audience = transport->socket < 0 ? open_socket(transport) : AUDIENCE_PRESENT;
-    if (audience != AUDIENCE_PRESENT)
-        return audience;
-    if (dial_newcomers(transport))
-        await_connections(transport, last);
-    else if (redial && !last)
+    if (redial && !last && transport->socket >= 0)
         redial_peers(transport);
-    return connections(transport) ? AUDIENCE_PRESENT : AUDIENCE_NONE;
+    return connect_to_all(transport);
 }
 
 void transport_send(struct transport *transport, const struct text *message)
 {
+    if (transport->socket < 0 && count_audience(transport))
+        connect_to_all(transport);
     /* Given a plain buffer, nanomsg would abort if it had no memory for its copy. */
     void *copy = has_socket(transport) && connections(transport)
                      ? nn_allocmsg(text_length(message), 0)
@@ -256,4 +260,5 @@ void transport_send(struct transport *transport, const struct text *message)
                    NN_DONTWAIT) < 0)
         nn_freemsg(copy);
     transport->sent_ns = clock_monotonic_ns();
+    transport->sent_bytes = text_length(message);
 }
