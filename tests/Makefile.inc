@@ -14,6 +14,7 @@ include tests/support/Makefile.inc
 include tests/unit/Makefile.inc
 include tests/library/Makefile.inc
 include tests/e2e/Makefile.inc
+include tests/host/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/install/Makefile.inc
 if VIEWER

@@ -1,0 +1,71 @@
+# Real programs that the library must not harm: see lib.sh.
+host_tests = \
+	tests/host/compile.sh \
+	tests/host/exits.sh \
+	tests/host/forks.sh \
+	tests/host/neighbours.sh \
+	tests/host/resources.sh \
+	tests/host/scopes.sh \
+	tests/host/settings.sh \
+	tests/host/viewers.sh \
+	tests/host/volume.sh
+test_scripts += $(host_tests)
+EXTRA_DIST += tests/host/lib.sh tests/host/figures.jq tests/host/every_form.c
+
+check_PROGRAMS += \
+	tests/host/allocator \
+	tests/host/bare_loader \
+	tests/host/host \
+	tests/host/language \
+	tests/host/messaging \
+	tests/host/static_messaging \
+	tests/host/watcher
+check_LTLIBRARIES += tests/host/plugin.la tests/host/static_plugin.la
+
+scenario_sources = tests/host/scenario.c tests/host/scenario.h
+static_libprof_needs = $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl -lm
+
+# With -no-install these are programs, not libtool's scripts, so an emulator can run them.
+tests_host_host_SOURCES = $(scenario_sources) \
+	tests/host/exits.c \
+	tests/host/forks.c \
+	tests/host/loader.c \
+	tests/host/nesting.c \
+	tests/host/resources.c \
+	tests/host/signals.c \
+	tests/host/surroundings.c \
+	tests/host/threads.c \
+	tests/host/volume.c
+tests_host_host_LDADD = libprof/libprof.la -ldl -lm
+tests_host_host_LDFLAGS = -no-install
+
+tests_host_allocator_SOURCES = $(scenario_sources) tests/host/allocator.c
+tests_host_allocator_LDADD = libprof/libprof.la
+tests_host_allocator_LDFLAGS = -no-install
+
+tests_host_language_SOURCES = $(scenario_sources) tests/host/language.cpp
+tests_host_language_LDADD = libprof/libprof.la
+tests_host_language_LDFLAGS = -no-install -pthread
+
+tests_host_messaging_SOURCES = $(scenario_sources) tests/host/messaging.c
+tests_host_messaging_LDADD = libprof/libprof.la $(NANOMSG_LIBS) $(CJSON_LIBS)
+tests_host_messaging_LDFLAGS = -no-install
+
+tests_host_static_messaging_SOURCES = $(tests_host_messaging_SOURCES)
+tests_host_static_messaging_LDADD = libprof/libprof.a $(static_libprof_needs)
+
+tests_host_bare_loader_SOURCES = $(scenario_sources) tests/host/loader.c
+tests_host_bare_loader_CPPFLAGS = $(AM_CPPFLAGS) -DPROF_DISABLE
+tests_host_bare_loader_LDADD = -ldl
+
+tests_host_watcher_LDADD = protocol/libprotocol.la $(NANOMSG_LIBS)
+
+# Without -rpath, libtool would make no shared object of them.
+plugin_flags = -module -avoid-version -rpath /nowhere
+tests_host_plugin_la_LIBADD = libprof/libprof.la
+tests_host_plugin_la_LDFLAGS = $(plugin_flags)
+tests_host_static_plugin_la_SOURCES = tests/host/plugin.c
+tests_host_static_plugin_la_LIBADD = $(static_libprof_needs)
+# libtool puts the archive after the libraries that it needs, so they are named again.
+tests_host_static_plugin_la_LDFLAGS = $(plugin_flags) -Wl,libprof/libprof.a,-lnanomsg,-lcjson,-lm
+EXTRA_tests_host_static_plugin_la_DEPENDENCIES = libprof/libprof.a

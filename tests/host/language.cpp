@@ -1,0 +1,46 @@
+/* A program that uses what C++ adds: exceptions, and objects that outlive main or a thread. */
+#include "tests/host/scenario.h"
+
+#include <stdexcept>
+#include <thread>
+
+namespace
+{
+
+struct Worker {
+    ~Worker()
+    {
+        PROF_SCOPE("/Destructor");
+    }
+};
+
+void fail()
+{
+    PROF_SCOPE("Thrower");
+    PROF_BEGIN("Leaked");
+    throw std::runtime_error("on purpose");
+}
+
+} // namespace
+
+SCENARIO(throws)
+{
+    start_profiling();
+    for (int i = 0; i < 10; i++) {
+        try {
+            PROF_SCOPE("Outer");
+            fail();
+        } catch (const std::runtime_error &) {
+            CHECK(prof_depth() == 0);
+        }
+    }
+}
+
+SCENARIO(has_scopes_in_destructors)
+{
+    static Worker after_main;
+    start_profiling();
+    for (int i = 0; i < 10; i++)
+        std::thread([] { thread_local Worker with_thread; }).join();
+    exit(0);
+}

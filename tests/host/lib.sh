@@ -1,0 +1,116 @@
+# shellcheck shell=bash
+# Sourced by the host tests: runs scenarios side by side, each once watched and once unwatched.
+# EMULATOR names what runs the programs, if they are for another machine.
+
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+programs=$BUILD_DIR/tests/host
+chmod 711 "$private_dir" # for the programs that become another user
+runs=0
+
+case ${EMULATOR:+emulator}:${CFLAGS:-} in
+emulator:*) variant=emulator ;;
+*-fsanitize=*thread*) variant=tsan ;;
+*-fsanitize=*address*) variant=asan ;;
+*) variant=plain ;;
+esac
+
+# unless_under 'VARIANT...' REASON COMMAND...
+unless_under() {
+    if [[ " $1 " == *" $variant "* ]]; then
+        echo "skipped under $variant, as $2: ${*:3:3}"
+    else
+        "${@:3}"
+    fi
+}
+
+# start_watcher SOCKET: it writes to ./heard.jsonl and ./heard/, and its id is in $pid.
+start_watcher() {
+    mkdir -p heard
+    start ${EMULATOR:+"$EMULATOR"} "$programs/watcher" "ipc://$1" heard >>heard.jsonl
+    eventually nanomsg_listens "$1" || fail "the watcher does not listen"
+}
+
+nanomsg_listens() {
+    grep -qE " 00010000 .* $1\$" /proc/net/unix
+}
+
+# holds FILE FILTER: the filter, which may use figures.jq, is true of the summaries in the file.
+holds() {
+    jq -L "$SOURCE_DIR/tests/host" -es "include \"figures\"; $2" "$1" >/dev/null
+}
+
+# run_host PROGRAM NAME: returns when its children have ended too, as they hold the pipe.
+run_host() {
+    local settings
+    read -ra settings <<<"${WITH:-}"
+    timeout -s KILL 90 env "${settings[@]}" ${EMULATOR:+"$EMULATOR"} "$programs/$1" "$2" \
+        2>stderr | cat >stdout
+}
+
+said_what_it_should() {
+    if [[ -n ${SAYS:-} ]]; then
+        [[ $(wc -l <stderr) == 1 ]] && grep -qF -- "$SAYS" stderr
+    else
+        [[ $(grep -cvE "${MAY_SAY:-^$}" stderr) == 0 ]]
+    fi
+}
+
+# try_scenario PROGRAM NAME [FILTER]: false if it ran well, but its words or figures are wrong.
+try_scenario() {
+    local status=0
+    rm -f output.jsonl
+    run_host "$1" "$2" || status=$?
+    if ((status == 77)); then
+        echo "skipped, as $(tail -n 1 stderr): $1 $2"
+        exit 0
+    fi
+    ((status == 0)) || fail "status $status:" "$(cat stderr)"
+    [[ -z ${PRINTS:-} ]] || expect_text stdout "$PRINTS"
+    said_what_it_should && { [[ -z ${3:-} ]] || holds output.jsonl "$3"; }
+}
+
+# run_scenario MODE PROGRAM NAME [FILTER]: in a subshell, and a folder of its own.
+run_scenario() {
+    local mode=$1 watcher='' tries=${TRIES:-1}
+    shift
+    mkdir "$runs-$2-$mode" && cd "$_"
+    PROF_DIR=$private_dir/$runs-$mode
+    mkdir -m 700 "$PROF_DIR"
+    ln -s "$PROF_DIR" dir
+    trap '(($? == 0)) || echo "FAIL: in $PWD" | tee -a ../failures; ${watcher:+kill $watcher}' EXIT
+    if [[ $mode == watched ]]; then
+        export HEARD=$PWD/heard SOCKET=$PROF_DIR/watcher.sock
+        start_watcher "$SOCKET"
+        watcher=$pid
+    fi
+    [[ -z ${3:-} ]] || export PROF_OUTPUT=$PWD/output.jsonl
+    until try_scenario "$@"; do
+        ((--tries > 0)) || fail "it said: $(cat stderr)" $'\n'"expected: ${SAYS:-} ${3:-}" \
+            $'\n'"$(tail -n 1 output.jsonl | head -c 3000)"
+    done
+    [[ -z $watcher ]] || kill -0 "$watcher" || fail "the watcher has refused a summary"
+}
+
+# scenario PROGRAM NAME [FILTER]: the program must succeed and say nothing, and the filter must hold
+# of its PROF_OUTPUT. These variables change that:
+#   WITH     settings for the program, as NAME=VALUE words
+#   SAYS     what the one line on its stderr must hold; MAY_SAY: a pattern for lines that may be there
+#   PRINTS   what its stdout must hold
+#   TRIES    for a right result, which the short wait of an exit or fork may miss on a busy machine
+#   MODES    watched, or unwatched, alone
+scenario() {
+    local mode
+    runs=$((runs + 1))
+    for mode in ${MODES:-unwatched watched}; do
+        while (($(jobs -pr | wc -l) >= ${AT_ONCE:-8})); do
+            wait -n || true
+        done
+        run_scenario "$mode" "$@" &
+    done
+}
+
+finish() {
+    wait
+    [[ ! -e failures ]] || fail "$(wc -l <failures) of the runs failed"
+}

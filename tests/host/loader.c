@@ -1,0 +1,28 @@
+/* A program that loads and unloads the plugin that PLUGIN names. It is built with the library and
+ * without. */
+#include "tests/host/scenario.h"
+
+#include <dlfcn.h>
+
+static int loads;
+
+/* On a thread that ends when the plugin has gone. */
+static void *load_and_unload(void *unused)
+{
+    void *plugin = dlopen(getenv("PLUGIN"), RTLD_NOW);
+    CHECK(plugin);
+    void (*run)(bool) = (void (*)(bool))dlsym(plugin, "plugin_run");
+    CHECK(run);
+    run(++loads == 100);
+    CHECK(dlclose(plugin) == 0);
+    return unused;
+}
+
+SCENARIO(reloads_a_plugin)
+{
+    while (loads < 100) {
+        on_threads(1, load_and_unload);
+        if (loads == 50)
+            await_tick();
+    }
+}

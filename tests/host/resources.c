@@ -1,0 +1,226 @@
+/* Programs that close, use up or give up what the library needs. */
+#include "tests/host/scenario.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <stddef.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+/* Returns the limit that there was. */
+static rlim_t set_limit(int resource, rlim_t value)
+{
+    struct rlimit limit;
+    CHECK(getrlimit(resource, &limit) == 0);
+    CHECK(setrlimit(resource, &(struct rlimit){value, limit.rlim_max}) == 0);
+    return limit.rlim_cur;
+}
+
+static int open_own_file(void)
+{
+    return open("own", O_RDWR | O_CREAT | O_APPEND, 0600);
+}
+
+static void check_own_file_is_empty(void)
+{
+    struct stat own;
+    CHECK(stat("own", &own) == 0 && own.st_size == 0);
+}
+
+static void work_over_two_ticks(void)
+{
+    for (int i = 0; i < 2; i++) {
+        work(50);
+        await_tick();
+    }
+}
+
+SCENARIO(closes_all_descriptors)
+{
+    start_profiling();
+    closefrom(0);
+    for (int number = 0; number < 40; number++)
+        CHECK(open_own_file() == number);
+    work_over_two_ticks();
+    prof_shutdown();
+    for (int number = 0; number < 40; number++)
+        CHECK(close(number) == 0);
+    check_own_file_is_empty();
+}
+
+SCENARIO(has_a_file_for_stderr)
+{
+    CHECK(dup2(open_own_file(), STDERR_FILENO) == STDERR_FILENO);
+    work(1);
+    prof_shutdown();
+    check_own_file_is_empty();
+}
+
+SCENARIO(counts_on_descriptor_numbers)
+{
+    closefrom(3);
+    start_profiling();
+    for (int number = 3; number < 40; number++)
+        CHECK(dup(STDIN_FILENO) == number);
+}
+
+SCENARIO(fills_its_descriptor_table)
+{
+    set_limit(RLIMIT_NOFILE, 64);
+    while (open_own_file() >= 0)
+        continue;
+    work_over_two_ticks();
+    closefrom(3);
+    check_own_file_is_empty();
+}
+
+SCENARIO(allows_few_descriptors)
+{
+    rlim_t usual = set_limit(RLIMIT_NOFILE, 7);
+    work(100);
+    nap_ms(1200);
+    set_limit(RLIMIT_NOFILE, usual);
+    await_tick();
+}
+
+SCENARIO(allows_no_descriptors_once_started)
+{
+    start_profiling();
+    rlim_t usual = set_limit(RLIMIT_NOFILE, 0);
+    work(100);
+    nap_ms(1200);
+    set_limit(RLIMIT_NOFILE, usual);
+    await_tick();
+}
+
+SCENARIO(closes_a_pipe_and_its_locks)
+{
+    int ends[2], flocked = open_own_file(), locked = open("locked", O_RDWR | O_CREAT, 0600);
+    struct flock whole = {.l_type = F_WRLCK};
+    CHECK(pipe(ends) == 0 && flock(flocked, LOCK_EX) == 0 && fcntl(locked, F_SETLK, &whole) == 0);
+    start_profiling();
+
+    close(ends[1]);
+    CHECK(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 20000) == 1);
+    close(flocked);
+    CHECK(flock(open_own_file(), LOCK_EX | LOCK_NB) == 0);
+    prof_shutdown();
+    CHECK(fcntl(locked, F_OFD_GETLK, &whole) == 0 && whole.l_type == F_WRLCK);
+}
+
+static void become_nobody(void)
+{
+    skip_if(setgid(NOBODY) != 0 || setuid(NOBODY) != 0, "it needs root");
+}
+
+SCENARIO(drops_privileges)
+{
+    start_profiling();
+    become_nobody();
+    work(100);
+    nap_ms(600);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+static void forbid_threads(void)
+{
+    pthread_t thread;
+    set_limit(RLIMIT_NPROC, 0);
+    skip_if(pthread_create(&thread, NULL, do_nothing, NULL) == 0, "RLIMIT_NPROC does not bind");
+}
+
+SCENARIO(allows_no_threads)
+{
+    if (geteuid() == 0)
+        become_nobody();
+    forbid_threads();
+    work(100);
+    prof_frame();
+    prof_report(stdout);
+}
+
+/* nanomsg's worker ends at a fork, and cannot start again. */
+SCENARIO(allows_no_threads_once_started)
+{
+    if (geteuid() == 0) {
+        skip_if(chown(getenv("PROF_DIR"), NOBODY, NOBODY) != 0, "there is no other user");
+        CHECK(!is_watched() || chmod(getenv("SOCKET"), 0777) == 0);
+        become_nobody();
+    }
+    work(100);
+    nap_ms(600);
+    forbid_threads();
+    CHECK(fork() == -1);
+    nap_ms(1200);
+}
+
+SCENARIO(allows_small_files)
+{
+    set_limit(RLIMIT_FSIZE, 300);
+    work_over_two_ticks();
+}
+
+SCENARIO(allows_no_memory)
+{
+    set_limit(RLIMIT_AS, 0);
+    errno = 0;
+    work(100);
+    prof_frame();
+    prof_tag("key", "value");
+    prof_begin(prof_lookup("name"));
+    prof_end();
+    CHECK(errno == 0);
+    prof_report(stdout);
+}
+
+/* With one arena for all threads, this leaves the library's threads nothing either. It lasts until
+ * PROF_CONNECT has been dialled again. */
+SCENARIO(uses_up_all_memory)
+{
+    CHECK(chdir("dir") == 0);
+    start_profiling();
+    rlim_t usual = set_limit(RLIMIT_AS, (rlim_t)status_of("VmSize"));
+    void **hoard = NULL;
+    uint64_t until = now_ms() + 16000;
+    for (; now_ms() < until; nap_ms(10)) {
+        for (size_t size = 4096; size >= sizeof *hoard; size /= 2)
+            for (void **more; (more = malloc(size)); hoard = more)
+                *more = hoard;
+        work(1);
+    }
+    set_limit(RLIMIT_AS, usual);
+    await_tick();
+}
+
+SCENARIO(is_refused_close_range)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_close_range, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    skip_if(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+                prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0,
+            "there is no seccomp");
+    start_profiling();
+    if (!is_watched()) { /* see "Limits" in docs/safety.md */
+        closefrom(3);
+        for (int i = 0; i < 40; i++)
+            CHECK(open_own_file() >= 0);
+    }
+    CHECK(open_own_file() >= 0);
+    work_over_two_ticks();
+    check_own_file_is_empty();
+}

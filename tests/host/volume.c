@@ -1,0 +1,86 @@
+/* Programs that ask for more than the library's limits allow. */
+#include "tests/host/scenario.h"
+
+#include <stdatomic.h>
+#include <sys/prctl.h>
+
+SCENARIO(enters_100_million_scopes)
+{
+    work(1000);
+    start_profiling();
+    await_tick();
+    long before = status_of("RssAnon");
+    work(100L * 1000 * 1000);
+    CHECK(status_of("RssAnon") - before < MB);
+}
+
+SCENARIO(has_a_million_names)
+{
+    for (long i = 0; i < 1000000; i++) {
+        char *name;
+        CHECK(asprintf(&name, "/Name %ld", i) > 0);
+        prof_scope *scope = prof_lookup(name);
+        explicit_bzero(name, strlen(name));
+        free(name);
+        prof_begin(scope);
+        prof_end();
+    }
+    await_tick();
+}
+
+static pthread_barrier_t all_done;
+static atomic_int next_thread;
+static prof_scope *scopes[16000];
+
+/* Under a name of its own, so that the ledger cannot sum it with the others. */
+static void *make_contexts(void *unused)
+{
+    char name[16];
+    snprintf(name, sizeof name, "thread %d", next_thread++);
+    prctl(PR_SET_NAME, name);
+    for (int round = 0; round < 3; round++) {
+        prof_frame();
+        for (size_t i = 0; i < sizeof scopes / sizeof *scopes; i += 100) {
+            for (size_t depth = 0; depth < 100; depth++)
+                prof_begin(scopes[i + depth]);
+            if (round == 1 && i % 1000 == 0)
+                nap_ms(1); /* to widen their histograms */
+            prof_unwind(0);
+        }
+    }
+    pthread_barrier_wait(&all_done);
+    pthread_barrier_wait(&all_done);
+    return unused;
+}
+
+static void *report_at_the_peak(void *unused)
+{
+    pthread_barrier_wait(&all_done);
+    for (int i = 0; i < 2; i++) {
+        prof_report(stdout);
+        await_tick();
+    }
+    pthread_barrier_wait(&all_done);
+    return unused;
+}
+
+SCENARIO(wants_all_the_memory)
+{
+    enum {
+        THREADS = 12
+    };
+    long before = status_of("VmRSS");
+    for (size_t i = 0; i < sizeof scopes / sizeof *scopes; i++) {
+        char name[256];
+        snprintf(name, sizeof name, "/%0250zu", i);
+        scopes[i] = prof_lookup(name);
+    }
+    prof_tag("map", "desert");
+    pthread_t reporter;
+    pthread_barrier_init(&all_done, NULL, THREADS + 1);
+    CHECK(pthread_create(&reporter, NULL, report_at_the_peak, NULL) == 0);
+    on_threads(THREADS, make_contexts);
+    pthread_join(reporter, NULL);
+    PROF_GAUGE("/Peak", status_of("VmHWM") - before);
+    await_tick();
+}
