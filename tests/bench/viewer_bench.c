@@ -3,6 +3,8 @@
 #include "tests/bench/viewer_rig.h"
 #include "tests/support/bench.h"
 
+#include <math.h>
+
 enum {
     PRESSES = 24,
     MEASURED_SECONDS = 10,
@@ -28,14 +30,20 @@ static void measure_keys(void)
     bench_heading("Key to painted screen, with 10,000 live rows (median)");
     struct rig rig;
     rig_start(&rig, 1, 10000);
+    double dearest_cpu = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         if (*cases[i].first)
             rig_press(&rig, cases[i].first);
-        double seconds[PRESSES];
-        for (size_t press = 0; press < PRESSES; press++)
+        double seconds[PRESSES], cpu[PRESSES];
+        for (size_t press = 0; press < PRESSES; press++) {
+            double cpu_before = bench_cpu_seconds(rig.viewer);
             seconds[press] = rig_press(&rig, cases[i].keys[press % 2]);
+            cpu[press] = bench_cpu_seconds(rig.viewer) - cpu_before;
+        }
+        dearest_cpu = fmax(dearest_cpu, bench_median(cpu, PRESSES));
         bench_result(cases[i].what, 1e3 * bench_median(seconds, PRESSES), "ms", BENCH_AT_MOST, 16);
     }
+    bench_result("The dearest of these in CPU time", 1e3 * dearest_cpu, "ms", BENCH_AT_MOST, 16);
     rig_stop(&rig);
 }
 

@@ -53,7 +53,9 @@ expect_screen second '/2]'
 press second 4
 expect_screen second '/Step/Save'
 expect_screen second 'map=desert'
-press second p
+press second / 한
+expect_screen second 'Find: 한'
+press second Enter p
 expect_screen second '2 running'
 
 echo 'One is killed, and restarts'
@@ -120,7 +122,8 @@ expect_screen missing 'profview: missing.jsonl: No such file'
 expect_screen missing 'status 2'
 view dumb 'TERM=dumb profview delta.jsonl'
 expect_screen dumb "cannot draw on a terminal of type 'dumb'"
-view unknown 'TERM=nonesuch profview delta.jsonl'
+# curses keeps a block when it does not know the terminal.
+view unknown 'ASAN_OPTIONS=detect_leaks=0 TERM=nonesuch profview delta.jsonl'
 expect_screen unknown 'status 2'
 profview delta.jsonl >piped.txt
 profview report delta.jsonl | cmp - piped.txt

@@ -32,6 +32,7 @@ static void screen_open(void)
     screen.terminal = terminal_open(screen.output, screen.input, true, &error);
     if (!screen.terminal)
         errx(2, "%s", text_string(&error));
+    meta(stdscr, TRUE); /* a pipe has no setting that says its bytes have eight bits */
     screen.ui = ui_new();
     screen.now_ns = 1000000000000;
     screen_resize(80, 24);

@@ -57,6 +57,8 @@ static void the_c_locale_gets_plain_ascii(void **state)
     assert_shown("\\ubb3c\\ub9ac");
     assert_contains(screen_line_with("Vsync (idle)"), ">  Vsync");
     assert_contains(screen_line_with("Vsync (idle)"), "##");
+    screen_press("/물리\n");
+    assert_contains(screen_line_with(">  \\ubb3c"), "0.123");
     for (const char *key = "\n23456p?Lm"; *key; key++) {
         screen_press((char[]){*key, 0});
         for (const char *byte = screen_text(); *byte; byte++)
@@ -154,7 +156,7 @@ static void help_lists_every_action_and_both_keys_quit(void **state)
 static void press_at_random(uint64_t *seed)
 {
     const struct action *action = &actions[random_below(seed, action_count - 1)];
-    size_t count = 0;
+    size_t count = 1;
     while (action->bindings[count].key)
         count++;
     struct key key = {.code = action->bindings[random_below(seed, count)].key};

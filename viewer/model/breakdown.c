@@ -1,7 +1,7 @@
 /* One row taken apart: by who calls it, and by the process that it runs in. */
 #include "viewer/model/breakdown.h"
 
-#include "viewer/model/must.h"
+#include "viewer/model/keyed.h"
 
 #include <math.h>
 
@@ -21,13 +21,10 @@ static void find_callers(struct breakdown *breakdown, const struct figures *figu
     for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i]) {
         const struct summary_context *context = &contexts[i];
         uint32_t path = context->caller == NO_INDEX ? NO_INDEX : contexts[context->caller].path;
-        uint64_t key = (uint64_t)context->thread << 32 | path;
-        if (!map_find(&places, key)) {
-            must(map_put(&places, key, breakdown->callers.count));
-            *must(array_push(&breakdown->callers)) = (struct caller){path, context->thread, 0};
-        }
-        breakdown->callers.items[*map_find(&places, key)].calls +=
-            context->in[SPAN_RUN].calls.count;
+        struct caller *caller =
+            keyed_item(&breakdown->callers, &places, hash_number(context->thread, path));
+        *caller = (struct caller){path, context->thread,
+                                  caller->calls + context->in[SPAN_RUN].calls.count};
     }
     map_free(&places);
     if (breakdown->callers.count)

@@ -115,9 +115,11 @@ static void keep_to_budget(struct timeline *timeline, struct track *grown)
 {
     size_t count = timeline->tracks.count;
     track_thin(timeline, grown, 1);
-    for (size_t sharers = 2; sharers < 2 * count && over_budget(timeline); sharers *= 2)
+    for (size_t sharers = 1; sharers < count && over_budget(timeline);) {
+        sharers += sharers < count - sharers ? sharers : count - sharers;
         ARRAY_FOR_EACH (track, &timeline->tracks)
-            track_thin(timeline, track, sharers < count ? sharers : count);
+            track_thin(timeline, track, sharers);
+    }
 }
 
 const struct process *timeline_add(struct timeline *timeline, struct summary *summary,

@@ -28,15 +28,8 @@ uint64_t trend_of_gauge(const struct summary_gauge *gauge)
     return hash_text(GAUGE_SEED, gauge->name);
 }
 
-typedef ARRAY(float) point_values;
-
-static void point_extend(point_values *point, size_t count)
-{
-    while (point->count < count)
-        *must(array_push(point)) = NAN;
-}
-
-static void point_set(struct trend *trend, point_values *point, uint64_t series, double value)
+/* The point has room for every series that is known, and for all that its summary may add. */
+static void point_set(struct trend *trend, float *point, uint64_t series, double value)
 {
     const uint64_t *known = map_find(&trend->places, series);
     size_t place = known ? *known : trend->places.count;
@@ -44,8 +37,7 @@ static void point_set(struct trend *trend, point_values *point, uint64_t series,
         return;
     if (!known)
         must(map_put(&trend->places, series, place));
-    point_extend(point, place + 1);
-    point->items[place] = (float)value;
+    point[place] = (float)value;
 }
 
 void trend_add(struct trend *trend, const struct figures *figures)
@@ -55,20 +47,22 @@ void trend_add(struct trend *trend, const struct figures *figures)
         reel_count_until(&trend->points, summary->uptime_ns) < trend->points.entries.count)
         return;
 
-    point_values point = {0};
-    point_extend(&point, trend->places.count);
-    point_set(trend, &point, TREND_WORST_FRAME,
+    size_t room = trend->places.count + 1 + figures->rows.count + summary->gauges.count;
+    float *point = must(malloc(room * sizeof *point));
+    for (size_t i = 0; i < room; i++)
+        point[i] = NAN;
+    point_set(trend, point, TREND_WORST_FRAME,
               loop_figures(summary, headline_loop(summary), SPAN_RECENT).worst_ms);
     ARRAY_FOR_EACH (row, &figures->rows)
-        point_set(trend, &point, trend_of_row(summary, row),
+        point_set(trend, point, trend_of_row(summary, row),
                   column_value(column_of(row), &row->in[SPAN_RECENT]));
     ARRAY_FOR_EACH (gauge, &summary->gauges)
-        point_set(trend, &point, trend_of_gauge(gauge), gauge->value);
+        point_set(trend, point, trend_of_gauge(gauge), gauge->value);
 
-    size_t size = point.count * sizeof *point.items;
+    size_t size = trend->places.count * sizeof *point;
     reel_add(&trend->points, (struct reel_entry){.from_ns = summary->uptime_ns - summary->window_ns,
                                                  .to_ns = summary->uptime_ns,
-                                                 .data = must(realloc(point.items, size)),
+                                                 .data = must(realloc(point, size)),
                                                  .size = size});
 }
 

@@ -96,7 +96,7 @@ static void paint_trend(const struct scene *scene, const struct row *row, struct
     struct phrase whose = scene->merged ? phrase_format(", pid %u", scene->sight.summary->pid)
                           : scene->tree == TREE_CALLS || scene->thread_key
                               ? phrase_format(", whole path")
-                              : phrase_format("%s", "");
+                              : (struct phrase){""};
     int left = sheet->x++;
     sheet_wrap(
         sheet, STYLE_STRONG,

@@ -20,7 +20,7 @@ static bool describe_message(const struct ui *ui, int width, struct line *line)
     if (ui->now_ns >= latest->time_ns + problem_lasts_ns)
         return false;
     struct phrase more =
-        unseen > 1 ? phrase_format("  (L lists %" PRIu64 ")", unseen) : phrase_format("%s", "");
+        unseen > 1 ? phrase_format("  (L lists %" PRIu64 ")", unseen) : (struct phrase){""};
     /* A message ends with its cause, and may start with a long path. */
     line_add(line, 0, STYLE_WARNING, "%s",
              phrase_cut(latest->text, width - phrase_width(more.text), ALIGN_PATH).text);

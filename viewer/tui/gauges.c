@@ -36,7 +36,8 @@ void gauge_paint(const struct sight *sight, const struct summary_gauge *gauge, s
     enum style style = live ? STYLE_PLAIN : STYLE_FAINT;
     sheet_cell(sheet, style, MIN((int)longest, sheet->width * 2 / 5), ALIGN_PATH, gauge->name);
     sheet_cell(sheet, style, VALUE_WIDTH, ALIGN_RIGHT, gauge_value(gauge).text);
-    int width = MIN(sheet->width - ++sheet->x - 1, WIDEST_TREND);
+    sheet->x++;
+    int width = MIN(sheet->width - sheet->x - 1, WIDEST_TREND);
     sheet_put(sheet, live ? STYLE_ACCENT : STYLE_FAINT,
               trend_sparkline(sight, trend_of_gauge(gauge), width).text);
 }

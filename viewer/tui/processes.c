@@ -88,7 +88,7 @@ static double figure_of(const struct scene *scene, const struct sight *sight, in
     const struct summary *summary = sight->summary;
     enum span span = scene_span_of(scene, sight);
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), span);
-    const double figures[] = {
+    const double figures[COUNT_OF(fields)] = {
         [FIELD_PID] = summary->pid,
         [FIELD_FPS] = loop.fps,
         [FIELD_BUSY] = loop.busy_percent,
@@ -184,9 +184,9 @@ static struct phrase heaviest_phrase(const struct scene *scene, const struct sig
 {
     struct heaviest heaviest = sight->heaviest[scene_span_of(scene, sight)];
     if (heaviest.path == NO_INDEX)
-        return phrase_format("%s", "");
+        return (struct phrase){""};
     struct phrase share =
-        phrase_format(width >= 2 * NARROW_PATH ? " %.0f%%" : "", heaviest.percent);
+        width >= 2 * NARROW_PATH ? phrase_format(" %.0f%%", heaviest.percent) : (struct phrase){""};
     int room = width - (int)strlen(share.text);
     return phrase_format("%s%s", phrase_path(sight->summary, heaviest.path, room).text, share.text);
 }

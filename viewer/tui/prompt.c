@@ -2,8 +2,6 @@
 #include "viewer/tui/prompt.h"
 
 #include <curses.h>
-#include <limits.h>
-#include <wchar.h>
 
 enum {
     MAX_TYPED = 200,
@@ -27,9 +25,7 @@ static void edit(struct text *typed, int code)
     } else if (code == CONTROL_U || code == ESCAPE) {
         text_truncate(typed, 0);
     } else if (code >= ' ' && length < MAX_TYPED) {
-        char bytes[MB_LEN_MAX];
-        size_t count = wcrtomb(bytes, code, &(mbstate_t){0});
-        text_add_bytes(typed, bytes, count == (size_t)-1 ? 0 : count);
+        text_addf(typed, "%c", code);
     }
 }
 

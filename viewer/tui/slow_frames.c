@@ -181,7 +181,8 @@ static void paint_blames(const struct summary *summary, const struct summary_slo
                    phrase_path(summary, blame->path, path_width).text);
         sheet_cell(sheet, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, phrase_ns(blame->self_ns).text);
         sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, phrase_ns(blame->usual_ns).text);
-        int bar_width = MIN(sheet->width - ++sheet->x - 1, WIDEST_BAR);
+        sheet->x++;
+        int bar_width = MIN(sheet->width - sheet->x - 1, WIDEST_BAR);
         sheet_put(sheet, STYLE_ACCENT,
                   phrase_bar((double)blame->self_ns / (double)frame->work_ns, bar_width).text);
         sheet_next_line(sheet);

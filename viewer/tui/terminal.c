@@ -62,11 +62,11 @@ void terminal_close(struct terminal *terminal)
 
 bool terminal_read(struct key *key)
 {
-    wint_t code;
-    int kind = get_wch(&code);
-    if (kind == ERR)
+    /* Not get_wch, which swallows the keys after a byte that the locale does not know. */
+    int code = getch();
+    if (code == ERR)
         return false;
-    *key = (struct key){.code = kind == KEY_CODE_YES ? -(int)code : (int)code};
+    *key = (struct key){.code = code >= KEY_MIN ? -code : code};
 
     MEVENT event;
     if (key->code == -KEY_MOUSE && getmouse(&event) == OK) {

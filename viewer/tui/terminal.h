@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* A character is its code point, and one of curses' KEY_ codes is that code negated. */
+/* Text comes byte by byte, and one of curses' KEY_ codes is that code negated. */
 struct key {
     int code;
     enum {
