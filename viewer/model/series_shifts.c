@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum {
+    FINEST_SCALE_MS = 1000,
     SCALE_FACTOR = 4,
     LOCATED_WITHIN = 5, /* samples */
 };
@@ -14,17 +15,18 @@ enum {
 struct search {
     const struct series *series;
     const struct series_scope *scope;
+    uint64_t loop; /* the scope's latest, as in a cost */
     ARRAY(struct shift) found;
     size_t found_finer; /* how many of them come from finer scales than the current one */
 };
 
 /* A scope that a run of the same loop never entered cost that run nothing. */
-static struct cost sample_cost(const struct search *search, size_t sample, uint64_t loop)
+static struct cost sample_cost(const struct search *search, size_t sample)
 {
     struct cost cost = series_cost(search->scope, sample);
     struct cost frame = search->series->scopes.items[0].costs.items[sample];
-    if (cost.units == 0 && loop && frame.loop == loop)
-        return (struct cost){0, frame.units, loop};
+    if (cost.units == 0 && search->loop && frame.loop == search->loop)
+        return (struct cost){0, frame.units, frame.loop};
     return cost;
 }
 
@@ -74,31 +76,56 @@ static void consider(struct search *search, const struct shift *shift)
         *must(array_push(&search->found)) = *shift;
 }
 
-/* Returns how many merged samples a coarser scale could merge further. */
-static size_t search_scale(struct search *search, double scale_ms, uint64_t loop)
+/* Whether the samples from `first` to `last` are too short for the scale, and their run goes on. */
+static bool takes_more(const struct series *series, size_t first, size_t last, double scale_ms)
 {
-    const struct sample *samples = search->series->samples.items;
-    size_t count = search->series->samples.count, first = 0, merged_count = 0;
+    const struct sample *samples = series->samples.items;
+    return last + 1 < series->samples.count && samples[last + 1].run == samples[last].run &&
+           samples[last].to_ms - samples[first].from_ms < 0.75 * scale_ms;
+}
+
+/* Old samples are long, and a scale that merges none of them would find nothing new there. */
+static size_t first_to_search(const struct series *series, double scale_ms)
+{
+    size_t first = 0;
+    while (first < series->samples.count && !takes_more(series, first, first, scale_ms))
+        first++;
+    return first > SHIFT_WINDOW ? first - SHIFT_WINDOW : 0;
+}
+
+static void search_scale(struct search *search, size_t first, double scale_ms)
+{
     struct shift_finder finder = {0};
     struct shift shift;
     struct cost merged = {0};
     search->found_finer = search->found.count;
-    for (size_t i = 0; i < count; i++) {
-        struct cost cost = sample_cost(search, i, loop);
+    for (size_t i = first; i < search->series->samples.count; i++) {
+        struct cost cost = sample_cost(search, i);
         merged.ms += cost.ms;
         merged.units += cost.units;
-        bool run_ends = i + 1 == count || samples[i + 1].run != samples[i].run;
-        if (!run_ends && samples[i].to_ms - samples[first].from_ms < 0.75 * scale_ms)
+        if (takes_more(search->series, first, i, scale_ms))
             continue;
         if (merged.units > 0 && shift_finder_add(&finder, cost_mean_ms(merged), first, &shift))
             consider(search, &shift);
         merged = (struct cost){0};
-        merged_count += !run_ends;
         first = i + 1;
     }
     if (shift_finder_end(&finder, &shift))
         consider(search, &shift);
-    return merged_count;
+}
+
+static void search_all_scales(struct search *search)
+{
+    const struct series *series = search->series;
+    double longest_run_ms = 0;
+    ARRAY_FOR_EACH (sample, &series->samples)
+        longest_run_ms = fmax(longest_run_ms, sample->to_ms);
+    search_scale(search, 0, FINEST_SCALE_MS);
+    for (int64_t finer_ms = FINEST_SCALE_MS; (double)finer_ms < longest_run_ms;
+         finer_ms *= SCALE_FACTOR) {
+        double scale_ms = (double)finer_ms * SCALE_FACTOR;
+        search_scale(search, first_to_search(series, scale_ms), scale_ms);
+    }
 }
 
 static bool build_changes_at(const struct series *series, uint64_t sample)
@@ -125,12 +152,9 @@ void series_find_shifts(const struct series *series, const struct series_scope *
                         scope_shift_taker *take, void *context)
 {
     struct search search = {.series = series, .scope = scope};
-    uint64_t loop = 0;
     ARRAY_FOR_EACH (cost, &scope->costs)
-        loop = cost->loop ? cost->loop : loop;
-    double scale_ms = 1000;
-    while (search_scale(&search, scale_ms, loop) >= 2 * SHIFT_LEAST)
-        scale_ms *= SCALE_FACTOR;
+        search.loop = cost->loop ? cost->loop : search.loop;
+    search_all_scales(&search);
 
     ARRAY_FOR_EACH (shift, &search.found) {
         uint64_t at = snap_to_build(series, shift);

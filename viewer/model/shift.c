@@ -37,25 +37,23 @@ static float median_of_five(const float *five)
 }
 
 /* Where two levels fit best; 0 if they are too close to be worth a test. */
-static unsigned split_propose(const float *logs, unsigned count)
+static unsigned split_propose(const float *medians, unsigned count)
 {
-    double sums[SHIFT_WINDOW + 1] = {0};
-    for (unsigned i = 0; i < count; i++) {
-        unsigned from = i < 2 ? 0 : i - 2;
-        sums[i + 1] = sums[i] + median_of_five(logs + (from + 5 > count ? count - 5 : from));
-    }
+    double mean = 0;
+    for (unsigned i = 0; i < count; i++)
+        mean += medians[i];
+    mean /= count;
+
     unsigned best = 0;
-    double best_gain = 0, best_step = 0;
+    double excess = 0, best_gain = 0;
     for (unsigned split = 1; split < count; split++) {
-        double weight = split * (count - split);
-        double step = (sums[count] * split - sums[split] * count) / weight;
-        if (step * step * weight > best_gain) {
-            best = split;
-            best_gain = step * step * weight;
-            best_step = step;
-        }
+        excess += medians[split - 1] - mean;
+        double gain = excess * excess / (split * (count - split));
+        best = gain > best_gain ? split : best;
+        best_gain = gain > best_gain ? gain : best_gain;
     }
-    return fabs(best_step) > log(LEAST_RATIO) / 2 ? best : 0;
+    double step = best ? count * sqrt(best_gain / (best * (count - best))) : 0;
+    return step > log(LEAST_RATIO) / 2 ? best : 0;
 }
 
 static int float_compare(const void *a, const void *b)
@@ -132,6 +130,7 @@ static void finder_drop(struct shift_finder *finder, unsigned oldest)
 {
     finder->count -= oldest;
     memmove(finder->logs, finder->logs + oldest, finder->count * sizeof *finder->logs);
+    memmove(finder->medians, finder->medians + oldest, finder->count * sizeof *finder->medians);
     memmove(finder->marks, finder->marks + oldest, finder->count * sizeof *finder->marks);
 }
 
@@ -139,7 +138,7 @@ static bool finder_test(struct shift_finder *finder, unsigned least_after, struc
 {
     if (finder->count < SHIFT_LEAST + least_after)
         return false;
-    unsigned split = split_propose(finder->logs, finder->count);
+    unsigned split = split_propose(finder->medians, finder->count);
     /* A split in the older half of a full window has been turned down with more before it. */
     unsigned least_before = finder->count == SHIFT_WINDOW ? SHIFT_WINDOW / 2 : SHIFT_LEAST;
     if (split < least_before || finder->count - split < least_after ||
@@ -155,6 +154,12 @@ bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, str
         finder_drop(finder, TEST_EVERY);
     finder->logs[finder->count] = (float)log(ms + NANOSECOND_MS);
     finder->marks[finder->count++] = mark;
+    if (finder->count >= 5) {
+        /* The samples at either end take the nearest median that there is. */
+        float median = median_of_five(finder->logs + finder->count - 5);
+        for (unsigned i = finder->count == 5 ? 0 : finder->count - 3; i < finder->count; i++)
+            finder->medians[i] = median;
+    }
     return finder->count % TEST_EVERY == 0 && finder_test(finder, SHIFT_CONFIRM, shift);
 }
 

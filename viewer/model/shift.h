@@ -21,6 +21,7 @@ struct shift {
 struct shift_finder {
     unsigned count;
     float logs[SHIFT_WINDOW];
+    float medians[SHIFT_WINDOW]; /* of the five logarithms around each */
     uint64_t marks[SHIFT_WINDOW];
 };
 
