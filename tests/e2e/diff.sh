@@ -22,7 +22,8 @@ expect_json diff.json "(.programs[0] | .after.uncapped_fps - .before.uncapped_fp
 expect_json diff.json "$(scope /New) | .verdict == \"new\" and .before_ms == null"
 expect_json diff.json "$(scope /Old) | .verdict == \"vanished\" and .fps_effect > 0"
 
-expect_exit 1 '/Step/Solve is more than 10% slower' profview diff old.jsonl new.jsonl --fail-above 10
+expect_exit 1 '/Step/Solve is more than 10% slower' \
+    profview diff old.jsonl new.jsonl --fail-above 10
 expect_exit 0 '' profview diff old.jsonl new.jsonl --fail-above 150%
 expect_exit 0 '' profview diff old.jsonl same.jsonl --fail-above 0
 expect_exit 0 '' profview diff new.jsonl old.jsonl --fail-above 10 # only idle time grew

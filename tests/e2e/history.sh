@@ -75,7 +75,8 @@ for file in afterwards.json announced.json; do
         (map(select(.path == "/Step/Solve")) | length == 2 and
         (.[0] | .time[:16] == "2023-11-14T22:15" and (.before_ms - 3 | fabs) < 0.2 and
             (.after_ms - 4.5 | fabs) < 0.3 and .build == "1.0" and .earlier_build == null) and
-        (.[1] | .time == "2023-11-15T22:13:20.000Z" and .build == "1.1" and .earlier_build == "1.0"))'
+        (.[1] | .time == "2023-11-15T22:13:20.000Z" and .build == "1.1" and
+            .earlier_build == "1.0"))'
 done
 
 # Scopes that a build brings in or takes out shift from nothing, and to nothing.
@@ -94,7 +95,8 @@ done
 play_game wide 6 fillers=300 seconds=30 solve=9 seconds=30 | profview record --db wide.db - >out
 expect_text out 'wide on testhost: /Step/Solve went from'
 profview changes --db wide.db --format json >changes.json
-expect_json changes.json '[.programs[0].shifts[].path] | sort == ["(frame)", "/Step", "/Step/Solve"]'
+expect_json changes.json \
+    '[.programs[0].shifts[].path] | sort == ["(frame)", "/Step", "/Step/Solve"]'
 
 # Every summary that comes back out is one that went in.
 profview history --run 3 --export | jq -cS . >exported.jsonl
@@ -105,8 +107,8 @@ jq -cS 'select(.pid == 3)' all.jsonl >sent.jsonl
 # The manual's questions run as written.
 rm -r "$XDG_DATA_HOME"
 for pid in 1 2 3 4; do
-    play_game server "$pid" "start=$((10 * pid))" scope=/GC seconds=5 | tee before.jsonl after.jsonl |
-        profview record -
+    play_game server "$pid" "start=$((10 * pid))" scope=/GC seconds=5 |
+        tee before.jsonl after.jsonl | profview record -
 done
 sed -nE 's/^(\$ )?(profview (history|diff|changes))/\2/p' "$SOURCE_DIR/docs/history.md" >manual.sh
 bash -e manual.sh >out

@@ -21,7 +21,8 @@ expect_sql "$db" 'SELECT count(*) FROM slow_frames' 200
 
 # The stored totals are the report's.
 profview report --format json whole.jsonl |
-    jq -r '.processes[0].scopes[] | [.path, .count, (.total_ms, .p99_ms | . * 1000 | round)] | @tsv' |
+    jq -r '.processes[0].scopes[] |
+        [.path, .count, (.total_ms, .p99_ms | . * 1000 | round)] | @tsv' |
     sort >reported
 sql "$db" -tabs "SELECT path, count, printf('%.0f', 1000 * total_ms), printf('%.0f', 1000 * p99_ms)
     FROM totals WHERE path != '(frame)'" | sort | diff reported -
@@ -59,10 +60,11 @@ cmp long-once.db long.db || fail 'importing a rolled-up run again changed the fi
 
 profview history --db long.db --run 1 --export | profview report --format json - >exported.json
 jq '.slow_frames[-1].work_ns' long.jsonl | sort -rn | sed -n 1,100p >worst
-sql long.db "SELECT printf('%.0f', 1e6 * work_ms) FROM slow_frames ORDER BY work_ms DESC LIMIT 100" |
-    diff worst -
-expect_json exported.json ".processes[0].slow_frames | map(select(.work_ms * 1e6 >= $(tail -1 worst) - 1
-    and .tags.map == \"desert\" and .scopes[0].path == \"/Draw\")) | length >= 100"
+sql long.db "SELECT printf('%.0f', 1e6 * work_ms) FROM slow_frames
+    ORDER BY work_ms DESC LIMIT 100" | diff worst -
+expect_json exported.json ".processes[0].slow_frames |
+    map(select(.work_ms * 1e6 >= $(tail -1 worst) - 1 and
+        .tags.map == \"desert\" and .scopes[0].path == \"/Draw\")) | length >= 100"
 
 # A run that has ended ages as later ones of its program come, and keeps its totals.
 play_game game 3 start=4000000 seconds=1 | profview record -

@@ -32,7 +32,7 @@ done
 profview record --db killed.db one.jsonl two.jsonl
 expect_same_contents clean.db killed.db
 
-# What came before a kill is there, readers work meanwhile, and the run does not look alive for ever.
+# What came before a kill is there, readers work meanwhile, and the run does not look alive.
 mkfifo feed
 start profview record --db fed.db feed
 exec 3>feed

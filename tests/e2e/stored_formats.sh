@@ -14,7 +14,8 @@ expect_fixture_run() {
         (.fps | near(420 / 2.402092245)) and (.uncapped_fps | near(420 / 0.692781622)) and
         (.scopes[] | select(.path == "/Step") | .count == 420 and (.total_ms | near(690.632405)) and
             (.self_ms | near(450.369728)) and (.p50_ms | . > 1 and . < 1.2)) and
-        (.slow_frames | length == 4 and all(.tags.map == "desert" and .scopes[0].path == "/Step/Save"))'
+        (.slow_frames | length == 4 and
+            all(.tags.map == "desert" and .scopes[0].path == "/Step/Save"))'
 }
 
 profview report --format json "$fixtures/recording-1.jsonl" >report.json

@@ -97,8 +97,7 @@ static enum status answer(const struct query *query, void *unused)
     return list_runs(query);
 }
 
-/* The viewer starts once the database is closed: a reader that stays makes a recorder's log grow.
- */
+/* The database is closed first: a reader that stays makes a recorder's log grow. */
 static enum status open_in_viewer(const struct invocation *invocation)
 {
     int file = memfd_create("recording", MFD_CLOEXEC);
@@ -111,8 +110,8 @@ static enum status open_in_viewer(const struct invocation *invocation)
     if (status == STATUS_OK) {
         char path[32];
         snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-        status =
-            view_sources(&(struct source_options){.sources = {&(const char *){path}, 1, 1}}, false);
+        const char *source = path;
+        status = view_sources(&(struct source_options){.sources = {&source, 1, 1}}, false);
     }
     fclose(recording);
     return status;

@@ -4,5 +4,5 @@
 #define SCHEMA_APPLICATION_ID 1347571526 /* "PROF" */
 #define SCHEMA_VERSION 1
 
-/* Turns an empty database into ours. */
+/* Makes the tables and views in an empty database. */
 extern const char schema_sql[];

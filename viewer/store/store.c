@@ -102,6 +102,15 @@ static void open_connection(struct store *store)
     sqlite3_busy_timeout(must(store->db), LOCK_WAIT_MS);
 }
 
+static void create_schema(struct store *store)
+{
+    char *marks = must(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                       SCHEMA_APPLICATION_ID, SCHEMA_VERSION));
+    sql_script(store, marks);
+    sql_script(store, schema_sql);
+    sqlite3_free(marks);
+}
+
 /* The header may lag behind the log, so the marks are checked again before anything is written. */
 static void check_or_create_schema(struct store *store, enum store_access access)
 {
@@ -111,7 +120,7 @@ static void check_or_create_schema(struct store *store, enum store_access access
         check_marks(store, sql_integer(store, "PRAGMA application_id"),
                     sql_integer(store, "PRAGMA user_version"));
     else if (access == STORE_WRITE)
-        sql_script(store, schema_sql);
+        create_schema(store);
     else
         sql_fail(store, "nothing has been recorded in it yet");
     if (!store_error(store))
