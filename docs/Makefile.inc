@@ -2,7 +2,7 @@ EXTRA_DIST += docs/hunt.md docs/install.md docs/testing.md
 EXTRA_DIST += docs/prometheus.md docs/reports.md
 EXTRA_DIST += docs/remote.md
 EXTRA_DIST += docs/database.md docs/history.md
-EXTRA_DIST += docs/viewer.md
+EXTRA_DIST += docs/viewer.md docs/profview.png
 
 dist_man3_MANS = docs/libprof.3
 

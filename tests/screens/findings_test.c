@@ -20,7 +20,10 @@ static void slow_frames_name_their_causes(void **state)
     screen_press("4");
     assert_shown("No slow frame so far");
     game_lag(game, "/Pathfind", 88.7);
-    play(game, 20);
+    play(game, 2);
+    game_lag(game, "/Echo", 12);
+    play(game, 18);
+    assert_shown("slow 10s ago: 88.7 ms, /Pathfind");
     game_lag(game, "/Save", 40)->cpu_ns = 0;
     play(game, 96);
 

@@ -57,7 +57,7 @@ static void what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals(void **sta
 {
     (void)state;
     struct fake_program *game = screen_program("game", 1);
-    screen_resize(140, 24);
+    screen_resize(150, 24);
     for (int window = 0; window < 70; window++) {
         game_play(game, 1);
         if (window >= 5 && window < 65)

@@ -117,7 +117,8 @@ static void paint_history(const struct scene *scene, struct sheet *sheet)
     if (scene->merged) {
         line_add(&line, 0, STYLE_FAINT, "Enter compares a scope across them; m shows one again");
     } else if (headline_loop(scene->sight.summary) != NO_INDEX) {
-        int width = MAX(0, MIN(sheet->width - 62, 120));
+        /* It leaves the slow frame room for a short path, and on a wider screen for a long one. */
+        int width = MIN(sheet->width - (sheet->width < 96 ? 62 : 76), 120);
         if (width >= 8)
             line_add(&line, 2, scene->stale ? STYLE_FAINT : STYLE_ACCENT, "%s  ",
                      trend_sparkline(&scene->sight, TREND_WORST_FRAME, width).text);

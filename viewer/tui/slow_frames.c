@@ -62,6 +62,19 @@ static struct phrase frame_tags(const struct summary *summary,
     return phrase_from(&text);
 }
 
+/* The worst of the latest burst, so that a small echo does not hide the frame that mattered. */
+static const struct summary_slow_frame *notable_frame(const struct summary *summary)
+{
+    const uint64_t burst_ns = 5000000000;
+    const struct summary_slow_frame *latest =
+        &summary->slow_frames.items[summary->slow_frames.count - 1];
+    const struct summary_slow_frame *worst = latest;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        if (frame->uptime_ns + burst_ns > latest->uptime_ns && frame->work_ns > worst->work_ns)
+            worst = frame;
+    return worst;
+}
+
 void slow_frame_headline(const struct sight *sight, struct line *line)
 {
     const struct summary *summary = sight->summary;
@@ -69,8 +82,7 @@ void slow_frame_headline(const struct sight *sight, struct line *line)
         line_add(line, 0, STYLE_FAINT, "no slow frame so far");
         return;
     }
-    const struct summary_slow_frame *frame =
-        &summary->slow_frames.items[summary->slow_frames.count - 1];
+    const struct summary_slow_frame *frame = notable_frame(summary);
     line_add(line, 0, STYLE_WARNING, "slow %s:", frame_ago(sight, frame).text);
     line_add(line, 0, STYLE_PLAIN, " %s", phrase_ns(frame->work_ns).text);
     if (!frame->scopes.count)
