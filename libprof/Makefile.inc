@@ -25,6 +25,7 @@ libprof_core_sources = \
 	libprof/measure/attention.c libprof/measure/attention.h \
 	libprof/measure/context.c libprof/measure/context.h \
 	libprof/measure/context_calls.c \
+	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
 	libprof/measure/frame.c \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
 	libprof/measure/loop.h \

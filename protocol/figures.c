@@ -207,6 +207,16 @@ uint32_t headline_loop(const struct summary *summary)
     return NO_INDEX;
 }
 
+/* The histogram has a window's worst frame to 6%. If it was a slow one, it is known exactly. */
+static double sharpen_worst_ms(const struct summary *summary, uint32_t thread, double rough_ms)
+{
+    double exact_ms = 0;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        if (frame->thread == thread && frame->uptime_ns + summary->window_ns > summary->uptime_ns)
+            exact_ms = fmax(exact_ms, (double)frame->work_ns / NS_PER_MS);
+    return fabs(exact_ms - rough_ms) <= 0.065 * rough_ms ? exact_ms : rough_ms;
+}
+
 struct loop_figures loop_figures(const struct summary *summary, uint32_t thread, enum span span)
 {
     static const struct summary_thread no_thread;
@@ -217,6 +227,12 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
     if (frames->work.histogram)
         histogram_add_packed(&histogram, frames->work.histogram);
     struct spread work = spread_of(&frames->work, &loop->frames[SPAN_RUN].work, span, &histogram);
+
+    if (span == SPAN_RECENT) {
+        work.max_ms = sharpen_worst_ms(summary, thread, work.max_ms);
+        work.p99_ms = frames->work.count < 100 ? work.max_ms : clamp(work.p99_ms, 0, work.max_ms);
+        work.p50_ms = clamp(work.p50_ms, 0, work.max_ms);
+    }
 
     double count = (double)frames->work.count;
     double length_ns = (double)frames->length_ns, work_ns = (double)frames->work.sum_ns;
@@ -252,14 +268,10 @@ bool summary_overflowed(const struct summary *summary)
 
 const char *slow_frame_activity(const struct summary_slow_frame *frame)
 {
-    /* An idle scope may sleep or spin, so the CPU time of the work lies between two bounds. */
-    double work = (double)frame->work_ns, idle = (double)frame->length_ns - work;
-    double most = (double)frame->cpu_ns / work, least = ((double)frame->cpu_ns - idle) / work;
-    if (least >= 2.0 / 3)
-        return "computing";
-    if (most <= 1.0 / 3)
-        return "off the CPU";
-    return most < 2.0 / 3 && least > 0 ? "partly off the CPU" : NULL;
+    double computing = ratio((double)frame->cpu_ns, (double)frame->work_ns);
+    return computing >= 2.0 / 3  ? "computing"
+           : computing > 1.0 / 3 ? "partly off the CPU"
+                                 : "off the CPU";
 }
 
 struct situation_figures situation_figures(const struct summary *summary,

@@ -83,7 +83,7 @@ double cost_percent(const struct summary *summary, enum span span);
 /* Whether any time went to the (overflow) row. */
 bool summary_overflowed(const struct summary *summary);
 
-/* "computing", "off the CPU" or "partly off the CPU"; NULL where idle time hides the answer. */
+/* "computing", "off the CPU" or "partly off the CPU". */
 const char *slow_frame_activity(const struct summary_slow_frame *frame);
 
 /* Mean work in a situation, and in its loop's other frames (absent if there are none). */

@@ -95,8 +95,7 @@ static void write_slow_frame(const struct summary *summary, const struct summary
     write_loop_name(summary, frame->thread, out);
     write_ns(": ", frame->work_ns, out);
     write_ns(" of work (usually ", frame->usual_work_ns, out);
-    const char *activity = slow_frame_activity(frame);
-    text_addf(out, ")%s%s", activity ? ", " : "", activity ? activity : "");
+    text_addf(out, "), %s", slow_frame_activity(frame));
     ARRAY_FOR_EACH (tag, &frame->tags) {
         text_add(out, ", ");
         write_tag(&summary->tags.items[*tag], out);

@@ -99,7 +99,7 @@ struct summary_slow_frame {
     uint32_t thread;
     uint64_t uptime_ns; /* when it ended */
     uint64_t length_ns, work_ns, usual_work_ns;
-    uint64_t cpu_ns; /* what the thread computed in the whole frame, idle scopes too */
+    uint64_t cpu_ns; /* the part of the work for which the thread was on the CPU */
     ARRAY(uint32_t) tags;
     summary_blames scopes;
 };

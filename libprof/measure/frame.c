@@ -98,33 +98,20 @@ static void add_to_tags(struct thread *thread, uint64_t work)
     }
 }
 
-/* The thread's CPU time takes a system call, so it is read at most every half millisecond. The
- * short frames since the last reading are taken to have been computing. */
-static uint64_t read_frame_cpu_ns(struct loop *loop, uint64_t now, uint64_t length, bool needed)
-{
-    uint64_t since_read = now - loop->cpu_read_at;
-    if (!needed && since_read < clock_facts.ticks_per_ms / 2)
-        return 0;
-    uint64_t before = loop->cpu_ns + clock_ns(clock_between(length, since_read));
-    loop->cpu_ns = clock_thread_cpu_ns();
-    loop->cpu_read_at = now;
-    return clock_between(before, loop->cpu_ns);
-}
-
 static void leave_out_of_usual(struct loop *loop)
 {
     for (struct context *context = loop->listed; context; context = context->next_listed)
         context->usual_self -= context->frame_self;
 }
 
-static void judge(struct loop *loop, struct ended_frame *frame, uint64_t profile_time)
+static void judge(struct loop *loop, struct ended_frame *frame)
 {
     frame->usual_work = pace_usual(&loop->pace);
     enum pace_verdict verdict = pace_judge(&loop->pace, frame->work, clock_facts.ticks_per_ms);
     bool slow = settings.slow_ns ? clock_ns(frame->work) > settings.slow_ns : verdict != PACE_USUAL;
     /* The first frame is apt to load things. */
     bool usual = verdict == PACE_USUAL && loop->totals.count > 1;
-    frame->cpu_ns = read_frame_cpu_ns(loop, profile_time, frame->length, slow);
+    frame->cpu_ns = cpu_meter_frame_ns(&loop->cpu, frame->length, frame->work, slow);
 
     if (slow || !usual)
         leave_out_of_usual(loop);
@@ -153,7 +140,7 @@ static void end_frame(struct thread *thread, const struct prof_open *top, uint64
         loop->tags = tag_set_since(&loop->tag_version);
     if (loop->tags.count)
         add_to_tags(thread, frame.work);
-    judge(loop, &frame, now - thread->run.offset);
+    judge(loop, &frame);
 }
 
 /* At the first mark, and the first after marks were missed in a pause: what came before belongs
@@ -178,7 +165,7 @@ static void begin_framing(struct thread *thread, const struct prof_open *top, ui
         STORE(context->marked_count, context->hot.count);
         context->hot.gate = 0;
     }
-    read_frame_cpu_ns(loop, now - thread->run.offset, 0, true);
+    cpu_meter_start(&loop->cpu);
     tag_set_since(&loop->tag_version);
     loop->tag_version |= 1;
     STORE(loop->frame_start, now);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libprof/measure/context.h"
+#include "libprof/measure/cpu_meter.h"
 #include "libprof/measure/pace.h"
 #include "libprof/measure/slow_log.h"
 
@@ -30,7 +31,7 @@ struct loop {
     uint64_t era, usual_frames;
     struct pace pace;
 
-    uint64_t cpu_ns, cpu_read_at;
+    struct cpu_meter cpu;
     uint64_t tag_version;
     struct tag_set tags;
     unsigned marks_refused;

@@ -58,9 +58,10 @@ void slow_frame_record(struct loop *loop, const struct ended_frame *frame)
         .length_ns = clock_ns(frame->length),
         .work_ns = clock_ns(frame->work),
         .usual_work_ns = clock_ns(frame->usual_work),
+        .cpu_ns = frame->cpu_ns,
         .tags = loop->tags,
     };
-    record.cpu_ns = frame->cpu_ns < record.length_ns ? frame->cpu_ns : record.length_ns;
+
     find_blames(loop, &record.blames);
     slow_log_offer(&loop->slow, &record);
     publish_log(loop);

@@ -66,6 +66,25 @@ MACHINE_TEST(a_slow_frame_is_blamed_on_its_cause_and_never_on_idling)
     assert_int_equal(slow[1].tags.count, 0);
 }
 
+MACHINE_TEST(computing_is_told_from_blocking_whether_idling_sleeps_or_spins)
+{
+    for (int spins = 0; spins < 2; spins++) {
+        for (int frame = 0; frame < 200; frame++) {
+            bool blocks = frame == 150, computes = frame == 160;
+            (blocks ? machine_sleep : machine_work)(blocks || computes ? 10 * MS : 2 * MS);
+            PROF_BEGIN_IDLE("/Vsync");
+            (spins ? machine_work : machine_sleep)(10 * MS);
+            PROF_END();
+            prof_frame();
+        }
+        const struct summary *summary = machine_publish()->summary;
+        const struct summary_slow_frame *slow = summary->slow_frames.items + 2 * spins;
+        assert_string_equal(slow_frame_activity(&slow[0]), "off the CPU");
+        assert_string_equal(slow_frame_activity(&slow[1]), "computing");
+        assert_near(loop_figures(summary, 0, SPAN_RECENT).worst_ms, 10, 1e-9);
+    }
+}
+
 MACHINE_TEST(the_worst_and_the_latest_outlast_an_hour_unwatched)
 {
     for (uint64_t i = 0; i < 1000; i++) {
@@ -258,6 +277,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_frame_is_blamed_on_its_cause_and_never_on_idling),
+        cmocka_unit_test(computing_is_told_from_blocking_whether_idling_sleeps_or_spins),
         cmocka_unit_test(the_worst_and_the_latest_outlast_an_hour_unwatched),
         cmocka_unit_test(a_lasting_change_of_load_is_soon_the_usual),
         cmocka_unit_test(a_steady_rhythm_of_heavy_frames_becomes_quiet),
