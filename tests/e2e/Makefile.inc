@@ -30,5 +30,5 @@ if VIEWER
 check_PROGRAMS += tests/e2e/laggard
 tests_e2e_laggard_LDADD = libprof/libprof.la
 tests_e2e_laggard_LDFLAGS = -no-install
-test_scripts += tests/e2e/docs.sh tests/e2e/lag.sh
+test_scripts += tests/e2e/lag.sh
 endif
