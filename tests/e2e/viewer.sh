@@ -5,6 +5,9 @@ source "$(dirname "$0")/lib.sh"
 
 ticking=$BUILD_DIR/tests/e2e/ticking_program
 
+# The SIGCONT of a hang-up can make LeakSanitizer's check at exit wait for ever.
+unchecked='env ASAN_OPTIONS=detect_leaks=0'
+
 # view SESSION COMMAND: a shell runs the command, notes its pid, and stays to show its status.
 view() {
     terminal new-session -d -s "$1" -x 100 -y 30 \
@@ -48,7 +51,7 @@ expect_screen first '[1/2]'
 press first Tab
 expect_screen first "beta $beta"
 expect_screen first 'slow 0s ago'
-view second 'exec profview'
+view second "exec $unchecked profview"
 expect_screen second '/2]'
 press second 4
 expect_screen second '/Step/Save'
@@ -90,7 +93,7 @@ press first q
 expect_screen first 'status 0'
 terminal kill-session -t second
 eventually has_ended "$(<second.pid)" || fail 'the viewer outlived its terminal'
-view unsignalled 'exec setsid --wait profview'
+view unsignalled "exec $unchecked setsid --wait profview"
 expect_screen unsignalled "alpha $alpha"
 terminal kill-session -t unsignalled
 no_sockets() { ! compgen -G "$PROF_DIR/*.sock"; }
@@ -116,14 +119,17 @@ press piped '{' '{' '{' '{' '{' '{' '{' '{' '{' '{'
 expect_screen piped 'summary 1 of'
 press piped L
 expect_screen piped 'line 1'
+press piped q
+expect_screen piped 'status 0'
 
 view missing 'profview missing.jsonl'
 expect_screen missing 'profview: missing.jsonl: No such file'
 expect_screen missing 'status 2'
 view dumb 'TERM=dumb profview delta.jsonl'
 expect_screen dumb "cannot draw on a terminal of type 'dumb'"
+expect_screen dumb 'status 2'
 # curses keeps a block when it does not know the terminal.
-view unknown 'ASAN_OPTIONS=detect_leaks=0 TERM=nonesuch profview delta.jsonl'
+view unknown "$unchecked TERM=nonesuch profview delta.jsonl"
 expect_screen unknown 'status 2'
 profview delta.jsonl >piped.txt
 profview report delta.jsonl | cmp - piped.txt
@@ -138,3 +144,5 @@ expect_screen remote "alpha $alpha"
 kill -TERM "$relay"
 expect_screen remote 'Link lost: tcp://127.0.0.1'
 expect_screen remote 'silent'
+press remote F10
+expect_screen remote 'status 0'
