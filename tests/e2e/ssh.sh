@@ -40,6 +40,10 @@ start_sshd() {
     await sshd.log 'Server listening'
 }
 
+asked_twice() {
+    [[ $(terminal capture-pane -p -t login) == *password:*password:* ]]
+}
+
 no_relay_runs() {
     ! compgen -G "$PROF_DIR/*.sock" >/dev/null
 }
@@ -86,7 +90,8 @@ expect_screen login 'continue connecting'
 terminal send-keys -t login yes Enter
 expect_screen login 'password:'
 terminal send-keys -t login wrong Enter
-expect_screen login $'try again.\ngame@127.0.0.1\'s password:'
+expect_screen login 'try again'
+eventually asked_twice || fail 'no second prompt'
 terminal send-keys -t login sesame Enter
 flowing asked.out
 
