@@ -50,18 +50,17 @@ static void receive_for_ever(struct endpoint *endpoint, struct inbox *inbox)
     for (uint64_t tended_ns = 0, counted_ns = 0; !ferror(stdout);) {
         struct inbox_message message;
         bool taken = inbox_take(inbox, &message);
-        if (taken)
-            endpoint->heard_ns = sources_now_ns();
+        if (taken) {
+            pass_on(&message);
+            endpoint->heard_ns = sources_now_ns(); /* a parent that kept us waiting is no silence */
+        }
         if (!endpoint->up || is_due(&tended_ns, ENDPOINT_TEND_MS))
             endpoint_tend(endpoint);
         uint64_t dropped = is_due(&counted_ns, 1000) ? inbox_take_dropped(inbox) : 0;
         if (dropped)
             wire_tell(WIRE_PROBLEM, INBOX_DROPPED_FORMAT, dropped);
-        if (taken) {
-            pass_on(&message);
-            endpoint->heard_ns = sources_now_ns(); /* a parent that kept us waiting is no silence */
+        if (taken)
             continue;
-        }
         fflush(stdout);
         struct pollfd watched[] = {{inbox_descriptor(inbox), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
         poll(watched, COUNT_OF(watched), endpoint->up ? 4 * ENDPOINT_TEND_MS : ENDPOINT_TEND_MS);
