@@ -209,7 +209,7 @@ MACHINE_TEST(nesting_past_the_limit_goes_to_overflow)
 MACHINE_TEST(contexts_past_the_limit_lose_no_time_and_no_call)
 {
     for (int outer = 0; outer < 300; outer++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "/Outer/%d", outer);
         prof_begin(prof_lookup(name));
         for (int inner = 0; inner < 300; inner++)
