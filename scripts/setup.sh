@@ -25,19 +25,26 @@ package_is_installed() {
     [[ $'\n'$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == *$'\n'installed* ]]
 }
 
+# packages_missing JOB...
+packages_missing() {
+    local entry package
+    packages_for "$@" | while read -r entry; do
+        package=${entry%\?}
+        package_is_installed "$package" && continue
+        [[ $entry == *\? && -z $(apt-cache policy "$package") ]] || echo "$package"
+    done
+}
+
 # packages_install JOB...: touches the system only if a package is missing.
 packages_install() {
-    local wanted missing=() package as_root=()
-    mapfile -t wanted < <(packages_for "$@")
+    local missing as_root=()
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
         say "this system has no apt. It needs its own versions of these Debian packages:" \
-            "${wanted[*]}"
+            "$(packages_for "$@" | paste -sd ' ')"
         return
     fi
 
-    for package in "${wanted[@]}"; do
-        package_is_installed "$package" || missing+=("$package")
-    done
+    mapfile -t missing < <(packages_missing "$@")
     ((${#missing[@]})) || return 0
 
     if ((EUID != 0)); then
@@ -51,6 +58,7 @@ packages_install() {
         apt-get -qq -o DPkg::Lock::Timeout=300)
     # One broken source of the user's fails the update, but need not fail the installation.
     "${apt[@]}" update >&2 || true
+    mapfile -t missing < <(packages_missing "$@") # apt may know of more now
     "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" >&2 ||
         die "could not install: ${missing[*]}"
 }

@@ -5,6 +5,9 @@
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 tools=$("$SOURCE_DIR/tests/e2e/unpack.sh" prometheus)/usr/bin
+promtool=$tools/promtool
+# Since Debian 13 it is a package of its own.
+[[ -x $promtool ]] || promtool=$("$SOURCE_DIR/tests/e2e/unpack.sh" promtool)/usr/bin/promtool
 manual=$SOURCE_DIR/docs/prometheus.md
 "$BUILD_DIR/tests/e2e/sample_recording" >game.jsonl
 "$BUILD_DIR/tests/e2e/sample_recording" odd >odd.jsonl
@@ -86,7 +89,7 @@ expect_answer profview_series_omitted '.[0].value == 32'
 expect_text metrics.log '32 series are left out'
 
 get -o page "http://$exporter/metrics"
-"$tools/promtool" check metrics <page || fail "promtool rejects the page"
+"$promtool" check metrics <page || fail "promtool rejects the page"
 while read -r _ _ name _; do
     expect_text "$manual" "\`$name\`"
 done < <(grep '^# TYPE' page)

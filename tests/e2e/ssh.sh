@@ -3,7 +3,8 @@
 # shellcheck source=tests/e2e/remote_lib.sh
 source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
 
-sshd=$("$SOURCE_DIR/tests/e2e/unpack.sh" openssh-server)/usr/sbin/sshd
+unpacked=$("$SOURCE_DIR/tests/e2e/unpack.sh" openssh-server)
+sshd=$unpacked/usr/sbin/sshd
 isolate
 
 # In this test's namespaces we are root, and the server's account is game, with password "sesame".
@@ -34,6 +35,11 @@ PidFile none
 StrictModes no
 SetEnv PATH=$BUILD_DIR:/usr/bin:/bin PROF_DIR=$PROF_DIR
 END
+# A newer sshd leaves each connection to further programs.
+for stage in Session Auth; do
+    program=$unpacked/usr/lib/openssh/sshd-${stage,}
+    [[ ! -x $program ]] || echo "Sshd${stage}Path $program" >>sshd_config
+done
 
 start_sshd() {
     start unshare --map-user=1000 --map-group=1000 "$sshd" -D -e -f sshd_config 2>sshd.log
