@@ -24,8 +24,8 @@ endif
 
 EXTRA_DIST += tests/run.sh $(test_scripts)
 TEST_EXTENSIONS = .sh
-AM_TESTS_ENVIRONMENT = export SOURCE_DIR='$(abs_top_srcdir)' BUILD_DIR='$(abs_top_builddir)' \
-	CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)';
+AM_TESTS_ENVIRONMENT = export SOURCE_DIR="$$(cd '$(top_srcdir)' && pwd)" \
+	BUILD_DIR='$(abs_top_builddir)' CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)';
 
 if CMOCKA
 check_PROGRAMS += $(test_programs)

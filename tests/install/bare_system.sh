@@ -9,12 +9,19 @@ source "$(dirname "$(readlink -f "$0")")/../../scripts/setup.sh"
 ((EUID == 0)) || die "only root can make and enter a new system"
 system=$root/build/bare-$1
 
-# inside COMMAND...: its mounts and processes end with it.
+# inside COMMAND...: its mounts and processes end with it. In a chroot, the tests could not make
+# namespaces of their own.
 inside() {
     # shellcheck disable=SC2016 # for the inner shell
-    unshare --mount --pid --fork --kill-child --mount-proc="$system/proc" sh -ec '
-        mount --rbind /dev "$0/dev"
-        exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin chroot "$0" "$@"' "$system" "$@"
+    env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+        unshare --mount --pid --fork --kill-child sh -ec '
+        mount --bind "$0" "$0"
+        cd "$0"
+        mount -t proc proc proc
+        mount --rbind /dev dev
+        pivot_root . mnt
+        umount --lazy /mnt
+        exec "$@"' "$system" "$@"
 }
 
 user=root packages=git
@@ -25,6 +32,7 @@ rm -rf --one-file-system "$system"
 mkdir -p "$system"
 logged "$system.log" unshare --mount debootstrap --variant=minbase --include="$packages" \
     "${2:-stable}" "$system"
+echo '127.0.0.1 localhost' >"$system/etc/hosts"
 git -C "$root" bundle create --quiet "$system/srv/libprof.bundle" HEAD
 
 if [[ $user != root ]]; then
