@@ -4,6 +4,8 @@
 #include "viewer/model/must.h"
 
 #include <microhttpd.h>
+#include <netinet/in.h>
+#include <unistd.h>
 
 /* Clients that connect and say nothing can hold only so much, for so long. */
 enum {
@@ -43,14 +45,32 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     return respond(connection, MHD_HTTP_OK, &body);
 }
 
+/* libmicrohttpd could do this, but errno does not survive its failure. */
+static int listen_at(const struct sockaddr *address)
+{
+    int on = 1, fd = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return -1;
+    bool is_ipv6 = address->sa_family == AF_INET6;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    if (is_ipv6)
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof on);
+    socklen_t length = is_ipv6 ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
+    if (bind(fd, address, length) == 0 && listen(fd, SOMAXCONN) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
 bool http_start(struct http_server *server, const struct sockaddr *address)
 {
-    unsigned flags = MHD_USE_AUTO_INTERNAL_THREAD;
-    if (address->sa_family == AF_INET6)
-        flags |= MHD_USE_IPv6;
-    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, answer, server, MHD_OPTION_SOCK_ADDR,
-                                      address, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-                                      MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    int fd = listen_at(address);
+    if (fd < 0)
+        return false;
+    server->daemon =
+        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, answer, server,
+                         MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (server->daemon)
         server->port = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
     return server->daemon;
