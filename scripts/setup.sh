@@ -53,12 +53,15 @@ packages_install() {
                 "apt-get install --no-install-recommends ${missing[*]}"
         as_root=(sudo)
     fi
-    say "installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    say "these packages are missing, and ${as_root[*]:+sudo }apt-get will install them:" \
+        "${missing[*]}"
     local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive
-        apt-get -qq -o DPkg::Lock::Timeout=300)
+        apt-get -qq -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=300)
     # One broken source of the user's fails the update, but need not fail the installation.
     "${apt[@]}" update >&2 || true
-    mapfile -t missing < <(packages_missing "$@") # apt may know of more now
+    local announced=${missing[*]}
+    mapfile -t missing < <(packages_missing "$@")
+    [[ ${missing[*]} == "$announced" ]] || say "on this release, that is: ${missing[*]}"
     "${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" >&2 ||
         die "could not install: ${missing[*]}"
 }
