@@ -24,7 +24,7 @@ expect_words() {
 
 # Each command and option is in the docs, and each that the docs use exists.
 cat "$docs"/*.md >pages
-cat pages profview.1 | sed -e ':join; /\\$/{N; s/\\\n//; b join}' |
+cat pages profview.1 "$SOURCE_DIR/README.md" | sed -e ':join; /\\$/{N; s/\\\n//; b join}' |
     grep -oE "\bprofview [^\`|#>;']*" >uses
 commands=$(sed -n 's/^\.SS profview //p' "$docs/profview.1")
 for command in '' $commands; do
@@ -56,6 +56,7 @@ sed -n '/^NAME/,/^SYNOPSIS/p' libprof.3 >name-section
 expect_words name-section <names
 sed -n '/^DESCRIPTION/,/^EXAMPLES/p' libprof.3 >description
 cat names settings | expect_words description
+cat names settings | expect_words "$docs/api.md"
 
 sed -n '/^EXAMPLES/,/^SEE ALSO/{/^ /p}' libprof.3 >example.c
 $CC -Wall -Werror -fsyntax-only -I "$SOURCE_DIR/libprof" example.c
