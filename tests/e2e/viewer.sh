@@ -99,14 +99,17 @@ terminal kill-session -t unsignalled
 no_sockets() { ! compgen -G "$PROF_DIR/*.sock"; }
 eventually no_sockets || fail 'a viewer is still there, or left its socket'
 
-echo 'Ctrl-Z and fg'
+echo 'Ctrl-Z and fg, under a script'
 terminal new-session -d -s shell -x 100 -y 30 env PS1='ready ' HISTFILE= bash --norc
-press shell profview Enter
+press shell "bash -c 'echo \$\$ >script.pid; profview; true'" Enter
 expect_screen shell "alpha $alpha"
 press shell C-z
-expect_screen shell 'Stopped'
+viewer_has_stopped() { [[ $(ps -o stat= --ppid "$(<script.pid)") == T* ]]; }
+eventually viewer_has_stopped || fail 'Ctrl-Z did not stop the viewer'
 press shell fg Enter
 expect_screen shell 'q quit'
+press shell p
+expect_screen shell 'heaviest'
 press shell C-c
 eventually screen_lacks shell 'q quit' || fail 'Ctrl-C did not end the viewer'
 

@@ -37,7 +37,9 @@ static int compare_rows(const void *left, const void *right, void *context)
         return group_of(sorter, a) < group_of(sorter, b) ? -1 : 1;
     if (!isnan(a->weight) != !isnan(b->weight))
         return isnan(a->weight) ? 1 : -1;
-    int natural = order->values ? (a->weight < b->weight) - (a->weight > b->weight) : 0;
+    /* Weights mostly settle it at less cost, but gains in two loops do not order their rates. */
+    bool is_gain = !order->values && order->column == COLUMN_HALF_CUT;
+    int natural = is_gain ? 0 : (a->weight < b->weight) - (a->weight > b->weight);
     if (!natural)
         natural = column_compare(order->column, order->span, &sorter->rows[a->index],
                                  &sorter->rows[b->index]);

@@ -6,6 +6,8 @@
 
 #include <curses.h>
 #include <locale.h>
+#include <signal.h>
+#include <stdatomic.h>
 
 enum {
     ESCAPE_DELAY_MS = 25
@@ -14,6 +16,29 @@ enum {
 struct terminal {
     SCREEN *screen;
 };
+
+/* Written by the signal handler, on any thread; it orders nothing else. */
+static atomic_bool told_to_suspend;
+
+/* curses' own handler would redraw the screen from inside whatever the signal interrupted. */
+static void note_suspension(int number)
+{
+    (void)number;
+    told_to_suspend = true;
+}
+
+static void suspend(void)
+{
+    /* Under a script, the shell may have the terminal back already. Being stopped for touching
+     * it would leave the stop below for after the next fg. */
+    sighandler_t former = signal(SIGTTOU, SIG_IGN);
+    endwin();
+    signal(SIGTTOU, former);
+    signal(SIGTSTP, SIG_DFL);
+    raise(SIGTSTP);
+    signal(SIGTSTP, note_suspension);
+    refresh();
+}
 
 static bool can_move_cursor(void)
 {
@@ -26,6 +51,7 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
     /* Exported, these would keep curses from following the window's size. */
     unsetenv("LINES");
     unsetenv("COLUMNS");
+    signal(SIGTSTP, note_suspension);
 
     struct terminal *terminal = must(malloc(sizeof *terminal));
     terminal->screen = newterm(NULL, output, input);
@@ -62,6 +88,8 @@ void terminal_close(struct terminal *terminal)
 
 bool terminal_read(struct key *key)
 {
+    if (atomic_exchange(&told_to_suspend, false))
+        suspend();
     /* Not get_wch, which swallows the keys after a byte that the locale does not know. */
     int code = getch();
     if (code == ERR)

@@ -28,5 +28,6 @@ struct terminal;
 struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error);
 void terminal_close(struct terminal *terminal);
 
-/* Takes the next key without waiting. A change of size counts as one. */
+/* Takes the next key without waiting. A change of size counts as one. After a Ctrl-Z, this is
+ * where the program stops. */
 bool terminal_read(struct key *key);
