@@ -146,7 +146,8 @@ static void write_situations(const struct summary *summary, struct text *out)
         text_add(out, "  ");
         write_tag(&summary->tags.items[situation->tag], out);
         write_loop_name(summary, situation->thread, out);
-        text_addf(out, ": %" PRIu64 " frames, mean work ", situation->frames);
+        text_addf(out, ": %" PRIu64 " frame%s, mean work ", situation->frames,
+                  text_plural((double)situation->frames));
         duration_write(figures.mean_ms, out);
         if (!isnan(figures.elsewhere_ms)) {
             text_add(out, " (elsewhere ");

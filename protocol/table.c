@@ -2,10 +2,8 @@
 #include "protocol/table.h"
 
 #include "protocol/findings.h"
-#include "protocol/utf8.h"
 
 #include <locale.h>
-#include <wchar.h>
 
 enum {
     MAX_NAME_WIDTH = 48, /* a wider name gets a line of its own */
@@ -31,7 +29,7 @@ static void write_loop(const struct summary *summary, uint32_t thread, struct te
 {
     struct loop_figures loop = loop_figures(summary, thread, SPAN_RUN);
     text_add_printable(out, summary->threads.items[thread].name);
-    text_addf(out, ": %.0f frames, ", loop.frames);
+    text_addf(out, ": %.0f frame%s, ", loop.frames, text_plural(loop.frames));
     unit_write(UNIT_FPS, loop.fps, out);
     text_add(out, " fps");
     if (loop.capped && loop.work_ms > 0) {
@@ -106,12 +104,7 @@ static int format_name(struct table *table, const struct row *row)
               row->depth < MAX_INDENT ? 2 * (int)row->depth : 2 * MAX_INDENT, "");
     text_add_printable(&table->scratch, row->name);
     text_add(&table->scratch, row->idle ? " (idle)" : "");
-    int width = 0;
-    for (const char *next = text_string(&table->scratch); *next;) {
-        int more = wcwidth((wchar_t)utf8_next(&next));
-        width += more < 0 ? 1 : more;
-    }
-    return width;
+    return text_width(text_string(&table->scratch));
 }
 
 static int format_cell(struct table *table, const struct row *row, const struct cell *cell)
@@ -187,10 +180,9 @@ static void write_tree(const struct figures *figures, enum column_id sort, struc
 void table_write(const struct figures *figures, const char *state, enum column_id sort,
                  struct text *out)
 {
-    /* Names are UTF-8 and numbers have a point, whatever locale the caller is in. Given no
-     * locale, uselocale changes nothing. */
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t callers = uselocale(utf8);
+    /* Numbers have a point, whatever locale the caller is in. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    locale_t callers = uselocale(plain);
 
     write_heading(figures->summary, state, out);
     if (figures->rows.count)
@@ -198,6 +190,5 @@ void table_write(const struct figures *figures, const char *state, enum column_i
     findings_write(figures->summary, out);
 
     uselocale(callers);
-    if (utf8)
-        freelocale(utf8);
+    freelocale(plain);
 }

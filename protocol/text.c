@@ -3,8 +3,10 @@
 
 #include "protocol/utf8.h"
 
-#include <stdarg.h>
+#include <locale.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <wchar.h>
 
 /* Makes room for `length` more bytes and a NUL, and returns where they go. */
 static char *extend(struct text *text, size_t length)
@@ -96,6 +98,38 @@ void text_add_printable(struct text *text, const char *string)
         else
             text_add_bytes(text, start, (size_t)(string - start));
     }
+}
+
+void text_vaddf_printable(struct text *text, const char *format, va_list arguments)
+{
+    char *raw;
+    if (vasprintf(&raw, format, arguments) < 0) {
+        text->failed = true;
+        return;
+    }
+    text_add_printable(text, raw);
+    free(raw);
+}
+
+static locale_t utf8_locale; /* if there is none, uselocale changes nothing */
+
+static void load_utf8_locale(void)
+{
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
+int text_width(const char *string)
+{
+    static pthread_once_t loaded = PTHREAD_ONCE_INIT;
+    pthread_once(&loaded, load_utf8_locale);
+    locale_t callers = uselocale(utf8_locale);
+    int width = 0;
+    while (*string) {
+        int more = wcwidth((wchar_t)utf8_next(&string));
+        width += more < 0 ? 1 : more;
+    }
+    uselocale(callers);
+    return width;
 }
 
 const char *text_string(const struct text *text)

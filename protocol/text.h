@@ -4,6 +4,7 @@
 
 #include "protocol/array.h"
 
+#include <stdarg.h>
 #include <stdint.h>
 
 struct text {
@@ -19,6 +20,19 @@ void text_addf(struct text *text, const char *format, ...) __attribute__((format
 /* Adds a user's string so that no terminal acts on it: control and direction-changing characters
  * become escapes such as \n, \x1b and \u202e, and invalid UTF-8 becomes U+FFFD. */
 void text_add_printable(struct text *text, const char *string);
+
+/* The same for a formatted message, which may hold users' strings. */
+void text_vaddf_printable(struct text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+/* The columns that a printable string takes on a terminal. It is UTF-8 whatever the locale. */
+int text_width(const char *string);
+
+/* What a noun ends in after this count. */
+static inline const char *text_plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* Whether text_add_printable leaves this character as it is. */
 bool text_is_printable(uint32_t code);

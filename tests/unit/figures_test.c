@@ -178,6 +178,16 @@ static void the_table_aligns_wide_names_and_disarms_escapes(void **state)
         "a\\x1b[2J      1  1.000  1.000  25.0%  1.000  1.000     1.14x  1.000  25.0%\n");
 }
 
+static void one_frame_is_not_frames(void **state)
+{
+    struct fixture *f = *state;
+    fake_frames(f->program, "main", 1, 10, 10);
+    fake_publish(f->program);
+    compute(f, FIGURES_DEFAULT);
+    table_write(&f->figures, "running", COLUMN_SHARE, &f->text);
+    assert_contains(text_string(&f->text), "main: 1 frame, ");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -192,6 +202,7 @@ int main(void)
         TEST(percentiles_are_absent_once_a_histogram_is_left_out),
         TEST(every_value_fits_its_column),
         TEST(the_table_aligns_wide_names_and_disarms_escapes),
+        TEST(one_frame_is_not_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,17 +28,14 @@ const struct command_option command_source_options[SOURCE_OPTION_COUNT + 1] = {
 
 enum status command_error(const char *format, ...)
 {
-    char *message;
+    struct text line = {0};
     va_list arguments;
     va_start(arguments, format);
-    must(vasprintf(&message, format, arguments) >= 0);
+    text_vaddf_printable(&line, format, arguments);
     va_end(arguments);
-
-    struct text line = {0};
-    text_add_printable(&line, message);
+    must(!line.failed);
     fprintf(stderr, "profview: %s\n", text_string(&line));
     text_free(&line);
-    free(message);
     return STATUS_ERROR;
 }
 

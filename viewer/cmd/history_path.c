@@ -105,9 +105,9 @@ static void write_distribution(const struct scope_history *history, const struct
         return;
     text_add(out, "\n");
     unit_write(UNIT_COUNT, (double)calls->total, out);
-    text_addf(out, " %s in the whole run%s: p50 ",
-              *history->scope->path == '/' ? "calls" : "frames",
-              history->runs->count > 1 ? "s" : "");
+    text_addf(out, " %s%s in the whole run%s: p50 ",
+              *history->scope->path == '/' ? "call" : "frame", text_plural((double)calls->total),
+              text_plural((double)history->runs->count));
     duration_write(histogram_quantile_ns(calls, 0.50) / 1e6, out);
     text_add(out, ", p99 ");
     duration_write(histogram_quantile_ns(calls, 0.99) / 1e6, out);
@@ -122,7 +122,7 @@ static void print_scope(const struct scope_history *history, struct cost sum,
     duration_write(cost_mean_ms(sum), &out);
     line_print(stdout, "%s in %s: %s a %s, over %zu run%s", history->scope->path,
                history->runs->items[0]->program, text_string(&out), sum.loop ? "frame" : "call",
-               history->runs->count, history->runs->count == 1 ? "" : "s");
+               history->runs->count, text_plural((double)history->runs->count));
     text_truncate(&out, 0);
     write_trend(history, &out);
     write_distribution(history, calls, &out);

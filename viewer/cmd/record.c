@@ -89,7 +89,7 @@ static enum status record_run(const struct invocation *invocation)
     else if (status == STATUS_OK || recorder->run_count)
         command_error("%s: took in %" PRIu64 " summar%s of %" PRIu64 " run%s", store_path(store),
                       recorder->summary_count, recorder->summary_count == 1 ? "y" : "ies",
-                      recorder->run_count, recorder->run_count == 1 ? "" : "s");
+                      recorder->run_count, text_plural((double)recorder->run_count));
     watch_free(&recording.watch);
     store_close(store);
     return status;

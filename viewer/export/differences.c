@@ -62,7 +62,7 @@ static void print_pool(const char *letter, const struct pool *pool, FILE *out)
         text_addf(&line, "%s on %s%s%s", latest->name, latest->host,
                   *latest->build ? ", build " : "", latest->build);
     if (pool->frames > 0) {
-        text_addf(&line, ": %.0f frames, ", pool->frames);
+        text_addf(&line, ": %.0f frame%s, ", pool->frames, text_plural(pool->frames));
         unit_write(UNIT_FPS, pool->fps, &line);
         text_add(&line, " fps, ");
         unit_write(UNIT_FPS, pool->uncapped_fps, &line);

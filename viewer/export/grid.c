@@ -1,14 +1,10 @@
 /* Prints rows as an aligned table, or adds them to JSON. */
 #include "viewer/export/grid.h"
 
-#include "protocol/utf8.h"
 #include "viewer/model/moment.h"
 #include "viewer/model/must.h"
 
-#include <locale.h>
 #include <math.h>
-#include <stdarg.h>
-#include <wchar.h>
 
 enum {
     MAX_WIDTH = 48 /* a wider cell pushes the rest of its own row aside */
@@ -52,13 +48,7 @@ static int cell_write(const struct grid_column *column, const struct grid_cell *
         unit_write(column->unit, cell->number, out);
     if (column->kind == GRID_MINUTE)
         text_truncate(out, text_length(out) - strlen(":00"));
-
-    int width = 0;
-    for (const char *next = text_string(out); *next;) {
-        int more = wcwidth((wchar_t)utf8_next(&next));
-        width += more < 0 ? 1 : more;
-    }
-    return width;
+    return text_width(text_string(out));
 }
 
 /* 0 for a column that is left out. */
@@ -101,9 +91,6 @@ static void row_print(const struct grid *grid, const struct grid_cell *cells, co
 
 void grid_print(const struct grid *grid, FILE *out)
 {
-    /* Names are UTF-8 whatever the user's locale is. */
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    locale_t callers = uselocale(utf8);
     struct text scratch = {0};
     int *widths = must(calloc(grid->column_count, sizeof *widths));
     for (size_t i = 0; i < grid->column_count; i++)
@@ -116,9 +103,6 @@ void grid_print(const struct grid *grid, FILE *out)
     must(!scratch.failed);
     free(widths);
     text_free(&scratch);
-    uselocale(callers);
-    if (utf8)
-        freelocale(utf8);
 }
 
 void grid_add_row_json(const struct grid *grid, size_t row, cJSON *object)
@@ -152,15 +136,12 @@ void grid_add_json(const struct grid *grid, cJSON *parent, const char *key)
 
 void line_print(FILE *out, const char *format, ...)
 {
-    char *raw;
+    struct text line = {0};
     va_list arguments;
     va_start(arguments, format);
-    must(vasprintf(&raw, format, arguments) >= 0);
+    text_vaddf_printable(&line, format, arguments);
     va_end(arguments);
-
-    struct text line = {0};
-    text_add_printable(&line, raw);
+    must(!line.failed);
     fprintf(out, "%s\n", text_string(&line));
     text_free(&line);
-    free(raw);
 }

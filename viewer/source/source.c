@@ -24,16 +24,13 @@ void source_label(struct source *source, const char *label)
 
 void source_say(struct source *source, const char *format, ...)
 {
-    char *message;
+    text_addf(&source->notices, "%s: ", source->status.label);
     va_list arguments;
     va_start(arguments, format);
-    must(vasprintf(&message, format, arguments) >= 0);
+    text_vaddf_printable(&source->notices, format, arguments);
     va_end(arguments);
-    text_addf(&source->notices, "%s: ", source->status.label);
-    text_add_printable(&source->notices, message);
     text_add_bytes(&source->notices, "", 1);
     must(!source->notices.failed);
-    free(message);
 }
 
 void source_end(struct source *source, enum source_link link)

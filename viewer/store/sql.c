@@ -4,21 +4,17 @@
 #include "viewer/model/must.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 void sql_fail(struct store *store, const char *format, ...)
 {
     if (store_error(store))
         return;
-    char *cause;
+    text_addf(&store->error, "%s: ", store_path(store));
     va_list arguments;
     va_start(arguments, format);
-    must(vasprintf(&cause, format, arguments) >= 0);
+    text_vaddf_printable(&store->error, format, arguments);
     va_end(arguments);
-    text_addf(&store->error, "%s: %s", store_path(store), cause);
     must(!store->error.failed);
-    free(cause);
 }
 
 void sql_fail_as_sqlite_says(struct store *store)
