@@ -12,7 +12,7 @@ ends() {
 ends host runs_for_20_ms
 ends host exits_quickly
 ends host exits_on_another_thread
-ends host exits_in_a_handler
+unless_under tsan 'exit is not safe in a handler' ends host exits_in_a_handler
 ends host exits_while_threads_run
 ends host goes_on_after_shutdown
 ends host has_scopes_around_main
@@ -20,6 +20,7 @@ ends_by_itself() {
     unless_under 'tsan emulator' 'a thread of its own keeps any program alive' ends "$@"
 }
 ends_by_itself host ends_with_its_last_thread
-SAYS='the main thread has ended' MODES=unwatched ends_by_itself host ends_with_its_last_thread_in_a_jail
+SAYS='the main thread has ended' MODES=unwatched \
+    no_leak_check ends_by_itself host ends_with_its_last_thread_in_a_jail
 TRIES=10 scenario language has_scopes_in_destructors 'last | calls("/Destructor") == 11'
 finish

@@ -15,7 +15,7 @@ with_profiled_children host preforks_workers \
 with_profiled_children host forks_in_a_scope 'processes | map(calls("/Work")) == [100, 7] and
     all(calls("/Outer") == 1 and calls("/Outer/Inner") == 1 and lost("unbalanced") == 0)'
 with_profiled_children host forks_amid_large_summaries
-scenario host has_children_without_scopes 'processes | length == 1 and last.last'
+no_leak_check scenario host has_children_without_scopes 'processes | length == 1 and last.last'
 scenario host has_children_that_leave_in_a_scope 'processes | first | all_calls == 1'
 scenario host spawns 'processes | length == 1 and (last | .last and calls("/Outer") == 1)'
 scenario host forks_every_3_ms 'last | calls("/Fork") > 0'

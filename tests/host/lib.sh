@@ -24,6 +24,11 @@ unless_under() {
     fi
 }
 
+# For a program that leaves LeakSanitizer no thread or /proc, or no way to see its parent's threads.
+no_leak_check() {
+    ASAN_OPTIONS=detect_leaks=0 "$@"
+}
+
 # start_watcher SOCKET: it writes to ./heard.jsonl and ./heard/, and its id is in $pid.
 start_watcher() {
     mkdir -p heard

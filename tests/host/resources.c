@@ -157,8 +157,9 @@ SCENARIO(allows_no_threads_once_started)
         CHECK(!is_watched() || chmod(getenv("SOCKET"), 0777) == 0);
         become_nobody();
     }
-    work(100);
-    nap_ms(600);
+    if (is_watched())
+        setenv("HEARD", "heard", true); /* the folders above may be closed to that user */
+    start_profiling();
     forbid_threads();
     CHECK(fork() == -1);
     nap_ms(1200);

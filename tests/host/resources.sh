@@ -23,11 +23,11 @@ WITH=PROF_SLOW_MS=soon scenario host has_a_file_for_stderr
 MAY_SAY='no descriptor' scenario host allows_few_descriptors "$all_counted"
 scenario host allows_no_descriptors_once_started "$all_counted"
 scenario host closes_a_pipe_and_its_locks
-scenario host is_refused_close_range "$all_counted"
+with_own_table host is_refused_close_range "$all_counted"
 
 MAY_SAY='belongs to another user' scenario host drops_privileges "$all_counted"
-SAYS='cannot start a thread' PRINTS=Work scenario host allows_no_threads
-MAY_SAY='no descriptor, thread or memory' scenario host allows_no_threads_once_started
+SAYS='cannot start a thread' PRINTS=Work no_leak_check scenario host allows_no_threads
+MAY_SAY='no descriptor, thread or memory' no_leak_check scenario host allows_no_threads_once_started
 WITH=PROF_OUTPUT=small SAYS='File too large' scenario host allows_small_files
 SAYS='cannot start a thread' with_little_memory host allows_no_memory
 finish

@@ -25,7 +25,7 @@ scenario host recurses_mutually \
 
 scenario host ends_threads_in_scopes 'last | lost("unbalanced") == 30 and calls("/Work") == 1 and
     calls("/Exited/Inner") == 10 and calls("/Cancelled") == 10 and (.stacks | length) == 1'
-scenario host has_scopes_in_key_destructors \
+unless_under tsan 'its own destructor comes first' scenario host has_scopes_in_key_destructors \
     'last | calls("/Work") == 100 and (.stacks | length) == 1'
 
 # The windows' parts add up to the whole, and the scope has a part in those in which it did not end.

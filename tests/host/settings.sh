@@ -40,7 +40,8 @@ MODES=watched WITH='PROF_DIR=none PROF_CONNECT=ipc://watcher.sock' scenario host
 
 whole_run="$all_counted"' and gauge("/Half") == 0.5 and .slow_frame_count > 0'
 localedef -i de_DE -f ISO-8859-1 ./de_DE
-WITH="LOCPATH=$PWD PROF_SLOW_MS=0.5" scenario host speaks_german "$whole_run"
+# The C library's newlocale leaks its copy of LOCPATH.
+WITH="LOCPATH=$PWD PROF_SLOW_MS=0.5" no_leak_check scenario host speaks_german "$whole_run"
 WITH=PROF_SLOW_MS=0.5 scenario host reads_errno "$whole_run"
 WITH=PROF_SLOW_MS=0.5 scenario host traps_on_floating_point "$whole_run"
 scenario host has_a_small_stack "$all_counted"

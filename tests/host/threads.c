@@ -33,7 +33,8 @@ static void *wait_in_scope(void *unused)
 {
     PROF_BEGIN("/Cancelled");
     sem_post(&inside);
-    pause();
+    for (;; sched_yield())
+        pthread_testcancel();
     return unused;
 }
 

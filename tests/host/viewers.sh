@@ -31,6 +31,7 @@ touch "$PROF_DIR/file.sock"
 mkdir "$PROF_DIR/folder.sock"
 start_watcher "$PROF_DIR/stale.sock"
 kill -KILL "$pid"
+wait "$pid" 2>/dev/null || true
 
 # Two programs and two viewers, one of which is nanocat.
 start_program one
@@ -47,7 +48,7 @@ eventually grep -qxFf heard.jsonl nanocat.jsonl || fail "the two have no summary
 
 # A viewer is killed, and another takes its place.
 kill -KILL "$watcher"
-wait "$watcher" || true
+wait "$watcher" 2>/dev/null || true
 : >heard.jsonl
 start_watcher "$PROF_DIR/watcher.sock"
 watcher=$pid

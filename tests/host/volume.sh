@@ -11,7 +11,8 @@ measuring_memory() {
 }
 
 measuring_memory host enters_100_million_scopes
-measuring_memory host wants_all_the_memory 'last | gauge("/Peak") < 256e6 and calls("/(overflow)") > 0'
+WITH=PROF_OUTPUT=late/output.jsonl MAY_SAY='cannot open' measuring_memory host wants_all_the_memory \
+    'last | gauge("/Peak") < 256e6 and calls("/(overflow)") > 0'
 measuring_memory host has_10000_short_threads 'last | gauge("/Growth") < 20e6'
 scenario host has_10000_short_threads 'last | calls("/Work") == 30000 and (.stacks | length) == 1'
 scenario host has_a_million_names 'last | all_calls == 1000000 and calls("/(overflow)") > 900000 and
