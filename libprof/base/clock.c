@@ -58,9 +58,12 @@ static uint64_t rate_between(struct pair from, struct pair to)
 static bool calibrate(void)
 {
     origin = read_sharp_pair();
-    for (;;) {
+    for (uint64_t step = UINT32_MAX, before = origin.ticks;;) {
         struct pair now = read_sharp_pair();
-        uint64_t doubt = (origin.blur + now.blur) / 2 + 1;
+        step = now.ticks != before && now.ticks - before < step ? now.ticks - before : step;
+        before = now.ticks;
+        /* A counter that stands still during a reading is as doubtful as its steps are long. */
+        uint64_t doubt = origin.blur && now.blur ? (origin.blur + now.blur) / 2 + 1 : step;
         if (clock_between(origin.ticks, now.ticks) >= 250 * doubt) {
             rate = rate_between(origin, now);
             return rate != 0;

@@ -8,9 +8,11 @@ tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
 test_programs += tests/library/frames_test tests/library/random_programs_test \
-	tests/library/scopes_test
+	tests/library/clock_test tests/library/scopes_test
 tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_frames_test_LDADD = $(fake_machine_ldadd)
+tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_clock_test_LDADD = $(fake_machine_ldadd)
 tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
 tests_library_random_programs_test_SOURCES = tests/library/random_programs_test.c \

@@ -17,14 +17,14 @@ enum {
 
 static uint64_t now_ns = 5000 * MS, jumped_ns;
 static __thread uint64_t cpu_ns;
-uint64_t machine_reading_ns;
+uint64_t machine_reading_ns, machine_counter_step = 1;
 
 uint64_t fake_counter(void)
 {
     uint64_t ticks = (now_ns + jumped_ns) * TICKS_PER_NS;
     if (machine_reading_ns)
         now_ns += machine_reading_ns;
-    return ticks;
+    return ticks - ticks % machine_counter_step;
 }
 
 const char *clock_steady_counter(void)

@@ -16,6 +16,9 @@ void machine_sleep(uint64_t ns);
 /* How long reading the counter takes: no time, unless a test says so. */
 extern uint64_t machine_reading_ns;
 
+/* How many ticks the counter goes up by at a time. */
+extern uint64_t machine_counter_step;
+
 /* The counter alone moves, as when the machine is suspended. */
 void machine_jump(int64_t ns);
 
