@@ -50,6 +50,7 @@ static uint64_t take_frame_parts(struct thread *thread, const struct prof_open *
             link = &context->next_listed;
         } else {
             *link = context->next_listed;
+            PROF_BARRIER_(); /* see loop_list */
             context->listed = false;
             context->hot.gate = 0;
             any_dropped = true;

@@ -59,6 +59,7 @@ static inline void loop_list(struct loop *loop, struct context *context)
         return;
     context->listed = true;
     context->next_listed = loop->listed;
+    PROF_BARRIER_(); /* wherever a signal handler jumps out, the list has no cycle */
     loop->listed = context;
 }
 

@@ -17,15 +17,16 @@ uint64_t pace_usual(const struct pace *pace)
 /* Adds to the streak, and once that is `length` long, takes its median for the usual. */
 static bool extend_streak(struct pace *pace, uint64_t work, unsigned length)
 {
-    unsigned at = pace->streak++;
+    /* Never stored as `length`: a signal handler may jump out before it is set back. */
+    unsigned at = pace->streak;
+    pace->streak = at + 1 < length ? at + 1 : 0;
     for (; at && pace->streak_work[at - 1] > work; at--)
         pace->streak_work[at] = pace->streak_work[at - 1];
     pace->streak_work[at] = work;
-    if (pace->streak < length)
+    if (pace->streak)
         return false;
     pace->mean_sum = (int64_t)pace->streak_work[length / 2] * WEIGHT;
     pace->deviation_sum = 0;
-    pace->streak = 0;
     return true;
 }
 

@@ -2,7 +2,7 @@
 #include "libprof/measure/slow_frame.h"
 
 #include "libprof/base/clock.h"
-#include "libprof/base/shared.h"
+#include "libprof/base/guard.h"
 
 uint64_t slow_frame_count;
 
@@ -52,6 +52,7 @@ bool slow_frames_read(const struct loop *loop, struct slow_log *copy)
 
 void slow_frame_record(struct loop *loop, const struct ended_frame *frame)
 {
+    GUARDED; /* a signal handler that jumped out would leave the log in pieces */
     struct slow_frame record = {
         .id = ADD(slow_frame_count, 1),
         .monotonic_ns = clock_monotonic_ns(),

@@ -40,6 +40,8 @@ scenario host blocks_signals_late
 scenario host has_scopes_in_a_handler 'last | calls("/Work") == gauge("/Calls") and
     all_calls + lost("calls") == 1 + gauge("/Calls") + 2 * gauge("/Handled") and
     lost("unbalanced") == 0'
-unless_under tsan 'it holds signals back' scenario host jumps_out_of_a_handler \
-    'last | calls("/Work") == 1000'
+for slow_ms in '' 0.000001; do
+    WITH=PROF_SLOW_MS=$slow_ms unless_under tsan 'it holds signals back' \
+        scenario host jumps_out_of_a_handler 'last | calls("/Work") == 1000'
+done
 finish
