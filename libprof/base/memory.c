@@ -21,9 +21,8 @@ struct arena_chunk {
 
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
-    [BUDGET_COUNTERS] = 164000000,
+    [BUDGET_COUNTERS] = 152000000,
     [BUDGET_LEDGER] = 24000000,
-
 };
 static size_t taken[BUDGET_COUNT];
 

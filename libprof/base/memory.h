@@ -5,12 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* They come to 200 MB, which leaves 56 of the promised 256 for the summary being written. */
+/* They come to 188 MB, which leaves 68 of the promised 256 for a summary and a report at once. */
 enum budget {
     BUDGET_NAMES,
     BUDGET_COUNTERS, /* all that threads keep, and every histogram */
     BUDGET_LEDGER,
-
     BUDGET_COUNT,
 };
 
