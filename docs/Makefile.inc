@@ -1,7 +1,7 @@
 EXTRA_DIST += docs/api.md docs/architecture.md docs/figures.md docs/performance.md docs/wire-format.md
 EXTRA_DIST += docs/hunt.md docs/install.md docs/testing.md
 EXTRA_DIST += docs/prometheus.md docs/reports.md
-EXTRA_DIST += docs/remote.md
+EXTRA_DIST += docs/remote.md docs/safety.md
 EXTRA_DIST += docs/database.md docs/history.md
 EXTRA_DIST += docs/viewer.md docs/profview.png
 

@@ -58,7 +58,7 @@ SCENARIO(has_children_without_scopes)
     for (int way = 0; way < 3; way++) {
         pid_t child = fork();
         if (child == 0) {
-            CHECK(status_of("Threads") == 1);
+            CHECK(status_of("Threads") == 1 + (getenv("EMULATOR") != NULL));
             if (way == 0)
                 exit(0);
             if (way == 1)

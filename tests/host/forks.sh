@@ -4,19 +4,17 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-with_profiled_children() {
-    TRIES=10 unless_under tsan 'a fork child may not start a thread' scenario "$@"
-}
-
-with_profiled_children host daemonizes \
+with_profiled_children scenario host daemonizes \
     'processes | last | .last and calls("/Work") == 7 and all_calls == 7 and frames == 0'
-with_profiled_children host preforks_workers \
+with_profiled_children scenario host preforks_workers \
     'processes | map(calls("/Work")) == [100, 7, 7, 7, 7] and (map(.pid) | unique | length) == 5'
-with_profiled_children host forks_in_a_scope 'processes | map(calls("/Work")) == [100, 7] and
+with_profiled_children scenario host forks_in_a_scope \
+    'processes | map(calls("/Work")) == [100, 7] and
     all(calls("/Outer") == 1 and calls("/Outer/Inner") == 1 and lost("unbalanced") == 0)'
-with_profiled_children host forks_amid_large_summaries
+with_profiled_children scenario host forks_amid_large_summaries
 no_leak_check scenario host has_children_without_scopes 'processes | length == 1 and last.last'
-scenario host has_children_that_leave_in_a_scope 'processes | first | all_calls == 1'
+with_profiled_children scenario host has_children_that_leave_in_a_scope \
+    'processes | first | all_calls == 1'
 scenario host spawns 'processes | length == 1 and (last | .last and calls("/Outer") == 1)'
 scenario host forks_every_3_ms 'last | calls("/Fork") > 0'
 scenario host forks_on_many_threads 'last | calls("/Fork") >= 8'

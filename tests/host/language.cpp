@@ -10,7 +10,8 @@ namespace
 struct Worker {
     ~Worker()
     {
-        PROF_SCOPE("/Destructor");
+        work(10);
+        puts("goodbye");
     }
 };
 
@@ -40,7 +41,7 @@ SCENARIO(has_scopes_in_destructors)
 {
     static Worker after_main;
     start_profiling();
-    for (int i = 0; i < 10; i++)
+    for (int i = 0; i < 9; i++)
         std::thread([] { thread_local Worker with_thread; }).join();
     exit(0);
 }

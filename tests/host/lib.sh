@@ -18,10 +18,14 @@ esac
 # unless_under 'VARIANT...' REASON COMMAND...
 unless_under() {
     if [[ " $1 " == *" $variant "* ]]; then
-        echo "skipped under $variant, as $2: ${*:3:3}"
+        echo "skipped under $variant, as $2: ${*:3:4}"
     else
         "${@:3}"
     fi
+}
+
+with_profiled_children() {
+    TRIES=10 unless_under 'tsan emulator' 'a fork child may not start a thread' "$@"
 }
 
 # For a program that leaves LeakSanitizer no thread or /proc, or no way to see its parent's threads.

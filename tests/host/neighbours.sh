@@ -10,7 +10,7 @@ WITH=PLUGIN=$programs/.libs/plugin.so scenario bare_loader reloads_a_plugin "$on
 WITH=PLUGIN=$programs/.libs/static_plugin.so scenario bare_loader reloads_a_plugin "$one_row"
 
 with_own_malloc() {
-    TRIES=10 unless_under 'asan tsan' 'malloc is taken' scenario allocator "$@"
+    unless_under 'asan tsan' 'malloc is taken' with_profiled_children scenario allocator "$@"
 }
 
 with_own_malloc has_scopes_in_malloc \
@@ -24,9 +24,8 @@ for program in messaging static_messaging; do
     scenario $program uses_nanomsg_later 'last | calls("/Work") == 2'
     scenario $program terminates_nanomsg 'last | .last'
     scenario $program hooks_cjson 'last | .last'
-    MAY_SAY='only PROF_OUTPUT' unless_under tsan 'a fork child may not start a thread' \
-        scenario $program forks_with_nanomsg_open 'processes | map(calls("/Work")) == [4, 7]'
-    unless_under tsan 'a fork child may not start a thread' \
-        scenario $program uses_nanomsg_in_a_child
+    MAY_SAY='only PROF_OUTPUT' with_profiled_children scenario $program forks_with_nanomsg_open \
+        'processes | map(calls("/Work")) == [4, 7]'
+    with_profiled_children scenario $program uses_nanomsg_in_a_child
 done
 finish

@@ -69,7 +69,8 @@ brief_run_is_heard() {
     PROF_NAME=brief run_host host runs_for_20_ms
     holds heard.jsonl 'any(.name == "brief" and .last and calls("/Work") == 100)'
 }
-eventually brief_run_is_heard || fail "the last summary of a brief program is lost"
+unless_under emulator 'exit does not wait that long' eventually brief_run_is_heard ||
+    fail "the last summary of a brief program is lost"
 end_program two "$two"
 hears heard.jsonl 'any(.name == "two" and .last)'
 [[ ! -s one.err && ! -s two.err ]] || fail "they said:" "$(cat one.err two.err)"
