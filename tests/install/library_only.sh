@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# configure names each package that is missing, and --disable-viewer needs only the library's.
+# configure names what stops it, and --disable-viewer needs only the library's packages.
 
 # shellcheck source=tests/install/lib.sh
 source "$SOURCE_DIR/tests/install/lib.sh"
@@ -26,6 +26,10 @@ hide_modules() {
 
 clone_source
 autoreconf --install source
+
+mkdir 'odd name'
+! (cd 'odd name' && ../source/configure --quiet) 2>error || fail "configure passed in 'odd name'"
+expect_text error 'holds a space'
 
 for module in "${!package_of[@]}"; do
     hide_modules "$module"
