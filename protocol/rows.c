@@ -243,7 +243,7 @@ bool rows_add_up(struct figures *figures, rows_totals *totals, struct time_sums 
     bool fits = array_resize(totals, figures->rows.count) &&
                 array_resize(&walk.rows, figures->rows.count) &&
                 array_resize(&walk.branches, summary->contexts.count + summary->threads.count);
-    if (fits) {
+    if (fits && walk.branches.items) {
         walk.totals = totals->items;
         grow_branches(&walk);
         for (uint32_t thread = 0; thread < summary->threads.count; thread++) {

@@ -148,15 +148,19 @@ static void take_framed(const struct harvest *harvest, struct context *context,
 static void take_tagged(struct thread *thread, struct context *context, struct entry *entry)
 {
     const uint64_t *by_tag = ACQUIRE(context->self_by_tag);
-    uint64_t **taken = &context->taken.self_by_tag;
     size_t bytes = TAG_SLOTS * sizeof *by_tag;
-    if (by_tag && !*taken)
-        *taken = arena_take(&thread->tree.arena, BUDGET_COUNTERS, bytes);
-    if (by_tag && !entry->self_ns_by_tag)
+    if (!by_tag)
+        return;
+    if (!context->taken.self_by_tag)
+        context->taken.self_by_tag = arena_take(&thread->tree.arena, BUDGET_COUNTERS, bytes);
+    if (!entry->self_ns_by_tag)
         entry->self_ns_by_tag = arena_take(&ledger.histogram_arena, BUDGET_COUNTERS, bytes);
-    for (size_t slot = 0; by_tag && *taken && entry->self_ns_by_tag && slot < TAG_SLOTS; slot++)
-        if (LOAD(by_tag[slot]) != (*taken)[slot])
-            entry->self_ns_by_tag[slot] += clock_ns(take_growth(*taken + slot, LOAD(by_tag[slot])));
+    uint64_t *taken = context->taken.self_by_tag, *sums = entry->self_ns_by_tag;
+    if (!taken || !sums)
+        return;
+    for (size_t slot = 0; slot < TAG_SLOTS; slot++)
+        if (LOAD(by_tag[slot]) != taken[slot])
+            sums[slot] += clock_ns(take_growth(&taken[slot], LOAD(by_tag[slot])));
 }
 
 static void count_clock_reads(uint64_t reads)
@@ -168,7 +172,7 @@ static void count_clock_reads(uint64_t reads)
 static void take_context(const struct harvest *harvest, struct context *context)
 {
     struct context_taken *taken = &context->taken;
-    bool innermost = context == harvest->innermost.context;
+    bool innermost = harvest->innermost.context && context == harvest->innermost.context;
     uint64_t self = innermost ? harvest->innermost.self : LOAD(context->hot.self);
     struct context_counters growth = {.self_ns = clock_ns(take_growth(&taken->self, self))};
     taken->self_ns += growth.self_ns;

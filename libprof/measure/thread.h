@@ -101,8 +101,7 @@ static inline struct prof_open *thread_hold(struct thread *thread)
     struct prof_open *top = thread->hot.top;
     if ((uintptr_t)top & THREAD_HELD)
         return NULL;
-    STORE(thread->hot.top,
-          (struct prof_open *)((uintptr_t)top | THREAD_HELD)); // NOLINT(*-int-to-ptr)
+    STORE(thread->hot.top, (struct prof_open *)((uintptr_t)top | THREAD_HELD));
     PROF_BARRIER_();
     return top;
 }
@@ -115,8 +114,7 @@ static inline void thread_release(struct thread *thread, struct prof_open *top)
 /* The top of the stack, held or not. */
 static inline struct prof_open *thread_top(const struct thread *thread)
 {
-    return (struct prof_open *)((uintptr_t)ACQUIRE(thread->hot.top) &
-                                ~THREAD_HELD); // NOLINT(*-int-to-ptr)
+    return (struct prof_open *)((uintptr_t)ACQUIRE(thread->hot.top) & ~THREAD_HELD);
 }
 
 static inline bool thread_held(const struct thread *thread)

@@ -19,3 +19,6 @@ tests_library_random_programs_test_SOURCES = tests/library/random_programs_test.
 	tests/library/oracle.c tests/library/oracle.h
 tests_library_random_programs_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_random_programs_test_LDADD = $(fake_machine_ldadd)
+
+test_programs += tests/library/races_test
+tests_library_races_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)

@@ -55,8 +55,7 @@ void oracle_pass(uint64_t ns)
 {
     for (int thread = 0; thread < ORACLE_THREADS; thread++)
         if (threads[thread].started)
-            *array_push(&stretches) =
-                (struct stretch){thread, now, now + ns, threads[thread].stack};
+            *pushed(&stretches) = (struct stretch){thread, now, now + ns, threads[thread].stack};
     now += ns;
 }
 
@@ -77,12 +76,12 @@ void oracle_begin(int thread, int site, const char *name, bool idle)
 void oracle_end(int thread)
 {
     struct stack *stack = &threads[thread].stack;
-    *array_push(&calls) = (struct call){thread, stack->open[--stack->depth], now};
+    *pushed(&calls) = (struct call){thread, stack->open[--stack->depth], now};
 }
 
 void oracle_frame(int thread)
 {
-    *array_push(&threads[thread].marks) = now;
+    *pushed(&threads[thread].marks) = now;
     threads[thread].started = true;
 }
 
@@ -180,7 +179,7 @@ static void check_calls(const char *row, enum span span, const struct row_figure
     double sum = 0;
     ARRAY_FOR_EACH (call, &calls)
         if (strcmp(call->scope.path, row) == 0 && within(period_of(span), call->end))
-            sum += *array_push(&ms) = (double)(call->end - call->scope.start) / 1e6;
+            sum += *pushed(&ms) = (double)(call->end - call->scope.start) / 1e6;
     expect(got->count, ever_entered(row) ? (double)ms.count : NAN, 0);
     if (!ms.count) {
         assert_true(isnan(got->avg_ms) && isnan(got->max_ms) && isnan(got->p99_ms));

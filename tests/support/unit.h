@@ -24,3 +24,12 @@
         if (!haystack_ || !strstr(haystack_, (needle)))                              \
             fail_msg("no \"%s\" in:\n%s", (needle), haystack_ ? haystack_ : "NULL"); \
     } while (0)
+
+/* array_push, for tests, which have no answer to running out of memory. */
+#define pushed(array)                          \
+    __extension__({                            \
+        __auto_type item_ = array_push(array); \
+        if (!item_)                            \
+            abort();                           \
+        item_;                                 \
+    })

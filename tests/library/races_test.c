@@ -1,0 +1,95 @@
+/* Collecting as fast as it can, on the real clock, while threads run scopes, mark frames, start and
+ * end: no call is lost or counted twice, nothing goes backwards, and no time is invented. */
+#include "libprof/collect/collector.h"
+#include "protocol/figures.h"
+#include "tests/support/unit.h"
+
+#include <prof.h>
+#include <pthread.h>
+
+enum {
+    WORKERS = 3,
+    GENERATIONS = 20,
+    FRAMES = 2000,
+    CALLS = 20,
+};
+
+static int running;
+
+static void *run_frames(void *marks)
+{
+    pthread_setname_np(pthread_self(), "busy");
+    for (int frame = 0; frame < FRAMES; frame++) {
+        if (marks && frame >= FRAMES / 2)
+            prof_frame();
+        prof_tag("half", frame % 2 ? "odd" : "even");
+        PROF_SCOPE("/Outer");
+        for (int call = 0; call < CALLS; call++) {
+            PROF_SCOPE("Inner");
+        }
+    }
+    return NULL;
+}
+
+static void *run_generations(void *marks)
+{
+    for (int generation = 0; generation < GENERATIONS; generation++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, run_frames, marks);
+        pthread_join(thread, NULL);
+    }
+    __atomic_sub_fetch(&running, 1, __ATOMIC_RELEASE);
+    return NULL;
+}
+
+static const struct row *row_named(const struct figures *figures, const char *name)
+{
+    static const struct row none;
+    ARRAY_FOR_EACH (row, &figures->rows)
+        if (strcmp(row->name, name) == 0)
+            return row;
+    return &none;
+}
+
+static void collecting_loses_and_invents_nothing(void **state)
+{
+    (void)state;
+    setenv("PROF_DIR", "/nonexistent", true);
+    prof_enable(true);
+    pthread_t threads[WORKERS];
+    running = WORKERS;
+    for (int i = 0; i < WORKERS; i++)
+        pthread_create(&threads[i], NULL, run_generations, i ? NULL : threads);
+
+    struct figures figures = {0};
+    double count = 0, total_ms = 0;
+    for (bool last = false; !last;) {
+        last = !__atomic_load_n(&running, __ATOMIC_ACQUIRE);
+        struct summary *summary = collector_summarize(true);
+        assert_true(summary && figures_compute(&figures, summary, FIGURES_DEFAULT));
+        const struct row *inner = row_named(&figures, "Inner");
+        assert_near(inner->in[SPAN_RUN].count, count += inner->in[SPAN_RECENT].count, 0);
+        assert_near(inner->in[SPAN_RUN].total_ms, total_ms += inner->in[SPAN_RECENT].total_ms,
+                    1e-3);
+        if (last) {
+            struct histogram durations = {0};
+            figures_histogram(&figures, inner, SPAN_RUN, &durations);
+            assert_int_equal(durations.total, WORKERS * GENERATIONS * FRAMES * CALLS);
+            assert_near(count, durations.total, 0);
+            assert_near(total_ms / (inner->in[SPAN_RUN].avg_ms * count), 1, 0.02);
+            assert_near(loop_figures(summary, 0, SPAN_RUN).frames, GENERATIONS * (FRAMES * 0.5 - 1),
+                        0);
+            assert_int_equal(summary->losses[LOSS_CALLS] + summary->losses[LOSS_UNBALANCED], 0);
+        }
+        summary_free(summary);
+    }
+    for (int i = 0; i < WORKERS; i++)
+        pthread_join(threads[i], NULL);
+    figures_free(&figures);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(collecting_loses_and_invents_nothing)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
