@@ -3,7 +3,7 @@ AC_CONFIG_SRCDIR([libprof/prof.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux])
 AS_CASE([`pwd`], [*[[\ ,:]]*],
-  [AC_MSG_ERROR([libtool cannot build in a folder whose path holds a space, comma or colon: `pwd`])])
+  [AC_MSG_ERROR([libtool cannot build in a folder whose path holds a space, comma or colon: $PWD])])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
