@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Wrong command lines get one clear line and status 2.
-# shellcheck source=tests/e2e/remote_lib.sh
-source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 refused "'reprot' is neither a command nor a file" profview reprot
 refused "unknown option '--fast'" profview relay --fast

@@ -19,7 +19,7 @@ expect_offer() {
 
 # table NAME: as manual_tables writes it, without fonts.
 table() {
-    printf '.\\" TABLE %s\n.\\" END\n' "$1" | "$BUILD_DIR/tests/e2e/manual_tables" |
+    printf '.\\" TABLE %s\n.\\" END\n' "$1" | manual_tables |
         sed 's/\\f.//g; s/\\-/-/g; /^\.\\"/d'
 }
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The example programs: what they compute, and how they refuse what they cannot do.
 
-# shellcheck source=tests/e2e/remote_lib.sh
-source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 game=$BUILD_DIR/examples/game/game
 server=$BUILD_DIR/examples/server/server

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Recordings as users save them give the same summaries; what is no recording gets one line.
-# shellcheck source=tests/e2e/remote_lib.sh
-source "$SOURCE_DIR/tests/e2e/remote_lib.sh"
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 fake_fleet 3 40 20 >clean.jsonl
 jq -cS . clean.jsonl >sorted.jsonl
@@ -64,4 +64,4 @@ refused 'is UTF-16' profview relay wide.jsonl
 refused 'is a binary file' profview relay "$BASH"
 refused 'is a binary file' profview relay /dev/zero
 refused 'missing.jsonl' profview relay missing.jsonl clean.jsonl
-cmp refused.out clean.jsonl
+cmp out clean.jsonl

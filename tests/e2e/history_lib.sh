@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the tests of record, history, diff and changes, after lib.sh.
 
-PATH=$BUILD_DIR/tests/e2e:$PATH
-
 # sql DATABASE QUERY
 sql() {
     sqlite3 -init /dev/null -batch -cmd '.timeout 30000' "$@"
@@ -16,14 +14,6 @@ sql_gives() {
 # expect_sql DATABASE QUERY RESULT
 expect_sql() {
     sql_gives "$@" || fail "$2 gives $(sql "$1" "$2" 2>&1), not $3"
-}
-
-# expect_exit STATUS MESSAGE COMMAND...: leaves its output in `out` and `err`.
-expect_exit() {
-    local status=0
-    "${@:3}" >out 2>err || status=$?
-    ((status == $1)) || fail "${*:3} exits with $status, not $1:" "$(cat out err)"
-    [[ -z $2 ]] || expect_text err "$2"
 }
 
 # contents DATABASE: what users can ask of it, without the numbers that depend on the order.

@@ -11,7 +11,7 @@ report_satisfies() {
 }
 
 play() {
-    exec "$BUILD_DIR/tests/e2e/laggard" <input >output
+    exec laggard <input >output
 }
 
 mkfifo input

@@ -4,7 +4,7 @@
 set -euo pipefail
 : "${SOURCE_DIR:?run this through make check}" "${BUILD_DIR:?run this through make check}"
 unset "${!PROF_@}" TMUX LINES COLUMNS NO_COLOR
-export PATH="$BUILD_DIR:$PATH" LC_ALL=C.UTF-8 TZ=UTC
+export PATH="$BUILD_DIR:$BUILD_DIR/tests/e2e:$PATH" LC_ALL=C.UTF-8 TZ=UTC
 
 scratch=$BUILD_DIR/tests/tmp/$(basename "$0" .sh)
 rm -rf "$scratch"
@@ -57,6 +57,34 @@ expect_json() {
 # expect_text FILE TEXT
 expect_text() {
     grep -qF -- "$2" "$1" || fail "no '$2' in $1:" "$(head -c 4000 "$1")"
+}
+
+# has FILE TEXT [TIMES]: the file has at least that many lines with the text.
+has() {
+    [[ -f $1 ]] && (($(grep -cF -- "$2" "$1") >= ${3:-1}))
+}
+
+# await FILE TEXT [TIMES]
+await() {
+    eventually has "$@" || fail "'$2' is not ${3:-1} times in $1:" "$(tail -c 2000 "$1")"
+}
+
+# expect_exit STATUS MESSAGE COMMAND...: leaves its output in `out` and `err`.
+expect_exit() {
+    local status=0
+    "${@:3}" >out 2>err || status=$?
+    ((status == $1)) || fail "${*:3} exits with $status, not $1:" "$(cat out err)"
+    [[ -z $2 ]] || expect_text err "$2"
+}
+
+# refused MESSAGE COMMAND...: the command fails with status 2 and one line, which holds the message.
+refused() {
+    expect_exit 2 "$@"
+    (($(wc -l <err) == 1)) || fail "${*:2}: not one line:" "$(cat err)"
+}
+
+no_sockets() {
+    ! compgen -G "$PROF_DIR/*.sock" >/dev/null
 }
 
 # terminal TMUX-ARGUMENTS...: this test's own tmux server.

@@ -4,7 +4,7 @@
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 docs=$SOURCE_DIR/docs
-"$BUILD_DIR/tests/e2e/manual_tables" <"$docs/profview.1" >fresh.1
+manual_tables <"$docs/profview.1" >fresh.1
 diff "$docs/profview.1" fresh.1 || fail "docs/profview.1 is out of date: run 'make manual'"
 
 for page in profview.1 libprof.3; do

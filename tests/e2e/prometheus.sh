@@ -9,8 +9,8 @@ promtool=$tools/promtool
 # Since Debian 13 it is a package of its own.
 [[ -x $promtool ]] || promtool=$("$SOURCE_DIR/tests/e2e/unpack.sh" promtool)/usr/bin/promtool
 manual=$SOURCE_DIR/docs/prometheus.md
-"$BUILD_DIR/tests/e2e/sample_recording" >game.jsonl
-"$BUILD_DIR/tests/e2e/sample_recording" odd >odd.jsonl
+sample_recording >game.jsonl
+sample_recording odd >odd.jsonl
 profview report --format json game.jsonl >report.json
 
 get() {

@@ -5,7 +5,7 @@ test_script=$(readlink -f "$0")
 # shellcheck source=tests/e2e/lib.sh
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
-PATH=$BUILD_DIR/tests/e2e:$PATH:/usr/sbin
+PATH+=:/usr/sbin
 # shellcheck disable=SC2034 # read by the tests
 minimal=$BUILD_DIR/examples/minimal
 
@@ -23,16 +23,6 @@ isolate() {
     fi
 }
 
-# has FILE TEXT [TIMES]: the file has at least that many lines with the text.
-has() {
-    [[ -f $1 ]] && (($(grep -cF -- "$2" "$1") >= ${3:-1}))
-}
-
-# await FILE TEXT [TIMES]
-await() {
-    eventually has "$@" || fail "'$2' is not ${3:-1} times in $1:" "$(tail -c 2000 "$1")"
-}
-
 # flowing FILE: more summaries come.
 flowing() {
     await "$1" '"format"' $(($(wc -l <"$1") + 2))
@@ -48,13 +38,4 @@ port_in() {
 finish() {
     kill -TERM "$1"
     wait "$1" || fail "process $1 ended with status $?"
-}
-
-# refused TEXT COMMAND...: the command fails with status 2 and one line, which holds the text.
-refused() {
-    local status=0
-    "${@:2}" >refused.out 2>refused.err || status=$?
-    ((status == 2)) || fail "${*:2}: status $status"
-    expect_text refused.err "$1"
-    (($(wc -l <refused.err) == 1)) || fail "${*:2}: not one line:" "$(cat refused.err)"
 }

@@ -3,8 +3,8 @@
 # shellcheck source=tests/e2e/lib.sh
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
-"$BUILD_DIR/tests/e2e/sample_recording" >game.jsonl
-"$BUILD_DIR/tests/e2e/sample_recording" odd >odd.jsonl
+sample_recording >game.jsonl
+sample_recording odd >odd.jsonl
 
 profview report --format csv game.jsonl odd.jsonl >report.csv
 profview report --format json game.jsonl odd.jsonl >report.json

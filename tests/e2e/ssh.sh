@@ -50,10 +50,6 @@ asked_twice() {
     [[ $(terminal capture-pane -p -t login) == *password:*password:* ]]
 }
 
-no_relay_runs() {
-    ! compgen -G "$PROF_DIR/*.sock" >/dev/null
-}
-
 echo 'A server that is not there yet is waited for.'
 start profview relay ssh://server >watched.out 2>watched.log
 viewer=$pid
@@ -71,7 +67,7 @@ flowing watched.out
 
 echo 'Nothing stays running on the server, even after a killed viewer.'
 kill -KILL "$viewer"
-eventually no_relay_runs || fail 'the remote relay is still there'
+eventually no_sockets || fail 'the remote relay is still there'
 
 echo 'The remote command can be chosen, and failures are named.'
 fake_fleet 2 3 5 >remote.jsonl

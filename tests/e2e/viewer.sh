@@ -96,7 +96,6 @@ eventually has_ended "$(<second.pid)" || fail 'the viewer outlived its terminal'
 view unsignalled "exec $unchecked setsid --wait profview"
 expect_screen unsignalled "alpha $alpha"
 terminal kill-session -t unsignalled
-no_sockets() { ! compgen -G "$PROF_DIR/*.sock"; }
 eventually no_sockets || fail 'a viewer is still there, or left its socket'
 
 echo 'Ctrl-Z and fg, under a script'
