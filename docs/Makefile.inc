@@ -1,9 +1,20 @@
-EXTRA_DIST += docs/api.md docs/architecture.md docs/figures.md docs/performance.md docs/wire-format.md
-EXTRA_DIST += docs/hunt.md docs/install.md docs/testing.md
-EXTRA_DIST += docs/prometheus.md docs/reports.md
-EXTRA_DIST += docs/remote.md docs/safety.md
-EXTRA_DIST += docs/database.md docs/history.md
-EXTRA_DIST += docs/viewer.md docs/profview.png
+EXTRA_DIST += \
+	docs/api.md \
+	docs/architecture.md \
+	docs/database.md \
+	docs/figures.md \
+	docs/history.md \
+	docs/hunt.md \
+	docs/install.md \
+	docs/performance.md \
+	docs/profview.png \
+	docs/prometheus.md \
+	docs/remote.md \
+	docs/reports.md \
+	docs/safety.md \
+	docs/testing.md \
+	docs/viewer.md \
+	docs/wire-format.md
 
 dist_man3_MANS = docs/libprof.3
 

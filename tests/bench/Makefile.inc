@@ -1,39 +1,32 @@
+EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cc
+benchmarks += \
+	tests/bench/collect_bench \
+	tests/bench/gc_bench \
+	tests/bench/scope_bench \
+	tests/bench/tracy_bench.sh
+EXTRA_PROGRAMS += tests/bench/collect_bench tests/bench/gc_bench tests/bench/scope_bench
 # These link the shared library, as users do.
 library_bench_ldadd = libprof/libprof.la tests/support/libsupport.la protocol/libprotocol.la
-EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cc
-
-EXTRA_PROGRAMS += tests/bench/scope_bench tests/bench/collect_bench
-benchmarks += tests/bench/scope_bench tests/bench/tracy_bench.sh tests/bench/collect_bench
 tests_bench_scope_bench_LDADD = $(library_bench_ldadd)
 tests_bench_collect_bench_SOURCES = tests/bench/collect_bench.c tests/support/bench.c
 tests_bench_collect_bench_CPPFLAGS = $(AM_CPPFLAGS)
 tests_bench_collect_bench_LDADD = libprof/libinner.la
-
-if VIEWER
-EXTRA_PROGRAMS += tests/bench/process_bench
-benchmarks += tests/bench/process_bench
-tests_bench_process_bench_LDADD = $(library_bench_ldadd)
-endif
-
-if VIEWER
-EXTRA_PROGRAMS += tests/bench/report_bench
-benchmarks += tests/bench/report_bench
-endif
-
-if VIEWER
-EXTRA_PROGRAMS += tests/bench/history_bench
-benchmarks += tests/bench/history_bench
-EXTRA_PROGRAMS += tests/bench/receive_bench
-benchmarks += tests/bench/receive_bench
-endif
-
-EXTRA_PROGRAMS += tests/bench/gc_bench
-benchmarks += tests/bench/gc_bench
 tests_bench_gc_bench_LDADD = examples/server/libgc.la libprof/libprof.la tests/support/libsupport.la
 
 if VIEWER
-EXTRA_PROGRAMS += tests/bench/viewer_bench
-benchmarks += tests/bench/viewer_bench
+benchmarks += \
+	tests/bench/history_bench \
+	tests/bench/process_bench \
+	tests/bench/receive_bench \
+	tests/bench/report_bench \
+	tests/bench/viewer_bench
+EXTRA_PROGRAMS += \
+	tests/bench/history_bench \
+	tests/bench/process_bench \
+	tests/bench/receive_bench \
+	tests/bench/report_bench \
+	tests/bench/viewer_bench
+tests_bench_process_bench_LDADD = $(library_bench_ldadd)
 tests_bench_viewer_bench_SOURCES = tests/bench/viewer_bench.c \
 	tests/bench/viewer_rig.c tests/bench/viewer_rig.h
 tests_bench_viewer_bench_LDADD = $(LDADD) $(NANOMSG_LIBS) -lutil

@@ -1,34 +1,41 @@
-EXTRA_DIST += tests/e2e/lib.sh tests/e2e/remote_lib.sh
-EXTRA_DIST += tests/e2e/unpack.sh
+EXTRA_DIST += tests/e2e/lib.sh tests/e2e/remote_lib.sh tests/e2e/unpack.sh
 test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/symbols.sh
 
 if VIEWER
-check_PROGRAMS += tests/e2e/manual_tables tests/e2e/sample_recording
-test_scripts += tests/e2e/completion.sh tests/e2e/manual.sh
-test_scripts += tests/e2e/report.sh tests/e2e/report_readers.sh tests/e2e/prometheus.sh
-check_PROGRAMS += tests/e2e/fake_fleet
-test_scripts += tests/e2e/command_line.sh tests/e2e/files.sh tests/e2e/local.sh
-test_scripts += tests/e2e/partition.sh tests/e2e/ssh.sh tests/e2e/tcp.sh
-endif
-
-if VIEWER
-check_PROGRAMS += tests/e2e/play_game tests/e2e/ticking_program
+EXTRA_DIST += \
+	tests/e2e/history_lib.sh \
+	tests/fixtures/database-1.sql \
+	tests/fixtures/recording-1.jsonl
+test_scripts += \
+	tests/e2e/command_line.sh \
+	tests/e2e/completion.sh \
+	tests/e2e/diff.sh \
+	tests/e2e/files.sh \
+	tests/e2e/history.sh \
+	tests/e2e/hunt.sh \
+	tests/e2e/lag.sh \
+	tests/e2e/local.sh \
+	tests/e2e/manual.sh \
+	tests/e2e/partition.sh \
+	tests/e2e/prometheus.sh \
+	tests/e2e/record.sh \
+	tests/e2e/record_faults.sh \
+	tests/e2e/record_live.sh \
+	tests/e2e/report.sh \
+	tests/e2e/report_readers.sh \
+	tests/e2e/ssh.sh \
+	tests/e2e/stored_formats.sh \
+	tests/e2e/tcp.sh \
+	tests/e2e/viewer.sh
+check_PROGRAMS += \
+	tests/e2e/fake_fleet \
+	tests/e2e/laggard \
+	tests/e2e/manual_tables \
+	tests/e2e/play_game \
+	tests/e2e/sample_recording \
+	tests/e2e/ticking_program
 tests_e2e_ticking_program_LDADD = libprof/libprof.la
 tests_e2e_ticking_program_LDFLAGS = -no-install
-EXTRA_DIST += tests/e2e/history_lib.sh
-test_scripts += tests/e2e/diff.sh tests/e2e/history.sh tests/e2e/record.sh tests/e2e/record_faults.sh
-test_scripts += tests/e2e/record_live.sh tests/e2e/stored_formats.sh
-EXTRA_DIST += tests/fixtures/database-1.sql tests/fixtures/recording-1.jsonl
-endif
-
-if VIEWER
-test_scripts += tests/e2e/hunt.sh
-test_scripts += tests/e2e/viewer.sh
-endif
-
-if VIEWER
-check_PROGRAMS += tests/e2e/laggard
 tests_e2e_laggard_LDADD = libprof/libprof.la
 tests_e2e_laggard_LDFLAGS = -no-install
-test_scripts += tests/e2e/lag.sh
 endif

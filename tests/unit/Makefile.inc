@@ -1,22 +1,23 @@
-test_programs += tests/unit/codec_test tests/unit/figures_test tests/unit/schema_test
+test_programs += \
+	tests/unit/codec_test \
+	tests/unit/figures_test \
+	tests/unit/gc_test \
+	tests/unit/schema_test
+tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_LIBS)
 
 if VIEWER
-test_programs += tests/unit/json_test tests/unit/metrics_test
-endif
-
-if VIEWER
-test_programs += tests/unit/change_test tests/unit/moment_test tests/unit/series_test \
-	tests/unit/shift_test
-endif
-
-if VIEWER
-test_programs += tests/unit/fleet_test tests/unit/sources_test tests/unit/splitter_test
-endif
-
-if VIEWER
-test_programs += tests/unit/merge_test tests/unit/plot_test tests/unit/ranking_test \
+test_programs += \
+	tests/unit/change_test \
+	tests/unit/fleet_test \
+	tests/unit/json_test \
+	tests/unit/merge_test \
+	tests/unit/metrics_test \
+	tests/unit/moment_test \
+	tests/unit/plot_test \
+	tests/unit/ranking_test \
+	tests/unit/series_test \
+	tests/unit/shift_test \
+	tests/unit/sources_test \
+	tests/unit/splitter_test \
 	tests/unit/timeline_test
 endif
-
-test_programs += tests/unit/gc_test
-tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_LIBS)

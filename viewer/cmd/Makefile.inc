@@ -1,15 +1,17 @@
 viewer_libviewer_la_SOURCES += \
-	viewer/cmd/command.c viewer/cmd/command.h viewer/cmd/command_list.h \
-	viewer/cmd/command_help.c viewer/cmd/command_line.c \
-	viewer/cmd/pump.c viewer/cmd/pump.h
-viewer_libviewer_la_SOURCES += viewer/cmd/metrics.c viewer/cmd/report.c viewer/cmd/report.h
-viewer_libviewer_la_SOURCES += viewer/cmd/relay.c
-viewer_libviewer_la_SOURCES += \
 	viewer/cmd/changes.c \
+	viewer/cmd/command.c viewer/cmd/command.h \
+	viewer/cmd/command_help.c \
+	viewer/cmd/command_line.c \
+	viewer/cmd/command_list.h \
 	viewer/cmd/diff.c \
 	viewer/cmd/history.c \
 	viewer/cmd/history_groups.c viewer/cmd/history_groups.h \
 	viewer/cmd/history_path.c viewer/cmd/history_path.h \
+	viewer/cmd/metrics.c \
+	viewer/cmd/pump.c viewer/cmd/pump.h \
 	viewer/cmd/query.c viewer/cmd/query.h \
-	viewer/cmd/record.c
-viewer_libviewer_la_SOURCES += viewer/cmd/view.c viewer/cmd/view.h
+	viewer/cmd/record.c \
+	viewer/cmd/relay.c \
+	viewer/cmd/report.c viewer/cmd/report.h \
+	viewer/cmd/view.c viewer/cmd/view.h

@@ -1,16 +1,13 @@
 viewer_libviewer_la_SOURCES += \
-	viewer/export/json.c viewer/export/json.h
-
-viewer_libviewer_la_SOURCES += \
-	viewer/export/report.c viewer/export/report.h \
-	viewer/export/report_csv.c viewer/export/report_folded.c viewer/export/report_json.c
-
-viewer_libviewer_la_SOURCES += \
-	viewer/export/exposition.c viewer/export/exposition.h \
-	viewer/export/http.c viewer/export/http.h \
-	viewer/export/metrics.c viewer/export/metrics.h \
-	viewer/export/series_budget.c viewer/export/series_budget.h
-viewer_libviewer_la_SOURCES += \
 	viewer/export/differences.c viewer/export/differences.h \
+	viewer/export/exposition.c viewer/export/exposition.h \
 	viewer/export/grid.c viewer/export/grid.h \
+	viewer/export/http.c viewer/export/http.h \
+	viewer/export/json.c viewer/export/json.h \
+	viewer/export/metrics.c viewer/export/metrics.h \
+	viewer/export/report.c viewer/export/report.h \
+	viewer/export/report_csv.c \
+	viewer/export/report_folded.c \
+	viewer/export/report_json.c \
+	viewer/export/series_budget.c viewer/export/series_budget.h \
 	viewer/export/shifts.c viewer/export/shifts.h
