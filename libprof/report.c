@@ -17,7 +17,8 @@ static void write_report(struct text *text)
     struct summary *summary = collector_summarize(false);
     struct figures figures = {0};
     if (summary && figures_compute(&figures, summary, FIGURES_DEFAULT))
-        table_write(&figures, summary_stalled(summary) ? "stalled" : "running", COLUMN_SHARE, text);
+        table_write(&figures, summary_stalled(summary) ? "stalled" : "running", COLUMN_SHARE, 0,
+                    text);
     else
         text->failed = true;
     figures_free(&figures);

@@ -130,13 +130,43 @@ static void fit_widths(struct table *table)
     }
 }
 
+static int table_width(const struct table *table)
+{
+    int width = table->name_width;
+    for (size_t i = 0; i < table->cell_count; i++)
+        width += 2 + table->cells[i].width;
+    return width;
+}
+
+static void drop_cell(struct table *table, enum column_id column, enum span span)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < table->cell_count; i++)
+        if (table->cells[i].column != column || table->cells[i].span != span)
+            table->cells[kept++] = table->cells[i];
+    table->cell_count = kept;
+}
+
+static void narrow_to(struct table *table, int width, enum column_id sort)
+{
+    static const struct cell spare[] = {
+        {.column = COLUMN_AVG, .span = SPAN_RECENT}, {.column = COLUMN_SHARE, .span = SPAN_RECENT},
+        {.column = COLUMN_SELF, .span = SPAN_RUN},   {.column = COLUMN_TOTAL, .span = SPAN_RUN},
+        {.column = COLUMN_MAX, .span = SPAN_RUN},    {.column = COLUMN_COUNT, .span = SPAN_RUN},
+    };
+    for (size_t i = 0; i < COUNT_OF(spare) && table_width(table) > width; i++)
+        if (spare[i].column != sort || spare[i].span != SPAN_RUN)
+            drop_cell(table, spare[i].column, spare[i].span);
+}
+
 static void write_titles(const struct table *table, struct text *out)
 {
     int widths[SPAN_COUNT] = {0};
     for (size_t i = 0; i < table->cell_count; i++)
         widths[table->cells[i].span] += 2 + table->cells[i].width;
-    text_addf(out, "\n%*s%-*s%*s\n", table->name_width + 2, "", widths[SPAN_RUN] - 2,
-              "whole run, times in ms", widths[SPAN_RECENT], "recent");
+    text_addf(out, "\n%*s%-*s%*s\n", table->name_width + 2, "",
+              widths[SPAN_RECENT] ? widths[SPAN_RUN] - 2 : 0, "whole run, times in ms",
+              widths[SPAN_RECENT], widths[SPAN_RECENT] ? "recent" : "");
     text_addf(out, "%-*s", table->name_width, columns[COLUMN_NAME].title);
     for (size_t i = 0; i < table->cell_count; i++)
         text_addf(out, "  %*s", table->cells[i].width, columns[table->cells[i].column].title);
@@ -159,12 +189,15 @@ static void write_row(struct table *table, const struct row *row, struct text *o
     text_add(out, "\n");
 }
 
-static void write_tree(const struct figures *figures, enum column_id sort, struct text *out)
+static void write_tree(const struct figures *figures, enum column_id sort, int width,
+                       struct text *out)
 {
     struct table table = {.figures = figures};
     row_order order = {0};
     choose_cells(&table, sort);
     fit_widths(&table);
+    if (width)
+        narrow_to(&table, width, sort);
     write_titles(&table, out);
     if (column_sort_tree(figures, sort, SPAN_RUN, &order)) {
         ARRAY_FOR_EACH (row, &order)
@@ -177,7 +210,7 @@ static void write_tree(const struct figures *figures, enum column_id sort, struc
     text_free(&table.scratch);
 }
 
-void table_write(const struct figures *figures, const char *state, enum column_id sort,
+void table_write(const struct figures *figures, const char *state, enum column_id sort, int width,
                  struct text *out)
 {
     /* Numbers have a point, whatever locale the caller is in. */
@@ -186,7 +219,7 @@ void table_write(const struct figures *figures, const char *state, enum column_i
 
     write_heading(figures->summary, state, out);
     if (figures->rows.count)
-        write_tree(figures, sort, out);
+        write_tree(figures, sort, width, out);
     findings_write(figures->summary, out);
 
     uselocale(callers);

@@ -9,6 +9,7 @@
 #include <nanomsg/pubsub.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -146,16 +147,25 @@ static void record_live(void)
     remove(DATABASE);
 }
 
-/* To save time, old stretches are sent at only twice the rate that roll-up keeps. */
+/* To save time, only as many summaries are sent as roll-up keeps: see docs/database.md. */
+static int sample_seconds(int age_s, int run_s)
+{
+    int seconds = age_s > 2 * DAY_S ? 1024 : age_s > HOUR_S ? 64 : 1;
+    while (seconds > run_s / (age_s > 2 * DAY_S ? 16 : 128))
+        seconds /= 2;
+    return seconds;
+}
+
 static void send_month(FILE *input, int runs)
 {
-    const int month_s = 30 * DAY_S;
-    for (int run = 0, now_s = 0; run < runs; run++) {
+    const int month_s = 30 * DAY_S, run_s = month_s / runs;
+    for (int run = 0; run < runs; run++) {
         struct fake_game game = server_start((uint32_t)run + 1, 100);
+        int now_s = run * run_s, end_s = now_s + run_s;
         game.summary->time_ms += 1000ULL * (unsigned)now_s;
-        for (int step_s; now_s < month_s / runs * (run + 1); now_s += step_s) {
+        for (int step_s; now_s < end_s; now_s += step_s) {
             int age_s = month_s - now_s;
-            step_s = age_s > 2 * DAY_S ? 512 : age_s > HOUR_S ? 32 : 1;
+            step_s = MIN(sample_seconds(age_s, run_s), end_s - now_s);
             game.solve_ms = age_s > 10 * DAY_S ? 3 : 4;
             fprintf(input, "%s\n", fake_game_play(&game, 2 * (uint64_t)step_s));
         }
@@ -183,7 +193,7 @@ static void ask_about_month(const char *title, int runs)
     bench_result("The database", bytes / 1e6, "MB", BENCH_NO_GOAL, 0);
     time_answer("history", "server", 0.2);
     time_answer("history /Step/Solve", "ms per frame", 0.2);
-    time_answer("changes", "^2023-12-04 .*/Step/Solve", 2);
+    time_answer("changes", "^2023-12-04 .* server on", 2);
     remove(DATABASE);
 }
 
@@ -207,6 +217,7 @@ int main(void)
     remove(DATABASE);
     ask_about_month("A month of a server with 100 scopes", 1);
     ask_about_month("The same, restarted every day", 30);
+    ask_about_month("The same, restarted every hour", 720);
 
     struct usage small = import(100000000), large = import(1000000000);
     bench_heading("Importing a recording of 100 scopes");

@@ -29,6 +29,15 @@ expect_exit 0 '' profview diff old.jsonl same.jsonl --fail-above 0
 expect_exit 0 '' profview diff new.jsonl old.jsonl --fail-above 10 # only idle time grew
 expect_exit 1 'slower' profview diff <(head -1 old.jsonl) - --fail-above 10 < <(head -1 new.jsonl)
 
+# A short run on a busy machine: every fourth window is held up, and the mean says nothing.
+busy_run() {
+    play_game bench "$1" "solve=$2" seconds=1.5 solve=40 seconds=0.5 "solve=$2" seconds=1
+}
+expect_exit 1 '/Step/Solve is more than 10% slower' \
+    profview diff --fail-above 10 <(busy_run 6 3) <(busy_run 6 3.6)
+expect_text out 'fastest call'
+expect_exit 0 'noise could hide 10%' profview diff --fail-above 10 <(busy_run 6 3) <(busy_run 6 3.1)
+
 # Recorded runs give what their recordings give.
 profview record old.jsonl same.jsonl new.jsonl >/dev/null
 figures='.programs[0].scopes | map([.path, .before_ms, .after_ms, .verdict])'
@@ -52,5 +61,6 @@ expect_exit 2 'no scope in common' profview diff old.jsonl tool.jsonl --fail-abo
 expect_exit 2 'empty.jsonl' profview diff old.jsonl empty.jsonl --fail-above 10
 expect_exit 2 'absent.jsonl: no such file' profview diff old.jsonl absent.jsonl
 expect_exit 2 '9: no such recorded run' profview diff 1 9
+expect_exit 2 "no run of a program named 'other'" profview diff 1 2 --name other
 expect_exit 2 'takes a percentage' profview diff 1 2 --fail-above lots
 expect_exit 2 'takes two' profview diff old.jsonl

@@ -91,6 +91,29 @@ for file in afterwards.json announced.json; do
         [["b", "/Filler/0", false], ["c", "/Filler/0", true], ["c", "/Filler/1", true]]'
 done
 
+# A program is followed from container to container, and the shift names them.
+{
+    play_game boxed 10 host=c1 seconds=40
+    play_game boxed 11 host=c2 start=39 solve=6 seconds=40
+} | profview record --db boxed.db - >/dev/null
+profview changes --db boxed.db >out
+expect_text out '2023-11-14 22:13:59  boxed on c2 (was c1)'
+profview changes --db boxed.db --until '2023-11-14 22:13:25' >out
+expect_text out 'too little is recorded'
+expect_exit 2 'needs the name of a file' profview history --db ''
+
+# Tables fit a terminal of 80 columns, and lose none of a long name.
+build=9f8e7d6c5b4a39281706f5e4d3c2b1a098765432
+long='/A scope whose name goes on for longer than any column is wide'
+play_game game-server 12 host=ip-10-0-1-23 build=$build "scope=$long" seconds=30 solve=9 seconds=30 |
+    profview record --db long.db - >/dev/null
+for command in history 'history --run 1' changes 'diff 1 1'; do
+    script -qec "stty cols 80; profview $command --db long.db" /dev/null </dev/null | tr -d '\r' >out
+    expect_text out "$([[ $command == history ]] && echo "$build" || echo "${long#/}")"
+    ! sed -n '/^ *\(RUN\|SCOPE\) /,/^$/p' out | grep -v '^2023' | grep -q '.\{81\}' ||
+        fail "$command is too wide: $(cat out)"
+done
+
 # More scopes than are searched at a time.
 play_game wide 6 fillers=300 seconds=30 solve=9 seconds=30 | profview record --db wide.db - >out
 expect_text out 'wide on testhost: /Step/Solve went from'

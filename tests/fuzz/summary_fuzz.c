@@ -101,7 +101,7 @@ static void check_figures(const struct summary *summary, enum tree_kind tree, ui
     ARRAY_FOR_EACH (row, &figures.rows)
         for (enum span span = 0; span < SPAN_COUNT; span++)
             check_row(&figures, row, span);
-    table_write(&figures, "running", COLUMN_HALF_CUT, &table);
+    table_write(&figures, "running", COLUMN_HALF_CUT, 80, &table);
     check_printable(text_string(&table));
     text_free(&table);
     figures_free(&figures);

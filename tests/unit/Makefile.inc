@@ -8,6 +8,7 @@ tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_
 if VIEWER
 test_programs += \
 	tests/unit/change_test \
+	tests/unit/fastest_test \
 	tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/merge_test \
@@ -15,6 +16,7 @@ test_programs += \
 	tests/unit/moment_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \
+	tests/unit/run_group_test \
 	tests/unit/series_test \
 	tests/unit/shift_test \
 	tests/unit/sources_test \

@@ -170,7 +170,7 @@ static void the_table_aligns_wide_names_and_disarms_escapes(void **state)
     fake_calls(f->program, "main", "/a\x1b[2J", 1, 1, 1);
     fake_publish(f->program);
     compute(f, FIGURES_DEFAULT);
-    table_write(&f->figures, "running", COLUMN_SHARE, &f->text);
+    table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
     assert_contains(
         text_string(&f->text),
         "SCOPE     count  total   self  share    avg    max  speed-up    avg  share\n"
@@ -184,7 +184,7 @@ static void one_frame_is_not_frames(void **state)
     fake_frames(f->program, "main", 1, 10, 10);
     fake_publish(f->program);
     compute(f, FIGURES_DEFAULT);
-    table_write(&f->figures, "running", COLUMN_SHARE, &f->text);
+    table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
     assert_contains(text_string(&f->text), "main: 1 frame, ");
 }
 

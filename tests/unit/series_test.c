@@ -10,7 +10,7 @@ enum {
     TRIALS = 500,
 };
 
-static char old_build[] = "old", new_build[] = "new";
+static char host[] = "host", old_build[] = "old", new_build[] = "new";
 
 struct findings {
     unsigned count;
@@ -54,7 +54,7 @@ static struct findings find_and_free(struct series *series)
 
 static struct findings find_in_noise(uint64_t seed, int step, double factor)
 {
-    struct past_run run = {.build = old_build};
+    struct past_run run = {.host = host, .build = old_build};
     struct series series = series_start();
     struct noise noise = noise_usual(seed);
     for (int i = 0; i < 300; i++)
@@ -80,7 +80,7 @@ static void searching_several_scales_adds_no_alarms(void **state)
 /* Rolled up, the pauses are in every sample; second by second, they are outliers. */
 static struct findings find_after_roll_up(double pause_factor)
 {
-    struct past_run run = {.build = old_build};
+    struct past_run run = {.host = host, .build = old_build};
     struct series series = series_start();
     struct noise noise = noise_usual(1);
     for (int i = 0; i < 200; i++)
@@ -104,8 +104,8 @@ static void a_shift_near_a_new_build_is_put_down_to_it(void **state)
 {
     (void)state;
     for (int seed = 0; seed < 50; seed++) {
-        struct past_run old = {.build = old_build},
-                        new = {.build = new_build, .started_ms = 900000};
+        struct past_run old = {.host = host, .build = old_build},
+                        new = {.host = host, .build = new_build, .started_ms = 900000};
         struct series series = series_start();
         struct noise noise = noise_usual(seed);
         for (int i = 0; i < 120; i++)
@@ -122,8 +122,8 @@ static void a_new_scope_shifts_from_nothing_unless_it_is_tiny(void **state)
 {
     (void)state;
     for (int tiny = 0; tiny <= 1; tiny++) {
-        struct past_run old = {.build = old_build},
-                        new = {.build = new_build, .started_ms = 900000};
+        struct past_run old = {.host = host, .build = old_build},
+                        new = {.host = host, .build = new_build, .started_ms = 900000};
         struct series series = series_start();
         for (int i = 0; i < 60; i++)
             add_sample(&series, i < 30 ? &old : &new, 1, i < 30 ? NAN : tiny ? 0.001 : 1);

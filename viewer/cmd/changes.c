@@ -1,5 +1,6 @@
 /* profview changes: for each program, the scopes that weigh most and those whose cost shifted. */
 #include "viewer/cmd/query.h"
+#include "viewer/export/console.h"
 #include "viewer/export/shifts.h"
 #include "viewer/model/must.h"
 #include "viewer/model/series_shifts.h"
@@ -14,15 +15,15 @@ enum {
 };
 
 static const struct grid_column weight_columns[] = {
-    {"path", "SCOPE", GRID_TEXT, UNIT_NONE},
-    {"frame_ms", "ms/frame", GRID_FIGURE, UNIT_MS},
-    {"frame_self_ms", "self", GRID_FIGURE, UNIT_MS},
-    {"total_ms", NULL, GRID_FIGURE, UNIT_MS},
-    {"avg_ms", "ms/call", GRID_FIGURE, UNIT_MS},
-    {"speedup", "speed-up", GRID_FIGURE, UNIT_FACTOR},
-    {"half_cut_fps", "half-cut", GRID_FIGURE, UNIT_FPS},
-    {"half_cut_fps_high", NULL, GRID_FIGURE, UNIT_FPS},
-    {NULL, "at most", GRID_FIGURE, UNIT_FPS},
+    {"path", "SCOPE", .kind = GRID_TEXT},
+    {"frame_ms", "ms/frame", GRID_FIGURE, .unit = UNIT_MS},
+    {"frame_self_ms", "self", GRID_FIGURE, .unit = UNIT_MS, .spare = true},
+    {"total_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"avg_ms", "ms/call", GRID_FIGURE, .unit = UNIT_MS},
+    {"speedup", "speed-up", GRID_FIGURE, .unit = UNIT_FACTOR},
+    {"half_cut_fps", "half-cut", GRID_FIGURE, .unit = UNIT_FPS},
+    {"half_cut_fps_high", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+    {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},
 };
 
 static int heaviest_first(const void *left, const void *right)
@@ -67,69 +68,43 @@ static const struct past_run *latest_telling(const run_group *runs)
     return runs->items[runs->count - 1];
 }
 
-/* Chains runs that follow each other. Runs side by side may do different work, and a difference
- * between them is no shift. */
-static run_groups chain_runs(const run_group *runs)
+/* Returns how many samples the chain has. */
+static size_t search_chain(const struct query *query, const run_group *chain, struct grid *shifts)
 {
-    run_groups chains = {0};
-    ARRAY_FOR_EACH (run, runs) {
-        run_group *best = NULL;
-        int64_t best_end_ms = INT64_MIN;
-        ARRAY_FOR_EACH (chain, &chains) {
-            const struct past_run *last = chain->items[chain->count - 1];
-            if (last->ended_ms <= (*run)->started_ms && last->ended_ms > best_end_ms) {
-                best = chain;
-                best_end_ms = last->ended_ms;
-            }
-        }
-        best = best ? best : must(array_push(&chains));
-        *must(array_push(best)) = *run;
-    }
-    return chains;
-}
-
-/* The frames are loaded with every batch of scopes, but searched only once. */
-static void search_batch(const struct query *query, const run_group *chain, struct series *batch,
-                         bool frames_too, struct grid *shifts)
-{
-    samples_load(query->store, chain, &query->filter, batch);
-    for (size_t i = !frames_too; i < batch->scopes.count; i++)
-        series_find_shifts(batch, &batch->scopes.items[i], shifts_add, shifts);
-    series_free(batch);
-}
-
-static void search_chain(const struct query *query, const run_group *chain, struct grid *shifts)
-{
-    struct series all = {0}, batch = {0};
+    struct series all = {0};
     samples_list_scopes(query->store, chain, &all);
     const struct series_scope *scopes = all.scopes.items;
+    size_t sample_count = 0;
     for (size_t first = 0; first < all.scopes.count; first += SCOPES_AT_A_TIME) {
+        struct series batch = {0};
         series_add_scope(&batch, scopes[0].id, FRAME_PATH, false);
         for (size_t i = first; i < all.scopes.count && i < first + SCOPES_AT_A_TIME; i++)
             if (i > 0 && !scopes[i].idle)
                 series_add_scope(&batch, scopes[i].id, scopes[i].path, false);
-        search_batch(query, chain, &batch, first == 0, shifts);
+        samples_load(query->store, chain, &query->filter, &batch);
+        /* The frames are loaded with every batch, but searched only once. */
+        for (size_t i = first > 0; i < batch.scopes.count; i++)
+            series_find_shifts(&batch, &batch.scopes.items[i], shifts_add, shifts);
+        sample_count = batch.samples.count;
+        series_free(&batch);
     }
     series_free(&all);
+    return sample_count;
 }
 
-static struct grid find_shifts(const struct query *query, const run_group *runs)
+/* False if too little is recorded for a shift to show. */
+static bool find_shifts(const struct query *query, const run_group *runs, struct grid *shifts)
 {
-    struct grid shifts = shifts_grid();
-    run_groups hosts = runs_group(runs, past_run_host);
-    ARRAY_FOR_EACH (host, &hosts) {
-        run_groups chains = chain_runs(host);
-        ARRAY_FOR_EACH (chain, &chains)
-            search_chain(query, chain, &shifts);
-        run_groups_free(&chains);
-    }
-    run_groups_free(&hosts);
-    shifts_sort(&shifts);
-    return shifts;
+    bool enough = false;
+    run_groups chains = runs_chain(runs);
+    ARRAY_FOR_EACH (chain, &chains)
+        enough |= search_chain(query, chain, shifts) >= 2 * SHIFT_LEAST;
+    run_groups_free(&chains);
+    shifts_sort(shifts);
+    return enough;
 }
 
-static void print_program(const struct past_run *run, const struct grid *weights,
-                          const struct grid *shifts)
+static void print_weights(const struct past_run *run, const struct grid *weights)
 {
     struct text rate = {0};
     if (run->frames > 0) {
@@ -137,19 +112,25 @@ static void print_program(const struct past_run *run, const struct grid *weights
         unit_write(UNIT_FPS, run->uncapped_fps, &rate);
         text_add(&rate, " fps uncapped)");
     }
-    line_print(stdout, "%s: what weighs most in run %" PRId64 " on %s%s", run->program, run->id,
-               run->host, text_string(&rate));
+    console_line(stdout, "%s: what weighs most in run %" PRId64 " on %s%s", run->program, run->id,
+                 run->host, text_string(&rate));
     text_free(&rate);
     if (weights->cells.count)
         grid_print(weights, stdout);
-    putchar('\n');
-    if (!shifts->cells.count) {
-        line_print(stdout, "%s: nothing shifted", run->program);
-        return;
+}
+
+static void print_shifts(const struct past_run *run, const struct grid *shifts, bool enough)
+{
+    if (!enough) {
+        console_line(stdout, "%s: too little is recorded to find shifts; they take %d samples",
+                     run->program, 2 * SHIFT_LEAST);
+    } else if (!shifts->cells.count) {
+        console_line(stdout, "%s: nothing shifted", run->program);
+    } else {
+        console_line(stdout, "%s: shifts in time per %s", run->program,
+                     run->frames > 0 ? "frame" : "call");
+        grid_print(shifts, stdout);
     }
-    line_print(stdout, "%s: shifts in time per %s", run->program,
-               run->frames > 0 ? "frame" : "call");
-    grid_print(shifts, stdout);
 }
 
 /* Adds to `programs`, or prints if that is NULL. */
@@ -159,7 +140,8 @@ static void report_program(const struct query *query, const run_group *runs, cJS
     struct summary *summary = past_run_summary(query->store, latest->id);
     if (!summary)
         return;
-    struct grid weights = weigh(summary), shifts = find_shifts(query, runs);
+    struct grid weights = weigh(summary), shifts = shifts_grid();
+    bool enough = find_shifts(query, runs, &shifts);
     if (programs) {
         cJSON *program = json_add_object(programs, NULL);
         json_add_string(program, "name", latest->program);
@@ -168,7 +150,9 @@ static void report_program(const struct query *query, const run_group *runs, cJS
         grid_add_json(&weights, program, "heaviest");
         grid_add_json(&shifts, program, "shifts");
     } else if (!store_error(query->store)) {
-        print_program(latest, &weights, &shifts);
+        print_weights(latest, &weights);
+        putchar('\n');
+        print_shifts(latest, &shifts, enough);
     }
     grid_free(&weights);
     grid_free(&shifts);
@@ -180,7 +164,7 @@ static enum status answer(const struct query *query, void *unused)
     (void)unused;
     cJSON *root = query->json ? json_new() : NULL;
     cJSON *programs = root ? json_add_array(root, "programs") : NULL;
-    run_groups groups = query_programs(query);
+    run_groups groups = runs_group(&query->all, run_program);
     ARRAY_FOR_EACH (runs, &groups) {
         if (!root && runs > groups.items)
             putchar('\n');

@@ -78,7 +78,9 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
     }
     if (!(is_file ? read_file(invocation, operand, side) : read_runs(invocation, &filter, side)))
         return false;
-    if (!side->runs.count)
+    if (!side->runs.count && filter.program)
+        command_error("%s: it has no run of a program named '%s'", operand, filter.program);
+    else if (!side->runs.count)
         command_error(is_file ? "%s: it holds no summary to compare"
                               : "%s: no such recorded run; `profview history` lists them",
                       operand);
@@ -88,18 +90,25 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
 /* A check that had nothing to look at must not pass. */
 static enum status judge(const comparison *programs, double percent)
 {
-    size_t compared = 0, failed = 0;
+    size_t counts[CHECK_FAILS + 1] = {0};
     ARRAY_FOR_EACH (program, programs) {
         ARRAY_FOR_EACH (scope, &program->scopes) {
-            compared += !isnan(scope->change.delta_ms);
-            if (compared_scope_fails(scope, percent) && ++failed)
+            enum check_result result = compared_scope_check(scope, percent);
+            counts[result]++;
+            if (result == CHECK_FAILS)
                 command_error("%s: %s is more than %g%% slower", program->after.latest->name,
                               scope->path, percent);
         }
     }
-    if (!compared)
+    if (counts[CHECK_FAILS])
+        return STATUS_CHECK_FAILED;
+    size_t unsure = counts[CHECK_UNSURE], judged = unsure + counts[CHECK_PASSES];
+    if (!judged)
         return command_error("the two have no scope in common that is measured in the same way");
-    return failed ? STATUS_CHECK_FAILED : STATUS_OK;
+    if (unsure)
+        command_error("passed, but noise could hide %g%% in %zu of %zu scopes; record for longer",
+                      percent, unsure, judged);
+    return STATUS_OK;
 }
 
 /* Users write "10%" as often as "10". */

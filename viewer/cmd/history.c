@@ -3,7 +3,6 @@
 #include "viewer/cmd/view.h"
 #include "viewer/export/grid.h"
 #include "viewer/export/report.h"
-#include "viewer/model/must.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -16,15 +15,23 @@ enum {
 };
 
 static const struct grid_column run_columns[] = {
-    {"run", "RUN", GRID_FIGURE, UNIT_COUNT},          {"name", "PROGRAM", GRID_TEXT, UNIT_NONE},
-    {"host", "HOST", GRID_TEXT, UNIT_NONE},           {"build", "BUILD", GRID_TEXT, UNIT_NONE},
-    {"pid", NULL, GRID_FIGURE, UNIT_COUNT},           {"uid", NULL, GRID_TEXT, UNIT_NONE},
-    {"started", "STARTED", GRID_MINUTE, UNIT_NONE},   {"ended", NULL, GRID_MOMENT, UNIT_NONE},
-    {"uptime_ms", "up", GRID_DURATION, UNIT_MS},      {"state", "STATE", GRID_TEXT, UNIT_NONE},
-    {"frames", NULL, GRID_FIGURE, UNIT_COUNT},        {"fps", "fps", GRID_FIGURE, UNIT_FPS},
-    {"uncapped_fps", NULL, GRID_FIGURE, UNIT_FPS},    {"work_ms", "work ms", GRID_FIGURE, UNIT_MS},
-    {"p99_ms", NULL, GRID_FIGURE, UNIT_MS},           {"worst_ms", NULL, GRID_FIGURE, UNIT_MS},
-    {"slow_frames", "slow", GRID_FIGURE, UNIT_COUNT},
+    {"run", "RUN", GRID_FIGURE, .unit = UNIT_COUNT},
+    {"name", "PROGRAM", .kind = GRID_TEXT},
+    {"host", "HOST", .kind = GRID_TEXT},
+    {"build", "BUILD", .kind = GRID_TEXT},
+    {"pid", NULL, GRID_FIGURE, .unit = UNIT_COUNT},
+    {"uid", NULL, .kind = GRID_TEXT},
+    {"started", "STARTED", .kind = GRID_MINUTE},
+    {"ended", NULL, .kind = GRID_MOMENT},
+    {"uptime_ms", "up", GRID_DURATION, .unit = UNIT_MS, .spare = true},
+    {"state", "STATE", .kind = GRID_TEXT},
+    {"frames", NULL, GRID_FIGURE, .unit = UNIT_COUNT},
+    {"fps", "fps", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
+    {"uncapped_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+    {"work_ms", "work ms", GRID_FIGURE, .unit = UNIT_MS},
+    {"p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"worst_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"slow_frames", "slow", GRID_FIGURE, .unit = UNIT_COUNT, .spare = true},
 };
 
 static enum status list_runs(const struct query *query)
@@ -58,16 +65,9 @@ static enum status show_run(const struct query *query, const struct past_run *ru
     struct summary *summary = past_run_summary(query->store, run->id);
     if (!summary)
         return STATUS_ERROR;
-    const struct report_format *format = query->json ? &report_json : &report_text;
-    struct report_entry entry = {.state = run->state, .sort = COLUMN_SHARE};
-    must(figures_compute(&entry.figures, summary, FIGURES_DEFAULT));
-    must(column_sort_tree(&entry.figures, entry.sort, SPAN_RUN, &entry.order));
-    if (format->begin)
-        format->begin(stdout);
-    format->print(&entry, stdout);
-    fputs(format->end, stdout);
-    array_free(&entry.order);
-    figures_free(&entry.figures);
+    struct report_request request = REPORT_DEFAULT;
+    request.format = query->json ? &report_json : &report_text;
+    report_print_runs(&(struct reported_run){summary, run->state}, 1, request, stdout);
     summary_free(summary);
     return STATUS_OK;
 }

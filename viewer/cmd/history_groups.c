@@ -15,24 +15,14 @@ struct group {
 
 typedef ARRAY(struct group) groups;
 
-static const char *build_of(const struct past_run *run)
-{
-    return run->build;
-}
-
-static const char *uid_of(const struct past_run *run)
-{
-    return run->uid;
-}
-
 static const struct grouping {
     const char *word, *key, *title;
-    const char *(*label)(const struct past_run *);
+    run_label *label;
     const char *against;
 } groupings[] = {
-    {"host", "hosts", "HOST", past_run_host, "the median host"},
-    {"build", "builds", "BUILD", build_of, "the build before"},
-    {"run", "runs", "RUN", uid_of, "the run before"},
+    {"host", "hosts", "HOST", run_host, "the median host"},
+    {"build", "builds", "BUILD", run_build, "the build before"},
+    {"run", "runs", "RUN", run_uid, "the run before"},
 };
 
 static void add_durations(const struct scope_history *history, const run_group *runs,
@@ -88,7 +78,7 @@ static void add_row(struct grid *grid, const struct grouping *grouping, const st
     struct change change = {.percent = NAN};
     if (reference)
         change = change_between(&reference->tally, &group->tally);
-    bool by_run = grouping->label == uid_of;
+    bool by_run = grouping->label == run_uid;
     grid_add_row(grid, (struct grid_cell[]){
                            by_run ? NUMBER_CELL(group->first_run->id)
                                   : TEXT_CELL(grouping->label(group->first_run)),
@@ -105,16 +95,17 @@ static void add_row(struct grid *grid, const struct grouping *grouping, const st
 static void groups_write(const struct scope_history *history, const struct grouping *grouping,
                          groups *made, cJSON *json)
 {
-    bool by_host = grouping->label == past_run_host, by_run = grouping->label == uid_of;
+    bool by_host = grouping->label == run_host, by_run = grouping->label == run_uid;
     const struct grid_column group_columns[] = {
-        {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, UNIT_COUNT},
-        {"started", by_run ? "STARTED" : NULL, GRID_MOMENT, UNIT_NONE},
-        {"runs", by_run ? NULL : "runs", GRID_FIGURE, UNIT_COUNT},
-        {"mean_ms", history->scope->per_frame ? "ms/frame" : "ms/call", GRID_FIGURE, UNIT_MS},
-        {"change_percent", "change", GRID_SIGNED, UNIT_PERCENT},
-        {"verdict", "", GRID_TEXT, UNIT_NONE},
-        {"p50_ms", "p50", GRID_FIGURE, UNIT_MS},
-        {"p99_ms", "p99", GRID_FIGURE, UNIT_MS},
+        {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, .unit = UNIT_COUNT},
+        {"started", by_run ? "STARTED" : NULL, .kind = GRID_MOMENT},
+        {"runs", by_run ? NULL : "runs", GRID_FIGURE, .unit = UNIT_COUNT},
+        {"mean_ms", history->scope->per_frame ? "ms/frame" : "ms/call", GRID_FIGURE,
+         .unit = UNIT_MS},
+        {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
+        {"verdict", "", .kind = GRID_TEXT},
+        {"p50_ms", "p50", GRID_FIGURE, .unit = UNIT_MS},
+        {"p99_ms", "p99", GRID_FIGURE, .unit = UNIT_MS},
     };
     struct grid grid = GRID_OF(group_columns);
     if (by_host && made->count)
@@ -138,7 +129,7 @@ void history_groups(const struct scope_history *history, const char *by, cJSON *
     for (const struct grouping *grouping = groupings; grouping < groupings + COUNT_OF(groupings);
          grouping++) {
         bool unasked =
-            by ? strcmp(by, grouping->word) != 0 : told_apart && grouping->label == uid_of;
+            by ? strcmp(by, grouping->word) != 0 : told_apart && grouping->label == run_uid;
         if (unasked && !json)
             continue;
         groups made = groups_make(history, grouping);

@@ -2,6 +2,7 @@
 #include "viewer/cmd/history_path.h"
 
 #include "viewer/cmd/history_groups.h"
+#include "viewer/export/console.h"
 #include "viewer/model/moment.h"
 #include "viewer/model/must.h"
 #include "viewer/model/plot.h"
@@ -9,8 +10,6 @@
 
 #include <locale.h>
 #include <math.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum {
     USUAL_WIDTH = 80,
@@ -67,9 +66,7 @@ static const struct series_scope *find_scope(const struct series *all, const cha
 
 static struct plot_shape plot_shape_for(int height)
 {
-    struct winsize terminal = {0};
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal);
-    int width = terminal.ws_col ? terminal.ws_col : USUAL_WIDTH;
+    int width = console_width(stdout) ? console_width(stdout) : USUAL_WIDTH;
     width = width < LEAST_WIDTH ? LEAST_WIDTH : width;
     return (struct plot_shape){width < MOST_WIDTH ? width : MOST_WIDTH, height,
                                plot_locale_charset()};
@@ -120,9 +117,9 @@ static void print_scope(const struct scope_history *history, struct cost sum,
 {
     struct text out = {0};
     duration_write(cost_mean_ms(sum), &out);
-    line_print(stdout, "%s in %s: %s a %s, over %zu run%s", history->scope->path,
-               history->runs->items[0]->program, text_string(&out), sum.loop ? "frame" : "call",
-               history->runs->count, text_plural((double)history->runs->count));
+    console_line(stdout, "%s in %s: %s a %s, over %zu run%s", history->scope->path,
+                 history->runs->items[0]->program, text_string(&out), sum.loop ? "frame" : "call",
+                 history->runs->count, text_plural((double)history->runs->count));
     text_truncate(&out, 0);
     write_trend(history, &out);
     write_distribution(history, calls, &out);
@@ -171,7 +168,7 @@ static void add_scope_json(const struct scope_history *history, struct cost sum,
 /* One path, asked of every program. */
 struct question {
     const struct query *query;
-    const struct series_scope *frame, *scope;
+    const struct series_scope *scope;
     const char *by;
     cJSON *programs; /* NULL for text */
     size_t answers;
@@ -182,10 +179,8 @@ static void answer_for_program(struct question *question, const run_group *candi
     struct store *store = question->query->store;
     run_group runs = samples_runs_with(store, candidates, question->scope);
     struct scope_history history = {.store = store, .runs = &runs};
-    series_add_scope(&history.series, question->frame->id, FRAME_PATH, false);
-    if (question->scope != question->frame)
-        series_add_scope(&history.series, question->scope->id, question->scope->path, false);
-    history.scope = &history.series.scopes.items[history.series.scopes.count - 1];
+    series_add_scope(&history.series, question->scope->id, question->scope->path, false);
+    history.scope = history.series.scopes.items;
     samples_load(store, &runs, &question->query->filter, &history.series);
 
     struct tally all = {0};
@@ -215,7 +210,7 @@ static enum status ask_programs(struct question *question)
     cJSON *root = json_new();
     json_add_string(root, "path", question->scope->path);
     question->programs = question->query->json ? json_add_array(root, "programs") : NULL;
-    run_groups programs = query_programs(question->query);
+    run_groups programs = runs_group(&question->query->all, run_program);
     ARRAY_FOR_EACH (runs, &programs)
         answer_for_program(question, runs);
     run_groups_free(&programs);
@@ -235,7 +230,7 @@ enum status history_path(const struct query *query, const char *path, const char
     setlocale(LC_CTYPE, "");
     struct series all = {0};
     samples_list_scopes(query->store, &query->all, &all);
-    struct question question = {query, &all.scopes.items[0], find_scope(&all, path), .by = by};
+    struct question question = {query, find_scope(&all, path), .by = by};
     enum status status = question.scope ? ask_programs(&question) : STATUS_ERROR;
     series_free(&all);
     return status;

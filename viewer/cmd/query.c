@@ -1,8 +1,8 @@
 /* Picks recorded runs by a command's options. */
 #include "viewer/cmd/query.h"
 
-#include "viewer/model/keyed.h"
 #include "viewer/model/moment.h"
+#include "viewer/model/must.h"
 
 #include <time.h>
 
@@ -60,38 +60,4 @@ enum status query_run(const struct invocation *invocation,
     past_runs_free(&query.runs);
     store_close(query.store);
     return status;
-}
-
-run_groups runs_group(const run_group *runs, const char *(*label)(const struct past_run *))
-{
-    run_groups groups = {0};
-    struct map places = {0};
-    ARRAY_FOR_EACH (run, runs) {
-        run_group *group = keyed_item(&groups, &places, hash_text(0, label(*run)));
-        *must(array_push(group)) = *run;
-    }
-    map_free(&places);
-    return groups;
-}
-
-const char *past_run_host(const struct past_run *run)
-{
-    return run->host;
-}
-
-static const char *program_of(const struct past_run *run)
-{
-    return run->program;
-}
-
-run_groups query_programs(const struct query *query)
-{
-    return runs_group(&query->all, program_of);
-}
-
-void run_groups_free(run_groups *groups)
-{
-    ARRAY_FOR_EACH (group, groups)
-        array_free(group);
-    array_free(groups);
 }

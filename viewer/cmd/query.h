@@ -46,14 +46,5 @@ enum status query_run(const struct invocation *invocation,
                       enum status (*answer)(const struct query *query, void *context),
                       void *context);
 
-typedef ARRAY(run_group) run_groups;
-
-const char *past_run_host(const struct past_run *run);
-
-/* Sorts runs into groups by a label, in the order of their first starts. */
-run_groups runs_group(const run_group *runs, const char *(*label)(const struct past_run *));
-run_groups query_programs(const struct query *query);
-void run_groups_free(run_groups *groups);
-
 /* Whether --format, at this index, asks for JSON. */
 bool option_is_json(const struct invocation *invocation, size_t option);

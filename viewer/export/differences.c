@@ -1,24 +1,26 @@
 /* A comparison as text and as JSON. */
 #include "viewer/export/differences.h"
 
+#include "viewer/export/console.h"
 #include "viewer/export/grid.h"
 
 #include <math.h>
 
 static const struct grid_column scope_columns[] = {
-    {"path", NULL, GRID_TEXT, UNIT_NONE},
-    {NULL, "SCOPE", GRID_TEXT, UNIT_NONE},
-    {"idle", NULL, GRID_FLAG, UNIT_NONE},
-    {"per", NULL, GRID_TEXT, UNIT_NONE},
-    {"before_ms", "A", GRID_FIGURE, UNIT_MS},
-    {"after_ms", "B", GRID_FIGURE, UNIT_MS},
-    {"change_ms", NULL, GRID_SIGNED, UNIT_MS},
-    {"change_percent", "change", GRID_SIGNED, UNIT_PERCENT},
-    {"noise_ms", NULL, GRID_FIGURE, UNIT_MS},
-    {"noise_percent", "noise", GRID_FIGURE, UNIT_PERCENT},
-    {"fps_effect", "fps", GRID_SIGNED, UNIT_FPS},
-    {"verdict", "", GRID_TEXT, UNIT_NONE},
-    {"fails", NULL, GRID_FLAG, UNIT_NONE},
+    {"path", NULL, .kind = GRID_TEXT},
+    {NULL, "SCOPE", .kind = GRID_TEXT},
+    {"idle", NULL, .kind = GRID_FLAG},
+    {"per", NULL, .kind = GRID_TEXT},
+    {"before_ms", "A", GRID_FIGURE, .unit = UNIT_MS},
+    {"after_ms", "B", GRID_FIGURE, .unit = UNIT_MS},
+    {"change_ms", NULL, GRID_SIGNED, .unit = UNIT_MS},
+    {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"noise_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"noise_percent", "noise", GRID_FIGURE, .unit = UNIT_PERCENT},
+    {"fastest_change_percent", "fastest", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"fps_effect", "fps", GRID_SIGNED, .unit = UNIT_FPS},
+    {"verdict", "", .kind = GRID_TEXT},
+    {"fails", NULL, .kind = GRID_FLAG},
 };
 
 static struct grid scopes_grid(const struct compared_program *program, double percent)
@@ -31,22 +33,22 @@ static struct grid scopes_grid(const struct compared_program *program, double pe
             continue;
         text_truncate(&label, 0);
         text_addf(&label, "%s%s", scope->path, scope->idle ? " (idle)" : "");
-        grid_add_row(&grid,
-                     (struct grid_cell[]){
-                         TEXT_CELL(scope->path),
-                         TEXT_CELL(text_string(&label)),
-                         NUMBER_CELL(scope->idle),
-                         TEXT_CELL(scope->per_frame ? "frame" : "call"),
-                         NUMBER_CELL(change->before_ms),
-                         NUMBER_CELL(change->after_ms),
-                         NUMBER_CELL(change->delta_ms),
-                         NUMBER_CELL(change->percent),
-                         NUMBER_CELL(change->noise_ms),
-                         NUMBER_CELL(100 * change->noise_ms / change->before_ms),
-                         NUMBER_CELL(scope->fps_effect),
-                         TEXT_CELL(verdict_name(change->verdict)),
-                         NUMBER_CELL(!isnan(percent) && compared_scope_fails(scope, percent)),
-                     });
+        grid_add_row(&grid, (struct grid_cell[]){
+                                TEXT_CELL(scope->path),
+                                TEXT_CELL(text_string(&label)),
+                                NUMBER_CELL(scope->idle),
+                                TEXT_CELL(scope->per_frame ? "frame" : "call"),
+                                NUMBER_CELL(change->before_ms),
+                                NUMBER_CELL(change->after_ms),
+                                NUMBER_CELL(change->delta_ms),
+                                NUMBER_CELL(change->percent),
+                                NUMBER_CELL(change->noise_ms),
+                                NUMBER_CELL(100 * change->noise_ms / change->before_ms),
+                                NUMBER_CELL(scope->fastest_percent),
+                                NUMBER_CELL(scope->fps_effect),
+                                TEXT_CELL(verdict_name(change->verdict)),
+                                NUMBER_CELL(compared_scope_check(scope, percent) == CHECK_FAILS),
+                            });
     }
     text_free(&label);
     return grid;
@@ -68,7 +70,7 @@ static void print_pool(const char *letter, const struct pool *pool, FILE *out)
         unit_write(UNIT_FPS, pool->uncapped_fps, &line);
         text_add(&line, " uncapped");
     }
-    line_print(out, "%s  %s", letter, text_string(&line));
+    console_line(out, "%s  %s", letter, text_string(&line));
     text_free(&line);
 }
 
@@ -76,8 +78,8 @@ static void print_program(const struct compared_program *program, FILE *out)
 {
     const struct pool *before = &program->before, *after = &program->after;
     if (!before->run_count || !after->run_count) {
-        line_print(out, "%s is only in %s", (before->run_count ? before : after)->latest->name,
-                   before->run_count ? "A" : "B");
+        console_line(out, "%s is only in %s", (before->run_count ? before : after)->latest->name,
+                     before->run_count ? "A" : "B");
         return;
     }
     print_pool("A", before, out);
@@ -93,6 +95,12 @@ static void print_program(const struct compared_program *program, FILE *out)
     struct grid grid = scopes_grid(program, NAN);
     grid_print(&grid, out);
     grid_free(&grid);
+
+    bool by_fastest = false;
+    ARRAY_FOR_EACH (scope, &program->scopes)
+        by_fastest |= !isnan(scope->fastest_percent);
+    if (by_fastest)
+        fputs("fastest: the change in the fastest call decides where the mean is too noisy\n", out);
 }
 
 void differences_print(const comparison *programs, FILE *out)

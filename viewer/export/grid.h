@@ -12,6 +12,7 @@ enum grid_kind {
     GRID_MOMENT,   /* Unix time in milliseconds */
     GRID_MINUTE,   /* the same, but the table leaves out its seconds */
     GRID_FLAG,
+    GRID_HEADING, /* text on a line of its own, above the rows that share it */
 };
 
 struct grid_column {
@@ -19,6 +20,7 @@ struct grid_column {
     const char *title; /* NULL to leave it out of the table */
     enum grid_kind kind;
     enum unit unit;
+    bool spare; /* a narrow terminal does without it */
 };
 
 /* What is absent is NULL, or NaN. */
@@ -42,7 +44,8 @@ struct grid {
 void grid_add_row(struct grid *grid, const struct grid_cell *cells);
 void grid_free(struct grid *grid);
 
-/* Leaves out the columns that are empty in every row. Users' text is made printable. */
+/* Leaves out the columns that are empty in every row. Users' text is made printable, and never
+ * cut: what is too wide for its column ends the line, and the row goes on below. */
 void grid_print(const struct grid *grid, FILE *out);
 
 /* Adds an array with an object for each row. */
@@ -50,6 +53,3 @@ void grid_add_json(const struct grid *grid, cJSON *parent, const char *key);
 
 /* Adds one row's cells to an object. */
 void grid_add_row_json(const struct grid *grid, size_t row, cJSON *object);
-
-/* Prints a line of a report, made printable. */
-void line_print(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -2,6 +2,7 @@
 #include "viewer/export/report.h"
 
 #include "protocol/table.h"
+#include "viewer/export/console.h"
 #include "viewer/model/must.h"
 
 void report_flush(struct text *text, FILE *out)
@@ -14,7 +15,7 @@ void report_flush(struct text *text, FILE *out)
 static void print_table(const struct report_entry *entry, FILE *out)
 {
     struct text table = {0};
-    table_write(&entry->figures, entry->state, entry->sort, &table);
+    table_write(&entry->figures, entry->state, entry->sort, console_width(out), &table);
     report_flush(&table, out);
     text_free(&table);
 }
@@ -31,10 +32,10 @@ const struct report_format *report_format_find(const char *name)
     return NULL;
 }
 
-static int compare_processes(const void *first, const void *second)
+static int compare_runs(const void *first, const void *second)
 {
-    const struct summary *a = (*(struct process *const *)first)->summary;
-    const struct summary *b = (*(struct process *const *)second)->summary;
+    const struct summary *a = ((const struct reported_run *)first)->summary;
+    const struct summary *b = ((const struct reported_run *)second)->summary;
     int order = strcmp(a->name, b->name);
     if (!order)
         order = strcmp(a->host, b->host);
@@ -45,30 +46,36 @@ static int compare_processes(const void *first, const void *second)
     return order;
 }
 
-void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,
-                  FILE *out)
+void report_print_runs(const struct reported_run *runs, size_t count, struct report_request request,
+                       FILE *out)
 {
-    ARRAY(struct process *) processes = {0};
-    ARRAY_FOR_EACH (process, &fleet->processes)
-        *must(array_push(&processes)) = *process;
-    if (processes.count)
-        qsort(processes.items, processes.count, sizeof *processes.items, compare_processes);
-
     const struct report_format *format = request.format;
     struct figures_request wanted = {TREE_PATHS, NO_INDEX, request.speedup};
     struct report_entry entry = {.sort = request.sort};
     if (format->begin)
         format->begin(out);
-    ARRAY_FOR_EACH (process, &processes) {
-        must(figures_compute(&entry.figures, (*process)->summary, wanted));
+    for (size_t i = 0; i < count; i++) {
+        must(figures_compute(&entry.figures, runs[i].summary, wanted));
         must(column_sort_tree(&entry.figures, request.sort, SPAN_RUN, &entry.order));
-        entry.state = process_state_name(process_state(*process, now_ns));
-        if (process != processes.items)
+        entry.state = runs[i].state;
+        if (i > 0)
             fputs(format->between, out);
         format->print(&entry, out);
     }
     fputs(format->end, out);
     figures_free(&entry.figures);
     array_free(&entry.order);
-    array_free(&processes);
+}
+
+void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,
+                  FILE *out)
+{
+    ARRAY(struct reported_run) runs = {0};
+    ARRAY_FOR_EACH (process, &fleet->processes)
+        *must(array_push(&runs)) = (struct reported_run){
+            (*process)->summary, process_state_name(process_state(*process, now_ns))};
+    if (runs.count)
+        qsort(runs.items, runs.count, sizeof *runs.items, compare_runs);
+    report_print_runs(runs.items, runs.count, request, out);
+    array_free(&runs);
 }

@@ -35,6 +35,14 @@ struct report_request {
 /* NULL if there is none. */
 const struct report_format *report_format_find(const char *name);
 
+struct reported_run {
+    const struct summary *summary;
+    const char *state;
+};
+
+void report_print_runs(const struct reported_run *runs, size_t count, struct report_request request,
+                       FILE *out);
+
 /* Processes go by name, host and pid, whichever was heard first. */
 void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,
                   FILE *out);

@@ -1,6 +1,7 @@
 /* Shifts as rows, sentences and JSON. */
 #include "viewer/export/shifts.h"
 
+#include "viewer/export/console.h"
 #include "viewer/model/moment.h"
 
 #include <math.h>
@@ -11,16 +12,18 @@ enum {
 };
 
 static const struct grid_column shift_columns[] = {
-    [CELL_TIME] = {"time", "WHEN", GRID_MOMENT, UNIT_NONE},
-    [CELL_PATH] = {"path", "SCOPE", GRID_TEXT, UNIT_NONE},
-    {"before_ms", "from ms", GRID_FIGURE, UNIT_MS},
-    {"after_ms", "to ms", GRID_FIGURE, UNIT_MS},
-    {"per", NULL, GRID_TEXT, UNIT_NONE},
-    {"change_percent", "change", GRID_SIGNED, UNIT_PERCENT},
-    {"name", NULL, GRID_TEXT, UNIT_NONE},
-    {"host", "HOST", GRID_TEXT, UNIT_NONE},
-    {"build", "BUILD", GRID_TEXT, UNIT_NONE},
-    {"earlier_build", "WAS", GRID_TEXT, UNIT_NONE},
+    [CELL_TIME] = {"time", NULL, .kind = GRID_MOMENT},
+    [CELL_PATH] = {"path", "SCOPE", .kind = GRID_TEXT},
+    {"before_ms", "from ms", GRID_FIGURE, .unit = UNIT_MS},
+    {"after_ms", "to ms", GRID_FIGURE, .unit = UNIT_MS},
+    {"per", NULL, .kind = GRID_TEXT},
+    {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"name", NULL, .kind = GRID_TEXT},
+    {"host", NULL, .kind = GRID_TEXT},
+    {"earlier_host", NULL, .kind = GRID_TEXT},
+    {"build", NULL, .kind = GRID_TEXT},
+    {"earlier_build", NULL, .kind = GRID_TEXT},
+    {NULL, NULL, .kind = GRID_HEADING},
 };
 
 struct grid shifts_grid(void)
@@ -33,8 +36,27 @@ static double shift_percent(const struct scope_shift *shift)
     return shift->before_ms > 0 ? 100 * (shift->after_ms / shift->before_ms - 1) : NAN;
 }
 
+static void write_label(const char *words, const char *label, const char *earlier, struct text *out)
+{
+    if (*label)
+        text_addf(out, "%s%s", words, label);
+    if (*label && earlier && *earlier)
+        text_addf(out, " (was %s)", earlier);
+}
+
+/* When and where it was. */
+static void write_occasion(const struct scope_shift *shift, struct text *out)
+{
+    moment_write(shift->time_ms, out);
+    text_addf(out, "  %s", shift->program);
+    write_label(" on ", shift->host, shift->earlier_host, out);
+    write_label(", build ", shift->build, shift->earlier_build, out);
+}
+
 void shifts_add(void *grid, const struct scope_shift *shift)
 {
+    struct text occasion = {0};
+    write_occasion(shift, &occasion);
     grid_add_row(grid, (struct grid_cell[]){
                            NUMBER_CELL(shift->time_ms),
                            TEXT_CELL(shift->path),
@@ -44,9 +66,12 @@ void shifts_add(void *grid, const struct scope_shift *shift)
                            NUMBER_CELL(shift_percent(shift)),
                            TEXT_CELL(shift->program),
                            TEXT_CELL(shift->host),
+                           TEXT_CELL(shift->earlier_host),
                            TEXT_CELL(shift->build),
                            TEXT_CELL(shift->earlier_build),
+                           TEXT_CELL(text_string(&occasion)),
                        });
+    text_free(&occasion);
 }
 
 static int row_compare(const void *left, const void *right)
@@ -67,19 +92,15 @@ void shifts_sort(struct grid *grid)
 void shift_print(const struct scope_shift *shift, FILE *out)
 {
     struct text line = {0};
-    moment_write(shift->time_ms, &line);
-    text_addf(&line, "  %s on %s: %s went from ", shift->program, shift->host, shift->path);
+    write_occasion(shift, &line);
+    text_addf(&line, ": %s went from ", shift->path);
     duration_write(shift->before_ms, &line);
     text_add(&line, " to ");
     duration_write(shift->after_ms, &line);
     text_add(&line, shift->per_frame ? " a frame" : " a call");
     if (shift->before_ms > 0)
         text_addf(&line, " (%+.0f%%)", shift_percent(shift));
-    if (*shift->build)
-        text_addf(&line, ", build %s", shift->build);
-    if (shift->earlier_build && *shift->earlier_build)
-        text_addf(&line, ", was %s", shift->earlier_build);
-    line_print(out, "%s", text_string(&line));
+    console_line(out, "%s", text_string(&line));
     text_free(&line);
 }
 

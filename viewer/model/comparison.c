@@ -1,10 +1,13 @@
 /* Compares two sets of summaries. Runs of one program are pooled, weighted by their frames. */
 #include "viewer/model/comparison.h"
 
+#include "viewer/model/fastest.h"
 #include "viewer/model/fleet.h"
 #include "viewer/model/keyed.h"
 
 #include <math.h>
+
+#define CALLS_ALIKE_WITHIN 0.05
 
 struct side_run {
     struct summary *latest;
@@ -21,6 +24,8 @@ struct pooled_scope {
     bool idle, is_loop;
     struct pooled_side {
         struct tally tally;
+        struct fastest fastest;
+        double calls;
         double work_ms;      /* of its loop */
         double loop_busy_ms; /* its own part of that */
         double frames_with;  /* the headline frames of the runs that have it */
@@ -86,6 +91,8 @@ static void pool_run(struct pooling *pooling, int index, struct reading *reading
 
         struct pooled_side *side = &pooled->sides[index];
         tally_merge(&side->tally, tally);
+        side->fastest = fastest_merge(side->fastest, fastest_of(scope->figures.min_ms, &calls));
+        side->calls += (double)calls.total;
         struct cost loop = cost_of_loop(summary, scope->loop, SPAN_RUN);
         side->work_ms += loop.ms;
         side->loop_busy_ms += scope->figures.framed_work_ms;
@@ -138,6 +145,21 @@ static double per_unit(const struct pooled_side *side, double ms)
     return side->tally.sum.units > 0 ? ms / side->tally.sum.units : 0;
 }
 
+/* Where the mean cannot tell, the fastest call may. It speaks for the mean only if the scope is
+ * called as often as before, and if the mean could have changed by as much. */
+static void consult_fastest(struct compared_scope *scope, const struct pooled_side *before,
+                            const struct pooled_side *after)
+{
+    struct change *change = &scope->change;
+    double percent = fastest_change_percent(before->fastest, after->fastest);
+    double calls_ratio = per_unit(after, after->calls) / per_unit(before, before->calls);
+    if (change->verdict == VERDICT_NOISE && fabs(calls_ratio - 1) <= CALLS_ALIKE_WITHIN &&
+        fabs(percent / 100 * change->before_ms - change->delta_ms) <= change->noise_ms) {
+        change->verdict = percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        scope->fastest_percent = percent;
+    }
+}
+
 static struct compared_scope compare_scope(const struct pooled_scope *scope,
                                            const struct pool *before_pool)
 {
@@ -148,17 +170,22 @@ static struct compared_scope compare_scope(const struct pooled_scope *scope,
         .per_frame = before->tally.sum.loop || after->tally.sum.loop,
         .is_loop = scope->is_loop,
         .change = change_between(&before->tally, &after->tally),
+        .work_ms = NAN,
+        .fastest_percent = NAN,
         .fps_effect = NAN,
     };
+    consult_fastest(&compared, before, after);
     if (!compared.per_frame || compared.change.verdict == VERDICT_NONE)
         return compared;
     double work_ms = before->tally.sum.loop ? per_unit(before, before->work_ms)
                                             : 1000 / before_pool->uncapped_fps;
     double added_ms = per_unit(after, after->loop_busy_ms) - per_unit(before, before->loop_busy_ms);
-    if (!scope->idle && work_ms + added_ms > 0 &&
+    /* What other threads' work does to the rate depends on how long the loop waits for them. */
+    bool on_loop = before->loop_busy_ms > 0 || after->loop_busy_ms > 0;
+    if (!scope->idle && on_loop && work_ms + added_ms > 0 &&
         !(scope->is_loop && isnan(compared.change.delta_ms)))
         compared.fps_effect = 1000 / (work_ms + added_ms) - 1000 / work_ms;
-    compared.negligible = change_negligible(compared.change.delta_ms, work_ms);
+    compared.work_ms = work_ms;
     return compared;
 }
 
@@ -249,10 +276,23 @@ void comparison_free(comparison *programs)
     array_free(programs);
 }
 
-bool compared_scope_fails(const struct compared_scope *scope, double percent)
+static bool is_over_limit(const struct compared_scope *scope, double delta_ms, double percent)
 {
+    return delta_ms > percent / 100 * scope->change.before_ms &&
+           !change_negligible(delta_ms, scope->work_ms);
+}
+
+enum check_result compared_scope_check(const struct compared_scope *scope, double percent)
+{
+    const struct change *change = &scope->change;
     /* Idle time grows when work shrinks, and (unscoped) when a scope is taken out. */
-    if (scope->idle || scope->negligible || strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
-        return false;
-    return scope->change.verdict == VERDICT_SLOWER && !(scope->change.percent <= percent);
+    if (isnan(change->delta_ms) || scope->idle || strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
+        return CHECK_EXEMPT;
+    if (change->verdict == VERDICT_NOISE)
+        return is_over_limit(scope, change->delta_ms + change->noise_ms, percent) ? CHECK_UNSURE
+                                                                                  : CHECK_PASSES;
+    double delta_ms = isnan(scope->fastest_percent)
+                          ? change->delta_ms
+                          : scope->fastest_percent / 100 * change->before_ms;
+    return is_over_limit(scope, delta_ms, percent) ? CHECK_FAILS : CHECK_PASSES;
 }

@@ -26,9 +26,10 @@ struct compared_scope {
     char *path;
     bool idle, per_frame;
     bool is_loop;
-    bool negligible; /* too small a change in its frame's work to fail a check */
+    double work_ms; /* of its loop, on the first side */
     struct change change;
-    double fps_effect; /* on its loop's uncapped rate, had only this scope changed */
+    double fastest_percent; /* the change in its fastest call, if the verdict rests on that */
+    double fps_effect;      /* on its loop's uncapped rate, had only this scope changed */
 };
 
 struct compared_program {
@@ -43,5 +44,12 @@ typedef ARRAY(struct compared_program) comparison;
 comparison comparison_make(struct side *before, struct side *after);
 void comparison_free(comparison *programs);
 
-/* Whether a scope fails a check that allows it to get slower by `percent`. */
-bool compared_scope_fails(const struct compared_scope *scope, double percent);
+enum check_result {
+    CHECK_EXEMPT, /* it is idle, or has nothing to be compared with */
+    CHECK_PASSES,
+    CHECK_UNSURE, /* it passes, but its noise could hide a failure */
+    CHECK_FAILS,
+};
+
+/* A check that allows a scope to get slower by `percent`. */
+enum check_result compared_scope_check(const struct compared_scope *scope, double percent);

@@ -1,16 +1,8 @@
-/* Recorded runs, and what their scopes cost sample by sample. */
+/* What the scopes of recorded runs cost, sample by sample. */
 #pragma once
 
 #include "viewer/model/reading.h"
-
-struct past_run {
-    int64_t id;
-    char *uid, *program, *host, *build, *state;
-    int64_t pid;
-    int64_t started_ms, ended_ms; /* Unix time by the program's clock */
-    double uptime_ms, slow_frames;
-    double frames, fps, uncapped_fps, work_ms, p99_ms, worst_ms; /* of the headline loop */
-};
+#include "viewer/model/run_group.h"
 
 /* A stretch of one run: a second, or longer where it was rolled up or summaries were missed. */
 struct sample {
@@ -30,7 +22,7 @@ struct series_scope {
 /* A zeroed one is empty. Runs stand in the order of their starts. */
 struct series {
     ARRAY(struct sample) samples;
-    ARRAY(struct series_scope) scopes; /* FRAME_PATH, then the others by id */
+    ARRAY(struct series_scope) scopes; /* any one, then the others by id */
 };
 
 void series_add_scope(struct series *series, int64_t id, const char *path, bool idle);

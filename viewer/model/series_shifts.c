@@ -128,21 +128,28 @@ static void search_all_scales(struct search *search)
     }
 }
 
-static bool build_changes_at(const struct series *series, uint64_t sample)
+/* The label that the runs had up to this sample; NULL unless it changes there. */
+static const char *label_before(const struct series *series, uint64_t sample, run_label *label)
 {
-    const struct sample *samples = series->samples.items;
-    return sample > 0 && sample < series->samples.count &&
-           strcmp(samples[sample].run->build, samples[sample - 1].run->build) != 0;
+    if (sample == 0 || sample >= series->samples.count)
+        return NULL;
+    const char *earlier = label(series->samples.items[sample - 1].run);
+    return strcmp(earlier, label(series->samples.items[sample].run)) != 0 ? earlier : NULL;
 }
 
-/* A new build as near as the method can tell is where the shift is. */
-static uint64_t snap_to_build(const struct series *series, const struct shift *shift)
+static bool is_deployment(const struct series *series, uint64_t sample)
+{
+    return label_before(series, sample, run_build) || label_before(series, sample, run_host);
+}
+
+/* A new build or host as near as the method can tell is where the shift is. */
+static uint64_t snap_to_deployment(const struct series *series, const struct shift *shift)
 {
     uint64_t reach = LOCATED_WITHIN * (shift->at - shift->first) / shift->before_count;
     for (uint64_t distance = 0; distance <= reach; distance++) {
-        if (build_changes_at(series, shift->at + distance))
+        if (is_deployment(series, shift->at + distance))
             return shift->at + distance;
-        if (build_changes_at(series, shift->at - distance))
+        if (is_deployment(series, shift->at - distance))
             return shift->at - distance;
     }
     return shift->at;
@@ -157,13 +164,13 @@ void series_find_shifts(const struct series *series, const struct series_scope *
     search_all_scales(&search);
 
     ARRAY_FOR_EACH (shift, &search.found) {
-        uint64_t at = snap_to_build(series, shift);
+        uint64_t at = snap_to_deployment(series, shift);
         const struct sample *sample = &series->samples.items[at];
         const struct past_run *run = sample->run;
-        take(context, &(struct scope_shift){
-                          run->program, run->host, scope->path, run->build,
-                          build_changes_at(series, at) ? sample[-1].run->build : NULL,
-                          sample->time_ms, shift->before_ms, shift->after_ms, scope->per_frame});
+        take(context, &(struct scope_shift){run->program, scope->path, run->host, run->build,
+                                            label_before(series, at, run_host),
+                                            label_before(series, at, run_build), sample->time_ms,
+                                            shift->before_ms, shift->after_ms, scope->per_frame});
     }
     array_free(&search.found);
 }

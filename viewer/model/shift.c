@@ -36,24 +36,42 @@ static float median_of_five(const float *five)
     return larger(smaller(low, high), smaller(larger(low, high), five[4]));
 }
 
-/* Where two levels fit best; 0 if they are too close to be worth a test. */
+/* Four sums at once, since one would wait for each addition. */
+static double sum_of(const float *values, unsigned count)
+{
+    float sums[4] = {0};
+    for (; count >= 4; count -= 4)
+        for (unsigned i = 0; i < 4; i++)
+            sums[i] += *values++;
+    while (count-- > 0)
+        sums[0] += *values++;
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* Whether any split from `first` to `last` leaves levels far enough apart to be worth a test.
+ * Most windows have none. */
+static bool has_step(const float *medians, unsigned count, unsigned first, unsigned last)
+{
+    double mean = sum_of(medians, count) / count, least = log(LEAST_RATIO) / 2 / count;
+    double excess = sum_of(medians, first) - first * mean;
+    for (unsigned split = first; split <= last; excess += medians[split++] - mean)
+        if (fabs(excess) > least * (split * (count - split)))
+            return true;
+    return false;
+}
+
+/* Where two levels fit best. */
 static unsigned split_propose(const float *medians, unsigned count)
 {
-    double mean = 0;
-    for (unsigned i = 0; i < count; i++)
-        mean += medians[i];
-    mean /= count;
-
     unsigned best = 0;
-    double excess = 0, best_gain = 0;
+    double mean = sum_of(medians, count) / count, excess = 0, best_gain = 0;
     for (unsigned split = 1; split < count; split++) {
         excess += medians[split - 1] - mean;
         double gain = excess * excess / (split * (count - split));
         best = gain > best_gain ? split : best;
         best_gain = gain > best_gain ? gain : best_gain;
     }
-    double step = best ? count * sqrt(best_gain / (best * (count - best))) : 0;
-    return step > log(LEAST_RATIO) / 2 ? best : 0;
+    return best;
 }
 
 static int float_compare(const void *a, const void *b)
@@ -138,11 +156,13 @@ static bool finder_test(struct shift_finder *finder, unsigned least_after, struc
 {
     if (finder->count < SHIFT_LEAST + least_after)
         return false;
-    unsigned split = split_propose(finder->medians, finder->count);
     /* A split in the older half of a full window has been turned down with more before it. */
-    unsigned least_before = finder->count == SHIFT_WINDOW ? SHIFT_WINDOW / 2 : SHIFT_LEAST;
-    if (split < least_before || finder->count - split < least_after ||
-        !split_accept(finder, split, shift))
+    unsigned first = finder->count == SHIFT_WINDOW ? SHIFT_WINDOW / 2 : SHIFT_LEAST;
+    unsigned last = finder->count - least_after;
+    if (!has_step(finder->medians, finder->count, first, last))
+        return false;
+    unsigned split = split_propose(finder->medians, finder->count);
+    if (split < first || split > last || !split_accept(finder, split, shift))
         return false;
     finder_drop(finder, split);
     return true;

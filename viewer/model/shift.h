@@ -33,8 +33,8 @@ bool shift_finder_end(struct shift_finder *finder, struct shift *shift);
 
 /* A shift as users hear of it. The strings are borrowed. */
 struct scope_shift {
-    const char *program, *host, *path;
-    const char *build, *earlier_build; /* the latter is NULL unless the build changed here */
+    const char *program, *path, *host, *build;
+    const char *earlier_host, *earlier_build; /* each is NULL unless it changed here */
     int64_t time_ms;
     double before_ms, after_ms;
     bool per_frame;

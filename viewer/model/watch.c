@@ -122,8 +122,8 @@ static void announce(const struct watch *watch, const struct watched_process *pr
                      strcmp(process->earlier_build, process->build) != 0 &&
                      shift->at <= process->started_ms + located_within_ms;
     watch->take(watch->context,
-                &(struct scope_shift){summary->name, summary->host, scope->path, summary->build,
-                                      new_build ? process->earlier_build : NULL,
+                &(struct scope_shift){summary->name, scope->path, summary->host, summary->build,
+                                      NULL, new_build ? process->earlier_build : NULL,
                                       (int64_t)(new_build ? process->started_ms : shift->at),
                                       shift->before_ms, shift->after_ms, scope->loop != 0});
 }

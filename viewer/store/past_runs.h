@@ -15,9 +15,6 @@ struct run_filter {
 
 typedef ARRAY(struct past_run) past_runs;
 
-/* Some of a list's runs, in its order. */
-typedef ARRAY(const struct past_run *) run_group;
-
 /* In the order of their starts. */
 past_runs past_runs_find(struct store *store, const struct run_filter *filter);
 void past_runs_free(past_runs *runs);

@@ -28,8 +28,8 @@ static const struct policy {
     const char *latest, *clear, *list;
 } policies[MOMENT_TABLE_COUNT] = {
     [MOMENT_READINGS] = {{{0, 1, 1},
-                          {ROLL_UP_FIRST_AGE_S, 64, 256},
-                          {2 * DAY_S, 1024, 32},
+                          {ROLL_UP_FIRST_AGE_S, 64, 128},
+                          {2 * DAY_S, 1024, 16},
                           {32 * DAY_S, INT64_MAX, 16}},
                          MOMENT_SQL("readings")},
     [MOMENT_SUMMARIES] = {{{0, 64, 16},

@@ -23,6 +23,14 @@ static int scope_compare(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
+/* It counts as idle until a run says otherwise. */
+static void add_scope(struct store *store, int64_t id, struct series *series)
+{
+    sqlite3_stmt *row = sql_query(store, "SELECT path FROM paths WHERE id = ?", SQL_INT(id));
+    series_add_scope(series, id, sql_row(store, row) ? sql_text(row, 0) : "", true);
+    sqlite3_reset(row);
+}
+
 void samples_list_scopes(struct store *store, const run_group *runs, struct series *series)
 {
     int64_t frame = sql_integer(store, "SELECT id FROM paths WHERE path = ?", SQL_TEXT(FRAME_PATH));
@@ -30,15 +38,13 @@ void samples_list_scopes(struct store *store, const run_group *runs, struct seri
     struct map places = {0};
     must(map_put(&places, (uint64_t)frame, 0));
     ARRAY_FOR_EACH (run, runs) {
-        sqlite3_stmt *row = sql_query(store,
-                                      "SELECT path_id, idle, (SELECT path FROM paths WHERE id ="
-                                      " path_id) FROM scope_totals WHERE run = ?",
+        sqlite3_stmt *row = sql_query(store, "SELECT path_id, idle FROM scope_totals WHERE run = ?",
                                       SQL_INT((*run)->id));
         while (sql_row(store, row)) {
             int64_t id = sqlite3_column_int64(row, 0);
             if (!map_find(&places, (uint64_t)id)) {
                 must(map_put(&places, (uint64_t)id, series->scopes.count));
-                series_add_scope(series, id, sql_text(row, 2), true);
+                add_scope(store, id, series);
             }
             series->scopes.items[*map_find(&places, (uint64_t)id)].idle &=
                 sqlite3_column_int(row, 1) != 0;

@@ -78,8 +78,8 @@ const char schema_sql[] =
     ") WITHOUT ROWID;\n"
 
     "CREATE TABLE slow_frame_tags (\n"
-    "  slow_frame INTEGER NOT NULL REFERENCES slow_frames, key TEXT NOT NULL, value TEXT NOT "
-    "NULL,\n"
+    "  slow_frame INTEGER NOT NULL REFERENCES slow_frames,\n"
+    "  key TEXT NOT NULL, value TEXT NOT NULL,\n"
     "  PRIMARY KEY (slow_frame, key)\n"
     ") WITHOUT ROWID;\n"
 

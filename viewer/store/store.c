@@ -145,7 +145,9 @@ static void start_writing(struct store *store)
 struct store *store_open(const char *path, enum store_access access)
 {
     struct store *store = must(calloc(1, sizeof *store));
-    if (path)
+    if (path && !*path)
+        text_add(&store->error, "--db needs the name of a file");
+    else if (path)
         text_add(&store->path, path);
     else
         choose_default_path(store);

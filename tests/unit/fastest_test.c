@@ -1,0 +1,87 @@
+/* The fastest call as a witness of change, on a machine too busy for means. */
+#include "viewer/model/fastest.h"
+
+#include "tests/support/noise.h"
+#include "tests/support/unit.h"
+
+enum {
+    TRIALS = 1000
+};
+
+/* One call in three waits for the processor, for up to twenty times its own length. */
+static struct fastest busy_run(uint64_t seed, unsigned count, double ms, double spread)
+{
+    struct noise noise = {hash_mix(seed + 1), spread, .state = NAN};
+    struct histogram calls = {0};
+    double min_ms = INFINITY;
+    while (count-- > 0) {
+        double call_ms = ms * noise_next(&noise);
+        if (random_below(&noise.seed, 3) == 0)
+            call_ms += 20 * ms * random_unit(&noise.seed);
+        histogram_add(&calls, histogram_bucket((uint64_t)(1e6 * call_ms)), 1);
+        min_ms = fmin(min_ms, call_ms);
+    }
+    return fastest_of(min_ms, &calls);
+}
+
+static unsigned count_changes(unsigned count, double ratio, double spread)
+{
+    unsigned changes = 0;
+    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+        double ms = exp2((double)trial / TRIALS); /* every place in a histogram's buckets */
+        changes +=
+            !isnan(fastest_change_percent(busy_run(2 * trial, count, ms, spread),
+                                          busy_run(2 * trial + 1, count, ratio * ms, spread)));
+    }
+    return changes;
+}
+
+static void a_fifth_more_work_shows(void **state)
+{
+    (void)state;
+    assert_in_range(count_changes(60, 1.2, 0.01), TRIALS * 0.95, TRIALS);
+    assert_in_range(count_changes(600, 1.2, 0.02), TRIALS * 0.95, TRIALS);
+}
+
+static void chance_does_not_however_the_calls_vary(void **state)
+{
+    (void)state;
+    const double spreads[] = {0.01, 0.05, 0.1, 0.2, 0.5, 1};
+    for (size_t i = 0; i < COUNT_OF(spreads); i++)
+        for (unsigned count = 25; count < 1000; count *= 4)
+            assert_in_range(count_changes(count, 1, spreads[i]), 0, TRIALS / 100);
+}
+
+static void calls_that_leave_early_do_not_speak_for_the_rest(void **state)
+{
+    (void)state;
+    struct histogram calls = {0};
+    histogram_add(&calls, histogram_bucket(1000), 100);
+    struct fastest alike = fastest_of(0.001, &calls);
+    histogram_add(&calls, histogram_bucket(500000), 400);
+    struct fastest unlike = fastest_of(0.001, &calls);
+    assert_near(unlike.ms, 0, 0);
+    assert_near(fastest_merge(alike, unlike).ms, 0.001, 0);
+    assert_near(fastest_merge(unlike, alike).ms, 0.001, 0);
+}
+
+static void a_moment_of_turbo_in_one_run_is_no_change(void **state)
+{
+    (void)state;
+    struct histogram calls = {0};
+    histogram_add(&calls, histogram_bucket(155000), 250);
+    struct fastest steady = fastest_of(0.155, &calls);
+    histogram_add(&calls, histogram_bucket(125000), 30);
+    assert_true(isnan(fastest_change_percent(fastest_of(0.125, &calls), steady)));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fifth_more_work_shows),
+        cmocka_unit_test(chance_does_not_however_the_calls_vary),
+        cmocka_unit_test(calls_that_leave_early_do_not_speak_for_the_rest),
+        cmocka_unit_test(a_moment_of_turbo_in_one_run_is_no_change),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

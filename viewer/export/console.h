@@ -1,0 +1,10 @@
+/* Printing for people, on a stream that may be a terminal. */
+#pragma once
+
+#include <stdio.h>
+
+/* In columns; 0 unless it is a terminal that knows its size. */
+int console_width(FILE *out);
+
+/* Prints a line, in which users' text is made printable. */
+void console_line(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
