@@ -2,7 +2,7 @@
 #include "viewer/cmd/command.h"
 
 #include "viewer/model/must.h"
-#include "viewer/source/wire.h"
+#include "viewer/source/wire/wire.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -2,12 +2,10 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/address.c viewer/source/address.h \
 	viewer/source/carrier.c viewer/source/carrier.h \
 	viewer/source/child.c viewer/source/child.h \
-	viewer/source/endpoint.c viewer/source/endpoint.h \
 	viewer/source/file.c \
 	viewer/source/inbox.c viewer/source/inbox.h \
 	viewer/source/local.c \
 	viewer/source/outlet.c viewer/source/outlet.h \
-	viewer/source/peers.c viewer/source/peers.h \
 	viewer/source/pid.c viewer/source/pid.h \
 	viewer/source/runs.c viewer/source/runs.h \
 	viewer/source/scratch.c viewer/source/scratch.h \
@@ -16,4 +14,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/splitter.c viewer/source/splitter.h \
 	viewer/source/ssh.c \
 	viewer/source/tcp.c \
-	viewer/source/wire.c viewer/source/wire.h
+	viewer/source/wire/endpoint.c viewer/source/wire/endpoint.h \
+	viewer/source/wire/peers.c viewer/source/wire/peers.h \
+	viewer/source/wire/wire.c viewer/source/wire/wire.h

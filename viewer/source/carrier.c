@@ -59,10 +59,9 @@ void carrier_close(struct carrier *carrier)
 
 bool carrier_start(struct carrier *carrier)
 {
-    uint64_t now_ns = sources_now_ns();
-    if (carrier->child.pid || now_ns < carrier->started_ns + MS_IN_NS(RESTART_GAP_MS))
+    if (carrier->child.pid || !sources_elapsed(RESTART_GAP_MS, carrier->started_ns))
         return false;
-    carrier->started_ns = now_ns;
+    carrier->started_ns = sources_now_ns();
     const char *arguments[] = {
         "profview", WIRE_OPTION, wire_role_names[carrier->role], text_string(&carrier->address),
         NULL,

@@ -1,10 +1,10 @@
 /* A TCP socket, kept in a process of its own. nanomsg aborts on some things that a peer can send,
  * and so a stranger can end only that process, which is started again. The process is profview
- * itself, running wire.c. */
+ * itself, running the code in wire/. */
 #pragma once
 
 #include "viewer/source/child.h"
-#include "viewer/source/wire.h"
+#include "viewer/source/wire/wire.h"
 
 #include <stdint.h>
 

@@ -112,9 +112,8 @@ static void check_up(struct source *source, struct local *local)
 static bool local_fetch(struct source *source)
 {
     struct local *local = source->state;
-    uint64_t now_ns = sources_now_ns();
-    if (now_ns >= local->checked_ns + MS_IN_NS(CHECK_MS)) {
-        local->checked_ns = now_ns;
+    if (sources_elapsed(CHECK_MS, local->checked_ns)) {
+        local->checked_ns = sources_now_ns();
         check_up(source, local);
     }
     struct inbox_message message;

@@ -75,7 +75,7 @@ void outlet_tend(struct outlet *outlet)
     /* A collector wants every result, however late. A new viewer wants none from before its time,
      * but one that was only cut off for a moment does. */
     if (outlet->carrier.role == WIRE_SERVE && !outlet->carrier.up && !outlet->midway &&
-        sources_now_ns() > outlet->peer_seen_ns + MS_IN_NS(VIEWER_RETURN_MS))
+        sources_elapsed(VIEWER_RETURN_MS, outlet->peer_seen_ns))
         text_truncate(&outlet->unsent, 0);
     look_after(outlet);
     flush(outlet);

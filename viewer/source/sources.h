@@ -76,3 +76,9 @@ bool sources_finished(const struct sources *sources);
 void sources_mark_vanished(const struct sources *sources, struct fleet *fleet);
 
 uint64_t sources_now_ns(void);
+
+/* Whether that much time has gone by on the clock of sources_now_ns. */
+static inline bool sources_elapsed(int span_ms, uint64_t since_ns)
+{
+    return sources_now_ns() >= since_ns + MS_IN_NS(span_ms);
+}

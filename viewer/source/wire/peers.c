@@ -1,5 +1,5 @@
 /* The TCP sockets of this process. */
-#include "viewer/source/peers.h"
+#include "viewer/source/wire/peers.h"
 
 #include "viewer/model/must.h"
 #include "viewer/source/sources.h"

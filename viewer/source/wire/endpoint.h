@@ -1,7 +1,7 @@
 /* Keeps a nanomsg socket bound or connected, and tells the wire process's parent of the link. */
 #pragma once
 
-#include "viewer/source/wire.h"
+#include "viewer/source/wire/wire.h"
 
 #include <stdint.h>
 
@@ -27,4 +27,6 @@ struct endpoint {
 bool endpoint_open(struct endpoint *endpoint);
 void endpoint_tend(struct endpoint *endpoint);
 
-void wire_tell(enum wire_note note, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Sends the parent a note. */
+void endpoint_tell(enum wire_note note, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

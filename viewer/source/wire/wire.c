@@ -1,11 +1,11 @@
 /* The process behind a carrier. */
-#include "viewer/source/wire.h"
+#include "viewer/source/wire/wire.h"
 
 #include "viewer/model/must.h"
-#include "viewer/source/endpoint.h"
 #include "viewer/source/inbox.h"
-#include "viewer/source/peers.h"
 #include "viewer/source/sources.h"
+#include "viewer/source/wire/endpoint.h"
+#include "viewer/source/wire/peers.h"
 
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
@@ -31,10 +31,9 @@ enum {
 
 static bool is_due(uint64_t *done_ns, int period_ms)
 {
-    uint64_t now_ns = sources_now_ns();
-    if (now_ns < *done_ns + MS_IN_NS(period_ms))
+    if (!sources_elapsed(period_ms, *done_ns))
         return false;
-    *done_ns = now_ns;
+    *done_ns = sources_now_ns();
     return true;
 }
 
@@ -58,7 +57,7 @@ static void receive_for_ever(struct endpoint *endpoint, struct inbox *inbox)
             endpoint_tend(endpoint);
         uint64_t dropped = is_due(&counted_ns, 1000) ? inbox_take_dropped(inbox) : 0;
         if (dropped)
-            wire_tell(WIRE_PROBLEM, INBOX_DROPPED_FORMAT, dropped);
+            endpoint_tell(WIRE_PROBLEM, INBOX_DROPPED_FORMAT, dropped);
         if (taken)
             continue;
         fflush(stdout);

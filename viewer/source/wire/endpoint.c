@@ -1,9 +1,9 @@
 /* Keeps a nanomsg socket bound or connected. */
-#include "viewer/source/endpoint.h"
+#include "viewer/source/wire/endpoint.h"
 
 #include "viewer/source/address.h"
-#include "viewer/source/peers.h"
 #include "viewer/source/sources.h"
+#include "viewer/source/wire/peers.h"
 
 #include <errno.h>
 #include <nanomsg/nn.h>
@@ -16,7 +16,7 @@ enum {
     SILENCE_MS = 6 * ENDPOINT_HEARTBEAT_MS,
 };
 
-void wire_tell(enum wire_note note, const char *format, ...)
+void endpoint_tell(enum wire_note note, const char *format, ...)
 {
     char words[512];
     va_list arguments;
@@ -29,7 +29,7 @@ void wire_tell(enum wire_note note, const char *format, ...)
 static void tell_link(struct endpoint *endpoint, bool up, const char *cause)
 {
     if (!endpoint->told || up != endpoint->up)
-        wire_tell(up ? WIRE_UP : WIRE_DOWN, "%s%s", cause, *cause ? "; still trying" : "");
+        endpoint_tell(up ? WIRE_UP : WIRE_DOWN, "%s%s", cause, *cause ? "; still trying" : "");
     endpoint->told = true;
     endpoint->up = up;
 }
@@ -78,21 +78,20 @@ bool endpoint_open(struct endpoint *endpoint)
 
 /* nanomsg's own count can stay up after a connection is lost, so each side has a second witness:
  * a relay's heartbeat, or the kernel. */
-static bool is_connected(const struct endpoint *endpoint, uint64_t now_ns)
+static bool is_connected(const struct endpoint *endpoint)
 {
     if (!nn_get_statistic(endpoint->socket, NN_STAT_CURRENT_CONNECTIONS))
         return false;
     if (endpoint->role != WIRE_DIAL)
         return peers_count() > 0;
-    return now_ns < endpoint->heard_ns + MS_IN_NS(SILENCE_MS) ||
-           now_ns < endpoint->dialed_ns + MS_IN_NS(SILENCE_MS);
+    return !sources_elapsed(SILENCE_MS, endpoint->heard_ns) ||
+           !sources_elapsed(SILENCE_MS, endpoint->dialed_ns);
 }
 
 static void tend_dialing(struct endpoint *endpoint)
 {
-    uint64_t now_ns = sources_now_ns();
-    bool overdue = now_ns >= endpoint->dialed_ns + MS_IN_NS(REDIAL_MS);
-    if (is_connected(endpoint, now_ns)) {
+    bool overdue = sources_elapsed(REDIAL_MS, endpoint->dialed_ns);
+    if (is_connected(endpoint)) {
         if (!endpoint->up)
             peers_keep_alive();
         tell_link(endpoint, true, "");
@@ -113,7 +112,7 @@ void endpoint_tend(struct endpoint *endpoint)
     if (endpoint->role == WIRE_COLLECT)
         tell_link(endpoint, true, "");
     else if (endpoint->role == WIRE_SERVE)
-        tell_link(endpoint, is_connected(endpoint, 0), "");
+        tell_link(endpoint, is_connected(endpoint), "");
     else
         tend_dialing(endpoint);
 }
