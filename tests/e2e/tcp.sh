@@ -63,6 +63,22 @@ await burst.out '"format"' 1001
 finish "$viewer"
 cat large.jsonl burst.jsonl | cmp - burst.out
 
+echo 'nanocat reads a relay as it reads a program: JSON only, one summary to a message.'
+fake_fleet 20 1 1 >few.jsonl
+mkfifo feed
+start profview relay --serve 0 feed 2>feed.log
+server=$pid
+port=$(port_in feed.log)
+start nanocat --sub --connect "tcp://127.0.0.1:$port" -A >nanocat.out
+await nanocat.out '' # a heartbeat
+exec 7>feed
+cat few.jsonl >&7
+await nanocat.out '"format"' 20
+kill "$pid"
+exec 7>&-
+wait "$server"
+grep . nanocat.out | cmp - few.jsonl
+
 echo 'A collector hears relays and programs, whatever a client sends, and they find it again.'
 start profview relay --listen 0 >collected.out 2>collector.log
 collector=$pid
@@ -74,6 +90,10 @@ for name in one two; do
 done
 PROF_NAME=direct PROF_CONNECT=tcp://127.0.0.1:$port start "$minimal"
 await collected.out '"name":"direct"'
+head -n 1 few.jsonl | jq '.name = "nanocat"' >one.json
+start nanocat --pub --connect "tcp://127.0.0.1:$port" --interval 0.2 --file one.json
+await collected.out '"name":"nanocat"'
+kill "$pid"
 nonsense "$port" '\0SP\0\0\x20\0\0' collected.out
 expect_text collector.log 'skipped a message: not a summary'
 finish "$collector"

@@ -7,7 +7,7 @@
 
 enum {
     ENDPOINT_TEND_MS = 50,        /* how often to call endpoint_tend */
-    ENDPOINT_HEARTBEAT_MS = 1000, /* a relay with nothing to say sends an empty line this often */
+    ENDPOINT_HEARTBEAT_MS = 1000, /* a relay with nothing to say sends an empty message so often */
 };
 
 /* Set the first three, and leave the rest zero. */

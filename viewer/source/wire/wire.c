@@ -81,10 +81,10 @@ static bool receive(struct endpoint *endpoint)
     return opened;
 }
 
-static void publish(const struct endpoint *endpoint, const char *lines, size_t length)
+static void publish(const struct endpoint *endpoint, const char *message, size_t length)
 {
     peers_await_room();
-    nn_send(endpoint->socket, lines, length, 0);
+    nn_send(endpoint->socket, message, length, 0);
     /* What the kernel did not take at once is left to nanomsg's thread, which needs its turn. */
     if (length > PEERS_ROOM_BYTES) {
         peers_await_delivery();
@@ -92,21 +92,14 @@ static void publish(const struct endpoint *endpoint, const char *lines, size_t l
     }
 }
 
-/* Sends the whole lines, as many to a message as a peer is sure to have room for. */
+/* Sends each whole line as a message of its own, without its line end, as the library does. */
 static bool publish_lines(const struct endpoint *endpoint, struct text *waiting)
 {
-    const char *start = text_string(waiting), *end = start + text_length(waiting);
-    for (;;) {
-        size_t left = (size_t)(end - start);
-        const char *last = memrchr(start, '\n', left < PEERS_ROOM_BYTES ? left : PEERS_ROOM_BYTES);
-        if (!last && !(last = memchr(start, '\n', left)))
-            break;
-        publish(endpoint, start, (size_t)(last + 1 - start));
-        start = last + 1;
-    }
-    size_t sent = (size_t)(start - text_string(waiting));
-    text_drop(waiting, sent);
-    return sent;
+    const char *bytes = text_string(waiting), *line = bytes, *stop = bytes + text_length(waiting);
+    for (const char *end; (end = memchr(line, '\n', (size_t)(stop - line))); line = end + 1)
+        publish(endpoint, line, (size_t)(end - line));
+    text_drop(waiting, (size_t)(line - bytes));
+    return line != bytes;
 }
 
 static void send_to_the_end(struct endpoint *endpoint)
@@ -116,7 +109,7 @@ static void send_to_the_end(struct endpoint *endpoint)
         if (is_due(&tended_ns, ENDPOINT_TEND_MS))
             endpoint_tend(endpoint);
         if (endpoint->role == WIRE_SERVE && is_due(&sent_ns, ENDPOINT_HEARTBEAT_MS))
-            publish(endpoint, "\n", 1);
+            publish(endpoint, "", 0);
         if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, ENDPOINT_TEND_MS) < 1)
             continue;
         char bytes[4 * PEERS_ROOM_BYTES];
