@@ -14,6 +14,7 @@ test_programs += \
 	tests/unit/merge_test \
 	tests/unit/metrics_test \
 	tests/unit/moment_test \
+	tests/unit/peers_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \
 	tests/unit/run_group_test \

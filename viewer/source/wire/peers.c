@@ -14,91 +14,106 @@
 
 enum {
     PATIENCE_MS = 1500, /* a stuck peer holds the others up once, too briefly for "silent" */
+    STEP_MS = 10,
+    /* A wait for one peer among several costs it four times as long in credit, which time pays
+     * back. So it may hold the others up for 5 s in a burst, and a quarter of the time at length.
+     */
+    WAIT_PRICE = 4,
+    CREDIT_MS = 15000,
     UNREACHABLE_MS = 10000,
     PROBE_SECONDS = 3,
 };
 
-struct peer {
-    int descriptor;
-    bool established;
-};
+typedef ARRAY(int) descriptor_list;
+typedef bool ready_function(int peer, int timeout_ms);
 
-typedef ARRAY(struct peer) peer_list;
+/* By descriptor: the peers that are not waited for, and when each has all its credit back. */
+static struct map stuck, repaid_ns;
 
-/* The descriptors of the peers that are not waited for. */
-static struct map stuck;
-
-static peer_list list_sockets(void)
+static descriptor_list list_sockets(bool established_only)
 {
-    peer_list peers = {0};
+    descriptor_list sockets = {0};
     DIR *folder = opendir("/proc/self/fd");
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
         struct tcp_info info;
-        if (getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0)
-            *must(array_push(&peers)) =
-                (struct peer){descriptor, info.tcpi_state == TCP_ESTABLISHED};
+        if (getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+            (!established_only || info.tcpi_state == TCP_ESTABLISHED))
+            *must(array_push(&sockets)) = descriptor;
     }
     if (folder)
         closedir(folder);
-    return peers;
+    return sockets;
 }
 
-static void set_option(const struct peer *peer, int level, int option, int value)
+static void set_option(int descriptor, int level, int option, int value)
 {
-    setsockopt(peer->descriptor, level, option, &value, sizeof value);
+    setsockopt(descriptor, level, option, &value, sizeof value);
 }
 
 void peers_keep_alive(void)
 {
-    peer_list peers = list_sockets();
-    ARRAY_FOR_EACH (peer, &peers) {
-        set_option(peer, SOL_SOCKET, SO_KEEPALIVE, 1);
-        set_option(peer, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_SECONDS);
-        set_option(peer, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_SECONDS);
-        set_option(peer, IPPROTO_TCP, TCP_USER_TIMEOUT, UNREACHABLE_MS);
+    descriptor_list sockets = list_sockets(false);
+    ARRAY_FOR_EACH (descriptor, &sockets) {
+        set_option(*descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
+        set_option(*descriptor, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_SECONDS);
+        set_option(*descriptor, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_SECONDS);
+        set_option(*descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, UNREACHABLE_MS);
     }
-    array_free(&peers);
+    array_free(&sockets);
 }
 
 size_t peers_count(void)
 {
-    size_t count = 0;
-    peer_list peers = list_sockets();
-    ARRAY_FOR_EACH (peer, &peers)
-        count += peer->established;
+    descriptor_list peers = list_sockets(true);
+    size_t count = peers.count;
     array_free(&peers);
     return count;
 }
 
-static bool has_room(const struct peer *peer, int timeout_ms)
+static bool has_room(int peer, int timeout_ms)
 {
-    return poll(&(struct pollfd){.fd = peer->descriptor, .events = POLLOUT}, 1, timeout_ms) > 0;
+    return poll(&(struct pollfd){.fd = peer, .events = POLLOUT}, 1, timeout_ms) > 0;
 }
 
-static bool has_all(const struct peer *peer, int timeout_ms)
+static bool has_all(int peer, int timeout_ms)
 {
     int unacknowledged = 0;
-    ioctl(peer->descriptor, SIOCOUTQ, &unacknowledged);
+    ioctl(peer, SIOCOUTQ, &unacknowledged);
     if (unacknowledged)
         poll(NULL, 0, timeout_ms);
     return !unacknowledged;
 }
 
-static void await_each(bool (*is_ready)(const struct peer *peer, int timeout_ms))
+static uint64_t owed_ns(int peer)
 {
-    uint64_t deadline_ns = sources_now_ns() + MS_IN_NS(PATIENCE_MS);
-    peer_list peers = list_sockets();
-    ARRAY_FOR_EACH (peer, &peers) {
-        uint64_t key = (uint64_t)peer->descriptor;
-        bool ready = !peer->established || is_ready(peer, 0);
-        while (!ready && !map_find(&stuck, key) && sources_now_ns() < deadline_ns)
-            ready = is_ready(peer, 10);
-        if (ready)
-            map_remove(&stuck, key);
-        else
+    uint64_t now_ns = sources_now_ns();
+    const uint64_t *repaid = map_find(&repaid_ns, (uint64_t)peer);
+    return repaid && *repaid > now_ns ? *repaid - now_ns : 0;
+}
+
+static void await_peer(int peer, ready_function *is_ready, uint64_t began_ns, bool alone)
+{
+    uint64_t key = (uint64_t)peer, asked_ns = sources_now_ns(), owed = alone ? 0 : owed_ns(peer);
+    bool ready = is_ready(peer, 0);
+    if (!ready && !map_find(&stuck, key) && owed < MS_IN_NS(CREDIT_MS)) {
+        while (!ready && !sources_elapsed(PATIENCE_MS, began_ns))
+            ready = is_ready(peer, STEP_MS);
+        if (!ready)
             must(map_put(&stuck, key, true));
+        uint64_t waited_ns = sources_now_ns() - asked_ns;
+        must(map_put(&repaid_ns, key, asked_ns + owed + waited_ns * WAIT_PRICE));
     }
+    if (ready)
+        map_remove(&stuck, key);
+}
+
+static void await_each(ready_function *is_ready)
+{
+    uint64_t began_ns = sources_now_ns();
+    descriptor_list peers = list_sockets(true);
+    ARRAY_FOR_EACH (peer, &peers)
+        await_peer(*peer, is_ready, began_ns, peers.count == 1);
     array_free(&peers);
 }
 

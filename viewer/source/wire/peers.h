@@ -11,7 +11,8 @@ void peers_keep_alive(void);
 size_t peers_count(void);
 
 /* A publisher skips a peer that is still taking the last message. This waits until each has room
- * for PEERS_ROOM_BYTES, but not for one that kept it waiting in vain and has not read since. */
+ * for PEERS_ROOM_BYTES, but not for one that kept it waiting in vain and has not read since, nor
+ * for one that keeps holding others up. */
 enum {
     PEERS_ROOM_BYTES = 64 << 10
 };

@@ -1,0 +1,78 @@
+/* How long a relay waits for a peer that reads, but slowly, while it has others. */
+#include "viewer/source/wire/peers.h"
+
+#include "tests/support/unit.h"
+#include "viewer/source/sources.h"
+
+#include <netinet/in.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Both ends are in this process, so each counts as the other's fellow peer. */
+static void connect_pair(int *sender, int *reader)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    *reader = socket(AF_INET, SOCK_STREAM, 0);
+    assert_true(listener >= 0 && *reader >= 0);
+    assert_int_equal(bind(listener, (void *)&address, size), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    assert_int_equal(getsockname(listener, (void *)&address, &size), 0);
+    assert_int_equal(connect(*reader, (void *)&address, size), 0);
+    *sender = accept(listener, NULL, NULL);
+    setsockopt(*sender, SOL_SOCKET, SO_SNDBUF, &(int){PEERS_ROOM_BYTES}, sizeof(int));
+    close(listener);
+}
+
+static void *read_slowly(void *reader)
+{
+    static char bytes[1 << 20];
+    while (read(*(int *)reader, bytes, sizeof bytes) > 0)
+        poll(NULL, 0, 100);
+    return NULL;
+}
+
+static bool has_room(int sender)
+{
+    return poll(&(struct pollfd){.fd = sender, .events = POLLOUT}, 1, 0) > 0;
+}
+
+static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
+{
+    (void)state;
+    int sender, reader;
+    pthread_t thread;
+    connect_pair(&sender, &reader);
+    assert_int_equal(peers_count(), 2);
+    assert_int_equal(pthread_create(&thread, NULL, read_slowly, &reader), 0);
+
+    uint64_t began_ns = sources_now_ns();
+    for (bool left_behind = false; !left_behind;) {
+        assert_false(sources_elapsed(60000, began_ns));
+        static const char bytes[PEERS_ROOM_BYTES];
+        while (!has_room(sender))
+            poll(NULL, 0, 10);
+        peers_await_room(); /* so that it does not count as stuck */
+        while (send(sender, bytes, sizeof bytes, MSG_DONTWAIT) > 0)
+            continue;
+        uint64_t asked_ns = sources_now_ns();
+        peers_await_room();
+        left_behind = !has_room(sender) && !sources_elapsed(1000, asked_ns);
+    }
+    assert_true(sources_elapsed(4000, began_ns));
+
+    close(sender);
+    pthread_join(thread, NULL);
+    close(reader);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_slow_peer_is_waited_for_at_first_but_not_for_ever),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
