@@ -9,6 +9,7 @@
 enum {
     MAX_KEPT_BYTES = 64 << 20,
     VIEWER_RETURN_MS = 5000,
+    UNCERTAIN_MS = 20000, /* well over what it takes to find a link lost */
     WAIT_MS = 50,
     CLOSE_PATIENCE_MS = 5000,
 };
@@ -19,10 +20,41 @@ static void say(const struct outlet *outlet, const char *news)
         outlet->say(outlet, news);
 }
 
+static void add_line(struct text *lines, const struct source_event *event)
+{
+    text_add_bytes(lines, event->json, event->json_length);
+    text_add(lines, "\n");
+    must(!lines->failed);
+}
+
+static void age_uncertain(struct outlet *outlet)
+{
+    if (!sources_elapsed(UNCERTAIN_MS, outlet->newer_since_ns) &&
+        text_length(&outlet->newer) < MAX_KEPT_BYTES / 4)
+        return;
+    text_free(&outlet->older);
+    outlet->older = outlet->newer;
+    outlet->newer = (struct text){0};
+    outlet->newer_since_ns = sources_now_ns();
+}
+
+/* A collector drops those that it has. */
+static void repeat_uncertain(struct outlet *outlet)
+{
+    text_add(&outlet->unsent, text_string(&outlet->older));
+    text_add(&outlet->unsent, text_string(&outlet->newer));
+    must(!outlet->unsent.failed);
+    text_free(&outlet->older);
+    text_free(&outlet->newer);
+}
+
 static void hear_news(struct outlet *outlet)
 {
-    for (const char *news; (news = carrier_news(&outlet->carrier));)
+    for (const char *news; (news = carrier_news(&outlet->carrier));) {
         say(outlet, news);
+        if (outlet->carrier.up)
+            repeat_uncertain(outlet);
+    }
 }
 
 static void look_after(struct outlet *outlet)
@@ -36,10 +68,12 @@ static void look_after(struct outlet *outlet)
             text_drop(&outlet->unsent, strcspn(text_string(&outlet->unsent), "\n") + 1);
         outlet->midway = false;
     }
-    if (carrier->up)
+    if (carrier->up) {
         outlet->peer_seen_ns = sources_now_ns();
-    else if (outlet->recording == RECORDING_STARTED)
+        age_uncertain(outlet);
+    } else if (outlet->recording == RECORDING_STARTED) {
         outlet->recording = RECORDING_BROKEN;
+    }
 }
 
 /* Hands over what is unsent, for as long as there is a peer. False if interrupted while stuck. */
@@ -106,9 +140,9 @@ bool outlet_send(struct outlet *outlet, const struct source_event *event)
         const char *bytes = text_string(&outlet->unsent);
         text_drop(&outlet->unsent, (size_t)(strchr(bytes + MAX_KEPT_BYTES / 2, '\n') + 1 - bytes));
     }
-    text_add_bytes(&outlet->unsent, event->json, event->json_length);
-    text_add(&outlet->unsent, "\n");
-    must(!outlet->unsent.failed);
+    add_line(&outlet->unsent, event);
+    if (outlet->carrier.role == WIRE_FORWARD && outlet->carrier.up && event->summary->last)
+        add_line(&outlet->newer, event);
     return flush(outlet);
 }
 
@@ -125,5 +159,7 @@ bool outlet_close(struct outlet *outlet)
         say(outlet, "the link was lost, and the collector has not got everything");
     carrier_close(&outlet->carrier);
     text_free(&outlet->unsent);
+    text_free(&outlet->newer);
+    text_free(&outlet->older);
     return delivered;
 }

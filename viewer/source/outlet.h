@@ -12,6 +12,10 @@ struct outlet {
     struct text unsent; /* whole lines, but for the first once `midway` */
     bool midway;
     uint64_t peer_seen_ns;
+    /* The last summaries that went to a collector lately, in two generations. A link is found to
+     * be lost only some seconds after it was, so they go again when it is back. */
+    struct text newer, older;
+    uint64_t newer_since_ns;
     enum {
         RECORDING_NONE,
         RECORDING_STARTED,
