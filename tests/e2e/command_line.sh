@@ -11,12 +11,16 @@ refused '--serve needs a value' profview relay --serve
 refused '--help takes no value' profview relay --help=me
 refused "--pid takes a process id, not '12x'" profview relay --pid 12x
 refused '--name can be given only once' profview relay --name a --name b
+refused '--to can be given only once' profview relay --to 1 --to 2
+refused '--remote-command can be given only once' profview relay --remote-command{=a,=b}
 refused 'not both' profview relay --serve 1 --to 2
 refused 'not a TCP address' profview relay --serve example
 refused 'not a TCP address' profview relay --listen :65536
 refused 'not a TCP address' profview relay tcp://::1:7600
 refused 'port 0' profview relay --to :0
-refused 'a source is a file, -, local' profview relay http://localhost
+for source in http://localhost localhost:7600 game@localhost; do
+    refused 'write ssh://[USER@]HOST or tcp://HOST:PORT' profview relay "$source"
+done
 
 profview relay file --help >help.txt
 expect_text help.txt 'Usage: profview relay [OPTION...] [SOURCE...]'

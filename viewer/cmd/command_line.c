@@ -90,9 +90,18 @@ static char *choice_find(const char *choices, const char *given)
     return NULL;
 }
 
+/* A second --to or --remote-command would otherwise replace the first without a word. */
+static bool refuse_repeat(const struct command_option *option)
+{
+    command_error("--%s can be given only once", option->name);
+    return false;
+}
+
 static bool take_own_option(struct parser *parser, int index, const char *value)
 {
     const struct command_option *option = &parser->invocation.command->options[index];
+    if (option->argument && parser->invocation.values[index])
+        return refuse_repeat(option);
     if (option->argument && strchr(option->argument, '|')) {
         char *choice = choice_find(option->argument, value);
         if (!choice) {
@@ -120,10 +129,9 @@ static bool take_pid(const char *value, uint32_t *pid)
 static bool take_source_option(struct source_options *sources, int index, const char *value)
 {
     if ((index == SOURCE_OPTION_PID && sources->pid) ||
-        (index == SOURCE_OPTION_NAME && sources->name)) {
-        command_error("--%s can be given only once", command_source_options[index].name);
-        return false;
-    }
+        (index == SOURCE_OPTION_NAME && sources->name) ||
+        (index == SOURCE_OPTION_REMOTE_COMMAND && sources->remote_command))
+        return refuse_repeat(&command_source_options[index]);
     if (index == SOURCE_OPTION_PID)
         return take_pid(value, &sources->pid);
     if (index == SOURCE_OPTION_LISTEN)
@@ -201,7 +209,7 @@ static enum outcome parse(struct parser *parser, int argc, char **argv)
 /* A plain word that names no file is more likely a mistyped command than a source. */
 static bool is_stray_word(const char *word)
 {
-    return *word != '-' && !strpbrk(word, "./:") && strcasecmp(word, "local") != 0 &&
+    return *word != '-' && !strpbrk(word, "./:@") && strcasecmp(word, "local") != 0 &&
            access(word, F_OK) != 0;
 }
 

@@ -65,19 +65,27 @@ static void raise_descriptor_limit(void)
     }
 }
 
+/* Another scheme, or HOST:PORT or USER@HOST with none. */
+static bool looks_remote(const char *name)
+{
+    return strstr(name, "://") || (strpbrk(name, ":@") && !strchr(name, '/'));
+}
+
 static void open_named(struct source *source, const char *name,
                        const struct source_options *options)
 {
+    bool no_file = access(name, F_OK) != 0;
     if (address_after_scheme(name, "ssh")) {
         ssh_open(source, name, options->remote_command);
     } else if (address_after_scheme(name, "tcp")) {
         tcp_open(source, name);
-    } else if (strcmp(name, "local") == 0 ||
-               (strcasecmp(name, "local") == 0 && access(name, F_OK) != 0)) {
+    } else if (strcmp(name, "local") == 0 || (strcasecmp(name, "local") == 0 && no_file)) {
         local_open(source);
-    } else if (strstr(name, "://") && access(name, F_OK) != 0) {
+    } else if (no_file && looks_remote(name)) {
         source_label(source, name);
-        source_fail(source, "a source is a file, -, local, ssh://HOST or tcp://HOST:PORT");
+        source_fail(
+            source,
+            "no such file; for another machine, write ssh://[USER@]HOST or tcp://HOST:PORT");
     } else {
         file_open(source, name);
     }
