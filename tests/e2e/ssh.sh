@@ -92,10 +92,10 @@ expect_screen login 'continue connecting'
 terminal send-keys -t login yes Enter
 expect_screen login 'password:'
 terminal send-keys -t login wrong Enter
-expect_screen login 'try again'
 eventually asked_twice || fail 'no second prompt'
 terminal send-keys -t login sesame Enter
 flowing asked.out
+! screen_shows login 'try again' || fail 'the right password seems to be refused'
 
 echo 'It never asks again once it runs, and stops trying when that is refused.'
 ip link set lo down

@@ -122,8 +122,9 @@ static void hear_notes(struct source *source, struct ssh *ssh)
         } else if (*note) {
             text_truncate(&ssh->cause, 0);
             text_add_printable(&ssh->cause, note);
-            /* Such as "Permission denied, please try again", between two prompts. */
-            if (ssh->opening && !is_up && isatty(STDERR_FILENO))
+            /* Banners and warnings. ssh prompts on the terminal itself, so its "please try again"
+             * would come through us only after the next prompt, and seem to answer that. */
+            if (ssh->opening && !is_up && isatty(STDERR_FILENO) && !strstr(note, "try again"))
                 fprintf(stderr, "%s\n", text_string(&ssh->cause));
         }
     }
