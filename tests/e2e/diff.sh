@@ -38,6 +38,19 @@ expect_exit 1 '/Step/Solve is more than 10% slower' \
 expect_text out 'fastest call'
 expect_exit 0 'noise could hide 10%' profview diff --fail-above 10 <(busy_run 6 3) <(busy_run 6 3.1)
 
+# Start-up is in no frame, so it goes by its calls. Only what is work enough can fail the gate.
+expect_exit 0 '' profview diff --fail-above 10 --format json \
+    <(play_game game 7 load=200 seconds=9) <(play_game game 7 load=600 seconds=9)
+expect_json out "$(scope /Load) | .per == \"call\" and .after_ms == 600 and .verdict == \"slower\""
+profview diff --format json <(play_game game 7 load=200 seconds=9) \
+    <(play_game game 7 scope=/Load seconds=9) >out
+expect_json out "$(scope /Load) | .per == \"frame\" and .verdict == \"new\""
+for load_and_status in 0.1:0 600:1; do
+    expect_exit "${load_and_status#*:}" '' profview diff --fail-above 10 \
+        <(play_game tool 7 frames=0 load=0.02 seconds=9) \
+        <(play_game tool 7 frames=0 "load=${load_and_status%:*}" seconds=9)
+done
+
 # Recorded runs give what their recordings give.
 profview record old.jsonl same.jsonl new.jsonl >/dev/null
 figures='.programs[0].scopes | map([.path, .before_ms, .after_ms, .verdict])'

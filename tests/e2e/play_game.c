@@ -20,6 +20,16 @@ static void play(struct player *player, double seconds, bool exits)
     }
 }
 
+/* The first call of /Load, in no frame. */
+static void load(struct fake_game *game, double ms)
+{
+    fake_calls(game->program, "main", "/Load", 1, ms, ms);
+    struct summary_context *context =
+        &game->summary->contexts.items[game->summary->contexts.count - 1];
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        context->in[span].framed_count = context->in[span].framed_self_ns = 0;
+}
+
 static void apply(struct player *player, const char *key, const char *value, bool is_last)
 {
     struct fake_game *game = &player->game;
@@ -44,6 +54,8 @@ static void apply(struct player *player, const char *key, const char *value, boo
         game->frameless = number == 0;
     else if (strcmp(key, "scope") == 0)
         fake_calls(game->program, "main", value, 1, 100, 100);
+    else if (strcmp(key, "load") == 0)
+        load(game, number);
     else if (strcmp(key, "crash") != 0)
         errx(2, "no setting '%s'", key);
 }

@@ -47,7 +47,7 @@ static struct grid weigh(const struct summary *summary)
         const struct row_figures *in = &scope->figures;
         if (isnan(in->speedup))
             break;
-        bool is_range = in->half_cut_fps_high > in->half_cut_fps;
+        bool is_range = in->half_cut_fps_high > 1.01 * in->half_cut_fps;
         grid_add_row(&grid, (struct grid_cell[]){
                                 TEXT_CELL(reading_path(&reading, scope)), NUMBER_CELL(in->frame_ms),
                                 NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
@@ -119,16 +119,15 @@ static void print_weights(const struct past_run *run, const struct grid *weights
         grid_print(weights, stdout);
 }
 
-static void print_shifts(const struct past_run *run, const struct grid *shifts, bool enough)
+static void print_shifts(const char *program, const struct grid *shifts, bool enough)
 {
     if (!enough) {
         console_line(stdout, "%s: too little is recorded to find shifts; they take %d samples",
-                     run->program, 2 * SHIFT_LEAST);
+                     program, 2 * SHIFT_LEAST);
     } else if (!shifts->cells.count) {
-        console_line(stdout, "%s: nothing shifted", run->program);
+        console_line(stdout, "%s: nothing shifted", program);
     } else {
-        console_line(stdout, "%s: shifts in time per %s", run->program,
-                     run->frames > 0 ? "frame" : "call");
+        console_line(stdout, "%s: what shifted", program);
         grid_print(shifts, stdout);
     }
 }
@@ -152,7 +151,7 @@ static void report_program(const struct query *query, const run_group *runs, cJS
     } else if (!store_error(query->store)) {
         print_weights(latest, &weights);
         putchar('\n');
-        print_shifts(latest, &shifts, enough);
+        print_shifts(latest->program, &shifts, enough);
     }
     grid_free(&weights);
     grid_free(&shifts);

@@ -32,7 +32,8 @@ static struct grid scopes_grid(const struct compared_program *program, double pe
         if (change->verdict == VERDICT_NONE)
             continue;
         text_truncate(&label, 0);
-        text_addf(&label, "%s%s", scope->path, scope->idle ? " (idle)" : "");
+        text_addf(&label, "%s%s%s", scope->path, scope->idle ? " (idle)" : "",
+                  scope->outside_frames ? " (per call)" : "");
         grid_add_row(&grid, (struct grid_cell[]){
                                 TEXT_CELL(scope->path),
                                 TEXT_CELL(text_string(&label)),

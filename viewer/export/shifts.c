@@ -16,7 +16,7 @@ static const struct grid_column shift_columns[] = {
     [CELL_PATH] = {"path", "SCOPE", .kind = GRID_TEXT},
     {"before_ms", "from ms", GRID_FIGURE, .unit = UNIT_MS},
     {"after_ms", "to ms", GRID_FIGURE, .unit = UNIT_MS},
-    {"per", NULL, .kind = GRID_TEXT},
+    {"per", "PER", .kind = GRID_TEXT},
     {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
     {"name", NULL, .kind = GRID_TEXT},
     {"host", NULL, .kind = GRID_TEXT},

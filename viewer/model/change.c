@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-/* Two runs of one binary differ by this much (memory layout, clock speed) however steady each is.
- */
+/* Memory layout and clock speed make two runs differ by this much, however steady each is. */
 #define LEAST_NOISE 0.02
 /* The relative spread assumed of a call, or a window, when there is only one to go by. */
 #define LONE_SPREAD 0.1
@@ -28,7 +27,7 @@ static struct cost cost_per_frame(const struct summary *summary, uint32_t thread
 struct cost cost_of_row(const struct figures *figures, const struct row *row, enum span span)
 {
     const struct row_figures *in = &row->in[span];
-    if (row->loop == NO_INDEX || isnan(row->in[SPAN_RUN].frame_ms))
+    if (row->loop == NO_INDEX || !(row->in[SPAN_RUN].frame_ms > 0))
         return in->count > 0 ? (struct cost){in->avg_ms * in->count, in->count, 0}
                              : (struct cost){0};
     if (isnan(in->frame_ms))

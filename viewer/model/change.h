@@ -4,7 +4,8 @@
 
 #include "protocol/figures.h"
 
-/* Time over frames, or over calls where there are no frames. A zeroed one is no measurement. */
+/* Time over frames; or over calls for a scope that has run in no frame, such as one at start-up.
+ * A zeroed one is no measurement. */
 struct cost {
     double ms, units;
     uint64_t loop; /* stands for the loop whose frames the units are; 0 when they are calls */

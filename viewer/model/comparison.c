@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+/* Calls for each frame that differ by no more than this part count as the same. */
 #define CALLS_ALIKE_WITHIN 0.05
 
 struct side_run {
@@ -68,7 +69,7 @@ void side_free(struct side *side)
     reading_free(&side->reading);
 }
 
-static void pool_run(struct pooling *pooling, int index, struct reading *reading,
+static void pool_run(struct pooling *pooling, int index, struct pool *pool, struct reading *reading,
                      struct side_run *run)
 {
     const struct summary *summary = run->latest;
@@ -96,7 +97,8 @@ static void pool_run(struct pooling *pooling, int index, struct reading *reading
         struct cost loop = cost_of_loop(summary, scope->loop, SPAN_RUN);
         side->work_ms += loop.ms;
         side->loop_busy_ms += scope->figures.framed_work_ms;
-        side->frames_with += headline.units;
+        side->frames_with += scope->cost.loop ? headline.units : 0;
+        pool->scoped_ms += scope->idle ? 0 : fmax(scope->figures.self_ms, 0);
     }
 }
 
@@ -123,7 +125,7 @@ static struct pool pool_side(struct pooling *pooling, int index, struct side *si
     ARRAY_FOR_EACH (run, &side->runs) {
         if (name && strcmp(run->latest->name, name) != 0)
             continue;
-        pool_run(pooling, index, &side->reading, run);
+        pool_run(pooling, index, &pool, &side->reading, run);
         pool.latest = run->latest;
         pool.run_count++;
         struct loop_figures loop = loop_figures(run->latest, headline_loop(run->latest), SPAN_RUN);
@@ -157,35 +159,52 @@ static void consult_fastest(struct compared_scope *scope, const struct pooled_si
         fabs(percent / 100 * change->before_ms - change->delta_ms) <= change->noise_ms) {
         change->verdict = percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
         scope->fastest_percent = percent;
+        scope->judged_ms = percent / 100 * change->before_ms;
     }
 }
 
-static struct compared_scope compare_scope(const struct pooled_scope *scope,
-                                           const struct pool *before_pool)
+/* None for work on other threads: its effect depends on how long the loop waits for them. */
+static double fps_effect(const struct compared_scope *scope, const struct pooled_side *before,
+                         const struct pooled_side *after)
 {
-    const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
+    double before_ms = per_unit(before, before->loop_busy_ms);
+    double after_ms = isnan(scope->fastest_percent)
+                          ? per_unit(after, after->loop_busy_ms)
+                          : before_ms * (1 + scope->fastest_percent / 100);
+    double work_ms = scope->work_ms + after_ms - before_ms;
+    if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) ||
+        (scope->is_loop && isnan(scope->judged_ms)))
+        return NAN;
+    return 1000 / work_ms - 1000 / scope->work_ms;
+}
+
+static struct compared_scope compare_scope(struct pooled_scope *scope,
+                                           const struct compared_program *program)
+{
+    struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
+    bool have_frames = program->before.frames > 0 && program->after.frames > 0;
+    /* One that moved into the frames is new to them, and one that moved out has vanished. */
+    if (have_frames && !before->tally.sum.loop != !after->tally.sum.loop)
+        *(before->tally.sum.loop ? after : before) = (struct pooled_side){0};
+
     struct compared_scope compared = {
         .path = scope->path,
         .idle = scope->idle,
         .per_frame = before->tally.sum.loop || after->tally.sum.loop,
         .is_loop = scope->is_loop,
         .change = change_between(&before->tally, &after->tally),
-        .work_ms = NAN,
         .fastest_percent = NAN,
-        .fps_effect = NAN,
     };
+    compared.outside_frames = have_frames && !compared.per_frame;
+    compared.judged_ms = compared.change.delta_ms;
     consult_fastest(&compared, before, after);
-    if (!compared.per_frame || compared.change.verdict == VERDICT_NONE)
-        return compared;
-    double work_ms = before->tally.sum.loop ? per_unit(before, before->work_ms)
-                                            : 1000 / before_pool->uncapped_fps;
-    double added_ms = per_unit(after, after->loop_busy_ms) - per_unit(before, before->loop_busy_ms);
-    /* What other threads' work does to the rate depends on how long the loop waits for them. */
-    bool on_loop = before->loop_busy_ms > 0 || after->loop_busy_ms > 0;
-    if (!scope->idle && on_loop && work_ms + added_ms > 0 &&
-        !(scope->is_loop && isnan(compared.change.delta_ms)))
-        compared.fps_effect = 1000 / (work_ms + added_ms) - 1000 / work_ms;
-    compared.work_ms = work_ms;
+    if (!compared.per_frame)
+        compared.work_ms = per_unit(before, program->before.scoped_ms);
+    else if (before->tally.sum.loop)
+        compared.work_ms = per_unit(before, before->work_ms);
+    else
+        compared.work_ms = 1000 / program->before.uncapped_fps;
+    compared.fps_effect = compared.per_frame ? fps_effect(&compared, before, after) : NAN;
     return compared;
 }
 
@@ -193,6 +212,8 @@ static int scope_rank(const struct compared_scope *scope)
 {
     if (scope->is_loop)
         return 0;
+    if (scope->outside_frames)
+        return 3;
     return scope->idle || scope->change.verdict <= VERDICT_NOISE ? 2 : 1;
 }
 
@@ -201,8 +222,8 @@ static double scope_weight(const struct compared_scope *scope)
     const struct change *change = &scope->change;
     if (scope->is_loop || scope->idle)
         return 0;
-    return isnan(change->delta_ms) ? fmax(fmax(change->before_ms, change->after_ms), 0)
-                                   : fabs(change->delta_ms);
+    return isnan(scope->judged_ms) ? fmax(fmax(change->before_ms, change->after_ms), 0)
+                                   : fabs(scope->judged_ms);
 }
 
 static int scope_compare(const void *left, const void *right)
@@ -224,7 +245,7 @@ static struct compared_program compare_program(struct side *before, struct side 
     program.after = pool_side(&pooling, 1, after, name);
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].tally.batch_count || scope->sides[1].tally.batch_count)
-            *must(array_push(&program.scopes)) = compare_scope(scope, &program.before);
+            *must(array_push(&program.scopes)) = compare_scope(scope, &program);
         else
             free(scope->path);
     }
@@ -286,13 +307,11 @@ enum check_result compared_scope_check(const struct compared_scope *scope, doubl
 {
     const struct change *change = &scope->change;
     /* Idle time grows when work shrinks, and (unscoped) when a scope is taken out. */
-    if (isnan(change->delta_ms) || scope->idle || strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
+    if (isnan(change->delta_ms) || scope->idle || scope->outside_frames ||
+        strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
         return CHECK_EXEMPT;
     if (change->verdict == VERDICT_NOISE)
         return is_over_limit(scope, change->delta_ms + change->noise_ms, percent) ? CHECK_UNSURE
                                                                                   : CHECK_PASSES;
-    double delta_ms = isnan(scope->fastest_percent)
-                          ? change->delta_ms
-                          : scope->fastest_percent / 100 * change->before_ms;
-    return is_over_limit(scope, delta_ms, percent) ? CHECK_FAILS : CHECK_PASSES;
+    return is_over_limit(scope, scope->judged_ms, percent) ? CHECK_FAILS : CHECK_PASSES;
 }

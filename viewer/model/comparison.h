@@ -20,15 +20,18 @@ struct pool {
     const struct summary *latest; /* of the last run, for its labels; NULL without runs */
     size_t run_count;
     double frames, fps, uncapped_fps;
+    double scoped_ms; /* the time in scopes that are not idle */
 };
 
 struct compared_scope {
     char *path;
     bool idle, per_frame;
     bool is_loop;
-    double work_ms; /* of its loop, on the first side */
+    bool outside_frames; /* its program has frames, and it ran in none */
     struct change change;
     double fastest_percent; /* the change in its fastest call, if the verdict rests on that */
+    double judged_ms;       /* the delta that the verdict is about */
+    double work_ms;         /* all of the first side's, for each of this scope's frames or calls */
     double fps_effect;      /* on its loop's uncapped rate, had only this scope changed */
 };
 
@@ -39,13 +42,12 @@ struct compared_program {
 
 typedef ARRAY(struct compared_program) comparison;
 
-/* Programs are matched by name, unless each side has just one. The result borrows from the sides.
- */
+/* Programs are matched by name, unless each side has just one. It borrows from the sides. */
 comparison comparison_make(struct side *before, struct side *after);
 void comparison_free(comparison *programs);
 
 enum check_result {
-    CHECK_EXEMPT, /* it is idle, or has nothing to be compared with */
+    CHECK_EXEMPT, /* it is no work of the frames, or has nothing to be compared with */
     CHECK_PASSES,
     CHECK_UNSURE, /* it passes, but its noise could hide a failure */
     CHECK_FAILS,

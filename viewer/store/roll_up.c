@@ -34,7 +34,7 @@ static const struct policy {
                          MOMENT_SQL("readings")},
     [MOMENT_SUMMARIES] = {{{0, 64, 16},
                            {ROLL_UP_FIRST_AGE_S, 4096, 16},
-                           {2 * DAY_S, 65536, 8},
+                           {2 * DAY_S, 65536, 4},
                            {32 * DAY_S, INT64_MAX, 4}},
                           MOMENT_SQL("summaries")},
 };

@@ -66,8 +66,7 @@ run_group samples_runs_with(struct store *store, const run_group *runs,
     return with;
 }
 
-/* Lists the readings that end a sample in the filter's time, after the one that begins the first.
- */
+/* Lists the readings that end a sample in the filter's time, after the one before them. */
 static void list_moments(struct loader *loader, const struct past_run *run,
                          const struct run_filter *filter)
 {
@@ -133,7 +132,7 @@ static void load_counters(struct loader *loader, const struct moment *moment, si
             continue;
         struct cost total = {sqlite3_column_double(row, 1) / 1e6, sqlite3_column_double(row, 2),
                              (uint64_t)sqlite3_column_int64(row, 3)};
-        if (total.loop && loader->totals[i].units == 0)
+        if (total.loop && !loader->totals[i].loop)
             loader->totals[i] = fill_in_before(loader, &scopes[i], moment, total.loop);
         if (moment->sample != SIZE_MAX) {
             scopes[i].costs.items[moment->sample] = cost_since(total, loader->totals[i]);
