@@ -103,7 +103,18 @@ collector=$pid
 await collected.out '"name":"one"'
 await collected.out '"name":"two"'
 await collected.out '"name":"direct"'
-profview relay --to "$port" burst.jsonl 2>upload.log
+
+echo 'A recording reaches a collector whole, though the link stands still for a while.'
+mkfifo held
+start profview relay --to "$port" held 2>upload.log
+upload=$pid
+await upload.log 'sending to'
+wire=$(pgrep -P "$collector")
+kill -STOP "$wire"
+start cp burst.jsonl held
+sleep 3 # the outage itself: longer than a relay waits for a viewer
+kill -CONT "$wire"
+wait "$upload"
 await collected.out '"name":"fake"' 1000
 
 echo 'A recording that a lost link interrupted does not count as delivered.'

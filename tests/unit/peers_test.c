@@ -53,14 +53,10 @@ static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
     for (bool left_behind = false; !left_behind;) {
         assert_false(sources_elapsed(60000, began_ns));
         static const char bytes[PEERS_ROOM_BYTES];
-        while (!has_room(sender))
-            poll(NULL, 0, 10);
-        peers_await_room(); /* so that it does not count as stuck */
         while (send(sender, bytes, sizeof bytes, MSG_DONTWAIT) > 0)
             continue;
-        uint64_t asked_ns = sources_now_ns();
-        peers_await_room();
-        left_behind = !has_room(sender) && !sources_elapsed(1000, asked_ns);
+        peers_await_room(PEER_COLLECTOR); /* so that only its credit can end the wait */
+        left_behind = !has_room(sender);
     }
     assert_true(sources_elapsed(4000, began_ns));
 

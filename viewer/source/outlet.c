@@ -11,14 +11,9 @@ enum {
     VIEWER_RETURN_MS = 5000,
     UNCERTAIN_MS = 20000, /* well over what it takes to find a link lost */
     WAIT_MS = 50,
-    CLOSE_PATIENCE_MS = 5000,
+    INTERRUPTED_PATIENCE_MS = 5000,
+    CLOSE_PATIENCE_MS = 3600 * 1000, /* the wire gives up by itself on a link that does not move */
 };
-
-static void say(const struct outlet *outlet, const char *news)
-{
-    if (news)
-        outlet->say(outlet, news);
-}
 
 static void add_line(struct text *lines, const struct source_event *event)
 {
@@ -48,13 +43,22 @@ static void repeat_uncertain(struct outlet *outlet)
     text_free(&outlet->newer);
 }
 
+/* A collector's link never goes down or comes back without a line for the user. */
+static void take_news(struct outlet *outlet, const char *news)
+{
+    if (!news)
+        return;
+    outlet->say(outlet, news);
+    if (outlet->carrier.up)
+        repeat_uncertain(outlet);
+    else if (outlet->recording == RECORDING_STARTED)
+        outlet->recording = RECORDING_BROKEN;
+}
+
 static void hear_news(struct outlet *outlet)
 {
-    for (const char *news; (news = carrier_news(&outlet->carrier));) {
-        say(outlet, news);
-        if (outlet->carrier.up)
-            repeat_uncertain(outlet);
-    }
+    for (const char *news; (news = carrier_news(&outlet->carrier));)
+        take_news(outlet, news);
 }
 
 static void look_after(struct outlet *outlet)
@@ -63,7 +67,7 @@ static void look_after(struct outlet *outlet)
     carrier_start(carrier);
     hear_news(outlet);
     if (carrier->child.pid && carrier->child.notes < 0) {
-        say(outlet, carrier_reap(carrier));
+        take_news(outlet, carrier_reap(carrier));
         if (outlet->midway)
             text_drop(&outlet->unsent, strcspn(text_string(&outlet->unsent), "\n") + 1);
         outlet->midway = false;
@@ -71,8 +75,6 @@ static void look_after(struct outlet *outlet)
     if (carrier->up) {
         outlet->peer_seen_ns = sources_now_ns();
         age_uncertain(outlet);
-    } else if (outlet->recording == RECORDING_STARTED) {
-        outlet->recording = RECORDING_BROKEN;
     }
 }
 
@@ -91,7 +93,7 @@ static bool flush(struct outlet *outlet)
         }
         poll(&(struct pollfd){.fd = carrier->child.data, .events = POLLOUT}, 1, WAIT_MS);
         look_after(outlet);
-        if (outlet->interrupted() && (waited_ms += WAIT_MS) > CLOSE_PATIENCE_MS)
+        if (outlet->interrupted() && (waited_ms += WAIT_MS) > INTERRUPTED_PATIENCE_MS)
             return false;
     }
     return true;
@@ -128,7 +130,7 @@ static bool await_peer(struct outlet *outlet)
 bool outlet_send(struct outlet *outlet, const struct source_event *event)
 {
     if (event->recorded && !await_peer(outlet)) {
-        say(outlet, "interrupted while waiting for a peer");
+        outlet->say(outlet, "interrupted while waiting for a peer");
         return false;
     }
     if (event->recorded && outlet->recording == RECORDING_NONE)
@@ -136,7 +138,8 @@ bool outlet_send(struct outlet *outlet, const struct source_event *event)
     if (!outlet->carrier.up && !event->summary->last)
         return true;
     if (text_length(&outlet->unsent) > MAX_KEPT_BYTES) {
-        say(outlet, "too many last summaries are waiting for the link: dropped the older half");
+        outlet->say(outlet,
+                    "too many last summaries are waiting for the link: dropped the older half");
         const char *bytes = text_string(&outlet->unsent);
         text_drop(&outlet->unsent, (size_t)(strchr(bytes + MAX_KEPT_BYTES / 2, '\n') + 1 - bytes));
     }
@@ -151,12 +154,16 @@ bool outlet_close(struct outlet *outlet)
     struct child *child = &outlet->carrier.child;
     if (child->pid) {
         shutdown(child->data, SHUT_WR);
-        child_reap(child, CLOSE_PATIENCE_MS);
+        int status =
+            child_reap(child, outlet->interrupted() ? INTERRUPTED_PATIENCE_MS : CLOSE_PATIENCE_MS);
+        hear_news(outlet);
+        if (status != 0 && outlet->recording == RECORDING_STARTED)
+            outlet->recording = RECORDING_BROKEN;
     }
     bool delivered = outlet->carrier.role != WIRE_FORWARD ||
                      (!text_length(&outlet->unsent) && outlet->recording != RECORDING_BROKEN);
     if (!delivered)
-        say(outlet, "the link was lost, and the collector has not got everything");
+        outlet->say(outlet, "the link was lost, and the collector has not got everything");
     carrier_close(&outlet->carrier);
     text_free(&outlet->unsent);
     text_free(&outlet->newer);

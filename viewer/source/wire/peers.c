@@ -13,7 +13,7 @@
 #include <sys/socket.h>
 
 enum {
-    PATIENCE_MS = 1500, /* a stuck peer holds the others up once, too briefly for "silent" */
+    PATIENCE_MS = 1500, /* a stuck viewer holds the others up once, too briefly for "silent" */
     STEP_MS = 10,
     /* A wait for one peer among several costs it four times as long in credit, which time pays
      * back. So it may hold the others up for 5 s in a burst, and a quarter of the time at length.
@@ -27,8 +27,13 @@ enum {
 typedef ARRAY(int) descriptor_list;
 typedef bool ready_function(int peer, int timeout_ms);
 
-/* By descriptor: the peers that are not waited for, and when each has all its credit back. */
-static struct map stuck, repaid_ns;
+/* By descriptor, when each peer has all its credit back. */
+static struct map repaid_ns;
+
+static bool read_info(int descriptor, struct tcp_info *info)
+{
+    return getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, info, &(socklen_t){sizeof *info}) == 0;
+}
 
 static descriptor_list list_sockets(bool established_only)
 {
@@ -37,7 +42,7 @@ static descriptor_list list_sockets(bool established_only)
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
         struct tcp_info info;
-        if (getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+        if (read_info(descriptor, &info) &&
             (!established_only || info.tcpi_state == TCP_ESTABLISHED))
             *must(array_push(&sockets)) = descriptor;
     }
@@ -85,44 +90,47 @@ static bool has_all(int peer, int timeout_ms)
     return !unacknowledged;
 }
 
-static uint64_t owed_ns(int peer)
+static bool has_credit(int peer)
 {
-    uint64_t now_ns = sources_now_ns();
     const uint64_t *repaid = map_find(&repaid_ns, (uint64_t)peer);
-    return repaid && *repaid > now_ns ? *repaid - now_ns : 0;
+    return !repaid || *repaid < sources_now_ns() + MS_IN_NS(CREDIT_MS);
 }
 
-static void await_peer(int peer, ready_function *is_ready, uint64_t began_ns, bool alone)
+static void charge(int peer, uint64_t since_ns)
 {
-    uint64_t key = (uint64_t)peer, asked_ns = sources_now_ns(), owed = alone ? 0 : owed_ns(peer);
-    bool ready = is_ready(peer, 0);
-    if (!ready && !map_find(&stuck, key) && owed < MS_IN_NS(CREDIT_MS)) {
-        while (!ready && !sources_elapsed(PATIENCE_MS, began_ns))
-            ready = is_ready(peer, STEP_MS);
-        if (!ready)
-            must(map_put(&stuck, key, true));
-        uint64_t waited_ns = sources_now_ns() - asked_ns;
-        must(map_put(&repaid_ns, key, asked_ns + owed + waited_ns * WAIT_PRICE));
-    }
-    if (ready)
-        map_remove(&stuck, key);
+    const uint64_t *repaid = map_find(&repaid_ns, (uint64_t)peer);
+    uint64_t from_ns = repaid && *repaid > since_ns ? *repaid : since_ns;
+    must(map_put(&repaid_ns, (uint64_t)peer, from_ns + (sources_now_ns() - since_ns) * WAIT_PRICE));
 }
 
-static void await_each(ready_function *is_ready)
+static bool is_worth_waiting_for(int peer, enum peer_kind kind)
 {
-    uint64_t began_ns = sources_now_ns();
+    struct tcp_info info;
+    return read_info(peer, &info) && info.tcpi_state == TCP_ESTABLISHED &&
+           (kind == PEER_COLLECTOR || info.tcpi_last_data_sent < PATIENCE_MS);
+}
+
+static void await_each(ready_function *is_ready, enum peer_kind kind)
+{
     descriptor_list peers = list_sockets(true);
-    ARRAY_FOR_EACH (peer, &peers)
-        await_peer(*peer, is_ready, began_ns, peers.count == 1);
+    ARRAY_FOR_EACH (peer, &peers) {
+        bool ready = is_ready(*peer, 0);
+        while (!ready && is_worth_waiting_for(*peer, kind) && has_credit(*peer)) {
+            uint64_t since_ns = sources_now_ns();
+            ready = is_ready(*peer, STEP_MS);
+            if (peers.count > 1)
+                charge(*peer, since_ns);
+        }
+    }
     array_free(&peers);
 }
 
-void peers_await_room(void)
+void peers_await_room(enum peer_kind kind)
 {
-    await_each(has_room);
+    await_each(has_room, kind);
 }
 
-void peers_await_delivery(void)
+void peers_await_delivery(enum peer_kind kind)
 {
-    await_each(has_all);
+    await_each(has_all, kind);
 }

@@ -10,13 +10,18 @@ void peers_keep_alive(void);
 /* The connections that are established. */
 size_t peers_count(void);
 
+/* For how long a peer is waited for. */
+enum peer_kind {
+    PEER_VIEWER,    /* while it reads, and does not keep holding others up */
+    PEER_COLLECTOR, /* while it is connected */
+};
+
 /* A publisher skips a peer that is still taking the last message. This waits until each has room
- * for PEERS_ROOM_BYTES, but not for one that kept it waiting in vain and has not read since, nor
- * for one that keeps holding others up. */
+ * for PEERS_ROOM_BYTES. */
 enum {
     PEERS_ROOM_BYTES = 64 << 10
 };
-void peers_await_room(void);
+void peers_await_room(enum peer_kind kind);
 
-/* Waits, not for long, until each peer has acknowledged all that was sent. */
-void peers_await_delivery(void);
+/* Waits until each peer has acknowledged all that was sent. */
+void peers_await_delivery(enum peer_kind kind);

@@ -81,13 +81,18 @@ static bool receive(struct endpoint *endpoint)
     return opened;
 }
 
+static enum peer_kind kind_of_peers(const struct endpoint *endpoint)
+{
+    return endpoint->role == WIRE_FORWARD ? PEER_COLLECTOR : PEER_VIEWER;
+}
+
 static void publish(const struct endpoint *endpoint, const char *message, size_t length)
 {
-    peers_await_room();
+    peers_await_room(kind_of_peers(endpoint));
     nn_send(endpoint->socket, message, length, 0);
     /* What the kernel did not take at once is left to nanomsg's thread, which needs its turn. */
     if (length > PEERS_ROOM_BYTES) {
-        peers_await_delivery();
+        peers_await_delivery(kind_of_peers(endpoint));
         poll(NULL, 0, HANDOVER_MS);
     }
 }
@@ -121,7 +126,8 @@ static void send_to_the_end(struct endpoint *endpoint)
         if (publish_lines(endpoint, &waiting))
             sent_ns = sources_now_ns();
     }
-    peers_await_delivery();
+    peers_await_delivery(kind_of_peers(endpoint));
+    endpoint_tend(endpoint); /* a link that broke meanwhile has not delivered */
     text_free(&waiting);
 }
 
