@@ -7,18 +7,23 @@ fake_fleet 1000 1 100 >burst.jsonl
 (($(wc -c <burst.jsonl) >= 10000000)) || fail 'the burst is too small'
 fake_fleet 1 1 12000 | jq -c '.run = "large"' >large.jsonl
 
-# talk PORT BYTES: a client that sends these, and leaves when the other side does or after a while.
-talk() {
-    # shellcheck disable=SC2016 # for the inner shell
-    timeout 0.5 bash -c 'exec 3<>"/dev/tcp/127.0.0.1/$0"; printf "$1" >&3; cat <&3' "$@" \
-        >/dev/null 2>&1 || true
+# talk PORT BYTES: a client that is greeted, sends these, and leaves when the other side does or
+# after a while.
+talk() (
+    exec 3<>"/dev/tcp/127.0.0.1/$1" && (($(head -c 8 <&3 | wc -c) == 8)) || exit
+    printf %b "$2" >&3
+    timeout 1 cat <&3 >/dev/null || true
+)
+
+port_is_closed() {
+    ! (: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null
 }
 
 # nonsense PORT GREETING OUTPUT: the service behind the output outlives each kind of nonsense.
 nonsense() {
     local bytes zeros='\0\0\0\0\0\0\0'
-    for bytes in 'GET / HTTP/1.0\r\n\r\n' "$2$zeros\\5hello" "$2$zeros\\0" "$2\\xff$zeros"; do
-        talk "$1" "$bytes"
+    for bytes in 'GET / HTTP/1.0\r\n\r\n' "$2$zeros\\x05hello" "$2$zeros\\0" "$2\\xff$zeros"; do
+        eventually talk "$1" "$bytes" || fail "nothing answers on port $1"
         flowing "$3"
     done
 }
@@ -38,21 +43,25 @@ twice=$pid
 flowing first.out
 flowing twice.out
 nonsense "$port" '\0SP\0\0\x21\0\0' first.out
-expect_text serve.log 'a peer sent nonsense'
+await serve.log 'a peer sent nonsense'
+finish "$first"
 finish "$twice"
 [[ -z $(sort twice.out | uniq -d) ]] || fail 'a summary that came by two ways was passed on twice'
 
 echo 'A lost link shows, and comes back with the relay.'
+start profview relay "tcp://localhost:$port" >later.out 2>later.log
+later=$pid
+flowing later.out
 kill -KILL "$server"
-: >first.log
-await first.log 'link lost'
+await later.log 'link lost'
+eventually port_is_closed "$port" || fail 'the socket has outlived its relay'
 start profview relay --serve "$port" 2>serve.log
 server=$pid
-flowing first.out
-expect_text first.log connected
+await later.log connected
+flowing later.out
 finish "$server"
 kill "$program"
-finish "$first"
+finish "$later"
 
 echo 'A burst reaches a viewer whole, and so does a summary of megabytes.'
 start profview relay "tcp://127.0.0.1:$port" >burst.out 2>burst.log
@@ -95,7 +104,7 @@ start nanocat --pub --connect "tcp://127.0.0.1:$port" --interval 0.2 --file one.
 await collected.out '"name":"nanocat"'
 kill "$pid"
 nonsense "$port" '\0SP\0\0\x20\0\0' collected.out
-expect_text collector.log 'skipped a message: not a summary'
+await collector.log 'skipped a message: not a summary'
 finish "$collector"
 await one.log 'link lost'
 start profview relay --listen "tcp://:$port" >collected.out 2>collector.log
