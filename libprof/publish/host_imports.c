@@ -18,8 +18,8 @@ struct imports {
 static const void *pointer_to(const struct dl_phdr_info *object, uintptr_t address)
 {
     /* The loader has relocated these in most objects, and not in some. */
-    return (const void *)(address < object->dlpi_addr ? object->dlpi_addr + address
-                                                      : address); // NOLINT(*-int-to-ptr)
+    address += address < object->dlpi_addr ? object->dlpi_addr : 0;
+    return (const void *)address; // NOLINT(*-int-to-ptr)
 }
 
 static struct imports read_imports(const struct dl_phdr_info *object, const ElfW(Dyn) * entry)

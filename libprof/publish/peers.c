@@ -16,9 +16,9 @@ static int look_up(const char *host, const char *port, int flags, char address[A
     if (status)
         return status;
     const struct addrinfo *best = answers;
-    for (const struct addrinfo *next = answers; next && best->ai_family != AF_INET;
-         next = next->ai_next)
-        best = next->ai_family == AF_INET ? next : best;
+    while (best->ai_family != AF_INET && best->ai_next)
+        best = best->ai_next;
+    best = best->ai_family == AF_INET ? best : answers;
     char number[64];
     status = getnameinfo(best->ai_addr, best->ai_addrlen, number, sizeof number, NULL, 0,
                          NI_NUMERICHOST);

@@ -39,6 +39,7 @@ static void *leave(void *block)
 }
 
 /* A sanitizer has a malloc of its own, and the scripts then leave this program out. */
+// NOLINTBEGIN(*-parameter-name)
 void *malloc(size_t size)
 {
     enter();
@@ -63,6 +64,7 @@ void free(void *block)
     __libc_free(block);
     leave(NULL);
 }
+// NOLINTEND(*-parameter-name)
 
 static void *allocate(void *unused)
 {

@@ -18,7 +18,7 @@ int blocks(int value);
 
 int statements(const char name[8], unsigned count)
 {
-    int sum = name[0];
+    int sum = name[0] == 'p';
     PROFILING(PROF_BEGIN("Statement"); PROF_BEGIN_IDLE("/Idle"); PROF_END(); PROF_END();)
     PROFILING(PROF_GAUGE("/Count", count); PROF_GAUGE("/Call", only_for_a_gauge());)
     PROFILING(prof_begin(prof_lookup(name)); prof_begin_idle(prof_lookup("Literal")); prof_end();)
@@ -67,6 +67,6 @@ int main(void)
 {
     void (*mark)(void) = prof_frame;
     mark();
-    return atexit(prof_shutdown) + choose(0) + (statements("profile", 1) != 'p');
+    return atexit(prof_shutdown) + choose(0) + (statements("profile", 1) != 1);
 }
 #endif

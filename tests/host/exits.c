@@ -47,13 +47,13 @@ SCENARIO(exits_on_another_thread)
 static void exit_in_handler(int signal)
 {
     (void)signal;
-    call_exit(NULL); // NOLINT(bugprone-signal-handler): programs do
+    call_exit(NULL);
 }
 
 SCENARIO(exits_in_a_handler)
 {
     get_going();
-    signal(SIGALRM, exit_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = exit_in_handler}, NULL);
     ualarm(1000, 0);
     for (;;) {
         PROF_SCOPE("/Busy");

@@ -18,7 +18,7 @@ esac
 # unless_under 'VARIANT...' REASON COMMAND...
 unless_under() {
     if [[ " $1 " == *" $variant "* ]]; then
-        echo "skipped under $variant, as $2: ${*:3:4}"
+        echo "skipped under $variant, as $2: $(head -n 1 <<<"${*:3:4}")"
     else
         "${@:3}"
     fi
@@ -89,8 +89,8 @@ run_scenario() {
     ln -s "$PROF_DIR" dir
     trap '(($? == 0)) || echo "FAIL: in $PWD" | tee -a ../failures; ${watcher:+kill $watcher}' EXIT
     if [[ $mode == watched ]]; then
-        export HEARD=$PWD/heard SOCKET=$PROF_DIR/watcher.sock
-        start_watcher "$SOCKET"
+        export HEARD=$PWD/heard
+        start_watcher "$PROF_DIR/watcher.sock"
         watcher=$pid
     fi
     [[ -z ${3:-} ]] || export PROF_OUTPUT=$PWD/output.jsonl
@@ -104,7 +104,8 @@ run_scenario() {
 # scenario PROGRAM NAME [FILTER]: the program must succeed and say nothing, and the filter must hold
 # of its PROF_OUTPUT. These variables change that:
 #   WITH     settings for the program, as NAME=VALUE words
-#   SAYS     what the one line on its stderr must hold; MAY_SAY: a pattern for lines that may be there
+#   SAYS     what the one line on its stderr must hold
+#   MAY_SAY  a pattern for lines that may be there
 #   PRINTS   what its stdout must hold
 #   TRIES    for a right result, which the short wait of an exit or fork may miss on a busy machine
 #   MODES    watched, or unwatched, alone

@@ -153,8 +153,8 @@ SCENARIO(allows_no_threads)
 SCENARIO(allows_no_threads_once_started)
 {
     if (geteuid() == 0) {
-        skip_if(chown(getenv("PROF_DIR"), NOBODY, NOBODY) != 0, "there is no other user");
-        CHECK(!is_watched() || chmod(getenv("SOCKET"), 0777) == 0);
+        skip_if(chown("dir", NOBODY, NOBODY) != 0, "there is no other user");
+        CHECK(!is_watched() || chmod("dir/watcher.sock", 0777) == 0);
         become_nobody();
     }
     if (is_watched())

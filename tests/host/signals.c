@@ -26,7 +26,7 @@ SCENARIO(blocks_signals_late)
         sigaddset(&blocked, signals[i]);
     int queue = signalfd(-1, &blocked, 0);
     sigaddset(&blocked, SIGUSR2);
-    signal(SIGUSR2, note_thread);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = note_thread}, NULL);
     CHECK(pthread_sigmask(SIG_BLOCK, &blocked, NULL) == 0);
 
     kill(getpid(), SIGUSR2);

@@ -138,6 +138,11 @@ SCENARIO(starts_paused)
     await_tick();
 }
 
+SCENARIO(shuts_down_at_once)
+{
+    work(100);
+}
+
 SCENARIO(works_for_a_while)
 {
     for (int i = 0; i < 2; i++) {

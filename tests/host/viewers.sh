@@ -71,6 +71,16 @@ brief_run_is_heard() {
 }
 unless_under emulator 'exit does not wait that long' eventually brief_run_is_heard ||
     fail "the last summary of a brief program is lost"
+
+# prof_shutdown waits for a subscriber that is slow to answer.
+slow_answer_is_awaited() {
+    kill -STOP "$watcher"
+    PROF_NAME=patient start run_host host shuts_down_at_once
+    sleep 0.25
+    kill -CONT "$watcher"
+    wait "$pid" && holds heard.jsonl 'any(.name == "patient")'
+}
+eventually slow_answer_is_awaited || fail "prof_shutdown does not wait for an answer"
 end_program two "$two"
 hears heard.jsonl 'any(.name == "two" and .last)'
 [[ ! -s one.err && ! -s two.err ]] || fail "they said:" "$(cat one.err two.err)"
