@@ -98,6 +98,8 @@ static enum audience open_socket(struct transport *transport)
     if (!turn_take())
         return AUDIENCE_NONE;
     bool shared_use = host_uses_nanomsg((void *)nn_socket);
+    if (shared_use)
+        turn_insist();
     if (turn_was_missed() || (shared_use && host_is_fork_child())) {
         complain(TOPIC_PUBLISHING,
                  "nanomsg does not work in this forked process; only PROF_OUTPUT is written");

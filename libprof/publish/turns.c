@@ -7,6 +7,7 @@
 
 enum {
     FORK_WAIT_MS = 90,
+    INSISTENT_FORK_WAIT_MS = 2000,
     PUBLISHER_WAIT_MS = 40,
 };
 
@@ -14,6 +15,7 @@ static struct turns {
     uint32_t forks_waiting, forks_under_way; /* the forking threads write these */
     uint32_t claimed;                        /* the publisher's: new forks must wait */
     bool taken;                              /* the publisher's: nanomsg may be in any state */
+    bool insistent;                          /* the publisher's */
     bool missed;
     struct bell bell; /* rings when one of the first three may have become 0 */
 } turns;
@@ -43,6 +45,11 @@ void turn_give_back(void)
     count_down(&turns.claimed);
 }
 
+void turn_insist(void)
+{
+    STORE(turns.insistent, true);
+}
+
 bool turn_is_wanted(void)
 {
     return ACQUIRE(turns.forks_waiting);
@@ -53,16 +60,21 @@ bool turn_was_missed(void)
     return turns.missed;
 }
 
+static uint64_t fork_deadline_ns(uint64_t start_ns)
+{
+    return start_ns + (LOAD(turns.insistent) ? INSISTENT_FORK_WAIT_MS : FORK_WAIT_MS) * NS_PER_MS;
+}
+
 void turn_before_fork(struct bell *publisher_bell)
 {
     GUARDED;
-    uint64_t deadline_ns = clock_monotonic_ns() + FORK_WAIT_MS * NS_PER_MS;
+    uint64_t start_ns = clock_monotonic_ns();
     ADD(turns.forks_under_way, 1);
-    while (ADD(turns.claimed, 0) && clock_monotonic_ns() < deadline_ns) {
+    while (ADD(turns.claimed, 0) && clock_monotonic_ns() < fork_deadline_ns(start_ns)) {
         ADD(turns.forks_waiting, 1);
         count_down(&turns.forks_under_way);
         bell_ring(publisher_bell);
-        bell_await_zero(&turns.bell, &turns.claimed, deadline_ns);
+        bell_await_zero(&turns.bell, &turns.claimed, fork_deadline_ns(start_ns));
         ADD(turns.forks_under_way, 1);
         count_down(&turns.forks_waiting);
     }

@@ -10,6 +10,9 @@
 bool turn_take(void);
 void turn_give_back(void);
 
+/* The program uses nanomsg too, and would hang in a child forked out of turn: forks wait longer. */
+void turn_insist(void);
+
 /* Whether a fork waits for the turn to be given back. */
 bool turn_is_wanted(void);
 

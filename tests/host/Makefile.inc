@@ -48,7 +48,7 @@ tests_host_language_LDADD = libprof/libprof.la
 tests_host_language_LDFLAGS = -no-install -pthread
 
 tests_host_messaging_SOURCES = $(scenario_sources) tests/host/messaging.c
-tests_host_messaging_LDADD = libprof/libprof.la $(NANOMSG_LIBS) $(CJSON_LIBS)
+tests_host_messaging_LDADD = libprof/libprof.la $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl
 tests_host_messaging_LDFLAGS = -no-install
 
 tests_host_static_messaging_SOURCES = $(tests_host_messaging_SOURCES)

@@ -2,6 +2,7 @@
 #include "tests/host/scenario.h"
 
 #include <cJSON.h>
+#include <dlfcn.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pair.h>
 
@@ -73,8 +74,20 @@ SCENARIO(forks_with_nanomsg_open)
     link_close(link);
 }
 
+static _Atomic long close_delay_ms;
+
+/* The library's calls come here too. */
+int nn_close(int s)
+{
+    nap_ms(close_delay_ms);
+    return ((int (*)(int))dlsym(RTLD_NEXT, "nn_close"))(s);
+}
+
+/* The library's socket closes late, as on a starved machine. Were it still open in the child, the
+ * child would hang. */
 SCENARIO(uses_nanomsg_in_a_child)
 {
+    close_delay_ms = 200;
     start_profiling();
     pid_t child = fork();
     if (child == 0) {
