@@ -1,7 +1,7 @@
 /* The table of commands, and what every command may call. */
 #include "viewer/cmd/command.h"
 
-#include "viewer/model/must.h"
+#include "viewer/export/console.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -28,14 +28,10 @@ const struct command_option command_source_options[SOURCE_OPTION_COUNT + 1] = {
 
 enum status command_error(const char *format, ...)
 {
-    struct text line = {0};
     va_list arguments;
     va_start(arguments, format);
-    text_vaddf_printable(&line, format, arguments);
+    console_vline(stderr, "profview: ", format, arguments);
     va_end(arguments);
-    must(!line.failed);
-    fprintf(stderr, "profview: %s\n", text_string(&line));
-    text_free(&line);
     return STATUS_ERROR;
 }
 

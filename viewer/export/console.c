@@ -12,14 +12,19 @@ int console_width(FILE *out)
     return ioctl(fileno(out), TIOCGWINSZ, &terminal) == 0 ? terminal.ws_col : 0;
 }
 
-void console_line(FILE *out, const char *format, ...)
+void console_vline(FILE *out, const char *prefix, const char *format, va_list arguments)
 {
     struct text line = {0};
+    text_vaddf_printable(&line, format, arguments);
+    must(!line.failed);
+    fprintf(out, "%s%s\n", prefix, text_string(&line));
+    text_free(&line);
+}
+
+void console_line(FILE *out, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    text_vaddf_printable(&line, format, arguments);
+    console_vline(out, "", format, arguments);
     va_end(arguments);
-    must(!line.failed);
-    fprintf(out, "%s\n", text_string(&line));
-    text_free(&line);
 }
