@@ -11,7 +11,8 @@ with_profiled_children scenario host preforks_workers \
 with_profiled_children scenario host forks_in_a_scope \
     'processes | map(calls("/Work")) == [100, 7] and
     all(calls("/Outer") == 1 and calls("/Outer/Inner") == 1 and lost("unbalanced") == 0)'
-with_profiled_children scenario host forks_amid_large_summaries
+unless_under asan 'its malloc may be locked in the child' \
+    with_profiled_children scenario host forks_amid_large_summaries
 no_leak_check scenario host has_children_without_scopes 'processes | length == 1 and last.last'
 with_profiled_children scenario host has_children_that_leave_in_a_scope \
     'processes | first | all_calls == 1'
