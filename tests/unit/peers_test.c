@@ -1,4 +1,4 @@
-/* How long a relay waits for a peer that reads, but slowly, while it has others. */
+/* How long a relay waits for a peer that reads slowly, or not at all. */
 #include "viewer/source/wire/peers.h"
 
 #include "tests/support/unit.h"
@@ -7,7 +7,9 @@
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Both ends are in this process, so each counts as the other's fellow peer. */
@@ -40,6 +42,37 @@ static bool has_room(int sender)
     return poll(&(struct pollfd){.fd = sender, .events = POLLOUT}, 1, 0) > 0;
 }
 
+static void fill(int sender)
+{
+    static const char bytes[PEERS_ROOM_BYTES];
+    while (send(sender, bytes, sizeof bytes, MSG_DONTWAIT) > 0)
+        continue;
+}
+
+static void a_viewer_that_stops_reading_is_left_behind_even_if_alone(void **state)
+{
+    (void)state;
+    int sender, reader;
+    connect_pair(&sender, &reader);
+    pid_t holder = fork();
+    assert_true(holder >= 0);
+    if (holder == 0) {
+        poll(NULL, 0, 60000);
+        _exit(0);
+    }
+    close(reader);
+
+    do {
+        fill(sender);
+        peers_await_room(PEER_VIEWER);
+    } while (has_room(sender) && peers_count());
+    assert_int_equal(peers_count(), 1);
+
+    kill(holder, SIGKILL);
+    waitpid(holder, NULL, 0);
+    close(sender);
+}
+
 static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
 {
     (void)state;
@@ -52,9 +85,7 @@ static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
     uint64_t began_ns = sources_now_ns();
     for (bool left_behind = false; !left_behind;) {
         assert_false(sources_elapsed(60000, began_ns));
-        static const char bytes[PEERS_ROOM_BYTES];
-        while (send(sender, bytes, sizeof bytes, MSG_DONTWAIT) > 0)
-            continue;
+        fill(sender);
         peers_await_room(PEER_COLLECTOR); /* so that only its credit can end the wait */
         left_behind = !has_room(sender);
     }
@@ -68,6 +99,7 @@ static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_viewer_that_stops_reading_is_left_behind_even_if_alone),
         cmocka_unit_test(a_slow_peer_is_waited_for_at_first_but_not_for_ever),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
