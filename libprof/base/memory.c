@@ -4,8 +4,10 @@
 #include "libprof/base/shared.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     ALIGNMENT = 16,
@@ -64,6 +66,15 @@ void *memory_map(size_t bytes)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+void memory_discard(void *start, void *end)
+{
+    uintptr_t page = (uintptr_t)getpagesize();
+    uintptr_t first = ((uintptr_t)start + page - 1) / page * page,
+              last = (uintptr_t)end / page * page;
+    if (first < last)
+        madvise((void *)first, last - first, MADV_DONTNEED);
+}
+
 static struct arena_chunk *chunk_new(struct arena_chunk *older, enum budget budget, size_t bytes)
 {
     size_t size = older ? older->size * 2 : FIRST_CHUNK_BYTES;
@@ -114,4 +125,10 @@ void arena_reset(struct arena *arena, enum budget budget)
     memset(chunk->bytes, 0, chunk->size - sizeof *chunk);
     chunk->used = sizeof *chunk;
     arena->chunk = chunk;
+}
+
+void arena_free(struct arena *arena, enum budget budget)
+{
+    for (struct arena_chunk *chunk; (chunk = arena->chunk); chunk_free(chunk, budget))
+        arena->chunk = chunk->older;
 }

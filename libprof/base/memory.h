@@ -31,12 +31,17 @@ void budget_after_fork(void);
 /* Zeroed pages that cost nothing until they are touched, outside any budget. NULL on failure. */
 void *memory_map(size_t bytes);
 
+/* Gives the whole pages between two addresses back to the kernel. They then read as zeros. */
+void memory_discard(void *start, void *end);
+
 /* Hands out zeroed memory, which is given back all at once. Any thread may allocate. */
 struct arena {
     struct arena_chunk *chunk;
 };
 
 void *arena_take(struct arena *arena, enum budget budget, size_t bytes);
+
+void arena_free(struct arena *arena, enum budget budget);
 
 /* Keeps the first chunk, zeroed again, for the next user. */
 void arena_reset(struct arena *arena, enum budget budget);

@@ -26,7 +26,8 @@ void attention_demand_all(void)
 {
     ADD(attention_notice, 1);
     for (struct thread *thread = thread_first(); thread; thread = thread->next)
-        shut_fast_path(thread);
+        if (ACQUIRE(thread->state) != THREAD_FREE) /* one that starts looks for news by itself */
+            shut_fast_path(thread);
 }
 
 /* Either the one with news sees the path open and shuts it, or we see the notice move. */

@@ -11,7 +11,9 @@
 #include <unistd.h>
 
 enum {
-    STACK_STEP = 256
+    STACK_STEP = 256,
+    KEPT_READY = 64,   /* free ones beyond this many give their memory back */
+    BARE_BYTES = 4096, /* what such a one still takes */
 };
 
 /* No key leads to it, and it leads to none. As a block it sends PROF_END to the library. */
@@ -48,19 +50,31 @@ static struct thread *reuse(void)
     return NULL;
 }
 
+static size_t paid_bytes(const struct thread *thread)
+{
+    return (size_t)((const char *)thread->paid_end - (const char *)thread);
+}
+
+static bool pay_for_use(struct thread *thread)
+{
+    if (thread->paid_end)
+        return true;
+    thread->paid_end = thread->stack + STACK_STEP;
+    if (!budget_take(BUDGET_COUNTERS, paid_bytes(thread)))
+        thread->paid_end = NULL;
+    return thread->paid_end != NULL;
+}
+
 static struct thread *make(void)
 {
-    size_t touched = offsetof(struct thread, stack) + STACK_STEP * sizeof(struct prof_open);
-    if (!budget_take(BUDGET_COUNTERS, touched))
+    if (!budget_take(BUDGET_COUNTERS, BARE_BYTES))
         return NULL;
     struct thread *thread = memory_map(sizeof *thread);
     if (!thread) {
-        budget_return(BUDGET_COUNTERS, touched);
+        budget_return(BUDGET_COUNTERS, BARE_BYTES);
         return NULL;
     }
     thread->state = THREAD_STARTING;
-    thread->paid_end = thread->stack + STACK_STEP;
-    thread->hot.top = thread->stack;
     thread->next = LOAD(threads);
     while (!SWAP_IF(threads, &thread->next, thread))
         continue;
@@ -112,7 +126,7 @@ struct thread *thread_register(void)
     thread = thread ? thread : make();
     if (!thread)
         return NULL;
-    if (!context_tree_start(&thread->tree)) {
+    if (!pay_for_use(thread) || !context_tree_start(&thread->tree)) {
         thread_recycle(thread);
         return NULL;
     }
@@ -137,7 +151,15 @@ void thread_retire(void)
 
 void thread_recycle(struct thread *thread)
 {
-    arena_reset(&thread->tree.arena, BUDGET_COUNTERS);
+    if (LOAD(free_count) < KEPT_READY) {
+        arena_reset(&thread->tree.arena, BUDGET_COUNTERS);
+    } else if (thread->paid_end) {
+        arena_free(&thread->tree.arena, BUDGET_COUNTERS);
+        memory_discard(&thread->hot, &thread->hot + 1);
+        memory_discard(thread->stack, thread + 1);
+        budget_return(BUDGET_COUNTERS, paid_bytes(thread));
+        thread->paid_end = NULL;
+    }
     thread->tree = (struct context_tree){.arena = thread->tree.arena};
     PUBLISH(thread->state, THREAD_FREE);
     ADD(free_count, 1);

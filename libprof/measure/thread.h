@@ -25,7 +25,7 @@ struct thread {
     struct prof_thread hot;
     struct thread *next;
     enum thread_state state;    /* published after all that the new state needs */
-    struct prof_open *paid_end; /* the budget covers the stack up to here */
+    struct prof_open *paid_end; /* the budget covers all up to here; NULL in a bare one */
     struct context_tree tree;
 
     struct thread_run {

@@ -13,6 +13,7 @@ test_scripts += \
 	tests/e2e/files.sh \
 	tests/e2e/history.sh \
 	tests/e2e/hunt.sh \
+	tests/e2e/docs.sh \
 	tests/e2e/lag.sh \
 	tests/e2e/local.sh \
 	tests/e2e/manual.sh \

@@ -1,6 +1,9 @@
 /* Scopes on a fake clock: names, recursion, misuse, pauses and limits. */
+#include "libprof/base/memory.h"
 #include "tests/library/fake_machine.h"
 #include "tests/support/random.h"
+
+#include <pthread.h>
 
 #define RUN(figures, path) machine_row(figures, path)->in[SPAN_RUN]
 #define RECENT(figures, path) machine_row(figures, path)->in[SPAN_RECENT]
@@ -225,6 +228,28 @@ MACHINE_TEST(contexts_past_the_limit_lose_no_time_and_no_call)
     assert_near(figures->root_ms[SPAN_RUN], 90, 1e-9);
 }
 
+static void *scope_and_wait(void *barrier)
+{
+    PROF_SCOPE("/Crowd");
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+MACHINE_TEST(a_crowd_of_threads_gives_its_memory_back)
+{
+    static pthread_t threads[600];
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, COUNT_OF(threads));
+    for (int round = 1; round <= 2; round++) {
+        for (size_t i = 0; i < COUNT_OF(threads); i++)
+            assert_int_equal(pthread_create(&threads[i], NULL, scope_and_wait, &barrier), 0);
+        for (size_t i = 0; i < COUNT_OF(threads); i++)
+            pthread_join(threads[i], NULL);
+        assert_near(RUN(machine_publish(), "/Crowd").count, round * 600, 0);
+        assert_in_range(budget_percent_taken(BUDGET_COUNTERS), 0, 3); /* of 13 at their peak */
+    }
+}
+
 MACHINE_TEST(a_full_summary_drops_the_coldest_histograms_first)
 {
     for (int i = 0; i < 10000; i++)
@@ -270,6 +295,7 @@ int main(void)
         cmocka_unit_test(paths_past_the_limit_go_to_overflow_inside_their_caller),
         cmocka_unit_test(nesting_past_the_limit_goes_to_overflow),
         cmocka_unit_test(contexts_past_the_limit_lose_no_time_and_no_call),
+        cmocka_unit_test(a_crowd_of_threads_gives_its_memory_back),
         cmocka_unit_test(a_full_summary_drops_the_coldest_histograms_first),
         cmocka_unit_test(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good),
     };
