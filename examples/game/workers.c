@@ -1,5 +1,5 @@
-/* A small pool of threads. It shows the two kinds of waiting: a worker without a job is idle,
- * while the frame's wait for its workers is part of the frame's work. */
+/* A small pool of threads. The frame's wait for its workers is part of the frame's work, and has a
+ * scope. A worker's wait for a job has none: outside any scope, it is in no figure. */
 #include "examples/game/workers.h"
 
 #include <err.h>
@@ -27,22 +27,18 @@ static void do_share(size_t share)
     current_job(current_count * share / SHARES, current_count * (share + 1) / SHARES);
 }
 
-static void wait_idly(pthread_barrier_t *barrier)
-{
-    PROF_IDLE("/Wait for Job");
-    pthread_barrier_wait(barrier);
-}
-
 static void *worker_main(void *argument)
 {
     const struct worker *worker = argument;
     /* A thread goes by the name it has at its first scope. Those that share one are summed. */
     pthread_setname_np(pthread_self(), "worker");
-    for (wait_idly(&job_ready); current_job; wait_idly(&job_ready)) {
+    for (;;) {
+        pthread_barrier_wait(&job_ready);
+        if (!current_job)
+            return NULL;
         do_share(worker->share);
-        wait_idly(&job_done);
+        pthread_barrier_wait(&job_done);
     }
-    return NULL;
 }
 
 void workers_start(void)
@@ -71,6 +67,6 @@ void workers_run(workers_job *job, size_t count)
     current_count = count;
     pthread_barrier_wait(&job_ready);
     do_share(0);
-    PROF_SCOPE("Wait for Workers");
+    PROF_SCOPE("Wait for Jobs");
     pthread_barrier_wait(&job_done);
 }
