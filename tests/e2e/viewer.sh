@@ -50,7 +50,7 @@ beta=$pid
 expect_screen first '[1/2]'
 press first Tab
 expect_screen first "beta $beta"
-expect_screen first 'slow 0s ago'
+expect_screen first 's ago: '
 view second "exec $unchecked profview"
 expect_screen second '/2]'
 press second 4

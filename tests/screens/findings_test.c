@@ -110,6 +110,9 @@ static void gauges_are_rows_with_a_trend(void **state)
     assert_contains(screen_line_with("/Heap/Bytes"), " 8000000 ");
     assert_contains(screen_line_with("/Heap/Bytes"), " ▁▁▁▁▁▁▁█");
     assert_contains(screen_line_with("/Dirty"), "0.0125");
+    summary->gauges.items[1].value = -123456789012;
+    play(game, 1);
+    assert_shown(" -123456789012 ");
     screen_press("/heap\n\n");
     assert_shown("8000000 ┤");
     screen_press("\n" ESC);
@@ -136,6 +139,21 @@ static void every_loss_is_shown(void **state)
         assert_shown(loss_kinds[loss].meaning);
 }
 
+static void a_stalled_loop_shows_totals_in_place_of_frames(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    play(game, 1);
+    screen_resize(60, 20);
+    game_open_scope(game, "main", "/Pathfind", 2500);
+    fake_calls(game, "main", "/Pathfind", 1, 500, 500);
+    screen_tick(game);
+    assert_shown("total ms  self ms");
+    assert_shown("500.000  500.000");
+    screen_press("w");
+    assert_shown("ms/frame");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +163,7 @@ int main(void)
         screen_test(situations_show_where_it_is_slow),
         screen_test(gauges_are_rows_with_a_trend),
         screen_test(every_loss_is_shown),
+        screen_test(a_stalled_loop_shows_totals_in_place_of_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

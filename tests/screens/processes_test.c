@@ -39,7 +39,7 @@ static void twenty_copies_are_listed_apart_with_the_troubled_first(void **state)
     assert_above("101 running", "120 running");
     assert_contains(screen_line_with("107 running"),
                     "testhost  107 running  60.0  60.0% 10.0 ms 10.0 ms /Step/Solve");
-    screen_press("sg");
+    screen_press("sgj");
     assert_contains(screen_selection(), "107");
     screen_press("I/11\n");
     assert_hidden("107");
@@ -165,6 +165,62 @@ static void past_the_limit_the_ended_make_room_and_then_it_says_so(void **state)
     assert_shown("many 2001 on");
 }
 
+static void the_list_opens_at_the_shown_process(void **state)
+{
+    (void)state;
+    for (uint32_t pid = 1; pid <= 3; pid++)
+        screen_tick(game_start("game", pid));
+    screen_press("\tp");
+    assert_contains(screen_selection(), "2 running");
+    screen_press("gp\tp");
+    assert_contains(screen_selection(), "3 running");
+}
+
+static void a_stalled_process_heads_the_list_in_any_order(void **state)
+{
+    (void)state;
+    struct fake_program *stuck = game_start("m", 2);
+    game_open_scope(stuck, "main", "/Step", 2500);
+    screen_tick(game_start("a", 1));
+    screen_tick(stuck);
+    screen_tick(game_start("z", 3));
+    screen_press("p");
+    for (const char *key = "nIfIs>>>>>"; *key; key++) {
+        screen_press((char[]){*key, '\0'});
+        assert_above("2 stalled", "1 running");
+        assert_above("2 stalled", "3 running");
+    }
+}
+
+static void a_recording_is_never_listed_as_running(void **state)
+{
+    (void)state;
+    screen_load(game_start("old", 7));
+    screen_load(game_start("old", 8));
+    screen_tick(game_start("new", 9));
+    screen_press("[ p");
+    assert_shown("1 running, 2 recorded");
+    assert_above("9 running", "7 recorded");
+}
+
+static void the_list_names_the_span_of_its_figures(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    screen_tick(game);
+    game_play(game, 3);
+    fake_summary(game)->last = true;
+    screen_tick(game);
+    screen_press("p");
+    assert_shown("processes  whole run");
+    assert_contains(screen_selection(), "36.0%");
+
+    screen_tick(game_start("editor", 2));
+    assert_shown("processes  last 0.5s");
+    screen_press("w");
+    assert_shown("processes  whole run");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +232,10 @@ int main(void)
         screen_test(a_problem_is_one_line_and_the_rest_goes_on),
         screen_test(a_lost_link_shows_until_it_is_back),
         screen_test(past_the_limit_the_ended_make_room_and_then_it_says_so),
+        screen_test(the_list_opens_at_the_shown_process),
+        screen_test(a_stalled_process_heads_the_list_in_any_order),
+        screen_test(a_recording_is_never_listed_as_running),
+        screen_test(the_list_names_the_span_of_its_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

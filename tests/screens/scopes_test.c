@@ -156,6 +156,13 @@ static void finding_filters_as_you_type(void **state)
     assert_contains(screen_selection(), "Solve");
 }
 
+static void a_filter_that_hides_the_selection_goes_to_its_first_match(void **state)
+{
+    (void)state;
+    screen_press("G/st");
+    assert_contains(screen_selection(), "Step");
+}
+
 static void the_call_tree_and_the_flat_list(void **state)
 {
     (void)state;
@@ -261,6 +268,69 @@ static void the_mouse_selects_sorts_folds_and_opens(void **state)
     assert_shown("details");
 }
 
+static void both_spans_fit_in_120_columns_beside_long_names(void **state)
+{
+    (void)state;
+    fake_calls(game, "main", "/Step/A name that goes on and on and on and on", 30, 0.1, 0.1);
+    play(1);
+    screen_resize(120, 24);
+    const char *const titles[] = {"self ms",  "share",  "run %",   "count",
+                                  "total ms", "avg ms", "run avg", "half-cut"};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        assert_contains(screen_line_with("SCOPE"), titles[i]);
+}
+
+static void the_selected_scope_stays_selected_in_the_other_tree(void **state)
+{
+    (void)state;
+    fake_calls(game, "main", "/Step>/Step/Solve>/Lib/Hash", 30, 0.2, 0.2);
+    play(1);
+    screen_press("C/hash\n" ESC "2");
+    assert_contains(screen_selection(), "/Lib/Hash");
+    screen_press("k1");
+    assert_contains(screen_selection(), "Solve");
+}
+
+static void another_process_opens_at_the_same_path_or_else_at_its_top(void **state)
+{
+    (void)state;
+    struct fake_program *tool = screen_program("tool", 7);
+    fake_calls(tool, "main", "/Parse", 3, 100, 100);
+    fake_calls(tool, "main", "/Pathfind", 1, 100, 100);
+    screen_tick(tool);
+    screen_press("G\t");
+    assert_contains(screen_selection(), "Pathfind");
+    screen_press("\tk\t");
+    assert_contains(screen_selection(), "Parse");
+}
+
+static void a_row_of_another_loop_says_whose_frames_it_goes_by(void **state)
+{
+    (void)state;
+    fake_frames(game, "audio", 5, 100, 20);
+    fake_calls(game, "audio", "/Mix", 5, 20, 20);
+    play(1);
+    screen_resize(120, 24);
+    assert_shown("audio 10.0 fps, 50.0 uncapped");
+    screen_press("/mix\n");
+    assert_contains(screen_selection(), "Mix on audio");
+    assert_shown("saves 10.0 ms a frame on audio");
+    screen_press("tt");
+    assert_shown("thread audio");
+    assert_hidden("on audio");
+}
+
+static void self_time_of_a_frame_and_of_all_go_by_different_titles(void **state)
+{
+    (void)state;
+    screen_press("j");
+    assert_contains(screen_selection(), " 0.500 ");
+    screen_press("\n");
+    assert_hidden("self ms");
+    assert_shown("total ms self sum");
+    assert_shown("135.000   15.000");
+}
+
 #define game_test(test) cmocka_unit_test_setup_teardown(test, set_up, screen_teardown)
 
 int main(void)
@@ -273,6 +343,7 @@ int main(void)
         game_test(near_equal_rows_hold_still_but_a_real_lead_counts),
         game_test(keys_move_through_a_long_list),
         game_test(finding_filters_as_you_type),
+        game_test(a_filter_that_hides_the_selection_goes_to_its_first_match),
         game_test(the_call_tree_and_the_flat_list),
         game_test(t_shows_one_thread_and_workers_give_a_range),
         game_test(overlapping_siblings_are_pointed_out),
@@ -280,6 +351,11 @@ int main(void)
         game_test(details_tell_all_about_a_row),
         game_test(a_program_without_frames_shows_totals_and_speed_ups),
         game_test(the_mouse_selects_sorts_folds_and_opens),
+        game_test(both_spans_fit_in_120_columns_beside_long_names),
+        game_test(the_selected_scope_stays_selected_in_the_other_tree),
+        game_test(another_process_opens_at_the_same_path_or_else_at_its_top),
+        game_test(a_row_of_another_loop_says_whose_frames_it_goes_by),
+        game_test(self_time_of_a_frame_and_of_all_go_by_different_titles),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

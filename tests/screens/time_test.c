@@ -129,7 +129,11 @@ static void a_baseline_tells_change_from_noise(void **state)
     assert_above("Solve", "Find Pairs");
     screen_press("/fog\n\n");
     assert_shown("Since the baseline: new, 250 us a frame");
-    screen_press("\nB");
+    screen_press("\nt");
+    assert_shown("baseline hidden for one thread");
+    screen_press("tm");
+    assert_shown("baseline hidden while merged");
+    screen_press("mB");
     assert_hidden("change");
 }
 

@@ -3,8 +3,8 @@
 #include "tests/support/fake_program.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
-#include "viewer/model/merge.h"
-#include "viewer/model/scene.h"
+#include "viewer/model/live/merge.h"
+#include "viewer/model/live/scene.h"
 
 enum {
     PARTS = 4

@@ -1,7 +1,7 @@
 /* Steady order never hides a real lead. */
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
-#include "viewer/model/ranking.h"
+#include "viewer/model/live/ranking.h"
 
 static int compare_weights(const void *left, const void *right)
 {
@@ -17,10 +17,9 @@ static void no_row_stands_above_one_that_clearly_beats_it(void **state)
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
         for (uint32_t i = 0; i < COUNT_OF(rows); i++)
-            rows[i] = (struct ranked){i, i, 1 + random_unit(&seed)};
+            rows[i] = (struct ranked){.id = i, .weight = 1 + random_unit(&seed)};
         qsort(rows, COUNT_OF(rows), sizeof *rows, compare_weights);
-        ranking_steady(&ranking, rows, COUNT_OF(rows));
-        ranking_remember(&ranking, &(ranked_list){rows, COUNT_OF(rows), 0});
+        ranking_steady(&ranking, &(ranked_list){rows, COUNT_OF(rows), 0});
 
         uint64_t seen = 0;
         for (size_t i = 0; i < COUNT_OF(rows); i++) {

@@ -1,8 +1,8 @@
 /* Thinning, and the timeline's budget. */
 #include "tests/support/fake_program.h"
 #include "tests/support/unit.h"
+#include "viewer/model/live/timeline.h"
 #include "viewer/model/must.h"
-#include "viewer/model/timeline.h"
 
 static struct reel thinned_reel(bool evenly)
 {

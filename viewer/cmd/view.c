@@ -18,7 +18,7 @@ enum {
 };
 
 static const struct command_option options[] = {
-    [OPTION_MOUSE] = {"mouse", NULL, "Take clicks and the wheel; selecting text then needs Shift"},
+    [OPTION_MOUSE] = {"mouse", NULL, "take clicks and the wheel; selecting text then needs Shift"},
     {0},
 };
 
@@ -190,7 +190,7 @@ static enum status run(const struct invocation *invocation)
 const struct command view_command = {
     .name = "",
     .operands = "[SOURCE...]",
-    .purpose = "Watch profiled programs live, or step through a recording",
+    .purpose = "watch profiled programs live, or step through a recording",
     .takes_sources = true,
     .options = options,
     .run = run,

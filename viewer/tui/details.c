@@ -28,6 +28,14 @@ static void arrange(struct ui *ui, enum redo redo)
         breakdown_compute(&ui->breakdown, &ui->scene, shown_row(ui));
 }
 
+/* In the table of a program with frames, "self ms" is that of one frame. */
+static struct phrase title_of(const struct scene *scene, enum column_id column)
+{
+    return column == COLUMN_SELF && headline_loop(scene->figures.summary) != NO_INDEX
+               ? phrase_format("self sum")
+               : scope_column_title(column, scene->speedup);
+}
+
 /* One line of a table: titles if `figures` is NULL. The columns end with COLUMN_END. Those that
  * do not fit are left out. */
 static void paint_columns(const struct scene *scene, const enum column_id *ids,
@@ -35,8 +43,7 @@ static void paint_columns(const struct scene *scene, const enum column_id *ids,
 {
     for (; *ids != COLUMN_END && sheet->x + columns[*ids].width <= sheet->width; ids++)
         sheet_cell(sheet, style, columns[*ids].width, ALIGN_RIGHT,
-                   figures ? phrase_column(*ids, figures).text
-                           : scope_column_title(*ids, scene->speedup).text);
+                   figures ? phrase_column(*ids, figures).text : title_of(scene, *ids).text);
     sheet_next_line(sheet);
 }
 
@@ -183,14 +190,14 @@ static void paint_peers(const struct ui *ui, const struct row *row, struct sheet
             continue;
         }
         const struct sight *sight = &peer->sight;
-        bool running = sight->state == PROCESS_RUNNING;
+        bool running = sight->state == PROCESS_RUNNING && !sight->recorded;
         enum style style = sight_looks_stale(sight) ? STYLE_FAINT : STYLE_PLAIN;
         sheet->x = 1;
         sheet_put(sheet, STYLE_KEY, sight->id == scene->sight.id && !scene->merged ? "› " : "  ");
         sheet_cell(sheet, style, name_width, ALIGN_LEFT,
                    phrase_format("%u %s%son %s", sight->summary->pid,
-                                 running ? "" : process_state_name(sight->state),
-                                 running ? "" : " ", sight->summary->host)
+                                 running ? "" : state_word(sight), running ? "" : " ",
+                                 sight->summary->host)
                        .text);
         paint_columns(scene, shown, &peer->figures, style, sheet);
     }

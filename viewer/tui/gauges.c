@@ -23,7 +23,7 @@ struct phrase gauge_value(const struct summary_gauge *gauge)
     if (isnan(gauge->value))
         return phrase_format("not a number");
     bool whole = gauge->value == floor(gauge->value) || fabs(gauge->value) >= 1e4;
-    return whole && fabs(gauge->value) < 1e11 ? phrase_format("%.0f", gauge->value)
+    return whole && fabs(gauge->value) < 1e12 ? phrase_format("%.0f", gauge->value)
                                               : phrase_format("%.4g", gauge->value);
 }
 

@@ -110,24 +110,42 @@ enum redo handle_shape(struct ui *ui, int shape)
     list_sort_by(list, list->sort == usual_before ? usual : list->sort, list->inverted);
     ui->flat = flat;
 
-    enum tree_kind before = ui->scene.tree;
-    ui->scene.tree = shape == SHAPE_CALLS ? TREE_CALLS : TREE_PATHS;
-    enum redo redo = show(ui, PAGE_SCOPES);
-    return ui->scene.tree == before ? redo : REDO_SCENE;
+    enum tree_kind tree = shape == SHAPE_CALLS ? TREE_CALLS : TREE_PATHS;
+    if (tree != ui->scene.tree)
+        scopes_switch_tree(ui, tree);
+    return show(ui, PAGE_SCOPES);
+}
+
+/* The list opens at the trouble that the header points to, or else at the shown process. */
+static void aim_process_list(struct ui *ui)
+{
+    struct list *list = &ui->lists[PAGE_PROCESSES];
+    list->moved = !scene_others_in_trouble(&ui->scene);
+    list_aim(list, list->moved ? ui->scene.process_id : 0);
 }
 
 enum redo handle_page(struct ui *ui, int page)
 {
     if (ui->page == (enum page_id)page && page >= PAGE_PROCESSES)
         return show(ui, page == PAGE_PROCESSES ? ui->view : ui->base);
+    if (page == PAGE_PROCESSES)
+        aim_process_list(ui);
     return show(ui, page);
+}
+
+/* Among other rows, the old order and the selection's old place mean nothing. */
+static enum redo expect_other_rows(struct ui *ui)
+{
+    struct list *list = &ui->lists[PAGE_SCOPES];
+    ranking_forget(&list->ranking);
+    list_aim(list, list->selected_id);
+    return REDO_SCENE;
 }
 
 static enum redo choose_process(struct ui *ui, uint64_t id)
 {
     scene_choose_process(&ui->scene, id);
-    ranking_forget(&ui->lists[PAGE_SCOPES].ranking);
-    return REDO_SCENE;
+    return expect_other_rows(ui);
 }
 
 enum redo handle_open(struct ui *ui, UNUSED int unused)
@@ -187,13 +205,13 @@ enum redo handle_merge(struct ui *ui, UNUSED int unused)
 enum redo handle_next_thread(struct ui *ui, UNUSED int unused)
 {
     scene_choose_next_thread(&ui->scene);
-    ranking_forget(&ui->lists[PAGE_SCOPES].ranking);
-    return REDO_SCENE;
+    return expect_other_rows(ui);
 }
 
 enum redo handle_span(struct ui *ui, UNUSED int unused)
 {
-    scene_choose_other_span(&ui->scene);
+    enum span shown = ui->page == PAGE_PROCESSES ? processes_span(&ui->scene) : ui->scene.span;
+    scene_choose_span(&ui->scene, span_other(shown));
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         ranking_forget(&ui->lists[i].ranking);
     return REDO_ORDER;

@@ -4,14 +4,19 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum style state_style(enum process_state state)
+const char *state_word(const struct sight *sight)
+{
+    return sight_is_replayed(sight) ? "recorded" : process_state_name(sight->state);
+}
+
+enum style state_style(const struct sight *sight)
 {
     static const enum style styles[] = {
         [PROCESS_RUNNING] = STYLE_GOOD,   [PROCESS_STALLED] = STYLE_ALARM,
         [PROCESS_SILENT] = STYLE_WARNING, [PROCESS_EXITED] = STYLE_FAINT,
         [PROCESS_GONE] = STYLE_ALARM,
     };
-    return styles[state];
+    return sight_is_replayed(sight) ? STYLE_PLAIN : styles[sight->state];
 }
 
 enum style verdict_style(enum verdict verdict)
@@ -43,13 +48,10 @@ static void describe_process(const struct sight *sight, int width, struct line *
         line_add(line, 7, STYLE_FAINT, "   build %s",
                  phrase_cut(summary->build, width / 6, ALIGN_LEFT).text);
     line_add(line, 5, STYLE_PLAIN, "   up %s", phrase_ns(summary->uptime_ns).text);
-    /* A recording that stands at a running summary is not running now. */
-    bool replayed = sight->recorded && sight->state == PROCESS_RUNNING;
-    line_add(line, 0, replayed ? STYLE_PLAIN : state_style(sight->state), "   %s",
-             replayed ? "recorded" : process_state_name(sight->state));
+    line_add(line, 0, state_style(sight), "   %s", state_word(sight));
     if (!sight_is_live(sight) && sight->unheard_ms >= 1000)
-        line_add(line, 3, state_style(sight->state), " (%s)", phrase_ago(sight->unheard_ms).text);
-    if (sight->recorded && !replayed)
+        line_add(line, 3, state_style(sight), " (%s)", phrase_ago(sight->unheard_ms).text);
+    if (sight->recorded && !sight_is_replayed(sight))
         line_add(line, 6, STYLE_FAINT, ", recorded");
 }
 
@@ -104,9 +106,13 @@ static void paint_frames(const struct scene *scene, struct sheet *sheet)
     for (uint32_t i = 0; i < summary->threads.count; i++) {
         if (i == scene_loop(scene) || !summary->threads.items[i].frames[scene->span].work.count)
             continue;
+        struct loop_figures loop = loop_figures(summary, i, scene->span);
         line_add(&line, 5, STYLE_FAINT, "   %s %s fps",
                  phrase_cut(summary->threads.items[i].name, 16, ALIGN_LEFT).text,
-                 phrase_unit(UNIT_FPS, loop_figures(summary, i, scene->span).fps).text);
+                 phrase_unit(UNIT_FPS, loop.fps).text);
+        if (loop.capped && loop.work_ms > 0)
+            line_add(&line, 6, STYLE_FAINT, ", %s uncapped",
+                     phrase_unit(UNIT_FPS, loop.uncapped_fps).text);
     }
     line_paint(&line, sheet);
 }
@@ -131,7 +137,7 @@ static void describe_baseline(const struct ui *ui, struct line *line)
 {
     line_add(line, 1, STYLE_PLAIN, "baseline %s", phrase_clock(ui->baseline.time_ms).text);
     struct change work = baseline_work_change(&ui->baseline);
-    if (ui->comparing && isfinite(work.percent))
+    if (isfinite(work.percent))
         line_add(line, 1, verdict_style(work.verdict), ": work %+.1f%%, %s", work.percent,
                  verdict_name(work.verdict));
     line_add(line, 1, STYLE_PLAIN, "   ");
@@ -150,6 +156,9 @@ static void paint_context(const struct ui *ui, struct sheet *sheet)
                 .text);
     if (ui->comparing)
         describe_baseline(ui, &line);
+    else if (baseline_applies(&ui->baseline, &scene->sight))
+        line_add(&line, 1, STYLE_FAINT, "baseline hidden %s   ",
+                 scene->merged ? "while merged" : "for one thread");
     int rank = 4;
     ARRAY_FOR_EACH (tag, &summary->tags)
         if (tag->current)
@@ -158,9 +167,7 @@ static void paint_context(const struct ui *ui, struct sheet *sheet)
                      phrase_cut(tag->value, 30, ALIGN_LEFT).text);
 
     line.rightwards = true;
-    size_t troubled = 0;
-    ARRAY_FOR_EACH (sight, &scene->sights)
-        troubled += sight->id != scene->sight.id && sight_is_troubled(sight);
+    size_t troubled = scene_others_in_trouble(scene);
     if (troubled && !scene->merged)
         line_add(&line, 3, STYLE_WARNING, "%s in trouble (p)   ",
                  phrase_count(troubled, "other", "others").text);
@@ -178,8 +185,7 @@ static void paint_title(const struct ui *ui, struct sheet *sheet)
     line.rightwards = true;
     line_add(&line, 1, STYLE_KEY, "  %s ", view_name(ui));
     if (ui_page(ui) == &processes_page)
-        line_add(&line, 1, STYLE_PLAIN, " %s ",
-                 span_name(ui->scene.span_choice == SPAN_CHOICE_RUN ? SPAN_RUN : SPAN_RECENT));
+        line_add(&line, 1, STYLE_PLAIN, " %s ", span_name(processes_span(&ui->scene)));
     line_paint(&line, sheet);
 }
 

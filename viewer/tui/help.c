@@ -14,9 +14,11 @@ static const struct {
     const char *term, *meaning;
 } glossary[] = {
     {"ms/frame", "Time at or under this path, in each frame"},
-    {"self", "The part of it spent in no scope further in"},
+    {"self", "The part of it spent in no scope further in; self sum is over all frames"},
     {"share", "Its part of the row above; in the flat list, of all"},
-    {"calls", "Calls in each frame; count is all of them"},
+    {"calls", "Calls in each frame"},
+    {"count, total", "All its calls, and all its time, in the last 0.5 s or the whole run"},
+    {"avg, max, p99", "Of one call"},
     {"half-cut", "The uncapped frame rate if this row were twice as fast. It is a range where "
                  "other threads do some of the work"},
     {"work", "A frame's length, less its idle scopes"},

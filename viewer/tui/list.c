@@ -46,6 +46,12 @@ const struct ranked *list_selection(const struct list *list)
     return list->items.count ? &list->items.items[list->selected] : NULL;
 }
 
+void list_aim(struct list *list, uint64_t id)
+{
+    list->selected = 0;
+    list->selected_id = id;
+}
+
 void list_select(struct list *list, size_t item)
 {
     list->moved = true;

@@ -2,7 +2,7 @@
  * filter, and a selection that goes by identity, so that it survives any refresh. */
 #pragma once
 
-#include "viewer/model/ranking.h"
+#include "viewer/model/live/ranking.h"
 #include "viewer/tui/sheet.h"
 
 struct field {
@@ -39,6 +39,9 @@ void list_settle(struct list *list);
 
 /* NULL in an empty list. */
 const struct ranked *list_selection(const struct list *list);
+
+/* The next listing selects the item with this id, or the first if there is none. */
+void list_aim(struct list *list, uint64_t id);
 
 void list_select(struct list *list, size_t item);
 void list_move(struct list *list, long steps);

@@ -28,7 +28,8 @@ enum {
 };
 void header_paint(const struct ui *ui, struct sheet *sheet);
 void footer_paint(const struct ui *ui, struct sheet *sheet, int lines_below);
-enum style state_style(enum process_state state);
+const char *state_word(const struct sight *sight);
+enum style state_style(const struct sight *sight);
 enum style verdict_style(enum verdict verdict);
 const char *span_name(enum span span);
 
@@ -38,6 +39,7 @@ void notices_paint(const struct ui *ui, struct sheet *sheet);
 /* scopes.c */
 const struct row *scopes_selected_row(const struct ui *ui);
 void scopes_fold(struct ui *ui, bool folded);
+void scopes_switch_tree(struct ui *ui, enum tree_kind tree);
 struct phrase scopes_what_if(const struct scene *scene, const struct row *row);
 
 /* trends.c: series of the shown process. */
@@ -62,6 +64,9 @@ void stacks_paint_briefly(const struct sight *sight, struct sheet *sheet);
 
 /* processes.c: "3 running, 1 gone", of all or of the shown one's peers. */
 void processes_count(const struct scene *scene, bool peers_only, struct line *line);
+
+/* The span of the listed figures: the whole run only if it is that of them all. */
+enum span processes_span(const struct scene *scene);
 
 /* Sorts the processes by what comes nearest to one of the scopes' fields. */
 void processes_sort_like(struct list *list, int scope_field);

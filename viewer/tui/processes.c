@@ -24,14 +24,15 @@ enum process_field {
 };
 
 enum {
-    NARROW_PATH = 13
+    NARROW_PATH = 13,
+    TROUBLE_ORDERS = 6,
 };
 
 static const struct field fields[] = {
     {FIELD_NAME, "NAME", ALIGN_LEFT, .least = 10, .most = 32},
     {FIELD_HOST, "host", ALIGN_LEFT, .least = 8, .most = 32, .rank = 4},
     {FIELD_PID, "pid", ALIGN_RIGHT, .least = 10},
-    {FIELD_STATE, "state", ALIGN_LEFT, .least = 7},
+    {FIELD_STATE, "state", ALIGN_LEFT, .least = 8},
     {FIELD_FPS, "fps", ALIGN_RIGHT, .least = 5, .rank = 1},
     {FIELD_BUSY, "busy", ALIGN_RIGHT, .least = 6, .rank = 2},
     {FIELD_P99, "p99", ALIGN_RIGHT, .least = 7, .rank = 6},
@@ -43,24 +44,42 @@ static const struct field fields[] = {
     {FIELD_BUILD, "build", ALIGN_LEFT, .least = 12, .most = 24, .rank = 10},
 };
 
-/* From the most troubled down. */
-static const enum process_state states[] = {PROCESS_STALLED, PROCESS_SILENT, PROCESS_GONE,
-                                            PROCESS_RUNNING, PROCESS_EXITED};
+/* From the most troubled down. A replayed one comes after those that really run. */
+static int trouble_order(const struct sight *sight)
+{
+    static const int orders[] = {[PROCESS_STALLED] = 0,
+                                 [PROCESS_SILENT] = 1,
+                                 [PROCESS_GONE] = 2,
+                                 [PROCESS_RUNNING] = 3,
+                                 [PROCESS_EXITED] = 5};
+    return orders[sight->state] + sight_is_replayed(sight);
+}
 
 void processes_count(const struct scene *scene, bool peers_only, struct line *line)
 {
+    const struct sight *examples[TROUBLE_ORDERS];
+    size_t counts[TROUBLE_ORDERS] = {0};
+    ARRAY_FOR_EACH (sight, &scene->sights) {
+        examples[trouble_order(sight)] = sight;
+        counts[trouble_order(sight)] += !peers_only || scene_is_peer(scene, sight);
+    }
     const char *comma = "";
-    for (size_t i = 0; i < COUNT_OF(states); i++) {
-        size_t count = 0;
-        ARRAY_FOR_EACH (sight, &scene->sights)
-            count += sight->state == states[i] && (!peers_only || scene_is_peer(scene, sight));
-        if (!count)
+    for (int i = 0; i < TROUBLE_ORDERS; i++) {
+        if (!counts[i])
             continue;
-        line_add(line, 2 + (int)i, STYLE_PLAIN, "%s", comma);
-        line_add(line, 2 + (int)i, state_style(states[i]), "%zu %s", count,
-                 process_state_name(states[i]));
+        line_add(line, 2 + i, STYLE_PLAIN, "%s", comma);
+        line_add(line, 2 + i, state_style(examples[i]), "%zu %s", counts[i],
+                 state_word(examples[i]));
         comma = ", ";
     }
+}
+
+enum span processes_span(const struct scene *scene)
+{
+    ARRAY_FOR_EACH (sight, &scene->sights)
+        if (scene_span_of(scene, sight) == SPAN_RECENT)
+            return SPAN_RECENT;
+    return SPAN_RUN;
 }
 
 void processes_sort_like(struct list *list, int scope_field)
@@ -78,7 +97,7 @@ static const char *word_of(const struct sight *sight, int key)
     return key == FIELD_NAME    ? sight->summary->name
            : key == FIELD_HOST  ? sight->summary->host
            : key == FIELD_BUILD ? sight->summary->build
-           : key == FIELD_STATE ? process_state_name(sight->state)
+           : key == FIELD_STATE ? state_word(sight)
                                 : NULL;
 }
 
@@ -102,12 +121,11 @@ static double figure_of(const struct scene *scene, const struct sight *sight, in
     return word_of(sight, key) ? NAN : figures[key];
 }
 
-static int trouble_order(const struct sight *sight)
+/* What needs attention now heads the list in any order. The gone would bury the living there. */
+static uint32_t group_of(const struct list *list, const struct sight *sight)
 {
-    int order = 0;
-    while (states[order] != sight->state)
-        order++;
-    return order;
+    bool urgent = sight->state == PROCESS_STALLED || sight->state == PROCESS_SILENT;
+    return urgent && list->sort != FIELD_STATE ? 0 : 1;
 }
 
 static int compare_items(const void *left, const void *right, void *context)
@@ -117,6 +135,8 @@ static int compare_items(const void *left, const void *right, void *context)
     const struct ranked *x = left, *y = right;
     const struct sight *a = &ui->scene.sights.items[x->index],
                        *b = &ui->scene.sights.items[y->index];
+    if (x->group != y->group)
+        return x->group < y->group ? -1 : 1;
     if (!isnan(x->weight) != !isnan(y->weight))
         return isnan(x->weight) ? 1 : -1;
     int order = list->sort == FIELD_STATE ? trouble_order(a) - trouble_order(b)
@@ -137,8 +157,7 @@ static void sort_items(struct ui *ui, struct list *list)
     qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, ui);
     /* Only measurements waver. */
     if (list->sort != FIELD_PID && list->sort != FIELD_UPTIME)
-        ranking_steady(&list->ranking, list->items.items, list->items.count);
-    ranking_remember(&list->ranking, &list->items);
+        ranking_steady(&list->ranking, &list->items);
 }
 
 static void list_fields(const struct scene *scene, struct list *list)
@@ -170,10 +189,13 @@ static void arrange(struct ui *ui, enum redo redo)
     for (size_t i = 0; i < scene->sights.count; i++) {
         const struct sight *sight = &scene->sights.items[i];
         const struct summary *summary = sight->summary;
-        if (list_admits(list, phrase_format("%s %s %u %s", summary->name, summary->host,
-                                            summary->pid, process_state_name(sight->state))
-                                  .text))
-            list_add_item(list, sight->id, i)->weight = figure_of(scene, sight, list->sort);
+        struct phrase words = phrase_format("%s %s %u %s", summary->name, summary->host,
+                                            summary->pid, state_word(sight));
+        if (!list_admits(list, words.text))
+            continue;
+        struct ranked *item = list_add_item(list, sight->id, i);
+        item->group = group_of(list, sight);
+        item->weight = figure_of(scene, sight, list->sort);
     }
     sort_items(ui, list);
     list_settle(list);
@@ -223,8 +245,8 @@ static void paint_item(const void *context, const struct list *list, const struc
     enum style style = sight_looks_stale(sight) ? STYLE_FAINT : STYLE_PLAIN;
     ARRAY_FOR_EACH (field, &list->fields)
         if (field->width)
-            sheet_cell(sheet, field->key == FIELD_STATE ? state_style(sight->state) : style,
-                       field->width, field->align, cell_of(scene, sight, field).text);
+            sheet_cell(sheet, field->key == FIELD_STATE ? state_style(sight) : style, field->width,
+                       field->align, cell_of(scene, sight, field).text);
 }
 
 static void paint(struct ui *ui, struct sheet *sheet)

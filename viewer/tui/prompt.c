@@ -63,6 +63,7 @@ enum redo prompt_press(struct ui *ui, struct key key)
         return REDO_NOTHING;
     text_truncate(&list->filter, 0);
     text_add(&list->filter, text_string(&ui->typed));
+    list_aim(list, list->selected_id);
     list->seeking = true;
     return REDO_LINES;
 }

@@ -5,8 +5,14 @@
 #include "viewer/tui/page.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define ABSENT COLUMN_END
+
+enum {
+    FAIR_NAME = 21,
+    ROOM_FOR_COUNT = 100,
+};
 
 static const struct spec {
     enum column_id framed, frameless; /* in a program with frames, and in one without */
@@ -35,19 +41,24 @@ static const struct spec {
     [SCOPE_FIELD_TREND] = {COLUMN_NAME, COLUMN_NAME, 12, 12, false},
 };
 
+/* A stalled loop ends no frame, so its figures for each frame would all be blank. */
 static bool has_frames(const struct ui *ui)
 {
-    return headline_loop(ui->scene.figures.summary) != NO_INDEX;
+    const struct scene *scene = &ui->scene;
+    const struct summary *summary = scene->figures.summary;
+    if (headline_loop(summary) == NO_INDEX)
+        return false;
+    return scene->sight.state != PROCESS_STALLED ||
+           summary->threads.items[scene_loop(scene)].frames[scene->span].work.count;
 }
 
 struct outline_order scope_fields_order(const struct ui *ui, enum scope_field field)
 {
     const struct spec *spec = &specs[field];
     enum column_id column = has_frames(ui) ? spec->framed : spec->frameless;
-    enum span other = ui->scene.span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
     return (struct outline_order){
         .column = ui->flat && column == COLUMN_SHARE ? COLUMN_ROOT_SHARE : column,
-        .span = spec->other_span ? other : ui->scene.span,
+        .span = spec->other_span ? span_other(ui->scene.span) : ui->scene.span,
         .flat = ui->flat,
     };
 }
@@ -99,6 +110,11 @@ static struct field field_of(const struct ui *ui, enum scope_field key, struct o
     return field;
 }
 
+static int rank_of(const struct ui *ui, enum scope_field key)
+{
+    return has_frames(ui) ? specs[key].rank : specs[key].frameless_rank;
+}
+
 void scope_fields_list(const struct ui *ui, struct list *list)
 {
     list->fields.count = 0;
@@ -112,8 +128,22 @@ void scope_fields_list(const struct ui *ui, struct list *list)
         }
         struct field *field = list_add_field(list, field_of(ui, key, order));
         field->key = (int)key;
-        field->rank = has_frames(ui) ? specs[key].rank : specs[key].frameless_rank;
+        field->rank = rank_of(ui, key);
     }
+}
+
+void scope_fields_fit(const struct ui *ui, struct list *list, int width, int longest_name)
+{
+    struct field *name = &list->fields.items[0];
+    int fair = ui->flat ? width * 2 / 5 : MAX(width / 5 + 1, MIN(FAIR_NAME, width / 2));
+    name->most = longest_name;
+    name->least = MIN(longest_name, fair);
+
+    /* Where the count has room, calls per frame say less than the other span's figures do. */
+    bool counts = has_frames(ui) && width >= ROOM_FOR_COUNT;
+    ARRAY_FOR_EACH (field, &list->fields)
+        if (field->key == SCOPE_FIELD_CALLS)
+            field->rank = counts ? specs[SCOPE_FIELD_TREND].rank : rank_of(ui, SCOPE_FIELD_CALLS);
 }
 
 static void paint_change(struct change change, int width, struct sheet *sheet)

@@ -31,6 +31,9 @@ enum scope_field {
 /* Lists the fields that apply, and lets go of a sort by one that does not. */
 void scope_fields_list(const struct ui *ui, struct list *list);
 
+/* Settles what the name may take, and what gives way, on a screen of this width. */
+void scope_fields_fit(const struct ui *ui, struct list *list, int width, int longest_name);
+
 /* The column and span behind a field. */
 struct outline_order scope_fields_order(const struct ui *ui, enum scope_field field);
 

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#define ON " on "
+
 enum {
     WIDEST_NAME = 70,
     OVERLAP_PERCENT = 101, /* siblings' shares that add up to more are no rounding error */
@@ -97,6 +99,15 @@ static void unfold_to_selection(struct ui *ui, const struct list *list)
     }
 }
 
+void scopes_switch_tree(struct ui *ui, enum tree_kind tree)
+{
+    struct list *list = &ui->lists[PAGE_SCOPES];
+    const struct row *row = row_find(&ui->scene.figures, list->selected_id);
+    row = scene_choose_tree(&ui->scene, tree, row);
+    list_aim(list, row ? row->id : list->selected_id);
+    unfold_to_selection(ui, list);
+}
+
 static void arrange(struct ui *ui, enum redo redo)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
@@ -122,6 +133,14 @@ static const char *idle_mark(const struct row *row)
     return row->idle ? " (idle)" : "";
 }
 
+/* The name of the loop whose frames a row goes by; NULL if it is the one in the header. */
+static const char *other_loop(const struct scene *scene, const struct row *row)
+{
+    if (row->loop == NO_INDEX || row->loop == scene_loop(scene))
+        return NULL;
+    return scene->figures.summary->threads.items[row->loop].name;
+}
+
 /* In a call tree, a scope whose path lies elsewhere than under its caller goes by all of it. */
 static bool shows_whole_path(const struct ui *ui, const struct row *row)
 {
@@ -137,6 +156,8 @@ static int longest_name(const struct ui *ui)
     size_t longest = strlen("▾ Gauges");
     ARRAY_FOR_EACH (row, &ui->scene.figures.rows) {
         size_t length = strlen(idle_mark(row)) + (ui->flat ? 0 : 2 * row->depth + 1);
+        const char *loop = other_loop(&ui->scene, row);
+        length += loop ? strlen(ON) + strlen(loop) : 0;
         uint32_t path = row->path;
         do {
             length += 1 + strlen(summary->paths.items[path].name);
@@ -166,6 +187,10 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
                              : phrase_cut(row->name, room, ALIGN_LEFT);
     sheet_put(sheet, style, name.text);
     sheet_put(sheet, STYLE_FAINT, idle_mark(row));
+    const char *loop = other_loop(&ui->scene, row);
+    if (loop && end - sheet->x > (int)strlen(ON))
+        sheet_put(sheet, STYLE_FAINT,
+                  phrase_cut(phrase_format(ON "%s", loop).text, end - sheet->x, ALIGN_LEFT).text);
     sheet->x = end + 1;
 }
 
@@ -197,11 +222,7 @@ static void paint_item(const void *context, const struct list *list, const struc
 static void paint(struct ui *ui, struct sheet *sheet)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
-    struct field *name = &list->fields.items[0];
-    int fair =
-        ui->flat ? sheet->width * 2 / 5 : MAX(sheet->width / 4 + 1, MIN(21, sheet->width / 2));
-    name->most = longest_name(ui);
-    name->least = MIN(name->most, fair);
+    scope_fields_fit(ui, list, sheet->width, longest_name(ui));
     list_paint(list, sheet, paint_item, ui);
 
     if (!ui->scene.figures.rows.count) {
@@ -217,9 +238,11 @@ struct phrase scopes_what_if(const struct scene *scene, const struct row *row)
     const struct row_figures *figures = &row->in[scene->span];
     struct phrase how = scene->speedup == HALF_CUT ? phrase_format("twice")
                                                    : phrase_format("%g times", scene->speedup);
+    const char *loop = other_loop(scene, row);
     if (figures->saved_ms > 0)
-        return phrase_format("%s as fast saves %s a frame", how.text,
-                             phrase_duration(figures->saved_ms).text);
+        return phrase_format("%s as fast saves %s a frame%s%s", how.text,
+                             phrase_duration(figures->saved_ms).text, loop ? ON : "",
+                             loop ? loop : "");
     if (!isnan(figures->saved_ms))
         return phrase_format("runs beside the frame's thread");
     if (!isnan(figures->speedup))

@@ -154,7 +154,6 @@ static struct phrase cell_of(const struct sight *sight, const struct summary_slo
                        : "");
     case SLOW_ACTIVITY:
         /* Where it is narrow, "partly off" still says it. */
-        activity = activity ? activity : "";
         return phrase_format("%.*s",
                              (int)strlen(activity) > field->width ? NARROW_ACTIVITY : field->width,
                              activity);
@@ -205,15 +204,14 @@ static void paint_frame(const struct sight *sight, const struct summary_slow_fra
                         struct sheet *sheet)
 {
     const struct summary *summary = sight->summary;
-    const char *activity = slow_frame_activity(frame);
     struct phrase tags = frame_tags(summary, frame);
-    sheet_title(sheet, phrase_format("%s on %s: %s of work (usually %s)%s%s%s%.400s",
-                                     frame_clock(sight, frame).text,
-                                     summary->threads.items[frame->thread].name,
-                                     phrase_ns(frame->work_ns).text,
-                                     phrase_ns(frame->usual_work_ns).text, activity ? ", " : "",
-                                     activity ? activity : "", *tags.text ? ", " : "", tags.text)
-                           .text);
+    sheet_title(sheet,
+                phrase_format("%s on %s: %s of work (usually %s), %s%s%.400s",
+                              frame_clock(sight, frame).text,
+                              summary->threads.items[frame->thread].name,
+                              phrase_ns(frame->work_ns).text, phrase_ns(frame->usual_work_ns).text,
+                              slow_frame_activity(frame), *tags.text ? ", " : "", tags.text)
+                    .text);
     paint_blames(summary, frame, sheet);
 }
 

@@ -1,9 +1,9 @@
 /* All that the viewer remembers, shared by its pages and its actions. */
 #pragma once
 
-#include "viewer/model/baseline.h"
-#include "viewer/model/breakdown.h"
-#include "viewer/model/outline.h"
+#include "viewer/model/live/baseline.h"
+#include "viewer/model/live/breakdown.h"
+#include "viewer/model/live/outline.h"
 #include "viewer/tui/list.h"
 #include "viewer/tui/ui.h"
 

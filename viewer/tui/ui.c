@@ -121,7 +121,9 @@ static void update_scene(struct ui *ui)
                                     scene->sight.summary->pid)
                           .text);
     ui->comparing = scene->present && !scene->merged && !scene->thread_key &&
-                    baseline_follow(&ui->baseline, &ui->timeline, &scene->sight);
+                    baseline_applies(&ui->baseline, &scene->sight);
+    if (ui->comparing)
+        baseline_follow(&ui->baseline, &ui->timeline, &scene->sight);
 }
 
 static void settle(struct ui *ui, uint64_t now_ns)

@@ -1,7 +1,7 @@
 /* What the viewer is looking at. */
-#include "viewer/model/scene.h"
+#include "viewer/model/live/scene.h"
 
-#include "viewer/model/merge.h"
+#include "viewer/model/live/merge.h"
 #include "viewer/model/must.h"
 
 bool sight_is_live(const struct sight *sight)
@@ -14,7 +14,12 @@ bool sight_looks_stale(const struct sight *sight)
     return !sight->recorded && !sight_is_live(sight);
 }
 
-bool sight_is_troubled(const struct sight *sight)
+bool sight_is_replayed(const struct sight *sight)
+{
+    return sight->recorded && sight->state == PROCESS_RUNNING;
+}
+
+static bool sight_is_troubled(const struct sight *sight)
 {
     return sight->state != PROCESS_RUNNING && sight->state != PROCESS_EXITED;
 }
@@ -41,6 +46,8 @@ void scene_choose_process(struct scene *scene, uint64_t id)
 void scene_hear(struct scene *scene, const struct fleet *fleet, const struct process *process,
                 bool is_new)
 {
+    if (is_new)
+        scene->figured_key = 0; /* room may have been made by dropping what the figures borrow */
     if (!scene->process_id || process->id == scene->process_id) {
         scene_choose_process(scene, process->id);
         return;
@@ -49,6 +56,19 @@ void scene_hear(struct scene *scene, const struct fleet *fleet, const struct pro
     if (shown && strcmp(shown->summary->name, process->summary->name) == 0 &&
         strcmp(shown->summary->host, process->summary->host) == 0)
         scene->successor_id = process->id;
+}
+
+const struct row *scene_choose_tree(struct scene *scene, enum tree_kind tree, const struct row *row)
+{
+    struct figures *figures = &scene->figures;
+    while (row && row->first_context == NO_INDEX)
+        row = &figures->rows.items[row->first_child];
+    uint32_t context = row ? row->first_context : NO_INDEX;
+    struct figures_request request = figures->request;
+    request.tree = scene->tree = tree;
+    must(figures_compute(figures, figures->summary, request));
+    return context == NO_INDEX ? NULL
+                               : &figures->rows.items[figures->row_of_context.items[context]];
 }
 
 static uint64_t key_of_thread(const struct summary_thread *thread)
@@ -75,10 +95,10 @@ bool scene_request(const struct scene *scene, const struct summary *summary,
     return !scene->thread_key || request->thread != NO_INDEX;
 }
 
-void scene_choose_other_span(struct scene *scene)
+void scene_choose_span(struct scene *scene, enum span span)
 {
-    scene->span = scene->span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
-    scene->span_choice = scene->span == SPAN_RUN ? SPAN_CHOICE_RUN : SPAN_CHOICE_RECENT;
+    scene->span = span;
+    scene->span_choice = span == SPAN_RUN ? SPAN_CHOICE_RUN : SPAN_CHOICE_RECENT;
 }
 
 enum span scene_span_of(const struct scene *scene, const struct sight *sight)
@@ -99,6 +119,14 @@ uint32_t scene_loop(const struct scene *scene)
 bool scene_is_peer(const struct scene *scene, const struct sight *sight)
 {
     return strcmp(sight->summary->name, scene->sight.summary->name) == 0;
+}
+
+size_t scene_others_in_trouble(const struct scene *scene)
+{
+    size_t count = 0;
+    ARRAY_FOR_EACH (sight, &scene->sights)
+        count += sight->id != scene->sight.id && sight_is_troubled(sight);
+    return count;
 }
 
 /* Falls back on the first process when the chosen one has been dropped. */
@@ -125,6 +153,20 @@ static void merge_peers(struct scene *scene)
     }
     scene->sum = merge_summaries(parts.items, parts.count);
     array_free(&parts);
+}
+
+/* Most updates come from other processes' news, or from the clock, and change no figure. */
+static void update_figures(struct scene *scene)
+{
+    const struct summary *summary = scene->sum ? scene->sum : scene->sight.summary;
+    struct figures_request request, made = scene->figures.request;
+    if (!scene_request(scene, summary, &request))
+        scene->thread_key = 0;
+    uint64_t key = scene->sum ? 0 : hash_number(scene->sight.id, scene->sight.time);
+    if (!key || key != scene->figured_key || request.thread != made.thread ||
+        request.speedup != made.speedup)
+        must(figures_compute(&scene->figures, summary, request));
+    scene->figured_key = key;
 }
 
 bool scene_update(struct scene *scene, const struct timeline *timeline, uint64_t now_ns)
@@ -154,12 +196,7 @@ bool scene_update(struct scene *scene, const struct timeline *timeline, uint64_t
         scene->peer_count += scene_is_peer(scene, sight);
     if (scene->merged)
         merge_peers(scene);
-
-    const struct summary *summary = scene->sum ? scene->sum : scene->sight.summary;
-    struct figures_request request;
-    if (!scene_request(scene, summary, &request))
-        scene->thread_key = 0;
-    must(figures_compute(&scene->figures, summary, request));
+    update_figures(scene);
     return restarted;
 }
 

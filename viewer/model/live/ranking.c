@@ -1,5 +1,5 @@
 /* Keeps near-equal rows from changing places at every refresh. */
-#include "viewer/model/ranking.h"
+#include "viewer/model/live/ranking.h"
 
 #include "viewer/model/must.h"
 
@@ -26,7 +26,7 @@ static bool near_equal(double a, double b, double largest)
     return fabs(a - b) <= fmax(own_margin * fmax(fabs(a), fabs(b)), largest_margin * largest);
 }
 
-void ranking_steady(const struct ranking *ranking, struct ranked *rows, size_t count)
+static void steady_group(const struct ranking *ranking, struct ranked *rows, size_t count)
 {
     if (count < 2 || !ranking->places.count)
         return;
@@ -60,8 +60,13 @@ void ranking_steady(const struct ranking *ranking, struct ranked *rows, size_t c
     free(placed);
 }
 
-void ranking_remember(struct ranking *ranking, const ranked_list *rows)
+void ranking_steady(struct ranking *ranking, ranked_list *rows)
 {
+    for (size_t first = 0, end = 1; first < rows->count; first = end++) {
+        while (end < rows->count && rows->items[end].group == rows->items[first].group)
+            end++;
+        steady_group(ranking, &rows->items[first], end - first);
+    }
     if (ranking->places.count > rows->count)
         ranking_forget(ranking);
     for (size_t i = 0; i < rows->count; i++)

@@ -1,5 +1,5 @@
 /* Several processes as one: their counters and histograms added up, path by path. */
-#include "viewer/model/merge.h"
+#include "viewer/model/live/merge.h"
 
 #include "protocol/histogram.h"
 #include "protocol/map.h"

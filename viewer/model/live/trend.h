@@ -3,7 +3,7 @@
 
 #include "protocol/column.h"
 #include "protocol/map.h"
-#include "viewer/model/reel.h"
+#include "viewer/model/live/reel.h"
 
 /* A zeroed one is empty. */
 struct trend {

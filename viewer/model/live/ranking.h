@@ -7,6 +7,7 @@
 struct ranked {
     uint64_t id;
     uint32_t index; /* the caller's */
+    uint32_t group; /* a row changes places only within its group */
     double weight;  /* NaN for a row that is to stay where the exact order has it */
 };
 
@@ -17,9 +18,9 @@ struct ranking {
     struct map places;
 };
 
-/* Takes rows in their exact order, and gives the remembered order back to those whose weights
- * are near-equal. No row ends up above one that beats it by more than that. */
-void ranking_steady(const struct ranking *ranking, struct ranked *rows, size_t count);
+/* Takes rows in their exact order, group after group, and gives the remembered order back to
+ * those whose weights are near-equal. No row ends up above one that beats it by more than that.
+ * The result is remembered in turn. */
+void ranking_steady(struct ranking *ranking, ranked_list *rows);
 
-void ranking_remember(struct ranking *ranking, const ranked_list *rows);
 void ranking_forget(struct ranking *ranking);

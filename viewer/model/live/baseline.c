@@ -1,5 +1,5 @@
 /* What each row cost until the user took a baseline, against what it has cost since. */
-#include "viewer/model/baseline.h"
+#include "viewer/model/live/baseline.h"
 
 #include "viewer/model/must.h"
 
@@ -81,7 +81,7 @@ static void restart_after(struct baseline *baseline, uint64_t process_id)
         account_open(&baseline->after, account->key, account->latest);
 }
 
-static void catch_up(struct baseline *baseline, const struct timeline *timeline,
+void baseline_follow(struct baseline *baseline, const struct timeline *timeline,
                      const struct sight *sight)
 {
     struct ledger *after = &baseline->after;
@@ -97,7 +97,7 @@ void baseline_take(struct baseline *baseline, const struct timeline *timeline,
 {
     if (baseline->before.process_id == sight->id && baseline->before.until >= sight->time)
         baseline_clear(baseline);
-    catch_up(baseline, timeline, sight);
+    baseline_follow(baseline, timeline, sight);
     struct ledger taken = baseline->after;
     baseline->after = (struct ledger){0};
     baseline_clear(baseline);
@@ -107,13 +107,9 @@ void baseline_take(struct baseline *baseline, const struct timeline *timeline,
                                   .before = taken};
 }
 
-bool baseline_follow(struct baseline *baseline, const struct timeline *timeline,
-                     const struct sight *sight)
+bool baseline_applies(const struct baseline *baseline, const struct sight *sight)
 {
-    if (!baseline->name || strcmp(baseline->name, sight->summary->name) != 0)
-        return false;
-    catch_up(baseline, timeline, sight);
-    return true;
+    return baseline->name && strcmp(baseline->name, sight->summary->name) == 0;
 }
 
 static const struct tally *tally_of(const struct ledger *ledger, uint64_t key)

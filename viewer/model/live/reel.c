@@ -1,5 +1,5 @@
 /* Records in time order that fit a memory budget by growing sparser, never shorter. */
-#include "viewer/model/reel.h"
+#include "viewer/model/live/reel.h"
 
 #include "viewer/model/must.h"
 

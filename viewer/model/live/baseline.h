@@ -3,7 +3,7 @@
 #pragma once
 
 #include "viewer/model/change.h"
-#include "viewer/model/timeline.h"
+#include "viewer/model/live/timeline.h"
 
 /* The cost of every row, in both trees and over all threads, during one stretch of one run. */
 struct ledger {
@@ -26,8 +26,11 @@ struct baseline {
 void baseline_take(struct baseline *baseline, const struct timeline *timeline,
                    const struct sight *sight);
 
-/* Brings `after` up to this sight. False if the baseline is not of this program. */
-bool baseline_follow(struct baseline *baseline, const struct timeline *timeline,
+/* Whether it has been taken, of a program with this one's name. */
+bool baseline_applies(const struct baseline *baseline, const struct sight *sight);
+
+/* Brings `after` up to this sight. */
+void baseline_follow(struct baseline *baseline, const struct timeline *timeline,
                      const struct sight *sight);
 
 struct change baseline_change(const struct baseline *baseline, enum tree_kind tree,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/column.h"
-#include "viewer/model/ranking.h"
+#include "viewer/model/live/ranking.h"
 
 struct outline_order {
     enum column_id column;

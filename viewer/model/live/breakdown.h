@@ -1,7 +1,7 @@
 /* One row taken apart: by who calls it, and by the process that it runs in. */
 #pragma once
 
-#include "viewer/model/scene.h"
+#include "viewer/model/live/scene.h"
 
 struct caller {
     uint32_t path; /* NO_INDEX for calls made outside any scope */

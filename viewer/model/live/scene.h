@@ -2,7 +2,7 @@
  * that follow from it. */
 #pragma once
 
-#include "viewer/model/timeline.h"
+#include "viewer/model/live/timeline.h"
 
 enum span_choice {
     SPAN_CHOICE_BY_STATE, /* the latest window while it lives, and then the whole run */
@@ -30,6 +30,7 @@ struct scene {
     bool stale;             /* see sight_looks_stale; when merged, whether all are */
     struct figures figures; /* of the sight's summary, or of `sum` when merged */
     struct summary *sum;
+    uint64_t figured_key; /* which sight the figures are of; 0 if they must be made anew */
 };
 
 /* Call it after the timeline or the choice has changed, before reading anything else.
@@ -42,11 +43,15 @@ void scene_hear(struct scene *scene, const struct fleet *fleet, const struct pro
 
 void scene_choose_process(struct scene *scene, uint64_t id);
 
+/* Takes effect at once. Returns the row of the new tree that stands for `row`, or NULL. */
+const struct row *scene_choose_tree(struct scene *scene, enum tree_kind tree,
+                                    const struct row *row);
+
 /* Goes from all threads through each in turn, and back to all. */
 void scene_choose_next_thread(struct scene *scene);
 
 /* Takes effect at once: the figures hold both spans. */
-void scene_choose_other_span(struct scene *scene);
+void scene_choose_span(struct scene *scene, enum span span);
 
 enum span scene_span_of(const struct scene *scene, const struct sight *sight);
 
@@ -55,6 +60,9 @@ uint32_t scene_loop(const struct scene *scene);
 
 /* Whether a process has the shown one's name, and so belongs in a merged tree. */
 bool scene_is_peer(const struct scene *scene, const struct sight *sight);
+
+/* How many processes beside the shown one are stalled, silent or gone. */
+size_t scene_others_in_trouble(const struct scene *scene);
 
 /* The scene's request, for another summary. False if that has no such thread. */
 bool scene_request(const struct scene *scene, const struct summary *summary,
@@ -66,7 +74,14 @@ bool sight_is_live(const struct sight *sight);
 
 /* Whether its figures could be taken for live ones that they are not. A recording's cannot. */
 bool sight_looks_stale(const struct sight *sight);
-bool sight_is_troubled(const struct sight *sight);
+
+/* A recording that stands at a running summary is not running now. */
+bool sight_is_replayed(const struct sight *sight);
+
+static inline enum span span_other(enum span span)
+{
+    return span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
+}
 
 /* NULL if there is none. */
 const struct row *row_find(const struct figures *figures, uint64_t id);

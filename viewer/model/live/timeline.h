@@ -2,7 +2,7 @@
 #pragma once
 
 #include "viewer/model/fleet.h"
-#include "viewer/model/trend.h"
+#include "viewer/model/live/trend.h"
 
 /* For all processes together. Past these, the timeline grows sparser. */
 enum {

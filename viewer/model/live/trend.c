@@ -1,5 +1,5 @@
 /* How one process's paths, gauges and frames went, window by window. */
-#include "viewer/model/trend.h"
+#include "viewer/model/live/trend.h"
 
 #include "viewer/model/must.h"
 

@@ -1,5 +1,5 @@
 /* The rows of a process as the viewer lists them: sorted, folded and filtered. */
-#include "viewer/model/outline.h"
+#include "viewer/model/live/outline.h"
 
 #include "viewer/model/must.h"
 
@@ -9,11 +9,6 @@ struct sorter {
     const struct row *rows;
     const struct outline_order *order;
 };
-
-static uint32_t group_of(const struct sorter *sorter, const struct ranked *ranked)
-{
-    return sorter->order->flat ? NO_INDEX : sorter->rows[ranked->index].parent;
-}
 
 /* Half-cut rates all lie close to the present one: what tells them apart is the gain. */
 static double weight_of(const struct sorter *sorter, uint32_t row)
@@ -33,8 +28,8 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct sorter *sorter = context;
     const struct outline_order *order = sorter->order;
     const struct ranked *a = left, *b = right;
-    if (group_of(sorter, a) != group_of(sorter, b))
-        return group_of(sorter, a) < group_of(sorter, b) ? -1 : 1;
+    if (a->group != b->group)
+        return a->group < b->group ? -1 : 1;
     if (!isnan(a->weight) != !isnan(b->weight))
         return isnan(a->weight) ? 1 : -1;
     /* Weights mostly settle it at less cost, but gains in two loops do not order their rates. */
@@ -61,7 +56,7 @@ static void nest(ranked_list *order, const struct figures *figures)
     }
     for (size_t i = 1; i < count; i++) {
         uint32_t row = order->items[i].index, before = order->items[i - 1].index;
-        if (rows[row].parent == rows[before].parent)
+        if (order->items[i].group == order->items[i - 1].group)
             branches[row].offset = branches[before].offset + branches[before].size;
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -83,15 +78,12 @@ void outline_sort(struct outline *outline, const struct figures *figures,
         return;
     struct ranked *rows = outline->order.items;
     for (uint32_t i = 0; i < count; i++)
-        rows[i] = (struct ranked){sorter.rows[i].id, i, weight_of(&sorter, i)};
+        rows[i] = (struct ranked){.id = sorter.rows[i].id,
+                                  .index = i,
+                                  .group = order->flat ? NO_INDEX : sorter.rows[i].parent,
+                                  .weight = weight_of(&sorter, i)};
     qsort_r(rows, count, sizeof *rows, compare_rows, &sorter);
-
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && group_of(&sorter, &rows[end]) == group_of(&sorter, &rows[first]))
-            end++;
-        ranking_steady(ranking, &rows[first], end - first);
-    }
-    ranking_remember(ranking, &outline->order);
+    ranking_steady(ranking, &outline->order);
     if (!order->flat)
         nest(&outline->order, figures);
 }

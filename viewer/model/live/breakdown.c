@@ -1,5 +1,5 @@
 /* One row taken apart: by who calls it, and by the process that it runs in. */
-#include "viewer/model/breakdown.h"
+#include "viewer/model/live/breakdown.h"
 
 #include "viewer/model/keyed.h"
 

@@ -1,5 +1,5 @@
 /* The fleet and its past. The latest snapshot of each process is the summary that the fleet has. */
-#include "viewer/model/timeline.h"
+#include "viewer/model/live/timeline.h"
 
 #include "viewer/model/must.h"
 
