@@ -71,6 +71,7 @@ eventually no_sockets || fail 'the remote relay is still there'
 
 echo 'The remote command can be chosen, and failures are named.'
 fake_fleet 2 3 5 >remote.jsonl
+fake_fleet 1 1 24000 | jq -c '.run = "large"' >>remote.jsonl
 profview relay ssh://game@server:2222/ --remote-command 'cat remote.jsonl' 2>cat.log |
     cmp - remote.jsonl
 refused 'profview was not found there' \
