@@ -38,6 +38,20 @@ expect_exit 1 '/Step/Solve is more than 10% slower' \
 expect_text out 'fastest call'
 expect_exit 0 'noise could hide 10%' profview diff --fail-above 10 <(busy_run 6 3) <(busy_run 6 3.1)
 
+# Where only some calls got slower, the limit must be passed by more than the noise.
+play_game bench 6 seconds=20 >calm.jsonl
+in_turn=()
+for _ in {1..32}; do
+    in_turn+=(solve=3 seconds=0.5 solve=9 seconds=0.5)
+done
+play_game bench 6 "${in_turn[@]}" >disturbed.jsonl
+profview diff calm.jsonl disturbed.jsonl --format json >tail.json
+limit() {
+    jq "$(scope /Step/Solve) | .change_percent - $1 * .noise_percent" tail.json
+}
+expect_exit 0 'noise could hide' profview diff calm.jsonl disturbed.jsonl --fail-above "$(limit 0.9)"
+expect_exit 1 '/Step/Solve' profview diff calm.jsonl disturbed.jsonl --fail-above "$(limit 1.1)"
+
 # Start-up is in no frame, so it goes by its calls. Only what is work enough can fail the gate.
 expect_exit 0 '' profview diff --fail-above 10 --format json \
     <(play_game game 7 load=200 seconds=9) <(play_game game 7 load=600 seconds=9)

@@ -155,7 +155,9 @@ static void consult_fastest(struct compared_scope *scope, const struct pooled_si
     struct change *change = &scope->change;
     double percent = fastest_change_percent(before->fastest, after->fastest);
     double calls_ratio = per_unit(after, after->calls) / per_unit(before, before->calls);
-    if (change->verdict == VERDICT_NOISE && fabs(calls_ratio - 1) <= CALLS_ALIKE_WITHIN &&
+    bool as_often = fabs(calls_ratio - 1) <= CALLS_ALIKE_WITHIN;
+    scope->fastest_held = as_often && fastest_held(before->fastest, after->fastest);
+    if (change->verdict == VERDICT_NOISE && as_often &&
         fabs(percent / 100 * change->before_ms - change->delta_ms) <= change->noise_ms) {
         change->verdict = percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
         scope->fastest_percent = percent;
@@ -313,5 +315,10 @@ enum check_result compared_scope_check(const struct compared_scope *scope, doubl
     if (change->verdict == VERDICT_NOISE)
         return is_over_limit(scope, change->delta_ms + change->noise_ms, percent) ? CHECK_UNSURE
                                                                                   : CHECK_PASSES;
-    return is_over_limit(scope, scope->judged_ms, percent) ? CHECK_FAILS : CHECK_PASSES;
+    if (!is_over_limit(scope, scope->judged_ms, percent))
+        return CHECK_PASSES;
+    /* A busier machine also slows only some of the calls, so that takes firmer evidence. */
+    if (scope->fastest_held && !is_over_limit(scope, change->delta_ms - change->noise_ms, percent))
+        return CHECK_UNSURE;
+    return CHECK_FAILS;
 }

@@ -28,6 +28,7 @@ struct compared_scope {
     bool idle, per_frame;
     bool is_loop;
     bool outside_frames; /* its program has frames, and it ran in none */
+    bool fastest_held;   /* it is called as often as before, and its fastest call is no slower */
     struct change change;
     double fastest_percent; /* the change in its fastest call, if the verdict rests on that */
     double judged_ms;       /* the delta that the verdict is about */

@@ -39,3 +39,8 @@ double fastest_change_percent(struct fastest before, struct fastest after)
         return NAN;
     return 100 * (after.ms / before.ms - 1);
 }
+
+bool fastest_held(struct fastest before, struct fastest after)
+{
+    return after.ms > 0 && after.ms < sqrt(LEAST_RATIO) * before.ms;
+}

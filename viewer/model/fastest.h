@@ -19,3 +19,6 @@ struct fastest fastest_merge(struct fastest a, struct fastest b);
 /* NaN unless it changed by at least 10%, and the lower quartile clearly went the same way: one
  * call alone may have been lucky. */
 double fastest_change_percent(struct fastest before, struct fastest after);
+
+/* Whether both are measured, and the later is at most a few percent slower. */
+bool fastest_held(struct fastest before, struct fastest after);
