@@ -94,3 +94,12 @@ expect_text err "$(id -un)"
 jq -c 'range(2001) as $i | .run = "run\($i)"' odd.jsonl >crowd.jsonl
 report 2 1 --format folded crowd.jsonl
 expect_text err 'only 2000 processes'
+
+# A large file gets a progress bar on a terminal. This one is a hole, too long to be read in time.
+cp game.jsonl huge.jsonl
+truncate -s 100G huge.jsonl
+start script -qfec 'exec profview report huge.jsonl' screen </dev/null >/dev/null
+await screen '% of 107374 MB'
+kill "$pid"
+wait "$pid" || true
+rm huge.jsonl
