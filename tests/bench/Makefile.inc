@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cc
+EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cpp
 benchmarks += \
 	tests/bench/collect_bench \
 	tests/bench/gc_bench \

@@ -24,7 +24,7 @@ peer=$BUILD_DIR/tests/bench/tracy_peer
 # shellcheck disable=SC2086 # CXX may be several words
 "$BUILD_DIR/libtool" --silent --tag=CXX --mode=link $CXX -O2 -pthread -no-install -o "$peer" \
     -DTRACY_ENABLE -I"$SOURCE_DIR" -I"$SOURCE_DIR/libprof" -isystem "${header%/tracy/Tracy.hpp}" \
-    "$SOURCE_DIR/tests/bench/tracy_peer.cc" "$BUILD_DIR/libprof/libprof.la" \
+    "$SOURCE_DIR/tests/bench/tracy_peer.cpp" "$BUILD_DIR/libprof/libprof.la" \
     "$BUILD_DIR/tests/support/libsupport.la" "$BUILD_DIR/protocol/libprotocol.la" \
     -L"$prefix/lib" -Wl,-rpath,"$prefix/lib" -lTracyClient
 PROF_DIR=/nonexistent TRACY_NO_SYS_TRACE=1 "${isolated[@]}" "$peer"
