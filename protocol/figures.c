@@ -12,10 +12,11 @@ static double ratio(double part, double whole)
     return whole > 0 ? part / whole : NAN;
 }
 
-/* Unlike fmin and fmax alone, this leaves an absent value absent. */
+/* Unlike fmin and fmax, this leaves an absent value absent. */
 static double clamp(double value, double least, double most)
 {
-    return isnan(value) ? NAN : fmax(least, fmin(value, most));
+    value = value > most ? most : value;
+    return value < least ? least : value;
 }
 
 /* The figures of a set of durations. */

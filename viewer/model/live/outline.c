@@ -22,14 +22,12 @@ static double weight_of(const struct sorter *sorter, uint32_t row)
     return column_value(order->column, figures);
 }
 
-/* Siblings together, and among them absent figures last, also when inverted. */
+/* Absent figures come last, also when inverted. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct sorter *sorter = context;
     const struct outline_order *order = sorter->order;
     const struct ranked *a = left, *b = right;
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
     if (!isnan(a->weight) != !isnan(b->weight))
         return isnan(a->weight) ? 1 : -1;
     /* Weights mostly settle it at less cost, but gains in two loops do not order their rates. */
@@ -67,22 +65,29 @@ static void nest(ranked_list *order, const struct figures *figures)
     free(branches);
 }
 
+/* Lists the row `first` and its siblings, or in a flat list every row, and sorts them. */
+static void add_group(ranked_list *list, struct sorter *sorter, uint32_t first, size_t row_count)
+{
+    bool flat = sorter->order->flat;
+    size_t start = list->count;
+    for (uint32_t i = first; i < row_count; i = flat ? i + 1 : sorter->rows[i].next_sibling)
+        *must(array_push(list)) = (struct ranked){
+            .id = sorter->rows[i].id, .index = i, .group = first, .weight = weight_of(sorter, i)};
+    if (list->count > start + 1)
+        qsort_r(&list->items[start], list->count - start, sizeof *list->items, compare_rows,
+                sorter);
+}
+
 void outline_sort(struct outline *outline, const struct figures *figures,
                   const struct outline_order *order, struct ranking *ranking)
 {
     struct sorter sorter = {figures->rows.items, order};
     size_t count = figures->rows.count;
     outline->flat = order->flat;
-    must(array_resize(&outline->order, count));
-    if (!count)
-        return;
-    struct ranked *rows = outline->order.items;
-    for (uint32_t i = 0; i < count; i++)
-        rows[i] = (struct ranked){.id = sorter.rows[i].id,
-                                  .index = i,
-                                  .group = order->flat ? NO_INDEX : sorter.rows[i].parent,
-                                  .weight = weight_of(&sorter, i)};
-    qsort_r(rows, count, sizeof *rows, compare_rows, &sorter);
+    outline->order.count = 0;
+    add_group(&outline->order, &sorter, order->flat ? 0 : figures->first_row, count);
+    for (size_t i = 0; i < count && !order->flat; i++)
+        add_group(&outline->order, &sorter, sorter.rows[i].first_child, count);
     ranking_steady(ranking, &outline->order);
     if (!order->flat)
         nest(&outline->order, figures);
