@@ -85,6 +85,19 @@ static void past_the_limit_the_longest_gone_make_room(void **state)
     fleet_free(&fleet);
 }
 
+static void only_those_long_ended_are_forgotten(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    for (unsigned run = 0; run < 4; run++)
+        fleet_add(&fleet, summary_of(run, 1), false, AT(run == 3 ? 15 : 0))->vanished = run != 1;
+    fleet_forget_ended(&fleet, 10000000000, AT(20));
+    assert_int_equal(fleet.processes.count, 2);
+    assert_int_equal(fleet.processes.items[0]->summary->pid, 1);
+    assert_int_equal(fleet.processes.items[1]->summary->pid, 3);
+    fleet_free(&fleet);
+}
+
 static void a_suspended_viewer_declares_nobody_gone(void **state)
 {
     (void)state;
@@ -147,6 +160,7 @@ int main(void)
         cmocka_unit_test(states_follow_the_time),
         cmocka_unit_test(a_run_is_held_once_and_never_goes_back),
         cmocka_unit_test(past_the_limit_the_longest_gone_make_room),
+        cmocka_unit_test(only_those_long_ended_are_forgotten),
         cmocka_unit_test(a_suspended_viewer_declares_nobody_gone),
         cmocka_unit_test(summaries_queued_in_a_suspension_keep_their_age),
         cmocka_unit_test(copies_are_told_apart_in_bounded_memory),

@@ -58,14 +58,14 @@ static bool process_has_ended(const struct process *process, uint64_t now_ns)
     return state == PROCESS_EXITED || state == PROCESS_GONE;
 }
 
-static bool drop_longest_gone(struct fleet *fleet, uint64_t now_ns)
+static bool drop_longest_gone(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns)
 {
     struct process **oldest = NULL;
     ARRAY_FOR_EACH (process, &fleet->processes)
         if ((!oldest || (*process)->heard_ns < (*oldest)->heard_ns) &&
             process_has_ended(*process, now_ns))
             oldest = process;
-    if (!oldest)
+    if (!oldest || (unheard_ns && !has_passed(unheard_ns, (*oldest)->heard_ns, now_ns)))
         return false;
 
     map_remove(&fleet->places, (*oldest)->id);
@@ -80,9 +80,15 @@ static bool drop_longest_gone(struct fleet *fleet, uint64_t now_ns)
     return true;
 }
 
+void fleet_forget_ended(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns)
+{
+    while (drop_longest_gone(fleet, unheard_ns, now_ns))
+        continue;
+}
+
 static struct process *admit(struct fleet *fleet, uint64_t id, uint64_t now_ns)
 {
-    if (fleet->processes.count >= FLEET_MAX_PROCESSES && !drop_longest_gone(fleet, now_ns)) {
+    if (fleet->processes.count >= FLEET_MAX_PROCESSES && !drop_longest_gone(fleet, 0, now_ns)) {
         fleet->refused++;
         return NULL;
     }

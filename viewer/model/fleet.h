@@ -43,6 +43,9 @@ struct process *fleet_add(struct fleet *fleet, struct summary *summary, bool rec
 
 struct process *fleet_find(const struct fleet *fleet, uint64_t id);
 
+/* Drops the processes that have ended, and were last heard at least this long ago. */
+void fleet_forget_ended(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns);
+
 /* Says that the viewer is listening. A long gap between two calls means that it was suspended,
  * and silence in that gap makes no process gone. */
 void fleet_attend(struct fleet *fleet, uint64_t now_ns);

@@ -85,6 +85,8 @@ void recorder_flush(struct recorder *recorder, uint64_t now_ns)
         roll_up_ended_runs(store);
     sql_script(store, "COMMIT");
 
+    /* Their ends are stored. A while longer, so that a copy by a slower route is no new run. */
+    fleet_forget_ended(&recorder->fleet, 60 * UINT64_C(1000000000), now_ns);
     recorder->gathered.count = recorder->gathered_bytes = 0;
     map_free(&recorder->places);
 }

@@ -138,7 +138,7 @@ static void start_writing(struct store *store)
         if (sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_BUSY)
             break;
     sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432;"
-                      "PRAGMA cache_size = -16384; PRAGMA secure_delete = FAST;"
+                      "PRAGMA secure_delete = FAST;"
                       "PRAGMA temp_store = MEMORY");
 }
 
