@@ -50,6 +50,29 @@ static uint64_t add(struct timeline *timeline, struct fake_program *program, siz
     return timeline_add(timeline, summary, recorded, summary->uptime_ns)->id;
 }
 
+static void restarts_leave_only_the_latest_runs_their_past(void **state)
+{
+    (void)state;
+    struct timeline timeline = {0};
+    uint64_t ids[8];
+    for (uint32_t run = 0; run < COUNT_OF(ids); run++) {
+        struct fake_program *program = fake_start("game", run + 1);
+        fake_summary(program)->uptime_ns = run * UINT64_C(100000000000); /* it is heard by this */
+        for (int window = 1; window <= 20; window++) {
+            fake_summary(program)->last = window == 20;
+            ids[run] = add(&timeline, program, 1000, false);
+        }
+        fake_free(program);
+    }
+    for (size_t run = 0; run < COUNT_OF(ids); run++) {
+        struct sight sight;
+        assert_true(timeline_sight(&timeline, ids[run], 0, &sight));
+        assert_int_equal(sight.steps, run < 4 ? 2 : 20);
+        assert_int_equal(sight.summary->sequence, 20);
+    }
+    timeline_free(&timeline);
+}
+
 static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state)
 {
     (void)state;
@@ -108,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_recording_is_thinned_evenly),
         cmocka_unit_test(a_live_past_is_thinned_by_age),
+        cmocka_unit_test(restarts_leave_only_the_latest_runs_their_past),
         cmocka_unit_test(long_recordings_fit_the_budget_and_step_from_end_to_end),
         cmocka_unit_test(a_thinned_trend_keeps_its_spike_and_has_no_false_gap),
     };

@@ -52,7 +52,7 @@ struct process *fleet_find(const struct fleet *fleet, uint64_t id)
     return place ? fleet->processes.items[*place] : NULL;
 }
 
-static bool process_has_ended(const struct process *process, uint64_t now_ns)
+bool process_has_ended(const struct process *process, uint64_t now_ns)
 {
     enum process_state state = process_state(process, now_ns);
     return state == PROCESS_EXITED || state == PROCESS_GONE;

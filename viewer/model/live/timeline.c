@@ -82,7 +82,7 @@ static void keep_snapshot(struct track *track, const struct figures *figures)
     reel_add(&track->snapshots, (struct reel_entry){time, time, snapshot, size});
 }
 
-/* `sharers` is how many tracks split the budgets. */
+/* `sharers` is how many tracks split the budgets; SIZE_MAX leaves only a track's two ends. */
 static void track_thin(struct timeline *timeline, struct track *track, size_t sharers)
 {
     bool recorded = track->process->recorded;
@@ -122,6 +122,26 @@ static void keep_to_budget(struct timeline *timeline, struct track *grown)
     }
 }
 
+/* So that restarts do not make the viewer grow, only the latest runs to end keep their past. */
+static void forget_earlier_runs(struct timeline *timeline, uint64_t now_ns)
+{
+    struct track *latest[TIMELINE_ENDED_RUNS] = {0};
+    ARRAY_FOR_EACH (track, &timeline->tracks) {
+        if (track->process->recorded || !process_has_ended(track->process, now_ns))
+            continue;
+        struct track *earlier = track;
+        for (size_t i = 0; earlier && i < COUNT_OF(latest); i++) {
+            struct track *held = latest[i];
+            if (!held || held->process->heard_ns < earlier->process->heard_ns) {
+                latest[i] = earlier;
+                earlier = held;
+            }
+        }
+        if (earlier)
+            track_thin(timeline, earlier, SIZE_MAX);
+    }
+}
+
 const struct process *timeline_add(struct timeline *timeline, struct summary *summary,
                                    bool recorded, uint64_t now_ns)
 {
@@ -130,8 +150,11 @@ const struct process *timeline_add(struct timeline *timeline, struct summary *su
     struct process *process = fleet_add(&timeline->fleet, summary, recorded, now_ns);
     if (!process)
         return NULL;
-    if (!known)
+    if (!known) {
         track_start(timeline, process);
+        if (!timeline->paused)
+            forget_earlier_runs(timeline, now_ns);
+    }
     struct track *track = track_find(timeline, process->id);
 
     size_t snapshot_bytes = track->snapshots.bytes, trend_bytes = track->trend.points.bytes;

@@ -9,6 +9,7 @@ enum {
     TIMELINE_SNAPSHOT_BYTES = 96 << 20,
     TIMELINE_TREND_BYTES = 32 << 20,
     TIMELINE_LIVE_ENTRIES = 600, /* for each process that is not a recording */
+    TIMELINE_ENDED_RUNS = 3,     /* of those, how many keep their past once another starts */
 };
 
 /* A zeroed one is empty, and shows the present. */
