@@ -253,6 +253,21 @@ static void a_program_without_frames_shows_totals_and_speed_ups(void **state)
     assert_contains(screen_line_with("Parse"), "1.60x");
 }
 
+static void a_sort_by_count_holds_in_a_program_without_frames(void **state)
+{
+    (void)state;
+    struct fake_program *tool = screen_program("tool", 7);
+    fake_calls(tool, "main", "/Often", 9, 1, 1);
+    fake_calls(tool, "main", "/Long", 1, 100, 100);
+    screen_tick(tool);
+    for (int presses = 0; presses < 20 && screen_y_of("count▼") < 0; presses++)
+        screen_press(">");
+    assert_shown("ms/frame");
+    screen_press("\t");
+    assert_shown("count▼");
+    assert_above("Often", "Long");
+}
+
 static void the_mouse_selects_sorts_folds_and_opens(void **state)
 {
     (void)state;
@@ -350,6 +365,7 @@ int main(void)
         game_test(x_asks_what_if),
         game_test(details_tell_all_about_a_row),
         game_test(a_program_without_frames_shows_totals_and_speed_ups),
+        game_test(a_sort_by_count_holds_in_a_program_without_frames),
         game_test(the_mouse_selects_sorts_folds_and_opens),
         game_test(both_spans_fit_in_120_columns_beside_long_names),
         game_test(the_selected_scope_stays_selected_in_the_other_tree),

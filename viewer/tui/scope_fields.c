@@ -115,6 +115,18 @@ static int rank_of(const struct ui *ui, enum scope_field key)
     return has_frames(ui) ? specs[key].rank : specs[key].frameless_rank;
 }
 
+/* The field that sorts has gone. Without frames, another may show the same column. */
+static void sort_by_stand_in(struct list *list, enum scope_field gone)
+{
+    for (enum scope_field key = 0; key < SCOPE_FIELD_END; key++) {
+        if (specs[gone].frameless == ABSENT && specs[key].frameless == specs[gone].framed) {
+            list_sort_by(list, (int)key, list->inverted);
+            return;
+        }
+    }
+    list_sort_by(list, SCOPE_FIELD_SHARE, false);
+}
+
 void scope_fields_list(const struct ui *ui, struct list *list)
 {
     list->fields.count = 0;
@@ -123,7 +135,7 @@ void scope_fields_list(const struct ui *ui, struct list *list)
         if (order.column == ABSENT || (key == SCOPE_FIELD_CHANGE && !ui->comparing) ||
             (key == SCOPE_FIELD_TREND && !has_trends(&ui->scene))) {
             if (list->sort == (int)key)
-                list_sort_by(list, SCOPE_FIELD_SHARE, false);
+                sort_by_stand_in(list, key);
             continue;
         }
         struct field *field = list_add_field(list, field_of(ui, key, order));
