@@ -24,6 +24,7 @@ test_scripts += \
 	tests/e2e/record_live.sh \
 	tests/e2e/report.sh \
 	tests/e2e/report_readers.sh \
+	tests/e2e/slow_reader.sh \
 	tests/e2e/ssh.sh \
 	tests/e2e/stored_formats.sh \
 	tests/e2e/tcp.sh \

@@ -13,6 +13,10 @@ enum {
     OPTION_TO,
 };
 
+enum {
+    STALE_SECONDS = 10
+};
+
 static const struct command_option options[] = {
     [OPTION_SERVE] = {"serve", "ADDRESS", "serve viewers on [HOST:]PORT; no host means loopback"},
     [OPTION_TO] = {"to", "ADDRESS", "send to the profview --listen at HOST:PORT"},
@@ -21,7 +25,7 @@ static const struct command_option options[] = {
 
 struct relay {
     struct outlet *outlet; /* NULL for standard output */
-    bool greeted;
+    bool greeted, has_skipped;
 };
 
 /* Past stdio, so that no line waits in a buffer. A reader that has left is no news to anyone. */
@@ -41,11 +45,26 @@ static bool print_line(const char *json, size_t length)
     return true;
 }
 
+/* At the far end, a summary that has waited long would pass for the present. The next one holds
+ * all its totals. */
+static bool is_stale(struct relay *relay, const struct source_event *event)
+{
+    bool stale = !event->recorded && !event->summary->last &&
+                 sources_now_ns() > event->received_ns + STALE_SECONDS * UINT64_C(1000000000);
+    if (stale && !relay->has_skipped)
+        command_error("the reader does not keep up: summaries that have waited %d s are skipped",
+                      STALE_SECONDS);
+    relay->has_skipped |= stale;
+    return stale;
+}
+
 static bool take(void *context, const struct source_event *event)
 {
-    const struct relay *relay = context;
-    bool passed = relay->outlet ? outlet_send(relay->outlet, event)
-                                : print_line(event->json, event->json_length);
+    struct relay *relay = context;
+    bool passed = true;
+    if (!is_stale(relay, event))
+        passed = relay->outlet ? outlet_send(relay->outlet, event)
+                               : print_line(event->json, event->json_length);
     summary_free(event->summary);
     return passed;
 }
