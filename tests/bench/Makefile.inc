@@ -1,9 +1,9 @@
 EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cpp
 benchmarks += \
-	tests/bench/collect_bench \
-	tests/bench/gc_bench \
 	tests/bench/scope_bench \
-	tests/bench/tracy_bench.sh
+	tests/bench/tracy_bench.sh \
+	tests/bench/collect_bench \
+	tests/bench/gc_bench
 EXTRA_PROGRAMS += tests/bench/collect_bench tests/bench/gc_bench tests/bench/scope_bench
 # These link the shared library, as users do.
 library_bench_ldadd = libprof/libprof.la tests/support/libsupport.la protocol/libprotocol.la

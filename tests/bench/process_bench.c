@@ -150,6 +150,7 @@ static double watched(double (*measure)(int), int argument)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, stream, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     char program[] = "./profview", command[] = "relay";
     pid_t viewer;
     if (posix_spawn(&viewer, program, &actions, NULL, (char *[]){program, command, NULL},

@@ -165,7 +165,7 @@ int main(void)
 
     prof_enable(false);
     measure("while paused", scope_alone_batch, BENCH_AT_MOST, 0.05);
-    measure("while paused, PROF_BEGIN and PROF_END", statement_batch, BENCH_NO_GOAL, 0);
+    measure("while paused, PROF_BEGIN and PROF_END", statement_batch, BENCH_AT_MOST, 0.05);
     prof_enable(true);
 
     for (int known = 10; known <= 10000; known *= 1000) {
