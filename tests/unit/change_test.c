@@ -103,9 +103,20 @@ static void merged_runs_weigh_by_their_frames(void **state)
     assert_near(cost_mean_ms(all.sum), 2, 1e-12);
 }
 
+static void microseconds_matter_only_in_a_short_frame(void **state)
+{
+    (void)state;
+    assert_true(change_negligible(-0.002, 0.3));
+    assert_false(change_negligible(0.002, 0.012));
+    assert_false(change_negligible(0.02, 16));
+    assert_true(change_negligible(0.007, 16));
+    assert_false(change_negligible(0.002, NAN));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(microseconds_matter_only_in_a_short_frame),
         cmocka_unit_test(correlated_noise_is_not_taken_for_change),
         cmocka_unit_test(real_changes_are_found),
         cmocka_unit_test(one_bad_patch_neither_hides_a_change_nor_makes_one),

@@ -12,6 +12,9 @@
 /* Calls in a row are alike: this many tell as much as one independent call. */
 #define CALLS_ALIKE 4.0
 #define NEGLIGIBLE_SHARE 0.0005
+/* Cold caches move a scope by a few microseconds, which matters only in a very short frame. */
+#define TINY_MS 0.005
+#define TINY_SHARE 0.01
 
 enum {
     ENOUGH_BATCHES = 4
@@ -199,7 +202,7 @@ struct change change_between(const struct tally *before, const struct tally *aft
 
 bool change_negligible(double delta_ms, double work_ms)
 {
-    return fabs(delta_ms) < NEGLIGIBLE_SHARE * work_ms;
+    return fabs(delta_ms) < (fabs(delta_ms) < TINY_MS ? TINY_SHARE : NEGLIGIBLE_SHARE) * work_ms;
 }
 
 const char *verdict_name(enum verdict verdict)
