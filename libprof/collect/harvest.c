@@ -46,6 +46,10 @@ static struct innermost read_innermost(const struct thread *thread)
     uint64_t since = last - ACQUIRE(thread->run.offset);
     if (thread_orphaned(thread, top))
         now = LOAD(thread->run.orphaned_at);
+    /* An end on its way from the fast path to the library has already happened. */
+    uint64_t ended_at = clock_facts.is_counter ? ACQUIRE(thread->hot.ended_at) : 0;
+    if (ended_at && !clock_between(ended_at, last))
+        now = since + (ended_at - last);
     uint64_t self = ACQUIRE(context->hot.self);
     if (ACQUIRE(thread->hot.top) != top || ACQUIRE(thread->hot.last) != last)
         return (struct innermost){0};

@@ -119,7 +119,7 @@ static struct prof_open *hold_to_end(struct thread *thread)
      * fast path's range would never come to include it. */
     uint64_t now =
         clock_facts.is_counter && thread->hot.ended_at ? thread->hot.ended_at : clock_ticks();
-    thread->hot.ended_at = 0;
+    STORE(thread->hot.ended_at, 0);
     now = attention_pay(thread, &top, now);
     thread_charge(thread, top, now);
     return top;

@@ -63,6 +63,20 @@ MACHINE_TEST(a_call_is_timed_the_same_on_the_fast_path_and_off_it)
     assert_near(RUN(figures, "/Short").max_ms, 110e-6, 1e-12);
 }
 
+MACHINE_TEST(a_thread_preempted_between_the_two_halves_of_an_end_gains_no_time)
+{
+    call("/Short", MS);
+    prof_begin(prof_lookup("/Short"));
+    machine_work(2 * MS);
+    assert_false(prof_try_end_(0)); /* longer than any before */
+#ifndef PROF_NO_FAST_PATH_
+    machine_sleep(50 * MS);
+    machine_publish();
+#endif
+    prof_slow_end(0);
+    assert_near(RUN(machine_publish(), "/Short").total_ms, 3, 1e-9);
+}
+
 static void descend(int depth)
 {
     PROF_SCOPE("descend");
@@ -286,6 +300,7 @@ int main(void)
         cmocka_unit_test(odd_names_become_plain_paths),
         cmocka_unit_test(a_row_knows_its_source_line),
         cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),
+        cmocka_unit_test(a_thread_preempted_between_the_two_halves_of_an_end_gains_no_time),
         cmocka_unit_test(deep_recursion_counts_once_and_every_call),
         cmocka_unit_test(heavy_mutual_recursion_stays_within_the_limits),
         cmocka_unit_test(the_call_tree_keeps_the_order_of_the_same_scopes),
