@@ -81,7 +81,7 @@ static void end_thread(void *unused)
         return;
     scope_end_all();
     thread_retire();
-    collector_reap(false);
+    collector_reap();
 }
 
 /* The rest waits for the child's first scope, which many children never reach. */

@@ -62,9 +62,9 @@ static void reap(void)
     }
 }
 
-void collector_reap(bool wait)
+void collector_reap(void)
 {
-    if ((wait ? pthread_mutex_lock(&lock) : pthread_mutex_trylock(&lock)) != 0)
+    if (pthread_mutex_trylock(&lock) != 0)
         return;
     reap();
     pthread_mutex_unlock(&lock);

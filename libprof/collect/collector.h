@@ -10,9 +10,9 @@ void collector_start(void);
 /* In a fork child: forgets the parent's run. */
 void collector_after_fork(void);
 
-/* Takes the last counters of ended threads and lets their memory be reused. Unless `wait`, it does
+/* Takes the last counters of ended threads and lets their memory be reused. It does
  * nothing while someone else has the lock. */
-void collector_reap(bool wait);
+void collector_reap(void);
 
 /* Ends the window without a summary, so that the next one starts now. */
 void collector_skip_window(void);

@@ -84,7 +84,7 @@ static bool tick(bool last)
         schedule.next_tick_ns = now_ns + PERIOD_NS; /* the process was stopped, or starved */
 
     if (!listened_to) {
-        collector_reap(false);
+        collector_reap();
     } else if (schedule.window_stale && !last) {
         /* The first recent figures that a newcomer sees are recent, and still come soon. */
         place_order(&(struct order){.window_only = true});
