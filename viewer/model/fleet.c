@@ -52,10 +52,14 @@ struct process *fleet_find(const struct fleet *fleet, uint64_t id)
     return place ? fleet->processes.items[*place] : NULL;
 }
 
+bool process_state_is_ended(enum process_state state)
+{
+    return state == PROCESS_EXITED || state == PROCESS_GONE;
+}
+
 bool process_has_ended(const struct process *process, uint64_t now_ns)
 {
-    enum process_state state = process_state(process, now_ns);
-    return state == PROCESS_EXITED || state == PROCESS_GONE;
+    return process_state_is_ended(process_state(process, now_ns));
 }
 
 static bool drop_longest_gone(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns)

@@ -58,4 +58,5 @@ uint64_t process_id(const struct summary *summary);
 
 enum process_state process_state(const struct process *process, uint64_t now_ns);
 const char *process_state_name(enum process_state state);
+bool process_state_is_ended(enum process_state state);
 bool process_has_ended(const struct process *process, uint64_t now_ns);

@@ -68,12 +68,17 @@ static void add_paths(struct merger *merger, const struct summary *part)
     }
 }
 
+uint64_t merge_thread_key(const struct summary_thread *thread)
+{
+    return hash_text(thread->marks_frames, thread->name);
+}
+
 static void add_threads(struct merger *merger, const struct merge_part *part)
 {
     struct summary *sum = merger->sum;
     merger->threads.count = 0;
     ARRAY_FOR_EACH (thread, &part->summary->threads) {
-        uint64_t key = hash_text(thread->marks_frames, thread->name);
+        uint64_t key = merge_thread_key(thread);
         uint32_t at = index_for(&merger->thread_of, key, sum->threads.count);
         if (at == sum->threads.count) {
             *must(array_push(&sum->threads)) = (struct summary_thread){

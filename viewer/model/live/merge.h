@@ -11,3 +11,6 @@ struct merge_part {
 /* A new summary with the first part's labels, and the paths, threads, contexts and losses of all.
  * What belongs to a moment of one process (stacks, slow frames, tags, gauges) is left out. */
 struct summary *merge_summaries(const struct merge_part *parts, size_t count);
+
+/* The same for a thread in every summary, merged or not. */
+uint64_t merge_thread_key(const struct summary_thread *thread);

@@ -24,11 +24,6 @@ static bool sight_is_troubled(const struct sight *sight)
     return sight->state != PROCESS_RUNNING && sight->state != PROCESS_EXITED;
 }
 
-static bool sight_has_ended(const struct sight *sight)
-{
-    return sight->state == PROCESS_EXITED || sight->state == PROCESS_GONE;
-}
-
 const struct row *row_find(const struct figures *figures, uint64_t id)
 {
     ARRAY_FOR_EACH (row, &figures->rows)
@@ -71,18 +66,13 @@ const struct row *scene_choose_tree(struct scene *scene, enum tree_kind tree, co
                                : &figures->rows.items[figures->row_of_context.items[context]];
 }
 
-static uint64_t key_of_thread(const struct summary_thread *thread)
-{
-    return hash_text(thread->marks_frames, thread->name);
-}
-
 void scene_choose_next_thread(struct scene *scene)
 {
     const struct summary *summary = scene->figures.summary;
     uint32_t shown = scene->figures.request.thread;
     uint32_t next = shown == NO_INDEX ? 0 : shown + 1;
     scene->thread_key =
-        next < summary->threads.count ? key_of_thread(&summary->threads.items[next]) : 0;
+        next < summary->threads.count ? merge_thread_key(&summary->threads.items[next]) : 0;
 }
 
 bool scene_request(const struct scene *scene, const struct summary *summary,
@@ -90,7 +80,7 @@ bool scene_request(const struct scene *scene, const struct summary *summary,
 {
     *request = (struct figures_request){scene->tree, NO_INDEX, scene->speedup};
     for (uint32_t i = 0; scene->thread_key && i < summary->threads.count; i++)
-        if (key_of_thread(&summary->threads.items[i]) == scene->thread_key)
+        if (merge_thread_key(&summary->threads.items[i]) == scene->thread_key)
             request->thread = i;
     return !scene->thread_key || request->thread != NO_INDEX;
 }
@@ -104,7 +94,7 @@ void scene_choose_span(struct scene *scene, enum span span)
 enum span scene_span_of(const struct scene *scene, const struct sight *sight)
 {
     if (scene->span_choice == SPAN_CHOICE_BY_STATE)
-        return sight_has_ended(sight) ? SPAN_RUN : SPAN_RECENT;
+        return process_state_is_ended(sight->state) ? SPAN_RUN : SPAN_RECENT;
     return scene->span_choice == SPAN_CHOICE_RUN ? SPAN_RUN : SPAN_RECENT;
 }
 
@@ -184,7 +174,8 @@ bool scene_update(struct scene *scene, const struct timeline *timeline, uint64_t
         return false;
 
     find_chosen(scene);
-    bool restarted = scene->successor_id && !timeline->paused && sight_has_ended(&scene->sight);
+    bool restarted =
+        scene->successor_id && !timeline->paused && process_state_is_ended(scene->sight.state);
     if (restarted) {
         scene_choose_process(scene, scene->successor_id);
         find_chosen(scene);
