@@ -3,7 +3,7 @@
 #include "libprof/collect/collector.h"
 #include "libprof/lifecycle.h"
 #include "libprof/prof.h"
-#include "protocol/table.h"
+#include "protocol/report/table.h"
 
 #include <errno.h>
 #include <fenv.h>

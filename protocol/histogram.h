@@ -2,7 +2,7 @@
  * bucket's value is within 6% of whatever fell in it. Histograms from any process add up. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <stdint.h>
 

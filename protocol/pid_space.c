@@ -1,7 +1,7 @@
 /* Tells whether a pid in a summary means anything here. */
 #include "protocol/pid_space.h"
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* Which rows a summary has, and the time at or under each. */
 #include "protocol/rows.h"
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 static bool wanted(const struct figures *figures, const struct summary_context *context)
 {

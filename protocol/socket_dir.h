@@ -1,7 +1,7 @@
 /* The private folder where subscribers bind their sockets and publishers find them. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #define SOCKET_SUFFIX ".sock"
 

@@ -1,7 +1,7 @@
 /* A summary's memory, and the questions that need no figures. */
 #include "protocol/summary.h"
 
-#include "protocol/utf8.h"
+#include "protocol/containers/utf8.h"
 
 #define STALL_NS 2000000000ULL
 

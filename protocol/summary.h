@@ -3,7 +3,7 @@
  * by index, and a parent or caller always stands before its children. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* Checks that a summary's parts fit together. Each check returns the fault, or NULL. */
 #include "protocol/validate.h"
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 static const char *check_paths(const struct summary *summary)
 {

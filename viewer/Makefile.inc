@@ -12,6 +12,8 @@ viewer_libviewer_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS) $(SQLITE_CFLAGS) 
 viewer_libviewer_la_LIBADD = protocol/libprotocol.la \
 	$(NANOMSG_LIBS) $(CURSES_LIBS) $(SQLITE_LIBS) $(HTTPD_LIBS)
 
+include viewer/base/Makefile.inc
+include viewer/chart/Makefile.inc
 include viewer/model/Makefile.inc
 include viewer/source/Makefile.inc
 include viewer/store/Makefile.inc

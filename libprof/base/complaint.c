@@ -2,7 +2,7 @@
 #include "libprof/base/complaint.h"
 
 #include "libprof/base/guard.h"
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <poll.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* Brackets the rare work that the library does on one of the program's threads. */
 #include "libprof/base/guard.h"
 
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #include "libprof/base/settings.h"
 
 #include "libprof/base/complaint.h"
-#include "protocol/utf8.h"
+#include "protocol/containers/utf8.h"
 
 #include <errno.h>
 #include <stdio.h>

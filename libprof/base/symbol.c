@@ -3,9 +3,9 @@
 
 #include "libprof/base/memory.h"
 #include "libprof/base/shared.h"
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
+#include "protocol/containers/utf8.h"
 #include "protocol/summary.h"
-#include "protocol/utf8.h"
 
 static const uint32_t limits[SYMBOL_KINDS] = {
     [SYMBOL_FILE] = MAX_SITES,

@@ -2,7 +2,7 @@
 #include "libprof/collect/fit.h"
 
 #include "protocol/codec.h"
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 enum {
     LIMIT = SUMMARY_MAX_BYTES - 1, /* the line end follows */

@@ -2,8 +2,8 @@
 #include "libprof/collect/ledger.h"
 
 #include "libprof/measure/site.h"
-#include "protocol/map.h"
-#include "protocol/utf8.h"
+#include "protocol/containers/map.h"
+#include "protocol/containers/utf8.h"
 
 #define OTHER_THREADS "(other)"
 

@@ -9,7 +9,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/measure/site.h"
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 enum {
     MAX_REORDERED = 1024,

@@ -4,7 +4,7 @@
 #include "libprof/base/loss.h"
 #include "libprof/base/symbol.h"
 #include "libprof/prof.h"
-#include "protocol/utf8.h"
+#include "protocol/containers/utf8.h"
 
 static struct gauge {
     const struct symbol *symbol; /* published after the first value */

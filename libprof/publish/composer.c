@@ -4,7 +4,7 @@
 #include "libprof/base/clock.h"
 #include "libprof/collect/collector.h"
 #include "libprof/collect/fit.h"
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 #include <inttypes.h>
 #include <sys/random.h>

@@ -2,7 +2,7 @@
  * which must stay free to close its socket for a fork. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 struct order {
     bool window_only; /* begin a new window, and make no line */

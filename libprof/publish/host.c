@@ -3,7 +3,7 @@
 
 #include "libprof/base/complaint.h"
 #include "libprof/measure/thread.h"
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Finds out whether the program calls nanomsg, from what its loaded objects import. */
 #include "libprof/publish/host.h"
 
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 #include <link.h>
 #include <stdint.h>

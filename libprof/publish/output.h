@@ -1,7 +1,7 @@
 /* PROF_OUTPUT: summaries appended to a file or pipe, without ever waiting long for it. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <limits.h>
 #include <sys/stat.h>

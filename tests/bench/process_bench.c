@@ -1,6 +1,6 @@
 /* What the library costs a whole process: its start, its threads' CPU time and its memory. Each
  * measurement runs in a fresh process, watched or not by a real `profview relay`. */
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 #include "tests/bench/floor.h"
 
 #include <err.h>

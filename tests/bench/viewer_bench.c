@@ -1,5 +1,5 @@
 /* The live viewer at 160 by 50: how soon it answers a key, and what watching costs. */
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 #include "tests/bench/viewer_rig.h"
 #include "tests/support/bench.h"
 

@@ -5,17 +5,23 @@
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 # What each folder may include, beside itself. A subfolder goes by the longest match.
+protocol='protocol/containers protocol protocol/report'
+model="$protocol viewer/base viewer/model"
 declare -A may_include=(
-    [protocol]=''
-    [libprof]='protocol'
+    [protocol/containers]=''
+    [protocol]='protocol/containers'
+    [protocol/report]=$protocol
+    [libprof]=$protocol
     [examples]=''
-    [viewer/model]='protocol'
-    [viewer/source]='protocol viewer/model'
-    [viewer/store]='protocol viewer/model'
-    [viewer/export]='protocol viewer/model'
-    [viewer/tui]='protocol viewer/model'
-    [viewer/cmd]='protocol viewer/model viewer/source viewer/store viewer/export viewer/tui'
-    [viewer]='protocol viewer/model viewer/cmd'
+    [viewer/base]='protocol/containers'
+    [viewer/chart]="$protocol viewer/base"
+    [viewer/model]=$model
+    [viewer/source]=$model
+    [viewer/store]=$model
+    [viewer/export]="$model viewer/chart"
+    [viewer/tui]="$model viewer/chart"
+    [viewer/cmd]="$model viewer/chart viewer/source viewer/store viewer/export viewer/tui"
+    [viewer]="$model viewer/cmd"
 )
 
 part_of() {

@@ -1,6 +1,6 @@
 /* Copies profview's man page from stdin to stdout, writing anew whatever stands between a line
  * `.\" TABLE name` and a line `.\" END` from the tables that profview itself runs on. */
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 #include "viewer/cmd/command.h"
 #include "viewer/tui/action.h"
 

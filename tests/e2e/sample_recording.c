@@ -2,7 +2,7 @@
  * 100 windows of a game at 50 FPS with 10 ms of work, then 100 in which /Step/Solve takes 9 ms
  * in place of 5. With the argument "odd", a short one in which every name is awkward. */
 #include "tests/support/fake_program.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -33,27 +33,27 @@ static void add_troubles(struct fake_program *game)
     summary->build = "1.4.2";
     summary->losses[LOSS_UNBALANCED] = 3;
     summary->slow_frame_count = 7;
-    *must(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", false};
-    *must(array_push(&summary->tags)) = (struct summary_tag){"map", "forest", true};
-    *must(array_push(&summary->gauges)) = (struct summary_gauge){"/Heap/Bytes", 4096};
-    *must(array_push(&summary->gauges)) = (struct summary_gauge){"/Ratio", NAN};
+    *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", false};
+    *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "forest", true};
+    *or_die(array_push(&summary->gauges)) = (struct summary_gauge){"/Heap/Bytes", 4096};
+    *or_die(array_push(&summary->gauges)) = (struct summary_gauge){"/Ratio", NAN};
 
-    struct summary_slow_frame *slow = must(array_push(&summary->slow_frames));
+    struct summary_slow_frame *slow = or_die(array_push(&summary->slow_frames));
     *slow = (struct summary_slow_frame){.id = 7, .thread = loop, .uptime_ns = 60000 * MS};
     slow->length_ns = slow->work_ns = slow->cpu_ns = 88 * MS;
     slow->usual_work_ns = 10 * MS;
-    *must(array_push(&slow->tags)) = 0;
-    *must(array_push(&slow->scopes)) = (struct summary_blame){solve, 83 * MS, 5 * MS};
+    *or_die(array_push(&slow->tags)) = 0;
+    *or_die(array_push(&slow->scopes)) = (struct summary_blame){solve, 83 * MS, 5 * MS};
 
-    struct summary_situation *desert = must(array_push(&summary->situations));
+    struct summary_situation *desert = or_die(array_push(&summary->situations));
     *desert = (struct summary_situation){.thread = loop, .frames = 2500, .worst_ns = 88 * MS};
     desert->work_ns = desert->frames * 14 * MS;
-    *must(array_push(&desert->scopes)) = (struct summary_blame){solve, 9 * MS, 5 * MS};
+    *or_die(array_push(&desert->scopes)) = (struct summary_blame){solve, 9 * MS, 5 * MS};
 
-    struct summary_stack *stuck = must(array_push(&summary->stacks));
+    struct summary_stack *stuck = or_die(array_push(&summary->stacks));
     *stuck = (struct summary_stack){.thread = fake_thread(game, "worker"), .tid = 2343, .depth = 1};
     stuck->quiet_ns = 3120 * MS;
-    *must(array_push(&stuck->scopes)) = (struct summary_open_scope){solve, false, 3120 * MS};
+    *or_die(array_push(&stuck->scopes)) = (struct summary_open_scope){solve, false, 3120 * MS};
 }
 
 static struct fake_program *print_game(void)

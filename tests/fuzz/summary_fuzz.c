@@ -1,7 +1,7 @@
 /* libFuzzer's target: takes any bytes as a recording, through the splitter and the decoder into
  * the model, the screens and every report. Besides the sanitizers, it checks what each stage
  * promises. */
-#include "protocol/table.h"
+#include "protocol/report/table.h"
 #include "tests/support/random.h"
 #include "viewer/export/metrics.h"
 #include "viewer/export/report.h"

@@ -2,7 +2,7 @@
 #include "tests/screens/game.h"
 #include "tests/screens/screen.h"
 #include "tests/support/unit.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 static void play(struct fake_program *game, int windows)
 {
@@ -77,14 +77,14 @@ static void situations_show_where_it_is_slow(void **state)
     struct fake_program *game = game_start("game", 1);
     struct summary *summary = fake_summary(game);
     game_play(game, 5);
-    *must(array_push(&summary->tags)) = (struct summary_tag){"map", "forest", false};
-    *must(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", true};
-    *must(array_push(&summary->situations)) = (struct summary_situation){
+    *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "forest", false};
+    *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", true};
+    *or_die(array_push(&summary->situations)) = (struct summary_situation){
         .tag = 0, .frames = 30, .work_ns = 150000000, .worst_ns = 5000000};
-    struct summary_situation *desert = must(array_push(&summary->situations));
+    struct summary_situation *desert = or_die(array_push(&summary->situations));
     *desert = (struct summary_situation){
         .tag = 1, .frames = 30, .work_ns = 270000000, .worst_ns = 9500000};
-    *must(array_push(&desert->scopes)) =
+    *or_die(array_push(&desert->scopes)) =
         (struct summary_blame){fake_path(game, "/Step/Solve"), 5000000, 1000000};
     screen_tick(game);
 
@@ -101,7 +101,7 @@ static void gauges_are_rows_with_a_trend(void **state)
     (void)state;
     struct fake_program *game = screen_program("game", 1);
     struct summary *summary = fake_summary(game);
-    must(array_resize(&summary->gauges, 2));
+    or_die(array_resize(&summary->gauges, 2));
     for (int level = 1; level <= 8; level++) {
         summary->gauges.items[0] = (struct summary_gauge){"/Heap/Bytes", level == 8 ? 8e6 : 1e6};
         summary->gauges.items[1] = (struct summary_gauge){"/Dirty", level == 8 ? 0.0125 : NAN};

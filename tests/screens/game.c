@@ -2,7 +2,7 @@
 #include "tests/screens/game.h"
 
 #include "tests/screens/screen.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 enum {
     FRAMES = 30
@@ -42,16 +42,16 @@ struct summary_slow_frame *game_lag(struct fake_program *game, const char *path,
 {
     struct summary *summary = fake_summary(game);
     if (!summary->tags.count)
-        *must(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", true};
-    struct summary_slow_frame *frame = must(array_push(&summary->slow_frames));
+        *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", true};
+    struct summary_slow_frame *frame = or_die(array_push(&summary->slow_frames));
     *frame = (struct summary_slow_frame){.id = ++summary->slow_frame_count,
                                          .uptime_ns = summary->uptime_ns,
                                          .length_ns = ns_of(work_ms),
                                          .work_ns = ns_of(work_ms),
                                          .usual_work_ns = ns_of(5),
                                          .cpu_ns = ns_of(work_ms)};
-    must(array_push(&frame->tags));
-    *must(array_push(&frame->scopes)) =
+    or_die(array_push(&frame->tags));
+    *or_die(array_push(&frame->scopes)) =
         (struct summary_blame){fake_path(game, path), ns_of(work_ms - 4.5), ns_of(0.5)};
     return frame;
 }
@@ -61,11 +61,11 @@ void game_open_scope(struct fake_program *game, const char *thread, const char *
     struct summary *summary = fake_summary(game);
     uint32_t index = fake_thread(game, thread);
     if (!summary->stacks.count || summary->stacks.items[summary->stacks.count - 1].thread != index)
-        *must(array_push(&summary->stacks)) =
+        *or_die(array_push(&summary->stacks)) =
             (struct summary_stack){.thread = index, .tid = summary->pid + index};
     struct summary_stack *stack = &summary->stacks.items[summary->stacks.count - 1];
     stack->depth++;
     stack->quiet_ns = ns_of(age_ms);
-    *must(array_push(&stack->scopes)) =
+    *or_die(array_push(&stack->scopes)) =
         (struct summary_open_scope){.path = fake_path(game, path), .age_ns = ns_of(age_ms)};
 }

@@ -1,7 +1,7 @@
 /* The real viewer on a terminal that goes nowhere, with a fake clock. */
 #include "tests/screens/screen.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/tui/phrase.h"
 
 #include <curses.h>
@@ -25,8 +25,8 @@ static void screen_open(void)
     int ends[2];
     if (pipe(ends) != 0)
         err(2, "pipe");
-    screen.output = must(fopen("/dev/null", "we"));
-    screen.input = must(fdopen(ends[0], "r"));
+    screen.output = or_die(fopen("/dev/null", "we"));
+    screen.input = or_die(fdopen(ends[0], "r"));
     screen.typing = ends[1];
     struct text error = {0};
     screen.terminal = terminal_open(screen.output, screen.input, true, &error);
@@ -80,7 +80,7 @@ void screen_resize(int width, int height)
 
 struct fake_program *screen_program(const char *name, uint32_t pid)
 {
-    return *must(array_push(&screen.programs)) = fake_start(name, pid);
+    return *or_die(array_push(&screen.programs)) = fake_start(name, pid);
 }
 
 struct ui *screen_ui(void)

@@ -1,8 +1,8 @@
 /* Makes the summaries of an imaginary program, window by window. */
 #include "tests/support/fake_program.h"
 
+#include "protocol/containers/map.h"
 #include "protocol/histogram.h"
-#include "protocol/map.h"
 
 #include <err.h>
 #include <inttypes.h>

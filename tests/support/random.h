@@ -1,7 +1,7 @@
 /* Seeded random numbers, the same on every machine. */
 #pragma once
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 static inline uint64_t random_next(uint64_t *state)
 {

@@ -13,7 +13,7 @@ test_programs += \
 	tests/unit/json_test \
 	tests/unit/merge_test \
 	tests/unit/metrics_test \
-	tests/unit/moment_test \
+	tests/unit/datetime_test \
 	tests/unit/peers_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \

@@ -1,5 +1,5 @@
 /* The figures' definitions, on summaries whose answers can be worked out by hand. */
-#include "protocol/table.h"
+#include "protocol/report/table.h"
 #include "tests/support/fake_program.h"
 #include "tests/support/unit.h"
 

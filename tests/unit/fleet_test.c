@@ -2,7 +2,7 @@
 #include "viewer/model/fleet.h"
 
 #include "tests/support/unit.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/runs.h"
 
 #include <stdio.h>
@@ -33,7 +33,7 @@ static void states_follow_the_time(void **state)
     assert_int_equal(process_state(process, AT(29.9)), PROCESS_SILENT);
     assert_int_equal(process_state(process, AT(30)), PROCESS_GONE);
 
-    must(array_push(&process->summary->stacks))->frame_work_ns = 3000000000;
+    or_die(array_push(&process->summary->stacks))->frame_work_ns = 3000000000;
     assert_int_equal(process_state(process, AT(1)), PROCESS_STALLED);
     assert_int_equal(process_state(process, AT(2)), PROCESS_SILENT);
     process->vanished = true;

@@ -1,5 +1,5 @@
 /* Merged processes against one imaginary process that did all their work. */
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 #include "tests/support/fake_program.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"

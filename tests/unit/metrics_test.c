@@ -1,8 +1,8 @@
 /* A fleet as Prometheus metrics: exact buckets, the bound on series, and stale processes. */
 #include "tests/support/fake_program.h"
 #include "tests/support/unit.h"
+#include "viewer/base/or_die.h"
 #include "viewer/export/metrics.h"
-#include "viewer/model/must.h"
 
 #include <stdio.h>
 
@@ -143,7 +143,7 @@ static void a_late_process_gets_its_frames_at_once_and_its_scopes_in_turn(void *
 
 static void a_stale_process_loses_its_gauges_and_then_the_rest(void **state)
 {
-    *must(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/Heap", 42};
+    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/Heap", 42};
     call_scopes(*state, 1, 1, 1);
     struct process *process = hear(*state, 0);
     scrape(SECOND);
@@ -179,8 +179,8 @@ static void runs_with_one_name_host_and_pid_stay_apart(void **state)
 
 static void names_that_read_alike_give_one_series_and_a_count(void **state)
 {
-    *must(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/\x1b\"\n", 1};
-    *must(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/\\x1b\"\n", 2};
+    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/\x1b\"\n", 1};
+    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/\\x1b\"\n", 2};
     hear(*state, 0);
     scrape(0);
     assert_near(value("libprof_value", "path=\"/\\\\x1b\\\"\\n\""), 1, 0);

@@ -1,6 +1,6 @@
 /* The text charts, character by character. */
 #include "tests/support/unit.h"
-#include "viewer/model/plot.h"
+#include "viewer/chart/plot.h"
 
 static void assert_drawn(struct text *text, const char *expected)
 {

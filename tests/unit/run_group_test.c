@@ -1,9 +1,9 @@
 /* Which recorded run took over from which. */
 #include "viewer/model/run_group.h"
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 #include "tests/support/unit.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #define RUN(name, from, to)                                            \
     {                                                                  \
@@ -21,7 +21,7 @@ static void check_chains(const char *expected, const struct past_run *runs, size
 {
     run_group all = {0};
     for (size_t i = 0; i < count; i++)
-        *must(array_push(&all)) = &runs[i];
+        *or_die(array_push(&all)) = &runs[i];
     run_groups chains = runs_chain(&all);
     struct text words = {0};
     ARRAY_FOR_EACH (chain, &chains) {

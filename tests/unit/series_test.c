@@ -3,7 +3,7 @@
 
 #include "tests/support/noise.h"
 #include "tests/support/unit.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 enum {
     LOOP = 1,
@@ -31,10 +31,10 @@ static void add_sample(struct series *series, struct past_run *run, double secon
 {
     double frames = 60 * seconds, from_ms = run->uptime_ms;
     run->uptime_ms += 1000 * seconds;
-    *must(array_push(&series->samples)) =
+    *or_die(array_push(&series->samples)) =
         (struct sample){run, from_ms, run->uptime_ms, run->started_ms + (int64_t)from_ms};
-    *must(array_push(&series->scopes.items[0].costs)) = (struct cost){10 * frames, frames, LOOP};
-    *must(array_push(&series->scopes.items[1].costs)) =
+    *or_die(array_push(&series->scopes.items[0].costs)) = (struct cost){10 * frames, frames, LOOP};
+    *or_die(array_push(&series->scopes.items[1].costs)) =
         isnan(ms) ? (struct cost){0} : (struct cost){ms * frames, frames, LOOP};
 }
 

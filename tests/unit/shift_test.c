@@ -1,7 +1,7 @@
 /* The change-point method, on seeded series. */
 #include "viewer/model/shift.h"
 
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 #include "tests/support/noise.h"
 #include "tests/support/unit.h"
 

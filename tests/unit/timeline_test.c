@@ -1,8 +1,8 @@
 /* Thinning, and the timeline's budget. */
 #include "tests/support/fake_program.h"
 #include "tests/support/unit.h"
+#include "viewer/base/or_die.h"
 #include "viewer/model/live/timeline.h"
-#include "viewer/model/must.h"
 
 static struct reel thinned_reel(bool evenly)
 {
@@ -44,8 +44,8 @@ static uint64_t add(struct timeline *timeline, struct fake_program *program, siz
 {
     struct text error = {0};
     const char *json = fake_publish(program);
-    struct summary *summary = must(summary_decode(json, strlen(json), &error));
-    must(array_resize(&summary->contexts, size / sizeof(struct summary_context)));
+    struct summary *summary = or_die(summary_decode(json, strlen(json), &error));
+    or_die(array_resize(&summary->contexts, size / sizeof(struct summary_context)));
     summary->contexts.count = 0;
     return timeline_add(timeline, summary, recorded, summary->uptime_ns)->id;
 }

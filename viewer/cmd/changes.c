@@ -1,8 +1,8 @@
 /* profview changes: for each program, the scopes that weigh most and those whose cost shifted. */
+#include "viewer/base/or_die.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/console.h"
 #include "viewer/export/shifts.h"
-#include "viewer/model/must.h"
 #include "viewer/model/series_shifts.h"
 #include "viewer/store/samples.h"
 

@@ -1,7 +1,7 @@
 /* Turns a command line into an invocation, and runs it. */
 #include "viewer/cmd/command.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/wire/wire.h"
 
 #include <getopt.h>
@@ -41,7 +41,7 @@ static const struct command *command_find(const char *name)
 
 static void add_option(struct parser *parser, const char *name, bool has_argument, int code)
 {
-    *must(array_push(&parser->options)) =
+    *or_die(array_push(&parser->options)) =
         (struct option){name, has_argument ? required_argument : no_argument, NULL, code};
 }
 
@@ -61,7 +61,7 @@ static void parser_start(struct parser *parser, const struct command *command)
     add_option(parser, NULL, false, 0);
 
     parser->invocation.command = command;
-    parser->invocation.values = must(calloc(parser->options.count, sizeof(char *)));
+    parser->invocation.values = or_die(calloc(parser->options.count, sizeof(char *)));
     snprintf(parser->help, sizeof parser->help, "profview %s%s--help", command->name,
              *command->name ? " " : "");
 }
@@ -84,7 +84,7 @@ static char *choice_find(const char *choices, const char *given)
     while (*choices) {
         size_t length = strcspn(choices, "|");
         if (length == strlen(given) && strncasecmp(choices, given, length) == 0)
-            return must(strndup(choices, length));
+            return or_die(strndup(choices, length));
         choices += length + (choices[length] == '|');
     }
     return NULL;
@@ -108,7 +108,7 @@ static bool take_own_option(struct parser *parser, int index, const char *value)
             command_error("--%s takes %s, not '%s'", option->name, option->argument, value);
             return false;
         }
-        value = *must(array_push(&parser->choices)) = choice;
+        value = *or_die(array_push(&parser->choices)) = choice;
     }
     parser->invocation.values[index] = value;
     return true;
@@ -135,7 +135,7 @@ static bool take_source_option(struct source_options *sources, int index, const 
     if (index == SOURCE_OPTION_PID)
         return take_pid(value, &sources->pid);
     if (index == SOURCE_OPTION_LISTEN)
-        *must(array_push(&sources->listen)) = value;
+        *or_die(array_push(&sources->listen)) = value;
     else if (index == SOURCE_OPTION_NAME)
         sources->name = value;
     else
@@ -146,9 +146,9 @@ static bool take_source_option(struct source_options *sources, int index, const 
 static void take_operand(struct invocation *invocation, const char *operand)
 {
     if (invocation->command->takes_sources)
-        *must(array_push(&invocation->sources.sources)) = operand;
+        *or_die(array_push(&invocation->sources.sources)) = operand;
     else
-        *must(array_push(&invocation->operands)) = operand;
+        *or_die(array_push(&invocation->operands)) = operand;
 }
 
 static void refuse_option(const struct parser *parser, int code, const char *word)

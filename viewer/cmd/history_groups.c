@@ -1,7 +1,7 @@
 /* Compares what one scope costs across hosts, builds or runs. */
 #include "viewer/cmd/history_groups.h"
 
-#include "viewer/model/keyed.h"
+#include "viewer/base/keyed.h"
 #include "viewer/store/samples.h"
 
 #include <math.h>
@@ -50,7 +50,7 @@ static groups groups_make(const struct scope_history *history, const struct grou
         struct group *group = keyed_item(&made, &places, hash_text(0, grouping->label(run)));
         tally_add(&group->tally, cost);
         if (!runs.count || runs.items[runs.count - 1] != run)
-            *must(array_push(&runs)) = run;
+            *or_die(array_push(&runs)) = run;
     }
     run_groups members = runs_group(&runs, grouping->label);
     for (size_t i = 0; i < made.count; i++) {

@@ -1,11 +1,11 @@
 /* profview history PATH: finds the scope, and plots it for each program that has it. */
 #include "viewer/cmd/history_path.h"
 
+#include "viewer/base/datetime.h"
+#include "viewer/base/or_die.h"
+#include "viewer/chart/plot.h"
 #include "viewer/cmd/history_groups.h"
 #include "viewer/export/console.h"
-#include "viewer/model/moment.h"
-#include "viewer/model/must.h"
-#include "viewer/model/plot.h"
 #include "viewer/store/samples.h"
 
 #include <locale.h>
@@ -88,8 +88,8 @@ static void write_trend(const struct scope_history *history, struct text *out)
         end_ms = sample_end_ms > end_ms ? sample_end_ms : end_ms;
     }
     struct text first = {0}, last = {0};
-    moment_write(history->series.samples.items[0].time_ms, &first);
-    moment_write(end_ms, &last);
+    datetime_write(history->series.samples.items[0].time_ms, &first);
+    datetime_write(end_ms, &last);
     plot_trend(means_ms, count, UNIT_MS, text_string(&first), text_string(&last), shape, out);
     text_free(&first);
     text_free(&last);
@@ -123,7 +123,7 @@ static void print_scope(const struct scope_history *history, struct cost sum,
     text_truncate(&out, 0);
     write_trend(history, &out);
     write_distribution(history, calls, &out);
-    must(!out.failed);
+    or_die(!out.failed);
     fputs(text_string(&out), stdout);
     text_free(&out);
 }

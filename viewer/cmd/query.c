@@ -1,8 +1,8 @@
 /* Picks recorded runs by a command's options. */
 #include "viewer/cmd/query.h"
 
-#include "viewer/model/moment.h"
-#include "viewer/model/must.h"
+#include "viewer/base/datetime.h"
+#include "viewer/base/or_die.h"
 
 #include <time.h>
 
@@ -15,7 +15,7 @@ bool option_is_json(const struct invocation *invocation, size_t option)
 static bool read_period(const struct invocation *invocation, size_t option, struct period *period)
 {
     const char *given = invocation->values[option];
-    const char *fault = given ? moment_parse(given, 1000 * (int64_t)time(NULL), period) : NULL;
+    const char *fault = given ? datetime_parse(given, 1000 * (int64_t)time(NULL), period) : NULL;
     if (fault)
         command_error("--%s: '%s' %s", invocation->command->options[option].name, given, fault);
     return !fault;
@@ -46,7 +46,7 @@ enum status query_run(const struct invocation *invocation,
     query.store = store_open(invocation->values[QUERY_DB], STORE_READ);
     query.runs = past_runs_find(query.store, &query.filter);
     ARRAY_FOR_EACH (run, &query.runs)
-        *must(array_push(&query.all)) = run;
+        *or_die(array_push(&query.all)) = run;
 
     enum status status = STATUS_ERROR;
     if (!store_error(query.store) && query.filter.run && !query.runs.count)

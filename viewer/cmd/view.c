@@ -1,8 +1,8 @@
 /* profview without a command: joins the sources and the keyboard to the live viewer. */
 #include "viewer/cmd/view.h"
 
+#include "viewer/base/or_die.h"
 #include "viewer/cmd/report.h"
-#include "viewer/model/must.h"
 #include "viewer/tui/ui.h"
 
 #include <errno.h>
@@ -53,7 +53,7 @@ static void take_event(struct view *view, const struct source_event *event)
     }
     ui_take_problem(view->ui, event->message, sources_now_ns());
     if (!ui_fleet(view->ui)->processes.count && (event->fatal || !view->causes.count))
-        *must(array_push(&view->causes)) = must(strdup(event->message));
+        *or_die(array_push(&view->causes)) = or_die(strdup(event->message));
 }
 
 /* Returns how long to leave the sources alone, in ms; -1 to wait on them. */

@@ -1,8 +1,8 @@
 /* Printing for people, on a stream that may be a terminal. */
 #include "viewer/export/console.h"
 
-#include "protocol/text.h"
-#include "viewer/model/must.h"
+#include "protocol/containers/text.h"
+#include "viewer/base/or_die.h"
 
 #include <sys/ioctl.h>
 
@@ -16,7 +16,7 @@ void console_vline(FILE *out, const char *prefix, const char *format, va_list ar
 {
     struct text line = {0};
     text_vaddf_printable(&line, format, arguments);
-    must(!line.failed);
+    or_die(!line.failed);
     fprintf(out, "%s%s\n", prefix, text_string(&line));
     text_free(&line);
 }

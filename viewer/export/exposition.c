@@ -1,8 +1,8 @@
 /* Prometheus's text format. */
 #include "viewer/export/exposition.h"
 
-#include "protocol/utf8.h"
-#include "viewer/model/must.h"
+#include "protocol/containers/utf8.h"
+#include "viewer/base/or_die.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -23,7 +23,7 @@ void exposition_label(struct text *labels, const char *name, const char *value)
         text_add_printable(labels, character);
     }
     text_add(labels, "\"");
-    must(!labels->failed);
+    or_die(!labels->failed);
 }
 
 static void add_series(struct text *lines, const struct family *family, const char *suffix,
@@ -82,11 +82,11 @@ size_t exposition_histogram_size(struct bounds bounds)
 
 void exposition_family(struct text *page, const struct family *family, const struct text *lines)
 {
-    must(!lines->failed);
+    or_die(!lines->failed);
     if (!text_length(lines))
         return;
     text_addf(page, "# HELP %s %s\n", family->name, family->help);
     text_addf(page, "# TYPE %s %s\n", family->name, family->type);
     text_add_bytes(page, text_string(lines), text_length(lines));
-    must(!page->failed);
+    or_die(!page->failed);
 }

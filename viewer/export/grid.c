@@ -1,9 +1,9 @@
 /* Prints rows as an aligned table, or adds them to JSON. */
 #include "viewer/export/grid.h"
 
+#include "viewer/base/datetime.h"
+#include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
-#include "viewer/model/moment.h"
-#include "viewer/model/must.h"
 
 #include <math.h>
 
@@ -16,8 +16,8 @@ enum {
 void grid_add_row(struct grid *grid, const struct grid_cell *cells)
 {
     for (size_t i = 0; i < grid->column_count; i++)
-        *must(array_push(&grid->cells)) =
-            (struct grid_cell){cells[i].text ? must(strdup(cells[i].text)) : NULL, cells[i].number};
+        *or_die(array_push(&grid->cells)) = (struct grid_cell){
+            cells[i].text ? or_die(strdup(cells[i].text)) : NULL, cells[i].number};
 }
 
 void grid_free(struct grid *grid)
@@ -53,7 +53,7 @@ static int cell_write(const struct grid_column *column, const struct grid_cell *
     else if (column->kind == GRID_DURATION)
         duration_write(cell->number, out);
     else if (is_moment(column))
-        moment_write((int64_t)cell->number, out);
+        datetime_write((int64_t)cell->number, out);
     else if (column->kind == GRID_SIGNED)
         signed_write(column->unit, cell->number, out);
     else
@@ -137,7 +137,7 @@ static void row_print(struct table *table, const struct grid_cell *cells)
 void grid_print(const struct grid *grid, FILE *out)
 {
     size_t count = grid->column_count, heading = count;
-    struct table table = {grid, must(calloc(count, sizeof *table.widths)), .out = out};
+    struct table table = {grid, or_die(calloc(count, sizeof *table.widths)), .out = out};
     for (size_t i = 0; i < count; i++) {
         table.widths[i] = column_width(&table, i);
         heading = grid->columns[i].kind == GRID_HEADING ? i : heading;
@@ -154,7 +154,7 @@ void grid_print(const struct grid *grid, FILE *out)
             console_line(out, "%s", row[heading].text);
         row_print(&table, row);
     }
-    must(!table.scratch.failed);
+    or_die(!table.scratch.failed);
     free(table.widths);
     text_free(&table.scratch);
 }
@@ -172,7 +172,7 @@ void grid_add_row_json(const struct grid *grid, size_t row, cJSON *object)
             json_add_bool(object, column->key, cell->number != 0);
         } else if (is_moment(column)) {
             struct text moment = {0};
-            moment_write_utc((int64_t)cell->number, &moment);
+            datetime_write_utc((int64_t)cell->number, &moment);
             json_add_string(object, column->key, text_string(&moment));
             text_free(&moment);
         } else {

@@ -1,7 +1,7 @@
 /* Rows under named columns, which come out as an aligned table or as an array of JSON objects. */
 #pragma once
 
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 #include "viewer/export/json.h"
 
 enum grid_kind {

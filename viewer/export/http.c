@@ -1,7 +1,7 @@
 /* Serves /metrics over HTTP, with libmicrohttpd. */
 #include "viewer/export/http.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <microhttpd.h>
 #include <netinet/in.h>
@@ -16,8 +16,8 @@ enum {
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
                                struct text *body)
 {
-    must(!body->failed);
-    struct MHD_Response *response = must(MHD_create_response_from_buffer(
+    or_die(!body->failed);
+    struct MHD_Response *response = or_die(MHD_create_response_from_buffer(
         text_length(body), body->bytes.items, MHD_RESPMEM_MUST_FREE));
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                             "text/plain; version=0.0.4; charset=utf-8");

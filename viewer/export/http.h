@@ -1,7 +1,7 @@
 /* Serves /metrics over HTTP, from a thread of its own. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <sys/socket.h>
 

@@ -1,21 +1,21 @@
 /* Builds and prints the JSON that commands give. */
 #include "viewer/export/json.h"
 
-#include "protocol/text.h"
-#include "protocol/utf8.h"
-#include "viewer/model/must.h"
+#include "protocol/containers/text.h"
+#include "protocol/containers/utf8.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
 static cJSON *add(cJSON *parent, const char *key, cJSON *child)
 {
-    must(key ? cJSON_AddItemToObject(parent, key, child) : cJSON_AddItemToArray(parent, child));
+    or_die(key ? cJSON_AddItemToObject(parent, key, child) : cJSON_AddItemToArray(parent, child));
     return child;
 }
 
 cJSON *json_new(void)
 {
-    return must(cJSON_CreateObject());
+    return or_die(cJSON_CreateObject());
 }
 
 cJSON *json_add_object(cJSON *parent, const char *key)
@@ -65,12 +65,12 @@ static void print_inert(char *json, FILE *out)
 
 void json_print(cJSON *root, FILE *out)
 {
-    print_inert(must(cJSON_Print(root)), out);
+    print_inert(or_die(cJSON_Print(root)), out);
     cJSON_Delete(root);
 }
 
 void json_print_line(cJSON *root, FILE *out)
 {
-    print_inert(must(cJSON_PrintUnformatted(root)), out);
+    print_inert(or_die(cJSON_PrintUnformatted(root)), out);
     cJSON_Delete(root);
 }

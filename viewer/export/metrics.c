@@ -3,8 +3,8 @@
 #include "viewer/export/metrics.h"
 
 #include "protocol/figures.h"
+#include "viewer/base/or_die.h"
 #include "viewer/export/exposition.h"
-#include "viewer/model/must.h"
 
 #include <math.h>
 
@@ -172,7 +172,7 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
     double weight = fmax(run->root_percent, 0);
     struct text path = {0};
     summary_path_write(summary, row->path, &path);
-    must(!path.failed);
+    or_die(!path.failed);
     label(scrape, "path", text_string(&path));
     text_free(&path);
 
@@ -215,7 +215,7 @@ static void write_all_of(struct scrape *scrape, const struct process *process, u
 {
     const struct summary *summary = process->summary;
     enum process_state state = process_state(process, now_ns);
-    must(figures_compute(&scrape->figures, summary, FIGURES_DEFAULT));
+    or_die(figures_compute(&scrape->figures, summary, FIGURES_DEFAULT));
     label_process(scrape, summary);
     write_process(scrape, summary, state);
     ARRAY_FOR_EACH (thread, &summary->threads)

@@ -1,7 +1,7 @@
 /* A fleet as Prometheus metrics. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 #include "viewer/export/series_budget.h"
 #include "viewer/model/fleet.h"
 

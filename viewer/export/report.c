@@ -1,13 +1,13 @@
 /* Prints a fleet's figures: what the formats share, and the one that is plain text. */
 #include "viewer/export/report.h"
 
-#include "protocol/table.h"
+#include "protocol/report/table.h"
+#include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
-#include "viewer/model/must.h"
 
 void report_flush(struct text *text, FILE *out)
 {
-    must(!text->failed);
+    or_die(!text->failed);
     fputs(text_string(text), out);
     text_truncate(text, 0);
 }
@@ -55,8 +55,8 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
     if (format->begin)
         format->begin(out);
     for (size_t i = 0; i < count; i++) {
-        must(figures_compute(&entry.figures, runs[i].summary, wanted));
-        must(column_sort_tree(&entry.figures, request.sort, SPAN_RUN, &entry.order));
+        or_die(figures_compute(&entry.figures, runs[i].summary, wanted));
+        or_die(column_sort_tree(&entry.figures, request.sort, SPAN_RUN, &entry.order));
         entry.state = runs[i].state;
         if (i > 0)
             fputs(format->between, out);
@@ -72,7 +72,7 @@ void report_print(const struct fleet *fleet, struct report_request request, uint
 {
     ARRAY(struct reported_run) runs = {0};
     ARRAY_FOR_EACH (process, &fleet->processes)
-        *must(array_push(&runs)) = (struct reported_run){
+        *or_die(array_push(&runs)) = (struct reported_run){
             (*process)->summary, process_state_name(process_state(*process, now_ns))};
     if (runs.count)
         qsort(runs.items, runs.count, sizeof *runs.items, compare_runs);

@@ -1,7 +1,7 @@
 /* Prints a fleet's figures, in any of the report's formats. */
 #pragma once
 
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 #include "viewer/model/fleet.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The report as CSV: a line for each row of each process, under the names that the JSON has. */
+#include "viewer/base/or_die.h"
 #include "viewer/export/report.h"
-#include "viewer/model/must.h"
 
 #include <math.h>
 
@@ -10,7 +10,7 @@ static void add_string(struct text *line, const char *string)
 {
     struct text printable = {0};
     text_add_printable(&printable, string);
-    must(!printable.failed);
+    or_die(!printable.failed);
     const char *cursor = text_string(&printable);
     text_add(line, strspn(cursor + strspn(cursor, " "), "=+-@") ? "\"'" : "\"");
     for (; *cursor; cursor++) {
@@ -49,7 +49,7 @@ static void print_rows(const struct report_entry *entry, FILE *out)
         const struct row *row = &entry->figures.rows.items[*index];
         text_truncate(&path, 0);
         summary_path_write(summary, row->path, &path);
-        must(!path.failed);
+        or_die(!path.failed);
 
         add_string(&line, summary->name);
         text_addf(&line, "%u,", summary->pid);

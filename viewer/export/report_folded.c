@@ -1,7 +1,7 @@
 /* The report as folded stacks, which flame-graph tools read: a line for each chain of calls, as
  * "program;thread;outer;inner MICROSECONDS", with the innermost scope's self time. */
+#include "viewer/base/or_die.h"
 #include "viewer/export/report.h"
-#include "viewer/model/must.h"
 
 #include <inttypes.h>
 
@@ -11,7 +11,7 @@ static void add_frame(struct text *line, const char *name)
 {
     size_t start = text_length(line);
     text_add_printable(line, *name ? name : "(unnamed)");
-    must(!line->failed);
+    or_die(!line->failed);
     char *frame = line->bytes.items + start;
     for (char *semicolon = frame; (semicolon = strchr(semicolon, ';'));)
         *semicolon = ':';
@@ -33,7 +33,7 @@ static void add_scope(struct text *line, const struct summary *summary,
         summary_path_write(summary, context->path, &name);
     if (context->idle)
         text_add(&name, " (idle)");
-    must(!name.failed);
+    or_die(!name.failed);
     add_frame(line, text_string(&name));
     text_free(&name);
 }
@@ -44,7 +44,7 @@ static void add_stack(struct text *line, const struct summary *summary,
     const struct summary_context *contexts = summary->contexts.items;
     ARRAY(uint32_t) chain = {0};
     for (uint32_t at = (uint32_t)(innermost - contexts); at != NO_INDEX; at = contexts[at].caller)
-        *must(array_push(&chain)) = at;
+        *or_die(array_push(&chain)) = at;
 
     add_frame(line, summary->name);
     text_add(line, ";");

@@ -1,7 +1,7 @@
 /* Decides which series a scrape may hold. */
 #include "viewer/export/series_budget.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 static const size_t ceiling_percent[] = {
     [RANK_PROCESS] = 100,
@@ -25,12 +25,12 @@ bool series_budget_claim(struct series_budget *budget, struct series_group group
     }
     const uint64_t *held = map_find(&budget->held, group.key);
     bool has_place = held && *held;
-    must(map_put(&budget->claimed, group.key, has_place));
+    or_die(map_put(&budget->claimed, group.key, has_place));
     if (has_place) {
         budget->used += group.size;
     } else {
         budget->omitted += group.size;
-        *must(array_push(&budget->waiting)) = group;
+        *or_die(array_push(&budget->waiting)) = group;
     }
     return has_place;
 }
@@ -54,7 +54,7 @@ bool series_budget_admit(struct series_budget *budget)
         if (promised + group->size > budget->limit * ceiling_percent[group->rank] / 100)
             continue;
         promised += group->size;
-        must(map_put(&budget->claimed, group->key, true));
+        or_die(map_put(&budget->claimed, group->key, true));
     }
     return promised > budget->used;
 }

@@ -3,8 +3,8 @@
  * round claims it, so that the choice does not change from scrape to scrape. */
 #pragma once
 
-#include "protocol/array.h"
-#include "protocol/map.h"
+#include "protocol/containers/array.h"
+#include "protocol/containers/map.h"
 
 /* The later a rank stands here, the less of the limit it may fill, which leaves room for the more
  * important series of a process that starts later. */

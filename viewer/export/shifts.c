@@ -1,8 +1,8 @@
 /* Shifts as rows, sentences and JSON. */
 #include "viewer/export/shifts.h"
 
+#include "viewer/base/datetime.h"
 #include "viewer/export/console.h"
-#include "viewer/model/moment.h"
 
 #include <math.h>
 
@@ -47,7 +47,7 @@ static void write_label(const char *words, const char *label, const char *earlie
 /* When and where it was. */
 static void write_occasion(const struct scope_shift *shift, struct text *out)
 {
-    moment_write(shift->time_ms, out);
+    datetime_write(shift->time_ms, out);
     text_addf(out, "  %s", shift->program);
     write_label(" on ", shift->host, shift->earlier_host, out);
     write_label(", build ", shift->build, shift->earlier_build, out);

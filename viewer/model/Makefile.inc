@@ -12,10 +12,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/comparison.c viewer/model/comparison.h \
 	viewer/model/fastest.c viewer/model/fastest.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
-	viewer/model/keyed.h \
-	viewer/model/moment.c viewer/model/moment.h \
-	viewer/model/must.c viewer/model/must.h \
-	viewer/model/plot.c viewer/model/plot.h \
 	viewer/model/reading.c viewer/model/reading.h \
 	viewer/model/run_group.c viewer/model/run_group.h \
 	viewer/model/series.c viewer/model/series.h \

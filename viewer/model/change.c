@@ -1,7 +1,7 @@
 /* Tells a change in cost from noise, by the method of batch means. */
 #include "viewer/model/change.h"
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 /* Compares two sets of summaries. Runs of one program are pooled, weighted by their frames. */
 #include "viewer/model/comparison.h"
 
+#include "viewer/base/keyed.h"
 #include "viewer/model/fastest.h"
 #include "viewer/model/fleet.h"
-#include "viewer/model/keyed.h"
 
 #include <math.h>
 
@@ -79,7 +79,7 @@ static void pool_run(struct pooling *pooling, int index, struct pool *pool, stru
     ARRAY_FOR_EACH (scope, &reading->scopes) {
         struct pooled_scope *pooled = keyed_item(&pooling->scopes, &pooling->places, scope->id);
         if (!pooled->path)
-            *pooled = (struct pooled_scope){.path = must(strdup(reading_path(reading, scope))),
+            *pooled = (struct pooled_scope){.path = or_die(strdup(reading_path(reading, scope))),
                                             .idle = true,
                                             .is_loop = !scope->row};
         pooled->idle &= scope->idle;
@@ -247,7 +247,7 @@ static struct compared_program compare_program(struct side *before, struct side 
     program.after = pool_side(&pooling, 1, after, name);
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].tally.batch_count || scope->sides[1].tally.batch_count)
-            *must(array_push(&program.scopes)) = compare_scope(scope, &program);
+            *or_die(array_push(&program.scopes)) = compare_scope(scope, &program);
         else
             free(scope->path);
     }
@@ -271,7 +271,7 @@ comparison comparison_make(struct side *before, struct side *after)
 {
     comparison programs = {0};
     if (has_one_program(before) && has_one_program(after)) {
-        *must(array_push(&programs)) = compare_program(before, after, NULL);
+        *or_die(array_push(&programs)) = compare_program(before, after, NULL);
         return programs;
     }
     struct map compared = {0};
@@ -281,8 +281,8 @@ comparison comparison_make(struct side *before, struct side *after)
             const char *name = run->latest->name;
             if (map_find(&compared, hash_text(0, name)))
                 continue;
-            must(map_put(&compared, hash_text(0, name), true));
-            *must(array_push(&programs)) = compare_program(before, after, name);
+            or_die(map_put(&compared, hash_text(0, name), true));
+            *or_die(array_push(&programs)) = compare_program(before, after, name);
         }
     }
     map_free(&compared);

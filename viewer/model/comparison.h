@@ -1,7 +1,7 @@
 /* Compares two sets of summaries, program by program and scope by scope. */
 #pragma once
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 #include "viewer/model/reading.h"
 
 /* One side of a comparison: any number of runs of any programs. A zeroed one is empty. */

@@ -1,7 +1,7 @@
 /* The processes that a viewer knows, and their states. */
 #include "viewer/model/fleet.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 static const uint64_t silent_after_ns = 2000000000;
 static const uint64_t gone_after_ns = 30000000000;
@@ -79,7 +79,7 @@ static bool drop_longest_gone(struct fleet *fleet, uint64_t unheard_ns, uint64_t
     fleet->dropped++;
     for (size_t i = (size_t)(oldest - items); i < fleet->processes.count; i++) {
         items[i] = items[i + 1];
-        must(map_put(&fleet->places, items[i]->id, i));
+        or_die(map_put(&fleet->places, items[i]->id, i));
     }
     return true;
 }
@@ -96,10 +96,10 @@ static struct process *admit(struct fleet *fleet, uint64_t id, uint64_t now_ns)
         fleet->refused++;
         return NULL;
     }
-    struct process *process = must(malloc(sizeof *process));
+    struct process *process = or_die(malloc(sizeof *process));
     *process = (struct process){.id = id, .recorded = true};
-    must(map_put(&fleet->places, id, fleet->processes.count));
-    *must(array_push(&fleet->processes)) = process;
+    or_die(map_put(&fleet->places, id, fleet->processes.count));
+    *or_die(array_push(&fleet->processes)) = process;
     return process;
 }
 

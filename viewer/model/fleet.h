@@ -2,7 +2,7 @@
  * It does no I/O. Times named now_ns come from the caller's monotonic clock. */
 #pragma once
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 #include "protocol/summary.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* A summary's whole-run figures as a flat list of loops and scopes. */
 #include "viewer/model/reading.h"
 
-#include "protocol/column.h"
-#include "protocol/map.h"
-#include "viewer/model/must.h"
+#include "protocol/containers/map.h"
+#include "protocol/report/column.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -26,12 +26,12 @@ static struct row_figures figures_of_loop(const struct summary *summary, uint32_
 
 void reading_take(struct reading *reading, const struct summary *summary)
 {
-    must(figures_compute(&reading->figures, summary, FIGURES_DEFAULT));
+    or_die(figures_compute(&reading->figures, summary, FIGURES_DEFAULT));
     reading->scopes.count = 0;
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
         struct cost cost = cost_of_loop(summary, thread, SPAN_RUN);
         if (cost.loop)
-            *must(array_push(&reading->scopes)) = (struct scope_reading){
+            *or_die(array_push(&reading->scopes)) = (struct scope_reading){
                 .id = hash_text(0, reading_loop_path(reading, thread)),
                 .loop = thread,
                 .figures = figures_of_loop(summary, thread),
@@ -40,7 +40,7 @@ void reading_take(struct reading *reading, const struct summary *summary)
     }
     ARRAY_FOR_EACH (row, &reading->figures.rows) {
         struct cost cost = cost_of_row(&reading->figures, row, SPAN_RUN);
-        *must(array_push(&reading->scopes)) = (struct scope_reading){
+        *or_die(array_push(&reading->scopes)) = (struct scope_reading){
             row->id, row, cost.loop ? row->loop : NO_INDEX, row->idle, row->in[SPAN_RUN], cost};
     }
 }
@@ -59,7 +59,7 @@ const char *reading_loop_path(struct reading *reading, uint32_t thread)
         return FRAME_PATH;
     text_truncate(&reading->path, 0);
     text_addf(&reading->path, FRAME_PATH " %s", summary->threads.items[thread].name);
-    must(!reading->path.failed);
+    or_die(!reading->path.failed);
     return text_string(&reading->path);
 }
 
@@ -69,7 +69,7 @@ const char *reading_path(struct reading *reading, const struct scope_reading *sc
         return reading_loop_path(reading, scope->loop);
     text_truncate(&reading->path, 0);
     summary_path_write(reading->figures.summary, scope->row->path, &reading->path);
-    must(!reading->path.failed);
+    or_die(!reading->path.failed);
     return text_string(&reading->path);
 }
 

@@ -1,7 +1,7 @@
 /* Groups recorded runs by a label, or by which took over from which. */
 #include "viewer/model/run_group.h"
 
-#include "viewer/model/keyed.h"
+#include "viewer/base/keyed.h"
 
 enum {
     HANDOVER_ONE_IN = 10 /* a restart without a pause overlaps by at most this part of a run */
@@ -33,7 +33,7 @@ run_groups runs_group(const run_group *runs, run_label *label)
     struct map places = {0};
     ARRAY_FOR_EACH (run, runs) {
         run_group *group = keyed_item(&groups, &places, hash_text(0, label(*run)));
-        *must(array_push(group)) = *run;
+        *or_die(array_push(group)) = *run;
     }
     map_free(&places);
     return groups;
@@ -73,11 +73,11 @@ static run_groups group_by_place(const run_group *runs)
         going.count = alone ? 0 : going.count;
         alone &= i + 1 == hosts.count || takes_over_from_all(host[1].items[0], host);
         if (!alone || !follows_lone_host)
-            must(array_push(&places));
+            or_die(array_push(&places));
         follows_lone_host = alone;
         ARRAY_FOR_EACH (run, host) {
-            *must(array_push(&places.items[places.count - 1])) = *run;
-            *must(array_push(&going)) = *run;
+            *or_die(array_push(&places.items[places.count - 1])) = *run;
+            *or_die(array_push(&going)) = *run;
         }
     }
     array_free(&going);
@@ -96,8 +96,8 @@ static void add_chains(run_groups *chains, const run_group *runs)
             if (takes_over(*run, last) && (!best || last->ended_ms > last_of(best)->ended_ms))
                 best = &chains->items[i];
         }
-        best = best ? best : must(array_push(chains));
-        *must(array_push(best)) = *run;
+        best = best ? best : or_die(array_push(chains));
+        *or_die(array_push(best)) = *run;
     }
 }
 

@@ -1,7 +1,7 @@
 /* Recorded runs, and the ways to sort them into groups. */
 #pragma once
 
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 #include <stdint.h>
 

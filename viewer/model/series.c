@@ -1,14 +1,14 @@
 /* What recorded scopes cost sample by sample, and their trend. */
 #include "viewer/model/series.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
 void series_add_scope(struct series *series, int64_t id, const char *path, bool idle)
 {
-    *must(array_push(&series->scopes)) =
-        (struct series_scope){.id = id, .path = must(strdup(path)), .idle = idle};
+    *or_die(array_push(&series->scopes)) =
+        (struct series_scope){.id = id, .path = or_die(strdup(path)), .idle = idle};
 }
 
 void series_free(struct series *series)
@@ -45,8 +45,8 @@ static double lay_out(const struct series *series, double *starts_ms)
 double series_trend(const struct series *series, const struct series_scope *scope, double *means_ms,
                     size_t count)
 {
-    double *starts_ms = must(calloc(series->samples.count + 1, sizeof *starts_ms));
-    struct cost *steps = must(calloc(count, sizeof *steps));
+    double *starts_ms = or_die(calloc(series->samples.count + 1, sizeof *starts_ms));
+    struct cost *steps = or_die(calloc(count, sizeof *steps));
     double step_ms = lay_out(series, starts_ms) / (double)count;
 
     for (size_t i = 0; i < series->samples.count && step_ms > 0; i++) {

@@ -2,7 +2,7 @@
  * it is searched at several scales, from the finest, with short samples merged up to each. */
 #include "viewer/model/series_shifts.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -73,7 +73,7 @@ static void consider(struct search *search, const struct shift *shift)
 {
     if (!is_made_by_lengths(search->series, shift) && !is_known(search, shift) &&
         !is_negligible(search, shift))
-        *must(array_push(&search->found)) = *shift;
+        *or_die(array_push(&search->found)) = *shift;
 }
 
 /* Whether the samples from `first` to `last` are too short for the scale, and their run goes on. */

@@ -1,8 +1,8 @@
 /* Watches summaries as they come for scopes whose cost shifts. */
 #include "viewer/model/watch.h"
 
+#include "viewer/base/keyed.h"
 #include "viewer/model/fleet.h"
-#include "viewer/model/keyed.h"
 
 static const uint64_t sample_ns = 750000000; /* passed by every second summary */
 /* By then a process that still runs has been heard, and is not mistaken for a predecessor. */
@@ -66,9 +66,9 @@ static size_t find_predecessor(struct watch *watch, uint64_t program_and_host, u
         map_remove(&watch->places, (*oldest)->id);
         process_free(*oldest);
     } else {
-        oldest = must(array_push(&watch->processes));
+        oldest = or_die(array_push(&watch->processes));
     }
-    *oldest = must(calloc(1, sizeof **oldest));
+    *oldest = or_die(calloc(1, sizeof **oldest));
     return (size_t)(oldest - watch->processes.items);
 }
 
@@ -105,9 +105,9 @@ static struct watched_process *find_process(struct watch *watch, const struct su
     process->sampled_uptime_ns = 0;
     free(process->earlier_build);
     process->earlier_build = process->build;
-    process->build = must(strdup(summary->build));
+    process->build = or_die(strdup(summary->build));
     hand_over_scopes(process);
-    must(map_put(&watch->places, process->id, place));
+    or_die(map_put(&watch->places, process->id, place));
     return process;
 }
 
@@ -151,7 +151,7 @@ static void sample_scope(struct watch *watch, struct watched_process *process,
 {
     struct watched_scope *scope = keyed_item(&process->scopes, &process->places, reading->id);
     if (!scope->path)
-        scope->path = must(strdup(reading_path(&watch->reading, reading)));
+        scope->path = or_die(strdup(reading_path(&watch->reading, reading)));
     struct cost cost = cost_since(reading->cost, scope->cost);
     scope->id = reading->id;
     scope->in_run = true;

@@ -1,7 +1,7 @@
 /* Watches summaries as they come for scopes whose cost shifts, also from one run to the next. */
 #pragma once
 
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 #include "viewer/model/reading.h"
 #include "viewer/model/shift.h"
 

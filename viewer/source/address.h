@@ -2,7 +2,7 @@
  * without tcp:// before it. No host means loopback, and * every interface. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <netdb.h>
 #include <stdint.h>

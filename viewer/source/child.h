@@ -2,7 +2,7 @@
  * it says on standard error comes back as notes, a line each. It never outlives profview. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <sys/types.h>
 

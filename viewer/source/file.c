@@ -1,7 +1,7 @@
 /* A recording as a source: a file, a pipe or standard input. */
 #include "viewer/source/source.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -67,7 +67,7 @@ void file_open(struct source *source, const char *path)
         source_fail(source, "%s", strerror(errno));
         return;
     }
-    struct file *file = must(malloc(sizeof *file));
+    struct file *file = or_die(malloc(sizeof *file));
     file->descriptor = descriptor;
     source->state = file;
     source->kind = &file_kind;

@@ -1,7 +1,7 @@
 /* A nanomsg subscriber with a thread that only queues what arrives. */
 #include "viewer/source/inbox.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/sources.h"
 
 #include <errno.h>
@@ -85,7 +85,7 @@ static void make_room(struct inbox *inbox, size_t bytes)
 
 static void enqueue(struct inbox *inbox, const char *bytes, size_t length)
 {
-    struct letter *letter = must(malloc(sizeof *letter));
+    struct letter *letter = or_die(malloc(sizeof *letter));
     letter->message = (struct inbox_message){bytes, length, sources_now_ns()};
     pthread_mutex_lock(&inbox->lock);
     make_room(inbox, letter_bytes(letter));
@@ -126,7 +126,7 @@ static int start_thread(struct inbox *inbox)
 
 struct inbox *inbox_open(void)
 {
-    struct inbox *inbox = must(malloc(sizeof *inbox));
+    struct inbox *inbox = or_die(malloc(sizeof *inbox));
     *inbox = (struct inbox){
         .socket = nn_socket(AF_SP, NN_SUB),
         .arrived = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),

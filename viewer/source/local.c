@@ -2,7 +2,7 @@
 #include "viewer/source/source.h"
 
 #include "protocol/socket_dir.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/inbox.h"
 
 #include <dirent.h>
@@ -89,7 +89,7 @@ static void bind_socket(struct source *source, struct local *local)
     if (!prepare_dir(source, dir))
         return;
     uint32_t name = 0;
-    must(getrandom(&name, sizeof name, 0) == sizeof name);
+    or_die(getrandom(&name, sizeof name, 0) == sizeof name);
     char address[sizeof "ipc://" + SOCKET_MAX_PATH];
     snprintf(address, sizeof address, "ipc://%s/%08" PRIx32 ".new", dir, name);
     text_truncate(&local->path, 0);
@@ -164,7 +164,7 @@ static void label_local(struct source *source, const char *dir)
 
 void local_open(struct source *source)
 {
-    struct local *local = must(calloc(1, sizeof *local));
+    struct local *local = or_die(calloc(1, sizeof *local));
     source->state = local;
     source->kind = &local_kind;
     source->status.live = true;

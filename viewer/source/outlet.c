@@ -1,7 +1,7 @@
 /* The sending end of a relay. */
 #include "viewer/source/outlet.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -19,7 +19,7 @@ static void add_line(struct text *lines, const struct source_event *event)
 {
     text_add_bytes(lines, event->json, event->json_length);
     text_add(lines, "\n");
-    must(!lines->failed);
+    or_die(!lines->failed);
 }
 
 static void age_uncertain(struct outlet *outlet)
@@ -38,7 +38,7 @@ static void repeat_uncertain(struct outlet *outlet)
 {
     text_add(&outlet->unsent, text_string(&outlet->older));
     text_add(&outlet->unsent, text_string(&outlet->newer));
-    must(!outlet->unsent.failed);
+    or_die(!outlet->unsent.failed);
     text_free(&outlet->older);
     text_free(&outlet->newer);
 }

@@ -1,7 +1,7 @@
 /* What the sources remember of the runs that they heard lately. */
 #include "viewer/source/runs.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 /* When the young generation is full it becomes the old one, whose runs are forgotten unless they
  * were heard again meanwhile. */
@@ -42,8 +42,8 @@ static struct run_record *touch(struct runs *runs, const struct summary *summary
         runs->old = runs->young;
         runs->young = (struct run_generation){0};
     }
-    must(map_put(&runs->young.places, id, runs->young.records.count));
-    record = must(array_push(&runs->young.records));
+    or_die(map_put(&runs->young.places, id, runs->young.records.count));
+    record = or_die(array_push(&runs->young.records));
     *record = known;
     return record;
 }

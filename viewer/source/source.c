@@ -1,7 +1,7 @@
 /* What all kinds of source share: the way from fetched bytes to events. */
 #include "viewer/source/source.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/scratch.h"
 
 #include <errno.h>
@@ -30,7 +30,7 @@ void source_say(struct source *source, const char *format, ...)
     text_vaddf_printable(&source->notices, format, arguments);
     va_end(arguments);
     text_add_bytes(&source->notices, "", 1);
-    must(!source->notices.failed);
+    or_die(!source->notices.failed);
 }
 
 void source_end(struct source *source, enum source_link link)

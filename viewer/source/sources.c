@@ -2,7 +2,7 @@
 #include "viewer/source/sources.h"
 
 #include "protocol/pid_space.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/address.h"
 #include "viewer/source/pid.h"
 #include "viewer/source/runs.h"
@@ -94,7 +94,7 @@ static void open_named(struct source *source, const char *name,
 struct sources *sources_open(const struct source_options *options)
 {
     raise_descriptor_limit();
-    struct sources *sources = must(malloc(sizeof *sources));
+    struct sources *sources = or_die(malloc(sizeof *sources));
     *sources = (struct sources){
         .name = options->name,
         .pid = options->pid,
@@ -102,13 +102,13 @@ struct sources *sources_open(const struct source_options *options)
         .poller = epoll_create1(EPOLL_CLOEXEC),
         .reminder = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
-    must(sources->poller >= 0 && sources->reminder >= 0);
+    or_die(sources->poller >= 0 && sources->reminder >= 0);
     epoll_ctl(sources->poller, EPOLL_CTL_ADD, sources->reminder,
               &(struct epoll_event){.events = EPOLLIN});
     set_busy(sources, true);
 
     size_t named = options->sources.count, count = named + options->listen.count;
-    must(array_resize(&sources->all, count ? count : 1));
+    or_die(array_resize(&sources->all, count ? count : 1));
     for (size_t i = 0; i < sources->all.count; i++) {
         struct source *source = &sources->all.items[i];
         source->poller = sources->poller;

@@ -1,7 +1,7 @@
 /* Finds the summaries in a stream of bytes. */
 #include "viewer/source/splitter.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <cJSON.h>
 
@@ -28,7 +28,7 @@ void splitter_add(struct splitter *splitter, const char *bytes, size_t length)
     splitter->searched -= splitter->taken;
     splitter->taken = 0;
     text_add_bytes(input, bytes, length);
-    must(!input->failed);
+    or_die(!input->failed);
     splitter->ended = false;
 }
 
@@ -149,7 +149,7 @@ static void join(struct splitter *splitter, const char *start, const char *end)
 {
     if (text_length(&splitter->joined) <= MAX_LINE_BYTES)
         text_add_bytes(&splitter->joined, start, (size_t)(end - start));
-    must(!splitter->joined.failed);
+    or_die(!splitter->joined.failed);
 }
 
 static void join_start(struct splitter *splitter, const struct line *line)

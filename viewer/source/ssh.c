@@ -1,7 +1,7 @@
 /* Another account's programs as a source: profview relay, run there through the user's own ssh. */
 #include "viewer/source/source.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/address.h"
 #include "viewer/source/child.h"
 
@@ -232,9 +232,9 @@ static void log_in(struct source *source, struct ssh *ssh)
 
 void ssh_open(struct source *source, const char *url, const char *command)
 {
-    struct ssh *ssh = must(malloc(sizeof *ssh));
+    struct ssh *ssh = or_die(malloc(sizeof *ssh));
     *ssh = (struct ssh){
-        .destination = must(strdup(address_after_scheme(url, "ssh"))),
+        .destination = or_die(strdup(address_after_scheme(url, "ssh"))),
         .command = command ? command : "profview relay",
         .retry_ms = FIRST_RETRY_MS,
     };

@@ -1,7 +1,7 @@
 /* The two sources that read a TCP socket: tcp://, which dials a relay, and --listen. */
 #include "viewer/source/source.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/carrier.h"
 
 #include <errno.h>
@@ -66,7 +66,7 @@ static const struct source_kind tcp_kind = {
 
 static void open_carrier(struct source *source, enum wire_role role, const char *address)
 {
-    struct carrier *carrier = must(malloc(sizeof *carrier));
+    struct carrier *carrier = or_die(malloc(sizeof *carrier));
     struct text error = {0}, label = {0};
     bool opened = carrier_open(carrier, role, address, &error);
     text_addf(&label, "%s%s", role == WIRE_COLLECT ? "--listen " : "",

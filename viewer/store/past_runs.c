@@ -2,7 +2,7 @@
 #include "viewer/store/past_runs.h"
 
 #include "protocol/codec.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/store/slow_frames.h"
 
 #include <fnmatch.h>
@@ -16,7 +16,7 @@ static bool matches(const char *pattern, const char *name)
 
 static char *column_copy(sqlite3_stmt *row, int column)
 {
-    return must(strdup(sql_text(row, column)));
+    return or_die(strdup(sql_text(row, column)));
 }
 
 past_runs past_runs_find(struct store *store, const struct run_filter *filter)
@@ -37,7 +37,7 @@ past_runs past_runs_find(struct store *store, const struct run_filter *filter)
         if (!matches(filter->program, sql_text(row, 2)) ||
             !matches(filter->host, sql_text(row, 3)) || !matches(filter->build, sql_text(row, 4)))
             continue;
-        *must(array_push(&runs)) = (struct past_run){
+        *or_die(array_push(&runs)) = (struct past_run){
             .id = sqlite3_column_int64(row, 0),
             .uid = column_copy(row, 1),
             .program = column_copy(row, 2),
@@ -102,7 +102,7 @@ static void replay_latest(struct store *store, int64_t run, const char *as_sent,
     if (!summary)
         return;
     struct text json = {0};
-    must(summary_encode(summary, &json));
+    or_die(summary_encode(summary, &json));
     take(context, text_length(&json) <= SUMMARY_MAX_BYTES ? text_string(&json) : as_sent);
     text_free(&json);
     summary_free(summary);

@@ -1,7 +1,7 @@
 /* Gathers summaries by run, writes them, and notes how each run ended. */
 #include "viewer/store/recorder.h"
 
-#include "viewer/model/keyed.h"
+#include "viewer/base/keyed.h"
 #include "viewer/store/roll_up.h"
 
 #include <time.h>
@@ -31,8 +31,8 @@ void recorder_add(struct recorder *recorder, const struct arrival *arrival)
     uint64_t id = process_id(arrival->summary);
     struct gathered_run *run = keyed_item(&recorder->gathered, &recorder->places, id);
     recorder->run_count += !run->summaries.count && !fleet_find(&recorder->fleet, id);
-    *must(array_push(&run->summaries)) = (struct heard_summary){
-        arrival->summary, must(strndup(arrival->json, arrival->json_length)), heard_ms(arrival)};
+    *or_die(array_push(&run->summaries)) = (struct heard_summary){
+        arrival->summary, or_die(strndup(arrival->json, arrival->json_length)), heard_ms(arrival)};
     run->live |= !arrival->recorded;
     run->heard_ns = arrival->received_ns;
     recorder->summary_count++;

@@ -1,7 +1,7 @@
 /* The roll-up policy, which docs/database.md states for users. */
 #include "viewer/store/roll_up.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -104,7 +104,7 @@ static size_t roll_up_table(struct store *store, const struct policy *policy,
          sql_row(store, row);) {
         int64_t second = sqlite3_column_int64(row, 0);
         if (earlier >= stretch_of(policy, age, second).first)
-            *must(array_push(&superseded)) = earlier;
+            *or_die(array_push(&superseded)) = earlier;
         earlier = second;
     }
     ARRAY_FOR_EACH (second, &superseded)
@@ -134,7 +134,7 @@ bool roll_up_ended_runs(struct store *store)
         " JOIN runs USING (program) WHERE roll_up_ms <= now_ms LIMIT ?",
         SQL_INT(RUNS_AT_A_TIME));
     while (sql_row(store, row))
-        *must(array_push(&due)) = sqlite3_column_int64(row, 0);
+        *or_die(array_push(&due)) = sqlite3_column_int64(row, 0);
 
     size_t dropped = 0;
     for (size_t i = 0; i < due.count && dropped < DROPS_AT_A_TIME; i++) {

@@ -1,8 +1,8 @@
 /* Writes a run's row, totals, readings, summaries and slow frames. */
 #include "viewer/store/run_writer.h"
 
+#include "viewer/base/or_die.h"
 #include "viewer/model/fleet.h"
-#include "viewer/model/must.h"
 #include "viewer/store/slow_frames.h"
 
 #include <math.h>
@@ -68,7 +68,7 @@ static void write_totals(struct writer *writer)
         reading_histogram(writer->reading, scope, &histogram);
         text_truncate(&packed, 0);
         histogram_pack(&histogram, &packed);
-        must(!packed.failed);
+        or_die(!packed.failed);
         sql_run(writer->store,
                 "REPLACE INTO scope_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_INT(writer->age.run), SQL_INT(path), SQL_INT(scope->idle), sql_whole(in->count),
@@ -133,7 +133,7 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
         if (map_find(&writer->slow_frames, frame->id))
             continue;
-        must(map_put(&writer->slow_frames, frame->id, true));
+        or_die(map_put(&writer->slow_frames, frame->id, true));
         slow_frame_store(store, &writer->age, summary, frame);
     }
 }

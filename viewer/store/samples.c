@@ -1,7 +1,7 @@
 /* Turns the cumulative counters of a run's readings into samples. */
 #include "viewer/store/samples.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/store/sql.h"
 
 /* A reading, and the sample that it ends. */
@@ -36,14 +36,14 @@ void samples_list_scopes(struct store *store, const run_group *runs, struct seri
     int64_t frame = sql_integer(store, "SELECT id FROM paths WHERE path = ?", SQL_TEXT(FRAME_PATH));
     series_add_scope(series, frame, FRAME_PATH, false);
     struct map places = {0};
-    must(map_put(&places, (uint64_t)frame, 0));
+    or_die(map_put(&places, (uint64_t)frame, 0));
     ARRAY_FOR_EACH (run, runs) {
         sqlite3_stmt *row = sql_query(store, "SELECT path_id, idle FROM scope_totals WHERE run = ?",
                                       SQL_INT((*run)->id));
         while (sql_row(store, row)) {
             int64_t id = sqlite3_column_int64(row, 0);
             if (!map_find(&places, (uint64_t)id)) {
-                must(map_put(&places, (uint64_t)id, series->scopes.count));
+                or_die(map_put(&places, (uint64_t)id, series->scopes.count));
                 add_scope(store, id, series);
             }
             series->scopes.items[*map_find(&places, (uint64_t)id)].idle &=
@@ -62,7 +62,7 @@ run_group samples_runs_with(struct store *store, const run_group *runs,
     ARRAY_FOR_EACH (run, runs)
         if (sql_integer(store, "SELECT 1 FROM scope_totals WHERE run = ? AND path_id = ?",
                         SQL_INT((*run)->id), SQL_INT(scope->id)))
-            *must(array_push(&with)) = *run;
+            *or_die(array_push(&with)) = *run;
     return with;
 }
 
@@ -85,16 +85,16 @@ static void list_moments(struct loader *loader, const struct past_run *run,
         struct moment moment = {sqlite3_column_int64(row, 0), SIZE_MAX};
         if (end_ms > filter->since_ms) {
             moment.sample = series->samples.count;
-            *must(array_push(&series->samples)) = (struct sample){run, from_ms, to_ms, start_ms};
+            *or_die(array_push(&series->samples)) = (struct sample){run, from_ms, to_ms, start_ms};
         } else {
             loader->moments.count = 0;
         }
-        *must(array_push(&loader->moments)) = moment;
+        *or_die(array_push(&loader->moments)) = moment;
         from_ms = to_ms;
     }
     sqlite3_reset(row);
     ARRAY_FOR_EACH (scope, &series->scopes)
-        must(array_resize(&scope->costs, series->samples.count) || !series->samples.count);
+        or_die(array_resize(&scope->costs, series->samples.count) || !series->samples.count);
 }
 
 /* A scope that first shows at a later moment cost nothing in the frames before. Gives it those
@@ -146,7 +146,7 @@ void samples_load(struct store *store, const run_group *runs, const struct run_f
                   struct series *series)
 {
     size_t count = series->scopes.count;
-    struct loader loader = {store, series, .totals = must(calloc(count, sizeof(struct cost)))};
+    struct loader loader = {store, series, .totals = or_die(calloc(count, sizeof(struct cost)))};
     ARRAY_FOR_EACH (run, runs) {
         memset(loader.totals, 0, count * sizeof *loader.totals);
         list_moments(&loader, *run, filter);

@@ -1,7 +1,7 @@
 /* Stores slow frames, and puts them back into a summary. */
 #include "viewer/store/slow_frames.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -38,7 +38,7 @@ void slow_frame_store(struct store *store, const struct run_age *age, const stru
     ARRAY_FOR_EACH (blame, &frame->scopes) {
         text_truncate(&path, 0);
         summary_path_write(summary, blame->path, &path);
-        must(!path.failed);
+        or_die(!path.failed);
         sql_run(store, "INSERT INTO slow_frame_scopes VALUES (?, ?, ?, ?, ?)", SQL_INT(id),
                 SQL_INT(blame - frame->scopes.items + 1), SQL_TEXT(text_string(&path)),
                 SQL_MS(blame->self_ns), SQL_MS(blame->usual_ns));
@@ -68,8 +68,8 @@ static uint32_t find_or_add_tag(struct summary *summary, const char *key, const 
     ARRAY_FOR_EACH (tag, &summary->tags)
         if (strcmp(tag->key, key) == 0 && strcmp(tag->value, value) == 0)
             return (uint32_t)(tag - summary->tags.items);
-    *must(array_push(&summary->tags)) = (struct summary_tag){
-        must(summary_keep(summary, key)), must(summary_keep(summary, value)), false};
+    *or_die(array_push(&summary->tags)) = (struct summary_tag){
+        or_die(summary_keep(summary, key)), or_die(summary_keep(summary, value)), false};
     return (uint32_t)summary->tags.count - 1;
 }
 
@@ -81,7 +81,7 @@ static struct map index_paths(const struct summary *summary)
     for (uint32_t i = 0; i < summary->paths.count; i++) {
         text_truncate(&path, 0);
         summary_path_write(summary, i, &path);
-        must(!path.failed && map_put(&indexes, hash_text(0, text_string(&path)), i));
+        or_die(!path.failed && map_put(&indexes, hash_text(0, text_string(&path)), i));
     }
     text_free(&path);
     return indexes;
@@ -97,13 +97,13 @@ static void restore_details(struct store *store, int64_t id, const struct map *p
     while (sql_row(store, row)) {
         const uint64_t *path = map_find(paths, hash_text(0, sql_text(row, 0)));
         if (path)
-            *must(array_push(&frame->scopes)) =
+            *or_die(array_push(&frame->scopes)) =
                 (struct summary_blame){(uint32_t)*path, column_ns(row, 1), column_ns(row, 2)};
     }
     row = sql_query(store, "SELECT key, value FROM slow_frame_tags WHERE slow_frame = ?",
                     SQL_INT(id));
     while (sql_row(store, row))
-        *must(array_push(&frame->tags)) =
+        *or_die(array_push(&frame->tags)) =
             find_or_add_tag(summary, sql_text(row, 0), sql_text(row, 1));
 }
 
@@ -142,7 +142,7 @@ void slow_frames_restore(struct store *store, int64_t run, struct summary *summa
         if (frame.thread == NO_INDEX || holds_frame(summary, frame.id))
             continue;
         restore_details(store, sqlite3_column_int64(row, 0), &paths, summary, &frame);
-        *must(array_push(&summary->slow_frames)) = frame;
+        *or_die(array_push(&summary->slow_frames)) = frame;
     }
     if (summary->slow_frames.count)
         qsort(summary->slow_frames.items, summary->slow_frames.count,

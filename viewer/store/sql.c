@@ -1,7 +1,7 @@
 /* Prepared statements, their values and their failures. */
 #include "viewer/store/sql.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@ void sql_fail(struct store *store, const char *format, ...)
     va_start(arguments, format);
     text_vaddf_printable(&store->error, format, arguments);
     va_end(arguments);
-    must(!store->error.failed);
+    or_die(!store->error.failed);
 }
 
 void sql_fail_as_sqlite_says(struct store *store)
@@ -38,8 +38,8 @@ static sqlite3_stmt *prepare(struct store *store, const char *sql)
         sql_fail_as_sqlite_says(store);
         return NULL;
     }
-    must(map_put(&store->statement_places, (uintptr_t)sql, store->statements.count));
-    return *must(array_push(&store->statements)) = statement;
+    or_die(map_put(&store->statement_places, (uintptr_t)sql, store->statements.count));
+    return *or_die(array_push(&store->statements)) = statement;
 }
 
 static int bind_value(sqlite3_stmt *statement, int number, const struct sql_value *value)
@@ -109,6 +109,6 @@ int64_t sql_path_id(struct store *store, const char *path)
         return (int64_t)*known;
     sql_run(store, "INSERT OR IGNORE INTO paths (path) VALUES (?)", SQL_TEXT(path));
     int64_t id = sql_integer(store, "SELECT id FROM paths WHERE path = ?", SQL_TEXT(path));
-    must(map_put(&store->path_ids, key, (uint64_t)id));
+    or_die(map_put(&store->path_ids, key, (uint64_t)id));
     return id;
 }

@@ -1,8 +1,8 @@
 /* How the files of this folder talk to SQLite. Users' text only ever goes in as a bound value. */
 #pragma once
 
-#include "protocol/map.h"
-#include "protocol/text.h"
+#include "protocol/containers/map.h"
+#include "protocol/containers/text.h"
 #include "viewer/store/store.h"
 
 #include <sqlite3.h>

@@ -1,7 +1,7 @@
 /* Opens the database: finds or makes its file, and refuses one that is not for us. */
 #include "viewer/store/store.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/store/schema.h"
 #include "viewer/store/sql.h"
 
@@ -46,7 +46,7 @@ static void choose_default_path(struct store *store)
 /* A failure here shows when the file is opened. */
 static void make_folders(const char *path)
 {
-    char *folder = must(strdup(path));
+    char *folder = or_die(strdup(path));
     for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(folder, 0700);
@@ -93,19 +93,19 @@ static void open_connection(struct store *store)
     /* To SQLite, some relative names are URIs or mean no file at all. */
     struct text name = {0};
     text_addf(&name, "%s%s", *store_path(store) == '/' ? "" : "./", store_path(store));
-    must(!name.failed);
+    or_die(!name.failed);
     /* A reader opens it writable too, where it may, or it could not remove the log after itself. */
     if (sqlite3_open_v2(text_string(&name), &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                         NULL) != SQLITE_OK)
         sql_fail_as_sqlite_says(store);
     text_free(&name);
-    sqlite3_busy_timeout(must(store->db), LOCK_WAIT_MS);
+    sqlite3_busy_timeout(or_die(store->db), LOCK_WAIT_MS);
 }
 
 static void create_schema(struct store *store)
 {
-    char *marks = must(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                       SCHEMA_APPLICATION_ID, SCHEMA_VERSION));
+    char *marks = or_die(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                         SCHEMA_APPLICATION_ID, SCHEMA_VERSION));
     sql_script(store, marks);
     sql_script(store, schema_sql);
     sqlite3_free(marks);
@@ -144,7 +144,7 @@ static void start_writing(struct store *store)
 
 struct store *store_open(const char *path, enum store_access access)
 {
-    struct store *store = must(calloc(1, sizeof *store));
+    struct store *store = or_die(calloc(1, sizeof *store));
     if (path && !*path)
         text_add(&store->error, "--db needs the name of a file");
     else if (path)

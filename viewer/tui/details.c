@@ -1,6 +1,6 @@
 /* All about one row: its source, figures, trend and distribution, who calls it, and how it does
  * in the other processes of the same name. For a gauge, its trend. */
-#include "viewer/model/plot.h"
+#include "viewer/chart/plot.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_fields.h"
 

@@ -1,7 +1,7 @@
 /* A line made of parts, which drops the least important ones, whole, until it fits. */
 #include "viewer/tui/line.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -16,7 +16,7 @@ struct line_part {
 
 void line_add(struct line *line, int rank, enum style style, const char *format, ...)
 {
-    struct line_part *part = must(array_push(&line->parts));
+    struct line_part *part = or_die(array_push(&line->parts));
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(part->phrase.text, sizeof part->phrase.text, format, arguments);

@@ -1,7 +1,7 @@
 /* The one widget behind every table. */
 #include "viewer/tui/list.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <sys/param.h>
 
@@ -12,14 +12,14 @@ enum {
 
 struct field *list_add_field(struct list *list, struct field field)
 {
-    struct field *added = must(array_push(&list->fields));
+    struct field *added = or_die(array_push(&list->fields));
     *added = field;
     return added;
 }
 
 struct ranked *list_add_item(struct list *list, uint64_t id, size_t index)
 {
-    struct ranked *added = must(array_push(&list->items));
+    struct ranked *added = or_die(array_push(&list->items));
     *added = (struct ranked){.id = id, .index = (uint32_t)index};
     return added;
 }

@@ -1,8 +1,8 @@
 /* Short pieces of text that are safe to put on a terminal, and their widths there. */
 #include "viewer/tui/phrase.h"
 
-#include "protocol/utf8.h"
-#include "viewer/model/plot.h"
+#include "protocol/containers/utf8.h"
+#include "viewer/chart/plot.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
  * A phrase is returned by value, so that it can stand as an argument: phrase_duration(ms).text. */
 #pragma once
 
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 
 struct phrase {
     char text[1024];

@@ -1,7 +1,7 @@
 /* The fields of the scopes table: which there are, and what each shows for a row. */
 #include "viewer/tui/scope_fields.h"
 
-#include "protocol/utf8.h"
+#include "protocol/containers/utf8.h"
 #include "viewer/tui/page.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 /* The main page: scopes as a path tree, a call tree or a flat list, with the gauges under them. */
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_fields.h"
 
@@ -51,7 +51,7 @@ static void sort_rows(struct ui *ui, struct list *list)
     ARRAY(double) changes = {0};
     if (list->sort == SCOPE_FIELD_CHANGE) {
         ARRAY_FOR_EACH (row, &figures->rows)
-            *must(array_push(&changes)) =
+            *or_die(array_push(&changes)) =
                 baseline_change(&ui->baseline, ui->scene.tree, row).delta_ms;
         order.values = changes.items;
     }

@@ -1,5 +1,5 @@
 /* How frames went under each value of each tag, and the gauges. */
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/tui/page.h"
 
 #include <math.h>
@@ -71,8 +71,8 @@ static void paint_situations(const struct summary *summary, struct sheet *sheet)
 
     ARRAY(struct summary_situation) sorted = {0};
     ARRAY_FOR_EACH (situation, &summary->situations)
-        *must(array_push(&sorted)) = *situation;
-    qsort_r(must(sorted.items), sorted.count, sizeof *sorted.items, compare_situations,
+        *or_die(array_push(&sorted)) = *situation;
+    qsort_r(or_die(sorted.items), sorted.count, sizeof *sorted.items, compare_situations,
             (void *)summary);
     ARRAY_FOR_EACH (situation, &sorted)
         paint_situation(summary, situation, name_width, sheet);

@@ -1,7 +1,7 @@
 /* Takes the terminal over, reads its keys, and gives it back. */
 #include "viewer/tui/terminal.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/tui/sheet.h"
 
 #include <curses.h>
@@ -53,7 +53,7 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
     unsetenv("COLUMNS");
     signal(SIGTSTP, note_suspension);
 
-    struct terminal *terminal = must(malloc(sizeof *terminal));
+    struct terminal *terminal = or_die(malloc(sizeof *terminal));
     terminal->screen = newterm(NULL, output, input);
     if (!terminal->screen || !can_move_cursor()) {
         const char *type = getenv("TERM");

@@ -1,7 +1,7 @@
 /* Takes the terminal over, reads its keys, and gives it back. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <stdio.h>
 

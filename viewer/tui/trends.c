@@ -1,5 +1,5 @@
 /* A series of the shown process, as a sparkline or as a chart. */
-#include "viewer/model/plot.h"
+#include "viewer/chart/plot.h"
 #include "viewer/tui/page.h"
 
 #include <math.h>

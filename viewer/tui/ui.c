@@ -1,7 +1,7 @@
 /* The live viewer: what comes in, what must be worked out again, and when to paint. */
 #include "viewer/tui/ui.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/prompt.h"
@@ -27,7 +27,7 @@ static const struct page *const pages[PAGE_COUNT] = {
 
 struct ui *ui_new(void)
 {
-    struct ui *ui = must(calloc(1, sizeof *ui));
+    struct ui *ui = or_die(calloc(1, sizeof *ui));
     ui->scene.speedup = HALF_CUT;
     ui->lists[PAGE_SCOPES].sort = SCOPE_FIELD_SHARE;
     return ui;
@@ -93,7 +93,7 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
         memmove(ui->problems.items, ui->problems.items + 1,
                 --ui->problems.count * sizeof *ui->problems.items);
     }
-    *must(array_push(&ui->problems)) = (struct message){must(strdup(message)), now_ns};
+    *or_die(array_push(&ui->problems)) = (struct message){or_die(strdup(message)), now_ns};
     ui->problem_count++;
     refresh_within(ui, own_news_ns);
 }
@@ -101,16 +101,16 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
 void ui_set_link(struct ui *ui, size_t index, struct ui_link link)
 {
     if (index >= ui->links.count)
-        must(array_resize(&ui->links, index + 1));
+        or_die(array_resize(&ui->links, index + 1));
     free((char *)ui->links.items[index].label);
-    link.label = must(strdup(link.label));
+    link.label = or_die(strdup(link.label));
     ui->links.items[index] = link;
 }
 
 void ui_remark(struct ui *ui, const char *text)
 {
     free(ui->remark.text);
-    ui->remark = (struct message){text ? must(strdup(text)) : NULL, ui->now_ns};
+    ui->remark = (struct message){text ? or_die(strdup(text)) : NULL, ui->now_ns};
 }
 
 static void update_scene(struct ui *ui)

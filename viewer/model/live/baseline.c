@@ -1,7 +1,7 @@
 /* What each row cost until the user took a baseline, against what it has cost since. */
 #include "viewer/model/live/baseline.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 /* Of a row, or of a loop's work. */
 struct account {
@@ -30,8 +30,8 @@ static struct account *account_find(const struct ledger *ledger, uint64_t key)
 
 static struct account *account_open(struct ledger *ledger, uint64_t key, struct cost opening)
 {
-    must(map_put(&ledger->account_of, key, ledger->accounts.count));
-    struct account *account = must(array_push(&ledger->accounts));
+    or_die(map_put(&ledger->account_of, key, ledger->accounts.count));
+    struct account *account = or_die(array_push(&ledger->accounts));
     *account = (struct account){.key = key, .opening = opening, .latest = opening};
     return account;
 }
@@ -54,7 +54,7 @@ static void ledger_add(void *context, const struct summary *summary)
     struct ledger *ledger = context;
     struct figures figures = {0};
     for (enum tree_kind tree = TREE_PATHS; tree <= TREE_CALLS; tree++) {
-        must(
+        or_die(
             figures_compute(&figures, summary, (struct figures_request){tree, NO_INDEX, HALF_CUT}));
         ARRAY_FOR_EACH (row, &figures.rows)
             ledger_book(ledger, key_of(tree, row), cost_of_row(&figures, row, SPAN_RUN));
@@ -101,7 +101,7 @@ void baseline_take(struct baseline *baseline, const struct timeline *timeline,
     struct ledger taken = baseline->after;
     baseline->after = (struct ledger){0};
     baseline_clear(baseline);
-    *baseline = (struct baseline){.name = must(strdup(sight->summary->name)),
+    *baseline = (struct baseline){.name = or_die(strdup(sight->summary->name)),
                                   .pid = sight->summary->pid,
                                   .time_ms = sight->summary->time_ms,
                                   .before = taken};

@@ -1,7 +1,7 @@
 /* One row taken apart: by who calls it, and by the process that it runs in. */
 #include "viewer/model/live/breakdown.h"
 
-#include "viewer/model/keyed.h"
+#include "viewer/base/keyed.h"
 
 #include <math.h>
 
@@ -53,10 +53,10 @@ static void find_peers(struct breakdown *breakdown, const struct scene *scene, u
         struct figures_request request;
         if (!scene_is_peer(scene, sight) || !scene_request(scene, sight->summary, &request))
             continue;
-        must(figures_compute(&figures, sight->summary, request));
+        or_die(figures_compute(&figures, sight->summary, request));
         const struct row *row = row_find(&figures, row_id);
         if (row)
-            *must(array_push(&breakdown->peers)) = (struct peer){*sight, row->in[scene->span]};
+            *or_die(array_push(&breakdown->peers)) = (struct peer){*sight, row->in[scene->span]};
     }
     figures_free(&figures);
     if (breakdown->peers.count)

@@ -1,9 +1,9 @@
 /* Several processes as one: their counters and histograms added up, path by path. */
 #include "viewer/model/live/merge.h"
 
+#include "protocol/containers/map.h"
 #include "protocol/histogram.h"
-#include "protocol/map.h"
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 typedef ARRAY(uint32_t) indexes;
 
@@ -23,7 +23,7 @@ struct merger {
 
 static const char *keep(struct summary *sum, const char *string)
 {
-    return string ? must(summary_keep(sum, string)) : NULL;
+    return string ? or_die(summary_keep(sum, string)) : NULL;
 }
 
 /* The index that `key` has; a new key gets `count`. */
@@ -32,7 +32,7 @@ static uint32_t index_for(struct map *map, uint64_t key, size_t count)
     const uint64_t *known = map_find(map, key);
     if (known)
         return (uint32_t)*known;
-    must(map_put(map, key, count));
+    or_die(map_put(map, key, count));
     return (uint32_t)count;
 }
 
@@ -45,7 +45,7 @@ static void add_term(struct merger *merger, uint32_t *terms, const struct durati
 {
     if (!part->count)
         return;
-    *must(array_push(&merger->terms)) = (struct term){part->histogram, *terms};
+    *or_die(array_push(&merger->terms)) = (struct term){part->histogram, *terms};
     *terms = (uint32_t)merger->terms.count - 1;
 }
 
@@ -62,9 +62,9 @@ static void add_paths(struct merger *merger, const struct summary *part)
         uint32_t parent = translate(&merger->paths, path->parent);
         uint32_t at = index_for(&merger->path_of, hash_text(parent, path->name), sum->paths.count);
         if (at == sum->paths.count)
-            *must(array_push(&sum->paths)) = (struct summary_path){
+            *or_die(array_push(&sum->paths)) = (struct summary_path){
                 keep(sum, path->name), parent, keep(sum, path->file), path->line};
-        *must(array_push(&merger->paths)) = at;
+        *or_die(array_push(&merger->paths)) = at;
     }
 }
 
@@ -81,11 +81,11 @@ static void add_threads(struct merger *merger, const struct merge_part *part)
         uint64_t key = merge_thread_key(thread);
         uint32_t at = index_for(&merger->thread_of, key, sum->threads.count);
         if (at == sum->threads.count) {
-            *must(array_push(&sum->threads)) = (struct summary_thread){
+            *or_die(array_push(&sum->threads)) = (struct summary_thread){
                 .name = keep(sum, thread->name), .marks_frames = thread->marks_frames};
-            must(array_resize(&merger->frame_terms, sum->threads.count * SPAN_COUNT));
+            or_die(array_resize(&merger->frame_terms, sum->threads.count * SPAN_COUNT));
         }
-        *must(array_push(&merger->threads)) = at;
+        *or_die(array_push(&merger->threads)) = at;
 
         struct summary_thread *total = &sum->threads.items[at];
         total->alive += part->recent ? thread->alive : 0;
@@ -110,8 +110,8 @@ static uint32_t context_for(struct merger *merger, const struct summary_context 
     struct summary *sum = merger->sum;
     uint32_t at = index_for(&merger->context_of, key, sum->contexts.count);
     if (at == sum->contexts.count) {
-        *must(array_push(&sum->contexts)) = own;
-        must(array_resize(&merger->call_terms, sum->contexts.count * SPAN_COUNT));
+        *or_die(array_push(&sum->contexts)) = own;
+        or_die(array_resize(&merger->call_terms, sum->contexts.count * SPAN_COUNT));
     }
     return at;
 }
@@ -121,7 +121,7 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
     merger->contexts.count = 0;
     ARRAY_FOR_EACH (context, &part->summary->contexts) {
         uint32_t at = context_for(merger, context);
-        *must(array_push(&merger->contexts)) = at;
+        *or_die(array_push(&merger->contexts)) = at;
         for (enum span span = 0; span < SPAN_COUNT; span++) {
             if (!counts_in(part, span))
                 continue;
@@ -143,7 +143,7 @@ static const char *sum_terms(struct merger *merger, uint32_t first, struct histo
     }
     struct text packed = {0};
     histogram_pack(histogram, &packed);
-    must(!packed.failed);
+    or_die(!packed.failed);
     const char *kept = first ? keep(merger->sum, text_string(&packed)) : NULL;
     text_free(&packed);
     return kept;
@@ -163,9 +163,9 @@ static void sum_histograms(struct merger *merger)
 
 struct summary *merge_summaries(const struct merge_part *parts, size_t count)
 {
-    struct summary *sum = must(summary_new());
+    struct summary *sum = or_die(summary_new());
     struct merger merger = {.sum = sum};
-    must(array_push(&merger.terms));
+    or_die(array_push(&merger.terms));
     sum->name = keep(sum, parts->summary->name);
     sum->uptime_ns = parts->summary->uptime_ns;
     sum->window_ns = parts->summary->window_ns;

@@ -1,7 +1,7 @@
 /* The rows of a process as the viewer lists them: sorted, folded and filtered. */
 #include "viewer/model/live/outline.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -46,7 +46,7 @@ static void nest(ranked_list *order, const struct figures *figures)
     const struct row *rows = figures->rows.items;
     struct branch {
         uint32_t size, offset; /* its rows with itself; its place below its parent, then in all */
-    } *branches = must(calloc(count + 1, sizeof *branches));
+    } *branches = or_die(calloc(count + 1, sizeof *branches));
     for (size_t i = count; i--;) {
         branches[i].size++;
         if (rows[i].parent != NO_INDEX)
@@ -71,7 +71,7 @@ static void add_group(ranked_list *list, struct sorter *sorter, uint32_t first, 
     bool flat = sorter->order->flat;
     size_t start = list->count;
     for (uint32_t i = first; i < row_count; i = flat ? i + 1 : sorter->rows[i].next_sibling)
-        *must(array_push(list)) = (struct ranked){
+        *or_die(array_push(list)) = (struct ranked){
             .id = sorter->rows[i].id, .index = i, .group = first, .weight = weight_of(sorter, i)};
     if (list->count > start + 1)
         qsort_r(&list->items[start], list->count - start, sizeof *list->items, compare_rows,
@@ -138,7 +138,7 @@ static void mark_unfolded(const struct outline *outline, const struct figures *f
 
 void outline_list(struct outline *outline, const struct figures *figures, const char *filter)
 {
-    enum presence *presence = must(calloc(figures->rows.count + 1, sizeof *presence));
+    enum presence *presence = or_die(calloc(figures->rows.count + 1, sizeof *presence));
     if (*filter)
         mark_matches(figures, filter, outline->flat, presence);
     else
@@ -148,7 +148,7 @@ void outline_list(struct outline *outline, const struct figures *figures, const 
     outline->lines.count = 0;
     ARRAY_FOR_EACH (ranked, &outline->order)
         if (presence[ranked->index] != HIDDEN)
-            *must(array_push(&outline->lines)) = (struct outline_line){
+            *or_die(array_push(&outline->lines)) = (struct outline_line){
                 .row = ranked->index,
                 .folded = !*filter && is_folded(outline, &figures->rows.items[ranked->index]),
                 .matches = presence[ranked->index] == MATCHING};
@@ -160,7 +160,7 @@ void outline_fold(struct outline *outline, uint64_t id, bool folded)
     if (folded == outline->all_folded)
         map_remove(&outline->exceptions, id);
     else
-        must(map_put(&outline->exceptions, id, 0));
+        or_die(map_put(&outline->exceptions, id, 0));
 }
 
 void outline_fold_all(struct outline *outline, bool folded)

@@ -1,7 +1,7 @@
 /* Keeps near-equal rows from changing places at every refresh. */
 #include "viewer/model/live/ranking.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -30,9 +30,9 @@ static void steady_group(const struct ranking *ranking, struct ranked *rows, siz
 {
     if (count < 2 || !ranking->places.count)
         return;
-    struct seat *seats = must(calloc(count, sizeof *seats));
-    struct ranked *exact = memcpy(must(calloc(count, sizeof *rows)), rows, count * sizeof *rows);
-    bool *placed = must(calloc(count, sizeof *placed));
+    struct seat *seats = or_die(calloc(count, sizeof *seats));
+    struct ranked *exact = memcpy(or_die(calloc(count, sizeof *rows)), rows, count * sizeof *rows);
+    bool *placed = or_die(calloc(count, sizeof *placed));
     double largest = 0;
     for (size_t i = 0; i < count; i++) {
         const uint64_t *place = map_find(&ranking->places, rows[i].id);
@@ -70,7 +70,7 @@ void ranking_steady(struct ranking *ranking, ranked_list *rows)
     if (ranking->places.count > rows->count)
         ranking_forget(ranking);
     for (size_t i = 0; i < rows->count; i++)
-        must(map_put(&ranking->places, rows->items[i].id, i));
+        or_die(map_put(&ranking->places, rows->items[i].id, i));
 }
 
 void ranking_forget(struct ranking *ranking)

@@ -1,8 +1,8 @@
 /* Keeps near-equal rows from changing places at every refresh. */
 #pragma once
 
-#include "protocol/array.h"
-#include "protocol/map.h"
+#include "protocol/containers/array.h"
+#include "protocol/containers/map.h"
 
 struct ranked {
     uint64_t id;

@@ -1,7 +1,7 @@
 /* Records in time order that fit a memory budget by growing sparser, never shorter. */
 #include "viewer/model/live/reel.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -18,7 +18,7 @@ static void drop(struct reel *reel, const struct reel_entry *entry)
 
 void reel_add(struct reel *reel, struct reel_entry entry)
 {
-    *must(array_push(&reel->entries)) = entry;
+    *or_die(array_push(&reel->entries)) = entry;
     reel->bytes += cost_of(&entry);
 }
 

@@ -1,7 +1,7 @@
 /* Records in time order that fit a memory budget by growing sparser, never shorter. */
 #pragma once
 
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 #include <stdint.h>
 

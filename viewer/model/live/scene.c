@@ -1,8 +1,8 @@
 /* What the viewer is looking at. */
 #include "viewer/model/live/scene.h"
 
+#include "viewer/base/or_die.h"
 #include "viewer/model/live/merge.h"
-#include "viewer/model/must.h"
 
 bool sight_is_live(const struct sight *sight)
 {
@@ -61,7 +61,7 @@ const struct row *scene_choose_tree(struct scene *scene, enum tree_kind tree, co
     uint32_t context = row ? row->first_context : NO_INDEX;
     struct figures_request request = figures->request;
     request.tree = scene->tree = tree;
-    must(figures_compute(figures, figures->summary, request));
+    or_die(figures_compute(figures, figures->summary, request));
     return context == NO_INDEX ? NULL
                                : &figures->rows.items[figures->row_of_context.items[context]];
 }
@@ -136,7 +136,7 @@ static void merge_peers(struct scene *scene)
     ARRAY_FOR_EACH (sight, &scene->sights) {
         if (!scene_is_peer(scene, sight))
             continue;
-        *must(array_push(&parts)) = (struct merge_part){sight->summary, sight_is_live(sight)};
+        *or_die(array_push(&parts)) = (struct merge_part){sight->summary, sight_is_live(sight)};
         scene->stale &= sight_looks_stale(sight);
         if (sight_is_live(sight))
             scene->span = scene_span_of(scene, sight);
@@ -155,7 +155,7 @@ static void update_figures(struct scene *scene)
     uint64_t key = scene->sum ? 0 : hash_number(scene->sight.id, scene->sight.time);
     if (!key || key != scene->figured_key || request.thread != made.thread ||
         request.speedup != made.speedup)
-        must(figures_compute(&scene->figures, summary, request));
+        or_die(figures_compute(&scene->figures, summary, request));
     scene->figured_key = key;
 }
 
@@ -167,7 +167,7 @@ bool scene_update(struct scene *scene, const struct timeline *timeline, uint64_t
     ARRAY_FOR_EACH (process, &timeline->fleet.processes) {
         struct sight sight;
         if (timeline_sight(timeline, (*process)->id, now_ns, &sight))
-            *must(array_push(&scene->sights)) = sight;
+            *or_die(array_push(&scene->sights)) = sight;
     }
     scene->present = scene->sights.count > 0;
     if (!scene->present)

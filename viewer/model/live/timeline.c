@@ -1,7 +1,7 @@
 /* The fleet and its past. The latest snapshot of each process is the summary that the fleet has. */
 #include "viewer/model/live/timeline.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 /* One axis holds all processes: recordings by their own dates, and after all of those, live
  * processes by when we heard them, so that no sender's clock matters. */
@@ -50,7 +50,7 @@ static void track_start(struct timeline *timeline, struct process *process)
         else
             track_free(timeline, track);
     }
-    must(array_resize(&timeline->tracks, kept + 1));
+    or_die(array_resize(&timeline->tracks, kept + 1));
     timeline->tracks.items[kept] =
         (struct track){.id = process->id, .process = process, .snapshots.release = snapshot_free};
 }
@@ -68,7 +68,7 @@ static struct heaviest heaviest_of(const struct figures *figures, enum span span
 static void keep_snapshot(struct track *track, const struct figures *figures)
 {
     const struct process *process = track->process;
-    struct snapshot *snapshot = must(malloc(sizeof *snapshot));
+    struct snapshot *snapshot = or_die(malloc(sizeof *snapshot));
     snapshot->summary = process->summary;
     for (enum span span = 0; span < SPAN_COUNT; span++)
         snapshot->heaviest[span] = heaviest_of(figures, span);
@@ -158,7 +158,7 @@ const struct process *timeline_add(struct timeline *timeline, struct summary *su
     struct track *track = track_find(timeline, process->id);
 
     size_t snapshot_bytes = track->snapshots.bytes, trend_bytes = track->trend.points.bytes;
-    must(figures_compute(&timeline->scratch, summary, FIGURES_DEFAULT));
+    or_die(figures_compute(&timeline->scratch, summary, FIGURES_DEFAULT));
     trend_add(&track->trend, &timeline->scratch);
     keep_snapshot(track, &timeline->scratch);
     timeline->snapshot_bytes += track->snapshots.bytes - snapshot_bytes;

@@ -1,7 +1,7 @@
 /* How one process's paths, gauges and frames went, window by window. */
 #include "viewer/model/live/trend.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ static void point_set(struct trend *trend, float *point, uint64_t series, double
     if (place >= MAX_SERIES)
         return;
     if (!known)
-        must(map_put(&trend->places, series, place));
+        or_die(map_put(&trend->places, series, place));
     point[place] = (float)value;
 }
 
@@ -48,7 +48,7 @@ void trend_add(struct trend *trend, const struct figures *figures)
         return;
 
     size_t room = trend->places.count + 1 + figures->rows.count + summary->gauges.count;
-    float *point = must(malloc(room * sizeof *point));
+    float *point = or_die(malloc(room * sizeof *point));
     for (size_t i = 0; i < room; i++)
         point[i] = NAN;
     point_set(trend, point, TREND_WORST_FRAME,
@@ -62,7 +62,7 @@ void trend_add(struct trend *trend, const struct figures *figures)
     size_t size = trend->places.count * sizeof *point;
     reel_add(&trend->points, (struct reel_entry){.from_ns = summary->uptime_ns - summary->window_ns,
                                                  .to_ns = summary->uptime_ns,
-                                                 .data = must(realloc(point, size)),
+                                                 .data = or_die(realloc(point, size)),
                                                  .size = size});
 }
 

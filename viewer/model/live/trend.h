@@ -1,8 +1,8 @@
 /* How one process's paths, gauges and frames went, window by window. */
 #pragma once
 
-#include "protocol/column.h"
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
+#include "protocol/report/column.h"
 #include "viewer/model/live/reel.h"
 
 /* A zeroed one is empty. */

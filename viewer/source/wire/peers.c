@@ -1,7 +1,7 @@
 /* The TCP sockets of this process. */
 #include "viewer/source/wire/peers.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/sources.h"
 
 #include <dirent.h>
@@ -44,7 +44,7 @@ static descriptor_list list_sockets(bool established_only)
         struct tcp_info info;
         if (read_info(descriptor, &info) &&
             (!established_only || info.tcpi_state == TCP_ESTABLISHED))
-            *must(array_push(&sockets)) = descriptor;
+            *or_die(array_push(&sockets)) = descriptor;
     }
     if (folder)
         closedir(folder);
@@ -100,7 +100,8 @@ static void charge(int peer, uint64_t since_ns)
 {
     const uint64_t *repaid = map_find(&repaid_ns, (uint64_t)peer);
     uint64_t from_ns = repaid && *repaid > since_ns ? *repaid : since_ns;
-    must(map_put(&repaid_ns, (uint64_t)peer, from_ns + (sources_now_ns() - since_ns) * WAIT_PRICE));
+    or_die(
+        map_put(&repaid_ns, (uint64_t)peer, from_ns + (sources_now_ns() - since_ns) * WAIT_PRICE));
 }
 
 static bool is_worth_waiting_for(int peer, enum peer_kind kind)

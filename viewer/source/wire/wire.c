@@ -1,7 +1,7 @@
 /* The process behind a carrier. */
 #include "viewer/source/wire/wire.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 #include "viewer/source/inbox.h"
 #include "viewer/source/sources.h"
 #include "viewer/source/wire/endpoint.h"
@@ -122,7 +122,7 @@ static void send_to_the_end(struct endpoint *endpoint)
         if (length <= 0)
             break;
         text_add_bytes(&waiting, bytes, (size_t)length);
-        must(!waiting.failed);
+        or_die(!waiting.failed);
         if (publish_lines(endpoint, &waiting))
             sent_ns = sources_now_ns();
     }

@@ -1,10 +1,10 @@
 /* profview's answer to running out of memory. */
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-void must_give_up(void)
+void die_out_of_memory(void)
 {
     fputs("profview: out of memory\n", stderr);
     exit(2);

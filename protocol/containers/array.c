@@ -1,5 +1,5 @@
 /* The project's growable array. */
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 void *array_fit(void *items, size_t *count, size_t *capacity, size_t item_size, size_t wanted)
 {

@@ -1,5 +1,5 @@
 /* Dates and times as people spell them. */
-#include "viewer/model/moment.h"
+#include "viewer/base/datetime.h"
 
 #include "tests/support/unit.h"
 
@@ -11,7 +11,7 @@ static const int64_t now_s = 1772370309, midnight_s = 1772319600;
 static void expect_period(const char *text, int64_t start_s, int64_t length_s)
 {
     struct period period;
-    const char *fault = moment_parse(text, 1000 * now_s, &period);
+    const char *fault = datetime_parse(text, 1000 * now_s, &period);
     if (fault)
         fail_msg("'%s' %s", text, fault);
     else if (period.start_ms != 1000 * start_s || period.end_ms != 1000 * (start_s + length_s))
@@ -76,15 +76,15 @@ static void what_is_unclear_is_named(void **state)
     };
     struct period period;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_contains(moment_parse(cases[i][0], 1000 * now_s, &period), cases[i][1]);
+        assert_contains(datetime_parse(cases[i][0], 1000 * now_s, &period), cases[i][1]);
 }
 
 static void what_is_written_reads_back(void **state)
 {
     (void)state;
     struct text local = {0}, utc = {0};
-    moment_write(1000 * now_s, &local);
-    moment_write_utc(1000 * now_s + 7, &utc);
+    datetime_write(1000 * now_s, &local);
+    datetime_write_utc(1000 * now_s + 7, &utc);
     assert_string_equal(text_string(&utc), "2026-03-01T13:05:09.007Z");
     expect_period(text_string(&local), now_s, 1);
     text_free(&local);

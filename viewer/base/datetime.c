@@ -1,5 +1,5 @@
 /* Reads and writes dates and times. */
-#include "viewer/model/moment.h"
+#include "viewer/base/datetime.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -152,7 +152,7 @@ static const char *parse_calendar(const char *text, int64_t now_ms, struct perio
     return whole_day || spelling.has_zone ? NULL : check_local_time(fields);
 }
 
-const char *moment_parse(const char *text, int64_t now_ms, struct period *period)
+const char *datetime_parse(const char *text, int64_t now_ms, struct period *period)
 {
     char clean[MAX_LENGTH + 1] = {0};
     text += strspn(text, " \t");
@@ -178,7 +178,7 @@ const char *moment_parse(const char *text, int64_t now_ms, struct period *period
     return NULL;
 }
 
-void moment_write(int64_t unix_ms, struct text *out)
+void datetime_write(int64_t unix_ms, struct text *out)
 {
     struct tm fields = {0};
     char text[MAX_LENGTH];
@@ -186,7 +186,7 @@ void moment_write(int64_t unix_ms, struct text *out)
     text_add_bytes(out, text, strftime(text, sizeof text, "%F %T", &fields));
 }
 
-void moment_write_utc(int64_t unix_ms, struct text *out)
+void datetime_write_utc(int64_t unix_ms, struct text *out)
 {
     struct tm fields = {0};
     char text[MAX_LENGTH];

@@ -1,7 +1,7 @@
 /* The project's string buffer. */
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
-#include "protocol/utf8.h"
+#include "protocol/containers/utf8.h"
 
 #include <locale.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* Open scopes, slow frames, situations, gauges and losses, as plain text. */
-#include "protocol/findings.h"
+#include "protocol/report/findings.h"
 
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 
 #include <inttypes.h>
 #include <math.h>

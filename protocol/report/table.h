@@ -1,7 +1,7 @@
 /* One process as plain text, for prof_report and for profview report. */
 #pragma once
 
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 
 /* The heading, the whole-run tree, then whichever exist of open scopes, slow frames, situations,
  * gauges and losses. Every name is made printable. Running out of memory sets out->failed.

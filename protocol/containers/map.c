@@ -1,5 +1,5 @@
 /* The project's hash map: open addressing with linear probing, at most half full. */
-#include "protocol/map.h"
+#include "protocol/containers/map.h"
 
 #include <stdlib.h>
 #include <string.h>

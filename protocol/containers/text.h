@@ -2,7 +2,7 @@
  * and ignores what follows, so that a writer checks once, at the end. */
 #pragma once
 
-#include "protocol/array.h"
+#include "protocol/containers/array.h"
 
 #include <stdarg.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* One process as plain text: its heading and its tree. findings.c writes what follows. */
-#include "protocol/table.h"
+#include "protocol/report/table.h"
 
-#include "protocol/findings.h"
+#include "protocol/report/findings.h"
 
 #include <locale.h>
 

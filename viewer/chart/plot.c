@@ -1,7 +1,7 @@
 /* Small charts as plain text, drawn in eighths of a character. */
-#include "viewer/model/plot.h"
+#include "viewer/chart/plot.h"
 
-#include "viewer/model/must.h"
+#include "viewer/base/or_die.h"
 
 #include <langinfo.h>
 #include <math.h>
@@ -128,7 +128,7 @@ void plot_trend(const double *values, size_t count, enum unit unit, const char *
     if (!count || shape.width <= PLOT_MARGIN)
         return;
     size_t width = (size_t)(shape.width - PLOT_MARGIN);
-    double *heights = must(calloc(width, sizeof *heights));
+    double *heights = or_die(calloc(width, sizeof *heights));
     for (size_t x = 0; x < width; x++) {
         size_t from = x * count / width, end = (x + 1) * count / width;
         heights[x] = values[from];
@@ -184,7 +184,7 @@ void plot_distribution(const struct histogram *histogram, struct plot_shape shap
     struct bars bars = bars_for((int)(histogram->end + margin - first), room);
 
     int width = bars.count * bars.width;
-    double *heights = must(calloc((size_t)width, sizeof *heights));
+    double *heights = or_die(calloc((size_t)width, sizeof *heights));
     for (int x = 0; x < width; x++) {
         unsigned from = first + (unsigned)(x / bars.width * bars.buckets);
         double calls = 0;

@@ -1,7 +1,7 @@
 /* Dates and times as people type and read them, in the local time zone. */
 #pragma once
 
-#include "protocol/text.h"
+#include "protocol/containers/text.h"
 
 #include <stdint.h>
 
@@ -11,10 +11,10 @@ struct period {
 };
 
 /* NULL on success; else what is wrong, in words that follow the text. */
-const char *moment_parse(const char *text, int64_t now_ms, struct period *period);
+const char *datetime_parse(const char *text, int64_t now_ms, struct period *period);
 
 /* "2026-03-01 14:05:09" */
-void moment_write(int64_t unix_ms, struct text *out);
+void datetime_write(int64_t unix_ms, struct text *out);
 
 /* "2026-03-01T13:05:09.250Z" */
-void moment_write_utc(int64_t unix_ms, struct text *out);
+void datetime_write_utc(int64_t unix_ms, struct text *out);

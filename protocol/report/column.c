@@ -1,5 +1,5 @@
 /* The table of columns, and how their values are written and ordered. */
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 
 #include <math.h>
 #include <strings.h>

@@ -1,5 +1,5 @@
 /* UTF-8, whatever the locale. */
-#include "protocol/utf8.h"
+#include "protocol/containers/utf8.h"
 
 uint32_t utf8_next(const char **cursor)
 {

@@ -1,7 +1,7 @@
 /* Small charts as plain text. A value that is NaN is a gap, and stays blank. */
 #pragma once
 
-#include "protocol/column.h"
+#include "protocol/report/column.h"
 
 enum plot_charset {
     PLOT_ASCII,
