@@ -30,7 +30,7 @@ static void the_manual_has_exactly_this_table(void **state)
     text_add(&table, "\n");
 
     static char manual[1 << 16];
-    FILE *file = fopen(phrase_format("%s/docs/viewer.md", getenv("SOURCE_DIR")).text, "re");
+    FILE *file = fopen(label_format("%s/docs/viewer.md", getenv("SOURCE_DIR")).text, "re");
     assert_non_null(file);
     assert_true(fread(manual, 1, sizeof manual - 1, file) > 0);
     fclose(file);

@@ -3,7 +3,7 @@
 #include "tests/screens/screen.h"
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
-#include "viewer/tui/phrase.h"
+#include "viewer/tui/label.h"
 
 static struct fake_program *game;
 
@@ -126,7 +126,7 @@ static void keys_move_through_a_long_list(void **state)
 {
     (void)state;
     for (int i = 0; i < 100; i++)
-        fake_calls(game, "main", phrase_format("/Many/%02d", i).text, 1, 0.01, 0.01);
+        fake_calls(game, "main", label_format("/Many/%02d", i).text, 1, 0.01, 0.01);
     play(1);
     screen_press("nG");
     assert_contains(screen_selection(), "Vsync");

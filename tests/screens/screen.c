@@ -2,7 +2,7 @@
 #include "tests/screens/screen.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/tui/phrase.h"
+#include "viewer/tui/label.h"
 
 #include <curses.h>
 #include <err.h>
@@ -138,8 +138,8 @@ bool screen_press(const char *keys)
 
 void screen_click(int x, int y)
 {
-    screen_press(phrase_format("\033[<0;%d;%dM", x + 1, y + 1).text);
-    screen_press(phrase_format("\033[<0;%d;%dm", x + 1, y + 1).text);
+    screen_press(label_format("\033[<0;%d;%dM", x + 1, y + 1).text);
+    screen_press(label_format("\033[<0;%d;%dm", x + 1, y + 1).text);
 }
 
 static void read_line(int y, struct text *out)
@@ -189,7 +189,7 @@ static const char *line_at(int y)
 int screen_x_of(const char *text, int y)
 {
     const char *line = line_at(y), *found = strstr(line, text);
-    return found ? phrase_width(phrase_format("%.*s", (int)(found - line), line).text) : -1;
+    return found ? label_width(label_format("%.*s", (int)(found - line), line).text) : -1;
 }
 
 const char *screen_line_with(const char *text)

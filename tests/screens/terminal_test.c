@@ -40,7 +40,7 @@ static void awkward_names_stay_text_and_columns_stay_aligned(void **state)
                                  "%s%n",           "아주아주"};
     int column = screen_x_of("ms/frame", screen_y_of("SCOPE")) + 3;
     for (size_t i = 0; i < COUNT_OF(shown); i++) {
-        int y = screen_y_of(phrase_format("%s%s", i == 1 ? "  " : "", shown[i]).text);
+        int y = screen_y_of(label_format("%s%s", i == 1 ? "  " : "", shown[i]).text);
         assert_shown(shown[i]);
         assert_int_equal(screen_x_of("0.123", y), column);
     }

@@ -4,7 +4,7 @@
 #include "tests/support/random.h"
 #include "tests/support/unit.h"
 #include "viewer/model/live/merge.h"
-#include "viewer/model/live/scene.h"
+#include "viewer/model/live/view_state.h"
 
 enum {
     PARTS = 4

@@ -4,38 +4,38 @@
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/timeline.h"
 
-static struct reel thinned_reel(bool evenly)
+static struct thinned_list thinned(bool evenly)
 {
-    struct reel reel = {0};
-    struct reel_thinning thinning = {SIZE_MAX, 200, evenly, UINT64_MAX, NULL};
+    struct thinned_list list = {0};
+    struct thinning thinning = {SIZE_MAX, 200, evenly, UINT64_MAX, NULL};
     for (uint64_t time = 1; time <= 100000; time++) {
-        reel_add(&reel, (struct reel_entry){time - 1, time, NULL, 0});
-        reel_thin(&reel, &thinning);
-        assert_true(reel.entries.count <= 200);
+        thinned_list_add(&list, (struct thinned_entry){time - 1, time, NULL, 0});
+        thinned_list_thin(&list, &thinning);
+        assert_true(list.entries.count <= 200);
     }
-    assert_int_equal(reel.entries.items[0].to_ns, 1);
-    assert_int_equal(reel.entries.items[reel.entries.count - 1].to_ns, 100000);
-    for (size_t i = 1; i < reel.entries.count; i++)
-        assert_int_equal(reel.entries.items[i].from_ns, reel.entries.items[i - 1].to_ns);
-    return reel;
+    assert_int_equal(list.entries.items[0].to_ns, 1);
+    assert_int_equal(list.entries.items[list.entries.count - 1].to_ns, 100000);
+    for (size_t i = 1; i < list.entries.count; i++)
+        assert_int_equal(list.entries.items[i].from_ns, list.entries.items[i - 1].to_ns);
+    return list;
 }
 
 static void a_recording_is_thinned_evenly(void **state)
 {
     (void)state;
-    struct reel reel = thinned_reel(true);
-    ARRAY_FOR_EACH (entry, &reel.entries)
+    struct thinned_list list = thinned(true);
+    ARRAY_FOR_EACH (entry, &list.entries)
         assert_true(entry->to_ns - entry->from_ns <= 3 * 100000 / 200);
-    reel_free(&reel);
+    thinned_list_free(&list);
 }
 
 static void a_live_past_is_thinned_by_age(void **state)
 {
     (void)state;
-    struct reel reel = thinned_reel(false);
-    ARRAY_FOR_EACH (entry, &reel.entries)
+    struct thinned_list list = thinned(false);
+    ARRAY_FOR_EACH (entry, &list.entries)
         assert_true(entry->to_ns - entry->from_ns <= 1 + (100000 - entry->from_ns) / 7);
-    reel_free(&reel);
+    thinned_list_free(&list);
 }
 
 /* Room for more contexts stands in for the bulk of a large summary. */
@@ -65,10 +65,10 @@ static void restarts_leave_only_the_latest_runs_their_past(void **state)
         fake_free(program);
     }
     for (size_t run = 0; run < COUNT_OF(ids); run++) {
-        struct sight sight;
-        assert_true(timeline_sight(&timeline, ids[run], 0, &sight));
-        assert_int_equal(sight.steps, run < 4 ? 2 : 20);
-        assert_int_equal(sight.summary->sequence, 20);
+        struct process_view view;
+        assert_true(timeline_view(&timeline, ids[run], 0, &view));
+        assert_int_equal(view.steps, run < 4 ? 2 : 20);
+        assert_int_equal(view.summary->sequence, 20);
     }
     timeline_free(&timeline);
 }
@@ -86,17 +86,17 @@ static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state
         }
         fake_free(program);
     }
-    struct sight sight;
+    struct process_view view;
     uint64_t sequence = 0;
     timeline_step(&timeline, id, -1000);
     do {
-        assert_true(timeline_sight(&timeline, id, 0, &sight));
-        assert_in_range(sight.summary->sequence, sequence + 1, sequence ? sequence + 10 : 1);
-        sequence = sight.summary->sequence;
+        assert_true(timeline_view(&timeline, id, 0, &view));
+        assert_in_range(view.summary->sequence, sequence + 1, sequence ? sequence + 10 : 1);
+        sequence = view.summary->sequence;
         timeline_step(&timeline, id, 1);
-    } while (sight.step < sight.steps);
+    } while (view.step < view.steps);
     assert_int_equal(sequence, 120);
-    assert_true(sight.steps < 60);
+    assert_true(view.steps < 60);
     timeline_free(&timeline);
 }
 
@@ -113,12 +113,11 @@ static void a_thinned_trend_keeps_its_spike_and_has_no_false_gap(void **state)
         fake_frames(program, "main", 1, 500, window == 100 ? 90 : 5);
         id = add(&timeline, program, 0, false);
     }
-    struct sight sight;
+    struct process_view view;
     static double values[WINDOWS];
-    assert_true(timeline_sight(&timeline, id, 0, &sight));
-    assert_true(sight.steps <= TIMELINE_LIVE_ENTRIES);
-    trend_read(sight.trend, TREND_WORST_FRAME, sight.summary->uptime_ns, 500000000, values,
-               WINDOWS);
+    assert_true(timeline_view(&timeline, id, 0, &view));
+    assert_true(view.steps <= TIMELINE_LIVE_ENTRIES);
+    trend_read(view.trend, TREND_WORST_FRAME, view.summary->uptime_ns, 500000000, values, WINDOWS);
     assert_near(values[100], 90, 0);
     for (int window = 200; window < WINDOWS; window++)
         assert_near(values[window], 5, 0);

@@ -4,8 +4,8 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/merge.c viewer/model/live/merge.h \
 	viewer/model/live/outline.c viewer/model/live/outline.h \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
-	viewer/model/live/reel.c viewer/model/live/reel.h \
-	viewer/model/live/scene.c viewer/model/live/scene.h \
+	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \
+	viewer/model/live/view_state.c viewer/model/live/view_state.h \
 	viewer/model/live/timeline.c viewer/model/live/timeline.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
 	viewer/model/change.c viewer/model/change.h \

@@ -10,12 +10,12 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/list.c viewer/tui/list.h \
 	viewer/tui/notices.c \
 	viewer/tui/page.h \
-	viewer/tui/phrase.c viewer/tui/phrase.h \
+	viewer/tui/label.c viewer/tui/label.h \
 	viewer/tui/processes.c \
 	viewer/tui/prompt.c viewer/tui/prompt.h \
-	viewer/tui/scope_fields.c viewer/tui/scope_fields.h \
+	viewer/tui/scope_columns.c viewer/tui/scope_columns.h \
 	viewer/tui/scopes.c \
-	viewer/tui/sheet.c viewer/tui/sheet.h \
+	viewer/tui/canvas.c viewer/tui/canvas.h \
 	viewer/tui/situations.c \
 	viewer/tui/slow_frames.c \
 	viewer/tui/sources.c \

@@ -2,7 +2,7 @@
 #include "viewer/tui/action.h"
 
 #include "viewer/tui/handlers.h"
-#include "viewer/tui/scope_fields.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <curses.h>
 
@@ -102,7 +102,7 @@ enum redo action_press(struct ui *ui, struct key key)
         return handle_mouse(ui, key);
     for (const struct action *action = actions; action < actions + action_count; action++)
         for (const struct binding *binding = action->bindings; binding->key; binding++)
-            if (binding->key == key.code && (ui->scene.present || !action->needs_process))
+            if (binding->key == key.code && (ui->view.present || !action->needs_process))
                 return action->run(ui, binding->argument);
     return REDO_NOTHING;
 }

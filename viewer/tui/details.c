@@ -2,7 +2,7 @@
  * in the other processes of the same name. For a gauge, its trend. */
 #include "viewer/chart/plot.h"
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_fields.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -18,51 +18,53 @@ enum {
 
 static const struct row *shown_row(const struct ui *ui)
 {
-    return row_find(&ui->scene.figures, ui->lists[PAGE_SCOPES].selected_id);
+    return row_find(&ui->view.figures, ui->lists[PAGE_SCOPES].selected_id);
 }
 
 static void arrange(struct ui *ui, enum redo redo)
 {
     (void)redo;
     if (shown_row(ui))
-        breakdown_compute(&ui->breakdown, &ui->scene, shown_row(ui));
+        breakdown_compute(&ui->breakdown, &ui->view, shown_row(ui));
 }
 
 /* In the table of a program with frames, "self ms" is that of one frame. */
-static struct phrase title_of(const struct scene *scene, enum column_id column)
+static struct label title_of(const struct view_state *view, enum column_id column)
 {
-    return column == COLUMN_SELF && headline_loop(scene->figures.summary) != NO_INDEX
-               ? phrase_format("self sum")
-               : scope_column_title(column, scene->speedup);
+    return column == COLUMN_SELF && headline_loop(view->figures.summary) != NO_INDEX
+               ? label_format("self sum")
+               : scope_column_title(column, view->speedup);
 }
 
 /* One line of a table: titles if `figures` is NULL. The columns end with COLUMN_END. Those that
  * do not fit are left out. */
-static void paint_columns(const struct scene *scene, const enum column_id *ids,
-                          const struct row_figures *figures, enum style style, struct sheet *sheet)
+static void paint_columns(const struct view_state *view, const enum column_id *ids,
+                          const struct row_figures *figures, enum style style,
+                          struct canvas *canvas)
 {
-    for (; *ids != COLUMN_END && sheet->x + columns[*ids].width <= sheet->width; ids++)
-        sheet_cell(sheet, style, columns[*ids].width, ALIGN_RIGHT,
-                   figures ? phrase_column(*ids, figures).text : title_of(scene, *ids).text);
-    sheet_next_line(sheet);
+    for (; *ids != COLUMN_END && canvas->x + columns[*ids].width <= canvas->width; ids++)
+        canvas_cell(canvas, style, columns[*ids].width, ALIGN_RIGHT,
+                    figures ? label_column(*ids, figures).text : title_of(view, *ids).text);
+    canvas_next_line(canvas);
 }
 
-static void paint_spans(const struct scene *scene, const enum column_id *ids, const struct row *row,
-                        struct sheet *sheet)
+static void paint_spans(const struct view_state *view, const enum column_id *ids,
+                        const struct row *row, struct canvas *canvas)
 {
-    int label_width = sheet->width < 66 ? 4 : (int)strlen(span_name(SPAN_RUN));
-    sheet->x = label_width + 2;
-    paint_columns(scene, ids, NULL, STYLE_FAINT, sheet);
+    int label_width = canvas->width < 66 ? 4 : (int)strlen(span_name(SPAN_RUN));
+    canvas->x = label_width + 2;
+    paint_columns(view, ids, NULL, STYLE_FAINT, canvas);
     for (int span = SPAN_RECENT; span >= SPAN_RUN; span--) {
         const char *brief = span == SPAN_RUN ? "run" : "last";
-        sheet->x = 1;
-        sheet_cell(sheet, STYLE_FAINT, label_width, ALIGN_LEFT,
-                   label_width > 4 ? span_name(span) : brief);
-        paint_columns(scene, ids, &row->in[span], STYLE_PLAIN, sheet);
+        canvas->x = 1;
+        canvas_cell(canvas, STYLE_FAINT, label_width, ALIGN_LEFT,
+                    label_width > 4 ? span_name(span) : brief);
+        paint_columns(view, ids, &row->in[span], STYLE_PLAIN, canvas);
     }
 }
 
-static void paint_figures(const struct scene *scene, const struct row *row, struct sheet *sheet)
+static void paint_figures(const struct view_state *view, const struct row *row,
+                          struct canvas *canvas)
 {
     static const enum column_id framed[] = {COLUMN_FRAME,       COLUMN_SHARE, COLUMN_COUNT,
                                             COLUMN_TOTAL,       COLUMN_SELF,  COLUMN_HALF_CUT,
@@ -71,14 +73,14 @@ static void paint_figures(const struct scene *scene, const struct row *row, stru
                                                COLUMN_SELF,  COLUMN_SPEEDUP, COLUMN_END};
     static const enum column_id calls[] = {COLUMN_AVG, COLUMN_MIN, COLUMN_P50, COLUMN_P95,
                                            COLUMN_P99, COLUMN_MAX, COLUMN_END};
-    paint_spans(scene, row->loop == NO_INDEX ? frameless : framed, row, sheet);
+    paint_spans(view, row->loop == NO_INDEX ? frameless : framed, row, canvas);
     if (row->in[SPAN_RUN].count > 0)
-        paint_spans(scene, calls, row, sheet);
+        paint_spans(view, calls, row, canvas);
 }
 
-static void paint_change(const struct ui *ui, const struct row *row, struct sheet *sheet)
+static void paint_change(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    struct change change = baseline_change(&ui->baseline, ui->scene.tree, row);
+    struct change change = baseline_change(&ui->baseline, ui->view.tree, row);
     if (change.verdict == VERDICT_NONE)
         return;
     struct line line = {0};
@@ -87,170 +89,171 @@ static void paint_change(const struct ui *ui, const struct row *row, struct shee
     const char *each = row->loop == NO_INDEX ? "call" : "frame";
     if (isnan(change.delta_ms))
         line_add(&line, 1, STYLE_PLAIN, ", %s a %s",
-                 phrase_duration(fmax(change.before_ms, change.after_ms)).text, each);
+                 label_duration(fmax(change.before_ms, change.after_ms)).text, each);
     else
         line_add(&line, 1, STYLE_PLAIN, ", from %s to %s a %s",
-                 phrase_duration(change.before_ms).text, phrase_duration(change.after_ms).text,
-                 each);
+                 label_duration(change.before_ms).text, label_duration(change.after_ms).text, each);
     if (isfinite(change.noise_ms))
-        line_add(&line, 2, STYLE_FAINT, " (noise %s)", phrase_duration(change.noise_ms).text);
-    line_paint(&line, sheet);
+        line_add(&line, 2, STYLE_FAINT, " (noise %s)", label_duration(change.noise_ms).text);
+    line_paint(&line, canvas);
 }
 
 /* Trends are kept by path, so a row of the call tree or of one thread shows its path's. */
-static void paint_trend(const struct scene *scene, const struct row *row, struct sheet *sheet)
+static void paint_trend(const struct view_state *view, const struct row *row, struct canvas *canvas)
 {
-    struct phrase whose = scene->merged ? phrase_format(", pid %u", scene->sight.summary->pid)
-                          : scene->tree == TREE_CALLS || scene->thread_key
-                              ? phrase_format(", whole path")
-                              : (struct phrase){""};
-    int left = sheet->x++;
-    sheet_wrap(
-        sheet, STYLE_STRONG,
-        phrase_format("Time per %s%s", row->loop == NO_INDEX ? "0.5 s" : "frame", whose.text).text);
-    sheet->x = left;
-    trend_chart(&scene->sight, trend_of_row(scene->figures.summary, row), UNIT_MS, CHART_HEIGHT,
-                sheet);
+    struct label whose = view->merged ? label_format(", pid %u", view->process.summary->pid)
+                         : view->tree == TREE_CALLS || view->thread_key
+                             ? label_format(", whole path")
+                             : (struct label){""};
+    int left = canvas->x++;
+    canvas_wrap(
+        canvas, STYLE_STRONG,
+        label_format("Time per %s%s", row->loop == NO_INDEX ? "0.5 s" : "frame", whose.text).text);
+    canvas->x = left;
+    trend_chart(&view->process, trend_of_row(view->figures.summary, row), UNIT_MS, CHART_HEIGHT,
+                canvas);
 }
 
-static void paint_distribution(const struct scene *scene, const struct row *row,
-                               struct sheet *sheet)
+static void paint_distribution(const struct view_state *view, const struct row *row,
+                               struct canvas *canvas)
 {
     struct histogram calls = {0};
-    if (!figures_histogram(&scene->figures, row, scene->span, &calls) || !calls.total)
+    if (!figures_histogram(&view->figures, row, view->span, &calls) || !calls.total)
         return;
-    int left = sheet->x++;
-    sheet_wrap(sheet, STYLE_STRONG,
-               phrase_format("Calls by duration, %s", span_name(scene->span)).text);
+    int left = canvas->x++;
+    canvas_wrap(canvas, STYLE_STRONG,
+                label_format("Calls by duration, %s", span_name(view->span)).text);
     struct text chart = {0};
-    int width = MIN(sheet->width - left - 1, WIDEST_CHART);
+    int width = MIN(canvas->width - left - 1, WIDEST_CHART);
     plot_distribution(&calls, (struct plot_shape){width, CHART_HEIGHT, plot_locale_charset()},
                       &chart);
-    sheet->x = left;
-    sheet_block(sheet, STYLE_ACCENT, text_string(&chart));
+    canvas->x = left;
+    canvas_block(canvas, STYLE_ACCENT, text_string(&chart));
     text_free(&chart);
 }
 
-static void paint_charts(const struct scene *scene, const struct row *row, struct sheet *sheet)
+static void paint_charts(const struct view_state *view, const struct row *row,
+                         struct canvas *canvas)
 {
-    sheet_next_line(sheet);
-    bool side_by_side = sheet->width >= SIDE_BY_SIDE_WIDTH && row->in[SPAN_RUN].count > 0;
-    struct sheet left = *sheet;
-    left.width = MIN(side_by_side ? sheet->width / 2 : sheet->width, WIDEST_CHART);
-    paint_trend(scene, row, &left);
+    canvas_next_line(canvas);
+    bool side_by_side = canvas->width >= SIDE_BY_SIDE_WIDTH && row->in[SPAN_RUN].count > 0;
+    struct canvas left = *canvas;
+    left.width = MIN(side_by_side ? canvas->width / 2 : canvas->width, WIDEST_CHART);
+    paint_trend(view, row, &left);
     if (side_by_side)
-        sheet->x = left.width;
+        canvas->x = left.width;
     else
-        sheet->line = left.line;
-    paint_distribution(scene, row, sheet);
-    sheet->line = MAX(sheet->line, left.line);
-    sheet->x = 0;
+        canvas->line = left.line;
+    paint_distribution(view, row, canvas);
+    canvas->line = MAX(canvas->line, left.line);
+    canvas->x = 0;
 }
 
-static void paint_callers(const struct ui *ui, const struct row *row, struct sheet *sheet)
+static void paint_callers(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    const struct summary *summary = ui->scene.figures.summary;
+    const struct summary *summary = ui->view.figures.summary;
     size_t count = ui->breakdown.callers.count;
     if (!count || isnan(row->in[SPAN_RUN].count))
         return;
-    sheet_title(sheet, "Called by, in the whole run");
+    canvas_title(canvas, "Called by, in the whole run");
     for (size_t i = 0; i < MIN(count, SHOWN_CALLERS); i++) {
         const struct caller *caller = &ui->breakdown.callers.items[i];
         struct line line = {0};
         line_add(&line, 0, STYLE_PLAIN, "   %7s calls  %s",
-                 phrase_unit(UNIT_COUNT, (double)caller->calls).text,
+                 label_unit(UNIT_COUNT, (double)caller->calls).text,
                  caller->path == NO_INDEX
                      ? "outside any scope"
-                     : phrase_path(summary, caller->path, sheet->width - 20).text);
+                     : label_path(summary, caller->path, canvas->width - 20).text);
         line_add(&line, 1, STYLE_FAINT, "  on %s", summary->threads.items[caller->thread].name);
-        line_paint(&line, sheet);
+        line_paint(&line, canvas);
     }
     if (count > SHOWN_CALLERS) {
-        sheet->x = INDENT;
-        sheet_wrap(sheet, STYLE_FAINT, phrase_format("and %zu more", count - SHOWN_CALLERS).text);
+        canvas->x = INDENT;
+        canvas_wrap(canvas, STYLE_FAINT, label_format("and %zu more", count - SHOWN_CALLERS).text);
     }
 }
 
-static void paint_peers(const struct ui *ui, const struct row *row, struct sheet *sheet)
+static void paint_peers(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
     static const enum column_id ids[] = {COLUMN_FRAME, COLUMN_SHARE, COLUMN_AVG,
                                          COLUMN_P99,   COLUMN_MAX,   COLUMN_END};
     const enum column_id *shown = row->loop == NO_INDEX ? ids + 1 : ids;
-    const struct scene *scene = &ui->scene;
-    int name_width = MIN(sheet->width * 2 / 5, WIDEST_NAME);
+    const struct view_state *view = &ui->view;
+    int name_width = MIN(canvas->width * 2 / 5, WIDEST_NAME);
     if (!ui->breakdown.peers.count)
         return;
-    sheet_title(sheet,
-                phrase_format("In each process of this name, %s", span_name(scene->span)).text);
-    sheet->x = INDENT + name_width + 1;
-    paint_columns(scene, shown, NULL, STYLE_FAINT, sheet);
+    canvas_title(canvas,
+                 label_format("In each process of this name, %s", span_name(view->span)).text);
+    canvas->x = INDENT + name_width + 1;
+    paint_columns(view, shown, NULL, STYLE_FAINT, canvas);
     ARRAY_FOR_EACH (peer, &ui->breakdown.peers) {
-        if (!sheet_line_is_visible(sheet)) {
-            sheet_next_line(sheet);
+        if (!canvas_line_is_visible(canvas)) {
+            canvas_next_line(canvas);
             continue;
         }
-        const struct sight *sight = &peer->sight;
-        bool running = sight->state == PROCESS_RUNNING && !sight->recorded;
-        enum style style = sight_looks_stale(sight) ? STYLE_FAINT : STYLE_PLAIN;
-        sheet->x = 1;
-        sheet_put(sheet, STYLE_KEY, sight->id == scene->sight.id && !scene->merged ? "› " : "  ");
-        sheet_cell(sheet, style, name_width, ALIGN_LEFT,
-                   phrase_format("%u %s%son %s", sight->summary->pid,
-                                 running ? "" : state_word(sight), running ? "" : " ",
-                                 sight->summary->host)
-                       .text);
-        paint_columns(scene, shown, &peer->figures, style, sheet);
+        const struct process_view *process = &peer->process;
+        bool running = process->state == PROCESS_RUNNING && !process->recorded;
+        enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
+        canvas->x = 1;
+        canvas_put(canvas, STYLE_KEY,
+                   process->id == view->process.id && !view->merged ? "› " : "  ");
+        canvas_cell(canvas, style, name_width, ALIGN_LEFT,
+                    label_format("%u %s%son %s", process->summary->pid,
+                                 running ? "" : state_word(process), running ? "" : " ",
+                                 process->summary->host)
+                        .text);
+        paint_columns(view, shown, &peer->figures, style, canvas);
     }
 }
 
-static void paint_row(const struct ui *ui, const struct row *row, struct sheet *sheet)
+static void paint_row(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    const struct summary *summary = ui->scene.figures.summary;
+    const struct summary *summary = ui->view.figures.summary;
     const struct summary_path *path = &summary->paths.items[row->path];
-    sheet_fill(sheet, STYLE_HEADING);
-    sheet->x = 1;
-    sheet_put(sheet, STYLE_HEADING, phrase_path(summary, row->path, sheet->width * 3 / 5).text);
-    sheet->x += 3;
+    canvas_fill(canvas, STYLE_HEADING);
+    canvas->x = 1;
+    canvas_put(canvas, STYLE_HEADING, label_path(summary, row->path, canvas->width * 3 / 5).text);
+    canvas->x += 3;
     if (path->file)
-        sheet_put(sheet, STYLE_HEADING,
-                  phrase_cut(phrase_format("%.900s:%u", path->file, path->line).text,
-                             sheet->width - sheet->x, ALIGN_PATH)
-                      .text);
-    sheet_next_line(sheet);
+        canvas_put(canvas, STYLE_HEADING,
+                   label_cut(label_format("%.900s:%u", path->file, path->line).text,
+                             canvas->width - canvas->x, ALIGN_PATH)
+                       .text);
+    canvas_next_line(canvas);
 
-    paint_figures(&ui->scene, row, sheet);
+    paint_figures(&ui->view, row, canvas);
     if (ui->comparing)
-        paint_change(ui, row, sheet);
-    paint_charts(&ui->scene, row, sheet);
-    paint_callers(ui, row, sheet);
-    paint_peers(ui, row, sheet);
+        paint_change(ui, row, canvas);
+    paint_charts(&ui->view, row, canvas);
+    paint_callers(ui, row, canvas);
+    paint_peers(ui, row, canvas);
 }
 
-static void paint_gauge(const struct sight *sight, const struct summary_gauge *gauge,
-                        struct sheet *sheet)
+static void paint_gauge(const struct process_view *process, const struct summary_gauge *gauge,
+                        struct canvas *canvas)
 {
-    sheet_title(sheet, phrase_format("%s  %s", gauge->name, gauge_value(gauge).text).text);
-    trend_chart(sight, trend_of_gauge(gauge), UNIT_COUNT, CHART_HEIGHT, sheet);
+    canvas_title(canvas, label_format("%s  %s", gauge->name, gauge_value(gauge).text).text);
+    trend_chart(process, trend_of_gauge(gauge), UNIT_COUNT, CHART_HEIGHT, canvas);
 }
 
-static void paint(struct ui *ui, struct sheet *sheet)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
-    const struct summary *summary = ui->scene.figures.summary;
+    const struct summary *summary = ui->view.figures.summary;
     uint64_t id = ui->lists[PAGE_SCOPES].selected_id;
     if (shown_row(ui))
-        paint_row(ui, shown_row(ui), sheet);
+        paint_row(ui, shown_row(ui), canvas);
     ARRAY_FOR_EACH (gauge, &summary->gauges)
         if (id == trend_of_gauge(gauge) || id == GAUGES_ID)
-            paint_gauge(&ui->scene.sight, gauge, sheet);
-    if (!sheet->line)
-        sheet_title(sheet, "That row does not exist here.");
+            paint_gauge(&ui->view.process, gauge, canvas);
+    if (!canvas->line)
+        canvas_title(canvas, "That row does not exist here.");
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
 {
     (void)width, (void)caution;
     if (shown_row(ui))
-        line_add(status, 1, STYLE_PLAIN, "%s", scopes_what_if(&ui->scene, shown_row(ui)).text);
+        line_add(status, 1, STYLE_PLAIN, "%s", scopes_what_if(&ui->view, shown_row(ui)).text);
 }
 
 const struct page details_page = {

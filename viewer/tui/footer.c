@@ -10,7 +10,7 @@ static const uint64_t remark_lasts_ns = 5000000000, problem_lasts_ns = 600000000
 static bool describe_message(const struct ui *ui, int width, struct line *line)
 {
     if (ui->remark.text && ui->now_ns < ui->remark.time_ns + remark_lasts_ns) {
-        line_add(line, 0, STYLE_ACCENT, "%s", phrase_cut(ui->remark.text, width, ALIGN_LEFT).text);
+        line_add(line, 0, STYLE_ACCENT, "%s", label_cut(ui->remark.text, width, ALIGN_LEFT).text);
         return true;
     }
     uint64_t unseen = ui->problem_count - ui->problems_dismissed;
@@ -19,11 +19,11 @@ static bool describe_message(const struct ui *ui, int width, struct line *line)
     const struct message *latest = &ui->problems.items[ui->problems.count - 1];
     if (ui->now_ns >= latest->time_ns + problem_lasts_ns)
         return false;
-    struct phrase more =
-        unseen > 1 ? phrase_format("  (L lists %" PRIu64 ")", unseen) : (struct phrase){""};
+    struct label more =
+        unseen > 1 ? label_format("  (L lists %" PRIu64 ")", unseen) : (struct label){""};
     /* A message ends with its cause, and may start with a long path. */
     line_add(line, 0, STYLE_WARNING, "%s",
-             phrase_cut(latest->text, width - phrase_width(more.text), ALIGN_PATH).text);
+             label_cut(latest->text, width - label_width(more.text), ALIGN_PATH).text);
     line_add(line, 0, STYLE_FAINT, "%s", more.text);
     return true;
 }
@@ -58,24 +58,24 @@ static void describe_keys(const struct ui *ui, int width, struct line *line)
     const struct text *filter = page->is_list ? &ui->lists[ui->page].filter : NULL;
     if (filter && text_length(filter)) {
         line_add(line, 0, STYLE_WARNING, "Filter: %s",
-                 phrase_cut(text_string(filter), width / 4, ALIGN_LEFT).text);
+                 label_cut(text_string(filter), width / 4, ALIGN_LEFT).text);
         describe_hints("Esc clear", 0, line);
     }
-    if (ui->scene.present || page == &help_page)
+    if (ui->view.present || page == &help_page)
         describe_hints(page->hints, 1, line);
     describe_hints("? help  q quit", 0, line);
 }
 
-static void paint_indented(struct line *line, struct sheet *sheet)
+static void paint_indented(struct line *line, struct canvas *canvas)
 {
-    sheet->x = 1;
-    line_paint(line, sheet);
+    canvas->x = 1;
+    line_paint(line, canvas);
 }
 
-void footer_paint(const struct ui *ui, struct sheet *sheet, int lines_below)
+void footer_paint(const struct ui *ui, struct canvas *canvas, int lines_below)
 {
     struct line message = {0}, caution = {0}, status = {0}, keys = {0};
-    int width = sheet->width - 1;
+    int width = canvas->width - 1;
     if (ui_page(ui)->describe)
         ui_page(ui)->describe(ui, width, &status, &caution);
     describe_position(ui, lines_below, &status);
@@ -85,8 +85,8 @@ void footer_paint(const struct ui *ui, struct sheet *sheet, int lines_below)
         describe_keys(ui, width, &keys);
 
     bool has_message = describe_message(ui, width, &message);
-    paint_indented(has_message ? &message : &caution, sheet);
+    paint_indented(has_message ? &message : &caution, canvas);
     array_free(&caution.parts);
-    paint_indented(&status, sheet);
-    paint_indented(&keys, sheet);
+    paint_indented(&status, canvas);
+    paint_indented(&keys, canvas);
 }

@@ -18,26 +18,27 @@ const struct summary_gauge *gauge_find(const struct summary *summary, uint64_t i
 }
 
 /* In at most VALUE_WIDTH columns. */
-struct phrase gauge_value(const struct summary_gauge *gauge)
+struct label gauge_value(const struct summary_gauge *gauge)
 {
     if (isnan(gauge->value))
-        return phrase_format("not a number");
+        return label_format("not a number");
     bool whole = gauge->value == floor(gauge->value) || fabs(gauge->value) >= 1e4;
-    return whole && fabs(gauge->value) < 1e12 ? phrase_format("%.0f", gauge->value)
-                                              : phrase_format("%.4g", gauge->value);
+    return whole && fabs(gauge->value) < 1e12 ? label_format("%.0f", gauge->value)
+                                              : label_format("%.4g", gauge->value);
 }
 
-void gauge_paint(const struct sight *sight, const struct summary_gauge *gauge, struct sheet *sheet)
+void gauge_paint(const struct process_view *process, const struct summary_gauge *gauge,
+                 struct canvas *canvas)
 {
     size_t longest = 0;
-    ARRAY_FOR_EACH (other, &sight->summary->gauges)
+    ARRAY_FOR_EACH (other, &process->summary->gauges)
         longest = MAX(longest, strlen(other->name));
-    bool live = !sight_looks_stale(sight);
+    bool live = !process_view_looks_stale(process);
     enum style style = live ? STYLE_PLAIN : STYLE_FAINT;
-    sheet_cell(sheet, style, MIN((int)longest, sheet->width * 2 / 5), ALIGN_PATH, gauge->name);
-    sheet_cell(sheet, style, VALUE_WIDTH, ALIGN_RIGHT, gauge_value(gauge).text);
-    sheet->x++;
-    int width = MIN(sheet->width - sheet->x - 1, WIDEST_TREND);
-    sheet_put(sheet, live ? STYLE_ACCENT : STYLE_FAINT,
-              trend_sparkline(sight, trend_of_gauge(gauge), width).text);
+    canvas_cell(canvas, style, MIN((int)longest, canvas->width * 2 / 5), ALIGN_PATH, gauge->name);
+    canvas_cell(canvas, style, VALUE_WIDTH, ALIGN_RIGHT, gauge_value(gauge).text);
+    canvas->x++;
+    int width = MIN(canvas->width - canvas->x - 1, WIDEST_TREND);
+    canvas_put(canvas, live ? STYLE_ACCENT : STYLE_FAINT,
+               trend_sparkline(process, trend_of_gauge(gauge), width).text);
 }

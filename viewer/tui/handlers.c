@@ -2,7 +2,7 @@
 #include "viewer/tui/handlers.h"
 
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_fields.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <sys/param.h>
 
@@ -45,7 +45,7 @@ enum redo handle_fold_all(struct ui *ui, int folded)
     outline_fold_all(&ui->outline, folded);
     const struct row *row = scopes_selected_row(ui);
     while (folded && row && row->parent != NO_INDEX) {
-        row = &ui->scene.figures.rows.items[row->parent];
+        row = &ui->view.figures.rows.items[row->parent];
         ui->lists[PAGE_SCOPES].selected_id = row->id;
     }
     return REDO_LINES;
@@ -94,11 +94,11 @@ static enum redo show(struct ui *ui, enum page_id page)
     if (page <= PAGE_PROCESSES)
         ui->base = page;
     if (page < PAGE_PROCESSES)
-        ui->view = page;
+        ui->tab = page;
     /* The other views tell of moments in one process, which do not add up. */
-    bool unmerges = ui->scene.merged && ui->view != PAGE_SCOPES;
-    ui->scene.merged &= !unmerges;
-    return unmerges ? REDO_SCENE : REDO_ORDER;
+    bool unmerges = ui->view.merged && ui->tab != PAGE_SCOPES;
+    ui->view.merged &= !unmerges;
+    return unmerges ? REDO_VIEW : REDO_ORDER;
 }
 
 enum redo handle_shape(struct ui *ui, int shape)
@@ -111,7 +111,7 @@ enum redo handle_shape(struct ui *ui, int shape)
     ui->flat = flat;
 
     enum tree_kind tree = shape == SHAPE_CALLS ? TREE_CALLS : TREE_PATHS;
-    if (tree != ui->scene.tree)
+    if (tree != ui->view.tree)
         scopes_switch_tree(ui, tree);
     return show(ui, PAGE_SCOPES);
 }
@@ -120,14 +120,14 @@ enum redo handle_shape(struct ui *ui, int shape)
 static void aim_process_list(struct ui *ui)
 {
     struct list *list = &ui->lists[PAGE_PROCESSES];
-    list->moved = !scene_others_in_trouble(&ui->scene);
-    list_aim(list, list->moved ? ui->scene.process_id : 0);
+    list->moved = !view_state_others_in_trouble(&ui->view);
+    list_aim(list, list->moved ? ui->view.process_id : 0);
 }
 
 enum redo handle_page(struct ui *ui, int page)
 {
     if (ui->page == (enum page_id)page && page >= PAGE_PROCESSES)
-        return show(ui, page == PAGE_PROCESSES ? ui->view : ui->base);
+        return show(ui, page == PAGE_PROCESSES ? ui->tab : ui->base);
     if (page == PAGE_PROCESSES)
         aim_process_list(ui);
     return show(ui, page);
@@ -139,12 +139,12 @@ static enum redo expect_other_rows(struct ui *ui)
     struct list *list = &ui->lists[PAGE_SCOPES];
     ranking_forget(&list->ranking);
     list_aim(list, list->selected_id);
-    return REDO_SCENE;
+    return REDO_VIEW;
 }
 
 static enum redo choose_process(struct ui *ui, uint64_t id)
 {
-    scene_choose_process(&ui->scene, id);
+    view_state_choose_process(&ui->view, id);
     return expect_other_rows(ui);
 }
 
@@ -157,8 +157,8 @@ enum redo handle_open(struct ui *ui, UNUSED int unused)
         return REDO_NOTHING;
     if (ui->page != PAGE_PROCESSES)
         return show(ui, ui->page == PAGE_SCOPES ? PAGE_DETAILS : PAGE_SLOW_FRAME);
-    ui->scene.merged = false;
-    show(ui, ui->view);
+    ui->view.merged = false;
+    show(ui, ui->tab);
     return choose_process(ui, list->selected_id);
 }
 
@@ -170,21 +170,19 @@ enum redo handle_back(struct ui *ui, UNUSED int unused)
         text_truncate(&list->filter, 0);
         return REDO_LINES;
     }
-    return show(ui, ui->page != ui->base   ? ui->base
-                    : ui->page != ui->view ? ui->view
-                                           : PAGE_SCOPES);
+    return show(ui, ui->page != ui->base ? ui->base : ui->page != ui->tab ? ui->tab : PAGE_SCOPES);
 }
 
 enum redo handle_next_process(struct ui *ui, int direction)
 {
     if (ui->page == PAGE_PROCESSES)
         return handle_move(ui, direction);
-    const struct scene *scene = &ui->scene;
-    size_t count = scene->sights.count;
+    const struct view_state *view = &ui->view;
+    size_t count = view->processes.count;
     for (size_t distance = 1; distance < count; distance++) {
-        size_t at = (scene->position + (direction > 0 ? distance : count - distance)) % count;
-        if (!scene->merged || !scene_is_peer(scene, &scene->sights.items[at]))
-            return choose_process(ui, scene->sights.items[at].id);
+        size_t at = (view->position + (direction > 0 ? distance : count - distance)) % count;
+        if (!view->merged || !view_state_is_peer(view, &view->processes.items[at]))
+            return choose_process(ui, view->processes.items[at].id);
     }
     ui_remark(ui, "There is no other process.");
     return REDO_NOTHING;
@@ -198,20 +196,20 @@ enum redo handle_merge(struct ui *ui, UNUSED int unused)
         choose_process(ui, list->selected_id);
     if (ui->page != PAGE_DETAILS)
         show(ui, PAGE_SCOPES);
-    ui->scene.merged = from_list || !ui->scene.merged;
-    return REDO_SCENE;
+    ui->view.merged = from_list || !ui->view.merged;
+    return REDO_VIEW;
 }
 
 enum redo handle_next_thread(struct ui *ui, UNUSED int unused)
 {
-    scene_choose_next_thread(&ui->scene);
+    view_state_choose_next_thread(&ui->view);
     return expect_other_rows(ui);
 }
 
 enum redo handle_span(struct ui *ui, UNUSED int unused)
 {
-    enum span shown = ui->page == PAGE_PROCESSES ? processes_span(&ui->scene) : ui->scene.span;
-    scene_choose_span(&ui->scene, span_other(shown));
+    enum span shown = ui->page == PAGE_PROCESSES ? processes_span(&ui->view) : ui->view.span;
+    view_state_choose_span(&ui->view, span_other(shown));
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         ranking_forget(&ui->lists[i].ranking);
     return REDO_ORDER;
@@ -222,36 +220,36 @@ enum redo handle_pause(struct ui *ui, UNUSED int unused)
     if (ui->timeline.paused)
         ui->timeline.paused = false;
     else
-        timeline_pause(&ui->timeline, ui->scene.process_id, ui->now_ns);
-    return REDO_SCENE;
+        timeline_pause(&ui->timeline, ui->view.process_id, ui->now_ns);
+    return REDO_VIEW;
 }
 
 enum redo handle_step(struct ui *ui, int steps)
 {
-    const struct sight *sight = &ui->scene.sight;
-    if (sight->step == (steps < 0 ? 1 : sight->steps))
+    const struct process_view *process = &ui->view.process;
+    if (process->step == (steps < 0 ? 1 : process->steps))
         ui_remark(ui, steps < 0 ? "This is the first summary that was received."
                                 : "This is the latest summary. Space resumes.");
-    timeline_step(&ui->timeline, sight->id, steps);
-    return REDO_SCENE;
+    timeline_step(&ui->timeline, process->id, steps);
+    return REDO_VIEW;
 }
 
 enum redo handle_leap(struct ui *ui, int direction)
 {
-    return handle_step(ui, direction * (int)((ui->scene.sight.steps + LEAPS - 1) / LEAPS));
+    return handle_step(ui, direction * (int)((ui->view.process.steps + LEAPS - 1) / LEAPS));
 }
 
 enum redo handle_baseline(struct ui *ui, int take)
 {
     if (!take) {
         baseline_clear(&ui->baseline);
-        return REDO_SCENE;
+        return REDO_VIEW;
     }
-    baseline_take(&ui->baseline, &ui->timeline, &ui->scene.sight);
-    ui_remark(ui, ui->scene.merged || ui->scene.thread_key
+    baseline_take(&ui->baseline, &ui->timeline, &ui->view.process);
+    ui_remark(ui, ui->view.merged || ui->view.thread_key
                       ? "Baseline taken. It shows for one process with all its threads."
                       : "Baseline taken. Rows show their change from now on; ~ marks noise.");
-    return REDO_SCENE;
+    return REDO_VIEW;
 }
 
 enum redo handle_quit(struct ui *ui, UNUSED int unused)
@@ -280,7 +278,7 @@ enum redo handle_mouse(struct ui *ui, struct key key)
     if (!list)
         return REDO_NOTHING;
     int line = key.y - list->top;
-    const struct field *field = list_field_at(list, key.x);
+    const struct list_column *field = list_field_at(list, key.x);
     if (line == -1 && field && field->sortable) {
         list_sort_by(list, field->key, field->key == list->sort && !list->inverted);
         return REDO_ORDER;

@@ -29,35 +29,35 @@ static const struct {
                    "the worst frame"},
 };
 
-static void paint_entry(const char *term, const char *meaning, int left, struct sheet *sheet)
+static void paint_entry(const char *term, const char *meaning, int left, struct canvas *canvas)
 {
-    sheet->x = left + INDENT;
-    sheet_cell(sheet, STYLE_KEY, TERM_WIDTH, ALIGN_LEFT, term);
-    sheet_wrap(sheet, STYLE_PLAIN, meaning);
+    canvas->x = left + INDENT;
+    canvas_cell(canvas, STYLE_KEY, TERM_WIDTH, ALIGN_LEFT, term);
+    canvas_wrap(canvas, STYLE_PLAIN, meaning);
 }
 
-static void paint_keys(struct sheet *sheet)
+static void paint_keys(struct canvas *canvas)
 {
-    sheet_title(sheet, "Keys");
+    canvas_title(canvas, "Keys");
     for (size_t i = 0; i < action_count; i++) {
         struct text keys = {0};
         action_keys_write(&actions[i], &keys);
-        paint_entry(phrase_from(&keys).text, actions[i].help, 0, sheet);
+        paint_entry(label_from(&keys).text, actions[i].help, 0, canvas);
     }
 }
 
-static void paint(struct ui *ui, struct sheet *sheet)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
     (void)ui;
-    struct sheet keys = *sheet;
+    struct canvas keys = *canvas;
     paint_keys(&keys);
-    int left = sheet->width >= TWO_COLUMNS_WIDTH ? TWO_COLUMNS_WIDTH / 2 : 0;
-    sheet->line = left ? 0 : keys.line + 1;
-    sheet->x = left + 1;
-    sheet_wrap(sheet, STYLE_STRONG, "Figures");
+    int left = canvas->width >= TWO_COLUMNS_WIDTH ? TWO_COLUMNS_WIDTH / 2 : 0;
+    canvas->line = left ? 0 : keys.line + 1;
+    canvas->x = left + 1;
+    canvas_wrap(canvas, STYLE_STRONG, "Figures");
     for (size_t i = 0; i < COUNT_OF(glossary); i++)
-        paint_entry(glossary[i].term, glossary[i].meaning, left, sheet);
-    sheet->line = MAX(sheet->line, keys.line);
+        paint_entry(glossary[i].term, glossary[i].meaning, left, canvas);
+    canvas->line = MAX(canvas->line, keys.line);
 }
 
 const struct page help_page = {

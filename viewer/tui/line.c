@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 struct line_part {
-    struct phrase phrase;
+    struct label label;
     int width, rank;
     enum style style;
     bool rightwards;
@@ -19,9 +19,9 @@ void line_add(struct line *line, int rank, enum style style, const char *format,
     struct line_part *part = or_die(array_push(&line->parts));
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(part->phrase.text, sizeof part->phrase.text, format, arguments);
+    vsnprintf(part->label.text, sizeof part->label.text, format, arguments);
     va_end(arguments);
-    part->width = phrase_width(part->phrase.text);
+    part->width = label_width(part->label.text);
     part->rank = rank;
     part->style = style;
     part->rightwards = line->rightwards;
@@ -35,22 +35,22 @@ static int width_below(const struct line *line, int rank, bool rightwards)
     return width;
 }
 
-void line_paint(struct line *line, struct sheet *sheet)
+void line_paint(struct line *line, struct canvas *canvas)
 {
     int dropped = INT_MAX;
     ARRAY_FOR_EACH (part, &line->parts) {
         int next = part->rank + 1;
         int width = width_below(line, next, false) + width_below(line, next, true);
-        if (part->rank && part->rank < dropped && sheet->x + width > sheet->width)
+        if (part->rank && part->rank < dropped && canvas->x + width > canvas->width)
             dropped = part->rank;
     }
-    int right_start = sheet->width - width_below(line, dropped, true);
+    int right_start = canvas->width - width_below(line, dropped, true);
     ARRAY_FOR_EACH (part, &line->parts) {
-        if (part->rightwards && sheet->x < right_start)
-            sheet->x = right_start;
+        if (part->rightwards && canvas->x < right_start)
+            canvas->x = right_start;
         if (part->rank < dropped)
-            sheet_put(sheet, part->style, part->phrase.text);
+            canvas_put(canvas, part->style, part->label.text);
     }
-    sheet_next_line(sheet);
+    canvas_next_line(canvas);
     array_free(&line->parts);
 }

@@ -1,7 +1,7 @@
 /* A line made of parts, which drops the least important ones, whole, until it fits. */
 #pragma once
 
-#include "viewer/tui/sheet.h"
+#include "viewer/tui/canvas.h"
 
 /* A zeroed one is empty. */
 struct line {
@@ -13,5 +13,5 @@ struct line {
 void line_add(struct line *line, int rank, enum style style, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Paints it from the sheet's present column, goes to the next line, and frees it. */
-void line_paint(struct line *line, struct sheet *sheet);
+/* Paints it from the canvas's present column, goes to the next line, and frees it. */
+void line_paint(struct line *line, struct canvas *canvas);

@@ -10,9 +10,9 @@ enum {
     LAST_RANK = 20,
 };
 
-struct field *list_add_field(struct list *list, struct field field)
+struct list_column *list_add_field(struct list *list, struct list_column field)
 {
-    struct field *added = or_die(array_push(&list->fields));
+    struct list_column *added = or_die(array_push(&list->fields));
     *added = field;
     return added;
 }
@@ -117,24 +117,24 @@ static void fit_fields(struct list *list, int room)
     }
 }
 
-static void paint_titles(const struct list *list, struct sheet *sheet)
+static void paint_titles(const struct list *list, struct canvas *canvas)
 {
-    sheet_fill(sheet, STYLE_HEADING);
-    sheet->x = GUTTER;
+    canvas_fill(canvas, STYLE_HEADING);
+    canvas->x = GUTTER;
     ARRAY_FOR_EACH (field, &list->fields) {
         if (!field->width)
             continue;
-        int start = sheet->x, title_width = MIN(phrase_width(field->title), field->width);
-        sheet_cell(sheet, STYLE_HEADING, field->width, field->align, field->title);
+        int start = canvas->x, title_width = MIN(label_width(field->title), field->width);
+        canvas_cell(canvas, STYLE_HEADING, field->width, field->align, field->title);
         if (field->key == list->sort) {
             /* Words naturally run upwards, and figures downwards. */
             bool upwards = (field->align != ALIGN_RIGHT) != list->inverted;
-            sheet->x = start + (field->align == ALIGN_RIGHT ? field->width : title_width);
-            sheet_put(sheet, STYLE_HEADING, upwards ? "▲" : "▼");
-            sheet->x = start + field->width + 1;
+            canvas->x = start + (field->align == ALIGN_RIGHT ? field->width : title_width);
+            canvas_put(canvas, STYLE_HEADING, upwards ? "▲" : "▼");
+            canvas->x = start + field->width + 1;
         }
     }
-    sheet_next_line(sheet);
+    canvas_next_line(canvas);
 }
 
 static void scroll_to_selection(struct list *list)
@@ -146,30 +146,30 @@ static void scroll_to_selection(struct list *list)
         list->scroll = list->selected + 1 - height;
 }
 
-void list_paint(struct list *list, struct sheet *sheet, list_painter *paint, const void *context)
+void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, const void *context)
 {
-    fit_fields(list, sheet->width - GUTTER);
-    paint_titles(list, sheet);
-    list->top = sheet->top + sheet->line;
-    list->height = MAX(sheet_lines_left(sheet), 0);
+    fit_fields(list, canvas->width - GUTTER);
+    paint_titles(list, canvas);
+    list->top = canvas->top + canvas->line;
+    list->height = MAX(canvas_lines_left(canvas), 0);
     scroll_to_selection(list);
 
-    for (size_t i = list->scroll; i < list->items.count && sheet_lines_left(sheet) > 0; i++) {
+    for (size_t i = list->scroll; i < list->items.count && canvas_lines_left(canvas) > 0; i++) {
         if (i == list->selected) {
-            sheet_fill(sheet, STYLE_SELECTED);
-            sheet_put(sheet, STYLE_SELECTED, "›");
+            canvas_fill(canvas, STYLE_SELECTED);
+            canvas_put(canvas, STYLE_SELECTED, "›");
         }
-        sheet->x = GUTTER;
-        paint(context, list, &list->items.items[i], sheet);
-        sheet_next_line(sheet);
+        canvas->x = GUTTER;
+        paint(context, list, &list->items.items[i], canvas);
+        canvas_next_line(canvas);
     }
     if (!list->items.count && text_length(&list->filter)) {
-        sheet->x = GUTTER;
-        sheet_wrap(sheet, STYLE_FAINT, "Nothing matches. Esc clears the filter.");
+        canvas->x = GUTTER;
+        canvas_wrap(canvas, STYLE_FAINT, "Nothing matches. Esc clears the filter.");
     }
 }
 
-const struct field *list_field_at(const struct list *list, int x)
+const struct list_column *list_field_at(const struct list *list, int x)
 {
     int end = GUTTER;
     ARRAY_FOR_EACH (field, &list->fields) {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "viewer/model/live/ranking.h"
-#include "viewer/tui/sheet.h"
+#include "viewer/tui/canvas.h"
 
-struct field {
+struct list_column {
     int key; /* the page's name for it */
     char title[16];
     enum align align;
@@ -17,7 +17,7 @@ struct field {
 
 /* A zeroed one is empty, and sorted by the field with key 0. */
 struct list {
-    ARRAY(struct field) fields;
+    ARRAY(struct list_column) fields;
     int sort;
     bool inverted;
     struct ranking ranking;
@@ -31,7 +31,7 @@ struct list {
     int top, height; /* of the items on the screen, as last painted */
 };
 
-struct field *list_add_field(struct list *list, struct field field);
+struct list_column *list_add_field(struct list *list, struct list_column field);
 struct ranked *list_add_item(struct list *list, uint64_t id, size_t index);
 
 /* Finds the selection again, once the items have been listed anew. */
@@ -53,12 +53,12 @@ void list_sort_by_next(struct list *list, int direction);
 /* Whether the filter, in any letter case, is part of this text. */
 bool list_admits(const struct list *list, const char *text);
 
-/* Paints the titles, and the items that fit in the rest of the sheet. */
+/* Paints the titles, and the items that fit in the rest of the canvas. */
 typedef void list_painter(const void *context, const struct list *list, const struct ranked *item,
-                          struct sheet *sheet);
-void list_paint(struct list *list, struct sheet *sheet, list_painter *paint, const void *context);
+                          struct canvas *canvas);
+void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, const void *context);
 
 /* The field at a column of the screen, or NULL. */
-const struct field *list_field_at(const struct list *list, int x);
+const struct list_column *list_field_at(const struct list *list, int x);
 
 void list_free(struct list *list);

@@ -8,41 +8,41 @@ enum {
     SHOWN_STALLS = 2
 };
 
-static void paint_pause(const struct ui *ui, struct sheet *sheet)
+static void paint_pause(const struct ui *ui, struct canvas *canvas)
 {
-    const struct sight *sight = &ui->scene.sight;
+    const struct process_view *process = &ui->view.process;
     struct line line = {0};
     line_add(&line, 0, STYLE_WARNING, "PAUSED at %s, summary %zu of %zu",
-             phrase_clock(sight->summary->time_ms).text, sight->step, sight->steps);
+             label_clock(process->summary->time_ms).text, process->step, process->steps);
     line_add(&line, 1, STYLE_FAINT, "   [ ] step, { } leap, Space resumes");
-    line_paint(&line, sheet);
+    line_paint(&line, canvas);
 }
 
-static void paint_stalls(const struct summary *summary, struct sheet *sheet)
+static void paint_stalls(const struct summary *summary, struct canvas *canvas)
 {
     size_t count = 0;
     ARRAY_FOR_EACH (stack, &summary->stacks) {
         if (!summary_stack_stalled(stack) || ++count > SHOWN_STALLS)
             continue;
-        sheet_fill(sheet, STYLE_BANNER);
-        sheet_put(sheet, STYLE_BANNER,
-                  phrase_format(
-                      " STALLED %s  %s: ", phrase_ns(stack_stall_ns(stack)).text,
-                      phrase_cut(summary->threads.items[stack->thread].name, 16, ALIGN_LEFT).text)
-                      .text);
-        sheet_put(sheet, STYLE_BANNER,
-                  stack_phrase(summary, stack, sheet->width - sheet->x - 1).text);
-        sheet_next_line(sheet);
+        canvas_fill(canvas, STYLE_BANNER);
+        canvas_put(
+            canvas, STYLE_BANNER,
+            label_format(" STALLED %s  %s: ", label_ns(stack_stall_ns(stack)).text,
+                         label_cut(summary->threads.items[stack->thread].name, 16, ALIGN_LEFT).text)
+                .text);
+        canvas_put(canvas, STYLE_BANNER,
+                   stack_label(summary, stack, canvas->width - canvas->x - 1).text);
+        canvas_next_line(canvas);
     }
     if (count > SHOWN_STALLS) {
-        sheet_fill(sheet, STYLE_BANNER);
-        sheet_put(sheet, STYLE_BANNER,
-                  phrase_format(" and %zu more threads: press 5", count - SHOWN_STALLS).text);
-        sheet_next_line(sheet);
+        canvas_fill(canvas, STYLE_BANNER);
+        canvas_put(canvas, STYLE_BANNER,
+                   label_format(" and %zu more threads: press 5", count - SHOWN_STALLS).text);
+        canvas_next_line(canvas);
     }
 }
 
-static void paint_losses(const struct summary *summary, struct sheet *sheet)
+static void paint_losses(const struct summary *summary, struct canvas *canvas)
 {
     struct text all = {0};
     if (summary->paused)
@@ -54,14 +54,14 @@ static void paint_losses(const struct summary *summary, struct sheet *sheet)
             text_addf(&all, "%" PRIu64 " %s; ", summary->losses[loss], loss_kinds[loss].meaning);
     if (text_length(&all)) {
         text_truncate(&all, text_length(&all) - strlen("; "));
-        sheet_put(sheet, STYLE_WARNING, "Note: ");
-        sheet_wrap(sheet, STYLE_WARNING, text_string(&all));
+        canvas_put(canvas, STYLE_WARNING, "Note: ");
+        canvas_wrap(canvas, STYLE_WARNING, text_string(&all));
     }
     text_free(&all);
 }
 
 /* One line for the links in one state, however many they are. */
-static void paint_links(const struct ui *ui, bool lost, struct sheet *sheet)
+static void paint_links(const struct ui *ui, bool lost, struct canvas *canvas)
 {
     const char *first = NULL;
     size_t count = 0;
@@ -72,46 +72,46 @@ static void paint_links(const struct ui *ui, bool lost, struct sheet *sheet)
         return;
     struct line line = {0};
     line_add(&line, 0, STYLE_ALARM, "%s %s", lost ? "Link lost:" : "Source failed:",
-             phrase_cut(first, sheet->width / 2, ALIGN_PATH).text);
+             label_cut(first, canvas->width / 2, ALIGN_PATH).text);
     if (count > 1)
         line_add(&line, 0, STYLE_ALARM, " and %zu more", count - 1);
     line_add(&line, 1, STYLE_FAINT, lost ? "   trying again; L says more" : "   L says why");
-    line_paint(&line, sheet);
+    line_paint(&line, canvas);
 }
 
-static void paint_progress(const struct ui *ui, struct sheet *sheet)
+static void paint_progress(const struct ui *ui, struct canvas *canvas)
 {
     ARRAY_FOR_EACH (link, &ui->links) {
         if (link->state != UI_LINK_UP || !(link->read_percent < 100))
             continue;
         struct line line = {0};
         line_add(&line, 0, STYLE_PLAIN, "Reading %s  %.0f%% ",
-                 phrase_cut(link->label, sheet->width / 2, ALIGN_PATH).text, link->read_percent);
-        line_add(&line, 1, STYLE_ACCENT, "%s", phrase_bar(link->read_percent / 100, 20).text);
-        line_paint(&line, sheet);
+                 label_cut(link->label, canvas->width / 2, ALIGN_PATH).text, link->read_percent);
+        line_add(&line, 1, STYLE_ACCENT, "%s", label_bar(link->read_percent / 100, 20).text);
+        line_paint(&line, canvas);
         return;
     }
 }
 
-void notices_paint(const struct ui *ui, struct sheet *sheet)
+void notices_paint(const struct ui *ui, struct canvas *canvas)
 {
-    const struct scene *scene = &ui->scene;
-    if (ui->timeline.paused && scene->present)
-        paint_pause(ui, sheet);
+    const struct view_state *view = &ui->view;
+    if (ui->timeline.paused && view->present)
+        paint_pause(ui, canvas);
     if (!ui_page(ui)->stands_alone) {
-        if (scene->sight.state == PROCESS_STALLED)
-            paint_stalls(scene->figures.summary, sheet);
-        paint_losses(scene->figures.summary, sheet);
+        if (view->process.state == PROCESS_STALLED)
+            paint_stalls(view->figures.summary, canvas);
+        paint_losses(view->figures.summary, canvas);
     }
     if (ui_page(ui) != &sources_page) {
-        paint_links(ui, true, sheet);
-        paint_links(ui, false, sheet);
-        paint_progress(ui, sheet);
+        paint_links(ui, true, canvas);
+        paint_links(ui, false, canvas);
+        paint_progress(ui, canvas);
     }
     if (ui->timeline.fleet.refused)
-        sheet_wrap(
-            sheet, STYLE_WARNING,
-            phrase_format("Processes past the limit of %d are left out: pick some with --name.",
-                          FLEET_MAX_PROCESSES)
+        canvas_wrap(
+            canvas, STYLE_WARNING,
+            label_format("Processes past the limit of %d are left out: pick some with --name.",
+                         FLEET_MAX_PROCESSES)
                 .text);
 }

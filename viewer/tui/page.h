@@ -11,7 +11,7 @@ struct page {
     bool stands_alone; /* it is not about one process */
     /* Works out what paint needs. May be NULL. */
     void (*arrange)(struct ui *ui, enum redo redo);
-    void (*paint)(struct ui *ui, struct sheet *sheet);
+    void (*paint)(struct ui *ui, struct canvas *canvas);
     /* For the foot of the screen: a line on the selection, and a caution. May be NULL. */
     void (*describe)(const struct ui *ui, int width, struct line *status, struct line *caution);
 };
@@ -26,47 +26,48 @@ const struct page *ui_page(const struct ui *ui);
 enum {
     FOOTER_HEIGHT = 3
 };
-void header_paint(const struct ui *ui, struct sheet *sheet);
-void footer_paint(const struct ui *ui, struct sheet *sheet, int lines_below);
-const char *state_word(const struct sight *sight);
-enum style state_style(const struct sight *sight);
+void header_paint(const struct ui *ui, struct canvas *canvas);
+void footer_paint(const struct ui *ui, struct canvas *canvas, int lines_below);
+const char *state_word(const struct process_view *process);
+enum style state_style(const struct process_view *process);
 enum style verdict_style(enum verdict verdict);
 const char *span_name(enum span span);
 
 /* notices.c: stalls, lost links and losses. */
-void notices_paint(const struct ui *ui, struct sheet *sheet);
+void notices_paint(const struct ui *ui, struct canvas *canvas);
 
 /* scopes.c */
 const struct row *scopes_selected_row(const struct ui *ui);
 void scopes_fold(struct ui *ui, bool folded);
 void scopes_switch_tree(struct ui *ui, enum tree_kind tree);
-struct phrase scopes_what_if(const struct scene *scene, const struct row *row);
+struct label scopes_what_if(const struct view_state *view, const struct row *row);
 
 /* trends.c: series of the shown process. */
-struct phrase trend_sparkline(const struct sight *sight, uint64_t series, int width);
-void trend_chart(const struct sight *sight, uint64_t series, enum unit unit, int height,
-                 struct sheet *sheet);
+struct label trend_sparkline(const struct process_view *process, uint64_t series, int width);
+void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
+                 struct canvas *canvas);
 
 /* gauges.c. A gauge's item goes by its series, and the heading over them all by this. */
 #define GAUGES_ID 1
 const struct summary_gauge *gauge_find(const struct summary *summary, uint64_t id);
-struct phrase gauge_value(const struct summary_gauge *gauge);
-void gauge_paint(const struct sight *sight, const struct summary_gauge *gauge, struct sheet *sheet);
+struct label gauge_value(const struct summary_gauge *gauge);
+void gauge_paint(const struct process_view *process, const struct summary_gauge *gauge,
+                 struct canvas *canvas);
 
 /* slow_frames.c */
-void slow_frame_headline(const struct sight *sight, struct line *line);
+void slow_frame_headline(const struct process_view *process, struct line *line);
 
 /* threads.c */
-struct phrase stack_phrase(const struct summary *summary, const struct summary_stack *stack,
-                           int width);
+struct label stack_label(const struct summary *summary, const struct summary_stack *stack,
+                         int width);
 uint64_t stack_stall_ns(const struct summary_stack *stack);
-void stacks_paint_briefly(const struct sight *sight, struct sheet *sheet);
+void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas);
 
 /* processes.c: "3 running, 1 gone", of all or of the shown one's peers. */
-void processes_count(const struct scene *scene, bool peers_only, struct line *line);
+void processes_count(const struct view_state *view, bool peers_only, struct line *line);
 
 /* The span of the listed figures: the whole run only if it is that of them all. */
-enum span processes_span(const struct scene *scene);
+enum span processes_span(const struct view_state *view);
 
 /* Sorts the processes by what comes nearest to one of the scopes' fields. */
 void processes_sort_like(struct list *list, int scope_field);

@@ -1,6 +1,6 @@
 /* The list of processes, with the troubled ones first. */
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_fields.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <math.h>
 #include <strings.h>
@@ -28,7 +28,7 @@ enum {
     TROUBLE_ORDERS = 6,
 };
 
-static const struct field fields[] = {
+static const struct list_column fields[] = {
     {FIELD_NAME, "NAME", ALIGN_LEFT, .least = 10, .most = 32},
     {FIELD_HOST, "host", ALIGN_LEFT, .least = 8, .most = 32, .rank = 4},
     {FIELD_PID, "pid", ALIGN_RIGHT, .least = 10},
@@ -45,23 +45,23 @@ static const struct field fields[] = {
 };
 
 /* From the most troubled down. A replayed one comes after those that really run. */
-static int trouble_order(const struct sight *sight)
+static int trouble_order(const struct process_view *process)
 {
     static const int orders[] = {[PROCESS_STALLED] = 0,
                                  [PROCESS_SILENT] = 1,
                                  [PROCESS_GONE] = 2,
                                  [PROCESS_RUNNING] = 3,
                                  [PROCESS_EXITED] = 5};
-    return orders[sight->state] + sight_is_replayed(sight);
+    return orders[process->state] + process_view_is_replayed(process);
 }
 
-void processes_count(const struct scene *scene, bool peers_only, struct line *line)
+void processes_count(const struct view_state *view, bool peers_only, struct line *line)
 {
-    const struct sight *examples[TROUBLE_ORDERS];
+    const struct process_view *examples[TROUBLE_ORDERS];
     size_t counts[TROUBLE_ORDERS] = {0};
-    ARRAY_FOR_EACH (sight, &scene->sights) {
-        examples[trouble_order(sight)] = sight;
-        counts[trouble_order(sight)] += !peers_only || scene_is_peer(scene, sight);
+    ARRAY_FOR_EACH (process, &view->processes) {
+        examples[trouble_order(process)] = process;
+        counts[trouble_order(process)] += !peers_only || view_state_is_peer(view, process);
     }
     const char *comma = "";
     for (int i = 0; i < TROUBLE_ORDERS; i++) {
@@ -74,10 +74,10 @@ void processes_count(const struct scene *scene, bool peers_only, struct line *li
     }
 }
 
-enum span processes_span(const struct scene *scene)
+enum span processes_span(const struct view_state *view)
 {
-    ARRAY_FOR_EACH (sight, &scene->sights)
-        if (scene_span_of(scene, sight) == SPAN_RECENT)
+    ARRAY_FOR_EACH (process, &view->processes)
+        if (view_state_span_of(view, process) == SPAN_RECENT)
             return SPAN_RECENT;
     return SPAN_RUN;
 }
@@ -92,20 +92,20 @@ void processes_sort_like(struct list *list, int scope_field)
 }
 
 /* NULL for a field that holds a figure. */
-static const char *word_of(const struct sight *sight, int key)
+static const char *word_of(const struct process_view *process, int key)
 {
-    return key == FIELD_NAME    ? sight->summary->name
-           : key == FIELD_HOST  ? sight->summary->host
-           : key == FIELD_BUILD ? sight->summary->build
-           : key == FIELD_STATE ? state_word(sight)
+    return key == FIELD_NAME    ? process->summary->name
+           : key == FIELD_HOST  ? process->summary->host
+           : key == FIELD_BUILD ? process->summary->build
+           : key == FIELD_STATE ? state_word(process)
                                 : NULL;
 }
 
 /* NaN for a field that holds a word. */
-static double figure_of(const struct scene *scene, const struct sight *sight, int key)
+static double figure_of(const struct view_state *view, const struct process_view *process, int key)
 {
-    const struct summary *summary = sight->summary;
-    enum span span = scene_span_of(scene, sight);
+    const struct summary *summary = process->summary;
+    enum span span = view_state_span_of(view, process);
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), span);
     const double figures[COUNT_OF(fields)] = {
         [FIELD_PID] = summary->pid,
@@ -116,15 +116,15 @@ static double figure_of(const struct scene *scene, const struct sight *sight, in
         [FIELD_SLOW] = (double)summary->slow_frame_count,
         [FIELD_COST] = cost_percent(summary, span),
         [FIELD_UPTIME] = (double)summary->uptime_ns / 1e6,
-        [FIELD_HEAVIEST] = sight->heaviest[span].percent,
+        [FIELD_HEAVIEST] = process->heaviest[span].percent,
     };
-    return word_of(sight, key) ? NAN : figures[key];
+    return word_of(process, key) ? NAN : figures[key];
 }
 
 /* What needs attention now heads the list in any order. The gone would bury the living there. */
-static uint32_t group_of(const struct list *list, const struct sight *sight)
+static uint32_t group_of(const struct list *list, const struct process_view *process)
 {
-    bool urgent = sight->state == PROCESS_STALLED || sight->state == PROCESS_SILENT;
+    bool urgent = process->state == PROCESS_STALLED || process->state == PROCESS_SILENT;
     return urgent && list->sort != FIELD_STATE ? 0 : 1;
 }
 
@@ -133,8 +133,8 @@ static int compare_items(const void *left, const void *right, void *context)
     const struct ui *ui = context;
     const struct list *list = &ui->lists[PAGE_PROCESSES];
     const struct ranked *x = left, *y = right;
-    const struct sight *a = &ui->scene.sights.items[x->index],
-                       *b = &ui->scene.sights.items[y->index];
+    const struct process_view *a = &ui->view.processes.items[x->index],
+                              *b = &ui->view.processes.items[y->index];
     if (x->group != y->group)
         return x->group < y->group ? -1 : 1;
     if (!isnan(x->weight) != !isnan(y->weight))
@@ -160,19 +160,19 @@ static void sort_items(struct ui *ui, struct list *list)
         ranking_steady(&list->ranking, &list->items);
 }
 
-static void list_fields(const struct scene *scene, struct list *list)
+static void list_fields(const struct view_state *view, struct list *list)
 {
     list->fields.count = 0;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        struct field *field = list_add_field(list, fields[i]);
+        struct list_column *field = list_add_field(list, fields[i]);
         field->sortable = true;
-        if (field->key != FIELD_PID && !word_of(&scene->sight, field->key))
+        if (field->key != FIELD_PID && !word_of(&view->process, field->key))
             continue;
         size_t longest = strlen(field->title) + 1;
-        ARRAY_FOR_EACH (sight, &scene->sights) {
-            const char *word = word_of(sight, field->key);
+        ARRAY_FOR_EACH (process, &view->processes) {
+            const char *word = word_of(process, field->key);
             longest =
-                MAX(longest, strlen(word ? word : phrase_format("%u", sight->summary->pid).text));
+                MAX(longest, strlen(word ? word : label_format("%u", process->summary->pid).text));
         }
         field->least = MIN(field->least, (int)longest);
         field->most = MIN(field->most, (int)longest);
@@ -183,80 +183,80 @@ static void arrange(struct ui *ui, enum redo redo)
 {
     (void)redo;
     struct list *list = &ui->lists[PAGE_PROCESSES];
-    const struct scene *scene = &ui->scene;
-    list_fields(scene, list);
+    const struct view_state *view = &ui->view;
+    list_fields(view, list);
     list->items.count = 0;
-    for (size_t i = 0; i < scene->sights.count; i++) {
-        const struct sight *sight = &scene->sights.items[i];
-        const struct summary *summary = sight->summary;
-        struct phrase words = phrase_format("%s %s %u %s", summary->name, summary->host,
-                                            summary->pid, state_word(sight));
+    for (size_t i = 0; i < view->processes.count; i++) {
+        const struct process_view *process = &view->processes.items[i];
+        const struct summary *summary = process->summary;
+        struct label words = label_format("%s %s %u %s", summary->name, summary->host, summary->pid,
+                                          state_word(process));
         if (!list_admits(list, words.text))
             continue;
-        struct ranked *item = list_add_item(list, sight->id, i);
-        item->group = group_of(list, sight);
-        item->weight = figure_of(scene, sight, list->sort);
+        struct ranked *item = list_add_item(list, process->id, i);
+        item->group = group_of(list, process);
+        item->weight = figure_of(view, process, list->sort);
     }
     sort_items(ui, list);
     list_settle(list);
 }
 
-static struct phrase heaviest_phrase(const struct scene *scene, const struct sight *sight,
-                                     int width)
+static struct label heaviest_label(const struct view_state *view,
+                                   const struct process_view *process, int width)
 {
-    struct heaviest heaviest = sight->heaviest[scene_span_of(scene, sight)];
+    struct heaviest heaviest = process->heaviest[view_state_span_of(view, process)];
     if (heaviest.path == NO_INDEX)
-        return (struct phrase){""};
-    struct phrase share =
-        width >= 2 * NARROW_PATH ? phrase_format(" %.0f%%", heaviest.percent) : (struct phrase){""};
+        return (struct label){""};
+    struct label share =
+        width >= 2 * NARROW_PATH ? label_format(" %.0f%%", heaviest.percent) : (struct label){""};
     int room = width - (int)strlen(share.text);
-    return phrase_format("%s%s", phrase_path(sight->summary, heaviest.path, room).text, share.text);
+    return label_format("%s%s", label_path(process->summary, heaviest.path, room).text, share.text);
 }
 
-static struct phrase cell_of(const struct scene *scene, const struct sight *sight,
-                             const struct field *field)
+static struct label cell_of(const struct view_state *view, const struct process_view *process,
+                            const struct list_column *field)
 {
-    if (word_of(sight, field->key))
-        return phrase_format("%s", word_of(sight, field->key));
-    double figure = figure_of(scene, sight, field->key);
+    if (word_of(process, field->key))
+        return label_format("%s", word_of(process, field->key));
+    double figure = figure_of(view, process, field->key);
     switch (isnan(figure) ? FIELD_FPS : field->key) {
     case FIELD_PID:
-        return phrase_format("%.0f", figure);
+        return label_format("%.0f", figure);
     case FIELD_FPS:
-        return phrase_unit(UNIT_FPS, figure);
+        return label_unit(UNIT_FPS, figure);
     case FIELD_BUSY:
-        return phrase_unit(UNIT_PERCENT, figure);
+        return label_unit(UNIT_PERCENT, figure);
     case FIELD_SLOW:
-        return phrase_unit(UNIT_COUNT, figure);
+        return label_unit(UNIT_COUNT, figure);
     case FIELD_COST:
-        return phrase_cost(figure);
+        return label_cost(figure);
     case FIELD_HEAVIEST:
-        return heaviest_phrase(scene, sight, field->width);
+        return heaviest_label(view, process, field->width);
     default:
-        return phrase_duration(figure);
+        return label_duration(figure);
     }
 }
 
 static void paint_item(const void *context, const struct list *list, const struct ranked *item,
-                       struct sheet *sheet)
+                       struct canvas *canvas)
 {
-    const struct scene *scene = context;
-    const struct sight *sight = &scene->sights.items[item->index];
-    enum style style = sight_looks_stale(sight) ? STYLE_FAINT : STYLE_PLAIN;
+    const struct view_state *view = context;
+    const struct process_view *process = &view->processes.items[item->index];
+    enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
     ARRAY_FOR_EACH (field, &list->fields)
         if (field->width)
-            sheet_cell(sheet, field->key == FIELD_STATE ? state_style(sight) : style, field->width,
-                       field->align, cell_of(scene, sight, field).text);
+            canvas_cell(canvas, field->key == FIELD_STATE ? state_style(process) : style,
+                        field->width, field->align, cell_of(view, process, field).text);
 }
 
-static void paint(struct ui *ui, struct sheet *sheet)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
     struct list *list = &ui->lists[PAGE_PROCESSES];
     /* Past 80 columns, the heaviest path gets its room before more figures do. */
     ARRAY_FOR_EACH (field, &list->fields)
         if (field->key == FIELD_HEAVIEST)
-            field->least = sheet->width < 100 ? NARROW_PATH : 2 * NARROW_PATH;
-    list_paint(list, sheet, paint_item, &ui->scene);
+            field->least = canvas->width < 100 ? NARROW_PATH : 2 * NARROW_PATH;
+    list_paint(list, canvas, paint_item, &ui->view);
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
@@ -264,21 +264,21 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
     const struct ranked *item = list_selection(&ui->lists[PAGE_PROCESSES]);
     if (!item)
         return;
-    const struct sight *sight = &ui->scene.sights.items[item->index];
-    const struct summary *summary = sight->summary;
-    enum span span = scene_span_of(&ui->scene, sight);
-    line_add(status, 0, STYLE_STRONG, "%s %u",
-             phrase_cut(summary->name, width / 3, ALIGN_LEFT).text, summary->pid);
+    const struct process_view *process = &ui->view.processes.items[item->index];
+    const struct summary *summary = process->summary;
+    enum span span = view_state_span_of(&ui->view, process);
+    line_add(status, 0, STYLE_STRONG, "%s %u", label_cut(summary->name, width / 3, ALIGN_LEFT).text,
+             summary->pid);
     line_add(status, 1, STYLE_PLAIN, " on %s",
-             phrase_cut(summary->host, width / 3, ALIGN_LEFT).text);
+             label_cut(summary->host, width / 3, ALIGN_LEFT).text);
     line_add(status, 4, STYLE_FAINT, "  %s, profiler %s CPU", span_name(span),
-             phrase_cost(cost_percent(summary, span)).text);
+             label_cost(cost_percent(summary, span)).text);
     ARRAY_FOR_EACH (stack, &summary->stacks)
         if (summary_stack_stalled(stack) && !caution->parts.count)
             line_add(caution, 0, STYLE_ALARM, "stalled: %s",
-                     stack_phrase(summary, stack, width - 10).text);
+                     stack_label(summary, stack, width - 10).text);
     if (!caution->parts.count && summary->slow_frames.count)
-        slow_frame_headline(sight, caution);
+        slow_frame_headline(process, caution);
 }
 
 const struct page processes_page = {

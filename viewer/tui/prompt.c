@@ -32,7 +32,7 @@ static void edit(struct text *typed, int code)
 /* Takes "4", "4x", "1.5" and "1,5". Nothing at all goes back to the half-cut. */
 static enum redo set_speedup(struct ui *ui)
 {
-    struct phrase number = phrase_format("%s", text_string(&ui->typed));
+    struct label number = label_format("%s", text_string(&ui->typed));
     char *comma = strchr(number.text, ','), *end;
     /* Before three digits, a comma may as well mark thousands. */
     if (comma && strspn(comma + 1, "0123456789") != 3)
@@ -44,9 +44,9 @@ static enum redo set_speedup(struct ui *ui)
         ui_remark(ui, "Type a number above 1, up to a million, such as 4 or 1.5.");
         return REDO_NOTHING;
     }
-    ui->scene.speedup = speedup;
+    ui->view.speedup = speedup;
     ui->prompt = PROMPT_NONE;
-    return REDO_SCENE;
+    return REDO_VIEW;
 }
 
 enum redo prompt_press(struct ui *ui, struct key key)
@@ -73,7 +73,7 @@ void prompt_describe(const struct ui *ui, int width, struct line *line)
     bool filter = ui->prompt == PROMPT_FILTER;
     line_add(line, 0, STYLE_KEY, filter ? "Find: " : "How many times as fast? ");
     line_add(line, 0, STYLE_PLAIN, "%s",
-             phrase_cut(text_string(&ui->typed), width / 2, ALIGN_PATH).text);
+             label_cut(text_string(&ui->typed), width / 2, ALIGN_PATH).text);
     line_add(line, 0, STYLE_SELECTED, " ");
     line->rightwards = true;
     line_add(line, 1, STYLE_FAINT,

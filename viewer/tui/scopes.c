@@ -1,7 +1,7 @@
 /* The main page: scopes as a path tree, a call tree or a flat list, with the gauges under them. */
 #include "viewer/base/or_die.h"
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_fields.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -18,7 +18,7 @@ static const struct row *row_of_item(const struct ui *ui, const struct ranked *i
 {
     if (!item || item->index >= ui->outline.lines.count)
         return NULL;
-    return &ui->scene.figures.rows.items[ui->outline.lines.items[item->index].row];
+    return &ui->view.figures.rows.items[ui->outline.lines.items[item->index].row];
 }
 
 const struct row *scopes_selected_row(const struct ui *ui)
@@ -40,19 +40,19 @@ void scopes_fold(struct ui *ui, bool folded)
     else if (folded && !row)
         list->selected_id = GAUGES_ID;
     else if (folded && row->parent != NO_INDEX)
-        list->selected_id = ui->scene.figures.rows.items[row->parent].id;
+        list->selected_id = ui->view.figures.rows.items[row->parent].id;
 }
 
 static void sort_rows(struct ui *ui, struct list *list)
 {
-    const struct figures *figures = &ui->scene.figures;
-    struct outline_order order = scope_fields_order(ui, list->sort);
+    const struct figures *figures = &ui->view.figures;
+    struct outline_order order = scope_columns_order(ui, list->sort);
     order.inverted = list->inverted;
     ARRAY(double) changes = {0};
     if (list->sort == SCOPE_FIELD_CHANGE) {
         ARRAY_FOR_EACH (row, &figures->rows)
             *or_die(array_push(&changes)) =
-                baseline_change(&ui->baseline, ui->scene.tree, row).delta_ms;
+                baseline_change(&ui->baseline, ui->view.tree, row).delta_ms;
         order.values = changes.items;
     }
     outline_sort(&ui->outline, figures, &order, &list->ranking);
@@ -61,7 +61,7 @@ static void sort_rows(struct ui *ui, struct list *list)
 
 static void list_gauges(const struct ui *ui, struct list *list)
 {
-    const struct summary *summary = ui->scene.figures.summary;
+    const struct summary *summary = ui->view.figures.summary;
     size_t heading = ui->outline.lines.count;
     bool open = text_length(&list->filter) || !outline_is_folded(&ui->outline, GAUGES_ID);
     for (size_t i = 0; i < summary->gauges.count; i++) {
@@ -87,14 +87,14 @@ static void seek_match(const struct ui *ui, struct list *list)
             list_select(list, i);
 }
 
-/* What was found stays in sight when the filter goes. */
+/* What was found stays visible when the filter goes. */
 static void unfold_to_selection(struct ui *ui, const struct list *list)
 {
-    const struct row *row = row_find(&ui->scene.figures, list->selected_id);
-    if (gauge_find(ui->scene.figures.summary, list->selected_id))
+    const struct row *row = row_find(&ui->view.figures, list->selected_id);
+    if (gauge_find(ui->view.figures.summary, list->selected_id))
         outline_fold(&ui->outline, GAUGES_ID, false);
     while (row && row->parent != NO_INDEX) {
-        row = &ui->scene.figures.rows.items[row->parent];
+        row = &ui->view.figures.rows.items[row->parent];
         outline_fold(&ui->outline, row->id, false);
     }
 }
@@ -102,8 +102,8 @@ static void unfold_to_selection(struct ui *ui, const struct list *list)
 void scopes_switch_tree(struct ui *ui, enum tree_kind tree)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
-    const struct row *row = row_find(&ui->scene.figures, list->selected_id);
-    row = scene_choose_tree(&ui->scene, tree, row);
+    const struct row *row = row_find(&ui->view.figures, list->selected_id);
+    row = view_state_choose_tree(&ui->view, tree, row);
     list_aim(list, row ? row->id : list->selected_id);
     unfold_to_selection(ui, list);
 }
@@ -112,15 +112,15 @@ static void arrange(struct ui *ui, enum redo redo)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
     if (redo >= REDO_ORDER) {
-        scope_fields_list(ui, list);
+        scope_columns_list(ui, list);
         sort_rows(ui, list);
     }
     if (ui->outline.filtered && !text_length(&list->filter))
         unfold_to_selection(ui, list);
-    outline_list(&ui->outline, &ui->scene.figures, text_string(&list->filter));
+    outline_list(&ui->outline, &ui->view.figures, text_string(&list->filter));
     list->items.count = 0;
     for (size_t i = 0; i < ui->outline.lines.count; i++)
-        list_add_item(list, ui->scene.figures.rows.items[ui->outline.lines.items[i].row].id, i);
+        list_add_item(list, ui->view.figures.rows.items[ui->outline.lines.items[i].row].id, i);
     list_gauges(ui, list);
     list_settle(list);
     if (list->seeking)
@@ -134,17 +134,17 @@ static const char *idle_mark(const struct row *row)
 }
 
 /* The name of the loop whose frames a row goes by; NULL if it is the one in the header. */
-static const char *other_loop(const struct scene *scene, const struct row *row)
+static const char *other_loop(const struct view_state *view, const struct row *row)
 {
-    if (row->loop == NO_INDEX || row->loop == scene_loop(scene))
+    if (row->loop == NO_INDEX || row->loop == view_state_loop(view))
         return NULL;
-    return scene->figures.summary->threads.items[row->loop].name;
+    return view->figures.summary->threads.items[row->loop].name;
 }
 
 /* In a call tree, a scope whose path lies elsewhere than under its caller goes by all of it. */
 static bool shows_whole_path(const struct ui *ui, const struct row *row)
 {
-    const struct figures *figures = &ui->scene.figures;
+    const struct figures *figures = &ui->view.figures;
     uint32_t above = row->parent == NO_INDEX ? NO_INDEX : figures->rows.items[row->parent].path;
     return ui->flat || figures->summary->paths.items[row->path].parent != above;
 }
@@ -152,11 +152,11 @@ static bool shows_whole_path(const struct ui *ui, const struct row *row)
 /* Bytes stand in for columns here: it errs on the wide side, and is quick for 10,000 rows. */
 static int longest_name(const struct ui *ui)
 {
-    const struct summary *summary = ui->scene.figures.summary;
+    const struct summary *summary = ui->view.figures.summary;
     size_t longest = strlen("▾ Gauges");
-    ARRAY_FOR_EACH (row, &ui->scene.figures.rows) {
+    ARRAY_FOR_EACH (row, &ui->view.figures.rows) {
         size_t length = strlen(idle_mark(row)) + (ui->flat ? 0 : 2 * row->depth + 1);
-        const char *loop = other_loop(&ui->scene, row);
+        const char *loop = other_loop(&ui->view, row);
         length += loop ? strlen(ON) + strlen(loop) : 0;
         uint32_t path = row->path;
         do {
@@ -169,94 +169,94 @@ static int longest_name(const struct ui *ui)
 }
 
 static void paint_name(const struct ui *ui, const struct outline_line *line, int width,
-                       enum style style, struct sheet *sheet)
+                       enum style style, struct canvas *canvas)
 {
-    const struct row *row = &ui->scene.figures.rows.items[line->row];
-    int end = sheet->x + width;
+    const struct row *row = &ui->view.figures.rows.items[line->row];
+    int end = canvas->x + width;
     if (!ui->flat) {
         /* Past half the field, deeper rows go no further in, so that their names still show. */
-        sheet->x += MIN(2 * (int)row->depth, width / 4 * 2);
-        sheet_put(sheet, STYLE_FAINT,
-                  row->first_child == NO_INDEX ? "  "
-                  : line->folded               ? "▸ "
-                                               : "▾ ");
+        canvas->x += MIN(2 * (int)row->depth, width / 4 * 2);
+        canvas_put(canvas, STYLE_FAINT,
+                   row->first_child == NO_INDEX ? "  "
+                   : line->folded               ? "▸ "
+                                                : "▾ ");
     }
-    int room = end - sheet->x - (int)strlen(idle_mark(row));
-    struct phrase name = shows_whole_path(ui, row)
-                             ? phrase_path(ui->scene.figures.summary, row->path, room)
-                             : phrase_cut(row->name, room, ALIGN_LEFT);
-    sheet_put(sheet, style, name.text);
-    sheet_put(sheet, STYLE_FAINT, idle_mark(row));
-    const char *loop = other_loop(&ui->scene, row);
-    if (loop && end - sheet->x > (int)strlen(ON))
-        sheet_put(sheet, STYLE_FAINT,
-                  phrase_cut(phrase_format(ON "%s", loop).text, end - sheet->x, ALIGN_LEFT).text);
-    sheet->x = end + 1;
+    int room = end - canvas->x - (int)strlen(idle_mark(row));
+    struct label name = shows_whole_path(ui, row)
+                            ? label_path(ui->view.figures.summary, row->path, room)
+                            : label_cut(row->name, room, ALIGN_LEFT);
+    canvas_put(canvas, style, name.text);
+    canvas_put(canvas, STYLE_FAINT, idle_mark(row));
+    const char *loop = other_loop(&ui->view, row);
+    if (loop && end - canvas->x > (int)strlen(ON))
+        canvas_put(canvas, STYLE_FAINT,
+                   label_cut(label_format(ON "%s", loop).text, end - canvas->x, ALIGN_LEFT).text);
+    canvas->x = end + 1;
 }
 
 static void paint_item(const void *context, const struct list *list, const struct ranked *item,
-                       struct sheet *sheet)
+                       struct canvas *canvas)
 {
     const struct ui *ui = context;
     const struct row *row = row_of_item(ui, item);
     int name_width = list->fields.items[0].width;
     if (row) {
         const struct outline_line *line = &ui->outline.lines.items[item->index];
-        bool faint = row->idle || !line->matches || ui->scene.stale;
+        bool faint = row->idle || !line->matches || ui->view.stale;
         enum style style = faint ? STYLE_FAINT : STYLE_PLAIN;
         if (name_width)
-            paint_name(ui, line, name_width, style, sheet);
+            paint_name(ui, line, name_width, style, canvas);
         for (size_t i = 1; i < list->fields.count; i++)
             if (list->fields.items[i].width)
-                scope_field_paint(ui, &list->fields.items[i], row, style, sheet);
+                scope_field_paint(ui, &list->fields.items[i], row, style, canvas);
     } else if (item->id == GAUGES_ID) {
-        sheet_put(sheet, STYLE_FAINT, outline_is_folded(&ui->outline, GAUGES_ID) ? "▸ " : "▾ ");
-        sheet_put(sheet, STYLE_STRONG, "Gauges");
+        canvas_put(canvas, STYLE_FAINT, outline_is_folded(&ui->outline, GAUGES_ID) ? "▸ " : "▾ ");
+        canvas_put(canvas, STYLE_STRONG, "Gauges");
     } else {
         size_t index = item->index - ui->outline.lines.count - 1;
-        sheet->x += 2;
-        gauge_paint(&ui->scene.sight, &ui->scene.sight.summary->gauges.items[index], sheet);
+        canvas->x += 2;
+        gauge_paint(&ui->view.process, &ui->view.process.summary->gauges.items[index], canvas);
     }
 }
 
-static void paint(struct ui *ui, struct sheet *sheet)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
-    scope_fields_fit(ui, list, sheet->width, longest_name(ui));
-    list_paint(list, sheet, paint_item, ui);
+    scope_columns_fit(ui, list, canvas->width, longest_name(ui));
+    list_paint(list, canvas, paint_item, ui);
 
-    if (!ui->scene.figures.rows.count) {
-        sheet->x = 1;
-        sheet_wrap(sheet, STYLE_FAINT, "This process has not entered a scope yet.");
-    } else if (!ui->scene.merged && !text_length(&list->filter)) {
-        stacks_paint_briefly(&ui->scene.sight, sheet);
+    if (!ui->view.figures.rows.count) {
+        canvas->x = 1;
+        canvas_wrap(canvas, STYLE_FAINT, "This process has not entered a scope yet.");
+    } else if (!ui->view.merged && !text_length(&list->filter)) {
+        stacks_paint_briefly(&ui->view.process, canvas);
     }
 }
 
-struct phrase scopes_what_if(const struct scene *scene, const struct row *row)
+struct label scopes_what_if(const struct view_state *view, const struct row *row)
 {
-    const struct row_figures *figures = &row->in[scene->span];
-    struct phrase how = scene->speedup == HALF_CUT ? phrase_format("twice")
-                                                   : phrase_format("%g times", scene->speedup);
-    const char *loop = other_loop(scene, row);
+    const struct row_figures *figures = &row->in[view->span];
+    struct label how =
+        view->speedup == HALF_CUT ? label_format("twice") : label_format("%g times", view->speedup);
+    const char *loop = other_loop(view, row);
     if (figures->saved_ms > 0)
-        return phrase_format("%s as fast saves %s a frame%s%s", how.text,
-                             phrase_duration(figures->saved_ms).text, loop ? ON : "",
-                             loop ? loop : "");
+        return label_format("%s as fast saves %s a frame%s%s", how.text,
+                            label_duration(figures->saved_ms).text, loop ? ON : "",
+                            loop ? loop : "");
     if (!isnan(figures->saved_ms))
-        return phrase_format("runs beside the frame's thread");
+        return label_format("runs beside the frame's thread");
     if (!isnan(figures->speedup))
-        return phrase_format("%s as fast speeds the work up %s", how.text,
-                             phrase_unit(UNIT_FACTOR, figures->speedup).text);
-    return phrase_format("%s", row->idle ? "idle: it is no part of the work" : "");
+        return label_format("%s as fast speeds the work up %s", how.text,
+                            label_unit(UNIT_FACTOR, figures->speedup).text);
+    return label_format("%s", row->idle ? "idle: it is no part of the work" : "");
 }
 
 static void describe_overlap(const struct ui *ui, const struct row *row, struct line *caution)
 {
     double sum = 0;
-    ARRAY_FOR_EACH (other, &ui->scene.figures.rows)
+    ARRAY_FOR_EACH (other, &ui->view.figures.rows)
         if (other->parent == row->parent)
-            sum += fmax(other->in[ui->scene.span].share_percent, 0);
+            sum += fmax(other->in[ui->view.span].share_percent, 0);
     if (ui->flat || sum < OVERLAP_PERCENT)
         return;
     line_add(caution, 0, STYLE_FAINT, "Shares at this level overlap, and add up to %.0f%%", sum);
@@ -265,20 +265,19 @@ static void describe_overlap(const struct ui *ui, const struct row *row, struct 
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
 {
-    const struct summary *summary = ui->scene.figures.summary;
+    const struct summary *summary = ui->view.figures.summary;
     const struct list *list = &ui->lists[PAGE_SCOPES];
     const struct row *row = scopes_selected_row(ui);
     const struct summary_gauge *gauge = gauge_find(summary, list->selected_id);
     if (row) {
         const struct summary_path *path = &summary->paths.items[row->path];
-        line_add(status, 0, STYLE_STRONG, "%s", phrase_path(summary, row->path, width - 12).text);
+        line_add(status, 0, STYLE_STRONG, "%s", label_path(summary, row->path, width - 12).text);
         if (path->file)
             line_add(status, 2, STYLE_FAINT, "  %s:%u", basename(path->file), path->line);
-        line_add(status, 1, STYLE_PLAIN, "  %s", scopes_what_if(&ui->scene, row).text);
+        line_add(status, 1, STYLE_PLAIN, "  %s", scopes_what_if(&ui->view, row).text);
         describe_overlap(ui, row, caution);
     } else if (gauge && list_selection(list)) {
-        line_add(status, 0, STYLE_STRONG, "%s",
-                 phrase_cut(gauge->name, width / 2, ALIGN_PATH).text);
+        line_add(status, 0, STYLE_STRONG, "%s", label_cut(gauge->name, width / 2, ALIGN_PATH).text);
         line_add(status, 0, STYLE_PLAIN, "  %s", gauge_value(gauge).text);
     }
 }

@@ -23,51 +23,51 @@ static int compare_situations(const void *left, const void *right, void *context
 }
 
 static void paint_figures(const char *const figures[FIGURE_COUNT], enum style style,
-                          struct sheet *sheet)
+                          struct canvas *canvas)
 {
     for (size_t i = 0; i < FIGURE_COUNT; i++)
-        sheet_cell(sheet, style, FIGURE_WIDTH, ALIGN_RIGHT, figures[i]);
-    sheet_next_line(sheet);
+        canvas_cell(canvas, style, FIGURE_WIDTH, ALIGN_RIGHT, figures[i]);
+    canvas_next_line(canvas);
 }
 
 static void paint_situation(const struct summary *summary,
                             const struct summary_situation *situation, int name_width,
-                            struct sheet *sheet)
+                            struct canvas *canvas)
 {
     const struct summary_tag *tag = &summary->tags.items[situation->tag];
     struct situation_figures figures = situation_figures(summary, situation);
     bool other_loop = situation->thread != headline_loop(summary);
-    sheet->x = 1;
-    sheet_cell(sheet, STYLE_STRONG, name_width, ALIGN_LEFT,
-               phrase_format("%s=%s%s%s%s", tag->key, tag->value, other_loop ? " on " : "",
+    canvas->x = 1;
+    canvas_cell(canvas, STYLE_STRONG, name_width, ALIGN_LEFT,
+                label_format("%s=%s%s%s%s", tag->key, tag->value, other_loop ? " on " : "",
                              other_loop ? summary->threads.items[situation->thread].name : "",
                              tag->current ? " (now)" : "")
-                   .text);
-    paint_figures((const char *const[]){phrase_unit(UNIT_COUNT, (double)situation->frames).text,
-                                        phrase_duration(figures.mean_ms).text,
-                                        phrase_duration(figures.elsewhere_ms).text,
-                                        phrase_duration(figures.worst_ms).text},
-                  STYLE_PLAIN, sheet);
+                    .text);
+    paint_figures((const char *const[]){label_unit(UNIT_COUNT, (double)situation->frames).text,
+                                        label_duration(figures.mean_ms).text,
+                                        label_duration(figures.elsewhere_ms).text,
+                                        label_duration(figures.worst_ms).text},
+                  STYLE_PLAIN, canvas);
 
     ARRAY_FOR_EACH (blame, &situation->scopes) {
-        sheet->x = 3;
-        sheet_cell(sheet, STYLE_PLAIN, name_width - 2, ALIGN_PATH,
-                   phrase_path(summary, blame->path, name_width - 2).text);
-        paint_figures((const char *const[]){"", phrase_ns(blame->self_ns).text,
-                                            phrase_ns(blame->usual_ns).text, ""},
-                      STYLE_FAINT, sheet);
+        canvas->x = 3;
+        canvas_cell(canvas, STYLE_PLAIN, name_width - 2, ALIGN_PATH,
+                    label_path(summary, blame->path, name_width - 2).text);
+        paint_figures((const char *const[]){"", label_ns(blame->self_ns).text,
+                                            label_ns(blame->usual_ns).text, ""},
+                      STYLE_FAINT, canvas);
     }
 }
 
-static void paint_situations(const struct summary *summary, struct sheet *sheet)
+static void paint_situations(const struct summary *summary, struct canvas *canvas)
 {
-    int name_width = MIN(sheet->width - 2 - FIGURE_COUNT * (FIGURE_WIDTH + 1), WIDEST_NAME);
+    int name_width = MIN(canvas->width - 2 - FIGURE_COUNT * (FIGURE_WIDTH + 1), WIDEST_NAME);
     name_width = MAX(name_width, 10);
-    sheet_fill(sheet, STYLE_HEADING);
-    sheet->x = 1;
-    sheet_cell(sheet, STYLE_HEADING, name_width, ALIGN_LEFT, "SITUATION");
+    canvas_fill(canvas, STYLE_HEADING);
+    canvas->x = 1;
+    canvas_cell(canvas, STYLE_HEADING, name_width, ALIGN_LEFT, "SITUATION");
     paint_figures((const char *const[]){"frames", "mean work", "elsewhere", "worst"}, STYLE_HEADING,
-                  sheet);
+                  canvas);
 
     ARRAY(struct summary_situation) sorted = {0};
     ARRAY_FOR_EACH (situation, &summary->situations)
@@ -75,34 +75,34 @@ static void paint_situations(const struct summary *summary, struct sheet *sheet)
     qsort_r(or_die(sorted.items), sorted.count, sizeof *sorted.items, compare_situations,
             (void *)summary);
     ARRAY_FOR_EACH (situation, &sorted)
-        paint_situation(summary, situation, name_width, sheet);
+        paint_situation(summary, situation, name_width, canvas);
     array_free(&sorted);
 }
 
-static void paint(struct ui *ui, struct sheet *sheet)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
-    const struct sight *sight = &ui->scene.sight;
-    if (sight->summary->situations.count) {
-        paint_situations(sight->summary, sheet);
+    const struct process_view *process = &ui->view.process;
+    if (process->summary->situations.count) {
+        paint_situations(process->summary, canvas);
     } else {
-        sheet->x = 1;
-        sheet_wrap(sheet, STYLE_FAINT,
-                   "No frame has run under a tag. After prof_tag(\"map\", \"desert\"), this page "
-                   "compares the desert's frames with the others.");
+        canvas->x = 1;
+        canvas_wrap(canvas, STYLE_FAINT,
+                    "No frame has run under a tag. After prof_tag(\"map\", \"desert\"), this page "
+                    "compares the desert's frames with the others.");
     }
-    if (sight->summary->gauges.count)
-        sheet_title(sheet, "Gauges");
-    ARRAY_FOR_EACH (gauge, &sight->summary->gauges) {
-        sheet->x = 3;
-        gauge_paint(sight, gauge, sheet);
-        sheet_next_line(sheet);
+    if (process->summary->gauges.count)
+        canvas_title(canvas, "Gauges");
+    ARRAY_FOR_EACH (gauge, &process->summary->gauges) {
+        canvas->x = 3;
+        gauge_paint(process, gauge, canvas);
+        canvas_next_line(canvas);
     }
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
 {
     (void)width, (void)caution;
-    if (ui->scene.sight.summary->situations.count)
+    if (ui->view.process.summary->situations.count)
         line_add(status, 1, STYLE_FAINT, "Whole run. Under each, the scopes that cost more there.");
 }
 

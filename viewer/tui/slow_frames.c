@@ -18,7 +18,7 @@ enum {
     NARROW_ACTIVITY = sizeof "off the CPU" - 1
 };
 
-static const struct field fields[] = {
+static const struct list_column fields[] = {
     {SLOW_TIME, "time", ALIGN_RIGHT, .least = 8, .sortable = true},
     {SLOW_AGO, "", ALIGN_RIGHT, .least = 9, .rank = 3},
     {SLOW_WORK, "work", ALIGN_RIGHT, .least = 8, .sortable = true},
@@ -36,30 +36,33 @@ enum {
     PANE_TITLE_LINES = 4,
 };
 
-static double ms_before_summary(const struct sight *sight, const struct summary_slow_frame *frame)
+static double ms_before_summary(const struct process_view *process,
+                                const struct summary_slow_frame *frame)
 {
-    uint64_t uptime_ns = sight->summary->uptime_ns;
+    uint64_t uptime_ns = process->summary->uptime_ns;
     return (double)(uptime_ns - MIN(frame->uptime_ns, uptime_ns)) / 1e6;
 }
 
-static struct phrase frame_ago(const struct sight *sight, const struct summary_slow_frame *frame)
+static struct label frame_ago(const struct process_view *process,
+                              const struct summary_slow_frame *frame)
 {
-    return phrase_ago(ms_before_summary(sight, frame) + sight->unheard_ms);
+    return label_ago(ms_before_summary(process, frame) + process->unheard_ms);
 }
 
-static struct phrase frame_clock(const struct sight *sight, const struct summary_slow_frame *frame)
-{
-    return phrase_clock(sight->summary->time_ms - (uint64_t)ms_before_summary(sight, frame));
-}
-
-static struct phrase frame_tags(const struct summary *summary,
+static struct label frame_clock(const struct process_view *process,
                                 const struct summary_slow_frame *frame)
+{
+    return label_clock(process->summary->time_ms - (uint64_t)ms_before_summary(process, frame));
+}
+
+static struct label frame_tags(const struct summary *summary,
+                               const struct summary_slow_frame *frame)
 {
     struct text text = {0};
     ARRAY_FOR_EACH (index, &frame->tags)
         text_addf(&text, "%s%s=%s", text_length(&text) ? " " : "", summary->tags.items[*index].key,
                   summary->tags.items[*index].value);
-    return phrase_from(&text);
+    return label_from(&text);
 }
 
 /* The worst of the latest burst, so that a small echo does not hide the frame that mattered. */
@@ -75,22 +78,22 @@ static const struct summary_slow_frame *notable_frame(const struct summary *summ
     return worst;
 }
 
-void slow_frame_headline(const struct sight *sight, struct line *line)
+void slow_frame_headline(const struct process_view *process, struct line *line)
 {
-    const struct summary *summary = sight->summary;
+    const struct summary *summary = process->summary;
     if (!summary->slow_frames.count) {
         line_add(line, 0, STYLE_FAINT, "no slow frame so far");
         return;
     }
     const struct summary_slow_frame *frame = notable_frame(summary);
-    line_add(line, 0, STYLE_WARNING, "slow %s:", frame_ago(sight, frame).text);
-    line_add(line, 0, STYLE_PLAIN, " %s", phrase_ns(frame->work_ns).text);
+    line_add(line, 0, STYLE_WARNING, "slow %s:", frame_ago(process, frame).text);
+    line_add(line, 0, STYLE_PLAIN, " %s", label_ns(frame->work_ns).text);
     if (!frame->scopes.count)
         return;
     const struct summary_blame *blame = &frame->scopes.items[0];
-    line_add(line, 1, STYLE_PLAIN, ", %s", phrase_path(summary, blame->path, 28).text);
-    line_add(line, 3, STYLE_PLAIN, " %s", phrase_ns(blame->self_ns).text);
-    line_add(line, 4, STYLE_FAINT, " (usually %s)", phrase_ns(blame->usual_ns).text);
+    line_add(line, 1, STYLE_PLAIN, ", %s", label_path(summary, blame->path, 28).text);
+    line_add(line, 3, STYLE_PLAIN, " %s", label_ns(blame->self_ns).text);
+    line_add(line, 4, STYLE_FAINT, " (usually %s)", label_ns(blame->usual_ns).text);
 }
 
 static int compare_items(const void *left, const void *right, void *context)
@@ -107,15 +110,15 @@ static bool is_admitted(const struct list *list, const struct summary *summary,
 {
     return list_admits(list, frame_tags(summary, frame).text) ||
            (frame->scopes.count &&
-            list_admits(list, phrase_path(summary, frame->scopes.items[0].path, 250).text));
+            list_admits(list, label_path(summary, frame->scopes.items[0].path, 250).text));
 }
 
 static void arrange(struct ui *ui, enum redo redo)
 {
     (void)redo;
     struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
-    const struct summary *summary = ui->scene.sight.summary;
-    uint32_t chosen = ui->scene.figures.request.thread;
+    const struct summary *summary = ui->view.process.summary;
+    uint32_t chosen = ui->view.figures.request.thread;
     list->fields.count = list->items.count = 0;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         list_add_field(list, fields[i]);
@@ -133,134 +136,134 @@ static void arrange(struct ui *ui, enum redo redo)
     list_settle(list);
 }
 
-static struct phrase cell_of(const struct sight *sight, const struct summary_slow_frame *frame,
-                             const struct field *field)
+static struct label cell_of(const struct process_view *process,
+                            const struct summary_slow_frame *frame, const struct list_column *field)
 {
-    const struct summary *summary = sight->summary;
+    const struct summary *summary = process->summary;
     const char *activity = slow_frame_activity(frame);
     switch ((enum slow_field)field->key) {
     case SLOW_TIME:
-        return frame_clock(sight, frame);
+        return frame_clock(process, frame);
     case SLOW_AGO:
-        return frame_ago(sight, frame);
+        return frame_ago(process, frame);
     case SLOW_WORK:
-        return phrase_ns(frame->work_ns);
+        return label_ns(frame->work_ns);
     case SLOW_USUAL:
-        return phrase_ns(frame->usual_work_ns);
+        return label_ns(frame->usual_work_ns);
     case SLOW_CAUSE:
-        return phrase_format(
+        return label_format(
             " %s", frame->scopes.count
-                       ? phrase_path(summary, frame->scopes.items[0].path, field->width - 1).text
+                       ? label_path(summary, frame->scopes.items[0].path, field->width - 1).text
                        : "");
     case SLOW_ACTIVITY:
         /* Where it is narrow, "partly off" still says it. */
-        return phrase_format("%.*s",
-                             (int)strlen(activity) > field->width ? NARROW_ACTIVITY : field->width,
-                             activity);
+        return label_format("%.*s",
+                            (int)strlen(activity) > field->width ? NARROW_ACTIVITY : field->width,
+                            activity);
     case SLOW_TAGS:
         return frame_tags(summary, frame);
     case SLOW_THREAD:
         break;
     }
-    return phrase_format("%s", summary->threads.items[frame->thread].name);
+    return label_format("%s", summary->threads.items[frame->thread].name);
 }
 
 static void paint_item(const void *context, const struct list *list, const struct ranked *item,
-                       struct sheet *sheet)
+                       struct canvas *canvas)
 {
-    const struct sight *sight = context;
+    const struct process_view *process = context;
     ARRAY_FOR_EACH (field, &list->fields)
         if (field->width)
-            sheet_cell(sheet,
-                       field->sortable || field->key == SLOW_CAUSE ? STYLE_PLAIN : STYLE_FAINT,
-                       field->width, field->align,
-                       cell_of(sight, &sight->summary->slow_frames.items[item->index], field).text);
+            canvas_cell(
+                canvas, field->sortable || field->key == SLOW_CAUSE ? STYLE_PLAIN : STYLE_FAINT,
+                field->width, field->align,
+                cell_of(process, &process->summary->slow_frames.items[item->index], field).text);
 }
 
 static void paint_blames(const struct summary *summary, const struct summary_slow_frame *frame,
-                         struct sheet *sheet)
+                         struct canvas *canvas)
 {
-    int path_width = MAX(10, MIN(sheet->width * 2 / 5, WIDEST_PATH));
-    sheet->x = 3;
-    sheet_cell(sheet, STYLE_FAINT, path_width, ALIGN_LEFT, "where the time went");
-    sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "self");
-    sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "usually");
-    sheet_next_line(sheet);
+    int path_width = MAX(10, MIN(canvas->width * 2 / 5, WIDEST_PATH));
+    canvas->x = 3;
+    canvas_cell(canvas, STYLE_FAINT, path_width, ALIGN_LEFT, "where the time went");
+    canvas_cell(canvas, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "self");
+    canvas_cell(canvas, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "usually");
+    canvas_next_line(canvas);
     ARRAY_FOR_EACH (blame, &frame->scopes) {
-        sheet->x = 3;
-        sheet_cell(sheet, STYLE_PLAIN, path_width, ALIGN_PATH,
-                   phrase_path(summary, blame->path, path_width).text);
-        sheet_cell(sheet, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, phrase_ns(blame->self_ns).text);
-        sheet_cell(sheet, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, phrase_ns(blame->usual_ns).text);
-        sheet->x++;
-        int bar_width = MIN(sheet->width - sheet->x - 1, WIDEST_BAR);
-        sheet_put(sheet, STYLE_ACCENT,
-                  phrase_bar((double)blame->self_ns / (double)frame->work_ns, bar_width).text);
-        sheet_next_line(sheet);
+        canvas->x = 3;
+        canvas_cell(canvas, STYLE_PLAIN, path_width, ALIGN_PATH,
+                    label_path(summary, blame->path, path_width).text);
+        canvas_cell(canvas, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, label_ns(blame->self_ns).text);
+        canvas_cell(canvas, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, label_ns(blame->usual_ns).text);
+        canvas->x++;
+        int bar_width = MIN(canvas->width - canvas->x - 1, WIDEST_BAR);
+        canvas_put(canvas, STYLE_ACCENT,
+                   label_bar((double)blame->self_ns / (double)frame->work_ns, bar_width).text);
+        canvas_next_line(canvas);
     }
 }
 
-static void paint_frame(const struct sight *sight, const struct summary_slow_frame *frame,
-                        struct sheet *sheet)
+static void paint_frame(const struct process_view *process, const struct summary_slow_frame *frame,
+                        struct canvas *canvas)
 {
-    const struct summary *summary = sight->summary;
-    struct phrase tags = frame_tags(summary, frame);
-    sheet_title(sheet,
-                phrase_format("%s on %s: %s of work (usually %s), %s%s%.400s",
-                              frame_clock(sight, frame).text,
+    const struct summary *summary = process->summary;
+    struct label tags = frame_tags(summary, frame);
+    canvas_title(canvas,
+                 label_format("%s on %s: %s of work (usually %s), %s%s%.400s",
+                              frame_clock(process, frame).text,
                               summary->threads.items[frame->thread].name,
-                              phrase_ns(frame->work_ns).text, phrase_ns(frame->usual_work_ns).text,
+                              label_ns(frame->work_ns).text, label_ns(frame->usual_work_ns).text,
                               slow_frame_activity(frame), *tags.text ? ", " : "", tags.text)
-                    .text);
-    paint_blames(summary, frame, sheet);
+                     .text);
+    paint_blames(summary, frame, canvas);
 }
 
 static const struct summary_slow_frame *selected_frame(const struct ui *ui)
 {
-    ARRAY_FOR_EACH (frame, &ui->scene.sight.summary->slow_frames)
+    ARRAY_FOR_EACH (frame, &ui->view.process.summary->slow_frames)
         if (frame->id == ui->lists[PAGE_SLOW_FRAMES].selected_id)
             return frame;
     return NULL;
 }
 
-static void paint_list(struct ui *ui, struct sheet *sheet)
+static void paint_list(struct ui *ui, struct canvas *canvas)
 {
     struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
-    const struct summary *summary = ui->scene.sight.summary;
+    const struct summary *summary = ui->view.process.summary;
     size_t most_blames = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
         most_blames = MAX(most_blames, frame->scopes.count);
-    int pane_height = MIN((int)most_blames + PANE_TITLE_LINES, sheet->height / 2);
-    struct sheet upper = sheet_band(sheet, sheet->height - pane_height);
-    list_paint(list, &upper, paint_item, &ui->scene.sight);
+    int pane_height = MIN((int)most_blames + PANE_TITLE_LINES, canvas->height / 2);
+    struct canvas upper = canvas_band(canvas, canvas->height - pane_height);
+    list_paint(list, &upper, paint_item, &ui->view.process);
 
-    sheet->line = upper.line;
+    canvas->line = upper.line;
     if (list_selection(list)) {
-        paint_frame(&ui->scene.sight, selected_frame(ui), sheet);
+        paint_frame(&ui->view.process, selected_frame(ui), canvas);
     } else if (!text_length(&list->filter)) {
-        sheet->x = 1;
-        sheet_wrap(sheet, STYLE_FAINT,
-                   "No slow frame so far. The program keeps its latest and its worst, also while "
-                   "nobody watches. PROF_SLOW_MS sets what counts as slow.");
+        canvas->x = 1;
+        canvas_wrap(canvas, STYLE_FAINT,
+                    "No slow frame so far. The program keeps its latest and its worst, also while "
+                    "nobody watches. PROF_SLOW_MS sets what counts as slow.");
     }
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
 {
     (void)width, (void)caution;
-    const struct summary *summary = ui->scene.sight.summary;
+    const struct summary *summary = ui->view.process.summary;
     line_add(status, 0, STYLE_PLAIN, "%s in this run",
-             phrase_count(summary->slow_frame_count, "slow frame", "slow frames").text);
+             label_count(summary->slow_frame_count, "slow frame", "slow frames").text);
     if (summary->slow_frame_count > summary->slow_frames.count)
         line_add(status, 1, STYLE_PLAIN, "; the latest and the worst are kept");
 }
 
-static void paint_one(struct ui *ui, struct sheet *sheet)
+static void paint_one(struct ui *ui, struct canvas *canvas)
 {
     if (selected_frame(ui))
-        paint_frame(&ui->scene.sight, selected_frame(ui), sheet);
+        paint_frame(&ui->view.process, selected_frame(ui), canvas);
     else
-        sheet_title(sheet, "This summary does not hold that frame.");
+        canvas_title(canvas, "This summary does not hold that frame.");
 }
 
 const struct page slow_frames_page = {

@@ -8,25 +8,25 @@ enum {
     STATE_WIDTH = 9,
 };
 
-static void paint_welcome(struct sheet *sheet)
+static void paint_welcome(struct canvas *canvas)
 {
-    sheet_title(sheet, "No profiled program is running yet. One that starts shows up here.");
-    sheet_next_line(sheet);
-    sheet->x = INDENT;
-    sheet_block(sheet, STYLE_ACCENT,
-                "#include <prof.h>\n"
-                "PROF_SCOPE(\"/Update\");  /* times the rest of a block */\n"
-                "prof_frame();           /* once a frame, if any */\n"
-                "\n"
-                "cc game.c $(pkg-config --cflags --libs libprof)\n");
-    sheet_next_line(sheet);
-    sheet->x = INDENT;
-    sheet_wrap(sheet, STYLE_PLAIN,
-               "A program must run as the same user as profview, with the same PROF_DIR. For "
-               "another machine, run profview ssh://user@host.");
+    canvas_title(canvas, "No profiled program is running yet. One that starts shows up here.");
+    canvas_next_line(canvas);
+    canvas->x = INDENT;
+    canvas_block(canvas, STYLE_ACCENT,
+                 "#include <prof.h>\n"
+                 "PROF_SCOPE(\"/Update\");  /* times the rest of a block */\n"
+                 "prof_frame();           /* once a frame, if any */\n"
+                 "\n"
+                 "cc game.c $(pkg-config --cflags --libs libprof)\n");
+    canvas_next_line(canvas);
+    canvas->x = INDENT;
+    canvas_wrap(canvas, STYLE_PLAIN,
+                "A program must run as the same user as profview, with the same PROF_DIR. For "
+                "another machine, run profview ssh://user@host.");
 }
 
-static void paint_link(const struct ui_link *link, struct sheet *sheet)
+static void paint_link(const struct ui_link *link, struct canvas *canvas)
 {
     static const struct {
         const char *word;
@@ -38,37 +38,37 @@ static void paint_link(const struct ui_link *link, struct sheet *sheet)
         [UI_LINK_FAILED] = {"failed", STYLE_ALARM},
     };
     bool reading = link->state == UI_LINK_UP && link->read_percent >= 0;
-    sheet->x = INDENT;
-    sheet_cell(sheet, states[link->state].style, STATE_WIDTH, ALIGN_LEFT,
-               reading ? phrase_format("read %.0f%%", link->read_percent).text
-                       : states[link->state].word);
-    sheet_wrap(sheet, STYLE_PLAIN, link->label);
+    canvas->x = INDENT;
+    canvas_cell(canvas, states[link->state].style, STATE_WIDTH, ALIGN_LEFT,
+                reading ? label_format("read %.0f%%", link->read_percent).text
+                        : states[link->state].word);
+    canvas_wrap(canvas, STYLE_PLAIN, link->label);
 }
 
-static void paint_problems(const struct ui *ui, struct sheet *sheet)
+static void paint_problems(const struct ui *ui, struct canvas *canvas)
 {
-    sheet_title(sheet,
-                ui->problem_count > ui->problems.count
-                    ? phrase_format("The latest of %" PRIu64 " problems", ui->problem_count).text
-                    : "Problems");
+    canvas_title(canvas,
+                 ui->problem_count > ui->problems.count
+                     ? label_format("The latest of %" PRIu64 " problems", ui->problem_count).text
+                     : "Problems");
     for (size_t i = ui->problems.count; i--;) {
         const struct message *problem = &ui->problems.items[i];
-        sheet->x = INDENT;
-        sheet_cell(sheet, STYLE_FAINT, STATE_WIDTH, ALIGN_LEFT,
-                   phrase_ago((double)(ui->now_ns - problem->time_ns) / 1e6).text);
-        sheet_wrap(sheet, STYLE_WARNING, problem->text);
+        canvas->x = INDENT;
+        canvas_cell(canvas, STYLE_FAINT, STATE_WIDTH, ALIGN_LEFT,
+                    label_ago((double)(ui->now_ns - problem->time_ns) / 1e6).text);
+        canvas_wrap(canvas, STYLE_WARNING, problem->text);
     }
 }
 
-static void paint(struct ui *ui, struct sheet *sheet)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
-    if (!ui->scene.present)
-        paint_welcome(sheet);
-    sheet_title(sheet, "Sources");
+    if (!ui->view.present)
+        paint_welcome(canvas);
+    canvas_title(canvas, "Sources");
     ARRAY_FOR_EACH (link, &ui->links)
-        paint_link(link, sheet);
+        paint_link(link, canvas);
     if (ui->problem_count)
-        paint_problems(ui, sheet);
+        paint_problems(ui, canvas);
 }
 
 const struct page sources_page = {

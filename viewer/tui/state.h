@@ -28,7 +28,7 @@ enum redo {
     REDO_NOTHING,
     REDO_LINES,
     REDO_ORDER,
-    REDO_SCENE,
+    REDO_VIEW,
 };
 
 enum prompt_kind {
@@ -48,13 +48,13 @@ struct message {
 
 struct ui {
     struct timeline timeline;
-    struct scene scene;
+    struct view_state view;
     struct outline outline;
     struct breakdown breakdown;
     struct baseline baseline;
     bool comparing; /* the baseline applies to what is shown */
 
-    enum page_id view, base, page; /* from the bottom layer to the one on the screen */
+    enum page_id tab, base, page; /* from the bottom layer to the one on the screen */
     bool flat;
     struct list lists[PAGE_PROCESSES + 1];
     int scroll, page_height; /* of a page that is no list */

@@ -2,7 +2,7 @@
 #include "viewer/tui/terminal.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/tui/sheet.h"
+#include "viewer/tui/canvas.h"
 
 #include <curses.h>
 #include <locale.h>
@@ -68,7 +68,7 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
     keypad(stdscr, TRUE);
     set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
-    sheet_styles_start();
+    canvas_styles_start();
     if (mouse) {
         /* After an event that it masks out, curses waits for a key, whatever nodelay says. */
         mousemask(ALL_MOUSE_EVENTS, NULL);

@@ -5,7 +5,7 @@
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/prompt.h"
-#include "viewer/tui/scope_fields.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <sys/param.h>
 
@@ -28,14 +28,14 @@ static const struct page *const pages[PAGE_COUNT] = {
 struct ui *ui_new(void)
 {
     struct ui *ui = or_die(calloc(1, sizeof *ui));
-    ui->scene.speedup = HALF_CUT;
+    ui->view.speedup = HALF_CUT;
     ui->lists[PAGE_SCOPES].sort = SCOPE_FIELD_SHARE;
     return ui;
 }
 
 void ui_free(struct ui *ui)
 {
-    scene_free(&ui->scene);
+    view_state_free(&ui->view);
     outline_free(&ui->outline);
     breakdown_free(&ui->breakdown);
     baseline_clear(&ui->baseline);
@@ -55,7 +55,7 @@ void ui_free(struct ui *ui)
 
 const struct page *ui_page(const struct ui *ui)
 {
-    return ui->scene.present || ui->page == PAGE_HELP ? pages[ui->page] : &sources_page;
+    return ui->view.present || ui->page == PAGE_HELP ? pages[ui->page] : &sources_page;
 }
 
 struct list *ui_list(struct ui *ui)
@@ -79,11 +79,11 @@ void ui_take_summary(struct ui *ui, struct summary *summary, bool recorded, uint
     const struct process *process = timeline_add(&ui->timeline, summary, recorded, received_ns);
     if (!process)
         return;
-    scene_hear(&ui->scene, &ui->timeline.fleet, process, is_new);
-    /* The scene borrows summaries, and some may just have been freed. */
-    ui->redo = REDO_SCENE;
-    bool own = process->id == ui->scene.process_id && !ui->timeline.paused;
-    refresh_within(ui, own || !ui->scene.present ? own_news_ns : other_news_ns);
+    view_state_hear(&ui->view, &ui->timeline.fleet, process, is_new);
+    /* The view borrows summaries, and some may just have been freed. */
+    ui->redo = REDO_VIEW;
+    bool own = process->id == ui->view.process_id && !ui->timeline.paused;
+    refresh_within(ui, own || !ui->view.present ? own_news_ns : other_news_ns);
 }
 
 void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
@@ -113,29 +113,29 @@ void ui_remark(struct ui *ui, const char *text)
     ui->remark = (struct message){text ? or_die(strdup(text)) : NULL, ui->now_ns};
 }
 
-static void update_scene(struct ui *ui)
+static void update_view(struct ui *ui)
 {
-    struct scene *scene = &ui->scene;
-    if (scene_update(scene, &ui->timeline, ui->now_ns))
-        ui_remark(ui, phrase_format("The program has restarted: this is its new run, pid %u.",
-                                    scene->sight.summary->pid)
+    struct view_state *view = &ui->view;
+    if (view_state_update(view, &ui->timeline, ui->now_ns))
+        ui_remark(ui, label_format("The program has restarted: this is its new run, pid %u.",
+                                   view->process.summary->pid)
                           .text);
-    ui->comparing = scene->present && !scene->merged && !scene->thread_key &&
-                    baseline_applies(&ui->baseline, &scene->sight);
+    ui->comparing = view->present && !view->merged && !view->thread_key &&
+                    baseline_applies(&ui->baseline, &view->process);
     if (ui->comparing)
-        baseline_follow(&ui->baseline, &ui->timeline, &scene->sight);
+        baseline_follow(&ui->baseline, &ui->timeline, &view->process);
 }
 
 static void settle(struct ui *ui, uint64_t now_ns)
 {
     ui->now_ns = now_ns;
     if (now_ns >= ui->refresh_due_ns) {
-        ui->redo = REDO_SCENE;
+        ui->redo = REDO_VIEW;
         ui->refreshed_ns = now_ns;
         ui->refresh_due_ns = now_ns + no_news_ns;
     }
-    if (ui->redo == REDO_SCENE)
-        update_scene(ui);
+    if (ui->redo == REDO_VIEW)
+        update_view(ui);
     if (ui->redo && ui_page(ui)->arrange)
         ui_page(ui)->arrange(ui, ui->redo);
     ui->redo = REDO_NOTHING;
@@ -156,7 +156,7 @@ uint64_t ui_due_ns(const struct ui *ui)
 }
 
 /* Returns how many of the page's lines lie below the screen. */
-static int paint_page(struct ui *ui, struct sheet *body)
+static int paint_page(struct ui *ui, struct canvas *body)
 {
     const struct page *page = ui_page(ui);
     ui->page_height = body->height;
@@ -165,7 +165,7 @@ static int paint_page(struct ui *ui, struct sheet *body)
         return 0;
     }
     /* A page learns its length by being painted: first nowhere, to bound the scrolling. */
-    struct sheet trial = {.width = body->width};
+    struct canvas trial = {.width = body->width};
     page->paint(ui, &trial);
     int hidden = MAX(0, trial.line - body->height);
     body->scroll = ui->scroll = MAX(0, MIN(ui->scroll, hidden));
@@ -178,13 +178,13 @@ void ui_paint(struct ui *ui, uint64_t now_ns)
     settle(ui, now_ns);
     ui->unpainted = false;
 
-    struct sheet screen = sheet_blank();
+    struct canvas screen = canvas_blank();
     header_paint(ui, &screen);
     notices_paint(ui, &screen);
 
-    struct sheet body = sheet_band(&screen, MAX(0, sheet_lines_left(&screen) - FOOTER_HEIGHT));
+    struct canvas body = canvas_band(&screen, MAX(0, canvas_lines_left(&screen) - FOOTER_HEIGHT));
     int lines_below = paint_page(ui, &body);
     screen.line += body.height;
     footer_paint(ui, &screen, lines_below);
-    sheet_show();
+    canvas_show();
 }

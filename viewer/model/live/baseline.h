@@ -6,11 +6,11 @@
 #include "viewer/model/live/timeline.h"
 
 /* The cost of every row, in both trees and over all threads, during one stretch of one run. */
-struct ledger {
+struct cost_table {
     uint64_t process_id;
     uint64_t until; /* on the timeline's axis */
-    ARRAY(struct account) accounts;
-    struct map account_of;
+    ARRAY(struct cost_entry) entries;
+    struct map entry_of;
     uint64_t headline_key;
 };
 
@@ -19,19 +19,19 @@ struct baseline {
     char *name; /* of the program; NULL until taken */
     uint32_t pid;
     uint64_t time_ms; /* by the program's clock */
-    struct ledger before, after;
+    struct cost_table before, after;
 };
 
 /* Takes the run so far; or, in the run of the last baseline, the time since that. */
 void baseline_take(struct baseline *baseline, const struct timeline *timeline,
-                   const struct sight *sight);
+                   const struct process_view *process);
 
 /* Whether it has been taken, of a program with this one's name. */
-bool baseline_applies(const struct baseline *baseline, const struct sight *sight);
+bool baseline_applies(const struct baseline *baseline, const struct process_view *process);
 
-/* Brings `after` up to this sight. */
+/* Brings `after` up to the summary that `process` shows. */
 void baseline_follow(struct baseline *baseline, const struct timeline *timeline,
-                     const struct sight *sight);
+                     const struct process_view *process);
 
 struct change baseline_change(const struct baseline *baseline, enum tree_kind tree,
                               const struct row *row);

@@ -32,7 +32,7 @@ static void find_callers(struct breakdown *breakdown, const struct figures *figu
               compare_callers);
 }
 
-static double cost_of_peer(const struct peer *peer)
+static double cost_of_peer(const struct process_cost *peer)
 {
     const struct row_figures *figures = &peer->figures;
     return isnan(figures->frame_ms) ? fmax(figures->avg_ms, 0) : figures->frame_ms;
@@ -40,36 +40,39 @@ static double cost_of_peer(const struct peer *peer)
 
 static int compare_peers(const void *left, const void *right)
 {
-    const struct peer *a = left, *b = right;
+    const struct process_cost *a = left, *b = right;
     if (cost_of_peer(a) != cost_of_peer(b))
         return cost_of_peer(a) < cost_of_peer(b) ? 1 : -1;
-    return (a->sight.id > b->sight.id) - (a->sight.id < b->sight.id);
+    return (a->process.id > b->process.id) - (a->process.id < b->process.id);
 }
 
-static void find_peers(struct breakdown *breakdown, const struct scene *scene, uint64_t row_id)
+static void find_peers(struct breakdown *breakdown, const struct view_state *view, uint64_t row_id)
 {
     struct figures figures = {0};
-    ARRAY_FOR_EACH (sight, &scene->sights) {
+    ARRAY_FOR_EACH (process, &view->processes) {
         struct figures_request request;
-        if (!scene_is_peer(scene, sight) || !scene_request(scene, sight->summary, &request))
+        if (!view_state_is_peer(view, process) ||
+            !view_state_request(view, process->summary, &request))
             continue;
-        or_die(figures_compute(&figures, sight->summary, request));
+        or_die(figures_compute(&figures, process->summary, request));
         const struct row *row = row_find(&figures, row_id);
         if (row)
-            *or_die(array_push(&breakdown->peers)) = (struct peer){*sight, row->in[scene->span]};
+            *or_die(array_push(&breakdown->peers)) =
+                (struct process_cost){*process, row->in[view->span]};
     }
     figures_free(&figures);
     if (breakdown->peers.count)
-        qsort(breakdown->peers.items, breakdown->peers.count, sizeof(struct peer), compare_peers);
+        qsort(breakdown->peers.items, breakdown->peers.count, sizeof(struct process_cost),
+              compare_peers);
 }
 
-void breakdown_compute(struct breakdown *breakdown, const struct scene *scene,
+void breakdown_compute(struct breakdown *breakdown, const struct view_state *view,
                        const struct row *row)
 {
     breakdown->callers.count = breakdown->peers.count = 0;
-    find_callers(breakdown, &scene->figures, row);
-    if (scene->peer_count > 1)
-        find_peers(breakdown, scene, row->id);
+    find_callers(breakdown, &view->figures, row);
+    if (view->peer_count > 1)
+        find_peers(breakdown, view, row->id);
 }
 
 void breakdown_free(struct breakdown *breakdown)

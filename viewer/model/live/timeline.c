@@ -7,7 +7,7 @@
  * processes by when we heard them, so that no sender's clock matters. */
 #define LIVE_EPOCH (UINT64_C(1) << 63)
 
-struct snapshot {
+struct kept_summary {
     struct summary *summary;
     struct heaviest heaviest[SPAN_COUNT];
 };
@@ -15,13 +15,13 @@ struct snapshot {
 struct track {
     uint64_t id;
     struct process *process;
-    struct reel snapshots;
+    struct thinned_list snapshots;
     struct trend trend;
 };
 
 static void snapshot_free(void *data)
 {
-    struct snapshot *snapshot = data;
+    struct kept_summary *snapshot = data;
     summary_free(snapshot->summary);
     free(snapshot);
 }
@@ -36,7 +36,7 @@ static void track_free(struct timeline *timeline, struct track *track)
 {
     timeline->snapshot_bytes -= track->snapshots.bytes;
     timeline->trend_bytes -= track->trend.points.bytes;
-    reel_free(&track->snapshots);
+    thinned_list_free(&track->snapshots);
     trend_free(&track->trend);
 }
 
@@ -68,7 +68,7 @@ static struct heaviest heaviest_of(const struct figures *figures, enum span span
 static void keep_snapshot(struct track *track, const struct figures *figures)
 {
     const struct process *process = track->process;
-    struct snapshot *snapshot = or_die(malloc(sizeof *snapshot));
+    struct kept_summary *snapshot = or_die(malloc(sizeof *snapshot));
     snapshot->summary = process->summary;
     for (enum span span = 0; span < SPAN_COUNT; span++)
         snapshot->heaviest[span] = heaviest_of(figures, span);
@@ -79,28 +79,28 @@ static void keep_snapshot(struct track *track, const struct figures *figures)
     if (count && time <= track->snapshots.entries.items[count - 1].to_ns)
         time = track->snapshots.entries.items[count - 1].to_ns + 1;
     size_t size = sizeof *snapshot + summary_bytes(process->summary);
-    reel_add(&track->snapshots, (struct reel_entry){time, time, snapshot, size});
+    thinned_list_add(&track->snapshots, (struct thinned_entry){time, time, snapshot, size});
 }
 
 /* `sharers` is how many tracks split the budgets; SIZE_MAX leaves only a track's two ends. */
 static void track_thin(struct timeline *timeline, struct track *track, size_t sharers)
 {
     bool recorded = track->process->recorded;
-    struct reel_thinning thinning = {
+    struct thinning thinning = {
         .max_bytes = TIMELINE_SNAPSHOT_BYTES / sharers,
         .max_entries = recorded ? SIZE_MAX : TIMELINE_LIVE_ENTRIES,
         .evenly = recorded,
         .spare_ns = timeline->paused ? timeline->cursor : UINT64_MAX,
     };
     timeline->snapshot_bytes -= track->snapshots.bytes;
-    reel_thin(&track->snapshots, &thinning);
+    thinned_list_thin(&track->snapshots, &thinning);
     timeline->snapshot_bytes += track->snapshots.bytes;
 
     thinning.max_bytes = TIMELINE_TREND_BYTES / sharers;
     thinning.spare_ns = UINT64_MAX;
     thinning.absorb = trend_absorb;
     timeline->trend_bytes -= track->trend.points.bytes;
-    reel_thin(&track->trend.points, &thinning);
+    thinned_list_thin(&track->trend.points, &thinning);
     timeline->trend_bytes += track->trend.points.bytes;
 }
 
@@ -167,18 +167,19 @@ const struct process *timeline_add(struct timeline *timeline, struct summary *su
     return process;
 }
 
-bool timeline_sight(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
-                    struct sight *sight)
+bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
+                   struct process_view *view)
 {
     const struct track *track = track_find(timeline, id);
     if (!track)
         return false;
     size_t steps = track->snapshots.entries.count;
-    size_t step = timeline->paused ? reel_count_until(&track->snapshots, timeline->cursor) : steps;
+    size_t step =
+        timeline->paused ? thinned_list_count_until(&track->snapshots, timeline->cursor) : steps;
     if (!step)
         return false;
-    const struct reel_entry *entry = &track->snapshots.entries.items[step - 1];
-    const struct snapshot *snapshot = entry->data;
+    const struct thinned_entry *entry = &track->snapshots.entries.items[step - 1];
+    const struct kept_summary *snapshot = entry->data;
 
     struct process then = *track->process;
     if (timeline->paused) {
@@ -189,7 +190,7 @@ bool timeline_sight(const struct timeline *timeline, uint64_t id, uint64_t now_n
         now_ns = step == steps ? timeline->cursor : entry->to_ns;
     }
     bool waiting = !then.recorded && now_ns > then.heard_ns;
-    *sight = (struct sight){
+    *view = (struct process_view){
         .id = id,
         .summary = snapshot->summary,
         .trend = &track->trend,
@@ -204,15 +205,16 @@ bool timeline_sight(const struct timeline *timeline, uint64_t id, uint64_t now_n
     return true;
 }
 
-void timeline_replay(const struct timeline *timeline, const struct sight *until, uint64_t after,
-                     size_t most, void (*visit)(void *, const struct summary *), void *context)
+void timeline_replay(const struct timeline *timeline, const struct process_view *until,
+                     uint64_t after, size_t most, void (*visit)(void *, const struct summary *),
+                     void *context)
 {
-    const struct reel *snapshots = &track_find(timeline, until->id)->snapshots;
-    size_t skipped = reel_count_until(snapshots, after);
+    const struct thinned_list *snapshots = &track_find(timeline, until->id)->snapshots;
+    size_t skipped = thinned_list_count_until(snapshots, after);
     size_t count = skipped < until->step ? until->step - skipped : 0;
     size_t visits = count < most ? count : most;
     for (size_t i = 1; i <= visits; i++) {
-        const struct snapshot *snapshot =
+        const struct kept_summary *snapshot =
             snapshots->entries.items[skipped + i * count / visits - 1].data;
         visit(context, snapshot->summary);
     }
@@ -233,9 +235,10 @@ void timeline_step(struct timeline *timeline, uint64_t id, long steps)
     const struct track *track = track_find(timeline, id);
     if (!track)
         return;
-    const struct reel *snapshots = &track->snapshots;
+    const struct thinned_list *snapshots = &track->snapshots;
     long last = (long)snapshots->entries.count - 1;
-    long at = timeline->paused ? (long)reel_count_until(snapshots, timeline->cursor) - 1 : last;
+    long at =
+        timeline->paused ? (long)thinned_list_count_until(snapshots, timeline->cursor) - 1 : last;
     at += steps;
     timeline->cursor = snapshots->entries.items[at < 0 ? 0 : at > last ? last : at].to_ns;
     timeline->paused = true;

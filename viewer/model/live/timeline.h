@@ -29,7 +29,7 @@ struct heaviest {
 };
 
 /* A process at the cursor. Its pointers are valid until the timeline next changes. */
-struct sight {
+struct process_view {
     uint64_t id;
     const struct summary *summary;
     const struct trend *trend;
@@ -46,13 +46,14 @@ const struct process *timeline_add(struct timeline *timeline, struct summary *su
                                    bool recorded, uint64_t now_ns);
 
 /* False if there is no such process, or it had not started at the cursor. */
-bool timeline_sight(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
-                    struct sight *sight);
+bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
+                   struct process_view *view);
 
 /* Visits at most so many evenly spaced summaries of one process, from after the time `after` up
  * to and with that of `until`. */
-void timeline_replay(const struct timeline *timeline, const struct sight *until, uint64_t after,
-                     size_t most, void (*visit)(void *, const struct summary *), void *context);
+void timeline_replay(const struct timeline *timeline, const struct process_view *until,
+                     uint64_t after, size_t most, void (*visit)(void *, const struct summary *),
+                     void *context);
 
 /* Holds every process at the present of this one, until `paused` is cleared. */
 void timeline_pause(struct timeline *timeline, uint64_t id, uint64_t now_ns);

@@ -44,7 +44,7 @@ void trend_add(struct trend *trend, const struct figures *figures)
 {
     const struct summary *summary = figures->summary;
     if (summary->window_ns > summary->uptime_ns ||
-        reel_count_until(&trend->points, summary->uptime_ns) < trend->points.entries.count)
+        thinned_list_count_until(&trend->points, summary->uptime_ns) < trend->points.entries.count)
         return;
 
     size_t room = trend->places.count + 1 + figures->rows.count + summary->gauges.count;
@@ -60,10 +60,11 @@ void trend_add(struct trend *trend, const struct figures *figures)
         point_set(trend, point, trend_of_gauge(gauge), gauge->value);
 
     size_t size = trend->places.count * sizeof *point;
-    reel_add(&trend->points, (struct reel_entry){.from_ns = summary->uptime_ns - summary->window_ns,
-                                                 .to_ns = summary->uptime_ns,
-                                                 .data = or_die(realloc(point, size)),
-                                                 .size = size});
+    thinned_list_add(&trend->points,
+                     (struct thinned_entry){.from_ns = summary->uptime_ns - summary->window_ns,
+                                            .to_ns = summary->uptime_ns,
+                                            .data = or_die(realloc(point, size)),
+                                            .size = size});
 }
 
 void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uint64_t step_ns,
@@ -75,11 +76,11 @@ void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uin
     if (!place)
         return;
 
-    size_t until = reel_count_until(&trend->points, end_ns);
+    size_t until = thinned_list_count_until(&trend->points, end_ns);
     if (until < trend->points.entries.count && trend->points.entries.items[until].from_ns < end_ns)
         until++;
     while (until--) {
-        const struct reel_entry *point = &trend->points.entries.items[until];
+        const struct thinned_entry *point = &trend->points.entries.items[until];
         /* In steps before the end, rounded, since windows keep only roughly to their period. */
         double nearest = round(fmax(0, (double)end_ns - (double)point->to_ns) / (double)step_ns);
         double farthest = round((double)(end_ns - point->from_ns) / (double)step_ns);
@@ -93,7 +94,7 @@ void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uin
     }
 }
 
-void trend_absorb(struct reel_entry *later, const struct reel_entry *earlier)
+void trend_absorb(struct thinned_entry *later, const struct thinned_entry *earlier)
 {
     /* Series are only ever added, so the later point has them all. */
     float *values = later->data;
@@ -105,5 +106,5 @@ void trend_absorb(struct reel_entry *later, const struct reel_entry *earlier)
 void trend_free(struct trend *trend)
 {
     map_free(&trend->places);
-    reel_free(&trend->points);
+    thinned_list_free(&trend->points);
 }

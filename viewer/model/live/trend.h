@@ -3,12 +3,12 @@
 
 #include "protocol/containers/map.h"
 #include "protocol/report/column.h"
-#include "viewer/model/live/reel.h"
+#include "viewer/model/live/thinned_list.h"
 
 /* A zeroed one is empty. */
 struct trend {
-    struct map places;  /* a series' place in each point */
-    struct reel points; /* arrays of floats, by the process's own uptime */
+    struct map places;          /* a series' place in each point */
+    struct thinned_list points; /* arrays of floats, by the process's own uptime */
 };
 
 /* The most work in one frame of the headline loop. */
@@ -27,7 +27,7 @@ void trend_add(struct trend *trend, const struct figures *figures);
 void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uint64_t step_ns,
                 double *values, size_t count);
 
-/* For reel_thin: a point that stands for several windows holds their largest values. */
-void trend_absorb(struct reel_entry *later, const struct reel_entry *earlier);
+/* For thinned_list_thin: a point that stands for several windows holds their largest values. */
+void trend_absorb(struct thinned_entry *later, const struct thinned_entry *earlier);
 
 void trend_free(struct trend *trend);

@@ -29,17 +29,17 @@ enum scope_field {
 };
 
 /* Lists the fields that apply, and lets go of a sort by one that does not. */
-void scope_fields_list(const struct ui *ui, struct list *list);
+void scope_columns_list(const struct ui *ui, struct list *list);
 
 /* Settles what the name may take, and what gives way, on a screen of this width. */
-void scope_fields_fit(const struct ui *ui, struct list *list, int width, int longest_name);
+void scope_columns_fit(const struct ui *ui, struct list *list, int width, int longest_name);
 
 /* The column and span behind a field. */
-struct outline_order scope_fields_order(const struct ui *ui, enum scope_field field);
+struct outline_order scope_columns_order(const struct ui *ui, enum scope_field field);
 
 /* Any field but the name. */
-void scope_field_paint(const struct ui *ui, const struct field *field, const struct row *row,
-                       enum style style, struct sheet *sheet);
+void scope_field_paint(const struct ui *ui, const struct list_column *field, const struct row *row,
+                       enum style style, struct canvas *canvas);
 
 /* A column's title, with its unit. */
-struct phrase scope_column_title(enum column_id column, double speedup);
+struct label scope_column_title(enum column_id column, double speedup);

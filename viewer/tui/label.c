@@ -1,5 +1,5 @@
 /* Short pieces of text that are safe to put on a terminal, and their widths there. */
-#include "viewer/tui/phrase.h"
+#include "viewer/tui/label.h"
 
 #include "protocol/containers/utf8.h"
 #include "viewer/chart/plot.h"
@@ -34,7 +34,7 @@ static bool unsettles_width(uint32_t code)
     return code == 0x200d || code == 0xfe0f;
 }
 
-int phrase_write(const char *string, struct text *out)
+int label_write(const char *string, struct text *out)
 {
     struct text printable = {0};
     text_add_printable(&printable, string);
@@ -59,28 +59,28 @@ int phrase_write(const char *string, struct text *out)
     return width;
 }
 
-int phrase_width(const char *string)
+int label_width(const char *string)
 {
     struct text shown = {0};
-    int width = phrase_write(string, &shown);
+    int width = label_write(string, &shown);
     text_free(&shown);
     return width;
 }
 
-struct phrase phrase_from(struct text *text)
+struct label label_from(struct text *text)
 {
-    struct phrase phrase;
-    utf8_copy(phrase.text, sizeof phrase.text, text_string(text));
+    struct label label;
+    utf8_copy(label.text, sizeof label.text, text_string(text));
     text_free(text);
-    return phrase;
+    return label;
 }
 
-struct phrase phrase_cut(const char *string, int width, enum align align)
+struct label label_cut(const char *string, int width, enum align align)
 {
     struct text whole = {0};
-    int whole_width = phrase_write(string, &whole);
+    int whole_width = label_write(string, &whole);
     if (whole_width <= width)
-        return phrase_from(&whole);
+        return label_from(&whole);
 
     /* Finds the character at which the part to keep ends, or starts. */
     bool keeps_end = align == ALIGN_PATH;
@@ -95,96 +95,96 @@ struct phrase phrase_cut(const char *string, int width, enum align align)
     struct text cut = {0};
     if (width > 0) {
         text_add_bytes(&cut, start, keeps_end ? 0 : (size_t)(edge - start));
-        phrase_write(ELLIPSIS, &cut);
+        label_write(ELLIPSIS, &cut);
         text_add(&cut, keeps_end ? edge : "");
     }
     text_free(&whole);
-    return phrase_from(&cut);
+    return label_from(&cut);
 }
 
-struct phrase phrase_path(const struct summary *summary, uint32_t path, int width)
+struct label label_path(const struct summary *summary, uint32_t path, int width)
 {
     struct text whole = {0};
     summary_path_write(summary, path, &whole);
-    struct phrase phrase = phrase_cut(text_string(&whole), width, ALIGN_PATH);
+    struct label label = label_cut(text_string(&whole), width, ALIGN_PATH);
     text_free(&whole);
     /* The stump of a name says nothing. */
-    const char *slash = strchr(phrase.text, '/');
-    return slash && slash != phrase.text
-               ? phrase_cut(phrase_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
-               : phrase;
+    const char *slash = strchr(label.text, '/');
+    return slash && slash != label.text
+               ? label_cut(label_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
+               : label;
 }
 
-struct phrase phrase_format(const char *format, ...)
+struct label label_format(const char *format, ...)
 {
-    struct phrase phrase;
+    struct label label;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
     va_end(arguments);
-    return phrase;
+    return label;
 }
 
-struct phrase phrase_unit(enum unit unit, double value)
+struct label label_unit(enum unit unit, double value)
 {
     struct text text = {0};
     unit_write(unit, value, &text);
-    return phrase_from(&text);
+    return label_from(&text);
 }
 
-struct phrase phrase_column(enum column_id column, const struct row_figures *figures)
+struct label label_column(enum column_id column, const struct row_figures *figures)
 {
     struct text text = {0};
     column_write(column, figures, &text);
-    return phrase_from(&text);
+    return label_from(&text);
 }
 
-struct phrase phrase_duration(double ms)
+struct label label_duration(double ms)
 {
     struct text text = {0};
     if (ms == 0)
         text_add(&text, "0");
     else
         duration_write(ms, &text);
-    return phrase_from(&text);
+    return label_from(&text);
 }
 
-struct phrase phrase_ns(uint64_t ns)
+struct label label_ns(uint64_t ns)
 {
-    return phrase_duration((double)ns / 1e6);
+    return label_duration((double)ns / 1e6);
 }
 
-struct phrase phrase_bar(double fraction, int width)
+struct label label_bar(double fraction, int width)
 {
     struct text text = {0};
     plot_bar(fraction, width, plot_locale_charset(), &text);
-    return phrase_from(&text);
+    return label_from(&text);
 }
 
-struct phrase phrase_cost(double percent)
+struct label label_cost(double percent)
 {
-    return percent < 0.005   ? phrase_format("<0.01%%")
-           : percent < 9.995 ? phrase_format("%.2f%%", percent)
-                             : phrase_unit(UNIT_PERCENT, percent);
+    return percent < 0.005   ? label_format("<0.01%%")
+           : percent < 9.995 ? label_format("%.2f%%", percent)
+                             : label_unit(UNIT_PERCENT, percent);
 }
 
-struct phrase phrase_ago(double ms)
+struct label label_ago(double ms)
 {
-    return ms < 59500 ? phrase_format("%.0fs ago", ms / 1e3)
-                      : phrase_format("%s ago", phrase_duration(ms + 500).text);
+    return ms < 59500 ? label_format("%.0fs ago", ms / 1e3)
+                      : label_format("%s ago", label_duration(ms + 500).text);
 }
 
-struct phrase phrase_clock(uint64_t time_ms)
+struct label label_clock(uint64_t time_ms)
 {
-    struct phrase phrase = {""};
+    struct label label = {""};
     time_t seconds = (time_t)(time_ms / 1000);
     struct tm local;
     if (localtime_r(&seconds, &local))
-        strftime(phrase.text, sizeof phrase.text, "%T", &local);
-    return phrase;
+        strftime(label.text, sizeof label.text, "%T", &local);
+    return label;
 }
 
-struct phrase phrase_count(uint64_t count, const char *one, const char *many)
+struct label label_count(uint64_t count, const char *one, const char *many)
 {
-    return phrase_format("%" PRIu64 " %s", count, count == 1 ? one : many);
+    return label_format("%" PRIu64 " %s", count, count == 1 ? one : many);
 }

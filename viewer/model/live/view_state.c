@@ -1,0 +1,201 @@
+/* What the viewer is looking at. */
+#include "viewer/model/live/view_state.h"
+
+#include "viewer/base/or_die.h"
+#include "viewer/model/live/merge.h"
+
+bool process_view_is_live(const struct process_view *process)
+{
+    return process->state == PROCESS_RUNNING || process->state == PROCESS_STALLED;
+}
+
+bool process_view_looks_stale(const struct process_view *process)
+{
+    return !process->recorded && !process_view_is_live(process);
+}
+
+bool process_view_is_replayed(const struct process_view *process)
+{
+    return process->recorded && process->state == PROCESS_RUNNING;
+}
+
+static bool process_view_is_troubled(const struct process_view *process)
+{
+    return process->state != PROCESS_RUNNING && process->state != PROCESS_EXITED;
+}
+
+const struct row *row_find(const struct figures *figures, uint64_t id)
+{
+    ARRAY_FOR_EACH (row, &figures->rows)
+        if (row->id == id)
+            return row;
+    return NULL;
+}
+
+void view_state_choose_process(struct view_state *view, uint64_t id)
+{
+    view->process_id = id;
+    view->successor_id = 0;
+}
+
+void view_state_hear(struct view_state *view, const struct fleet *fleet,
+                     const struct process *process, bool is_new)
+{
+    if (is_new)
+        view->figured_key = 0; /* room may have been made by dropping what the figures borrow */
+    if (!view->process_id || process->id == view->process_id) {
+        view_state_choose_process(view, process->id);
+        return;
+    }
+    const struct process *shown = is_new ? fleet_find(fleet, view->process_id) : NULL;
+    if (shown && strcmp(shown->summary->name, process->summary->name) == 0 &&
+        strcmp(shown->summary->host, process->summary->host) == 0)
+        view->successor_id = process->id;
+}
+
+const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind tree,
+                                         const struct row *row)
+{
+    struct figures *figures = &view->figures;
+    while (row && row->first_context == NO_INDEX)
+        row = &figures->rows.items[row->first_child];
+    uint32_t context = row ? row->first_context : NO_INDEX;
+    struct figures_request request = figures->request;
+    request.tree = view->tree = tree;
+    or_die(figures_compute(figures, figures->summary, request));
+    return context == NO_INDEX ? NULL
+                               : &figures->rows.items[figures->row_of_context.items[context]];
+}
+
+void view_state_choose_next_thread(struct view_state *view)
+{
+    const struct summary *summary = view->figures.summary;
+    uint32_t shown = view->figures.request.thread;
+    uint32_t next = shown == NO_INDEX ? 0 : shown + 1;
+    view->thread_key =
+        next < summary->threads.count ? merge_thread_key(&summary->threads.items[next]) : 0;
+}
+
+bool view_state_request(const struct view_state *view, const struct summary *summary,
+                        struct figures_request *request)
+{
+    *request = (struct figures_request){view->tree, NO_INDEX, view->speedup};
+    for (uint32_t i = 0; view->thread_key && i < summary->threads.count; i++)
+        if (merge_thread_key(&summary->threads.items[i]) == view->thread_key)
+            request->thread = i;
+    return !view->thread_key || request->thread != NO_INDEX;
+}
+
+void view_state_choose_span(struct view_state *view, enum span span)
+{
+    view->span = span;
+    view->span_choice = span == SPAN_RUN ? SPAN_CHOICE_RUN : SPAN_CHOICE_RECENT;
+}
+
+enum span view_state_span_of(const struct view_state *view, const struct process_view *process)
+{
+    if (view->span_choice == SPAN_CHOICE_BY_STATE)
+        return process_state_is_ended(process->state) ? SPAN_RUN : SPAN_RECENT;
+    return view->span_choice == SPAN_CHOICE_RUN ? SPAN_RUN : SPAN_RECENT;
+}
+
+uint32_t view_state_loop(const struct view_state *view)
+{
+    const struct summary *summary = view->figures.summary;
+    uint32_t thread = view->figures.request.thread;
+    bool is_loop = thread != NO_INDEX && summary->threads.items[thread].marks_frames;
+    return is_loop ? thread : headline_loop(summary);
+}
+
+bool view_state_is_peer(const struct view_state *view, const struct process_view *process)
+{
+    return strcmp(process->summary->name, view->process.summary->name) == 0;
+}
+
+size_t view_state_others_in_trouble(const struct view_state *view)
+{
+    size_t count = 0;
+    ARRAY_FOR_EACH (process, &view->processes)
+        count += process->id != view->process.id && process_view_is_troubled(process);
+    return count;
+}
+
+/* Falls back on the first process when the chosen one has been dropped. */
+static void find_chosen(struct view_state *view)
+{
+    view->position = 0;
+    for (size_t i = 0; i < view->processes.count; i++)
+        if (view->processes.items[i].id == view->process_id)
+            view->position = i;
+    view->process = view->processes.items[view->position];
+    view->process_id = view->process.id;
+}
+
+static void merge_peers(struct view_state *view)
+{
+    ARRAY(struct merge_part) parts = {0};
+    ARRAY_FOR_EACH (process, &view->processes) {
+        if (!view_state_is_peer(view, process))
+            continue;
+        *or_die(array_push(&parts)) =
+            (struct merge_part){process->summary, process_view_is_live(process)};
+        view->stale &= process_view_looks_stale(process);
+        if (process_view_is_live(process))
+            view->span = view_state_span_of(view, process);
+    }
+    view->sum = merge_summaries(parts.items, parts.count);
+    array_free(&parts);
+}
+
+/* Most updates come from other processes' news, or from the clock, and change no figure. */
+static void update_figures(struct view_state *view)
+{
+    const struct summary *summary = view->sum ? view->sum : view->process.summary;
+    struct figures_request request, made = view->figures.request;
+    if (!view_state_request(view, summary, &request))
+        view->thread_key = 0;
+    uint64_t key = view->sum ? 0 : hash_number(view->process.id, view->process.time);
+    if (!key || key != view->figured_key || request.thread != made.thread ||
+        request.speedup != made.speedup)
+        or_die(figures_compute(&view->figures, summary, request));
+    view->figured_key = key;
+}
+
+bool view_state_update(struct view_state *view, const struct timeline *timeline, uint64_t now_ns)
+{
+    summary_free(view->sum);
+    view->sum = NULL;
+    view->processes.count = 0;
+    ARRAY_FOR_EACH (known, &timeline->fleet.processes) {
+        struct process_view process;
+        if (timeline_view(timeline, (*known)->id, now_ns, &process))
+            *or_die(array_push(&view->processes)) = process;
+    }
+    view->present = view->processes.count > 0;
+    if (!view->present)
+        return false;
+
+    find_chosen(view);
+    bool restarted =
+        view->successor_id && !timeline->paused && process_state_is_ended(view->process.state);
+    if (restarted) {
+        view_state_choose_process(view, view->successor_id);
+        find_chosen(view);
+    }
+    view->span = view_state_span_of(view, &view->process);
+    view->stale = process_view_looks_stale(&view->process);
+    view->peer_count = 0;
+    ARRAY_FOR_EACH (process, &view->processes)
+        view->peer_count += view_state_is_peer(view, process);
+    if (view->merged)
+        merge_peers(view);
+    update_figures(view);
+    return restarted;
+}
+
+void view_state_free(struct view_state *view)
+{
+    array_free(&view->processes);
+    figures_free(&view->figures);
+    summary_free(view->sum);
+}

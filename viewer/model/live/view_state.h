@@ -1,0 +1,87 @@
+/* What the viewer is looking at: the user's choice of process, threads and span, and the figures
+ * that follow from it. */
+#pragma once
+
+#include "viewer/model/live/timeline.h"
+
+enum span_choice {
+    SPAN_CHOICE_BY_STATE, /* the latest window while it lives, and then the whole run */
+    SPAN_CHOICE_RUN,
+    SPAN_CHOICE_RECENT,
+};
+
+struct view_state {
+    /* The choice. */
+    uint64_t process_id;
+    uint64_t successor_id; /* of the same name and host, and first heard since that last spoke */
+    uint64_t thread_key;   /* 0 for all; a key outlasts the indexes of one summary */
+    enum tree_kind tree;
+    enum span_choice span_choice;
+    double speedup;
+    bool merged;
+
+    /* What view_state_update makes of it. All but `processes` is valid only if `present`. */
+    bool present;
+    ARRAY(struct process_view) processes; /* every process, in the order first heard */
+    struct process_view process;
+    size_t position;   /* among the processes */
+    size_t peer_count; /* the processes with its name, itself too */
+    enum span span;
+    bool stale;             /* see process_view_looks_stale; when merged, whether all are */
+    struct figures figures; /* of its summary, or of `sum` when merged */
+    struct summary *sum;
+    uint64_t figured_key; /* which summary the figures are of; 0 if they must be made anew */
+};
+
+/* Call it after the timeline or the choice has changed, before reading anything else.
+ * True if the view has just followed a program into its next run. */
+bool view_state_update(struct view_state *view, const struct timeline *timeline, uint64_t now_ns);
+
+/* Call it for each summary that the timeline takes, so that a restart can be told. */
+void view_state_hear(struct view_state *view, const struct fleet *fleet,
+                     const struct process *process, bool is_new);
+
+void view_state_choose_process(struct view_state *view, uint64_t id);
+
+/* Takes effect at once. Returns the row of the new tree that stands for `row`, or NULL. */
+const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind tree,
+                                         const struct row *row);
+
+/* Goes from all threads through each in turn, and back to all. */
+void view_state_choose_next_thread(struct view_state *view);
+
+/* Takes effect at once: the figures hold both spans. */
+void view_state_choose_span(struct view_state *view, enum span span);
+
+enum span view_state_span_of(const struct view_state *view, const struct process_view *process);
+
+/* The loop that the heading speaks of: the chosen thread if it marks frames, else the first. */
+uint32_t view_state_loop(const struct view_state *view);
+
+/* Whether a process has the shown one's name, and so belongs in a merged tree. */
+bool view_state_is_peer(const struct view_state *view, const struct process_view *process);
+
+/* How many processes beside the shown one are stalled, silent or gone. */
+size_t view_state_others_in_trouble(const struct view_state *view);
+
+/* The view's request, for another summary. False if that has no such thread. */
+bool view_state_request(const struct view_state *view, const struct summary *summary,
+                        struct figures_request *request);
+
+void view_state_free(struct view_state *view);
+
+bool process_view_is_live(const struct process_view *process);
+
+/* Whether its figures could be taken for live ones that they are not. A recording's cannot. */
+bool process_view_looks_stale(const struct process_view *process);
+
+/* A recording that stands at a running summary is not running now. */
+bool process_view_is_replayed(const struct process_view *process);
+
+static inline enum span span_other(enum span span)
+{
+    return span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
+}
+
+/* NULL if there is none. */
+const struct row *row_find(const struct figures *figures, uint64_t id);

@@ -1,0 +1,160 @@
+/* A band of the screen that is written line by line. All drawing goes through here. */
+#include "viewer/tui/canvas.h"
+
+#include <ctype.h>
+#include <curses.h>
+
+enum {
+    OWN = -1 /* the terminal's own colour */
+};
+
+/* Mid tones, which read on dark and on light backgrounds alike. */
+static const struct look {
+    attr_t plain;    /* without colours */
+    attr_t coloured; /* with 256 */
+    short ink, paper;
+    short basic_ink; /* with 8, beside `plain` */
+} looks[STYLE_COUNT] = {
+    [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, OWN, OWN, OWN},
+    [STYLE_FAINT] = {A_DIM, A_NORMAL, 244, OWN, OWN},
+    [STYLE_STRONG] = {A_BOLD, A_BOLD, OWN, OWN, OWN},
+    [STYLE_ACCENT] = {A_NORMAL, A_NORMAL, 32, OWN, COLOR_CYAN},
+    [STYLE_KEY] = {A_BOLD, A_BOLD, 32, OWN, OWN},
+    [STYLE_GOOD] = {A_NORMAL, A_NORMAL, 29, OWN, COLOR_GREEN},
+    [STYLE_WARNING] = {A_BOLD, A_NORMAL, 166, OWN, COLOR_MAGENTA},
+    [STYLE_ALARM] = {A_BOLD, A_BOLD, 167, OWN, COLOR_RED},
+    [STYLE_BANNER] = {A_BOLD | A_REVERSE, A_BOLD, 231, 124, COLOR_RED},
+    [STYLE_HEADING] = {A_BOLD | A_UNDERLINE, A_NORMAL, 231, 240, OWN},
+    [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, 231, 25, OWN},
+};
+
+static attr_t attributes[STYLE_COUNT];
+
+void canvas_styles_start(void)
+{
+    const char *no_color = getenv("NO_COLOR");
+    bool colours = !(no_color && *no_color) && has_colors() && start_color() == OK &&
+                   use_default_colors() == OK;
+    for (int style = 0; style < STYLE_COUNT; style++) {
+        const struct look *look = &looks[style];
+        /* A terminal with direct colour would take a palette's numbers for shades of blue. */
+        bool rich = colours && COLORS == 256;
+        attributes[style] = rich ? look->coloured : look->plain;
+        if (colours && style != STYLE_PLAIN) {
+            init_extended_pair(style, rich ? look->ink : look->basic_ink, rich ? look->paper : OWN);
+            attributes[style] |= COLOR_PAIR(style);
+        }
+    }
+}
+
+struct canvas canvas_blank(void)
+{
+    erase();
+    return (struct canvas){.height = LINES, .width = COLS};
+}
+
+void canvas_show(void)
+{
+    refresh();
+}
+
+static int screen_line(const struct canvas *canvas)
+{
+    return canvas->top + canvas->line - canvas->scroll;
+}
+
+struct canvas canvas_band(const struct canvas *canvas, int height)
+{
+    return (struct canvas){.top = screen_line(canvas), .height = height, .width = canvas->width};
+}
+
+int canvas_lines_left(const struct canvas *canvas)
+{
+    return canvas->scroll + canvas->height - canvas->line;
+}
+
+bool canvas_line_is_visible(const struct canvas *canvas)
+{
+    return canvas->line >= canvas->scroll && canvas_lines_left(canvas) > 0;
+}
+
+void canvas_next_line(struct canvas *canvas)
+{
+    canvas->line++;
+    canvas->x = 0;
+    canvas->filled = STYLE_PLAIN;
+}
+
+void canvas_fill(struct canvas *canvas, enum style style)
+{
+    canvas->filled = style;
+    if (canvas_line_is_visible(canvas))
+        mvhline(screen_line(canvas), 0, ' ' | attributes[style], canvas->width);
+}
+
+void canvas_put(struct canvas *canvas, enum style style, const char *text)
+{
+    struct text shown = {0};
+    int width = label_write(text, &shown);
+    if (canvas->x + width <= canvas->width && canvas_line_is_visible(canvas)) {
+        attrset(attributes[canvas->filled ? canvas->filled : style]);
+        mvaddstr(screen_line(canvas), canvas->x, text_string(&shown));
+        attrset(A_NORMAL);
+    }
+    canvas->x += width;
+    text_free(&shown);
+}
+
+void canvas_cell(struct canvas *canvas, enum style style, int width, enum align align,
+                 const char *text)
+{
+    int end = canvas->x + width;
+    struct label cut = label_cut(text, width, align);
+    if (align == ALIGN_RIGHT)
+        canvas->x = end - label_width(cut.text);
+    canvas_put(canvas, style, cut.text);
+    canvas->x = end + 1;
+}
+
+/* A number keeps the word after it, which is mostly its unit. */
+static const char *word_end(const char *text)
+{
+    const char *end = strchrnul(text, ' ');
+    return *end && end > text && isdigit((unsigned char)end[-1]) ? strchrnul(end + 1, ' ') : end;
+}
+
+void canvas_wrap(struct canvas *canvas, enum style style, const char *text)
+{
+    int indent = canvas->x;
+    for (const char *end; *text; text = end + (*end != '\0')) {
+        end = word_end(text);
+        struct label word = label_cut(label_format("%.*s", (int)(end - text), text).text,
+                                      canvas->width - indent, ALIGN_PATH);
+        if (canvas->x > indent && canvas->x + label_width(word.text) > canvas->width) {
+            canvas_next_line(canvas);
+            canvas->x = indent;
+        }
+        canvas_put(canvas, style, word.text);
+        canvas->x++;
+    }
+    canvas_next_line(canvas);
+}
+
+void canvas_block(struct canvas *canvas, enum style style, const char *text)
+{
+    int indent = canvas->x;
+    for (const char *end; *text; text = end + (*end != '\0')) {
+        end = strchrnul(text, '\n');
+        canvas->x = indent;
+        canvas_put(canvas, style, label_format("%.*s", (int)(end - text), text).text);
+        canvas_next_line(canvas);
+    }
+}
+
+void canvas_title(struct canvas *canvas, const char *title)
+{
+    if (canvas->line)
+        canvas_next_line(canvas);
+    canvas->x = 1;
+    canvas_wrap(canvas, STYLE_STRONG, title);
+}
