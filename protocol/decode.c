@@ -7,6 +7,9 @@
 #include <cJSON.h>
 #include <math.h>
 
+/* The longest uptime on the most threads: no real sum passes it, and no sum of these overflows. */
+#define MAX_SUM (0x1p63 * 0x1p32)
+
 struct decoder {
     struct summary *summary;
     struct text *error;
@@ -18,13 +21,20 @@ static bool refuse(struct decoder *decoder, const char *key, const char *fault)
     return false;
 }
 
-static bool read_whole(struct decoder *decoder, const char *key, const cJSON *json, double limit,
-                       uint64_t *number)
+static bool check_whole(struct decoder *decoder, const char *key, const cJSON *json, double limit)
 {
     double value = json->valuedouble;
     if (!cJSON_IsNumber(json) || !(value >= 0 && value < limit) || value != floor(value))
         return refuse(decoder, key, "is not a whole number in range");
-    *number = (uint64_t)value;
+    return true;
+}
+
+static bool read_whole(struct decoder *decoder, const char *key, const cJSON *json, double limit,
+                       uint64_t *number)
+{
+    if (!check_whole(decoder, key, json, limit))
+        return false;
+    *number = (uint64_t)json->valuedouble;
     return true;
 }
 
@@ -100,6 +110,9 @@ static bool read_field(struct decoder *decoder, const struct field *field, const
         return true;
     case FIELD_U64:
         return read_whole(decoder, field->key, json, 0x1p63, member);
+    case FIELD_SUM:
+        *(double *)member = json->valuedouble;
+        return check_whole(decoder, field->key, json, MAX_SUM);
     case FIELD_REAL:
         *(double *)member = isfinite(json->valuedouble) ? json->valuedouble : NAN;
         return cJSON_IsNumber(json) || refuse(decoder, field->key, "is not a number");

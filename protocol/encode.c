@@ -71,6 +71,8 @@ static bool field_empty(const struct field *field, const char *record)
         return !*(const uint32_t *)member;
     case FIELD_U64:
         return !*(const uint64_t *)member;
+    case FIELD_SUM:
+        return *(const double *)member <= 0;
     case FIELD_INDEX:
         return *(const uint32_t *)member == NO_INDEX;
     case FIELD_REAL:
@@ -90,6 +92,14 @@ static bool field_empty(const struct field *field, const char *record)
     return false; /* always there, so that `.gauges[]` works in jq */
 }
 
+static void write_sum(struct text *raw, double sum)
+{
+    if (sum >= 0x1p64)
+        text_addf(raw, "%.0f", sum);
+    else /* Rounding can leave a difference of large sums just below zero. */
+        text_add_number(raw, sum > 0 ? (uint64_t)sum : 0);
+}
+
 /* Adds a number or a packed histogram, which needs no escapes, to the current raw node. */
 static void write_raw(struct text *raw, const struct field *field, const char *record)
 {
@@ -100,6 +110,8 @@ static void write_raw(struct text *raw, const struct field *field, const char *r
         text_add(raw, "\"");
     } else if (field->type == FIELD_REAL) {
         text_addf(raw, "%.17g", *(const double *)member);
+    } else if (field->type == FIELD_SUM) {
+        write_sum(raw, *(const double *)member);
     } else if (field->type == FIELD_U64) {
         text_add_number(raw, *(const uint64_t *)member);
     } else {

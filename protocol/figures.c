@@ -30,7 +30,7 @@ static struct spread spread_of(const struct durations *durations, const struct d
 {
     if (!durations->count)
         return (struct spread){NAN, NAN, NAN, NAN, NAN, NAN};
-    double avg = (double)durations->sum_ns / (double)durations->count;
+    double avg = durations->sum_ns / (double)durations->count;
     double min = (double)run->min_ns, max = (double)run->max_ns;
     if (durations->count == 1) {
         min = max = avg;
@@ -80,7 +80,7 @@ static double whole_speedup(double whole, double part, double speedup)
 static void set_gain_in_frames(struct row_figures *out, const struct frame_counters *frames,
                                const struct row_totals *totals, enum span span, double speedup)
 {
-    double count = (double)frames->work.count, work = (double)frames->work.sum_ns;
+    double count = (double)frames->work.count, work = frames->work.sum_ns;
     if (!(count > 0 && work > 0 && totals->everywhere[span].framed_busy_ns > 0))
         return;
     double low = fmin(totals->in_loop[span].framed_busy_ns, work);
@@ -139,12 +139,12 @@ static void set_times(const struct figures *figures, uint32_t index, enum span s
     struct row_figures *out = &row->in[span];
     out->count = called ? (double)own->calls.count : NAN;
     out->total_ms = total->all_ns / NS_PER_MS;
-    out->self_ms = (double)own->self_ns / NS_PER_MS;
+    out->self_ms = own->self_ns / NS_PER_MS;
     out->share_percent = clamp(100 * ratio(total->all_ns, parent->all_ns), 0, 100);
     out->root_percent = clamp(100 * ratio(total->all_ns, root->all_ns), 0, 100);
-    out->self_root_percent = clamp(100 * ratio((double)own->self_ns, root->all_ns), 0, 100);
+    out->self_root_percent = clamp(100 * ratio(own->self_ns, root->all_ns), 0, 100);
     out->frame_ms = ratio(total->framed_ns, frame_count) / NS_PER_MS;
-    out->frame_self_ms = ratio((double)own->framed_self_ns, frame_count) / NS_PER_MS;
+    out->frame_self_ms = ratio(own->framed_self_ns, frame_count) / NS_PER_MS;
     out->frame_calls = called ? ratio((double)own->framed_count, frame_count) : NAN;
     out->framed_work_ms = totals->in_loop[span].framed_busy_ns / NS_PER_MS;
 
@@ -236,7 +236,7 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
     }
 
     double count = (double)frames->work.count;
-    double length_ns = (double)frames->length_ns, work_ns = (double)frames->work.sum_ns;
+    double length_ns = frames->length_ns, work_ns = frames->work.sum_ns;
     return (struct loop_figures){
         .frames = count,
         .fps = 1e9 * ratio(count, length_ns),
@@ -279,8 +279,8 @@ struct situation_figures situation_figures(const struct summary *summary,
                                            const struct summary_situation *situation)
 {
     const struct durations *all = &summary->threads.items[situation->thread].frames[SPAN_RUN].work;
-    double frames = (double)situation->frames, work_ns = (double)situation->work_ns;
-    double other_ns = fmax((double)all->sum_ns - work_ns, 0);
+    double frames = (double)situation->frames, work_ns = situation->work_ns;
+    double other_ns = fmax(all->sum_ns - work_ns, 0);
     return (struct situation_figures){
         .mean_ms = ratio(work_ns, frames) / NS_PER_MS,
         .worst_ms = (double)situation->worst_ns / NS_PER_MS,

@@ -20,8 +20,8 @@ static const struct layout path = LAYOUT(OBJECT, path_fields);
 #define RECORD struct frame_counters
 static const struct field frames_fields[] = {
     NEEDED("count", U64, work.count),
-    NEEDED("length_ns", U64, length_ns),
-    NEEDED("work_ns", U64, work.sum_ns),
+    NEEDED("length_ns", SUM, length_ns),
+    NEEDED("work_ns", SUM, work.sum_ns),
     OPTIONAL("min_ns", U64, work.min_ns),
     OPTIONAL("max_ns", U64, work.max_ns),
     OPTIONAL("histogram", HISTOGRAM, work.histogram),
@@ -44,10 +44,10 @@ static const struct layout thread = LAYOUT(OBJECT, thread_fields);
 #define RECORD struct context_counters
 static const struct field counters_fields[] = {
     OPTIONAL("count", U64, calls.count),
-    OPTIONAL("self_ns", U64, self_ns),
-    OPTIONAL("sum_ns", U64, calls.sum_ns),
+    OPTIONAL("self_ns", SUM, self_ns),
+    OPTIONAL("sum_ns", SUM, calls.sum_ns),
     OPTIONAL("framed_count", U64, framed_count),
-    OPTIONAL("framed_self_ns", U64, framed_self_ns),
+    OPTIONAL("framed_self_ns", SUM, framed_self_ns),
     OPTIONAL("histogram", HISTOGRAM, calls.histogram),
     OPTIONAL("min_ns", U64, calls.min_ns),
     OPTIONAL("max_ns", U64, calls.max_ns),
@@ -131,7 +131,7 @@ static const struct field situation_fields[] = {
     NEEDED("tag", U32, tag),
     NEEDED("thread", U32, thread),
     NEEDED("frames", U64, frames),
-    NEEDED("work_ns", U64, work_ns),
+    NEEDED("work_ns", SUM, work_ns),
     NEEDED("worst_ns", U64, worst_ns),
     NESTED("scopes", LIST, scopes, blame),
 };

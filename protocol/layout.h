@@ -7,6 +7,7 @@ enum field_type {
     FIELD_BOOL,
     FIELD_U32,
     FIELD_U64,
+    FIELD_SUM,   /* a double that holds a whole number, which may pass 2^64 */
     FIELD_INDEX, /* a uint32_t whose empty value is NO_INDEX */
     FIELD_REAL,  /* a double whose empty value is NaN */
     FIELD_STRING,

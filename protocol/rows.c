@@ -164,8 +164,8 @@ static void grow_branches(struct walk *walk)
             continue;
         struct time_sums own[SPAN_COUNT];
         for (int span = 0; span < SPAN_COUNT; span++) {
-            double self = (double)context->in[span].self_ns;
-            double framed = (double)context->in[span].framed_self_ns;
+            double self = context->in[span].self_ns;
+            double framed = context->in[span].framed_self_ns;
             double busy = !context->idle;
             own[span] = (struct time_sums){self, self * busy, framed, framed * busy};
         }

@@ -1,6 +1,9 @@
 /* A summary: all that one process has measured, for the whole run and for the latest window.
  * It holds counters only; figures.h turns them into what users read. Items refer to each other
- * by index, and a parent or caller always stands before its children. */
+ * by index, and a parent or caller always stands before its children.
+ *
+ * Time that is summed over threads is a double, since a thousand threads pass 2^64 ns in 213 days.
+ * Such a sum is exact up to 2^53 ns, and good to 16 digits after that. */
 #pragma once
 
 #include "protocol/containers/text.h"
@@ -28,7 +31,8 @@ enum span {
 
 /* How long ended calls took, or how much work ended frames held. */
 struct durations {
-    uint64_t count, sum_ns;
+    uint64_t count;
+    double sum_ns;
     uint64_t min_ns, max_ns; /* for SPAN_RUN only; the recent ones come from the histogram */
     const char *histogram;   /* packed; NULL when empty, or left out to fit the size limit */
 };
@@ -47,7 +51,7 @@ struct summary_thread {
     uint32_t alive;
     struct frame_counters {
         struct durations work;
-        uint64_t length_ns;
+        double length_ns;
     } frames[SPAN_COUNT];
 };
 
@@ -60,8 +64,9 @@ struct summary_context {
     bool idle;
     struct context_counters {
         struct durations calls;
-        uint64_t self_ns;
-        uint64_t framed_count, framed_self_ns; /* the part that fell in ended frames */
+        double self_ns;
+        uint64_t framed_count; /* the parts that fell in ended frames */
+        double framed_self_ns;
     } in[SPAN_COUNT];
 };
 
@@ -107,7 +112,9 @@ struct summary_slow_frame {
 /* The frames that one loop ran under one tag value, over the whole run. */
 struct summary_situation {
     uint32_t tag, thread;
-    uint64_t frames, work_ns, worst_ns;
+    uint64_t frames;
+    double work_ns;
+    uint64_t worst_ns;
     summary_blames scopes; /* those that cost more here; usual is the loop's other frames */
 };
 

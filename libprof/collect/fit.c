@@ -35,8 +35,8 @@ static void drop_histogram(struct summary *summary, struct summary_context *cont
 
 static int compare_heat(const void *left, const void *right)
 {
-    uint64_t a = (*(struct summary_context *const *)left)->in[SPAN_RUN].calls.sum_ns;
-    uint64_t b = (*(struct summary_context *const *)right)->in[SPAN_RUN].calls.sum_ns;
+    double a = (*(struct summary_context *const *)left)->in[SPAN_RUN].calls.sum_ns;
+    double b = (*(struct summary_context *const *)right)->in[SPAN_RUN].calls.sum_ns;
     return (a > b) - (a < b);
 }
 

@@ -116,7 +116,7 @@ static struct durations take_calls(const struct harvest *harvest, struct context
         return (struct durations){0};
     return (struct durations){
         .count = take_growth(&context->taken.count, count),
-        .sum_ns = clock_ns(take_growth(&context->taken.sum, sum)),
+        .sum_ns = (double)clock_ns(take_growth(&context->taken.sum, sum)),
         .min_ns = clock_ns(LOAD(context->min)),
         .max_ns = clock_ns(LOAD(context->max)),
     };
@@ -142,7 +142,7 @@ static void take_framed(const struct harvest *harvest, struct context *context,
     count = take_growth(&taken->framed_count, count);
     taken->framed_self_ns += self_ns;
     if (harvest->loop) {
-        growth->framed_self_ns = self_ns;
+        growth->framed_self_ns = (double)self_ns;
         growth->framed_count = count;
     } else {
         entry_add_unsettled(taken->entry, self_ns, count);
@@ -159,12 +159,13 @@ static void take_tagged(struct thread *thread, struct context *context, struct e
         context->taken.self_by_tag = arena_take(&thread->tree.arena, BUDGET_COUNTERS, bytes);
     if (!entry->self_ns_by_tag)
         entry->self_ns_by_tag = arena_take(&ledger.histogram_arena, BUDGET_COUNTERS, bytes);
-    uint64_t *taken = context->taken.self_by_tag, *sums = entry->self_ns_by_tag;
+    uint64_t *taken = context->taken.self_by_tag;
+    double *sums = entry->self_ns_by_tag;
     if (!taken || !sums)
         return;
     for (size_t slot = 0; slot < TAG_SLOTS; slot++)
         if (LOAD(by_tag[slot]) != taken[slot])
-            sums[slot] += clock_ns(take_growth(&taken[slot], LOAD(by_tag[slot])));
+            sums[slot] += (double)clock_ns(take_growth(&taken[slot], LOAD(by_tag[slot])));
 }
 
 static void count_clock_reads(uint64_t reads)
@@ -178,7 +179,7 @@ static void take_context(const struct harvest *harvest, struct context *context)
     struct context_taken *taken = &context->taken;
     bool innermost = harvest->innermost.context && context == harvest->innermost.context;
     uint64_t self = innermost ? harvest->innermost.self : LOAD(context->hot.self);
-    struct context_counters growth = {.self_ns = clock_ns(take_growth(&taken->self, self))};
+    struct context_counters growth = {.self_ns = (double)clock_ns(take_growth(&taken->self, self))};
     taken->self_ns += growth.self_ns;
     struct entry *entry = entry_for(harvest, context);
     if (!entry) {
@@ -230,10 +231,10 @@ static void take_frames(const struct harvest *harvest)
     uint64_t count = take_growth(&taken->count, ACQUIRE(loop->totals.count));
     if (!count)
         return;
-    struct durations work = {count, clock_ns(take_growth(&taken->work, LOAD(loop->totals.work))),
-                             clock_ns(LOAD(loop->totals.min_work)),
-                             clock_ns(LOAD(loop->totals.max_work)), NULL};
-    uint64_t length_ns = clock_ns(take_growth(&taken->length, LOAD(loop->totals.length)));
+    struct durations work = {
+        count, (double)clock_ns(take_growth(&taken->work, LOAD(loop->totals.work))),
+        clock_ns(LOAD(loop->totals.min_work)), clock_ns(LOAD(loop->totals.max_work)), NULL};
+    double length_ns = (double)clock_ns(take_growth(&taken->length, LOAD(loop->totals.length)));
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
         durations_add(&group->frames[span].work, &work);
         group->frames[span].length_ns += length_ns;
@@ -242,10 +243,11 @@ static void take_frames(const struct harvest *harvest)
     count_clock_reads(4 * count);
 
     for (size_t slot = 0; slot < TAG_SLOTS; slot++) {
-        struct tag_totals *sum = &group->by_tag[slot], *before = &loop->taken.by_tag[slot];
+        struct tag_sums *sum = &group->by_tag[slot];
+        struct tag_totals *before = &loop->taken.by_tag[slot];
         sum->frames += take_growth(&before->frames, LOAD(loop->by_tag[slot].frames));
-        sum->work += clock_ns(take_growth(&before->work, LOAD(loop->by_tag[slot].work)));
-        take_growth(&sum->max_work, clock_ns(LOAD(loop->by_tag[slot].max_work)));
+        sum->work_ns += (double)clock_ns(take_growth(&before->work, LOAD(loop->by_tag[slot].work)));
+        take_growth(&sum->max_work_ns, clock_ns(LOAD(loop->by_tag[slot].max_work)));
     }
     take_growth(&ledger.last_mark, LOAD(loop->frame_start) - LOAD(harvest->thread->run.offset));
 }
@@ -303,7 +305,11 @@ static void move_context(const struct harvest *harvest, struct context *context)
         run->calls.count -= moved.calls.count;
         run->calls.sum_ns -= moved.calls.sum_ns;
         run->self_ns -= moved.self_ns;
-        withdraw(taken->framed_self_ns, &from->unsettled_self_ns, &run->framed_self_ns);
+        from->unsettled_self_ns -= (double)taken->framed_self_ns;
+        if (from->unsettled_self_ns < 0) {
+            run->framed_self_ns += from->unsettled_self_ns;
+            from->unsettled_self_ns = 0;
+        }
         withdraw(taken->framed_count, &from->unsettled_count, &run->framed_count);
         move_buckets(taken->buckets, &from->tally, &to->tally);
     }

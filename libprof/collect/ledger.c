@@ -94,7 +94,7 @@ bool tally_cover(struct tally *tally, struct bucket_range range)
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)
 {
-    entry->unsettled_self_ns += self_ns;
+    entry->unsettled_self_ns += (double)self_ns;
     entry->unsettled_count += count;
     if (entry->unsettled || !(self_ns || count))
         return;
@@ -118,7 +118,8 @@ void ledger_settle(void)
             entry->in[span].framed_self_ns += entry->unsettled_self_ns;
             entry->in[span].framed_count += entry->unsettled_count;
         }
-        entry->unsettled_self_ns = entry->unsettled_count = 0;
+        entry->unsettled_self_ns = 0;
+        entry->unsettled_count = 0;
         entry->unsettled = false;
         *link = entry->next_unsettled;
     }

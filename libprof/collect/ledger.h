@@ -23,7 +23,10 @@ struct group {
     uint64_t first_mark; /* profile time */
     struct frame_counters frames[SPAN_COUNT];
     struct tally tally;
-    struct tag_totals by_tag[TAG_SLOTS]; /* in nanoseconds */
+    struct tag_sums {
+        uint64_t frames, max_work_ns;
+        double work_ns;
+    } by_tag[TAG_SLOTS];
     struct entry *entries;
 };
 
@@ -40,10 +43,11 @@ struct entry {
     struct context_counters in[SPAN_COUNT];
     uint64_t window; /* which one the recent counters are of */
     struct tally tally;
-    uint64_t *self_ns_by_tag;
+    double *self_ns_by_tag;
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */
-    uint64_t unsettled_self_ns, unsettled_count;
+    double unsettled_self_ns;
+    uint64_t unsettled_count;
     bool unsettled;
 
     struct entry *next, *next_in_group, *next_in_chain, *next_unsettled;

@@ -9,7 +9,7 @@ enum {
 
 struct path_time {
     const struct symbol *path;
-    uint64_t here_ns, framed_ns;
+    double here_ns, framed_ns;
 };
 
 struct frames_part {
@@ -72,7 +72,7 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
     uint64_t others = clock_between(frames, group->frames[SPAN_RUN].work.count);
     if (!others)
         return blames;
-    uint64_t least_excess_ns = group->by_tag[slot].work / frames / 100;
+    uint64_t least_excess_ns = (uint64_t)(group->by_tag[slot].work_ns / (double)frames / 100);
     part->snapshot->failed |= !array_resize(&part->times, PATH_INDEXES);
     if (part->snapshot->failed)
         return blames;
@@ -87,8 +87,9 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
     }
     for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
         struct path_time *time = &part->times.items[entry->path->index];
-        struct blame blame = {time->path, time->here_ns / frames,
-                              clock_between(time->here_ns, time->framed_ns) / others};
+        double elsewhere_ns = time->framed_ns > time->here_ns ? time->framed_ns - time->here_ns : 0;
+        struct blame blame = {time->path, (uint64_t)(time->here_ns / (double)frames),
+                              (uint64_t)(elsewhere_ns / (double)others)};
         if (blame.self_ns > blame.usual_ns + least_excess_ns)
             blames_offer(&blames, blame);
         *time = (struct path_time){0};
@@ -106,13 +107,13 @@ static void add_situation(struct frames_part *part, const struct group *group, u
     struct summary_situation *added = snapshot_push(snapshot, &snapshot->summary->situations);
     if (!added)
         return;
-    const struct tag_totals *totals = &group->by_tag[slot];
+    const struct tag_sums *totals = &group->by_tag[slot];
     *added = (struct summary_situation){
         .tag = part->tag_of_slot[slot],
         .thread = snapshot_thread(snapshot, group),
         .frames = totals->frames,
-        .work_ns = totals->work,
-        .worst_ns = totals->max_work,
+        .work_ns = totals->work_ns,
+        .worst_ns = totals->max_work_ns,
     };
     struct blames blames = compare_with_elsewhere(part, group, slot);
     add_blames(snapshot, &blames, &added->scopes);

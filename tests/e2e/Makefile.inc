@@ -16,6 +16,7 @@ test_scripts += \
 	tests/e2e/docs.sh \
 	tests/e2e/lag.sh \
 	tests/e2e/local.sh \
+	tests/e2e/long_run.sh \
 	tests/e2e/manual.sh \
 	tests/e2e/partition.sh \
 	tests/e2e/prometheus.sh \

@@ -51,6 +51,28 @@ static void a_summary_reads_back_as_it_was_written(void **state)
     fake_free(program);
 }
 
+static void sums_of_time_pass_64_bits(void **state)
+{
+    (void)state;
+    struct fake_program *program = fake_start("pool", 7);
+    fake_calls(program, "worker", "/Job", 1, 1, 1);
+    struct context_counters *sum = &fake_summary(program)->contexts.items[0].in[SPAN_RUN];
+    struct context_counters more = {.calls.sum_ns = 0x1p63, .self_ns = 0x1p63};
+    *sum = (struct context_counters){.framed_self_ns = -1};
+    for (int i = 0; i < 3; i++)
+        context_counters_add(sum, &more);
+
+    struct text json = {0}, error = {0};
+    assert_true(summary_encode(fake_summary(program), &json));
+    assert_non_null(strstr(text_string(&json), "[0,27670116110564327424,27670116110564327424]"));
+    struct summary *read = summary_decode(text_string(&json), text_length(&json), &error);
+    assert_string_equal(text_string(&error), "");
+    assert_true(read->contexts.items[0].in[SPAN_RUN].self_ns == 3 * 0x1p63);
+    text_free(&json);
+    summary_free(read);
+    fake_free(program);
+}
+
 static void *no_malloc(size_t size)
 {
     fail_msg("cJSON's allocator was asked for %zu bytes", size);
@@ -164,6 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_summary_reads_back_as_it_was_written),
+        cmocka_unit_test(sums_of_time_pass_64_bits),
         cmocka_unit_test(encoding_calls_no_allocator_hook),
         cmocka_unit_test(unknown_fields_are_ignored),
         cmocka_unit_test(bad_summaries_are_refused_with_the_cause),

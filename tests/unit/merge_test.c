@@ -83,9 +83,27 @@ static void one_missing_histogram_leaves_the_sum_without_one(void **state)
     fake_free(cut);
 }
 
+static void sums_of_processes_pass_64_bits(void **state)
+{
+    (void)state;
+    struct fake_program *program = fake_start("pool", 1);
+    fake_calls(program, "worker", "/Job", 1000, 0x1p63 / 1e9, 0x1p63 / 1e9);
+    fake_publish(program);
+    struct merge_part part = {.summary = fake_summary(program)}, parts[] = {part, part, part};
+    struct summary *sum = merge_summaries(parts, COUNT_OF(parts));
+    struct figures figures = {0};
+    assert_true(figures_compute(&figures, sum, FIGURES_DEFAULT));
+    assert_near(figures.root_ms[SPAN_RUN] * 1e6 / 0x1p63, 3, 1e-9);
+    assert_near(figures.rows.items[0].in[SPAN_RUN].avg_ms * 1e9 / 0x1p63, 1, 1e-9);
+    figures_free(&figures);
+    summary_free(sum);
+    fake_free(program);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sums_of_processes_pass_64_bits),
         cmocka_unit_test(every_figure_is_that_of_the_whole),
         cmocka_unit_test(one_missing_histogram_leaves_the_sum_without_one),
     };

@@ -20,9 +20,10 @@ static void check_layout(const struct layout *layout, const cJSON *schema);
 static void check_field(const struct field *field, const cJSON *schema)
 {
     static const char *const types[] = {
-        [FIELD_BOOL] = "boolean",     [FIELD_U32] = "integer", [FIELD_U64] = "integer",
-        [FIELD_INDEX] = "integer",    [FIELD_REAL] = "number", [FIELD_STRING] = "string",
-        [FIELD_HISTOGRAM] = "string", [FIELD_LIST] = "array",  [FIELD_LOSSES] = "object",
+        [FIELD_BOOL] = "boolean",  [FIELD_U32] = "integer",      [FIELD_U64] = "integer",
+        [FIELD_SUM] = "integer",   [FIELD_INDEX] = "integer",    [FIELD_REAL] = "number",
+        [FIELD_STRING] = "string", [FIELD_HISTOGRAM] = "string", [FIELD_LIST] = "array",
+        [FIELD_LOSSES] = "object",
     };
     schema = resolve(schema);
     if (!schema)

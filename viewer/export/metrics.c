@@ -137,9 +137,9 @@ static void write_loop(struct scrape *scrape, const struct summary_thread *threa
     if (frames->work.histogram)
         histogram_add_packed(&histogram, frames->work.histogram);
     histogram.total = frames->work.count;
-    sample(scrape, FRAME_SECONDS, seconds(frames->length_ns));
+    sample(scrape, FRAME_SECONDS, frames->length_ns / 1e9);
     exposition_histogram(&scrape->lines[FRAME_WORK], &families[FRAME_WORK], &scrape->labels,
-                         frame_bounds, &histogram, seconds(frames->work.sum_ns));
+                         frame_bounds, &histogram, frames->work.sum_ns / 1e9);
 }
 
 static void write_situation(struct scrape *scrape, const struct summary *summary,
@@ -151,7 +151,7 @@ static void write_situation(struct scrape *scrape, const struct summary *summary
     if (!claim(scrape, SITUATION_FRAMES, 2, RANK_COUNTERS, INFINITY))
         return;
     sample(scrape, SITUATION_FRAMES, (double)situation->frames);
-    sample(scrape, SITUATION_WORK, seconds(situation->work_ns));
+    sample(scrape, SITUATION_WORK, situation->work_ns / 1e9);
 }
 
 static void write_scope_histogram(struct scrape *scrape, const struct row *row, double weight)

@@ -3,7 +3,7 @@
 #include "viewer/base/or_die.h"
 #include "viewer/export/report.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 /* The format has no escapes. A semicolon would split the frame, and a last word that is a number
  * would be read as a count, which turns the graph into a comparison of two. */
@@ -61,11 +61,11 @@ static void print_stacks(const struct report_entry *entry, FILE *out)
     const struct summary *summary = entry->figures.summary;
     struct text line = {0};
     ARRAY_FOR_EACH (context, &summary->contexts) {
-        uint64_t self_us = (context->in[SPAN_RUN].self_ns + 500) / 1000;
-        if (!self_us)
+        double self_us = round(context->in[SPAN_RUN].self_ns / 1000);
+        if (self_us == 0)
             continue;
         add_stack(&line, summary, context);
-        text_addf(&line, " %" PRIu64 "\n", self_us);
+        text_addf(&line, " %.0f\n", self_us);
         report_flush(&line, out);
     }
     text_free(&line);
