@@ -1,5 +1,6 @@
 # What the library needs too. It only writes summaries.
 protocol_sources = \
+	protocol/address.c protocol/address.h \
 	protocol/containers/array.c protocol/containers/array.h \
 	protocol/containers/map.c protocol/containers/map.h \
 	protocol/containers/text.c protocol/containers/text.h \

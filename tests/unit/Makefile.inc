@@ -1,4 +1,5 @@
 test_programs += \
+	tests/unit/address_test \
 	tests/unit/codec_test \
 	tests/unit/figures_test \
 	tests/unit/gc_test \

@@ -1,9 +1,9 @@
 /* profview metrics: keeps each process's latest summary, and serves them all to Prometheus. */
 #include "viewer/export/metrics.h"
 
+#include "protocol/address.h"
 #include "viewer/cmd/pump.h"
 #include "viewer/export/http.h"
-#include "viewer/source/address.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -74,17 +74,18 @@ static bool tick(void *context, const struct sources *sources)
 static bool listen_on(const char *given, struct http_server *server)
 {
     struct address address;
-    struct text words = {0};
-    if (!address_parse(&address, given, &words) || !address_resolve(&address, &words)) {
-        command_error("--serve %s: %s", given, text_string(&words));
+    bool parsed = address_parse(&address, given, strlen(given));
+    int failure = parsed ? address_resolve(&address, 0) : 0;
+    if (!parsed) {
+        command_error("--serve %s: " ADDRESS_SYNTAX_ERROR, given);
+    } else if (failure) {
+        command_error("--serve %s: cannot look up the host: %s", given, gai_strerror(failure));
     } else if (!http_start(server, &address.socket.any)) {
         command_error("--serve %s: cannot listen: %s", given, strerror(errno));
     } else {
         address.port = (uint16_t)server->port;
-        address_write(&address, &words);
-        fprintf(stderr, "profview: serving http://%s/metrics\n", text_string(&words));
+        fprintf(stderr, "profview: serving http://%s/metrics\n", address_format(&address).text);
     }
-    text_free(&words);
     return server->daemon;
 }
 

@@ -1,5 +1,4 @@
 viewer_libviewer_la_SOURCES += \
-	viewer/source/address.c viewer/source/address.h \
 	viewer/source/carrier.c viewer/source/carrier.h \
 	viewer/source/child.c viewer/source/child.h \
 	viewer/source/file.c \

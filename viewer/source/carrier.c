@@ -1,7 +1,7 @@
 /* A TCP socket, kept in a process of its own. */
 #include "viewer/source/carrier.h"
 
-#include "viewer/source/address.h"
+#include "protocol/address.h"
 #include "viewer/source/sources.h"
 
 #include <errno.h>
@@ -19,6 +19,11 @@ enum {
 /* A plain socket tells at once why an address will not do, and picks the port for 0. */
 static bool try_listening(struct address *address, struct text *error)
 {
+    int failure = address_resolve(address, 0);
+    if (failure) {
+        text_addf(error, "cannot look up the host: %s", gai_strerror(failure));
+        return false;
+    }
     int probe = socket(address->socket.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     bool works = probe >= 0 &&
                  setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
@@ -38,16 +43,17 @@ bool carrier_open(struct carrier *carrier, enum wire_role role, const char *give
 {
     *carrier = (struct carrier){.role = role};
     struct address address;
-    if (!address_parse(&address, given, error))
+    if (!address_parse(&address, given, strlen(given))) {
+        text_add(error, ADDRESS_SYNTAX_ERROR);
         return false;
-    if (wire_listens(role) && !(address_resolve(&address, error) && try_listening(&address, error)))
+    }
+    if (wire_listens(role) && !try_listening(&address, error))
         return false;
     if (!address.port) {
         text_add(error, "nothing can be reached on port 0");
         return false;
     }
-    text_add(&carrier->address, "tcp://");
-    address_write(&address, &carrier->address);
+    text_addf(&carrier->address, "tcp://%s", address_format(&address).text);
     return true;
 }
 

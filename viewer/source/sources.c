@@ -1,9 +1,9 @@
 /* Opens any mix of sources, and takes their events in turn. */
 #include "viewer/source/sources.h"
 
+#include "protocol/address.h"
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
-#include "viewer/source/address.h"
 #include "viewer/source/pid.h"
 #include "viewer/source/runs.h"
 #include "viewer/source/source.h"

@@ -1,8 +1,8 @@
 /* Another account's programs as a source: profview relay, run there through the user's own ssh. */
 #include "viewer/source/source.h"
 
+#include "protocol/address.h"
 #include "viewer/base/or_die.h"
-#include "viewer/source/address.h"
 #include "viewer/source/child.h"
 
 #include <errno.h>

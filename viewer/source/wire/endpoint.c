@@ -1,7 +1,7 @@
 /* Keeps a nanomsg socket bound or connected. */
 #include "viewer/source/wire/endpoint.h"
 
-#include "viewer/source/address.h"
+#include "protocol/address.h"
 #include "viewer/source/sources.h"
 #include "viewer/source/wire/peers.h"
 
@@ -48,11 +48,14 @@ static void attach(struct endpoint *endpoint)
         nn_shutdown(endpoint->socket, endpoint->id);
     endpoint->id = 0;
     endpoint->failures_before = count_failures(endpoint);
-    if (address_parse(&address, endpoint->address, &error) && address_resolve(&address, &error)) {
+    address_parse(&address, endpoint->address, strlen(endpoint->address));
+    int failure = address_resolve(&address, 0);
+    if (failure) {
+        text_addf(&error, "cannot look up the host: %s", gai_strerror(failure));
+    } else {
         int v4_only = address.socket.any.sa_family == AF_INET;
         nn_setsockopt(endpoint->socket, NN_SOL_SOCKET, NN_IPV4ONLY, &v4_only, sizeof v4_only);
-        text_add(&numbers, "tcp://");
-        address_write(&address, &numbers);
+        text_addf(&numbers, "tcp://%s", address_format(&address).text);
         endpoint->id = (wire_listens(endpoint->role) ? nn_bind : nn_connect)(endpoint->socket,
                                                                              text_string(&numbers));
         if (endpoint->id < 0)
