@@ -32,7 +32,7 @@ struct summary *summary_new(void)
 
 void summary_free(struct summary *summary)
 {
-    if (!summary)
+    if (!summary || summary->holds--)
         return;
     ARRAY_FOR_EACH (stack, &summary->stacks)
         array_free(&stack->scopes);

@@ -167,11 +167,19 @@ struct summary {
     ARRAY(struct summary_gauge) gauges;
 
     struct summary_strings *strings;
+    unsigned holds; /* see summary_hold */
 };
 
 /* An empty summary with empty labels, or NULL when memory runs out. */
 struct summary *summary_new(void);
 void summary_free(struct summary *summary);
+
+/* Keeps a summary alive past its owner's summary_free, until the holder calls that too. */
+static inline struct summary *summary_hold(struct summary *summary)
+{
+    summary->holds++;
+    return summary;
+}
 
 /* A copy in valid UTF-8 that lives as long as the summary, or NULL when memory runs out. */
 const char *summary_keep(struct summary *summary, const char *string);

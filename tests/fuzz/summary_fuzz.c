@@ -164,7 +164,7 @@ static void take_pieces(struct splitter *splitter, struct readers *readers)
         check_figures(piece.summary, TREE_CALLS, piece.summary->threads.count ? 0 : NO_INDEX);
         side_add(readers->before.runs.count ? &readers->after : &readers->before,
                  copy_by_round_trip(piece.summary));
-        ui_take_summary(readers->ui, piece.summary, true, 0);
+        ui_take_summary(readers->ui, &(struct arrival){.summary = piece.summary, .recorded = true});
     }
 }
 

@@ -57,6 +57,7 @@ static void a_restart_with_other_indexes_is_followed_and_keeps_the_selection(voi
     assert_shown("exited");
     assert_shown("whole run");
 
+    fake_summary(second)->time_ms = fake_summary(first)->time_ms;
     fake_calls(second, "main", "/Pathfind", 0, 0, 0);
     fake_path(second, "/Step/Find Pairs/Sort");
     game_play(second, 2);

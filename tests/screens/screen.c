@@ -100,7 +100,9 @@ static void hand_over(struct fake_program *program, bool recorded)
     struct summary *summary = summary_decode(json, strlen(json), &error);
     if (!summary)
         errx(2, "%s", text_string(&error));
-    ui_take_summary(screen.ui, summary, recorded, screen.now_ns);
+    ui_take_summary(
+        screen.ui,
+        &(struct arrival){.summary = summary, .recorded = recorded, .received_ns = screen.now_ns});
 }
 
 void screen_receive(struct fake_program *program)

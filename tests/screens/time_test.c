@@ -146,6 +146,7 @@ static void a_baseline_is_kept_over_a_restart_and_only_for_its_program(void **st
     screen_press("b");
     fake_summary(first)->last = true;
     play(first, 1, 3);
+    fake_summary(second)->time_ms = fake_summary(first)->time_ms;
     for (int i = 0; i < 20; i++)
         play(second, 1, 1);
     assert_shown("game 2 on");

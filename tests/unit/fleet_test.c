@@ -3,7 +3,7 @@
 
 #include "tests/support/unit.h"
 #include "viewer/base/or_die.h"
-#include "viewer/source/runs.h"
+#include "viewer/model/restart.h"
 
 #include <stdio.h>
 
@@ -22,11 +22,18 @@ static struct summary *summary_of(unsigned run, uint64_t sequence)
     return summary;
 }
 
+static struct process *add(struct fleet *fleet, struct summary *summary, bool recorded,
+                           uint64_t now_ns)
+{
+    return fleet_add(
+        fleet, &(struct arrival){.summary = summary, .recorded = recorded, .received_ns = now_ns});
+}
+
 static void states_follow_the_time(void **state)
 {
     (void)state;
     struct fleet fleet = {0};
-    struct process *process = fleet_add(&fleet, summary_of(1, 1), false, AT(0));
+    struct process *process = add(&fleet, summary_of(1, 1), false, AT(0));
     assert_int_equal(process_state(process, AT(-1)), PROCESS_RUNNING);
     assert_int_equal(process_state(process, AT(1.9)), PROCESS_RUNNING);
     assert_int_equal(process_state(process, AT(2)), PROCESS_SILENT);
@@ -39,12 +46,12 @@ static void states_follow_the_time(void **state)
     process->vanished = true;
     assert_int_equal(process_state(process, AT(1)), PROCESS_GONE);
 
-    assert_ptr_equal(fleet_add(&fleet, summary_of(1, 2), false, AT(40)), process);
+    assert_ptr_equal(add(&fleet, summary_of(1, 2), false, AT(40)), process);
     assert_int_equal(process_state(process, AT(40)), PROCESS_RUNNING);
     process->summary->last = true;
     assert_int_equal(process_state(process, AT(99)), PROCESS_EXITED);
 
-    process = fleet_add(&fleet, summary_of(2, 1), true, AT(0));
+    process = add(&fleet, summary_of(2, 1), true, AT(0));
     assert_int_equal(process_state(process, AT(99)), PROCESS_RUNNING);
     fleet_free(&fleet);
 }
@@ -53,11 +60,11 @@ static void a_run_is_held_once_and_never_goes_back(void **state)
 {
     (void)state;
     struct fleet fleet = {0};
-    struct process *process = fleet_add(&fleet, summary_of(1, 5), false, AT(0));
-    assert_null(fleet_add(&fleet, summary_of(1, 5), false, AT(1)));
-    assert_null(fleet_add(&fleet, summary_of(1, 4), true, AT(1)));
+    struct process *process = add(&fleet, summary_of(1, 5), false, AT(0));
+    assert_null(add(&fleet, summary_of(1, 5), false, AT(1)));
+    assert_null(add(&fleet, summary_of(1, 4), true, AT(1)));
     assert_int_equal(process->heard_ns, AT(0));
-    assert_non_null(fleet_add(&fleet, summary_of(1, 6), true, AT(1)));
+    assert_non_null(add(&fleet, summary_of(1, 6), true, AT(1)));
     assert_int_equal(process_state(process, AT(4)), PROCESS_SILENT);
     assert_int_equal(fleet.processes.count, 1);
     fleet_free(&fleet);
@@ -68,14 +75,14 @@ static void past_the_limit_the_longest_gone_make_room(void **state)
     (void)state;
     struct fleet fleet = {0};
     for (unsigned run = 0; run < FLEET_MAX_PROCESSES; run++)
-        fleet_add(&fleet, summary_of(run, 1), false, AT(run == 20 ? 0 : 1));
-    assert_null(fleet_add(&fleet, summary_of(5000, 1), false, AT(5)));
+        add(&fleet, summary_of(run, 1), false, AT(run == 20 ? 0 : 1));
+    assert_null(add(&fleet, summary_of(5000, 1), false, AT(5)));
     assert_int_equal(fleet.refused, 1);
 
     uint64_t dropped_id = fleet.processes.items[20]->id;
     fleet.processes.items[10]->summary->last = true;
     fleet.processes.items[20]->vanished = true;
-    assert_non_null(fleet_add(&fleet, summary_of(5000, 2), false, AT(5)));
+    assert_non_null(add(&fleet, summary_of(5000, 2), false, AT(5)));
     assert_int_equal(fleet.processes.count, FLEET_MAX_PROCESSES);
     assert_null(fleet_find(&fleet, dropped_id));
     assert_int_equal(fleet.dropped, 1);
@@ -90,7 +97,7 @@ static void only_those_long_ended_are_forgotten(void **state)
     (void)state;
     struct fleet fleet = {0};
     for (unsigned run = 0; run < 4; run++)
-        fleet_add(&fleet, summary_of(run, 1), false, AT(run == 3 ? 15 : 0))->vanished = run != 1;
+        add(&fleet, summary_of(run, 1), false, AT(run == 3 ? 15 : 0))->vanished = run != 1;
     fleet_forget_ended(&fleet, 10000000000, AT(20));
     assert_int_equal(fleet.processes.count, 2);
     assert_int_equal(fleet.processes.items[0]->summary->pid, 1);
@@ -102,8 +109,8 @@ static void a_suspended_viewer_declares_nobody_gone(void **state)
 {
     (void)state;
     struct fleet fleet = {0};
-    struct process *gone = fleet_add(&fleet, summary_of(1, 1), false, AT(-50));
-    struct process *alive = fleet_add(&fleet, summary_of(2, 1), false, AT(0));
+    struct process *gone = add(&fleet, summary_of(1, 1), false, AT(-50));
+    struct process *alive = add(&fleet, summary_of(2, 1), false, AT(0));
     fleet_attend(&fleet, AT(0));
     fleet_attend(&fleet, AT(45));
     assert_int_equal(process_state(gone, AT(45)), PROCESS_GONE);
@@ -114,44 +121,45 @@ static void a_suspended_viewer_declares_nobody_gone(void **state)
     fleet_free(&fleet);
 }
 
-/* When the summary is taken to have come, or 0 if it is not passed on. */
-static uint64_t hear(struct runs *runs, unsigned run, uint64_t sequence, uint64_t arrived_ns)
+static struct process *add_run(struct fleet *fleet, unsigned run, uint64_t start_s, uint64_t end_s)
 {
-    struct summary *summary = summary_of(run, sequence);
-    bool is_new = runs_note_live(runs, summary, 0, &arrived_ns);
-    summary_free(summary);
-    return is_new ? arrived_ns : 0;
+    struct summary *summary = summary_of(run, 2 * (end_s - start_s));
+    summary->time_ms = 1000 * end_s;
+    return add(fleet, summary, false, AT(0));
 }
 
-static void summaries_queued_in_a_suspension_keep_their_age(void **state)
+static void a_restart_overlaps_the_run_before_by_a_tenth_at_most(void **state)
 {
     (void)state;
-    struct runs runs = {0};
-    assert_int_equal(hear(&runs, 1, 1, AT(0)), AT(0));
-    runs.resumed_ns = AT(30);
-    assert_int_equal(hear(&runs, 1, 2, AT(30)), AT(0.5));
-    assert_int_equal(hear(&runs, 1, 3, AT(30)), AT(1));
-    assert_int_equal(hear(&runs, 1, 62, AT(30.5)), AT(30.5));
+    struct fleet fleet = {0};
+    struct process *first = add_run(&fleet, 1, 0, 100), *second = add_run(&fleet, 2, 90, 189);
+    assert_false(restart_is_of(second, first));
+    add_run(&fleet, 2, 90, 190);
+    assert_true(restart_is_of(second, first));
+    assert_false(restart_is_of(first, second));
 
-    /* A program whose own clock stood still is fresh again once it keeps its pace. */
-    runs.resumed_ns = AT(90);
-    assert_int_equal(hear(&runs, 1, 63, AT(90)), AT(31));
-    assert_int_equal(hear(&runs, 1, 64, AT(90.5)), AT(90.5));
-    assert_int_equal(hear(&runs, 1, 65, AT(99)), AT(99));
-    runs_free(&runs);
+    struct process *third = add_run(&fleet, 3, 200, 201);
+    assert_ptr_equal(restart_find_earlier(&fleet, third), second);
+    second->summary->host = "elsewhere";
+    assert_ptr_equal(restart_find_earlier(&fleet, third), first);
+    first->summary->name = "another";
+    assert_null(restart_find_earlier(&fleet, third));
+    assert_true(restart_follows((struct period){5, 505}, (struct period){0, 10}));
+    fleet_free(&fleet);
 }
 
 static void copies_are_told_apart_in_bounded_memory(void **state)
 {
     (void)state;
-    struct runs runs = {0};
-    for (unsigned run = 1; run < 50000; run++) {
-        assert_true(hear(&runs, run, 1, AT(0)));
-        if (run % 1000 == 1)
-            assert_false(hear(&runs, 1, 1, AT(0)));
+    struct fleet fleet = {0};
+    for (unsigned run = 0; run < 50000; run++) {
+        add(&fleet, summary_of(run, 1), false, AT(0))->vanished = true;
+        fleet_forget_ended(&fleet, 0, AT(0));
+        assert_null(add(&fleet, summary_of(run < 5000 ? 0 : run - 5000, 1), false, AT(0)));
     }
-    assert_in_range(runs.young.records.count + runs.old.records.count, FLEET_MAX_PROCESSES, 20000);
-    runs_free(&runs);
+    assert_int_equal(fleet.run_count, 50000);
+    assert_in_range(fleet.absent[0].count + fleet.absent[1].count, FLEET_MAX_PROCESSES, 20000);
+    fleet_free(&fleet);
 }
 
 int main(void)
@@ -162,7 +170,7 @@ int main(void)
         cmocka_unit_test(past_the_limit_the_longest_gone_make_room),
         cmocka_unit_test(only_those_long_ended_are_forgotten),
         cmocka_unit_test(a_suspended_viewer_declares_nobody_gone),
-        cmocka_unit_test(summaries_queued_in_a_suspension_keep_their_age),
+        cmocka_unit_test(a_restart_overlaps_the_run_before_by_a_tenth_at_most),
         cmocka_unit_test(copies_are_told_apart_in_bounded_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,7 +34,7 @@ static struct process *hear(struct fake_program *program, uint64_t now_ns)
     struct text error = {0};
     struct summary *summary = summary_decode(json, strlen(json), &error);
     assert_string_equal(text_string(&error), "");
-    return fleet_add(&fleet, summary, false, now_ns);
+    return fleet_add(&fleet, &(struct arrival){.summary = summary, .received_ns = now_ns});
 }
 
 /* Checks what holds of every page, and returns the number of series. */

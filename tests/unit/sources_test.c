@@ -58,10 +58,10 @@ static void viewer_close(struct viewer *viewer)
 static size_t viewer_update(struct viewer *viewer)
 {
     for (struct source_event event; sources_next(viewer->sources, &event);) {
-        if (event.kind == SOURCE_SUMMARY)
-            fleet_add(&viewer->fleet, event.summary, event.recorded, event.received_ns);
+        if (!event.problem)
+            fleet_add(&viewer->fleet, &event.arrival);
         else
-            text_addf(&viewer->problems, "%s\n", event.message);
+            text_addf(&viewer->problems, "%s\n", event.problem);
     }
     sources_mark_vanished(viewer->sources, &viewer->fleet);
     return viewer->fleet.processes.count;

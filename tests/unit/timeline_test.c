@@ -47,7 +47,10 @@ static uint64_t add(struct timeline *timeline, struct fake_program *program, siz
     struct summary *summary = or_die(summary_decode(json, strlen(json), &error));
     or_die(array_resize(&summary->contexts, size / sizeof(struct summary_context)));
     summary->contexts.count = 0;
-    return timeline_add(timeline, summary, recorded, summary->uptime_ns)->id;
+    return timeline_add(timeline, &(struct arrival){.summary = summary,
+                                                    .recorded = recorded,
+                                                    .received_ns = summary->uptime_ns})
+        ->id;
 }
 
 static void restarts_leave_only_the_latest_runs_their_past(void **state)

@@ -15,9 +15,10 @@ enum {
     OPTION_COUNT,
 };
 
-static bool take_event(void *side, const struct source_event *event)
+static bool take_event(void *side, const struct arrival *arrival, struct process *process)
 {
-    side_add(side, event->summary);
+    (void)process;
+    side_add(side, summary_hold(arrival->summary));
     return true;
 }
 

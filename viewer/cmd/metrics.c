@@ -48,22 +48,10 @@ static void write_page(void *context, struct text *page)
     pthread_mutex_unlock(&exporter->lock);
 }
 
-static bool take(void *context, const struct source_event *event)
-{
-    struct exporter *exporter = context;
-    pthread_mutex_lock(&exporter->lock);
-    fleet_add(&exporter->fleet, event->summary, event->recorded, event->received_ns);
-    pthread_mutex_unlock(&exporter->lock);
-    return true;
-}
-
 static bool tick(void *context, const struct sources *sources)
 {
     struct exporter *exporter = context;
-    pthread_mutex_lock(&exporter->lock);
-    sources_mark_vanished(sources, &exporter->fleet);
     bool has_figures = exporter->fleet.processes.count;
-    pthread_mutex_unlock(&exporter->lock);
 
     /* The pump would end with its files, whose figures have yet to be scraped. */
     while (has_figures && sources_finished(sources) && !pump_interrupted())
@@ -100,7 +88,8 @@ static enum status run(const struct invocation *invocation)
     struct http_server server = {.write_page = write_page, .context = &exporter};
     if (!listen_on(address ? address : DEFAULT_ADDRESS, &server))
         return STATUS_ERROR;
-    struct pump pump = {.take = take, .tick = tick, .context = &exporter};
+    struct pump pump = {
+        .fleet = &exporter.fleet, .lock = &exporter.lock, .tick = tick, .context = &exporter};
     enum status status = pump_run(&invocation->sources, &pump);
     http_stop(&server);
     series_budget_free(&exporter.budget);

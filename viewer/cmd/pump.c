@@ -1,6 +1,8 @@
 /* The main loop of the commands that have no screen. */
 #include "viewer/cmd/pump.h"
 
+#include "viewer/model/lateness.h"
+
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
@@ -20,6 +22,8 @@ static const uint64_t minute_ns = MS_IN_NS(60000);
 struct run {
     const struct pump *pump;
     struct sources *sources;
+    struct fleet *fleet;
+    pthread_mutex_t *lock;
     uint64_t deadline_ns;
     uint64_t minute_start_ns, problems; /* in that minute */
     bool shows_progress;
@@ -93,19 +97,28 @@ static void problems_sum_up(struct run *run, uint64_t now_ns)
     run->minute_start_ns = now_ns;
 }
 
-static bool hand_over(struct run *run, const struct source_event *event)
+static bool take_summary(struct run *run, const struct arrival *arrival)
 {
     const struct pump *pump = run->pump;
-    if (event->kind == SOURCE_PROBLEM) {
-        if (event->fatal || ++run->problems <= PROBLEMS_PER_MINUTE) {
-            progress_erase(run);
-            command_error("%s", event->message);
-        }
-        return true;
+    /* The parts of a recording may come in any order. */
+    bool is_news = arrival->recorded || !fleet_is_stale(run->fleet, arrival->summary);
+    summary_hold(arrival->summary);
+    pthread_mutex_lock(run->lock);
+    struct process *process = fleet_add(run->fleet, arrival);
+    pthread_mutex_unlock(run->lock);
+    bool well = !is_news || !pump->take || pump->take(pump->context, arrival, process);
+    summary_free(arrival->summary);
+    return well;
+}
+
+static bool hand_over(struct run *run, const struct source_event *event)
+{
+    if (!event->problem)
+        return take_summary(run, &event->arrival);
+    if (event->fatal || ++run->problems <= PROBLEMS_PER_MINUTE) {
+        progress_erase(run);
+        command_error("%s", event->problem);
     }
-    if (pump->take)
-        return pump->take(pump->context, event);
-    fleet_add(pump->fleet, event->summary, event->recorded, event->received_ns);
     return true;
 }
 
@@ -145,8 +158,11 @@ static bool tick(struct run *run)
     progress_erase(run);
     if (now_ns >= run->minute_start_ns + minute_ns)
         problems_sum_up(run, now_ns);
-    if (pump->fleet)
-        sources_mark_vanished(run->sources, pump->fleet);
+    pthread_mutex_lock(run->lock);
+    sources_mark_vanished(run->sources, run->fleet);
+    if (!pump->fleet)
+        fleet_forget_ended(run->fleet, LATENESS_NOTABLE_NS, now_ns);
+    pthread_mutex_unlock(run->lock);
     return !pump->tick || pump->tick(pump->context, run->sources);
 }
 
@@ -180,7 +196,14 @@ enum status pump_run(const struct source_options *options, const struct pump *pu
 {
     struct sigaction former[COUNT_OF(caught_signals)];
     signals_catch(former);
-    struct run run = {.pump = pump, .sources = sources_open(options)};
+    struct fleet own_fleet = {0};
+    pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
+    struct run run = {
+        .pump = pump,
+        .sources = sources_open(options),
+        .fleet = pump->fleet ? pump->fleet : &own_fleet,
+        .lock = pump->lock ? pump->lock : &own_lock,
+    };
     run.minute_start_ns = sources_now_ns();
     run.deadline_ns = run.minute_start_ns + (uint64_t)(pump->seconds * 1e9);
 
@@ -196,6 +219,7 @@ enum status pump_run(const struct source_options *options, const struct pump *pu
 
     enum status status = well ? judge_sources(&run) : STATUS_ERROR;
     sources_close(run.sources);
+    fleet_free(&own_fleet);
     signals_restore(former);
     return status;
 }

@@ -4,20 +4,24 @@
 
 #include "viewer/cmd/command.h"
 
+#include <pthread.h>
+
 enum {
     PUMP_TICK_MS = 100
 };
 
 /* A callback returns false, having said why, to end the run with STATUS_ERROR. */
 struct pump {
-    double seconds;     /* how long to listen to live sources; 0 for ever */
-    bool seconds_given; /* by the user, so that it also ends the wait for an endless pipe */
-    /* Gets every SOURCE_SUMMARY, and owns its summary. If NULL, they all go into `fleet`. */
-    bool (*take)(void *context, const struct source_event *event);
+    double seconds;        /* how long to listen to live sources; 0 for ever */
+    bool seconds_given;    /* by the user, so that it also ends the wait for an endless pipe */
+    struct fleet *fleet;   /* gets every summary; if NULL, one that soon forgets ended runs does */
+    pthread_mutex_t *lock; /* unless NULL, it is held while the loop changes the fleet */
+    /* Sees each summary after the fleet, but no live one twice. `process` is what fleet_add
+     * returned, and so may be NULL. The summary is valid for the call. May be NULL. */
+    bool (*take)(void *context, const struct arrival *arrival, struct process *process);
     /* Called every PUMP_TICK_MS, however busy the sources are, and once at the end. May be NULL. */
     bool (*tick)(void *context, const struct sources *sources);
     void *context;
-    struct fleet *fleet; /* unless NULL, its vanished processes are marked before each tick */
 };
 
 /* Returns when every file has been read and the time for live sources is up, or at SIGINT, SIGTERM

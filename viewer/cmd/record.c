@@ -31,13 +31,12 @@ static void announce(void *context, const struct scope_shift *shift)
     (recording->json ? shift_print_json : shift_print)(shift, stdout);
 }
 
-static bool take(void *context, const struct source_event *event)
+static bool take(void *context, const struct arrival *arrival, struct process *process)
 {
+    (void)process;
     struct recording *recording = context;
-    watch_add(&recording->watch, event->summary, event->received_ns);
-    recorder_add(&recording->recorder,
-                 &(struct arrival){event->summary, event->json, event->json_length, event->recorded,
-                                   event->received_ns});
+    watch_add(&recording->watch, arrival->summary, arrival->received_ns);
+    recorder_add(&recording->recorder, arrival);
     return !store_error(recording->recorder.store);
 }
 
@@ -83,13 +82,14 @@ static enum status record_run(const struct invocation *invocation)
 
     struct store *store = recorder->store = store_open(invocation->values[OPTION_DB], STORE_WRITE);
     enum status status = store_error(store) ? STATUS_ERROR : pump_run(&invocation->sources, &pump);
+    uint64_t run_count = recorder->fleet.run_count;
     recorder_finish(recorder, sources_now_ns());
     if (store_error(store))
         status = command_error("%s", store_error(store));
-    else if (status == STATUS_OK || recorder->run_count)
+    else if (status == STATUS_OK || run_count)
         command_error("%s: took in %" PRIu64 " summar%s of %" PRIu64 " run%s", store_path(store),
                       recorder->summary_count, recorder->summary_count == 1 ? "y" : "ies",
-                      recorder->run_count, text_plural((double)recorder->run_count));
+                      run_count, text_plural((double)run_count));
     watch_free(&recording.watch);
     store_close(store);
     return status;

@@ -47,10 +47,10 @@ static bool print_line(const char *json, size_t length)
 
 /* At the far end, a summary that has waited long would pass for the present. The next one holds
  * all its totals. */
-static bool is_stale(struct relay *relay, const struct source_event *event)
+static bool is_stale(struct relay *relay, const struct arrival *arrival)
 {
-    bool stale = !event->recorded && !event->summary->last &&
-                 sources_now_ns() > event->received_ns + STALE_SECONDS * UINT64_C(1000000000);
+    bool stale = !arrival->recorded && !arrival->summary->last &&
+                 sources_now_ns() > arrival->received_ns + STALE_SECONDS * UINT64_C(1000000000);
     if (stale && !relay->has_skipped)
         command_error("the reader does not keep up: summaries that have waited %d s are skipped",
                       STALE_SECONDS);
@@ -58,14 +58,14 @@ static bool is_stale(struct relay *relay, const struct source_event *event)
     return stale;
 }
 
-static bool take(void *context, const struct source_event *event)
+static bool take(void *context, const struct arrival *arrival, struct process *process)
 {
+    (void)process;
     struct relay *relay = context;
     bool passed = true;
-    if (!is_stale(relay, event))
-        passed = relay->outlet ? outlet_send(relay->outlet, event)
-                               : print_line(event->json, event->json_length);
-    summary_free(event->summary);
+    if (!is_stale(relay, arrival))
+        passed = relay->outlet ? outlet_send(relay->outlet, arrival)
+                               : print_line(arrival->json, arrival->json_length);
     return passed;
 }
 

@@ -47,13 +47,13 @@ static void note_signal(int number)
 
 static void take_event(struct view *view, const struct source_event *event)
 {
-    if (event->kind == SOURCE_SUMMARY) {
-        ui_take_summary(view->ui, event->summary, event->recorded, event->received_ns);
+    if (!event->problem) {
+        ui_take_summary(view->ui, &event->arrival);
         return;
     }
-    ui_take_problem(view->ui, event->message, sources_now_ns());
+    ui_take_problem(view->ui, event->problem, sources_now_ns());
     if (!ui_fleet(view->ui)->processes.count && (event->fatal || !view->causes.count))
-        *or_die(array_push(&view->causes)) = or_die(strdup(event->message));
+        *or_die(array_push(&view->causes)) = or_die(strdup(event->problem));
 }
 
 /* Returns how long to leave the sources alone, in ms; -1 to wait on them. */

@@ -12,7 +12,9 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/comparison.c viewer/model/comparison.h \
 	viewer/model/fastest.c viewer/model/fastest.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
+	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/reading.c viewer/model/reading.h \
+	viewer/model/restart.c viewer/model/restart.h \
 	viewer/model/run_group.c viewer/model/run_group.h \
 	viewer/model/series.c viewer/model/series.h \
 	viewer/model/series_shifts.c viewer/model/series_shifts.h \

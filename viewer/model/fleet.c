@@ -1,7 +1,13 @@
-/* The processes that a viewer knows, and their states. */
+/* The table of runs, and their states. */
 #include "viewer/model/fleet.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/lateness.h"
+
+/* When one generation of `absent` has this many runs, the one before it is forgotten. */
+enum {
+    GENERATION_RUNS = 4 * FLEET_MAX_PROCESSES
+};
 
 static const uint64_t silent_after_ns = 2000000000;
 static const uint64_t gone_after_ns = 30000000000;
@@ -39,19 +45,6 @@ const char *process_state_name(enum process_state state)
     return names[state];
 }
 
-static void process_free(const struct fleet *fleet, struct process *process)
-{
-    if (!fleet->borrows)
-        summary_free(process->summary);
-    free(process);
-}
-
-struct process *fleet_find(const struct fleet *fleet, uint64_t id)
-{
-    const uint64_t *place = map_find(&fleet->places, id);
-    return place ? fleet->processes.items[*place] : NULL;
-}
-
 bool process_state_is_ended(enum process_state state)
 {
     return state == PROCESS_EXITED || state == PROCESS_GONE;
@@ -62,63 +55,116 @@ bool process_has_ended(const struct process *process, uint64_t now_ns)
     return process_state_is_ended(process_state(process, now_ns));
 }
 
-static bool drop_longest_gone(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns)
+struct process *fleet_find(const struct fleet *fleet, uint64_t id)
 {
+    const uint64_t *address = map_find(&fleet->by_id, id);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds numbers */
+    return address ? (struct process *)(uintptr_t)*address : NULL;
+}
+
+/* NULL for a run that is new, or long forgotten. */
+static const uint64_t *find_sequence(const struct fleet *fleet, uint64_t id)
+{
+    const struct process *process = fleet_find(fleet, id);
+    if (process)
+        return &process->summary->sequence;
+    const uint64_t *sequence = map_find(&fleet->absent[0], id);
+    return sequence ? sequence : map_find(&fleet->absent[1], id);
+}
+
+bool fleet_is_stale(const struct fleet *fleet, const struct summary *summary)
+{
+    const uint64_t *latest = find_sequence(fleet, process_id(summary));
+    return latest && summary->sequence <= *latest;
+}
+
+/* So that a copy by a slower route is not taken for a new run. */
+static void remember_absent(struct fleet *fleet, const struct summary *summary)
+{
+    if (fleet->absent[0].count == GENERATION_RUNS) {
+        map_free(&fleet->absent[1]);
+        fleet->absent[1] = fleet->absent[0];
+        fleet->absent[0] = (struct map){0};
+    }
+    or_die(map_put(&fleet->absent[0], process_id(summary), summary->sequence));
+}
+
+static void process_free(const struct fleet *fleet, struct process *process)
+{
+    if (process->data)
+        fleet->release(fleet->context, process->data);
+    summary_free(process->summary);
+    free(process);
+}
+
+static void drop(struct fleet *fleet, size_t index)
+{
+    struct process **place = &fleet->processes.items[index], *process = *place;
+    memmove(place, place + 1, (--fleet->processes.count - index) * sizeof(struct process *));
+    map_remove(&fleet->by_id, process->id);
+    remember_absent(fleet, process->summary);
+    process_free(fleet, process);
+    fleet->dropped++;
+}
+
+void fleet_forget_ended(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns)
+{
+    for (size_t i = fleet->processes.count; i--;) {
+        const struct process *process = fleet->processes.items[i];
+        if (has_passed(unheard_ns, process->heard_ns, now_ns) && process_has_ended(process, now_ns))
+            drop(fleet, i);
+    }
+}
+
+static bool make_room(struct fleet *fleet, uint64_t now_ns)
+{
+    if (fleet->unlimited || fleet->processes.count < FLEET_MAX_PROCESSES)
+        return true;
     struct process **oldest = NULL;
     ARRAY_FOR_EACH (process, &fleet->processes)
         if ((!oldest || (*process)->heard_ns < (*oldest)->heard_ns) &&
             process_has_ended(*process, now_ns))
             oldest = process;
-    if (!oldest || (unheard_ns && !has_passed(unheard_ns, (*oldest)->heard_ns, now_ns)))
-        return false;
-
-    map_remove(&fleet->places, (*oldest)->id);
-    process_free(fleet, *oldest);
-    struct process **items = fleet->processes.items;
-    fleet->processes.count--;
-    fleet->dropped++;
-    for (size_t i = (size_t)(oldest - items); i < fleet->processes.count; i++) {
-        items[i] = items[i + 1];
-        or_die(map_put(&fleet->places, items[i]->id, i));
-    }
-    return true;
+    if (oldest)
+        drop(fleet, (size_t)(oldest - fleet->processes.items));
+    return oldest;
 }
 
-void fleet_forget_ended(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_ns)
+static struct process *admit(struct fleet *fleet, const struct arrival *arrival)
 {
-    while (drop_longest_gone(fleet, unheard_ns, now_ns))
-        continue;
-}
-
-static struct process *admit(struct fleet *fleet, uint64_t id, uint64_t now_ns)
-{
-    if (fleet->processes.count >= FLEET_MAX_PROCESSES && !drop_longest_gone(fleet, 0, now_ns)) {
+    uint64_t id = process_id(arrival->summary);
+    fleet->run_count += !find_sequence(fleet, id);
+    if (!make_room(fleet, arrival->received_ns)) {
+        remember_absent(fleet, arrival->summary);
         fleet->refused++;
         return NULL;
     }
     struct process *process = or_die(malloc(sizeof *process));
-    *process = (struct process){.id = id, .recorded = true};
-    or_die(map_put(&fleet->places, id, fleet->processes.count));
+    *process = (struct process){.id = id, .number = fleet->run_count, .recorded = true};
+    or_die(map_put(&fleet->by_id, id, (uintptr_t)process));
     *or_die(array_push(&fleet->processes)) = process;
     return process;
 }
 
-struct process *fleet_add(struct fleet *fleet, struct summary *summary, bool recorded,
-                          uint64_t now_ns)
+struct process *fleet_add(struct fleet *fleet, const struct arrival *arrival)
 {
-    uint64_t id = process_id(summary);
-    struct process *process = fleet_find(fleet, id);
-    if (!process)
-        process = admit(fleet, id, now_ns);
-    if (!process || (process->summary && summary->sequence <= process->summary->sequence)) {
-        summary_free(summary);
+    struct process *process = fleet_find(fleet, process_id(arrival->summary));
+    uint64_t late_ns = lateness_estimate_ns(fleet, process, arrival);
+    if (fleet_is_stale(fleet, arrival->summary))
+        process = NULL;
+    else if (!process)
+        process = admit(fleet, arrival);
+    if (!process) {
+        summary_free(arrival->summary);
         return NULL;
     }
-    if (!fleet->borrows)
-        summary_free(process->summary);
-    process->summary = summary;
-    process->heard_ns = now_ns;
-    process->recorded &= recorded; /* once heard live, it can fall silent */
+    if (process->recorded || !arrival->recorded)
+        process->source = arrival->source;
+    summary_free(process->summary);
+    process->summary = arrival->summary;
+    process->heard_ns = arrival->received_ns;
+    process->recorded &= arrival->recorded; /* once heard live, it can fall silent */
+    process->late_ns = process->recorded ? 0 : late_ns;
     process->vanished = false;
     return process;
 }
@@ -138,6 +184,8 @@ void fleet_free(struct fleet *fleet)
     ARRAY_FOR_EACH (process, &fleet->processes)
         process_free(fleet, *process);
     array_free(&fleet->processes);
-    map_free(&fleet->places);
+    map_free(&fleet->by_id);
+    map_free(&fleet->absent[0]);
+    map_free(&fleet->absent[1]);
     *fleet = (struct fleet){0};
 }

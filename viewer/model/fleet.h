@@ -1,4 +1,11 @@
-/* The processes that a viewer knows: their latest summaries and their states.
+/* The table of runs: one `struct process` for each run of a program, with its latest summary.
+ * Every command keeps its runs here, and nowhere else:
+ *
+ * - Give each summary to fleet_add, the one place that rejects a repeated or older one.
+ * - The fleet owns what it is given. To use a summary past the next fleet_add, call summary_hold.
+ * - Hang what else you keep for a run on its `data`, and set `release` to free that.
+ * - Whether one run is the restart of another is decided in restart.h.
+ *
  * It does no I/O. Times named now_ns come from the caller's monotonic clock. */
 #pragma once
 
@@ -17,29 +24,52 @@ enum process_state {
     PROCESS_GONE,
 };
 
+/* A summary as it arrives. */
+struct arrival {
+    struct summary *summary;
+    bool recorded; /* from a file */
+    uint64_t received_ns;
+    uint64_t late_ns; /* the least that it is known to have spent on its way */
+    size_t source;    /* the index of the source that brought it */
+    const char *json; /* the same summary, on one line; the fleet does not keep this */
+    size_t json_length;
+};
+
 /* One run of one program. */
 struct process {
     uint64_t id;             /* the hash of its run id */
-    struct summary *summary; /* the latest; fleet_add replaces and frees it */
+    uint64_t number;         /* the fleet's run count when it came in */
+    struct summary *summary; /* the latest */
     uint64_t heard_ns;       /* when that came */
+    uint64_t late_ns;        /* how old it was by then: see lateness.h */
+    size_t source;           /* which source brought it; a live one goes before any file */
     uint64_t awaited_ns;     /* when the viewer last came back from being suspended */
     bool recorded;           /* it comes from a file, so waiting changes nothing */
     bool vanished; /* its local pid is no more, or its file ended without a last summary */
+    void *data;    /* for the fleet's user; NULL at first */
 };
 
+/* A zeroed one is empty and ready for use. The first three members are the user's to set. */
 struct fleet {
+    void (*release)(void *context, void *data); /* called for a dropped process that has data */
+    void *context;
+    bool unlimited; /* FLEET_MAX_PROCESSES does not apply */
+
     ARRAY(struct process *) processes; /* in the order first heard */
+    uint64_t run_count;                /* of all that it was given, kept or not */
     uint64_t refused;                  /* summaries of processes past the limit */
-    uint64_t dropped;                  /* ended processes that made room for others */
-    struct map places;                 /* from an id to its index in `processes` */
+    uint64_t dropped;                  /* ended processes that were dropped */
     uint64_t attended_ns;              /* the latest fleet_attend */
-    bool borrows;                      /* the summaries that it accepts stay the caller's to free */
+    struct map by_id;                  /* from an id to the address of its process */
+    struct map absent[2]; /* from the id of a run lately dropped or refused to its sequence */
 };
 
-/* Takes the summary. Returns its process; or NULL, having freed the summary, if it is no newer
- * than the one held or its process is refused. May drop the process that is longest gone. */
-struct process *fleet_add(struct fleet *fleet, struct summary *summary, bool recorded,
-                          uint64_t now_ns);
+/* Takes the summary. Returns its process; or NULL if the summary is stale, or the table is full of
+ * runs that have not ended. To make room, it drops the ended process heard longest ago. */
+struct process *fleet_add(struct fleet *fleet, const struct arrival *arrival);
+
+/* Whether the fleet has been given this summary, or a later one of its run. */
+bool fleet_is_stale(const struct fleet *fleet, const struct summary *summary);
 
 struct process *fleet_find(const struct fleet *fleet, uint64_t id);
 
@@ -50,7 +80,6 @@ void fleet_forget_ended(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_n
  * and silence in that gap makes no process gone. */
 void fleet_attend(struct fleet *fleet, uint64_t now_ns);
 
-/* A zeroed fleet is empty and ready for use. */
 void fleet_free(struct fleet *fleet);
 
 /* The id of the process that sent a summary. */

@@ -2,10 +2,7 @@
 #include "viewer/model/run_group.h"
 
 #include "viewer/base/keyed.h"
-
-enum {
-    HANDOVER_ONE_IN = 10 /* a restart without a pause overlaps by at most this part of a run */
-};
+#include "viewer/model/restart.h"
 
 const char *run_program(const struct past_run *run)
 {
@@ -46,9 +43,8 @@ static const struct past_run *last_of(const run_group *runs)
 
 static bool takes_over(const struct past_run *later, const struct past_run *earlier)
 {
-    int64_t least_length_ms = HANDOVER_ONE_IN * (earlier->ended_ms - later->started_ms);
-    return earlier->ended_ms - earlier->started_ms >= least_length_ms &&
-           later->ended_ms - later->started_ms >= least_length_ms;
+    return restart_follows((struct period){later->started_ms, later->ended_ms},
+                           (struct period){earlier->started_ms, earlier->ended_ms});
 }
 
 static bool takes_over_from_all(const struct past_run *later, const run_group *runs)

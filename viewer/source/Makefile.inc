@@ -6,7 +6,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/local.c \
 	viewer/source/outlet.c viewer/source/outlet.h \
 	viewer/source/pid.c viewer/source/pid.h \
-	viewer/source/runs.c viewer/source/runs.h \
 	viewer/source/scratch.c viewer/source/scratch.h \
 	viewer/source/source.c viewer/source/source.h \
 	viewer/source/sources.c viewer/source/sources.h \

@@ -15,9 +15,9 @@ enum {
     CLOSE_PATIENCE_MS = 3600 * 1000, /* the wire gives up by itself on a link that does not move */
 };
 
-static void add_line(struct text *lines, const struct source_event *event)
+static void add_line(struct text *lines, const struct arrival *arrival)
 {
-    text_add_bytes(lines, event->json, event->json_length);
+    text_add_bytes(lines, arrival->json, arrival->json_length);
     text_add(lines, "\n");
     or_die(!lines->failed);
 }
@@ -127,15 +127,15 @@ static bool await_peer(struct outlet *outlet)
     return outlet->carrier.up;
 }
 
-bool outlet_send(struct outlet *outlet, const struct source_event *event)
+bool outlet_send(struct outlet *outlet, const struct arrival *arrival)
 {
-    if (event->recorded && !await_peer(outlet)) {
+    if (arrival->recorded && !await_peer(outlet)) {
         outlet->say(outlet, "interrupted while waiting for a peer");
         return false;
     }
-    if (event->recorded && outlet->recording == RECORDING_NONE)
+    if (arrival->recorded && outlet->recording == RECORDING_NONE)
         outlet->recording = RECORDING_STARTED;
-    if (!outlet->carrier.up && !event->summary->last)
+    if (!outlet->carrier.up && !arrival->summary->last)
         return true;
     if (text_length(&outlet->unsent) > MAX_KEPT_BYTES) {
         outlet->say(outlet,
@@ -143,9 +143,9 @@ bool outlet_send(struct outlet *outlet, const struct source_event *event)
         const char *bytes = text_string(&outlet->unsent);
         text_drop(&outlet->unsent, (size_t)(strchr(bytes + MAX_KEPT_BYTES / 2, '\n') + 1 - bytes));
     }
-    add_line(&outlet->unsent, event);
-    if (outlet->carrier.role == WIRE_FORWARD && outlet->carrier.up && event->summary->last)
-        add_line(&outlet->newer, event);
+    add_line(&outlet->unsent, arrival);
+    if (outlet->carrier.role == WIRE_FORWARD && outlet->carrier.up && arrival->summary->last)
+        add_line(&outlet->newer, arrival);
     return flush(outlet);
 }
 

@@ -29,7 +29,7 @@ void outlet_start(struct outlet *outlet);
 /* Sends a summary, waiting while the link is slow. While there is no peer, a recorded summary waits
  * for one, a live last summary is kept for it, and any other is left for its successor to make
  * good. False if an interruption ended the wait. */
-bool outlet_send(struct outlet *outlet, const struct source_event *event);
+bool outlet_send(struct outlet *outlet, const struct arrival *arrival);
 
 /* Call it several times a second. */
 void outlet_tend(struct outlet *outlet);

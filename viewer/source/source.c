@@ -94,10 +94,8 @@ static bool take_notice(struct source *source, struct source_event *event)
     source->notices_taken += strlen(message) + 1;
     bool is_last = source->notices_taken == text_length(&source->notices);
     *event = (struct source_event){
-        .kind = SOURCE_PROBLEM,
-        .message = message,
+        .problem = message,
         .fatal = is_last && source->status.link == LINK_FAILED,
-        .received_ns = sources_now_ns(),
     };
     return true;
 }
@@ -146,8 +144,7 @@ static enum source_step take_piece(struct source *source, const struct piece *pi
     }
     if (!source->summaries++)
         report_held_skips(source);
-    *event = (struct source_event){
-        .kind = SOURCE_SUMMARY,
+    event->arrival = (struct arrival){
         .summary = piece->summary,
         .json = piece->json,
         .json_length = piece->json_length,

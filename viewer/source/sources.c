@@ -5,7 +5,6 @@
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
 #include "viewer/source/pid.h"
-#include "viewer/source/runs.h"
 #include "viewer/source/source.h"
 
 #include <strings.h>
@@ -18,7 +17,7 @@
 enum {
     STEPS_PER_TURN = 64,  /* so that no source starves the others */
     STEPS_PER_CALL = 256, /* so that a file with nothing for us does not freeze the caller */
-    SUSPENDED_MS = 2000,
+    STILL_WRITING_MS = 2000,
     OVERDUE_MS = SUMMARY_PERIOD_MS + 100,
 };
 
@@ -31,8 +30,6 @@ struct sources {
     const char *name;
     uint32_t pid;
     uint64_t pid_space;
-    struct runs runs;
-    uint64_t called_ns;
 
     int poller;
     int reminder; /* an eventfd, readable while there is work that no descriptor announces */
@@ -140,7 +137,6 @@ void sources_close(struct sources *sources)
     ARRAY_FOR_EACH (source, &sources->all)
         source_free(source);
     array_free(&sources->all);
-    runs_free(&sources->runs);
     close(sources->poller);
     close(sources->reminder);
     free(sources);
@@ -161,35 +157,25 @@ static enum source_step step_in_turn(struct sources *sources, struct source_even
     return source_step(&all[sources->turn], event);
 }
 
-/* Frees the summary of an event that is not for the caller. */
-static bool is_wanted(struct sources *sources, size_t source, struct source_event *event)
+/* Frees a summary that is not for the caller. */
+static bool is_wanted(const struct sources *sources, struct arrival *arrival)
 {
-    if (event->kind != SOURCE_SUMMARY)
-        return true;
-    struct summary *summary = event->summary;
-    bool wanted = (!sources->name || strcmp(sources->name, summary->name) == 0) &&
-                  (!sources->pid || sources->pid == summary->pid);
-    if (wanted && event->recorded)
-        runs_note_recorded(&sources->runs, summary, source);
-    else if (wanted)
-        wanted = runs_note_live(&sources->runs, summary, source, &event->received_ns);
+    bool wanted = (!sources->name || strcmp(sources->name, arrival->summary->name) == 0) &&
+                  (!sources->pid || sources->pid == arrival->summary->pid);
     if (!wanted)
-        summary_free(summary);
+        summary_free(arrival->summary);
+    arrival->source = sources->turn;
     return wanted;
 }
 
 bool sources_next(struct sources *sources, struct source_event *event)
 {
-    uint64_t now_ns = sources_now_ns();
-    if (now_ns > sources->called_ns + MS_IN_NS(SUSPENDED_MS))
-        sources->runs.resumed_ns = now_ns;
-    sources->called_ns = now_ns;
-
     size_t dry = 0, steps = 0;
     bool found = false;
     while (!found && dry < sources->all.count && (steps < STEPS_PER_CALL || sources->stopped)) {
+        *event = (struct source_event){0};
         enum source_step step = step_in_turn(sources, event);
-        found = step == STEP_EVENT && is_wanted(sources, sources->turn, event);
+        found = step == STEP_EVENT && (event->problem || is_wanted(sources, &event->arrival));
         dry = step == STEP_DRY ? dry + 1 : 0;
         steps += step != STEP_DRY;
         if (step == STEP_DRY || ++sources->steps_in_turn == STEPS_PER_TURN) {
@@ -234,23 +220,22 @@ static bool runs_here(const struct sources *sources, const struct summary *summa
 static bool is_still_writing(const struct sources *sources, const struct summary *summary)
 {
     uint64_t now_ms = (uint64_t)time(NULL) * 1000;
-    return runs_here(sources, summary) && now_ms < summary->time_ms + SUSPENDED_MS &&
+    return runs_here(sources, summary) && now_ms < summary->time_ms + STILL_WRITING_MS &&
            !pid_vanished(summary->pid);
 }
 
 static void mark_process(const struct sources *sources, struct process *process, uint64_t now_ns)
 {
     const struct summary *summary = process->summary;
-    const struct run_record *record = runs_find(&sources->runs, process->id);
-    const struct source *source = record ? &sources->all.items[record->source] : NULL;
-    if (source ? !source->status.live && !source->kind : process->recorded) {
+    const struct source *source = &sources->all.items[process->source];
+    if (!source->status.live && !source->kind) {
         process->vanished = !is_still_writing(sources, summary);
         return;
     }
     if (now_ns < process->heard_ns + MS_IN_NS(OVERDUE_MS))
         return;
     /* A pipe that keeps us waiting carries programs as they run. */
-    if (source && source->waiting)
+    if (source->waiting)
         process->recorded = false;
     if (!process->recorded)
         process->vanished = runs_here(sources, summary) && pid_vanished(summary->pid);

@@ -17,21 +17,12 @@ struct source_options {
     uint32_t pid;               /* only this pid, unless 0 */
 };
 
-enum source_event_kind {
-    SOURCE_SUMMARY,
-    SOURCE_PROBLEM, /* something was skipped, or a link was lost; the rest goes on */
-};
-
-/* `json` and `message` are valid until the next sources_next. */
+/* A summary; or a problem, such as something skipped or a link lost, after which the rest goes on.
+ * The texts are valid until the next sources_next. */
 struct source_event {
-    enum source_event_kind kind;
-    struct summary *summary; /* the caller's, to free or to give to fleet_add */
-    const char *json;        /* the same summary, on one line */
-    size_t json_length;
-    bool recorded;        /* from a file */
-    uint64_t received_ns; /* on the clock of sources_now_ns */
-    const char *message;  /* one printable line that names the source and the cause */
-    bool fatal;           /* the problem has made its source LINK_FAILED */
+    struct arrival arrival; /* its summary is for fleet_add; NULL in a problem */
+    const char *problem;    /* one printable line that names the source and the cause */
+    bool fatal;             /* the problem has made its source LINK_FAILED */
 };
 
 enum source_link {
@@ -52,7 +43,7 @@ struct source_status {
 struct sources;
 
 /* Opens them all, and lets ssh ask its questions, so call it before taking over the terminal.
- * A source that cannot be opened is LINK_FAILED and gives a SOURCE_PROBLEM. */
+ * A source that cannot be opened is LINK_FAILED and gives a problem. */
 struct sources *sources_open(const struct source_options *options);
 void sources_close(struct sources *sources);
 

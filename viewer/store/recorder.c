@@ -12,8 +12,6 @@ enum {
 
 struct gathered_run {
     ARRAY(struct heard_summary) summaries;
-    bool live;
-    uint64_t heard_ns;
 };
 
 /* Age is counted from this. A live sender's clock may be wrong; a recording has no other. */
@@ -30,11 +28,9 @@ void recorder_add(struct recorder *recorder, const struct arrival *arrival)
 {
     uint64_t id = process_id(arrival->summary);
     struct gathered_run *run = keyed_item(&recorder->gathered, &recorder->places, id);
-    recorder->run_count += !run->summaries.count && !fleet_find(&recorder->fleet, id);
     *or_die(array_push(&run->summaries)) = (struct heard_summary){
-        arrival->summary, or_die(strndup(arrival->json, arrival->json_length)), heard_ms(arrival)};
-    run->live |= !arrival->recorded;
-    run->heard_ns = arrival->received_ns;
+        summary_hold(arrival->summary), or_die(strndup(arrival->json, arrival->json_length)),
+        heard_ms(arrival)};
     recorder->summary_count++;
     recorder->gathered_bytes += arrival->json_length + summary_bytes(arrival->summary);
     if (recorder->gathered_bytes > MOST_GATHERED_BYTES)
@@ -54,10 +50,8 @@ static void write_gathered(struct recorder *recorder, struct gathered_run *run)
     qsort(heard, run->summaries.count, sizeof *heard, latest_first);
     run_write(recorder->store, heard, run->summaries.count, &recorder->scratch);
 
-    fleet_add(&recorder->fleet, heard[0].summary, !run->live, run->heard_ns);
     for (size_t i = 0; i < run->summaries.count; i++) {
-        if (i > 0)
-            summary_free(heard[i].summary);
+        summary_free(heard[i].summary);
         free(heard[i].json);
     }
     array_free(&run->summaries);

@@ -5,20 +5,11 @@
 #include "viewer/model/fleet.h"
 #include "viewer/store/run_writer.h"
 
-/* A summary as it arrives. */
-struct arrival {
-    struct summary *summary;
-    const char *json;
-    size_t json_length;
-    bool recorded;
-    uint64_t received_ns;
-};
-
 /* Ready for use with `store` set and the rest zeroed. */
 struct recorder {
     struct store *store;
-    struct fleet fleet; /* the runs as last written; the caller marks those that have vanished */
-    uint64_t summary_count, run_count; /* of what it was given */
+    struct fleet fleet;     /* the caller adds each summary to this first */
+    uint64_t summary_count; /* of what it was given */
 
     ARRAY(struct gathered_run) gathered;
     struct map places; /* from a process's id to its index in `gathered` */
@@ -26,7 +17,7 @@ struct recorder {
     struct reading scratch;
 };
 
-/* Takes the summary. Writes by itself once a few megabytes have gathered. */
+/* Holds the summary. Writes by itself once a few megabytes have gathered. */
 void recorder_add(struct recorder *recorder, const struct arrival *arrival);
 
 /* Writes what has gathered, and which runs are gone. */

@@ -73,10 +73,10 @@ static void refresh_within(struct ui *ui, uint64_t interval_ns)
     ui->refresh_due_ns = MIN(ui->refresh_due_ns, ui->refreshed_ns + interval_ns);
 }
 
-void ui_take_summary(struct ui *ui, struct summary *summary, bool recorded, uint64_t received_ns)
+void ui_take_summary(struct ui *ui, const struct arrival *arrival)
 {
-    bool is_new = !fleet_find(&ui->timeline.fleet, process_id(summary));
-    const struct process *process = timeline_add(&ui->timeline, summary, recorded, received_ns);
+    bool is_new = !fleet_find(&ui->timeline.fleet, process_id(arrival->summary));
+    const struct process *process = timeline_add(&ui->timeline, arrival);
     if (!process)
         return;
     view_state_hear(&ui->view, &ui->timeline.fleet, process, is_new);

@@ -24,7 +24,7 @@ struct ui *ui_new(void);
 void ui_free(struct ui *ui);
 
 /* Takes the summary. */
-void ui_take_summary(struct ui *ui, struct summary *summary, bool recorded, uint64_t received_ns);
+void ui_take_summary(struct ui *ui, const struct arrival *arrival);
 void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns);
 void ui_set_link(struct ui *ui, size_t index, struct ui_link link);
 

@@ -15,7 +15,6 @@ enum {
 /* A zeroed one is empty, and shows the present. */
 struct timeline {
     struct fleet fleet;
-    ARRAY(struct track) tracks; /* one for each of the fleet's processes, in the same order */
     size_t snapshot_bytes, trend_bytes;
     bool paused;
     uint64_t cursor;
@@ -36,14 +35,14 @@ struct process_view {
     enum process_state state;
     bool recorded;
     double unheard_ms; /* since that summary came; 0 in a recording */
+    double late_ms;    /* how old it was when it came; 0 unless that is notable */
     struct heaviest heaviest[SPAN_COUNT];
     uint64_t time;      /* of that summary, on the cursor's axis */
     size_t step, steps; /* the summary's place among those kept, from 1 */
 };
 
 /* Takes the summary, as fleet_add does, and returns what that returns. */
-const struct process *timeline_add(struct timeline *timeline, struct summary *summary,
-                                   bool recorded, uint64_t now_ns);
+const struct process *timeline_add(struct timeline *timeline, const struct arrival *arrival);
 
 /* False if there is no such process, or it had not started at the cursor. */
 bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns,

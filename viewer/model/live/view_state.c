@@ -3,6 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/merge.h"
+#include "viewer/model/restart.h"
 
 bool process_view_is_live(const struct process_view *process)
 {
@@ -36,20 +37,21 @@ void view_state_choose_process(struct view_state *view, uint64_t id)
 {
     view->process_id = id;
     view->successor_id = 0;
+    view->runs_at_choice = view->runs_heard;
 }
 
 void view_state_hear(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new)
 {
+    view->runs_heard = fleet->run_count;
     if (is_new)
         view->figured_key = 0; /* room may have been made by dropping what the figures borrow */
     if (!view->process_id || process->id == view->process_id) {
         view_state_choose_process(view, process->id);
         return;
     }
-    const struct process *shown = is_new ? fleet_find(fleet, view->process_id) : NULL;
-    if (shown && strcmp(shown->summary->name, process->summary->name) == 0 &&
-        strcmp(shown->summary->host, process->summary->host) == 0)
+    const struct process *shown = fleet_find(fleet, view->process_id);
+    if (shown && process->number > view->runs_at_choice && restart_is_of(process, shown))
         view->successor_id = process->id;
 }
 

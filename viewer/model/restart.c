@@ -1,0 +1,44 @@
+/* Whether a run is the restart of another. */
+#include "viewer/model/restart.h"
+
+enum {
+    OVERLAP_ONE_IN = 10,
+    EXIT_MS = 100, /* a daemon's parent does little but fork and exit */
+};
+
+static double length_ms(int64_t start_ms, int64_t end_ms)
+{
+    return (double)end_ms - (double)start_ms;
+}
+
+bool restart_follows(struct period later, struct period earlier)
+{
+    double overlap_ms = length_ms(later.start_ms, earlier.end_ms);
+    return OVERLAP_ONE_IN * overlap_ms <= length_ms(later.start_ms, later.end_ms) &&
+           (OVERLAP_ONE_IN * overlap_ms <= length_ms(earlier.start_ms, earlier.end_ms) ||
+            overlap_ms <= EXIT_MS);
+}
+
+struct period restart_period_of(const struct summary *summary)
+{
+    uint64_t start_ms = summary->time_ms - summary->uptime_ns / 1000000;
+    return (struct period){(int64_t)start_ms, (int64_t)summary->time_ms};
+}
+
+bool restart_is_of(const struct process *later, const struct process *earlier)
+{
+    const struct summary *next = later->summary, *former = earlier->summary;
+    return later != earlier && strcmp(next->name, former->name) == 0 &&
+           strcmp(next->host, former->host) == 0 &&
+           restart_follows(restart_period_of(next), restart_period_of(former));
+}
+
+struct process *restart_find_earlier(const struct fleet *fleet, const struct process *later)
+{
+    struct process *found = NULL;
+    ARRAY_FOR_EACH (other, &fleet->processes)
+        if (restart_is_of(later, *other) &&
+            (!found || (*other)->summary->time_ms > found->summary->time_ms))
+            found = *other;
+    return found;
+}
