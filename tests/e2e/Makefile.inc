@@ -21,6 +21,7 @@ test_scripts += \
 	tests/e2e/partition.sh \
 	tests/e2e/prometheus.sh \
 	tests/e2e/record.sh \
+	tests/e2e/record_clocks.sh \
 	tests/e2e/record_faults.sh \
 	tests/e2e/record_live.sh \
 	tests/e2e/report.sh \

@@ -66,8 +66,8 @@ expect_json exported.json ".processes[0].slow_frames |
     map(select(.work_ms * 1e6 >= $(tail -1 worst) - 1 and
         .tags.map == \"desert\" and .scopes[0].path == \"/Draw\")) | length >= 100"
 
-# A run that has ended ages as later ones of its program come, and keeps its totals.
-play_game game 3 start=4000000 seconds=1 | profview record -
+# A run that has ended ages as later ones of its program are recorded, and keeps its totals.
+play_game game 3 start=1000 every=1000 seconds=4000000 | profview record -
 expect_sql "$db" "SELECT count(*) BETWEEN 16 AND 32, sum(count)
     FROM samples WHERE run = 1 AND path = '/Draw'" '1|12000'
 expect_sql "$db" 'SELECT count(*) FROM slow_frames' 100

@@ -22,6 +22,14 @@ PROF_NAME=stayer start ticking_program
 PROF_NAME=finisher PROF_BUILD=v7 PROF_OUTPUT=finisher.jsonl ticking_program 250
 await_run finisher "state = 'exited' AND frames = 250 AND build = 'v7'"
 
+# It outwaits a lock, and says that it waits.
+mkfifo statements
+sql team.db <statements &
+exec 3>statements
+echo 'BEGIN IMMEDIATE;' >&3
+await recorder.log 'keeps it locked; waiting'
+exec 3>&-
+
 await_run crasher "state = 'running' AND frames > 100"
 kill -KILL "$crasher"
 await_run crasher "state = 'gone' AND frames > 100"

@@ -18,10 +18,12 @@ test_programs += \
 	tests/unit/peers_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \
+	tests/unit/run_age_test \
 	tests/unit/run_group_test \
 	tests/unit/series_test \
 	tests/unit/shift_test \
 	tests/unit/sources_test \
 	tests/unit/splitter_test \
 	tests/unit/timeline_test
+tests_unit_run_age_test_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 endif

@@ -15,6 +15,10 @@ enum {
     OPTION_COUNT,
 };
 
+enum {
+    LOCK_NOTICE_MS = 2000
+};
+
 /* This bounds what a kill or a full disk can take. */
 static const uint64_t flush_every_ns = 900000000;
 
@@ -22,7 +26,8 @@ struct recording {
     struct recorder recorder;
     struct watch watch;
     uint64_t flushed_ns;
-    bool json, greeted;
+    bool json, timed, greeted;
+    bool endless; /* it records live programs until Ctrl-C */
 };
 
 static void announce(void *context, const struct scope_shift *shift)
@@ -40,21 +45,35 @@ static bool take(void *context, const struct arrival *arrival, struct process *p
     return !store_error(recording->recorder.store);
 }
 
-static void greet(const struct store *store, const struct sources *sources)
+/* An import can be run again, but a live recorder that gave up would miss all that follows. */
+static bool keep_waiting(void *context, int64_t waited_ms)
 {
+    const struct recording *recording = context;
+    if (waited_ms == LOCK_NOTICE_MS)
+        command_error("%s: another program keeps it locked; waiting",
+                      store_path(recording->recorder.store));
+    return waited_ms < STORE_LOCK_WAIT_MS || (recording->endless && !pump_interrupted());
+}
+
+static void greet(struct recording *recording, const struct sources *sources)
+{
+    const struct store *store = recording->recorder.store;
+    bool live = false;
     for (size_t i = 0; i < sources_count(sources); i++) {
         struct source_status source = sources_status(sources, i);
         if (source.live && source.link != LINK_FAILED)
             command_error("recording %s in %s; Ctrl-C ends it", source.label, store_path(store));
+        live |= source.live;
     }
+    recording->endless = live && !recording->timed;
+    recording->greeted = true;
 }
 
 static bool tick(void *context, const struct sources *sources)
 {
     struct recording *recording = context;
     if (!recording->greeted)
-        greet(recording->recorder.store, sources);
-    recording->greeted = true;
+        greet(recording, sources);
     fflush(stdout);
 
     uint64_t now_ns = sources_now_ns();
@@ -76,12 +95,17 @@ static enum status record_run(const struct invocation *invocation)
                         .fleet = &recorder->fleet};
     if (!command_number(invocation, OPTION_FOR, 0.1, 1e9, &pump.seconds))
         return STATUS_ERROR;
+    recording.timed = pump.seconds_given;
     recording.watch = (struct watch){.take = announce, .context = &recording};
     setvbuf(stdout, NULL, _IOFBF, 0); /* shifts wait for a tick, when no progress bar shows */
     signal(SIGXFSZ, SIG_IGN);         /* a file size limit is then an error that we can name */
 
     struct store *store = recorder->store = store_open(invocation->values[OPTION_DB], STORE_WRITE);
-    enum status status = store_error(store) ? STATUS_ERROR : pump_run(&invocation->sources, &pump);
+    enum status status = STATUS_ERROR;
+    if (!store_error(store)) {
+        store_on_locked(store, keep_waiting, &recording);
+        status = pump_run(&invocation->sources, &pump);
+    }
     uint64_t run_count = recorder->fleet.run_count;
     recorder_finish(recorder, sources_now_ns());
     if (store_error(store))

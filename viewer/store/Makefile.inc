@@ -1,6 +1,7 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/store/recorder.c viewer/store/recorder.h \
 	viewer/store/roll_up.c viewer/store/roll_up.h \
+	viewer/store/run_age.c viewer/store/run_age.h \
 	viewer/store/run_writer.c viewer/store/run_writer.h \
 	viewer/store/past_runs.c viewer/store/past_runs.h \
 	viewer/store/samples.c viewer/store/samples.h \

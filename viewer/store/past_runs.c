@@ -25,7 +25,7 @@ past_runs past_runs_find(struct store *store, const struct run_filter *filter)
     sqlite3_stmt *row = sql_query(
         store,
         "SELECT id, uid, program, host, build,"
-        " CASE WHEN state IN ('running', 'stalled') AND heard_ms / 1000 < strftime('%s') - 5"
+        " CASE WHEN state IN ('running', 'stalled') AND abs(heard_ms / 1000 - strftime('%s')) > 5"
         " THEN 'unknown' ELSE state END,"
         " pid, started_ms, ended_ms, uptime_ms, slow_frames,"
         " frames, fps, uncapped_fps, work_ms, p99_work_ms, worst_work_ms FROM runs"

@@ -14,7 +14,7 @@ struct gathered_run {
     ARRAY(struct heard_summary) summaries;
 };
 
-/* Age is counted from this. A live sender's clock may be wrong; a recording has no other. */
+/* When the summary came; in a recording, when it would have come. */
 static int64_t heard_ms(const struct arrival *arrival)
 {
     struct timespec now;
@@ -75,8 +75,8 @@ void recorder_flush(struct recorder *recorder, uint64_t now_ns)
     ARRAY_FOR_EACH (process, &recorder->fleet.processes)
         if (process_state(*process, now_ns) == PROCESS_GONE)
             note_ending(store, *process, process_state_name(PROCESS_GONE));
-    if (recorder->gathered.count)
-        roll_up_ended_runs(store);
+    if (recorder->gathered.count && now_ns >= recorder->roll_up_ns && !roll_up_ended_runs(store))
+        recorder->roll_up_ns = now_ns + RUN_AGE_STEP_S * UINT64_C(1000000000);
     sql_script(store, "COMMIT");
 
     /* Their ends are stored. A while longer, so that a copy by a slower route is no new run. */

@@ -14,6 +14,7 @@ struct recorder {
     ARRAY(struct gathered_run) gathered;
     struct map places; /* from a process's id to its index in `gathered` */
     size_t gathered_bytes;
+    uint64_t roll_up_ns; /* when to look for ended runs that have aged */
     struct reading scratch;
 };
 

@@ -9,7 +9,6 @@ enum {
     DAY_S = 24 * 3600,
     TIER_COUNT = 4,
     DROPS_AT_A_TIME = 2000,
-    RUNS_AT_A_TIME = 200,
 };
 
 /* Widths are powers of two, so that each stretch lies within one of the next tier. */
@@ -18,7 +17,7 @@ struct tier {
     int64_t least; /* a short run gets narrower stretches, to keep at least this many */
 };
 
-#define MOMENT_SQL(table)                                                                     \
+#define TABLE_SQL(table)                                                                      \
     .latest = "SELECT max(sequence) FROM " table " WHERE run = ? AND second BETWEEN ? AND ?", \
     .clear = "DELETE FROM " table " WHERE run = ? AND second BETWEEN ? AND ?",                \
     .list = "SELECT second FROM " table " WHERE run = ? ORDER BY second"
@@ -26,29 +25,23 @@ struct tier {
 static const struct policy {
     struct tier tiers[TIER_COUNT];
     const char *latest, *clear, *list;
-} policies[MOMENT_TABLE_COUNT] = {
-    [MOMENT_READINGS] = {{{0, 1, 1},
-                          {ROLL_UP_FIRST_AGE_S, 64, 128},
-                          {2 * DAY_S, 1024, 16},
-                          {32 * DAY_S, INT64_MAX, 16}},
-                         MOMENT_SQL("readings")},
-    [MOMENT_SUMMARIES] = {{{0, 64, 16},
-                           {ROLL_UP_FIRST_AGE_S, 4096, 16},
-                           {2 * DAY_S, 65536, 4},
-                           {32 * DAY_S, INT64_MAX, 4}},
-                          MOMENT_SQL("summaries")},
+} policies[THINNED_TABLE_COUNT] = {
+    [TABLE_READINGS] = {{{0, 1, 1},
+                         {ROLL_UP_FIRST_AGE_S, 64, 128},
+                         {2 * DAY_S, 1024, 16},
+                         {32 * DAY_S, INT64_MAX, 16}},
+                        TABLE_SQL("readings")},
+    [TABLE_SUMMARIES] = {{{0, 64, 16},
+                          {ROLL_UP_FIRST_AGE_S, 4096, 16},
+                          {2 * DAY_S, 65536, 4},
+                          {32 * DAY_S, INT64_MAX, 4}},
+                         TABLE_SQL("summaries")},
 };
 
 /* Seconds, both included. */
 struct stretch {
     int64_t first, last;
 };
-
-int64_t roll_up_second(double uptime_ms)
-{
-    /* Summaries come near whole and half seconds, so the boundary lies between those. */
-    return (int64_t)fmax(ceil((uptime_ms - 250) / 1000), 1);
-}
 
 static struct stretch stretch_of(const struct policy *policy, const struct run_age *age,
                                  int64_t second)
@@ -63,22 +56,7 @@ static struct stretch stretch_of(const struct policy *policy, const struct run_a
     }
 }
 
-struct run_age roll_up_age(struct store *store, int64_t run)
-{
-    struct run_age age = {run, 1, 1};
-    sqlite3_stmt *row =
-        sql_query(store,
-                  "SELECT uptime_ms, (SELECT max(heard_ms) FROM runs WHERE program = this.program)"
-                  " - heard_ms FROM runs AS this WHERE id = ?",
-                  SQL_INT(run));
-    while (sql_row(store, row)) {
-        age.last_second = roll_up_second(sqlite3_column_double(row, 0));
-        age.now_second = age.last_second + sqlite3_column_int64(row, 1) / 1000;
-    }
-    return age;
-}
-
-bool roll_up_admit(struct store *store, enum moment_table table, const struct run_age *age,
+bool roll_up_admit(struct store *store, enum thinned_table table, const struct run_age *age,
                    int64_t second, uint64_t sequence)
 {
     const struct policy *policy = &policies[table];
@@ -121,31 +99,19 @@ size_t roll_up_run(struct store *store, const struct run_age *age)
             " (SELECT id FROM slow_frames WHERE run = ?1 ORDER BY work_ms DESC, number LIMIT ?3)",
             SQL_INT(age->run), SQL_REAL(1000.0 * (double)(age->now_second - ROLL_UP_FIRST_AGE_S)),
             SQL_INT(ROLL_UP_WORST_FRAMES));
-    return roll_up_table(store, &policies[MOMENT_READINGS], age) +
-           roll_up_table(store, &policies[MOMENT_SUMMARIES], age);
+    return roll_up_table(store, &policies[TABLE_READINGS], age) +
+           roll_up_table(store, &policies[TABLE_SUMMARIES], age);
 }
 
 bool roll_up_ended_runs(struct store *store)
 {
-    ARRAY(int64_t) due = {0};
-    sqlite3_stmt *row = sql_query(
-        store,
-        "SELECT id FROM (SELECT program, max(heard_ms) AS now_ms FROM runs GROUP BY program)"
-        " JOIN runs USING (program) WHERE roll_up_ms <= now_ms LIMIT ?",
-        SQL_INT(RUNS_AT_A_TIME));
-    while (sql_row(store, row))
-        *or_die(array_push(&due)) = sqlite3_column_int64(row, 0);
-
-    size_t dropped = 0;
-    for (size_t i = 0; i < due.count && dropped < DROPS_AT_A_TIME; i++) {
-        struct run_age age = roll_up_age(store, due.items[i]);
-        dropped += roll_up_run(store, &age);
-        /* The older a run, the less often it changes tier. */
-        int64_t silent_s = age.now_second - age.last_second;
-        sql_run(store, "UPDATE runs SET roll_up_ms = heard_ms + 1000 * ? WHERE id = ?",
-                SQL_INT(silent_s + silent_s / 16 + ROLL_UP_EVERY_S), SQL_INT(age.run));
+    run_ages due = run_ages_due(store);
+    size_t done = 0;
+    for (size_t dropped = 0; done < due.count && dropped < DROPS_AT_A_TIME; done++) {
+        dropped += 1 + roll_up_run(store, &due.items[done]);
+        run_age_save(store, &due.items[done]);
     }
-    bool more = dropped >= DROPS_AT_A_TIME || due.count == RUNS_AT_A_TIME;
+    bool more = done < due.count;
     array_free(&due);
     return more && !store_error(store);
 }

@@ -50,11 +50,10 @@ static bool update_run(struct store *store, int64_t id, const struct heard_summa
             " ended_ms = ?, uptime_ms = ?, slow_frames = ?, frames = ?, fps = ?, uncapped_fps = ?,"
             " work_ms = ?, p99_work_ms = ?, worst_work_ms = ? WHERE id = ?1 AND sequence < ?2",
             SQL_INT(id), SQL_INT(summary->sequence), SQL_INT(heard->heard_ms),
-            SQL_INT(ROLL_UP_EVERY_S), SQL_TEXT(process_state_name(state)),
-            SQL_INT(summary->time_ms), SQL_REAL(uptime_ms(summary)),
-            SQL_INT(summary->slow_frame_count), sql_whole(loop.frames), SQL_REAL(loop.fps),
-            SQL_REAL(loop.uncapped_fps), SQL_REAL(loop.work_ms), SQL_REAL(loop.p99_ms),
-            SQL_REAL(loop.worst_ms));
+            SQL_INT(RUN_AGE_STEP_S), SQL_TEXT(process_state_name(state)), SQL_INT(summary->time_ms),
+            SQL_REAL(uptime_ms(summary)), SQL_INT(summary->slow_frame_count),
+            sql_whole(loop.frames), SQL_REAL(loop.fps), SQL_REAL(loop.uncapped_fps),
+            SQL_REAL(loop.work_ms), SQL_REAL(loop.p99_ms), SQL_REAL(loop.worst_ms));
     return sqlite3_changes(store->db) > 0;
 }
 
@@ -117,16 +116,15 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
 {
     struct store *store = writer->store;
     const struct summary *summary = heard->summary;
-    int64_t second = roll_up_second(uptime_ms(summary));
-    bool as_reading =
-        roll_up_admit(store, MOMENT_READINGS, &writer->age, second, summary->sequence);
+    int64_t second = run_second(uptime_ms(summary));
+    bool as_reading = roll_up_admit(store, TABLE_READINGS, &writer->age, second, summary->sequence);
     if (as_reading || is_latest)
         reading_take(writer->reading, summary);
     if (as_reading)
         write_reading(writer, summary, second);
     if (is_latest)
         write_totals(writer);
-    if (roll_up_admit(store, MOMENT_SUMMARIES, &writer->age, second, summary->sequence))
+    if (roll_up_admit(store, TABLE_SUMMARIES, &writer->age, second, summary->sequence))
         sql_run(store, "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?)", SQL_INT(writer->age.run),
                 SQL_INT(second), SQL_INT(summary->sequence), SQL_TEXT(heard->json));
 
@@ -142,9 +140,9 @@ void run_write(struct store *store, const struct heard_summary *heard, size_t co
                struct reading *scratch)
 {
     int64_t id = find_or_add_run(store, heard[count - 1].summary);
-    int64_t former_second = roll_up_age(store, id).last_second;
+    int64_t former_second = run_age_load(store, id).last_second;
     bool advanced = update_run(store, id, heard);
-    struct writer writer = {store, roll_up_age(store, id), scratch, {0}};
+    struct writer writer = {store, run_age_load(store, id), scratch, {0}};
 
     int changes = sqlite3_total_changes(store->db);
     for (size_t i = 0; i < count; i++)
@@ -153,7 +151,7 @@ void run_write(struct store *store, const struct heard_summary *heard, size_t co
 
     /* The id staggers runs that started together. */
     bool due =
-        (former_second + id) / ROLL_UP_EVERY_S != (writer.age.last_second + id) / ROLL_UP_EVERY_S;
+        (former_second + id) / RUN_AGE_STEP_S != (writer.age.last_second + id) / RUN_AGE_STEP_S;
     if (due || (!advanced && sqlite3_total_changes(store->db) != changes))
         roll_up_run(store, &writer.age);
 }

@@ -13,6 +13,8 @@ struct store {
     ARRAY(sqlite3_stmt *) statements;
     struct map statement_places; /* by the address of the SQL, which is a literal */
     struct map path_ids;         /* by the hash of the path */
+    bool (*keep_waiting)(void *context, int64_t waited_ms);
+    void *waiting_context;
 };
 
 /* A zeroed one is NULL; so is a NULL string, and NaN. */

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 enum {
-    LOCK_WAIT_MS = 60000
+    LOCK_POLL_MS = 10
 };
 
 /* The start of every SQLite file. Numbers are big-endian. */
@@ -99,7 +99,7 @@ static void open_connection(struct store *store)
                         NULL) != SQLITE_OK)
         sql_fail_as_sqlite_says(store);
     text_free(&name);
-    sqlite3_busy_timeout(or_die(store->db), LOCK_WAIT_MS);
+    sqlite3_busy_timeout(or_die(store->db), STORE_LOCK_WAIT_MS);
 }
 
 static void create_schema(struct store *store)
@@ -134,7 +134,8 @@ static void start_writing(struct store *store)
     if (store_error(store))
         return;
     /* This one statement gives up at once when another recorder is also starting. */
-    for (int waited_ms = 0; waited_ms < LOCK_WAIT_MS; waited_ms += sqlite3_sleep(10))
+    for (int waited_ms = 0; waited_ms < STORE_LOCK_WAIT_MS;
+         waited_ms += sqlite3_sleep(LOCK_POLL_MS))
         if (sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_BUSY)
             break;
     sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432;"
@@ -164,6 +165,21 @@ struct store *store_open(const char *path, enum store_access access)
     if (access == STORE_WRITE)
         start_writing(store);
     return store;
+}
+
+static int wait_for_lock(void *context, int tries)
+{
+    const struct store *store = context;
+    sqlite3_sleep(LOCK_POLL_MS);
+    return store->keep_waiting(store->waiting_context, (int64_t)tries * LOCK_POLL_MS);
+}
+
+void store_on_locked(struct store *store, bool (*keep_waiting)(void *context, int64_t waited_ms),
+                     void *context)
+{
+    store->keep_waiting = keep_waiting;
+    store->waiting_context = context;
+    sqlite3_busy_handler(store->db, wait_for_lock, store);
 }
 
 void store_close(struct store *store)
