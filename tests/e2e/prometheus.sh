@@ -30,9 +30,11 @@ sample() {
         inside' "$manual"
 }
 
-# answers QUERY FILTER: the filter is true of the result, in which each value is a number.
+# answers QUERY FILTER: the filter is true of the result at $when, or now if that is empty. Each
+# value in it is a number.
 answers() {
-    get "http://$prometheus/api/v1/query" --data-urlencode "query=$1" >answer.json &&
+    get "http://$prometheus/api/v1/query" --data-urlencode "query=$1" \
+        --data-urlencode "time=$when" >answer.json &&
         jq -e --slurpfile report report.json \
             "def near(\$x): (. - \$x | fabs) < 1e-6 * \$x;
             \$report[0].processes[0] as \$game | .data.result |
@@ -43,42 +45,68 @@ expect_answer() {
     eventually answers "$@" || fail "$1 gives $(head -c 4000 answer.json)"
 }
 
-# The game comes through a pipe. Prometheus sees only its second half, in which Solve is slower,
-# so the last minute's figures are the recent ones and not the whole run's.
+# start_prometheus CONFIG: sets $prometheus.
+start_prometheus() {
+    start "$tools/prometheus" --config.file "$1" --storage.tsdb.path "$1.tsdb" \
+        --web.listen-address 127.0.0.1:0 2>"$1.log" 8>&-
+    prometheus=$(address_in "$1.log" 'Listening on')
+}
+
+has_read_line() {
+    get -o page "http://$exporter/metrics" &&
+        grep -q "^libprof_frame_work_seconds_count.* $((25 * $1))\$" page
+}
+
+# The game comes through a pipe.
 mkfifo feed
 exec 8<>feed
 start profview metrics --serve 0 feed odd.jsonl 2>metrics.log 8>&-
 exporter_pid=$pid
 exporter=$(address_in metrics.log serving)
-head -n 190 game.jsonl >&8
-has_read_so_far() {
-    get -o page "http://$exporter/metrics" && grep -q '^libprof_frame_work_seconds_count.* 4750$' page
-}
-eventually has_read_so_far || fail "the recording was not read: $(cat metrics.log)"
 
-{
-    echo 'global: {scrape_interval: 500ms}'
-    sample yaml 1 | sed "s/127.0.0.1:7690/$exporter/"
-} >prometheus.yml
-start "$tools/prometheus" --config.file prometheus.yml --storage.tsdb.path tsdb \
-    --web.listen-address 127.0.0.1:0 2>prometheus.log 8>&-
-prometheus=$(address_in prometheus.log 'Listening on')
+# The manual's configuration, as it stands, says how often Prometheus would scrape.
+sample yaml 1 | sed "s/127.0.0.1:7690/$exporter/" >manual.yml
+start_prometheus manual.yml
+eventually get --fail -o config.json "http://$prometheus/api/v1/status/config" ||
+    fail "Prometheus does not start: $(cat manual.yml.log)"
+interval=$(jq -r .data.yaml config.json | sed -n 's/^  scrape_interval: //p' | tail -n 1)
+[[ $interval == *m ]] && interval_s=$((60 * ${interval%m})) || interval_s=${interval%s}
+kill -TERM "$pid"
 
-frames='libprof_frame_work_seconds_count{program="game"}'
-expect_answer "$frames" '.[0].value == 4750'
-tail -n 10 game.jsonl >&8
+# Seven scrapes at that interval are backfilled, some hours ago. They hold only the game's second
+# half, in which Solve is slower, so the rates give the recent figures and not the whole run's.
+scraped_at=$(($(date +%s) - 5 * 3600))
+fed=0
+for line in {110..200..15}; do
+    sed -n "$((fed + 1)),${line}p" game.jsonl >&8
+    fed=$line
+    eventually has_read_line "$line" || fail "the recording was not read: $(cat metrics.log)"
+    ((scraped_at += interval_s))
+    sed -n "/^libprof_.*program=\"game\"/s/\$/ $scraped_at/p" page
+done >scrapes
 exec 8>&-
-expect_answer "$frames" '.[0].value == 5000'
+echo '# EOF' >>scrapes
+"$promtool" tsdb create-blocks-from openmetrics scrapes quick.yml.tsdb >backfill.log
+
+# This one also scrapes for real, and quickly.
+cat - manual.yml <<<'global: {scrape_interval: 500ms}' >quick.yml
+start_prometheus quick.yml
 
 # shellcheck disable=SC2016 # jq's variables
 half_cut='map(select(.metric.program == "game")) as $rows |
     [$game.scopes[] | select(.half_cut_fps)] | length == 5 and length == ($rows | length) and
     all(. as $scope | $rows[] | select(.metric.path == $scope.path).value'
-expect_answer "$(sample promql 1)" "$half_cut | near(\$scope.recent.half_cut_fps))"
-expect_answer "$(sample promql 2)" "$half_cut | near(\$scope.half_cut_fps))"
 game='map(select(.metric.program == "game"))[0].value'
-expect_answer "$(sample promql 3) > 0" "$game | near(50)"
-expect_answer "$(sample promql 4) > 0" "$game | . > 0.0125 and . < 0.0168"
+for when in "$scraped_at" $((scraped_at + interval_s - 1)); do
+    expect_answer "$(sample promql 1)" "$half_cut | near(\$scope.recent.half_cut_fps))"
+    expect_answer "$(sample promql 2)" "$half_cut | near(\$scope.half_cut_fps))"
+    expect_answer "$(sample promql 3)" "$game | near(50)"
+    expect_answer "$(sample promql 4)" "$game | . > 0.0125 and . < 0.0168"
+done
+
+when=
+expect_answer 'libprof_frame_work_seconds_count{program="game"}' '.[0].value == 5000'
+expect_answer "$(sample promql 2)" "$half_cut | near(\$scope.half_cut_fps))"
 expect_answer "$(sample promql 5)" '. == []'
 expect_answer 'libprof_process_state{state="exited"} == 1' 'length == 2'
 
@@ -97,6 +125,19 @@ done < <(grep '^# TYPE' page)
 [[ $(get -o /dev/null -w '%{http_code}' "http://$exporter/") == 404 ]] || fail "/ is not refused"
 [[ $(get -o /dev/null -w '%{http_code}' -d x "http://$exporter/metrics") == 405 ]] ||
     fail "POST is not refused"
+
+# expect_host STATUS HOST
+expect_host() {
+    [[ $(get -o page -w '%{http_code}' -H "Host: $2" "http://$exporter/metrics") == "$1" ]] ||
+        fail "the host $2 does not get $1"
+}
+for host in localhost LocalHost:9 127.0.0.2:7690 '[::1]:7690'; do
+    expect_host 200 "$host"
+done
+for host in other.example localhost.other.example 127.0.0.1.other.example:7690 192.0.2.1 '[' :; do
+    expect_host 403 "$host"
+    ! grep -q libprof_ page || fail "the host $host gets figures"
+done
 
 ! profview metrics --serve "$exporter" game.jsonl 2>err || fail "two exporters share a port"
 expect_text err 'Address already in use'

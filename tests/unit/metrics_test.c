@@ -141,6 +141,38 @@ static void a_late_process_gets_its_frames_at_once_and_its_scopes_in_turn(void *
     fake_free(late);
 }
 
+static void hear_ended_children(uint32_t first_pid, uint64_t now_ns)
+{
+    for (uint32_t pid = first_pid; pid < first_pid + 3000; pid++) {
+        struct fake_program *child = fake_start("child", pid);
+        fake_frames(child, "main", 1, 20, 10);
+        call_scopes(child, 1, 2, 1);
+        fake_summary(child)->last = true;
+        hear(child, now_ns);
+        fake_free(child);
+    }
+}
+
+static void ended_processes_give_way_to_live_ones(void **state)
+{
+    hear_ended_children(100, 0);
+    assert_true(scrape(0) > 0.95 * (double)budget.limit);
+
+    fake_frames(*state, "main", 4, 20, 10);
+    call_scopes(*state, 1, 3, 1);
+    hear(*state, SECOND);
+    scrape(SECOND);
+    assert_near(value("libprof_frame_work_seconds_count", "game"), 4, 0);
+    assert_near(value("libprof_scope_calls_total", "game"), 1, 0);
+    assert_near(value("libprof_scope_duration_seconds_count", "game"), 1, 0);
+
+    call_scopes(*state, 4, 4, 1);
+    hear(*state, 2 * SECOND);
+    hear_ended_children(4000, 2 * SECOND);
+    scrape(2 * SECOND);
+    assert_near(value("libprof_scope_duration_seconds_count", "/s4"), 1, 0);
+}
+
 static void a_stale_process_loses_its_gauges_and_then_the_rest(void **state)
 {
     *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/Heap", 42};
@@ -208,6 +240,7 @@ int main(void)
         TEST(under_the_limit_every_series_is_counted),
         TEST(past_the_limit_the_heaviest_get_in_and_stay),
         TEST(a_late_process_gets_its_frames_at_once_and_its_scopes_in_turn),
+        TEST(ended_processes_give_way_to_live_ones),
         TEST(a_stale_process_loses_its_gauges_and_then_the_rest),
         TEST(runs_with_one_name_host_and_pid_stay_apart),
         TEST(names_that_read_alike_give_one_series_and_a_count),

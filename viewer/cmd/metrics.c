@@ -61,14 +61,15 @@ static bool tick(void *context, const struct sources *sources)
 
 static bool listen_on(const char *given, struct http_server *server)
 {
-    struct address address;
+    struct address address = {0};
     bool parsed = address_parse(&address, given, strlen(given));
+    memcpy(server->name, address.host, sizeof server->name);
     int failure = parsed ? address_resolve(&address, 0) : 0;
     if (!parsed) {
         command_error("--serve %s: " ADDRESS_SYNTAX_ERROR, given);
     } else if (failure) {
         command_error("--serve %s: cannot look up the host: %s", given, gai_strerror(failure));
-    } else if (!http_start(server, &address.socket.any)) {
+    } else if (!http_start(server, &address)) {
         command_error("--serve %s: cannot listen: %s", given, strerror(errno));
     } else {
         address.port = (uint16_t)server->port;

@@ -3,8 +3,10 @@
 
 #include "viewer/base/or_die.h"
 
+#include <arpa/inet.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
+#include <strings.h>
 #include <unistd.h>
 
 /* Clients that connect and say nothing can hold only so much, for so long. */
@@ -27,6 +29,31 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
     return result;
 }
 
+static bool is_loopback(int family, const void *address)
+{
+    if (family == AF_INET)
+        return *(const uint8_t *)address == IN_LOOPBACKNET;
+    const struct in6_addr *v6 = address;
+    return IN6_IS_ADDR_LOOPBACK(v6) ||
+           (IN6_IS_ADDR_V4MAPPED(v6) && is_loopback(AF_INET, &v6->s6_addr[12]));
+}
+
+/* A web page can point its own name at 127.0.0.1 and then read what answers there, but the browser
+ * still sends that name. Any port is fine, since a tunnel has its own. */
+static bool is_our_host(const struct http_server *server, const char *header)
+{
+    if (!server->on_loopback || !header)
+        return true;
+    bool is_ipv6 = *header == '[';
+    char *host = or_die(strndup(header + is_ipv6, strcspn(header + is_ipv6, is_ipv6 ? "]" : ":")));
+    int family = is_ipv6 ? AF_INET6 : AF_INET;
+    struct in6_addr number;
+    bool ours = strcasecmp(host, "localhost") == 0 || strcasecmp(host, server->name) == 0 ||
+                (inet_pton(family, host, &number) == 1 && is_loopback(family, &number));
+    free(host);
+    return ours;
+}
+
 /* Answering at the first call, before any body is read, also closes the connection afterwards. */
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *url,
                               const char *method, __attribute__((unused)) const char *version,
@@ -37,6 +64,12 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
     const struct http_server *server = context;
     bool reads = !strcmp(method, MHD_HTTP_METHOD_GET) || !strcmp(method, MHD_HTTP_METHOD_HEAD);
     struct text body = {0};
+    if (!is_our_host(server, MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
+                                                         MHD_HTTP_HEADER_HOST))) {
+        text_add(&body,
+                 "profview serves on loopback, so Host must be localhost or a loopback address\n");
+        return respond(connection, MHD_HTTP_FORBIDDEN, &body);
+    }
     if (!reads || strcmp(url, "/metrics") != 0) {
         text_add(&body, "profview answers only GET /metrics\n");
         return respond(connection, reads ? MHD_HTTP_NOT_FOUND : MHD_HTTP_METHOD_NOT_ALLOWED, &body);
@@ -62,9 +95,12 @@ static int listen_at(const struct sockaddr *address)
     return -1;
 }
 
-bool http_start(struct http_server *server, const struct sockaddr *address)
+bool http_start(struct http_server *server, const struct address *address)
 {
-    int fd = listen_at(address);
+    server->on_loopback = address->socket.any.sa_family == AF_INET6
+                              ? is_loopback(AF_INET6, &address->socket.v6.sin6_addr)
+                              : is_loopback(AF_INET, &address->socket.v4.sin_addr);
+    int fd = listen_at(&address->socket.any);
     if (fd < 0)
         return false;
     server->daemon =

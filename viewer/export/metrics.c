@@ -77,6 +77,7 @@ struct scrape {
     struct text lines[FAMILY_COUNT];
     struct text labels;
     size_t process_labels_length; /* of the start of `labels`, which names the process */
+    bool live;                    /* the process is running or stalled */
     struct figures figures;
 };
 
@@ -92,7 +93,8 @@ static bool claim(struct scrape *scrape, enum family_id first, size_t size, enum
                   double weight)
 {
     uint64_t key = hash_number(hash_text(0, text_string(&scrape->labels)), first);
-    return series_budget_claim(scrape->budget, (struct series_group){key, size, rank, weight});
+    return series_budget_claim(
+        scrape->budget, (struct series_group){key, size, rank, weight, .live = scrape->live});
 }
 
 static void sample(struct scrape *scrape, enum family_id family, double value)
@@ -108,7 +110,7 @@ static double seconds(uint64_t ns)
 static void write_process(struct scrape *scrape, const struct summary *summary,
                           enum process_state state)
 {
-    if (!claim(scrape, PROCESS_INFO, PROCESS_SERIES, RANK_PROCESS, 1))
+    if (!claim(scrape, PROCESS_INFO, PROCESS_SERIES, RANK_PROCESS, seconds(summary->uptime_ns)))
         return;
     sample(scrape, UPTIME, seconds(summary->uptime_ns));
     sample(scrape, COST, seconds(summary->cost_ns[SPAN_RUN]));
@@ -130,7 +132,8 @@ static void write_loop(struct scrape *scrape, const struct summary_thread *threa
 {
     const struct frame_counters *frames = &thread->frames[SPAN_RUN];
     label(scrape, "loop", thread->name);
-    if (!claim(scrape, FRAME_SECONDS, 1 + exposition_histogram_size(frame_bounds), RANK_PROCESS, 0))
+    size_t size = 1 + exposition_histogram_size(frame_bounds);
+    if (!claim(scrape, FRAME_SECONDS, size, RANK_LOOP, frames->length_ns))
         return;
     /* The count is the number of frames, even if the summary left their histogram out. */
     struct histogram histogram = {0};
@@ -192,10 +195,10 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
 }
 
 /* A counter that stands still tells the truth, but a stale gauge would look live. */
-static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge, bool fresh)
+static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge)
 {
     label(scrape, "path", gauge->name);
-    if (claim(scrape, VALUE, 1, RANK_COUNTERS, INFINITY) && fresh)
+    if (claim(scrape, VALUE, 1, RANK_COUNTERS, INFINITY) && scrape->live)
         sample(scrape, VALUE, gauge->value);
 }
 
@@ -215,6 +218,7 @@ static void write_all_of(struct scrape *scrape, const struct process *process, u
 {
     const struct summary *summary = process->summary;
     enum process_state state = process_state(process, now_ns);
+    scrape->live = state == PROCESS_RUNNING || state == PROCESS_STALLED;
     or_die(figures_compute(&scrape->figures, summary, FIGURES_DEFAULT));
     label_process(scrape, summary);
     write_process(scrape, summary, state);
@@ -226,15 +230,14 @@ static void write_all_of(struct scrape *scrape, const struct process *process, u
     ARRAY_FOR_EACH (row, &scrape->figures.rows)
         write_scope(scrape, summary, row);
     ARRAY_FOR_EACH (gauge, &summary->gauges)
-        write_gauge(scrape, gauge, state == PROCESS_RUNNING || state == PROCESS_STALLED);
+        write_gauge(scrape, gauge);
 }
 
 static void write_round(struct scrape *scrape, const struct fleet *fleet, uint64_t now_ns)
 {
     for (enum family_id family = 0; family < FAMILY_COUNT; family++)
         text_truncate(&scrape->lines[family], 0);
-    series_budget_begin(scrape->budget);
-    scrape->budget->used = OWN_SERIES;
+    series_budget_begin(scrape->budget, OWN_SERIES);
     ARRAY_FOR_EACH (process, &fleet->processes)
         if ((*process)->recorded ||
             seconds(now_ns) - seconds((*process)->heard_ns) < METRICS_LINGER_SECONDS)

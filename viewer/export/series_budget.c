@@ -5,16 +5,18 @@
 
 static const size_t ceiling_percent[] = {
     [RANK_PROCESS] = 100,
+    [RANK_LOOP] = 100,
     [RANK_COUNTERS] = 80,
     [RANK_HISTOGRAM] = 50,
 };
 
-void series_budget_begin(struct series_budget *budget)
+void series_budget_begin(struct series_budget *budget, size_t reserved)
 {
     map_free(&budget->held);
     budget->held = budget->claimed;
     budget->claimed = (struct map){0};
-    budget->used = budget->omitted = budget->waiting.count = 0;
+    budget->used = budget->reserved = reserved;
+    budget->omitted = budget->groups.count = 0;
 }
 
 bool series_budget_claim(struct series_budget *budget, struct series_group group)
@@ -24,20 +26,23 @@ bool series_budget_claim(struct series_budget *budget, struct series_group group
         return false;
     }
     const uint64_t *held = map_find(&budget->held, group.key);
-    bool has_place = held && *held;
-    or_die(map_put(&budget->claimed, group.key, has_place));
-    if (has_place) {
+    group.held = held && *held;
+    or_die(map_put(&budget->claimed, group.key, group.held));
+    *or_die(array_push(&budget->groups)) = group;
+    if (group.held)
         budget->used += group.size;
-    } else {
+    else
         budget->omitted += group.size;
-        *or_die(array_push(&budget->waiting)) = group;
-    }
-    return has_place;
+    return group.held;
 }
 
 static int compare_groups(const void *first, const void *second)
 {
     const struct series_group *a = first, *b = second;
+    if (a->live != b->live)
+        return b->live - a->live;
+    if (a->held != b->held)
+        return b->held - a->held;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
     return (a->weight < b->weight) - (a->weight > b->weight);
@@ -45,23 +50,24 @@ static int compare_groups(const void *first, const void *second)
 
 bool series_budget_admit(struct series_budget *budget)
 {
-    if (!budget->waiting.count)
+    if (!budget->omitted)
         return false;
-    qsort(budget->waiting.items, budget->waiting.count, sizeof *budget->waiting.items,
-          compare_groups);
-    size_t promised = budget->used;
-    ARRAY_FOR_EACH (group, &budget->waiting) {
-        if (promised + group->size > budget->limit * ceiling_percent[group->rank] / 100)
-            continue;
-        promised += group->size;
-        or_die(map_put(&budget->claimed, group->key, true));
+    qsort(budget->groups.items, budget->groups.count, sizeof *budget->groups.items, compare_groups);
+    size_t promised = budget->reserved;
+    bool admitted = false;
+    ARRAY_FOR_EACH (group, &budget->groups) {
+        size_t percent = group->held ? 100 : ceiling_percent[group->rank];
+        bool fits = promised + group->size <= budget->limit * percent / 100;
+        promised += fits ? group->size : 0;
+        admitted |= fits && !group->held;
+        or_die(map_put(&budget->claimed, group->key, fits));
     }
-    return promised > budget->used;
+    return admitted;
 }
 
 void series_budget_free(struct series_budget *budget)
 {
     map_free(&budget->held);
     map_free(&budget->claimed);
-    array_free(&budget->waiting);
+    array_free(&budget->groups);
 }
