@@ -1,10 +1,13 @@
 /* The wire format's fields. summary.schema.json says the same, and a test keeps them in step. */
 #include "protocol/layout.h"
 
+#include <sys/param.h>
+
 /* clang-format off */
-#define NEEDED(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), true, NULL}
-#define OPTIONAL(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), false, NULL}
-#define NESTED(key, type, at, layout) {key, FIELD_##type, offsetof(RECORD, at), false, &(layout)}
+#define NEEDED(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), .required = true}
+#define OPTIONAL(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), .required = false}
+#define EXTREME(key, which, at) {key, FIELD_U64, offsetof(RECORD, at), .combine = COMBINE_##which}
+#define NESTED(key, type, at, of) {key, FIELD_##type, offsetof(RECORD, at), .layout = &(of)}
 #define LAYOUT(form, fields) {FORM_##form, sizeof(RECORD), fields, COUNT_OF(fields)}
 
 #define RECORD struct summary_path
@@ -22,8 +25,8 @@ static const struct field frames_fields[] = {
     NEEDED("count", U64, work.count),
     NEEDED("length_ns", SUM, length_ns),
     NEEDED("work_ns", SUM, work.sum_ns),
-    OPTIONAL("min_ns", U64, work.min_ns),
-    OPTIONAL("max_ns", U64, work.max_ns),
+    EXTREME("min_ns", MIN, work.min_ns),
+    EXTREME("max_ns", MAX, work.max_ns),
     OPTIONAL("histogram", HISTOGRAM, work.histogram),
 };
 static const struct layout frames = LAYOUT(OBJECT, frames_fields);
@@ -49,8 +52,8 @@ static const struct field counters_fields[] = {
     OPTIONAL("framed_count", U64, framed_count),
     OPTIONAL("framed_self_ns", SUM, framed_self_ns),
     OPTIONAL("histogram", HISTOGRAM, calls.histogram),
-    OPTIONAL("min_ns", U64, calls.min_ns),
-    OPTIONAL("max_ns", U64, calls.max_ns),
+    EXTREME("min_ns", MIN, calls.min_ns),
+    EXTREME("max_ns", MAX, calls.max_ns),
 };
 static const struct layout counters = LAYOUT(TUPLE, counters_fields);
 #undef RECORD
@@ -107,7 +110,7 @@ static const struct layout blame = LAYOUT(TUPLE, blame_fields);
 #undef RECORD
 
 #define RECORD uint32_t
-static const struct field tag_index_fields[] = {{"tag", FIELD_U32, 0, true, NULL}};
+static const struct field tag_index_fields[] = {{"tag", FIELD_U32, 0, .required = true}};
 static const struct layout tag_index = LAYOUT(BARE, tag_index_fields);
 #undef RECORD
 
@@ -176,3 +179,40 @@ static const struct field summary_fields[] = {
 };
 const struct layout summary_layout = LAYOUT(OBJECT, summary_fields);
 /* clang-format on */
+
+/* A record of counters starts with its count, and has no minimum while that is 0.
+ * Inlined and unrolled, the loop costs no more than additions written out by name. */
+__attribute__((always_inline)) static inline void
+combine_counters(const struct layout *layout, void *sum, const void *more, int sign)
+{
+    bool sum_is_empty = !*(const uint64_t *)sum, more_is_empty = !*(const uint64_t *)more;
+#pragma GCC unroll 32
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const struct field *field = &layout->fields[i];
+        uint64_t *total = (void *)((char *)sum + field->offset);
+        const uint64_t *part = (const void *)((const char *)more + field->offset);
+        if (field->type == FIELD_SUM)
+            *(double *)total += sign * *(const double *)part;
+        else if (field->type == FIELD_U64 && field->combine == COMBINE_ADD)
+            *total += (uint64_t)sign * *part;
+        else if (field->combine == COMBINE_MAX && sign > 0)
+            *total = MAX(*total, *part);
+        else if (field->combine == COMBINE_MIN && sign > 0 && !more_is_empty)
+            *total = sum_is_empty ? *part : MIN(*total, *part);
+    }
+}
+
+void frame_counters_add(struct frame_counters *sum, const struct frame_counters *more)
+{
+    combine_counters(&frames, sum, more, 1);
+}
+
+void context_counters_add(struct context_counters *sum, const struct context_counters *more)
+{
+    combine_counters(&counters, sum, more, 1);
+}
+
+void context_counters_subtract(struct context_counters *sum, const struct context_counters *part)
+{
+    combine_counters(&counters, sum, part, -1);
+}

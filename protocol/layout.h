@@ -1,4 +1,4 @@
-/* Which member of a summary goes under which JSON key: one description for both directions. */
+/* One description of a summary's members. It drives encoding, decoding, freeing and adding up. */
 #pragma once
 
 #include "protocol/summary.h"
@@ -17,12 +17,20 @@ enum field_type {
     FIELD_LOSSES,
 };
 
+/* How two counters become one. */
+enum combine {
+    COMBINE_ADD,
+    COMBINE_MIN,
+    COMBINE_MAX,
+};
+
 struct field {
     const char *key;
     enum field_type type;
     size_t offset;
     bool required; /* the others are left out when they are empty */
     const struct layout *layout;
+    enum combine combine; /* in context_counters and frame_counters */
 };
 
 enum layout_form {

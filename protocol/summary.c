@@ -2,6 +2,7 @@
 #include "protocol/summary.h"
 
 #include "protocol/containers/utf8.h"
+#include "protocol/layout.h"
 
 #define STALL_NS 2000000000ULL
 
@@ -30,26 +31,30 @@ struct summary *summary_new(void)
     return summary;
 }
 
+/* The bytes that a record's lists hold, at any depth. With `release`, it frees them too. */
+static size_t walk_lists(const struct layout *layout, const void *record, bool release)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < layout->field_count; i++) {
+        const struct field *field = &layout->fields[i];
+        if (field->type != FIELD_LIST)
+            continue;
+        any_array list;
+        memcpy(&list, (const char *)record + field->offset, sizeof list);
+        bytes += list.capacity * field->layout->size;
+        for (size_t item = 0; item < list.count; item++)
+            bytes += walk_lists(field->layout, list.items + item * field->layout->size, release);
+        if (release)
+            array_free(&list);
+    }
+    return bytes;
+}
+
 void summary_free(struct summary *summary)
 {
     if (!summary || summary->holds--)
         return;
-    ARRAY_FOR_EACH (stack, &summary->stacks)
-        array_free(&stack->scopes);
-    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        array_free(&frame->tags);
-        array_free(&frame->scopes);
-    }
-    ARRAY_FOR_EACH (situation, &summary->situations)
-        array_free(&situation->scopes);
-    array_free(&summary->paths);
-    array_free(&summary->threads);
-    array_free(&summary->contexts);
-    array_free(&summary->stacks);
-    array_free(&summary->tags);
-    array_free(&summary->slow_frames);
-    array_free(&summary->situations);
-    array_free(&summary->gauges);
+    walk_lists(&summary_layout, summary, true);
     while (summary->strings) {
         struct summary_strings *older = summary->strings->older;
         free(summary->strings);
@@ -100,24 +105,6 @@ void summary_path_write(const struct summary *summary, uint32_t path, struct tex
     }
 }
 
-void durations_add(struct durations *sum, const struct durations *more)
-{
-    if (more->count && (!sum->count || more->min_ns < sum->min_ns))
-        sum->min_ns = more->min_ns;
-    if (more->max_ns > sum->max_ns)
-        sum->max_ns = more->max_ns;
-    sum->count += more->count;
-    sum->sum_ns += more->sum_ns;
-}
-
-void context_counters_add(struct context_counters *sum, const struct context_counters *more)
-{
-    durations_add(&sum->calls, &more->calls);
-    sum->self_ns += more->self_ns;
-    sum->framed_count += more->framed_count;
-    sum->framed_self_ns += more->framed_self_ns;
-}
-
 bool summary_stack_stalled(const struct summary_stack *stack)
 {
     bool busy = stack->scopes.count && !stack->scopes.items[stack->scopes.count - 1].idle;
@@ -132,20 +119,9 @@ bool summary_stalled(const struct summary *summary)
     return false;
 }
 
-#define BYTES_OF(array) ((array).capacity * sizeof *(array).items)
-
 size_t summary_bytes(const struct summary *summary)
 {
-    size_t bytes = sizeof *summary + BYTES_OF(summary->paths) + BYTES_OF(summary->threads) +
-                   BYTES_OF(summary->contexts) + BYTES_OF(summary->stacks) +
-                   BYTES_OF(summary->tags) + BYTES_OF(summary->slow_frames) +
-                   BYTES_OF(summary->situations) + BYTES_OF(summary->gauges);
-    ARRAY_FOR_EACH (stack, &summary->stacks)
-        bytes += BYTES_OF(stack->scopes);
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        bytes += BYTES_OF(frame->tags) + BYTES_OF(frame->scopes);
-    ARRAY_FOR_EACH (situation, &summary->situations)
-        bytes += BYTES_OF(situation->scopes);
+    size_t bytes = sizeof *summary + walk_lists(&summary_layout, summary, false);
     for (const struct summary_strings *block = summary->strings; block; block = block->older)
         bytes += sizeof *block + block->size;
     return bytes;

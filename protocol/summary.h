@@ -187,9 +187,11 @@ const char *summary_keep(struct summary *summary, const char *string);
 /* Adds a whole path, such as "/Step/Solve", as it is. */
 void summary_path_write(const struct summary *summary, uint32_t path, struct text *out);
 
-/* These add up everything but the histograms. */
-void durations_add(struct durations *sum, const struct durations *more);
+/* These take in every counter that layout.c lists, but no histogram. Subtracting leaves the
+ * minimum and the maximum as they are. */
+void frame_counters_add(struct frame_counters *sum, const struct frame_counters *more);
 void context_counters_add(struct context_counters *sum, const struct context_counters *more);
+void context_counters_subtract(struct context_counters *sum, const struct context_counters *part);
 
 /* Whether this thread has stalled, and whether any has. */
 bool summary_stack_stalled(const struct summary_stack *stack);

@@ -235,10 +235,8 @@ static void take_frames(const struct harvest *harvest)
         count, (double)clock_ns(take_growth(&taken->work, LOAD(loop->totals.work))),
         clock_ns(LOAD(loop->totals.min_work)), clock_ns(LOAD(loop->totals.max_work)), NULL};
     double length_ns = (double)clock_ns(take_growth(&taken->length, LOAD(loop->totals.length)));
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
-        durations_add(&group->frames[span].work, &work);
-        group->frames[span].length_ns += length_ns;
-    }
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        frame_counters_add(&group->frames[span], &(struct frame_counters){work, length_ns});
     take_buckets(harvest->thread, ACQUIRE(loop->buckets), &loop->taken.buckets, &group->tally);
     count_clock_reads(4 * count);
 
@@ -302,9 +300,7 @@ static void move_context(const struct harvest *harvest, struct context *context)
     if (from && to) {
         struct context_counters *run = &from->in[SPAN_RUN];
         from->users--;
-        run->calls.count -= moved.calls.count;
-        run->calls.sum_ns -= moved.calls.sum_ns;
-        run->self_ns -= moved.self_ns;
+        context_counters_subtract(run, &moved);
         from->unsettled_self_ns -= (double)taken->framed_self_ns;
         if (from->unsettled_self_ns < 0) {
             run->framed_self_ns += from->unsettled_self_ns;

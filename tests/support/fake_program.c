@@ -142,7 +142,10 @@ static void add_durations(struct fake_program *program, uint64_t owner, enum spa
     if (!count)
         return;
     uint64_t extreme = span == SPAN_RUN ? ns : 0;
-    durations_add(durations, &(struct durations){count, count * ns, extreme, extreme, NULL});
+    struct frame_counters sum = {.work = *durations};
+    frame_counters_add(&sum,
+                       &(struct frame_counters){.work = {count, count * ns, extreme, extreme}});
+    *durations = sum.work;
 
     struct histogram histogram = {0};
     struct text packed = {0};
