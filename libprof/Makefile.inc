@@ -7,29 +7,29 @@ libprof_core_sources = \
 	libprof/base/buckets.c libprof/base/buckets.h \
 	libprof/base/clock.c libprof/base/clock.h \
 	libprof/base/clock_source.h \
-	libprof/base/complaint.c libprof/base/complaint.h \
+	libprof/base/warning.c libprof/base/warning.h \
 	libprof/base/guard.c libprof/base/guard.h \
 	libprof/base/loss.h \
 	libprof/base/memory.c libprof/base/memory.h \
 	libprof/base/settings.c libprof/base/settings.h \
-	libprof/base/shared.h \
+	libprof/base/atomic.h \
 	libprof/base/symbol.c libprof/base/symbol.h \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/fit.c libprof/collect/fit.h \
-	libprof/collect/harvest.c libprof/collect/harvest.h \
-	libprof/collect/ledger.c libprof/collect/ledger.h \
-	libprof/collect/snapshot.c libprof/collect/snapshot.h \
-	libprof/collect/snapshot_frames.c \
-	libprof/collect/snapshot_stacks.c \
+	libprof/collect/reader.c libprof/collect/reader.h \
+	libprof/collect/aggregate.c libprof/collect/aggregate.h \
+	libprof/collect/builder.c libprof/collect/builder.h \
+	libprof/collect/builder_frames.c \
+	libprof/collect/builder_stacks.c \
 	libprof/lifecycle.c libprof/lifecycle.h \
-	libprof/measure/attention.c libprof/measure/attention.h \
+	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/context.c libprof/measure/context.h \
 	libprof/measure/context_calls.c \
 	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
 	libprof/measure/frame.c \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
 	libprof/measure/loop.h \
-	libprof/measure/pace.c libprof/measure/pace.h \
+	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
 	libprof/measure/scope.c libprof/measure/scope.h \
 	libprof/measure/site.c libprof/measure/site.h \
 	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
@@ -41,11 +41,11 @@ libprof_core_sources = \
 noinst_LTLIBRARIES += libprof/libinner.la
 libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/base/clock_source.c \
-	libprof/publish/bell.c libprof/publish/bell.h \
+	libprof/publish/event.c libprof/publish/event.h \
 	libprof/publish/composer.c libprof/publish/composer.h \
 	libprof/publish/host.c libprof/publish/host.h \
 	libprof/publish/host_imports.c \
-	libprof/publish/keeper.c libprof/publish/keeper.h \
+	libprof/publish/background.c libprof/publish/background.h \
 	libprof/publish/output.c libprof/publish/output.h \
 	libprof/publish/peers.c libprof/publish/peers.h \
 	libprof/publish/publisher.c libprof/publish/publisher.h \

@@ -4,9 +4,9 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/settings.h"
 #include "libprof/collect/collector.h"
-#include "libprof/measure/attention.h"
+#include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
-#include "libprof/publish/keeper.h"
+#include "libprof/publish/background.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -45,21 +45,21 @@ static void set_paused(bool paused)
         paused = clock_is_paused();
         EXCHANGE(prof_paused, paused);
     } while (paused != clock_is_paused());
-    attention_demand_all();
+    resync_invalidate_all();
 }
 
 static void stop(unsigned wait_ms)
 {
     GUARDED;
     /* A child of vfork or clone has our memory but not our threads. */
-    pid_t running = ACQUIRE(running_in);
+    pid_t running = LOAD_ACQUIRE(running_in);
     if ((running && running != getpid()) || EXCHANGE(stopped, true))
         return;
     /* First, so that the wait for the last summary is not in it. */
-    if (ACQUIRE(prepared))
+    if (LOAD_ACQUIRE(prepared))
         set_paused(true);
     if (running)
-        keeper_stop(wait_ms);
+        background_stop(wait_ms);
 }
 
 /* With this priority it runs after the program's exit handlers and destructors. */
@@ -89,10 +89,10 @@ static void enter_child(void)
 {
     running_in = 0;
     budget_after_fork();
-    attention_after_fork();
+    resync_after_fork();
     thread_after_fork();
     collector_after_fork();
-    keeper_after_fork();
+    background_after_fork();
 }
 
 static void prepare(void)
@@ -102,16 +102,16 @@ static void prepare(void)
     has_key = pthread_key_create(&thread_end_key, end_thread) == 0;
     /* Now and not at load time: handlers run before a fork in the reverse of this order, and ours
      * needs the program's allocator not to have locked itself yet. */
-    pthread_atfork(keeper_before_fork, keeper_fork_done, enter_child);
+    pthread_atfork(background_before_fork, background_fork_done, enter_child);
     at_quick_exit(stop_at_exit);
     if (settings.start_paused || LOAD(stopped))
         set_paused(true);
-    PUBLISH(prepared, true);
+    STORE_RELEASE(prepared, true);
 }
 
 void lifecycle_prepare(void)
 {
-    if (ACQUIRE(prepared))
+    if (LOAD_ACQUIRE(prepared))
         return;
     GUARDED;
     pthread_once(&once, prepare);
@@ -127,9 +127,9 @@ bool lifecycle_join(void)
 
     GUARDED;
     pid_t none = 0;
-    if (!LOAD(running_in) && SWAP_IF(running_in, &none, getpid())) {
+    if (!LOAD(running_in) && COMPARE_SWAP(running_in, &none, getpid())) {
         collector_start();
-        keeper_start();
+        background_start();
     }
     if (thread_self)
         thread_start_afresh(thread_self);

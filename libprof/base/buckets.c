@@ -1,7 +1,7 @@
 /* A histogram that takes memory only for the range in use. */
 #include "libprof/base/buckets.h"
 
-#include "libprof/base/shared.h"
+#include "libprof/base/atomic.h"
 #include "protocol/histogram.h"
 
 /* The old block stays where it is, as another thread may be reading it. */
@@ -23,7 +23,7 @@ bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct a
     if (old)
         memcpy(buckets_at(wider, old->first), old->counts,
                (old->end - old->first) * sizeof(uint64_t));
-    PUBLISH(*buckets, wider);
+    STORE_RELEASE(*buckets, wider);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Time as scopes measure it: the counter's rate, its jumps, and pauses. */
 #include "libprof/base/clock.h"
 
-#include "libprof/base/shared.h"
+#include "libprof/base/atomic.h"
 
 #define RATE_ONE (1ULL << 32)
 #define JUMP_NS (100 * NS_PER_MS) /* the least disagreement between the clocks that is a jump */
@@ -49,7 +49,7 @@ static struct pair read_sharp_pair(void)
 
 static uint64_t rate_between(struct pair from, struct pair to)
 {
-    uint64_t ticks = clock_between(from.ticks + from.blur / 2, to.ticks + to.blur / 2);
+    uint64_t ticks = saturating_sub(to.ticks + to.blur / 2, from.ticks + from.blur / 2);
     return ticks ? (uint64_t)((unsigned __int128)(to.ns - from.ns) * RATE_ONE / ticks) : 0;
 }
 
@@ -64,7 +64,7 @@ static bool calibrate(void)
         before = now.ticks;
         /* A counter that stands still during a reading is as doubtful as its steps are long. */
         uint64_t doubt = origin.blur && now.blur ? (origin.blur + now.blur) / 2 + 1 : step;
-        if (clock_between(origin.ticks, now.ticks) >= 250 * doubt) {
+        if (saturating_sub(now.ticks, origin.ticks) >= 250 * doubt) {
             rate = rate_between(origin, now);
             return rate != 0;
         }
@@ -111,9 +111,10 @@ uint64_t clock_ns(uint64_t ticks)
 static struct anchor read_anchor(void)
 {
     for (;;) {
-        uint64_t number = ACQUIRE(anchor_number);
+        uint64_t number = LOAD_ACQUIRE(anchor_number);
         const struct anchor *kept = &anchors[number % 2];
-        struct anchor anchor = {ACQUIRE(kept->ticks), ACQUIRE(kept->ns), ACQUIRE(kept->jumped)};
+        struct anchor anchor = {LOAD_ACQUIRE(kept->ticks), LOAD_ACQUIRE(kept->ns),
+                                LOAD_ACQUIRE(kept->jumped)};
         if (LOAD(anchor_number) == number)
             return anchor;
     }
@@ -146,10 +147,10 @@ void clock_tune(void)
         STORE(rate, measured);
 
     struct anchor *next = &anchors[(anchor_number + 1) % 2];
-    PUBLISH(next->ticks, now.ticks);
-    PUBLISH(next->ns, now.ns);
-    PUBLISH(next->jumped, jumped);
-    PUBLISH(anchor_number, anchor_number + 1);
+    STORE_RELEASE(next->ticks, now.ticks);
+    STORE_RELEASE(next->ns, now.ns);
+    STORE_RELEASE(next->jumped, jumped);
+    STORE_RELEASE(anchor_number, anchor_number + 1);
 }
 
 /* Ticks, with the jumps as the offset. */
@@ -164,7 +165,7 @@ static struct clock_reading read_steady(void)
 
 struct clock_reading clock_read(void)
 {
-    uint64_t word = ACQUIRE(pause_word);
+    uint64_t word = LOAD_ACQUIRE(pause_word);
     struct clock_reading now = read_steady();
     uint64_t value = (uint64_t)((int64_t)word >> 1);
     now.offset = word & 1 ? now.ticks - value : now.offset + value;
@@ -174,16 +175,16 @@ struct clock_reading clock_read(void)
 void clock_set_paused(bool paused)
 {
     /* Profile time and time spent paused add up to steady time, so either gives the other. */
-    uint64_t word = ACQUIRE(pause_word);
+    uint64_t word = LOAD_ACQUIRE(pause_word);
     while ((word & 1) != paused) {
         struct clock_reading now = read_steady();
         uint64_t other = now.ticks - now.offset - (uint64_t)((int64_t)word >> 1);
-        if (SWAP_IF(pause_word, &word, other << 1 | paused))
+        if (COMPARE_SWAP(pause_word, &word, other << 1 | paused))
             return;
     }
 }
 
 bool clock_is_paused(void)
 {
-    return ACQUIRE(pause_word) & 1;
+    return LOAD_ACQUIRE(pause_word) & 1;
 }

@@ -46,8 +46,8 @@ static inline uint64_t clock_profile_time(void)
     return now.ticks - now.offset;
 }
 
-/* The ticks from one time to another, or 0 if that is backwards. */
-static inline uint64_t clock_between(uint64_t from, uint64_t to)
+/* The difference, or 0 if it is negative. It is right across a wrap of the counter. */
+static inline uint64_t saturating_sub(uint64_t to, uint64_t from)
 {
     return (int64_t)(to - from) > 0 ? to - from : 0;
 }

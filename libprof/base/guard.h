@@ -3,7 +3,7 @@
  * and scopes that the work itself causes, in an instrumented malloc say, are not measured. */
 #pragma once
 
-#include "libprof/base/shared.h"
+#include "libprof/base/atomic.h"
 
 #include <signal.h>
 #include <stdbool.h>

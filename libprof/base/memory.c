@@ -1,7 +1,7 @@
 /* The library's memory: budgets, and arenas over pages from the kernel. */
 #include "libprof/base/memory.h"
 
-#include "libprof/base/shared.h"
+#include "libprof/base/atomic.h"
 
 #include <errno.h>
 #include <stdint.h>
@@ -24,7 +24,7 @@ struct arena_chunk {
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
     [BUDGET_COUNTERS] = 152000000,
-    [BUDGET_LEDGER] = 24000000,
+    [BUDGET_AGGREGATE] = 24000000,
 };
 static size_t taken[BUDGET_COUNT];
 
@@ -32,7 +32,7 @@ bool budget_take(enum budget budget, size_t bytes)
 {
     size_t before = LOAD(taken[budget]);
     while (before + bytes <= allowed[budget])
-        if (SWAP_IF(taken[budget], &before, before + bytes))
+        if (COMPARE_SWAP(taken[budget], &before, before + bytes))
             return true;
     return false;
 }
@@ -40,7 +40,7 @@ bool budget_take(enum budget budget, size_t bytes)
 void budget_return(enum budget budget, size_t bytes)
 {
     size_t before = LOAD(taken[budget]);
-    while (!SWAP_IF(taken[budget], &before, before > bytes ? before - bytes : 0))
+    while (!COMPARE_SWAP(taken[budget], &before, before > bytes ? before - bytes : 0))
         continue;
 }
 
@@ -51,7 +51,7 @@ unsigned budget_percent_taken(enum budget budget)
 
 void budget_after_fork(void)
 {
-    taken[BUDGET_COUNTERS] = taken[BUDGET_LEDGER] = 0;
+    taken[BUDGET_COUNTERS] = taken[BUDGET_AGGREGATE] = 0;
 }
 
 void *memory_map(size_t bytes)
@@ -100,14 +100,14 @@ void *arena_take(struct arena *arena, enum budget budget, size_t bytes)
 {
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     for (;;) {
-        struct arena_chunk *chunk = ACQUIRE(arena->chunk);
-        size_t end = chunk ? ADD(chunk->used, bytes) : 0;
+        struct arena_chunk *chunk = LOAD_ACQUIRE(arena->chunk);
+        size_t end = chunk ? ATOMIC_ADD(chunk->used, bytes) : 0;
         if (chunk && end <= chunk->size)
             return (char *)chunk + end - bytes;
         struct arena_chunk *fresh = chunk_new(chunk, budget, bytes);
         if (!fresh)
             return NULL;
-        if (!SWAP_IF(arena->chunk, &chunk, fresh))
+        if (!COMPARE_SWAP(arena->chunk, &chunk, fresh))
             chunk_free(fresh, budget);
     }
 }

@@ -9,7 +9,7 @@
 enum budget {
     BUDGET_NAMES,
     BUDGET_COUNTERS, /* all that threads keep, and every histogram */
-    BUDGET_LEDGER,
+    BUDGET_AGGREGATE,
     BUDGET_COUNT,
 };
 

@@ -1,7 +1,7 @@
 /* The PROF_ variables of the environment, read once. */
 #include "libprof/base/settings.h"
 
-#include "libprof/base/complaint.h"
+#include "libprof/base/warning.h"
 #include "protocol/containers/utf8.h"
 
 #include <errno.h>
@@ -38,7 +38,7 @@ static void read_enable(const char *value)
         known |= settings.start_paused || is_word(value, words[i][1]);
     }
     if (!known)
-        complain(TOPIC_ENABLE, "PROF_ENABLE=%.100s is not 0 or 1; profiling is on", value);
+        warn_once(WARNING_ENABLE, "PROF_ENABLE=%.100s is not 0 or 1; profiling is on", value);
 }
 
 /* By hand, as strtod goes by the program's locale and sets its floating-point flags. */
@@ -54,26 +54,26 @@ static void read_slow_ms(const char *value)
     if (ns && (is_word(next, "") || is_word(next, "ms")))
         settings.slow_ns = ns;
     else if (!is_word(value, ""))
-        complain(TOPIC_SLOW_MS,
-                 "PROF_SLOW_MS=%.100s is not a number above 0, such as 20 or 0.5; it is ignored",
-                 value);
+        warn_once(WARNING_SLOW_MS,
+                  "PROF_SLOW_MS=%.100s is not a number above 0, such as 20 or 0.5; it is ignored",
+                  value);
 }
 
 static void read_clock(const char *value)
 {
     settings.monotonic_clock = is_word(value, "monotonic");
     if (!settings.monotonic_clock && !is_word(value, ""))
-        complain(TOPIC_CLOCK, "PROF_CLOCK=%.100s is not \"monotonic\"; it is ignored", value);
+        warn_once(WARNING_CLOCK, "PROF_CLOCK=%.100s is not \"monotonic\"; it is ignored", value);
 }
 
 /* Returns where the value begins in `path`. */
-static size_t read_path(const char *name, enum topic topic, char path[PATH_MAX])
+static size_t read_path(const char *name, enum warning_topic topic, char path[PATH_MAX])
 {
     const char *value = read_variable(name);
     const char *folder = *value && *value != '/' ? settings.folder : "";
     if (snprintf(path, PATH_MAX, "%s%s", folder, value) < PATH_MAX)
         return strlen(folder);
-    complain(topic, "%s is too long for a path; it is ignored", name);
+    warn_once(topic, "%s is too long for a path; it is ignored", name);
     *path = '\0';
     return 0;
 }
@@ -93,11 +93,11 @@ void settings_read(void)
     read_enable(read_variable("PROF_ENABLE"));
     read_slow_ms(read_variable("PROF_SLOW_MS"));
     read_clock(read_variable("PROF_CLOCK"));
-    read_path("PROF_DIR", TOPIC_DIR, settings.dir);
-    settings.output_as_given = read_path("PROF_OUTPUT", TOPIC_OUTPUT, settings.output);
+    read_path("PROF_DIR", WARNING_DIR, settings.dir);
+    settings.output_as_given = read_path("PROF_OUTPUT", WARNING_OUTPUT, settings.output);
     const char *connect = read_variable("PROF_CONNECT");
     if (strlen(connect) < sizeof settings.connect)
         memcpy(settings.connect, connect, strlen(connect) + 1);
     else
-        complain(TOPIC_CONNECT, "PROF_CONNECT is too long; it is ignored");
+        warn_once(WARNING_CONNECT, "PROF_CONNECT is too long; it is ignored");
 }

@@ -1,8 +1,8 @@
 /* Every name that the library keeps: a hash table of chains that only ever grow at the front. */
 #include "libprof/base/symbol.h"
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/memory.h"
-#include "libprof/base/shared.h"
 #include "protocol/containers/map.h"
 #include "protocol/containers/utf8.h"
 #include "protocol/summary.h"
@@ -33,7 +33,7 @@ static struct symbol *make(enum symbol_kind kind, const char *text, size_t lengt
     do {
         if (index >= limits[kind])
             return NULL;
-    } while (!SWAP_IF(counts[kind], &index, index + 1));
+    } while (!COMPARE_SWAP(counts[kind], &index, index + 1));
     struct symbol *symbol = arena_take(&arena, BUDGET_NAMES, sizeof *symbol + length + 1);
     if (symbol) {
         symbol->text = memcpy(symbol + 1, text, length + 1);
@@ -51,19 +51,19 @@ struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent,
     struct symbol **chain = &chains[hash % COUNT_OF(chains)];
 
     /* Two threads may make the same symbol at once. The loser's copy stays unused. */
-    struct symbol *first = ACQUIRE(*chain), *made = NULL;
+    struct symbol *first = LOAD_ACQUIRE(*chain), *made = NULL;
     do {
         struct symbol *found = find(first, hash, clean);
         if (found)
             return found;
         made = made ? made : make(kind, clean, length);
         if (!made)
-            return find(ACQUIRE(*chain), hash, clean);
+            return find(LOAD_ACQUIRE(*chain), hash, clean);
         made->parent = parent;
         made->number = number;
         made->depth = parent ? parent->depth + 1 : 1;
         made->hash = hash;
         made->next = first;
-    } while (!SWAP_IF(*chain, &first, made));
+    } while (!COMPARE_SWAP(*chain, &first, made));
     return made;
 }

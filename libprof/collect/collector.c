@@ -1,12 +1,12 @@
-/* Gathers every thread's counters into the ledger, and makes summaries of it. */
+/* Gathers every thread's counters into the aggregate, and makes summaries of it. */
 #include "libprof/collect/collector.h"
 
 #include "libprof/base/clock.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
-#include "libprof/collect/harvest.h"
-#include "libprof/collect/ledger.h"
-#include "libprof/collect/snapshot.h"
+#include "libprof/collect/aggregate.h"
+#include "libprof/collect/builder.h"
+#include "libprof/collect/reader.h"
 #include "libprof/measure/slow_frame.h"
 
 #include <errno.h>
@@ -34,14 +34,14 @@ void collector_start(void)
 void collector_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
-    memset(&ledger, 0, sizeof ledger);
+    memset(&aggregate, 0, sizeof aggregate);
     start_ns = window_start_ns = slow_frame_count = 0;
 }
 
 /* A thread whose first scope comes after its destructors have run cannot say that it is ending. */
 static bool has_ended(const struct thread *thread, bool ask_kernel)
 {
-    enum thread_state state = ACQUIRE(thread->state);
+    enum thread_state state = LOAD_ACQUIRE(thread->state);
     if (state == THREAD_LIVE && (ask_kernel || thread->run.outlives_destructors))
         return syscall(SYS_tgkill, getpid(), thread->run.tid, 0) != 0 && errno == ESRCH;
     return state == THREAD_ENDED;
@@ -56,7 +56,7 @@ static void reap(void)
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
         if (has_ended(thread, check_all)) {
             STORE(thread->state, THREAD_ENDED);
-            harvest_thread(thread);
+            reader_read_thread(thread);
             thread_recycle(thread);
         }
     }
@@ -70,13 +70,13 @@ void collector_reap(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void harvest_living(bool loops)
+static void read_living(bool loops)
 {
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
-        enum thread_state state = ACQUIRE(thread->state);
+        enum thread_state state = LOAD_ACQUIRE(thread->state);
         if ((state == THREAD_LIVE || state == THREAD_ENDED) &&
             (LOAD(thread->run.loop) != NULL) == loops)
-            harvest_thread(thread);
+            reader_read_thread(thread);
     }
 }
 
@@ -85,15 +85,15 @@ static uint64_t collect(void)
 {
     reap();
     uint64_t now_ns = clock_monotonic_ns();
-    harvest_living(true); /* first, as the others need to know when the last mark was */
-    harvest_living(false);
-    ledger_settle();
+    read_living(true); /* first, as the others need to know when the last mark was */
+    read_living(false);
+    aggregate_settle();
     return now_ns;
 }
 
 static void end_window_at(uint64_t now_ns)
 {
-    ledger_next_window();
+    aggregate_next_window();
     window_start_ns = now_ns;
 }
 
@@ -123,7 +123,7 @@ static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
     summary->paused = clock_is_paused();
     summary->slow_frame_count = LOAD(slow_frame_count);
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        summary->cost_ns[span] = (uint64_t)((unsigned __int128)ledger.clock_reads[span] *
+        summary->cost_ns[span] = (uint64_t)((unsigned __int128)aggregate.clock_reads[span] *
                                             clock_facts.read_ps * COST_PERCENT / 100 / 1000);
     for (size_t kind = 0; kind < LOSS_COUNT; kind++)
         summary->losses[kind] += LOAD(losses[kind]);
@@ -138,7 +138,7 @@ struct summary *collector_summarize(bool end_window)
     pthread_mutex_lock(&lock);
     uint64_t began_ns = LOAD(start_ns), now_ns = collect();
     began_ns = began_ns ? began_ns : now_ns;
-    bool whole = snapshot_fill(summary, began_ns) && label(summary, began_ns, now_ns);
+    bool whole = builder_fill(summary, began_ns) && label(summary, began_ns, now_ns);
     if (whole && end_window)
         end_window_at(now_ns);
     pthread_mutex_unlock(&lock);

@@ -1,4 +1,4 @@
-/* Gathers every thread's counters into the ledger, and makes summaries of it. One lock covers
+/* Gathers every thread's counters into the aggregate, and makes summaries of it. One lock covers
  * this; no scope or frame mark ever takes it. */
 #pragma once
 

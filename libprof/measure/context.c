@@ -89,9 +89,9 @@ static struct context *add(struct context_tree *tree, const struct context *fill
     /* The low bits scatter the callees of different callers over the cache. */
     context->hot.key = (uint64_t)tree->count << 32 | hash_mix(tree->count) % PROF_CACHE_SLOTS_;
     context->hot.card = &deck->cards.each[place];
-    PUBLISH(deck->contexts[place], context);
+    STORE_RELEASE(deck->contexts[place], context);
     if (!place) {
-        PUBLISH(*(tree->last_deck ? &tree->last_deck->next : &tree->first_deck), deck);
+        STORE_RELEASE(*(tree->last_deck ? &tree->last_deck->next : &tree->first_deck), deck);
         tree->last_deck = deck;
     }
     return context;
@@ -116,7 +116,7 @@ static struct context *add_callee(struct context_tree *tree, struct context *wan
     if (first)
         first->next_of_path = context;
     if (context_idle(context))
-        PUBLISH(tree->first_idle, context);
+        STORE_RELEASE(tree->first_idle, context);
     remember(tree, by_path, context);
     return context;
 }

@@ -1,8 +1,8 @@
 /* A thread's call contexts, and their counters. Only the thread itself changes them. */
 #pragma once
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/buckets.h"
-#include "libprof/base/shared.h"
 #include "libprof/base/symbol.h"
 #include "libprof/prof.h"
 
@@ -94,7 +94,7 @@ unsigned context_bucket(uint64_t duration);
 
 static inline void context_mark_card(struct context *context)
 {
-    PUBLISH(*context->hot.card, 1); /* pairs with the collector's exchange */
+    STORE_RELEASE(*context->hot.card, 1); /* pairs with the collector's exchange */
 }
 
 static inline bool context_idle(const struct context *context)
@@ -103,7 +103,8 @@ static inline bool context_idle(const struct context *context)
 }
 
 /* Every context, callers first. Any thread may walk them. */
-#define CONTEXT_FOR_EACH(context, tree)                                                         \
-    for (struct deck *deck_ = ACQUIRE((tree)->first_deck); deck_; deck_ = ACQUIRE(deck_->next)) \
-        for (struct context **at_ = deck_->contexts, *(context);                                \
-             at_ < deck_->contexts + DECK_CARDS && ((context) = ACQUIRE(*at_)); at_++)
+#define CONTEXT_FOR_EACH(context, tree)                                \
+    for (struct deck *deck_ = LOAD_ACQUIRE((tree)->first_deck); deck_; \
+         deck_ = LOAD_ACQUIRE(deck_->next))                            \
+        for (struct context **at_ = deck_->contexts, *(context);       \
+             at_ < deck_->contexts + DECK_CARDS && ((context) = LOAD_ACQUIRE(*at_)); at_++)

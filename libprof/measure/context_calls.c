@@ -1,8 +1,8 @@
 /* Counts a context's ended calls: the general form of what the fast path does. */
 #include "libprof/measure/context.h"
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
-#include "libprof/base/shared.h"
 #include "protocol/histogram.h"
 
 /* The fast path takes a scaled duration's octave and its top four bits, the first of which is 1. */
@@ -53,7 +53,7 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     uint64_t *count =
         context->histogram_lost ? NULL : buckets_reach(&context->buckets, bucket, &tree->arena);
     if (count) {
-        BUMP(*count, 1);
+        OWNER_ADD(*count, 1);
         context->hot.histogram = (uintptr_t)count - (bucket + FAST_BUCKET_BIAS) * sizeof *count;
         uint64_t least = scaled(context->min), most = scaled(context->max);
         context->hot.floor = least > ONE_NS ? least : ONE_NS;
@@ -62,8 +62,8 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     } else {
         STORE(context->histogram_lost, true);
     }
-    BUMP(context->hot.sum, duration);
-    PUBLISH(context->hot.count, context->hot.count + 1);
+    OWNER_ADD(context->hot.sum, duration);
+    STORE_RELEASE(context->hot.count, context->hot.count + 1);
     context_mark_card(context);
 }
 

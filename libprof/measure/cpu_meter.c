@@ -35,9 +35,9 @@ uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, uint64_t length, uint64_t w
     if (!wanted || !meter->idle_ns) {
         meter->idle_ns += idle_ns - meter->idle_ns / 16;
         meter->idle_cpu_ns +=
-            smaller(clock_between(all_work_ns, cpu_ns), idle_ns) - meter->idle_cpu_ns / 16;
+            smaller(saturating_sub(cpu_ns, all_work_ns), idle_ns) - meter->idle_cpu_ns / 16;
     }
     /* The brief frames before this one are taken to have been computing. */
     uint64_t work_ns = clock_ns(work);
-    return smaller(clock_between(in_idle_ns + (all_work_ns - work_ns), cpu_ns), work_ns);
+    return smaller(saturating_sub(cpu_ns, in_idle_ns + (all_work_ns - work_ns)), work_ns);
 }

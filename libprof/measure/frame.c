@@ -2,7 +2,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
-#include "libprof/measure/attention.h"
+#include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/measure/slow_frame.h"
 
@@ -14,15 +14,15 @@ enum {
 /* Returns whether it ran in the frame. */
 static inline bool take_frame_part(struct loop *loop, struct context *context)
 {
-    uint64_t self = clock_between(context->marked_self, context->hot.self);
+    uint64_t self = saturating_sub(context->hot.self, context->marked_self);
     uint64_t calls = context->hot.count - context->marked_count;
     context->frame_self = self;
     if (!(self | calls))
         return false;
     STORE(context->marked_self, context->marked_self + self);
     STORE(context->marked_count, context->hot.count);
-    BUMP(context->framed_self, self);
-    BUMP(context->framed_count, calls);
+    OWNER_ADD(context->framed_self, self);
+    OWNER_ADD(context->framed_count, calls);
     if (context->era != loop->era) {
         context->usual_self = loop_usual_self(loop, context);
         context->era = loop->era;
@@ -69,13 +69,13 @@ static void add_to_totals(struct thread *thread, const struct ended_frame *frame
         STORE(totals->min_work, frame->work);
     if (frame->work > totals->max_work)
         STORE(totals->max_work, frame->work);
-    BUMP(totals->length, frame->length);
-    BUMP(totals->work, frame->work);
+    OWNER_ADD(totals->length, frame->length);
+    OWNER_ADD(totals->work, frame->work);
     uint64_t *in_bucket =
         buckets_reach(&loop->buckets, context_bucket(frame->work), &thread->tree.arena);
     if (in_bucket)
-        BUMP(*in_bucket, 1);
-    PUBLISH(totals->count, totals->count + 1);
+        OWNER_ADD(*in_bucket, 1);
+    STORE_RELEASE(totals->count, totals->count + 1);
 }
 
 static void add_to_tags(struct thread *thread, uint64_t work)
@@ -84,17 +84,17 @@ static void add_to_tags(struct thread *thread, uint64_t work)
     const struct tag_set *tags = &loop->tags;
     for (size_t i = 0; i < tags->count; i++) {
         struct tag_totals *totals = &loop->by_tag[tags->slots[i]];
-        BUMP(totals->frames, 1);
-        BUMP(totals->work, work);
+        OWNER_ADD(totals->frames, 1);
+        OWNER_ADD(totals->work, work);
         if (work > totals->max_work)
             STORE(totals->max_work, work);
     }
     for (struct context *context = loop->listed; context; context = context->next_listed) {
         if (!context->self_by_tag)
-            PUBLISH(context->self_by_tag,
-                    arena_take(&thread->tree.arena, BUDGET_COUNTERS, TAG_SLOTS * sizeof(uint64_t)));
+            STORE_RELEASE(context->self_by_tag, arena_take(&thread->tree.arena, BUDGET_COUNTERS,
+                                                           TAG_SLOTS * sizeof(uint64_t)));
         for (size_t i = 0; context->self_by_tag && i < tags->count; i++)
-            BUMP(context->self_by_tag[tags->slots[i]], context->frame_self);
+            OWNER_ADD(context->self_by_tag[tags->slots[i]], context->frame_self);
         context_mark_card(context);
     }
 }
@@ -107,18 +107,20 @@ static void leave_out_of_usual(struct loop *loop)
 
 static void judge(struct loop *loop, struct ended_frame *frame)
 {
-    frame->usual_work = pace_usual(&loop->pace);
-    enum pace_verdict verdict = pace_judge(&loop->pace, frame->work, clock_facts.ticks_per_ms);
-    bool slow = settings.slow_ns ? clock_ns(frame->work) > settings.slow_ns : verdict != PACE_USUAL;
+    frame->usual_work = detector_usual(&loop->detector);
+    enum detector_verdict verdict =
+        detector_judge(&loop->detector, frame->work, clock_facts.ticks_per_ms);
+    bool slow =
+        settings.slow_ns ? clock_ns(frame->work) > settings.slow_ns : verdict != DETECTOR_USUAL;
     /* The first frame is apt to load things. */
-    bool usual = verdict == PACE_USUAL && loop->totals.count > 1;
+    bool usual = verdict == DETECTOR_USUAL && loop->totals.count > 1;
     frame->cpu_ns = cpu_meter_frame_ns(&loop->cpu, frame->length, frame->work, slow);
 
     if (slow || !usual)
         leave_out_of_usual(loop);
     if (slow)
         slow_frame_record(loop, frame);
-    if (verdict == PACE_CHANGED) {
+    if (verdict == DETECTOR_CHANGED) {
         loop->era += ALL_ERAS;
         loop->usual_frames = 0;
     }
@@ -134,8 +136,8 @@ static void judge(struct loop *loop, struct ended_frame *frame)
 static void end_frame(struct thread *thread, const struct prof_open *top, uint64_t now)
 {
     struct loop *loop = thread->run.loop;
-    struct ended_frame frame = {.length = clock_between(loop->frame_start, now)};
-    frame.work = clock_between(take_frame_parts(thread, top), frame.length);
+    struct ended_frame frame = {.length = saturating_sub(now, loop->frame_start)};
+    frame.work = saturating_sub(frame.length, take_frame_parts(thread, top));
     add_to_totals(thread, &frame);
     if (loop->tag_version != LOAD(tag_version))
         loop->tags = tag_set_since(&loop->tag_version);
@@ -157,7 +159,7 @@ static void begin_framing(struct thread *thread, const struct prof_open *top, ui
             return;
         }
         loop->first_mark = now - thread->run.offset;
-        attention_note_mark(loop->first_mark);
+        resync_note_mark(loop->first_mark);
         STORE(thread->run.saw_first_mark, true);
     }
     CONTEXT_FOR_EACH(context, &thread->tree)
@@ -171,7 +173,7 @@ static void begin_framing(struct thread *thread, const struct prof_open *top, ui
     loop->tag_version |= 1;
     STORE(loop->frame_start, now);
     STORE(loop->in_frame, true);
-    PUBLISH(thread->run.loop, loop);
+    STORE_RELEASE(thread->run.loop, loop);
     list_open(thread, top);
 }
 
@@ -195,7 +197,7 @@ void prof_frame(void)
         miss_mark(thread);
         return;
     }
-    uint64_t now = attention_pay(thread, &top, clock_ticks());
+    uint64_t now = resync_if_stale(thread, &top, clock_ticks());
     thread_charge(thread, top, now);
     struct loop *loop = thread->run.loop;
     if (loop && loop->in_frame) {
@@ -204,7 +206,7 @@ void prof_frame(void)
         PROF_BARRIER_();
         end_frame(thread, top, now);
         STORE(loop->frame_start, now);
-        PUBLISH(loop->sequence, sequence + 1);
+        STORE_RELEASE(loop->sequence, sequence + 1);
         loop->marks_refused = 0;
     } else {
         begin_framing(thread, top, now);

@@ -26,21 +26,21 @@ static const struct symbol *resolve(const char *name)
 
 void prof_set_gauge(struct prof_site *site, double value)
 {
-    const struct symbol *symbol = ACQUIRE(site->scope);
+    const struct symbol *symbol = LOAD_ACQUIRE(site->scope);
     if (!symbol) {
         symbol = resolve(site->name);
-        PUBLISH(site->scope, symbol);
+        STORE_RELEASE(site->scope, symbol);
     }
     if (symbol == &past_the_limit)
         return;
     struct gauge *gauge = &gauges[symbol->index];
     __atomic_store(&gauge->value, &value, __ATOMIC_RELAXED);
-    PUBLISH(gauge->symbol, symbol);
+    STORE_RELEASE(gauge->symbol, symbol);
 }
 
 bool gauge_read(unsigned index, struct summary_gauge *gauge)
 {
-    const struct symbol *symbol = ACQUIRE(gauges[index].symbol);
+    const struct symbol *symbol = LOAD_ACQUIRE(gauges[index].symbol);
     if (symbol) {
         gauge->name = symbol->text;
         __atomic_load(&gauges[index].value, &gauge->value, __ATOMIC_RELAXED);

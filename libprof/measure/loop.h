@@ -3,7 +3,7 @@
 
 #include "libprof/measure/context.h"
 #include "libprof/measure/cpu_meter.h"
-#include "libprof/measure/pace.h"
+#include "libprof/measure/slow_detector.h"
 #include "libprof/measure/slow_log.h"
 
 struct frame_totals {
@@ -29,7 +29,7 @@ struct loop {
     /* A context's usual cost is its usual_self over usual_frames. Both are halved with each era,
      * a context when it is next looked at. Frames that stand out are in neither. */
     uint64_t era, usual_frames;
-    struct pace pace;
+    struct slow_detector detector;
 
     struct cpu_meter cpu;
     uint64_t tag_version;

@@ -4,8 +4,8 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/lifecycle.h"
-#include "libprof/measure/attention.h"
 #include "libprof/measure/loop.h"
+#include "libprof/measure/resync.h"
 #include "libprof/measure/site.h"
 
 THREAD_LOCAL unsigned prof_skipped;
@@ -16,7 +16,7 @@ static uintptr_t skip(unsigned flags)
         return 0;
     prof_skipped++;
     if (thread_self && !thread_held(thread_self))
-        attention_demand(thread_self);
+        resync_invalidate(thread_self);
     return 0;
 }
 
@@ -24,7 +24,7 @@ static uintptr_t skip(unsigned flags)
 static struct prof_open *stack_skipped(struct thread *thread, struct prof_open *top)
 {
     for (; prof_skipped && thread_has_room(thread, top); prof_skipped--, top++)
-        STORE(top[1].context, &ghost_context.hot);
+        STORE(top[1].context, &placeholder_context.hot);
     return top;
 }
 
@@ -53,7 +53,7 @@ static uintptr_t begin(const struct symbol *site, unsigned flags)
     if (!top)
         return skip(flags);
     struct thread *thread = thread_self;
-    uint64_t now = attention_pay(thread, &top, clock_ticks());
+    uint64_t now = resync_if_stale(thread, &top, clock_ticks());
     struct context *caller = open_context(top);
     uint64_t key = caller->hot.key + site_key(site, flags);
     struct prof_context **cached = &thread->hot.cache[key % PROF_CACHE_SLOTS_];
@@ -71,10 +71,10 @@ static uintptr_t begin(const struct symbol *site, unsigned flags)
     *cached = &context->hot;
 
     /* Making a context takes a microsecond or so, which is not the new scope's doing. */
-    now += context->hot.count ? 0 : clock_between(now, clock_ticks());
+    now += context->hot.count ? 0 : saturating_sub(clock_ticks(), now);
     thread_charge(thread, top, now);
     top++;
-    PUBLISH(top->context, &context->hot);
+    STORE_RELEASE(top->context, &context->hot);
     STORE(top->start, now);
     thread_release(thread, top);
     return (uintptr_t)top;
@@ -106,7 +106,7 @@ void prof_begin_idle(prof_scope *scope)
 
 static bool is_block(const struct prof_open *open)
 {
-    return !open_is_ghost(open) && open->context->flags & PROF_BLOCK_;
+    return !open_is_placeholder(open) && open->context->flags & PROF_BLOCK_;
 }
 
 /* Holds the thread and charges the time up to now. If it is held already, then a signal handler
@@ -120,7 +120,7 @@ static struct prof_open *hold_to_end(struct thread *thread)
     uint64_t now =
         clock_facts.is_counter && thread->hot.ended_at ? thread->hot.ended_at : clock_ticks();
     STORE(thread->hot.ended_at, 0);
-    now = attention_pay(thread, &top, now);
+    now = resync_if_stale(thread, &top, now);
     thread_charge(thread, top, now);
     return top;
 }
@@ -134,7 +134,7 @@ static struct prof_open *end_leaks(struct thread *thread, struct prof_open *top,
     for (; top > keep; top = thread_pop(thread, top)) {
         loss_note(LOSS_UNBALANCED);
         if (is_block(top))
-            ADD(thread->run.blocks_unwound, 1);
+            ATOMIC_ADD(thread->run.blocks_unwound, 1);
     }
     return top;
 }
@@ -174,7 +174,7 @@ static void end_elsewhere(uintptr_t place)
     while (owner && !holds_place(owner, place))
         owner = owner->next;
     if (owner && LOAD(owner->run.blocks_unwound) > 0) {
-        ADD(owner->run.blocks_unwound, -1);
+        ATOMIC_ADD(owner->run.blocks_unwound, -1);
         return;
     }
     loss_note(LOSS_UNBALANCED);
@@ -184,7 +184,7 @@ static void end_elsewhere(uintptr_t place)
         return;
     STORE(owner->run.orphaned_at, clock_profile_time());
     __atomic_or_fetch(&owner->run.orphans, 1ULL << depth, __ATOMIC_SEQ_CST);
-    attention_demand(owner);
+    resync_invalidate(owner);
 }
 
 static void end_block(struct thread *thread, uintptr_t place)

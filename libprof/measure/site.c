@@ -1,7 +1,7 @@
 /* Sites, the places where scopes begin, and the paths that their names lead to. */
 #include "libprof/measure/site.h"
 
-#include "libprof/base/shared.h"
+#include "libprof/base/atomic.h"
 #include "protocol/summary.h"
 
 #define UNNAMED "(unnamed)"
@@ -12,7 +12,7 @@ const struct symbol unscoped_path = {.text = UNSCOPED_NAME, .index = MAX_PATHS +
 
 const struct symbol *site_resolve(struct prof_site *site)
 {
-    const struct symbol *symbol = ACQUIRE(site->scope);
+    const struct symbol *symbol = LOAD_ACQUIRE(site->scope);
     if (symbol)
         return symbol;
 
@@ -24,7 +24,7 @@ const struct symbol *site_resolve(struct prof_site *site)
         symbol_intern(SYMBOL_SITE, symbol_intern(SYMBOL_FILE, NULL, 0, file), number, site->name);
     symbol = symbol ? symbol : &overflow_site;
     STORE(site->key, site_key(symbol, site->flags));
-    PUBLISH(site->scope, symbol);
+    STORE_RELEASE(site->scope, symbol);
     return symbol;
 }
 
@@ -57,6 +57,6 @@ const struct symbol *site_path(const struct symbol *site, const struct symbol *c
 
     const struct symbol *none = NULL;
     if (site->parent && path->index < MAX_PATHS)
-        SWAP_IF(((struct symbol *)path)->site, &none, site);
+        COMPARE_SWAP(((struct symbol *)path)->site, &none, site);
     return path;
 }

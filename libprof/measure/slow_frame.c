@@ -35,16 +35,16 @@ static void publish_log(struct loop *loop)
     for (size_t i = 0; i < COUNT_OF(loop->slow_copy); i++) {
         uint64_t word;
         memcpy(&word, (const char *)&loop->slow + i * sizeof word, sizeof word);
-        PUBLISH(loop->slow_copy[i], word);
+        STORE_RELEASE(loop->slow_copy[i], word);
     }
-    PUBLISH(loop->slow_sequence, sequence + 1);
+    STORE_RELEASE(loop->slow_sequence, sequence + 1);
 }
 
 bool slow_frames_read(const struct loop *loop, struct slow_log *copy)
 {
-    uint64_t sequence = ACQUIRE(loop->slow_sequence);
+    uint64_t sequence = LOAD_ACQUIRE(loop->slow_sequence);
     for (size_t i = 0; i < COUNT_OF(loop->slow_copy); i++) {
-        uint64_t word = ACQUIRE(loop->slow_copy[i]);
+        uint64_t word = LOAD_ACQUIRE(loop->slow_copy[i]);
         memcpy((char *)copy + i * sizeof word, &word, sizeof word);
     }
     return sequence % 2 == 0 && LOAD(loop->slow_sequence) == sequence;
@@ -54,7 +54,7 @@ void slow_frame_record(struct loop *loop, const struct ended_frame *frame)
 {
     GUARDED; /* a signal handler that jumped out would leave the log in pieces */
     struct slow_frame record = {
-        .id = ADD(slow_frame_count, 1),
+        .id = ATOMIC_ADD(slow_frame_count, 1),
         .monotonic_ns = clock_monotonic_ns(),
         .length_ns = clock_ns(frame->length),
         .work_ns = clock_ns(frame->work),

@@ -32,7 +32,7 @@ static uint64_t slot_for(const struct symbol *key, const char *text)
     if (!value)
         loss_note(LOSS_TAGS);
     if (!LOAD(slot_symbols[slot]))
-        PUBLISH(slot_symbols[slot], value ? value : key);
+        STORE_RELEASE(slot_symbols[slot], value ? value : key);
     return slot;
 }
 
@@ -43,25 +43,25 @@ void prof_tag(const char *key, const char *value)
         loss_note(LOSS_TAGS);
         return;
     }
-    uint64_t *state = &states[symbol->index], before = ACQUIRE(*state);
+    uint64_t *state = &states[symbol->index], before = LOAD_ACQUIRE(*state);
     uint64_t slot = value ? slot_for(symbol, value) : 0;
     bool in_force = before & STATE_IN_FORCE;
     if (value ? in_force && slot_in(before) == slot : !in_force)
         return;
     uint64_t version = LOAD(tag_version) + 2;
-    PUBLISH(*state, value
-                        ? version << STATE_VERSION_SHIFT | slot << STATE_SLOT_SHIFT | STATE_IN_FORCE
+    STORE_RELEASE(*state,
+                  value ? version << STATE_VERSION_SHIFT | slot << STATE_SLOT_SHIFT | STATE_IN_FORCE
                         : before & ~(uint64_t)STATE_IN_FORCE);
-    ADD(tag_version, 2);
+    ATOMIC_ADD(tag_version, 2);
 }
 
 struct tag_set tag_set_since(uint64_t *version)
 {
     struct tag_set set = {0};
     uint64_t since = *version;
-    *version = ACQUIRE(tag_version);
+    *version = LOAD_ACQUIRE(tag_version);
     for (size_t key = 0; key < COUNT_OF(states); key++) {
-        uint64_t state = ACQUIRE(states[key]);
+        uint64_t state = LOAD_ACQUIRE(states[key]);
         bool passing = !(state & STATE_IN_FORCE) && state >> STATE_VERSION_SHIFT > since;
         if (state & STATE_IN_FORCE || passing)
             set.slots[set.count++] = slot_in(state);
@@ -72,7 +72,7 @@ struct tag_set tag_set_since(uint64_t *version)
 
 bool tag_describe(unsigned slot, struct summary_tag *tag)
 {
-    const struct symbol *symbol = ACQUIRE(slot_symbols[slot]);
+    const struct symbol *symbol = LOAD_ACQUIRE(slot_symbols[slot]);
     if (!symbol)
         return false;
     const struct symbol *key = symbol->parent ? symbol->parent : symbol;

@@ -2,7 +2,7 @@
 #include "libprof/measure/thread.h"
 
 #include "libprof/base/clock.h"
-#include "libprof/measure/attention.h"
+#include "libprof/measure/resync.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -17,11 +17,11 @@ enum {
 };
 
 /* No key leads to it, and it leads to none. As a block it sends PROF_END to the library. */
-struct context ghost_context = {.hot = {.gate = UINT64_MAX, .flags = PROF_BLOCK_}};
+struct context placeholder_context = {.hot = {.gate = UINT64_MAX, .flags = PROF_BLOCK_}};
 
 /* What the fast path sees on a thread without its own: it turns back at the first test, and so
  * never writes here. */
-static struct prof_open no_stack = {&ghost_context.hot, 0};
+static struct prof_open no_stack = {&placeholder_context.hot, 0};
 static struct prof_thread no_thread = {.top = &no_stack};
 
 THREAD_LOCAL struct prof_thread *prof_this_thread = &no_thread;
@@ -33,7 +33,7 @@ static int free_count;
 
 struct thread *thread_first(void)
 {
-    return ACQUIRE(threads);
+    return LOAD_ACQUIRE(threads);
 }
 
 static struct thread *reuse(void)
@@ -42,8 +42,8 @@ static struct thread *reuse(void)
          thread = thread->next) {
         enum thread_state expected = THREAD_FREE;
         if (LOAD(thread->state) == THREAD_FREE &&
-            SWAP_IF(thread->state, &expected, THREAD_STARTING)) {
-            ADD(free_count, -1);
+            COMPARE_SWAP(thread->state, &expected, THREAD_STARTING)) {
+            ATOMIC_ADD(free_count, -1);
             return thread;
         }
     }
@@ -76,12 +76,12 @@ static struct thread *make(void)
     }
     thread->state = THREAD_STARTING;
     thread->next = LOAD(threads);
-    while (!SWAP_IF(threads, &thread->next, thread))
+    while (!COMPARE_SWAP(threads, &thread->next, thread))
         continue;
     return thread;
 }
 
-/* From now, as the calling thread. The fast path stays shut until attention_pay opens it. */
+/* From now, as the calling thread. The fast path stays shut until resync_if_stale opens it. */
 static void begin_run(struct thread *thread)
 {
     struct thread_run *run = &thread->run;
@@ -94,7 +94,7 @@ static void begin_run(struct thread *thread)
     STORE(run->orphans, 0);
     STORE(run->blocks_unwound, 0);
     run->group = NULL;
-    attention_demand(thread);
+    resync_invalidate(thread);
 
     struct clock_reading now = clock_read();
     STORE(run->offset, now.offset);
@@ -102,7 +102,7 @@ static void begin_run(struct thread *thread)
     thread->hot.max_gap = 250 * clock_facts.ticks_per_ms;
     for (struct prof_open *open = thread->stack; open <= thread->hot.top; open++)
         open->start = now.ticks;
-    PUBLISH(thread->state, THREAD_LIVE);
+    STORE_RELEASE(thread->state, THREAD_LIVE);
 }
 
 bool thread_is_ours(void)
@@ -131,7 +131,7 @@ struct thread *thread_register(void)
         return NULL;
     }
     for (size_t slot = 0; slot < PROF_CACHE_SLOTS_; slot++)
-        thread->hot.cache[slot] = &ghost_context.hot;
+        thread->hot.cache[slot] = &placeholder_context.hot;
     thread->stack[0].context = &thread->tree.root->hot;
     STORE(thread->hot.top, thread->stack);
     begin_run(thread);
@@ -146,7 +146,7 @@ void thread_retire(void)
     prof_this_thread = &no_thread;
     thread_self = NULL;
     retired_before = true;
-    PUBLISH(thread->state, THREAD_ENDED);
+    STORE_RELEASE(thread->state, THREAD_ENDED);
 }
 
 void thread_recycle(struct thread *thread)
@@ -161,8 +161,8 @@ void thread_recycle(struct thread *thread)
         thread->paid_end = NULL;
     }
     thread->tree = (struct context_tree){.arena = thread->tree.arena};
-    PUBLISH(thread->state, THREAD_FREE);
-    ADD(free_count, 1);
+    STORE_RELEASE(thread->state, THREAD_FREE);
+    ATOMIC_ADD(free_count, 1);
 }
 
 void thread_after_fork(void)
@@ -174,7 +174,7 @@ void thread_after_fork(void)
     threads->next = NULL;
     threads->state = THREAD_STARTING;
     threads->run.inherited = true;
-    attention_demand(threads);
+    resync_invalidate(threads);
 }
 
 void thread_start_afresh(struct thread *thread)
@@ -192,7 +192,7 @@ bool thread_has_room(struct thread *thread, const struct prof_open *top)
     if (thread->paid_end == end || !budget_take(BUDGET_COUNTERS, STACK_STEP * sizeof *top))
         return false;
     thread->paid_end = end - thread->paid_end > STACK_STEP ? thread->paid_end + STACK_STEP : end;
-    attention_demand(thread); /* to move the fast path's limit */
+    resync_invalidate(thread); /* to move the fast path's limit */
     return true;
 }
 
@@ -201,8 +201,8 @@ struct prof_open *thread_pop(struct thread *thread, struct prof_open *top)
     if (thread_orphaned(thread, top))
         __atomic_and_fetch(&thread->run.orphans, ~(1ULL << (top - thread->stack)),
                            __ATOMIC_SEQ_CST);
-    if (!open_is_ghost(top) && !thread->run.inherited)
+    if (!open_is_placeholder(top) && !thread->run.inherited)
         context_count_call(&thread->tree, open_context(top),
-                           clock_between(top->start, thread->hot.last));
+                           saturating_sub(thread->hot.last, top->start));
     return top - 1;
 }

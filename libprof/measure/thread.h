@@ -2,7 +2,7 @@
  * walk the list of them at any time. */
 #pragma once
 
-#include "libprof/base/shared.h"
+#include "libprof/base/atomic.h"
 #include "libprof/measure/context.h"
 
 #define THREAD_HELD (0xffULL << 56) /* in `top`, during an update */
@@ -34,9 +34,9 @@ struct thread {
         bool outlives_destructors; /* so only the kernel can tell when it has ended */
         bool inherited;            /* by a fork child, which has not yet begun a scope */
         bool saw_first_mark;
-        uint64_t offset;      /* of the clock, for `last` and the starts on the stack */
-        uint64_t notice_seen; /* see attention.h */
-        struct loop *loop;    /* once it has marked a frame */
+        uint64_t offset;     /* of the clock, for `last` and the starts on the stack */
+        uint64_t epoch_seen; /* see resync.h */
+        struct loop *loop;   /* once it has marked a frame */
 
         /* Block scopes that began here and ended on another thread. That one writes these. */
         uint64_t orphans; /* a bit for each depth */
@@ -51,17 +51,17 @@ struct thread {
 
 /* A place on the stack for a PROF_BEGIN that was not measured, so that its PROF_END ends nothing
  * else. It has this for its context, and time goes to the nearest real one below it. */
-extern struct context ghost_context;
+extern struct context placeholder_context;
 
-static inline bool open_is_ghost(const struct prof_open *open)
+static inline bool open_is_placeholder(const struct prof_open *open)
 {
-    return LOAD(open->context) == &ghost_context.hot;
+    return LOAD(open->context) == &placeholder_context.hot;
 }
 
 static inline struct context *open_context(const struct prof_open *open)
 {
     struct prof_context *context;
-    while ((context = ACQUIRE(open->context)) == &ghost_context.hot)
+    while ((context = LOAD_ACQUIRE(open->context)) == &placeholder_context.hot)
         open--;
     return (struct context *)context;
 }
@@ -108,31 +108,31 @@ static inline struct prof_open *thread_hold(struct thread *thread)
 
 static inline void thread_release(struct thread *thread, struct prof_open *top)
 {
-    PUBLISH(thread->hot.top, top);
+    STORE_RELEASE(thread->hot.top, top);
 }
 
 /* The top of the stack, held or not. */
 static inline struct prof_open *thread_top(const struct thread *thread)
 {
-    return (struct prof_open *)((uintptr_t)ACQUIRE(thread->hot.top) & ~THREAD_HELD);
+    return (struct prof_open *)((uintptr_t)LOAD_ACQUIRE(thread->hot.top) & ~THREAD_HELD);
 }
 
 static inline bool thread_held(const struct thread *thread)
 {
-    return (uintptr_t)ACQUIRE(thread->hot.top) & THREAD_HELD;
+    return (uintptr_t)LOAD_ACQUIRE(thread->hot.top) & THREAD_HELD;
 }
 
 static inline bool thread_orphaned(const struct thread *thread, const struct prof_open *open)
 {
     size_t depth = (size_t)(open - thread->stack);
-    return depth < THREAD_MAX_ORPHAN_DEPTH && ACQUIRE(thread->run.orphans) >> depth & 1;
+    return depth < THREAD_MAX_ORPHAN_DEPTH && LOAD_ACQUIRE(thread->run.orphans) >> depth & 1;
 }
 
 /* Gives the time since the last event to the innermost open scope. `now` must not be earlier. */
 static inline void thread_charge(struct thread *thread, const struct prof_open *top, uint64_t now)
 {
-    BUMP(open_context(top)->hot.self, now - thread->hot.last);
-    PUBLISH(thread->hot.last, now);
+    OWNER_ADD(open_context(top)->hot.self, now - thread->hot.last);
+    STORE_RELEASE(thread->hot.last, now);
 }
 
 /* Ends the scope at `top`, as of the last event, and returns the new top. */

@@ -1,7 +1,7 @@
 /* What the publisher must know of the program around it: its threads and its resources. */
 #include "libprof/publish/host.h"
 
-#include "libprof/base/complaint.h"
+#include "libprof/base/warning.h"
 #include "libprof/measure/thread.h"
 #include "protocol/containers/array.h"
 
@@ -91,9 +91,9 @@ bool host_has_no_threads_left(void)
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks) {
         if (answered)
-            complain(TOPIC_STOPPING,
-                     "the main thread has ended, and /proc/self/task cannot be read "
-                     "(%m); nothing more is published");
+            warn_once(WARNING_STOPPING,
+                      "the main thread has ended, and /proc/self/task cannot be read "
+                      "(%m); nothing more is published");
         return answered;
     }
     char name[THREAD_NAME_SIZE], file_name[sizeof(struct dirent) + sizeof "/stat"];

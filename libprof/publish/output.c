@@ -3,8 +3,8 @@
 #include "libprof/publish/output.h"
 
 #include "libprof/base/clock.h"
-#include "libprof/base/complaint.h"
 #include "libprof/base/settings.h"
+#include "libprof/base/warning.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,8 +49,8 @@ bool output_ready(struct output *output)
         open(output->path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0600);
     if (output->file >= 0)
         return fstat(output->file, &output->identity) == 0;
-    complain(TOPIC_OUTPUT, "cannot open PROF_OUTPUT %.250s: %s", output->path,
-             errno == ENXIO ? "nothing reads from it" : strerror(errno));
+    warn_once(WARNING_OUTPUT, "cannot open PROF_OUTPUT %.250s: %s", output->path,
+              errno == ENXIO ? "nothing reads from it" : strerror(errno));
     return false;
 }
 
@@ -66,9 +66,9 @@ static size_t write_some(const struct output *output, const char *bytes, size_t 
             continue;
         }
         bool blocked = more == 0 || errno == EAGAIN;
-        int wait_ms = (int)(clock_between(clock_monotonic_ns(), deadline_ns) / NS_PER_MS);
+        int wait_ms = (int)(saturating_sub(deadline_ns, clock_monotonic_ns()) / NS_PER_MS);
         if (!blocked)
-            complain(TOPIC_OUTPUT, "cannot write to PROF_OUTPUT %.250s: %m", output->path);
+            warn_once(WARNING_OUTPUT, "cannot write to PROF_OUTPUT %.250s: %m", output->path);
         if (!blocked || !wait_ms ||
             poll(&(struct pollfd){output->file, POLLOUT, 0}, 1, wait_ms) <= 0)
             break;
@@ -90,8 +90,8 @@ static void send_or_keep(struct output *output, const struct text *bytes, uint64
 static void complain_if_stuck(const struct output *output)
 {
     if (text_length(&output->rest))
-        complain(TOPIC_OUTPUT, "PROF_OUTPUT %.250s is not being read; summaries are dropped",
-                 output->path);
+        warn_once(WARNING_OUTPUT, "PROF_OUTPUT %.250s is not being read; summaries are dropped",
+                  output->path);
 }
 
 void output_append(struct output *output, const struct text *line)

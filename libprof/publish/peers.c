@@ -1,9 +1,9 @@
 /* The addresses in PROF_CONNECT, with host names turned into numbers. */
 #include "libprof/publish/peers.h"
 
-#include "libprof/base/complaint.h"
+#include "libprof/base/atomic.h"
 #include "libprof/base/settings.h"
-#include "libprof/base/shared.h"
+#include "libprof/base/warning.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -69,13 +69,13 @@ void peers_parse(struct peers *peers, const char *list)
     for (size_t length; *(list += strspn(list, separators)); list += length) {
         length = strcspn(list, separators);
         if (peers->count == MAX_PEERS)
-            complain(TOPIC_CONNECT, "PROF_CONNECT has more than %d addresses; the rest are ignored",
-                     MAX_PEERS);
+            warn_once(WARNING_CONNECT,
+                      "PROF_CONNECT has more than %d addresses; the rest are ignored", MAX_PEERS);
         else if (parse(&peers->items[peers->count], list, length))
             peers->count++;
         else
-            complain(
-                TOPIC_CONNECT,
+            warn_once(
+                WARNING_CONNECT,
                 "PROF_CONNECT: %.*s is not tcp://host:port, or ipc:// and a whole path of at most "
                 "%d bytes; it is ignored",
                 length < 200 ? (int)length : 200, list, SOCKET_MAX_PATH);
@@ -88,10 +88,10 @@ static void *resolve(void *argument)
     for (struct peer *each = peers->items; each < peers->items + peers->count; each++) {
         int status = *each->host ? look_up(each->host, each->port, 0, each->found) : 0;
         if (status)
-            complain(TOPIC_CONNECT, "PROF_CONNECT: cannot find %s (%s); still trying", each->host,
-                     gai_strerror(status));
+            warn_once(WARNING_CONNECT, "PROF_CONNECT: cannot find %s (%s); still trying",
+                      each->host, gai_strerror(status));
     }
-    PUBLISH(peers->resolved, true);
+    STORE_RELEASE(peers->resolved, true);
     return NULL;
 }
 
@@ -107,9 +107,9 @@ void peers_resolve(struct peers *peers)
 
 void peers_update(struct peers *peers, unsigned wait_ms)
 {
-    while (peers->resolving && !ACQUIRE(peers->resolved) && wait_ms--)
+    while (peers->resolving && !LOAD_ACQUIRE(peers->resolved) && wait_ms--)
         poll(NULL, 0, 1);
-    if (!peers->resolving || !ACQUIRE(peers->resolved))
+    if (!peers->resolving || !LOAD_ACQUIRE(peers->resolved))
         return;
     peers_finish(peers);
     for (struct peer *each = peers->items; each < peers->items + peers->count; each++)

@@ -1,9 +1,9 @@
 /* The thread that sends a summary every 0.5 s. While nobody listens it has none made. */
 #include "libprof/publish/publisher.h"
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
-#include "libprof/base/complaint.h"
-#include "libprof/base/shared.h"
+#include "libprof/base/warning.h"
 #include "libprof/collect/collector.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/output.h"
@@ -29,8 +29,8 @@ static struct output output;
 static void stand_by(bool (*over)(void), uint64_t deadline_ns)
 {
     for (;;) {
-        uint32_t heard = ACQUIRE(duty.publisher_bell.rings);
-        if (complaints_waiting())
+        uint32_t heard = LOAD_ACQUIRE(duty.publisher_bell.rings);
+        if (warnings_waiting())
             bell_ring(&duty.keeper_bell);
         if (over() || clock_monotonic_ns() >= deadline_ns)
             return;
@@ -42,12 +42,12 @@ static void stand_by(bool (*over)(void), uint64_t deadline_ns)
 
 static bool order_is_filled(void)
 {
-    return !ACQUIRE(duty.order);
+    return !LOAD_ACQUIRE(duty.order);
 }
 
 static bool must_stop(void)
 {
-    return ACQUIRE(duty.stop_within_ms);
+    return LOAD_ACQUIRE(duty.stop_within_ms);
 }
 
 static void place_order(struct order *order)
@@ -55,7 +55,7 @@ static void place_order(struct order *order)
     order->pid_space = pid_space;
     order->publisher_cpu_ns = clock_thread_cpu_ns() - counted_cpu_ns;
     counted_cpu_ns += order->publisher_cpu_ns;
-    PUBLISH(duty.order, order);
+    STORE_RELEASE(duty.order, order);
     bell_ring(&duty.keeper_bell);
     stand_by(order_is_filled, BELL_FOREVER);
 }
@@ -125,7 +125,7 @@ static void *run(bool private_table)
     output_close(&output);
     peers_finish(&transport.peers);
     host_rejoin_locale(plain);
-    PUBLISH(duty.outcome, outcome);
+    STORE_RELEASE(duty.outcome, outcome);
     bell_ring(&duty.keeper_bell);
     return NULL;
 }

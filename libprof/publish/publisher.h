@@ -1,8 +1,8 @@
 /* The thread that sends a summary every 0.5 s, and what it shares with the others. */
 #pragma once
 
-#include "libprof/publish/bell.h"
 #include "libprof/publish/composer.h"
+#include "libprof/publish/event.h"
 
 enum publisher_outcome {
     PUBLISHER_RUNNING,

@@ -1,8 +1,8 @@
 /* Finds the subscribers' sockets in the private folder. */
 #include "libprof/publish/subscribers.h"
 
-#include "libprof/base/complaint.h"
 #include "libprof/base/settings.h"
+#include "libprof/base/warning.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,8 +34,8 @@ static void consider(struct subscribers *subscribers, const char *dir, const str
     struct subscriber found = {.inode = file->d_ino, .endpoint = -1, .present = true};
     if ((size_t)snprintf(found.path, sizeof found.path, "%s/%s", dir, file->d_name) >=
         sizeof found.path) {
-        complain(TOPIC_DIR, "PROF_DIR %.200s is too long: a socket's path holds %d bytes", dir,
-                 SOCKET_MAX_PATH);
+        warn_once(WARNING_DIR, "PROF_DIR %.200s is too long: a socket's path holds %d bytes", dir,
+                  SOCKET_MAX_PATH);
         return;
     }
     for (struct subscriber *known = subscribers->items;
@@ -63,7 +63,7 @@ void subscribers_look(struct subscribers *subscribers, bool doubt)
                                ? socket_dir_distrust(name)
                                : NULL;
     if (distrust)
-        complain(TOPIC_DIR, "the folder %.250s %s; no viewer there is served", name, distrust);
+        warn_once(WARNING_DIR, "the folder %.250s %s; no viewer there is served", name, distrust);
     for (const struct dirent *file; folder && !distrust && (file = readdir(folder));)
         consider(subscribers, name, file, doubt);
     if (folder)

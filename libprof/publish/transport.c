@@ -4,10 +4,10 @@
  * docs/safety.md lists its habits, and the guard that stands here for each. */
 #include "libprof/publish/transport.h"
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
-#include "libprof/base/complaint.h"
 #include "libprof/base/settings.h"
-#include "libprof/base/shared.h"
+#include "libprof/base/warning.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/publisher.h"
 #include "libprof/publish/turns.h"
@@ -89,8 +89,8 @@ static void note_no_room(struct transport *transport)
     uint64_t now_ns = clock_monotonic_ns();
     transport->cramped_ns = transport->cramped_ns ? transport->cramped_ns : now_ns;
     if (now_ns - transport->cramped_ns > CRAMPED_MS * NS_PER_MS)
-        complain(TOPIC_PUBLISHING,
-                 "no descriptor, thread or memory to reach a viewer with; still trying");
+        warn_once(WARNING_PUBLISHING,
+                  "no descriptor, thread or memory to reach a viewer with; still trying");
 }
 
 static enum audience open_socket(struct transport *transport)
@@ -101,8 +101,8 @@ static enum audience open_socket(struct transport *transport)
     if (shared_use)
         turn_insist();
     if (turn_was_missed() || (shared_use && host_is_fork_child())) {
-        complain(TOPIC_PUBLISHING,
-                 "nanomsg does not work in this forked process; only PROF_OUTPUT is written");
+        warn_once(WARNING_PUBLISHING,
+                  "nanomsg does not work in this forked process; only PROF_OUTPUT is written");
     } else if (shared_use && transport->private_table) {
         turn_give_back();
         return AUDIENCE_NEEDS_SHARED_TABLE;
@@ -195,7 +195,7 @@ static void dial_newcomers(struct transport *transport)
 
 static bool awaits_answers(const struct transport *transport)
 {
-    unsigned stop_ms = ACQUIRE(duty.stop_within_ms);
+    unsigned stop_ms = LOAD_ACQUIRE(duty.stop_within_ms);
     unsigned wait_ms = turn_is_wanted() ? HURRIED_WAIT_MS : stop_ms ? stop_ms / 4 : CONNECT_WAIT_MS;
     return clock_monotonic_ns() - transport->dialled_ns < wait_ms * NS_PER_MS &&
            connections(transport) + refusals(transport) - transport->refusals_before <

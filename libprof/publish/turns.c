@@ -22,7 +22,7 @@ static struct turns {
 
 static void count_down(uint32_t *word)
 {
-    ADD(*word, -1);
+    ATOMIC_ADD(*word, -1);
     bell_ring(&turns.bell);
 }
 
@@ -30,7 +30,7 @@ bool turn_take(void)
 {
     uint64_t deadline_ns = clock_monotonic_ns() + PUBLISHER_WAIT_MS * NS_PER_MS;
     bell_await_zero(&turns.bell, &turns.forks_waiting, deadline_ns);
-    ADD(turns.claimed, 1);
+    ATOMIC_ADD(turns.claimed, 1);
     if (!bell_await_zero(&turns.bell, &turns.forks_under_way, deadline_ns)) {
         turn_give_back();
         return false;
@@ -41,7 +41,7 @@ bool turn_take(void)
 
 void turn_give_back(void)
 {
-    PUBLISH(turns.taken, false);
+    STORE_RELEASE(turns.taken, false);
     count_down(&turns.claimed);
 }
 
@@ -52,7 +52,7 @@ void turn_insist(void)
 
 bool turn_is_wanted(void)
 {
-    return ACQUIRE(turns.forks_waiting);
+    return LOAD_ACQUIRE(turns.forks_waiting);
 }
 
 bool turn_was_missed(void)
@@ -69,13 +69,13 @@ void turn_before_fork(struct bell *publisher_bell)
 {
     GUARDED;
     uint64_t start_ns = clock_monotonic_ns();
-    ADD(turns.forks_under_way, 1);
-    while (ADD(turns.claimed, 0) && clock_monotonic_ns() < fork_deadline_ns(start_ns)) {
-        ADD(turns.forks_waiting, 1);
+    ATOMIC_ADD(turns.forks_under_way, 1);
+    while (ATOMIC_ADD(turns.claimed, 0) && clock_monotonic_ns() < fork_deadline_ns(start_ns)) {
+        ATOMIC_ADD(turns.forks_waiting, 1);
         count_down(&turns.forks_under_way);
         bell_ring(publisher_bell);
         bell_await_zero(&turns.bell, &turns.claimed, fork_deadline_ns(start_ns));
-        ADD(turns.forks_under_way, 1);
+        ATOMIC_ADD(turns.forks_under_way, 1);
         count_down(&turns.forks_waiting);
     }
 }

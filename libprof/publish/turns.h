@@ -2,7 +2,7 @@
  * Neither side waits long for the other, and neither can starve it. */
 #pragma once
 
-#include "libprof/publish/bell.h"
+#include "libprof/publish/event.h"
 
 #include <stdbool.h>
 

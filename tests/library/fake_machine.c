@@ -5,7 +5,7 @@
 #include "libprof/collect/collector.h"
 #include "libprof/collect/fit.h"
 #include "libprof/lifecycle.h"
-#include "libprof/publish/keeper.h"
+#include "libprof/publish/background.h"
 #include "protocol/codec.h"
 
 #include <sys/wait.h>
@@ -51,24 +51,24 @@ uint64_t clock_unix_ms(void)
     return now_ns / MS;
 }
 
-void keeper_start(void)
+void background_start(void)
 {
 }
 
-void keeper_stop(unsigned wait_ms)
+void background_stop(unsigned wait_ms)
 {
     (void)wait_ms;
 }
 
-void keeper_before_fork(void)
+void background_before_fork(void)
 {
 }
 
-void keeper_fork_done(void)
+void background_fork_done(void)
 {
 }
 
-void keeper_after_fork(void)
+void background_after_fork(void)
 {
 }
 

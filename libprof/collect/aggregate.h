@@ -10,7 +10,7 @@ enum {
 };
 
 /* Durations in both spans. */
-struct tally {
+struct span_buckets {
     struct buckets *buckets[SPAN_COUNT];
     bool histogram_lost;
 };
@@ -22,7 +22,7 @@ struct group {
     uint32_t index;
     uint64_t first_mark; /* profile time */
     struct frame_counters frames[SPAN_COUNT];
-    struct tally tally;
+    struct span_buckets histogram;
     struct tag_sums {
         uint64_t frames, max_work_ns;
         double work_ns;
@@ -42,7 +42,7 @@ struct entry {
 
     struct context_counters in[SPAN_COUNT];
     uint64_t window; /* which one the recent counters are of */
-    struct tally tally;
+    struct span_buckets histogram;
     double *self_ns_by_tag;
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */
@@ -53,7 +53,7 @@ struct entry {
     struct entry *next, *next_in_group, *next_in_chain, *next_unsettled;
 };
 
-extern struct ledger {
+extern struct aggregate {
     struct arena arena, histogram_arena;  /* apart, so that counters outlast histograms */
     struct group *groups[MAX_GROUPS + 2]; /* two more for the names past the limit */
     uint32_t group_count;
@@ -64,23 +64,23 @@ extern struct ledger {
     uint64_t window;
     uint64_t last_mark; /* profile time */
     uint64_t clock_reads[SPAN_COUNT];
-} ledger;
+} aggregate;
 
 /* These find or add, and are NULL when there is no memory. Past the limit on entries, the path is
  * the overflow row's. */
-struct group *ledger_group(const char *name, bool marks_frames);
-struct entry *ledger_entry(struct group *group, struct entry *caller, const struct symbol *path,
-                           bool idle);
+struct group *aggregate_group(const char *name, bool marks_frames);
+struct entry *aggregate_entry(struct group *group, struct entry *caller, const struct symbol *path,
+                              bool idle);
 
 /* Call it before using an entry's recent counters: they are emptied only when next needed. */
 void entry_enter_window(struct entry *entry);
 
 /* Makes room for these buckets in both spans; or notes that the histogram is lost, for good. */
-bool tally_cover(struct tally *tally, struct bucket_range range);
+bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range range);
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count);
 
 /* If a frame has ended in this window, the time that was waiting for one is in a frame. */
-void ledger_settle(void);
+void aggregate_settle(void);
 
-void ledger_next_window(void);
+void aggregate_next_window(void);

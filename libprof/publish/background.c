@@ -1,14 +1,14 @@
 /* The program's side of the publisher.
  *
  * The publisher has a descriptor table of its own. So a second thread, the keeper, stays in the
- * program's table. It prints complaints and composes summaries; and if every thread of the program
+ * program's table. It prints warnings and composes summaries; and if every thread of the program
  * ends without calling exit, it is the last, so that exit handlers find the program's files open.
  */
-#include "libprof/publish/keeper.h"
+#include "libprof/publish/background.h"
 
 #include "libprof/base/clock.h"
-#include "libprof/base/complaint.h"
 #include "libprof/base/guard.h"
+#include "libprof/base/warning.h"
 #include "libprof/measure/thread.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/publisher.h"
@@ -52,16 +52,16 @@ static void shed_inheritance(void)
 static void complain_of_thread(int error)
 {
     errno = error;
-    complain(TOPIC_PUBLISHING, "cannot start a thread (%m); nothing is published");
+    warn_once(WARNING_PUBLISHING, "cannot start a thread (%m); nothing is published");
 }
 
 static void fill_order(void)
 {
-    struct order *order = ACQUIRE(duty.order);
+    struct order *order = LOAD_ACQUIRE(duty.order);
     if (!order)
         return;
     composer_fill(order);
-    PUBLISH(duty.order, NULL);
+    STORE_RELEASE(duty.order, NULL);
     bell_ring(&duty.publisher_bell);
 }
 
@@ -69,11 +69,11 @@ static void run_publisher(void *(*body)(void *))
 {
     pthread_t publisher;
     STORE(duty.outcome, PUBLISHER_RUNNING);
-    uint32_t rings = ACQUIRE(duty.publisher_bell.rings);
+    uint32_t rings = LOAD_ACQUIRE(duty.publisher_bell.rings);
     int error = pthread_create(&publisher, NULL, body, NULL);
     if (error) {
         /* No thread can start while the program is in an exec, which is no cause to complain. */
-        if (!ACQUIRE(duty.stop_within_ms))
+        if (!LOAD_ACQUIRE(duty.stop_within_ms))
             bell_wait(&duty.publisher_bell, rings, clock_monotonic_ns() + RETRY_MS * NS_PER_MS);
         error = pthread_create(&publisher, NULL, body, NULL);
     }
@@ -82,10 +82,10 @@ static void run_publisher(void *(*body)(void *))
         return;
     }
     for (;;) {
-        uint32_t heard = ACQUIRE(duty.keeper_bell.rings);
-        complaints_print();
+        uint32_t heard = LOAD_ACQUIRE(duty.keeper_bell.rings);
+        warnings_print();
         fill_order();
-        if (ACQUIRE(duty.outcome) != PUBLISHER_RUNNING)
+        if (LOAD_ACQUIRE(duty.outcome) != PUBLISHER_RUNNING)
             break;
         bell_wait(&duty.keeper_bell, heard, BELL_FOREVER);
     }
@@ -98,16 +98,16 @@ static void *keep(void *unused)
     locale_t plain = host_leave_locale();
     composer_start();
     run_publisher(publisher_main);
-    if (ACQUIRE(duty.outcome) == PUBLISHER_MUST_SHARE)
+    if (LOAD_ACQUIRE(duty.outcome) == PUBLISHER_MUST_SHARE)
         run_publisher(publisher_main_sharing);
-    complaints_print();
+    warnings_print();
     host_rejoin_locale(plain);
-    PUBLISH(at_work, 0);
+    STORE_RELEASE(at_work, 0);
     bell_ring(&done_bell);
     return unused;
 }
 
-void keeper_start(void)
+void background_start(void)
 {
     if (!host_allows_threads())
         return;
@@ -118,17 +118,17 @@ void keeper_start(void)
     at_work = 1;
     int error = pthread_create(&keeper, NULL, keep, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    PUBLISH(started, !error);
+    STORE_RELEASE(started, !error);
     if (error) {
         complain_of_thread(error);
-        complaints_print();
+        warnings_print();
     }
 }
 
-void keeper_stop(unsigned wait_ms)
+void background_stop(unsigned wait_ms)
 {
-    PUBLISH(duty.stop_within_ms, wait_ms);
-    if (!ACQUIRE(started) || pthread_equal(keeper, pthread_self()))
+    STORE_RELEASE(duty.stop_within_ms, wait_ms);
+    if (!LOAD_ACQUIRE(started) || pthread_equal(keeper, pthread_self()))
         return;
     bell_ring(&duty.publisher_bell);
     if (bell_await_zero(&done_bell, &at_work, clock_monotonic_ns() + wait_ms * NS_PER_MS))
@@ -137,17 +137,17 @@ void keeper_stop(unsigned wait_ms)
         pthread_detach(keeper);
 }
 
-void keeper_before_fork(void)
+void background_before_fork(void)
 {
     turn_before_fork(&duty.publisher_bell);
 }
 
-void keeper_fork_done(void)
+void background_fork_done(void)
 {
     turn_fork_done();
 }
 
-void keeper_after_fork(void)
+void background_after_fork(void)
 {
     turn_after_fork();
     duty = (struct duty){0};

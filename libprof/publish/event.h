@@ -6,7 +6,7 @@
 
 #define BELL_FOREVER UINT64_MAX
 
-/* Read `rings` with ACQUIRE, then test the condition, then wait with what was read. */
+/* Read `rings` with LOAD_ACQUIRE, then test the condition, then wait with what was read. */
 struct bell {
     uint32_t rings;
 };

@@ -6,16 +6,16 @@
 #define STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELAXED)
 
 /* For a word with one writer: no bus lock. */
-#define BUMP(word, amount) STORE(word, LOAD(word) + (amount))
+#define OWNER_ADD(word, amount) STORE(word, LOAD(word) + (amount))
 
 /* Whoever acquires a value also sees all that was written before it was published. */
-#define PUBLISH(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELEASE)
-#define ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+#define STORE_RELEASE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELEASE)
+#define LOAD_ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 
 /* For a word with many writers. These also order everything around them. */
-#define ADD(word, amount) __atomic_add_fetch(&(word), (amount), __ATOMIC_SEQ_CST)
+#define ATOMIC_ADD(word, amount) __atomic_add_fetch(&(word), (amount), __ATOMIC_SEQ_CST)
 #define EXCHANGE(word, value) __atomic_exchange_n(&(word), (value), __ATOMIC_SEQ_CST)
-#define SWAP_IF(word, expected, value)                                                 \
+#define COMPARE_SWAP(word, expected, value)                                            \
     __atomic_compare_exchange_n(&(word), (expected), (value), false, __ATOMIC_SEQ_CST, \
                                 __ATOMIC_SEQ_CST)
 

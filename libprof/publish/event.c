@@ -1,8 +1,8 @@
 /* Waiting and waking, on a futex. */
-#include "libprof/publish/bell.h"
+#include "libprof/publish/event.h"
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/clock_source.h"
-#include "libprof/base/shared.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -21,8 +21,8 @@ void bell_wait(struct bell *bell, uint32_t heard, uint64_t deadline_ns)
 bool bell_await_zero(struct bell *bell, uint32_t *word, uint64_t deadline_ns)
 {
     for (;;) {
-        uint32_t heard = ACQUIRE(bell->rings);
-        if (!ADD(*word, 0))
+        uint32_t heard = LOAD_ACQUIRE(bell->rings);
+        if (!ATOMIC_ADD(*word, 0))
             return true;
         if (clock_monotonic_ns() >= deadline_ns)
             return false;
@@ -32,6 +32,6 @@ bool bell_await_zero(struct bell *bell, uint32_t *word, uint64_t deadline_ns)
 
 void bell_ring(struct bell *bell)
 {
-    ADD(bell->rings, 1);
+    ATOMIC_ADD(bell->rings, 1);
     syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }

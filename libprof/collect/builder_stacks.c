@@ -1,6 +1,6 @@
 /* Copies into a summary where each living thread is. The threads run on meanwhile. */
 #include "libprof/base/clock.h"
-#include "libprof/collect/snapshot.h"
+#include "libprof/collect/builder.h"
 
 enum {
     MAX_STACKS = 256,
@@ -11,53 +11,54 @@ enum {
 static uint64_t frame_work_so_far(const struct thread *thread, const struct context *innermost,
                                   uint64_t quiet, uint64_t now)
 {
-    const struct loop *loop = ACQUIRE(thread->run.loop);
+    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     if (!loop || !LOAD(loop->in_frame))
         return 0;
-    uint64_t sequence = ACQUIRE(loop->sequence);
+    uint64_t sequence = LOAD_ACQUIRE(loop->sequence);
     uint64_t idle = context_idle(innermost) ? quiet : 0;
-    for (const struct context *context = ACQUIRE(thread->tree.first_idle); context;
+    for (const struct context *context = LOAD_ACQUIRE(thread->tree.first_idle); context;
          context = context->next_idle)
-        idle += clock_between(ACQUIRE(context->marked_self), ACQUIRE(context->hot.self));
-    uint64_t length = clock_between(ACQUIRE(loop->frame_start) - ACQUIRE(thread->run.offset), now);
-    return sequence % 2 == 0 && LOAD(loop->sequence) == sequence ? clock_between(idle, length) : 0;
+        idle += saturating_sub(LOAD_ACQUIRE(context->hot.self), LOAD_ACQUIRE(context->marked_self));
+    uint64_t length =
+        saturating_sub(now, LOAD_ACQUIRE(loop->frame_start) - LOAD_ACQUIRE(thread->run.offset));
+    return sequence % 2 == 0 && LOAD(loop->sequence) == sequence ? saturating_sub(length, idle) : 0;
 }
 
-static void read_stack(struct snapshot *snapshot, const struct thread *thread,
+static void read_stack(struct builder *builder, const struct thread *thread,
                        struct summary_stack *stack)
 {
-    uint64_t now = clock_profile_time(), offset = ACQUIRE(thread->run.offset);
-    uint64_t last = ACQUIRE(thread->hot.last);
+    uint64_t now = clock_profile_time(), offset = LOAD_ACQUIRE(thread->run.offset);
+    uint64_t last = LOAD_ACQUIRE(thread->hot.last);
     const struct prof_open *top = thread_top(thread);
-    uint64_t quiet = clock_between(last - offset, now);
+    uint64_t quiet = saturating_sub(now, last - offset);
     stack->frame_work_ns = clock_ns(frame_work_so_far(thread, open_context(top), quiet, now));
 
     for (const struct prof_open *open = thread->stack + 1; open <= top; open++) {
-        if (open_is_ghost(open) || thread_orphaned(thread, open))
+        if (open_is_placeholder(open) || thread_orphaned(thread, open))
             continue;
         stack->depth++;
         if (stack->depth > KEPT_AT_EACH_END && top - open >= KEPT_AT_EACH_END)
             continue;
         const struct context *context = open_context(open);
-        struct summary_open_scope *scope = snapshot_push(snapshot, &stack->scopes);
+        struct summary_open_scope *scope = builder_push(builder, &stack->scopes);
         if (scope)
             *scope = (struct summary_open_scope){
-                snapshot_path(snapshot, context->path), context_idle(context),
-                clock_ns(clock_between(LOAD(open->start) - offset, now))};
+                builder_path(builder, context->path), context_idle(context),
+                clock_ns(saturating_sub(now, LOAD(open->start) - offset))};
     }
-    bool still = ACQUIRE(thread->hot.last) == last && thread_top(thread) == top;
+    bool still = LOAD_ACQUIRE(thread->hot.last) == last && thread_top(thread) == top;
     stack->quiet_ns = still ? clock_ns(quiet) : 0;
     stack->frame_work_ns =
-        still ? stack->frame_work_ns : clock_between(clock_ns(quiet), stack->frame_work_ns);
+        still ? stack->frame_work_ns : saturating_sub(stack->frame_work_ns, clock_ns(quiet));
 }
 
 /* Past the limit, a stalled thread takes the place of one that is not. */
-static void keep_stack(struct snapshot *snapshot, struct summary_stack *stack)
+static void keep_stack(struct builder *builder, struct summary_stack *stack)
 {
-    struct summary *summary = snapshot->summary;
+    struct summary *summary = builder->summary;
     struct summary_stack *place = NULL;
     if (summary->stacks.count < MAX_STACKS) {
-        place = snapshot_push(snapshot, &summary->stacks);
+        place = builder_push(builder, &summary->stacks);
     } else {
         summary->losses[LOSS_STACKS]++;
         for (size_t i = 0; i < MAX_STACKS && !place && summary_stack_stalled(stack); i++)
@@ -76,19 +77,19 @@ static int compare_stacks(const void *left, const void *right)
                                   : (a->tid > b->tid) - (a->tid < b->tid);
 }
 
-void snapshot_stacks(struct snapshot *snapshot)
+void builder_stacks(struct builder *builder)
 {
-    struct summary *summary = snapshot->summary;
+    struct summary *summary = builder->summary;
     for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
-        if (ACQUIRE(thread->state) != THREAD_LIVE || !thread->run.group)
+        if (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || !thread->run.group)
             continue;
-        struct summary_stack stack = {.thread = snapshot_thread(snapshot, thread->run.group),
+        struct summary_stack stack = {.thread = builder_thread(builder, thread->run.group),
                                       .tid = thread->run.tid};
-        if (snapshot->failed)
+        if (builder->failed)
             return;
         summary->threads.items[stack.thread].alive++;
-        read_stack(snapshot, thread, &stack);
-        keep_stack(snapshot, &stack);
+        read_stack(builder, thread, &stack);
+        keep_stack(builder, &stack);
     }
     if (summary->stacks.count)
         qsort(summary->stacks.items, summary->stacks.count, sizeof *summary->stacks.items,

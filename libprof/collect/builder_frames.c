@@ -1,6 +1,6 @@
 /* Copies into a summary what tells frames apart: tags, slow frames and situations. */
 #include "libprof/base/clock.h"
-#include "libprof/collect/snapshot.h"
+#include "libprof/collect/builder.h"
 #include "libprof/measure/site.h"
 
 enum {
@@ -13,29 +13,29 @@ struct path_time {
 };
 
 struct frames_part {
-    struct snapshot *snapshot;
+    struct builder *builder;
     uint32_t tag_of_slot[TAG_SLOTS];
     ARRAY(struct path_time) times; /* by a path's index; zero between uses */
 };
 
 static void add_tags(struct frames_part *part)
 {
-    struct summary *summary = part->snapshot->summary;
+    struct summary *summary = part->builder->summary;
     for (unsigned slot = 0; slot < TAG_SLOTS; slot++) {
         struct summary_tag tag;
         part->tag_of_slot[slot] = (uint32_t)summary->tags.count;
-        if (tag_describe(slot, &tag) && snapshot_push(part->snapshot, &summary->tags))
+        if (tag_describe(slot, &tag) && builder_push(part->builder, &summary->tags))
             summary->tags.items[summary->tags.count - 1] = tag;
     }
 }
 
-static void add_blames(struct snapshot *snapshot, const struct blames *blames, summary_blames *out)
+static void add_blames(struct builder *builder, const struct blames *blames, summary_blames *out)
 {
     for (const struct blame *blame = blames->items; blame < blames->items + blames->count;
          blame++) {
-        struct summary_blame *added = snapshot_push(snapshot, out);
+        struct summary_blame *added = builder_push(builder, out);
         if (added)
-            *added = (struct summary_blame){snapshot_path(snapshot, blame->path), blame->self_ns,
+            *added = (struct summary_blame){builder_path(builder, blame->path), blame->self_ns,
                                             blame->usual_ns};
     }
 }
@@ -43,23 +43,23 @@ static void add_blames(struct snapshot *snapshot, const struct blames *blames, s
 static void add_slow_frame(struct frames_part *part, const struct slow_frame *frame,
                            uint64_t start_ns)
 {
-    struct snapshot *snapshot = part->snapshot;
-    struct summary_slow_frame *added = snapshot_push(snapshot, &snapshot->summary->slow_frames);
+    struct builder *builder = part->builder;
+    struct summary_slow_frame *added = builder_push(builder, &builder->summary->slow_frames);
     if (!added)
         return;
     *added = (struct summary_slow_frame){
         .id = frame->id,
-        .thread = snapshot_thread(snapshot, ledger.groups[frame->group]),
-        .uptime_ns = clock_between(start_ns, frame->monotonic_ns),
+        .thread = builder_thread(builder, aggregate.groups[frame->group]),
+        .uptime_ns = saturating_sub(frame->monotonic_ns, start_ns),
         .length_ns = frame->length_ns,
         .work_ns = frame->work_ns,
         .usual_work_ns = frame->usual_work_ns,
         .cpu_ns = frame->cpu_ns,
     };
-    snapshot->failed |= !array_resize(&added->tags, frame->tags.count);
+    builder->failed |= !array_resize(&added->tags, frame->tags.count);
     for (size_t i = 0; i < added->tags.count; i++)
         added->tags.items[i] = part->tag_of_slot[frame->tags.slots[i]];
-    add_blames(snapshot, &frame->blames, &added->scopes);
+    add_blames(builder, &frame->blames, &added->scopes);
 }
 
 /* The paths whose self time in a mean frame is most above that in the loop's other frames, by
@@ -69,12 +69,12 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
 {
     struct blames blames = {0};
     uint64_t frames = group->by_tag[slot].frames;
-    uint64_t others = clock_between(frames, group->frames[SPAN_RUN].work.count);
+    uint64_t others = saturating_sub(group->frames[SPAN_RUN].work.count, frames);
     if (!others)
         return blames;
     uint64_t least_excess_ns = (uint64_t)(group->by_tag[slot].work_ns / (double)frames / 100);
-    part->snapshot->failed |= !array_resize(&part->times, PATH_INDEXES);
-    if (part->snapshot->failed)
+    part->builder->failed |= !array_resize(&part->times, PATH_INDEXES);
+    if (part->builder->failed)
         return blames;
 
     for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
@@ -99,35 +99,35 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
 
 static void add_situation(struct frames_part *part, const struct group *group, unsigned slot)
 {
-    struct snapshot *snapshot = part->snapshot;
-    if (snapshot->summary->situations.count >= MAX_SITUATIONS) {
-        snapshot->summary->losses[LOSS_TAGS]++;
+    struct builder *builder = part->builder;
+    if (builder->summary->situations.count >= MAX_SITUATIONS) {
+        builder->summary->losses[LOSS_TAGS]++;
         return;
     }
-    struct summary_situation *added = snapshot_push(snapshot, &snapshot->summary->situations);
+    struct summary_situation *added = builder_push(builder, &builder->summary->situations);
     if (!added)
         return;
     const struct tag_sums *totals = &group->by_tag[slot];
     *added = (struct summary_situation){
         .tag = part->tag_of_slot[slot],
-        .thread = snapshot_thread(snapshot, group),
+        .thread = builder_thread(builder, group),
         .frames = totals->frames,
         .work_ns = totals->work_ns,
         .worst_ns = totals->max_work_ns,
     };
     struct blames blames = compare_with_elsewhere(part, group, slot);
-    add_blames(snapshot, &blames, &added->scopes);
+    add_blames(builder, &blames, &added->scopes);
 }
 
-void snapshot_frames(struct snapshot *snapshot, uint64_t start_ns)
+void builder_frames(struct builder *builder, uint64_t start_ns)
 {
-    struct frames_part part = {.snapshot = snapshot};
+    struct frames_part part = {.builder = builder};
     add_tags(&part);
-    for (size_t i = 0; i < ledger.slow.count; i++)
-        add_slow_frame(&part, &ledger.slow.frames[i], start_ns);
-    for (uint32_t i = 0; i < ledger.group_count; i++)
+    for (size_t i = 0; i < aggregate.slow.count; i++)
+        add_slow_frame(&part, &aggregate.slow.frames[i], start_ns);
+    for (uint32_t i = 0; i < aggregate.group_count; i++)
         for (unsigned slot = 0; slot < TAG_SLOTS; slot++)
-            if (ledger.groups[i]->by_tag[slot].frames)
-                add_situation(&part, ledger.groups[i], slot);
+            if (aggregate.groups[i]->by_tag[slot].frames)
+                add_situation(&part, aggregate.groups[i], slot);
     array_free(&part.times);
 }

@@ -1,5 +1,5 @@
 /* The library's only output: one line, once, for each thing that is wrong with its set-up. */
-#include "libprof/base/complaint.h"
+#include "libprof/base/warning.h"
 
 #include "libprof/base/guard.h"
 #include "protocol/containers/text.h"
@@ -17,10 +17,10 @@ enum state {
     PRINTED,
 };
 
-static struct complaint {
+static struct warning {
     enum state state;
     char line[400];
-} complaints[TOPIC_COUNT];
+} warnings[WARNING_COUNT];
 
 static struct stat first_stderr;
 
@@ -30,23 +30,23 @@ __attribute__((constructor(101))) static void note_stderr(void)
     fstat(STDERR_FILENO, &first_stderr);
 }
 
-void complain(enum topic topic, const char *format, ...)
+void warn_once(enum warning_topic topic, const char *format, ...)
 {
-    struct complaint *complaint = &complaints[topic];
+    struct warning *warning = &warnings[topic];
     enum state unused = UNUSED;
-    if (!SWAP_IF(complaint->state, &unused, WRITING))
+    if (!COMPARE_SWAP(warning->state, &unused, WRITING))
         return;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(complaint->line, sizeof complaint->line, format, arguments);
+    vsnprintf(warning->line, sizeof warning->line, format, arguments);
     va_end(arguments);
-    PUBLISH(complaint->state, WAITING);
+    STORE_RELEASE(warning->state, WAITING);
 }
 
-bool complaints_waiting(void)
+bool warnings_waiting(void)
 {
-    for (size_t topic = 0; topic < TOPIC_COUNT; topic++)
-        if (LOAD(complaints[topic].state) == WAITING)
+    for (size_t topic = 0; topic < WARNING_COUNT; topic++)
+        if (LOAD(warnings[topic].state) == WAITING)
             return true;
     return false;
 }
@@ -60,15 +60,15 @@ static bool stderr_usable(void)
            now.st_ino == first_stderr.st_ino && poll(&ready, 1, 0) == 1 && ready.revents == POLLOUT;
 }
 
-void complaints_print(void)
+void warnings_print(void)
 {
-    for (size_t topic = 0; topic < TOPIC_COUNT; topic++) {
+    for (size_t topic = 0; topic < WARNING_COUNT; topic++) {
         enum state waiting = WAITING;
-        if (!SWAP_IF(complaints[topic].state, &waiting, PRINTED) || !stderr_usable())
+        if (!COMPARE_SWAP(warnings[topic].state, &waiting, PRINTED) || !stderr_usable())
             continue;
         struct text line = {0};
         text_add(&line, "libprof: ");
-        text_add_printable(&line, complaints[topic].line);
+        text_add_printable(&line, warnings[topic].line);
         text_add(&line, "\n");
         /* Not through stdio, whose lock and buffer are the program's. */
         (void)!write(STDERR_FILENO, text_string(&line), text_length(&line));

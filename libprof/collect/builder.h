@@ -1,0 +1,32 @@
+/* Copies the aggregate into a summary. The collector's lock must be held. */
+#pragma once
+
+#include "libprof/collect/aggregate.h"
+
+/* `start_ns` is when the run began, by the monotonic clock. False when memory runs out. */
+bool builder_fill(struct summary *summary, uint64_t start_ns);
+
+/* For the files that fill in its parts. After a failure they go on harmlessly. */
+struct builder {
+    struct summary *summary;
+    ARRAY(uint32_t) path_numbers; /* by a path's own index: its index in the summary, plus 1 */
+    uint32_t thread_numbers[COUNT_OF(aggregate.groups)]; /* likewise for groups */
+    bool failed;
+};
+
+/* array_push, noting a failure. */
+#define builder_push(builder, array)           \
+    __extension__({                            \
+        __auto_type item_ = array_push(array); \
+        (builder)->failed |= !item_;           \
+        item_;                                 \
+    })
+
+/* The index in the summary, to which these add it if need be. */
+uint32_t builder_path(struct builder *builder, const struct symbol *path);
+uint32_t builder_thread(struct builder *builder, const struct group *group);
+
+void builder_stacks(struct builder *builder);
+
+/* Tags, slow frames and situations. */
+void builder_frames(struct builder *builder, uint64_t start_ns);

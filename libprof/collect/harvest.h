@@ -1,7 +1,0 @@
-/* Adds to the ledger what one thread has counted since the last time, while it runs on. */
-#pragma once
-
-#include "libprof/measure/thread.h"
-
-/* Costs by the contexts that ran. The collector's lock must be held. */
-void harvest_thread(struct thread *thread);

@@ -1,0 +1,53 @@
+/* Tells a slow frame from a usual one.
+ *
+ * A frame is slow when its work passes the usual by the most of: the usual again, four usual
+ * deviations, and a least excess. The averages learn from a slow frame only up to that line, so one
+ * spike hardly moves them, while a load that is heavy in one frame of every few lifts the line. */
+#include "libprof/measure/slow_detector.h"
+
+enum {
+    WEIGHT = 32
+};
+
+uint64_t detector_usual(const struct slow_detector *detector)
+{
+    return (uint64_t)(detector->mean_sum / WEIGHT);
+}
+
+/* Adds to the streak, and once that is `length` long, takes its median for the usual. */
+static bool extend_streak(struct slow_detector *detector, uint64_t work, unsigned length)
+{
+    /* Never stored as `length`: a signal handler may jump out before it is set back. */
+    unsigned at = detector->streak;
+    detector->streak = at + 1 < length ? at + 1 : 0;
+    for (; at && detector->streak_work[at - 1] > work; at--)
+        detector->streak_work[at] = detector->streak_work[at - 1];
+    detector->streak_work[at] = work;
+    if (detector->streak)
+        return false;
+    detector->mean_sum = (int64_t)detector->streak_work[length / 2] * WEIGHT;
+    detector->deviation_sum = 0;
+    return true;
+}
+
+enum detector_verdict detector_judge(struct slow_detector *detector, uint64_t work,
+                                     uint64_t least_excess)
+{
+    if (!detector->settled) {
+        detector->settled = extend_streak(detector, work, DETECTOR_WARM_UP);
+        return DETECTOR_USUAL;
+    }
+    int64_t usual = detector->mean_sum / WEIGHT, deviation = detector->deviation_sum / WEIGHT;
+    int64_t allowed = usual > 4 * deviation ? usual : 4 * deviation;
+    allowed = allowed > (int64_t)least_excess ? allowed : (int64_t)least_excess;
+    int64_t excess = (int64_t)work - usual;
+    bool slow = excess > allowed;
+
+    excess = slow ? allowed : excess;
+    detector->mean_sum += excess;
+    detector->deviation_sum += (excess < 0 ? -excess : excess) - deviation;
+    if (slow)
+        return extend_streak(detector, work, DETECTOR_STREAK) ? DETECTOR_CHANGED : DETECTOR_SLOW;
+    detector->streak = 0;
+    return DETECTOR_USUAL;
+}
