@@ -1,6 +1,7 @@
 # What the library needs too. It only writes summaries.
 protocol_sources = \
 	protocol/address.c protocol/address.h \
+	protocol/column_list.h \
 	protocol/containers/array.c protocol/containers/array.h \
 	protocol/containers/map.c protocol/containers/map.h \
 	protocol/containers/text.c protocol/containers/text.h \
@@ -13,6 +14,8 @@ protocol_sources = \
 	protocol/report/column.c protocol/report/column.h \
 	protocol/report/findings.c protocol/report/findings.h \
 	protocol/report/table.c protocol/report/table.h \
+	protocol/report/table_layout.c protocol/report/table_layout.h \
+	protocol/report/unit.c protocol/report/unit.h \
 	protocol/rows.c protocol/rows.h \
 	protocol/socket_dir.c protocol/socket_dir.h \
 	protocol/summary.c protocol/summary.h

@@ -7,6 +7,12 @@
 
 #define NS_PER_MS 1e6
 
+const struct row_figures absent_figures = {
+#define COLUMN(id, member, ...) .member = NAN,
+#include "protocol/column_list.h"
+#undef COLUMN
+};
+
 static double ratio(double part, double whole)
 {
     return whole > 0 ? part / whole : NAN;
@@ -19,17 +25,13 @@ static double clamp(double value, double least, double most)
     return value < least ? least : value;
 }
 
-/* The figures of a set of durations. */
-struct spread {
-    double avg_ms, min_ms, max_ms, p50_ms, p95_ms, p99_ms;
-};
-
 /* A histogram is good to 6%; what is known exactly narrows that. `run` bounds both spans. */
-static struct spread spread_of(const struct durations *durations, const struct durations *run,
-                               enum span span, const struct histogram *histogram)
+static void set_durations(struct row_figures *out, const struct durations *durations,
+                          const struct durations *run, enum span span,
+                          const struct histogram *histogram)
 {
     if (!durations->count)
-        return (struct spread){NAN, NAN, NAN, NAN, NAN, NAN};
+        return;
     double avg = durations->sum_ns / (double)durations->count;
     double min = (double)run->min_ns, max = (double)run->max_ns;
     if (durations->count == 1) {
@@ -38,14 +40,12 @@ static struct spread spread_of(const struct durations *durations, const struct d
         min = clamp(histogram_quantile_ns(histogram, 0), fmin(min, avg), avg);
         max = clamp(histogram_quantile_ns(histogram, 1), avg, fmax(max, avg));
     }
-    return (struct spread){
-        .avg_ms = avg / NS_PER_MS,
-        .min_ms = min / NS_PER_MS,
-        .max_ms = max / NS_PER_MS,
-        .p50_ms = clamp(histogram_quantile_ns(histogram, 0.50), min, max) / NS_PER_MS,
-        .p95_ms = clamp(histogram_quantile_ns(histogram, 0.95), min, max) / NS_PER_MS,
-        .p99_ms = clamp(histogram_quantile_ns(histogram, 0.99), min, max) / NS_PER_MS,
-    };
+    out->avg_ms = avg / NS_PER_MS;
+    out->min_ms = min / NS_PER_MS;
+    out->max_ms = max / NS_PER_MS;
+    out->p50_ms = clamp(histogram_quantile_ns(histogram, 0.50), min, max) / NS_PER_MS;
+    out->p95_ms = clamp(histogram_quantile_ns(histogram, 0.95), min, max) / NS_PER_MS;
+    out->p99_ms = clamp(histogram_quantile_ns(histogram, 0.99), min, max) / NS_PER_MS;
 }
 
 bool figures_histogram(const struct figures *figures, const struct row *row, enum span span,
@@ -106,22 +106,6 @@ struct whole {
     struct histogram scratch;
 };
 
-static void set_durations(const struct figures *figures, struct row *row, enum span span,
-                          const struct context_counters own[SPAN_COUNT], struct histogram *scratch)
-{
-    histogram_clear(scratch);
-    if (!figures_histogram(figures, row, span, scratch))
-        histogram_clear(scratch);
-    struct spread spread = spread_of(&own[span].calls, &own[SPAN_RUN].calls, span, scratch);
-    struct row_figures *out = &row->in[span];
-    out->avg_ms = spread.avg_ms;
-    out->min_ms = spread.min_ms;
-    out->max_ms = spread.max_ms;
-    out->p50_ms = spread.p50_ms;
-    out->p95_ms = spread.p95_ms;
-    out->p99_ms = spread.p99_ms;
-}
-
 static void set_times(const struct figures *figures, uint32_t index, enum span span,
                       const struct context_counters *own, const struct whole *whole)
 {
@@ -148,8 +132,6 @@ static void set_times(const struct figures *figures, uint32_t index, enum span s
     out->frame_calls = called ? ratio((double)own->framed_count, frame_count) : NAN;
     out->framed_work_ms = totals->in_loop[span].framed_busy_ns / NS_PER_MS;
 
-    out->saved_ms = out->half_cut_fps = out->half_cut_fps_high = NAN;
-    out->speedup = out->speedup_high = NAN;
     if (frames)
         set_gain_in_frames(out, frames, totals, span, figures->request.speedup);
     else if (total->busy_ns > 0 && !is_unscoped(row))
@@ -174,8 +156,13 @@ static void set_figures(struct figures *figures, struct whole *whole)
         struct context_counters own[SPAN_COUNT];
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
             own[span] = own_counters(figures, row, span);
+            row->in[span] = absent_figures;
             set_times(figures, i, span, &own[span], whole);
-            set_durations(figures, row, span, own, &whole->scratch);
+            histogram_clear(&whole->scratch);
+            if (!figures_histogram(figures, row, span, &whole->scratch))
+                histogram_clear(&whole->scratch);
+            set_durations(&row->in[span], &own[span].calls, &own[SPAN_RUN].calls, span,
+                          &whole->scratch);
         }
     }
 }
@@ -227,7 +214,8 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
     struct histogram histogram = {0};
     if (frames->work.histogram)
         histogram_add_packed(&histogram, frames->work.histogram);
-    struct spread work = spread_of(&frames->work, &loop->frames[SPAN_RUN].work, span, &histogram);
+    struct row_figures work = absent_figures;
+    set_durations(&work, &frames->work, &loop->frames[SPAN_RUN].work, span, &histogram);
 
     if (span == SPAN_RECENT) {
         work.max_ms = sharpen_worst_ms(summary, thread, work.max_ms);

@@ -20,16 +20,13 @@ struct figures_request {
 #define FIGURES_DEFAULT ((struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT})
 
 struct row_figures {
-    double count, total_ms, self_ms;
-    double avg_ms, min_ms, max_ms, p50_ms, p95_ms, p99_ms;
-    double share_percent;                   /* of the parent row */
-    double root_percent, self_root_percent; /* the total's and the self time's share of the root */
-    double frame_ms, frame_self_ms, frame_calls; /* total, self and count for each ended frame */
+#define COLUMN(id, member, ...) double member;
+#include "protocol/column_list.h"
+#undef COLUMN
     double framed_work_ms; /* what its own loop worked in it, summed over ended frames */
-    double saved_ms;       /* of each frame's work, at the low end */
-    double speedup, speedup_high;
-    double half_cut_fps, half_cut_fps_high;
 };
+
+extern const struct row_figures absent_figures;
 
 struct row {
     /* The same in every summary and process for the same path, or the same chain of calls. */

@@ -34,6 +34,13 @@ void text_add(struct text *text, const char *string)
     text_add_bytes(text, string, strlen(string));
 }
 
+void text_add_spaces(struct text *text, size_t count)
+{
+    char *place = extend(text, count);
+    if (place)
+        memset(place, ' ', count);
+}
+
 /* A summary is mostly integers, and printf is slow at them. */
 void text_add_number(struct text *text, uint64_t number)
 {
@@ -82,8 +89,21 @@ bool text_is_printable(uint32_t code)
     return !is_control(code) && !moves_text(code) && code != UTF8_INVALID;
 }
 
+/* How many bytes at its start are printable ASCII, as most strings are throughout. */
+static size_t plain_length(const char *string)
+{
+    size_t length = 0;
+    while (string[length] >= ' ' && string[length] <= '~')
+        length++;
+    return length;
+}
+
 void text_add_printable(struct text *text, const char *string)
 {
+    size_t plain = plain_length(string);
+    if (plain)
+        text_add_bytes(text, string, plain);
+    string += plain;
     while (*string) {
         const char *start = string;
         uint32_t code = utf8_next(&string);
@@ -120,6 +140,9 @@ static void load_utf8_locale(void)
 
 int text_width(const char *string)
 {
+    size_t plain = plain_length(string);
+    if (!string[plain])
+        return (int)plain;
     static pthread_once_t loaded = PTHREAD_ONCE_INIT;
     pthread_once(&loaded, load_utf8_locale);
     locale_t callers = uselocale(utf8_locale);

@@ -1,50 +1,36 @@
-/* The table of columns, which drives drawing, sorting and every report. */
+/* The columns of column_list.h, which drive drawing, sorting and every report. */
 #pragma once
 
 #include "protocol/figures.h"
+#include "protocol/report/unit.h"
 
 enum column_id {
     COLUMN_NAME,
-    COLUMN_COUNT,
-    COLUMN_TOTAL,
-    COLUMN_SELF,
-    COLUMN_SHARE,
-    COLUMN_ROOT_SHARE,
-    COLUMN_SELF_SHARE,
-    COLUMN_AVG,
-    COLUMN_MIN,
-    COLUMN_MAX,
-    COLUMN_P50,
-    COLUMN_P95,
-    COLUMN_P99,
-    COLUMN_FRAME,
-    COLUMN_FRAME_SELF,
-    COLUMN_FRAME_CALLS,
-    COLUMN_SAVED,
-    COLUMN_SPEEDUP,
-    COLUMN_SPEEDUP_HIGH,
-    COLUMN_HALF_CUT,
-    COLUMN_HALF_CUT_HIGH,
+#define COLUMN(id, ...) COLUMN_##id,
+#include "protocol/column_list.h"
+#undef COLUMN
     COLUMN_END,
 };
 
-enum unit {
-    UNIT_NONE,
-    UNIT_COUNT,
-    UNIT_MS,
-    UNIT_PERCENT,
-    UNIT_FPS,
-    UNIT_FACTOR,
+enum {
+    TEXT_ALWAYS = -1
 };
 
 struct column {
     const char *key;   /* in JSON and CSV: "total_ms" */
+    size_t offset;     /* in struct row_figures */
     const char *word;  /* for --sort: "total" */
     const char *title; /* above the column */
     enum unit unit;
-    int width;           /* enough for the title and for any value */
-    size_t offset;       /* in struct row_figures */
-    enum column_id high; /* the other end of its range; COLUMN_NAME if it has none */
+    int width; /* enough for the title and for any value */
+
+    /* The rest may be 0. Of two ranks, the higher gives way first on a narrow terminal. */
+    enum column_id high;      /* the other end of its range */
+    bool per_call;            /* it goes in the details page's table of calls */
+    int text;                 /* its rank in the text report; with 0, it shows only to sort by */
+    int place, rank;          /* on the screen, from the left; with place 0, it is not there */
+    enum column_id frameless; /* what takes that place without frames; COLUMN_END for nothing */
+    int frameless_rank;
 };
 
 extern const struct column columns[COLUMN_END];
@@ -66,13 +52,3 @@ int column_compare(enum column_id column, enum span span, const struct row *a, c
 typedef ARRAY(uint32_t) row_order;
 bool column_sort_tree(const struct figures *figures, enum column_id column, enum span span,
                       row_order *order);
-
-/* A value in at most UNIT_MAX_WIDTH characters, never cut: what is too large takes a suffix, as
- * in "12.3M", or "4521s" in a column of milliseconds. Nothing for NaN. */
-enum {
-    UNIT_MAX_WIDTH = 8
-};
-void unit_write(enum unit unit, double value, struct text *out);
-
-/* A length of time for a sentence: "850 us", "88.7 ms", "3.1 s", "4m", "2h05m", "3d04h". */
-void duration_write(double ms, struct text *out);

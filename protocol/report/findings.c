@@ -34,7 +34,7 @@ static void write_tag(const struct summary_tag *tag, struct text *out)
     text_add_printable(out, tag->value);
 }
 
-/* With one loop, it goes without saying. */
+/* Writes nothing in a program with only one loop. */
 static void write_loop_name(const struct summary *summary, uint32_t thread, struct text *out)
 {
     size_t loops = 0;
@@ -167,10 +167,10 @@ static void write_gauges(const struct summary *summary, struct text *out)
     ARRAY_FOR_EACH (gauge, &summary->gauges) {
         text_add(out, "  ");
         text_add_printable(out, gauge->name);
-        if (isnan(gauge->value))
-            text_add(out, "  not a number\n");
-        else
-            text_addf(out, "  %.*g\n", gauge->value == floor(gauge->value) ? 15 : 6, gauge->value);
+        text_add(out, isnan(gauge->value) ? "  not a number" : "  ");
+        if (!isnan(gauge->value))
+            significant_write(gauge->value, gauge->value == floor(gauge->value) ? 15 : 6, out);
+        text_add(out, "\n");
     }
 }
 

@@ -2,34 +2,21 @@
 #include "protocol/report/table.h"
 
 #include "protocol/report/findings.h"
+#include "protocol/report/table_layout.h"
 
-#include <locale.h>
+#include <sys/param.h>
 
 enum {
-    MAX_NAME_WIDTH = 48, /* a wider name gets a line of its own */
     MAX_INDENT = 32,
-    MAX_CELLS = 12,
-};
-
-struct cell {
-    enum column_id column;
-    enum span span;
-    int width;
-};
-
-struct table {
-    const struct figures *figures;
-    struct cell cells[MAX_CELLS];
-    size_t cell_count;
-    int name_width;
-    struct text scratch;
+    RECENT = COLUMN_END, /* added to a column's id, the key of its latest window */
 };
 
 static void write_loop(const struct summary *summary, uint32_t thread, struct text *out)
 {
     struct loop_figures loop = loop_figures(summary, thread, SPAN_RUN);
     text_add_printable(out, summary->threads.items[thread].name);
-    text_addf(out, ": %.0f frame%s, ", loop.frames, text_plural(loop.frames));
+    text_add(out, ": ");
+    decimal_write(loop.frames, 0, loop.frames == 1 ? " frame, " : " frames, ", out);
     unit_write(UNIT_FPS, loop.fps, out);
     text_add(out, " fps");
     if (loop.capped && loop.work_ms > 0) {
@@ -63,165 +50,96 @@ static void write_heading(const struct summary *summary, const char *state, stru
     text_add(out, "   up ");
     duration_write((double)summary->uptime_ns / 1e6, out);
     text_addf(out, "   %s%s", state, summary->paused ? ", paused" : "");
-    if (summary->cost_ns[SPAN_RUN] && summary->uptime_ns)
-        text_addf(out, "   profiling cost %.2f%% of a core", cost_percent(summary, SPAN_RUN));
+    if (summary->cost_ns[SPAN_RUN] && summary->uptime_ns) {
+        text_add(out, "   profiling cost ");
+        decimal_write(cost_percent(summary, SPAN_RUN), 2, "% of a core", out);
+    }
     text_add(out, "\n");
     for (uint32_t i = 0; i < summary->threads.count; i++)
         if (summary->threads.items[i].frames[SPAN_RUN].work.count)
             write_loop(summary, i, out);
 }
 
-static void add_cell(struct table *table, enum column_id column, enum span span)
+static void add_column(struct text_table *table, int key, int rank)
 {
-    for (size_t i = 0; i < table->cell_count; i++)
-        if (table->cells[i].column == column && table->cells[i].span == span)
+    ARRAY_FOR_EACH (column, &table->layout.columns)
+        if (column->key == key)
             return;
-    table->cells[table->cell_count++] =
-        (struct cell){column, span, (int)strlen(columns[column].title)};
+    struct table_column column = {key, .align = key ? ALIGN_RIGHT : ALIGN_LEFT, .rank = rank};
+    text_table_add_column(table, column, columns[key % RECENT].title);
 }
 
-static void choose_cells(struct table *table, enum column_id sort)
+static void add_columns(struct text_table *table, bool frames, enum column_id sort)
 {
-    static const enum column_id always[] = {COLUMN_COUNT, COLUMN_TOTAL, COLUMN_SELF,
-                                            COLUMN_SHARE, COLUMN_AVG,   COLUMN_MAX};
-    bool frames = headline_loop(table->figures->summary) != NO_INDEX;
-    for (size_t i = 0; i < COUNT_OF(always); i++)
-        add_cell(table, always[i], SPAN_RUN);
-    if (frames)
-        add_cell(table, COLUMN_FRAME, SPAN_RUN);
-    add_cell(table, frames ? COLUMN_HALF_CUT : COLUMN_SPEEDUP, SPAN_RUN);
-    if (sort != COLUMN_NAME && sort != COLUMN_HALF_CUT)
-        add_cell(table, sort, SPAN_RUN);
-    add_cell(table, COLUMN_AVG, SPAN_RECENT);
-    add_cell(table, COLUMN_SHARE, SPAN_RECENT);
+    add_column(table, COLUMN_NAME, 0);
+    for (enum column_id id = COLUMN_NAME; id < COLUMN_END; id++) {
+        const struct column *column = &columns[id];
+        bool replaced = !frames && column->frameless && column->frameless != COLUMN_END;
+        if (column->text)
+            add_column(table, (int)(replaced ? column->frameless : id), MAX(column->text, 0));
+    }
+    if (sort != COLUMN_HALF_CUT)
+        add_column(table, (int)sort, 0);
+    add_column(table, RECENT + COLUMN_AVG, RECENT + 1);
+    add_column(table, RECENT + COLUMN_SHARE, RECENT);
+    table->layout.sort = (int)sort;
 }
 
-/* These two leave their text in table->scratch, and return its width. */
-static int format_name(struct table *table, const struct row *row)
+static void add_row(struct text_table *table, const struct row *row)
 {
-    text_truncate(&table->scratch, 0);
-    text_addf(&table->scratch, "%*s",
-              row->depth < MAX_INDENT ? 2 * (int)row->depth : 2 * MAX_INDENT, "");
-    text_add_printable(&table->scratch, row->name);
-    text_add(&table->scratch, row->idle ? " (idle)" : "");
-    return text_width(text_string(&table->scratch));
-}
-
-static int format_cell(struct table *table, const struct row *row, const struct cell *cell)
-{
-    text_truncate(&table->scratch, 0);
-    column_write(cell->column, &row->in[cell->span], &table->scratch);
-    if (!text_length(&table->scratch))
-        text_add(&table->scratch, "-");
-    return (int)text_length(&table->scratch);
-}
-
-static void fit_widths(struct table *table)
-{
-    table->name_width = (int)strlen(columns[COLUMN_NAME].title);
-    ARRAY_FOR_EACH (row, &table->figures->rows) {
-        int width = format_name(table, row);
-        if (width > table->name_width && width <= MAX_NAME_WIDTH)
-            table->name_width = width;
-        for (struct cell *cell = table->cells; cell < table->cells + table->cell_count; cell++) {
-            width = format_cell(table, row, cell);
-            cell->width = width > cell->width ? width : cell->width;
-        }
+    size_t start = text_length(&table->text);
+    text_add_spaces(&table->text, 2 * (size_t)MIN(row->depth, MAX_INDENT));
+    text_add_printable(&table->text, row->name);
+    text_add(&table->text, row->idle ? " (idle)" : "");
+    if (text_width(text_string(&table->text) + start) > TEXT_TABLE_WIDEST)
+        text_add(&table->text, "\n");
+    text_table_end_cell(table);
+    for (size_t i = 1; i < table->layout.columns.count; i++) {
+        int key = table->layout.columns.items[i].key;
+        start = text_length(&table->text);
+        column_write(key % RECENT, &row->in[key < RECENT ? SPAN_RUN : SPAN_RECENT], &table->text);
+        if (text_length(&table->text) == start)
+            text_add(&table->text, "-");
+        text_table_end_cell(table);
     }
 }
 
-static int table_width(const struct table *table)
+static void write_span_titles(const struct table_layout *layout, struct text *out)
 {
-    int width = table->name_width;
-    for (size_t i = 0; i < table->cell_count; i++)
-        width += 2 + table->cells[i].width;
-    return width;
-}
-
-static void drop_cell(struct table *table, enum column_id column, enum span span)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < table->cell_count; i++)
-        if (table->cells[i].column != column || table->cells[i].span != span)
-            table->cells[kept++] = table->cells[i];
-    table->cell_count = kept;
-}
-
-static void narrow_to(struct table *table, int width, enum column_id sort)
-{
-    static const struct cell spare[] = {
-        {.column = COLUMN_AVG, .span = SPAN_RECENT}, {.column = COLUMN_SHARE, .span = SPAN_RECENT},
-        {.column = COLUMN_SELF, .span = SPAN_RUN},   {.column = COLUMN_TOTAL, .span = SPAN_RUN},
-        {.column = COLUMN_MAX, .span = SPAN_RUN},    {.column = COLUMN_COUNT, .span = SPAN_RUN},
-    };
-    for (size_t i = 0; i < COUNT_OF(spare) && table_width(table) > width; i++)
-        if (spare[i].column != sort || spare[i].span != SPAN_RUN)
-            drop_cell(table, spare[i].column, spare[i].span);
-}
-
-static void write_titles(const struct table *table, struct text *out)
-{
-    int widths[SPAN_COUNT] = {0};
-    for (size_t i = 0; i < table->cell_count; i++)
-        widths[table->cells[i].span] += 2 + table->cells[i].width;
-    text_addf(out, "\n%*s%-*s%*s\n", table->name_width + 2, "",
-              widths[SPAN_RECENT] ? widths[SPAN_RUN] - 2 : 0, "whole run, times in ms",
-              widths[SPAN_RECENT], widths[SPAN_RECENT] ? "recent" : "");
-    text_addf(out, "%-*s", table->name_width, columns[COLUMN_NAME].title);
-    for (size_t i = 0; i < table->cell_count; i++)
-        text_addf(out, "  %*s", table->cells[i].width, columns[table->cells[i].column].title);
-    text_add(out, "\n");
-}
-
-static void write_row(struct table *table, const struct row *row, struct text *out)
-{
-    int width = format_name(table, row);
-    text_add(out, text_string(&table->scratch));
-    if (width > table->name_width) {
-        text_add(out, "\n");
-        width = 0;
+    int name = 0, run = 0, recent = 0;
+    ARRAY_FOR_EACH (column, &layout->columns) {
+        int *sum = column->key == COLUMN_NAME ? &name : column->key < RECENT ? &run : &recent;
+        *sum += column->width ? column->width + layout->gap : 0;
     }
-    text_addf(out, "%*s", table->name_width - width, "");
-    for (size_t i = 0; i < table->cell_count; i++) {
-        format_cell(table, row, &table->cells[i]);
-        text_addf(out, "  %*s", table->cells[i].width, text_string(&table->scratch));
-    }
-    text_add(out, "\n");
+    text_addf(out, "\n%*s%-*s%*s\n", name, "", recent ? run - layout->gap : 0,
+              "whole run, times in ms", recent, recent ? "recent" : "");
 }
 
 static void write_tree(const struct figures *figures, enum column_id sort, int width,
                        struct text *out)
 {
-    struct table table = {.figures = figures};
+    struct text_table table = {0};
     row_order order = {0};
-    choose_cells(&table, sort);
-    fit_widths(&table);
-    if (width)
-        narrow_to(&table, width, sort);
-    write_titles(&table, out);
+    add_columns(&table, headline_loop(figures->summary) != NO_INDEX, sort);
     if (column_sort_tree(figures, sort, SPAN_RUN, &order)) {
         ARRAY_FOR_EACH (row, &order)
-            write_row(&table, &figures->rows.items[*row], out);
+            add_row(&table, &figures->rows.items[*row]);
     } else {
-        out->failed = true;
+        table.text.failed = true;
     }
-    out->failed |= table.scratch.failed;
+    text_table_fit(&table, width);
+    write_span_titles(&table.layout, out);
+    for (size_t row = 0; row <= order.count; row++)
+        text_table_write_row(&table, row, 0, out);
     array_free(&order);
-    text_free(&table.scratch);
+    text_table_free(&table);
 }
 
 void table_write(const struct figures *figures, const char *state, enum column_id sort, int width,
                  struct text *out)
 {
-    /* Numbers have a point, whatever locale the caller is in. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t callers = uselocale(plain);
-
     write_heading(figures->summary, state, out);
     if (figures->rows.count)
         write_tree(figures, sort, width, out);
     findings_write(figures->summary, out);
-
-    uselocale(callers);
-    freelocale(plain);
 }

@@ -1,16 +1,16 @@
 /* Prints rows as an aligned table, or adds them to JSON. */
 #include "viewer/export/grid.h"
 
+#include "protocol/report/table_layout.h"
 #include "viewer/base/datetime.h"
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 enum {
-    GAP = 2,
-    MOST_WIDTH = 48, /* of a column of text */
-    LEAST_WIDTH = 10,
+    LEAST_WIDTH = 10 /* of a column of text */
 };
 
 void grid_add_row(struct grid *grid, const struct grid_cell *cells)
@@ -27,32 +27,32 @@ void grid_free(struct grid *grid)
     array_free(&grid->cells);
 }
 
-static bool is_moment(const struct grid_column *column)
+static bool is_time(const struct grid_column *column)
 {
     return column->kind == GRID_MOMENT || column->kind == GRID_MINUTE;
 }
 
-/* What rounds to zero has no direction. */
+/* What rounds to zero has no sign. */
 static void signed_write(enum unit unit, double number, struct text *out)
 {
-    text_add(out, number < 0 ? "-" : "+");
-    unit_write(unit, fabs(number), out);
-    if (!strpbrk(text_string(out), "123456789"))
-        text_drop(out, 1);
+    struct text digits = {0};
+    unit_write(unit, fabs(number), &digits);
+    if (strpbrk(text_string(&digits), "123456789"))
+        text_add(out, number < 0 ? "-" : "+");
+    text_add(out, text_string(&digits));
+    text_free(&digits);
 }
 
-/* Replaces `out`, and returns its width on a terminal. */
-static int cell_write(const struct grid_column *column, const struct grid_cell *cell,
-                      struct text *out)
+static void cell_write(const struct grid_column *column, const struct grid_cell *cell,
+                       struct text *out)
 {
-    text_truncate(out, 0);
     if (column->kind == GRID_TEXT)
         text_add_printable(out, cell->text ? cell->text : "");
     else if (!isfinite(cell->number))
-        return 0;
+        return;
     else if (column->kind == GRID_DURATION)
         duration_write(cell->number, out);
-    else if (is_moment(column))
+    else if (is_time(column))
         datetime_write((int64_t)cell->number, out);
     else if (column->kind == GRID_SIGNED)
         signed_write(column->unit, cell->number, out);
@@ -60,103 +60,54 @@ static int cell_write(const struct grid_column *column, const struct grid_cell *
         unit_write(column->unit, cell->number, out);
     if (column->kind == GRID_MINUTE)
         text_truncate(out, text_length(out) - strlen(":00"));
-    return text_width(text_string(out));
-}
-
-/* A grid on its way to a stream. */
-struct table {
-    const struct grid *grid;
-    int *widths; /* 0 for a column that is left out */
-    int indent;  /* of the rows, when they stand under headings */
-    struct text scratch;
-    FILE *out;
-};
-
-static int column_width(struct table *table, size_t index)
-{
-    const struct grid *grid = table->grid;
-    const struct grid_column *column = &grid->columns[index];
-    int widest = 0;
-    for (size_t i = index; column->title && i < grid->cells.count; i += grid->column_count) {
-        int width = cell_write(column, &grid->cells.items[i], &table->scratch);
-        width = width <= MOST_WIDTH ? width : LEAST_WIDTH;
-        widest = width > widest ? width : widest;
-    }
-    return widest && widest < text_width(column->title) ? text_width(column->title) : widest;
 }
 
 /* Spare columns go first, from the right; then the widest text gives way. */
-static void narrow_to(struct table *table, int width)
+static void fill_table(const struct grid *grid, struct text_table *table)
 {
-    const struct grid *grid = table->grid;
-    int *widths = table->widths, excess = table->indent - GAP - width;
-    for (size_t i = 0; i < grid->column_count; i++)
-        excess += widths[i] ? widths[i] + GAP : 0;
-    for (size_t i = grid->column_count; excess > 0 && i-- > 0;) {
-        if (grid->columns[i].spare && widths[i]) {
-            excess -= widths[i] + GAP;
-            widths[i] = 0;
-        }
+    for (size_t i = 0; i < grid->column_count; i++) {
+        const struct grid_column *column = &grid->columns[i];
+        bool is_text = column->kind == GRID_TEXT;
+        struct table_column laid_out = {
+            .key = 1 + (int)i,
+            .align = is_text || is_time(column) ? ALIGN_LEFT : ALIGN_RIGHT,
+            .least = is_text ? LEAST_WIDTH : 0,
+            .rank = column->spare ? 1 + (int)i : 0,
+        };
+        text_table_add_column(table, laid_out, column->title ? column->title : "");
     }
-    for (; excess > 0; excess--) {
-        int *widest = &(int){LEAST_WIDTH};
-        for (size_t i = 0; i < grid->column_count; i++)
-            if (grid->columns[i].kind == GRID_TEXT && widths[i] > *widest)
-                widest = &widths[i];
-        --*widest;
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        const struct grid_column *column = &grid->columns[i % grid->column_count];
+        if (column->title)
+            cell_write(column, &grid->cells.items[i], &table->text);
+        text_table_end_cell(table);
     }
-}
-
-/* `cells` is NULL for the titles. */
-static void row_print(struct table *table, const struct grid_cell *cells)
-{
-    static const struct grid_column title_column = {.kind = GRID_TEXT};
-    int start = table->indent; /* of the next column */
-    int printed = 0;           /* spaces come only before a cell, so no line ends in them */
-    for (size_t i = 0; i < table->grid->column_count; i++) {
-        const struct grid_column *column = &table->grid->columns[i];
-        if (!table->widths[i])
-            continue;
-        int width = cells ? cell_write(column, &cells[i], &table->scratch)
-                          : cell_write(&title_column, &TEXT_CELL(column->title), &table->scratch);
-        bool left = column->kind == GRID_TEXT || is_moment(column);
-        int from = left ? start : start + table->widths[i] - width;
-        start += table->widths[i] + GAP;
-        if (!text_length(&table->scratch))
-            continue;
-        if (printed && printed >= from) {
-            fputc('\n', table->out);
-            printed = 0;
-        }
-        fprintf(table->out, "%*s%s", from - printed, "", text_string(&table->scratch));
-        printed = from + width;
-    }
-    fputc('\n', table->out);
 }
 
 void grid_print(const struct grid *grid, FILE *out)
 {
-    size_t count = grid->column_count, heading = count;
-    struct table table = {grid, or_die(calloc(count, sizeof *table.widths)), .out = out};
-    for (size_t i = 0; i < count; i++) {
-        table.widths[i] = column_width(&table, i);
-        heading = grid->columns[i].kind == GRID_HEADING ? i : heading;
-    }
-    table.indent = heading < count ? GAP : 0;
-    if (console_width(out))
-        narrow_to(&table, console_width(out));
+    size_t count = grid->column_count, heading = 0;
+    while (heading < count && grid->columns[heading].kind != GRID_HEADING)
+        heading++;
+    int indent = heading < count ? TEXT_TABLE_GAP : 0;
+    struct text_table table = {0};
+    fill_table(grid, &table);
+    text_table_fit(&table, console_width(out) ? MAX(console_width(out) - indent, 1) : 0);
 
-    row_print(&table, NULL);
-    for (size_t first = 0; first < grid->cells.count; first += count) {
-        const struct grid_cell *row = &grid->cells.items[first];
-        if (heading < count &&
-            (!first || strcmp(row[heading].text, (row - count)[heading].text) != 0))
-            console_line(out, "%s", row[heading].text);
-        row_print(&table, row);
+    struct text text = {0};
+    text_table_write_row(&table, 0, indent, &text);
+    for (size_t row = 0; row < grid->cells.count / count; row++) {
+        const struct grid_cell *cells = &grid->cells.items[row * count];
+        if (indent && (!row || strcmp(cells[heading].text, (cells - count)[heading].text) != 0)) {
+            text_add_printable(&text, cells[heading].text);
+            text_add(&text, "\n");
+        }
+        text_table_write_row(&table, row + 1, indent, &text);
     }
-    or_die(!table.scratch.failed);
-    free(table.widths);
-    text_free(&table.scratch);
+    or_die(!text.failed);
+    fputs(text_string(&text), out);
+    text_free(&text);
+    text_table_free(&table);
 }
 
 void grid_add_row_json(const struct grid *grid, size_t row, cJSON *object)
@@ -170,11 +121,11 @@ void grid_add_row_json(const struct grid *grid, size_t row, cJSON *object)
             json_add_string(object, column->key, cell->text);
         } else if (column->kind == GRID_FLAG) {
             json_add_bool(object, column->key, cell->number != 0);
-        } else if (is_moment(column)) {
-            struct text moment = {0};
-            datetime_write_utc((int64_t)cell->number, &moment);
-            json_add_string(object, column->key, text_string(&moment));
-            text_free(&moment);
+        } else if (is_time(column)) {
+            struct text time = {0};
+            datetime_write_utc((int64_t)cell->number, &time);
+            json_add_string(object, column->key, text_string(&time));
+            text_free(&time);
         } else {
             json_add_number(object, column->key, cell->number);
         }

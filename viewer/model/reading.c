@@ -2,17 +2,13 @@
 #include "viewer/model/reading.h"
 
 #include "protocol/containers/map.h"
-#include "protocol/report/column.h"
 #include "viewer/base/or_die.h"
 
 #include <math.h>
 
 static struct row_figures figures_of_loop(const struct summary *summary, uint32_t thread)
 {
-    struct row_figures figures;
-    for (enum column_id column = COLUMN_COUNT; column < COLUMN_END; column++)
-        memcpy((char *)&figures + columns[column].offset, &(double){NAN}, sizeof(double));
-
+    struct row_figures figures = absent_figures;
     struct loop_figures loop = loop_figures(summary, thread, SPAN_RUN);
     figures.count = loop.frames;
     figures.total_ms = figures.framed_work_ms = loop.work_ms * loop.frames;

@@ -18,7 +18,7 @@ const struct action actions[] = {
      "Fold or unfold a row", handle_fold, true},
     {{{'C', true}, {'E', false}},
      "Collapse or expand all rows", handle_fold_all, true},
-    {{{'s', SCOPE_FIELD_SHARE}, {'f', SCOPE_FIELD_HALF_CUT}, {'n', SCOPE_FIELD_NAME}},
+    {{{'s', COLUMN_SHARE}, {'f', COLUMN_HALF_CUT}, {'n', COLUMN_NAME}},
      "Sort by share, half-cut FPS or name", handle_sort, true},
     {{{'<', -1}, {'>', 1}, {-KEY_F(6), 1}},
      "Sort by the previous or next column", handle_sort_by_next, true},

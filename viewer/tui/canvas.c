@@ -158,3 +158,9 @@ void canvas_title(struct canvas *canvas, const char *title)
     canvas->x = 1;
     canvas_wrap(canvas, STYLE_STRONG, title);
 }
+
+void canvas_note(struct canvas *canvas, const char *text)
+{
+    canvas->x = 1;
+    canvas_wrap(canvas, STYLE_FAINT, text);
+}

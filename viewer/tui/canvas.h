@@ -56,3 +56,6 @@ void canvas_cell(struct canvas *canvas, enum style style, int width, enum align 
 void canvas_wrap(struct canvas *canvas, enum style style, const char *text);
 void canvas_block(struct canvas *canvas, enum style style, const char *text);
 void canvas_title(struct canvas *canvas, const char *title);
+
+/* Faint prose, for a page that has nothing to show. */
+void canvas_note(struct canvas *canvas, const char *text);

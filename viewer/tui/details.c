@@ -63,19 +63,22 @@ static void paint_spans(const struct view_state *view, const enum column_id *ids
     }
 }
 
-static void paint_figures(const struct view_state *view, const struct row *row,
-                          struct canvas *canvas)
+static void paint_figures(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
     static const enum column_id framed[] = {COLUMN_FRAME,       COLUMN_SHARE, COLUMN_COUNT,
                                             COLUMN_TOTAL,       COLUMN_SELF,  COLUMN_HALF_CUT,
                                             COLUMN_FRAME_CALLS, COLUMN_END};
     static const enum column_id frameless[] = {COLUMN_SHARE, COLUMN_COUNT,   COLUMN_TOTAL,
                                                COLUMN_SELF,  COLUMN_SPEEDUP, COLUMN_END};
-    static const enum column_id calls[] = {COLUMN_AVG, COLUMN_MIN, COLUMN_P50, COLUMN_P95,
-                                           COLUMN_P99, COLUMN_MAX, COLUMN_END};
-    paint_spans(view, row->loop == NO_INDEX ? frameless : framed, row, canvas);
+    enum column_id calls[COLUMN_END];
+    size_t count = 0;
+    ARRAY_FOR_EACH (column, &ui->lists[PAGE_SCOPES].layout.columns)
+        if (column->key < COLUMN_END && columns[column->key].per_call)
+            calls[count++] = (enum column_id)column->key;
+    calls[count] = COLUMN_END;
+    paint_spans(&ui->view, row->loop == NO_INDEX ? frameless : framed, row, canvas);
     if (row->in[SPAN_RUN].count > 0)
-        paint_spans(view, calls, row, canvas);
+        paint_spans(&ui->view, calls, row, canvas);
 }
 
 static void paint_change(const struct ui *ui, const struct row *row, struct canvas *canvas)
@@ -221,7 +224,7 @@ static void paint_row(const struct ui *ui, const struct row *row, struct canvas 
                        .text);
     canvas_next_line(canvas);
 
-    paint_figures(&ui->view, row, canvas);
+    paint_figures(ui, row, canvas);
     if (ui->comparing)
         paint_change(ui, row, canvas);
     paint_charts(&ui->view, row, canvas);

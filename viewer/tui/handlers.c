@@ -51,12 +51,12 @@ enum redo handle_fold_all(struct ui *ui, int folded)
     return REDO_LINES;
 }
 
-enum redo handle_sort(struct ui *ui, int field)
+enum redo handle_sort(struct ui *ui, int column)
 {
     if (ui->page == PAGE_SCOPES)
-        list_sort_by(ui_list(ui), field, false);
+        list_sort_by(ui_list(ui), column, false);
     else if (ui->page == PAGE_PROCESSES)
-        processes_sort_like(ui_list(ui), field);
+        processes_sort_like(ui_list(ui), column);
     return REDO_ORDER;
 }
 
@@ -71,7 +71,7 @@ enum redo handle_invert(struct ui *ui, UNUSED int unused)
 {
     struct list *list = ui_list(ui);
     if (list)
-        list_sort_by(list, list->sort, !list->inverted);
+        list_sort_by(list, list->layout.sort, !list->inverted);
     return REDO_ORDER;
 }
 
@@ -105,9 +105,10 @@ enum redo handle_shape(struct ui *ui, int shape)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
     bool flat = shape == SHAPE_FLAT;
-    int usual_before = ui->flat ? SCOPE_FIELD_SELF : SCOPE_FIELD_SHARE;
-    int usual = flat ? SCOPE_FIELD_SELF : SCOPE_FIELD_SHARE;
-    list_sort_by(list, list->sort == usual_before ? usual : list->sort, list->inverted);
+    int usual_before = ui->flat ? COLUMN_FRAME_SELF : COLUMN_SHARE;
+    int usual = flat ? COLUMN_FRAME_SELF : COLUMN_SHARE;
+    list_sort_by(list, list->layout.sort == usual_before ? usual : list->layout.sort,
+                 list->inverted);
     ui->flat = flat;
 
     enum tree_kind tree = shape == SHAPE_CALLS ? TREE_CALLS : TREE_PATHS;
@@ -265,7 +266,8 @@ static enum redo click_item(struct ui *ui, struct list *list, size_t item, int x
         return REDO_NOTHING;
     }
     const struct row *row = ui->page == PAGE_SCOPES && !ui->flat ? scopes_selected_row(ui) : NULL;
-    if (row && row->first_child != NO_INDEX && list_field_at(list, x) == list->fields.items)
+    if (row && row->first_child != NO_INDEX &&
+        list_column_at(list, x) == list->layout.columns.items)
         return handle_fold(ui, !outline_is_folded(&ui->outline, row->id));
     return handle_open(ui, 0);
 }
@@ -278,9 +280,9 @@ enum redo handle_mouse(struct ui *ui, struct key key)
     if (!list)
         return REDO_NOTHING;
     int line = key.y - list->top;
-    const struct list_column *field = list_field_at(list, key.x);
-    if (line == -1 && field && field->sortable) {
-        list_sort_by(list, field->key, field->key == list->sort && !list->inverted);
+    const struct table_column *column = list_column_at(list, key.x);
+    if (line == -1 && column && column->sortable) {
+        list_sort_by(list, column->key, column->key == list->layout.sort && !list->inverted);
         return REDO_ORDER;
     }
     if (line < 0 || line >= list->height || list->scroll + (size_t)line >= list->items.count)

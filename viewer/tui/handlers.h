@@ -17,7 +17,7 @@ enum redo handle_move(struct ui *ui, int steps);
 enum redo handle_move_by_screen(struct ui *ui, int direction);
 enum redo handle_fold(struct ui *ui, int folded);
 enum redo handle_fold_all(struct ui *ui, int folded);
-enum redo handle_sort(struct ui *ui, int field);
+enum redo handle_sort(struct ui *ui, int column);
 enum redo handle_sort_by_next(struct ui *ui, int direction);
 enum redo handle_invert(struct ui *ui, int unused);
 enum redo handle_prompt(struct ui *ui, int kind);

@@ -3,15 +3,10 @@
 #pragma once
 
 #include "protocol/report/column.h"
+#include "protocol/report/table_layout.h"
 
 struct label {
     char text[1024];
-};
-
-enum align {
-    ALIGN_RIGHT,
-    ALIGN_LEFT,
-    ALIGN_PATH, /* to the left, but cut at its start, since a path says most at its end */
 };
 
 /* Adds a string as this locale's terminal can show it, and returns how many columns it takes. */

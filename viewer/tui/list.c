@@ -6,15 +6,13 @@
 #include <sys/param.h>
 
 enum {
-    GUTTER = 1, /* for the sign of the selection */
-    LAST_RANK = 20,
+    GUTTER = 1 /* for the sign of the selection */
 };
 
-struct list_column *list_add_field(struct list *list, struct list_column field)
+void list_set_columns(struct list *list, const struct table_column *from, size_t count)
 {
-    struct list_column *added = or_die(array_push(&list->fields));
-    *added = field;
-    return added;
+    or_die(array_resize(&list->layout.columns, count));
+    memcpy(list->layout.columns.items, from, count * sizeof *from);
 }
 
 struct ranked *list_add_item(struct list *list, uint64_t id, size_t index)
@@ -65,21 +63,21 @@ void list_move(struct list *list, long steps)
 
 void list_sort_by(struct list *list, int key, bool inverted)
 {
-    list->sort = key;
+    list->layout.sort = key;
     list->inverted = inverted;
     ranking_forget(&list->ranking);
 }
 
 void list_sort_by_next(struct list *list, int direction)
 {
-    long count = (long)list->fields.count, at = 0;
+    long count = (long)list->layout.columns.count, at = 0;
     for (long i = 0; i < count; i++)
-        if (list->fields.items[i].key == list->sort)
+        if (list->layout.columns.items[i].key == list->layout.sort)
             at = i;
     for (long tries = 0; tries < count; tries++) {
         at = (at + direction + count) % count;
-        if (list->fields.items[at].sortable) {
-            list_sort_by(list, list->fields.items[at].key, false);
+        if (list->layout.columns.items[at].sortable) {
+            list_sort_by(list, list->layout.columns.items[at].key, false);
             return;
         }
     }
@@ -90,48 +88,21 @@ bool list_admits(const struct list *list, const char *text)
     return strcasestr(text, text_string(&list->filter)) != NULL;
 }
 
-/* Each field is followed by a space. The one that sorts is shown, however narrow the screen. */
-static void fit_fields(struct list *list, int room)
-{
-    ARRAY_FOR_EACH (field, &list->fields)
-        field->width = 0;
-    bool full = false;
-    for (int rank = 0; rank <= LAST_RANK && !full; rank++) {
-        ARRAY_FOR_EACH (field, &list->fields) {
-            int own_rank = field->key == list->sort ? 0 : field->rank;
-            if (own_rank != rank)
-                continue;
-            field->width = field->least < room ? field->least : 0;
-            room -= field->width ? field->width + 1 : 0;
-            full |= !field->width;
-        }
-    }
-    for (int before = 0; room != before;) {
-        before = room;
-        ARRAY_FOR_EACH (field, &list->fields) {
-            if (room > 0 && field->width && field->width < field->most) {
-                field->width++;
-                room--;
-            }
-        }
-    }
-}
-
 static void paint_titles(const struct list *list, struct canvas *canvas)
 {
     canvas_fill(canvas, STYLE_HEADING);
     canvas->x = GUTTER;
-    ARRAY_FOR_EACH (field, &list->fields) {
-        if (!field->width)
+    ARRAY_FOR_EACH (column, &list->layout.columns) {
+        if (!column->width)
             continue;
-        int start = canvas->x, title_width = MIN(label_width(field->title), field->width);
-        canvas_cell(canvas, STYLE_HEADING, field->width, field->align, field->title);
-        if (field->key == list->sort) {
+        int start = canvas->x, title_width = MIN(label_width(column->title), column->width);
+        canvas_cell(canvas, STYLE_HEADING, column->width, column->align, column->title);
+        if (column->key == list->layout.sort) {
             /* Words naturally run upwards, and figures downwards. */
-            bool upwards = (field->align != ALIGN_RIGHT) != list->inverted;
-            canvas->x = start + (field->align == ALIGN_RIGHT ? field->width : title_width);
+            bool upwards = (column->align != ALIGN_RIGHT) != list->inverted;
+            canvas->x = start + (column->align == ALIGN_RIGHT ? column->width : title_width);
             canvas_put(canvas, STYLE_HEADING, upwards ? "▲" : "▼");
-            canvas->x = start + field->width + 1;
+            canvas->x = start + column->width + 1;
         }
     }
     canvas_next_line(canvas);
@@ -148,7 +119,9 @@ static void scroll_to_selection(struct list *list)
 
 void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, const void *context)
 {
-    fit_fields(list, canvas->width - GUTTER);
+    list->layout.gap = 1;
+    list->layout.clipped = true;
+    table_layout_fit(&list->layout, canvas->width - GUTTER);
     paint_titles(list, canvas);
     list->top = canvas->top + canvas->line;
     list->height = MAX(canvas_lines_left(canvas), 0);
@@ -160,29 +133,29 @@ void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, c
             canvas_put(canvas, STYLE_SELECTED, "›");
         }
         canvas->x = GUTTER;
-        paint(context, list, &list->items.items[i], canvas);
+        ARRAY_FOR_EACH (column, &list->layout.columns)
+            if (column->width)
+                paint(context, &list->items.items[i], column, canvas);
         canvas_next_line(canvas);
     }
-    if (!list->items.count && text_length(&list->filter)) {
-        canvas->x = GUTTER;
-        canvas_wrap(canvas, STYLE_FAINT, "Nothing matches. Esc clears the filter.");
-    }
+    if (!list->items.count && text_length(&list->filter))
+        canvas_note(canvas, "Nothing matches. Esc clears the filter.");
 }
 
-const struct list_column *list_field_at(const struct list *list, int x)
+const struct table_column *list_column_at(const struct list *list, int x)
 {
     int end = GUTTER;
-    ARRAY_FOR_EACH (field, &list->fields) {
-        end += field->width ? field->width + 1 : 0;
-        if (field->width && x < end)
-            return field;
+    ARRAY_FOR_EACH (column, &list->layout.columns) {
+        end += column->width ? column->width + 1 : 0;
+        if (column->width && x < end)
+            return column;
     }
     return NULL;
 }
 
 void list_free(struct list *list)
 {
-    array_free(&list->fields);
+    array_free(&list->layout.columns);
     array_free(&list->items);
     ranking_forget(&list->ranking);
     text_free(&list->filter);

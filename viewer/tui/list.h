@@ -1,24 +1,13 @@
-/* The one widget behind every table: fields that give way as the screen narrows, a sort key, a
+/* The one widget behind every table: columns that give way as the screen narrows, a sort key, a
  * filter, and a selection that goes by identity, so that it survives any refresh. */
 #pragma once
 
 #include "viewer/model/live/ranking.h"
 #include "viewer/tui/canvas.h"
 
-struct list_column {
-    int key; /* the page's name for it */
-    char title[16];
-    enum align align;
-    int least, most; /* widths; `most` is 0 unless it can use spare room */
-    int rank;        /* the highest gives way first */
-    bool sortable;
-    int width; /* as last painted; 0 where there was no room for it */
-};
-
-/* A zeroed one is empty, and sorted by the field with key 0. */
+/* A zeroed one is empty, and sorted by the column with key 0. */
 struct list {
-    ARRAY(struct list_column) fields;
-    int sort;
+    struct table_layout layout; /* as last painted */
     bool inverted;
     struct ranking ranking;
     struct text filter;
@@ -31,7 +20,7 @@ struct list {
     int top, height; /* of the items on the screen, as last painted */
 };
 
-struct list_column *list_add_field(struct list *list, struct list_column field);
+void list_set_columns(struct list *list, const struct table_column *from, size_t count);
 struct ranked *list_add_item(struct list *list, uint64_t id, size_t index);
 
 /* Finds the selection again, once the items have been listed anew. */
@@ -53,12 +42,12 @@ void list_sort_by_next(struct list *list, int direction);
 /* Whether the filter, in any letter case, is part of this text. */
 bool list_admits(const struct list *list, const char *text);
 
-/* Paints the titles, and the items that fit in the rest of the canvas. */
-typedef void list_painter(const void *context, const struct list *list, const struct ranked *item,
-                          struct canvas *canvas);
+/* Paints the titles, and calls `paint` for each cell that fits in the rest of the canvas. */
+typedef void list_painter(const void *context, const struct ranked *item,
+                          const struct table_column *column, struct canvas *canvas);
 void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, const void *context);
 
-/* The field at a column of the screen, or NULL. */
-const struct list_column *list_field_at(const struct list *list, int x);
+/* The column at a column of the screen, or NULL. */
+const struct table_column *list_column_at(const struct list *list, int x);
 
 void list_free(struct list *list);

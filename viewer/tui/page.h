@@ -69,5 +69,5 @@ void processes_count(const struct view_state *view, bool peers_only, struct line
 /* The span of the listed figures: the whole run only if it is that of them all. */
 enum span processes_span(const struct view_state *view);
 
-/* Sorts the processes by what comes nearest to one of the scopes' fields. */
-void processes_sort_like(struct list *list, int scope_field);
+/* Sorts the processes by what comes nearest to one of the scopes' columns. */
+void processes_sort_like(struct list *list, int scope_column);

@@ -7,20 +7,20 @@
 #include <sys/param.h>
 
 /* The state has key 0, and so sorts the list until the user chooses. */
-enum process_field {
-    FIELD_STATE,
-    FIELD_NAME,
-    FIELD_HOST,
-    FIELD_PID,
-    FIELD_FPS,
-    FIELD_BUSY,
-    FIELD_P99,
-    FIELD_WORST,
-    FIELD_SLOW,
-    FIELD_COST,
-    FIELD_UPTIME,
-    FIELD_HEAVIEST,
-    FIELD_BUILD,
+enum process_column {
+    PROCESSES_STATE,
+    PROCESSES_NAME,
+    PROCESSES_HOST,
+    PROCESSES_PID,
+    PROCESSES_FPS,
+    PROCESSES_BUSY,
+    PROCESSES_P99,
+    PROCESSES_WORST,
+    PROCESSES_SLOW,
+    PROCESSES_COST,
+    PROCESSES_UPTIME,
+    PROCESSES_HEAVIEST,
+    PROCESSES_BUILD,
 };
 
 enum {
@@ -28,20 +28,20 @@ enum {
     TROUBLE_ORDERS = 6,
 };
 
-static const struct list_column fields[] = {
-    {FIELD_NAME, "NAME", ALIGN_LEFT, .least = 10, .most = 32},
-    {FIELD_HOST, "host", ALIGN_LEFT, .least = 8, .most = 32, .rank = 4},
-    {FIELD_PID, "pid", ALIGN_RIGHT, .least = 10},
-    {FIELD_STATE, "state", ALIGN_LEFT, .least = 8},
-    {FIELD_FPS, "fps", ALIGN_RIGHT, .least = 5, .rank = 1},
-    {FIELD_BUSY, "busy", ALIGN_RIGHT, .least = 6, .rank = 2},
-    {FIELD_P99, "p99", ALIGN_RIGHT, .least = 7, .rank = 6},
-    {FIELD_WORST, "worst", ALIGN_RIGHT, .least = 7, .rank = 3},
-    {FIELD_SLOW, "slow", ALIGN_RIGHT, .least = 7, .rank = 8},
-    {FIELD_COST, "profiler", ALIGN_RIGHT, .least = 8, .rank = 7},
-    {FIELD_UPTIME, "up", ALIGN_RIGHT, .least = 8, .rank = 9},
-    {FIELD_HEAVIEST, "heaviest", ALIGN_LEFT, .least = NARROW_PATH, .most = 50, .rank = 5},
-    {FIELD_BUILD, "build", ALIGN_LEFT, .least = 12, .most = 24, .rank = 10},
+static const struct table_column page_columns[] = {
+    {PROCESSES_NAME, "NAME", ALIGN_LEFT, .wanted = 10, .most = 32},
+    {PROCESSES_HOST, "host", ALIGN_LEFT, .wanted = 8, .most = 32, .rank = 4},
+    {PROCESSES_PID, "pid", ALIGN_RIGHT, .wanted = 10},
+    {PROCESSES_STATE, "state", ALIGN_LEFT, .wanted = 8},
+    {PROCESSES_FPS, "fps", ALIGN_RIGHT, .wanted = 5, .rank = 1},
+    {PROCESSES_BUSY, "busy", ALIGN_RIGHT, .wanted = 6, .rank = 2},
+    {PROCESSES_P99, "p99", ALIGN_RIGHT, .wanted = 7, .rank = 6},
+    {PROCESSES_WORST, "worst", ALIGN_RIGHT, .wanted = 7, .rank = 3},
+    {PROCESSES_SLOW, "slow", ALIGN_RIGHT, .wanted = 7, .rank = 8},
+    {PROCESSES_COST, "profiler", ALIGN_RIGHT, .wanted = 8, .rank = 7},
+    {PROCESSES_UPTIME, "up", ALIGN_RIGHT, .wanted = 8, .rank = 9},
+    {PROCESSES_HEAVIEST, "heaviest", ALIGN_LEFT, .wanted = NARROW_PATH, .most = 50, .rank = 5},
+    {PROCESSES_BUILD, "build", ALIGN_LEFT, .wanted = 12, .most = 24, .rank = 10},
 };
 
 /* From the most troubled down. A replayed one comes after those that really run. */
@@ -82,41 +82,41 @@ enum span processes_span(const struct view_state *view)
     return SPAN_RUN;
 }
 
-void processes_sort_like(struct list *list, int scope_field)
+void processes_sort_like(struct list *list, int scope_column)
 {
     list_sort_by(list,
-                 scope_field == SCOPE_FIELD_NAME    ? FIELD_NAME
-                 : scope_field == SCOPE_FIELD_SHARE ? FIELD_BUSY
-                                                    : FIELD_FPS,
+                 scope_column == COLUMN_NAME    ? PROCESSES_NAME
+                 : scope_column == COLUMN_SHARE ? PROCESSES_BUSY
+                                                : PROCESSES_FPS,
                  false);
 }
 
-/* NULL for a field that holds a figure. */
+/* NULL for a column that holds a figure. */
 static const char *word_of(const struct process_view *process, int key)
 {
-    return key == FIELD_NAME    ? process->summary->name
-           : key == FIELD_HOST  ? process->summary->host
-           : key == FIELD_BUILD ? process->summary->build
-           : key == FIELD_STATE ? state_word(process)
-                                : NULL;
+    return key == PROCESSES_NAME    ? process->summary->name
+           : key == PROCESSES_HOST  ? process->summary->host
+           : key == PROCESSES_BUILD ? process->summary->build
+           : key == PROCESSES_STATE ? state_word(process)
+                                    : NULL;
 }
 
-/* NaN for a field that holds a word. */
+/* NaN for a column that holds a word. */
 static double figure_of(const struct view_state *view, const struct process_view *process, int key)
 {
     const struct summary *summary = process->summary;
     enum span span = view_state_span_of(view, process);
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), span);
-    const double figures[COUNT_OF(fields)] = {
-        [FIELD_PID] = summary->pid,
-        [FIELD_FPS] = loop.fps,
-        [FIELD_BUSY] = loop.busy_percent,
-        [FIELD_P99] = loop.p99_ms,
-        [FIELD_WORST] = loop.worst_ms,
-        [FIELD_SLOW] = (double)summary->slow_frame_count,
-        [FIELD_COST] = cost_percent(summary, span),
-        [FIELD_UPTIME] = (double)summary->uptime_ns / 1e6,
-        [FIELD_HEAVIEST] = process->heaviest[span].percent,
+    const double figures[COUNT_OF(page_columns)] = {
+        [PROCESSES_PID] = summary->pid,
+        [PROCESSES_FPS] = loop.fps,
+        [PROCESSES_BUSY] = loop.busy_percent,
+        [PROCESSES_P99] = loop.p99_ms,
+        [PROCESSES_WORST] = loop.worst_ms,
+        [PROCESSES_SLOW] = (double)summary->slow_frame_count,
+        [PROCESSES_COST] = cost_percent(summary, span),
+        [PROCESSES_UPTIME] = (double)summary->uptime_ns / 1e6,
+        [PROCESSES_HEAVIEST] = process->heaviest[span].percent,
     };
     return word_of(process, key) ? NAN : figures[key];
 }
@@ -125,7 +125,7 @@ static double figure_of(const struct view_state *view, const struct process_view
 static uint32_t group_of(const struct list *list, const struct process_view *process)
 {
     bool urgent = process->state == PROCESS_STALLED || process->state == PROCESS_SILENT;
-    return urgent && list->sort != FIELD_STATE ? 0 : 1;
+    return urgent && list->layout.sort != PROCESSES_STATE ? 0 : 1;
 }
 
 static int compare_items(const void *left, const void *right, void *context)
@@ -139,9 +139,9 @@ static int compare_items(const void *left, const void *right, void *context)
         return x->group < y->group ? -1 : 1;
     if (!isnan(x->weight) != !isnan(y->weight))
         return isnan(x->weight) ? 1 : -1;
-    int order = list->sort == FIELD_STATE ? trouble_order(a) - trouble_order(b)
-                : word_of(a, list->sort)
-                    ? strverscmp(word_of(a, list->sort), word_of(b, list->sort))
+    int order = list->layout.sort == PROCESSES_STATE ? trouble_order(a) - trouble_order(b)
+                : word_of(a, list->layout.sort)
+                    ? strverscmp(word_of(a, list->layout.sort), word_of(b, list->layout.sort))
                     : (x->weight < y->weight) - (x->weight > y->weight);
     if (order)
         return list->inverted ? -order : order;
@@ -156,26 +156,25 @@ static void sort_items(struct ui *ui, struct list *list)
         return;
     qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, ui);
     /* Only measurements waver. */
-    if (list->sort != FIELD_PID && list->sort != FIELD_UPTIME)
+    if (list->layout.sort != PROCESSES_PID && list->layout.sort != PROCESSES_UPTIME)
         ranking_steady(&list->ranking, &list->items);
 }
 
-static void list_fields(const struct view_state *view, struct list *list)
+static void list_columns(const struct view_state *view, struct list *list)
 {
-    list->fields.count = 0;
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        struct list_column *field = list_add_field(list, fields[i]);
-        field->sortable = true;
-        if (field->key != FIELD_PID && !word_of(&view->process, field->key))
+    list_set_columns(list, page_columns, COUNT_OF(page_columns));
+    ARRAY_FOR_EACH (column, &list->layout.columns) {
+        column->sortable = true;
+        if (column->key != PROCESSES_PID && !word_of(&view->process, column->key))
             continue;
-        size_t longest = strlen(field->title) + 1;
+        size_t longest = strlen(column->title) + 1;
         ARRAY_FOR_EACH (process, &view->processes) {
-            const char *word = word_of(process, field->key);
+            const char *word = word_of(process, column->key);
             longest =
                 MAX(longest, strlen(word ? word : label_format("%u", process->summary->pid).text));
         }
-        field->least = MIN(field->least, (int)longest);
-        field->most = MIN(field->most, (int)longest);
+        column->wanted = MIN(column->wanted, (int)longest);
+        column->most = MIN(column->most, (int)longest);
     }
 }
 
@@ -184,7 +183,7 @@ static void arrange(struct ui *ui, enum redo redo)
     (void)redo;
     struct list *list = &ui->lists[PAGE_PROCESSES];
     const struct view_state *view = &ui->view;
-    list_fields(view, list);
+    list_columns(view, list);
     list->items.count = 0;
     for (size_t i = 0; i < view->processes.count; i++) {
         const struct process_view *process = &view->processes.items[i];
@@ -195,7 +194,7 @@ static void arrange(struct ui *ui, enum redo redo)
             continue;
         struct ranked *item = list_add_item(list, process->id, i);
         item->group = group_of(list, process);
-        item->weight = figure_of(view, process, list->sort);
+        item->weight = figure_of(view, process, list->layout.sort);
     }
     sort_items(ui, list);
     list_settle(list);
@@ -214,49 +213,47 @@ static struct label heaviest_label(const struct view_state *view,
 }
 
 static struct label cell_of(const struct view_state *view, const struct process_view *process,
-                            const struct list_column *field)
+                            const struct table_column *column)
 {
-    if (word_of(process, field->key))
-        return label_format("%s", word_of(process, field->key));
-    double figure = figure_of(view, process, field->key);
-    switch (isnan(figure) ? FIELD_FPS : field->key) {
-    case FIELD_PID:
+    if (word_of(process, column->key))
+        return label_format("%s", word_of(process, column->key));
+    double figure = figure_of(view, process, column->key);
+    switch (isnan(figure) ? PROCESSES_FPS : column->key) {
+    case PROCESSES_PID:
         return label_format("%.0f", figure);
-    case FIELD_FPS:
+    case PROCESSES_FPS:
         return label_unit(UNIT_FPS, figure);
-    case FIELD_BUSY:
+    case PROCESSES_BUSY:
         return label_unit(UNIT_PERCENT, figure);
-    case FIELD_SLOW:
+    case PROCESSES_SLOW:
         return label_unit(UNIT_COUNT, figure);
-    case FIELD_COST:
+    case PROCESSES_COST:
         return label_cost(figure);
-    case FIELD_HEAVIEST:
-        return heaviest_label(view, process, field->width);
+    case PROCESSES_HEAVIEST:
+        return heaviest_label(view, process, column->width);
     default:
         return label_duration(figure);
     }
 }
 
-static void paint_item(const void *context, const struct list *list, const struct ranked *item,
-                       struct canvas *canvas)
+static void paint_cell(const void *context, const struct ranked *item,
+                       const struct table_column *column, struct canvas *canvas)
 {
     const struct view_state *view = context;
     const struct process_view *process = &view->processes.items[item->index];
     enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
-    ARRAY_FOR_EACH (field, &list->fields)
-        if (field->width)
-            canvas_cell(canvas, field->key == FIELD_STATE ? state_style(process) : style,
-                        field->width, field->align, cell_of(view, process, field).text);
+    canvas_cell(canvas, column->key == PROCESSES_STATE ? state_style(process) : style,
+                column->width, column->align, cell_of(view, process, column).text);
 }
 
 static void paint(struct ui *ui, struct canvas *canvas)
 {
     struct list *list = &ui->lists[PAGE_PROCESSES];
     /* Past 80 columns, the heaviest path gets its room before more figures do. */
-    ARRAY_FOR_EACH (field, &list->fields)
-        if (field->key == FIELD_HEAVIEST)
-            field->least = canvas->width < 100 ? NARROW_PATH : 2 * NARROW_PATH;
-    list_paint(list, canvas, paint_item, &ui->view);
+    ARRAY_FOR_EACH (column, &list->layout.columns)
+        if (column->key == PROCESSES_HEAVIEST)
+            column->wanted = canvas->width < 100 ? NARROW_PATH : 2 * NARROW_PATH;
+    list_paint(list, canvas, paint_cell, &ui->view);
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)

@@ -46,10 +46,10 @@ void scopes_fold(struct ui *ui, bool folded)
 static void sort_rows(struct ui *ui, struct list *list)
 {
     const struct figures *figures = &ui->view.figures;
-    struct outline_order order = scope_columns_order(ui, list->sort);
+    struct outline_order order = scope_columns_order(ui, list->layout.sort);
     order.inverted = list->inverted;
     ARRAY(double) changes = {0};
-    if (list->sort == SCOPE_FIELD_CHANGE) {
+    if (list->layout.sort == SCOPE_COLUMN_CHANGE) {
         ARRAY_FOR_EACH (row, &figures->rows)
             *or_die(array_push(&changes)) =
                 baseline_change(&ui->baseline, ui->view.tree, row).delta_ms;
@@ -174,7 +174,7 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
     const struct row *row = &ui->view.figures.rows.items[line->row];
     int end = canvas->x + width;
     if (!ui->flat) {
-        /* Past half the field, deeper rows go no further in, so that their names still show. */
+        /* Past half the column, deeper rows go no further in, so that their names still show. */
         canvas->x += MIN(2 * (int)row->depth, width / 4 * 2);
         canvas_put(canvas, STYLE_FAINT,
                    row->first_child == NO_INDEX ? "  "
@@ -194,21 +194,21 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
     canvas->x = end + 1;
 }
 
-static void paint_item(const void *context, const struct list *list, const struct ranked *item,
-                       struct canvas *canvas)
+static void paint_cell(const void *context, const struct ranked *item,
+                       const struct table_column *column, struct canvas *canvas)
 {
     const struct ui *ui = context;
     const struct row *row = row_of_item(ui, item);
-    int name_width = list->fields.items[0].width;
     if (row) {
         const struct outline_line *line = &ui->outline.lines.items[item->index];
-        bool faint = row->idle || !line->matches || ui->view.stale;
-        enum style style = faint ? STYLE_FAINT : STYLE_PLAIN;
-        if (name_width)
-            paint_name(ui, line, name_width, style, canvas);
-        for (size_t i = 1; i < list->fields.count; i++)
-            if (list->fields.items[i].width)
-                scope_field_paint(ui, &list->fields.items[i], row, style, canvas);
+        enum style style =
+            row->idle || !line->matches || ui->view.stale ? STYLE_FAINT : STYLE_PLAIN;
+        if (column->key == COLUMN_NAME)
+            paint_name(ui, line, column->width, style, canvas);
+        else
+            scope_column_paint(ui, column, row, style, canvas);
+    } else if (column->key != COLUMN_NAME) {
+        return;
     } else if (item->id == GAUGES_ID) {
         canvas_put(canvas, STYLE_FAINT, outline_is_folded(&ui->outline, GAUGES_ID) ? "▸ " : "▾ ");
         canvas_put(canvas, STYLE_STRONG, "Gauges");
@@ -223,14 +223,12 @@ static void paint(struct ui *ui, struct canvas *canvas)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
     scope_columns_fit(ui, list, canvas->width, longest_name(ui));
-    list_paint(list, canvas, paint_item, ui);
+    list_paint(list, canvas, paint_cell, ui);
 
-    if (!ui->view.figures.rows.count) {
-        canvas->x = 1;
-        canvas_wrap(canvas, STYLE_FAINT, "This process has not entered a scope yet.");
-    } else if (!ui->view.merged && !text_length(&list->filter)) {
+    if (!ui->view.figures.rows.count)
+        canvas_note(canvas, "This process has not entered a scope yet.");
+    else if (!ui->view.merged && !text_length(&list->filter))
         stacks_paint_briefly(&ui->view.process, canvas);
-    }
 }
 
 struct label scopes_what_if(const struct view_state *view, const struct row *row)

@@ -3,13 +3,6 @@
 #include "viewer/tui/page.h"
 
 #include <math.h>
-#include <sys/param.h>
-
-enum {
-    FIGURE_WIDTH = 9,
-    FIGURE_COUNT = 4,
-    WIDEST_NAME = 44,
-};
 
 /* By tag, and within one tag the heaviest value first. */
 static int compare_situations(const void *left, const void *right, void *context)
@@ -22,28 +15,34 @@ static int compare_situations(const void *left, const void *right, void *context
     return order ? order : (mean_a < mean_b) - (mean_a > mean_b);
 }
 
-static void paint_figures(const char *const figures[FIGURE_COUNT], enum style style,
-                          struct canvas *canvas)
+/* What follows the name. With NULL for `figures`, their titles. */
+static void paint_figures(const struct table_layout *layout, const char *const *figures,
+                          enum style style, struct canvas *canvas)
 {
-    for (size_t i = 0; i < FIGURE_COUNT; i++)
-        canvas_cell(canvas, style, FIGURE_WIDTH, ALIGN_RIGHT, figures[i]);
+    for (size_t i = 1; i < layout->columns.count; i++) {
+        const struct table_column *column = &layout->columns.items[i];
+        canvas_cell(canvas, style, column->width, column->align,
+                    figures ? figures[i - 1] : column->title);
+    }
     canvas_next_line(canvas);
 }
 
 static void paint_situation(const struct summary *summary,
-                            const struct summary_situation *situation, int name_width,
-                            struct canvas *canvas)
+                            const struct summary_situation *situation,
+                            const struct table_layout *layout, struct canvas *canvas)
 {
     const struct summary_tag *tag = &summary->tags.items[situation->tag];
     struct situation_figures figures = situation_figures(summary, situation);
     bool other_loop = situation->thread != headline_loop(summary);
+    int name_width = layout->columns.items[0].width;
     canvas->x = 1;
     canvas_cell(canvas, STYLE_STRONG, name_width, ALIGN_LEFT,
                 label_format("%s=%s%s%s%s", tag->key, tag->value, other_loop ? " on " : "",
                              other_loop ? summary->threads.items[situation->thread].name : "",
                              tag->current ? " (now)" : "")
                     .text);
-    paint_figures((const char *const[]){label_unit(UNIT_COUNT, (double)situation->frames).text,
+    paint_figures(layout,
+                  (const char *const[]){label_unit(UNIT_COUNT, (double)situation->frames).text,
                                         label_duration(figures.mean_ms).text,
                                         label_duration(figures.elsewhere_ms).text,
                                         label_duration(figures.worst_ms).text},
@@ -53,7 +52,8 @@ static void paint_situation(const struct summary *summary,
         canvas->x = 3;
         canvas_cell(canvas, STYLE_PLAIN, name_width - 2, ALIGN_PATH,
                     label_path(summary, blame->path, name_width - 2).text);
-        paint_figures((const char *const[]){"", label_ns(blame->self_ns).text,
+        paint_figures(layout,
+                      (const char *const[]){"", label_ns(blame->self_ns).text,
                                             label_ns(blame->usual_ns).text, ""},
                       STYLE_FAINT, canvas);
     }
@@ -61,13 +61,19 @@ static void paint_situation(const struct summary *summary,
 
 static void paint_situations(const struct summary *summary, struct canvas *canvas)
 {
-    int name_width = MIN(canvas->width - 2 - FIGURE_COUNT * (FIGURE_WIDTH + 1), WIDEST_NAME);
-    name_width = MAX(name_width, 10);
+    struct table_column fitted[] = {
+        {.title = "SITUATION", .align = ALIGN_LEFT, .wanted = 10, .most = 44},
+        {.title = "frames", .wanted = 9},
+        {.title = "mean work", .wanted = 9},
+        {.title = "elsewhere", .wanted = 9},
+        {.title = "worst", .wanted = 9},
+    };
+    struct table_layout layout = {.columns = {fitted, COUNT_OF(fitted), 0}, .gap = 1};
+    table_layout_fit(&layout, canvas->width - 1);
     canvas_fill(canvas, STYLE_HEADING);
     canvas->x = 1;
-    canvas_cell(canvas, STYLE_HEADING, name_width, ALIGN_LEFT, "SITUATION");
-    paint_figures((const char *const[]){"frames", "mean work", "elsewhere", "worst"}, STYLE_HEADING,
-                  canvas);
+    canvas_cell(canvas, STYLE_HEADING, fitted[0].width, ALIGN_LEFT, fitted[0].title);
+    paint_figures(&layout, NULL, STYLE_HEADING, canvas);
 
     ARRAY(struct summary_situation) sorted = {0};
     ARRAY_FOR_EACH (situation, &summary->situations)
@@ -75,21 +81,19 @@ static void paint_situations(const struct summary *summary, struct canvas *canva
     qsort_r(or_die(sorted.items), sorted.count, sizeof *sorted.items, compare_situations,
             (void *)summary);
     ARRAY_FOR_EACH (situation, &sorted)
-        paint_situation(summary, situation, name_width, canvas);
+        paint_situation(summary, situation, &layout, canvas);
     array_free(&sorted);
 }
 
 static void paint(struct ui *ui, struct canvas *canvas)
 {
     const struct process_view *process = &ui->view.process;
-    if (process->summary->situations.count) {
+    if (process->summary->situations.count)
         paint_situations(process->summary, canvas);
-    } else {
-        canvas->x = 1;
-        canvas_wrap(canvas, STYLE_FAINT,
+    else
+        canvas_note(canvas,
                     "No frame has run under a tag. After prof_tag(\"map\", \"desert\"), this page "
                     "compares the desert's frames with the others.");
-    }
     if (process->summary->gauges.count)
         canvas_title(canvas, "Gauges");
     ARRAY_FOR_EACH (gauge, &process->summary->gauges) {

@@ -3,7 +3,7 @@
 
 #include <sys/param.h>
 
-enum slow_field {
+enum slow_column {
     SLOW_TIME,
     SLOW_AGO,
     SLOW_WORK,
@@ -18,15 +18,15 @@ enum {
     NARROW_ACTIVITY = sizeof "off the CPU" - 1
 };
 
-static const struct list_column fields[] = {
-    {SLOW_TIME, "time", ALIGN_RIGHT, .least = 8, .sortable = true},
-    {SLOW_AGO, "", ALIGN_RIGHT, .least = 9, .rank = 3},
-    {SLOW_WORK, "work", ALIGN_RIGHT, .least = 8, .sortable = true},
-    {SLOW_USUAL, "usually", ALIGN_RIGHT, .least = 8, .rank = 5},
-    {SLOW_CAUSE, " cause", ALIGN_LEFT, .least = 22, .most = 48},
-    {SLOW_ACTIVITY, "thread was", ALIGN_LEFT, .least = NARROW_ACTIVITY, .most = 19, .rank = 2},
-    {SLOW_TAGS, "tags", ALIGN_LEFT, .least = 14, .most = 60, .rank = 4},
-    {SLOW_THREAD, "loop", ALIGN_LEFT, .least = 15, .rank = 6},
+static const struct table_column page_columns[] = {
+    {SLOW_TIME, "time", ALIGN_RIGHT, .wanted = 8, .sortable = true},
+    {SLOW_AGO, "", ALIGN_RIGHT, .wanted = 9, .rank = 3},
+    {SLOW_WORK, "work", ALIGN_RIGHT, .wanted = 8, .sortable = true},
+    {SLOW_USUAL, "usually", ALIGN_RIGHT, .wanted = 8, .rank = 5},
+    {SLOW_CAUSE, " cause", ALIGN_LEFT, .wanted = 22, .most = 48},
+    {SLOW_ACTIVITY, "thread was", ALIGN_LEFT, .wanted = NARROW_ACTIVITY, .most = 19, .rank = 2},
+    {SLOW_TAGS, "tags", ALIGN_LEFT, .wanted = 14, .most = 60, .rank = 4},
+    {SLOW_THREAD, "loop", ALIGN_LEFT, .wanted = 15, .rank = 6},
 };
 
 enum {
@@ -119,14 +119,13 @@ static void arrange(struct ui *ui, enum redo redo)
     struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
     const struct summary *summary = ui->view.process.summary;
     uint32_t chosen = ui->view.figures.request.thread;
-    list->fields.count = list->items.count = 0;
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        list_add_field(list, fields[i]);
+    list_set_columns(list, page_columns, COUNT_OF(page_columns));
+    list->items.count = 0;
     for (size_t i = 0; i < summary->slow_frames.count; i++) {
         const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
         if ((chosen == NO_INDEX || chosen == frame->thread) && is_admitted(list, summary, frame))
             list_add_item(list, frame->id, i)->weight =
-                (double)(list->sort == SLOW_WORK ? frame->work_ns : frame->uptime_ns);
+                (double)(list->layout.sort == SLOW_WORK ? frame->work_ns : frame->uptime_ns);
     }
     if (list->items.count)
         qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, list);
@@ -137,11 +136,12 @@ static void arrange(struct ui *ui, enum redo redo)
 }
 
 static struct label cell_of(const struct process_view *process,
-                            const struct summary_slow_frame *frame, const struct list_column *field)
+                            const struct summary_slow_frame *frame,
+                            const struct table_column *column)
 {
     const struct summary *summary = process->summary;
     const char *activity = slow_frame_activity(frame);
-    switch ((enum slow_field)field->key) {
+    switch ((enum slow_column)column->key) {
     case SLOW_TIME:
         return frame_clock(process, frame);
     case SLOW_AGO:
@@ -153,12 +153,12 @@ static struct label cell_of(const struct process_view *process,
     case SLOW_CAUSE:
         return label_format(
             " %s", frame->scopes.count
-                       ? label_path(summary, frame->scopes.items[0].path, field->width - 1).text
+                       ? label_path(summary, frame->scopes.items[0].path, column->width - 1).text
                        : "");
     case SLOW_ACTIVITY:
         /* Where it is narrow, "partly off" still says it. */
         return label_format("%.*s",
-                            (int)strlen(activity) > field->width ? NARROW_ACTIVITY : field->width,
+                            (int)strlen(activity) > column->width ? NARROW_ACTIVITY : column->width,
                             activity);
     case SLOW_TAGS:
         return frame_tags(summary, frame);
@@ -168,16 +168,13 @@ static struct label cell_of(const struct process_view *process,
     return label_format("%s", summary->threads.items[frame->thread].name);
 }
 
-static void paint_item(const void *context, const struct list *list, const struct ranked *item,
-                       struct canvas *canvas)
+static void paint_cell(const void *context, const struct ranked *item,
+                       const struct table_column *column, struct canvas *canvas)
 {
     const struct process_view *process = context;
-    ARRAY_FOR_EACH (field, &list->fields)
-        if (field->width)
-            canvas_cell(
-                canvas, field->sortable || field->key == SLOW_CAUSE ? STYLE_PLAIN : STYLE_FAINT,
-                field->width, field->align,
-                cell_of(process, &process->summary->slow_frames.items[item->index], field).text);
+    const struct summary_slow_frame *frame = &process->summary->slow_frames.items[item->index];
+    canvas_cell(canvas, column->sortable || column->key == SLOW_CAUSE ? STYLE_PLAIN : STYLE_FAINT,
+                column->width, column->align, cell_of(process, frame, column).text);
 }
 
 static void paint_blames(const struct summary *summary, const struct summary_slow_frame *frame,
@@ -235,17 +232,15 @@ static void paint_list(struct ui *ui, struct canvas *canvas)
         most_blames = MAX(most_blames, frame->scopes.count);
     int pane_height = MIN((int)most_blames + PANE_TITLE_LINES, canvas->height / 2);
     struct canvas upper = canvas_band(canvas, canvas->height - pane_height);
-    list_paint(list, &upper, paint_item, &ui->view.process);
+    list_paint(list, &upper, paint_cell, &ui->view.process);
 
     canvas->line = upper.line;
-    if (list_selection(list)) {
+    if (list_selection(list))
         paint_frame(&ui->view.process, selected_frame(ui), canvas);
-    } else if (!text_length(&list->filter)) {
-        canvas->x = 1;
-        canvas_wrap(canvas, STYLE_FAINT,
+    else if (!text_length(&list->filter))
+        canvas_note(canvas,
                     "No slow frame so far. The program keeps its latest and its worst, also while "
                     "nobody watches. PROF_SLOW_MS sets what counts as slow.");
-    }
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)

@@ -112,10 +112,8 @@ static void paint(struct ui *ui, struct canvas *canvas)
             if (summary_stack_stalled(stack) == stalled &&
                 (chosen == NO_INDEX || chosen == stack->thread))
                 paint_stack(summary, stack, canvas);
-    if (!canvas->line) {
-        canvas->x = 1;
-        canvas_wrap(canvas, STYLE_FAINT, "No thread has a scope open.");
-    }
+    if (!canvas->line)
+        canvas_note(canvas, "No thread has a scope open.");
 }
 
 const struct page threads_page = {

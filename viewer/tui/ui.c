@@ -29,7 +29,7 @@ struct ui *ui_new(void)
 {
     struct ui *ui = or_die(calloc(1, sizeof *ui));
     ui->view.speedup = HALF_CUT;
-    ui->lists[PAGE_SCOPES].sort = SCOPE_FIELD_SHARE;
+    ui->lists[PAGE_SCOPES].layout.sort = COLUMN_SHARE;
     return ui;
 }
 
