@@ -34,18 +34,20 @@ static void set_durations(struct row_figures *out, const struct durations *durat
         return;
     double avg = durations->sum_ns / (double)durations->count;
     double min = (double)run->min_ns, max = (double)run->max_ns;
+    double quantiles[] = {0, 0.50, 0.95, 0.99, 1};
+    histogram_quantiles_ns(histogram, quantiles, COUNT_OF(quantiles));
     if (durations->count == 1) {
         min = max = avg;
     } else if (span == SPAN_RECENT) {
-        min = clamp(histogram_quantile_ns(histogram, 0), fmin(min, avg), avg);
-        max = clamp(histogram_quantile_ns(histogram, 1), avg, fmax(max, avg));
+        min = clamp(quantiles[0], fmin(min, avg), avg);
+        max = clamp(quantiles[4], avg, fmax(max, avg));
     }
     out->avg_ms = avg / NS_PER_MS;
     out->min_ms = min / NS_PER_MS;
     out->max_ms = max / NS_PER_MS;
-    out->p50_ms = clamp(histogram_quantile_ns(histogram, 0.50), min, max) / NS_PER_MS;
-    out->p95_ms = clamp(histogram_quantile_ns(histogram, 0.95), min, max) / NS_PER_MS;
-    out->p99_ms = clamp(histogram_quantile_ns(histogram, 0.99), min, max) / NS_PER_MS;
+    out->p50_ms = clamp(quantiles[1], min, max) / NS_PER_MS;
+    out->p95_ms = clamp(quantiles[2], min, max) / NS_PER_MS;
+    out->p99_ms = clamp(quantiles[3], min, max) / NS_PER_MS;
 }
 
 bool figures_histogram(const struct figures *figures, const struct row *row, enum span span,

@@ -36,17 +36,24 @@ void histogram_clear(struct histogram *histogram)
     histogram->total = 0;
 }
 
-double histogram_quantile_ns(const struct histogram *histogram, double fraction)
+void histogram_quantiles_ns(const struct histogram *histogram, double *fractions, size_t count)
 {
-    if (!histogram->total)
-        return NAN;
-    /* Less a hair, or 0.07 * 100, which is just above 7, would ask for the eighth. */
-    double rank = fraction * (double)histogram->total * (1 - 1e-12);
     unsigned bucket = histogram->first;
     uint64_t seen = histogram->counts[bucket];
-    while ((double)seen < rank && bucket + 1 < histogram->end)
-        seen += histogram->counts[++bucket];
-    return histogram_value_ns(bucket);
+    for (size_t i = 0; i < count; i++) {
+        /* Slightly less, or 0.07 * 100, which is just above 7, would ask for the eighth. */
+        double exact = fractions[i] * (double)histogram->total * (1 - 1e-12);
+        uint64_t rank = exact > 0 ? (uint64_t)ceil(exact) : 0;
+        while (seen < rank && bucket + 1 < histogram->end)
+            seen += histogram->counts[++bucket];
+        fractions[i] = histogram->total ? histogram_value_ns(bucket) : NAN;
+    }
+}
+
+double histogram_quantile_ns(const struct histogram *histogram, double fraction)
+{
+    histogram_quantiles_ns(histogram, &fraction, 1);
+    return fraction;
 }
 
 void histogram_pack(const struct histogram *histogram, struct text *packed)

@@ -39,6 +39,9 @@ void histogram_clear(struct histogram *histogram);
 /* The duration that `fraction` of the calls do not pass, by nearest rank. NaN when empty. */
 double histogram_quantile_ns(const struct histogram *histogram, double fraction);
 
+/* The same in one pass: replaces each of several rising fractions with its duration. */
+void histogram_quantiles_ns(const struct histogram *histogram, double *fractions, size_t count);
+
 /* The packed form travels in summaries: runs of "bucket:count,count", a space apart. */
 void histogram_pack(const struct histogram *histogram, struct text *packed);
 
