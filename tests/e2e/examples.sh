@@ -19,6 +19,7 @@ diff <(grep -v ticks with-cards) <(grep -v ticks without-cards) || fail "the mod
 "$game" --frames 20 >first
 "$game" --frames 20 >second
 expect_text first '20 frames'
+expect_text first checksum
 [[ $(grep checksum first) == "$(grep checksum second)" ]] || fail "two runs of the game differ"
 
 refused 'the heap is full' "$server" --map-mb 2 --heap-mb 1

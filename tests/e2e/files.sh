@@ -23,7 +23,8 @@ same_as_clean part.*
 same_as_clean - <clean.jsonl
 same_as_clean <(cat pretty.json)
 
-profview relay --name fake --pid 2 clean.jsonl | cmp - <(grep -F '"pid":2,' clean.jsonl)
+grep -F '"pid":2,' clean.jsonl >second.jsonl
+profview relay --name fake --pid 2 clean.jsonl | cmp - second.jsonl
 profview relay --name other clean.jsonl | cmp - /dev/null
 
 # Each kind of damage is named, and costs nothing else.

@@ -9,7 +9,7 @@ server=$BUILD_DIR/examples/server/server
 # server_reports PID JQ-FILTER
 server_reports() {
     profview report --format json --for 1 --pid "$1" >report.json 2>/dev/null &&
-        jq -e ".processes[0] | $2" report.json >/dev/null
+        satisfies report.json ".processes[0] | $2"
 }
 
 start "$server" --no-card-table --map-mb 64

@@ -7,7 +7,7 @@ source "$SOURCE_DIR/tests/e2e/lib.sh"
 
 # report_satisfies JQ-FILTER
 report_satisfies() {
-    profview report --format json --for 1 >report.json && jq -e ".processes[0] | $1" report.json >/dev/null
+    profview report --format json --for 1 >report.json && satisfies report.json ".processes[0] | $1"
 }
 
 play() {
@@ -19,11 +19,14 @@ start play
 exec 3>input
 eventually grep -qs played output || fail "the game did not get to its menu"
 
-eventually report_satisfies '.frames == 200' || fail "no report:" "$(cat report.json)"
-jq '.processes[0] | .lags = [.slow_frames[] | select(.work_ms >= 300)]' report.json >game.json
+eventually report_satisfies '. != null' || fail "no report:" "$(cat report.json)"
+# Each lag takes at least 300 ms. But a slow frame is timed at the counter's rate as known when it
+# ends, which in a program's first moments may be 0.4% off.
+jq '.processes[0] | .lags = [.slow_frames[] | select(.work_ms >= 297)]' report.json >game.json
+expect_json game.json '.frames == 200'
 expect_json game.json '[.lags[].scopes[0].path] | contains(["/Step/Pathfind", "/Save", "/(unscoped)"])'
 expect_json game.json 'any(.lags[]; .tags.map == "desert" and .scopes[0].path == "/Step/Pathfind"
-    and .scopes[0].self_ms >= 300 and .scopes[0].usual_ms < 30)'
+    and .scopes[0].self_ms >= 297 and .scopes[0].usual_ms < 30)'
 expect_json game.json 'any(.lags[]; .scopes[0].path == "/Save" and .activity == "off the CPU")'
 expect_json game.json 'all(.slow_frames[].scopes[]; .path != "/Vsync")'
 expect_json game.json 'any(.situations[]; .value == "desert" and .frames == 50

@@ -49,9 +49,15 @@ eventually() {
     done
 }
 
-# expect_json FILE JQ-FILTER: the filter is true of the file.
+# satisfies FILE JQ-FILTER [JQ-OPTION...]: the filter gives at least one result, and each is true.
+# `jq -e` alone would pass an empty file, and judge only the last of several results.
+satisfies() {
+    jq -en "${@:3}" "[inputs | ($2)] | length > 0 and all" "$1" >/dev/null
+}
+
+# expect_json FILE JQ-FILTER [JQ-OPTION...]
 expect_json() {
-    jq -e "$2" "$1" >/dev/null || fail "$1 does not satisfy $2:" "$(head -c 4000 "$1")"
+    satisfies "$@" || fail "$1 does not satisfy $2:" "$(head -c 4000 "$1")"
 }
 
 # expect_text FILE TEXT

@@ -35,10 +35,9 @@ sample() {
 answers() {
     get "http://$prometheus/api/v1/query" --data-urlencode "query=$1" \
         --data-urlencode "time=$when" >answer.json &&
-        jq -e --slurpfile report report.json \
-            "def near(\$x): (. - \$x | fabs) < 1e-6 * \$x;
+        satisfies answer.json "def near(\$x): (. - \$x | fabs) < 1e-6 * \$x;
             \$report[0].processes[0] as \$game | .data.result |
-            map(.value = (.value[1] | tonumber)) | $2" answer.json >/dev/null 2>&1
+            map(.value = (.value[1] | tonumber)) | $2" --slurpfile report report.json 2>/dev/null
 }
 
 expect_answer() {

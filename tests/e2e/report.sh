@@ -45,7 +45,8 @@ expect '.tags == {map: "forest"}'
 expect '.gauges == [{path: "/Heap/Bytes", value: 4096}, {path: "/Ratio", value: null}]'
 
 # The manual explains every field.
-for key in $(jq -r 'del(.. | .tags?) | [paths[] | strings] | unique[]' out); do
+keys=$(jq -r 'del(.. | .tags?) | [paths[] | strings] | unique[]' out)
+for key in $keys; do
     expect_text "$SOURCE_DIR/docs/reports.md" "\`$key\`"
 done
 
@@ -65,6 +66,7 @@ expect '.host == "@host,\"a\"\r\n" and scope("/\u001b[2Jclear") and scope("/\u00
 
 for format in text json csv folded; do
     report 0 0 --format "$format" odd.jsonl
+    expect_text out clear
     ! grep -qP '[\x{1b}\r\x{9b}]' out || fail "$format holds a control character"
 done
 

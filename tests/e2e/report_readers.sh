@@ -13,12 +13,12 @@ sqlite3 -json :memory: '.import --csv report.csv scopes' 'SELECT * FROM scopes' 
 
 # Every figure of the JSON comes back from the CSV, under the same name.
 # shellcheck disable=SC2016 # jq's variables
-jq -e --slurpfile csv rows.json '
+satisfies report.json '
     def same($cell): . == (if $cell == "" then null else $cell | tonumber end);
     [.processes[].scopes[]] | length == ($csv[0] | length) and ([., $csv[0]] | transpose | all(
         . as [$scope, $row] | $scope.recent | keys | all(. as $key |
             ($scope[$key] | same($row[$key])) and ($scope.recent[$key] | same($row["recent_" + $key])))))
-' report.json >/dev/null || fail "the CSV and the JSON differ"
+' --slurpfile csv rows.json || fail "the CSV and the JSON differ"
 
 expect_json rows.json '.[0] | [.name, .host, .build, .run] | map(.[:1]) | join("") == "\u0027" * 4'
 expect_json rows.json '.[0].host[1:] == "@host,\"a\"\\r\\n" and .[-1].name == "game"'

@@ -79,7 +79,10 @@ expect_screen first "alpha $alpha"
 kill -STOP "$(<first.pid)"
 PROF_NAME=gamma timeout 60 "$ticking" 300 || fail 'a program hung on the frozen viewer'
 expect_screen second '2 exited'
-profview report --format json --pid "$alpha" >alpha.json
+hears_alpha() {
+    profview report --format json --pid "$alpha" >alpha.json && satisfies alpha.json '.processes != []'
+}
+eventually hears_alpha || fail 'no report of alpha'
 kill -CONT "$(<first.pid)"
 eventually counts_over first "$(jq '.processes[0].frames' alpha.json)" || fail 'totals fell behind'
 expect_screen first 'running'
