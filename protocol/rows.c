@@ -124,10 +124,10 @@ bool rows_make(struct figures *figures)
 }
 
 /* Adding up. A row's total is the time in which at least one scope at or under it is open. Going
- * down the tree of contexts, the first context that enters a row brings it all the time below
- * that context, and those further down bring it nothing: so recursion counts once. */
+ * down the tree of contexts, the first context that enters a row adds all the time below that
+ * context to it, and those further down add nothing: so recursion counts once. */
 
-struct branch {
+struct subtree {
     struct time_sums below[SPAN_COUNT]; /* its own time too */
     uint32_t first_callee, next_callee; /* context + 1, or 0 */
 };
@@ -141,7 +141,7 @@ struct row_walk {
 struct walk {
     struct figures *figures;
     struct row_totals *totals;
-    ARRAY(struct branch) branches; /* by context, then one for the top of each thread */
+    ARRAY(struct subtree) subtrees; /* by context, then one for the top of each thread */
     ARRAY(struct row_walk) rows;
 };
 
@@ -155,7 +155,7 @@ static void sums_add(struct time_sums sums[SPAN_COUNT], const struct time_sums m
     }
 }
 
-static void grow_branches(struct walk *walk)
+static void sum_subtrees(struct walk *walk)
 {
     const struct summary *summary = walk->figures->summary;
     for (uint32_t i = (uint32_t)summary->contexts.count; i--;) {
@@ -170,17 +170,17 @@ static void grow_branches(struct walk *walk)
             own[span] = (struct time_sums){self, self * busy, framed, framed * busy};
         }
         size_t top = summary->contexts.count + context->thread;
-        struct branch *branch = &walk->branches.items[i];
-        struct branch *caller =
-            &walk->branches.items[context->caller == NO_INDEX ? top : context->caller];
-        sums_add(branch->below, own);
-        sums_add(caller->below, branch->below);
-        branch->next_callee = caller->first_callee;
+        struct subtree *subtree = &walk->subtrees.items[i];
+        struct subtree *caller =
+            &walk->subtrees.items[context->caller == NO_INDEX ? top : context->caller];
+        sums_add(subtree->below, own);
+        sums_add(caller->below, subtree->below);
+        subtree->next_callee = caller->first_callee;
         caller->first_callee = i + 1;
     }
 }
 
-static void credit_row(struct walk *walk, uint32_t index, uint32_t thread,
+static void add_to_row(struct walk *walk, uint32_t index, uint32_t thread,
                        const struct time_sums time[SPAN_COUNT])
 {
     struct row *row = &walk->figures->rows.items[index];
@@ -208,7 +208,7 @@ static void enter_context(struct walk *walk, uint32_t context, uint32_t thread)
          row != NO_INDEX && !walk->rows.items[row].entered_by;
          row = walk->figures->rows.items[row].parent) {
         walk->rows.items[row].entered_by = context + 1;
-        credit_row(walk, row, thread, walk->branches.items[context].below);
+        add_to_row(walk, row, thread, walk->subtrees.items[context].below);
     }
 }
 
@@ -220,16 +220,16 @@ static void leave_context(struct walk *walk, uint32_t context)
         walk->rows.items[row].entered_by = 0;
 }
 
-static void walk_thread(struct walk *walk, uint32_t thread, const struct branch *top)
+static void walk_thread(struct walk *walk, uint32_t thread, const struct subtree *top)
 {
     const struct summary_context *contexts = walk->figures->summary->contexts.items;
     for (uint32_t next = top->first_callee; next;) {
         uint32_t context = next - 1;
         enter_context(walk, context, thread);
-        next = walk->branches.items[context].first_callee;
+        next = walk->subtrees.items[context].first_callee;
         for (; !next && context != NO_INDEX; context = contexts[context].caller) {
             leave_context(walk, context);
-            next = walk->branches.items[context].next_callee;
+            next = walk->subtrees.items[context].next_callee;
         }
     }
 }
@@ -242,17 +242,17 @@ bool rows_add_up(struct figures *figures, rows_totals *totals, struct time_sums 
     struct walk walk = {.figures = figures};
     bool fits = array_resize(totals, figures->rows.count) &&
                 array_resize(&walk.rows, figures->rows.count) &&
-                array_resize(&walk.branches, summary->contexts.count + summary->threads.count);
-    if (fits && walk.branches.items) {
+                array_resize(&walk.subtrees, summary->contexts.count + summary->threads.count);
+    if (fits && walk.subtrees.items) {
         walk.totals = totals->items;
-        grow_branches(&walk);
+        sum_subtrees(&walk);
         for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-            const struct branch *top = &walk.branches.items[summary->contexts.count + thread];
+            const struct subtree *top = &walk.subtrees.items[summary->contexts.count + thread];
             sums_add(root, top->below);
             walk_thread(&walk, thread, top);
         }
     }
     array_free(&walk.rows);
-    array_free(&walk.branches);
+    array_free(&walk.subtrees);
     return fits;
 }

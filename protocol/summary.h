@@ -1,6 +1,6 @@
 /* A summary: all that one process has measured, for the whole run and for the latest window.
  * It holds counters only; figures.h turns them into what users read. Items refer to each other
- * by index, and a parent or caller always stands before its children.
+ * by index, and a parent or caller always comes before its children.
  *
  * Time that is summed over threads is a double, since a thousand threads pass 2^64 ns in 213 days.
  * Such a sum is exact up to 2^53 ns, and good to 16 digits after that. */
@@ -123,7 +123,7 @@ struct summary_gauge {
     double value;     /* NaN when what the program gave was not finite */
 };
 
-/* What the library could not measure as asked. The first is the program's doing. */
+/* What the library could not measure as asked. The first is the program's mistake. */
 enum loss {
     LOSS_UNBALANCED, /* ends without a begin, and begins without an end */
     LOSS_CALLS,      /* calls that nothing counted */
@@ -158,7 +158,7 @@ struct summary {
     uint64_t slow_frame_count; /* in the whole run, kept or not */
 
     ARRAY(struct summary_path) paths;
-    ARRAY(struct summary_thread) threads; /* loops stand in the order of their first marks */
+    ARRAY(struct summary_thread) threads; /* loops are in the order of their first marks */
     ARRAY(struct summary_context) contexts;
     ARRAY(struct summary_stack) stacks;
     ARRAY(struct summary_tag) tags;

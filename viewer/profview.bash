@@ -1,8 +1,10 @@
 # Bash completion for profview. Commands, options and their choices come from --help, so they are
 # always those of the profview that is about to run.
 
-_profview_columns='name count total self share root self-share avg min max p50 p95 p99 frame
-    frame-self calls saved speedup speedup-high half-cut half-cut-high'
+# _profview_columns PROGRAM: the error for an unknown column lists them all.
+_profview_columns() {
+    sed -n 's/,//g; s/.* one of \(.*\) not .*/\1/p' < <("$1" report --sort '?' 2>&1)
+}
 
 # _profview_options PROGRAM [COMMAND]: prints "--option [ARGUMENT]" for each of its options.
 _profview_options() {
@@ -21,7 +23,7 @@ _profview() {
     while read -r option argument; do
         if [[ $option == "$previous" && $argument ]]; then
             case $argument in
-            COLUMN) words=$_profview_columns ;;
+            COLUMN) words=$(_profview_columns "$program") ;;
             *'|'*) words=${argument//|/ } ;;
             *) words= ;;
             esac

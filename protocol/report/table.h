@@ -5,6 +5,6 @@
 
 /* The heading, the whole-run tree, then whichever exist of open scopes, slow frames, situations,
  * gauges and losses. Every name is made printable. Running out of memory sets out->failed.
- * The tree does without some columns to fit in `width`, unless that is 0. */
+ * The tree leaves out some columns to fit in `width`, unless that is 0. */
 void table_write(const struct figures *figures, const char *state, enum column_id sort, int width,
                  struct text *out);

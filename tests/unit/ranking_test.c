@@ -19,7 +19,7 @@ static void no_row_stands_above_one_that_clearly_beats_it(void **state)
         for (uint32_t i = 0; i < COUNT_OF(rows); i++)
             rows[i] = (struct ranked){.id = i, .weight = 1 + random_unit(&seed)};
         qsort(rows, COUNT_OF(rows), sizeof *rows, compare_weights);
-        ranking_steady(&ranking, &(ranked_list){rows, COUNT_OF(rows), 0});
+        ranking_stabilize(&ranking, &(ranked_list){rows, COUNT_OF(rows), 0});
 
         uint64_t seen = 0;
         for (size_t i = 0; i < COUNT_OF(rows); i++) {

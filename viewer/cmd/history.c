@@ -22,7 +22,7 @@ static const struct grid_column run_columns[] = {
     {"pid", NULL, GRID_FIGURE, .unit = UNIT_COUNT},
     {"uid", NULL, .kind = GRID_TEXT},
     {"started", "STARTED", .kind = GRID_MINUTE},
-    {"ended", NULL, .kind = GRID_MOMENT},
+    {"ended", NULL, .kind = GRID_TIME},
     {"uptime_ms", "up", GRID_DURATION, .unit = UNIT_MS, .spare = true},
     {"state", "STATE", .kind = GRID_TEXT},
     {"frames", NULL, GRID_FIGURE, .unit = UNIT_COUNT},

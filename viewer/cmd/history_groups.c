@@ -98,7 +98,7 @@ static void groups_write(const struct scope_history *history, const struct group
     bool by_host = grouping->label == run_host, by_run = grouping->label == run_uid;
     const struct grid_column group_columns[] = {
         {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, .unit = UNIT_COUNT},
-        {"started", by_run ? "STARTED" : NULL, .kind = GRID_MOMENT},
+        {"started", by_run ? "STARTED" : NULL, .kind = GRID_TIME},
         {"runs", by_run ? NULL : "runs", GRID_FIGURE, .unit = UNIT_COUNT},
         {"mean_ms", history->scope->per_frame ? "ms/frame" : "ms/call", GRID_FIGURE,
          .unit = UNIT_MS},

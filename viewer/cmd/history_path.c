@@ -139,7 +139,7 @@ static void add_scope_json(const struct scope_history *history, struct cost sum,
 
     static const struct grid_column sample_columns[] = {
         {.key = "run", .kind = GRID_FIGURE},
-        {.key = "time", .kind = GRID_MOMENT},
+        {.key = "time", .kind = GRID_TIME},
         {.key = "length_ms", .kind = GRID_FIGURE},
         {.key = "mean_ms", .kind = GRID_FIGURE},
     };

@@ -29,7 +29,7 @@ void grid_free(struct grid *grid)
 
 static bool is_time(const struct grid_column *column)
 {
-    return column->kind == GRID_MOMENT || column->kind == GRID_MINUTE;
+    return column->kind == GRID_TIME || column->kind == GRID_MINUTE;
 }
 
 /* What rounds to zero has no sign. */

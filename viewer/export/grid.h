@@ -9,7 +9,7 @@ enum grid_kind {
     GRID_FIGURE,   /* in the column's unit */
     GRID_SIGNED,   /* the same, with a plus where there is no minus */
     GRID_DURATION, /* in milliseconds */
-    GRID_MOMENT,   /* Unix time in milliseconds */
+    GRID_TIME,     /* Unix time in milliseconds */
     GRID_MINUTE,   /* the same, but the table leaves out its seconds */
     GRID_FLAG,
     GRID_HEADING, /* text on a line of its own, above the rows that share it */
@@ -20,7 +20,7 @@ struct grid_column {
     const char *title; /* NULL to leave it out of the table */
     enum grid_kind kind;
     enum unit unit;
-    bool spare; /* a narrow terminal does without it */
+    bool spare; /* left out on a narrow terminal */
 };
 
 /* What is absent is NULL, or NaN. */

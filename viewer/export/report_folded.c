@@ -20,7 +20,7 @@ static void add_frame(struct text *line, const char *name)
         *space = '_';
 }
 
-/* A scope goes by its whole path unless its caller's frame already shows the rest of that. */
+/* A scope shows its whole path unless its caller is also its parent. */
 static void add_scope(struct text *line, const struct summary *summary,
                       const struct summary_context *context)
 {

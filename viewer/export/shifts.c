@@ -12,7 +12,7 @@ enum {
 };
 
 static const struct grid_column shift_columns[] = {
-    [CELL_TIME] = {"time", NULL, .kind = GRID_MOMENT},
+    [CELL_TIME] = {"time", NULL, .kind = GRID_TIME},
     [CELL_PATH] = {"path", "SCOPE", .kind = GRID_TEXT},
     {"before_ms", "from ms", GRID_FIGURE, .unit = UNIT_MS},
     {"after_ms", "to ms", GRID_FIGURE, .unit = UNIT_MS},

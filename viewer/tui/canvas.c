@@ -1,31 +1,31 @@
-/* A band of the screen that is written line by line. All drawing goes through here. */
+/* A region of the screen that is written line by line. All drawing goes through here. */
 #include "viewer/tui/canvas.h"
 
 #include <ctype.h>
 #include <curses.h>
 
 enum {
-    OWN = -1 /* the terminal's own colour */
+    DEFAULT = -1 /* the terminal's own colour */
 };
 
 /* Mid tones, which read on dark and on light backgrounds alike. */
-static const struct look {
+static const struct style_spec {
     attr_t plain;    /* without colours */
     attr_t coloured; /* with 256 */
-    short ink, paper;
-    short basic_ink; /* with 8, beside `plain` */
-} looks[STYLE_COUNT] = {
-    [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, OWN, OWN, OWN},
-    [STYLE_FAINT] = {A_DIM, A_NORMAL, 244, OWN, OWN},
-    [STYLE_STRONG] = {A_BOLD, A_BOLD, OWN, OWN, OWN},
-    [STYLE_ACCENT] = {A_NORMAL, A_NORMAL, 32, OWN, COLOR_CYAN},
-    [STYLE_KEY] = {A_BOLD, A_BOLD, 32, OWN, OWN},
-    [STYLE_GOOD] = {A_NORMAL, A_NORMAL, 29, OWN, COLOR_GREEN},
-    [STYLE_WARNING] = {A_BOLD, A_NORMAL, 166, OWN, COLOR_MAGENTA},
-    [STYLE_ALARM] = {A_BOLD, A_BOLD, 167, OWN, COLOR_RED},
+    short foreground, background;
+    short basic_foreground; /* with 8, beside `plain` */
+} specs[STYLE_COUNT] = {
+    [STYLE_PLAIN] = {A_NORMAL, A_NORMAL, DEFAULT, DEFAULT, DEFAULT},
+    [STYLE_FAINT] = {A_DIM, A_NORMAL, 244, DEFAULT, DEFAULT},
+    [STYLE_STRONG] = {A_BOLD, A_BOLD, DEFAULT, DEFAULT, DEFAULT},
+    [STYLE_ACCENT] = {A_NORMAL, A_NORMAL, 32, DEFAULT, COLOR_CYAN},
+    [STYLE_KEY] = {A_BOLD, A_BOLD, 32, DEFAULT, DEFAULT},
+    [STYLE_GOOD] = {A_NORMAL, A_NORMAL, 29, DEFAULT, COLOR_GREEN},
+    [STYLE_WARNING] = {A_BOLD, A_NORMAL, 166, DEFAULT, COLOR_MAGENTA},
+    [STYLE_ALARM] = {A_BOLD, A_BOLD, 167, DEFAULT, COLOR_RED},
     [STYLE_BANNER] = {A_BOLD | A_REVERSE, A_BOLD, 231, 124, COLOR_RED},
-    [STYLE_HEADING] = {A_BOLD | A_UNDERLINE, A_NORMAL, 231, 240, OWN},
-    [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, 231, 25, OWN},
+    [STYLE_HEADING] = {A_BOLD | A_UNDERLINE, A_NORMAL, 231, 240, DEFAULT},
+    [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, 231, 25, DEFAULT},
 };
 
 static attr_t attributes[STYLE_COUNT];
@@ -36,12 +36,13 @@ void canvas_styles_start(void)
     bool colours = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                    use_default_colors() == OK;
     for (int style = 0; style < STYLE_COUNT; style++) {
-        const struct look *look = &looks[style];
+        const struct style_spec *spec = &specs[style];
         /* A terminal with direct colour would take a palette's numbers for shades of blue. */
         bool rich = colours && COLORS == 256;
-        attributes[style] = rich ? look->coloured : look->plain;
+        attributes[style] = rich ? spec->coloured : spec->plain;
         if (colours && style != STYLE_PLAIN) {
-            init_extended_pair(style, rich ? look->ink : look->basic_ink, rich ? look->paper : OWN);
+            init_extended_pair(style, rich ? spec->foreground : spec->basic_foreground,
+                               rich ? spec->background : DEFAULT);
             attributes[style] |= COLOR_PAIR(style);
         }
     }
@@ -63,7 +64,7 @@ static int screen_line(const struct canvas *canvas)
     return canvas->top + canvas->line - canvas->scroll;
 }
 
-struct canvas canvas_band(const struct canvas *canvas, int height)
+struct canvas canvas_region(const struct canvas *canvas, int height)
 {
     return (struct canvas){.top = screen_line(canvas), .height = height, .width = canvas->width};
 }
@@ -116,7 +117,7 @@ void canvas_cell(struct canvas *canvas, enum style style, int width, enum align 
     canvas->x = end + 1;
 }
 
-/* A number keeps the word after it, which is mostly its unit. */
+/* No line breaks between a number and the next word, which is mostly its unit. */
 static const char *word_end(const char *text)
 {
     const char *end = strchrnul(text, ' ');

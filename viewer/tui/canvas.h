@@ -1,4 +1,4 @@
-/* A band of the screen that is written line by line, and may be scrolled. Whatever is put on it
+/* A region of the screen that is written line by line, and may be scrolled. Whatever is put on it
  * is first made safe for the terminal, and what falls outside is left out. */
 #pragma once
 
@@ -22,7 +22,7 @@ enum style {
 
 struct canvas {
     int top, height, width;
-    int scroll;        /* lines before this one are above the band */
+    int scroll;        /* lines before this one are above the region */
     int line, x;       /* where the next text goes */
     enum style filled; /* unless STYLE_PLAIN, the style of all on this line */
 };
@@ -34,8 +34,8 @@ void canvas_styles_start(void);
 struct canvas canvas_blank(void);
 void canvas_show(void);
 
-/* The band of so many lines that starts at the canvas's present one. */
-struct canvas canvas_band(const struct canvas *canvas, int height);
+/* The region of so many lines that starts at the canvas's present one. */
+struct canvas canvas_region(const struct canvas *canvas, int height);
 
 int canvas_lines_left(const struct canvas *canvas);
 bool canvas_line_is_visible(const struct canvas *canvas);
@@ -44,7 +44,7 @@ void canvas_next_line(struct canvas *canvas);
 /* Gives the whole of the present line one style. */
 void canvas_fill(struct canvas *canvas, enum style style);
 
-/* Puts all of it or, so that no number is ever cut, none of it and nothing more on this line. */
+/* Text that does not fit is left out whole, with the rest of the line, so no number is cut. */
 void canvas_put(struct canvas *canvas, enum style style, const char *text);
 
 /* Takes exactly `width` columns and a space. A longer text is cut, so this is for names. */

@@ -95,7 +95,7 @@ static enum redo show(struct ui *ui, enum page_id page)
         ui->base = page;
     if (page < PAGE_PROCESSES)
         ui->tab = page;
-    /* The other views tell of moments in one process, which do not add up. */
+    /* Slow frames, open scopes and situations cannot be merged. */
     bool unmerges = ui->view.merged && ui->tab != PAGE_SCOPES;
     ui->view.merged &= !unmerges;
     return unmerges ? REDO_VIEW : REDO_ORDER;
@@ -117,12 +117,12 @@ enum redo handle_shape(struct ui *ui, int shape)
     return show(ui, PAGE_SCOPES);
 }
 
-/* The list opens at the trouble that the header points to, or else at the shown process. */
-static void aim_process_list(struct ui *ui)
+/* Selects the first process in trouble, or else the shown one. */
+static void select_in_process_list(struct ui *ui)
 {
     struct list *list = &ui->lists[PAGE_PROCESSES];
     list->moved = !view_state_others_in_trouble(&ui->view);
-    list_aim(list, list->moved ? ui->view.process_id : 0);
+    list_select_later(list, list->moved ? ui->view.process_id : 0);
 }
 
 enum redo handle_page(struct ui *ui, int page)
@@ -130,16 +130,16 @@ enum redo handle_page(struct ui *ui, int page)
     if (ui->page == (enum page_id)page && page >= PAGE_PROCESSES)
         return show(ui, page == PAGE_PROCESSES ? ui->tab : ui->base);
     if (page == PAGE_PROCESSES)
-        aim_process_list(ui);
+        select_in_process_list(ui);
     return show(ui, page);
 }
 
-/* Among other rows, the old order and the selection's old place mean nothing. */
+/* Another process or thread has other rows: keep the selected id, but not the old order. */
 static enum redo expect_other_rows(struct ui *ui)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
     ranking_forget(&list->ranking);
-    list_aim(list, list->selected_id);
+    list_select_later(list, list->selected_id);
     return REDO_VIEW;
 }
 

@@ -117,7 +117,7 @@ static void paint_frames(const struct view_state *view, struct canvas *canvas)
     line_paint(&line, canvas);
 }
 
-static void paint_history(const struct view_state *view, struct canvas *canvas)
+static void paint_slow_frames(const struct view_state *view, struct canvas *canvas)
 {
     struct line line = {0};
     if (view->merged) {
@@ -169,8 +169,8 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
     line.rightwards = true;
     size_t troubled = view_state_others_in_trouble(view);
     if (troubled && !view->merged)
-        line_add(&line, 3, STYLE_WARNING, "%s in trouble (p)   ",
-                 label_count(troubled, "other", "others").text);
+        line_add(&line, 3, STYLE_WARNING, "%zu other%s in trouble (p)   ", troubled,
+                 text_plural((double)troubled));
     double cost = cost_percent(summary, view->span);
     if (!view->merged && !isnan(cost))
         line_add(&line, 2, STYLE_FAINT, "profiler %s CPU ", label_cost(cost).text);
@@ -191,13 +191,13 @@ static void paint_title(const struct ui *ui, struct canvas *canvas)
 
 void header_paint(const struct ui *ui, struct canvas *canvas)
 {
-    if (ui_page(ui)->stands_alone) {
+    if (ui_page(ui)->is_global) {
         paint_title(ui, canvas);
         canvas_next_line(canvas);
         return;
     }
     paint_identity(ui, canvas);
     paint_frames(&ui->view, canvas);
-    paint_history(&ui->view, canvas);
+    paint_slow_frames(&ui->view, canvas);
     paint_context(ui, canvas);
 }

@@ -63,6 +63,6 @@ static void paint(struct ui *ui, struct canvas *canvas)
 const struct page help_page = {
     .title = "help",
     .hints = "Esc back  ↑↓ scroll",
-    .stands_alone = true,
+    .is_global = true,
     .paint = paint,
 };

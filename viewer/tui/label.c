@@ -4,7 +4,6 @@
 #include "protocol/containers/utf8.h"
 #include "viewer/chart/plot.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -12,7 +11,7 @@
 
 #define ELLIPSIS "…"
 
-/* The viewer's own signs, and what stands for each where there is only ASCII. */
+/* ASCII substitutes for the viewer's own signs. */
 static const char *ascii_sign(uint32_t code)
 {
     static const struct {
@@ -29,7 +28,7 @@ static const char *ascii_sign(uint32_t code)
 }
 
 /* Terminals disagree on the width of emoji that these join or restyle. */
-static bool unsettles_width(uint32_t code)
+static bool has_unsure_width(uint32_t code)
 {
     return code == 0x200d || code == 0xfe0f;
 }
@@ -45,7 +44,7 @@ int label_write(const char *string, struct text *out)
         uint32_t code = utf8_next(&next);
         int taken = code < 0x80 ? 1 : utf8 ? wcwidth((wchar_t)code) : -1;
         size_t before = text_length(out);
-        if (unsettles_width(code))
+        if (has_unsure_width(code))
             continue;
         if (taken >= 0)
             text_add_bytes(out, start, (size_t)(next - start));
@@ -108,7 +107,7 @@ struct label label_path(const struct summary *summary, uint32_t path, int width)
     summary_path_write(summary, path, &whole);
     struct label label = label_cut(text_string(&whole), width, ALIGN_PATH);
     text_free(&whole);
-    /* The stump of a name says nothing. */
+    /* Leaves out a name whose start was cut off. */
     const char *slash = strchr(label.text, '/');
     return slash && slash != label.text
                ? label_cut(label_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
@@ -182,9 +181,4 @@ struct label label_clock(uint64_t time_ms)
     if (localtime_r(&seconds, &local))
         strftime(label.text, sizeof label.text, "%T", &local);
     return label;
-}
-
-struct label label_count(uint64_t count, const char *one, const char *many)
-{
-    return label_format("%" PRIu64 " %s", count, count == 1 ? one : many);
 }

@@ -1,5 +1,5 @@
 /* Short pieces of text that are safe to put on a terminal, and their widths there.
- * A label is returned by value, so that it can stand as an argument: label_duration(ms).text. */
+ * A label is returned by value, so that it can be an argument: label_duration(ms).text. */
 #pragma once
 
 #include "protocol/report/column.h"
@@ -32,9 +32,6 @@ struct label label_ago(double ms);
 
 /* The local time of day at a Unix time: "14:03:27". */
 struct label label_clock(uint64_t time_ms);
-
-/* "1 frame", "2 frames". */
-struct label label_count(uint64_t count, const char *one, const char *many);
 
 /* Takes the text, and frees it. */
 struct label label_from(struct text *text);

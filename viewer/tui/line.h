@@ -6,7 +6,7 @@
 /* A zeroed one is empty. */
 struct line {
     ARRAY(struct line_part) parts;
-    bool rightwards; /* set it, and the parts added from then on stand at the right edge */
+    bool rightwards; /* set it, and the parts added from then on go at the right edge */
 };
 
 /* Parts of one rank stay or go together, and the highest rank goes first. */

@@ -30,7 +30,7 @@ static void select_nearest(struct list *list, size_t item)
     list->selected_id = list->items.items[list->selected].id;
 }
 
-void list_settle(struct list *list)
+void list_reselect(struct list *list)
 {
     size_t item = list->selected;
     for (size_t i = 0; i < list->items.count; i++)
@@ -44,7 +44,7 @@ const struct ranked *list_selection(const struct list *list)
     return list->items.count ? &list->items.items[list->selected] : NULL;
 }
 
-void list_aim(struct list *list, uint64_t id)
+void list_select_later(struct list *list, uint64_t id)
 {
     list->selected = 0;
     list->selected_id = id;
@@ -83,7 +83,7 @@ void list_sort_by_next(struct list *list, int direction)
     }
 }
 
-bool list_admits(const struct list *list, const char *text)
+bool list_matches(const struct list *list, const char *text)
 {
     return strcasestr(text, text_string(&list->filter)) != NULL;
 }

@@ -11,12 +11,12 @@ struct list {
     bool inverted;
     struct ranking ranking;
     struct text filter;
-    bool seeking; /* the filter is new, so the selection should go to a match */
+    bool seeking; /* the filter has changed, so the selection should go to a match */
 
     ranked_list items;
     size_t selected, scroll;
     uint64_t selected_id;
-    bool moved;      /* by the user; until then the view stays at the top */
+    bool moved;      /* the user has moved the selection; until then it stays at the top */
     int top, height; /* of the items on the screen, as last painted */
 };
 
@@ -24,13 +24,13 @@ void list_set_columns(struct list *list, const struct table_column *from, size_t
 struct ranked *list_add_item(struct list *list, uint64_t id, size_t index);
 
 /* Finds the selection again, once the items have been listed anew. */
-void list_settle(struct list *list);
+void list_reselect(struct list *list);
 
 /* NULL in an empty list. */
 const struct ranked *list_selection(const struct list *list);
 
 /* The next listing selects the item with this id, or the first if there is none. */
-void list_aim(struct list *list, uint64_t id);
+void list_select_later(struct list *list, uint64_t id);
 
 void list_select(struct list *list, size_t item);
 void list_move(struct list *list, long steps);
@@ -40,7 +40,7 @@ void list_sort_by(struct list *list, int key, bool inverted);
 void list_sort_by_next(struct list *list, int direction);
 
 /* Whether the filter, in any letter case, is part of this text. */
-bool list_admits(const struct list *list, const char *text);
+bool list_matches(const struct list *list, const char *text);
 
 /* Paints the titles, and calls `paint` for each cell that fits in the rest of the canvas. */
 typedef void list_painter(const void *context, const struct ranked *item,

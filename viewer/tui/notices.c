@@ -1,5 +1,4 @@
-/* The lines under the header that tell of what must not be missed: a pause, stalls, lost links,
- * and what the profiler could not measure. */
+/* The warnings under the header: a pause, stalls, lost links, and what could not be measured. */
 #include "viewer/tui/page.h"
 
 #include <inttypes.h>
@@ -98,7 +97,7 @@ void notices_paint(const struct ui *ui, struct canvas *canvas)
     const struct view_state *view = &ui->view;
     if (ui->timeline.paused && view->present)
         paint_pause(ui, canvas);
-    if (!ui_page(ui)->stands_alone) {
+    if (!ui_page(ui)->is_global) {
         if (view->process.state == PROCESS_STALLED)
             paint_stalls(view->figures.summary, canvas);
         paint_losses(view->figures.summary, canvas);

@@ -5,10 +5,10 @@
 #include "viewer/tui/state.h"
 
 struct page {
-    const char *title; /* NULL for the scopes, which go by their shape */
-    const char *hints; /* each a key, a space and a word; two spaces apart */
+    const char *title; /* NULL for the scopes, whose title is "paths", "calls" or "flat" */
+    const char *hints; /* for the footer, as in "s share  f half-cut" */
     bool is_list;
-    bool stands_alone; /* it is not about one process */
+    bool is_global; /* it is not about one process */
     /* Works out what paint needs. May be NULL. */
     void (*arrange)(struct ui *ui, enum redo redo);
     void (*paint)(struct ui *ui, struct canvas *canvas);
@@ -47,7 +47,7 @@ struct label trend_sparkline(const struct process_view *process, uint64_t series
 void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
                  struct canvas *canvas);
 
-/* gauges.c. A gauge's item goes by its series, and the heading over them all by this. */
+/* gauges.c. A gauge's id in the list is its series; this is the id of their heading. */
 #define GAUGES_ID 1
 const struct summary_gauge *gauge_find(const struct summary *summary, uint64_t id);
 struct label gauge_value(const struct summary_gauge *gauge);
@@ -63,11 +63,11 @@ struct label stack_label(const struct summary *summary, const struct summary_sta
 uint64_t stack_stall_ns(const struct summary_stack *stack);
 void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas);
 
-/* processes.c: "3 running, 1 gone", of all or of the shown one's peers. */
+/* processes.c: "3 running, 1 gone", of all or of those with the shown one's name. */
 void processes_count(const struct view_state *view, bool peers_only, struct line *line);
 
-/* The span of the listed figures: the whole run only if it is that of them all. */
+/* SPAN_RUN if every listed process shows its whole run. */
 enum span processes_span(const struct view_state *view);
 
-/* Sorts the processes by what comes nearest to one of the scopes' columns. */
+/* Sorts the processes by the column most like this one of the scopes. */
 void processes_sort_like(struct list *list, int scope_column);

@@ -44,7 +44,7 @@ static const struct table_column page_columns[] = {
     {PROCESSES_BUILD, "build", ALIGN_LEFT, .wanted = 12, .most = 24, .rank = 10},
 };
 
-/* From the most troubled down. A replayed one comes after those that really run. */
+/* From the most troubled down. A recording comes after the running ones. */
 static int trouble_order(const struct process_view *process)
 {
     static const int orders[] = {[PROCESS_STALLED] = 0,
@@ -121,7 +121,7 @@ static double figure_of(const struct view_state *view, const struct process_view
     return word_of(process, key) ? NAN : figures[key];
 }
 
-/* What needs attention now heads the list in any order. The gone would bury the living there. */
+/* Stalled and silent processes come first in any order. Gone ones do not: there may be many. */
 static uint32_t group_of(const struct list *list, const struct process_view *process)
 {
     bool urgent = process->state == PROCESS_STALLED || process->state == PROCESS_SILENT;
@@ -155,9 +155,9 @@ static void sort_items(struct ui *ui, struct list *list)
     if (!list->items.count)
         return;
     qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, ui);
-    /* Only measurements waver. */
+    /* These two have no noise to hide. */
     if (list->layout.sort != PROCESSES_PID && list->layout.sort != PROCESSES_UPTIME)
-        ranking_steady(&list->ranking, &list->items);
+        ranking_stabilize(&list->ranking, &list->items);
 }
 
 static void list_columns(const struct view_state *view, struct list *list)
@@ -190,14 +190,14 @@ static void arrange(struct ui *ui, enum redo redo)
         const struct summary *summary = process->summary;
         struct label words = label_format("%s %s %u %s", summary->name, summary->host, summary->pid,
                                           state_word(process));
-        if (!list_admits(list, words.text))
+        if (!list_matches(list, words.text))
             continue;
         struct ranked *item = list_add_item(list, process->id, i);
         item->group = group_of(list, process);
         item->weight = figure_of(view, process, list->layout.sort);
     }
     sort_items(ui, list);
-    list_settle(list);
+    list_reselect(list);
 }
 
 static struct label heaviest_label(const struct view_state *view,
@@ -282,7 +282,7 @@ const struct page processes_page = {
     .title = "processes",
     .hints = "Enter show  m merge by name  <> sort  / find  Esc back  w whole run  Space pause",
     .is_list = true,
-    .stands_alone = true,
+    .is_global = true,
     .arrange = arrange,
     .paint = paint,
     .describe = describe,

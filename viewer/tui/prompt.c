@@ -29,7 +29,7 @@ static void edit(struct text *typed, int code)
     }
 }
 
-/* Takes "4", "4x", "1.5" and "1,5". Nothing at all goes back to the half-cut. */
+/* Takes "4", "4x", "1.5" and "1,5". An empty answer means 2. */
 static enum redo set_speedup(struct ui *ui)
 {
     struct label number = label_format("%s", text_string(&ui->typed));
@@ -63,7 +63,7 @@ enum redo prompt_press(struct ui *ui, struct key key)
         return REDO_NOTHING;
     text_truncate(&list->filter, 0);
     text_add(&list->filter, text_string(&ui->typed));
-    list_aim(list, list->selected_id);
+    list_select_later(list, list->selected_id);
     list->seeking = true;
     return REDO_LINES;
 }

@@ -4,7 +4,7 @@
 #include "viewer/tui/line.h"
 #include "viewer/tui/state.h"
 
-/* The keys that it leaves, such as the arrows, go on working while it is open. */
+/* False for keys, such as the arrows, that keep their usual action while it is open. */
 bool prompt_takes(struct key key);
 enum redo prompt_press(struct ui *ui, struct key key);
 

@@ -154,7 +154,7 @@ void scope_columns_fit(const struct ui *ui, struct list *list, int width, int lo
     ARRAY_FOR_EACH (column, &list->layout.columns) {
         const struct column *spec = spec_of(column->key);
         column->rank = !frames && spec->frameless_rank ? spec->frameless_rank : spec->rank;
-        /* Where the count has room, calls per frame say less than the other span's figures do. */
+        /* Once the count is shown, the other span's figures matter more than calls per frame. */
         if (column->key == COLUMN_FRAME_CALLS && frames && width >= ROOM_FOR_COUNT)
             column->rank = screen_only[SCOPE_COLUMN_TREND].rank;
     }

@@ -16,7 +16,7 @@ enum {
 /* Lists the columns that apply, and changes the sort if its column is not among them. */
 void scope_columns_list(const struct ui *ui, struct list *list);
 
-/* Settles what the name may take, and what gives way, on a screen of this width. */
+/* Sets the name's width and each column's rank for a screen of this width. */
 void scope_columns_fit(const struct ui *ui, struct list *list, int width, int longest_name);
 
 /* The figure and span behind a column. */

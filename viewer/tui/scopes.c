@@ -65,7 +65,7 @@ static void list_gauges(const struct ui *ui, struct list *list)
     size_t heading = ui->outline.lines.count;
     bool open = text_length(&list->filter) || !outline_is_folded(&ui->outline, GAUGES_ID);
     for (size_t i = 0; i < summary->gauges.count; i++) {
-        if (!list_admits(list, summary->gauges.items[i].name))
+        if (!list_matches(list, summary->gauges.items[i].name))
             continue;
         if (list->items.count == heading)
             list_add_item(list, GAUGES_ID, heading);
@@ -104,7 +104,7 @@ void scopes_switch_tree(struct ui *ui, enum tree_kind tree)
     struct list *list = &ui->lists[PAGE_SCOPES];
     const struct row *row = row_find(&ui->view.figures, list->selected_id);
     row = view_state_choose_tree(&ui->view, tree, row);
-    list_aim(list, row ? row->id : list->selected_id);
+    list_select_later(list, row ? row->id : list->selected_id);
     unfold_to_selection(ui, list);
 }
 
@@ -122,7 +122,7 @@ static void arrange(struct ui *ui, enum redo redo)
     for (size_t i = 0; i < ui->outline.lines.count; i++)
         list_add_item(list, ui->view.figures.rows.items[ui->outline.lines.items[i].row].id, i);
     list_gauges(ui, list);
-    list_settle(list);
+    list_reselect(list);
     if (list->seeking)
         seek_match(ui, list);
     list->seeking = false;
@@ -133,7 +133,7 @@ static const char *idle_mark(const struct row *row)
     return row->idle ? " (idle)" : "";
 }
 
-/* The name of the loop whose frames a row goes by; NULL if it is the one in the header. */
+/* The name of the loop that a row is measured against; NULL if it is the one in the header. */
 static const char *other_loop(const struct view_state *view, const struct row *row)
 {
     if (row->loop == NO_INDEX || row->loop == view_state_loop(view))
@@ -141,7 +141,7 @@ static const char *other_loop(const struct view_state *view, const struct row *r
     return view->figures.summary->threads.items[row->loop].name;
 }
 
-/* In a call tree, a scope whose path lies elsewhere than under its caller goes by all of it. */
+/* In a call tree, a scope shows its whole path unless its caller is also its parent. */
 static bool shows_whole_path(const struct ui *ui, const struct row *row)
 {
     const struct figures *figures = &ui->view.figures;
@@ -149,7 +149,7 @@ static bool shows_whole_path(const struct ui *ui, const struct row *row)
     return ui->flat || figures->summary->paths.items[row->path].parent != above;
 }
 
-/* Bytes stand in for columns here: it errs on the wide side, and is quick for 10,000 rows. */
+/* Counts bytes, not columns: that errs on the wide side, and is quick for 10,000 rows. */
 static int longest_name(const struct ui *ui)
 {
     const struct summary *summary = ui->view.figures.summary;
@@ -174,7 +174,7 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
     const struct row *row = &ui->view.figures.rows.items[line->row];
     int end = canvas->x + width;
     if (!ui->flat) {
-        /* Past half the column, deeper rows go no further in, so that their names still show. */
+        /* The indent stops at half the column, so that deep rows' names still show. */
         canvas->x += MIN(2 * (int)row->depth, width / 4 * 2);
         canvas_put(canvas, STYLE_FAINT,
                    row->first_child == NO_INDEX ? "  "

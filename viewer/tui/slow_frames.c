@@ -1,6 +1,7 @@
 /* The slow frames that a process has kept, and where the time of the selected one went. */
 #include "viewer/tui/page.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 enum slow_column {
@@ -65,7 +66,7 @@ static struct label frame_tags(const struct summary *summary,
     return label_from(&text);
 }
 
-/* The worst of the latest burst, so that a small echo does not hide the frame that mattered. */
+/* The worst of the latest burst, so that a mild slow frame does not hide a bad one before it. */
 static const struct summary_slow_frame *notable_frame(const struct summary *summary)
 {
     const uint64_t burst_ns = 5000000000;
@@ -105,12 +106,12 @@ static int compare_items(const void *left, const void *right, void *context)
     return list->inverted ? -order : order;
 }
 
-static bool is_admitted(const struct list *list, const struct summary *summary,
-                        const struct summary_slow_frame *frame)
+static bool matches_filter(const struct list *list, const struct summary *summary,
+                           const struct summary_slow_frame *frame)
 {
-    return list_admits(list, frame_tags(summary, frame).text) ||
+    return list_matches(list, frame_tags(summary, frame).text) ||
            (frame->scopes.count &&
-            list_admits(list, label_path(summary, frame->scopes.items[0].path, 250).text));
+            list_matches(list, label_path(summary, frame->scopes.items[0].path, 250).text));
 }
 
 static void arrange(struct ui *ui, enum redo redo)
@@ -123,7 +124,7 @@ static void arrange(struct ui *ui, enum redo redo)
     list->items.count = 0;
     for (size_t i = 0; i < summary->slow_frames.count; i++) {
         const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
-        if ((chosen == NO_INDEX || chosen == frame->thread) && is_admitted(list, summary, frame))
+        if ((chosen == NO_INDEX || chosen == frame->thread) && matches_filter(list, summary, frame))
             list_add_item(list, frame->id, i)->weight =
                 (double)(list->layout.sort == SLOW_WORK ? frame->work_ns : frame->uptime_ns);
     }
@@ -132,7 +133,7 @@ static void arrange(struct ui *ui, enum redo redo)
     /* Until the user picks one, the pane follows the latest. */
     if (!list->moved && list->items.count)
         list->selected_id = list->items.items[0].id;
-    list_settle(list);
+    list_reselect(list);
 }
 
 static struct label cell_of(const struct process_view *process,
@@ -156,7 +157,7 @@ static struct label cell_of(const struct process_view *process,
                        ? label_path(summary, frame->scopes.items[0].path, column->width - 1).text
                        : "");
     case SLOW_ACTIVITY:
-        /* Where it is narrow, "partly off" still says it. */
+        /* A narrow column shows "partly off", with no ellipsis. */
         return label_format("%.*s",
                             (int)strlen(activity) > column->width ? NARROW_ACTIVITY : column->width,
                             activity);
@@ -231,7 +232,7 @@ static void paint_list(struct ui *ui, struct canvas *canvas)
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
         most_blames = MAX(most_blames, frame->scopes.count);
     int pane_height = MIN((int)most_blames + PANE_TITLE_LINES, canvas->height / 2);
-    struct canvas upper = canvas_band(canvas, canvas->height - pane_height);
+    struct canvas upper = canvas_region(canvas, canvas->height - pane_height);
     list_paint(list, &upper, paint_cell, &ui->view.process);
 
     canvas->line = upper.line;
@@ -247,8 +248,8 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 {
     (void)width, (void)caution;
     const struct summary *summary = ui->view.process.summary;
-    line_add(status, 0, STYLE_PLAIN, "%s in this run",
-             label_count(summary->slow_frame_count, "slow frame", "slow frames").text);
+    line_add(status, 0, STYLE_PLAIN, "%" PRIu64 " slow frame%s in this run",
+             summary->slow_frame_count, text_plural((double)summary->slow_frame_count));
     if (summary->slow_frame_count > summary->slow_frames.count)
         line_add(status, 1, STYLE_PLAIN, "; the latest and the worst are kept");
 }

@@ -74,6 +74,6 @@ static void paint(struct ui *ui, struct canvas *canvas)
 const struct page sources_page = {
     .title = "sources",
     .hints = "Esc back  ↑↓ scroll",
-    .stands_alone = true,
+    .is_global = true,
     .paint = paint,
 };

@@ -8,14 +8,14 @@
 #include "viewer/tui/ui.h"
 
 enum page_id {
-    /* Views of one process. */
+    /* The tabs, which each show one process. */
     PAGE_SCOPES,
     PAGE_SLOW_FRAMES,
     PAGE_THREADS,
     PAGE_SITUATIONS,
-    /* Lies over a view. */
+    /* Opens over a tab. */
     PAGE_PROCESSES,
-    /* Lie over either. */
+    /* These open over either. */
     PAGE_DETAILS,
     PAGE_SLOW_FRAME,
     PAGE_SOURCES,
@@ -23,7 +23,7 @@ enum page_id {
     PAGE_COUNT,
 };
 
-/* What must be worked out again. Each takes in those before it. */
+/* What must be worked out again. Each includes those before it. */
 enum redo {
     REDO_NOTHING,
     REDO_LINES,
@@ -54,7 +54,7 @@ struct ui {
     struct baseline baseline;
     bool comparing; /* the baseline applies to what is shown */
 
-    enum page_id tab, base, page; /* from the bottom layer to the one on the screen */
+    enum page_id tab, base, page; /* the last tab; that or the processes; what is shown */
     bool flat;
     struct list lists[PAGE_PROCESSES + 1];
     int scroll, page_height; /* of a page that is no list */
@@ -64,7 +64,7 @@ struct ui {
     ARRAY(struct ui_link) links;
     ARRAY(struct message) problems; /* the latest, oldest first */
     uint64_t problem_count, problems_dismissed;
-    struct message remark; /* the answer to a key */
+    struct message remark; /* what the last key had to say */
 
     enum redo redo;
     uint64_t now_ns, refreshed_ns, refresh_due_ns;

@@ -29,8 +29,8 @@ static void note_suspension(int number)
 
 static void suspend(void)
 {
-    /* Under a script, the shell may have the terminal back already. Being stopped for touching
-     * it would leave the stop below for after the next fg. */
+    /* Under a script, the shell may already own the terminal. If SIGTTOU stopped us in endwin, the
+     * raise below would stop us a second time after fg. */
     sighandler_t former = signal(SIGTTOU, SIG_IGN);
     endwin();
     signal(SIGTTOU, former);

@@ -9,9 +9,10 @@
 
 #include <sys/param.h>
 
-/* The least time between refreshes after news of the shown process, after any other news, and
- * with none, when only ages and states move on. */
-static const uint64_t own_news_ns = 100000000, other_news_ns = 500000000, no_news_ns = 1000000000;
+/* The least time between refreshes after a summary of the shown process, after one of another,
+ * and with none, when only ages and states change. */
+static const uint64_t shown_refresh_ns = 100000000, other_refresh_ns = 500000000,
+                      idle_refresh_ns = 1000000000;
 
 static const struct page *const pages[PAGE_COUNT] = {
     [PAGE_SCOPES] = &scopes_page,
@@ -79,11 +80,11 @@ void ui_take_summary(struct ui *ui, const struct arrival *arrival)
     const struct process *process = timeline_add(&ui->timeline, arrival);
     if (!process)
         return;
-    view_state_hear(&ui->view, &ui->timeline.fleet, process, is_new);
+    view_state_note(&ui->view, &ui->timeline.fleet, process, is_new);
     /* The view borrows summaries, and some may just have been freed. */
     ui->redo = REDO_VIEW;
     bool own = process->id == ui->view.process_id && !ui->timeline.paused;
-    refresh_within(ui, own || !ui->view.present ? own_news_ns : other_news_ns);
+    refresh_within(ui, own || !ui->view.present ? shown_refresh_ns : other_refresh_ns);
 }
 
 void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
@@ -95,7 +96,7 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
     }
     *or_die(array_push(&ui->problems)) = (struct message){or_die(strdup(message)), now_ns};
     ui->problem_count++;
-    refresh_within(ui, own_news_ns);
+    refresh_within(ui, shown_refresh_ns);
 }
 
 void ui_set_link(struct ui *ui, size_t index, struct ui_link link)
@@ -126,13 +127,13 @@ static void update_view(struct ui *ui)
         baseline_follow(&ui->baseline, &ui->timeline, &view->process);
 }
 
-static void settle(struct ui *ui, uint64_t now_ns)
+static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
 {
     ui->now_ns = now_ns;
     if (now_ns >= ui->refresh_due_ns) {
         ui->redo = REDO_VIEW;
         ui->refreshed_ns = now_ns;
-        ui->refresh_due_ns = now_ns + no_news_ns;
+        ui->refresh_due_ns = now_ns + idle_refresh_ns;
     }
     if (ui->redo == REDO_VIEW)
         update_view(ui);
@@ -143,7 +144,7 @@ static void settle(struct ui *ui, uint64_t now_ns)
 
 bool ui_press(struct ui *ui, struct key key, uint64_t now_ns)
 {
-    settle(ui, now_ns);
+    bring_up_to_date(ui, now_ns);
     ui_remark(ui, NULL);
     ui->redo = ui->prompt && prompt_takes(key) ? prompt_press(ui, key) : action_press(ui, key);
     ui->unpainted = true;
@@ -164,7 +165,7 @@ static int paint_page(struct ui *ui, struct canvas *body)
         page->paint(ui, body);
         return 0;
     }
-    /* A page learns its length by being painted: first nowhere, to bound the scrolling. */
+    /* Painting on a canvas of no height gives the page's length, which bounds the scrolling. */
     struct canvas trial = {.width = body->width};
     page->paint(ui, &trial);
     int hidden = MAX(0, trial.line - body->height);
@@ -175,14 +176,14 @@ static int paint_page(struct ui *ui, struct canvas *body)
 
 void ui_paint(struct ui *ui, uint64_t now_ns)
 {
-    settle(ui, now_ns);
+    bring_up_to_date(ui, now_ns);
     ui->unpainted = false;
 
     struct canvas screen = canvas_blank();
     header_paint(ui, &screen);
     notices_paint(ui, &screen);
 
-    struct canvas body = canvas_band(&screen, MAX(0, canvas_lines_left(&screen) - FOOTER_HEIGHT));
+    struct canvas body = canvas_region(&screen, MAX(0, canvas_lines_left(&screen) - FOOTER_HEIGHT));
     int lines_below = paint_page(ui, &body);
     screen.line += body.height;
     footer_paint(ui, &screen, lines_below);

@@ -121,7 +121,7 @@ static const struct tally *tally_of(const struct cost_table *table, uint64_t key
 
 static struct change change_of(const struct baseline *baseline, uint64_t before_key, uint64_t key)
 {
-    /* Until a frame has ended or a summary has come, nothing has vanished: it is just too soon. */
+    /* Until a frame has ended or a summary has come, an absent row does not count as vanished. */
     const struct cost_table *before = &baseline->before, *after = &baseline->after;
     bool too_soon = before->headline_key ? !tally_of(after, after->headline_key)->batch_count
                                          : after->until == before->until;

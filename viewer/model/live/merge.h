@@ -9,7 +9,7 @@ struct merge_part {
 };
 
 /* A new summary with the first part's labels, and the paths, threads, contexts and losses of all.
- * What belongs to a moment of one process (stacks, slow frames, tags, gauges) is left out. */
+ * Stacks, slow frames, situations, tags and gauges do not add up, and are left out. */
 struct summary *merge_summaries(const struct merge_part *parts, size_t count);
 
 /* The same for a thread in every summary, merged or not. */

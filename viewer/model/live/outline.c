@@ -30,7 +30,8 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct ranked *a = left, *b = right;
     if (!isnan(a->weight) != !isnan(b->weight))
         return isnan(a->weight) ? 1 : -1;
-    /* Weights mostly settle it at less cost, but gains in two loops do not order their rates. */
+    /* Comparing weights is cheaper, but for rows of two loops a larger gain is not a higher rate.
+     */
     bool is_gain = !order->values && order->column == COLUMN_HALF_CUT;
     int natural = is_gain ? 0 : (a->weight < b->weight) - (a->weight > b->weight);
     if (!natural)
@@ -44,25 +45,25 @@ static void nest(ranked_list *order, const struct figures *figures)
 {
     size_t count = order->count;
     const struct row *rows = figures->rows.items;
-    struct branch {
-        uint32_t size, offset; /* its rows with itself; its place below its parent, then in all */
-    } *branches = or_die(calloc(count + 1, sizeof *branches));
+    struct subtree {
+        uint32_t size, offset; /* its rows; its place under its parent, later in the whole list */
+    } *subtrees = or_die(calloc(count + 1, sizeof *subtrees));
     for (size_t i = count; i--;) {
-        branches[i].size++;
+        subtrees[i].size++;
         if (rows[i].parent != NO_INDEX)
-            branches[rows[i].parent].size += branches[i].size;
+            subtrees[rows[i].parent].size += subtrees[i].size;
     }
     for (size_t i = 1; i < count; i++) {
         uint32_t row = order->items[i].index, before = order->items[i - 1].index;
         if (order->items[i].group == order->items[i - 1].group)
-            branches[row].offset = branches[before].offset + branches[before].size;
+            subtrees[row].offset = subtrees[before].offset + subtrees[before].size;
     }
     for (uint32_t i = 0; i < count; i++) {
         if (rows[i].parent != NO_INDEX)
-            branches[i].offset += branches[rows[i].parent].offset + 1;
-        order->items[branches[i].offset] = (struct ranked){.id = rows[i].id, .index = i};
+            subtrees[i].offset += subtrees[rows[i].parent].offset + 1;
+        order->items[subtrees[i].offset] = (struct ranked){.id = rows[i].id, .index = i};
     }
-    free(branches);
+    free(subtrees);
 }
 
 /* Lists the row `first` and its siblings, or in a flat list every row, and sorts them. */
@@ -88,7 +89,7 @@ void outline_sort(struct outline *outline, const struct figures *figures,
     add_group(&outline->order, &sorter, order->flat ? 0 : figures->first_row, count);
     for (size_t i = 0; i < count && !order->flat; i++)
         add_group(&outline->order, &sorter, sorter.rows[i].first_child, count);
-    ranking_steady(ranking, &outline->order);
+    ranking_stabilize(ranking, &outline->order);
     if (!order->flat)
         nest(&outline->order, figures);
 }

@@ -21,6 +21,6 @@ struct ranking {
 /* Takes rows in their exact order, group after group, and gives the remembered order back to
  * those whose weights are near-equal. No row ends up above one that beats it by more than that.
  * The result is remembered in turn. */
-void ranking_steady(struct ranking *ranking, ranked_list *rows);
+void ranking_stabilize(struct ranking *ranking, ranked_list *rows);
 
 void ranking_forget(struct ranking *ranking);

@@ -35,9 +35,9 @@ size_t thinned_list_count_until(const struct thinned_list *list, uint64_t time_n
     return low;
 }
 
-/* How much it hurts to have nothing between two entries. */
-static double hole_between(const struct thinned_entry *before, const struct thinned_entry *after,
-                           uint64_t end_ns, bool evenly)
+/* The time between two entries; unless `evenly`, as a part of their age. */
+static double gap_between(const struct thinned_entry *before, const struct thinned_entry *after,
+                          uint64_t end_ns, bool evenly)
 {
     double length = (double)(after->to_ns - before->to_ns);
     return evenly ? length : length / ((double)(end_ns - before->to_ns) + 1);
@@ -48,28 +48,28 @@ static bool within_goal(size_t bytes, size_t count, const struct thinning *thinn
     return bytes <= thinning->max_bytes / 8 * 7 && count <= thinning->max_entries / 8 * 7;
 }
 
-/* Drops entries, oldest first, that leave a hole of at most `limit`, until the goal is met.
- * Returns the smallest hole that was refused, or infinity if there is nothing left to do. */
+/* Drops entries, oldest first, that leave a gap of at most `limit`, until the goal is met.
+ * Returns the smallest gap that was refused, or infinity if there is nothing left to do. */
 static double thin_once(struct thinned_list *list, const struct thinning *thinning, double limit)
 {
     struct thinned_entry *entries = list->entries.items;
     size_t count = list->entries.count, kept = 1;
-    size_t spared = thinned_list_count_until(list, thinning->spare_ns) - 1;
+    size_t current = thinned_list_count_until(list, thinning->keep_ns) - 1;
     double least_refused = INFINITY;
     for (size_t i = 1; i < count; i++) {
         struct thinned_entry *entry = &entries[i], *next = entry + 1;
         bool stays =
-            i == count - 1 || i == spared || within_goal(list->bytes, kept + count - i, thinning);
-        double hole = stays ? INFINITY
-                            : hole_between(&entries[kept - 1], next, entries[count - 1].to_ns,
-                                           thinning->evenly);
-        if (hole > limit) {
-            least_refused = fmin(least_refused, hole);
+            i == count - 1 || i == current || within_goal(list->bytes, kept + count - i, thinning);
+        double gap = stays ? INFINITY
+                           : gap_between(&entries[kept - 1], next, entries[count - 1].to_ns,
+                                         thinning->evenly);
+        if (gap > limit) {
+            least_refused = fmin(least_refused, gap);
             entries[kept++] = *entry;
             continue;
         }
-        if (thinning->absorb)
-            thinning->absorb(next, entry);
+        if (thinning->merge)
+            thinning->merge(next, entry);
         next->from_ns = entry->from_ns;
         drop(list, entry);
     }

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 struct thinned_entry {
-    uint64_t from_ns, to_ns; /* the time that it stands for */
-    void *data;              /* the list's to release */
+    uint64_t from_ns, to_ns; /* the time that it covers */
+    void *data;              /* owned by the list */
     size_t size;
 };
 
@@ -20,10 +20,10 @@ struct thinned_list {
 
 struct thinning {
     size_t max_bytes, max_entries;
-    bool evenly;       /* else the older an entry, the sooner it goes */
-    uint64_t spare_ns; /* the entry that is current at this time stays */
-    /* Lets an entry take in the one before it, which is about to go. May be NULL. */
-    void (*absorb)(struct thinned_entry *later, const struct thinned_entry *earlier);
+    bool evenly;      /* else the older an entry, the sooner it goes */
+    uint64_t keep_ns; /* the entry that is current at this time stays */
+    /* Merges an entry that is about to be dropped into the next. May be NULL. */
+    void (*merge)(struct thinned_entry *later, const struct thinned_entry *earlier);
 };
 
 void thinned_list_add(struct thinned_list *list, struct thinned_entry entry);

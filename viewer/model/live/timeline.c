@@ -80,15 +80,15 @@ static void past_thin(struct timeline *timeline, const struct process *process, 
         .max_bytes = TIMELINE_SNAPSHOT_BYTES / sharers,
         .max_entries = process->recorded ? SIZE_MAX : TIMELINE_LIVE_ENTRIES,
         .evenly = process->recorded,
-        .spare_ns = timeline->paused ? timeline->cursor : UINT64_MAX,
+        .keep_ns = timeline->paused ? timeline->cursor : UINT64_MAX,
     };
     timeline->snapshot_bytes -= past->snapshots.bytes;
     thinned_list_thin(&past->snapshots, &thinning);
     timeline->snapshot_bytes += past->snapshots.bytes;
 
     thinning.max_bytes = TIMELINE_TREND_BYTES / sharers;
-    thinning.spare_ns = UINT64_MAX;
-    thinning.absorb = trend_absorb;
+    thinning.keep_ns = UINT64_MAX;
+    thinning.merge = trend_merge_points;
     timeline->trend_bytes -= past->trend.points.bytes;
     thinned_list_thin(&past->trend.points, &thinning);
     timeline->trend_bytes += past->trend.points.bytes;

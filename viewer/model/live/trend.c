@@ -94,7 +94,7 @@ void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uin
     }
 }
 
-void trend_absorb(struct thinned_entry *later, const struct thinned_entry *earlier)
+void trend_merge_points(struct thinned_entry *later, const struct thinned_entry *earlier)
 {
     /* Series are only ever added, so the later point has them all. */
     float *values = later->data;

@@ -27,7 +27,7 @@ void trend_add(struct trend *trend, const struct figures *figures);
 void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uint64_t step_ns,
                 double *values, size_t count);
 
-/* For thinned_list_thin: a point that stands for several windows holds their largest values. */
-void trend_absorb(struct thinned_entry *later, const struct thinned_entry *earlier);
+/* For thinned_list_thin: a point that covers several windows holds their largest values. */
+void trend_merge_points(struct thinned_entry *later, const struct thinned_entry *earlier);
 
 void trend_free(struct trend *trend);

@@ -40,12 +40,12 @@ void view_state_choose_process(struct view_state *view, uint64_t id)
     view->runs_at_choice = view->runs_heard;
 }
 
-void view_state_hear(struct view_state *view, const struct fleet *fleet,
+void view_state_note(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new)
 {
     view->runs_heard = fleet->run_count;
     if (is_new)
-        view->figured_key = 0; /* room may have been made by dropping what the figures borrow */
+        view->figures_key = 0; /* the fleet may have dropped the summary that the figures borrow */
     if (!view->process_id || process->id == view->process_id) {
         view_state_choose_process(view, process->id);
         return;
@@ -149,7 +149,7 @@ static void merge_peers(struct view_state *view)
     array_free(&parts);
 }
 
-/* Most updates come from other processes' news, or from the clock, and change no figure. */
+/* Most updates come from other processes' summaries, or from the clock, and change no figure. */
 static void update_figures(struct view_state *view)
 {
     const struct summary *summary = view->sum ? view->sum : view->process.summary;
@@ -157,10 +157,10 @@ static void update_figures(struct view_state *view)
     if (!view_state_request(view, summary, &request))
         view->thread_key = 0;
     uint64_t key = view->sum ? 0 : hash_number(view->process.id, view->process.time);
-    if (!key || key != view->figured_key || request.thread != made.thread ||
+    if (!key || key != view->figures_key || request.thread != made.thread ||
         request.speedup != made.speedup)
         or_die(figures_compute(&view->figures, summary, request));
-    view->figured_key = key;
+    view->figures_key = key;
 }
 
 bool view_state_update(struct view_state *view, const struct timeline *timeline, uint64_t now_ns)

@@ -31,20 +31,20 @@ struct view_state {
     bool stale;             /* see process_view_looks_stale; when merged, whether all are */
     struct figures figures; /* of its summary, or of `sum` when merged */
     struct summary *sum;
-    uint64_t figured_key; /* which summary the figures are of; 0 if they must be made anew */
+    uint64_t figures_key; /* which summary the figures are of; 0 if they must be made anew */
 };
 
 /* Call it after the timeline or the choice has changed, before reading anything else.
  * True if the view has just followed a program into its next run. */
 bool view_state_update(struct view_state *view, const struct timeline *timeline, uint64_t now_ns);
 
-/* Call it for each summary that the timeline takes, so that a restart can be told. */
-void view_state_hear(struct view_state *view, const struct fleet *fleet,
+/* Call it for each summary that the timeline takes, to notice restarts. */
+void view_state_note(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new);
 
 void view_state_choose_process(struct view_state *view, uint64_t id);
 
-/* Takes effect at once. Returns the row of the new tree that stands for `row`, or NULL. */
+/* Takes effect at once. Returns the row of the new tree that has `row`'s calls, or NULL. */
 const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind tree,
                                          const struct row *row);
 
@@ -56,7 +56,7 @@ void view_state_choose_span(struct view_state *view, enum span span);
 
 enum span view_state_span_of(const struct view_state *view, const struct process_view *process);
 
-/* The loop that the heading speaks of: the chosen thread if it marks frames, else the first. */
+/* The loop in the header: the chosen thread if it marks frames, else the first. */
 uint32_t view_state_loop(const struct view_state *view);
 
 /* Whether a process has the shown one's name, and so belongs in a merged tree. */
@@ -73,10 +73,10 @@ void view_state_free(struct view_state *view);
 
 bool process_view_is_live(const struct process_view *process);
 
-/* Whether its figures could be taken for live ones that they are not. A recording's cannot. */
+/* Whether its figures are old but could be mistaken for live ones. A recording's cannot be. */
 bool process_view_looks_stale(const struct process_view *process);
 
-/* A recording that stands at a running summary is not running now. */
+/* Whether it is a recording, shown at a moment when the program was running. */
 bool process_view_is_replayed(const struct process_view *process);
 
 static inline enum span span_other(enum span span)
