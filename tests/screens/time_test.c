@@ -70,6 +70,32 @@ static void what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals(void **sta
     assert_contains(screen_line_with("Solve"), "2100 2100.000");
 }
 
+/* A program that was stopped, as by a debugger, publishes one window for all that time. */
+static void a_long_window_is_not_taken_for_half_a_second(void **state)
+{
+    (void)state;
+    struct fake_program *tool = screen_program("tool", 1);
+    screen_resize(200, 24);
+    fake_calls(tool, "main", "/Work", 1, 500, 500);
+    screen_tick(tool);
+    assert_shown("last 0.5s");
+
+    fake_calls(tool, "main", "/Work", 8, 500, 500);
+    const char *json = fake_publish(tool);
+    struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
+    assert_non_null(summary);
+    summary->uptime_ns += 7 * summary->window_ns;
+    summary->window_ns *= 8;
+    screen_wait_ms(4000);
+    ui_take_summary(screen_ui(),
+                    &(struct arrival){.summary = summary, .received_ns = screen_now_ns()});
+    assert_contains(screen_selection(), " ▄▄▄▄▄▄▄▄▄");
+    assert_shown("paths  last 4.0 s");
+    screen_press("\n");
+    assert_hidden("last 0.5s");
+    assert_shown("\n last 4.0 s");
+}
+
 static void a_recording_steps_with_its_stalls_slow_frames_and_gauges(void **state)
 {
     (void)state;
@@ -177,6 +203,7 @@ int main(void)
         screen_test(a_pause_holds_every_process_and_steps_go_both_ways),
         screen_test(a_long_pause_keeps_its_summary_while_the_rest_is_thinned),
         screen_test(what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals),
+        screen_test(a_long_window_is_not_taken_for_half_a_second),
         screen_test(a_recording_steps_with_its_stalls_slow_frames_and_gauges),
         screen_test(a_baseline_tells_change_from_noise),
         screen_test(a_baseline_is_kept_over_a_restart_and_only_for_its_program),

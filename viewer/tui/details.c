@@ -51,14 +51,16 @@ static void paint_columns(const struct view_state *view, const enum column_id *i
 static void paint_spans(const struct view_state *view, const enum column_id *ids,
                         const struct row *row, struct canvas *canvas)
 {
-    int label_width = canvas->width < 66 ? 4 : (int)strlen(span_name(SPAN_RUN));
+    size_t longest =
+        MAX(strlen(span_name(SPAN_RUN)), strlen(shown_span_name(view, SPAN_RECENT).text));
+    int label_width = canvas->width < 66 ? 4 : (int)longest;
     canvas->x = label_width + 2;
     paint_columns(view, ids, NULL, STYLE_FAINT, canvas);
     for (int span = SPAN_RECENT; span >= SPAN_RUN; span--) {
         const char *brief = span == SPAN_RUN ? "run" : "last";
         canvas->x = 1;
         canvas_cell(canvas, STYLE_FAINT, label_width, ALIGN_LEFT,
-                    label_width > 4 ? span_name(span) : brief);
+                    label_width > 4 ? shown_span_name(view, span).text : brief);
         paint_columns(view, ids, &row->in[span], STYLE_PLAIN, canvas);
     }
 }
@@ -125,7 +127,7 @@ static void paint_distribution(const struct view_state *view, const struct row *
         return;
     int left = canvas->x++;
     canvas_wrap(canvas, STYLE_STRONG,
-                label_format("Calls by duration, %s", span_name(view->span)).text);
+                label_format("Calls by duration, %s", shown_span_name(view, view->span).text).text);
     struct text chart = {0};
     int width = MIN(canvas->width - left - 1, WIDEST_CHART);
     plot_distribution(&calls, (struct plot_shape){width, CHART_HEIGHT, plot_locale_charset()},

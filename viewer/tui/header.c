@@ -31,6 +31,14 @@ const char *span_name(enum span span)
     return span == SPAN_RUN ? "whole run" : "last 0.5s";
 }
 
+struct label shown_span_name(const struct view_state *view, enum span span)
+{
+    double window_ms = (double)view->process.summary->window_ns / 1e6;
+    if (span == SPAN_RUN || view->merged || fabs(window_ms / SUMMARY_PERIOD_MS - 1) < 0.1)
+        return label_format("%s", span_name(span));
+    return label_format("last %s", label_duration(window_ms).text);
+}
+
 static const char *view_name(const struct ui *ui)
 {
     if (ui_page(ui)->title)
@@ -71,7 +79,7 @@ static void paint_identity(const struct ui *ui, struct canvas *canvas)
     if (!view->merged)
         line_add(&line, 2, STYLE_PLAIN, "  [%zu/%zu]", view->position + 1, view->processes.count);
     line_add(&line, 1, STYLE_KEY, "  %s", view_name(ui));
-    line_add(&line, 0, STYLE_PLAIN, "  %s ", span_name(view->span));
+    line_add(&line, 0, STYLE_PLAIN, "  %s ", shown_span_name(view, view->span).text);
     line_paint(&line, canvas);
 }
 

@@ -33,6 +33,9 @@ enum style state_style(const struct process_view *process);
 enum style verdict_style(enum verdict verdict);
 const char *span_name(enum span span);
 
+/* The same, but with the true length of the shown window, if that is not the usual one. */
+struct label shown_span_name(const struct view_state *view, enum span span);
+
 /* notices.c: stalls, lost links and losses. */
 void notices_paint(const struct ui *ui, struct canvas *canvas);
 

@@ -53,9 +53,13 @@ void trend_add(struct trend *trend, const struct figures *figures)
         point[i] = NAN;
     point_set(trend, point, TREND_WORST_FRAME,
               loop_figures(summary, headline_loop(summary), SPAN_RECENT).worst_ms);
-    ARRAY_FOR_EACH (row, &figures->rows)
+    /* A long window fills several steps of a trend, and each gets its part of a total. */
+    double periods = fmax((double)summary->window_ns / 1e6 / SUMMARY_PERIOD_MS, 1);
+    ARRAY_FOR_EACH (row, &figures->rows) {
+        const struct row_figures *recent = &row->in[SPAN_RECENT];
         point_set(trend, point, trend_of_row(summary, row),
-                  column_value(column_of(row), &row->in[SPAN_RECENT]));
+                  column_of(row) == COLUMN_FRAME ? recent->frame_ms : recent->total_ms / periods);
+    }
     ARRAY_FOR_EACH (gauge, &summary->gauges)
         point_set(trend, point, trend_of_gauge(gauge), gauge->value);
 

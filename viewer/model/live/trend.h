@@ -15,7 +15,7 @@ struct trend {
 #define TREND_WORST_FRAME 0
 
 /* The series of a row's path, over all its callers and threads, is of its time per frame; without
- * frames, of its total in each window. */
+ * frames, of its total in each half second. */
 uint64_t trend_of_row(const struct summary *summary, const struct row *row);
 uint64_t trend_of_gauge(const struct summary_gauge *gauge);
 
