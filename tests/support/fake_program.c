@@ -143,8 +143,8 @@ static void add_durations(struct fake_program *program, uint64_t owner, enum spa
         return;
     uint64_t extreme = span == SPAN_RUN ? ns : 0;
     struct frame_counters sum = {.work = *durations};
-    frame_counters_add(&sum,
-                       &(struct frame_counters){.work = {count, count * ns, extreme, extreme}});
+    frame_counters_add(
+        &sum, &(struct frame_counters){.work = {count, (double)(count * ns), extreme, extreme}});
     *durations = sum.work;
 
     struct histogram histogram = {0};
@@ -177,7 +177,7 @@ void fake_calls(struct fake_program *program, const char *thread, const char *ch
         struct context_counters *counters = &program->summary->contexts.items[index].in[span];
         add_durations(program, index, span, &counters->calls, count, ns_of(duration_ms));
         counters->framed_count = counters->calls.count;
-        counters->framed_self_ns = counters->self_ns += count * ns_of(self_ms);
+        counters->framed_self_ns = counters->self_ns += (double)(count * ns_of(self_ms));
     }
 }
 
@@ -191,7 +191,7 @@ void fake_frames(struct fake_program *program, const char *thread, uint64_t coun
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
         add_durations(program, 1ULL << 32 | index, span, &loop->frames[span].work, count,
                       ns_of(work_ms));
-        loop->frames[span].length_ns += count * ns_of(length_ms);
+        loop->frames[span].length_ns += (double)(count * ns_of(length_ms));
     }
 }
 

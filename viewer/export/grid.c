@@ -76,11 +76,12 @@ static void fill_table(const struct grid *grid, struct text_table *table)
         };
         text_table_add_column(table, laid_out, column->title ? column->title : "");
     }
-    for (size_t i = 0; i < grid->cells.count; i++) {
-        const struct grid_column *column = &grid->columns[i % grid->column_count];
-        if (column->title)
-            cell_write(column, &grid->cells.items[i], &table->text);
-        text_table_end_cell(table);
+    for (size_t first = 0; first < grid->cells.count; first += grid->column_count) {
+        for (size_t i = 0; i < grid->column_count; i++) {
+            if (grid->columns[i].title)
+                cell_write(&grid->columns[i], &grid->cells.items[first + i], &table->text);
+            text_table_end_cell(table);
+        }
     }
 }
 
@@ -96,7 +97,7 @@ void grid_print(const struct grid *grid, FILE *out)
 
     struct text text = {0};
     text_table_write_row(&table, 0, indent, &text);
-    for (size_t row = 0; row < grid->cells.count / count; row++) {
+    for (size_t row = 0; row * count < grid->cells.count; row++) {
         const struct grid_cell *cells = &grid->cells.items[row * count];
         if (indent && (!row || strcmp(cells[heading].text, (cells - count)[heading].text) != 0)) {
             text_add_printable(&text, cells[heading].text);

@@ -38,7 +38,7 @@ static uint32_t place(struct merged_list *list, uint64_t key)
 
 static uint32_t translate(const struct merged_list *list, uint32_t index)
 {
-    return index == NO_INDEX ? NO_INDEX : list->indexes.items[index];
+    return index < list->indexes.count ? list->indexes.items[index] : NO_INDEX;
 }
 
 static void join_histogram(struct merged_list *list, uint32_t index, enum span span,
