@@ -102,7 +102,6 @@ void baseline_take(struct baseline *baseline, const struct timeline *timeline,
     baseline->after = (struct cost_table){0};
     baseline_clear(baseline);
     *baseline = (struct baseline){.name = or_die(strdup(process->summary->name)),
-                                  .pid = process->summary->pid,
                                   .time_ms = process->summary->time_ms,
                                   .before = taken};
 }

@@ -16,8 +16,7 @@ struct cost_table {
 
 /* A zeroed one has not been taken. */
 struct baseline {
-    char *name; /* of the program; NULL until taken */
-    uint32_t pid;
+    char *name;       /* of the program; NULL until taken */
     uint64_t time_ms; /* by the program's clock */
     struct cost_table before, after;
 };
