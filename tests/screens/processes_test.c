@@ -90,6 +90,31 @@ static void a_killed_program_goes_silent_then_gone_with_its_figures(void **state
     assert_contains(screen_line_with("Solve"), "3.000");
 }
 
+static void a_process_behind_a_slow_link_says_how_late_it_is(void **state)
+{
+    (void)state;
+    struct fake_program *far = game_start("far", 1), *near = game_start("near", 2);
+    fake_summary(near)->host = "here";
+    screen_tick(far);
+    for (int i = 0; i < 16; i++) {
+        screen_wait_ms(1000);
+        game_play(far, 1);
+        screen_tick(far);
+    }
+    screen_receive(near);
+    assert_contains(screen_line_with("far 1 on"), "16s late");
+    assert_hidden("running");
+    screen_press("\t");
+    assert_shown("1 other in trouble");
+    screen_press("p");
+    assert_shown("1 late, 1 running");
+    assert_above("16s late", "near  ");
+
+    for (int i = 0; i < 32; i++)
+        screen_receive(far);
+    assert_shown("2 running");
+}
+
 static void merging_adds_up_and_details_compare(void **state)
 {
     (void)state;
@@ -229,6 +254,7 @@ int main(void)
         screen_test(twenty_copies_are_listed_apart_with_the_troubled_first),
         screen_test(a_restart_with_other_indexes_is_followed_and_keeps_the_selection),
         screen_test(a_killed_program_goes_silent_then_gone_with_its_figures),
+        screen_test(a_process_behind_a_slow_link_says_how_late_it_is),
         screen_test(merging_adds_up_and_details_compare),
         screen_test(a_problem_is_one_line_and_the_rest_goes_on),
         screen_test(a_lost_link_shows_until_it_is_back),

@@ -13,6 +13,7 @@ test_programs += \
 	tests/unit/fastest_test \
 	tests/unit/fleet_test \
 	tests/unit/json_test \
+	tests/unit/lateness_test \
 	tests/unit/merge_test \
 	tests/unit/metrics_test \
 	tests/unit/datetime_test \

@@ -30,14 +30,16 @@ static double growth_ns(const struct process *before, const struct arrival *arri
 static const struct process *find_neighbour(const struct fleet *fleet,
                                             const struct arrival *arrival)
 {
+    const struct summary *summary = arrival->summary;
     const struct process *found = NULL;
     ARRAY_FOR_EACH (each, &fleet->processes) {
         const struct process *other = *each;
-        if (other->summary->pid_space == arrival->summary->pid_space &&
-            other->source == arrival->source && (!found || other->heard_ns >= found->heard_ns))
+        if (other->summary->pid_space == summary->pid_space && other->source == arrival->source &&
+            (!found || other->heard_ns >= found->heard_ns) &&
+            strcmp(other->summary->host, summary->host) == 0)
             found = other;
     }
-    return found && strcmp(found->summary->host, arrival->summary->host) == 0 ? found : NULL;
+    return found;
 }
 
 uint64_t lateness_estimate_ns(const struct fleet *fleet, const struct process *process,

@@ -6,7 +6,17 @@
 
 const char *state_word(const struct process_view *process)
 {
+    if (process_view_is_late(process))
+        return "late";
     return process_view_is_replayed(process) ? "recorded" : process_state_name(process->state);
+}
+
+struct label state_label(const struct process_view *process)
+{
+    if (!process->late_ms || !process_view_is_live(process))
+        return label_format("%s", state_word(process));
+    return label_format("%s%s late", process->state == PROCESS_STALLED ? "stalled, " : "",
+                        label_age(process->late_ms).text);
 }
 
 enum style state_style(const struct process_view *process)
@@ -16,6 +26,8 @@ enum style state_style(const struct process_view *process)
         [PROCESS_SILENT] = STYLE_WARNING, [PROCESS_EXITED] = STYLE_FAINT,
         [PROCESS_GONE] = STYLE_ALARM,
     };
+    if (process_view_is_late(process))
+        return STYLE_WARNING;
     return process_view_is_replayed(process) ? STYLE_PLAIN : styles[process->state];
 }
 
@@ -56,7 +68,7 @@ static void describe_process(const struct process_view *process, int width, stru
         line_add(line, 7, STYLE_FAINT, "   build %s",
                  label_cut(summary->build, width / 6, ALIGN_LEFT).text);
     line_add(line, 5, STYLE_PLAIN, "   up %s", label_ns(summary->uptime_ns).text);
-    line_add(line, 0, state_style(process), "   %s", state_word(process));
+    line_add(line, 0, state_style(process), "   %s", state_label(process).text);
     if (!process_view_is_live(process) && process->unheard_ms >= 1000)
         line_add(line, 3, state_style(process), " (%s)", label_ago(process->unheard_ms).text);
     if (process->recorded && !process_view_is_replayed(process))

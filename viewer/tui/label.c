@@ -167,10 +167,14 @@ struct label label_cost(double percent)
                              : label_unit(UNIT_PERCENT, percent);
 }
 
+struct label label_age(double ms)
+{
+    return ms < 59500 ? label_format("%.0fs", ms / 1e3) : label_duration(ms + 500);
+}
+
 struct label label_ago(double ms)
 {
-    return ms < 59500 ? label_format("%.0fs ago", ms / 1e3)
-                      : label_format("%s ago", label_duration(ms + 500).text);
+    return label_format("%s ago", label_age(ms).text);
 }
 
 struct label label_clock(uint64_t time_ms)

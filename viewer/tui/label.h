@@ -27,7 +27,8 @@ struct label label_bar(double fraction, int width);
 /* A share of a core, which is mostly tiny: "0.02%". */
 struct label label_cost(double percent);
 
-/* "48s ago", "4m ago". */
+/* "48s" and "4m"; "48s ago" and "4m ago". */
+struct label label_age(double ms);
 struct label label_ago(double ms);
 
 /* The local time of day at a Unix time: "14:03:27". */

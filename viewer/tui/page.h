@@ -29,6 +29,7 @@ enum {
 void header_paint(const struct ui *ui, struct canvas *canvas);
 void footer_paint(const struct ui *ui, struct canvas *canvas, int lines_below);
 const char *state_word(const struct process_view *process);
+struct label state_label(const struct process_view *process); /* also says how late it is */
 enum style state_style(const struct process_view *process);
 enum style verdict_style(enum verdict verdict);
 const char *span_name(enum span span);

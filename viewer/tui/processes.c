@@ -25,14 +25,14 @@ enum process_column {
 
 enum {
     NARROW_PATH = 13,
-    TROUBLE_ORDERS = 6,
+    TROUBLE_ORDERS = 7,
 };
 
 static const struct table_column page_columns[] = {
     {PROCESSES_NAME, "NAME", ALIGN_LEFT, .wanted = 10, .most = 32},
     {PROCESSES_HOST, "host", ALIGN_LEFT, .wanted = 8, .most = 32, .rank = 4},
     {PROCESSES_PID, "pid", ALIGN_RIGHT, .wanted = 10},
-    {PROCESSES_STATE, "state", ALIGN_LEFT, .wanted = 8},
+    {PROCESSES_STATE, "state", ALIGN_LEFT, .wanted = 20},
     {PROCESSES_FPS, "fps", ALIGN_RIGHT, .wanted = 5, .rank = 1},
     {PROCESSES_BUSY, "busy", ALIGN_RIGHT, .wanted = 6, .rank = 2},
     {PROCESSES_P99, "p99", ALIGN_RIGHT, .wanted = 7, .rank = 6},
@@ -49,10 +49,12 @@ static int trouble_order(const struct process_view *process)
 {
     static const int orders[] = {[PROCESS_STALLED] = 0,
                                  [PROCESS_SILENT] = 1,
-                                 [PROCESS_GONE] = 2,
-                                 [PROCESS_RUNNING] = 3,
-                                 [PROCESS_EXITED] = 5};
-    return orders[process->state] + process_view_is_replayed(process);
+                                 [PROCESS_GONE] = 3,
+                                 [PROCESS_RUNNING] = 4,
+                                 [PROCESS_EXITED] = 6};
+    return process_view_is_late(process)
+               ? 2
+               : orders[process->state] + process_view_is_replayed(process);
 }
 
 void processes_count(const struct view_state *view, bool peers_only, struct line *line)
@@ -160,6 +162,15 @@ static void sort_items(struct ui *ui, struct list *list)
         ranking_stabilize(&list->ranking, &list->items);
 }
 
+/* Of a column that is as wide as its longest cell. */
+static struct label word_label(const struct process_view *process, int key)
+{
+    if (key == PROCESSES_PID)
+        return label_format("%u", process->summary->pid);
+    return key == PROCESSES_STATE ? state_label(process)
+                                  : label_format("%s", word_of(process, key));
+}
+
 static void list_columns(const struct view_state *view, struct list *list)
 {
     list_set_columns(list, page_columns, COUNT_OF(page_columns));
@@ -169,9 +180,7 @@ static void list_columns(const struct view_state *view, struct list *list)
             continue;
         size_t longest = strlen(column->title) + 1;
         ARRAY_FOR_EACH (process, &view->processes) {
-            const char *word = word_of(process, column->key);
-            longest =
-                MAX(longest, strlen(word ? word : label_format("%u", process->summary->pid).text));
+            longest = MAX(longest, strlen(word_label(process, column->key).text));
         }
         column->wanted = MIN(column->wanted, (int)longest);
         column->most = MIN(column->most, (int)longest);
@@ -215,12 +224,10 @@ static struct label heaviest_label(const struct view_state *view,
 static struct label cell_of(const struct view_state *view, const struct process_view *process,
                             const struct table_column *column)
 {
-    if (word_of(process, column->key))
-        return label_format("%s", word_of(process, column->key));
+    if (column->key == PROCESSES_PID || word_of(process, column->key))
+        return word_label(process, column->key);
     double figure = figure_of(view, process, column->key);
     switch (isnan(figure) ? PROCESSES_FPS : column->key) {
-    case PROCESSES_PID:
-        return label_format("%.0f", figure);
     case PROCESSES_FPS:
         return label_unit(UNIT_FPS, figure);
     case PROCESSES_BUSY:

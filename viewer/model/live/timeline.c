@@ -181,14 +181,15 @@ bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns
         now_ns = step == steps ? timeline->cursor : entry->to_ns;
     }
     bool waiting = !then.recorded && now_ns > then.heard_ns;
+    double late_ms = snapshot->late_ns < LATENESS_NOTABLE_NS ? 0 : (double)snapshot->late_ns / 1e6;
     *view = (struct process_view){
         .id = id,
         .summary = snapshot->summary,
         .trend = &past->trend,
         .state = process_state(&then, now_ns),
         .recorded = then.recorded,
-        .unheard_ms = waiting ? (double)(now_ns - then.heard_ns) / 1e6 : 0,
-        .late_ms = snapshot->late_ns < LATENESS_NOTABLE_NS ? 0 : (double)snapshot->late_ns / 1e6,
+        .unheard_ms = late_ms + (waiting ? (double)(now_ns - then.heard_ns) / 1e6 : 0),
+        .late_ms = late_ms,
         .heaviest = {snapshot->heaviest[SPAN_RUN], snapshot->heaviest[SPAN_RECENT]},
         .time = entry->to_ns,
         .step = step,

@@ -34,7 +34,7 @@ struct process_view {
     const struct trend *trend;
     enum process_state state;
     bool recorded;
-    double unheard_ms; /* since that summary came; 0 in a recording */
+    double unheard_ms; /* the age of that summary; 0 in a recording */
     double late_ms;    /* how old it was when it came; 0 unless that is notable */
     struct heaviest heaviest[SPAN_COUNT];
     uint64_t time;      /* of that summary, on the cursor's axis */

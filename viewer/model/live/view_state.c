@@ -12,7 +12,12 @@ bool process_view_is_live(const struct process_view *process)
 
 bool process_view_looks_stale(const struct process_view *process)
 {
-    return !process->recorded && !process_view_is_live(process);
+    return process->late_ms || (!process->recorded && !process_view_is_live(process));
+}
+
+bool process_view_is_late(const struct process_view *process)
+{
+    return process->late_ms && process->state == PROCESS_RUNNING;
 }
 
 bool process_view_is_replayed(const struct process_view *process)
@@ -22,7 +27,8 @@ bool process_view_is_replayed(const struct process_view *process)
 
 static bool process_view_is_troubled(const struct process_view *process)
 {
-    return process->state != PROCESS_RUNNING && process->state != PROCESS_EXITED;
+    return process_view_is_late(process) ||
+           (process->state != PROCESS_RUNNING && process->state != PROCESS_EXITED);
 }
 
 const struct row *row_find(const struct figures *figures, uint64_t id)

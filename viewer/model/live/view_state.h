@@ -62,7 +62,7 @@ uint32_t view_state_loop(const struct view_state *view);
 /* Whether a process has the shown one's name, and so belongs in a merged tree. */
 bool view_state_is_peer(const struct view_state *view, const struct process_view *process);
 
-/* How many processes beside the shown one are stalled, silent or gone. */
+/* How many processes beside the shown one are stalled, silent, late or gone. */
 size_t view_state_others_in_trouble(const struct view_state *view);
 
 /* The view's request, for another summary. False if that has no such thread. */
@@ -75,6 +75,9 @@ bool process_view_is_live(const struct process_view *process);
 
 /* Whether its figures are old but could be mistaken for live ones. A recording's cannot be. */
 bool process_view_looks_stale(const struct process_view *process);
+
+/* Whether it was running when its summary was made, a notable time before that arrived. */
+bool process_view_is_late(const struct process_view *process);
 
 /* Whether it is a recording, shown at a moment when the program was running. */
 bool process_view_is_replayed(const struct process_view *process);
