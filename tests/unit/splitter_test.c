@@ -18,7 +18,8 @@ static char *compact[SAMPLES], *indented[SAMPLES];
 static int make_samples(void **state)
 {
     (void)state;
-    struct fake_program *program = fake_start("a \"name\" with {\"format\": in it }", 7);
+    struct fake_program *program = fake_start("a \"name\" with {\"format\": in it }\\", 7);
+    fake_summary(program)->build = "a /* b */ \\\" // c";
     for (int i = 0; i < SAMPLES; i++) {
         fake_calls(program, "main", "/Step>/Step/Solve", 10, 2, 2);
         compact[i] = strdup(fake_publish(program));

@@ -161,6 +161,21 @@ static void join_start(struct splitter *splitter, const struct line *line)
     join(splitter, line->start, line->end);
 }
 
+/* Those outside strings. Returns the new end. cJSON_Minify would miss the end of a string whose
+ * last character is a backslash. */
+static char *remove_blanks(char *json, size_t length)
+{
+    char *end = json;
+    bool in_string = false, escaped = false;
+    for (const char *byte = json; byte < json + length; byte++) {
+        in_string ^= *byte == '"' && !escaped;
+        escaped = *byte == '\\' && !escaped;
+        if (in_string || !is_blank(*byte))
+            *end++ = *byte;
+    }
+    return end;
+}
+
 static void join_end(struct splitter *splitter, bool whole, struct piece *piece)
 {
     splitter->joining = false;
@@ -170,8 +185,7 @@ static void join_end(struct splitter *splitter, bool whole, struct piece *piece)
     } else if (!whole) {
         *piece = (struct piece){.error = cut_off};
     } else {
-        cJSON_Minify(json);
-        decode(splitter, json, strchr(json, '\0'), true, piece);
+        decode(splitter, json, remove_blanks(json, text_length(&splitter->joined)), true, piece);
     }
     piece->line = splitter->joined_line;
 }
