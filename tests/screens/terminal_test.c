@@ -90,6 +90,15 @@ static void no_color_is_obeyed_and_the_background_is_left_alone(void **state)
     assert_int_equal(look_at("SCOPE"), A_BOLD | A_UNDERLINE);
 }
 
+static void the_users_escape_delay_is_kept(void **state)
+{
+    (void)state;
+    assert_int_equal(get_escdelay(), 25);
+    screen_reopen_with("ESCDELAY", "300");
+    assert_int_equal(get_escdelay(), 300);
+    unsetenv("ESCDELAY");
+}
+
 static void shrinking_to_one_cell_and_back_keeps_the_state(void **state)
 {
     (void)state;
@@ -198,6 +207,7 @@ int main(void)
         screen_test(awkward_names_stay_text_and_columns_stay_aligned),
         screen_test(the_c_locale_gets_plain_ascii),
         screen_test(no_color_is_obeyed_and_the_background_is_left_alone),
+        screen_test(the_users_escape_delay_is_kept),
         screen_test(shrinking_to_one_cell_and_back_keeps_the_state),
         screen_test(no_number_is_cut_at_any_width),
         screen_test(help_lists_every_action_and_both_keys_quit),

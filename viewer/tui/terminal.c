@@ -66,7 +66,9 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
     noecho();
     nodelay(stdscr, TRUE);
     keypad(stdscr, TRUE);
-    set_escdelay(ESCAPE_DELAY_MS);
+    /* Over a slow link, a key's bytes come far apart: curses has read the user's own setting. */
+    if (!getenv("ESCDELAY"))
+        set_escdelay(ESCAPE_DELAY_MS);
     curs_set(0);
     canvas_styles_start();
     if (mouse) {
