@@ -18,9 +18,9 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-c
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
-dnl PROF_REQUIRE(PREFIX, MODULE, DEBIAN-PACKAGE, [HINT])
-AC_DEFUN([PROF_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
-  [AC_MSG_ERROR([$2 is missing: install $3$4])])])
+dnl PROF_REQUIRE(PREFIX, MODULE, VERSION, DEBIAN-PACKAGE, [HINT])
+AC_DEFUN([PROF_REQUIRE], [PKG_CHECK_MODULES([$1], [$2 >= $3], [],
+  [AC_MSG_ERROR([$2 $3 or later is missing: install $4$5])])])
 
 AC_ARG_ENABLE([viewer],
   [AS_HELP_STRING([--disable-viewer], [build the library alone, without profview])],
@@ -28,12 +28,15 @@ AC_ARG_ENABLE([viewer],
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 
-PROF_REQUIRE([NANOMSG], [nanomsg], [libnanomsg-dev])
-PROF_REQUIRE([CJSON], [libcjson], [libcjson-dev])
+dnl The versions that brought nn_get_statistic, cJSON_ParseWithLength, the mouse wheel's
+dnl BUTTON5_PRESSED, generated columns and enum MHD_Result.
+PROF_REQUIRE([NANOMSG], [nanomsg], [1.0], [libnanomsg-dev])
+PROF_REQUIRE([CJSON], [libcjson], [1.7.13], [libcjson-dev])
 AS_IF([test "$enable_viewer" = yes], [
-  PROF_REQUIRE([CURSES], [ncursesw], [libncurses-dev], [, or pass --disable-viewer])
-  PROF_REQUIRE([SQLITE], [sqlite3], [libsqlite3-dev], [, or pass --disable-viewer])
-  PROF_REQUIRE([HTTPD], [libmicrohttpd], [libmicrohttpd-dev], [, or pass --disable-viewer])
+  PROF_REQUIRE([CURSES], [ncursesw], [6.0], [libncurses-dev], [, or pass --disable-viewer])
+  PROF_REQUIRE([SQLITE], [sqlite3], [3.31], [libsqlite3-dev], [, or pass --disable-viewer])
+  PROF_REQUIRE([HTTPD], [libmicrohttpd], [0.9.71], [libmicrohttpd-dev],
+    [, or pass --disable-viewer])
 ])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 

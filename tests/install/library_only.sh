@@ -35,6 +35,10 @@ for module in "${!package_of[@]}"; do
     hide_modules "$module"
     ! (cd source && ./configure --quiet) 2>error || fail "configure passed without $module"
     expect_text error "install ${package_of[$module]}"
+    hide_modules
+    sed -i 's/^Version:.*/Version: 0.9.70/' "modules/$module.pc"
+    ! (cd source && ./configure --quiet) 2>error || fail "configure passed with an old $module"
+    expect_text error "or later is missing: install ${package_of[$module]}"
 done
 
 hide_modules ncursesw sqlite3 libmicrohttpd cmocka
