@@ -2,7 +2,7 @@
  * and then all exit together. */
 #include "tests/support/bench.h"
 #include "tests/support/fake_program.h"
-#include "viewer/cmd/pump.h"
+#include "viewer/cmd/batch.h"
 
 #include <glob.h>
 #include <nanomsg/nn.h>
@@ -49,7 +49,7 @@ static void await_viewer(const char *dir, char *address, size_t size)
 /* All publishers keep to the same beat, so that their programs end at the same moment. */
 static void await_beat(void)
 {
-    uint64_t now_ms = sources_now_ns() / MS_IN_NS(1);
+    uint64_t now_ms = monotonic_ns() / MS_IN_NS(1);
     poll(NULL, 0, (int)(SUMMARY_PERIOD_MS - now_ms % SUMMARY_PERIOD_MS));
 }
 
@@ -105,8 +105,8 @@ int main(void)
     close(start_line[1]);
 
     struct fleet fleet = {0};
-    pump_run(&(struct source_options){0},
-             &(struct pump){.tick = stop_after_publishers, .fleet = &fleet});
+    batch_run(&(struct source_options){0},
+              &(struct batch){.tick = stop_after_publishers, .fleet = &fleet});
     double busy = bench_seconds(CLOCK_PROCESS_CPUTIME_ID) / (WINDOWS * SUMMARY_PERIOD_MS / 1e3);
     int lost = PROGRAMS;
     ARRAY_FOR_EACH (process, &fleet.processes)

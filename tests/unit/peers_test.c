@@ -82,14 +82,14 @@ static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
     assert_int_equal(peers_count(), 2);
     assert_int_equal(pthread_create(&thread, NULL, read_slowly, &reader), 0);
 
-    uint64_t began_ns = sources_now_ns();
+    uint64_t began_ns = monotonic_ns();
     for (bool left_behind = false; !left_behind;) {
-        assert_false(sources_elapsed(60000, began_ns));
+        assert_false(monotonic_elapsed(60000, began_ns));
         fill(sender);
         peers_await_room(PEER_COLLECTOR); /* so that only its credit can end the wait */
         left_behind = !has_room(sender);
     }
-    assert_true(sources_elapsed(4000, began_ns));
+    assert_true(monotonic_elapsed(4000, began_ns));
 
     close(sender);
     pthread_join(thread, NULL);

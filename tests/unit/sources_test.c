@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 /* Polls until the condition holds. The deadline is generous: it is no speed test. */
-#define assert_eventually(condition)                                               \
-    for (uint64_t deadline_ = sources_now_ns() + MS_IN_NS(40000); !(condition);) { \
-        assert_true(sources_now_ns() < deadline_);                                 \
-        poll(NULL, 0, 1);                                                          \
+#define assert_eventually(condition)                                             \
+    for (uint64_t deadline_ = monotonic_ns() + MS_IN_NS(40000); !(condition);) { \
+        assert_true(monotonic_ns() < deadline_);                                 \
+        poll(NULL, 0, 1);                                                        \
     }
 
 static char dir[] = "/tmp/libprof-test.XXXXXX";
@@ -70,7 +70,7 @@ static size_t viewer_update(struct viewer *viewer)
 static enum process_state state_of(struct viewer *viewer, size_t index)
 {
     viewer_update(viewer);
-    return process_state(viewer->fleet.processes.items[index], sources_now_ns());
+    return process_state(viewer->fleet.processes.items[index], monotonic_ns());
 }
 
 /* The local viewer's socket. */

@@ -9,7 +9,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/history_groups.c viewer/cmd/history_groups.h \
 	viewer/cmd/history_path.c viewer/cmd/history_path.h \
 	viewer/cmd/metrics.c \
-	viewer/cmd/pump.c viewer/cmd/pump.h \
+	viewer/cmd/batch.c viewer/cmd/batch.h \
 	viewer/cmd/query.c viewer/cmd/query.h \
 	viewer/cmd/record.c \
 	viewer/cmd/relay.c \

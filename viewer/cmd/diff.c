@@ -1,6 +1,6 @@
 /* profview diff: compares two recordings or recorded runs, and can fail a build. */
 #include "protocol/codec.h"
-#include "viewer/cmd/pump.h"
+#include "viewer/cmd/batch.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/differences.h"
 
@@ -28,8 +28,8 @@ static bool read_file(const struct invocation *invocation, const char *file, str
     const char *source = strcmp(file, "local") == 0 ? "./local" : file;
     struct source_options options = {.sources = {&source, 1, 1},
                                      .name = invocation->values[OPTION_NAME]};
-    return pump_run(&options, &(struct pump){.take = take_event, .context = side}) == STATUS_OK &&
-           !pump_interrupted();
+    return batch_run(&options, &(struct batch){.take = take_event, .context = side}) == STATUS_OK &&
+           !batch_interrupted();
 }
 
 static void take_json(void *side, const char *json)

@@ -2,7 +2,7 @@
 #include "viewer/export/metrics.h"
 
 #include "protocol/address.h"
-#include "viewer/cmd/pump.h"
+#include "viewer/cmd/batch.h"
 #include "viewer/export/http.h"
 
 #include <errno.h>
@@ -29,7 +29,7 @@ static const struct command_option options[] = {
 };
 
 struct exporter {
-    pthread_mutex_t lock; /* over the rest, which the pump and the HTTP thread share */
+    pthread_mutex_t lock; /* over the rest, which the main loop and the HTTP thread share */
     struct fleet fleet;
     struct series_budget budget;
     bool warned;
@@ -39,7 +39,7 @@ static void write_page(void *context, struct text *page)
 {
     struct exporter *exporter = context;
     pthread_mutex_lock(&exporter->lock);
-    metrics_write(&exporter->fleet, &exporter->budget, sources_now_ns(), page);
+    metrics_write(&exporter->fleet, &exporter->budget, monotonic_ns(), page);
     if (exporter->budget.omitted && !exporter->warned) {
         command_error("%zu series are left out: raise --max-series, or pick processes with --name",
                       exporter->budget.omitted);
@@ -53,9 +53,9 @@ static bool tick(void *context, const struct sources *sources)
     struct exporter *exporter = context;
     bool has_figures = exporter->fleet.processes.count;
 
-    /* The pump would end with its files, whose figures have yet to be scraped. */
-    while (has_figures && sources_finished(sources) && !pump_interrupted())
-        poll(NULL, 0, PUMP_TICK_MS);
+    /* The loop would end with its files, whose figures have yet to be scraped. */
+    while (has_figures && sources_finished(sources) && !batch_interrupted())
+        poll(NULL, 0, BATCH_TICK_MS);
     return true;
 }
 
@@ -89,9 +89,9 @@ static enum status run(const struct invocation *invocation)
     struct http_server server = {.write_page = write_page, .context = &exporter};
     if (!listen_on(address ? address : DEFAULT_ADDRESS, &server))
         return STATUS_ERROR;
-    struct pump pump = {
+    struct batch batch = {
         .fleet = &exporter.fleet, .lock = &exporter.lock, .tick = tick, .context = &exporter};
-    enum status status = pump_run(&invocation->sources, &pump);
+    enum status status = batch_run(&invocation->sources, &batch);
     http_stop(&server);
     series_budget_free(&exporter.budget);
     fleet_free(&exporter.fleet);

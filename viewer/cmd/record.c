@@ -1,5 +1,5 @@
 /* profview record: stores what the sources send, and says when a scope's cost shifts. */
-#include "viewer/cmd/pump.h"
+#include "viewer/cmd/batch.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/shifts.h"
 #include "viewer/model/watch.h"
@@ -52,7 +52,7 @@ static bool keep_waiting(void *context, int64_t waited_ms)
     if (waited_ms == LOCK_NOTICE_MS)
         command_error("%s: another program keeps it locked; waiting",
                       store_path(recording->recorder.store));
-    return waited_ms < STORE_LOCK_WAIT_MS || (recording->endless && !pump_interrupted());
+    return waited_ms < STORE_LOCK_WAIT_MS || (recording->endless && !batch_interrupted());
 }
 
 static void greet(struct recording *recording, const struct sources *sources)
@@ -76,7 +76,7 @@ static bool tick(void *context, const struct sources *sources)
         greet(recording, sources);
     fflush(stdout);
 
-    uint64_t now_ns = sources_now_ns();
+    uint64_t now_ns = monotonic_ns();
     if (now_ns >= recording->flushed_ns + flush_every_ns) {
         recording->flushed_ns = now_ns;
         recorder_flush(&recording->recorder, now_ns);
@@ -88,14 +88,14 @@ static enum status record_run(const struct invocation *invocation)
 {
     struct recording recording = {.json = option_is_json(invocation, OPTION_FORMAT)};
     struct recorder *recorder = &recording.recorder;
-    struct pump pump = {.seconds_given = invocation->values[OPTION_FOR] != NULL,
-                        .take = take,
-                        .tick = tick,
-                        .context = &recording,
-                        .fleet = &recorder->fleet};
-    if (!command_number(invocation, OPTION_FOR, 0.1, 1e9, &pump.seconds))
+    struct batch batch = {.seconds_given = invocation->values[OPTION_FOR] != NULL,
+                          .take = take,
+                          .tick = tick,
+                          .context = &recording,
+                          .fleet = &recorder->fleet};
+    if (!command_number(invocation, OPTION_FOR, 0.1, 1e9, &batch.seconds))
         return STATUS_ERROR;
-    recording.timed = pump.seconds_given;
+    recording.timed = batch.seconds_given;
     recording.watch = (struct watch){.take = announce, .context = &recording};
     setvbuf(stdout, NULL, _IOFBF, 0); /* shifts wait for a tick, when no progress bar shows */
     signal(SIGXFSZ, SIG_IGN);         /* a file size limit is then an error that we can name */
@@ -104,10 +104,10 @@ static enum status record_run(const struct invocation *invocation)
     enum status status = STATUS_ERROR;
     if (!store_error(store)) {
         store_on_locked(store, keep_waiting, &recording);
-        status = pump_run(&invocation->sources, &pump);
+        status = batch_run(&invocation->sources, &batch);
     }
     uint64_t run_count = recorder->fleet.run_count;
-    recorder_finish(recorder, sources_now_ns());
+    recorder_finish(recorder, monotonic_ns());
     if (store_error(store))
         status = command_error("%s", store_error(store));
     else if (status == STATUS_OK || run_count)

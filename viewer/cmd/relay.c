@@ -1,5 +1,5 @@
 /* profview relay: passes summaries on, to standard output, to viewers or to a collector. */
-#include "viewer/cmd/pump.h"
+#include "viewer/cmd/batch.h"
 
 #include "viewer/source/outlet.h"
 
@@ -39,7 +39,7 @@ static bool print_line(const char *json, size_t length)
         if (written < 0)
             return false;
         done += (size_t)written;
-        if (done <= length && pump_interrupted())
+        if (done <= length && batch_interrupted())
             return false;
     }
     return true;
@@ -50,7 +50,7 @@ static bool print_line(const char *json, size_t length)
 static bool is_stale(struct relay *relay, const struct arrival *arrival)
 {
     bool stale = !arrival->recorded && !arrival->summary->last &&
-                 sources_now_ns() > arrival->received_ns + STALE_SECONDS * UINT64_C(1000000000);
+                 monotonic_ns() > arrival->received_ns + STALE_SECONDS * UINT64_C(1000000000);
     if (stale && !relay->has_skipped)
         command_error("the reader does not keep up: summaries that have waited %d s are skipped",
                       STALE_SECONDS);
@@ -100,8 +100,8 @@ static void say(const struct outlet *outlet, const char *news)
 static enum status relay_to(const struct invocation *invocation, struct outlet *outlet)
 {
     struct relay relay = {.outlet = outlet};
-    return pump_run(&invocation->sources,
-                    &(struct pump){.take = take, .tick = tick, .context = &relay});
+    return batch_run(&invocation->sources,
+                     &(struct batch){.take = take, .tick = tick, .context = &relay});
 }
 
 static enum status run(const struct invocation *invocation)
@@ -112,7 +112,7 @@ static enum status run(const struct invocation *invocation)
     if (!serve && !to)
         return relay_to(invocation, NULL);
 
-    struct outlet outlet = {.say = say, .interrupted = pump_interrupted};
+    struct outlet outlet = {.say = say, .interrupted = batch_interrupted};
     struct text error = {0};
     enum status status;
     if (carrier_open(&outlet.carrier, serve ? WIRE_SERVE : WIRE_FORWARD, serve ? serve : to,

@@ -1,7 +1,7 @@
 /* profview report: reads the sources for a while, then prints each process's latest figures. */
 #include "viewer/cmd/report.h"
 
-#include "viewer/cmd/pump.h"
+#include "viewer/cmd/batch.h"
 #include "viewer/export/report.h"
 
 #include <inttypes.h>
@@ -69,13 +69,13 @@ static enum status report(const struct source_options *sources, struct report_re
 {
     struct fleet fleet = {0};
     struct search search = {0};
-    struct pump pump = {.seconds = seconds,
-                        .seconds_given = seconds_given,
-                        .tick = note_sources,
-                        .context = &search,
-                        .fleet = &fleet};
-    enum status status = pump_run(sources, &pump);
-    report_print(&fleet, request, sources_now_ns(), stdout);
+    struct batch batch = {.seconds = seconds,
+                          .seconds_given = seconds_given,
+                          .tick = note_sources,
+                          .context = &search,
+                          .fleet = &fleet};
+    enum status status = batch_run(sources, &batch);
+    report_print(&fleet, request, monotonic_ns(), stdout);
 
     if (!fleet.processes.count && text_length(&search.labels) &&
         say_nothing_found(sources, &search) != STATUS_OK)

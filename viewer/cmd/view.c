@@ -51,7 +51,7 @@ static void take_event(struct view *view, const struct source_event *event)
         ui_take_summary(view->ui, &event->arrival);
         return;
     }
-    ui_take_problem(view->ui, event->problem, sources_now_ns());
+    ui_take_problem(view->ui, event->problem, monotonic_ns());
     if (!ui_fleet(view->ui)->processes.count && (event->fatal || !view->causes.count))
         *or_die(array_push(&view->causes)) = or_die(strdup(event->problem));
 }
@@ -59,11 +59,11 @@ static void take_event(struct view *view, const struct source_event *event)
 /* Returns how long to leave the sources alone, in ms; -1 to wait on them. */
 static int take_events(struct view *view)
 {
-    uint64_t end_ns = sources_now_ns() + TAKING_MS * NS_PER_MS;
+    uint64_t end_ns = monotonic_ns() + TAKING_MS * NS_PER_MS;
     int rest_ms = -1;
     for (struct source_event event; sources_next(view->sources, &event); rest_ms = RESTING_MS) {
         take_event(view, &event);
-        if (sources_now_ns() >= end_ns)
+        if (monotonic_ns() >= end_ns)
             return 0;
     }
     return rest_ms;
@@ -86,13 +86,13 @@ static void paint(struct view *view)
             status.size ? 100.0 * (double)status.bytes_read / (double)status.size : NAN;
         ui_set_link(view->ui, i, (struct ui_link){status.label, states[status.link], percent});
     }
-    ui_paint(view->ui, sources_now_ns());
+    ui_paint(view->ui, monotonic_ns());
 }
 
 /* False once the terminal has hung up, which no signal tells when SIGHUP is not sent to us. */
 static bool wait_for_news(const struct view *view, int rest_ms)
 {
-    uint64_t now_ns = sources_now_ns(), due_ns = MAX(ui_due_ns(view->ui), now_ns);
+    uint64_t now_ns = monotonic_ns(), due_ns = MAX(ui_due_ns(view->ui), now_ns);
     int wait_ms = (int)MIN((due_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS, LONGEST_WAIT_MS);
     bool listening = rest_ms < 0 && !sources_finished(view->sources);
     struct pollfd watched[] = {
@@ -108,7 +108,7 @@ static bool take_keys(struct view *view)
 {
     bool pressed = false;
     for (struct key key; terminal_read(&key); pressed = true)
-        if (!ui_press(view->ui, key, sources_now_ns()))
+        if (!ui_press(view->ui, key, monotonic_ns()))
             return false;
     if (pressed)
         paint(view);
@@ -119,7 +119,7 @@ static void run_screen(struct view *view)
 {
     while (!told_to_end && !has_nothing_to_show(view) && take_keys(view)) {
         int rest_ms = take_events(view);
-        if (sources_now_ns() >= ui_due_ns(view->ui)) {
+        if (monotonic_ns() >= ui_due_ns(view->ui)) {
             sources_mark_vanished(view->sources, ui_fleet(view->ui));
             paint(view);
         }

@@ -4,6 +4,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/file.c \
 	viewer/source/inbox.c viewer/source/inbox.h \
 	viewer/source/local.c \
+	viewer/source/monotonic.h \
 	viewer/source/outlet.c viewer/source/outlet.h \
 	viewer/source/pid.c viewer/source/pid.h \
 	viewer/source/scratch.c viewer/source/scratch.h \

@@ -65,9 +65,9 @@ void carrier_close(struct carrier *carrier)
 
 bool carrier_start(struct carrier *carrier)
 {
-    if (carrier->child.pid || !sources_elapsed(RESTART_GAP_MS, carrier->started_ns))
+    if (carrier->child.pid || !monotonic_elapsed(RESTART_GAP_MS, carrier->started_ns))
         return false;
-    carrier->started_ns = sources_now_ns();
+    carrier->started_ns = monotonic_ns();
     const char *arguments[] = {
         "profview", WIRE_OPTION, wire_role_names[carrier->role], text_string(&carrier->address),
         NULL,
@@ -77,7 +77,7 @@ bool carrier_start(struct carrier *carrier)
 
 void carrier_await(const struct carrier *carrier)
 {
-    int waited_ms = (int)((sources_now_ns() - carrier->started_ns) / MS_IN_NS(1));
+    int waited_ms = (int)((monotonic_ns() - carrier->started_ns) / MS_IN_NS(1));
     if (carrier->child.pid)
         poll(&(struct pollfd){.fd = carrier->child.notes, .events = POLLIN}, 1,
              waited_ms < AWAIT_MS ? AWAIT_MS - waited_ms : 0);

@@ -86,7 +86,7 @@ static void make_room(struct inbox *inbox, size_t bytes)
 static void enqueue(struct inbox *inbox, const char *bytes, size_t length)
 {
     struct letter *letter = or_die(malloc(sizeof *letter));
-    letter->message = (struct inbox_message){bytes, length, sources_now_ns()};
+    letter->message = (struct inbox_message){bytes, length, monotonic_ns()};
     pthread_mutex_lock(&inbox->lock);
     make_room(inbox, letter_bytes(letter));
     STAILQ_INSERT_TAIL(&inbox->queued, letter, link);

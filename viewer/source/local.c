@@ -112,8 +112,8 @@ static void check_up(struct source *source, struct local *local)
 static bool local_fetch(struct source *source)
 {
     struct local *local = source->state;
-    if (sources_elapsed(CHECK_MS, local->checked_ns)) {
-        local->checked_ns = sources_now_ns();
+    if (monotonic_elapsed(CHECK_MS, local->checked_ns)) {
+        local->checked_ns = monotonic_ns();
         check_up(source, local);
     }
     struct inbox_message message;

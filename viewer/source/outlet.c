@@ -24,13 +24,13 @@ static void add_line(struct text *lines, const struct arrival *arrival)
 
 static void age_uncertain(struct outlet *outlet)
 {
-    if (!sources_elapsed(UNCERTAIN_MS, outlet->newer_since_ns) &&
+    if (!monotonic_elapsed(UNCERTAIN_MS, outlet->newer_since_ns) &&
         text_length(&outlet->newer) < MAX_KEPT_BYTES / 4)
         return;
     text_free(&outlet->older);
     outlet->older = outlet->newer;
     outlet->newer = (struct text){0};
-    outlet->newer_since_ns = sources_now_ns();
+    outlet->newer_since_ns = monotonic_ns();
 }
 
 /* A collector drops those that it has. */
@@ -73,7 +73,7 @@ static void look_after(struct outlet *outlet)
         outlet->midway = false;
     }
     if (carrier->up) {
-        outlet->peer_seen_ns = sources_now_ns();
+        outlet->peer_seen_ns = monotonic_ns();
         age_uncertain(outlet);
     }
 }
@@ -111,7 +111,7 @@ void outlet_tend(struct outlet *outlet)
     /* A collector wants every result, however late. A new viewer wants none from before its time,
      * but one that was only cut off for a moment does. */
     if (outlet->carrier.role == WIRE_SERVE && !outlet->carrier.up && !outlet->midway &&
-        sources_elapsed(VIEWER_RETURN_MS, outlet->peer_seen_ns))
+        monotonic_elapsed(VIEWER_RETURN_MS, outlet->peer_seen_ns))
         text_truncate(&outlet->unsent, 0);
     look_after(outlet);
     flush(outlet);

@@ -62,7 +62,7 @@ ssize_t source_read(struct source *source, int descriptor)
     if (length > 0) {
         splitter_add(&source->splitter, bytes, (size_t)length);
         source->status.bytes_read += (uint64_t)length;
-        source->fetched_ns = sources_now_ns();
+        source->fetched_ns = monotonic_ns();
     }
     return length;
 }

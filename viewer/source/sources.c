@@ -36,13 +36,6 @@ struct sources {
     bool busy;
 };
 
-uint64_t sources_now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static void set_busy(struct sources *sources, bool busy)
 {
     if (busy && !sources->busy)
@@ -243,7 +236,7 @@ static void mark_process(const struct sources *sources, struct process *process,
 
 void sources_mark_vanished(const struct sources *sources, struct fleet *fleet)
 {
-    uint64_t now_ns = sources_now_ns();
+    uint64_t now_ns = monotonic_ns();
     fleet_attend(fleet, now_ns);
     ARRAY_FOR_EACH (process, &fleet->processes)
         if (!(*process)->summary->last && !(*process)->vanished)

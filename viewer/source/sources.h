@@ -3,8 +3,7 @@
 #pragma once
 
 #include "viewer/model/fleet.h"
-
-#define MS_IN_NS(ms) (UINT64_C(1000000) * (ms))
+#include "viewer/source/monotonic.h"
 
 /* How a relay's line on each live source starts. Through ssh, it tells that the link is up. */
 #define RELAY_GREETING "relaying "
@@ -65,11 +64,3 @@ bool sources_finished(const struct sources *sources);
 /* Sets `vanished` on the processes that are known to be no more. Call it at least once a second,
  * and before reading states: it is also how the fleet learns that the viewer was suspended. */
 void sources_mark_vanished(const struct sources *sources, struct fleet *fleet);
-
-uint64_t sources_now_ns(void);
-
-/* Whether that much time has gone by on the clock of sources_now_ns. */
-static inline bool sources_elapsed(int span_ms, uint64_t since_ns)
-{
-    return sources_now_ns() >= since_ns + MS_IN_NS(span_ms);
-}

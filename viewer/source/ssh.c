@@ -137,7 +137,7 @@ static void retry_later(struct source *source, struct ssh *ssh, const char *caus
     else if (ssh->opening)
         source_say(source, "%s; still trying", cause);
     source->status.link = LINK_LOST;
-    ssh->retry_ns = sources_now_ns() + MS_IN_NS(ssh->retry_ms);
+    ssh->retry_ns = monotonic_ns() + MS_IN_NS(ssh->retry_ms);
     if (ssh->retry_ms < LAST_RETRY_MS)
         ssh->retry_ms *= 2;
 }
@@ -174,7 +174,7 @@ static bool ssh_fetch(struct source *source)
 {
     struct ssh *ssh = source->state;
     if (!ssh->child.pid) {
-        if (sources_now_ns() >= ssh->retry_ns && !source->stopped)
+        if (monotonic_ns() >= ssh->retry_ns && !source->stopped)
             start_ssh(source, ssh);
         return false;
     }

@@ -63,7 +63,7 @@ static void attach(struct endpoint *endpoint)
     }
     if (text_length(&error))
         tell_link(endpoint, false, text_string(&error));
-    endpoint->dialed_ns = sources_now_ns();
+    endpoint->dialed_ns = monotonic_ns();
     text_free(&error);
     text_free(&numbers);
 }
@@ -87,13 +87,13 @@ static bool is_connected(const struct endpoint *endpoint)
         return false;
     if (endpoint->role != WIRE_DIAL)
         return peers_count() > 0;
-    return !sources_elapsed(SILENCE_MS, endpoint->heard_ns) ||
-           !sources_elapsed(SILENCE_MS, endpoint->dialed_ns);
+    return !monotonic_elapsed(SILENCE_MS, endpoint->heard_ns) ||
+           !monotonic_elapsed(SILENCE_MS, endpoint->dialed_ns);
 }
 
 static void tend_dialing(struct endpoint *endpoint)
 {
-    bool overdue = sources_elapsed(REDIAL_MS, endpoint->dialed_ns);
+    bool overdue = monotonic_elapsed(REDIAL_MS, endpoint->dialed_ns);
     if (is_connected(endpoint)) {
         if (!endpoint->up)
             peers_keep_alive();

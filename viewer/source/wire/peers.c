@@ -93,15 +93,14 @@ static bool has_all(int peer, int timeout_ms)
 static bool has_credit(int peer)
 {
     const uint64_t *repaid = map_find(&repaid_ns, (uint64_t)peer);
-    return !repaid || *repaid < sources_now_ns() + MS_IN_NS(CREDIT_MS);
+    return !repaid || *repaid < monotonic_ns() + MS_IN_NS(CREDIT_MS);
 }
 
 static void charge(int peer, uint64_t since_ns)
 {
     const uint64_t *repaid = map_find(&repaid_ns, (uint64_t)peer);
     uint64_t from_ns = repaid && *repaid > since_ns ? *repaid : since_ns;
-    or_die(
-        map_put(&repaid_ns, (uint64_t)peer, from_ns + (sources_now_ns() - since_ns) * WAIT_PRICE));
+    or_die(map_put(&repaid_ns, (uint64_t)peer, from_ns + (monotonic_ns() - since_ns) * WAIT_PRICE));
 }
 
 static bool is_worth_waiting_for(int peer, enum peer_kind kind)
@@ -117,7 +116,7 @@ static void await_each(ready_function *is_ready, enum peer_kind kind)
     ARRAY_FOR_EACH (peer, &peers) {
         bool ready = is_ready(*peer, 0);
         while (!ready && is_worth_waiting_for(*peer, kind) && has_credit(*peer)) {
-            uint64_t since_ns = sources_now_ns();
+            uint64_t since_ns = monotonic_ns();
             ready = is_ready(*peer, STEP_MS);
             if (peers.count > 1)
                 charge(*peer, since_ns);

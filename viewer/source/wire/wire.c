@@ -31,9 +31,9 @@ enum {
 
 static bool is_due(uint64_t *done_ns, int period_ms)
 {
-    if (!sources_elapsed(period_ms, *done_ns))
+    if (!monotonic_elapsed(period_ms, *done_ns))
         return false;
-    *done_ns = sources_now_ns();
+    *done_ns = monotonic_ns();
     return true;
 }
 
@@ -51,7 +51,7 @@ static void receive_for_ever(struct endpoint *endpoint, struct inbox *inbox)
         bool taken = inbox_take(inbox, &message);
         if (taken) {
             pass_on(&message);
-            endpoint->heard_ns = sources_now_ns(); /* a parent that kept us waiting is no silence */
+            endpoint->heard_ns = monotonic_ns(); /* a parent that kept us waiting is no silence */
         }
         if (!endpoint->up || is_due(&tended_ns, ENDPOINT_TEND_MS))
             endpoint_tend(endpoint);
@@ -124,7 +124,7 @@ static void send_to_the_end(struct endpoint *endpoint)
         text_add_bytes(&waiting, bytes, (size_t)length);
         or_die(!waiting.failed);
         if (publish_lines(endpoint, &waiting))
-            sent_ns = sources_now_ns();
+            sent_ns = monotonic_ns();
     }
     peers_await_delivery(kind_of_peers(endpoint));
     endpoint_tend(endpoint); /* a link that broke meanwhile has not delivered */

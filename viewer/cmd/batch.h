@@ -7,11 +7,11 @@
 #include <pthread.h>
 
 enum {
-    PUMP_TICK_MS = 100
+    BATCH_TICK_MS = 100
 };
 
 /* A callback returns false, having said why, to end the run with STATUS_ERROR. */
-struct pump {
+struct batch {
     double seconds;        /* how long to listen to live sources; 0 for ever */
     bool seconds_given;    /* by the user, so that it also ends the wait for an endless pipe */
     struct fleet *fleet;   /* gets every summary; if NULL, one that soon forgets ended runs does */
@@ -19,7 +19,7 @@ struct pump {
     /* Sees each summary after the fleet, but no live one twice. `process` is what fleet_add
      * returned, and so may be NULL. The summary is valid for the call. May be NULL. */
     bool (*take)(void *context, const struct arrival *arrival, struct process *process);
-    /* Called every PUMP_TICK_MS, however busy the sources are, and once at the end. May be NULL. */
+    /* Called every BATCH_TICK_MS, however busy the sources are, and at the end. May be NULL. */
     bool (*tick)(void *context, const struct sources *sources);
     void *context;
 };
@@ -27,7 +27,7 @@ struct pump {
 /* Returns when every file has been read and the time for live sources is up, or at SIGINT, SIGTERM
  * or SIGHUP. STATUS_ERROR, with the cause printed, if a source failed, a file was left unfinished
  * or a callback said so; what the other sources gave has still been handed over. */
-enum status pump_run(const struct source_options *options, const struct pump *pump);
+enum status batch_run(const struct source_options *options, const struct batch *batch);
 
 /* Whether one of those signals has come, for a callback that waits. */
-bool pump_interrupted(void);
+bool batch_interrupted(void);

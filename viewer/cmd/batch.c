@@ -1,0 +1,225 @@
+/* The main loop of the commands that have no screen. */
+#include "viewer/cmd/batch.h"
+
+#include "viewer/model/lateness.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    PROBLEMS_PER_MINUTE = 10,
+    PROGRESS_MIN_BYTES = 16 << 20,
+    PROGRESS_CELLS = 30,
+};
+
+static const uint64_t tick_ns = MS_IN_NS(BATCH_TICK_MS);
+static const uint64_t minute_ns = MS_IN_NS(60000);
+
+struct loop {
+    const struct batch *batch;
+    struct sources *sources;
+    struct fleet *fleet;
+    pthread_mutex_t *lock;
+    uint64_t deadline_ns;
+    uint64_t minute_start_ns, problems; /* in that minute */
+    bool shows_progress;
+};
+
+static const int caught_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+
+/* Written by the signal handler, on any thread; it orders nothing else. */
+static atomic_bool interrupted;
+
+/* SIGPIPE is caught only so that the write fails, and our socket is removed on the way out. */
+static void note_signal(int number)
+{
+    if (number != SIGPIPE)
+        interrupted = true;
+}
+
+bool batch_interrupted(void)
+{
+    return interrupted;
+}
+
+static void signals_catch(struct sigaction *former)
+{
+    interrupted = false;
+    for (size_t i = 0; i < COUNT_OF(caught_signals); i++) {
+        sigaction(caught_signals[i], NULL, &former[i]);
+        bool under_nohup = caught_signals[i] == SIGHUP && former[i].sa_handler == SIG_IGN;
+        if (!under_nohup)
+            sigaction(caught_signals[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+}
+
+static void signals_restore(const struct sigaction *former)
+{
+    for (size_t i = 0; i < COUNT_OF(caught_signals); i++)
+        sigaction(caught_signals[i], &former[i], NULL);
+}
+
+static void progress_erase(struct loop *loop)
+{
+    if (loop->shows_progress)
+        fputs("\r\033[K", stderr);
+    loop->shows_progress = false;
+}
+
+static void progress_draw(struct loop *loop)
+{
+    uint64_t done = 0, size = 0;
+    for (size_t i = 0; i < sources_count(loop->sources); i++) {
+        struct source_status status = sources_status(loop->sources, i);
+        if (status.size && status.link != LINK_FAILED) {
+            done += status.bytes_read;
+            size += status.size;
+        }
+    }
+    if (size < PROGRESS_MIN_BYTES || done >= size || !isatty(STDERR_FILENO))
+        return;
+    char bar[PROGRESS_CELLS + 1] = {0};
+    memset(bar, '#', done * PROGRESS_CELLS / size);
+    fprintf(stderr, "\r[%-*s] %2" PRIu64 "%% of %" PRIu64 " MB", PROGRESS_CELLS, bar,
+            done * 100 / size, size / 1000000);
+    loop->shows_progress = true;
+}
+
+static void problems_sum_up(struct loop *loop, uint64_t now_ns)
+{
+    if (loop->problems > PROBLEMS_PER_MINUTE)
+        command_error("and %" PRIu64 " more problems", loop->problems - PROBLEMS_PER_MINUTE);
+    loop->problems = 0;
+    loop->minute_start_ns = now_ns;
+}
+
+static bool take_summary(struct loop *loop, const struct arrival *arrival)
+{
+    const struct batch *batch = loop->batch;
+    /* The parts of a recording may come in any order. */
+    bool is_news = arrival->recorded || !fleet_is_stale(loop->fleet, arrival->summary);
+    summary_hold(arrival->summary);
+    pthread_mutex_lock(loop->lock);
+    struct process *process = fleet_add(loop->fleet, arrival);
+    pthread_mutex_unlock(loop->lock);
+    bool well = !is_news || !batch->take || batch->take(batch->context, arrival, process);
+    summary_free(arrival->summary);
+    return well;
+}
+
+static bool hand_over(struct loop *loop, const struct source_event *event)
+{
+    if (!event->problem)
+        return take_summary(loop, &event->arrival);
+    if (event->fatal || ++loop->problems <= PROBLEMS_PER_MINUTE) {
+        progress_erase(loop);
+        command_error("%s", event->problem);
+    }
+    return true;
+}
+
+/* Handles events for one tick's time, or until there can be no more. */
+static bool take_events(struct loop *loop)
+{
+    uint64_t end_ns = monotonic_ns() + tick_ns;
+    for (uint64_t now_ns; (now_ns = monotonic_ns()) < end_ns && !interrupted;) {
+        struct source_event event;
+        if (sources_next(loop->sources, &event)) {
+            if (!hand_over(loop, &event))
+                return false;
+        } else if (sources_finished(loop->sources)) {
+            break;
+        } else {
+            struct pollfd ready = {.fd = sources_descriptor(loop->sources), .events = POLLIN};
+            poll(&ready, 1, (int)((end_ns - now_ns) / MS_IN_NS(1)) + 1);
+        }
+    }
+    return true;
+}
+
+/* Handles what had arrived by now: it may hold last summaries. */
+static bool take_backlog(struct loop *loop)
+{
+    sources_stop(loop->sources);
+    for (struct source_event event; sources_next(loop->sources, &event);)
+        if (!hand_over(loop, &event))
+            return false;
+    return true;
+}
+
+static bool tick(struct loop *loop)
+{
+    const struct batch *batch = loop->batch;
+    uint64_t now_ns = monotonic_ns();
+    progress_erase(loop);
+    if (now_ns >= loop->minute_start_ns + minute_ns)
+        problems_sum_up(loop, now_ns);
+    pthread_mutex_lock(loop->lock);
+    sources_mark_vanished(loop->sources, loop->fleet);
+    if (!batch->fleet)
+        fleet_forget_ended(loop->fleet, LATENESS_NOTABLE_NS, now_ns);
+    pthread_mutex_unlock(loop->lock);
+    return !batch->tick || batch->tick(batch->context, loop->sources);
+}
+
+static bool is_time_up(const struct loop *loop)
+{
+    if (!loop->batch->seconds || monotonic_ns() < loop->deadline_ns)
+        return false;
+    for (size_t i = 0; i < sources_count(loop->sources); i++) {
+        struct source_status status = sources_status(loop->sources, i);
+        if (!status.live && status.link == LINK_UP && (status.size || !loop->batch->seconds_given))
+            return false;
+    }
+    return true;
+}
+
+static enum status judge_sources(const struct loop *loop)
+{
+    enum status verdict = STATUS_OK;
+    for (size_t i = 0; i < sources_count(loop->sources); i++) {
+        struct source_status status = sources_status(loop->sources, i);
+        bool never_reached = status.link == LINK_LOST && !status.bytes_read && !interrupted;
+        if (status.link == LINK_FAILED || never_reached)
+            verdict = STATUS_ERROR;
+        else if (status.link == LINK_UP && status.size)
+            verdict = command_error("%s: interrupted before its end", status.label);
+    }
+    return verdict;
+}
+
+enum status batch_run(const struct source_options *options, const struct batch *batch)
+{
+    struct sigaction former[COUNT_OF(caught_signals)];
+    signals_catch(former);
+    struct fleet own_fleet = {0};
+    pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
+    struct loop loop = {
+        .batch = batch,
+        .sources = sources_open(options),
+        .fleet = batch->fleet ? batch->fleet : &own_fleet,
+        .lock = batch->lock ? batch->lock : &own_lock,
+    };
+    loop.minute_start_ns = monotonic_ns();
+    loop.deadline_ns = loop.minute_start_ns + (uint64_t)(batch->seconds * 1e9);
+
+    bool well = take_events(&loop);
+    while (well && !interrupted && !sources_finished(loop.sources) && !is_time_up(&loop)) {
+        well = tick(&loop);
+        progress_draw(&loop);
+        well = well && take_events(&loop);
+    }
+    well = well && take_backlog(&loop) && tick(&loop);
+    progress_erase(&loop);
+    problems_sum_up(&loop, 0);
+
+    enum status status = well ? judge_sources(&loop) : STATUS_ERROR;
+    sources_close(loop.sources);
+    fleet_free(&own_fleet);
+    signals_restore(former);
+    return status;
+}
