@@ -42,6 +42,7 @@ static void set_durations(struct row_figures *out, const struct durations *durat
         min = clamp(quantiles[0], fmin(min, avg), avg);
         max = clamp(quantiles[4], avg, fmax(max, avg));
     }
+    out->calls_ms = durations->sum_ns / NS_PER_MS;
     out->avg_ms = avg / NS_PER_MS;
     out->min_ms = min / NS_PER_MS;
     out->max_ms = max / NS_PER_MS;

@@ -23,6 +23,7 @@ struct row_figures {
 #define COLUMN(id, member, ...) double member;
 #include "protocol/column_list.h"
 #undef COLUMN
+    double calls_ms;       /* the durations of its ended calls, summed */
     double framed_work_ms; /* what its own loop worked in it, summed over ended frames */
 };
 

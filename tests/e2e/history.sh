@@ -91,16 +91,46 @@ for file in afterwards.json announced.json; do
         [["b", "/Filler/0", false], ["c", "/Filler/0", true], ["c", "/Filler/1", true]]'
 done
 
+# expect_agreement DATABASE: records standard input, and `changes` finds just what that announced.
+expect_agreement() {
+    local order='sort_by(.time, .path)'
+    profview record --db "$1" --format json - | jq -s "$order" >announced.json
+    profview changes --db "$1" --format json | jq ".programs[0].shifts | $order" |
+        diff announced.json - || fail "record and changes disagree on $1"
+    expect_json announced.json 'any(.path == "/Step/Solve")'
+}
+
+# At the end of the record, in work that comes now and then, and over runs of one sample each.
+play_game game 13 seconds=60 solve=6 seconds=12 | expect_agreement recent.db
+bursts=()
+for burst in {1..120}; do
+    bursts+=(solve=0.1 seconds=11 "solve=$((burst > 60 ? 60 : 20))" seconds=1)
+done
+play_game game 14 "${bursts[@]}" | expect_agreement bursts.db
+for pid in {100..159}; do
+    play_game tool "$pid" frames=0 "start=$((2 * pid))" "solve=$((pid < 130 ? 3 : 6))" seconds=1
+done | expect_agreement short.db
+
 # A program is followed from container to container, and the shift names them.
 {
     play_game boxed 10 host=c1 seconds=40
     play_game boxed 11 host=c2 start=39 solve=6 seconds=40
-} | profview record --db boxed.db - >/dev/null
+} | expect_agreement boxed.db
 profview changes --db boxed.db >out
 expect_text out '2023-11-14 22:13:59  boxed on c2 (was c1)'
 profview changes --db boxed.db --until '2023-11-14 22:13:25' >out
 expect_text out 'too little is recorded'
 expect_exit 2 'needs the name of a file' profview history --db ''
+
+# A shift is announced while its run goes on, and also after a restart.
+mkfifo feed
+start profview record --db fed.db feed >announced
+exec 3>feed
+play_game game 15 build=a seconds=40 >&3
+eventually sql_gives fed.db 'SELECT state FROM runs' exited || fail 'nothing was written'
+play_game game 16 build=b start=50 solve=6 seconds=40 crash >&3
+await announced 'build b (was a): /Step/Solve went from'
+exec 3>&-
 
 # Tables fit a terminal of 80 columns, and lose none of a long name.
 build=9f8e7d6c5b4a39281706f5e4d3c2b1a098765432
@@ -114,7 +144,7 @@ for command in history 'history --run 1' changes 'diff 1 1'; do
         fail "$command is too wide: $(cat out)"
 done
 
-# More scopes than are searched at a time.
+# Among many scopes, only those that changed.
 play_game wide 6 fillers=300 seconds=30 solve=9 seconds=30 | profview record --db wide.db - >out
 expect_text out 'wide on testhost: /Step/Solve went from'
 profview changes --db wide.db --format json >changes.json

@@ -5,7 +5,7 @@
 #include "tests/support/random.h"
 #include "viewer/export/metrics.h"
 #include "viewer/export/report.h"
-#include "viewer/model/comparison.h"
+#include "viewer/model/change/comparison.h"
 #include "viewer/source/splitter.h"
 #include "viewer/tui/ui.h"
 
@@ -150,7 +150,7 @@ static void check_screens(struct ui *ui, size_t choice)
 
 struct readers {
     struct ui *ui;
-    struct side before, after; /* the first summary, and the others */
+    struct fleet before, after; /* the first summary, and the others */
 };
 
 static void take_pieces(struct splitter *splitter, struct readers *readers)
@@ -162,8 +162,9 @@ static void take_pieces(struct splitter *splitter, struct readers *readers)
         assert(!memchr(piece.json, '\n', piece.json_length));
         check_figures(piece.summary, TREE_PATHS, NO_INDEX);
         check_figures(piece.summary, TREE_CALLS, piece.summary->threads.count ? 0 : NO_INDEX);
-        side_add(readers->before.runs.count ? &readers->after : &readers->before,
-                 copy_by_round_trip(piece.summary));
+        struct fleet *side = readers->before.processes.count ? &readers->after : &readers->before;
+        struct arrival copy = {copy_by_round_trip(piece.summary), .recorded = true};
+        side_add_sample(fleet_add(side, &copy));
         ui_take_summary(readers->ui, &(struct arrival){.summary = piece.summary, .recorded = true});
     }
 }
@@ -185,7 +186,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct splitter splitter = {0};
-    struct readers readers = {.ui = ui_new()};
+    struct readers readers = {ui_new(), side_new(), side_new()};
     for (size_t at = 0, length = 1 + size % 1000; at < size; at += length) {
         splitter_add(&splitter, (const char *)data + at, length < size - at ? length : size - at);
         take_pieces(&splitter, &readers);
@@ -200,7 +201,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     comparison programs = comparison_make(&readers.before, &readers.after);
     comparison_free(&programs);
-    side_free(&readers.before);
-    side_free(&readers.after);
+    fleet_free(&readers.before);
+    fleet_free(&readers.after);
     return 0;
 }

@@ -10,20 +10,20 @@ tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_
 if VIEWER
 test_programs += \
 	tests/unit/change_test \
-	tests/unit/fastest_test \
 	tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/lateness_test \
 	tests/unit/merge_test \
 	tests/unit/metrics_test \
+	tests/unit/min_call_test \
 	tests/unit/datetime_test \
 	tests/unit/peers_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \
 	tests/unit/run_age_test \
 	tests/unit/run_group_test \
-	tests/unit/series_test \
-	tests/unit/shift_test \
+	tests/unit/shift_finder_test \
+	tests/unit/shift_search_test \
 	tests/unit/sources_test \
 	tests/unit/splitter_test \
 	tests/unit/timeline_test

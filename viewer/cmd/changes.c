@@ -1,17 +1,15 @@
 /* profview changes: for each program, the scopes that weigh most and those whose cost shifted. */
-#include "viewer/base/or_die.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/console.h"
 #include "viewer/export/shifts.h"
-#include "viewer/model/series_shifts.h"
-#include "viewer/store/samples.h"
+#include "viewer/model/scope_list.h"
+#include "viewer/store/stored_shifts.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum {
-    HEAVIEST = 10,
-    SCOPES_AT_A_TIME = 128, /* bounds the memory that samples take */
+    HEAVIEST = 10
 };
 
 static const struct grid_column weight_columns[] = {
@@ -28,7 +26,7 @@ static const struct grid_column weight_columns[] = {
 
 static int heaviest_first(const void *left, const void *right)
 {
-    const struct scope_reading *a = left, *b = right;
+    const struct listed_scope *a = left, *b = right;
     if (!a->row || !b->row)
         return !a->row - !b->row;
     return column_compare(COLUMN_SPEEDUP, SPAN_RUN, a->row, b->row);
@@ -37,71 +35,34 @@ static int heaviest_first(const void *left, const void *right)
 static struct grid weigh(const struct summary *summary)
 {
     struct grid grid = GRID_OF(weight_columns);
-    struct reading reading = {0};
-    reading_take(&reading, summary);
-    if (reading.scopes.count)
-        qsort(reading.scopes.items, reading.scopes.count, sizeof *reading.scopes.items,
-              heaviest_first);
-    for (size_t i = 0; i < reading.scopes.count && i < HEAVIEST; i++) {
-        const struct scope_reading *scope = &reading.scopes.items[i];
+    struct scope_list list = {0};
+    scope_list_fill(&list, summary);
+    if (list.scopes.count)
+        qsort(list.scopes.items, list.scopes.count, sizeof *list.scopes.items, heaviest_first);
+    for (size_t i = 0; i < list.scopes.count && i < HEAVIEST; i++) {
+        const struct listed_scope *scope = &list.scopes.items[i];
         const struct row_figures *in = &scope->figures;
         if (isnan(in->speedup))
             break;
         bool is_range = in->half_cut_fps_high > 1.01 * in->half_cut_fps;
         grid_add_row(&grid, (struct grid_cell[]){
-                                TEXT_CELL(reading_path(&reading, scope)), NUMBER_CELL(in->frame_ms),
+                                TEXT_CELL(scope_list_path(&list, scope)), NUMBER_CELL(in->frame_ms),
                                 NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
                                 NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
                                 NUMBER_CELL(in->half_cut_fps), NUMBER_CELL(in->half_cut_fps_high),
                                 NUMBER_CELL(is_range ? in->half_cut_fps_high : NAN)});
     }
-    reading_free(&reading);
+    scope_list_free(&list);
     return grid;
 }
 
 /* A run that ended before its first frame says little. */
-static const struct past_run *latest_telling(const run_group *runs)
+static const struct past_run *latest_with_frames(const run_group *runs)
 {
     for (size_t i = runs->count; i-- > 0;)
         if (runs->items[i]->frames > 0)
             return runs->items[i];
     return runs->items[runs->count - 1];
-}
-
-/* Returns how many samples the chain has. */
-static size_t search_chain(const struct query *query, const run_group *chain, struct grid *shifts)
-{
-    struct series all = {0};
-    samples_list_scopes(query->store, chain, &all);
-    const struct series_scope *scopes = all.scopes.items;
-    size_t sample_count = 0;
-    for (size_t first = 0; first < all.scopes.count; first += SCOPES_AT_A_TIME) {
-        struct series batch = {0};
-        series_add_scope(&batch, scopes[0].id, FRAME_PATH, false);
-        for (size_t i = first; i < all.scopes.count && i < first + SCOPES_AT_A_TIME; i++)
-            if (i > 0 && !scopes[i].idle)
-                series_add_scope(&batch, scopes[i].id, scopes[i].path, false);
-        samples_load(query->store, chain, &query->filter, &batch);
-        /* The frames are loaded with every batch, but searched only once. */
-        for (size_t i = first > 0; i < batch.scopes.count; i++)
-            series_find_shifts(&batch, &batch.scopes.items[i], shifts_add, shifts);
-        sample_count = batch.samples.count;
-        series_free(&batch);
-    }
-    series_free(&all);
-    return sample_count;
-}
-
-/* False if too little is recorded for a shift to show. */
-static bool find_shifts(const struct query *query, const run_group *runs, struct grid *shifts)
-{
-    bool enough = false;
-    run_groups chains = runs_chain(runs);
-    ARRAY_FOR_EACH (chain, &chains)
-        enough |= search_chain(query, chain, shifts) >= 2 * SHIFT_LEAST;
-    run_groups_free(&chains);
-    shifts_sort(shifts);
-    return enough;
 }
 
 static void print_weights(const struct past_run *run, const struct grid *weights)
@@ -135,12 +96,15 @@ static void print_shifts(const char *program, const struct grid *shifts, bool en
 /* Adds to `programs`, or prints if that is NULL. */
 static void report_program(const struct query *query, const run_group *runs, cJSON *programs)
 {
-    const struct past_run *latest = latest_telling(runs);
+    const struct past_run *latest = latest_with_frames(runs);
     struct summary *summary = past_run_summary(query->store, latest->id);
     if (!summary)
         return;
     struct grid weights = weigh(summary), shifts = shifts_grid();
-    bool enough = find_shifts(query, runs, &shifts);
+    struct shift_listener listener = {shifts_add, &shifts};
+    bool enough =
+        stored_shifts_find(query->store, runs, &query->filter, listener) >= 2 * SHIFT_LEAST;
+    shifts_sort(&shifts);
     if (programs) {
         cJSON *program = json_add_object(programs, NULL);
         json_add_string(program, "name", latest->program);

@@ -15,20 +15,21 @@ enum {
     OPTION_COUNT,
 };
 
-static bool take_event(void *side, const struct arrival *arrival, struct process *process)
+static bool take_event(void *unused, const struct arrival *arrival, struct process *process)
 {
-    (void)process;
-    side_add(side, summary_hold(arrival->summary));
+    (void)unused;
+    (void)arrival;
+    side_add_sample(process);
     return true;
 }
 
-static bool read_file(const struct invocation *invocation, const char *file, struct side *side)
+static bool read_file(const struct invocation *invocation, const char *file, struct fleet *side)
 {
     /* As a source, a file called "local" would mean the running programs. */
     const char *source = strcmp(file, "local") == 0 ? "./local" : file;
     struct source_options options = {.sources = {&source, 1, 1},
                                      .name = invocation->values[OPTION_NAME]};
-    return batch_run(&options, &(struct batch){.take = take_event, .context = side}) == STATUS_OK &&
+    return batch_run(&options, &(struct batch){.fleet = side, .take = take_event}) == STATUS_OK &&
            !batch_interrupted();
 }
 
@@ -37,14 +38,14 @@ static void take_json(void *side, const char *json)
     struct text error = {0};
     struct summary *summary = summary_decode(json, strlen(json), &error);
     if (summary)
-        side_add(side, summary);
+        side_add_sample(fleet_add(side, &(struct arrival){summary, .recorded = true}));
     else
         command_error("skipped a damaged summary in the database: %s", text_string(&error));
     text_free(&error);
 }
 
 static bool read_runs(const struct invocation *invocation, const struct run_filter *filter,
-                      struct side *side)
+                      struct fleet *side)
 {
     struct store *store = store_open(invocation->values[OPTION_DB], STORE_READ);
     past_runs runs = past_runs_find(store, filter);
@@ -63,7 +64,7 @@ static const char *after_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
-static bool read_side(const struct invocation *invocation, const char *operand, struct side *side)
+static bool read_side(const struct invocation *invocation, const char *operand, struct fleet *side)
 {
     struct run_filter filter = RUN_FILTER_ALL;
     filter.program = invocation->values[OPTION_NAME];
@@ -79,13 +80,13 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
     }
     if (!(is_file ? read_file(invocation, operand, side) : read_runs(invocation, &filter, side)))
         return false;
-    if (!side->runs.count && filter.program)
+    if (!side->processes.count && filter.program)
         command_error("%s: it has no run of a program named '%s'", operand, filter.program);
-    else if (!side->runs.count)
+    else if (!side->processes.count)
         command_error(is_file ? "%s: it holds no summary to compare"
                               : "%s: no such recorded run; `profview history` lists them",
                       operand);
-    return side->runs.count > 0;
+    return side->processes.count > 0;
 }
 
 /* A check that had nothing to look at must not pass. */
@@ -134,7 +135,7 @@ static enum status diff_run(const struct invocation *invocation)
     if (!read_limit(invocation, &percent))
         return STATUS_ERROR;
 
-    struct side before = {0}, after = {0};
+    struct fleet before = side_new(), after = side_new();
     enum status status = STATUS_ERROR;
     if (read_side(invocation, invocation->operands.items[0], &before) &&
         read_side(invocation, invocation->operands.items[1], &after)) {
@@ -147,8 +148,8 @@ static enum status diff_run(const struct invocation *invocation)
         status = isnan(percent) ? STATUS_OK : judge(&programs, percent);
         comparison_free(&programs);
     }
-    side_free(&before);
-    side_free(&after);
+    fleet_free(&before);
+    fleet_free(&after);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "viewer/cmd/view.h"
 #include "viewer/export/grid.h"
 #include "viewer/export/report.h"
+#include "viewer/model/scope_list.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -7,10 +7,10 @@
 #include <math.h>
 
 struct group {
-    const struct past_run *first_run;
+    const struct past_run *first_run, *last_run;
     size_t run_count;
-    struct tally tally;
-    double p50_ms, p99_ms;
+    struct cost_stats stats;
+    struct histogram calls;
 };
 
 typedef ARRAY(struct group) groups;
@@ -25,49 +25,34 @@ static const struct grouping {
     {"run", "runs", "RUN", run_uid, "the run before"},
 };
 
-static void add_durations(const struct scope_history *history, const run_group *runs,
-                          struct group *group)
-{
-    struct histogram calls = {0};
-    ARRAY_FOR_EACH (run, runs)
-        samples_add_histogram(history->store, *run, history->scope, &calls);
-    tally_note_calls(&group->tally, &calls);
-    group->p50_ms = histogram_quantile_ns(&calls, 0.50) / 1e6;
-    group->p99_ms = histogram_quantile_ns(&calls, 0.99) / 1e6;
-}
-
-/* Leaves out the runs that do not have the scope. */
+/* Leaves out the runs that have no sample of the scope. */
 static groups groups_make(const struct scope_history *history, const struct grouping *grouping)
 {
     groups made = {0};
     struct map places = {0};
-    run_group runs = {0};
-    for (size_t i = 0; i < history->series.samples.count; i++) {
-        const struct past_run *run = history->series.samples.items[i].run;
-        struct cost cost = series_cost(history->scope, i);
-        if (cost.units == 0)
+    ARRAY_FOR_EACH (sample, &history->samples) {
+        if (sample->cost.units == 0)
             continue;
-        struct group *group = keyed_item(&made, &places, hash_text(0, grouping->label(run)));
-        tally_add(&group->tally, cost);
-        if (!runs.count || runs.items[runs.count - 1] != run)
-            *or_die(array_push(&runs)) = run;
+        struct group *group =
+            keyed_item(&made, &places, hash_text(0, grouping->label(sample->run)));
+        cost_stats_add(&group->stats, sample->cost);
+        if (group->last_run == sample->run)
+            continue;
+        group->last_run = sample->run;
+        if (!group->run_count++)
+            group->first_run = sample->run;
+        samples_add_histogram(history->store, sample->run, history->scope->id, &group->calls);
     }
-    run_groups members = runs_group(&runs, grouping->label);
-    for (size_t i = 0; i < made.count; i++) {
-        made.items[i].first_run = members.items[i].items[0];
-        made.items[i].run_count = members.items[i].count;
-        add_durations(history, &members.items[i], &made.items[i]);
-    }
-    run_groups_free(&members);
-    array_free(&runs);
+    ARRAY_FOR_EACH (group, &made)
+        cost_stats_note_calls(&group->stats, &group->calls, NAN);
     map_free(&places);
     return made;
 }
 
 static int slowest_first(const void *left, const void *right)
 {
-    double a = cost_mean_ms(((const struct group *)left)->tally.sum);
-    double b = cost_mean_ms(((const struct group *)right)->tally.sum);
+    double a = cost_mean_ms(((const struct group *)left)->stats.sum);
+    double b = cost_mean_ms(((const struct group *)right)->stats.sum);
     return (a < b) - (a > b);
 }
 
@@ -77,18 +62,18 @@ static void add_row(struct grid *grid, const struct grouping *grouping, const st
 {
     struct change change = {.percent = NAN};
     if (reference)
-        change = change_between(&reference->tally, &group->tally);
+        change = change_between(&reference->stats, &group->stats);
     bool by_run = grouping->label == run_uid;
     grid_add_row(grid, (struct grid_cell[]){
                            by_run ? NUMBER_CELL(group->first_run->id)
                                   : TEXT_CELL(grouping->label(group->first_run)),
                            NUMBER_CELL(group->first_run->started_ms),
                            NUMBER_CELL(group->run_count),
-                           NUMBER_CELL(cost_mean_ms(group->tally.sum)),
+                           NUMBER_CELL(cost_mean_ms(group->stats.sum)),
                            NUMBER_CELL(change.percent),
                            TEXT_CELL(reference ? verdict_name(change.verdict) : NULL),
-                           NUMBER_CELL(group->p50_ms),
-                           NUMBER_CELL(group->p99_ms),
+                           NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.50) / 1e6),
+                           NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.99) / 1e6),
                        });
 }
 
@@ -100,8 +85,7 @@ static void groups_write(const struct scope_history *history, const struct group
         {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, .unit = UNIT_COUNT},
         {"started", by_run ? "STARTED" : NULL, .kind = GRID_TIME},
         {"runs", by_run ? NULL : "runs", GRID_FIGURE, .unit = UNIT_COUNT},
-        {"mean_ms", history->scope->per_frame ? "ms/frame" : "ms/call", GRID_FIGURE,
-         .unit = UNIT_MS},
+        {"mean_ms", history->sum.loop ? "ms/frame" : "ms/call", GRID_FIGURE, .unit = UNIT_MS},
         {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
         {"verdict", "", .kind = GRID_TEXT},
         {"p50_ms", "p50", GRID_FIGURE, .unit = UNIT_MS},

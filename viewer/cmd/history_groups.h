@@ -3,13 +3,15 @@
 
 #include "viewer/cmd/query.h"
 #include "viewer/export/grid.h"
+#include "viewer/model/scope_samples.h"
 
 /* One scope in some runs of one program. */
 struct scope_history {
     struct store *store;
     const run_group *runs;
-    struct series series;
-    const struct series_scope *scope;
+    const struct series *scope; /* for its id and path */
+    scope_samples samples;
+    struct cost sum;
 };
 
 /* Adds each grouping to `json`; without that, prints those that `by` asks for, as for

@@ -6,10 +6,13 @@
 #include "viewer/chart/plot.h"
 #include "viewer/cmd/history_groups.h"
 #include "viewer/export/console.h"
+#include "viewer/model/scope_list.h"
 #include "viewer/store/samples.h"
 
 #include <locale.h>
 #include <math.h>
+
+#define NOTHING_MEASURED "%s has no frames or ended calls in the runs and time asked for"
 
 enum {
     USUAL_WIDTH = 80,
@@ -40,9 +43,9 @@ static enum fit path_fit(const char *path, const char *typed)
 }
 
 /* NULL, having said why, unless one path fits best. */
-static const struct series_scope *find_scope(const struct series *all, const char *typed)
+static const struct series *find_scope(const struct series_table *all, const char *typed)
 {
-    const struct series_scope *best = NULL, *rival = NULL;
+    const struct series *best = NULL, *rival = NULL;
     enum fit best_fit = FIT_NONE;
     ARRAY_FOR_EACH (scope, &all->scopes) {
         enum fit fit = path_fit(scope->path, typed);
@@ -54,7 +57,9 @@ static const struct series_scope *find_scope(const struct series *all, const cha
             rival = scope;
         }
     }
-    if (!best)
+    if (!best && path_fit(FRAME_PATH, typed))
+        command_error(NOTHING_MEASURED, FRAME_PATH);
+    else if (!best)
         command_error("no run that matches has a scope '%s'; `profview history --run RUN` shows a "
                       "run's scopes",
                       typed);
@@ -77,18 +82,18 @@ static void write_trend(const struct scope_history *history, struct text *out)
     struct plot_shape shape = plot_shape_for(TREND_HEIGHT);
     double means_ms[MOST_WIDTH];
     size_t count = (size_t)(shape.width - PLOT_MARGIN);
-    text_addf(out, "\nms per %s; a column is the mean of ",
-              history->scope->per_frame ? "frame" : "call");
-    duration_write(series_trend(&history->series, history->scope, means_ms, count), out);
+    text_addf(out, "\nms per %s; a column is the mean of ", history->sum.loop ? "frame" : "call");
+    duration_write(scope_samples_trend(&history->samples, means_ms, count), out);
     text_add(out, history->runs->count > 1 ? ", and time between runs is left out\n" : "\n");
 
     int64_t end_ms = INT64_MIN;
-    ARRAY_FOR_EACH (sample, &history->series.samples) {
-        int64_t sample_end_ms = sample->time_ms + (int64_t)(sample->to_ms - sample->from_ms);
+    ARRAY_FOR_EACH (sample, &history->samples) {
+        const struct sample *time = &sample->time;
+        int64_t sample_end_ms = time->time_ms + (int64_t)(time->to_ms - time->from_ms);
         end_ms = sample_end_ms > end_ms ? sample_end_ms : end_ms;
     }
     struct text first = {0}, last = {0};
-    datetime_write(history->series.samples.items[0].time_ms, &first);
+    datetime_write(history->samples.items[0].time.time_ms, &first);
     datetime_write(end_ms, &last);
     plot_trend(means_ms, count, UNIT_MS, text_string(&first), text_string(&last), shape, out);
     text_free(&first);
@@ -112,14 +117,14 @@ static void write_distribution(const struct scope_history *history, const struct
     plot_distribution(calls, plot_shape_for(DISTRIBUTION_HEIGHT), out);
 }
 
-static void print_scope(const struct scope_history *history, struct cost sum,
-                        const struct histogram *calls)
+static void print_scope(const struct scope_history *history, const struct histogram *calls)
 {
     struct text out = {0};
-    duration_write(cost_mean_ms(sum), &out);
+    duration_write(cost_mean_ms(history->sum), &out);
     console_line(stdout, "%s in %s: %s a %s, over %zu run%s", history->scope->path,
-                 history->runs->items[0]->program, text_string(&out), sum.loop ? "frame" : "call",
-                 history->runs->count, text_plural((double)history->runs->count));
+                 history->runs->items[0]->program, text_string(&out),
+                 history->sum.loop ? "frame" : "call", history->runs->count,
+                 text_plural((double)history->runs->count));
     text_truncate(&out, 0);
     write_trend(history, &out);
     write_distribution(history, calls, &out);
@@ -128,12 +133,12 @@ static void print_scope(const struct scope_history *history, struct cost sum,
     text_free(&out);
 }
 
-static void add_scope_json(const struct scope_history *history, struct cost sum,
-                           const struct histogram *calls, cJSON *json)
+static void add_scope_json(const struct scope_history *history, const struct histogram *calls,
+                           cJSON *json)
 {
     json_add_string(json, "name", history->runs->items[0]->program);
-    json_add_string(json, "per", sum.loop ? "frame" : "call");
-    json_add_number(json, "mean_ms", cost_mean_ms(sum));
+    json_add_string(json, "per", history->sum.loop ? "frame" : "call");
+    json_add_number(json, "mean_ms", cost_mean_ms(history->sum));
     json_add_number(json, "p50_ms", histogram_quantile_ns(calls, 0.50) / 1e6);
     json_add_number(json, "p99_ms", histogram_quantile_ns(calls, 0.99) / 1e6);
 
@@ -144,13 +149,11 @@ static void add_scope_json(const struct scope_history *history, struct cost sum,
         {.key = "mean_ms", .kind = GRID_FIGURE},
     };
     struct grid samples = GRID_OF(sample_columns);
-    for (size_t i = 0; i < history->series.samples.count; i++) {
-        const struct sample *sample = &history->series.samples.items[i];
+    ARRAY_FOR_EACH (sample, &history->samples)
         grid_add_row(&samples, (struct grid_cell[]){
-                                   NUMBER_CELL(sample->run->id), NUMBER_CELL(sample->time_ms),
-                                   NUMBER_CELL(sample->to_ms - sample->from_ms),
-                                   NUMBER_CELL(cost_mean_ms(series_cost(history->scope, i)))});
-    }
+                                   NUMBER_CELL(sample->run->id), NUMBER_CELL(sample->time.time_ms),
+                                   NUMBER_CELL(sample->time.to_ms - sample->time.from_ms),
+                                   NUMBER_CELL(cost_mean_ms(sample->cost))});
     grid_add_json(&samples, json, "samples");
     grid_free(&samples);
 
@@ -168,40 +171,53 @@ static void add_scope_json(const struct scope_history *history, struct cost sum,
 /* One path, asked of every program. */
 struct question {
     const struct query *query;
-    const struct series_scope *scope;
+    const struct series *scope;
     const char *by;
     cJSON *programs; /* NULL for text */
     size_t answers;
 };
 
+/* Once a scope has a cost per frame, its samples outside frames do not count. */
+static struct cost keep_one_unit(scope_samples *samples)
+{
+    bool per_frame = false;
+    ARRAY_FOR_EACH (sample, samples)
+        per_frame |= sample->cost.loop != 0;
+    struct cost sum = {0};
+    ARRAY_FOR_EACH (sample, samples) {
+        if (per_frame && !sample->cost.loop)
+            sample->cost = (struct cost){0};
+        cost_add(&sum, sample->cost);
+    }
+    return sum;
+}
+
 static void answer_for_program(struct question *question, const run_group *candidates)
 {
     struct store *store = question->query->store;
-    run_group runs = samples_runs_with(store, candidates, question->scope);
-    struct scope_history history = {.store = store, .runs = &runs};
-    series_add_scope(&history.series, question->scope->id, question->scope->path, false);
-    history.scope = history.series.scopes.items;
-    samples_load(store, &runs, &question->query->filter, &history.series);
-
-    struct tally all = {0};
-    for (size_t i = 0; i < history.series.samples.count; i++)
-        tally_add(&all, series_cost(history.scope, i));
+    uint64_t path = question->scope->id;
+    run_group runs = {0};
+    struct scope_history history = {store, &runs, .scope = question->scope};
     struct histogram calls = {0};
-    ARRAY_FOR_EACH (run, &runs)
-        samples_add_histogram(store, *run, history.scope, &calls);
+    ARRAY_FOR_EACH (run, candidates) {
+        if (samples_of_scope(store, *run, path, &question->query->filter, &history.samples))
+            *or_die(array_push(&runs)) = *run;
+        samples_add_histogram(store, *run, path, &calls);
+    }
+    history.sum = keep_one_unit(&history.samples);
 
-    if (all.batch_count && !store_error(store)) {
+    if (history.sum.units > 0 && !store_error(store)) {
         cJSON *json = question->programs ? json_add_object(question->programs, NULL) : NULL;
         if (json) {
-            add_scope_json(&history, all.sum, &calls, json);
+            add_scope_json(&history, &calls, json);
         } else {
             fputs(question->answers ? "\n" : "", stdout);
-            print_scope(&history, all.sum, &calls);
+            print_scope(&history, &calls);
         }
         history_groups(&history, question->by, json);
         question->answers++;
     }
-    series_free(&history.series);
+    array_free(&history.samples);
     array_free(&runs);
 }
 
@@ -221,17 +237,18 @@ static enum status ask_programs(struct question *question)
         cJSON_Delete(root);
     if (question->answers || store_error(question->query->store))
         return STATUS_OK;
-    return command_error("%s has no frames or ended calls in the runs and time asked for",
-                         question->scope->path);
+    return command_error(NOTHING_MEASURED, question->scope->path);
 }
 
 enum status history_path(const struct query *query, const char *path, const char *by)
 {
     setlocale(LC_CTYPE, "");
-    struct series all = {0};
-    samples_list_scopes(query->store, &query->all, &all);
+    struct series_table all = {0};
+    struct sample_reader reader = {query->store, .series = &all};
+    ARRAY_FOR_EACH (run, &query->runs)
+        sample_reader_list_scopes(&reader, run->id);
     struct question question = {query, find_scope(&all, path), .by = by};
     enum status status = question.scope ? ask_programs(&question) : STATUS_ERROR;
-    series_free(&all);
+    series_table_free(&all);
     return status;
 }

@@ -2,7 +2,6 @@
 #include "viewer/cmd/batch.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/shifts.h"
-#include "viewer/model/watch.h"
 #include "viewer/store/recorder.h"
 
 #include <inttypes.h>
@@ -24,7 +23,6 @@ static const uint64_t flush_every_ns = 900000000;
 
 struct recording {
     struct recorder recorder;
-    struct watch watch;
     uint64_t flushed_ns;
     bool json, timed, greeted;
     bool endless; /* it records live programs until Ctrl-C */
@@ -40,7 +38,6 @@ static bool take(void *context, const struct arrival *arrival, struct process *p
 {
     (void)process;
     struct recording *recording = context;
-    watch_add(&recording->watch, arrival->summary, arrival->received_ns);
     recorder_add(&recording->recorder, arrival);
     return !store_error(recording->recorder.store);
 }
@@ -74,13 +71,13 @@ static bool tick(void *context, const struct sources *sources)
     struct recording *recording = context;
     if (!recording->greeted)
         greet(recording, sources);
-    fflush(stdout);
 
     uint64_t now_ns = monotonic_ns();
     if (now_ns >= recording->flushed_ns + flush_every_ns) {
         recording->flushed_ns = now_ns;
         recorder_flush(&recording->recorder, now_ns);
     }
+    fflush(stdout);
     return !store_error(recording->recorder.store);
 }
 
@@ -96,11 +93,11 @@ static enum status record_run(const struct invocation *invocation)
     if (!command_number(invocation, OPTION_FOR, 0.1, 1e9, &batch.seconds))
         return STATUS_ERROR;
     recording.timed = batch.seconds_given;
-    recording.watch = (struct watch){.take = announce, .context = &recording};
     setvbuf(stdout, NULL, _IOFBF, 0); /* shifts wait for a tick, when no progress bar shows */
     signal(SIGXFSZ, SIG_IGN);         /* a file size limit is then an error that we can name */
 
     struct store *store = recorder->store = store_open(invocation->values[OPTION_DB], STORE_WRITE);
+    recorder->monitor = (struct shift_monitor){store, .listener = {announce, &recording}};
     enum status status = STATUS_ERROR;
     if (!store_error(store)) {
         store_on_locked(store, keep_waiting, &recording);
@@ -108,13 +105,13 @@ static enum status record_run(const struct invocation *invocation)
     }
     uint64_t run_count = recorder->fleet.run_count;
     recorder_finish(recorder, monotonic_ns());
+    fflush(stdout);
     if (store_error(store))
         status = command_error("%s", store_error(store));
     else if (status == STATUS_OK || run_count)
         command_error("%s: took in %" PRIu64 " summar%s of %" PRIu64 " run%s", store_path(store),
                       recorder->summary_count, recorder->summary_count == 1 ? "y" : "ies",
                       run_count, text_plural((double)run_count));
-    watch_free(&recording.watch);
     store_close(store);
     return status;
 }

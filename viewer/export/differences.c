@@ -45,7 +45,7 @@ static struct grid scopes_grid(const struct compared_program *program, double pe
                                 NUMBER_CELL(change->percent),
                                 NUMBER_CELL(change->noise_ms),
                                 NUMBER_CELL(100 * change->noise_ms / change->before_ms),
-                                NUMBER_CELL(scope->fastest_percent),
+                                NUMBER_CELL(change->min_call_percent),
                                 NUMBER_CELL(scope->fps_effect),
                                 TEXT_CELL(verdict_name(change->verdict)),
                                 NUMBER_CELL(compared_scope_check(scope, percent) == CHECK_FAILS),
@@ -99,7 +99,7 @@ static void print_program(const struct compared_program *program, FILE *out)
 
     bool by_fastest = false;
     ARRAY_FOR_EACH (scope, &program->scopes)
-        by_fastest |= !isnan(scope->fastest_percent);
+        by_fastest |= !isnan(scope->change.min_call_percent);
     if (by_fastest)
         fputs("fastest: the change in the fastest call decides where the mean is too noisy\n", out);
 }

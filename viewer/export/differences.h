@@ -1,7 +1,7 @@
 /* A comparison as `diff` prints it. */
 #pragma once
 
-#include "viewer/model/comparison.h"
+#include "viewer/model/change/comparison.h"
 
 #include <stdio.h>
 

@@ -165,8 +165,7 @@ static void write_scope_histogram(struct scrape *scrape, const struct row *row, 
         claim(scrape, SCOPE_DURATION, exposition_histogram_size(call_bounds), RANK_HISTOGRAM,
               weight))
         exposition_histogram(&scrape->lines[SCOPE_DURATION], &families[SCOPE_DURATION],
-                             &scrape->labels, call_bounds, &histogram,
-                             run->avg_ms * run->count / 1e3);
+                             &scrape->labels, call_bounds, &histogram, run->calls_ms / 1e3);
 }
 
 static void write_scope(struct scrape *scrape, const struct summary *summary, const struct row *row)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "viewer/export/grid.h"
-#include "viewer/model/shift.h"
+#include "viewer/model/change/shift_search.h"
 
 struct grid shifts_grid(void);
 
-/* A scope_shift_taker that adds a row to such a grid. */
+/* For a shift_listener: adds a row to such a grid. */
 void shifts_add(void *grid, const struct scope_shift *shift);
 
 /* By time, then by path. */

@@ -1,4 +1,10 @@
 viewer_libviewer_la_SOURCES += \
+	viewer/model/change/change.c viewer/model/change/change.h \
+	viewer/model/change/comparison.c viewer/model/change/comparison.h \
+	viewer/model/change/cost.c viewer/model/change/cost.h \
+	viewer/model/change/series.c viewer/model/change/series.h \
+	viewer/model/change/shift_finder.c viewer/model/change/shift_finder.h \
+	viewer/model/change/shift_search.c viewer/model/change/shift_search.h \
 	viewer/model/live/baseline.c viewer/model/live/baseline.h \
 	viewer/model/live/breakdown.c viewer/model/live/breakdown.h \
 	viewer/model/live/merge.c viewer/model/live/merge.h \
@@ -8,15 +14,9 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/view_state.c viewer/model/live/view_state.h \
 	viewer/model/live/timeline.c viewer/model/live/timeline.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
-	viewer/model/change.c viewer/model/change.h \
-	viewer/model/comparison.c viewer/model/comparison.h \
-	viewer/model/fastest.c viewer/model/fastest.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
-	viewer/model/reading.c viewer/model/reading.h \
 	viewer/model/restart.c viewer/model/restart.h \
 	viewer/model/run_group.c viewer/model/run_group.h \
-	viewer/model/series.c viewer/model/series.h \
-	viewer/model/series_shifts.c viewer/model/series_shifts.h \
-	viewer/model/shift.c viewer/model/shift.h \
-	viewer/model/watch.c viewer/model/watch.h
+	viewer/model/scope_list.c viewer/model/scope_list.h \
+	viewer/model/scope_samples.c viewer/model/scope_samples.h

@@ -8,4 +8,5 @@ viewer_libviewer_la_SOURCES += \
 	viewer/store/schema.c viewer/store/schema.h \
 	viewer/store/slow_frames.c viewer/store/slow_frames.h \
 	viewer/store/sql.c viewer/store/sql.h \
-	viewer/store/store.c viewer/store/store.h
+	viewer/store/store.c viewer/store/store.h \
+	viewer/store/stored_shifts.c viewer/store/stored_shifts.h

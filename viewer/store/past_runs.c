@@ -19,19 +19,17 @@ static char *column_copy(sqlite3_stmt *row, int column)
     return or_die(strdup(sql_text(row, column)));
 }
 
-past_runs past_runs_find(struct store *store, const struct run_filter *filter)
+/* A recorder that was killed has left its runs marked as running. */
+#define SELECT_RUNS(condition)                                                                 \
+    "SELECT id, uid, program, host, build,"                                                    \
+    " CASE WHEN state IN ('running', 'stalled') AND abs(heard_ms / 1000 - strftime('%s')) > 5" \
+    " THEN 'unknown' ELSE state END,"                                                          \
+    " pid, started_ms, ended_ms, uptime_ms, slow_frames,"                                      \
+    " frames, fps, uncapped_fps, work_ms, p99_work_ms, worst_work_ms FROM runs"                \
+    " WHERE " condition " ORDER BY started_ms, id"
+
+static past_runs read_runs(struct store *store, sqlite3_stmt *row, const struct run_filter *filter)
 {
-    /* A recorder that was killed has left its runs marked as running. */
-    sqlite3_stmt *row = sql_query(
-        store,
-        "SELECT id, uid, program, host, build,"
-        " CASE WHEN state IN ('running', 'stalled') AND abs(heard_ms / 1000 - strftime('%s')) > 5"
-        " THEN 'unknown' ELSE state END,"
-        " pid, started_ms, ended_ms, uptime_ms, slow_frames,"
-        " frames, fps, uncapped_fps, work_ms, p99_work_ms, worst_work_ms FROM runs"
-        " WHERE (?1 IS NULL OR id = ?1 OR uid = ?1) AND ended_ms >= ?2 AND started_ms < ?3"
-        " ORDER BY started_ms, id",
-        SQL_TEXT(filter->run), SQL_INT(filter->since_ms), SQL_INT(filter->until_ms));
     past_runs runs = {0};
     while (sql_row(store, row)) {
         if (!matches(filter->program, sql_text(row, 2)) ||
@@ -58,6 +56,24 @@ past_runs past_runs_find(struct store *store, const struct run_filter *filter)
         };
     }
     return runs;
+}
+
+past_runs past_runs_find(struct store *store, const struct run_filter *filter)
+{
+    sqlite3_stmt *row = sql_query(
+        store,
+        SELECT_RUNS("(?1 IS NULL OR id = ?1 OR uid = ?1) AND ended_ms >= ?2 AND started_ms < ?3"),
+        SQL_TEXT(filter->run), SQL_INT(filter->since_ms), SQL_INT(filter->until_ms));
+    return read_runs(store, row, filter);
+}
+
+past_runs past_runs_latest(struct store *store, const char *program, int64_t most)
+{
+    sqlite3_stmt *row = sql_query(
+        store,
+        SELECT_RUNS("id IN (SELECT id FROM runs WHERE program = ? ORDER BY heard_ms DESC LIMIT ?)"),
+        SQL_TEXT(program), SQL_INT(most));
+    return read_runs(store, row, &RUN_FILTER_ALL);
 }
 
 void past_runs_free(past_runs *runs)

@@ -1,7 +1,8 @@
 /* Finds recorded runs, and reads their summaries back. */
 #pragma once
 
-#include "viewer/model/series.h"
+#include "protocol/summary.h"
+#include "viewer/model/run_group.h"
 #include "viewer/store/store.h"
 
 /* NULL matches anything. The others are patterns, as in the shell. */
@@ -15,8 +16,9 @@ struct run_filter {
 
 typedef ARRAY(struct past_run) past_runs;
 
-/* In the order of their starts. */
+/* Both are in the order of their starts. */
 past_runs past_runs_find(struct store *store, const struct run_filter *filter);
+past_runs past_runs_latest(struct store *store, const char *program, int64_t most);
 void past_runs_free(past_runs *runs);
 
 /* The run's latest summary, with its worst stored slow frames. NULL once the store has failed. */

@@ -1,17 +1,13 @@
 /* Gathers summaries by run, writes them, and notes how each run ended. */
 #include "viewer/store/recorder.h"
 
-#include "viewer/base/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/store/roll_up.h"
 
 #include <time.h>
 
 enum {
-    MOST_GATHERED_BYTES = 8 << 20
-};
-
-struct gathered_run {
-    ARRAY(struct heard_summary) summaries;
+    MOST_PENDING_BYTES = 8 << 20
 };
 
 /* When the summary came; in a recording, when it would have come. */
@@ -27,34 +23,43 @@ static int64_t heard_ms(const struct arrival *arrival)
 void recorder_add(struct recorder *recorder, const struct arrival *arrival)
 {
     uint64_t id = process_id(arrival->summary);
-    struct gathered_run *run = keyed_item(&recorder->gathered, &recorder->places, id);
-    *or_die(array_push(&run->summaries)) = (struct heard_summary){
+    if (!map_find(&recorder->orders, id))
+        or_die(map_put(&recorder->orders, id, recorder->orders.count));
+    *or_die(array_push(&recorder->pending)) = (struct heard_summary){
         summary_hold(arrival->summary), or_die(strndup(arrival->json, arrival->json_length)),
-        heard_ms(arrival)};
+        heard_ms(arrival), *map_find(&recorder->orders, id)};
     recorder->summary_count++;
-    recorder->gathered_bytes += arrival->json_length + summary_bytes(arrival->summary);
-    if (recorder->gathered_bytes > MOST_GATHERED_BYTES)
+    recorder->pending_bytes += arrival->json_length + summary_bytes(arrival->summary);
+    if (recorder->pending_bytes > MOST_PENDING_BYTES)
         recorder_flush(recorder, arrival->received_ns);
 }
 
-static int latest_first(const void *left, const void *right)
+static int by_run_then_latest_first(const void *left, const void *right)
 {
-    uint64_t a = ((const struct heard_summary *)left)->summary->sequence;
-    uint64_t b = ((const struct heard_summary *)right)->summary->sequence;
-    return (a < b) - (a > b);
+    const struct heard_summary *a = left, *b = right;
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return (a->summary->sequence < b->summary->sequence) -
+           (a->summary->sequence > b->summary->sequence);
 }
 
-static void write_gathered(struct recorder *recorder, struct gathered_run *run)
+static void write_pending(struct recorder *recorder)
 {
-    struct heard_summary *heard = run->summaries.items;
-    qsort(heard, run->summaries.count, sizeof *heard, latest_first);
-    run_write(recorder->store, heard, run->summaries.count, &recorder->scratch);
-
-    for (size_t i = 0; i < run->summaries.count; i++) {
-        summary_free(heard[i].summary);
-        free(heard[i].json);
+    struct heard_summary *heard = recorder->pending.items;
+    size_t count = recorder->pending.count;
+    qsort(heard, count, sizeof *heard, by_run_then_latest_first);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && heard[end].order == heard[first].order)
+            end++;
+        int64_t run = run_write(recorder->store, &heard[first], end - first, &recorder->scratch);
+        shift_monitor_note(&recorder->monitor, run, heard[end - 1].summary);
     }
-    array_free(&run->summaries);
+    ARRAY_FOR_EACH (written, &recorder->pending) {
+        summary_free(written->summary);
+        free(written->json);
+    }
+    recorder->pending.count = recorder->pending_bytes = 0;
+    map_free(&recorder->orders);
 }
 
 /* Another recorder may have heard more of the run since. */
@@ -69,20 +74,21 @@ static void note_ending(struct store *store, const struct process *process, cons
 void recorder_flush(struct recorder *recorder, uint64_t now_ns)
 {
     struct store *store = recorder->store;
+    bool has_news = recorder->pending.count;
     sql_script(store, "BEGIN IMMEDIATE");
-    ARRAY_FOR_EACH (run, &recorder->gathered)
-        write_gathered(recorder, run);
+    if (has_news)
+        write_pending(recorder);
     ARRAY_FOR_EACH (process, &recorder->fleet.processes)
         if (process_state(*process, now_ns) == PROCESS_GONE)
             note_ending(store, *process, process_state_name(PROCESS_GONE));
-    if (recorder->gathered.count && now_ns >= recorder->roll_up_ns && !roll_up_ended_runs(store))
+    if (has_news && now_ns >= recorder->roll_up_ns && !roll_up_ended_runs(store))
         recorder->roll_up_ns = now_ns + RUN_AGE_STEP_S * UINT64_C(1000000000);
+    sql_script(store, "COMMIT; BEGIN");
+    shift_monitor_update(&recorder->monitor, false, now_ns);
     sql_script(store, "COMMIT");
 
     /* Their ends are stored. A while longer, so that a copy by a slower route is no new run. */
     fleet_forget_ended(&recorder->fleet, 60 * UINT64_C(1000000000), now_ns);
-    recorder->gathered.count = recorder->gathered_bytes = 0;
-    map_free(&recorder->places);
 }
 
 void recorder_finish(struct recorder *recorder, uint64_t now_ns)
@@ -95,11 +101,14 @@ void recorder_finish(struct recorder *recorder, uint64_t now_ns)
         if (!(*process)->summary->last)
             note_ending(store, *process, (*process)->recorded ? gone : "unknown");
     }
+    sql_script(store, "COMMIT; BEGIN");
+    shift_monitor_update(&recorder->monitor, true, now_ns);
+    sql_script(store, "COMMIT; BEGIN IMMEDIATE");
     while (roll_up_ended_runs(store))
         sql_script(store, "COMMIT; BEGIN IMMEDIATE");
     sql_script(store, "COMMIT");
 
     fleet_free(&recorder->fleet);
-    array_free(&recorder->gathered);
-    reading_free(&recorder->scratch);
+    array_free(&recorder->pending);
+    scope_list_free(&recorder->scratch);
 }

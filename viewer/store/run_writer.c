@@ -10,7 +10,7 @@
 struct writer {
     struct store *store;
     struct run_age age;
-    struct reading *reading;
+    struct scope_list *list;
     struct map slow_frames; /* the numbers of those already seen */
 };
 
@@ -61,10 +61,10 @@ static void write_totals(struct writer *writer)
 {
     struct histogram histogram = {0};
     struct text packed = {0};
-    ARRAY_FOR_EACH (scope, &writer->reading->scopes) {
+    ARRAY_FOR_EACH (scope, &writer->list->scopes) {
         const struct row_figures *in = &scope->figures;
-        int64_t path = sql_path_id(writer->store, reading_path(writer->reading, scope));
-        reading_histogram(writer->reading, scope, &histogram);
+        int64_t path = sql_path_id(writer->store, scope_list_path(writer->list, scope));
+        scope_list_histogram(writer->list, scope, &histogram);
         text_truncate(&packed, 0);
         histogram_pack(&histogram, &packed);
         or_die(!packed.failed);
@@ -80,15 +80,14 @@ static void write_totals(struct writer *writer)
     text_free(&packed);
 }
 
-static void write_counters(struct writer *writer, int64_t reading,
-                           const struct scope_reading *scope)
+static void write_counters(struct writer *writer, int64_t reading, const struct listed_scope *scope)
 {
     struct store *store = writer->store;
     const struct row_figures *in = &scope->figures;
-    int64_t path = sql_path_id(store, reading_path(writer->reading, scope));
+    int64_t path = sql_path_id(store, scope_list_path(writer->list, scope));
     struct sql_value loop = SQL_NULL, frames = SQL_NULL, framed_ns = SQL_NULL;
     if (scope->cost.loop) {
-        loop = SQL_INT(sql_path_id(store, reading_loop_path(writer->reading, scope->loop)));
+        loop = SQL_INT(sql_path_id(store, scope_list_loop_path(writer->list, scope->loop)));
         frames = sql_whole(scope->cost.units);
         framed_ns = sql_whole(1e6 * scope->cost.ms);
     }
@@ -105,7 +104,7 @@ static void write_reading(struct writer *writer, const struct summary *summary, 
             SQL_INT(second), SQL_INT(summary->sequence), SQL_INT(summary->uptime_ns),
             SQL_INT(summary->time_ms));
     int64_t reading = sqlite3_last_insert_rowid(store->db);
-    ARRAY_FOR_EACH (scope, &writer->reading->scopes)
+    ARRAY_FOR_EACH (scope, &writer->list->scopes)
         write_counters(writer, reading, scope);
     ARRAY_FOR_EACH (gauge, &summary->gauges)
         sql_run(store, "REPLACE INTO gauge_values VALUES (?, ?, ?)", SQL_INT(reading),
@@ -119,7 +118,7 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
     int64_t second = run_second(uptime_ms(summary));
     bool as_reading = roll_up_admit(store, TABLE_READINGS, &writer->age, second, summary->sequence);
     if (as_reading || is_latest)
-        reading_take(writer->reading, summary);
+        scope_list_fill(writer->list, summary);
     if (as_reading)
         write_reading(writer, summary, second);
     if (is_latest)
@@ -136,8 +135,8 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
     }
 }
 
-void run_write(struct store *store, const struct heard_summary *heard, size_t count,
-               struct reading *scratch)
+int64_t run_write(struct store *store, const struct heard_summary *heard, size_t count,
+                  struct scope_list *scratch)
 {
     int64_t id = find_or_add_run(store, heard[count - 1].summary);
     int64_t former_second = run_age_load(store, id).last_second;
@@ -154,4 +153,5 @@ void run_write(struct store *store, const struct heard_summary *heard, size_t co
         (former_second + id) / RUN_AGE_STEP_S != (writer.age.last_second + id) / RUN_AGE_STEP_S;
     if (due || (!advanced && sqlite3_total_changes(store->db) != changes))
         roll_up_run(store, &writer.age);
+    return id;
 }

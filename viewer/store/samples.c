@@ -1,171 +1,120 @@
-/* Turns the cumulative counters of a run's readings into samples. */
+/* Feeds the cumulative counters of a run's readings to the scopes' series. */
 #include "viewer/store/samples.h"
 
 #include "viewer/base/or_die.h"
 #include "viewer/store/sql.h"
 
-/* A reading, and the sample that it ends. */
-struct moment {
-    int64_t reading;
-    size_t sample; /* SIZE_MAX if that is outside the filter's time */
-};
+#define READINGS_OF_RUN "SELECT id, second, uptime_ns / 1e6, time_ms FROM readings WHERE run = ?"
 
-struct loader {
-    struct store *store;
-    struct series *series;
-    ARRAY(struct moment) moments; /* of one run */
-    struct cost *totals;          /* each scope's, at the moment before */
-};
-
-static int scope_compare(const void *left, const void *right)
+void sample_reader_list_scopes(struct sample_reader *reader, int64_t run)
 {
-    const struct series_scope *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
+    struct store *store = reader->store;
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT id, path, idle FROM scope_totals JOIN paths"
+                                  " ON id = path_id WHERE run = ?1"
+                                  " AND (?2 IN (0, id) OR substr(path, 1, 1) != '/')",
+                                  SQL_INT(run), SQL_INT(reader->only_path));
+    while (sql_row(store, row)) {
+        struct series *scope = series_get(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
+        if (!scope->path)
+            scope->path = or_die(strdup(sql_text(row, 1)));
+        scope->is_loop = *scope->path != '/';
+        scope->idle = sqlite3_column_int(row, 2);
+    }
 }
 
-/* It counts as idle until a run says otherwise. */
-static void add_scope(struct store *store, int64_t id, struct series *series)
+static void report_counters(struct sample_reader *reader, int64_t reading, uint64_t first_path,
+                            uint64_t last_path)
 {
-    sqlite3_stmt *row = sql_query(store, "SELECT path FROM paths WHERE id = ?", SQL_INT(id));
-    series_add_scope(series, id, sql_row(store, row) ? sql_text(row, 0) : "", true);
+    sqlite3_stmt *row =
+        sql_query(reader->store,
+                  "SELECT path_id, ifnull(framed_ns, call_ns), ifnull(frames, count), loop"
+                  " FROM counters WHERE reading = ? AND path_id BETWEEN ? AND ?",
+                  SQL_INT(reading), SQL_INT(first_path), SQL_INT(last_path));
+    while (sql_row(reader->store, row)) {
+        struct series *scope = series_find(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
+        if (scope)
+            scope->reported =
+                (struct cost){sqlite3_column_double(row, 1) / 1e6, sqlite3_column_double(row, 2),
+                              (uint64_t)sqlite3_column_int64(row, 3)};
+    }
+}
+
+/* Takes the first of a query's readings, unless its sample starts after the filter's time. */
+static bool take_reading(struct sample_reader *reader, sqlite3_stmt *row, struct sample *sample)
+{
+    if (!sql_row(reader->store, row))
+        return false;
+    int64_t reading = sqlite3_column_int64(row, 0), second = sqlite3_column_int64(row, 1);
+    *sample = (struct sample){.from_ms = reader->uptime_ms, .to_ms = sqlite3_column_double(row, 2)};
+    sample->time_ms = sqlite3_column_int64(row, 3) - (int64_t)(sample->to_ms - sample->from_ms);
     sqlite3_reset(row);
-}
+    if (sample->time_ms >= reader->filter->until_ms)
+        return false;
 
-void samples_list_scopes(struct store *store, const run_group *runs, struct series *series)
-{
-    int64_t frame = sql_integer(store, "SELECT id FROM paths WHERE path = ?", SQL_TEXT(FRAME_PATH));
-    series_add_scope(series, frame, FRAME_PATH, false);
-    struct map places = {0};
-    or_die(map_put(&places, (uint64_t)frame, 0));
-    ARRAY_FOR_EACH (run, runs) {
-        sqlite3_stmt *row = sql_query(store, "SELECT path_id, idle FROM scope_totals WHERE run = ?",
-                                      SQL_INT((*run)->id));
-        while (sql_row(store, row)) {
-            int64_t id = sqlite3_column_int64(row, 0);
-            if (!map_find(&places, (uint64_t)id)) {
-                or_die(map_put(&places, (uint64_t)id, series->scopes.count));
-                add_scope(store, id, series);
-            }
-            series->scopes.items[*map_find(&places, (uint64_t)id)].idle &=
-                sqlite3_column_int(row, 1) != 0;
-        }
+    reader->second = second;
+    reader->uptime_ms = sample->to_ms;
+    if (reader->only_path) {
+        ARRAY_FOR_EACH (scope, &reader->series->scopes)
+            report_counters(reader, reading, scope->id, scope->id);
+    } else {
+        report_counters(reader, reading, 0, INT64_MAX);
     }
-    map_free(&places);
-    qsort(series->scopes.items + 1, series->scopes.count - 1, sizeof *series->scopes.items,
-          scope_compare);
+    series_advance(reader->series);
+    return true;
 }
 
-run_group samples_runs_with(struct store *store, const run_group *runs,
-                            const struct series_scope *scope)
+void sample_reader_start(struct sample_reader *reader, int64_t run, int64_t first_second)
 {
-    run_group with = {0};
-    ARRAY_FOR_EACH (run, runs)
-        if (sql_integer(store, "SELECT 1 FROM scope_totals WHERE run = ? AND path_id = ?",
-                        SQL_INT((*run)->id), SQL_INT(scope->id)))
-            *or_die(array_push(&with)) = *run;
-    return with;
+    reader->run = run;
+    reader->second = 0;
+    reader->uptime_ms = 0;
+    sample_reader_list_scopes(reader, run);
+    series_restart(reader->series);
+    sqlite3_stmt *before = sql_query(
+        reader->store, READINGS_OF_RUN " AND (second < ? OR time_ms <= ?) ORDER BY second DESC",
+        SQL_INT(run), SQL_INT(first_second), SQL_INT(reader->filter->since_ms));
+    take_reading(reader, before, &(struct sample){0});
 }
 
-/* Lists the readings that end a sample in the filter's time, after the one before them. */
-static void list_moments(struct loader *loader, const struct past_run *run,
-                         const struct run_filter *filter)
+bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct sample *sample)
 {
-    struct series *series = loader->series;
-    loader->moments.count = 0;
-    double from_ms = 0;
-    sqlite3_stmt *row = sql_query(
-        loader->store, "SELECT id, uptime_ns, time_ms FROM readings WHERE run = ? ORDER BY second",
-        SQL_INT(run->id));
-    while (sql_row(loader->store, row)) {
-        double to_ms = sqlite3_column_double(row, 1) / 1e6;
-        int64_t end_ms = sqlite3_column_int64(row, 2);
-        int64_t start_ms = end_ms - (int64_t)(to_ms - from_ms);
-        if (start_ms >= filter->until_ms)
-            break;
-        struct moment moment = {sqlite3_column_int64(row, 0), SIZE_MAX};
-        if (end_ms > filter->since_ms) {
-            moment.sample = series->samples.count;
-            *or_die(array_push(&series->samples)) = (struct sample){run, from_ms, to_ms, start_ms};
-        } else {
-            loader->moments.count = 0;
-        }
-        *or_die(array_push(&loader->moments)) = moment;
-        from_ms = to_ms;
-    }
-    sqlite3_reset(row);
-    ARRAY_FOR_EACH (scope, &series->scopes)
-        or_die(array_resize(&scope->costs, series->samples.count) || !series->samples.count);
+    sqlite3_stmt *next =
+        sql_query(reader->store, READINGS_OF_RUN " AND second > ? AND second < ? ORDER BY second",
+                  SQL_INT(reader->run), SQL_INT(reader->second), SQL_INT(end_second));
+    return take_reading(reader, next, sample);
 }
 
-/* A scope that first shows at a later moment cost nothing in the frames before. Gives it those
- * samples, and returns its total up to the last of them. */
-static struct cost fill_in_before(struct loader *loader, struct series_scope *scope,
-                                  const struct moment *first, uint64_t loop)
+bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t path,
+                      const struct run_filter *filter, scope_samples *samples)
 {
-    struct cost total = {0};
-    for (const struct moment *moment = loader->moments.items; moment < first; moment++) {
-        int64_t frames = sql_integer(
-            loader->store, "SELECT frames FROM counters WHERE reading = ? AND path_id = ?",
-            SQL_INT(moment->reading), SQL_INT(loop));
-        struct cost next = {0, (double)frames, frames ? loop : 0};
-        if (moment->sample != SIZE_MAX)
-            scope->costs.items[moment->sample] = cost_since(next, total);
-        total = next;
-    }
-    return total;
-}
+    struct series_table table = {0};
+    struct sample_reader reader = {store, &table, filter, .only_path = path};
+    sample_reader_start(&reader, run->id, 0);
+    const struct series *scope = series_find(&table, path);
+    bool in_frames = false;
 
-static void load_counters(struct loader *loader, const struct moment *moment, size_t first,
-                          size_t end)
-{
-    struct series_scope *scopes = loader->series->scopes.items;
-    sqlite3_stmt *row = sql_query(
-        loader->store,
-        "SELECT path_id, ifnull(framed_ns, call_ns), ifnull(frames, count), loop FROM counters"
-        " WHERE reading = ? AND path_id BETWEEN ? AND ? ORDER BY path_id",
-        SQL_INT(moment->reading), SQL_INT(scopes[first].id), SQL_INT(scopes[end - 1].id));
-    for (size_t i = first; sql_row(loader->store, row);) {
-        int64_t id = sqlite3_column_int64(row, 0);
-        while (scopes[i].id < id)
-            i++;
-        if (scopes[i].id != id)
+    size_t first = samples->count;
+    for (struct sample sample; scope && sample_reader_next(&reader, INT64_MAX, &sample);) {
+        *or_die(array_push(samples)) = (struct scope_sample){run, sample, scope->sample};
+        if (in_frames || scope->loop == NO_INDEX)
             continue;
-        struct cost total = {sqlite3_column_double(row, 1) / 1e6, sqlite3_column_double(row, 2),
-                             (uint64_t)sqlite3_column_int64(row, 3)};
-        if (total.loop && !loader->totals[i].loop)
-            loader->totals[i] = fill_in_before(loader, &scopes[i], moment, total.loop);
-        if (moment->sample != SIZE_MAX) {
-            scopes[i].costs.items[moment->sample] = cost_since(total, loader->totals[i]);
-            scopes[i].per_frame |= total.loop != 0;
-        }
-        loader->totals[i] = total;
+        /* Now that its loop is known, the samples before read as frames that it cost nothing. */
+        in_frames = true;
+        samples->count = first;
+        sample_reader_start(&reader, run->id, 0);
     }
+    bool found = scope != NULL;
+    series_table_free(&table);
+    return found;
 }
 
-void samples_load(struct store *store, const run_group *runs, const struct run_filter *filter,
-                  struct series *series)
-{
-    size_t count = series->scopes.count;
-    struct loader loader = {store, series, .totals = or_die(calloc(count, sizeof(struct cost)))};
-    ARRAY_FOR_EACH (run, runs) {
-        memset(loader.totals, 0, count * sizeof *loader.totals);
-        list_moments(&loader, *run, filter);
-        ARRAY_FOR_EACH (moment, &loader.moments) {
-            load_counters(&loader, moment, 0, 1);
-            if (count > 1)
-                load_counters(&loader, moment, 1, count);
-        }
-    }
-    array_free(&loader.moments);
-    free(loader.totals);
-}
-
-void samples_add_histogram(struct store *store, const struct past_run *run,
-                           const struct series_scope *scope, struct histogram *histogram)
+void samples_add_histogram(struct store *store, const struct past_run *run, uint64_t path,
+                           struct histogram *histogram)
 {
     sqlite3_stmt *row =
         sql_query(store, "SELECT histogram FROM scope_totals WHERE run = ? AND path_id = ?",
-                  SQL_INT(run->id), SQL_INT(scope->id));
+                  SQL_INT(run->id), SQL_INT(path));
     while (sql_row(store, row))
         histogram_add_packed(histogram, sql_text(row, 0));
 }

@@ -1,19 +1,33 @@
 /* Reads what recorded scopes cost: their samples and their distributions. */
 #pragma once
 
+#include "viewer/model/scope_samples.h"
 #include "viewer/store/past_runs.h"
 
-/* The scopes that any of the runs has, without costs: FRAME_PATH always, then the others by id. */
-void samples_list_scopes(struct store *store, const run_group *runs, struct series *series);
+/* Reads a run's samples into a table of series. The caller sets the first four members. */
+struct sample_reader {
+    struct store *store;
+    struct series_table *series;
+    const struct run_filter *filter; /* for its times */
+    uint64_t only_path;              /* 0 for every scope; the loops are read in any case */
 
-/* Those of the runs that have the scope. */
-run_group samples_runs_with(struct store *store, const run_group *runs,
-                            const struct series_scope *scope);
+    int64_t run, second; /* of the last reading taken */
+    double uptime_ms;
+};
 
-/* Fills a series that has only its scopes yet, with the runs' samples in the filter's time. */
-void samples_load(struct store *store, const run_group *runs, const struct run_filter *filter,
-                  struct series *series);
+/* Adds a run's scopes to the table. A series' id is that of its path. */
+void sample_reader_list_scopes(struct sample_reader *reader, int64_t run);
+
+/* Goes to a run's first sample that ends in the filter's time, and in `first_second` or later. */
+void sample_reader_start(struct sample_reader *reader, int64_t run, int64_t first_second);
+
+/* Advances the series by a sample. False if there is none before `end_second`. */
+bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct sample *sample);
+
+/* Adds one scope's samples in one run. False if the run does not have the scope. */
+bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t path,
+                      const struct run_filter *filter, scope_samples *samples);
 
 /* Adds the durations of a scope's calls over a whole run. */
-void samples_add_histogram(struct store *store, const struct past_run *run,
-                           const struct series_scope *scope, struct histogram *histogram);
+void samples_add_histogram(struct store *store, const struct past_run *run, uint64_t path,
+                           struct histogram *histogram);

@@ -2,15 +2,14 @@
  * of that run, or in any other run of a program with the same name. */
 #pragma once
 
-#include "viewer/model/change.h"
+#include "viewer/model/change/series.h"
 #include "viewer/model/live/timeline.h"
 
 /* The cost of every row, in both trees and over all threads, during one stretch of one run. */
-struct cost_table {
+struct baseline_side {
     uint64_t process_id;
-    uint64_t until; /* on the timeline's axis */
-    ARRAY(struct cost_entry) entries;
-    struct map entry_of;
+    uint64_t until;             /* on the timeline's axis */
+    struct series_table series; /* of rows, and of the loops by the key in their costs */
     uint64_t headline_key;
 };
 
@@ -18,7 +17,7 @@ struct cost_table {
 struct baseline {
     char *name;       /* of the program; NULL until taken */
     uint64_t time_ms; /* by the program's clock */
-    struct cost_table before, after;
+    struct baseline_side before, after;
 };
 
 /* Takes the run so far; or, in the run of the last baseline, the time since that. */

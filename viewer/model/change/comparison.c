@@ -1,32 +1,18 @@
 /* Compares two sets of summaries. Runs of one program are pooled, weighted by their frames. */
-#include "viewer/model/comparison.h"
+#include "viewer/model/change/comparison.h"
 
 #include "viewer/base/keyed.h"
-#include "viewer/model/fastest.h"
-#include "viewer/model/fleet.h"
+#include "viewer/model/change/series.h"
+#include "viewer/model/scope_list.h"
 
 #include <math.h>
-
-/* Calls for each frame that differ by no more than this part count as the same. */
-#define CALLS_ALIKE_WITHIN 0.05
-
-struct side_run {
-    struct summary *latest;
-    ARRAY(struct run_scope {
-        struct cost cost; /* up to the latest summary */
-        struct tally tally;
-    }) scopes;
-    struct map places; /* from a scope's id to its index in `scopes` */
-};
 
 /* A path in the runs of one program, on each side. */
 struct pooled_scope {
     char *path;
     bool idle, is_loop;
     struct pooled_side {
-        struct tally tally;
-        struct fastest fastest;
-        double calls;
+        struct cost_stats stats;
         double work_ms;      /* of its loop */
         double loop_busy_ms; /* its own part of that */
         double frames_with;  /* the headline frames of the runs that have it */
@@ -36,66 +22,63 @@ struct pooled_scope {
 struct pooling {
     ARRAY(struct pooled_scope) scopes;
     struct map places;
+    struct scope_list list;
 };
 
-void side_add(struct side *side, struct summary *summary)
+static void release_series(void *context, void *series)
 {
-    struct side_run *run = keyed_item(&side->runs, &side->places, process_id(summary));
-    if (run->latest && summary->sequence <= run->latest->sequence) {
-        summary_free(summary);
+    (void)context;
+    series_table_free(series);
+    free(series);
+}
+
+struct fleet side_new(void)
+{
+    return (struct fleet){.release = release_series, .unlimited = true};
+}
+
+void side_add_sample(struct process *process)
+{
+    if (!process)
         return;
+    if (!process->data)
+        process->data = or_die(calloc(1, sizeof(struct series_table)));
+    struct scope_list list = {0};
+    scope_list_fill(&list, process->summary);
+    ARRAY_FOR_EACH (scope, &list.scopes) {
+        struct series *series = series_get(process->data, scope->id);
+        series->is_loop = !scope->row;
+        series->reported = scope->cost;
     }
-    if (run->latest)
-        summary_free(run->latest);
-    run->latest = summary;
-
-    reading_take(&side->reading, summary);
-    ARRAY_FOR_EACH (scope, &side->reading.scopes) {
-        struct run_scope *kept = keyed_item(&run->scopes, &run->places, scope->id);
-        tally_add(&kept->tally, cost_since(scope->cost, kept->cost));
-        kept->cost = scope->cost;
-    }
+    series_advance(process->data);
+    scope_list_free(&list);
 }
 
-void side_free(struct side *side)
+static void pool_run(struct pooling *pooling, int index, struct pool *pool,
+                     const struct process *run)
 {
-    ARRAY_FOR_EACH (run, &side->runs) {
-        summary_free(run->latest);
-        array_free(&run->scopes);
-        map_free(&run->places);
-    }
-    array_free(&side->runs);
-    map_free(&side->places);
-    reading_free(&side->reading);
-}
-
-static void pool_run(struct pooling *pooling, int index, struct pool *pool, struct reading *reading,
-                     struct side_run *run)
-{
-    const struct summary *summary = run->latest;
-    struct cost headline = cost_of_loop(summary, headline_loop(summary), SPAN_RUN);
+    const struct summary *summary = run->summary;
+    struct cost headline = cost_of_loop(summary, headline_loop(summary));
+    struct scope_list *list = &pooling->list;
     struct histogram calls = {0};
-    reading_take(reading, summary);
-    ARRAY_FOR_EACH (scope, &reading->scopes) {
+    scope_list_fill(list, summary);
+    ARRAY_FOR_EACH (scope, &list->scopes) {
         struct pooled_scope *pooled = keyed_item(&pooling->scopes, &pooling->places, scope->id);
         if (!pooled->path)
-            *pooled = (struct pooled_scope){.path = or_die(strdup(reading_path(reading, scope))),
+            *pooled = (struct pooled_scope){.path = or_die(strdup(scope_list_path(list, scope))),
                                             .idle = true,
                                             .is_loop = !scope->row};
         pooled->idle &= scope->idle;
 
-        /* The windows give the noise; the mean is the run's own, even where they left time out. */
-        struct tally *tally = &keyed_item(&run->scopes, &run->places, scope->id)->tally;
-        tally->sum = scope->cost;
-        reading_histogram(reading, scope, &calls);
-        tally_note_calls(tally, &calls);
+        /* The samples give the noise; the mean is the run's own, even where they left time out. */
+        struct cost_stats stats = series_get(run->data, scope->id)->stats;
+        stats.sum = scope->cost;
+        scope_list_histogram(list, scope, &calls);
+        cost_stats_note_calls(&stats, &calls, scope->figures.min_ms);
 
         struct pooled_side *side = &pooled->sides[index];
-        tally_merge(&side->tally, tally);
-        side->fastest = fastest_merge(side->fastest, fastest_of(scope->figures.min_ms, &calls));
-        side->calls += (double)calls.total;
-        struct cost loop = cost_of_loop(summary, scope->loop, SPAN_RUN);
-        side->work_ms += loop.ms;
+        cost_stats_merge(&side->stats, &stats);
+        side->work_ms += cost_of_loop(summary, scope->loop).ms;
         side->loop_busy_ms += scope->figures.framed_work_ms;
         side->frames_with += scope->cost.loop ? headline.units : 0;
         pool->scoped_ms += scope->idle ? 0 : fmax(scope->figures.self_ms, 0);
@@ -107,28 +90,28 @@ static void pool_absences(struct pooling *pooling, int index, struct cost headli
 {
     ARRAY_FOR_EACH (scope, &pooling->scopes) {
         struct pooled_side *side = &scope->sides[index];
-        if (scope->is_loop || !side->tally.sum.loop || side->tally.sum.units != side->frames_with)
+        if (scope->is_loop || !side->stats.sum.loop || side->stats.sum.units != side->frames_with)
             continue;
         double absent = headline.units - side->frames_with;
-        tally_add(&side->tally, (struct cost){0, absent, side->tally.sum.loop});
+        cost_stats_add(&side->stats, (struct cost){0, absent, side->stats.sum.loop});
         side->work_ms = headline.ms;
     }
 }
 
 /* `name` is NULL for every run. */
-static struct pool pool_side(struct pooling *pooling, int index, struct side *side,
+static struct pool pool_side(struct pooling *pooling, int index, const struct fleet *side,
                              const char *name)
 {
     struct pool pool = {0};
     struct cost headline = {0};
     double length_ms = 0;
-    ARRAY_FOR_EACH (run, &side->runs) {
-        if (name && strcmp(run->latest->name, name) != 0)
+    ARRAY_FOR_EACH (run, &side->processes) {
+        if (name && strcmp((*run)->summary->name, name) != 0)
             continue;
-        pool_run(pooling, index, &pool, &side->reading, run);
-        pool.latest = run->latest;
+        pool_run(pooling, index, &pool, *run);
+        pool.latest = (*run)->summary;
         pool.run_count++;
-        struct loop_figures loop = loop_figures(run->latest, headline_loop(run->latest), SPAN_RUN);
+        struct loop_figures loop = loop_figures(pool.latest, headline_loop(pool.latest), SPAN_RUN);
         if (loop.frames > 0) {
             headline.units += loop.frames;
             headline.ms += loop.work_ms * loop.frames;
@@ -144,25 +127,7 @@ static struct pool pool_side(struct pooling *pooling, int index, struct side *si
 
 static double per_unit(const struct pooled_side *side, double ms)
 {
-    return side->tally.sum.units > 0 ? ms / side->tally.sum.units : 0;
-}
-
-/* Where the mean cannot tell, the fastest call may. It speaks for the mean only if the scope is
- * called as often as before, and if the mean could have changed by as much. */
-static void consult_fastest(struct compared_scope *scope, const struct pooled_side *before,
-                            const struct pooled_side *after)
-{
-    struct change *change = &scope->change;
-    double percent = fastest_change_percent(before->fastest, after->fastest);
-    double calls_ratio = per_unit(after, after->calls) / per_unit(before, before->calls);
-    bool as_often = fabs(calls_ratio - 1) <= CALLS_ALIKE_WITHIN;
-    scope->fastest_held = as_often && fastest_held(before->fastest, after->fastest);
-    if (change->verdict == VERDICT_NOISE && as_often &&
-        fabs(percent / 100 * change->before_ms - change->delta_ms) <= change->noise_ms) {
-        change->verdict = percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-        scope->fastest_percent = percent;
-        scope->judged_ms = percent / 100 * change->before_ms;
-    }
+    return side->stats.sum.units > 0 ? ms / side->stats.sum.units : 0;
 }
 
 /* None for work on other threads: its effect depends on how long the loop waits for them. */
@@ -170,12 +135,12 @@ static double fps_effect(const struct compared_scope *scope, const struct pooled
                          const struct pooled_side *after)
 {
     double before_ms = per_unit(before, before->loop_busy_ms);
-    double after_ms = isnan(scope->fastest_percent)
+    double after_ms = isnan(scope->change.min_call_percent)
                           ? per_unit(after, after->loop_busy_ms)
-                          : before_ms * (1 + scope->fastest_percent / 100);
+                          : before_ms * (1 + scope->change.min_call_percent / 100);
     double work_ms = scope->work_ms + after_ms - before_ms;
     if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) ||
-        (scope->is_loop && isnan(scope->judged_ms)))
+        (scope->is_loop && isnan(scope->change.judged_ms)))
         return NAN;
     return 1000 / work_ms - 1000 / scope->work_ms;
 }
@@ -186,23 +151,20 @@ static struct compared_scope compare_scope(struct pooled_scope *scope,
     struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
     bool have_frames = program->before.frames > 0 && program->after.frames > 0;
     /* One that moved into the frames is new to them, and one that moved out has vanished. */
-    if (have_frames && !before->tally.sum.loop != !after->tally.sum.loop)
-        *(before->tally.sum.loop ? after : before) = (struct pooled_side){0};
+    if (have_frames && !before->stats.sum.loop != !after->stats.sum.loop)
+        *(before->stats.sum.loop ? after : before) = (struct pooled_side){0};
 
     struct compared_scope compared = {
         .path = scope->path,
         .idle = scope->idle,
-        .per_frame = before->tally.sum.loop || after->tally.sum.loop,
+        .per_frame = before->stats.sum.loop || after->stats.sum.loop,
         .is_loop = scope->is_loop,
-        .change = change_between(&before->tally, &after->tally),
-        .fastest_percent = NAN,
+        .change = change_between(&before->stats, &after->stats),
     };
     compared.outside_frames = have_frames && !compared.per_frame;
-    compared.judged_ms = compared.change.delta_ms;
-    consult_fastest(&compared, before, after);
     if (!compared.per_frame)
         compared.work_ms = per_unit(before, program->before.scoped_ms);
-    else if (before->tally.sum.loop)
+    else if (before->stats.sum.loop)
         compared.work_ms = per_unit(before, before->work_ms);
     else
         compared.work_ms = 1000 / program->before.uncapped_fps;
@@ -224,8 +186,8 @@ static double scope_weight(const struct compared_scope *scope)
     const struct change *change = &scope->change;
     if (scope->is_loop || scope->idle)
         return 0;
-    return isnan(scope->judged_ms) ? fmax(fmax(change->before_ms, change->after_ms), 0)
-                                   : fabs(scope->judged_ms);
+    return isnan(change->judged_ms) ? fmax(fmax(change->before_ms, change->after_ms), 0)
+                                    : fabs(change->judged_ms);
 }
 
 static int scope_compare(const void *left, const void *right)
@@ -238,15 +200,15 @@ static int scope_compare(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
-static struct compared_program compare_program(struct side *before, struct side *after,
-                                               const char *name)
+static struct compared_program compare_program(const struct fleet *before,
+                                               const struct fleet *after, const char *name)
 {
     struct pooling pooling = {0};
     struct compared_program program = {0};
     program.before = pool_side(&pooling, 0, before, name);
     program.after = pool_side(&pooling, 1, after, name);
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
-        if (scope->sides[0].tally.batch_count || scope->sides[1].tally.batch_count)
+        if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
             *or_die(array_push(&program.scopes)) = compare_scope(scope, &program);
         else
             free(scope->path);
@@ -256,18 +218,19 @@ static struct compared_program compare_program(struct side *before, struct side 
               scope_compare);
     array_free(&pooling.scopes);
     map_free(&pooling.places);
+    scope_list_free(&pooling.list);
     return program;
 }
 
-static bool has_one_program(const struct side *side)
+static bool has_one_program(const struct fleet *side)
 {
-    ARRAY_FOR_EACH (run, &side->runs)
-        if (strcmp(run->latest->name, side->runs.items[0].latest->name) != 0)
+    ARRAY_FOR_EACH (run, &side->processes)
+        if (strcmp((*run)->summary->name, side->processes.items[0]->summary->name) != 0)
             return false;
     return true;
 }
 
-comparison comparison_make(struct side *before, struct side *after)
+comparison comparison_make(const struct fleet *before, const struct fleet *after)
 {
     comparison programs = {0};
     if (has_one_program(before) && has_one_program(after)) {
@@ -275,10 +238,10 @@ comparison comparison_make(struct side *before, struct side *after)
         return programs;
     }
     struct map compared = {0};
-    const struct side *sides[] = {before, after};
+    const struct fleet *sides[] = {before, after};
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        ARRAY_FOR_EACH (run, &sides[i]->runs) {
-            const char *name = run->latest->name;
+        ARRAY_FOR_EACH (run, &sides[i]->processes) {
+            const char *name = (*run)->summary->name;
             if (map_find(&compared, hash_text(0, name)))
                 continue;
             or_die(map_put(&compared, hash_text(0, name), true));
@@ -302,7 +265,7 @@ void comparison_free(comparison *programs)
 static bool is_over_limit(const struct compared_scope *scope, double delta_ms, double percent)
 {
     return delta_ms > percent / 100 * scope->change.before_ms &&
-           !change_negligible(delta_ms, scope->work_ms);
+           !cost_is_negligible(delta_ms, scope->work_ms);
 }
 
 enum check_result compared_scope_check(const struct compared_scope *scope, double percent)
@@ -315,10 +278,11 @@ enum check_result compared_scope_check(const struct compared_scope *scope, doubl
     if (change->verdict == VERDICT_NOISE)
         return is_over_limit(scope, change->delta_ms + change->noise_ms, percent) ? CHECK_UNSURE
                                                                                   : CHECK_PASSES;
-    if (!is_over_limit(scope, scope->judged_ms, percent))
+    if (!is_over_limit(scope, change->judged_ms, percent))
         return CHECK_PASSES;
     /* A busier machine also slows only some of the calls, so that takes firmer evidence. */
-    if (scope->fastest_held && !is_over_limit(scope, change->delta_ms - change->noise_ms, percent))
+    if (change->min_call_held &&
+        !is_over_limit(scope, change->delta_ms - change->noise_ms, percent))
         return CHECK_UNSURE;
     return CHECK_FAILS;
 }

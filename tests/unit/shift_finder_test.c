@@ -1,5 +1,5 @@
 /* The change-point method, on seeded series. */
-#include "viewer/model/shift.h"
+#include "viewer/model/change/shift_finder.h"
 
 #include "protocol/containers/array.h"
 #include "tests/support/noise.h"

@@ -30,14 +30,3 @@ bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, str
 
 /* Ends the series. True if it holds a shift too recent to have been confirmed. */
 bool shift_finder_end(struct shift_finder *finder, struct shift *shift);
-
-/* A shift as users hear of it. The strings are borrowed. */
-struct scope_shift {
-    const char *program, *path, *host, *build;
-    const char *earlier_host, *earlier_build; /* each is NULL unless it changed here */
-    int64_t time_ms;
-    double before_ms, after_ms;
-    bool per_frame;
-};
-
-typedef void scope_shift_taker(void *context, const struct scope_shift *shift);

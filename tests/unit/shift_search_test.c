@@ -1,61 +1,88 @@
 /* Shifts and trends in recorded series: over runs and builds, and with samples of mixed lengths. */
-#include "viewer/model/series_shifts.h"
+#include "viewer/model/change/shift_search.h"
 
 #include "tests/support/noise.h"
 #include "tests/support/unit.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/scope_list.h"
+#include "viewer/model/scope_samples.h"
 
 enum {
     LOOP = 1,
     TRIALS = 500,
 };
 
-static char host[] = "host", old_build[] = "old", new_build[] = "new";
+static char name[] = "game", host[] = "host", old_build[] = "old", new_build[] = "new";
 
 struct findings {
     unsigned count;
     struct scope_shift last;
+    bool on_new_build;
 };
 
-static struct series series_start(void)
-{
-    struct series series = {0};
-    series_add_scope(&series, 1, FRAME_PATH, false);
-    series_add_scope(&series, 2, "/Solve", false);
-    series.scopes.items[0].per_frame = series.scopes.items[1].per_frame = true;
-    return series;
-}
-
-/* Extends the run; `ms` is NaN where it has no such scope. */
-static void add_sample(struct series *series, struct past_run *run, double seconds, double ms)
-{
-    double frames = 60 * seconds, from_ms = run->uptime_ms;
-    run->uptime_ms += 1000 * seconds;
-    *or_die(array_push(&series->samples)) =
-        (struct sample){run, from_ms, run->uptime_ms, run->started_ms + (int64_t)from_ms};
-    *or_die(array_push(&series->scopes.items[0].costs)) = (struct cost){10 * frames, frames, LOOP};
-    *or_die(array_push(&series->scopes.items[1].costs)) =
-        isnan(ms) ? (struct cost){0} : (struct cost){ms * frames, frames, LOOP};
-}
+/* A search of frames that hold one scope, and that scope's samples. */
+struct trial {
+    struct shift_search search;
+    struct findings found;
+    const struct past_run *run;
+    struct cost frames, scope;
+    scope_samples samples;
+};
 
 static void note(void *context, const struct scope_shift *shift)
 {
     struct findings *found = context;
-    *found = (struct findings){found->count + 1, *shift};
+    bool on_new_build = shift->earlier_build && strcmp(shift->earlier_build, old_build) == 0 &&
+                        strcmp(shift->build, new_build) == 0;
+    *found = (struct findings){found->count + 1, *shift, on_new_build};
 }
 
-static struct findings find_and_free(struct series *series)
+/* Extends the run; `ms` is NaN where it has no such scope. */
+static void add_sample(struct trial *trial, struct past_run *run, double seconds, double ms)
 {
-    struct findings found = {0};
-    series_find_shifts(series, &series->scopes.items[1], note, &found);
-    series_free(series);
-    return found;
+    struct series_table *table = &trial->search.series;
+    if (!trial->run) {
+        series_get(table, 1)->path = or_die(strdup(FRAME_PATH));
+        series_get(table, 1)->is_loop = true;
+        series_get(table, 2)->path = or_die(strdup("/Solve"));
+    }
+    if (run != trial->run) {
+        run->program = name;
+        run->host = host;
+        run->build = run->build ? run->build : old_build;
+        trial->run = run;
+        trial->frames = trial->scope = (struct cost){0};
+        trial->search.listener = (struct shift_listener){note, &trial->found};
+        shift_search_start_run(&trial->search, run);
+        series_restart(table);
+    }
+    double frames = 60 * seconds, from_ms = run->uptime_ms;
+    cost_add(&trial->frames, (struct cost){10 * frames, frames, LOOP});
+    series_get(table, 1)->reported = trial->frames;
+    if (!isnan(ms)) {
+        trial->scope = (struct cost){trial->scope.ms + ms * frames, trial->frames.units, LOOP};
+        series_get(table, 2)->reported = trial->scope;
+    }
+    series_advance(table);
+
+    run->uptime_ms += 1000 * seconds;
+    struct sample sample = {from_ms, run->uptime_ms, run->started_ms + (int64_t)from_ms};
+    shift_search_add(&trial->search, &sample);
+    struct cost cost = isnan(ms) ? (struct cost){0} : series_get(table, 2)->sample;
+    *or_die(array_push(&trial->samples)) = (struct scope_sample){run, sample, cost};
+}
+
+static struct findings find_and_free(struct trial *trial)
+{
+    shift_search_end(&trial->search);
+    array_free(&trial->samples);
+    return trial->found;
 }
 
 static struct findings find_in_noise(uint64_t seed, int step, double factor)
 {
-    struct past_run run = {.host = host, .build = old_build};
-    struct series series = series_start();
+    struct past_run run = {0};
+    struct trial series = {0};
     struct noise noise = noise_usual(seed);
     for (int i = 0; i < 300; i++)
         add_sample(&series, &run, 1, noise_next(&noise) * (i < step ? 1 : factor));
@@ -80,8 +107,8 @@ static void searching_several_scales_adds_no_alarms(void **state)
 /* Rolled up, the pauses are in every sample; second by second, they are outliers. */
 static struct findings find_after_roll_up(double pause_factor)
 {
-    struct past_run run = {.host = host, .build = old_build};
-    struct series series = series_start();
+    struct past_run run = {.build = old_build};
+    struct trial series = {0};
     struct noise noise = noise_usual(1);
     for (int i = 0; i < 200; i++)
         add_sample(&series, &run, 64, (0.1 + 32.0 / 32) * pow(noise_next(&noise), 0.2));
@@ -104,17 +131,16 @@ static void a_shift_near_a_new_build_is_put_down_to_it(void **state)
 {
     (void)state;
     for (int seed = 0; seed < 50; seed++) {
-        struct past_run old = {.host = host, .build = old_build},
-                        new = {.host = host, .build = new_build, .started_ms = 900000};
-        struct series series = series_start();
+        struct past_run old = {.build = old_build},
+                        new = {.build = new_build, .started_ms = 900000};
+        struct trial series = {0};
         struct noise noise = noise_usual(seed);
         for (int i = 0; i < 120; i++)
             add_sample(&series, i < 60 ? &old : &new, 1, noise_next(&noise) * (i < 60 ? 1 : 1.3));
         struct findings found = find_and_free(&series);
         assert_int_equal(found.count, 1);
         assert_int_equal(found.last.time_ms, new.started_ms);
-        assert_ptr_equal(found.last.build, new_build);
-        assert_ptr_equal(found.last.earlier_build, old_build);
+        assert_true(found.on_new_build);
     }
 }
 
@@ -122,9 +148,9 @@ static void a_new_scope_shifts_from_nothing_unless_it_is_tiny(void **state)
 {
     (void)state;
     for (int tiny = 0; tiny <= 1; tiny++) {
-        struct past_run old = {.host = host, .build = old_build},
-                        new = {.host = host, .build = new_build, .started_ms = 900000};
-        struct series series = series_start();
+        struct past_run old = {.build = old_build},
+                        new = {.build = new_build, .started_ms = 900000};
+        struct trial series = {0};
         for (int i = 0; i < 60; i++)
             add_sample(&series, i < 30 ? &old : &new, 1, i < 30 ? NAN : tiny ? 0.001 : 1);
         struct findings found = find_and_free(&series);
@@ -133,22 +159,46 @@ static void a_new_scope_shifts_from_nothing_unless_it_is_tiny(void **state)
     }
 }
 
+static void a_step_of_the_wall_clock_moves_the_time_of_later_shifts(void **state)
+{
+    (void)state;
+    struct past_run run = {0};
+    struct trial series = {0};
+    for (int i = 0; i < 120; i++) {
+        run.started_ms = i < 30 ? 0 : 7200000;
+        add_sample(&series, &run, 1, i < 60 ? 1 : 2);
+    }
+    assert_int_equal(find_and_free(&series).last.time_ms, 7260000);
+}
+
+static void a_scope_that_moves_to_another_loop_gives_no_sample_for_the_move(void **state)
+{
+    (void)state;
+    struct series_table table = {0};
+    series_get(&table, 1)->reported = (struct cost){1, 1, LOOP};
+    series_advance(&table);
+    series_get(&table, 1)->reported = (struct cost){9, 9, LOOP + 1};
+    series_advance(&table);
+    assert_near(series_get(&table, 1)->sample.units, 0, 0);
+    series_table_free(&table);
+}
+
 static void a_trend_skips_pauses_and_averages_runs_side_by_side(void **state)
 {
     (void)state;
     struct past_run first = {0}, second = {.started_ms = 50000}, third = {.started_ms = 51000};
-    struct series series = series_start();
+    struct trial series = {0};
     add_sample(&series, &first, 1, 1);
     add_sample(&series, &first, 1, NAN);
     add_sample(&series, &second, 2, 2);
     add_sample(&series, &third, 1, 6);
     double means_ms[4];
-    assert_near(series_trend(&series, &series.scopes.items[1], means_ms, 4), 1000, 0);
+    assert_near(scope_samples_trend(&series.samples, means_ms, 4), 1000, 0);
     assert_near(means_ms[0], 1, 1e-12);
     assert_true(isnan(means_ms[1]));
     assert_near(means_ms[2], 2, 1e-12);
     assert_near(means_ms[3], 4, 1e-12);
-    series_free(&series);
+    find_and_free(&series);
 }
 
 int main(void)
@@ -158,6 +208,8 @@ int main(void)
         cmocka_unit_test(roll_up_makes_no_shift_and_rare_work_still_shows_one),
         cmocka_unit_test(a_shift_near_a_new_build_is_put_down_to_it),
         cmocka_unit_test(a_new_scope_shifts_from_nothing_unless_it_is_tiny),
+        cmocka_unit_test(a_step_of_the_wall_clock_moves_the_time_of_later_shifts),
+        cmocka_unit_test(a_scope_that_moves_to_another_loop_gives_no_sample_for_the_move),
         cmocka_unit_test(a_trend_skips_pauses_and_averages_runs_side_by_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
-/* The fastest call as a witness of change, on a machine too busy for means. */
-#include "viewer/model/fastest.h"
+/* The shortest call as evidence of a change, on a machine too busy for means. */
+#include "viewer/model/change/change.h"
 
 #include "tests/support/noise.h"
 #include "tests/support/unit.h"
@@ -8,8 +8,23 @@ enum {
     TRIALS = 1000
 };
 
+/* Samples too noisy for the mean to tell anything, and these calls. */
+static struct cost_stats with_calls(double min_ms, const struct histogram *calls)
+{
+    struct cost_stats stats = {0};
+    cost_stats_add(&stats, (struct cost){0, (double)calls->total / 2, 0});
+    cost_stats_add(&stats, (struct cost){(double)calls->total, (double)calls->total / 2, 0});
+    cost_stats_note_calls(&stats, calls, min_ms);
+    return stats;
+}
+
+static double min_call_percent(struct cost_stats before, struct cost_stats after)
+{
+    return change_between(&before, &after).min_call_percent;
+}
+
 /* One call in three waits for the processor, for up to twenty times its own length. */
-static struct fastest busy_run(uint64_t seed, unsigned count, double ms, double spread)
+static struct cost_stats busy_run(uint64_t seed, unsigned count, double ms, double spread)
 {
     struct noise noise = {hash_mix(seed + 1), spread, .state = NAN};
     struct histogram calls = {0};
@@ -21,7 +36,7 @@ static struct fastest busy_run(uint64_t seed, unsigned count, double ms, double 
         histogram_add(&calls, histogram_bucket((uint64_t)(1e6 * call_ms)), 1);
         min_ms = fmin(min_ms, call_ms);
     }
-    return fastest_of(min_ms, &calls);
+    return with_calls(min_ms, &calls);
 }
 
 static unsigned count_changes(unsigned count, double ratio, double spread)
@@ -29,9 +44,8 @@ static unsigned count_changes(unsigned count, double ratio, double spread)
     unsigned changes = 0;
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
         double ms = exp2((double)trial / TRIALS); /* every place in a histogram's buckets */
-        changes +=
-            !isnan(fastest_change_percent(busy_run(2 * trial, count, ms, spread),
-                                          busy_run(2 * trial + 1, count, ratio * ms, spread)));
+        changes += !isnan(min_call_percent(busy_run(2 * trial, count, ms, spread),
+                                           busy_run(2 * trial + 1, count, ratio * ms, spread)));
     }
     return changes;
 }
@@ -57,12 +71,15 @@ static void calls_that_leave_early_do_not_speak_for_the_rest(void **state)
     (void)state;
     struct histogram calls = {0};
     histogram_add(&calls, histogram_bucket(1000), 100);
-    struct fastest alike = fastest_of(0.001, &calls);
+    struct cost_stats alike = with_calls(0.001, &calls);
     histogram_add(&calls, histogram_bucket(500000), 400);
-    struct fastest unlike = fastest_of(0.001, &calls);
-    assert_near(unlike.ms, 0, 0);
-    assert_near(fastest_merge(alike, unlike).ms, 0.001, 0);
-    assert_near(fastest_merge(unlike, alike).ms, 0.001, 0);
+    struct cost_stats unlike = with_calls(0.001, &calls);
+    assert_near(unlike.min_call.ms, 0, 0);
+    struct cost_stats both = alike;
+    cost_stats_merge(&both, &unlike);
+    cost_stats_merge(&unlike, &alike);
+    assert_near(both.min_call.ms, 0.001, 0);
+    assert_near(unlike.min_call.ms, 0.001, 0);
 }
 
 static void a_moment_of_turbo_in_one_run_is_no_change(void **state)
@@ -70,9 +87,9 @@ static void a_moment_of_turbo_in_one_run_is_no_change(void **state)
     (void)state;
     struct histogram calls = {0};
     histogram_add(&calls, histogram_bucket(155000), 250);
-    struct fastest steady = fastest_of(0.155, &calls);
+    struct cost_stats steady = with_calls(0.155, &calls);
     histogram_add(&calls, histogram_bucket(125000), 30);
-    assert_true(isnan(fastest_change_percent(fastest_of(0.125, &calls), steady)));
+    assert_true(isnan(min_call_percent(with_calls(0.125, &calls), steady)));
 }
 
 int main(void)

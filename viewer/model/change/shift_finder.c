@@ -1,6 +1,6 @@
 /* Change points by binary segmentation in a sliding window: the least-squares split of the
  * median-filtered logarithms proposes one, and a test on winsorized means accepts it. */
-#include "viewer/model/shift.h"
+#include "viewer/model/change/shift_finder.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -84,25 +84,26 @@ struct level {
     double squares, products; /* of the residuals, and of neighbouring ones */
 };
 
-/* Fills `tamed` with the samples, their highest and lowest tenth drawn in to the rest. */
-static struct level level_fit(const float *logs, unsigned count, float *tamed)
+/* Fills `winsorized` with the samples, their highest and lowest tenth clamped to the rest. */
+static struct level level_fit(const float *logs, unsigned count, float *winsorized)
 {
-    memcpy(tamed, logs, count * sizeof *logs);
-    qsort(tamed, count, sizeof *tamed, float_compare);
+    memcpy(winsorized, logs, count * sizeof *logs);
+    qsort(winsorized, count, sizeof *winsorized, float_compare);
     unsigned tail = (count + WINSORIZED_ONE_IN - 1) / WINSORIZED_ONE_IN;
-    float low = tamed[tail], high = tamed[count - 1 - tail];
+    float low = winsorized[tail], high = winsorized[count - 1 - tail];
 
     struct level level = {0};
     for (unsigned i = 0; i < count; i++) {
-        tamed[i] = smaller(larger(logs[i], low), high);
-        level.mean_log += (double)tamed[i] / count;
-        level.ms += (double)expf(tamed[i]) / count;
+        winsorized[i] = smaller(larger(logs[i], low), high);
+        level.mean_log += (double)winsorized[i] / count;
+        level.ms += (double)expf(winsorized[i]) / count;
     }
     level.ms = level.ms < 2 * NANOSECOND_MS ? 0 : level.ms - NANOSECOND_MS;
     for (unsigned i = 0; i < count; i++) {
-        level.squares += pow(tamed[i] - level.mean_log, 2);
+        level.squares += pow(winsorized[i] - level.mean_log, 2);
         if (i)
-            level.products += (tamed[i] - level.mean_log) * (tamed[i - 1] - level.mean_log);
+            level.products +=
+                (winsorized[i] - level.mean_log) * (winsorized[i - 1] - level.mean_log);
     }
     return level;
 }
@@ -125,9 +126,9 @@ static double line_squares(const float *values, unsigned count)
 static bool split_accept(const struct shift_finder *finder, unsigned split, struct shift *shift)
 {
     unsigned count = finder->count, rest = count - split;
-    float tamed[SHIFT_WINDOW];
-    struct level before = level_fit(finder->logs, split, tamed);
-    struct level after = level_fit(finder->logs + split, rest, tamed + split);
+    float winsorized[SHIFT_WINDOW];
+    struct level before = level_fit(finder->logs, split, winsorized);
+    struct level after = level_fit(finder->logs + split, rest, winsorized + split);
 
     double squares = before.squares + after.squares;
     double correlation = squares > 0 ? (before.products + after.products) / squares : 0;
@@ -141,7 +142,7 @@ static bool split_accept(const struct shift_finder *finder, unsigned split, stru
         after.ms};
     return fmax(before.ms, after.ms) > LEAST_RATIO * fmin(before.ms, after.ms) &&
            fabs(after.mean_log - before.mean_log) > LEAST_STANDARD_ERRORS * error &&
-           squares < line_squares(tamed, count);
+           squares < line_squares(winsorized, count);
 }
 
 static void finder_drop(struct shift_finder *finder, unsigned oldest)

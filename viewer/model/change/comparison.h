@@ -1,19 +1,15 @@
 /* Compares two sets of summaries, program by program and scope by scope. */
 #pragma once
 
-#include "protocol/containers/map.h"
-#include "viewer/model/reading.h"
+#include "viewer/model/change/change.h"
+#include "viewer/model/fleet.h"
 
-/* One side of a comparison: any number of runs of any programs. A zeroed one is empty. */
-struct side {
-    ARRAY(struct side_run) runs;
-    struct map places; /* from a process's id to its index in `runs` */
-    struct reading reading;
-};
+/* A side of a comparison is a fleet: any number of runs of any programs. This gives an empty one.
+ */
+struct fleet side_new(void);
 
-/* Takes the summary. One that is late or repeated adds nothing. */
-void side_add(struct side *side, struct summary *summary);
-void side_free(struct side *side);
+/* Call it with what fleet_add returns for each of a side's summaries. */
+void side_add_sample(struct process *process);
 
 /* All of a side's runs of one program. */
 struct pool {
@@ -28,12 +24,9 @@ struct compared_scope {
     bool idle, per_frame;
     bool is_loop;
     bool outside_frames; /* its program has frames, and it ran in none */
-    bool fastest_held;   /* it is called as often as before, and its fastest call is no slower */
     struct change change;
-    double fastest_percent; /* the change in its fastest call, if the verdict rests on that */
-    double judged_ms;       /* the delta that the verdict is about */
-    double work_ms;         /* all of the first side's, for each of this scope's frames or calls */
-    double fps_effect;      /* on its loop's uncapped rate, had only this scope changed */
+    double work_ms;    /* all of the first side's, for each of this scope's frames or calls */
+    double fps_effect; /* on its loop's uncapped rate, had only this scope changed */
 };
 
 struct compared_program {
@@ -44,7 +37,7 @@ struct compared_program {
 typedef ARRAY(struct compared_program) comparison;
 
 /* Programs are matched by name, unless each side has just one. It borrows from the sides. */
-comparison comparison_make(struct side *before, struct side *after);
+comparison comparison_make(const struct fleet *before, const struct fleet *after);
 void comparison_free(comparison *programs);
 
 enum check_result {

@@ -2,12 +2,12 @@
  * more scope. Whatever is kept, plotted or compared for a scope then works for frames too. */
 #pragma once
 
-#include "viewer/model/change.h"
+#include "viewer/model/change/cost.h"
 
 /* The headline loop. Another is "(frame) THREAD"; a real path starts with a slash. */
 #define FRAME_PATH "(frame)"
 
-struct scope_reading {
+struct listed_scope {
     uint64_t id;           /* the same in every summary for the same path */
     const struct row *row; /* NULL for a loop, whose calls are frames and whose time is work */
     uint32_t loop;         /* the thread whose frames `cost` counts, or NO_INDEX */
@@ -17,20 +17,20 @@ struct scope_reading {
 };
 
 /* A zeroed one is ready for use. */
-struct reading {
+struct scope_list {
     struct figures figures;
-    ARRAY(struct scope_reading) scopes; /* the loops first, led by the headline one */
+    ARRAY(struct listed_scope) scopes; /* the loops first, led by the headline one */
     struct text path;
 };
 
 /* Replaces the contents. The summary must outlive their use. */
-void reading_take(struct reading *reading, const struct summary *summary);
-void reading_free(struct reading *reading);
+void scope_list_fill(struct scope_list *list, const struct summary *summary);
+void scope_list_free(struct scope_list *list);
 
 /* Both are valid until the next call of either. */
-const char *reading_path(struct reading *reading, const struct scope_reading *scope);
-const char *reading_loop_path(struct reading *reading, uint32_t thread);
+const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope);
+const char *scope_list_loop_path(struct scope_list *list, uint32_t thread);
 
 /* Replaces `histogram`. It is left empty if the summary lacks some of the calls. */
-void reading_histogram(const struct reading *reading, const struct scope_reading *scope,
-                       struct histogram *histogram);
+void scope_list_histogram(const struct scope_list *list, const struct listed_scope *scope,
+                          struct histogram *histogram);

@@ -1,0 +1,84 @@
+/* Turns each scope's cumulative cost into samples. */
+#include "viewer/model/change/series.h"
+
+#include "viewer/base/keyed.h"
+
+#include <math.h>
+
+struct series *series_find(const struct series_table *table, uint64_t id)
+{
+    const uint64_t *place = map_find(&table->places, id);
+    return place ? &table->scopes.items[*place] : NULL;
+}
+
+struct series *series_get(struct series_table *table, uint64_t id)
+{
+    size_t count = table->scopes.count;
+    struct series *scope = keyed_item(&table->scopes, &table->places, id);
+    if (table->scopes.count > count)
+        *scope = (struct series){.id = id, .loop = NO_INDEX};
+    return scope;
+}
+
+/* Nothing if the scope went from one loop to another. */
+static struct cost cost_since(struct cost now, struct cost earlier)
+{
+    if (earlier.units == 0)
+        return now;
+    if (now.loop != earlier.loop || now.units <= earlier.units)
+        return (struct cost){0};
+    return (struct cost){fmax(now.ms - earlier.ms, 0), now.units - earlier.units, now.loop};
+}
+
+static void advance_scope(const struct series_table *table, struct series *scope)
+{
+    struct cost now = scope->reported;
+    const uint64_t *place = now.loop ? map_find(&table->loops, now.loop) : NULL;
+    if (place)
+        scope->loop = (uint32_t)*place;
+
+    if (scope->is_loop || scope->loop == NO_INDEX || (now.loop && scope->total.loop)) {
+        scope->sample = cost_since(now, scope->total);
+        cost_stats_add(&scope->stats, scope->sample);
+    } else {
+        /* It is not in its loop's frames, or has only now come into them. */
+        const struct series *loop = &table->scopes.items[scope->loop];
+        scope->sample = (struct cost){now.loop ? now.ms : 0, loop->sample.units, loop->sample.loop};
+        if (now.loop)
+            cost_stats_add(&scope->stats, (struct cost){now.ms, loop->stats.sum.units, now.loop});
+    }
+    if (now.units > 0)
+        scope->total = now;
+    scope->reported = (struct cost){0};
+}
+
+void series_advance(struct series_table *table)
+{
+    for (size_t i = 0; i < table->scopes.count; i++) {
+        struct series *scope = &table->scopes.items[i];
+        if (!scope->is_loop)
+            continue;
+        or_die(map_put(&table->loops, scope->reported.loop, i));
+        advance_scope(table, scope);
+    }
+    ARRAY_FOR_EACH (scope, &table->scopes)
+        if (!scope->is_loop)
+            advance_scope(table, scope);
+}
+
+void series_restart(struct series_table *table)
+{
+    ARRAY_FOR_EACH (scope, &table->scopes) {
+        scope->total = (struct cost){0};
+        scope->stats = (struct cost_stats){0};
+    }
+}
+
+void series_table_free(struct series_table *table)
+{
+    ARRAY_FOR_EACH (scope, &table->scopes)
+        free(scope->path);
+    array_free(&table->scopes);
+    map_free(&table->places);
+    map_free(&table->loops);
+}

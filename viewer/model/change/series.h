@@ -1,0 +1,44 @@
+/* One series for each scope: its cumulative cost, turned into samples. Every comparison and every
+ * search for shifts gets its samples here, whether from summaries or from the database. */
+#pragma once
+
+#include "protocol/containers/map.h"
+#include "viewer/model/change/change.h"
+
+/* A stretch of one run: a second, or longer where it was rolled up or summaries were missed. */
+struct sample {
+    double from_ms, to_ms; /* since the run started */
+    int64_t time_ms;       /* Unix time at its start */
+};
+
+struct series {
+    uint64_t id;
+    char *path; /* this and the next three are the caller's to set; the table frees the path */
+    bool idle, is_loop;
+    struct cost reported; /* the run's so far, for the next series_advance */
+
+    struct cost total, sample; /* at the end of the latest sample, and in it */
+    struct cost_stats stats;   /* of the samples of this run */
+    uint32_t loop; /* the series of the loop that it last ran in, in any run; or NO_INDEX */
+};
+
+/* A zeroed one is empty. */
+struct series_table {
+    ARRAY(struct series) scopes;
+    struct map places, loops; /* to an index in `scopes`: from an id, and from a cost's loop */
+};
+
+/* Finds or adds one. Adding may move the others. */
+struct series *series_get(struct series_table *table, uint64_t id);
+
+/* NULL if there is none. */
+struct series *series_find(const struct series_table *table, uint64_t id);
+
+/* Ends a sample: each scope's is what its reported cost adds to the one before. A scope costs
+ * nothing in frames of its loop that it is not in, even in a run that never enters it. */
+void series_advance(struct series_table *table);
+
+/* Goes on to another run, whose costs count from zero. */
+void series_restart(struct series_table *table);
+
+void series_table_free(struct series_table *table);

@@ -1,0 +1,285 @@
+/* Searches every scope at several scales, with short samples merged up to each. That finds shifts
+ * in work that comes only now and then, and in samples that roll-up has left of mixed lengths. */
+#include "viewer/model/change/shift_search.h"
+
+#include "viewer/base/or_die.h"
+#include "viewer/model/scope_list.h"
+
+#include <math.h>
+
+enum {
+    FINEST_SAMPLE_MS = 750, /* a second, less some jitter */
+    LOCATED_WITHIN = 5,     /* samples */
+    CLOCK_STEP_MS = 50,
+    MOST_SEGMENTS = 1024,
+};
+
+/* A run, or its part after the wall clock has stepped. */
+struct segment {
+    uint64_t mark;
+    int64_t time_ms;
+    char *host, *build;
+};
+
+struct scale {
+    uint64_t mark;       /* where the sample that is being merged starts */
+    size_t merged_count; /* of the samples in it */
+    struct frames_at {
+        uint64_t mark;
+        struct cost work;
+    } frames[SHIFT_WINDOW]; /* a ring of the headline loop's latest samples */
+    size_t frames_count;
+};
+
+struct searched_scope {
+    struct scope_at_scale {
+        struct cost merged;
+        struct shift_finder finder;
+    } * at[SEARCH_SCALES]; /* as in `scales`; all are NULL while it is not searched */
+    bool per_frame;
+    unsigned runs_absent;
+    struct reported_shift {
+        uint64_t at;
+        int scale;
+    } latest[2]; /* down, and up */
+};
+
+static void *duplicate(const void *original, size_t size)
+{
+    return original ? memcpy(or_die(malloc(size)), original, size) : NULL;
+}
+
+static void add_segment(struct shift_search *search, int64_t time_ms, const char *host,
+                        const char *build)
+{
+    struct segment added = {(uint64_t)llround(search->length_ms), time_ms, or_die(strdup(host)),
+                            or_die(strdup(build))};
+    struct segment *oldest = search->segments.items;
+    if (search->segments.count == MOST_SEGMENTS) {
+        free(oldest->host);
+        free(oldest->build);
+        memmove(oldest, oldest + 1, --search->segments.count * sizeof *oldest);
+    }
+    *or_die(array_push(&search->segments)) = added;
+}
+
+static const char *if_changed(const char *earlier, const char *later)
+{
+    return strcmp(earlier, later) != 0 ? earlier : NULL;
+}
+
+/* A new build or host as near as the method can tell is where the shift is. */
+static void locate(const struct shift_search *search, const struct shift *shift,
+                   struct scope_shift *out)
+{
+    double reach_ms = LOCATED_WITHIN * (double)(shift->at - shift->first) / shift->before_count +
+                      FINEST_SAMPLE_MS;
+    const struct segment *first = search->segments.items, *within = first, *deployment = NULL;
+    for (const struct segment *each = first + 1; each < first + search->segments.count; each++) {
+        double distance_ms = fabs((double)each->mark - (double)shift->at);
+        within = each->mark <= shift->at ? each : within;
+        if (distance_ms <= reach_ms &&
+            (if_changed(each[-1].host, each->host) || if_changed(each[-1].build, each->build))) {
+            deployment = each;
+            reach_ms = distance_ms;
+        }
+    }
+    out->time_ms = within->time_ms + (int64_t)(shift->at - within->mark);
+    if (deployment) {
+        within = deployment;
+        out->time_ms = deployment->time_ms;
+        out->earlier_host = if_changed(deployment[-1].host, deployment->host);
+        out->earlier_build = if_changed(deployment[-1].build, deployment->build);
+    }
+    out->host = within->host;
+    out->build = within->build;
+}
+
+/* A long sample takes in spikes that count as outliers among short ones. So where the lengths on
+ * the two sides differ, the long samples may be higher without any change. */
+static bool is_due_to_lengths(const struct shift *shift)
+{
+    double before_ms = (double)(shift->at - shift->first) / shift->before_count;
+    double after_ms = (double)(shift->last - shift->at) / (shift->after_count - 1);
+    return shift->after_ms > shift->before_ms ? after_ms > 1.5 * before_ms
+                                              : before_ms > 1.5 * after_ms;
+}
+
+static bool is_negligible(const struct scale *scale, const struct shift *shift)
+{
+    struct cost work = {0};
+    for (size_t i = 0; i < SHIFT_WINDOW; i++)
+        if (scale->frames[i].mark >= shift->first)
+            cost_add(&work, scale->frames[i].work);
+    return cost_is_negligible(shift->after_ms - shift->before_ms, cost_mean_ms(work));
+}
+
+static void consider(struct shift_search *search, size_t index, int scale,
+                     const struct shift *shift)
+{
+    struct searched_scope *scope = &search->scopes.items[index];
+    struct reported_shift *latest = &scope->latest[shift->after_ms > shift->before_ms];
+    bool found_at_other_scale = latest->at && latest->at >= shift->first && latest->scale != scale;
+    if (found_at_other_scale || is_due_to_lengths(shift) ||
+        (scope->per_frame && is_negligible(search->scales[scale], shift)))
+        return;
+    *latest = (struct reported_shift){shift->at, scale};
+
+    struct scope_shift reported = {.program = search->program,
+                                   .path = search->series.scopes.items[index].path,
+                                   .before_ms = shift->before_ms,
+                                   .after_ms = shift->after_ms,
+                                   .per_frame = scope->per_frame};
+    locate(search, shift, &reported);
+    search->listener.take(search->listener.context, &reported);
+}
+
+static void end_merged_sample(struct shift_search *search, int index)
+{
+    struct scale *scale = search->scales[index];
+    if (!scale || !scale->merged_count)
+        return;
+    const struct scope_at_scale *frames =
+        search->scopes.count ? search->scopes.items[search->headline].at[index] : NULL;
+    if (frames)
+        scale->frames[scale->frames_count++ % SHIFT_WINDOW] =
+            (struct frames_at){scale->mark, frames->merged};
+
+    for (size_t i = 0; i < search->scopes.count; i++) {
+        struct scope_at_scale *scope = search->scopes.items[i].at[index];
+        if (!scope || scope->merged.units == 0)
+            continue;
+        struct shift shift;
+        if (shift_finder_add(&scope->finder, cost_mean_ms(scope->merged), scale->mark, &shift))
+            consider(search, i, index, &shift);
+        scope->merged = (struct cost){0};
+    }
+    scale->mark = (uint64_t)llround(search->length_ms);
+    scale->merged_count = 0;
+}
+
+/* A scale shares the state of the next finer until it first merges on where that one stops. */
+static void end_sample_if_long_enough(struct shift_search *search, int index)
+{
+    if (!search->scales[index])
+        return;
+    double merged_ms = search->length_ms - (double)search->scales[index]->mark;
+    int coarser = index;
+    while (coarser < SEARCH_SCALES && merged_ms >= ldexp(FINEST_SAMPLE_MS, 2 * coarser) &&
+           (coarser == index || !search->scales[coarser]))
+        coarser++;
+    if (coarser == index)
+        return;
+    if (coarser < SEARCH_SCALES && !search->scales[coarser]) {
+        search->scales[coarser] = duplicate(search->scales[index], sizeof(struct scale));
+        ARRAY_FOR_EACH (scope, &search->scopes)
+            scope->at[coarser] = duplicate(scope->at[index], sizeof(struct scope_at_scale));
+    }
+    end_merged_sample(search, index);
+}
+
+static void scope_stop(struct searched_scope *scope)
+{
+    for (int scale = 0; scale < SEARCH_SCALES; scale++)
+        free(scope->at[scale]);
+    *scope = (struct searched_scope){0};
+}
+
+/* A scope that is new to its loop cost nothing in that loop's earlier samples. */
+static void scope_start(struct shift_search *search, struct searched_scope *scope,
+                        const struct series *series)
+{
+    scope_stop(scope);
+    scope->per_frame = series->loop != NO_INDEX;
+    if (strcmp(series->path, FRAME_PATH) == 0)
+        search->headline = series->loop;
+    for (int scale = 0; scale < SEARCH_SCALES; scale++) {
+        if (!search->scales[scale])
+            continue;
+        struct scope_at_scale *at = scope->at[scale] = or_die(calloc(1, sizeof *at));
+        const struct scope_at_scale *loop =
+            scope->per_frame ? search->scopes.items[series->loop].at[scale] : NULL;
+        struct shift none;
+        for (unsigned i = 0; loop && i < loop->finder.count; i++)
+            shift_finder_add(&at->finder, 0, loop->finder.marks[i], &none);
+        at->merged.units = loop ? loop->merged.units : 0;
+    }
+}
+
+static void merge_sample(struct shift_search *search)
+{
+    const struct series *all = search->series.scopes.items;
+    or_die(array_resize(&search->scopes, search->series.scopes.count));
+    for (size_t i = 0; i < search->scopes.count; i++) {
+        struct searched_scope *scope = &search->scopes.items[i];
+        if (all[i].idle || all[i].total.units == 0)
+            continue;
+        if (!scope->at[0] || scope->per_frame != (all[i].loop != NO_INDEX))
+            scope_start(search, scope, &all[i]);
+        scope->runs_absent = 0;
+    }
+    for (int scale = 0; scale < SEARCH_SCALES; scale++) {
+        if (!search->scales[scale])
+            continue;
+        search->scales[scale]->merged_count++;
+        for (size_t i = 0; i < search->scopes.count; i++)
+            if (search->scopes.items[i].at[scale] && !all[i].idle)
+                cost_add(&search->scopes.items[i].at[scale]->merged, all[i].sample);
+    }
+}
+
+void shift_search_start_run(struct shift_search *search, const struct past_run *run)
+{
+    if (!search->program) {
+        search->program = or_die(strdup(run->program));
+        search->scales[0] = or_die(calloc(1, sizeof(struct scale)));
+    }
+    for (int scale = 0; scale < SEARCH_SCALES; scale++)
+        end_merged_sample(search, scale);
+    /* By then its windows hold nothing but zeros. */
+    ARRAY_FOR_EACH (scope, &search->scopes)
+        if (++scope->runs_absent > SHIFT_WINDOW)
+            scope_stop(scope);
+    add_segment(search, run->started_ms, run->host, run->build);
+}
+
+void shift_search_add(struct shift_search *search, const struct sample *sample)
+{
+    struct segment *segment = &search->segments.items[search->segments.count - 1];
+    double into_segment_ms = search->length_ms - (double)segment->mark;
+    if (into_segment_ms < 1)
+        segment->time_ms = sample->time_ms;
+    else if (fabs((double)sample->time_ms - (double)segment->time_ms - into_segment_ms) >
+             CLOCK_STEP_MS)
+        add_segment(search, sample->time_ms, segment->host, segment->build);
+
+    merge_sample(search);
+    search->sample_count++;
+    search->length_ms += fmax(sample->to_ms - sample->from_ms, 0);
+    for (int scale = 0; scale < SEARCH_SCALES; scale++)
+        end_sample_if_long_enough(search, scale);
+}
+
+void shift_search_end(struct shift_search *search)
+{
+    for (int scale = 0; scale < SEARCH_SCALES; scale++) {
+        end_merged_sample(search, scale);
+        for (size_t i = 0; i < search->scopes.count; i++) {
+            struct scope_at_scale *scope = search->scopes.items[i].at[scale];
+            struct shift shift;
+            if (scope && shift_finder_end(&scope->finder, &shift))
+                consider(search, i, scale, &shift);
+        }
+        free(search->scales[scale]);
+    }
+    ARRAY_FOR_EACH (scope, &search->scopes)
+        scope_stop(scope);
+    ARRAY_FOR_EACH (segment, &search->segments) {
+        free(segment->host);
+        free(segment->build);
+    }
+    array_free(&search->scopes);
+    array_free(&search->segments);
+    series_table_free(&search->series);
+    free(search->program);
+}

@@ -1,0 +1,84 @@
+/* A summary's whole-run figures as a flat list of loops and scopes. */
+#include "viewer/model/scope_list.h"
+
+#include "protocol/containers/map.h"
+#include "viewer/base/or_die.h"
+
+#include <math.h>
+
+static struct row_figures figures_of_loop(const struct summary *summary, uint32_t thread)
+{
+    struct row_figures figures = absent_figures;
+    struct loop_figures loop = loop_figures(summary, thread, SPAN_RUN);
+    figures.count = loop.frames;
+    figures.total_ms = figures.calls_ms = figures.framed_work_ms = loop.work_ms * loop.frames;
+    figures.avg_ms = figures.frame_ms = loop.work_ms;
+    figures.min_ms = (double)summary->threads.items[thread].frames[SPAN_RUN].work.min_ns / 1e6;
+    figures.p50_ms = loop.p50_ms;
+    figures.p99_ms = loop.p99_ms;
+    figures.max_ms = loop.worst_ms;
+    return figures;
+}
+
+void scope_list_fill(struct scope_list *list, const struct summary *summary)
+{
+    or_die(figures_compute(&list->figures, summary, FIGURES_DEFAULT));
+    list->scopes.count = 0;
+    for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
+        struct cost cost = cost_of_loop(summary, thread);
+        if (cost.loop)
+            *or_die(array_push(&list->scopes)) = (struct listed_scope){
+                .id = hash_text(0, scope_list_loop_path(list, thread)),
+                .loop = thread,
+                .figures = figures_of_loop(summary, thread),
+                .cost = cost,
+            };
+    }
+    ARRAY_FOR_EACH (row, &list->figures.rows) {
+        struct cost cost = cost_of_row(&list->figures, row);
+        *or_die(array_push(&list->scopes)) = (struct listed_scope){
+            row->id, row, cost.loop ? row->loop : NO_INDEX, row->idle, row->in[SPAN_RUN], cost};
+    }
+}
+
+void scope_list_free(struct scope_list *list)
+{
+    figures_free(&list->figures);
+    array_free(&list->scopes);
+    text_free(&list->path);
+}
+
+const char *scope_list_loop_path(struct scope_list *list, uint32_t thread)
+{
+    const struct summary *summary = list->figures.summary;
+    if (thread == headline_loop(summary))
+        return FRAME_PATH;
+    text_truncate(&list->path, 0);
+    text_addf(&list->path, FRAME_PATH " %s", summary->threads.items[thread].name);
+    or_die(!list->path.failed);
+    return text_string(&list->path);
+}
+
+const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope)
+{
+    if (!scope->row)
+        return scope_list_loop_path(list, scope->loop);
+    text_truncate(&list->path, 0);
+    summary_path_write(list->figures.summary, scope->row->path, &list->path);
+    or_die(!list->path.failed);
+    return text_string(&list->path);
+}
+
+void scope_list_histogram(const struct scope_list *list, const struct listed_scope *scope,
+                          struct histogram *histogram)
+{
+    histogram_clear(histogram);
+    if (scope->row) {
+        if (!figures_histogram(&list->figures, scope->row, SPAN_RUN, histogram))
+            histogram_clear(histogram);
+        return;
+    }
+    const struct summary_thread *loop = &list->figures.summary->threads.items[scope->loop];
+    if (loop->frames[SPAN_RUN].work.histogram)
+        histogram_add_packed(histogram, loop->frames[SPAN_RUN].work.histogram);
+}
