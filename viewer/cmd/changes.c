@@ -60,7 +60,7 @@ static struct grid weigh(const struct summary *summary)
 static const struct past_run *latest_with_frames(const run_group *runs)
 {
     for (size_t i = runs->count; i-- > 0;)
-        if (runs->items[i]->frames > 0)
+        if (runs->items[i]->loop.frames > 0)
             return runs->items[i];
     return runs->items[runs->count - 1];
 }
@@ -68,9 +68,9 @@ static const struct past_run *latest_with_frames(const run_group *runs)
 static void print_weights(const struct past_run *run, const struct grid *weights)
 {
     struct text rate = {0};
-    if (run->frames > 0) {
+    if (run->loop.frames > 0) {
         text_add(&rate, " (");
-        unit_write(UNIT_FPS, run->uncapped_fps, &rate);
+        unit_write(UNIT_FPS, run->loop.uncapped_fps, &rate);
         text_add(&rate, " fps uncapped)");
     }
     console_line(stdout, "%s: what weighs most in run %" PRId64 " on %s%s", run->program, run->id,
@@ -109,7 +109,7 @@ static void report_program(const struct query *query, const run_group *runs, cJS
         cJSON *program = json_add_object(programs, NULL);
         json_add_string(program, "name", latest->program);
         json_add_number(program, "run", (double)latest->id);
-        json_add_number(program, "uncapped_fps", latest->uncapped_fps);
+        json_add_number(program, "uncapped_fps", latest->loop.uncapped_fps);
         grid_add_json(&weights, program, "heaviest");
         grid_add_json(&shifts, program, "shifts");
     } else if (!store_error(query->store)) {

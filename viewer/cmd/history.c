@@ -4,6 +4,7 @@
 #include "viewer/export/grid.h"
 #include "viewer/export/report.h"
 #include "viewer/model/scope_list.h"
+#include "viewer/store/stored_figures.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -14,6 +15,10 @@ enum {
     OPTION_EXPORT,
     OPTION_COUNT,
 };
+
+#define FIGURE_GRID_COLUMN(column, member, title, unit, spare) \
+    {#member, title, GRID_FIGURE, UNIT_##unit, spare},
+#define FIGURE_CELL(column, member, ...) NUMBER_CELL(run->loop.member),
 
 static const struct grid_column run_columns[] = {
     {"run", "RUN", GRID_FIGURE, .unit = UNIT_COUNT},
@@ -26,12 +31,7 @@ static const struct grid_column run_columns[] = {
     {"ended", NULL, .kind = GRID_TIME},
     {"uptime_ms", "up", GRID_DURATION, .unit = UNIT_MS, .spare = true},
     {"state", "STATE", .kind = GRID_TEXT},
-    {"frames", NULL, GRID_FIGURE, .unit = UNIT_COUNT},
-    {"fps", "fps", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
-    {"uncapped_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},
-    {"work_ms", "work ms", GRID_FIGURE, .unit = UNIT_MS},
-    {"p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
-    {"worst_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    RUN_FIGURES(FIGURE_GRID_COLUMN) /* of the headline loop */
     {"slow_frames", "slow", GRID_FIGURE, .unit = UNIT_COUNT, .spare = true},
 };
 
@@ -44,10 +44,7 @@ static enum status list_runs(const struct query *query)
                                 TEXT_CELL(run->build), NUMBER_CELL(run->pid), TEXT_CELL(run->uid),
                                 NUMBER_CELL(run->started_ms), NUMBER_CELL(run->ended_ms),
                                 NUMBER_CELL(run->uptime_ms), TEXT_CELL(run->state),
-                                NUMBER_CELL(run->frames), NUMBER_CELL(run->fps),
-                                NUMBER_CELL(run->uncapped_fps), NUMBER_CELL(run->work_ms),
-                                NUMBER_CELL(run->p99_ms), NUMBER_CELL(run->worst_ms),
-                                NUMBER_CELL(run->slow_frames)});
+                                RUN_FIGURES(FIGURE_CELL) NUMBER_CELL(run->slow_frames)});
     if (query->json) {
         cJSON *root = json_new();
         grid_add_json(&grid, root, "runs");

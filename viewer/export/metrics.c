@@ -8,24 +8,15 @@
 
 #include <math.h>
 
+/* The families that have code of their own. */
 enum family_id {
     SERIES_LIMIT,
     SERIES_OMITTED,
     SUMMARIES_REFUSED,
     PROCESS_INFO,
     PROCESS_STATE,
-    UPTIME,
-    COST,
-    SLOW_FRAMES,
     LOSSES,
-    FRAME_SECONDS,
     FRAME_WORK,
-    SITUATION_FRAMES,
-    SITUATION_WORK,
-    SCOPE_CALLS,
-    SCOPE_SECONDS,
-    SCOPE_SELF,
-    SCOPE_FRAME_WORK,
     SCOPE_DURATION,
     VALUE,
     FAMILY_COUNT,
@@ -38,32 +29,60 @@ static const struct family families[FAMILY_COUNT] = {
                            "Summaries of processes past the limit on their number."},
     [PROCESS_INFO] = {"libprof_process_info", "gauge", "A process's build and clock."},
     [PROCESS_STATE] = {"libprof_process_state", "gauge", "1 for the state that a process is in."},
-    [UPTIME] = {"libprof_uptime_seconds_total", "counter", "Time since profiling began."},
-    [COST] = {"libprof_cost_seconds_total", "counter", "Estimated CPU time of profiling."},
-    [SLOW_FRAMES] = {"libprof_slow_frames_total", "counter", "Frames that were slow."},
     [LOSSES] = {"libprof_losses", "gauge", "What the library could not measure as asked."},
-    [FRAME_SECONDS] = {"libprof_frame_seconds_total", "counter", "Length of ended frames."},
     [FRAME_WORK] = {"libprof_frame_work_seconds", "histogram",
                     "Each frame's length less its idle time."},
-    [SITUATION_FRAMES] = {"libprof_situation_frames_total", "counter",
-                          "Frames under one value of a tag."},
-    [SITUATION_WORK] = {"libprof_situation_work_seconds_total", "counter",
-                        "Work in the frames under one value of a tag."},
-    [SCOPE_CALLS] = {"libprof_scope_calls_total", "counter", "Ended calls of this path."},
-    [SCOPE_SECONDS] = {"libprof_scope_seconds_total", "counter", "Time at or under this path."},
-    [SCOPE_SELF] = {"libprof_scope_self_seconds_total", "counter",
-                    "Time with this path as the innermost scope."},
-    [SCOPE_FRAME_WORK] = {"libprof_scope_frame_work_seconds_total", "counter",
-                          "The loop's own work at or under this path, in ended frames."},
     [SCOPE_DURATION] = {"libprof_scope_duration_seconds", "histogram",
                         "Each ended call's duration."},
     [VALUE] = {"libprof_value", "gauge", "The latest number given to PROF_GAUGE."},
 };
 
+/* What a counter is of, which gives its labels and the struct that holds it. */
+enum owner {
+    OF_PROCESS,
+    OF_LOOP,
+    OF_SITUATION,
+    OF_SCOPE,
+    OF_SCOPE_IN_LOOP,
+};
+
+#define RECORD_OF_PROCESS struct summary
+#define RECORD_OF_LOOP struct frame_counters
+#define RECORD_OF_SITUATION struct summary_situation
+#define RECORD_OF_SCOPE struct row_figures
+#define RECORD_OF_SCOPE_IN_LOOP struct row_figures
+
+/* clang-format off */
+#define COUNTER(name, owner, member, divisor, help)                                        \
+    {{"libprof_" name "_total", "counter", help}, owner, offsetof(RECORD_##owner, member), \
+     _Generic(((RECORD_##owner *)NULL)->member, double: true, uint64_t: false), divisor}
+
+static const struct counter {
+    struct family family;
+    enum owner owner;
+    size_t offset;
+    bool is_double;
+    double divisor; /* to seconds */
+} counters[] = {
+    COUNTER("uptime_seconds", OF_PROCESS, uptime_ns, 1e9, "Time since profiling began."),
+    COUNTER("cost_seconds", OF_PROCESS, cost_ns[SPAN_RUN], 1e9, "Estimated CPU time of profiling."),
+    COUNTER("slow_frames", OF_PROCESS, slow_frame_count, 1, "Frames that were slow."),
+    COUNTER("frame_seconds", OF_LOOP, length_ns, 1e9, "Length of ended frames."),
+    COUNTER("situation_frames", OF_SITUATION, frames, 1, "Frames under one value of a tag."),
+    COUNTER("situation_work_seconds", OF_SITUATION, work_ns, 1e9,
+            "Work in the frames under one value of a tag."),
+    COUNTER("scope_calls", OF_SCOPE, count, 1, "Ended calls of this path."),
+    COUNTER("scope_seconds", OF_SCOPE, total_ms, 1e3, "Time at or under this path."),
+    COUNTER("scope_self_seconds", OF_SCOPE, self_ms, 1e3,
+            "Time with this path as the innermost scope."),
+    COUNTER("scope_frame_work_seconds", OF_SCOPE_IN_LOOP, framed_work_ms, 1e3,
+            "The loop's own work at or under this path, in ended frames."),
+};
+/* clang-format on */
+
 enum {
     OWN_SERIES = SUMMARIES_REFUSED + 1,
     STATE_COUNT = PROCESS_GONE + 1,
-    PROCESS_SERIES = 4 + STATE_COUNT + LOSS_COUNT,
 };
 
 /* From 1 us to 17 s in two steps to each doubling, and from 0.26 us to 4.3 s in one. */
@@ -74,7 +93,7 @@ static const struct bounds call_bounds = {8 * HISTOGRAM_STEPS, 32 * HISTOGRAM_ST
 
 struct scrape {
     struct series_budget *budget;
-    struct text lines[FAMILY_COUNT];
+    struct text lines[FAMILY_COUNT + COUNT_OF(counters)]; /* of the families, then the counters */
     struct text labels;
     size_t process_labels_length; /* of the start of `labels`, which names the process */
     bool live;                    /* the process is running or stalled */
@@ -88,11 +107,11 @@ static void label(struct scrape *scrape, const char *name, const char *value)
     exposition_label(&scrape->labels, name, value);
 }
 
-/* A group is known by its labels as written, so no two names can give one series twice. */
-static bool claim(struct scrape *scrape, enum family_id first, size_t size, enum series_rank rank,
-                  double weight)
+/* A group is known by its rank, its size and its labels as written, so no two names can give one
+ * series twice. */
+static bool claim(struct scrape *scrape, size_t size, enum series_rank rank, double weight)
 {
-    uint64_t key = hash_number(hash_text(0, text_string(&scrape->labels)), first);
+    uint64_t key = hash_text(hash_number(rank, size), text_string(&scrape->labels));
     return series_budget_claim(
         scrape->budget, (struct series_group){key, size, rank, weight, .live = scrape->live});
 }
@@ -100,6 +119,29 @@ static bool claim(struct scrape *scrape, enum family_id first, size_t size, enum
 static void sample(struct scrape *scrape, enum family_id family, double value)
 {
     exposition_sample(&scrape->lines[family], &families[family], &scrape->labels, value);
+}
+
+static size_t count_counters(enum owner owner)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(counters); i++)
+        count += counters[i].owner == owner;
+    return count;
+}
+
+static void write_counters(struct scrape *scrape, enum owner owner, const void *record)
+{
+    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+        const struct counter *counter = &counters[i];
+        if (counter->owner != owner)
+            continue;
+        const void *member = (const char *)record + counter->offset;
+        double value =
+            counter->is_double ? *(const double *)member : (double)*(const uint64_t *)member;
+        if (!isnan(value))
+            exposition_sample(&scrape->lines[FAMILY_COUNT + i], &counter->family, &scrape->labels,
+                              value / counter->divisor);
+    }
 }
 
 static double seconds(uint64_t ns)
@@ -110,11 +152,10 @@ static double seconds(uint64_t ns)
 static void write_process(struct scrape *scrape, const struct summary *summary,
                           enum process_state state)
 {
-    if (!claim(scrape, PROCESS_INFO, PROCESS_SERIES, RANK_PROCESS, seconds(summary->uptime_ns)))
+    size_t size = count_counters(OF_PROCESS) + 1 + STATE_COUNT + LOSS_COUNT;
+    if (!claim(scrape, size, RANK_PROCESS, seconds(summary->uptime_ns)))
         return;
-    sample(scrape, UPTIME, seconds(summary->uptime_ns));
-    sample(scrape, COST, seconds(summary->cost_ns[SPAN_RUN]));
-    sample(scrape, SLOW_FRAMES, (double)summary->slow_frame_count);
+    write_counters(scrape, OF_PROCESS, summary);
     label(scrape, "build", summary->build);
     exposition_label(&scrape->labels, "clock", summary->clock);
     sample(scrape, PROCESS_INFO, 1);
@@ -132,15 +173,15 @@ static void write_loop(struct scrape *scrape, const struct summary_thread *threa
 {
     const struct frame_counters *frames = &thread->frames[SPAN_RUN];
     label(scrape, "loop", thread->name);
-    size_t size = 1 + exposition_histogram_size(frame_bounds);
-    if (!claim(scrape, FRAME_SECONDS, size, RANK_LOOP, frames->length_ns))
+    size_t size = count_counters(OF_LOOP) + exposition_histogram_size(frame_bounds);
+    if (!claim(scrape, size, RANK_LOOP, frames->length_ns))
         return;
     /* The count is the number of frames, even if the summary left their histogram out. */
     struct histogram histogram = {0};
     if (frames->work.histogram)
         histogram_add_packed(&histogram, frames->work.histogram);
     histogram.total = frames->work.count;
-    sample(scrape, FRAME_SECONDS, frames->length_ns / 1e9);
+    write_counters(scrape, OF_LOOP, frames);
     exposition_histogram(&scrape->lines[FRAME_WORK], &families[FRAME_WORK], &scrape->labels,
                          frame_bounds, &histogram, frames->work.sum_ns / 1e9);
 }
@@ -151,10 +192,8 @@ static void write_situation(struct scrape *scrape, const struct summary *summary
     label(scrape, "loop", summary->threads.items[situation->thread].name);
     exposition_label(&scrape->labels, "tag", summary->tags.items[situation->tag].key);
     exposition_label(&scrape->labels, "value", summary->tags.items[situation->tag].value);
-    if (!claim(scrape, SITUATION_FRAMES, 2, RANK_COUNTERS, INFINITY))
-        return;
-    sample(scrape, SITUATION_FRAMES, (double)situation->frames);
-    sample(scrape, SITUATION_WORK, situation->work_ns / 1e9);
+    if (claim(scrape, count_counters(OF_SITUATION), RANK_COUNTERS, INFINITY))
+        write_counters(scrape, OF_SITUATION, situation);
 }
 
 static void write_scope_histogram(struct scrape *scrape, const struct row *row, double weight)
@@ -162,8 +201,7 @@ static void write_scope_histogram(struct scrape *scrape, const struct row *row, 
     const struct row_figures *run = &row->in[SPAN_RUN];
     struct histogram histogram = {0};
     if (run->count > 0 && figures_histogram(&scrape->figures, row, SPAN_RUN, &histogram) &&
-        claim(scrape, SCOPE_DURATION, exposition_histogram_size(call_bounds), RANK_HISTOGRAM,
-              weight))
+        claim(scrape, exposition_histogram_size(call_bounds), RANK_HISTOGRAM, weight))
         exposition_histogram(&scrape->lines[SCOPE_DURATION], &families[SCOPE_DURATION],
                              &scrape->labels, call_bounds, &histogram, run->calls_ms / 1e3);
 }
@@ -179,17 +217,14 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
     text_free(&path);
 
     write_scope_histogram(scrape, row, weight);
-    /* Room for all four, since a row may get calls or a loop later. */
-    if (!claim(scrape, SCOPE_CALLS, 4, RANK_COUNTERS, weight))
+    /* Room for all, since a row may get calls or a loop later. */
+    size_t size = count_counters(OF_SCOPE) + count_counters(OF_SCOPE_IN_LOOP);
+    if (!claim(scrape, size, RANK_COUNTERS, weight))
         return;
-    if (!isnan(run->count))
-        sample(scrape, SCOPE_CALLS, run->count);
-    sample(scrape, SCOPE_SECONDS, run->total_ms / 1e3);
-    if (!isnan(run->self_ms))
-        sample(scrape, SCOPE_SELF, run->self_ms / 1e3);
+    write_counters(scrape, OF_SCOPE, run);
     if (row->loop != NO_INDEX) {
         exposition_label(&scrape->labels, "loop", summary->threads.items[row->loop].name);
-        sample(scrape, SCOPE_FRAME_WORK, run->framed_work_ms / 1e3);
+        write_counters(scrape, OF_SCOPE_IN_LOOP, run);
     }
 }
 
@@ -197,7 +232,7 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
 static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge)
 {
     label(scrape, "path", gauge->name);
-    if (claim(scrape, VALUE, 1, RANK_COUNTERS, INFINITY) && scrape->live)
+    if (claim(scrape, 1, RANK_COUNTERS, INFINITY) && scrape->live)
         sample(scrape, VALUE, gauge->value);
 }
 
@@ -234,8 +269,8 @@ static void write_all_of(struct scrape *scrape, const struct process *process, u
 
 static void write_round(struct scrape *scrape, const struct fleet *fleet, uint64_t now_ns)
 {
-    for (enum family_id family = 0; family < FAMILY_COUNT; family++)
-        text_truncate(&scrape->lines[family], 0);
+    for (size_t i = 0; i < COUNT_OF(scrape->lines); i++)
+        text_truncate(&scrape->lines[i], 0);
     series_budget_begin(scrape->budget, OWN_SERIES);
     ARRAY_FOR_EACH (process, &fleet->processes)
         if ((*process)->recorded ||
@@ -256,9 +291,11 @@ void metrics_write(const struct fleet *fleet, struct series_budget *budget, uint
     if (series_budget_admit(budget))
         write_round(&scrape, fleet, now_ns);
 
-    for (enum family_id family = 0; family < FAMILY_COUNT; family++) {
-        exposition_family(page, &families[family], &scrape.lines[family]);
-        text_free(&scrape.lines[family]);
+    for (size_t i = 0; i < COUNT_OF(scrape.lines); i++) {
+        exposition_family(page,
+                          i < FAMILY_COUNT ? &families[i] : &counters[i - FAMILY_COUNT].family,
+                          &scrape.lines[i]);
+        text_free(&scrape.lines[i]);
     }
     text_free(&scrape.labels);
     figures_free(&scrape.figures);

@@ -1,9 +1,7 @@
 /* Recorded runs, and the ways to sort them into groups. */
 #pragma once
 
-#include "protocol/containers/array.h"
-
-#include <stdint.h>
+#include "protocol/figures.h"
 
 struct past_run {
     int64_t id;
@@ -11,7 +9,7 @@ struct past_run {
     int64_t pid;
     int64_t started_ms, ended_ms; /* Unix time by the program's clock */
     double uptime_ms, slow_frames;
-    double frames, fps, uncapped_fps, work_ms, p99_ms, worst_ms; /* of the headline loop */
+    struct loop_figures loop; /* of the headline loop: those in store/stored_figures.h */
 };
 
 /* In the order of their starts. */

@@ -9,4 +9,5 @@ viewer_libviewer_la_SOURCES += \
 	viewer/store/slow_frames.c viewer/store/slow_frames.h \
 	viewer/store/sql.c viewer/store/sql.h \
 	viewer/store/store.c viewer/store/store.h \
+	viewer/store/stored_figures.h \
 	viewer/store/stored_shifts.c viewer/store/stored_shifts.h

@@ -4,6 +4,7 @@
 #include "protocol/codec.h"
 #include "viewer/base/or_die.h"
 #include "viewer/store/slow_frames.h"
+#include "viewer/store/stored_figures.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -20,13 +21,22 @@ static char *column_copy(sqlite3_stmt *row, int column)
 }
 
 /* A recorder that was killed has left its runs marked as running. */
+/* clang-format off */
 #define SELECT_RUNS(condition)                                                                 \
     "SELECT id, uid, program, host, build,"                                                    \
     " CASE WHEN state IN ('running', 'stalled') AND abs(heard_ms / 1000 - strftime('%s')) > 5" \
     " THEN 'unknown' ELSE state END,"                                                          \
-    " pid, started_ms, ended_ms, uptime_ms, slow_frames,"                                      \
-    " frames, fps, uncapped_fps, work_ms, p99_work_ms, worst_work_ms FROM runs"                \
-    " WHERE " condition " ORDER BY started_ms, id"
+    " pid, started_ms, ended_ms, uptime_ms, slow_frames" RUN_FIGURES(FIGURE_COLUMN)            \
+    " FROM runs WHERE " condition " ORDER BY started_ms, id"
+/* clang-format on */
+
+static struct loop_figures read_figures(sqlite3_stmt *row, int column)
+{
+    struct loop_figures figures = {0};
+#define READ_FIGURE(name, member, ...) figures.member = sql_real(row, column++);
+    RUN_FIGURES(READ_FIGURE)
+    return figures;
+}
 
 static past_runs read_runs(struct store *store, sqlite3_stmt *row, const struct run_filter *filter)
 {
@@ -47,12 +57,7 @@ static past_runs read_runs(struct store *store, sqlite3_stmt *row, const struct 
             .ended_ms = sqlite3_column_int64(row, 8),
             .uptime_ms = sql_real(row, 9),
             .slow_frames = sql_real(row, 10),
-            .frames = sql_real(row, 11),
-            .fps = sql_real(row, 12),
-            .uncapped_fps = sql_real(row, 13),
-            .work_ms = sql_real(row, 14),
-            .p99_ms = sql_real(row, 15),
-            .worst_ms = sql_real(row, 16),
+            .loop = read_figures(row, 11),
         };
     }
     return runs;

@@ -4,8 +4,26 @@
 #include "viewer/base/or_die.h"
 #include "viewer/model/fleet.h"
 #include "viewer/store/slow_frames.h"
+#include "viewer/store/stored_figures.h"
 
 #include <math.h>
+
+/* A figure's value, from the `figures` in scope. */
+#define REAL_VALUE(column, member, ...) SQL_REAL(figures->member),
+#define WHOLE_VALUE(column, member, factor) sql_whole((factor)*figures->member),
+
+/* clang-format off */
+static const char update_run_sql[] =
+    "UPDATE runs SET sequence = ?2, heard_ms = ?3, roll_up_ms = ?3 + 1000 * ?, state = ?,"
+    " ended_ms = ?, uptime_ms = ?, slow_frames = ?" RUN_FIGURES(FIGURE_ASSIGNMENT)
+    " WHERE id = ?1 AND sequence < ?2";
+static const char write_totals_sql[] =
+    "REPLACE INTO scope_totals (run, path_id, idle, histogram" TOTAL_FIGURES(FIGURE_COLUMN) ")"
+    " VALUES (?, ?, ?, ?" TOTAL_FIGURES(FIGURE_PARAMETER) ")";
+static const char write_counters_sql[] =
+    "REPLACE INTO counters (reading, path_id, loop, frames, framed_ns"
+    COUNTER_FIGURES(FIGURE_COLUMN) ") VALUES (?, ?, ?, ?, ?" COUNTER_FIGURES(FIGURE_PARAMETER) ")";
+/* clang-format on */
 
 struct writer {
     struct store *store;
@@ -44,16 +62,12 @@ static bool update_run(struct store *store, int64_t id, const struct heard_summa
 {
     const struct summary *summary = heard->summary;
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
+    const struct loop_figures *figures = &loop;
     enum process_state state = process_state(&(struct process){.summary = heard->summary}, 0);
-    sql_run(store,
-            "UPDATE runs SET sequence = ?2, heard_ms = ?3, roll_up_ms = ?3 + 1000 * ?, state = ?,"
-            " ended_ms = ?, uptime_ms = ?, slow_frames = ?, frames = ?, fps = ?, uncapped_fps = ?,"
-            " work_ms = ?, p99_work_ms = ?, worst_work_ms = ? WHERE id = ?1 AND sequence < ?2",
-            SQL_INT(id), SQL_INT(summary->sequence), SQL_INT(heard->heard_ms),
-            SQL_INT(RUN_AGE_STEP_S), SQL_TEXT(process_state_name(state)), SQL_INT(summary->time_ms),
-            SQL_REAL(uptime_ms(summary)), SQL_INT(summary->slow_frame_count),
-            sql_whole(loop.frames), SQL_REAL(loop.fps), SQL_REAL(loop.uncapped_fps),
-            SQL_REAL(loop.work_ms), SQL_REAL(loop.p99_ms), SQL_REAL(loop.worst_ms));
+    sql_run(store, update_run_sql, SQL_INT(id), SQL_INT(summary->sequence),
+            SQL_INT(heard->heard_ms), SQL_INT(RUN_AGE_STEP_S), SQL_TEXT(process_state_name(state)),
+            SQL_INT(summary->time_ms), SQL_REAL(uptime_ms(summary)),
+            SQL_INT(summary->slow_frame_count), RUN_FIGURES(REAL_VALUE));
     return sqlite3_changes(store->db) > 0;
 }
 
@@ -62,20 +76,15 @@ static void write_totals(struct writer *writer)
     struct histogram histogram = {0};
     struct text packed = {0};
     ARRAY_FOR_EACH (scope, &writer->list->scopes) {
-        const struct row_figures *in = &scope->figures;
+        const struct row_figures *figures = &scope->figures;
         int64_t path = sql_path_id(writer->store, scope_list_path(writer->list, scope));
         scope_list_histogram(writer->list, scope, &histogram);
         text_truncate(&packed, 0);
         histogram_pack(&histogram, &packed);
         or_die(!packed.failed);
-        sql_run(writer->store,
-                "REPLACE INTO scope_totals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_INT(writer->age.run), SQL_INT(path), SQL_INT(scope->idle), sql_whole(in->count),
-                SQL_REAL(in->total_ms), SQL_REAL(in->self_ms), SQL_REAL(in->share_percent),
-                SQL_REAL(in->frame_ms), SQL_REAL(in->half_cut_fps), SQL_REAL(in->avg_ms),
-                SQL_REAL(in->min_ms), SQL_REAL(in->max_ms), SQL_REAL(in->p50_ms),
-                SQL_REAL(in->p95_ms), SQL_REAL(in->p99_ms),
-                SQL_TEXT(histogram.total ? text_string(&packed) : NULL));
+        sql_run(writer->store, write_totals_sql, SQL_INT(writer->age.run), SQL_INT(path),
+                SQL_INT(scope->idle), SQL_TEXT(histogram.total ? text_string(&packed) : NULL),
+                TOTAL_FIGURES(REAL_VALUE));
     }
     text_free(&packed);
 }
@@ -83,7 +92,7 @@ static void write_totals(struct writer *writer)
 static void write_counters(struct writer *writer, int64_t reading, const struct listed_scope *scope)
 {
     struct store *store = writer->store;
-    const struct row_figures *in = &scope->figures;
+    const struct row_figures *figures = &scope->figures;
     int64_t path = sql_path_id(store, scope_list_path(writer->list, scope));
     struct sql_value loop = SQL_NULL, frames = SQL_NULL, framed_ns = SQL_NULL;
     if (scope->cost.loop) {
@@ -91,10 +100,8 @@ static void write_counters(struct writer *writer, int64_t reading, const struct 
         frames = sql_whole(scope->cost.units);
         framed_ns = sql_whole(1e6 * scope->cost.ms);
     }
-    sql_run(store, "REPLACE INTO counters VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", SQL_INT(reading),
-            SQL_INT(path), sql_whole(in->count), sql_whole(1e6 * in->total_ms),
-            sql_whole(1e6 * in->self_ms), sql_whole(1e6 * in->avg_ms * in->count), loop, frames,
-            framed_ns);
+    sql_run(store, write_counters_sql, SQL_INT(reading), SQL_INT(path), loop, frames, framed_ns,
+            COUNTER_FIGURES(WHOLE_VALUE));
 }
 
 static void write_reading(struct writer *writer, const struct summary *summary, int64_t second)
