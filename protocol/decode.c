@@ -52,7 +52,7 @@ static bool read_string(struct decoder *decoder, const struct field *field, cons
     const char *copy = summary_keep(decoder->summary, json->valuestring);
     if (!copy)
         return refuse(decoder, field->key, "does not fit in memory");
-    /* The copy is what counts: each invalid byte has grown to three. */
+    /* The limit applies to the copy, in which each invalid byte has become three. */
     if (field->type == FIELD_STRING && strlen(copy) > SUMMARY_MAX_NAME)
         return refuse(decoder, field->key, "is longer than 255 bytes");
     *string = copy;

@@ -32,7 +32,7 @@ static int heaviest_first(const void *left, const void *right)
     return column_compare(COLUMN_SPEEDUP, SPAN_RUN, a->row, b->row);
 }
 
-static struct grid weigh(const struct summary *summary)
+static struct grid heaviest_grid(const struct summary *summary)
 {
     struct grid grid = GRID_OF(weight_columns);
     struct scope_list list = {0};
@@ -100,7 +100,7 @@ static void report_program(const struct query *query, const run_group *runs, cJS
     struct summary *summary = past_run_summary(query->store, latest->id);
     if (!summary)
         return;
-    struct grid weights = weigh(summary), shifts = shifts_grid();
+    struct grid weights = heaviest_grid(summary), shifts = shifts_grid();
     struct shift_listener listener = {shifts_add, &shifts};
     bool enough =
         stored_shifts_find(query->store, runs, &query->filter, listener) >= 2 * SHIFT_LEAST;

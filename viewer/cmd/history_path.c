@@ -22,51 +22,50 @@ enum {
     DISTRIBUTION_HEIGHT = 5,
 };
 
-/* How well a path answers to what the user typed. */
-enum fit {
-    FIT_NONE,
-    FIT_END, /* "Solve" for "/Step/Solve" */
-    FIT_BUT_FOR_CASE,
-    FIT_EXACT,
+/* How well a path matches what the user typed. */
+enum match {
+    MATCH_NONE,
+    MATCH_SUFFIX, /* "Solve" for "/Step/Solve" */
+    MATCH_IGNORING_CASE,
+    MATCH_EXACT,
 };
 
-static enum fit path_fit(const char *path, const char *typed)
+static enum match path_match(const char *path, const char *typed)
 {
     size_t length = strlen(typed), whole = strlen(path);
     length -= length > 1 && typed[length - 1] == '/';
     if (length > whole || strncasecmp(path + whole - length, typed, length) != 0)
-        return strcmp(path, FRAME_PATH) == 0 && strcasecmp(typed, "frame") == 0 ? FIT_END
-                                                                                : FIT_NONE;
+        return strcmp(path, FRAME_PATH) == 0 && strcasecmp(typed, "frame") == 0 ? MATCH_SUFFIX
+                                                                                : MATCH_NONE;
     if (whole - length == (*path == '/' && *typed != '/'))
-        return strncmp(path + whole - length, typed, length) ? FIT_BUT_FOR_CASE : FIT_EXACT;
-    return *typed != '/' && path[whole - length - 1] == '/' ? FIT_END : FIT_NONE;
+        return strncmp(path + whole - length, typed, length) ? MATCH_IGNORING_CASE : MATCH_EXACT;
+    return *typed != '/' && path[whole - length - 1] == '/' ? MATCH_SUFFIX : MATCH_NONE;
 }
 
-/* NULL, having said why, unless one path fits best. */
+/* NULL, having said why, unless one path matches best. */
 static const struct series *find_scope(const struct series_table *all, const char *typed)
 {
-    const struct series *best = NULL, *rival = NULL;
-    enum fit best_fit = FIT_NONE;
+    const struct series *best = NULL, *tied = NULL;
+    enum match best_match = MATCH_NONE;
     ARRAY_FOR_EACH (scope, &all->scopes) {
-        enum fit fit = path_fit(scope->path, typed);
-        if (fit > best_fit) {
+        enum match match = path_match(scope->path, typed);
+        if (match > best_match) {
             best = scope;
-            best_fit = fit;
-            rival = NULL;
-        } else if (best && fit == best_fit) {
-            rival = scope;
+            best_match = match;
+            tied = NULL;
+        } else if (best && match == best_match) {
+            tied = scope;
         }
     }
-    if (!best && path_fit(FRAME_PATH, typed))
+    if (!best && path_match(FRAME_PATH, typed))
         command_error(NOTHING_MEASURED, FRAME_PATH);
     else if (!best)
         command_error("no run that matches has a scope '%s'; `profview history --run RUN` shows a "
                       "run's scopes",
                       typed);
-    else if (rival)
-        command_error("'%s' could be %s or %s; give the whole path", typed, best->path,
-                      rival->path);
-    return rival ? NULL : best;
+    else if (tied)
+        command_error("'%s' could be %s or %s; give the whole path", typed, best->path, tied->path);
+    return tied ? NULL : best;
 }
 
 static struct plot_shape plot_shape_for(int height)
@@ -169,7 +168,7 @@ static void add_scope_json(const struct scope_history *history, const struct his
 }
 
 /* One path, asked of every program. */
-struct question {
+struct path_query {
     const struct query *query;
     const struct series *scope;
     const char *by;
@@ -192,52 +191,52 @@ static struct cost keep_one_unit(scope_samples *samples)
     return sum;
 }
 
-static void answer_for_program(struct question *question, const run_group *candidates)
+static void print_program(struct path_query *asked, const run_group *candidates)
 {
-    struct store *store = question->query->store;
-    uint64_t path = question->scope->id;
+    struct store *store = asked->query->store;
+    uint64_t path = asked->scope->id;
     run_group runs = {0};
-    struct scope_history history = {store, &runs, .scope = question->scope};
+    struct scope_history history = {store, &runs, .scope = asked->scope};
     struct histogram calls = {0};
     ARRAY_FOR_EACH (run, candidates) {
-        if (samples_of_scope(store, *run, path, &question->query->filter, &history.samples))
+        if (samples_of_scope(store, *run, path, &asked->query->filter, &history.samples))
             *or_die(array_push(&runs)) = *run;
         samples_add_histogram(store, *run, path, &calls);
     }
     history.sum = keep_one_unit(&history.samples);
 
     if (history.sum.units > 0 && !store_error(store)) {
-        cJSON *json = question->programs ? json_add_object(question->programs, NULL) : NULL;
+        cJSON *json = asked->programs ? json_add_object(asked->programs, NULL) : NULL;
         if (json) {
             add_scope_json(&history, &calls, json);
         } else {
-            fputs(question->answers ? "\n" : "", stdout);
+            fputs(asked->answers ? "\n" : "", stdout);
             print_scope(&history, &calls);
         }
-        history_groups(&history, question->by, json);
-        question->answers++;
+        history_groups(&history, asked->by, json);
+        asked->answers++;
     }
     array_free(&history.samples);
     array_free(&runs);
 }
 
-static enum status ask_programs(struct question *question)
+static enum status print_programs(struct path_query *asked)
 {
     cJSON *root = json_new();
-    json_add_string(root, "path", question->scope->path);
-    question->programs = question->query->json ? json_add_array(root, "programs") : NULL;
-    run_groups programs = runs_group(&question->query->all, run_program);
+    json_add_string(root, "path", asked->scope->path);
+    asked->programs = asked->query->json ? json_add_array(root, "programs") : NULL;
+    run_groups programs = runs_group(&asked->query->all, run_program);
     ARRAY_FOR_EACH (runs, &programs)
-        answer_for_program(question, runs);
+        print_program(asked, runs);
     run_groups_free(&programs);
 
-    if (question->programs && question->answers)
+    if (asked->programs && asked->answers)
         json_print(root, stdout);
     else
         cJSON_Delete(root);
-    if (question->answers || store_error(question->query->store))
+    if (asked->answers || store_error(asked->query->store))
         return STATUS_OK;
-    return command_error(NOTHING_MEASURED, question->scope->path);
+    return command_error(NOTHING_MEASURED, asked->scope->path);
 }
 
 enum status history_path(const struct query *query, const char *path, const char *by)
@@ -247,8 +246,8 @@ enum status history_path(const struct query *query, const char *path, const char
     struct sample_reader reader = {query->store, .series = &all};
     ARRAY_FOR_EACH (run, &query->runs)
         sample_reader_list_scopes(&reader, run->id);
-    struct question question = {query, find_scope(&all, path), .by = by};
-    enum status status = question.scope ? ask_programs(&question) : STATUS_ERROR;
+    struct path_query asked = {query, find_scope(&all, path), .by = by};
+    enum status status = asked.scope ? print_programs(&asked) : STATUS_ERROR;
     series_table_free(&all);
     return status;
 }

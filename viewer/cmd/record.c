@@ -24,7 +24,7 @@ static const uint64_t flush_every_ns = 900000000;
 struct recording {
     struct recorder recorder;
     uint64_t flushed_ns;
-    bool json, timed, greeted;
+    bool json, timed, started;
     bool endless; /* it records live programs until Ctrl-C */
 };
 
@@ -52,7 +52,7 @@ static bool keep_waiting(void *context, int64_t waited_ms)
     return waited_ms < STORE_LOCK_WAIT_MS || (recording->endless && !batch_interrupted());
 }
 
-static void greet(struct recording *recording, const struct sources *sources)
+static void note_sources(struct recording *recording, const struct sources *sources)
 {
     const struct store *store = recording->recorder.store;
     bool live = false;
@@ -63,14 +63,14 @@ static void greet(struct recording *recording, const struct sources *sources)
         live |= source.live;
     }
     recording->endless = live && !recording->timed;
-    recording->greeted = true;
+    recording->started = true;
 }
 
 static bool tick(void *context, const struct sources *sources)
 {
     struct recording *recording = context;
-    if (!recording->greeted)
-        greet(recording, sources);
+    if (!recording->started)
+        note_sources(recording, sources);
 
     uint64_t now_ns = monotonic_ns();
     if (now_ns >= recording->flushed_ns + flush_every_ns) {

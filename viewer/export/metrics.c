@@ -100,7 +100,7 @@ struct scrape {
     struct figures figures;
 };
 
-/* Starts the labels over, as the process's and this one. */
+/* Sets the labels to the process's, plus this one. */
 static void label(struct scrape *scrape, const char *name, const char *value)
 {
     text_truncate(&scrape->labels, scrape->process_labels_length);
@@ -228,7 +228,7 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
     }
 }
 
-/* A counter that stands still tells the truth, but a stale gauge would look live. */
+/* An ended process's counters stay true, but its gauges would look current. */
 static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge)
 {
     label(scrape, "path", gauge->name);
@@ -236,8 +236,7 @@ static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge
         sample(scrape, VALUE, gauge->value);
 }
 
-/* Neither name, host nor pid tells runs apart: a container's program has the same ones each time.
- */
+/* Only `run` tells runs apart: a container's program has the same name, host and pid each time. */
 static void label_process(struct scrape *scrape, const struct summary *summary)
 {
     text_truncate(&scrape->labels, 0);

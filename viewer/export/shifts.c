@@ -45,7 +45,7 @@ static void write_label(const char *words, const char *label, const char *earlie
 }
 
 /* When and where it was. */
-static void write_occasion(const struct scope_shift *shift, struct text *out)
+static void write_heading(const struct scope_shift *shift, struct text *out)
 {
     datetime_write(shift->time_ms, out);
     text_addf(out, "  %s", shift->program);
@@ -55,8 +55,8 @@ static void write_occasion(const struct scope_shift *shift, struct text *out)
 
 void shifts_add(void *grid, const struct scope_shift *shift)
 {
-    struct text occasion = {0};
-    write_occasion(shift, &occasion);
+    struct text heading = {0};
+    write_heading(shift, &heading);
     grid_add_row(grid, (struct grid_cell[]){
                            NUMBER_CELL(shift->time_ms),
                            TEXT_CELL(shift->path),
@@ -69,9 +69,9 @@ void shifts_add(void *grid, const struct scope_shift *shift)
                            TEXT_CELL(shift->earlier_host),
                            TEXT_CELL(shift->build),
                            TEXT_CELL(shift->earlier_build),
-                           TEXT_CELL(text_string(&occasion)),
+                           TEXT_CELL(text_string(&heading)),
                        });
-    text_free(&occasion);
+    text_free(&heading);
 }
 
 static int row_compare(const void *left, const void *right)
@@ -92,7 +92,7 @@ void shifts_sort(struct grid *grid)
 void shift_print(const struct scope_shift *shift, FILE *out)
 {
     struct text line = {0};
-    write_occasion(shift, &line);
+    write_heading(shift, &line);
     text_addf(&line, ": %s went from ", shift->path);
     duration_write(shift->before_ms, &line);
     text_add(&line, " to ");

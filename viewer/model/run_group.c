@@ -61,22 +61,22 @@ static bool takes_over_from_all(const struct past_run *later, const run_group *r
 static run_groups group_by_place(const run_group *runs)
 {
     run_groups hosts = runs_group(runs, run_host), places = {0};
-    run_group going = {0}; /* the runs that no later host has taken over from */
+    run_group unreplaced = {0}; /* the runs that no later host has taken over from */
     bool follows_lone_host = false;
     for (size_t i = 0; i < hosts.count; i++) {
         const run_group *host = &hosts.items[i];
-        bool alone = takes_over_from_all(host->items[0], &going);
-        going.count = alone ? 0 : going.count;
+        bool alone = takes_over_from_all(host->items[0], &unreplaced);
+        unreplaced.count = alone ? 0 : unreplaced.count;
         alone &= i + 1 == hosts.count || takes_over_from_all(host[1].items[0], host);
         if (!alone || !follows_lone_host)
             or_die(array_push(&places));
         follows_lone_host = alone;
         ARRAY_FOR_EACH (run, host) {
             *or_die(array_push(&places.items[places.count - 1])) = *run;
-            *or_die(array_push(&going)) = *run;
+            *or_die(array_push(&unreplaced)) = *run;
         }
     }
-    array_free(&going);
+    array_free(&unreplaced);
     run_groups_free(&hosts);
     return places;
 }

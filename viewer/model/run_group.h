@@ -23,8 +23,8 @@ run_label run_program, run_host, run_build, run_uid;
 
 run_groups runs_group(const run_group *runs, run_label *label);
 
-/* Sorts one program's runs into lines of succession, in which each run takes over from the one
- * before. Runs side by side may do different work, so they fall in different lines. */
+/* Sorts one program's runs into chains, in which each run is a restart of the one before. Runs
+ * side by side may do different work, so they fall in different chains. */
 run_groups runs_chain(const run_group *runs);
 
 void run_groups_free(run_groups *groups);

@@ -24,6 +24,6 @@ void past_runs_free(past_runs *runs);
 /* The run's latest summary, with its worst stored slow frames. NULL once the store has failed. */
 struct summary *past_run_summary(struct store *store, int64_t run);
 
-/* Hands over the summaries that were kept, oldest first, and last that of past_run_summary. */
+/* Hands over the summaries that were kept, oldest first. The last is past_run_summary's. */
 void past_run_replay(struct store *store, int64_t run,
                      void (*take)(void *context, const char *json), void *context);

@@ -10,7 +10,7 @@ enum {
     MOST_PENDING_BYTES = 8 << 20
 };
 
-/* When the summary came; in a recording, when it would have come. */
+/* Now; or for a summary from a file, its own time, unless that is in the future. */
 static int64_t heard_ms(const struct arrival *arrival)
 {
     struct timespec now;
@@ -87,7 +87,6 @@ void recorder_flush(struct recorder *recorder, uint64_t now_ns)
     shift_monitor_update(&recorder->monitor, false, now_ns);
     sql_script(store, "COMMIT");
 
-    /* Their ends are stored. A while longer, so that a copy by a slower route is no new run. */
     fleet_forget_ended(&recorder->fleet, 60 * UINT64_C(1000000000), now_ns);
 }
 

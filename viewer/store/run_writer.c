@@ -57,7 +57,7 @@ static int64_t find_or_add_run(struct store *store, const struct summary *summar
     return sqlite3_last_insert_rowid(store->db);
 }
 
-/* False if the run's row already holds as much. */
+/* False if the run's row is already from this summary or a later one. */
 static bool update_run(struct store *store, int64_t id, const struct heard_summary *heard)
 {
     const struct summary *summary = heard->summary;

@@ -4,6 +4,8 @@
 #include "viewer/base/or_die.h"
 #include "viewer/store/sql.h"
 
+#include <math.h>
+
 #define READINGS_OF_RUN "SELECT id, second, uptime_ns / 1e6, time_ms FROM readings WHERE run = ?"
 
 void sample_reader_list_scopes(struct sample_reader *reader, int64_t run)
@@ -47,7 +49,8 @@ static bool take_reading(struct sample_reader *reader, sqlite3_stmt *row, struct
         return false;
     int64_t reading = sqlite3_column_int64(row, 0), second = sqlite3_column_int64(row, 1);
     *sample = (struct sample){.from_ms = reader->uptime_ms, .to_ms = sqlite3_column_double(row, 2)};
-    sample->time_ms = sqlite3_column_int64(row, 3) - (int64_t)(sample->to_ms - sample->from_ms);
+    sample->time_ms =
+        sqlite3_column_int64(row, 3) - (int64_t)fmax(sample->to_ms - sample->from_ms, 0);
     sqlite3_reset(row);
     if (sample->time_ms >= reader->filter->until_ms)
         return false;

@@ -11,7 +11,7 @@ struct store {
     sqlite3 *db;
     struct text path, error;
     ARRAY(sqlite3_stmt *) statements;
-    struct map statement_places; /* by the address of the SQL, which is a literal */
+    struct map statement_places; /* by the address of the SQL, which is a constant */
     struct map path_ids;         /* by the hash of the path */
     bool (*keep_waiting)(void *context, int64_t waited_ms);
     void *waiting_context;
@@ -34,10 +34,10 @@ struct sql_value {
 #define sql_query(store, sql, ...) \
     sql_start(store, sql, (const struct sql_value[]){SQL_NULL, __VA_ARGS__} + 1)
 
-/* Runs one that gives no rows. */
+/* Runs a statement that gives no rows. */
 #define sql_run(store, ...) ((void)sql_row(store, sql_query(store, __VA_ARGS__)))
 
-/* The integer that one gives, or 0. */
+/* The first column of a statement's first row, or 0. */
 #define sql_integer(store, ...) sql_first_integer(store, sql_query(store, __VA_ARGS__))
 
 sqlite3_stmt *sql_start(struct store *store, const char *sql, const struct sql_value *values);

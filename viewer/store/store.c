@@ -55,7 +55,7 @@ static void make_folders(const char *path)
     free(folder);
 }
 
-static void check_marks(struct store *store, int64_t application_id, int64_t version)
+static void check_id_and_version(struct store *store, int64_t application_id, int64_t version)
 {
     if (application_id != SCHEMA_APPLICATION_ID || version < 1)
         sql_fail(store, "not a profview database; it was left as it is");
@@ -65,7 +65,7 @@ static void check_marks(struct store *store, int64_t application_id, int64_t ver
                  version, SCHEMA_VERSION);
 }
 
-/* SQLite would repair or checkpoint a stranger's database just by opening it, so we look first. */
+/* SQLite would repair or checkpoint another program's database on opening it, so look first. */
 static void check_file(struct store *store, enum store_access access)
 {
     int flags = access == STORE_WRITE ? O_RDWR | O_CREAT : O_RDONLY;
@@ -82,8 +82,8 @@ static void check_file(struct store *store, enum store_access access)
         sql_fail(store, "not a regular file, so no database");
     } else if (read(file, &header, sizeof header) != 0) {
         bool is_sqlite = memcmp(header.magic, "SQLite format 3", sizeof header.magic) == 0;
-        check_marks(store, is_sqlite ? ntohl(header.application_id) : 0,
-                    ntohl(header.user_version));
+        check_id_and_version(store, is_sqlite ? ntohl(header.application_id) : 0,
+                             ntohl(header.user_version));
     }
     close(file);
 }
@@ -104,21 +104,21 @@ static void open_connection(struct store *store)
 
 static void create_schema(struct store *store)
 {
-    char *marks = or_die(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                         SCHEMA_APPLICATION_ID, SCHEMA_VERSION));
-    sql_script(store, marks);
+    char *pragmas = or_die(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                           SCHEMA_APPLICATION_ID, SCHEMA_VERSION));
+    sql_script(store, pragmas);
     sql_script(store, schema_sql);
-    sqlite3_free(marks);
+    sqlite3_free(pragmas);
 }
 
-/* The header may lag behind the log, so the marks are checked again before anything is written. */
+/* The header may lag behind the log, so the id and version are checked again before any write. */
 static void check_or_create_schema(struct store *store, enum store_access access)
 {
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sql_script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "PRAGMA query_only = 1; BEGIN");
     if (sql_integer(store, "SELECT count(*) FROM sqlite_master") > 0)
-        check_marks(store, sql_integer(store, "PRAGMA application_id"),
-                    sql_integer(store, "PRAGMA user_version"));
+        check_id_and_version(store, sql_integer(store, "PRAGMA application_id"),
+                             sql_integer(store, "PRAGMA user_version"));
     else if (access == STORE_WRITE)
         create_schema(store);
     else
@@ -129,7 +129,8 @@ static void check_or_create_schema(struct store *store, enum store_access access
 
 static void start_writing(struct store *store)
 {
-    /* The schema is committed before there is a log, which puts our marks in the header. */
+    /* The schema is committed before there is a log, which puts our id and version in the header.
+     */
     sql_script(store, "COMMIT");
     if (store_error(store))
         return;

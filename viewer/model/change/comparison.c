@@ -13,8 +13,8 @@ struct pooled_scope {
     bool idle, is_loop;
     struct pooled_side {
         struct cost_stats stats;
-        double work_ms;      /* of its loop */
-        double loop_busy_ms; /* its own part of that */
+        double work_ms;      /* all of its loop's work */
+        double loop_busy_ms; /* its own part of that work */
         double frames_with;  /* the headline frames of the runs that have it */
     } sides[2];
 };
@@ -43,15 +43,7 @@ void side_add_sample(struct process *process)
         return;
     if (!process->data)
         process->data = or_die(calloc(1, sizeof(struct series_table)));
-    struct scope_list list = {0};
-    scope_list_fill(&list, process->summary);
-    ARRAY_FOR_EACH (scope, &list.scopes) {
-        struct series *series = series_get(process->data, scope->id);
-        series->is_loop = !scope->row;
-        series->reported = scope->cost;
-    }
-    series_advance(process->data);
-    scope_list_free(&list);
+    series_add_summary(process->data, process->summary, TREE_PATHS);
 }
 
 static void pool_run(struct pooling *pooling, int index, struct pool *pool,
@@ -71,7 +63,8 @@ static void pool_run(struct pooling *pooling, int index, struct pool *pool,
         pooled->idle &= scope->idle;
 
         /* The samples give the noise; the mean is the run's own, even where they left time out. */
-        struct cost_stats stats = series_get(run->data, scope->id)->stats;
+        uint64_t id = scope->row ? series_id_of_row(TREE_PATHS, scope->row) : scope->cost.loop;
+        struct cost_stats stats = series_get(run->data, id)->stats;
         stats.sum = scope->cost;
         scope_list_histogram(list, scope, &calls);
         cost_stats_note_calls(&stats, &calls, scope->figures.min_ms);
@@ -130,7 +123,7 @@ static double per_unit(const struct pooled_side *side, double ms)
     return side->stats.sum.units > 0 ? ms / side->stats.sum.units : 0;
 }
 
-/* None for work on other threads: its effect depends on how long the loop waits for them. */
+/* NaN for work on other threads: its effect depends on how long the loop waits for them. */
 static double fps_effect(const struct compared_scope *scope, const struct pooled_side *before,
                          const struct pooled_side *after)
 {
@@ -150,7 +143,7 @@ static struct compared_scope compare_scope(struct pooled_scope *scope,
 {
     struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
     bool have_frames = program->before.frames > 0 && program->after.frames > 0;
-    /* One that moved into the frames is new to them, and one that moved out has vanished. */
+    /* A scope that ran only outside frames on one side counts as absent there. */
     if (have_frames && !before->stats.sum.loop != !after->stats.sum.loop)
         *(before->stats.sum.loop ? after : before) = (struct pooled_side){0};
 

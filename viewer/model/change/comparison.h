@@ -4,8 +4,7 @@
 #include "viewer/model/change/change.h"
 #include "viewer/model/fleet.h"
 
-/* A side of a comparison is a fleet: any number of runs of any programs. This gives an empty one.
- */
+/* A side of a comparison is a fleet: any number of runs of any programs. */
 struct fleet side_new(void);
 
 /* Call it with what fleet_add returns for each of a side's summaries. */
@@ -25,7 +24,7 @@ struct compared_scope {
     bool is_loop;
     bool outside_frames; /* its program has frames, and it ran in none */
     struct change change;
-    double work_ms;    /* all of the first side's, for each of this scope's frames or calls */
+    double work_ms;    /* the first side's whole work, per frame or call of this scope */
     double fps_effect; /* on its loop's uncapped rate, had only this scope changed */
 };
 
@@ -41,7 +40,7 @@ comparison comparison_make(const struct fleet *before, const struct fleet *after
 void comparison_free(comparison *programs);
 
 enum check_result {
-    CHECK_EXEMPT, /* it is no work of the frames, or has nothing to be compared with */
+    CHECK_EXEMPT, /* it is idle, outside the frames, or on one side only */
     CHECK_PASSES,
     CHECK_UNSURE, /* it passes, but its noise could hide a failure */
     CHECK_FAILS,

@@ -66,6 +66,33 @@ void series_advance(struct series_table *table)
             advance_scope(table, scope);
 }
 
+uint64_t series_id_of_row(enum tree_kind tree, const struct row *row)
+{
+    return hash_number(row->id, tree);
+}
+
+void series_add_summary(struct series_table *table, const struct summary *summary,
+                        enum tree_kind last_tree)
+{
+    struct figures figures = {0};
+    for (enum tree_kind tree = TREE_PATHS; tree <= last_tree; tree++) {
+        or_die(
+            figures_compute(&figures, summary, (struct figures_request){tree, NO_INDEX, HALF_CUT}));
+        ARRAY_FOR_EACH (row, &figures.rows)
+            series_get(table, series_id_of_row(tree, row))->reported = cost_of_row(&figures, row);
+    }
+    figures_free(&figures);
+    for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
+        struct cost work = cost_of_loop(summary, thread);
+        if (!work.loop)
+            continue;
+        struct series *loop = series_get(table, work.loop);
+        loop->is_loop = true;
+        loop->reported = work;
+    }
+    series_advance(table);
+}
+
 void series_restart(struct series_table *table)
 {
     ARRAY_FOR_EACH (scope, &table->scopes) {

@@ -38,6 +38,12 @@ struct series *series_find(const struct series_table *table, uint64_t id);
  * nothing in frames of its loop that it is not in, even in a run that never enters it. */
 void series_advance(struct series_table *table);
 
+/* Ends a sample at a summary: for its loops, whose ids are the keys in their costs, and for its
+ * rows in each tree up to `last_tree`. */
+void series_add_summary(struct series_table *table, const struct summary *summary,
+                        enum tree_kind last_tree);
+uint64_t series_id_of_row(enum tree_kind tree, const struct row *row);
+
 /* Goes on to another run, whose costs count from zero. */
 void series_restart(struct series_table *table);
 

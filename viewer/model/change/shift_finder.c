@@ -8,7 +8,7 @@
 
 #define LEAST_RATIO 1.1
 #define LEAST_STANDARD_ERRORS 5.0
-/* A window is too short to show that its samples are independent, or to prove them much alike. */
+/* A window is too short to estimate the samples' correlation well, so the estimate is clamped. */
 #define LEAST_CORRELATION 0.5
 #define MOST_CORRELATION 0.8
 /* Added to every sample, so that a scope that did not run has a logarithm. */
@@ -157,7 +157,7 @@ static bool finder_test(struct shift_finder *finder, unsigned least_after, struc
 {
     if (finder->count < SHIFT_LEAST + least_after)
         return false;
-    /* A split in the older half of a full window has been turned down with more before it. */
+    /* Splits in the older half of a full window were tested earlier, with more samples before. */
     unsigned first = finder->count == SHIFT_WINDOW ? SHIFT_WINDOW / 2 : SHIFT_LEAST;
     unsigned last = finder->count - least_after;
     if (!has_step(finder->medians, finder->count, first, last))

@@ -10,7 +10,7 @@ enum {
     SHIFT_LEAST = 10,   /* samples that make a level at either end of the series */
 };
 
-/* Samples are known by the marks that the caller gave them. */
+/* A mark is a number, such as a time, that the caller gives each sample to identify it. */
 struct shift {
     uint64_t first, at, last; /* the old level held from `first`, the new from `at` to `last` */
     unsigned before_count, after_count;

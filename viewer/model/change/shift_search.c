@@ -68,7 +68,8 @@ static const char *if_changed(const char *earlier, const char *later)
     return strcmp(earlier, later) != 0 ? earlier : NULL;
 }
 
-/* A new build or host as near as the method can tell is where the shift is. */
+/* Gives a shift its time, host and build. It moves to a new build or host, if there is one within
+ * the precision of the method. */
 static void locate(const struct shift_search *search, const struct shift *shift,
                    struct scope_shift *out)
 {
@@ -84,7 +85,7 @@ static void locate(const struct shift_search *search, const struct shift *shift,
             reach_ms = distance_ms;
         }
     }
-    out->time_ms = within->time_ms + (int64_t)(shift->at - within->mark);
+    out->time_ms = (int64_t)((uint64_t)within->time_ms + shift->at - within->mark);
     if (deployment) {
         within = deployment;
         out->time_ms = deployment->time_ms;
@@ -158,7 +159,8 @@ static void end_merged_sample(struct shift_search *search, int index)
     scale->merged_count = 0;
 }
 
-/* A scale shares the state of the next finer until it first merges on where that one stops. */
+/* Scales that have merged the same samples so far share one state. When the finest of them ends a
+ * sample that is still too short for a coarser one, that one gets a copy. */
 static void end_sample_if_long_enough(struct shift_search *search, int index)
 {
     if (!search->scales[index])
@@ -236,7 +238,7 @@ void shift_search_start_run(struct shift_search *search, const struct past_run *
     }
     for (int scale = 0; scale < SEARCH_SCALES; scale++)
         end_merged_sample(search, scale);
-    /* By then its windows hold nothing but zeros. */
+    /* A scope that so many runs lacked has only zeros in its windows, so it can be freed. */
     ARRAY_FOR_EACH (scope, &search->scopes)
         if (++scope->runs_absent > SHIFT_WINDOW)
             scope_stop(scope);

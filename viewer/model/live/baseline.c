@@ -3,32 +3,11 @@
 
 #include "viewer/base/or_die.h"
 
-static uint64_t key_of(enum tree_kind tree, const struct row *row)
-{
-    return hash_number(row->id, tree);
-}
-
 static void add_sample(void *context, const struct summary *summary)
 {
     struct baseline_side *side = context;
-    struct figures figures = {0};
-    for (enum tree_kind tree = TREE_PATHS; tree <= TREE_CALLS; tree++) {
-        or_die(
-            figures_compute(&figures, summary, (struct figures_request){tree, NO_INDEX, HALF_CUT}));
-        ARRAY_FOR_EACH (row, &figures.rows)
-            series_get(&side->series, key_of(tree, row))->reported = cost_of_row(&figures, row);
-    }
-    figures_free(&figures);
-    for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-        struct cost work = cost_of_loop(summary, thread);
-        if (!work.loop)
-            continue;
-        struct series *loop = series_get(&side->series, work.loop);
-        loop->is_loop = true;
-        loop->reported = work;
-    }
+    series_add_summary(&side->series, summary, TREE_CALLS);
     side->headline_key = cost_of_loop(summary, headline_loop(summary)).loop;
-    series_advance(&side->series);
 }
 
 /* In the baseline's own run the stretch starts where the baseline ended; in others, at zero. */
@@ -94,7 +73,7 @@ static struct change change_of(const struct baseline *baseline, uint64_t before_
 struct change baseline_change(const struct baseline *baseline, enum tree_kind tree,
                               const struct row *row)
 {
-    return change_of(baseline, key_of(tree, row), key_of(tree, row));
+    return change_of(baseline, series_id_of_row(tree, row), series_id_of_row(tree, row));
 }
 
 struct change baseline_work_change(const struct baseline *baseline)

@@ -8,8 +8,8 @@
 /* The cost of every row, in both trees and over all threads, during one stretch of one run. */
 struct baseline_side {
     uint64_t process_id;
-    uint64_t until;             /* on the timeline's axis */
-    struct series_table series; /* of rows, and of the loops by the key in their costs */
+    uint64_t until; /* on the timeline's axis */
+    struct series_table series;
     uint64_t headline_key;
 };
 
