@@ -3,6 +3,7 @@
 #include "tests/support/bench.h"
 #include "tests/support/fake_program.h"
 #include "viewer/cmd/batch.h"
+#include "viewer/source/wire/wire.h"
 
 #include <glob.h>
 #include <nanomsg/nn.h>
@@ -81,17 +82,29 @@ static _Noreturn void publish(const char *dir, uint32_t first_pid, const int *st
     _exit(EXIT_SUCCESS);
 }
 
-static bool stop_after_publishers(void *context, const struct sources *sources)
+static double children_cpu_seconds(void)
 {
-    (void)context;
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+}
+
+/* Notes their CPU time. The only child to end later is the socket's helper. */
+static bool stop_after_publishers(void *publishers_cpu, const struct sources *sources)
+{
+    static int ended;
     (void)sources;
-    if (waitpid(-1, NULL, WNOHANG) < 0)
+    if (ended < PUBLISHERS && waitpid(-1, NULL, WNOHANG) > 0 && ++ended == PUBLISHERS) {
+        *(double *)publishers_cpu = children_cpu_seconds();
         raise(SIGTERM);
+    }
     return true;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    wire_run_if_asked(argc, argv);
     char dir[] = "/tmp/libprof-bench.XXXXXX";
     int start_line[2];
     if (!mkdtemp(dir) || setenv("PROF_DIR", dir, 1) != 0 || pipe(start_line) != 0)
@@ -105,9 +118,12 @@ int main(void)
     close(start_line[1]);
 
     struct fleet fleet = {0};
-    batch_run(&(struct source_options){0},
-              &(struct batch){.tick = stop_after_publishers, .fleet = &fleet});
-    double busy = bench_seconds(CLOCK_PROCESS_CPUTIME_ID) / (WINDOWS * SUMMARY_PERIOD_MS / 1e3);
+    double publishers_cpu = 0;
+    batch_run(&(struct source_options){0}, &(struct batch){.tick = stop_after_publishers,
+                                                           .context = &publishers_cpu,
+                                                           .fleet = &fleet});
+    double cpu = bench_seconds(CLOCK_PROCESS_CPUTIME_ID) + children_cpu_seconds() - publishers_cpu;
+    double busy = cpu / (WINDOWS * SUMMARY_PERIOD_MS / 1e3);
     int lost = PROGRAMS;
     ARRAY_FOR_EACH (process, &fleet.processes)
         lost -= (*process)->summary->last;

@@ -47,11 +47,16 @@ static void measure_keys(void)
     rig_stop(&rig);
 }
 
+static double cpu_seconds(const struct rig *rig)
+{
+    return bench_cpu_seconds(rig->viewer) + bench_cpu_seconds(rig->helper);
+}
+
 static double percent_of_core(struct rig *rig, double seconds)
 {
-    double cpu = bench_cpu_seconds(rig->viewer), start = bench_seconds(CLOCK_MONOTONIC);
+    double cpu = cpu_seconds(rig), start = bench_seconds(CLOCK_MONOTONIC);
     rig_watch(rig, seconds);
-    return 100 * (bench_cpu_seconds(rig->viewer) - cpu) / (bench_seconds(CLOCK_MONOTONIC) - start);
+    return 100 * (cpu_seconds(rig) - cpu) / (bench_seconds(CLOCK_MONOTONIC) - start);
 }
 
 static double percent_watching(int programs, int scopes)
@@ -65,7 +70,7 @@ static double percent_watching(int programs, int scopes)
 
 static void measure_fleet(void)
 {
-    bench_heading("Watching, all threads of profview counted");
+    bench_heading("Watching, profview and its helper counted");
     bench_result("1 process of 100 scopes", percent_watching(1, 100), "% core", BENCH_AT_MOST, 1);
     double quarter = percent_watching(250, 50);
     bench_result("250 processes of 50 scopes", quarter, "% core", BENCH_NO_GOAL, 0);
@@ -76,11 +81,11 @@ static void measure_fleet(void)
     bench_result("1,000 processes of 50 scopes", whole, "% core", BENCH_AT_MOST, 50);
     bench_result("Cost of each, against one of 250", whole / 4 / quarter, "x", BENCH_AT_MOST, 1.25);
     rig_watch(&rig, FILLING_SECONDS);
-    double full_mb = bench_resident_mb(rig.viewer);
+    double full_mb = bench_resident_mb(rig.viewer) + bench_resident_mb(rig.helper);
     rig_press(&rig, "p");
     bench_result("Their list, with the history full", percent_of_core(&rig, FULL_SECONDS), "% core",
                  BENCH_AT_MOST, 50);
-    double later_mb = bench_resident_mb(rig.viewer);
+    double later_mb = bench_resident_mb(rig.viewer) + bench_resident_mb(rig.helper);
     bench_result("Resident memory", later_mb, "MB", BENCH_AT_MOST, 300);
     bench_result("Its growth over 60,000 more summaries", 100 * (later_mb / full_mb - 1), "%",
                  BENCH_AT_MOST, 1);

@@ -149,6 +149,14 @@ static void start_viewer(struct rig *rig, struct text *address)
     text_truncate(address, 0);
     text_addf(address, "ipc://%s", sockets.gl_pathv[0]);
     globfree(&sockets);
+
+    char line[64];
+    snprintf(line, sizeof line, "/proc/%d/task/%d/children", rig->viewer, rig->viewer);
+    FILE *children = fopen(line, "re");
+    if (!children || !fgets(line, sizeof line, children))
+        errx(1, "profview has no helper");
+    rig->helper = (pid_t)strtol(line, NULL, 10);
+    fclose(children);
 }
 
 void rig_start(struct rig *rig, int programs, int scopes)

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 struct rig {
-    pid_t viewer, senders[8];
+    pid_t viewer, helper, senders[8]; /* the helper holds the viewer's socket */
     int terminal, sender_count;
     char dir[32];
 };

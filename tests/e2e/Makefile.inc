@@ -16,6 +16,7 @@ test_scripts += \
 	tests/e2e/docs.sh \
 	tests/e2e/lag.sh \
 	tests/e2e/local.sh \
+	tests/e2e/local_faults.sh \
 	tests/e2e/long_run.sh \
 	tests/e2e/manual.sh \
 	tests/e2e/partition.sh \
@@ -26,10 +27,12 @@ test_scripts += \
 	tests/e2e/record_live.sh \
 	tests/e2e/report.sh \
 	tests/e2e/report_readers.sh \
+	tests/e2e/slow_link.sh \
 	tests/e2e/slow_reader.sh \
 	tests/e2e/ssh.sh \
 	tests/e2e/stored_formats.sh \
 	tests/e2e/tcp.sh \
+	tests/e2e/tmp_cleaner.sh \
 	tests/e2e/viewer.sh
 check_PROGRAMS += \
 	tests/e2e/fake_fleet \
@@ -37,6 +40,8 @@ check_PROGRAMS += \
 	tests/e2e/manual_tables \
 	tests/e2e/play_game \
 	tests/e2e/sample_recording \
+	tests/e2e/short_publishers \
+	tests/e2e/slow_link \
 	tests/e2e/ticking_program
 tests_e2e_ticking_program_LDADD = libprof/libprof.la
 tests_e2e_ticking_program_LDFLAGS = -no-install

@@ -25,8 +25,10 @@ PROF_DIR+=/new
 start profview relay 2>killed.log
 await killed.log "relaying local ($PROF_DIR, user "
 [[ $(stat -c %a "$PROF_DIR") == 700 ]] || fail 'the folder is not private'
-kill -KILL "$pid"
+kill -STOP "$pid" # or it would start its helper again
+kill -KILL "$(pgrep -P "$pid")" "$pid"
 wait "$pid" || true
+(($(count_sockets) == 1)) || fail 'there is no dead socket'
 echo keep >"$PROF_DIR/notes.sock"
 viewers=()
 for n in {1..6}; do

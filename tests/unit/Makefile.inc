@@ -10,6 +10,7 @@ tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_
 if VIEWER
 test_programs += \
 	tests/unit/change_test \
+	tests/unit/connections_test \
 	tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/lateness_test \
@@ -17,7 +18,6 @@ test_programs += \
 	tests/unit/metrics_test \
 	tests/unit/min_call_test \
 	tests/unit/datetime_test \
-	tests/unit/peers_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \
 	tests/unit/run_age_test \

@@ -4,13 +4,16 @@
 #include "protocol/pid_space.h"
 #include "tests/support/fake_program.h"
 #include "tests/support/unit.h"
-#include "viewer/source/inbox.h"
+#include "viewer/source/wire/queue.h"
+#include "viewer/source/wire/wire.h"
 
 #include <glob.h>
+#include <inttypes.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -168,40 +171,47 @@ static void a_pipe_is_live_until_it_ends(void **state)
     text_free(&line);
 }
 
-static void a_full_inbox_drops_the_oldest_but_no_last_summary(void **state)
+static void a_full_queue_drops_the_oldest_but_no_last_summary(void **state)
 {
     (void)state;
     enum {
-        MESSAGES = 100
+        MESSAGES = 100,
+        LENGTH = QUEUE_MAX_BYTES / 50,
     };
-    static char message[INBOX_MAX_BYTES / 50];
-    struct inbox *inbox = inbox_open();
-    int publisher = nn_socket(AF_SP, NN_PUB);
-    nn_bind(inbox_socket(inbox), "inproc://full");
-    nn_connect(publisher, "inproc://full");
+    struct queue queue = QUEUE_EMPTY(queue);
     for (uint64_t sent = 0; sent < MESSAGES; sent++) {
-        snprintf(message, sizeof message, "%" PRIu64 " \"last\":%s", sent,
-                 sent == 3 ? "true" : "false");
-        nn_send(publisher, message, sizeof message, 0);
-        assert_eventually(nn_get_statistic(inbox_socket(inbox), NN_STAT_MESSAGES_RECEIVED) > sent);
+        char *message = memset(nn_allocmsg(LENGTH, 0), 0, LENGTH);
+        snprintf(message, LENGTH, "%" PRIu64 " \"last\":%s", sent, sent == 3 ? "true" : "false");
+        queue_add(&queue, message, (struct wire_header){.length = LENGTH, .received_ns = sent});
     }
-    inbox_stop(inbox);
+    assert_int_equal(queue.dropped, 51);
 
-    uint64_t dropped = inbox_take_dropped(inbox), kept = 0;
-    assert_in_range(dropped, 50, 55);
-    for (struct inbox_message taken; inbox_take(inbox, &taken); kept++)
-        assert_int_equal(strtoul(taken.bytes, NULL, 10), kept ? dropped + kept : 3);
-    assert_int_equal(kept + dropped, MESSAGES);
-    nn_close(publisher);
-    inbox_close(inbox);
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    static struct {
+        struct wire_header header;
+        char bytes[LENGTH];
+    } taken;
+    for (uint64_t kept = 0; kept < MESSAGES - queue.dropped; kept++) {
+        for (size_t got = 0, size = sizeof taken.header + LENGTH; got < size;) {
+            queue_write(&queue, ends[0], false);
+            got += (size_t)read(ends[1], (char *)&taken + got, size - got);
+        }
+        assert_int_equal(taken.header.received_ns, kept ? queue.dropped + kept : 3);
+        assert_int_equal(strtoul(taken.bytes, NULL, 10), taken.header.received_ns);
+    }
+    assert_int_equal(queue.bytes, 0);
+    close(ends[0]);
+    close(ends[1]);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    wire_run_if_asked(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_vanished_pid_is_gone_only_if_it_is_ours),
         cmocka_unit_test(a_pipe_is_live_until_it_ends),
-        cmocka_unit_test(a_full_inbox_drops_the_oldest_but_no_last_summary),
+        cmocka_unit_test(a_full_queue_drops_the_oldest_but_no_last_summary),
     };
     return cmocka_run_group_tests(tests, make_dir, remove_dir);
 }

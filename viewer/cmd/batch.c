@@ -12,6 +12,7 @@
 
 enum {
     PROBLEMS_PER_MINUTE = 10,
+    LATENESS_REPEAT_MS = 60000,
     PROGRESS_MIN_BYTES = 16 << 20,
     PROGRESS_CELLS = 30,
 };
@@ -26,6 +27,7 @@ struct loop {
     pthread_mutex_t *lock;
     uint64_t deadline_ns;
     uint64_t minute_start_ns, problems; /* in that minute */
+    uint64_t lateness_told_ns;
     bool shows_progress;
 };
 
@@ -97,6 +99,18 @@ static void problems_sum_up(struct loop *loop, uint64_t now_ns)
     loop->minute_start_ns = now_ns;
 }
 
+static void tell_lateness(struct loop *loop, const struct process *process)
+{
+    if (process->late_ns < LATENESS_NOTABLE_NS || process->summary->last ||
+        (loop->lateness_told_ns && !monotonic_elapsed(LATENESS_REPEAT_MS, loop->lateness_told_ns)))
+        return;
+    loop->lateness_told_ns = monotonic_ns();
+    progress_erase(loop);
+    command_error("%s: summaries from %s arrive %.0f s late",
+                  sources_status(loop->sources, process->source).label, process->summary->host,
+                  (double)process->late_ns / 1e9);
+}
+
 static bool take_summary(struct loop *loop, const struct arrival *arrival)
 {
     const struct batch *batch = loop->batch;
@@ -106,6 +120,8 @@ static bool take_summary(struct loop *loop, const struct arrival *arrival)
     pthread_mutex_lock(loop->lock);
     struct process *process = fleet_add(loop->fleet, arrival);
     pthread_mutex_unlock(loop->lock);
+    if (process)
+        tell_lateness(loop, process);
     bool well = !is_news || !batch->take || batch->take(batch->context, arrival, process);
     summary_free(arrival->summary);
     return well;

@@ -215,9 +215,7 @@ static bool is_stray_word(const char *word)
 
 enum status command_main(int argc, char **argv)
 {
-    if (argc == 4 && strcmp(argv[1], WIRE_OPTION) == 0)
-        return wire_main(argv[2], argv[3]) ? STATUS_OK : STATUS_ERROR;
-
+    wire_run_if_asked(argc, argv);
     const struct command *command = argc > 1 ? command_find(argv[1]) : NULL;
     if (command) {
         argc--;

@@ -1,11 +1,12 @@
 /* profview relay: passes summaries on, to standard output, to viewers or to a collector. */
 #include "viewer/cmd/batch.h"
 
-#include "viewer/source/outlet.h"
+#include "viewer/base/or_die.h"
+#include "viewer/source/late_mark.h"
+#include "viewer/source/relay_sender.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -14,7 +15,7 @@ enum {
 };
 
 enum {
-    STALE_SECONDS = 10
+    MAX_WAIT_SECONDS = 10
 };
 
 static const struct command_option options[] = {
@@ -24,49 +25,53 @@ static const struct command_option options[] = {
 };
 
 struct relay {
-    struct outlet *outlet; /* NULL for standard output */
+    struct relay_sender *sender; /* NULL for standard output */
+    struct text line;
     bool greeted, has_skipped;
 };
 
-/* Past stdio, so that no line waits in a buffer. A reader that has left is no news to anyone. */
-static bool print_line(const char *json, size_t length)
+/* Not through stdio, so that no line waits in a buffer. A reader that has left needs no message. */
+static bool print_line(const char *line, size_t length)
 {
-    for (size_t done = 0; done <= length;) {
-        struct iovec parts[] = {{(void *)(json + done), length - done}, {(void *)"\n", 1}};
-        ssize_t written = writev(STDOUT_FILENO, parts, COUNT_OF(parts));
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(STDOUT_FILENO, line + done, length - done);
         if (written < 0 && errno != EPIPE && errno != EINTR)
             command_error("cannot write to standard output: %s", strerror(errno));
         if (written < 0)
             return false;
         done += (size_t)written;
-        if (done <= length && batch_interrupted())
+        if (done < length && batch_interrupted())
             return false;
     }
     return true;
 }
 
-/* At the far end, a summary that has waited long would pass for the present. The next one holds
- * all its totals. */
-static bool is_stale(struct relay *relay, const struct arrival *arrival)
+/* Skipping keeps the delay from growing for ever. The next summary holds all the totals. */
+static bool should_skip(struct relay *relay, const struct arrival *arrival)
 {
-    bool stale = !arrival->recorded && !arrival->summary->last &&
-                 monotonic_ns() > arrival->received_ns + STALE_SECONDS * UINT64_C(1000000000);
-    if (stale && !relay->has_skipped)
+    bool skips = !arrival->recorded && !arrival->summary->last &&
+                 monotonic_elapsed(1000 * MAX_WAIT_SECONDS, arrival->received_ns);
+    if (skips && !relay->has_skipped)
         command_error("the reader does not keep up: summaries that have waited %d s are skipped",
-                      STALE_SECONDS);
-    relay->has_skipped |= stale;
-    return stale;
+                      MAX_WAIT_SECONDS);
+    relay->has_skipped |= skips;
+    return skips;
 }
 
 static bool take(void *context, const struct arrival *arrival, struct process *process)
 {
-    (void)process;
     struct relay *relay = context;
-    bool passed = true;
-    if (!is_stale(relay, arrival))
-        passed = relay->outlet ? outlet_send(relay->outlet, arrival)
-                               : print_line(arrival->json, arrival->json_length);
-    return passed;
+    struct text *line = &relay->line;
+    if (should_skip(relay, arrival))
+        return true;
+    text_truncate(line, 0);
+    text_add_bytes(line, arrival->json, arrival->json_length);
+    if (process && !process->recorded && !arrival->summary->last)
+        late_mark_add(line, process->late_ns + monotonic_ns() - arrival->received_ns);
+    text_add(line, "\n");
+    or_die(!line->failed);
+    return relay->sender ? relay_sender_send(relay->sender, arrival, text_string(line))
+                         : print_line(text_string(line), text_length(line));
 }
 
 static void greet(const struct sources *sources)
@@ -84,24 +89,26 @@ static bool tick(void *context, const struct sources *sources)
     if (!relay->greeted)
         greet(sources);
     relay->greeted = true;
-    if (relay->outlet) {
-        outlet_tend(relay->outlet);
+    if (relay->sender) {
+        relay_sender_maintain(relay->sender);
         return true;
     }
     /* With no program running, no write would ever tell that ssh has hung up. */
     return sources_finished(sources) || poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) < 1;
 }
 
-static void say(const struct outlet *outlet, const char *news)
+static void warn(const char *address, const char *message)
 {
-    command_error("%s: %s", text_string(&outlet->carrier.address), news);
+    command_error("%s: %s", address, message);
 }
 
-static enum status relay_to(const struct invocation *invocation, struct outlet *outlet)
+static enum status relay_to(const struct invocation *invocation, struct relay_sender *sender)
 {
-    struct relay relay = {.outlet = outlet};
-    return batch_run(&invocation->sources,
-                     &(struct batch){.take = take, .tick = tick, .context = &relay});
+    struct relay relay = {.sender = sender};
+    struct batch batch = {.take = take, .tick = tick, .context = &relay};
+    enum status status = batch_run(&invocation->sources, &batch);
+    text_free(&relay.line);
+    return status;
 }
 
 static enum status run(const struct invocation *invocation)
@@ -112,22 +119,14 @@ static enum status run(const struct invocation *invocation)
     if (!serve && !to)
         return relay_to(invocation, NULL);
 
-    struct outlet outlet = {.say = say, .interrupted = batch_interrupted};
-    struct text error = {0};
-    enum status status;
-    if (carrier_open(&outlet.carrier, serve ? WIRE_SERVE : WIRE_FORWARD, serve ? serve : to,
-                     &error)) {
-        outlet_start(&outlet);
+    struct relay_sender sender = {.warn = warn, .interrupted = batch_interrupted};
+    enum status status = STATUS_ERROR;
+    if (relay_sender_open(&sender, serve ? WIRE_SERVE : WIRE_FORWARD, serve ? serve : to)) {
         command_error("%s %s", serve ? "serving on" : "sending to",
-                      text_string(&outlet.carrier.address));
-        status = relay_to(invocation, &outlet);
-    } else {
-        status = command_error("%s: %s", serve ? serve : to, text_string(&error));
+                      text_string(&sender.helper.address));
+        status = relay_to(invocation, &sender);
     }
-    if (!outlet_close(&outlet))
-        status = STATUS_ERROR;
-    text_free(&error);
-    return status;
+    return relay_sender_close(&sender) ? status : STATUS_ERROR;
 }
 
 const struct command relay_command = {

@@ -90,7 +90,7 @@ static void paint(struct view *view)
 }
 
 /* False once the terminal has hung up, which no signal tells when SIGHUP is not sent to us. */
-static bool wait_for_news(const struct view *view, int rest_ms)
+static bool wait_for_input(const struct view *view, int rest_ms)
 {
     uint64_t now_ns = monotonic_ns(), due_ns = MAX(ui_due_ns(view->ui), now_ns);
     int wait_ms = (int)MIN((due_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS, LONGEST_WAIT_MS);
@@ -123,7 +123,7 @@ static void run_screen(struct view *view)
             sources_mark_vanished(view->sources, ui_fleet(view->ui));
             paint(view);
         }
-        if (!wait_for_news(view, rest_ms))
+        if (!wait_for_input(view, rest_ms))
             return;
     }
 }

@@ -1,4 +1,4 @@
-/* A program that carries summaries for us. */
+/* A child process that moves summaries. */
 #include "viewer/source/child.h"
 
 #include <errno.h>
@@ -11,90 +11,90 @@
 #include <unistd.h>
 
 enum {
-    MAX_NOTE_BYTES = 1024,
+    MAX_LINE_BYTES = 1024,
     REAP_STEP_MS = 2,
     TERM_PATIENCE_MS = 500,
 };
 
 /* posix_spawn could not tie the child's life to ours. */
-static _Noreturn void become(const char *program, const char *const *arguments, bool attended,
-                             int data, int notes)
+static _Noreturn void run_program(const char *program, const char *const *arguments,
+                                  bool interactive, int data, int errors)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     signal(SIGTERM, SIG_DFL);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    if (!attended)
+    if (!interactive)
         setsid();
     dup2(data, STDIN_FILENO);
     dup2(data, STDOUT_FILENO);
-    dup2(notes, STDERR_FILENO);
+    dup2(errors, STDERR_FILENO);
     execvp(program, (char *const *)arguments);
     _exit(CHILD_NOT_RUN);
 }
 
-static void close_notes(struct child *child)
+static void close_errors(struct child *child)
 {
-    if (child->notes >= 0)
-        close(child->notes);
-    child->notes = -1;
+    if (child->errors >= 0)
+        close(child->errors);
+    child->errors = -1;
 }
 
 bool child_start(struct child *child, const char *program, const char *const *arguments,
-                 bool attended)
+                 bool interactive)
 {
-    int data[2] = {-1, -1}, notes[2] = {-1, -1};
+    int data[2] = {-1, -1}, errors[2] = {-1, -1};
     pid_t pid = -1;
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, data) == 0 &&
-        pipe2(notes, O_CLOEXEC) == 0 && (pid = fork()) == 0)
-        become(program, arguments, attended, data[1], notes[1]);
+        pipe2(errors, O_CLOEXEC) == 0 && (pid = fork()) == 0)
+        run_program(program, arguments, interactive, data[1], errors[1]);
     int cause = errno;
     close(data[1]);
-    close(notes[1]);
+    close(errors[1]);
     if (pid < 0) {
         close(data[0]);
-        close(notes[0]);
+        close(errors[0]);
         errno = cause;
         return false;
     }
     fcntl(data[0], F_SETFL, O_NONBLOCK);
-    fcntl(notes[0], F_SETFL, O_NONBLOCK);
-    text_free(&child->heard);
-    *child = (struct child){.pid = pid, .data = data[0], .notes = notes[0]};
+    fcntl(errors[0], F_SETFL, O_NONBLOCK);
+    text_free(&child->error_text);
+    *child = (struct child){.pid = pid, .data = data[0], .errors = errors[0]};
     return true;
 }
 
-static bool hear(struct child *child)
+static bool read_errors(struct child *child)
 {
-    if (!child->pid || child->notes < 0)
+    if (!child->pid || child->errors < 0)
         return false;
-    char bytes[MAX_NOTE_BYTES];
-    ssize_t length = read(child->notes, bytes, sizeof bytes);
+    char bytes[MAX_LINE_BYTES];
+    ssize_t length = read(child->errors, bytes, sizeof bytes);
     if (length == 0)
-        close_notes(child);
+        close_errors(child);
     if (length <= 0)
         return false;
-    text_add_bytes(&child->heard, bytes, (size_t)length);
+    text_add_bytes(&child->error_text, bytes, (size_t)length);
     return true;
 }
 
-const char *child_note(struct child *child)
+const char *child_next_error(struct child *child)
 {
-    struct text *heard = &child->heard;
-    text_drop(heard, child->heard_taken);
-    child->heard_taken = 0;
+    struct text *error_text = &child->error_text;
+    text_drop(error_text, child->error_taken);
+    child->error_taken = 0;
     char *end;
-    while (!(end = memchr(text_string(heard), '\n', text_length(heard)))) {
-        if (text_length(heard) > MAX_NOTE_BYTES)
-            text_add(heard, "\n");
-        else if (!hear(child))
+    while (!(end = memchr(text_string(error_text), '\n', text_length(error_text)))) {
+        if (text_length(error_text) > MAX_LINE_BYTES)
+            text_add(error_text, "\n");
+        else if (!read_errors(child))
             return NULL;
     }
-    char *note = heard->bytes.items;
-    child->heard_taken = (size_t)(end - note) + 1;
-    note[strcspn(note, "\r\n")] = '\0';
-    return note;
+    char *line = error_text->bytes.items;
+    child->error_taken = (size_t)(end - line) + 1;
+    line[strcspn(line, "\r\n")] = '\0';
+    return line;
 }
 
 int child_reap(struct child *child, int patience_ms)
@@ -105,9 +105,9 @@ int child_reap(struct child *child, int patience_ms)
             kill(child->pid, SIGKILL);
         poll(NULL, 0, REAP_STEP_MS);
     }
-    while (text_length(&child->heard) < 64 * MAX_NOTE_BYTES && hear(child))
+    while (text_length(&child->error_text) < 64 * MAX_LINE_BYTES && read_errors(child))
         continue;
-    close_notes(child);
+    close_errors(child);
     close(child->data);
     child->pid = 0;
     return status;
@@ -116,8 +116,9 @@ int child_reap(struct child *child, int patience_ms)
 void child_free(struct child *child)
 {
     if (child->pid) {
+        shutdown(child->data, SHUT_RDWR);
         kill(child->pid, SIGTERM);
         child_reap(child, TERM_PATIENCE_MS);
     }
-    text_free(&child->heard);
+    text_free(&child->error_text);
 }

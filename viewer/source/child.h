@@ -1,5 +1,5 @@
-/* A program that carries summaries for us. Its standard input and output are one socket, and what
- * it says on standard error comes back as notes, a line each. It never outlives profview. */
+/* A child process that moves summaries. Its standard input and output are one socket, and its
+ * standard error is read a line at a time. It never outlives profview. */
 #pragma once
 
 #include "protocol/containers/text.h"
@@ -14,17 +14,18 @@ enum {
 /* A zeroed one is not running. */
 struct child {
     pid_t pid;
-    int data, notes; /* non-blocking; `notes` is -1 once it has ended */
-    struct text heard;
-    size_t heard_taken;
+    int data, errors; /* non-blocking; `errors` is -1 once it has ended */
+    struct text error_text;
+    size_t error_taken;
 };
 
-/* Only an `attended` child may use the terminal, or gets its signals. False with errno set. */
+/* Only an `interactive` child may use the terminal, and gets its signals. False with errno set. */
 bool child_start(struct child *child, const char *program, const char *const *arguments,
-                 bool attended);
+                 bool interactive);
 
-/* The next note, valid until the next call; NULL if there is none yet. Works after child_reap. */
-const char *child_note(struct child *child);
+/* The next line of its standard error, valid until the next call; NULL if there is none yet. Works
+ * after child_reap. */
+const char *child_next_error(struct child *child);
 
 /* Gives it that long to end by itself, then kills it. Returns its status, as waitpid does. */
 int child_reap(struct child *child, int patience_ms);

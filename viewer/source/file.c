@@ -1,8 +1,6 @@
 /* A recording as a source: a file, a pipe or standard input. */
 #include "viewer/source/source.h"
 
-#include "viewer/base/or_die.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -47,31 +45,36 @@ static bool file_fetch(struct source *source)
 
 static void file_close(struct source *source)
 {
-    struct file *file = source->state;
+    const struct file *file = source->state;
+    if (file->descriptor < 0)
+        return;
     source_unwatch(source, file->descriptor);
     close(file->descriptor);
-    free(file);
 }
 
-static const struct source_kind file_kind = {.fetch = file_fetch, .close = file_close};
+/* Another scheme, or HOST:PORT or USER@HOST with none. */
+static bool looks_remote(const char *name)
+{
+    return strstr(name, "://") || (strpbrk(name, ":@") && !strchr(name, '/'));
+}
 
-void file_open(struct source *source, const char *path)
+static void file_open(struct source *source, const char *path)
 {
     bool is_stdin = strcmp(path, "-") == 0;
-    source_label(source, is_stdin ? "standard input" : path);
+    if (is_stdin)
+        source_label(source, "standard input");
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
     int descriptor = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    *(struct file *)source->state = (struct file){descriptor};
     struct stat info;
-    if (descriptor < 0 || fstat(descriptor, &info) != 0) {
+    if (descriptor < 0 && errno == ENOENT && looks_remote(path))
+        source_fail(
+            source,
+            "no such file; for another machine, write ssh://[USER@]HOST or tcp://HOST:PORT");
+    else if (descriptor < 0 || fstat(descriptor, &info) != 0)
         source_fail(source, "%s", strerror(errno));
-        return;
-    }
-    struct file *file = or_die(malloc(sizeof *file));
-    file->descriptor = descriptor;
-    source->state = file;
-    source->kind = &file_kind;
-    if (S_ISDIR(info.st_mode))
+    else if (S_ISDIR(info.st_mode))
         source_fail(source, "is a folder: name the recordings in it");
     else if (isatty(descriptor))
         source_fail(source, "is a terminal: pipe a recording in, or name its file");
@@ -80,3 +83,10 @@ void file_open(struct source *source, const char *path)
     else
         source_watch(source, descriptor);
 }
+
+const struct source_kind file_kind = {
+    .state_size = sizeof(struct file),
+    .open = file_open,
+    .fetch = file_fetch,
+    .close = file_close,
+};

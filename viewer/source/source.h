@@ -1,69 +1,64 @@
-/* One source, as sources.c and the kinds of source see it. A kind only fetches bytes. */
+/* One source, and what every kind of source may do with it. A kind only fetches bytes. */
 #pragma once
 
-#include "viewer/source/sources.h"
+#include "viewer/source/event.h"
+#include "viewer/source/monotonic.h"
 #include "viewer/source/splitter.h"
 
-struct source;
-
-struct source_kind {
-    /* Gives the splitter more, or its end, and looks after the link. Never waits. False if there
-     * was nothing to give. */
-    bool (*fetch)(struct source *source);
-    /* Waits a little for the first word on the link, once all sources are open. May be NULL. */
-    void (*await)(struct source *source);
-    /* Lets `fetch` give only what has already arrived. If NULL, it is not called again. */
-    void (*stop)(struct source *source);
-    void (*close)(struct source *source);
-};
+#include <sys/types.h>
 
 struct source {
-    const struct source_kind *kind; /* NULL once there is nothing to close */
+    const struct source_kind *kind; /* NULL once it is closed */
     void *state;                    /* the kind's */
+    const char *remote_command;     /* NULL for the default */
     int poller;                     /* an epoll descriptor, for source_watch */
     struct text label;
     struct source_status status;
 
     struct splitter splitter;
-    uint64_t fetched_ns; /* when the splitter's latest bytes arrived */
+    uint64_t began_ns;   /* when the next summary's first byte arrived */
+    uint64_t fetched_ns; /* when the splitter's latest bytes did */
     bool stopped;
     bool exhausted; /* no more bytes will come */
     bool waiting;   /* the latest fetch found nothing */
     uint64_t summaries;
 
-    struct text notices; /* lines for the user, each ended by a NUL */
-    size_t notices_taken;
+    struct text problems; /* lines for the user, each ended by a NUL */
+    size_t problems_taken;
     struct text held; /* skips, told only once a file proves to be a recording */
     uint64_t skips_held;
 };
 
-/* Each sets the label, and either the kind or LINK_FAILED. */
-void file_open(struct source *source, const char *path);
-void local_open(struct source *source);
-void ssh_open(struct source *source, const char *url, const char *command);
-void tcp_open(struct source *source, const char *url);
-void tcp_listen(struct source *source, const char *address);
+struct source_kind {
+    size_t state_size; /* `open` gets the state zeroed */
+    bool live;
+    /* May change the label, which is the name at first, and may fail the source. `close` is called
+     * either way. */
+    void (*open)(struct source *source, const char *name);
+    /* Waits a little to learn whether the link is up, once all sources are open. May be NULL. */
+    void (*await)(struct source *source);
+    /* Gives the splitter more, or its end, and keeps the link up. False if there was nothing to
+     * give. It never waits, unless the source is stopped. */
+    bool (*fetch)(struct source *source);
+    /* Lets `fetch` give only what has already arrived. If NULL, it is not called again. */
+    void (*stop)(struct source *source);
+    void (*close)(struct source *source);
+};
 
-void source_label(struct source *source, const char *label);
+extern const struct source_kind file_kind, local_kind, tcp_kind, listen_kind, ssh_kind;
+
+void source_label(struct source *source, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* These queue a line for the user, after the label. source_fail also ends the source. */
-void source_say(struct source *source, const char *format, ...)
+void source_warn(struct source *source, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-#define source_fail(source, ...) (source_say(source, __VA_ARGS__), source_end(source, LINK_FAILED))
+#define source_fail(source, ...) (source_warn(source, __VA_ARGS__), source_end(source, LINK_FAILED))
 void source_end(struct source *source, enum source_link link);
 
-/* Makes sources_descriptor readable whenever this one is, until it is closed or unwatched. */
+/* Wakes the command whenever this descriptor is readable, until it is closed or unwatched. */
 void source_watch(const struct source *source, int descriptor);
 void source_unwatch(const struct source *source, int descriptor);
 
 /* Moves what can be read without waiting into the splitter. Returns as read does. */
 ssize_t source_read(struct source *source, int descriptor);
-
-enum source_step {
-    STEP_EVENT,
-    STEP_AGAIN, /* it got somewhere, but has no event yet */
-    STEP_DRY,
-};
-
-enum source_step source_step(struct source *source, struct source_event *event);
-void source_free(struct source *source);

@@ -5,12 +5,11 @@
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
 #include "viewer/source/pid.h"
-#include "viewer/source/source.h"
+#include "viewer/source/reader.h"
 
 #include <strings.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,68 +31,42 @@ struct sources {
     uint64_t pid_space;
 
     int poller;
-    int reminder; /* an eventfd, readable while there is work that no descriptor announces */
+    int wake_up; /* an eventfd, readable while there is work that no descriptor announces */
     bool busy;
 };
 
 static void set_busy(struct sources *sources, bool busy)
 {
     if (busy && !sources->busy)
-        eventfd_write(sources->reminder, 1);
+        eventfd_write(sources->wake_up, 1);
     else if (!busy && sources->busy)
-        eventfd_read(sources->reminder, &(eventfd_t){0});
+        eventfd_read(sources->wake_up, &(eventfd_t){0});
     sources->busy = busy;
 }
 
-/* Each publisher takes a descriptor, and nanomsg spins when it has none left to accept with. */
-static void raise_descriptor_limit(void)
+static const struct source_kind *kind_of(const char *name)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-/* Another scheme, or HOST:PORT or USER@HOST with none. */
-static bool looks_remote(const char *name)
-{
-    return strstr(name, "://") || (strpbrk(name, ":@") && !strchr(name, '/'));
-}
-
-static void open_named(struct source *source, const char *name,
-                       const struct source_options *options)
-{
-    bool no_file = access(name, F_OK) != 0;
-    if (address_after_scheme(name, "ssh")) {
-        ssh_open(source, name, options->remote_command);
-    } else if (address_after_scheme(name, "tcp")) {
-        tcp_open(source, name);
-    } else if (strcmp(name, "local") == 0 || (strcasecmp(name, "local") == 0 && no_file)) {
-        local_open(source);
-    } else if (no_file && looks_remote(name)) {
-        source_label(source, name);
-        source_fail(
-            source,
-            "no such file; for another machine, write ssh://[USER@]HOST or tcp://HOST:PORT");
-    } else {
-        file_open(source, name);
-    }
+    if (address_after_scheme(name, "ssh"))
+        return &ssh_kind;
+    if (address_after_scheme(name, "tcp"))
+        return &tcp_kind;
+    if (strcmp(name, "local") == 0 || (strcasecmp(name, "local") == 0 && access(name, F_OK) != 0))
+        return &local_kind;
+    return &file_kind;
 }
 
 struct sources *sources_open(const struct source_options *options)
 {
-    raise_descriptor_limit();
     struct sources *sources = or_die(malloc(sizeof *sources));
     *sources = (struct sources){
         .name = options->name,
         .pid = options->pid,
         .pid_space = pid_space_read(),
         .poller = epoll_create1(EPOLL_CLOEXEC),
-        .reminder = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .wake_up = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
-    or_die(sources->poller >= 0 && sources->reminder >= 0);
-    epoll_ctl(sources->poller, EPOLL_CTL_ADD, sources->reminder,
+    or_die(sources->poller >= 0 && sources->wake_up >= 0);
+    epoll_ctl(sources->poller, EPOLL_CTL_ADD, sources->wake_up,
               &(struct epoll_event){.events = EPOLLIN});
     set_busy(sources, true);
 
@@ -102,15 +75,16 @@ struct sources *sources_open(const struct source_options *options)
     for (size_t i = 0; i < sources->all.count; i++) {
         struct source *source = &sources->all.items[i];
         source->poller = sources->poller;
+        source->remote_command = options->remote_command;
         if (i < named)
-            open_named(source, options->sources.items[i], options);
+            reader_open(source, kind_of(options->sources.items[i]), options->sources.items[i]);
         else if (i < count)
-            tcp_listen(source, options->listen.items[i - named]);
+            reader_open(source, &listen_kind, options->listen.items[i - named]);
         else
-            local_open(source);
+            reader_open(source, &local_kind, "local");
     }
     ARRAY_FOR_EACH (source, &sources->all)
-        if (source->kind && source->kind->await)
+        if (source->kind->await && !source->exhausted)
             source->kind->await(source);
     return sources;
 }
@@ -128,10 +102,10 @@ void sources_stop(struct sources *sources)
 void sources_close(struct sources *sources)
 {
     ARRAY_FOR_EACH (source, &sources->all)
-        source_free(source);
+        reader_free(source);
     array_free(&sources->all);
     close(sources->poller);
-    close(sources->reminder);
+    close(sources->wake_up);
     free(sources);
 }
 
@@ -140,14 +114,14 @@ static bool is_file_being_read(const struct source *source)
     return source->kind && source->status.size;
 }
 
-static enum source_step step_in_turn(struct sources *sources, struct source_event *event)
+static enum reader_step step_in_turn(struct sources *sources, struct source_event *event)
 {
     struct source *all = sources->all.items;
     while (sources->reading < sources->all.count && !is_file_being_read(&all[sources->reading]))
         sources->reading++;
     if (sources->turn > sources->reading && is_file_being_read(&all[sources->turn]))
-        return STEP_DRY;
-    return source_step(&all[sources->turn], event);
+        return STEP_IDLE;
+    return reader_step(&all[sources->turn], event);
 }
 
 /* Frees a summary that is not for the caller. */
@@ -163,20 +137,20 @@ static bool is_wanted(const struct sources *sources, struct arrival *arrival)
 
 bool sources_next(struct sources *sources, struct source_event *event)
 {
-    size_t dry = 0, steps = 0;
+    size_t idle = 0, steps = 0;
     bool found = false;
-    while (!found && dry < sources->all.count && (steps < STEPS_PER_CALL || sources->stopped)) {
+    while (!found && idle < sources->all.count && (steps < STEPS_PER_CALL || sources->stopped)) {
         *event = (struct source_event){0};
-        enum source_step step = step_in_turn(sources, event);
+        enum reader_step step = step_in_turn(sources, event);
         found = step == STEP_EVENT && (event->problem || is_wanted(sources, &event->arrival));
-        dry = step == STEP_DRY ? dry + 1 : 0;
-        steps += step != STEP_DRY;
-        if (step == STEP_DRY || ++sources->steps_in_turn == STEPS_PER_TURN) {
+        idle = step == STEP_IDLE ? idle + 1 : 0;
+        steps += step != STEP_IDLE;
+        if (step == STEP_IDLE || ++sources->steps_in_turn == STEPS_PER_TURN) {
             sources->turn = (sources->turn + 1) % sources->all.count;
             sources->steps_in_turn = 0;
         }
     }
-    set_busy(sources, dry < sources->all.count);
+    set_busy(sources, idle < sources->all.count);
     return found;
 }
 
@@ -198,7 +172,7 @@ struct source_status sources_status(const struct sources *sources, size_t index)
 bool sources_finished(const struct sources *sources)
 {
     ARRAY_FOR_EACH (source, &sources->all)
-        if (source->kind || source->notices_taken < text_length(&source->notices))
+        if (source->kind || source->problems_taken < text_length(&source->problems))
             return false;
     return true;
 }

@@ -2,6 +2,7 @@
 #include "viewer/source/splitter.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/source/late_mark.h"
 
 #include <cJSON.h>
 
@@ -35,6 +36,11 @@ void splitter_add(struct splitter *splitter, const char *bytes, size_t length)
 void splitter_end(struct splitter *splitter)
 {
     splitter->ended = true;
+}
+
+bool splitter_is_midway(const struct splitter *splitter)
+{
+    return splitter->taken < text_length(&splitter->input) || splitter->joining;
 }
 
 void splitter_free(struct splitter *splitter)
@@ -124,6 +130,8 @@ static void decode(struct splitter *splitter, const char *start, const char *end
         piece->error = cut_off;
     else if (!(piece->summary = summary_decode(start, piece->json_length, &splitter->error)))
         piece->error = whole || is_json(piece) ? text_string(&splitter->error) : cut_off;
+    else /* the bytes are the splitter's own */
+        piece->late_ns = late_mark_take((char *)start, &piece->json_length);
 }
 
 /* Takes a damaged line apart wherever a summary opens. */

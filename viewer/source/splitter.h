@@ -30,13 +30,18 @@ struct piece {
     struct summary *summary; /* the caller's; NULL where something was skipped */
     const char *json;        /* on one line */
     size_t json_length;
+    uint64_t late_ns; /* from a relay's mark, which is cut out of `json` */
     const char *error;
     uint64_t line; /* where it starts, from 1 */
 };
 
-/* Call these only once splitter_next has run dry. What is added after an end starts afresh. */
+/* Call these only once splitter_next has returned false. What is added after an end starts afresh.
+ */
 void splitter_add(struct splitter *splitter, const char *bytes, size_t length);
 void splitter_end(struct splitter *splitter);
 
 bool splitter_next(struct splitter *splitter, struct piece *piece);
+
+/* Whether it holds the start of a summary that has not ended. */
+bool splitter_is_midway(const struct splitter *splitter);
 void splitter_free(struct splitter *splitter);

@@ -99,26 +99,26 @@ static void start_ssh(struct source *source, struct ssh *ssh)
         return;
     }
     source_watch(source, ssh->child.data);
-    source_watch(source, ssh->child.notes);
+    source_watch(source, ssh->child.errors);
 }
 
 static void come_up(struct source *source, struct ssh *ssh)
 {
     if (source->status.link == LINK_LOST && !ssh->opening)
-        source_say(source, "connected");
+        source_warn(source, "connected");
     source->status.link = LINK_UP;
     ssh->retry_ms = FIRST_RETRY_MS;
 }
 
 static void hear_notes(struct source *source, struct ssh *ssh)
 {
-    for (const char *note; (note = child_note(&ssh->child));) {
+    for (const char *note; (note = child_next_error(&ssh->child));) {
         bool is_up = source->status.link == LINK_UP;
         if (strncmp(note, RELAY_PREFIX RELAY_GREETING, strlen(RELAY_PREFIX RELAY_GREETING)) == 0) {
             ssh->is_relay = true;
             come_up(source, ssh);
         } else if (is_up && strncmp(note, RELAY_PREFIX, strlen(RELAY_PREFIX)) == 0) {
-            source_say(source, "%s", note + strlen(RELAY_PREFIX));
+            source_warn(source, "%s", note + strlen(RELAY_PREFIX));
         } else if (*note) {
             text_truncate(&ssh->cause, 0);
             text_add_printable(&ssh->cause, note);
@@ -133,9 +133,9 @@ static void hear_notes(struct source *source, struct ssh *ssh)
 static void retry_later(struct source *source, struct ssh *ssh, const char *cause)
 {
     if (source->status.link == LINK_UP)
-        source_say(source, "link lost, trying again: %s", cause);
+        source_warn(source, "link lost, trying again: %s", cause);
     else if (ssh->opening)
-        source_say(source, "%s; still trying", cause);
+        source_warn(source, "%s; still trying", cause);
     source->status.link = LINK_LOST;
     ssh->retry_ns = monotonic_ns() + MS_IN_NS(ssh->retry_ms);
     if (ssh->retry_ms < LAST_RETRY_MS)
@@ -206,14 +206,7 @@ static void ssh_close(struct source *source)
     child_free(&ssh->child);
     text_free(&ssh->cause);
     free(ssh->destination);
-    free(ssh);
 }
-
-static const struct source_kind ssh_kind = {
-    .fetch = ssh_fetch,
-    .stop = ssh_stop,
-    .close = ssh_close,
-};
 
 /* Waits for as long as the user takes over ssh's questions. */
 static void log_in(struct source *source, struct ssh *ssh)
@@ -221,7 +214,7 @@ static void log_in(struct source *source, struct ssh *ssh)
     ssh->opening = true;
     start_ssh(source, ssh);
     while (ssh->child.pid && source->status.link == LINK_LOST) {
-        struct pollfd ready[] = {{ssh->child.data, POLLIN, 0}, {ssh->child.notes, POLLIN, 0}};
+        struct pollfd ready[] = {{ssh->child.data, POLLIN, 0}, {ssh->child.errors, POLLIN, 0}};
         if (poll(ready, COUNT_OF(ready), -1) < 0)
             source_fail(source, "interrupted");
         else
@@ -230,21 +223,24 @@ static void log_in(struct source *source, struct ssh *ssh)
     ssh->opening = false;
 }
 
-void ssh_open(struct source *source, const char *url, const char *command)
+static void ssh_open(struct source *source, const char *url)
 {
-    struct ssh *ssh = or_die(malloc(sizeof *ssh));
-    *ssh = (struct ssh){
-        .destination = or_die(strdup(address_after_scheme(url, "ssh"))),
-        .command = command ? command : "profview relay",
-        .retry_ms = FIRST_RETRY_MS,
-    };
-    source->state = ssh;
-    source->kind = &ssh_kind;
-    source->status.live = true;
+    struct ssh *ssh = source->state;
+    ssh->destination = or_die(strdup(address_after_scheme(url, "ssh")));
+    ssh->command = source->remote_command ? source->remote_command : "profview relay";
+    ssh->retry_ms = FIRST_RETRY_MS;
     source->status.link = LINK_LOST;
-    source_label(source, url);
     if (parse_destination(ssh))
         log_in(source, ssh);
     else
         source_fail(source, "write ssh://[USER@]HOST[:PORT], with plain names");
 }
+
+const struct source_kind ssh_kind = {
+    .state_size = sizeof(struct ssh),
+    .live = true,
+    .open = ssh_open,
+    .fetch = ssh_fetch,
+    .stop = ssh_stop,
+    .close = ssh_close,
+};

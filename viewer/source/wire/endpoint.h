@@ -1,13 +1,11 @@
-/* Keeps a nanomsg socket bound or connected, and tells the wire process's parent of the link. */
+/* Keeps a nanomsg socket bound or connected, and tells the helper's parent of the link. */
 #pragma once
 
-#include "viewer/source/wire/wire.h"
-
-#include <stdint.h>
+#include "viewer/source/wire/interface.h"
+#include "viewer/source/wire/local_socket.h"
 
 enum {
-    ENDPOINT_TEND_MS = 50,        /* how often to call endpoint_tend */
-    ENDPOINT_HEARTBEAT_MS = 1000, /* a relay with nothing to say sends an empty message so often */
+    ENDPOINT_HEARTBEAT_MS = 1000 /* a relay with nothing to say sends an empty message so often */
 };
 
 /* Set the first three, and leave the rest zero. */
@@ -15,18 +13,18 @@ struct endpoint {
     int socket;
     enum wire_role role;
     const char *address;
-    uint64_t heard_ns; /* when a message last came; the receiver keeps it up to date */
-    bool up;
 
     int id; /* nanomsg's, or 0 */
-    uint64_t dialed_ns, failures_before;
+    struct local_socket local;
+    uint64_t maintained_ns, dialed_ns, failures_before;
+    int receiving_ms; /* for how long bytes have been coming without completing a message */
+    bool up;
     bool told; /* whether it is up or down */
 };
 
-/* False, having told why, if the address cannot be bound. */
-bool endpoint_open(struct endpoint *endpoint);
-void endpoint_tend(struct endpoint *endpoint);
+/* Returns how long, in ms, the next call may wait. Ends the process, having told why, if the
+ * address cannot be bound. */
+int endpoint_maintain(struct endpoint *endpoint);
 
-/* Sends the parent a note. */
-void endpoint_tell(enum wire_note note, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* Call it for each message. The least time that it took from its first byte to its last. */
+uint64_t endpoint_take_transit_ns(struct endpoint *endpoint);

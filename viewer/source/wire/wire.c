@@ -1,84 +1,85 @@
-/* The process behind a carrier. */
+/* The socket helper's process. */
 #include "viewer/source/wire/wire.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/source/inbox.h"
-#include "viewer/source/sources.h"
+#include "viewer/source/monotonic.h"
+#include "viewer/source/wire/connections.h"
 #include "viewer/source/wire/endpoint.h"
-#include "viewer/source/wire/peers.h"
+#include "viewer/source/wire/queue.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-const char *const wire_role_names[WIRE_ROLE_COUNT] = {
-    [WIRE_DIAL] = "dial",
-    [WIRE_COLLECT] = "collect",
-    [WIRE_SERVE] = "serve",
-    [WIRE_FORWARD] = "forward",
-};
-
 enum {
-    /* The kernel calls a socket writable when a third of its buffer is free: PEERS_ROOM_BYTES,
-     * even where it grants only its default limit of this. */
+    /* The kernel calls a socket writable when a third of its buffer is free. That is
+     * CONNECTION_ROOM_BYTES or more, even where it caps the buffer at its default limit. */
     SEND_BUFFER_BYTES = 1 << 20,
     HANDOVER_MS = 20,
+    MESSAGES_IN_A_ROW = 4096,
+    DROPS_REPORT_MS = 1000,
 };
 
-static bool is_due(uint64_t *done_ns, int period_ms)
+static void set_option(const struct endpoint *endpoint, int option, int value)
 {
-    if (!monotonic_elapsed(period_ms, *done_ns))
-        return false;
-    *done_ns = monotonic_ns();
-    return true;
+    nn_setsockopt(endpoint->socket, NN_SOL_SOCKET, option, &value, sizeof value);
 }
 
-static void pass_on(const struct inbox_message *message)
+/* nanomsg throws away what is unread when a publisher hangs up, and a program that exits waits for
+ * its last summary to be read. So receiving goes before everything else. */
+static void take_messages(struct endpoint *endpoint, struct queue *queue)
 {
-    fwrite(message->bytes, 1, message->length, stdout);
-    if (message->length && message->bytes[message->length - 1] != '\n')
-        putchar('\n');
-}
-
-static void receive_for_ever(struct endpoint *endpoint, struct inbox *inbox)
-{
-    for (uint64_t tended_ns = 0, counted_ns = 0; !ferror(stdout);) {
-        struct inbox_message message;
-        bool taken = inbox_take(inbox, &message);
-        if (taken) {
-            pass_on(&message);
-            endpoint->heard_ns = monotonic_ns(); /* a parent that kept us waiting is no silence */
-        }
-        if (!endpoint->up || is_due(&tended_ns, ENDPOINT_TEND_MS))
-            endpoint_tend(endpoint);
-        uint64_t dropped = is_due(&counted_ns, 1000) ? inbox_take_dropped(inbox) : 0;
-        if (dropped)
-            endpoint_tell(WIRE_PROBLEM, INBOX_DROPPED_FORMAT, dropped);
-        if (taken)
-            continue;
-        fflush(stdout);
-        struct pollfd watched[] = {{inbox_descriptor(inbox), POLLIN, 0}, {STDIN_FILENO, POLLIN, 0}};
-        poll(watched, COUNT_OF(watched), endpoint->up ? 4 * ENDPOINT_TEND_MS : ENDPOINT_TEND_MS);
-        if (watched[1].revents)
-            return; /* the parent has gone */
+    char *bytes;
+    for (int i = 0; i < MESSAGES_IN_A_ROW; i++) {
+        int length = nn_recv(endpoint->socket, &bytes, NN_MSG, NN_DONTWAIT);
+        if (length < 0)
+            return;
+        uint64_t now_ns = monotonic_ns(), began_ns = now_ns - endpoint_take_transit_ns(endpoint);
+        queue_add(queue, bytes, (struct wire_header){(uint64_t)length, began_ns, now_ns});
     }
 }
 
-static bool receive(struct endpoint *endpoint)
+static void report_drops(struct queue *queue)
 {
-    struct inbox *inbox = inbox_open();
-    if (!inbox)
-        return false;
-    endpoint->socket = inbox_socket(inbox);
-    bool opened = endpoint_open(endpoint);
-    if (opened)
-        receive_for_ever(endpoint, inbox);
-    inbox_close(inbox);
-    return opened;
+    if (queue->dropped)
+        fprintf(stderr, "%cfell behind, and dropped %" PRIu64 " messages\n", WIRE_PROBLEM,
+                queue->dropped);
+    queue->dropped = 0;
+}
+
+static void subscribe(struct endpoint *endpoint)
+{
+    /* Well above a summary's limit: nanomsg drops the sender of a larger message without a word,
+     * whereas the parent says what was wrong. */
+    set_option(endpoint, NN_RCVMAXSIZE, QUEUE_MAX_BYTES / 2);
+    nn_setsockopt(endpoint->socket, NN_SUB, NN_SUB_SUBSCRIBE, "", 0);
+    struct pollfd watched[] = {{.events = POLLIN}, {.fd = STDIN_FILENO}};
+    struct pollfd *parent = &watched[1];
+    nn_getsockopt(endpoint->socket, NN_SOL_SOCKET, NN_RCVFD, &watched[0].fd,
+                  &(size_t){sizeof(int)});
+
+    struct queue queue = QUEUE_EMPTY(queue);
+    for (uint64_t reported_ns = 0; !(parent->revents & ~POLLOUT);) {
+        take_messages(endpoint, &queue);
+        queue_write(&queue, STDOUT_FILENO, false);
+        int wait_ms = endpoint_maintain(endpoint);
+        if (monotonic_due(DROPS_REPORT_MS, &reported_ns))
+            report_drops(&queue);
+        parent->events = queue.bytes ? POLLIN | POLLOUT : POLLIN;
+        poll(watched, COUNT_OF(watched), wait_ms);
+    }
+    local_socket_remove(&endpoint->local);
+    take_messages(endpoint, &queue);
+    report_drops(&queue);
+    while (queue_write(&queue, STDOUT_FILENO, true))
+        continue;
 }
 
 static enum peer_kind kind_of_peers(const struct endpoint *endpoint)
@@ -86,73 +87,86 @@ static enum peer_kind kind_of_peers(const struct endpoint *endpoint)
     return endpoint->role == WIRE_FORWARD ? PEER_COLLECTOR : PEER_VIEWER;
 }
 
-static void publish(const struct endpoint *endpoint, const char *message, size_t length)
+static void send_message(const struct endpoint *endpoint, const char *message, size_t length)
 {
-    peers_await_room(kind_of_peers(endpoint));
+    connections_await_room(kind_of_peers(endpoint));
     nn_send(endpoint->socket, message, length, 0);
     /* What the kernel did not take at once is left to nanomsg's thread, which needs its turn. */
-    if (length > PEERS_ROOM_BYTES) {
-        peers_await_delivery(kind_of_peers(endpoint));
+    if (length > CONNECTION_ROOM_BYTES) {
+        connections_await_delivery(kind_of_peers(endpoint));
         poll(NULL, 0, HANDOVER_MS);
     }
 }
 
 /* Sends each whole line as a message of its own, without its line end, as the library does. */
-static bool publish_lines(const struct endpoint *endpoint, struct text *waiting)
+static bool send_lines(const struct endpoint *endpoint, struct text *waiting)
 {
     const char *bytes = text_string(waiting), *line = bytes, *stop = bytes + text_length(waiting);
     for (const char *end; (end = memchr(line, '\n', (size_t)(stop - line))); line = end + 1)
-        publish(endpoint, line, (size_t)(end - line));
+        send_message(endpoint, line, (size_t)(end - line));
     text_drop(waiting, (size_t)(line - bytes));
     return line != bytes;
 }
 
-static void send_to_the_end(struct endpoint *endpoint)
+static void publish(struct endpoint *endpoint)
 {
+    /* It may wait for a peer for long, and not see its input end. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    set_option(endpoint, NN_SNDBUF, SEND_BUFFER_BYTES);
+    /* A publisher aborts at any message. With this, all but an empty one only drop their sender. */
+    set_option(endpoint, NN_RCVMAXSIZE, 0);
+
     struct text waiting = {0};
-    for (uint64_t tended_ns = 0, sent_ns = 0;;) {
-        if (is_due(&tended_ns, ENDPOINT_TEND_MS))
-            endpoint_tend(endpoint);
-        if (endpoint->role == WIRE_SERVE && is_due(&sent_ns, ENDPOINT_HEARTBEAT_MS))
-            publish(endpoint, "", 0);
-        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, ENDPOINT_TEND_MS) < 1)
+    for (uint64_t sent_ns = 0;;) {
+        int wait_ms = endpoint_maintain(endpoint);
+        if (endpoint->role == WIRE_SERVE && monotonic_due(ENDPOINT_HEARTBEAT_MS, &sent_ns))
+            send_message(endpoint, "", 0);
+        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, wait_ms) < 1)
             continue;
-        char bytes[4 * PEERS_ROOM_BYTES];
+        char bytes[4 * CONNECTION_ROOM_BYTES];
         ssize_t length = read(STDIN_FILENO, bytes, sizeof bytes);
         if (length <= 0)
             break;
         text_add_bytes(&waiting, bytes, (size_t)length);
         or_die(!waiting.failed);
-        if (publish_lines(endpoint, &waiting))
+        if (send_lines(endpoint, &waiting))
             sent_ns = monotonic_ns();
     }
-    peers_await_delivery(kind_of_peers(endpoint));
-    endpoint_tend(endpoint); /* a link that broke meanwhile has not delivered */
-    text_free(&waiting);
+    connections_await_delivery(kind_of_peers(endpoint));
+    endpoint->maintained_ns = 0;
+    endpoint_maintain(endpoint); /* a link that broke meanwhile has not delivered */
 }
 
-static bool send_all(struct endpoint *endpoint)
-{
-    int socket = endpoint->socket = nn_socket(AF_SP, NN_PUB);
-    nn_setsockopt(socket, NN_SOL_SOCKET, NN_SNDBUF, &(int){SEND_BUFFER_BYTES}, sizeof(int));
-    /* A publisher aborts at any message. With this, all but an empty one only drop their sender. */
-    nn_setsockopt(socket, NN_SOL_SOCKET, NN_RCVMAXSIZE, &(int){0}, sizeof(int));
-    bool opened = endpoint_open(endpoint);
-    if (opened)
-        send_to_the_end(endpoint);
-    nn_close(socket);
-    return opened;
-}
-
-bool wire_main(const char *role, const char *address)
+static void prepare_process(void)
 {
     prctl(PR_SET_NAME, "profview-wire");
+    /* A service manager sends this to both processes at once, but we must end second. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
     /* Or a stranger could fill the disk with core dumps. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    struct endpoint endpoint = {.address = address};
-    while (endpoint.role < WIRE_ROLE_COUNT && strcmp(wire_role_names[endpoint.role], role) != 0)
-        endpoint.role++;
-    if (endpoint.role == WIRE_DIAL || endpoint.role == WIRE_COLLECT)
-        return receive(&endpoint);
-    return endpoint.role < WIRE_ROLE_COUNT && send_all(&endpoint);
+    /* Each peer takes a descriptor, and nanomsg spins when it has none left to accept with. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+void wire_run_if_asked(int argc, char **argv)
+{
+    if (argc != 4 || strcmp(argv[1], WIRE_OPTION) != 0)
+        return;
+    struct endpoint endpoint = {.address = argv[3]};
+    while (strcmp(wire_role_names[endpoint.role], argv[2]) != 0)
+        if (++endpoint.role == WIRE_ROLE_COUNT)
+            return;
+    prepare_process();
+    bool publishes = endpoint.role == WIRE_SERVE || endpoint.role == WIRE_FORWARD;
+    endpoint.socket = nn_socket(AF_SP, publishes ? NN_PUB : NN_SUB);
+    if (endpoint.socket < 0)
+        fprintf(stderr, "%ccannot make a socket: %s\n", WIRE_FAILED, nn_strerror(errno));
+    else if (publishes)
+        publish(&endpoint);
+    else
+        subscribe(&endpoint);
+    _exit(EXIT_SUCCESS); /* nn_close has aborts of its own, and the kernel does its work */
 }

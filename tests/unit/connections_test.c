@@ -1,8 +1,8 @@
 /* How long a relay waits for a peer that reads slowly, or not at all. */
-#include "viewer/source/wire/peers.h"
+#include "viewer/source/wire/connections.h"
 
 #include "tests/support/unit.h"
-#include "viewer/source/sources.h"
+#include "viewer/source/monotonic.h"
 
 #include <netinet/in.h>
 #include <poll.h>
@@ -25,7 +25,7 @@ static void connect_pair(int *sender, int *reader)
     assert_int_equal(getsockname(listener, (void *)&address, &size), 0);
     assert_int_equal(connect(*reader, (void *)&address, size), 0);
     *sender = accept(listener, NULL, NULL);
-    setsockopt(*sender, SOL_SOCKET, SO_SNDBUF, &(int){PEERS_ROOM_BYTES}, sizeof(int));
+    setsockopt(*sender, SOL_SOCKET, SO_SNDBUF, &(int){CONNECTION_ROOM_BYTES}, sizeof(int));
     close(listener);
 }
 
@@ -44,7 +44,7 @@ static bool has_room(int sender)
 
 static void fill(int sender)
 {
-    static const char bytes[PEERS_ROOM_BYTES];
+    static const char bytes[CONNECTION_ROOM_BYTES];
     while (send(sender, bytes, sizeof bytes, MSG_DONTWAIT) > 0)
         continue;
 }
@@ -64,9 +64,9 @@ static void a_viewer_that_stops_reading_is_left_behind_even_if_alone(void **stat
 
     do {
         fill(sender);
-        peers_await_room(PEER_VIEWER);
-    } while (has_room(sender) && peers_count());
-    assert_int_equal(peers_count(), 1);
+        connections_await_room(PEER_VIEWER);
+    } while (has_room(sender) && connections_count());
+    assert_int_equal(connections_count(), 1);
 
     kill(holder, SIGKILL);
     waitpid(holder, NULL, 0);
@@ -79,14 +79,14 @@ static void a_slow_peer_is_waited_for_at_first_but_not_for_ever(void **state)
     int sender, reader;
     pthread_t thread;
     connect_pair(&sender, &reader);
-    assert_int_equal(peers_count(), 2);
+    assert_int_equal(connections_count(), 2);
     assert_int_equal(pthread_create(&thread, NULL, read_slowly, &reader), 0);
 
     uint64_t began_ns = monotonic_ns();
     for (bool left_behind = false; !left_behind;) {
         assert_false(monotonic_elapsed(60000, began_ns));
         fill(sender);
-        peers_await_room(PEER_COLLECTOR); /* so that only its credit can end the wait */
+        connections_await_room(PEER_COLLECTOR); /* so that only its budget can end the wait */
         left_behind = !has_room(sender);
     }
     assert_true(monotonic_elapsed(4000, began_ns));

@@ -1,5 +1,5 @@
-/* Scratch memory for cJSON while a summary is decoded. */
-#include "viewer/source/scratch.h"
+/* An arena for cJSON while a summary is decoded. */
+#include "viewer/source/json_arena.h"
 
 #include <cJSON.h>
 #include <pthread.h>
@@ -32,7 +32,7 @@ static void install_hooks(void)
     cJSON_InitHooks(&(cJSON_Hooks){allocate, release});
 }
 
-void scratch_begin(void)
+void json_arena_begin(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_hooks);
@@ -40,7 +40,7 @@ void scratch_begin(void)
     in_use = true;
 }
 
-void scratch_end(void)
+void json_arena_end(void)
 {
     in_use = false;
 }
