@@ -45,12 +45,29 @@ may_see() {
     esac
 }
 
+# source_may_see FILE HEADER: in viewer/source, nothing includes the header of what drives it, and
+# the socket helper's process shares only its interface with the rest.
+source_may_see() {
+    local file=${1#viewer/source/} header=${2//\"/}
+    [[ $1 == viewer/source/* ]] || return 0
+    case ${header#viewer/source/} in
+    \<nanomsg/*) [[ $file == wire/* ]] ;;
+    "$header" | monotonic.h | wire/interface.h) ;;
+    sources.h) [[ $file == sources.c ]] ;;
+    reader.h) [[ $file == reader.c || $file == sources.c ]] ;;
+    wire/wire.h) [[ $file == wire/wire.c ]] ;;
+    wire/*) [[ $file == wire/* ]] ;;
+    *) [[ $file != wire/* ]] ;;
+    esac
+}
+
 # violations FOLDER: one line for each.
 violations() (
     cd "$1"
     grep -rE --include '*.[ch]' '^# *include' protocol libprof viewer examples |
         sed -E 's/:# *include *([^ ]+).*/ \1/' | while read -r file header; do
         may_see "$(part_of "$file")" "$header" || echo "$file includes $header"
+        source_may_see "$file" "$header" || echo "$file includes $header"
     done
     (($(grep -rlE --include '*.[ch]' '^# *include *<nanomsg/' libprof | wc -l) <= 1)) ||
         echo "several files of libprof include nanomsg"
@@ -69,4 +86,12 @@ echo '#include <nanomsg/nn.h>' | tee wrong/libprof/{one,two}.c >wrong/viewer/mai
 violations wrong >found
 for text in upward.c sideways.c sql.c screen.c main.c 'several files'; do
     expect_text found "$text"
+done
+
+mkdir -p wrong/viewer/source/wire
+for pair in file.c:sources.h ssh.c:reader.h socket.c:wire/queue.h wire/queue.c:wire/wire.h \
+    wire/endpoint.c:source.h; do
+    echo "#include \"viewer/source/${pair#*:}\"" >"wrong/viewer/source/${pair%:*}"
+    violations wrong >found
+    expect_text found "viewer/source/${pair%:*} includes"
 done
