@@ -25,8 +25,8 @@ job='.processes[0].scopes[0] | (.total_ms | near(5184e10)) and (.self_ms | near(
 
 profview report --format json fast.jsonl >report.json
 expect_json report.json "$near $job"
-profview report --format folded fast.jsonl >folded
-expect_text folded 'Job 25920000000000000'
+profview report --format folded fast.jsonl >stacks
+expect_text stacks 'Job 25920000000000000'
 
 profview record --db history.db fast.jsonl slow.jsonl
 expect_sql history.db "SELECT group_concat(round(total_ms / 1e10) || ' ' || round(avg_ms, 6))

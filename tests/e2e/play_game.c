@@ -26,8 +26,10 @@ static void load(struct fake_game *game, double ms)
     fake_calls(game->program, "main", "/Load", 1, ms, ms);
     struct summary_context *context =
         &game->summary->contexts.items[game->summary->contexts.count - 1];
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        context->in[span].framed_self_ns = context->in[span].framed_count = 0;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        context->in[span].framed_count = 0;
+        context->in[span].framed_self_ns = 0;
+    }
 }
 
 static void apply(struct player *player, const char *key, const char *value, bool is_last)

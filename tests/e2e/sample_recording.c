@@ -47,7 +47,7 @@ static void add_troubles(struct fake_program *game)
 
     struct summary_situation *desert = or_die(array_push(&summary->situations));
     *desert = (struct summary_situation){.thread = loop, .frames = 2500, .worst_ns = 88 * MS};
-    desert->work_ns = desert->frames * 14 * MS;
+    desert->work_ns = (double)(desert->frames * 14 * MS);
     *or_die(array_push(&desert->scopes)) = (struct summary_blame){solve, 9 * MS, 5 * MS};
 
     struct summary_stack *stuck = or_die(array_push(&summary->stacks));

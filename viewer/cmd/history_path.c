@@ -205,7 +205,7 @@ static void print_program(struct path_query *asked, const run_group *candidates)
     }
     history.sum = keep_one_unit(&history.samples);
 
-    if (history.sum.units > 0 && !store_error(store)) {
+    if (runs.count && history.sum.units > 0 && !store_error(store)) {
         cJSON *json = asked->programs ? json_add_object(asked->programs, NULL) : NULL;
         if (json) {
             add_scope_json(&history, &calls, json);
