@@ -4,6 +4,7 @@ test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/symbols.sh
 if VIEWER
 EXTRA_DIST += \
 	tests/e2e/history_lib.sh \
+	tests/e2e/ssh_lib.sh \
 	tests/fixtures/database-1.sql \
 	tests/fixtures/recording-1.jsonl
 test_scripts += \
@@ -30,6 +31,7 @@ test_scripts += \
 	tests/e2e/slow_link.sh \
 	tests/e2e/slow_reader.sh \
 	tests/e2e/ssh.sh \
+	tests/e2e/ssh_settings.sh \
 	tests/e2e/stored_formats.sh \
 	tests/e2e/tcp.sh \
 	tests/e2e/tmp_cleaner.sh \

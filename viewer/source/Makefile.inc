@@ -14,6 +14,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/sources.c viewer/source/sources.h \
 	viewer/source/splitter.c viewer/source/splitter.h \
 	viewer/source/ssh.c \
+	viewer/source/ssh_route.c viewer/source/ssh_route.h \
 	viewer/source/wire/connections.c viewer/source/wire/connections.h \
 	viewer/source/wire/endpoint.c viewer/source/wire/endpoint.h \
 	viewer/source/wire/interface.h \
