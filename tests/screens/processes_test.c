@@ -109,8 +109,11 @@ static void a_process_behind_a_slow_link_says_how_late_it_is(void **state)
     screen_press("p");
     assert_shown("1 late, 1 running");
     assert_above("16s late", "near  ");
+    for (int i = 0; i < 10; i++)
+        screen_tick(near);
+    assert_shown("21s late");
 
-    for (int i = 0; i < 32; i++)
+    for (int i = 0; i < 42; i++)
         screen_receive(far);
     assert_shown("2 running");
 }

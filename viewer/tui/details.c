@@ -197,7 +197,7 @@ static void paint_peers(const struct ui *ui, const struct row *row, struct canva
             continue;
         }
         const struct process_view *process = &peer->process;
-        bool running = process->state == PROCESS_RUNNING && !process->recorded && !process->late_ms;
+        bool running = process->state == PROCESS_RUNNING && !process->recorded && !process->late;
         enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
         canvas->x = 1;
         canvas_put(canvas, STYLE_KEY,

@@ -13,10 +13,10 @@ const char *state_word(const struct process_view *process)
 
 struct label state_label(const struct process_view *process)
 {
-    if (!process->late_ms || !process_view_is_live(process))
+    if (!process->late || !process_view_is_live(process))
         return label_format("%s", state_word(process));
     return label_format("%s%s late", process->state == PROCESS_STALLED ? "stalled, " : "",
-                        label_age(process->late_ms).text);
+                        label_age(process->unheard_ms).text);
 }
 
 enum style state_style(const struct process_view *process)

@@ -180,16 +180,20 @@ bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns
         /* Where later summaries came, a wait may only be our own thinning. */
         now_ns = step == steps ? timeline->cursor : entry->to_ns;
     }
-    bool waiting = !then.recorded && now_ns > then.heard_ns;
-    double late_ms = snapshot->late_ns < LATENESS_NOTABLE_NS ? 0 : (double)snapshot->late_ns / 1e6;
+    uint64_t waited_ns = !then.recorded && now_ns > then.heard_ns ? now_ns - then.heard_ns : 0;
+    uint64_t late_ns = snapshot->late_ns < LATENESS_NOTABLE_NS ? 0 : snapshot->late_ns;
+    enum process_state state = process_state(&then, now_ns);
+    /* A link that is so slow leaves gaps between summaries, through no fault of the program. */
+    if (state == PROCESS_SILENT && waited_ns < late_ns)
+        state = process_state(&then, then.heard_ns);
     *view = (struct process_view){
         .id = id,
         .summary = snapshot->summary,
         .trend = &past->trend,
-        .state = process_state(&then, now_ns),
+        .state = state,
         .recorded = then.recorded,
-        .unheard_ms = late_ms + (waiting ? (double)(now_ns - then.heard_ns) / 1e6 : 0),
-        .late_ms = late_ms,
+        .late = late_ns,
+        .unheard_ms = (double)(late_ns + waited_ns) / 1e6,
         .heaviest = {snapshot->heaviest[SPAN_RUN], snapshot->heaviest[SPAN_RECENT]},
         .time = entry->to_ns,
         .step = step,

@@ -35,7 +35,7 @@ struct process_view {
     enum process_state state;
     bool recorded;
     double unheard_ms; /* the age of that summary; 0 in a recording */
-    double late_ms;    /* how old it was when it came; 0 unless that is notable */
+    bool late;         /* it was notably old when it came */
     struct heaviest heaviest[SPAN_COUNT];
     uint64_t time;      /* of that summary, on the cursor's axis */
     size_t step, steps; /* the summary's place among those kept, from 1 */

@@ -12,12 +12,12 @@ bool process_view_is_live(const struct process_view *process)
 
 bool process_view_looks_stale(const struct process_view *process)
 {
-    return process->late_ms || (!process->recorded && !process_view_is_live(process));
+    return process->late || (!process->recorded && !process_view_is_live(process));
 }
 
 bool process_view_is_late(const struct process_view *process)
 {
-    return process->late_ms && process->state == PROCESS_RUNNING;
+    return process->late && process->state == PROCESS_RUNNING;
 }
 
 bool process_view_is_replayed(const struct process_view *process)
