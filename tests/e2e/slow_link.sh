@@ -32,18 +32,25 @@ await forward.log relaying
 await serve.log relaying
 await behind.log relaying
 expect_screen behind "$served"
-for socket in "$PROF_DIR"/*.sock; do
-    short_publishers "$socket" 1 <large.json
-done
+# Again and again, as a relay drops what comes before it knows of its peer.
+publish() {
+    for ((sequence = 1; ; sequence++)); do
+        for socket in "$PROF_DIR"/*.sock; do
+            sed "s/\"sequence\":1,/\"sequence\":$sequence,/" large.json | short_publishers "$socket" 1
+        done
+        sleep 2
+    done
+}
+start publish
 
 echo 'The first summary over a link is known to be late, and the link is not taken for lost.'
 late_by viewer.out
-expect_text viewer.log 's late'
+await viewer.log 's late'
 ! has viewer.log 'link lost' || fail "$(cat viewer.log)"
 
 echo 'So it is for those who watch a collector over a fast link.'
 late_by behind.out
-eventually eval 'screen_shows behind "s late" || screen_shows behind "silent ("' || fail 'it looks live'
+expect_screen behind 's late'
 
 echo 'The mark is no part of the summary.'
-profview relay first.json | cmp - large.json
+profview relay first.json | cmp - <(sed -E 's/,"late_ms":[0-9]+//' first.json)

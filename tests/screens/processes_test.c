@@ -7,7 +7,7 @@ static void the_first_screen_says_what_to_do_and_what_is_watched(void **state)
 {
     (void)state;
     ui_set_link(screen_ui(), 0,
-                (struct ui_link){"local (/tmp/libprof-7, user ann)", UI_LINK_UP, NAN});
+                (struct source_status){"local (/tmp/libprof-7, user ann)", LINK_UP, .live = true});
     screen_press("j\t\n4p /");
     assert_shown("No profiled program is running yet");
     assert_shown("PROF_SCOPE(");
@@ -170,11 +170,12 @@ static void a_lost_link_shows_until_it_is_back(void **state)
 {
     (void)state;
     screen_tick(game_start("game", 1));
-    ui_set_link(screen_ui(), 0, (struct ui_link){"tcp://box:7600", UI_LINK_LOST, NAN});
-    ui_set_link(screen_ui(), 1, (struct ui_link){"long.jsonl", UI_LINK_UP, 40});
+    ui_set_link(screen_ui(), 0, (struct source_status){"tcp://box:7600", LINK_LOST, .live = true});
+    ui_set_link(screen_ui(), 1,
+                (struct source_status){"long.jsonl", LINK_UP, .bytes_read = 40, .size = 100});
     assert_shown("Link lost: tcp://box:7600");
     assert_shown("Reading long.jsonl  40%");
-    ui_set_link(screen_ui(), 0, (struct ui_link){"tcp://box:7600", UI_LINK_UP, NAN});
+    ui_set_link(screen_ui(), 0, (struct source_status){"tcp://box:7600", LINK_UP, .live = true});
     assert_hidden("Link lost");
 }
 

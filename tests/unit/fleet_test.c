@@ -111,12 +111,12 @@ static void a_suspended_viewer_declares_nobody_gone(void **state)
     struct fleet fleet = {0};
     struct process *gone = add(&fleet, summary_of(1, 1), false, AT(-50));
     struct process *alive = add(&fleet, summary_of(2, 1), false, AT(0));
-    fleet_attend(&fleet, AT(0));
-    fleet_attend(&fleet, AT(45));
+    fleet_note_listening(&fleet, AT(0));
+    fleet_note_listening(&fleet, AT(45));
     assert_int_equal(process_state(gone, AT(45)), PROCESS_GONE);
     assert_int_equal(process_state(alive, AT(45)), PROCESS_SILENT);
     for (int second = 46; second <= 75; second++)
-        fleet_attend(&fleet, AT(second));
+        fleet_note_listening(&fleet, AT(second));
     assert_int_equal(process_state(alive, AT(75)), PROCESS_GONE);
     fleet_free(&fleet);
 }

@@ -91,7 +91,7 @@ static void progress_draw(struct loop *loop)
     loop->shows_progress = true;
 }
 
-static void problems_sum_up(struct loop *loop, uint64_t now_ns)
+static void report_skipped_problems(struct loop *loop, uint64_t now_ns)
 {
     if (loop->problems > PROBLEMS_PER_MINUTE)
         command_error("and %" PRIu64 " more problems", loop->problems - PROBLEMS_PER_MINUTE);
@@ -115,19 +115,19 @@ static bool take_summary(struct loop *loop, const struct arrival *arrival)
 {
     const struct batch *batch = loop->batch;
     /* The parts of a recording may come in any order. */
-    bool is_news = arrival->recorded || !fleet_is_stale(loop->fleet, arrival->summary);
+    bool is_wanted = arrival->recorded || !fleet_is_stale(loop->fleet, arrival->summary);
     summary_hold(arrival->summary);
     pthread_mutex_lock(loop->lock);
     struct process *process = fleet_add(loop->fleet, arrival);
     pthread_mutex_unlock(loop->lock);
     if (process)
         tell_lateness(loop, process);
-    bool well = !is_news || !batch->take || batch->take(batch->context, arrival, process);
+    bool ok = !is_wanted || !batch->take || batch->take(batch->context, arrival, process);
     summary_free(arrival->summary);
-    return well;
+    return ok;
 }
 
-static bool hand_over(struct loop *loop, const struct source_event *event)
+static bool take_event(struct loop *loop, const struct source_event *event)
 {
     if (!event->problem)
         return take_summary(loop, &event->arrival);
@@ -145,7 +145,7 @@ static bool take_events(struct loop *loop)
     for (uint64_t now_ns; (now_ns = monotonic_ns()) < end_ns && !interrupted;) {
         struct source_event event;
         if (sources_next(loop->sources, &event)) {
-            if (!hand_over(loop, &event))
+            if (!take_event(loop, &event))
                 return false;
         } else if (sources_finished(loop->sources)) {
             break;
@@ -162,7 +162,7 @@ static bool take_backlog(struct loop *loop)
 {
     sources_stop(loop->sources);
     for (struct source_event event; sources_next(loop->sources, &event);)
-        if (!hand_over(loop, &event))
+        if (!take_event(loop, &event))
             return false;
     return true;
 }
@@ -173,7 +173,7 @@ static bool tick(struct loop *loop)
     uint64_t now_ns = monotonic_ns();
     progress_erase(loop);
     if (now_ns >= loop->minute_start_ns + minute_ns)
-        problems_sum_up(loop, now_ns);
+        report_skipped_problems(loop, now_ns);
     pthread_mutex_lock(loop->lock);
     sources_mark_vanished(loop->sources, loop->fleet);
     if (!batch->fleet)
@@ -194,7 +194,7 @@ static bool is_time_up(const struct loop *loop)
     return true;
 }
 
-static enum status judge_sources(const struct loop *loop)
+static enum status exit_status(const struct loop *loop)
 {
     enum status verdict = STATUS_OK;
     for (size_t i = 0; i < sources_count(loop->sources); i++) {
@@ -223,17 +223,17 @@ enum status batch_run(const struct source_options *options, const struct batch *
     loop.minute_start_ns = monotonic_ns();
     loop.deadline_ns = loop.minute_start_ns + (uint64_t)(batch->seconds * 1e9);
 
-    bool well = take_events(&loop);
-    while (well && !interrupted && !sources_finished(loop.sources) && !is_time_up(&loop)) {
-        well = tick(&loop);
+    bool ok = take_events(&loop);
+    while (ok && !interrupted && !sources_finished(loop.sources) && !is_time_up(&loop)) {
+        ok = tick(&loop);
         progress_draw(&loop);
-        well = well && take_events(&loop);
+        ok = ok && take_events(&loop);
     }
-    well = well && take_backlog(&loop) && tick(&loop);
+    ok = ok && take_backlog(&loop) && tick(&loop);
     progress_erase(&loop);
-    problems_sum_up(&loop, 0);
+    report_skipped_problems(&loop, 0);
 
-    enum status status = well ? judge_sources(&loop) : STATUS_ERROR;
+    enum status status = ok ? exit_status(&loop) : STATUS_ERROR;
     sources_close(loop.sources);
     fleet_free(&own_fleet);
     signals_restore(former);

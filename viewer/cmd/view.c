@@ -6,7 +6,6 @@
 #include "viewer/tui/ui.h"
 
 #include <errno.h>
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -26,7 +25,6 @@ enum {
     TAKING_MS = 8,   /* the longest that summaries keep a key waiting */
     RESTING_MS = 20, /* lets many processes' summaries gather, so that we wake less often */
     LONGEST_WAIT_MS = 500,
-    NS_PER_MS = 1000000,
 };
 
 struct view {
@@ -59,7 +57,7 @@ static void take_event(struct view *view, const struct source_event *event)
 /* Returns how long to leave the sources alone, in ms; -1 to wait on them. */
 static int take_events(struct view *view)
 {
-    uint64_t end_ns = monotonic_ns() + TAKING_MS * NS_PER_MS;
+    uint64_t end_ns = monotonic_ns() + MS_IN_NS(TAKING_MS);
     int rest_ms = -1;
     for (struct source_event event; sources_next(view->sources, &event); rest_ms = RESTING_MS) {
         take_event(view, &event);
@@ -76,16 +74,8 @@ static bool has_nothing_to_show(const struct view *view)
 
 static void paint(struct view *view)
 {
-    static const enum ui_link_state states[] = {[LINK_UP] = UI_LINK_UP,
-                                                [LINK_LOST] = UI_LINK_LOST,
-                                                [LINK_ENDED] = UI_LINK_ENDED,
-                                                [LINK_FAILED] = UI_LINK_FAILED};
-    for (size_t i = 0; i < sources_count(view->sources); i++) {
-        struct source_status status = sources_status(view->sources, i);
-        double percent =
-            status.size ? 100.0 * (double)status.bytes_read / (double)status.size : NAN;
-        ui_set_link(view->ui, i, (struct ui_link){status.label, states[status.link], percent});
-    }
+    for (size_t i = 0; i < sources_count(view->sources); i++)
+        ui_set_link(view->ui, i, sources_status(view->sources, i));
     ui_paint(view->ui, monotonic_ns());
 }
 
@@ -93,7 +83,7 @@ static void paint(struct view *view)
 static bool wait_for_input(const struct view *view, int rest_ms)
 {
     uint64_t now_ns = monotonic_ns(), due_ns = MAX(ui_due_ns(view->ui), now_ns);
-    int wait_ms = (int)MIN((due_ns - now_ns + NS_PER_MS - 1) / NS_PER_MS, LONGEST_WAIT_MS);
+    int wait_ms = (int)MIN((due_ns - now_ns + MS_IN_NS(1) - 1) / MS_IN_NS(1), LONGEST_WAIT_MS);
     bool listening = rest_ms < 0 && !sources_finished(view->sources);
     struct pollfd watched[] = {
         {.fd = fileno(view->keyboard), .events = POLLIN},

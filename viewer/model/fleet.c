@@ -30,7 +30,7 @@ enum process_state process_state(const struct process *process, uint64_t now_ns)
         return PROCESS_GONE;
     if (!process->recorded && has_passed(silent_after_ns, process->heard_ns, now_ns)) {
         bool gone = has_passed(gone_after_ns, process->heard_ns, now_ns) &&
-                    has_passed(gone_after_ns, process->awaited_ns, now_ns);
+                    has_passed(gone_after_ns, process->resumed_ns, now_ns);
         return gone ? PROCESS_GONE : PROCESS_SILENT;
     }
     return summary_stalled(process->summary) ? PROCESS_STALLED : PROCESS_RUNNING;
@@ -169,14 +169,14 @@ struct process *fleet_add(struct fleet *fleet, const struct arrival *arrival)
     return process;
 }
 
-void fleet_attend(struct fleet *fleet, uint64_t now_ns)
+void fleet_note_listening(struct fleet *fleet, uint64_t now_ns)
 {
-    if (fleet->attended_ns && has_passed(silent_after_ns, fleet->attended_ns, now_ns)) {
+    if (fleet->listened_ns && has_passed(silent_after_ns, fleet->listened_ns, now_ns)) {
         ARRAY_FOR_EACH (process, &fleet->processes)
-            if (!process_has_ended(*process, fleet->attended_ns))
-                (*process)->awaited_ns = now_ns;
+            if (!process_has_ended(*process, fleet->listened_ns))
+                (*process)->resumed_ns = now_ns;
     }
-    fleet->attended_ns = now_ns;
+    fleet->listened_ns = now_ns;
 }
 
 void fleet_free(struct fleet *fleet)

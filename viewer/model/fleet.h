@@ -43,7 +43,7 @@ struct process {
     uint64_t heard_ns;       /* when that came */
     uint64_t late_ns;        /* how old it was by then: see lateness.h */
     size_t source;           /* which source brought it; a live one goes before any file */
-    uint64_t awaited_ns;     /* when the viewer last came back from being suspended */
+    uint64_t resumed_ns;     /* when the viewer last came back from being suspended */
     bool recorded;           /* it comes from a file, so waiting changes nothing */
     bool vanished; /* its local pid is no more, or its file ended without a last summary */
     void *data;    /* for the fleet's user; NULL at first */
@@ -59,7 +59,7 @@ struct fleet {
     uint64_t run_count;                /* of all that it was given, kept or not */
     uint64_t refused;                  /* summaries of processes past the limit */
     uint64_t dropped;                  /* ended processes that were dropped */
-    uint64_t attended_ns;              /* the latest fleet_attend */
+    uint64_t listened_ns;              /* the latest fleet_note_listening */
     struct map by_id;                  /* from an id to the address of its process */
     struct map absent[2]; /* from the id of a run lately dropped or refused to its sequence */
 };
@@ -78,7 +78,7 @@ void fleet_forget_ended(struct fleet *fleet, uint64_t unheard_ns, uint64_t now_n
 
 /* Says that the viewer is listening. A long gap between two calls means that it was suspended,
  * and silence in that gap makes no process gone. */
-void fleet_attend(struct fleet *fleet, uint64_t now_ns);
+void fleet_note_listening(struct fleet *fleet, uint64_t now_ns);
 
 void fleet_free(struct fleet *fleet);
 

@@ -13,8 +13,7 @@ enum {
     UNCONFIRMED_MS = 20000, /* well over what it takes to find a link lost */
     WAIT_MS = 50,
     INTERRUPTED_PATIENCE_MS = 5000,
-    CLOSE_PATIENCE_MS =
-        3600 * 1000, /* the helper gives up by itself on a link that does not move */
+    CLOSE_PATIENCE_MS = 3600 * 1000, /* the helper itself gives up on a link that stands still */
 };
 
 static void warn(const struct relay_sender *sender, const char *message)
@@ -71,8 +70,7 @@ static void update_link(struct relay_sender *sender)
     }
 }
 
-/* Writes what is unsent to the helper, for as long as there is a peer. False if interrupted while
- * stuck. */
+/* Writes to the helper, for as long as there is a peer. False if interrupted while stuck. */
 static bool flush(struct relay_sender *sender)
 {
     const struct socket_helper *helper = &sender->helper;

@@ -182,8 +182,8 @@ static bool runs_here(const struct sources *sources, const struct summary *summa
     return sources->pid_space && summary->pid_space == sources->pid_space;
 }
 
-/* A file that a program here is still writing ends early, but the program is not gone. Here, and
- * only here, the summary's wall clock is known to be ours. */
+/* A file that is still being written ends early, but its program is not gone. Only for a program
+ * on this machine is the summary's wall clock known to be ours. */
 static bool is_still_writing(const struct sources *sources, const struct summary *summary)
 {
     uint64_t now_ms = (uint64_t)time(NULL) * 1000;
@@ -201,7 +201,7 @@ static void mark_process(const struct sources *sources, struct process *process,
     }
     if (now_ns < process->heard_ns + MS_IN_NS(OVERDUE_MS))
         return;
-    /* A pipe that keeps us waiting carries programs as they run. */
+    /* A pipe that runs empty is being written as its programs run, so they count as live. */
     if (source->waiting)
         process->recorded = false;
     if (!process->recorded)
@@ -211,7 +211,7 @@ static void mark_process(const struct sources *sources, struct process *process,
 void sources_mark_vanished(const struct sources *sources, struct fleet *fleet)
 {
     uint64_t now_ns = monotonic_ns();
-    fleet_attend(fleet, now_ns);
+    fleet_note_listening(fleet, now_ns);
     ARRAY_FOR_EACH (process, &fleet->processes)
         if (!(*process)->summary->last && !(*process)->vanished)
             mark_process(sources, *process, now_ns);

@@ -64,9 +64,9 @@ static void paint_links(const struct ui *ui, bool lost, struct canvas *canvas)
 {
     const char *first = NULL;
     size_t count = 0;
-    ARRAY_FOR_EACH (link, &ui->links)
-        if (link->state == (lost ? UI_LINK_LOST : UI_LINK_FAILED) && !count++)
-            first = link->label;
+    ARRAY_FOR_EACH (source, &ui->links)
+        if (source->link == (lost ? LINK_LOST : LINK_FAILED) && !count++)
+            first = source->label;
     if (!first)
         return;
     struct line line = {0};
@@ -80,13 +80,14 @@ static void paint_links(const struct ui *ui, bool lost, struct canvas *canvas)
 
 static void paint_progress(const struct ui *ui, struct canvas *canvas)
 {
-    ARRAY_FOR_EACH (link, &ui->links) {
-        if (link->state != UI_LINK_UP || !(link->read_percent < 100))
+    ARRAY_FOR_EACH (source, &ui->links) {
+        if (source->link != LINK_UP || source->bytes_read >= source->size)
             continue;
+        double part = (double)source->bytes_read / (double)source->size;
         struct line line = {0};
         line_add(&line, 0, STYLE_PLAIN, "Reading %s  %.0f%% ",
-                 label_cut(link->label, canvas->width / 2, ALIGN_PATH).text, link->read_percent);
-        line_add(&line, 1, STYLE_ACCENT, "%s", label_bar(link->read_percent / 100, 20).text);
+                 label_cut(source->label, canvas->width / 2, ALIGN_PATH).text, 100 * part);
+        line_add(&line, 1, STYLE_ACCENT, "%s", label_bar(part, 20).text);
         line_paint(&line, canvas);
         return;
     }

@@ -26,23 +26,25 @@ static void paint_welcome(struct canvas *canvas)
                 "another machine, run profview ssh://user@host.");
 }
 
-static void paint_link(const struct ui_link *link, struct canvas *canvas)
+static void paint_link(const struct source_status *source, struct canvas *canvas)
 {
     static const struct {
         const char *word;
         enum style style;
     } states[] = {
-        [UI_LINK_UP] = {"watching", STYLE_GOOD},
-        [UI_LINK_LOST] = {"lost", STYLE_ALARM},
-        [UI_LINK_ENDED] = {"ended", STYLE_FAINT},
-        [UI_LINK_FAILED] = {"failed", STYLE_ALARM},
+        [LINK_UP] = {"watching", STYLE_GOOD},
+        [LINK_LOST] = {"lost", STYLE_ALARM},
+        [LINK_ENDED] = {"ended", STYLE_FAINT},
+        [LINK_FAILED] = {"failed", STYLE_ALARM},
     };
-    bool reading = link->state == UI_LINK_UP && link->read_percent >= 0;
+    bool reading = source->link == LINK_UP && source->size;
     canvas->x = INDENT;
-    canvas_cell(canvas, states[link->state].style, STATE_WIDTH, ALIGN_LEFT,
-                reading ? label_format("read %.0f%%", link->read_percent).text
-                        : states[link->state].word);
-    canvas_wrap(canvas, STYLE_PLAIN, link->label);
+    canvas_cell(canvas, states[source->link].style, STATE_WIDTH, ALIGN_LEFT,
+                reading ? label_format("read %.0f%%",
+                                       100.0 * (double)source->bytes_read / (double)source->size)
+                              .text
+                        : states[source->link].word);
+    canvas_wrap(canvas, STYLE_PLAIN, source->label);
 }
 
 static void paint_problems(const struct ui *ui, struct canvas *canvas)
@@ -65,8 +67,8 @@ static void paint(struct ui *ui, struct canvas *canvas)
     if (!ui->view.present)
         paint_welcome(canvas);
     canvas_title(canvas, "Sources");
-    ARRAY_FOR_EACH (link, &ui->links)
-        paint_link(link, canvas);
+    ARRAY_FOR_EACH (source, &ui->links)
+        paint_link(source, canvas);
     if (ui->problem_count)
         paint_problems(ui, canvas);
 }

@@ -61,7 +61,7 @@ struct ui {
     enum prompt_kind prompt;
     struct text typed;
 
-    ARRAY(struct ui_link) links;
+    ARRAY(struct source_status) links;
     ARRAY(struct message) problems; /* the latest, oldest first */
     uint64_t problem_count, problems_dismissed;
     struct message remark; /* what the last key had to say */

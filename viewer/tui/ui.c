@@ -44,8 +44,6 @@ void ui_free(struct ui *ui)
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         list_free(&ui->lists[i]);
     text_free(&ui->typed);
-    ARRAY_FOR_EACH (link, &ui->links)
-        free((char *)link->label);
     array_free(&ui->links);
     ARRAY_FOR_EACH (problem, &ui->problems)
         free(problem->text);
@@ -99,12 +97,10 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
     refresh_within(ui, shown_refresh_ns);
 }
 
-void ui_set_link(struct ui *ui, size_t index, struct ui_link link)
+void ui_set_link(struct ui *ui, size_t index, struct source_status link)
 {
     if (index >= ui->links.count)
         or_die(array_resize(&ui->links, index + 1));
-    free((char *)ui->links.items[index].label);
-    link.label = or_die(strdup(link.label));
     ui->links.items[index] = link;
 }
 

@@ -2,21 +2,8 @@
 #pragma once
 
 #include "viewer/model/live/timeline.h"
+#include "viewer/model/source_status.h"
 #include "viewer/tui/terminal.h"
-
-enum ui_link_state {
-    UI_LINK_UP,
-    UI_LINK_LOST,
-    UI_LINK_ENDED,
-    UI_LINK_FAILED,
-};
-
-/* One source, as the screen lists it. */
-struct ui_link {
-    const char *label;
-    enum ui_link_state state;
-    double read_percent; /* of a file; NaN for any other source */
-};
 
 struct ui;
 
@@ -26,7 +13,9 @@ void ui_free(struct ui *ui);
 /* Takes the summary. */
 void ui_take_summary(struct ui *ui, const struct arrival *arrival);
 void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns);
-void ui_set_link(struct ui *ui, size_t index, struct ui_link link);
+
+/* Borrows its label. */
+void ui_set_link(struct ui *ui, size_t index, struct source_status link);
 
 /* For marking the processes that have vanished. */
 struct fleet *ui_fleet(struct ui *ui);
