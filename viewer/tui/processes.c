@@ -59,15 +59,17 @@ static int trouble_order(const struct process_view *process)
 
 void processes_count(const struct view_state *view, bool peers_only, struct line *line)
 {
-    const struct process_view *examples[TROUBLE_ORDERS];
+    const struct process_view *examples[TROUBLE_ORDERS] = {0};
     size_t counts[TROUBLE_ORDERS] = {0};
     ARRAY_FOR_EACH (process, &view->processes) {
+        if (peers_only && !view_state_is_peer(view, process))
+            continue;
         examples[trouble_order(process)] = process;
-        counts[trouble_order(process)] += !peers_only || view_state_is_peer(view, process);
+        counts[trouble_order(process)]++;
     }
     const char *comma = "";
     for (int i = 0; i < TROUBLE_ORDERS; i++) {
-        if (!counts[i])
+        if (!examples[i])
             continue;
         line_add(line, 2 + i, STYLE_PLAIN, "%s", comma);
         line_add(line, 2 + i, state_style(examples[i]), "%zu %s", counts[i],
