@@ -43,6 +43,11 @@ for name in -V -lgame@server 'server;true' '$(true)' 'a b@server' server:22x ser
     refused 'with plain names' profview relay "ssh://$name"
 done
 
+echo 'A first summary that takes long to come through is known to be late.'
+profview relay ssh://server >slow.json 2>slow.log --remote-command \
+    'head -c 100 remote.jsonl; sleep 6; head -n 1 remote.jsonl | tail -c +101'
+expect_json slow.json '.late_ms >= 1000'
+
 echo 'ssh asks about the host key and for the password on the terminal.'
 terminal new-session -d -s login -x 200 -y 50 \
     'profview relay ssh://game@127.0.0.1:2222 >asked.out; read -r _'
