@@ -28,10 +28,27 @@ AC_ARG_ENABLE([viewer],
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 
-dnl The versions that brought nn_get_statistic, cJSON_ParseWithLength, the mouse wheel's
+dnl The versions that brought a stable nanomsg, cJSON_ParseWithLength, the mouse wheel's
 dnl BUTTON5_PRESSED, generated columns and enum MHD_Result.
 PROF_REQUIRE([NANOMSG], [nanomsg], [1.0], [libnanomsg-dev])
 PROF_REQUIRE([CJSON], [libcjson], [1.7.13], [libcjson-dev])
+
+dnl PROF_SONAME(PREFIX, FUNCTION): libprof loads a private copy of this library by that name.
+AC_DEFUN([PROF_SONAME], [
+  AC_MSG_CHECKING([which shared library has $2])
+  soname=
+  saved_libs=$LIBS
+  LIBS="$$1_LIBS $LIBS"
+  AC_LINK_IFELSE([AC_LANG_CALL([], [$2])],
+    [soname=`$OBJDUMP -p conftest$EXEEXT | $AWK '/NEEDED.*m4_tolower([$1])/ { print $NF }'`])
+  LIBS=$saved_libs
+  AS_IF([test -z "$soname"], [AC_MSG_ERROR([none: libprof needs it as a shared library])])
+  AC_MSG_RESULT([$soname])
+  AC_DEFINE_UNQUOTED([$1_SONAME], ["$soname"])
+])
+PROF_SONAME([NANOMSG], [nn_socket])
+PROF_SONAME([CJSON], [cJSON_PrintPreallocated])
+
 AS_IF([test "$enable_viewer" = yes], [
   PROF_REQUIRE([CURSES], [ncursesw], [6.0], [libncurses-dev], [, or pass --disable-viewer])
   PROF_REQUIRE([SQLITE], [sqlite3], [3.31], [libsqlite3-dev], [, or pass --disable-viewer])
@@ -39,7 +56,9 @@ AS_IF([test "$enable_viewer" = yes], [
     [, or pass --disable-viewer])
 ])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AC_CHECK_LIB([nng], [nng_pair0_open], [have_nng=yes])
 
+AM_CONDITIONAL([NNG], [test "$have_nng" = yes])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
 AM_CONDITIONAL([CMOCKA], [test "$have_cmocka" = yes])
 

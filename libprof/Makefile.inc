@@ -41,20 +41,24 @@ libprof_core_sources = \
 noinst_LTLIBRARIES += libprof/libinner.la
 libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/base/clock_source.c \
-	libprof/publish/event.c libprof/publish/event.h \
-	libprof/publish/composer.c libprof/publish/composer.h \
-	libprof/publish/host.c libprof/publish/host.h \
-	libprof/publish/host_imports.c \
+	libprof/base/heap.c libprof/base/heap.h \
+	libprof/base/syscalls.h \
+	libprof/private/cjson.c \
+	libprof/private/loader.c libprof/private/loader.h \
+	libprof/private/nanomsg.c libprof/private/nanomsg.h \
 	libprof/publish/background.c libprof/publish/background.h \
+	libprof/publish/event.c libprof/publish/event.h \
+	libprof/publish/folder.c libprof/publish/folder.h \
+	libprof/publish/host.c libprof/publish/host.h \
 	libprof/publish/output.c libprof/publish/output.h \
+	libprof/publish/own_thread.c libprof/publish/own_thread.h \
 	libprof/publish/peers.c libprof/publish/peers.h \
 	libprof/publish/publisher.c libprof/publish/publisher.h \
-	libprof/publish/subscribers.c libprof/publish/subscribers.h \
 	libprof/publish/transport.c libprof/publish/transport.h \
-	libprof/publish/turns.c libprof/publish/turns.h
+	libprof/publish/viewers.c libprof/publish/viewers.h
 libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_
 libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
-libprof_libinner_la_LIBADD = $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl -lm
+libprof_libinner_la_LIBADD = -ldl -lm
 
 # Symbols are bound at load time: the lazy resolver has no place in a signal handler or a scope.
 lib_LTLIBRARIES = libprof/libprof.la

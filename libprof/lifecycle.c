@@ -2,6 +2,7 @@
 #include "libprof/lifecycle.h"
 
 #include "libprof/base/guard.h"
+#include "libprof/base/heap.h"
 #include "libprof/base/settings.h"
 #include "libprof/collect/collector.h"
 #include "libprof/measure/resync.h"
@@ -12,11 +13,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <unistd.h>
-
-enum {
-    EXIT_WAIT_MS = 90,
-    SHUTDOWN_WAIT_MS = 2000, /* the program has asked for it, so a large summary gets its time */
-};
 
 int prof_paused;
 
@@ -48,7 +44,7 @@ static void set_paused(bool paused)
     resync_invalidate_all();
 }
 
-static void stop(unsigned wait_ms)
+static void stop(enum stop_reason reason)
 {
     GUARDED;
     /* A child of vfork or clone has our memory but not our threads. */
@@ -59,18 +55,18 @@ static void stop(unsigned wait_ms)
     if (LOAD_ACQUIRE(prepared))
         set_paused(true);
     if (running)
-        background_stop(wait_ms);
+        background_stop(reason);
 }
 
 /* With this priority it runs after the program's exit handlers and destructors. */
 __attribute__((destructor(101))) static void stop_at_exit(void)
 {
-    stop(EXIT_WAIT_MS);
+    stop(STOP_AT_EXIT);
 }
 
 void prof_shutdown(void)
 {
-    stop(SHUTDOWN_WAIT_MS);
+    stop(STOP_ON_REQUEST);
 }
 
 static void end_thread(void *unused)
@@ -89,6 +85,7 @@ static void enter_child(void)
 {
     running_in = 0;
     budget_after_fork();
+    heap_after_fork();
     resync_after_fork();
     thread_after_fork();
     collector_after_fork();
@@ -100,9 +97,7 @@ static void prepare(void)
     settings_read();
     clock_start(!settings.monotonic_clock);
     has_key = pthread_key_create(&thread_end_key, end_thread) == 0;
-    /* Now and not at load time: handlers run before a fork in the reverse of this order, and ours
-     * needs the program's allocator not to have locked itself yet. */
-    pthread_atfork(background_before_fork, background_fork_done, enter_child);
+    pthread_atfork(NULL, NULL, enter_child);
     at_quick_exit(stop_at_exit);
     if (settings.start_paused || LOAD(stopped))
         set_paused(true);
@@ -119,8 +114,6 @@ void lifecycle_prepare(void)
 
 bool lifecycle_join(void)
 {
-    if (thread_is_ours())
-        return false;
     lifecycle_prepare();
     if (LOAD(prof_paused))
         return false;

@@ -3,6 +3,7 @@
 #include "libprof/collect/collector.h"
 #include "libprof/lifecycle.h"
 #include "libprof/prof.h"
+#include "libprof/publish/host.h"
 #include "protocol/report/table.h"
 
 #include <errno.h>
@@ -16,6 +17,8 @@ static void write_report(struct text *text)
     feholdexcept(&callers);
     struct summary *summary = collector_summarize(false);
     struct figures figures = {0};
+    if (summary)
+        summary->single_threaded = host_is_single_threaded();
     if (summary && figures_compute(&figures, summary, FIGURES_DEFAULT))
         table_write(&figures, summary_stalled(summary) ? "stalled" : "running", COLUMN_SHARE, 0,
                     text);
@@ -35,6 +38,7 @@ void prof_report(FILE *stream)
     lifecycle_prepare();
     write_report(&text);
     fputs(text.failed ? "libprof: out of memory\n" : text_string(&text), stream);
-    text_free(&text);
     errno = error;
+    GUARDED;
+    text_free(&text);
 }

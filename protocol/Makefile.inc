@@ -3,6 +3,7 @@ protocol_sources = \
 	protocol/address.c protocol/address.h \
 	protocol/column_list.h \
 	protocol/containers/array.c protocol/containers/array.h \
+	protocol/containers/heap.h \
 	protocol/containers/map.c protocol/containers/map.h \
 	protocol/containers/text.c protocol/containers/text.h \
 	protocol/containers/utf8.c protocol/containers/utf8.h \
@@ -22,6 +23,7 @@ protocol_sources = \
 
 noinst_LTLIBRARIES += protocol/libprotocol.la
 protocol_libprotocol_la_SOURCES = $(protocol_sources) \
+	protocol/containers/heap.c \
 	protocol/decode.c \
 	protocol/validate.c protocol/validate.h
 protocol_libprotocol_la_LIBADD = $(CJSON_LIBS) -lm

@@ -81,7 +81,7 @@ static bool read_list(struct decoder *decoder, const struct field *field, const 
     size_t count = (size_t)cJSON_GetArraySize(json), size = field->layout->size;
     if (!count)
         return true;
-    any_array list = {.items = calloc(count, size), .count = count, .capacity = count};
+    any_array list = {.items = heap_zeroed(count, size), .count = count, .capacity = count};
     if (!list.items)
         return refuse(decoder, field->key, "does not fit in memory");
     memcpy(member, &list, sizeof list);

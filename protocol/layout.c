@@ -166,6 +166,7 @@ static const struct field summary_fields[] = {
     OPTIONAL("pid_space", U64, pid_space),
     OPTIONAL("cost_ns", U64, cost_ns[SPAN_RUN]),
     OPTIONAL("recent_cost_ns", U64, cost_ns[SPAN_RECENT]),
+    OPTIONAL("single_threaded", BOOL, single_threaded),
     OPTIONAL("losses", LOSSES, losses),
     OPTIONAL("slow_frame_count", U64, slow_frame_count),
     NESTED("threads", LIST, threads, thread),

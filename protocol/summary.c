@@ -25,7 +25,7 @@ const struct loss_kind loss_kinds[LOSS_COUNT] = {
 
 struct summary *summary_new(void)
 {
-    struct summary *summary = calloc(1, sizeof *summary);
+    struct summary *summary = heap_zeroed(1, sizeof *summary);
     if (summary)
         summary->name = summary->host = summary->build = summary->run = summary->clock = "";
     return summary;
@@ -57,10 +57,10 @@ void summary_free(struct summary *summary)
     walk_lists(&summary_layout, summary, true);
     while (summary->strings) {
         struct summary_strings *older = summary->strings->older;
-        free(summary->strings);
+        heap_free(summary->strings);
         summary->strings = older;
     }
-    free(summary);
+    heap_free(summary);
 }
 
 const char *summary_keep(struct summary *summary, const char *string)
@@ -78,7 +78,7 @@ const char *summary_keep(struct summary *summary, const char *string)
     struct summary_strings *block = summary->strings;
     if (!block || block->size - block->used < room) {
         size_t size = room > BLOCK_BYTES ? room : BLOCK_BYTES;
-        block = malloc(sizeof *block + size);
+        block = heap_resize(NULL, 1, sizeof *block + size);
         if (!block)
             return NULL;
         *block = (struct summary_strings){.older = summary->strings, .size = size};

@@ -154,6 +154,7 @@ struct summary {
     bool last, paused;
 
     uint64_t cost_ns[SPAN_COUNT]; /* an estimate of the CPU time that profiling took */
+    bool single_threaded;         /* but for our threads, so libc's locks are a cost beyond that */
     uint64_t losses[LOSS_COUNT];
     uint64_t slow_frame_count; /* in the whole run, kept or not */
 

@@ -35,6 +35,12 @@ make -s -j "$(nproc)" check ${TESTS:+"TESTS=$TESTS"} 2>&1 | tee check.log |
 mapfile -t passed < <(results_with PASS)
 mapfile -t failed < <(results_with 'FAIL|ERROR')
 mapfile -t skipped < <(results_with SKIP)
+for result in "${passed[@]}" "${failed[@]}"; do
+    while read -r part; do
+        echo "SKIP: ${result%.trs}: $part"
+        skipped+=("$part")
+    done < <(sed -n 's/^SKIPPED PART: //p' "${result%.trs}.log")
+done
 
 for result in "${failed[@]}"; do
     printf '\n==== %s\n' "$build_dir/${result%.trs}.log"

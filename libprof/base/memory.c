@@ -25,6 +25,7 @@ static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
     [BUDGET_COUNTERS] = 152000000,
     [BUDGET_AGGREGATE] = 24000000,
+    [BUDGET_HEAP] = 48000000,
 };
 static size_t taken[BUDGET_COUNT];
 
@@ -51,7 +52,7 @@ unsigned budget_percent_taken(enum budget budget)
 
 void budget_after_fork(void)
 {
-    taken[BUDGET_COUNTERS] = taken[BUDGET_AGGREGATE] = 0;
+    taken[BUDGET_COUNTERS] = taken[BUDGET_AGGREGATE] = taken[BUDGET_HEAP] = 0;
 }
 
 void *memory_map(size_t bytes)

@@ -5,11 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* They come to 188 MB, which leaves 68 of the promised 256 for a summary and a report at once. */
+/* The first three come to 188 MB, which leaves 68 of the promised 256 for a summary and a report at
+ * once. */
 enum budget {
     BUDGET_NAMES,
     BUDGET_COUNTERS, /* all that threads keep, and every histogram */
     BUDGET_AGGREGATE,
+    BUDGET_HEAP, /* its small blocks, which are among those 68 */
     BUDGET_COUNT,
 };
 

@@ -94,7 +94,7 @@ void settings_read(void)
     read_slow_ms(read_variable("PROF_SLOW_MS"));
     read_clock(read_variable("PROF_CLOCK"));
     read_path("PROF_DIR", WARNING_DIR, settings.dir);
-    settings.output_as_given = read_path("PROF_OUTPUT", WARNING_OUTPUT, settings.output);
+    settings.output_as_given = read_path("PROF_OUTPUT", WARNING_OUTPUT_OPEN, settings.output);
     const char *connect = read_variable("PROF_CONNECT");
     if (strlen(connect) < sizeof settings.connect)
         memcpy(settings.connect, connect, strlen(connect) + 1);

@@ -66,12 +66,13 @@ void warnings_print(void)
         enum state waiting = WAITING;
         if (!COMPARE_SWAP(warnings[topic].state, &waiting, PRINTED) || !stderr_usable())
             continue;
-        struct text line = {0};
+        /* Large enough never to grow, as the warning may be that there is no memory. */
+        char bytes[5 * sizeof warnings->line];
+        struct text line = {.bytes = {bytes, 0, sizeof bytes}};
         text_add(&line, "libprof: ");
         text_add_printable(&line, warnings[topic].line);
         text_add(&line, "\n");
         /* Not through stdio, whose lock and buffer are the program's. */
         (void)!write(STDERR_FILENO, text_string(&line), text_length(&line));
-        text_free(&line);
     }
 }

@@ -70,11 +70,21 @@ static void keep_stack(struct builder *builder, struct summary_stack *stack)
         *place = *stack;
 }
 
-static int compare_stacks(const void *left, const void *right)
+static bool stands_before(const struct summary_stack *a, const struct summary_stack *b)
 {
-    const struct summary_stack *a = left, *b = right;
-    return a->thread != b->thread ? (a->thread > b->thread ? 1 : -1)
-                                  : (a->tid > b->tid) - (a->tid < b->tid);
+    return a->thread != b->thread ? a->thread < b->thread : a->tid < b->tid;
+}
+
+/* They are few, and qsort calls malloc. */
+static void sort_stacks(struct summary_stack *stacks, size_t count)
+{
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        struct summary_stack next = stacks[sorted];
+        size_t at = sorted;
+        for (; at && stands_before(&next, &stacks[at - 1]); at--)
+            stacks[at] = stacks[at - 1];
+        stacks[at] = next;
+    }
 }
 
 void builder_stacks(struct builder *builder)
@@ -91,7 +101,5 @@ void builder_stacks(struct builder *builder)
         read_stack(builder, thread, &stack);
         keep_stack(builder, &stack);
     }
-    if (summary->stacks.count)
-        qsort(summary->stacks.items, summary->stacks.count, sizeof *summary->stacks.items,
-              compare_stacks);
+    sort_stacks(summary->stacks.items, summary->stacks.count);
 }

@@ -3,6 +3,9 @@
 
 #include "protocol/codec.h"
 #include "protocol/containers/map.h"
+#include "protocol/histogram.h"
+
+#include <math.h>
 
 enum {
     LIMIT = SUMMARY_MAX_BYTES - 1, /* the line end follows */
@@ -33,27 +36,29 @@ static void drop_histogram(struct summary *summary, struct summary_context *cont
         context->in[span].calls.histogram = NULL;
 }
 
-static int compare_heat(const void *left, const void *right)
+/* A rank by the time in its calls, which is as fine as a histogram's buckets. */
+static unsigned heat_of(const struct summary_context *context)
 {
-    double a = (*(struct summary_context *const *)left)->in[SPAN_RUN].calls.sum_ns;
-    double b = (*(struct summary_context *const *)right)->in[SPAN_RUN].calls.sum_ns;
-    return (a > b) - (a < b);
+    return histogram_bucket((uint64_t)fmin(context->in[SPAN_RUN].calls.sum_ns, 0x1p63));
 }
 
-static bool drop_coldest_histograms(struct summary *summary, size_t bytes)
+/* Without qsort, which calls malloc. */
+static void drop_coldest_histograms(struct summary *summary, size_t bytes)
 {
-    ARRAY(struct summary_context *) coldest = {0};
-    if (!array_resize(&coldest, summary->contexts.count) || !coldest.items)
-        return false;
-    for (size_t i = 0; i < coldest.count; i++)
-        coldest.items[i] = &summary->contexts.items[i];
-    qsort(coldest.items, coldest.count, sizeof *coldest.items, compare_heat);
-    for (size_t i = 0, dropped = 0; i < coldest.count && dropped < bytes; i++) {
-        dropped += histogram_bytes(coldest.items[i]);
-        drop_histogram(summary, coldest.items[i]);
+    size_t bytes_at[HISTOGRAM_BUCKETS] = {0};
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        bytes_at[heat_of(context)] += histogram_bytes(context);
+    unsigned cut = 0;
+    for (; cut < HISTOGRAM_BUCKETS && bytes_at[cut] < bytes; cut++)
+        bytes -= bytes_at[cut];
+    size_t dropped_at_cut = 0;
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        if (heat_of(context) == cut && dropped_at_cut < bytes)
+            dropped_at_cut += histogram_bytes(context);
+        else if (heat_of(context) >= cut)
+            continue;
+        drop_histogram(summary, context);
     }
-    array_free(&coldest);
-    return true;
 }
 
 /* Paths stand in the order of the contexts that first used them, so the contexts that stay use a
@@ -126,16 +131,15 @@ bool fit_encode(struct summary *summary, uint32_t *most_contexts, struct text *j
     if (summary->contexts.count > *most_contexts && !fold(summary, *most_contexts))
         return false;
     size_t histograms = all_histogram_bytes(summary);
-    if (histograms > LIMIT && !drop_coldest_histograms(summary, histograms - LIMIT))
-        return false;
+    if (histograms > LIMIT)
+        drop_coldest_histograms(summary, histograms - LIMIT);
 
     while (summary_encode(summary, json) && text_length(json) > LIMIT) {
         size_t length = text_length(json), count = summary->contexts.count;
         text_free(json);
         if (all_histogram_bytes(summary)) {
             /* A little more than is needed, as the count of losses grows longer. */
-            if (!drop_coldest_histograms(summary, length - LIMIT + 64))
-                return false;
+            drop_coldest_histograms(summary, length - LIMIT + 64);
             continue;
         }
         /* With a tenth to spare, as counters grow longer too. */

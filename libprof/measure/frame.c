@@ -162,8 +162,7 @@ static void begin_framing(struct thread *thread, const struct prof_open *top, ui
         resync_note_mark(loop->first_mark);
         STORE(thread->run.saw_first_mark, true);
     }
-    CONTEXT_FOR_EACH(context, &thread->tree)
-    {
+    CONTEXT_FOR_EACH (context, &thread->tree) {
         STORE(context->marked_self, context->hot.self);
         STORE(context->marked_count, context->hot.count);
         context->hot.gate = 0;

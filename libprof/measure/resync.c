@@ -90,8 +90,7 @@ static void see_first_mark(struct thread *thread, const struct prof_open *top, u
     uint64_t mark;
     if (thread->run.saw_first_mark || !resync_first_mark(&mark))
         return;
-    CONTEXT_FOR_EACH(context, &thread->tree)
-    {
+    CONTEXT_FOR_EACH (context, &thread->tree) {
         STORE(context->marked_self, context->hot.self);
         STORE(context->marked_count, context->hot.count);
     }

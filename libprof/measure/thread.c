@@ -105,21 +105,6 @@ static void begin_run(struct thread *thread)
     STORE_RELEASE(thread->state, THREAD_LIVE);
 }
 
-bool thread_is_ours(void)
-{
-    static THREAD_LOCAL enum {
-        UNKNOWN,
-        OURS,
-        THEIRS
-    } owner;
-    if (owner == UNKNOWN) {
-        char name[THREAD_NAME_SIZE] = "";
-        prctl(PR_GET_NAME, name);
-        owner = strcmp(name, OWN_THREAD_NAME) == 0 ? OURS : THEIRS;
-    }
-    return owner == OURS;
-}
-
 struct thread *thread_register(void)
 {
     struct thread *thread = reuse();
@@ -179,8 +164,8 @@ void thread_after_fork(void)
 
 void thread_start_afresh(struct thread *thread)
 {
-    CONTEXT_FOR_EACH(context, &thread->tree)
-    context_zero(context);
+    CONTEXT_FOR_EACH (context, &thread->tree)
+        context_zero(context);
     begin_run(thread);
 }
 

@@ -6,7 +6,6 @@
 #include "libprof/measure/context.h"
 
 #define THREAD_HELD (0xffULL << 56) /* in `top`, during an update */
-#define OWN_THREAD_NAME "libprof"
 
 enum {
     THREAD_MAX_OPEN = 65536,
@@ -71,10 +70,6 @@ extern THREAD_LOCAL struct thread *thread_self;
 
 /* The head of the list of them all. */
 struct thread *thread_first(void);
-
-/* Whether the calling thread is the library's, or the worker that nanomsg starts for it. Those may
- * run the program's code, such as an instrumented malloc. */
-bool thread_is_ours(void);
 
 /* Gives the calling thread its own. NULL if there is no memory. */
 struct thread *thread_register(void);

@@ -1,13 +1,12 @@
-/* The program's side of the publisher: starts it, stops it, and has it stand aside for a fork.
- * The tests link a stub in place of keeper.c, and take summaries themselves. */
+/* Starts and stops the library's two threads. The tests link a stub in place of background.c, and
+ * take summaries themselves. */
 #pragma once
+
+#include "libprof/publish/publisher.h"
 
 void background_start(void);
 
-/* Has the last summary sent, waiting at most this long. */
-void background_stop(unsigned wait_ms);
+/* Has the last summary sent, and waits for that. */
+void background_stop(enum stop_reason reason);
 
-/* The three handlers of pthread_atfork. */
-void background_before_fork(void);
-void background_fork_done(void);
 void background_after_fork(void);

@@ -1,20 +1,19 @@
-/* Waiting and waking with no lock and no descriptor, so that it survives a fork at any moment. */
+/* A futex event: waiting and waking with no lock and no descriptor, so that it survives a fork at
+ * any moment. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
-#define BELL_FOREVER UINT64_MAX
+#define EVENT_FOREVER UINT64_MAX
 
-/* Read `rings` with LOAD_ACQUIRE, then test the condition, then wait with what was read. */
-struct bell {
-    uint32_t rings;
+/* Call event_count, then test the condition, then wait with that count. */
+struct event {
+    uint32_t count;
 };
 
-/* Returns once the bell has rung since `heard`, or at the monotonic deadline, or sooner. */
-void bell_wait(struct bell *bell, uint32_t heard, uint64_t deadline_ns);
+/* Whoever reads a count also sees all that was written before that signal. */
+uint32_t event_count(const struct event *event);
+void event_signal(struct event *event);
 
-/* Waits for a word whose writers ring the bell. False if the deadline comes first. */
-bool bell_await_zero(struct bell *bell, uint32_t *word, uint64_t deadline_ns);
-
-void bell_ring(struct bell *bell);
+/* Returns once there has been a signal since `count`, or at the monotonic deadline, or sooner. */
+void event_wait(struct event *event, uint32_t count, uint64_t deadline_ns);

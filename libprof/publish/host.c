@@ -1,20 +1,19 @@
-/* What the publisher must know of the program around it: its threads and its resources. */
+/* What the publisher must know of the program around it, and of other processes. */
 #include "libprof/publish/host.h"
 
+#include "libprof/base/syscalls.h"
 #include "libprof/base/warning.h"
-#include "libprof/measure/thread.h"
-#include "protocol/containers/array.h"
+#include "libprof/publish/folder.h"
+#include "libprof/publish/own_thread.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <linux/close_range.h>
-#include <pthread.h>
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-/* Present when the program is built with ThreadSanitizer, which takes equal descriptor numbers for
- * one file, and kills a fork child that starts a thread. */
+#define TASKS "/proc/self/task"
+
+/* Present in a program built with ThreadSanitizer, which kills a fork child that starts a thread.
+ */
 extern void __tsan_init(void) __attribute__((weak));
 
 static pid_t first_pid;
@@ -34,50 +33,27 @@ bool host_allows_threads(void)
     return !(__tsan_init && host_is_fork_child());
 }
 
-static int open_placeholder(void)
+/* The folder has a link for each thread, and two of its own. */
+bool host_is_single_threaded(void)
 {
-    return open("/", O_PATH | O_CLOEXEC);
+    struct stat tasks;
+    unsigned ours = own_threads_running();
+    return ours && stat(TASKS, &tasks) == 0 && tasks.st_nlink == 2 + ours + 1;
 }
 
-bool host_leave_descriptor_table(void)
+/* The letter in "7 (name) S ...", or 0 if there is none to read. */
+static char read_state(const char *folder, pid_t id)
 {
-    if (__tsan_init || syscall(SYS_close_range, 0, ~0U, CLOSE_RANGE_UNSHARE) != 0)
-        return false;
-    /* Whatever some library prints on this thread must not land in a file of ours. */
-    for (int standard = 0; standard <= STDERR_FILENO; standard++)
-        open_placeholder();
-    return true;
-}
-
-locale_t host_leave_locale(void)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    uselocale(plain);
-    return plain;
-}
-
-void host_rejoin_locale(locale_t plain)
-{
-    uselocale(LC_GLOBAL_LOCALE);
-    if (plain)
-        freelocale(plain);
-}
-
-/* Reads a thread's name and whether it has ended, from the start of its line: "7 (name) S". */
-static bool read_task(int folder, const char *file_name, char name[THREAD_NAME_SIZE], bool *ended)
-{
-    char line[64] = "";
-    int file = openat(folder, file_name, O_RDONLY | O_CLOEXEC);
+    char text[64];
+    snprintf(text, sizeof text, "%s/%d/stat", folder, (int)id);
+    int file = sys_open(text, O_RDONLY);
     if (file < 0)
-        return false;
-    ssize_t length = read(file, line, sizeof line - 1);
-    close(file);
-    const char *first = strchr(line, '('), *end = strrchr(line, ')');
-    if (length <= 0 || !first || end <= first || !end[1])
-        return false;
-    snprintf(name, THREAD_NAME_SIZE, "%.*s", (int)(end - first - 1), first + 1);
-    *ended = end[2] == 'Z';
-    return true;
+        return 0;
+    memset(text, 0, sizeof text);
+    sys_read(file, text, sizeof text - 3);
+    sys_close(file);
+    const char *name_end = strrchr(text, ')');
+    return (char)(name_end ? name_end[2] : 0);
 }
 
 bool host_has_no_threads_left(void)
@@ -88,62 +64,24 @@ bool host_has_no_threads_left(void)
     bool answered = syscall(SYS_get_robust_list, getpid(), &list, &size) == 0;
     if (list)
         return false;
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks) {
+    struct folder tasks;
+    if (!folder_open(&tasks, TASKS)) {
         if (answered)
-            warn_once(WARNING_STOPPING,
-                      "the main thread has ended, and /proc/self/task cannot be read "
-                      "(%m); nothing more is published");
+            warn_once(WARNING_STOPPING, "the main thread has ended, and " TASKS
+                                        " cannot be read (%m); nothing more is published");
         return answered;
     }
-    char name[THREAD_NAME_SIZE], file_name[sizeof(struct dirent) + sizeof "/stat"];
-    bool none = true, ended;
-    for (const struct dirent *task; none && (task = readdir(tasks));) {
-        snprintf(file_name, sizeof file_name, "%s/stat", task->d_name);
-        none = *task->d_name == '.' || (read_task(dirfd(tasks), file_name, name, &ended) &&
-                                        (ended || strcmp(name, OWN_THREAD_NAME) == 0));
+    bool none = true;
+    for (const struct dirent64 *task; none && (task = folder_next(&tasks));) {
+        pid_t tid = (pid_t)strtol(task->d_name, NULL, 10);
+        none = !tid || own_thread_has_id(tid) || read_state(TASKS, tid) == 'Z';
     }
-    closedir(tasks);
+    folder_close(&tasks);
     return none;
 }
 
-static void *tell_tid(void *tid)
+bool host_process_is_stopped(pid_t pid)
 {
-    *(long *)tid = syscall(SYS_gettid);
-    return NULL;
-}
-
-static bool can_start_thread(void)
-{
-    pthread_t thread;
-    long tid = 0;
-    if (pthread_create(&thread, NULL, tell_tid, &tid) != 0)
-        return false;
-    pthread_join(thread, NULL);
-    /* It counts against the limits until the kernel has let it go, a moment after the join. */
-    for (int tries = 0; tries < 1000 && syscall(SYS_tgkill, getpid(), tid, 0) == 0; tries++)
-        sched_yield();
-    return true;
-}
-
-bool host_has_memory(void)
-{
-    void *volatile memory = malloc(100 << 10);
-    bool had = memory != NULL;
-    free(memory);
-    return had;
-}
-
-bool host_has_room_for_nanomsg(void)
-{
-    int descriptors[8];
-    size_t opened = 0;
-    while (opened < COUNT_OF(descriptors) && (descriptors[opened] = open_placeholder()) >= 0)
-        opened++;
-    bool room = opened == COUNT_OF(descriptors);
-    while (opened)
-        close(descriptors[--opened]);
-
-    /* The thread first, as its stack stays cached for the next. */
-    return room && can_start_thread() && host_has_memory();
+    char state = read_state("/proc", pid);
+    return state == 'T' || state == 't';
 }

@@ -1,144 +1,169 @@
-/* The thread that sends a summary every 0.5 s. While nobody listens it has none made. */
+/* The thread that sends a summary every 0.5 s. While nobody listens it makes none. */
 #include "libprof/publish/publisher.h"
 
 #include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
 #include "libprof/base/warning.h"
 #include "libprof/collect/collector.h"
+#include "libprof/collect/fit.h"
+#include "libprof/private/nanomsg.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/output.h"
+#include "libprof/publish/own_thread.h"
 #include "libprof/publish/transport.h"
-#include "libprof/publish/turns.h"
+#include "protocol/containers/map.h"
 #include "protocol/pid_space.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+#include <unistd.h>
 
 #define PERIOD_NS (SUMMARY_PERIOD_MS * NS_PER_MS)
 
-struct duty duty;
+enum {
+    POLL_MS = 10 /* while the transport waits for a peer */
+};
 
-/* This outlives a restart of the thread. */
-static struct schedule {
+/* How long a reader may keep us waiting, at each step. */
+static const unsigned patience_ms[] = {
+    [STOP_NOT_YET] = 50,
+    [STOP_AT_EXIT] = 100,
+    [STOP_ON_REQUEST] = 700,
+};
+
+struct publisher {
+    struct publisher_control *control;
+    struct output output;
     uint64_t next_tick_ns;
     bool window_stale; /* nobody listened at the last tick, so the window has run on */
-} schedule;
 
-static uint64_t pid_space, counted_cpu_ns;
-static struct transport transport;
-static struct output output;
+    char run_id[2 * 16 + 1];
+    uint64_t pid_space, sequence;
+    uint64_t cpu_ns; /* this thread's, up to the end of the last window */
+    uint32_t most_contexts;
+};
 
-/* Sleeps until `over` or the deadline, and meanwhile stands aside for forks. */
-static void stand_by(bool (*over)(void), uint64_t deadline_ns)
+static void name_run(struct publisher *publisher)
 {
-    for (;;) {
-        uint32_t heard = LOAD_ACQUIRE(duty.publisher_bell.rings);
-        if (warnings_waiting())
-            bell_ring(&duty.keeper_bell);
-        if (over() || clock_monotonic_ns() >= deadline_ns)
-            return;
-        if (turn_is_wanted())
-            transport_close(&transport, false);
-        bell_wait(&duty.publisher_bell, heard, deadline_ns);
-    }
+    uint64_t id[2] = {0};
+    (void)!getrandom(id, sizeof id, GRND_NONBLOCK);
+    snprintf(publisher->run_id, sizeof publisher->run_id, "%016" PRIx64 "%016" PRIx64,
+             id[0] ^ hash_number((uint64_t)getpid(), clock_monotonic_ns()), id[1]);
+    publisher->pid_space = pid_space_read();
 }
 
-static bool order_is_filled(void)
+/* False when memory runs out. */
+static bool make_line(struct publisher *publisher, bool last, struct text *line)
 {
-    return !LOAD_ACQUIRE(duty.order);
-}
-
-static bool must_stop(void)
-{
-    return LOAD_ACQUIRE(duty.stop_within_ms);
-}
-
-static void place_order(struct order *order)
-{
-    order->pid_space = pid_space;
-    order->publisher_cpu_ns = clock_thread_cpu_ns() - counted_cpu_ns;
-    counted_cpu_ns += order->publisher_cpu_ns;
-    STORE_RELEASE(duty.order, order);
-    bell_ring(&duty.keeper_bell);
-    stand_by(order_is_filled, BELL_FOREVER);
-}
-
-static void publish(bool last)
-{
-    struct order order = {.last = last};
-    place_order(&order);
-    if (text_length(&order.line)) {
-        transport_send(&transport, &order.line);
-        output_append(&output, &order.line);
-    }
-    text_free(&order.line);
-}
-
-/* False if this thread's private descriptor table will not do. */
-static bool tick(bool last)
-{
-    enum audience audience = transport_refresh(&transport, last);
-    if (audience == AUDIENCE_NEEDS_SHARED_TABLE)
+    struct summary *summary = collector_summarize(true);
+    if (!summary)
         return false;
-    bool listened_to = output_ready(&output) || audience == AUDIENCE_PRESENT;
+    uint64_t cpu_before_ns = publisher->cpu_ns;
+    publisher->cpu_ns = clock_thread_cpu_ns();
+    summary->cost_ns[SPAN_RECENT] += publisher->cpu_ns - cpu_before_ns;
+    summary->cost_ns[SPAN_RUN] += publisher->cpu_ns;
+    summary->single_threaded = host_is_single_threaded();
+    summary->run = publisher->run_id;
+    summary->pid_space = publisher->pid_space;
+    summary->sequence = ++publisher->sequence;
+    summary->last = last;
+    summary->paused &= !last;
+    bool made = fit_encode(summary, &publisher->most_contexts, line);
+    summary_free(summary);
+    return made;
+}
+
+/* The file first: it must not wait for a viewer. */
+static void publish(struct publisher *publisher, struct patience patience)
+{
+    struct text line = {0};
+    if (make_line(publisher, patience.last, &line)) {
+        output_append(&publisher->output, &line, patience.ms, patience.last);
+        transport_send(&line, patience);
+    } else if (patience.last) {
+        warn_once(WARNING_LIBRARY, "there is no memory for the last summary, so it is missing");
+    }
+    text_free(&line);
+}
+
+static void tick(struct publisher *publisher, enum stop_reason stop)
+{
+    struct patience patience = {patience_ms[stop], stop != STOP_NOT_YET, stop == STOP_AT_EXIT};
+    bool watched = transport_refresh(patience);
+    bool listened_to = output_ready(&publisher->output) || watched;
     uint64_t now_ns = clock_monotonic_ns();
-    schedule.next_tick_ns += PERIOD_NS;
-    if (schedule.next_tick_ns < now_ns + PERIOD_NS / 2)
-        schedule.next_tick_ns = now_ns + PERIOD_NS; /* the process was stopped, or starved */
+    publisher->next_tick_ns += PERIOD_NS;
+    if (publisher->next_tick_ns < now_ns + PERIOD_NS / 2)
+        publisher->next_tick_ns = now_ns + PERIOD_NS; /* the process was stopped, or starved */
 
     if (!listened_to) {
         collector_reap();
-    } else if (schedule.window_stale && !last) {
+    } else if (publisher->window_stale && !patience.last) {
         /* The first recent figures that a newcomer sees are recent, and still come soon. */
-        place_order(&(struct order){.window_only = true});
-        schedule.next_tick_ns = now_ns + PERIOD_NS / 2;
+        collector_skip_window();
+        publisher->cpu_ns = clock_thread_cpu_ns();
+        publisher->next_tick_ns = now_ns + PERIOD_NS / 2;
     } else {
-        publish(last);
+        publish(publisher, patience);
     }
-    schedule.window_stale = !listened_to;
-    return true;
+    publisher->window_stale = !listened_to;
 }
 
-static enum publisher_outcome serve(void)
+static enum stop_reason await_tick(const struct publisher *publisher)
 {
-    /* A short program's one summary should not have to wait for a far collector to answer. */
-    if (transport.peers.count &&
-        transport_refresh(&transport, false) == AUDIENCE_NEEDS_SHARED_TABLE)
-        return PUBLISHER_MUST_SHARE;
-    for (bool last = false; !last;) {
-        stand_by(must_stop, schedule.next_tick_ns);
-        last = must_stop() || host_has_no_threads_left();
-        if (!tick(last))
-            return PUBLISHER_MUST_SHARE;
+    struct publisher_control *control = publisher->control;
+    for (;;) {
+        if (warnings_waiting())
+            event_signal(&control->wake_monitor);
+        uint32_t count = event_count(&control->wake_publisher);
+        enum stop_reason stop = LOAD(control->stop);
+        uint64_t now_ns = clock_monotonic_ns(), until_ns = publisher->next_tick_ns;
+        if (stop || now_ns >= until_ns)
+            return stop;
+        if (transport_work() && until_ns > now_ns + POLL_MS * NS_PER_MS)
+            until_ns = now_ns + POLL_MS * NS_PER_MS;
+        event_wait(&control->wake_publisher, count, until_ns);
     }
-    return PUBLISHER_FINISHED;
 }
 
-static void *run(bool private_table)
+static bool has_program_ended(struct publisher_control *control)
 {
-    locale_t plain = host_leave_locale();
-    counted_cpu_ns = 0;
-    pid_space = pid_space_read();
-    output_start(&output);
-    transport_start(&transport, private_table);
-
-    enum publisher_outcome outcome = serve();
-
-    transport_close(&transport, true);
-    output_close(&output);
-    peers_finish(&transport.peers);
-    host_rejoin_locale(plain);
-    STORE_RELEASE(duty.outcome, outcome);
-    bell_ring(&duty.keeper_bell);
-    return NULL;
+    control->program_has_ended = host_has_no_threads_left();
+    return control->program_has_ended;
 }
 
-void *publisher_main(void *unused)
+static void serve(struct publisher_control *control)
 {
-    (void)unused;
-    schedule = (struct schedule){.next_tick_ns = clock_monotonic_ns() + PERIOD_NS};
-    return run(host_leave_descriptor_table());
+    struct publisher publisher = {
+        .control = control,
+        .next_tick_ns = clock_monotonic_ns() + PERIOD_NS,
+        .most_contexts = NO_INDEX,
+    };
+    output_start(&publisher.output);
+    name_run(&publisher);
+    transport_start();
+    for (enum stop_reason stop = STOP_NOT_YET; !stop;) {
+        stop = await_tick(&publisher);
+        stop = !stop && has_program_ended(control) ? STOP_AT_EXIT : stop;
+        tick(&publisher, stop);
+    }
+    output_close(&publisher.output);
+    transport_stop(control->program_has_ended);
 }
 
-void *publisher_main_sharing(void *unused)
+void publisher_run(struct publisher_control *control)
 {
-    (void)unused;
-    return run(false);
+    if (own_thread_leave_descriptor_table())
+        serve(control);
+    else
+        warn_once(WARNING_PUBLISHING,
+                  "close_range and unshare are refused (%m), so our descriptors "
+                  "would not be safe from the program's; nothing is published");
+    STORE_RELEASE(control->finished, true);
+    event_signal(&control->wake_monitor);
+}
+
+void publisher_after_fork(void)
+{
+    nanomsg_after_fork();
 }

@@ -1,23 +1,24 @@
-/* The thread that sends a summary every 0.5 s, and what it shares with the others. */
+/* The thread that sends a summary every 0.5 s. */
 #pragma once
 
-#include "libprof/publish/composer.h"
 #include "libprof/publish/event.h"
 
-enum publisher_outcome {
-    PUBLISHER_RUNNING,
-    PUBLISHER_FINISHED,
-    PUBLISHER_MUST_SHARE, /* it needs the program's descriptor table */
+#include <stdbool.h>
+
+enum stop_reason {
+    STOP_NOT_YET,
+    STOP_AT_EXIT,
+    STOP_ON_REQUEST, /* by prof_shutdown, which is more patient */
 };
 
-extern struct duty {
-    struct bell publisher_bell, keeper_bell; /* named for who waits on each */
-    unsigned stop_within_ms;                 /* the program's; 0 until it is time to stop */
-    struct order *order; /* the publisher sets it, and the keeper clears it when it is filled */
-    enum publisher_outcome outcome; /* the publisher's; the keeper resets it between two */
-} duty;
+struct publisher_control {
+    enum stop_reason stop; /* the program's, before it signals `wake_publisher` */
+    struct event wake_publisher;
 
-void *publisher_main(void *unused);
+    struct event wake_monitor; /* there is a warning to print, or the publisher has finished */
+    bool program_has_ended;    /* all its threads have, and none called exit */
+    bool finished;             /* the publisher releases it last; the monitor acquires it */
+};
 
-/* Goes on where one that ended with PUBLISHER_MUST_SHARE left off. */
-void *publisher_main_sharing(void *unused);
+void publisher_run(struct publisher_control *control);
+void publisher_after_fork(void);

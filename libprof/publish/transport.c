@@ -1,266 +1,205 @@
-/* The PUB socket: the one file of the library that calls nanomsg.
- *
- * nanomsg aborts the process when it is surprised, and does not survive a fork with a socket open.
- * docs/safety.md lists its habits, and the guard that stands here for each. */
+/* Who the summaries go to, and how long to wait for them. */
 #include "libprof/publish/transport.h"
 
-#include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
-#include "libprof/base/settings.h"
 #include "libprof/base/warning.h"
+#include "libprof/private/nanomsg.h"
 #include "libprof/publish/host.h"
-#include "libprof/publish/publisher.h"
-#include "libprof/publish/turns.h"
-
-#include <nanomsg/nn.h>
-#include <nanomsg/pubsub.h>
-#include <time.h>
-
-#define SOCKET_NAME "libprof"
+#include "libprof/publish/peers.h"
+#include "libprof/publish/viewers.h"
 
 enum {
-    CONNECT_WAIT_MS = 50,
-    HURRIED_WAIT_MS = 20, /* with a fork waiting */
-    LAST_LINGER_MS = 50,  /* a subscriber discards what it has not read when we hang up */
-    FORK_LINGER_MS = 3,
-    LINGER_NS_PER_BYTE = 5,
-    CRAMPED_MS = 400,
-    RECONNECT_MS = 400,
+    STEP_MS = 2,
+    MOST_STEPS = 100,        /* between two looks at whether to stop */
+    REMOTE_WAIT_DIVISOR = 4, /* a collector may be down for good, while a viewer was just seen */
+    FIRST_LOOKUP_MS = 20,
+    SEND_NS_PER_BYTE = 50, /* what a large last summary adds to the patience */
+    LOCAL_RETRY_MS = 10,
+    REMOTE_RETRY_MS = 400,
+    UNANSWERED_MS = 5000,
     REDIAL_MS = 15000, /* nanomsg does not notice a peer that has silently gone */
 };
 
-static void nap_until(uint64_t ns)
-{
-    struct timespec until = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-}
+static struct transport {
+    uint64_t dialled_ns, redial_ns;
+    struct viewers viewers;
+    struct peers peers;
+} transport;
 
-void transport_start(struct transport *transport, bool private_table)
-{
-    transport->socket = -1;
-    transport->private_table = private_table;
-    transport->sent_ns = transport->redial_ns = transport->cramped_ns = 0;
-    transport->subscribers.count = 0;
-    peers_parse(&transport->peers, settings.connect);
-}
+#define FOR_EACH_OF(item, list) \
+    for (__auto_type(item) = (list).items; (item) < (list).items + (list).count; (item)++)
 
-static void forget_socket(struct transport *transport)
-{
-    transport->socket = -1;
-    transport->sent_ns = 0;
-    for (size_t i = 0; i < transport->subscribers.count; i++)
-        transport->subscribers.items[i].endpoint = -1;
-    for (size_t i = 0; i < transport->peers.count; i++)
-        transport->peers.items[i].endpoint = transport->peers.items[i].old_endpoint = -1;
-    turn_give_back();
-}
-
-/* The program's nn_term closes every socket, and its next one may then get our number. */
-static bool has_socket(struct transport *transport)
-{
-    char name[64] = "";
-    size_t size = sizeof name - 1;
-    if (transport->socket >= 0 &&
-        (nn_getsockopt(transport->socket, NN_SOL_SOCKET, NN_SOCKET_NAME, name, &size) != 0 ||
-         strcmp(name, SOCKET_NAME) != 0))
-        forget_socket(transport);
-    return transport->socket >= 0;
-}
-
-void transport_close(struct transport *transport, bool last)
-{
-    if (transport->sent_ns)
-        nap_until(transport->sent_ns + (last ? LAST_LINGER_MS : FORK_LINGER_MS) * NS_PER_MS +
-                  transport->sent_bytes * LINGER_NS_PER_BYTE);
-    if (!has_socket(transport))
-        return;
-    nn_close(transport->socket);
-    forget_socket(transport);
-}
-
-static void set_option(const struct transport *transport, int option, int value)
-{
-    nn_setsockopt(transport->socket, NN_SOL_SOCKET, option, &value, sizeof value);
-}
-
-/* Not at once: there is no thread to be had while the program is in an exec, either. */
-static void note_no_room(struct transport *transport)
-{
-    uint64_t now_ns = clock_monotonic_ns();
-    transport->cramped_ns = transport->cramped_ns ? transport->cramped_ns : now_ns;
-    if (now_ns - transport->cramped_ns > CRAMPED_MS * NS_PER_MS)
-        warn_once(WARNING_PUBLISHING,
-                  "no descriptor, thread or memory to reach a viewer with; still trying");
-}
-
-static enum audience open_socket(struct transport *transport)
-{
-    if (!turn_take())
-        return AUDIENCE_NONE;
-    bool shared_use = host_uses_nanomsg((void *)nn_socket);
-    if (shared_use)
-        turn_insist();
-    if (turn_was_missed() || (shared_use && host_is_fork_child())) {
-        warn_once(WARNING_PUBLISHING,
-                  "nanomsg does not work in this forked process; only PROF_OUTPUT is written");
-    } else if (shared_use && transport->private_table) {
-        turn_give_back();
-        return AUDIENCE_NEEDS_SHARED_TABLE;
-    } else if (!host_has_room_for_nanomsg()) {
-        note_no_room(transport);
-    } else {
-        transport->cramped_ns = 0;
-        transport->socket = nn_socket(AF_SP, NN_PUB);
-    }
-    if (transport->socket < 0) {
-        turn_give_back();
-        return AUDIENCE_NONE;
-    }
-    nn_setsockopt(transport->socket, NN_SOL_SOCKET, NN_SOCKET_NAME, SOCKET_NAME,
-                  strlen(SOCKET_NAME));
-    set_option(transport, NN_RECONNECT_IVL, RECONNECT_MS);
-
-    /* The first socket of a process is number 0: so another user, through dlsym, came before us. */
-    if (transport->socket == 0 || !transport->private_table)
-        return AUDIENCE_PRESENT;
-    transport_close(transport, false);
-    return AUDIENCE_NEEDS_SHARED_TABLE;
-}
-
-static size_t connections(const struct transport *transport)
-{
-    return transport->socket < 0 ? 0
-                                 : nn_get_statistic(transport->socket, NN_STAT_CURRENT_CONNECTIONS);
-}
-
-static void hang_up(const struct transport *transport, int *endpoint)
+static void hang_up(int *endpoint)
 {
     if (*endpoint >= 0)
-        nn_shutdown(transport->socket, *endpoint);
+        nanomsg_disconnect(*endpoint);
     *endpoint = -1;
 }
 
-static void drop_absent(struct transport *transport)
+static void drop_absent_viewers(void)
 {
-    struct subscribers *subscribers = &transport->subscribers;
-    for (size_t i = subscribers->count; i--;) {
-        if (!subscribers->items[i].present) {
-            hang_up(transport, &subscribers->items[i].endpoint);
-            subscribers->items[i] = subscribers->items[--subscribers->count];
+    struct viewers *viewers = &transport.viewers;
+    for (size_t i = viewers->count; i--;) {
+        if (!viewers->items[i].present) {
+            hang_up(&viewers->items[i].endpoint);
+            viewers->items[i] = viewers->items[--viewers->count];
         }
     }
-    for (size_t i = 0; i < transport->peers.count; i++)
-        hang_up(transport, &transport->peers.items[i].old_endpoint);
 }
 
-static size_t count_audience(const struct transport *transport)
+static size_t count_viewers(enum link_state state)
 {
-    size_t count = transport->subscribers.count;
-    for (size_t i = 0; i < transport->peers.count; i++)
-        count += *transport->peers.items[i].address != '\0';
+    size_t count = 0;
+    FOR_EACH_OF (viewer, transport.viewers)
+        count += nanomsg_link(viewer->address) == state;
     return count;
 }
 
-static bool dial(const struct transport *transport, const char *address, int *endpoint)
+static size_t count_peers(enum link_state state)
 {
-    if (*endpoint >= 0 || !*address || !host_has_memory())
-        return false;
-    set_option(transport, NN_IPV4ONLY, !strchr(address, '['));
-    *endpoint = nn_connect(transport->socket, address);
-    return *endpoint >= 0;
+    size_t count = 0;
+    FOR_EACH_OF (peer, transport.peers)
+        count += *peer->address && nanomsg_link(peer->address) == state;
+    return count;
 }
 
-static uint64_t refusals(const struct transport *transport)
+/* Runs nanomsg until `done` or the deadline. */
+static void run_until(bool (*done)(void), uint64_t deadline_ns, struct patience patience)
 {
-    return nn_get_statistic(transport->socket, NN_STAT_CONNECT_ERRORS);
-}
-
-static void dial_newcomers(struct transport *transport)
-{
-    uint64_t refusals_before = refusals(transport);
-    bool dialled = false;
-    for (size_t i = 0; i < transport->subscribers.count; i++) {
-        char address[ADDRESS_SIZE];
-        snprintf(address, sizeof address, "ipc://%s", transport->subscribers.items[i].path);
-        dialled |= dial(transport, address, &transport->subscribers.items[i].endpoint);
-    }
-    for (size_t i = 0; i < transport->peers.count; i++)
-        dialled |=
-            dial(transport, transport->peers.items[i].address, &transport->peers.items[i].endpoint);
-    if (dialled) {
-        transport->dialled_ns = clock_monotonic_ns();
-        transport->refusals_before = refusals_before;
+    while (nanomsg_is_open() && !done() && clock_monotonic_ns() < deadline_ns) {
+        if (nanomsg_run(STEP_MS) || !patience.exiting)
+            continue;
+        FOR_EACH_OF (viewer, transport.viewers)
+            viewer->present = !host_process_is_stopped(viewer->pid);
+        drop_absent_viewers();
+        nanomsg_run(0);
     }
 }
 
-static bool awaits_answers(const struct transport *transport)
+static bool viewers_have_answered(void)
 {
-    unsigned stop_ms = LOAD_ACQUIRE(duty.stop_within_ms);
-    unsigned wait_ms = turn_is_wanted() ? HURRIED_WAIT_MS : stop_ms ? stop_ms / 4 : CONNECT_WAIT_MS;
-    return clock_monotonic_ns() - transport->dialled_ns < wait_ms * NS_PER_MS &&
-           connections(transport) + refusals(transport) - transport->refusals_before <
-               count_audience(transport);
+    return count_viewers(LINK_UP) == transport.viewers.count;
 }
 
-/* A message sent before a connection is up is lost. */
-static enum audience connect_to_all(struct transport *transport)
+static bool peers_have_answered(void)
 {
-    enum audience audience = transport->socket < 0 ? open_socket(transport) : AUDIENCE_PRESENT;
-    if (audience != AUDIENCE_PRESENT)
-        return audience;
-    dial_newcomers(transport);
-    while (awaits_answers(transport))
-        nap_until(clock_monotonic_ns() + NS_PER_MS / 5);
-    return connections(transport) ? AUDIENCE_PRESENT : AUDIENCE_NONE;
+    return !count_peers(LINK_CONNECTING);
 }
 
-/* The old connection carries this tick's message, and is dropped at the next. */
-static void redial_peers(struct transport *transport)
+static bool all_is_written(void)
 {
-    for (size_t i = 0; i < transport->peers.count; i++) {
-        struct peer *peer = &transport->peers.items[i];
-        peer->old_endpoint = peer->endpoint;
-        peer->endpoint = -1;
+    return !nanomsg_is_writing();
+}
+
+static void dial(const char *address, int retry_ms, int *endpoint)
+{
+    if (*endpoint >= 0 || !*address || !nanomsg_open())
+        return;
+    *endpoint = nanomsg_connect(address, retry_ms);
+    transport.dialled_ns = clock_monotonic_ns();
+}
+
+/* At a redial, the old connection carries this tick's message, and is dropped at the next. */
+static void dial_peers(bool redial)
+{
+    FOR_EACH_OF (peer, transport.peers) {
+        hang_up(&peer->old_endpoint);
+        if (redial) {
+            peer->old_endpoint = peer->endpoint;
+            peer->endpoint = -1;
+        }
+        dial(peer->address, REMOTE_RETRY_MS, &peer->endpoint);
     }
 }
 
-enum audience transport_refresh(struct transport *transport, bool last)
+/* The socket has been closed, by us or by a failure inside nanomsg. */
+static void forget_endpoints(void)
+{
+    FOR_EACH_OF (viewer, transport.viewers)
+        viewer->endpoint = -1;
+    FOR_EACH_OF (peer, transport.peers)
+        peer->endpoint = peer->old_endpoint = -1;
+}
+
+/* A fork child says nothing at its end: there may be thousands, and their parent has said it. */
+static void warn_of_silent_peers(bool last)
 {
     uint64_t now_ns = clock_monotonic_ns();
-    bool first = !transport->redial_ns, redial = now_ns >= transport->redial_ns;
-    if (redial) {
-        transport->redial_ns = now_ns + REDIAL_MS * NS_PER_MS;
-        peers_resolve(&transport->peers);
+    FOR_EACH_OF (peer, transport.peers) {
+        if (*peer->address && nanomsg_link(peer->address) == LINK_UP)
+            peer->answered_ns = now_ns;
+        else if (last ? !host_is_fork_child()
+                      : now_ns - peer->answered_ns >= UNANSWERED_MS * NS_PER_MS)
+            peer_warn(peer, last ? "did not answer in time, and has no last summary"
+                                 : "does not answer; still trying");
     }
-    peers_update(&transport->peers, first ? HURRIED_WAIT_MS : 0);
-    bool some_missing = has_socket(transport) && connections(transport) < count_audience(transport);
-    subscribers_look(&transport->subscribers, redial || some_missing || transport->socket < 0);
-    drop_absent(transport);
-
-    if (!count_audience(transport)) {
-        transport_close(transport, false);
-        return AUDIENCE_NONE;
-    }
-    if (redial && !last && transport->socket >= 0)
-        redial_peers(transport);
-    return connect_to_all(transport);
 }
 
-void transport_send(struct transport *transport, const struct text *message)
+void transport_start(void)
 {
-    if (transport->socket < 0 && count_audience(transport))
-        connect_to_all(transport);
-    /* Given a plain buffer, nanomsg would abort if it had no memory for its copy. */
-    void *copy = has_socket(transport) && connections(transport)
-                     ? nn_allocmsg(text_length(message), 0)
-                     : NULL;
-    if (!copy)
-        return;
-    memcpy(copy, text_string(message), text_length(message));
-    struct nn_iovec whole = {&copy, NN_MSG};
-    if (nn_sendmsg(transport->socket, &(struct nn_msghdr){.msg_iov = &whole, .msg_iovlen = 1},
-                   NN_DONTWAIT) < 0)
-        nn_freemsg(copy);
-    transport->sent_ns = clock_monotonic_ns();
-    transport->sent_bytes = text_length(message);
+    transport.viewers.count = 0;
+    transport.dialled_ns = 0;
+    transport.redial_ns = clock_monotonic_ns() + REDIAL_MS * NS_PER_MS;
+    peers_parse(&transport.peers);
+    /* A short program's one summary should not have to wait for a far collector to answer. */
+    peers_resolve(&transport.peers);
+    peers_update(&transport.peers, FIRST_LOOKUP_MS);
+    dial_peers(false);
+    nanomsg_run(0);
+}
+
+bool transport_refresh(struct patience patience)
+{
+    nanomsg_run(0);
+    if (!nanomsg_is_open())
+        forget_endpoints();
+    bool redial = !patience.last && clock_monotonic_ns() >= transport.redial_ns;
+    if (redial) {
+        transport.redial_ns = clock_monotonic_ns() + REDIAL_MS * NS_PER_MS;
+        peers_resolve(&transport.peers);
+    }
+    peers_update(&transport.peers, 0);
+    viewers_look(&transport.viewers, !viewers_have_answered());
+    drop_absent_viewers();
+    if (!transport.viewers.count && !transport.peers.count) {
+        nanomsg_close();
+        return false;
+    }
+    FOR_EACH_OF (viewer, transport.viewers)
+        dial(viewer->address, LOCAL_RETRY_MS, &viewer->endpoint);
+    dial_peers(redial);
+
+    /* A message sent before a connection is up is lost. */
+    uint64_t wait_ns = patience.ms * NS_PER_MS;
+    nanomsg_run(0);
+    run_until(viewers_have_answered, transport.dialled_ns + wait_ns, patience);
+    run_until(peers_have_answered, transport.dialled_ns + wait_ns / REMOTE_WAIT_DIVISOR, patience);
+    warn_of_silent_peers(patience.last);
+    return count_viewers(LINK_UP) || count_peers(LINK_UP);
+}
+
+void transport_send(const struct text *message, struct patience patience)
+{
+    uint64_t deadline_ns =
+        clock_monotonic_ns() + patience.ms * NS_PER_MS + text_length(message) * SEND_NS_PER_BYTE;
+    /* For half of the time only, so that a peer that is stuck leaves some for the others. */
+    if (patience.last)
+        run_until(all_is_written, deadline_ns - patience.ms * NS_PER_MS / 2, patience);
+    nanomsg_send(text_string(message), text_length(message));
+    if (patience.last)
+        run_until(nanomsg_finish, deadline_ns, patience);
+}
+
+bool transport_work(void)
+{
+    for (int step = 0; nanomsg_is_connecting() || nanomsg_is_writing(); step++)
+        if (step == MOST_STEPS || !nanomsg_run(STEP_MS))
+            return true;
+    return false;
+}
+
+void transport_stop(bool wholly)
+{
+    nanomsg_close();
+    peers_finish(&transport.peers, wholly);
 }

@@ -1,33 +1,26 @@
-/* The PUB socket. It only ever connects, and exists only while there is someone to connect to. */
+/* Who the summaries go to, and how long to wait for them. The socket only ever connects, and exists
+ * only while there is someone to connect to. All of this is for the publisher's thread. */
 #pragma once
 
-#include "libprof/publish/peers.h"
-#include "libprof/publish/subscribers.h"
+#include "protocol/containers/text.h"
 
-struct transport {
-    int socket; /* -1 while there is none */
-    bool private_table;
-    uint64_t cramped_ns; /* since when there has been no room for a socket, or 0 */
-    uint64_t sent_ns, dialled_ns, redial_ns;
-    size_t sent_bytes;
-    uint64_t refusals_before; /* the socket's count, when it last dialled */
-    struct subscribers subscribers;
-    struct peers peers;
+struct patience {
+    unsigned ms;  /* for each wait */
+    bool last;    /* no summary follows this one */
+    bool exiting; /* so a viewer that is suspended is not waited for */
 };
 
-enum audience {
-    AUDIENCE_NONE,
-    AUDIENCE_PRESENT,
-    AUDIENCE_NEEDS_SHARED_TABLE, /* the program uses nanomsg too */
-};
+void transport_start(void);
 
-void transport_start(struct transport *transport, bool private_table);
+/* Connects to those who have come, lets go of those who have left, and says if anyone listens. */
+bool transport_refresh(struct patience patience);
 
-/* Connects to those who have come, and lets go of those who have left. */
-enum audience transport_refresh(struct transport *transport, bool last);
+/* The last message is waited for until it has been received. */
+void transport_send(const struct text *message, struct patience patience);
 
-/* Connects again first, if the socket has been closed for a fork since the refresh. */
-void transport_send(struct transport *transport, const struct text *message);
+/* Between ticks: goes on connecting and writing for a moment. True if there is more of that to do.
+ */
+bool transport_work(void);
 
-/* First gives the latest message time to be read: a good while if it is the `last`. */
-void transport_close(struct transport *transport, bool last);
+/* `wholly` also waits for a name server, so that no thread of ours is left. */
+void transport_stop(bool wholly);

@@ -6,7 +6,7 @@ void *array_fit(void *items, size_t *count, size_t *capacity, size_t item_size, 
     if (wanted > *capacity) {
         size_t doubled = *capacity * 2;
         size_t grown = wanted > doubled ? wanted : doubled;
-        void *moved = reallocarray(items, grown, item_size);
+        void *moved = heap_resize(items, grown, item_size);
         if (!moved)
             return items;
         items = moved;

@@ -1,6 +1,8 @@
 /* The project's growable array. A zeroed one is empty and ready for use. */
 #pragma once
 
+#include "protocol/containers/heap.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -37,7 +39,7 @@
         array_resize(pushed_, pushed_->count + 1) ? &pushed_->items[pushed_->count - 1] : NULL; \
     })
 
-#define array_free(array) (free((array)->items), (void)memset((array), 0, sizeof *(array)))
+#define array_free(array) (heap_free((array)->items), (void)memset((array), 0, sizeof *(array)))
 
 /* The untyped part of array_resize: returns where the items now are. */
 void *array_fit(void *items, size_t *count, size_t *capacity, size_t item_size, size_t wanted);

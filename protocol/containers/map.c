@@ -1,7 +1,8 @@
 /* The project's hash map: open addressing with linear probing, at most half full. */
 #include "protocol/containers/map.h"
 
-#include <stdlib.h>
+#include "protocol/containers/heap.h"
+
 #include <string.h>
 
 struct map_slot {
@@ -26,13 +27,13 @@ static struct map_slot *slot_for(const struct map *map, uint64_t key)
 static bool grow(struct map *map)
 {
     struct map grown = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 16};
-    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    grown.slots = heap_zeroed(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++)
         if (map->slots[i].used)
             *slot_for(&grown, map->slots[i].key) = map->slots[i];
-    free(map->slots);
+    heap_free(map->slots);
     *map = grown;
     return true;
 }
@@ -73,7 +74,7 @@ void map_remove(struct map *map, uint64_t key)
 
 void map_free(struct map *map)
 {
-    free(map->slots);
+    heap_free(map->slots);
     *map = (struct map){0};
 }
 

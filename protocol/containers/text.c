@@ -52,24 +52,29 @@ void text_add_number(struct text *text, uint64_t number)
     text_add_bytes(text, digits + first, sizeof digits - first);
 }
 
-void text_addf(struct text *text, const char *format, ...)
+__attribute__((format(printf, 2, 0))) static void
+add_formatted(struct text *text, const char *format, va_list arguments)
 {
     char brief[128];
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    char *place = length < 0 ? NULL : extend(text, (size_t)length);
+    if (!place)
+        text->failed = true;
+    else if ((size_t)length < sizeof brief)
+        memcpy(place, brief, (size_t)length);
+    else
+        vsnprintf(place, (size_t)length + 1, format, again);
+    va_end(again);
+}
+
+void text_addf(struct text *text, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    add_formatted(text, format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        text->failed = true;
-    } else if ((size_t)length < sizeof brief) {
-        text_add_bytes(text, brief, (size_t)length);
-    } else {
-        char *place = extend(text, (size_t)length);
-        va_start(arguments, format);
-        if (place)
-            vsnprintf(place, (size_t)length + 1, format, arguments);
-        va_end(arguments);
-    }
 }
 
 /* Line separators, and the marks that make a terminal reorder what follows. */
@@ -122,13 +127,11 @@ void text_add_printable(struct text *text, const char *string)
 
 void text_vaddf_printable(struct text *text, const char *format, va_list arguments)
 {
-    char *raw;
-    if (vasprintf(&raw, format, arguments) < 0) {
-        text->failed = true;
-        return;
-    }
-    text_add_printable(text, raw);
-    free(raw);
+    struct text raw = {0};
+    add_formatted(&raw, format, arguments);
+    text_add_printable(text, text_string(&raw));
+    text->failed |= raw.failed;
+    text_free(&raw);
 }
 
 static locale_t utf8_locale; /* if there is none, uselocale changes nothing */

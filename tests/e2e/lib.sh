@@ -33,6 +33,11 @@ fail() {
     exit 1
 }
 
+# skip_part TEXT: the test goes on without it, and tests/run.sh counts it as skipped.
+skip_part() {
+    echo "SKIPPED PART: $*"
+}
+
 # start COMMAND...: runs it in the background until the test ends, and sets $pid.
 start() {
     "$@" &

@@ -19,6 +19,11 @@ names "$BUILD_DIR/libprof/libprof.a" >static.names
 ! grep -v '^prof_' shared.names static.names || fail "these names leak"
 diff shared.names static.names || fail "the two libraries differ"
 
+# Each thread that calls malloc costs 64 MB of address space: see libprof/base/heap.c.
+nm --dynamic --undefined-only "$shared" >imports
+! grep -E ' (malloc|calloc|realloc|reallocarray|strdup|v?asprintf|opendir|fopen)@' imports ||
+    fail "these use the program's heap"
+
 sed -n 's/^PROF_API .*\b\(prof_[a-z_]*\)(.*/\1/p' "$SOURCE_DIR/libprof/prof.h" >api.names
 expect_text api.names prof_frame
 ! grep -vxFf shared.names api.names || fail "prof.h declares these, but they are not exported"

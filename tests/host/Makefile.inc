@@ -4,6 +4,7 @@ host_tests = \
 	tests/host/exits.sh \
 	tests/host/forks.sh \
 	tests/host/neighbours.sh \
+	tests/host/output.sh \
 	tests/host/resources.sh \
 	tests/host/scopes.sh \
 	tests/host/settings.sh \
@@ -20,10 +21,9 @@ check_PROGRAMS += \
 	tests/host/messaging \
 	tests/host/static_messaging \
 	tests/host/watcher
-check_LTLIBRARIES += tests/host/plugin.la tests/host/static_plugin.la
+check_LTLIBRARIES += tests/host/messaging_plugin.la tests/host/plugin.la tests/host/static_plugin.la
 
 scenario_sources = tests/host/scenario.c tests/host/scenario.h
-static_libprof_needs = $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl -lm
 
 # With -no-install these are programs, not libtool's scripts, so an emulator can run them.
 tests_host_host_SOURCES = $(scenario_sources) \
@@ -31,6 +31,8 @@ tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/forks.c \
 	tests/host/loader.c \
 	tests/host/nesting.c \
+	tests/host/output.c \
+	tests/host/peers.c \
 	tests/host/resources.c \
 	tests/host/signals.c \
 	tests/host/surroundings.c \
@@ -52,20 +54,29 @@ tests_host_messaging_LDADD = libprof/libprof.la $(NANOMSG_LIBS) $(CJSON_LIBS) -l
 tests_host_messaging_LDFLAGS = -no-install
 
 tests_host_static_messaging_SOURCES = $(tests_host_messaging_SOURCES)
-tests_host_static_messaging_LDADD = libprof/libprof.a $(static_libprof_needs)
+tests_host_static_messaging_LDADD = libprof/libprof.a $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl -lm
 
 tests_host_bare_loader_SOURCES = $(scenario_sources) tests/host/loader.c
 tests_host_bare_loader_CPPFLAGS = $(AM_CPPFLAGS) -DPROF_DISABLE
 tests_host_bare_loader_LDADD = -ldl
 
+if NNG
+check_PROGRAMS += tests/host/nng
+tests_host_nng_SOURCES = $(scenario_sources) tests/host/nng.c
+tests_host_nng_LDADD = libprof/libprof.la -lnng
+tests_host_nng_LDFLAGS = -no-install
+endif
+
 tests_host_watcher_LDADD = protocol/libprotocol.la $(NANOMSG_LIBS)
 
 # Without -rpath, libtool would make no shared object of them.
 plugin_flags = -module -avoid-version -rpath /nowhere
+tests_host_messaging_plugin_la_LIBADD = $(NANOMSG_LIBS)
+tests_host_messaging_plugin_la_LDFLAGS = $(plugin_flags)
 tests_host_plugin_la_LIBADD = libprof/libprof.la
 tests_host_plugin_la_LDFLAGS = $(plugin_flags)
 tests_host_static_plugin_la_SOURCES = tests/host/plugin.c
-tests_host_static_plugin_la_LIBADD = $(static_libprof_needs)
+tests_host_static_plugin_la_LIBADD = -ldl -lm
 # libtool puts the archive after the libraries that it needs, so they are named again.
-tests_host_static_plugin_la_LDFLAGS = $(plugin_flags) -Wl,libprof/libprof.a,-lnanomsg,-lcjson,-lm
+tests_host_static_plugin_la_LDFLAGS = $(plugin_flags) -Wl,libprof/libprof.a,-lm
 EXTRA_tests_host_static_plugin_la_DEPENDENCIES = libprof/libprof.a

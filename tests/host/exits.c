@@ -93,6 +93,19 @@ SCENARIO(ends_with_its_last_thread)
     pthread_exit(NULL);
 }
 
+static void use_much_stack(void)
+{
+    volatile char buffer[MB];
+    for (size_t i = sizeof buffer; i; i -= 1000)
+        buffer[i - 1] = 0;
+}
+
+SCENARIO(ends_with_a_deep_exit_handler)
+{
+    atexit(use_much_stack);
+    ends_with_its_last_thread();
+}
+
 SCENARIO(ends_with_its_last_thread_in_a_jail)
 {
     on_threads(1, outlive_main);

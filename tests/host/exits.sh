@@ -4,11 +4,9 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-# An emulator takes longer to make the last summary than exit waits.
 ends() {
-    local filter='map(select(.last)) | length == 1 and (last | calls("/Work") == 100)'
-    [[ $variant != emulator ]] || filter=''
-    PRINTS=goodbye TRIES=10 scenario "$1" "$2" "$filter"
+    PRINTS=goodbye scenario "$1" "$2" \
+        'map(select(.last)) | length == 1 and (last | calls("/Work") == 100)'
 }
 
 ends host runs_for_20_ms
@@ -22,6 +20,7 @@ ends_by_itself() {
     unless_under 'tsan emulator' 'a thread of its own keeps any program alive' ends "$@"
 }
 ends_by_itself host ends_with_its_last_thread
+ends_by_itself host ends_with_a_deep_exit_handler
 SAYS='the main thread has ended' MODES=unwatched \
     no_leak_check ends_by_itself host ends_with_its_last_thread_in_a_jail
 ends language has_scopes_in_destructors

@@ -3,6 +3,7 @@
 
 #include <spawn.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 static void fork_and_wait(void)
@@ -85,6 +86,49 @@ SCENARIO(has_children_that_leave_in_a_scope)
         await_child(child);
     }
     await_tick();
+}
+
+/* As a server does for each connection. */
+SCENARIO(has_200_brief_children)
+{
+    start_profiling();
+    for (int i = 0; i < 200; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            work(7);
+            prof_shutdown();
+            _exit(0);
+        }
+        await_child(child);
+    }
+}
+
+static long child_page_faults(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        work(7);
+        prof_shutdown();
+        _exit(0);
+    }
+    struct rusage usage;
+    int status;
+    CHECK(wait4(child, &status, 0, &usage) == child && status == 0);
+    return usage.ru_minflt;
+}
+
+/* Each page of its parent's that a child writes to is a fault, and a copy. */
+SCENARIO(has_a_child_after_10000_scopes)
+{
+    start_profiling();
+    long before = child_page_faults();
+    for (int i = 0; i < 10000; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "/Scope %d", i);
+        prof_begin(prof_lookup(name));
+        prof_end();
+    }
+    CHECK(child_page_faults() < before + 50);
 }
 
 /* None of these ways runs the fork handlers. */

@@ -16,6 +16,10 @@ unless_under asan 'its malloc may be locked in the child' \
 no_leak_check scenario host has_children_without_scopes 'processes | length == 1 and last.last'
 with_profiled_children scenario host has_children_that_leave_in_a_scope \
     'processes | first | all_calls == 1'
+brief='map(select(.last and calls("/Work") == 7)) | length == 200'
+HEARS=$brief no_leak_check with_profiled_children scenario host has_200_brief_children "$brief"
+unless_under asan 'page faults are not the library'\''s' \
+    with_profiled_children scenario host has_a_child_after_10000_scopes
 scenario host spawns 'processes | length == 1 and (last | .last and calls("/Outer") == 1)'
 scenario host forks_every_3_ms 'last | calls("/Fork") > 0'
 scenario host forks_on_many_threads 'last | calls("/Fork") >= 8'

@@ -7,10 +7,13 @@
 namespace
 {
 
+/* glibc takes these out of every thread's stack, the library's too. */
+thread_local volatile char large[300000];
+
 struct Worker {
     ~Worker()
     {
-        work(10);
+        work(10 + large[0]);
         puts("goodbye");
     }
 };

@@ -18,14 +18,14 @@ esac
 # unless_under 'VARIANT...' REASON COMMAND...
 unless_under() {
     if [[ " $1 " == *" $variant "* ]]; then
-        echo "skipped under $variant, as $2: $(head -n 1 <<<"${*:3:4}")"
+        skip_part "$(head -n 1 <<<"${*:3:4}" | cut -c 1-70), as under $variant $2"
     else
         "${@:3}"
     fi
 }
 
 with_profiled_children() {
-    TRIES=10 unless_under 'tsan emulator' 'a fork child may not start a thread' "$@"
+    unless_under 'tsan emulator' 'a fork child may not start a thread' "$@"
 }
 
 # For a program that leaves LeakSanitizer no thread or /proc, or no way to see its parent's threads.
@@ -65,23 +65,26 @@ said_what_it_should() {
     fi
 }
 
-# try_scenario PROGRAM NAME [FILTER]: false if it ran well, but its words or figures are wrong.
-try_scenario() {
+# check_scenario PROGRAM NAME [FILTER]
+check_scenario() {
     local status=0
-    rm -f output.jsonl
     run_host "$1" "$2" || status=$?
     if ((status == 77)); then
-        echo "skipped, as $(tail -n 1 stderr): $1 $2"
+        skip_part "$1 $2, as $(tail -n 1 stderr)"
         exit 0
     fi
     ((status == 0)) || fail "status $status:" "$(cat stderr)"
     [[ -z ${PRINTS:-} ]] || expect_text stdout "$PRINTS"
-    said_what_it_should && { [[ -z ${3:-} ]] || holds output.jsonl "$3"; }
+    said_what_it_should || fail "it said: $(cat stderr)" $'\n'"expected: ${SAYS:-nothing}"
+    [[ -z ${3:-} ]] || holds output.jsonl "$3" ||
+        fail "expected: $3" $'\n'"$(tail -n 1 output.jsonl | head -c 3000)"
+    [[ -z ${HEARD:-} || -z ${HEARS:-} ]] || eventually holds heard.jsonl "$HEARS" ||
+        fail "the watcher has not heard: $HEARS"
 }
 
 # run_scenario MODE PROGRAM NAME [FILTER]: in a subshell, and a folder of its own.
 run_scenario() {
-    local mode=$1 watcher='' tries=${TRIES:-1}
+    local mode=$1 watcher=''
     shift
     mkdir "$runs-$2-$mode" && cd "$_"
     PROF_DIR=$private_dir/$runs-$mode
@@ -94,10 +97,7 @@ run_scenario() {
         watcher=$pid
     fi
     [[ -z ${3:-} ]] || export PROF_OUTPUT=$PWD/output.jsonl
-    until try_scenario "$@"; do
-        ((--tries > 0)) || fail "it said: $(cat stderr)" $'\n'"expected: ${SAYS:-} ${3:-}" \
-            $'\n'"$(tail -n 1 output.jsonl | head -c 3000)"
-    done
+    check_scenario "$@"
     [[ -z $watcher ]] || kill -0 "$watcher" || fail "the watcher has refused a summary"
 }
 
@@ -107,7 +107,7 @@ run_scenario() {
 #   SAYS     what the one line on its stderr must hold
 #   MAY_SAY  a pattern for lines that may be there
 #   PRINTS   what its stdout must hold
-#   TRIES    for a right result, which the short wait of an exit or fork may miss on a busy machine
+#   HEARS    a filter that must hold of what the watcher has heard
 #   MODES    watched, or unwatched, alone
 scenario() {
     local mode

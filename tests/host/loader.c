@@ -26,3 +26,16 @@ SCENARIO(reloads_a_plugin)
             await_tick();
     }
 }
+
+SCENARIO(loads_nanomsg_late)
+{
+    start_profiling();
+    /* These would take the place of a plugin's own functions with the same names. */
+    CHECK(!dlsym(RTLD_DEFAULT, "nn_socket") && !dlsym(RTLD_DEFAULT, "cJSON_Parse"));
+    void *plugin = dlopen(getenv("PLUGIN"), RTLD_NOW | RTLD_GLOBAL);
+    CHECK(plugin);
+    for (int i = 0; i < 2; i++) {
+        CHECK(((int (*)(void))dlsym(plugin, "plugin_echo"))() == sizeof "hello");
+        await_tick();
+    }
+}

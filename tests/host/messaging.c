@@ -2,7 +2,6 @@
 #include "tests/host/scenario.h"
 
 #include <cJSON.h>
-#include <dlfcn.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pair.h>
 
@@ -59,7 +58,7 @@ SCENARIO(terminates_nanomsg)
 {
     talk_over_a_tick(link_open());
     nn_term();
-    nap_ms(1200);
+    await_tick();
 }
 
 SCENARIO(forks_with_nanomsg_open)
@@ -74,20 +73,9 @@ SCENARIO(forks_with_nanomsg_open)
     link_close(link);
 }
 
-static _Atomic long close_delay_ms;
-
-/* The library's calls come here too. */
-int nn_close(int s)
-{
-    nap_ms(close_delay_ms);
-    return ((int (*)(int))dlsym(RTLD_NEXT, "nn_close"))(s);
-}
-
-/* The library's socket closes late, as on a starved machine. Were it still open in the child, the
- * child would hang. */
+/* nanomsg hangs in a child that was forked with a socket open. */
 SCENARIO(uses_nanomsg_in_a_child)
 {
-    close_delay_ms = 200;
     start_profiling();
     pid_t child = fork();
     if (child == 0) {

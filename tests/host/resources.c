@@ -13,6 +13,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+enum {
+    CLOSE_RANGE = 436 /* the system call, which older headers lack */
+};
+
 /* Returns the limit that there was. */
 static rlim_t set_limit(int resource, rlim_t value)
 {
@@ -149,7 +153,7 @@ SCENARIO(allows_no_threads)
     prof_report(stdout);
 }
 
-/* nanomsg's worker ends at a fork, and cannot start again. */
+/* A viewer is served without a further thread. */
 SCENARIO(allows_no_threads_once_started)
 {
     if (geteuid() == 0) {
@@ -159,10 +163,9 @@ SCENARIO(allows_no_threads_once_started)
     }
     if (is_watched())
         setenv("HEARD", "heard", true); /* the folders above may be closed to that user */
-    start_profiling();
+    work(1);
     forbid_threads();
-    CHECK(fork() == -1);
-    nap_ms(1200);
+    await_tick();
 }
 
 SCENARIO(allows_small_files)
@@ -184,8 +187,7 @@ SCENARIO(allows_no_memory)
     prof_report(stdout);
 }
 
-/* With one arena for all threads, this leaves the library's threads nothing either. It lasts until
- * PROF_CONNECT has been dialled again. */
+/* It lasts until PROF_CONNECT has been dialled again. */
 SCENARIO(uses_up_all_memory)
 {
     CHECK(chdir("dir") == 0);
@@ -203,11 +205,11 @@ SCENARIO(uses_up_all_memory)
     await_tick();
 }
 
-SCENARIO(is_refused_close_range)
+static void refuse(unsigned call)
 {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_close_range, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -215,13 +217,66 @@ SCENARIO(is_refused_close_range)
     skip_if(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
                 prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0,
             "there is no seccomp");
-    start_profiling();
-    if (!is_watched()) { /* see "Limits" in docs/safety.md */
-        closefrom(3);
-        for (int i = 0; i < 40; i++)
-            CHECK(open_own_file() >= 0);
-    }
-    CHECK(open_own_file() >= 0);
+}
+
+SCENARIO(is_refused_close_range)
+{
+    refuse(CLOSE_RANGE);
+    closes_all_descriptors();
+}
+
+SCENARIO(closes_a_pipe_without_close_range)
+{
+    refuse(CLOSE_RANGE);
+    closes_a_pipe_and_its_locks();
+}
+
+SCENARIO(is_refused_unshare_too)
+{
+    refuse(CLOSE_RANGE);
+    refuse(SYS_unshare);
+    work(100);
+    nap_ms(700);
+    CHECK(access(getenv("PROF_OUTPUT"), F_OK) != 0);
+}
+
+static pthread_barrier_t measured;
+
+static void *work_when_measured(void *unused)
+{
+    pthread_barrier_wait(&measured);
+    work(1);
+    pthread_barrier_wait(&measured);
+    pthread_barrier_wait(&measured);
+    return unused;
+}
+
+SCENARIO(counts_its_address_space)
+{
+    pthread_t threads[100];
+    pthread_barrier_init(&measured, NULL, 101);
+    for (int i = 0; i < 100; i++)
+        CHECK(pthread_create(&threads[i], NULL, work_when_measured, NULL) == 0);
+    long at_first = status_of("VmSize");
     work_over_two_ticks();
-    check_own_file_is_empty();
+    long started = status_of("VmSize");
+    CHECK(started - at_first < 2L * MB);
+
+    pthread_barrier_wait(&measured);
+    pthread_barrier_wait(&measured);
+    work_over_two_ticks();
+    CHECK(status_of("VmSize") - started < 100 * 50000L);
+}
+
+SCENARIO(locks_its_memory)
+{
+    skip_if(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){8 << 20, 8 << 20}) != 0, "its limit is low");
+    if (geteuid() == 0)
+        become_nobody();
+    start_profiling();
+    CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
+    work_over_two_ticks();
+    void *volatile block = malloc(2 << 20);
+    CHECK(block);
+    free(block);
 }

@@ -8,8 +8,7 @@
 #include <time.h>
 
 enum {
-    SKIPPED = 77,
-    PATIENCE_MS = 40000,
+    SKIPPED = 77
 };
 
 static struct scenario {
@@ -60,6 +59,13 @@ void await_tick(void)
     }
     uint64_t deadline = now_ms() + PATIENCE_MS;
     for (long before = summaries_heard(); summaries_heard() == before; nap_ms(10))
+        CHECK(now_ms() < deadline);
+}
+
+void await_line(const char *path)
+{
+    uint64_t deadline = now_ms() + PATIENCE_MS;
+    for (struct stat file; stat(path, &file) != 0 || !file.st_size; nap_ms(10))
         CHECK(now_ms() < deadline);
 }
 
@@ -117,8 +123,8 @@ void on_threads(int count, void *(*body)(void *))
 void serve_as_child(void)
 {
     work(7);
-    while (is_watched() && !summaries_heard() && lseek(STDERR_FILENO, 0, SEEK_END) == 0)
-        nap_ms(10);
+    if (is_watched())
+        await_tick();
     prof_shutdown();
     _exit(0);
 }

@@ -27,6 +27,7 @@ extern "C" {
 enum {
     MB = 1000 * 1000,
     NOBODY = 65534,
+    PATIENCE_MS = 40000,
 };
 
 void scenario_add(const char *name, void (*run)(void));
@@ -39,6 +40,9 @@ bool is_watched(void);
 
 /* Returns once the watcher has had one more summary. Unwatched, it lets the time for one go by. */
 void await_tick(void);
+
+/* Returns once the file is there, and is not empty. */
+void await_line(const char *path);
 
 /* Enters "/Start", and returns when the library is in full swing. */
 void start_profiling(void);
@@ -55,8 +59,7 @@ long status_of(const char *key);
 /* Runs `body` on so many threads at once, and waits for them. */
 void on_threads(int count, void *(*body)(void *));
 
-/* Enters "/Work" 7 times, and ends once the watcher has heard it or the library has said why not.
- */
+/* Enters "/Work" 7 times, and ends once the watcher has heard it. */
 __attribute__((noreturn)) void serve_as_child(void);
 
 /* Waits for a child, which must succeed. */

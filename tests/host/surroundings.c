@@ -156,3 +156,31 @@ SCENARIO(works_until_told)
     work(100);
     CHECK(getchar() == '\n');
 }
+
+SCENARIO(works_until_warned)
+{
+    work(100);
+    for (uint64_t deadline = now_ms() + PATIENCE_MS; lseek(STDERR_FILENO, 0, SEEK_END) == 0;
+         nap_ms(10))
+        CHECK(now_ms() < deadline);
+}
+
+SCENARIO(is_named_libprof)
+{
+    CHECK(pthread_setname_np(pthread_self(), "libprof") == 0);
+    work(100);
+}
+
+static void *stay(void *unused)
+{
+    pause();
+    return unused;
+}
+
+SCENARIO(has_one_thread_then_two)
+{
+    work(1);
+    await_line("output.jsonl");
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, stay, NULL) == 0);
+}

@@ -64,23 +64,22 @@ MODES=unwatched WITH=PROF_DIR=$PROF_DIR scenario host forks_every_3_ms
 wait $! || fail "a program does not fork past a frozen viewer"
 kill -CONT "$watcher"
 
-# Exit waits only so long, so on a busy machine this may take a few tries.
+# Exit waits 0.1 s for a viewer to answer, which a starved one may miss. Only that is tried again.
 brief_run_is_heard() {
     PROF_NAME=brief run_host host runs_for_20_ms
-    holds heard.jsonl 'any(.name == "brief" and .last and calls("/Work") == 100)'
+    PATIENCE=3 eventually holds heard.jsonl 'any(.name == "brief" and .last)'
 }
-unless_under emulator 'exit does not wait that long' eventually brief_run_is_heard ||
+brief_run_is_heard || { echo "trying again: no last summary" && brief_run_is_heard; } ||
     fail "the last summary of a brief program is lost"
+hears heard.jsonl 'map(select(.name == "brief" and .last)) | all(calls("/Work") == 100)'
 
 # prof_shutdown waits for a subscriber that is slow to answer.
-slow_answer_is_awaited() {
-    kill -STOP "$watcher"
-    PROF_NAME=patient start run_host host shuts_down_at_once
-    sleep 0.25
-    kill -CONT "$watcher"
-    wait "$pid" && holds heard.jsonl 'any(.name == "patient")'
-}
-eventually slow_answer_is_awaited || fail "prof_shutdown does not wait for an answer"
+kill -STOP "$watcher"
+PROF_NAME=patient start run_host host shuts_down_at_once
+sleep 0.25
+kill -CONT "$watcher"
+wait "$pid"
+hears heard.jsonl 'any(.name == "patient")'
 end_program two "$two"
 hears heard.jsonl 'any(.name == "two" and .last)'
 [[ ! -s one.err && ! -s two.err ]] || fail "they said:" "$(cat one.err two.err)"
@@ -102,5 +101,5 @@ if unshare -rn true 2>/dev/null; then
         unshare -rn ${EMULATOR:+"$EMULATOR"} "$programs/host" works_for_a_while 2>stderr
     expect_complaint 'cannot find collector.invalid'
 else
-    echo "skipped, as there are no network namespaces: a name that cannot be found"
+    skip_part "a name that cannot be found, as there are no network namespaces"
 fi

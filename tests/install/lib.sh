@@ -67,7 +67,6 @@ check_installation() {
     local program programs=(shared-c shared-cxx static-c static-cxx from-cmake)
     for program in "${programs[@]}"; do
         ldd "$program" >"$program.ldd"
-        expect_text "$program.ldd" libnanomsg.so
         if [[ $program == static-* ]]; then
             ! grep libprof.so "$program.ldd" || fail "$program needs the shared library"
         else

@@ -1,11 +1,13 @@
-/* Stands in for clock_source.c and for the publisher. */
+/* Stands in for clock_source.c, the library's heap and the publisher. */
 #include "tests/library/fake_machine.h"
 
 #include "libprof/base/clock.h"
+#include "libprof/base/heap.h"
 #include "libprof/collect/collector.h"
 #include "libprof/collect/fit.h"
 #include "libprof/lifecycle.h"
 #include "libprof/publish/background.h"
+#include "libprof/publish/host.h"
 #include "protocol/codec.h"
 
 #include <sys/wait.h>
@@ -55,16 +57,17 @@ void background_start(void)
 {
 }
 
-void background_stop(unsigned wait_ms)
+void background_stop(enum stop_reason reason)
 {
-    (void)wait_ms;
+    (void)reason;
 }
 
-void background_before_fork(void)
+bool host_is_single_threaded(void)
 {
+    return false;
 }
 
-void background_fork_done(void)
+void heap_after_fork(void)
 {
 }
 

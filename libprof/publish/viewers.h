@@ -1,4 +1,4 @@
-/* Finds the subscribers' sockets in the private folder. */
+/* Finds the viewers, and any other subscribers, by their sockets in the private folder. */
 #pragma once
 
 #include "protocol/socket_dir.h"
@@ -6,19 +6,20 @@
 #include <sys/types.h>
 
 enum {
-    MAX_SUBSCRIBERS = 128
+    MAX_VIEWERS = 128
 };
 
-struct subscribers {
+struct viewers {
     size_t count;
-    struct subscriber {
-        char path[SOCKET_MAX_PATH + 1];
+    struct viewer {
+        char address[sizeof "ipc://" + SOCKET_MAX_PATH];
         ino_t inode;
+        pid_t pid;    /* 0 if unknown */
         int endpoint; /* the transport's; -1 in a new one */
         bool present; /* at the latest look */
-    } items[MAX_SUBSCRIBERS];
+    } items[MAX_VIEWERS];
 };
 
 /* Adds the new ones that are alive, and sets `present` on all. Those already known are taken to be
  * alive unless `doubt`. The caller drops the ones that are not present. */
-void subscribers_look(struct subscribers *subscribers, bool doubt);
+void viewers_look(struct viewers *viewers, bool doubt);

@@ -1,0 +1,8 @@
+/* The library's own heap, behind protocol/containers/heap.h. It takes a lock, so scopes and frame
+ * marks never use it. */
+#pragma once
+
+#include "protocol/containers/heap.h"
+
+/* In a fork child: another thread may have been in the middle of a call. */
+void heap_after_fork(void);

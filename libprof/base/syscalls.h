@@ -1,0 +1,55 @@
+/* System calls on descriptors, for the publisher. Its descriptor table is its own, so its numbers
+ * repeat the program's. Wrappers that track descriptors by number, such as ThreadSanitizer's or a
+ * coroutine library's, must therefore not see them. */
+#pragma once
+
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A file that this creates is for its owner alone. */
+static inline int sys_open(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+}
+
+static inline int sys_close(int file)
+{
+    return (int)syscall(SYS_close, file);
+}
+
+static inline int sys_fstat(int file, struct stat *info)
+{
+    return (int)syscall(SYS_fstat, file, info);
+}
+
+static inline ssize_t sys_read(int file, void *bytes, size_t length)
+{
+    return syscall(SYS_read, file, bytes, length);
+}
+
+static inline ssize_t sys_write(int file, const void *bytes, size_t length)
+{
+    return syscall(SYS_write, file, bytes, length);
+}
+
+static inline int sys_poll(struct pollfd *file, unsigned wait_ms)
+{
+    struct timespec wait = {wait_ms / 1000, wait_ms % 1000 * 1000000L};
+    return (int)syscall(SYS_ppoll, file, 1, &wait, NULL, 0);
+}
+
+static inline int sys_socket(int family, int type, int protocol)
+{
+    return (int)syscall(SYS_socket, family, type, protocol);
+}
+
+static inline int sys_connect(int socket, const void *address, socklen_t size)
+{
+    return (int)syscall(SYS_connect, socket, address, size);
+}
