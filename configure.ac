@@ -56,6 +56,7 @@ AS_IF([test "$enable_viewer" = yes], [
     [, or pass --disable-viewer])
 ])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+PKG_CHECK_MODULES([LUA], [lua5.4], [AC_DEFINE([HAVE_LUA])], [:])
 AC_CHECK_LIB([nng], [nng_pair0_open], [have_nng=yes])
 
 AM_CONDITIONAL([NNG], [test "$have_nng" = yes])

@@ -1,37 +1,45 @@
-include_HEADERS = libprof/prof.h libprof/prof_disabled.h libprof/prof_inline.h
+include_HEADERS = libprof/prof.h libprof/prof_disabled.h libprof/prof_enabled.h
 pkgconfig_DATA = libprof.pc
 EXTRA_DIST += libprof/libprof.map
 
-# All but the machine's clocks and the publisher, for which tests can put fakes.
+# All but the machine's clocks, the heap and the publisher, for which tests can put fakes.
 libprof_core_sources = \
+	libprof/api.c \
+	libprof/base/atomic.h \
 	libprof/base/buckets.c libprof/base/buckets.h \
 	libprof/base/clock.c libprof/base/clock.h \
 	libprof/base/clock_source.h \
-	libprof/base/warning.c libprof/base/warning.h \
 	libprof/base/guard.c libprof/base/guard.h \
+	libprof/base/heap.h \
 	libprof/base/loss.h \
 	libprof/base/memory.c libprof/base/memory.h \
+	libprof/base/name.c libprof/base/name.h \
 	libprof/base/settings.c libprof/base/settings.h \
-	libprof/base/atomic.h \
 	libprof/base/symbol.c libprof/base/symbol.h \
-	libprof/collect/collector.c libprof/collect/collector.h \
-	libprof/collect/fit.c libprof/collect/fit.h \
-	libprof/collect/reader.c libprof/collect/reader.h \
+	libprof/base/syscalls.h \
+	libprof/base/warning.c libprof/base/warning.h \
 	libprof/collect/aggregate.c libprof/collect/aggregate.h \
 	libprof/collect/builder.c libprof/collect/builder.h \
 	libprof/collect/builder_frames.c \
 	libprof/collect/builder_stacks.c \
+	libprof/collect/collector.c libprof/collect/collector.h \
+	libprof/collect/context_reader.c libprof/collect/context_reader.h \
+	libprof/collect/fit.c libprof/collect/fit.h \
+	libprof/collect/reader.c libprof/collect/reader.h \
 	libprof/lifecycle.c libprof/lifecycle.h \
-	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/context.c libprof/measure/context.h \
 	libprof/measure/context_calls.c \
+	libprof/measure/cost.c libprof/measure/cost.h \
 	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
-	libprof/measure/frame.c \
+	libprof/measure/fast_path.h \
+	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
 	libprof/measure/loop.h \
-	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
+	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/scope.c libprof/measure/scope.h \
+	libprof/measure/signature.c libprof/measure/signature.h \
 	libprof/measure/site.c libprof/measure/site.h \
+	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
 	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
 	libprof/measure/slow_log.c libprof/measure/slow_log.h \
 	libprof/measure/tag.c libprof/measure/tag.h \
@@ -41,8 +49,7 @@ libprof_core_sources = \
 noinst_LTLIBRARIES += libprof/libinner.la
 libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/base/clock_source.c \
-	libprof/base/heap.c libprof/base/heap.h \
-	libprof/base/syscalls.h \
+	libprof/base/heap.c \
 	libprof/private/cjson.c \
 	libprof/private/loader.c libprof/private/loader.h \
 	libprof/private/nanomsg.c libprof/private/nanomsg.h \
@@ -65,7 +72,7 @@ lib_LTLIBRARIES = libprof/libprof.la
 libprof_libprof_la_SOURCES =
 libprof_libprof_la_LIBADD = libprof/libinner.la
 libprof_libprof_la_LIBTOOLFLAGS = --tag=disable-static
-libprof_libprof_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,now \
+libprof_libprof_la_LDFLAGS = -version-info 2:0:0 -Wl,-z,now \
 	-Wl,--version-script=$(top_srcdir)/libprof/libprof.map
 EXTRA_libprof_libprof_la_DEPENDENCIES = libprof/libprof.map
 

@@ -10,11 +10,10 @@
 #include "libprof/publish/background.h"
 
 #include <dlfcn.h>
+#include <fenv.h>
 #include <link.h>
 #include <pthread.h>
 #include <unistd.h>
-
-int prof_paused;
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_end_key;
@@ -33,17 +32,6 @@ __attribute__((constructor(101))) static void stay_loaded(void)
         dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-static void set_paused(bool paused)
-{
-    clock_set_paused(paused);
-    /* When two threads do this at once, the flag ends up as the clock does. */
-    do {
-        paused = clock_is_paused();
-        EXCHANGE(prof_paused, paused);
-    } while (paused != clock_is_paused());
-    resync_invalidate_all();
-}
-
 static void stop(enum stop_reason reason)
 {
     GUARDED;
@@ -53,7 +41,7 @@ static void stop(enum stop_reason reason)
         return;
     /* First, so that the wait for the last summary is not in it. */
     if (LOAD_ACQUIRE(prepared))
-        set_paused(true);
+        resync_set_paused(true);
     if (running)
         background_stop(reason);
 }
@@ -77,7 +65,11 @@ static void end_thread(void *unused)
         return;
     scope_end_all();
     thread_retire();
+    /* Summing is in floating point, on which the thread may have asked to trap. */
+    fenv_t callers;
+    feholdexcept(&callers);
     collector_reap();
+    fesetenv(&callers);
 }
 
 /* The rest waits for the child's first scope, which many children never reach. */
@@ -100,7 +92,7 @@ static void prepare(void)
     pthread_atfork(NULL, NULL, enter_child);
     at_quick_exit(stop_at_exit);
     if (settings.start_paused || LOAD(stopped))
-        set_paused(true);
+        resync_set_paused(true);
     STORE_RELEASE(prepared, true);
 }
 
@@ -112,11 +104,13 @@ void lifecycle_prepare(void)
     pthread_once(&once, prepare);
 }
 
-bool lifecycle_join(void)
+void lifecycle_join_now(void)
 {
+    if (guard_inside)
+        return;
     lifecycle_prepare();
-    if (LOAD(prof_paused))
-        return false;
+    if (LOAD(resync_paused))
+        return;
 
     GUARDED;
     pid_t none = 0;
@@ -126,14 +120,15 @@ bool lifecycle_join(void)
     }
     if (thread_self)
         thread_start_afresh(thread_self);
-    else if (thread_register() && has_key)
+    else
+        thread_register();
+    if (thread_self && has_key)
         pthread_setspecific(thread_end_key, thread_self);
-    return true;
 }
 
 void prof_enable(bool enabled)
 {
     lifecycle_prepare();
     if (!LOAD(stopped) && enabled == clock_is_paused())
-        set_paused(!enabled);
+        resync_set_paused(!enabled);
 }

@@ -1,11 +1,17 @@
 /* The library's life in a process: its start, pauses, forks, the ends of threads, and its own. */
 #pragma once
 
-#include <stdbool.h>
+#include "libprof/measure/thread.h"
 
 /* Reads the settings and starts the clock, once. Starts no thread. */
 void lifecycle_prepare(void);
 
-/* At a thread's first scope or mark: starts the process's run if need be, and gives the thread its
- * counters if there is memory. False if the thread is not to be measured. */
-bool lifecycle_join(void);
+void lifecycle_join_now(void);
+
+/* At a thread's first scope or mark, unless the library is paused: starts the process's run if need
+ * be, and gives the thread its counters if there is memory. */
+static inline void lifecycle_join(void)
+{
+    if (!thread_self || thread_self->run.inherited)
+        lifecycle_join_now();
+}

@@ -2,6 +2,7 @@
  *
  * There is no init call: the first scope starts it. Every call is safe from any thread.
  * A name that starts with '/' is an absolute path; any other hangs under the innermost open scope.
+ * A slash that is part of a name is written "\\/".
  * Compile with -DPROF_DISABLE to remove all of it, and link without the library. */
 #ifndef PROF_H
 #define PROF_H
@@ -14,21 +15,24 @@ typedef struct prof_scope prof_scope;
 #ifdef PROF_DISABLE
 #include "prof_disabled.h"
 #else
-#include "prof_inline.h"
+#include "prof_enabled.h"
 #endif
 
 /* Times the rest of the block. The name is a string literal. */
-#define PROF_SCOPE(name) PROF_SCOPE_("" name "", 0)
+#define PROF_SCOPE(name) PROF_SCOPE_("" name "", 0U)
 
-/* The same, named after the function. */
-#define PROF_FUNCTION() PROF_SCOPE_(__func__, 0)
+/* The same, named after the function: in C++, by its qualified name. */
+#define PROF_FUNCTION() PROF_FUNCTION_()
+
+/* The same for a handle from prof_lookup. */
+#define PROF_SCOPE_OF(scope) PROF_SCOPE_OF_(scope)
 
 /* A scope with nothing to do: vsync, epoll, an empty queue. Its time is not a frame's work. */
-#define PROF_IDLE(name) PROF_SCOPE_("" name "", 1)
+#define PROF_IDLE(name) PROF_SCOPE_("" name "", 1U)
 
 /* Plain statements, for goto, switch, or an end in another function. */
-#define PROF_BEGIN(name) PROF_BEGIN_("" name "", 0)
-#define PROF_BEGIN_IDLE(name) PROF_BEGIN_("" name "", 1)
+#define PROF_BEGIN(name) PROF_BEGIN_("" name "", 0U)
+#define PROF_BEGIN_IDLE(name) PROF_BEGIN_("" name "", 1U)
 #define PROF_END() PROF_END_()
 
 /* Shows a number beside the times. The name is a string literal. */
@@ -37,23 +41,26 @@ typedef struct prof_scope prof_scope;
 #ifndef PROF_DISABLE
 
 /* One frame, tick or request of this thread ends here, and the next begins. */
-PROF_API void prof_frame(void);
+PROF_API void prof_frame(void) PROF_NOTHROW_;
 
 /* The handle for a name made at run time. The name is copied; the handle lasts for good. */
-PROF_API prof_scope *prof_lookup(const char *name);
-PROF_API void prof_begin(prof_scope *scope);
-PROF_API void prof_begin_idle(prof_scope *scope);
-PROF_API void prof_end(void);
+PROF_API prof_scope *prof_lookup(const char *name) PROF_NOTHROW_;
+PROF_API void prof_begin(prof_scope *scope) PROF_NOTHROW_;
+PROF_API void prof_begin_idle(prof_scope *scope) PROF_NOTHROW_;
+PROF_API void prof_end(void) PROF_NOTHROW_;
+
+/* PROF_GAUGE for a handle. */
+PROF_API void prof_gauge(prof_scope *scope, double value) PROF_NOTHROW_;
 
 /* How many scopes this thread has open. After a longjmp, prof_unwind ends those above that. */
-PROF_API unsigned prof_depth(void);
-PROF_API void prof_unwind(unsigned depth);
+PROF_API unsigned prof_depth(void) PROF_NOTHROW_;
+PROF_API void prof_unwind(unsigned depth) PROF_NOTHROW_;
 
 /* Names the process's situation from now on, as in ("map", "desert"). NULL clears the key. */
-PROF_API void prof_tag(const char *key, const char *value);
+PROF_API void prof_tag(const char *key, const char *value) PROF_NOTHROW_;
 
 /* Pauses or resumes measuring in every thread. Paused time is in no figure. */
-PROF_API void prof_enable(bool enabled);
+PROF_API void prof_enable(bool enabled) PROF_NOTHROW_;
 
 /* Writes the whole-run table as text. */
 PROF_API void prof_report(FILE *stream);

@@ -24,6 +24,7 @@ PROF_STUB_ prof_scope *prof_lookup(const char *name PROF_UNUSED_) { return PROF_
 PROF_STUB_ void prof_begin(prof_scope *scope PROF_UNUSED_) {}
 PROF_STUB_ void prof_begin_idle(prof_scope *scope PROF_UNUSED_) {}
 PROF_STUB_ void prof_end(void) {}
+PROF_STUB_ void prof_gauge(prof_scope *scope PROF_UNUSED_, double value PROF_UNUSED_) {}
 PROF_STUB_ unsigned prof_depth(void) { return 0; }
 PROF_STUB_ void prof_unwind(unsigned depth PROF_UNUSED_) {}
 PROF_STUB_ void prof_tag(const char *key PROF_UNUSED_, const char *value PROF_UNUSED_) {}
@@ -39,6 +40,7 @@ PROF_STUB_ void prof_shutdown(void) {}
 #define prof_begin(...) PROF_NEVER_(prof_begin(__VA_ARGS__))
 #define prof_begin_idle(...) PROF_NEVER_(prof_begin_idle(__VA_ARGS__))
 #define prof_end() PROF_NEVER_(prof_end())
+#define prof_gauge(...) PROF_NEVER_(prof_gauge(__VA_ARGS__))
 #define prof_depth() (0 ? prof_depth() : 0U)
 #define prof_unwind(...) PROF_NEVER_(prof_unwind(__VA_ARGS__))
 #define prof_tag(...) PROF_NEVER_(prof_tag(__VA_ARGS__))
@@ -48,6 +50,8 @@ PROF_STUB_ void prof_shutdown(void) {}
 
 /* A declaration, as it is when enabled, so that other declarations may follow it. */
 #define PROF_SCOPE_(name, idle) PROF_DECLARE_(__COUNTER__, name)
+#define PROF_FUNCTION_() PROF_SCOPE_(__func__, 0)
+#define PROF_SCOPE_OF_(scope) PROF_SCOPE_((0 ? PROF_NO_SCOPE_ : (scope)) == PROF_NO_SCOPE_, 0)
 #define PROF_DECLARE_(number, name) PROF_DECLARE_AS_(number, name)
 #define PROF_DECLARE_AS_(number, name)     \
     enum {                                 \

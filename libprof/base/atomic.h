@@ -1,14 +1,15 @@
-/* Words that one thread writes while another reads. Where nothing else is said, the reader needs
- * no more than some value that the word has held. */
+/* Words that one thread writes while another reads. "The memory model" in docs/architecture.md says
+ * who writes what, and which orderings pair up. */
 #pragma once
 
+/* For a reader that needs no more than some value that the word has held. */
 #define LOAD(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 #define STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELAXED)
 
 /* For a word with one writer: no bus lock. */
 #define OWNER_ADD(word, amount) STORE(word, LOAD(word) + (amount))
 
-/* Whoever acquires a value also sees all that was written before it was published. */
+/* Whoever acquires a value also sees all that was written before it was released. */
 #define STORE_RELEASE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELEASE)
 #define LOAD_ACQUIRE(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 
@@ -19,7 +20,28 @@
     __atomic_compare_exchange_n(&(word), (expected), (value), false, __ATOMIC_SEQ_CST, \
                                 __ATOMIC_SEQ_CST)
 
+/* Keeps the compiler from moving memory accesses across it: a signal handler may look. */
+#define FENCE_SIGNAL() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* The two halves of a sequence lock: stores are not reordered across the first, nor loads across
+ * the second. x86 never reorders either. In assembly, because ThreadSanitizer refuses C11's fences,
+ * and its release fence orders loads too, at a cost. */
+#if defined __aarch64__
+#define FENCE_STORES() __asm__ volatile("dmb ishst" ::: "memory")
+#define FENCE_LOADS() __asm__ volatile("dmb ishld" ::: "memory")
+#elif defined __x86_64__
+#define FENCE_STORES() FENCE_SIGNAL()
+#define FENCE_LOADS() FENCE_SIGNAL()
+#else
+#error "libprof needs x86-64 or aarch64"
+#endif
+
 /* The default model may call malloc at a thread's first access, which no signal handler can. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-_Static_assert(sizeof(void *) == 8, "libprof needs a 64-bit machine");
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+enum {
+    CACHE_LINE = 64
+};

@@ -4,6 +4,7 @@
 #include "libprof/base/atomic.h"
 
 #define RATE_ONE (1ULL << 32)
+#define MAX_GAP_MS 250
 #define JUMP_NS (100 * NS_PER_MS) /* the least disagreement between the clocks that is a jump */
 
 /* The monotonic clock read `ns` at some moment from `ticks` to `ticks + blur`. */
@@ -20,8 +21,8 @@ struct clock_facts clock_facts;
 static uint64_t rate = RATE_ONE; /* nanoseconds a tick, with 32 bits of fraction */
 static struct pair origin;       /* where the present run without a jump began */
 
-/* clock_tune fills the anchor that is not in use, then publishes its number: so a reader never
- * waits for it. */
+/* clock_tune fills the anchor that is not in use, then releases its number: so a reader never
+ * waits for it. Each release there pairs with an acquire in read_anchor. */
 static struct anchor anchors[2];
 static uint64_t anchor_number;
 
@@ -73,21 +74,6 @@ static bool calibrate(void)
     }
 }
 
-static uint64_t time_one_read_ps(void)
-{
-    enum {
-        READS = 32
-    };
-    uint64_t least = UINT64_MAX;
-    for (int round = 0; round < 3; round++) {
-        uint64_t start = clock_ticks(), end = start;
-        for (int i = 0; i < READS; i++)
-            end = clock_ticks();
-        least = end - start < least ? end - start : least;
-    }
-    return clock_ns(least) * 1000 / READS;
-}
-
 void clock_start(bool may_use_counter)
 {
     const char *counter = may_use_counter ? clock_steady_counter() : NULL;
@@ -99,8 +85,16 @@ void clock_start(bool may_use_counter)
     clock_facts.name = clock_facts.is_counter ? counter : "monotonic";
     clock_facts.scale = ((rate << CLOCK_SCALE_BITS) + RATE_ONE / 2) / RATE_ONE;
     clock_facts.ticks_per_ms = NS_PER_MS * RATE_ONE / rate;
-    clock_facts.read_ps = time_one_read_ps();
+    clock_facts.max_gap = MAX_GAP_MS * clock_facts.ticks_per_ms;
     anchors[0] = (struct anchor){origin.ticks + origin.blur / 2, origin.ns, 0};
+}
+
+uint64_t clock_ticks_in_order(void)
+{
+    clock_wait_for_instructions();
+    uint64_t ticks = clock_ticks();
+    clock_wait_for_instructions();
+    return ticks;
 }
 
 uint64_t clock_ns(uint64_t ticks)

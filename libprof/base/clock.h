@@ -4,7 +4,7 @@
 #pragma once
 
 #include "libprof/base/clock_source.h"
-#include "libprof/prof.h"
+#include "protocol/histogram.h"
 
 #define NS_PER_MS 1000000ULL
 
@@ -18,7 +18,7 @@ extern struct clock_facts {
     bool is_counter;
     uint64_t scale;        /* to 1/4096 ns, within 0.5%: for choosing a histogram's bucket only */
     uint64_t ticks_per_ms; /* likewise rough */
-    uint64_t read_ps;      /* what one reading costs */
+    uint64_t max_gap;      /* after a longer silence, a thread checks that it has not jumped */
 } clock_facts;
 
 /* Takes some tens of microseconds. */
@@ -26,11 +26,27 @@ void clock_start(bool may_use_counter);
 
 static inline uint64_t clock_ticks(void)
 {
-#if defined __x86_64__ || defined __aarch64__
-    if (clock_facts.is_counter)
-        return prof_counter_();
-#endif
-    return clock_monotonic_ns();
+    return clock_facts.is_counter ? clock_counter() : clock_monotonic_ns();
+}
+
+/* The same, after all that comes before has been carried out, and before anything that follows. */
+uint64_t clock_ticks_in_order(void);
+
+/* The histogram's bucket for a duration in ticks times the scale: its octave, and the three bits
+ * after its first. */
+static inline unsigned clock_bucket_of_scaled(uint64_t scaled)
+{
+    scaled = scaled > 1 << CLOCK_SCALE_BITS ? scaled : 1 << CLOCK_SCALE_BITS;
+    unsigned octave = 63 ^ (unsigned)__builtin_clzll(scaled);
+    return HISTOGRAM_STEPS * (octave - CLOCK_SCALE_BITS - 1) +
+           (unsigned)(scaled >> (octave - HISTOGRAM_STEP_BITS));
+}
+
+static inline unsigned clock_bucket(uint64_t ticks)
+{
+    uint64_t scaled;
+    return clock_bucket_of_scaled(
+        __builtin_mul_overflow(ticks, clock_facts.scale, &scaled) ? UINT64_MAX : scaled);
 }
 
 /* Reads the ticks and the offset, checking the counter against the monotonic clock. */

@@ -41,11 +41,7 @@ const char *clock_steady_counter(void)
 #else
 const char *clock_steady_counter(void)
 {
-#ifdef __aarch64__
-    return "cntvct"; /* the architecture promises one rate, on all cores */
-#else
-    return NULL;
-#endif
+    return "cntvct"; /* aarch64 promises one rate, on all cores */
 }
 #endif
 

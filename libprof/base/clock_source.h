@@ -3,6 +3,22 @@
 
 #include <stdint.h>
 
+#ifdef PROF_FAKE_CLOCK_
+uint64_t clock_counter(void);
+void clock_wait_for_instructions(void);
+#elif defined __x86_64__
+#define clock_counter __builtin_ia32_rdtsc
+#define clock_wait_for_instructions() __asm__ volatile("lfence" ::: "memory")
+#else
+static inline uint64_t clock_counter(void)
+{
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}
+#define clock_wait_for_instructions() __asm__ volatile("dsb ld; isb" ::: "memory")
+#endif
+
 /* The name of the CPU's counter if it is steady enough to time scopes with; else NULL. */
 const char *clock_steady_counter(void);
 

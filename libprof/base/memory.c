@@ -7,7 +7,6 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     ALIGNMENT = 16,
@@ -18,12 +17,12 @@ enum {
 struct arena_chunk {
     struct arena_chunk *older;
     size_t size, used; /* both with this header; `used` passes `size` once it is full */
-    _Alignas(ALIGNMENT) char bytes[];
+    _Alignas(2 * CACHE_LINE) char bytes[];
 };
 
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
-    [BUDGET_COUNTERS] = 152000000,
+    [BUDGET_COUNTERS] = 120000000,
     [BUDGET_AGGREGATE] = 24000000,
     [BUDGET_HEAP] = 48000000,
 };
@@ -65,15 +64,6 @@ void *memory_map(size_t bytes)
         madvise(pages, bytes, MADV_NOHUGEPAGE);
     errno = error;
     return pages == MAP_FAILED ? NULL : pages;
-}
-
-void memory_discard(void *start, void *end)
-{
-    uintptr_t page = (uintptr_t)getpagesize();
-    uintptr_t first = ((uintptr_t)start + page - 1) / page * page,
-              last = (uintptr_t)end / page * page;
-    if (first < last)
-        madvise((void *)first, last - first, MADV_DONTNEED);
 }
 
 static struct arena_chunk *chunk_new(struct arena_chunk *older, enum budget budget, size_t bytes)

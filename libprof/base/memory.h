@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The first three come to 188 MB, which leaves 68 of the promised 256 for a summary and a report at
- * once. */
+/* The first three come to 156 MB. What the collector remembers of each context adds at most 32,
+ * which leaves 68 of the promised 256 for a summary and a report at once. */
 enum budget {
     BUDGET_NAMES,
     BUDGET_COUNTERS, /* all that threads keep, and every histogram */
     BUDGET_AGGREGATE,
-    BUDGET_HEAP, /* its small blocks, which are among those 68 */
+    BUDGET_HEAP, /* its small blocks, which are among those 100 */
     BUDGET_COUNT,
 };
 
@@ -33,10 +33,9 @@ void budget_after_fork(void);
 /* Zeroed pages that cost nothing until they are touched, outside any budget. NULL on failure. */
 void *memory_map(size_t bytes);
 
-/* Gives the whole pages between two addresses back to the kernel. They then read as zeros. */
-void memory_discard(void *start, void *end);
-
-/* Hands out zeroed memory, which is given back all at once. Any thread may allocate. */
+/* Hands out zeroed memory, which is given back all at once. Any thread may allocate. Blocks
+ * are aligned to 128 bytes as long as all their sizes are multiples of that, and otherwise to 16.
+ */
 struct arena {
     struct arena_chunk *chunk;
 };

@@ -1,8 +1,8 @@
 /* The PROF_ variables of the environment, read once. */
 #include "libprof/base/settings.h"
 
+#include "libprof/base/name.h"
 #include "libprof/base/warning.h"
-#include "protocol/containers/utf8.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -88,8 +88,8 @@ void settings_read(void)
 {
     read_folder();
     const char *name = read_variable("PROF_NAME");
-    utf8_copy(settings.name, sizeof settings.name, *name ? name : program_invocation_short_name);
-    utf8_copy(settings.build, sizeof settings.build, read_variable("PROF_BUILD"));
+    name_clean(settings.name, sizeof settings.name, *name ? name : program_invocation_short_name);
+    name_clean(settings.build, sizeof settings.build, read_variable("PROF_BUILD"));
     read_enable(read_variable("PROF_ENABLE"));
     read_slow_ms(read_variable("PROF_SLOW_MS"));
     read_clock(read_variable("PROF_CLOCK"));

@@ -1,10 +1,14 @@
-/* Every name that the library keeps: a hash table of chains that only ever grow at the front. */
+/* Every name that the library keeps: a hash table of chains that only ever grow at the front.
+ *
+ * Symbols are added one at a time, by swapping `newest`. The rest of an addition, linking and
+ * counting, is done by whoever comes next, if the thread that swapped has not got to it. So no
+ * thread waits, and threads that race to add one name use up one index. */
 #include "libprof/base/symbol.h"
 
 #include "libprof/base/atomic.h"
 #include "libprof/base/memory.h"
+#include "libprof/base/name.h"
 #include "protocol/containers/map.h"
-#include "protocol/containers/utf8.h"
 #include "protocol/summary.h"
 
 static const uint32_t limits[SYMBOL_KINDS] = {
@@ -16,54 +20,85 @@ static const uint32_t limits[SYMBOL_KINDS] = {
     [SYMBOL_TAG_VALUE] = MAX_TAG_VALUES,
 };
 
-static uint32_t counts[SYMBOL_KINDS];
+/* Every write to these three is a COMPARE_SWAP, and pairs with the acquires below. */
+static struct symbol *newest;
 static struct symbol *chains[1 << 14];
+static uint32_t counts[SYMBOL_KINDS];
+
 static struct arena arena;
+
+static struct symbol **chain_for(uint64_t hash)
+{
+    return &chains[hash % COUNT_OF(chains)];
+}
 
 static struct symbol *find(struct symbol *chain, uint64_t hash, const char *text)
 {
-    while (chain && (chain->hash != hash || strcmp(chain->text, text) != 0))
+    while (chain && (chain->hash != hash || (chain->verbatim && strcmp(chain->text, text) != 0)))
         chain = chain->next;
     return chain;
 }
 
-static struct symbol *make(enum symbol_kind kind, const char *text, size_t length)
+/* Changes nothing if it has been done. */
+static void link_and_count(struct symbol *symbol)
 {
-    uint32_t index = LOAD(counts[kind]);
-    do {
-        if (index >= limits[kind])
-            return NULL;
-    } while (!COMPARE_SWAP(counts[kind], &index, index + 1));
-    struct symbol *symbol = arena_take(&arena, BUDGET_NAMES, sizeof *symbol + length + 1);
+    struct symbol *next = symbol->next;
+    uint32_t index = symbol->index;
+    if (LOAD_ACQUIRE(counts[symbol->kind]) != index)
+        return;
+    COMPARE_SWAP(*chain_for(symbol->hash), &next, symbol);
+    COMPARE_SWAP(counts[symbol->kind], &index, index + 1);
+}
+
+static struct symbol *make(const struct symbol *wanted)
+{
+    char text[MAX_SITE_NAME + 1];
+    bool verbatim = wanted->kind == SYMBOL_SITE
+                        ? name_cut(text, sizeof text, wanted->text)
+                        : name_clean(text, SUMMARY_MAX_NAME + 1, wanted->text);
+    size_t size = strlen(text) + 1;
+    struct symbol *symbol = arena_take(&arena, BUDGET_NAMES, sizeof *symbol + size);
     if (symbol) {
-        symbol->text = memcpy(symbol + 1, text, length + 1);
-        symbol->index = index;
+        *symbol = *wanted;
+        symbol->text = memcpy(symbol + 1, text, size);
+        symbol->verbatim = verbatim;
+        symbol->depth = (uint16_t)(wanted->parent ? wanted->parent->depth + 1 : 1);
     }
     return symbol;
 }
 
-struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint64_t number,
+static __attribute__((noinline)) struct symbol *add(const struct symbol *wanted)
+{
+    for (struct symbol *made = NULL;;) {
+        struct symbol *before = LOAD_ACQUIRE(newest);
+        if (before)
+            link_and_count(before);
+        /* The count first: the symbol that reaches the limit is linked before it is counted. */
+        uint32_t index = LOAD_ACQUIRE(counts[wanted->kind]);
+        struct symbol *first = LOAD_ACQUIRE(*chain_for(wanted->hash));
+        struct symbol *found = find(first, wanted->hash, wanted->text);
+        if (found || index >= limits[wanted->kind])
+            return found;
+        made = made ? made : make(wanted);
+        if (!made)
+            return NULL;
+        made->index = index;
+        made->next = first;
+        if (COMPARE_SWAP(newest, &before, made)) {
+            link_and_count(made);
+            return made;
+        }
+    }
+}
+
+struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
                              const char *text)
 {
-    char clean[SUMMARY_MAX_NAME + 1];
-    size_t length = utf8_copy(clean, sizeof clean, text);
-    uint64_t hash = hash_bytes(hash_number((uintptr_t)parent + kind, number), clean, length);
-    struct symbol **chain = &chains[hash % COUNT_OF(chains)];
-
-    /* Two threads may make the same symbol at once. The loser's copy stays unused. */
-    struct symbol *first = LOAD_ACQUIRE(*chain), *made = NULL;
-    do {
-        struct symbol *found = find(first, hash, clean);
-        if (found)
-            return found;
-        made = made ? made : make(kind, clean, length);
-        if (!made)
-            return find(LOAD_ACQUIRE(*chain), hash, clean);
-        made->parent = parent;
-        made->number = number;
-        made->depth = parent ? parent->depth + 1 : 1;
-        made->hash = hash;
-        made->next = first;
-    } while (!COMPARE_SWAP(*chain, &first, made));
-    return made;
+    uint64_t seed = parent ? hash_number((uintptr_t)parent + kind, number) : kind;
+    uint64_t hash = hash_text(seed, text);
+    struct symbol *found = find(LOAD_ACQUIRE(*chain_for(hash)), hash, text);
+    if (found)
+        return found;
+    return add(&(struct symbol){
+        .hash = hash, .text = text, .parent = parent, .number = number, .kind = (uint8_t)kind});
 }

@@ -2,11 +2,12 @@
  * a signal handler may do either, and a fork may come at any moment. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum symbol_kind {
     SYMBOL_FILE,
-    SYMBOL_SITE, /* parent: its file, if any; number: see site.c */
+    SYMBOL_SITE, /* or handle. A site's parent is its file, and its number is its line */
     SYMBOL_PATH, /* one part of a path; parent: the path above it, if any */
     SYMBOL_GAUGE,
     SYMBOL_TAG_KEY,
@@ -19,20 +20,26 @@ enum {
     MAX_SITES = 65536,
     MAX_GAUGES = 256,
     MAX_TAG_VALUES = 64,
+    MAX_SITE_NAME = 1023, /* it may be a whole path */
 };
 
+/* All but `related` is fixed before the symbol can be found. */
 struct symbol {
-    const char *text;
-    const struct symbol *parent;
-    uint64_t number;
-    uint32_t index;            /* below the limit of its kind */
-    uint32_t depth;            /* 1 without a parent */
-    const struct symbol *site; /* of a path: the first one that led to it */
     uint64_t hash;
     struct symbol *next;
+    const char *text;
+    const struct symbol *parent;
+    const struct symbol
+        *related;   /* of a path, the first site that led to it; of a site, its gauge */
+    uint32_t index; /* counts from 0 in each kind */
+    uint32_t number;
+    uint16_t depth; /* 1 without a parent */
+    uint8_t kind;
+    bool verbatim; /* the text is as it was given */
 };
 
-/* Finds or adds the symbol with this kind, parent, number and text. The text is cut to
- * SUMMARY_MAX_NAME bytes of valid UTF-8. NULL past the limit of its kind. */
-struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint64_t number,
+/* Finds or adds the symbol with this kind, parent, number and text. A site's text is cut to
+ * MAX_SITE_NAME bytes, and any other to SUMMARY_MAX_NAME bytes of valid UTF-8: see name.h.
+ * NULL past the limit of its kind. */
+struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
                              const char *text);

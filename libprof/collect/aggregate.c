@@ -1,7 +1,7 @@
 /* What all threads have measured, summed by thread name. */
 #include "libprof/collect/aggregate.h"
 
-#include "libprof/measure/site.h"
+#include "libprof/base/clock.h"
 #include "protocol/containers/map.h"
 #include "protocol/containers/utf8.h"
 
@@ -87,10 +87,10 @@ void entry_enter_window(struct entry *entry)
 
 bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range range)
 {
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT && !histogram->histogram_lost; span++)
-        histogram->histogram_lost =
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT && !histogram->lost; span++)
+        histogram->lost =
             !buckets_cover(&histogram->buckets[span], range, &aggregate.histogram_arena);
-    return !histogram->histogram_lost;
+    return !histogram->lost;
 }
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)
@@ -102,6 +102,17 @@ void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)
     entry->unsettled = true;
     entry->next_unsettled = aggregate.unsettled;
     aggregate.unsettled = entry;
+}
+
+void entry_remove_framed(struct entry *entry, uint64_t self_ns, uint64_t count)
+{
+    entry->unsettled_self_ns -= (double)self_ns;
+    if (entry->unsettled_self_ns < 0) {
+        entry->in[SPAN_RUN].framed_self_ns += entry->unsettled_self_ns;
+        entry->unsettled_self_ns = 0;
+    }
+    entry->in[SPAN_RUN].framed_count -= saturating_sub(count, entry->unsettled_count);
+    entry->unsettled_count = saturating_sub(entry->unsettled_count, count);
 }
 
 void aggregate_settle(void)
@@ -129,7 +140,7 @@ void aggregate_settle(void)
 void aggregate_next_window(void)
 {
     aggregate.window++;
-    aggregate.clock_reads[SPAN_RECENT] = 0;
+    aggregate.cost_ns[SPAN_RECENT] = 0;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         aggregate.groups[i]->frames[SPAN_RECENT] = (struct frame_counters){0};
         empty_recent(&aggregate.groups[i]->histogram);

@@ -12,7 +12,7 @@ enum {
 /* Durations in both spans. */
 struct span_buckets {
     struct buckets *buckets[SPAN_COUNT];
-    bool histogram_lost;
+    bool lost;
 };
 
 /* The threads with one name that mark frames, or those that do not. */
@@ -62,8 +62,8 @@ extern struct aggregate {
     struct slow_log slow;
 
     uint64_t window;
-    uint64_t last_mark; /* profile time */
-    uint64_t clock_reads[SPAN_COUNT];
+    uint64_t last_mark;           /* profile time */
+    uint64_t cost_ns[SPAN_COUNT]; /* of the calls on the program's threads */
 } aggregate;
 
 /* These find or add, and are NULL when there is no memory. Past the limit on entries, the path is
@@ -79,6 +79,9 @@ void entry_enter_window(struct entry *entry);
 bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range range);
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count);
+
+/* Takes back what entry_add_unsettled added, whether it has been settled or not. */
+void entry_remove_framed(struct entry *entry, uint64_t self_ns, uint64_t count);
 
 /* If a frame has ended in this window, the time that was waiting for one is in a frame. */
 void aggregate_settle(void);

@@ -15,12 +15,12 @@ uint32_t builder_path(struct builder *builder, const struct symbol *path)
         struct summary_path *added = builder_push(builder, &builder->summary->paths);
         if (!added)
             return 0;
-        const struct symbol *site = LOAD_ACQUIRE(next->site);
+        const struct symbol *site = LOAD_ACQUIRE(next->related);
         *added = (struct summary_path){
             .name = next->text,
             .parent = next->parent ? numbers[next->parent->index] - 1 : NO_INDEX,
             .file = site ? site->parent->text : NULL,
-            .line = site ? site_line(site) : 0,
+            .line = site ? site->number : 0,
         };
         numbers[next->index] = (uint32_t)builder->summary->paths.count;
     }
@@ -40,7 +40,7 @@ static void finish_durations(struct builder *builder, struct packer *packer,
     if (span == SPAN_RECENT || !durations->count)
         durations->min_ns = durations->max_ns = 0;
     struct buckets *buckets = histogram->buckets[span];
-    if (!durations->count || !buckets || histogram->histogram_lost)
+    if (!durations->count || !buckets || histogram->lost)
         return;
     histogram_clear(&packer->histogram);
     for (unsigned bucket = buckets->first; bucket < buckets->end; bucket++)
@@ -113,7 +113,7 @@ static void add_contexts(struct builder *builder, struct packer *packer)
             context->in[span] = entry->in[span];
             finish_durations(builder, packer, &entry->histogram, span, &context->in[span].calls);
         }
-        summary->losses[LOSS_HISTOGRAMS] += entry->histogram.histogram_lost;
+        summary->losses[LOSS_HISTOGRAMS] += entry->histogram.lost;
     }
     array_free(&indexes);
 }

@@ -29,14 +29,15 @@ static void add_tags(struct frames_part *part)
     }
 }
 
+/* These are in nanoseconds. */
 static void add_blames(struct builder *builder, const struct blames *blames, summary_blames *out)
 {
     for (const struct blame *blame = blames->items; blame < blames->items + blames->count;
          blame++) {
         struct summary_blame *added = builder_push(builder, out);
         if (added)
-            *added = (struct summary_blame){builder_path(builder, blame->path), blame->self_ns,
-                                            blame->usual_ns};
+            *added = (struct summary_blame){builder_path(builder, blame->path), blame->self,
+                                            blame->usual};
     }
 }
 
@@ -51,15 +52,18 @@ static void add_slow_frame(struct frames_part *part, const struct slow_frame *fr
         .id = frame->id,
         .thread = builder_thread(builder, aggregate.groups[frame->group]),
         .uptime_ns = saturating_sub(frame->monotonic_ns, start_ns),
-        .length_ns = frame->length_ns,
-        .work_ns = frame->work_ns,
-        .usual_work_ns = frame->usual_work_ns,
+        .length_ns = clock_ns(frame->length),
+        .work_ns = clock_ns(frame->work),
+        .usual_work_ns = clock_ns(frame->usual_work),
         .cpu_ns = frame->cpu_ns,
     };
     builder->failed |= !array_resize(&added->tags, frame->tags.count);
     for (size_t i = 0; i < added->tags.count; i++)
         added->tags.items[i] = part->tag_of_slot[frame->tags.slots[i]];
-    add_blames(builder, &frame->blames, &added->scopes);
+    struct blames blames = frame->blames;
+    for (struct blame *blame = blames.items; blame < blames.items + blames.count; blame++)
+        *blame = (struct blame){blame->path, clock_ns(blame->self), clock_ns(blame->usual)};
+    add_blames(builder, &blames, &added->scopes);
 }
 
 /* The paths whose self time in a mean frame is most above that in the loop's other frames, by
@@ -90,7 +94,7 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
         double elsewhere_ns = time->framed_ns > time->here_ns ? time->framed_ns - time->here_ns : 0;
         struct blame blame = {time->path, (uint64_t)(time->here_ns / (double)frames),
                               (uint64_t)(elsewhere_ns / (double)others)};
-        if (blame.self_ns > blame.usual_ns + least_excess_ns)
+        if (blame.self > blame.usual + least_excess_ns)
             blames_offer(&blames, blame);
         *time = (struct path_time){0};
     }

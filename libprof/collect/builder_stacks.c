@@ -1,6 +1,7 @@
 /* Copies into a summary where each living thread is. The threads run on meanwhile. */
 #include "libprof/base/clock.h"
 #include "libprof/collect/builder.h"
+#include "libprof/collect/reader.h"
 
 enum {
     MAX_STACKS = 256,
@@ -18,35 +19,38 @@ static uint64_t frame_work_so_far(const struct thread *thread, const struct cont
     uint64_t idle = context_idle(innermost) ? quiet : 0;
     for (const struct context *context = LOAD_ACQUIRE(thread->tree.first_idle); context;
          context = context->next_idle)
-        idle += saturating_sub(LOAD_ACQUIRE(context->hot.self), LOAD_ACQUIRE(context->marked_self));
-    uint64_t length =
-        saturating_sub(now, LOAD_ACQUIRE(loop->frame_start) - LOAD_ACQUIRE(thread->run.offset));
+        idle += saturating_sub(LOAD(context->self), LOAD(context->marked_self));
+    uint64_t length = saturating_sub(now, LOAD(loop->frame_start) - LOAD(thread->run.offset));
+    FENCE_LOADS(); /* pairs with the fence in end_frame */
     return sequence % 2 == 0 && LOAD(loop->sequence) == sequence ? saturating_sub(length, idle) : 0;
 }
 
 static void read_stack(struct builder *builder, const struct thread *thread,
                        struct summary_stack *stack)
 {
-    uint64_t now = clock_profile_time(), offset = LOAD_ACQUIRE(thread->run.offset);
-    uint64_t last = LOAD_ACQUIRE(thread->hot.last);
-    const struct prof_open *top = thread_top(thread);
-    uint64_t quiet = saturating_sub(now, last - offset);
-    stack->frame_work_ns = clock_ns(frame_work_so_far(thread, open_context(top), quiet, now));
+    uint64_t now = clock_profile_time(), last = LOAD_ACQUIRE(thread->last);
+    unsigned depth = thread_depth(thread);
+    uint64_t offset = LOAD(thread->run.offset), quiet = saturating_sub(now, last - offset);
+    stack->frame_work_ns =
+        clock_ns(frame_work_so_far(thread, thread_context(thread, depth), quiet, now));
 
-    for (const struct prof_open *open = thread->stack + 1; open <= top; open++) {
-        if (open_is_placeholder(open) || thread_orphaned(thread, open))
+    for (unsigned i = 1; i <= depth; i++) {
+        const struct open_scope *open = thread_open(thread, i);
+        if (open_is_placeholder(open) || thread_orphaned(thread, i))
             continue;
         stack->depth++;
-        if (stack->depth > KEPT_AT_EACH_END && top - open >= KEPT_AT_EACH_END)
+        if (stack->depth > KEPT_AT_EACH_END && depth - i >= KEPT_AT_EACH_END)
             continue;
-        const struct context *context = open_context(open);
+        const struct context *context = thread_context(thread, i);
         struct summary_open_scope *scope = builder_push(builder, &stack->scopes);
         if (scope)
             *scope = (struct summary_open_scope){
                 builder_path(builder, context->path), context_idle(context),
                 clock_ns(saturating_sub(now, LOAD(open->start) - offset))};
     }
-    bool still = LOAD_ACQUIRE(thread->hot.last) == last && thread_top(thread) == top;
+    FENCE_LOADS(); /* pairs with the fence in thread_hold */
+    bool still = thread_depth(thread) == depth && LOAD(thread->last) == last &&
+                 LOAD(thread->run.offset) == offset;
     stack->quiet_ns = still ? clock_ns(quiet) : 0;
     stack->frame_work_ns =
         still ? stack->frame_work_ns : saturating_sub(stack->frame_work_ns, clock_ns(quiet));
@@ -91,9 +95,9 @@ void builder_stacks(struct builder *builder)
 {
     struct summary *summary = builder->summary;
     for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
-        if (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || !thread->run.group)
+        if (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || !reader_group(thread))
             continue;
-        struct summary_stack stack = {.thread = builder_thread(builder, thread->run.group),
+        struct summary_stack stack = {.thread = builder_thread(builder, reader_group(thread)),
                                       .tid = thread->run.tid};
         if (builder->failed)
             return;

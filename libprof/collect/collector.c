@@ -35,6 +35,7 @@ void collector_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
     memset(&aggregate, 0, sizeof aggregate);
+    reader_after_fork();
     start_ns = window_start_ns = slow_frame_count = 0;
 }
 
@@ -57,6 +58,7 @@ static void reap(void)
         if (has_ended(thread, check_all)) {
             STORE(thread->state, THREAD_ENDED);
             reader_read_thread(thread);
+            reader_forget_thread(thread);
             thread_recycle(thread);
         }
     }
@@ -106,10 +108,6 @@ void collector_skip_window(void)
 
 static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
 {
-    /* What `make bench` shows a scope to cost, in hundredths of the readings that it makes. */
-    enum {
-        COST_PERCENT = 120
-    };
     struct utsname machine = {0};
     uname(&machine);
     summary->host = summary_keep(summary, machine.nodename);
@@ -122,9 +120,7 @@ static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
     summary->window_ns = now_ns - (window_start_ns ? window_start_ns : began_ns);
     summary->paused = clock_is_paused();
     summary->slow_frame_count = LOAD(slow_frame_count);
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        summary->cost_ns[span] = (uint64_t)((unsigned __int128)aggregate.clock_reads[span] *
-                                            clock_facts.read_ps * COST_PERCENT / 100 / 1000);
+    memcpy(summary->cost_ns, aggregate.cost_ns, sizeof summary->cost_ns);
     for (size_t kind = 0; kind < LOSS_COUNT; kind++)
         summary->losses[kind] += LOAD(losses[kind]);
     return summary->host != NULL;

@@ -1,7 +1,16 @@
-/* Adds to the aggregate what one thread has counted since the last time, while it runs on. */
+/* Adds to the aggregate what each thread has counted since the last time, while it runs on. The
+ * collector's lock must be held. */
 #pragma once
 
-#include "libprof/measure/thread.h"
+#include "libprof/collect/aggregate.h"
 
-/* Costs by the contexts that ran. The collector's lock must be held. */
+/* Costs by the contexts that ran, and one look at each of the others. */
 void reader_read_thread(struct thread *thread);
+
+/* The thread has ended, and has been read for the last time. */
+void reader_forget_thread(const struct thread *thread);
+
+/* Where its counters have gone; NULL before its first reading. */
+const struct group *reader_group(const struct thread *thread);
+
+void reader_after_fork(void);

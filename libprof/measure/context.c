@@ -8,106 +8,117 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
-#include "libprof/measure/site.h"
 #include "protocol/containers/map.h"
 
 enum {
     MAX_REORDERED = 1024,
     MAX_NESTING = 1024,
+    FIRST_SLOTS = 32,
+    FIRST_CAPACITY = 16,
+    CACHE_SLOTS_EACH = 4, /* for each context that there is room for */
 };
 
-/* One table serves four kinds of key. It is not the project's map, which calls malloc. */
+/* The keys in the table, beside the edges. */
 enum key_kind {
-    BY_EDGE = 1, /* caller and site */
-    BY_BASE,     /* the same for a recursive call, from anywhere in one recursion */
+    BY_BASE = 1, /* an edge for a recursive call, from anywhere in one recursion */
     BY_SET,
     BY_PATH,
 };
 
-struct context_slot {
-    uint64_t key;
-    struct context *context;
-};
+/* As a block, it sends PROF_END to the general path. */
+struct context placeholder_context = {.edge = PROF_BLOCK_};
 
 static uint64_t key_of(enum key_kind kind, uint64_t whole, uint64_t part)
 {
     return hash_number(hash_number(kind, whole), part);
 }
 
-static struct context_slot *slot_for(struct context_slot *slots, size_t count, uint64_t key)
+static bool make_room_in_table(struct context_tree *tree, size_t more)
 {
-    size_t at = key & (count - 1);
-    while (slots[at].context && slots[at].key != key)
-        at = (at + 1) & (count - 1);
-    return &slots[at];
-}
-
-static struct context *find(const struct context_tree *tree, uint64_t key)
-{
-    return tree->slots ? slot_for(tree->slots, tree->slot_count, key)->context : NULL;
-}
-
-static bool make_room(struct context_tree *tree, size_t more)
-{
-    if ((tree->slots_used + more) * 4 <= tree->slot_count * 3)
+    size_t size = tree->slots ? tree->slot_mask + 1 : 0;
+    if ((tree->slots_used + more) * 4 <= size * 3)
         return true;
-    size_t count = tree->slot_count ? tree->slot_count * 2 : 32;
-    struct context_slot *slots = arena_take(&tree->arena, BUDGET_COUNTERS, count * sizeof *slots);
+    size_t larger = size ? size * 2 : FIRST_SLOTS;
+    struct context_slot *slots = arena_take(&tree->arena, BUDGET_COUNTERS, larger * sizeof *slots);
     if (!slots)
         return false;
-    for (size_t i = 0; i < tree->slot_count; i++)
+    for (size_t i = 0; i < size; i++)
         if (tree->slots[i].context)
-            *slot_for(slots, count, tree->slots[i].key) = tree->slots[i];
+            *context_slot_for(slots, larger - 1, tree->slots[i].key) = tree->slots[i];
     tree->slots = slots;
-    tree->slot_count = count;
+    tree->slot_mask = larger - 1;
     return true;
 }
 
 /* The first context under a key stays. There must be room. */
 static void remember(struct context_tree *tree, uint64_t key, struct context *context)
 {
-    struct context_slot *slot = slot_for(tree->slots, tree->slot_count, key);
+    struct context_slot *slot = context_slot_for(tree->slots, tree->slot_mask, key);
     if (!slot->context) {
         *slot = (struct context_slot){key, context};
         tree->slots_used++;
     }
 }
 
-/* Gives a filled-in context its number and card. After this the collector can reach it. */
+/* The old arrays stay where they are, as the collector may be reading one. */
+static bool make_room_in_arrays(struct context_tree *tree)
+{
+    if (tree->count < tree->capacity)
+        return true;
+    size_t capacity = tree->capacity ? 2 * tree->capacity : FIRST_CAPACITY;
+    size_t cache_size = CACHE_SLOTS_EACH * capacity;
+    struct context **all =
+        arena_take(&tree->arena, BUDGET_COUNTERS, (2 * capacity + cache_size) * sizeof *all);
+    if (!all)
+        return false;
+    struct context **listed = all + capacity, **cache = listed + capacity;
+    for (size_t i = 0; i < tree->count; i++) {
+        all[i] = tree->all[i];
+        listed[i] = tree->listed[i];
+    }
+    for (size_t i = 0; i < cache_size; i++)
+        cache[i] = &placeholder_context;
+    STORE_RELEASE(tree->all, all);
+    tree->listed = listed;
+    tree->cache = cache;
+    tree->cache_mask = cache_size - 1;
+    tree->capacity = (uint32_t)capacity;
+    return true;
+}
+
+/* Gives a filled-in context its number. After this the collector can reach it. */
 static struct context *add(struct context_tree *tree, const struct context *filled)
 {
-    uint32_t place = tree->count % DECK_CARDS;
-    struct context *context = arena_take(&tree->arena, BUDGET_COUNTERS, sizeof *context);
-    struct deck *deck =
-        place ? tree->last_deck : arena_take(&tree->arena, BUDGET_COUNTERS, sizeof *deck);
-    if (!context || !deck)
+    struct context *context =
+        make_room_in_arrays(tree)
+            ? arena_take(&tree->context_arena, BUDGET_COUNTERS, sizeof *context)
+            : NULL;
+    if (!context)
         return NULL;
     *context = *filled;
-    context->number = tree->count++;
+    context->edge |= EDGE_UNLISTED;
+    context->number = tree->count;
     context->base = context->base ? context->base : context;
     context->first_of_path = context->first_of_path ? context->first_of_path : context;
-    /* The low bits scatter the callees of different callers over the cache. */
-    context->hot.key = (uint64_t)tree->count << 32 | hash_mix(tree->count) % PROF_CACHE_SLOTS_;
-    context->hot.card = &deck->cards.each[place];
-    STORE_RELEASE(deck->contexts[place], context);
-    if (!place) {
-        STORE_RELEASE(*(tree->last_deck ? &tree->last_deck->next : &tree->first_deck), deck);
-        tree->last_deck = deck;
-    }
+    /* First batches differ in length, so that scopes that run once a frame fill theirs in turn. */
+    memset(context->batch, NO_BUCKET, sizeof context->batch);
+    context->batched = context->number % (CONTEXT_BATCH - 1);
+    tree->all[tree->count] = context;
+    STORE_RELEASE(tree->count, tree->count + 1);
     return context;
 }
 
 bool context_tree_start(struct context_tree *tree)
 {
     /* As a block, so that a stray PROF_END does not end it. */
-    tree->root = add(tree, &(struct context){.hot.flags = PROF_BLOCK_, .path = &unscoped_path});
-    return tree->root != NULL;
+    tree->root = add(tree, &(struct context){.edge = PROF_BLOCK_, .path = &unscoped_path});
+    return tree->root && make_room_in_table(tree, 1);
 }
 
 static struct context *add_callee(struct context_tree *tree, struct context *wanted)
 {
     uint64_t by_path = key_of(BY_PATH, 0, wanted->path->index);
-    struct context *first = wanted->first_of_path = find(tree, by_path);
+    struct context *first = wanted->first_of_path = context_find(tree, by_path);
     wanted->next_of_path = first ? first->next_of_path : NULL;
     wanted->next_idle = tree->first_idle;
     struct context *context = add(tree, wanted);
@@ -134,20 +145,20 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
                               const struct symbol *site, unsigned flags, uint64_t now)
 {
     const struct context *open = find_open(caller, site);
-    struct context wanted = {.hot.flags = flags, .site = site, .caller = caller, .born = now};
+    struct context wanted = {.edge = flags, .site = site, .caller = caller, .born = now};
     wanted.path = open ? open->path : site_path(site, caller->site ? caller->path : NULL);
     wanted.base = open ? caller->base : NULL;
-    wanted.depth = caller->depth + !open;
+    wanted.depth = (uint16_t)(caller->depth + !open);
     wanted.set_hash = caller->set_hash + (open ? 0 : hash_number(site->index, wanted.path->index));
 
     uint64_t innermost = site_key(site, flags);
     uint64_t by_base = key_of(BY_BASE, caller->base->number, innermost);
     uint64_t by_set = key_of(BY_SET, wanted.set_hash, innermost);
-    if (open && caller->base->site == site && caller->base->hot.flags == flags)
+    if (open && caller->base->site == site && context_flags(caller->base) == flags)
         return caller->base;
-    if (open && find(tree, by_base))
-        return find(tree, by_base);
-    struct context *same_set = find(tree, by_set);
+    if (open && context_find(tree, by_base))
+        return context_find(tree, by_base);
+    struct context *same_set = context_find(tree, by_set);
     if (same_set && tree->reordered >= MAX_REORDERED)
         return same_set;
     if (site != &overflow_site && (wanted.path == &overflow_path || tree->count > MAX_CONTEXTS ||
@@ -155,7 +166,7 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
         return NULL;
 
     GUARDED;
-    struct context *context = make_room(tree, 3) ? add_callee(tree, &wanted) : NULL;
+    struct context *context = make_room_in_table(tree, 3) ? add_callee(tree, &wanted) : NULL;
     if (context) {
         tree->reordered += same_set != NULL;
         remember(tree, by_set, context);
@@ -168,8 +179,8 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
 struct context *context_enter(struct context_tree *tree, struct context *caller,
                               const struct symbol *site, unsigned flags, uint64_t now)
 {
-    uint64_t by_edge = key_of(BY_EDGE, caller->number, site_key(site, flags));
-    struct context *context = find(tree, by_edge);
+    uint64_t by_edge = context_edge(caller, site_key(site, flags));
+    struct context *context = context_find(tree, by_edge);
     if (context)
         return context;
     context = choose(tree, caller, site, flags, now);
@@ -178,7 +189,7 @@ struct context *context_enter(struct context_tree *tree, struct context *caller,
                                       : context_enter(tree, caller, &overflow_site, flags, now);
 
     GUARDED;
-    if (make_room(tree, 1))
+    if (make_room_in_table(tree, 1))
         remember(tree, by_edge, context);
     if (context->caller != caller && context->base != caller->base)
         loss_note(LOSS_CALL_ORDER);

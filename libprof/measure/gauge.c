@@ -2,35 +2,35 @@
 #include "libprof/measure/gauge.h"
 
 #include "libprof/base/loss.h"
-#include "libprof/base/symbol.h"
-#include "libprof/prof.h"
-#include "protocol/containers/utf8.h"
+#include "libprof/measure/site.h"
 
 static struct gauge {
-    const struct symbol *symbol; /* published after the first value */
+    const struct symbol *symbol; /* released after the first value */
     double value;
 } gauges[MAX_GAUGES];
 
 static const struct symbol past_the_limit = {.index = MAX_GAUGES};
 
 /* A gauge is the process's, so its path is absolute however it is written. */
-static const struct symbol *resolve(const char *name)
+static __attribute__((noinline)) const struct symbol *resolve(const struct symbol *site)
 {
-    char path[SUMMARY_MAX_NAME + 1] = "/";
-    utf8_copy(path + 1, sizeof path - 1, name + strspn(name, "/"));
+    char path[1 + MAX_SITE_NAME + 1] = "/";
+    stpcpy(path + 1, site->text + strspn(site->text, "/"));
     const struct symbol *symbol = symbol_intern(SYMBOL_GAUGE, NULL, 0, path);
-    if (!symbol)
+    const struct symbol *known = symbol ? symbol : &past_the_limit;
+    if (!EXCHANGE(((struct symbol *)site)->related, known) && !symbol)
         loss_note(LOSS_GAUGES);
-    return symbol ? symbol : &past_the_limit;
+    return known;
 }
 
-void prof_set_gauge(struct prof_site *site, double value)
+void gauge_set(const struct symbol *site, double value)
 {
-    const struct symbol *symbol = LOAD_ACQUIRE(site->scope);
-    if (!symbol) {
-        symbol = resolve(site->name);
-        STORE_RELEASE(site->scope, symbol);
+    if (site == &overflow_site) {
+        COMPARE_SWAP(losses[LOSS_GAUGES], &(uint64_t){0}, 1); /* there is no telling how many */
+        return;
     }
+    const struct symbol *symbol = LOAD_ACQUIRE(site->related); /* pairs with resolve's exchange */
+    symbol = symbol ? symbol : resolve(site);
     if (symbol == &past_the_limit)
         return;
     struct gauge *gauge = &gauges[symbol->index];

@@ -3,242 +3,202 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
-#include "libprof/lifecycle.h"
-#include "libprof/measure/loop.h"
 #include "libprof/measure/resync.h"
-#include "libprof/measure/site.h"
 
-THREAD_LOCAL unsigned prof_skipped;
+THREAD_LOCAL unsigned scope_skipped;
 
-static uintptr_t skip(unsigned flags)
+uint64_t scope_skip(unsigned flags)
 {
     if (flags & PROF_BLOCK_)
         return 0;
-    prof_skipped++;
+    scope_skipped++;
     if (thread_self && !thread_held(thread_self))
-        resync_invalidate(thread_self);
+        thread_shut_fast_path(thread_self);
     return 0;
 }
 
-/* Measured scopes are about to go on top of the skipped ones. */
-static struct prof_open *stack_skipped(struct thread *thread, struct prof_open *top)
+bool scope_hold(unsigned *depth)
 {
-    for (; prof_skipped && thread_has_room(thread, top); prof_skipped--, top++)
-        STORE(top[1].context, &placeholder_context.hot);
-    return top;
-}
-
-struct prof_open *scope_hold(void)
-{
-    if (LOAD(prof_paused) || guard_inside)
-        return NULL;
-    if ((!thread_self || thread_self->run.inherited) && !lifecycle_join())
-        return NULL;
-    struct prof_open *top = thread_self ? thread_hold(thread_self) : NULL;
-    if (!top) {
-        loss_note(LOSS_CALLS);
-        return NULL;
-    }
-    top = stack_skipped(thread_self, top);
-    if (!prof_skipped)
-        return top;
-    thread_release(thread_self, top);
-    loss_note(LOSS_CALLS);
-    return NULL;
-}
-
-static uintptr_t begin(const struct symbol *site, unsigned flags)
-{
-    struct prof_open *top = scope_hold();
-    if (!top)
-        return skip(flags);
+    if (LOAD(resync_paused) || guard_inside)
+        return false;
     struct thread *thread = thread_self;
-    uint64_t now = resync_if_stale(thread, &top, clock_ticks());
-    struct context *caller = open_context(top);
-    uint64_t key = caller->hot.key + site_key(site, flags);
-    struct prof_context **cached = &thread->hot.cache[key % PROF_CACHE_SLOTS_];
-    struct context *context = (struct context *)*cached;
-    if (context->hot.gate != key)
-        context = context_enter(&thread->tree, caller, site, flags, now - thread->run.offset);
-    if (!context || !thread_has_room(thread, top)) {
-        thread_release(thread, top);
+    if (!thread || thread->run.inherited || thread_held(thread)) {
         loss_note(LOSS_CALLS);
-        return skip(flags);
+        return false;
     }
-    if (thread->run.loop)
-        loop_list(thread->run.loop, context);
-    context->hot.gate = key;
-    *cached = &context->hot;
+    thread_hold(thread, thread->top);
+    /* Measured scopes are about to go on top of the skipped ones. */
+    for (*depth = thread_depth(thread); scope_skipped && thread_make_room(thread, *depth);
+         scope_skipped--)
+        STORE(thread->stack[++*depth].context, &placeholder_context);
+    if (!scope_skipped)
+        return true;
+    thread_release(thread, *depth);
+    loss_note(LOSS_CALLS);
+    return false;
+}
+
+uint64_t scope_begin(const void *key_at, const struct symbol *site, unsigned flags)
+{
+    unsigned depth;
+    if (!scope_hold(&depth))
+        return scope_skip(flags);
+    struct thread *thread = thread_self;
+    uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
+    struct context *caller = thread_context(thread, depth);
+    struct context *context =
+        context_enter(&thread->tree, caller, site, flags, now - thread->run.offset);
+    if (!context || !thread_make_room(thread, depth)) {
+        thread_release(thread, depth);
+        loss_note(LOSS_CALLS);
+        return scope_skip(flags);
+    }
+    context_cache(&thread->tree, context, context_edge(caller, site_key(site, flags)));
+    if (context->number >= CONTEXTS_AHEAD)
+        thread->tree.all[context->number - CONTEXTS_AHEAD]->site_ahead = key_at;
 
     /* Making a context takes a microsecond or so, which is not the new scope's doing. */
-    now += context->hot.count ? 0 : saturating_sub(clock_ticks(), now);
-    thread_charge(thread, top, now);
-    top++;
-    STORE_RELEASE(top->context, &context->hot);
-    STORE(top->start, now);
-    thread_release(thread, top);
-    return (uintptr_t)top;
+    now += context->count ? 0 : saturating_sub(clock_ticks(), now);
+    thread_charge(thread, depth++, now);
+    STORE_RELEASE(thread->stack[depth].context, context);
+    STORE(thread->stack[depth].start, now);
+    thread_release(thread, depth);
+    return thread_token(thread, depth);
 }
 
-uintptr_t prof_slow_begin(struct prof_site *site)
+uint64_t scope_restart(uint64_t token)
 {
-    return LOAD(prof_paused) ? skip(site->flags) : begin(site_resolve(site), site->flags);
+    struct thread *thread = thread_self;
+    if (!token || thread->top != token)
+        return token;
+    thread_hold(thread, token);
+    uint64_t now = clock_ticks();
+    if (now - thread->last < thread->max_gap &&
+        LOAD(thread->run.epoch_seen) == LOAD(resync_epoch)) {
+        thread_charge(thread, token_depth(token) - 1, now);
+        STORE(thread->stack[token_depth(token)].start, now);
+    }
+    STORE_RELEASE(thread->top, token);
+    return token;
 }
 
-static inline __attribute__((always_inline)) void begin_handle(prof_scope *scope, unsigned flags)
+static bool is_block(const struct open_scope *open)
 {
-    const struct symbol *site = (const struct symbol *)(scope ? scope : prof_lookup(NULL));
-    uint64_t key = site_key(site, flags);
-    uintptr_t place;
-    if (!prof_try_begin_(&key, &place))
-        begin(site, flags);
+    return !open_is_placeholder(open) && context_flags(open->context) & PROF_BLOCK_;
 }
 
-void prof_begin(prof_scope *scope)
+/* Holds the thread, charges the time up to `now`, and returns the depth. If it is held already, the
+ * caller knows why: it has held it, or a signal handler has jumped out of an update for good. */
+static unsigned hold_to_end(struct thread *thread, uint64_t now)
 {
-    begin_handle(scope, 0);
+    thread_hold(thread, thread->top);
+    unsigned depth = thread_depth(thread);
+    now = resync_if_stale(thread, &depth, now);
+    thread_charge(thread, depth, now);
+    return depth;
 }
 
-void prof_begin_idle(prof_scope *scope)
+/* With a fresh reading, a call shorter than any before would count as a longer one, and the fast
+ * path's range would never come to include it. */
+void scope_end_held(struct thread *thread, uint64_t now)
 {
-    begin_handle(scope, PROF_IDLE_);
+    unsigned own = thread_depth(thread), depth = hold_to_end(thread, now);
+    thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
 }
 
-static bool is_block(const struct prof_open *open)
+void scope_flush_held(struct thread *thread, struct context *context)
 {
-    return !open_is_placeholder(open) && open->context->flags & PROF_BLOCK_;
-}
-
-/* Holds the thread and charges the time up to now. If it is held already, then a signal handler
- * has jumped out of an update, which will never be finished: the caller is sure of that. */
-static struct prof_open *hold_to_end(struct thread *thread)
-{
-    thread_hold(thread);
-    struct prof_open *top = thread_top(thread);
-    /* With a fresh reading, a call shorter than any before would count as a longer one, and the
-     * fast path's range would never come to include it. */
-    uint64_t now =
-        clock_facts.is_counter && thread->hot.ended_at ? thread->hot.ended_at : clock_ticks();
-    STORE(thread->hot.ended_at, 0);
-    now = resync_if_stale(thread, &top, now);
-    thread_charge(thread, top, now);
-    return top;
+    context_batch_is_nearly_full(&thread->tree, context);
+    thread_release(thread, thread_depth(thread) - 1);
 }
 
 /* Ends the scopes above `keep`, whose own ends never came. */
-static struct prof_open *end_leaks(struct thread *thread, struct prof_open *top,
-                                   const struct prof_open *keep)
+static unsigned end_leaks(struct thread *thread, unsigned depth, unsigned keep)
 {
-    for (; prof_skipped; prof_skipped--)
+    for (; scope_skipped; scope_skipped--)
         loss_note(LOSS_UNBALANCED);
-    for (; top > keep; top = thread_pop(thread, top)) {
+    for (; depth > keep; depth = thread_pop(thread, depth)) {
         loss_note(LOSS_UNBALANCED);
-        if (is_block(top))
+        if (is_block(&thread->stack[depth]))
             ATOMIC_ADD(thread->run.blocks_unwound, 1);
     }
-    return top;
+    return depth;
 }
 
-static void end_statement(struct thread *thread)
+void scope_end_statement(void)
 {
+    struct thread *thread = thread_self;
     if (!thread || thread_held(thread)) {
         loss_note(LOSS_UNBALANCED);
         return;
     }
-    struct prof_open *top = hold_to_end(thread), *own = top;
-    while (own > thread->stack && is_block(own))
+    unsigned depth = hold_to_end(thread, clock_ticks()), own = depth;
+    while (own && is_block(&thread->stack[own]))
         own--;
-    if (own > thread->stack)
-        top = thread_pop(thread, end_leaks(thread, top, own));
+    if (own)
+        depth = thread_pop(thread, end_leaks(thread, depth, own));
     else
         loss_note(LOSS_UNBALANCED);
-    thread_release(thread, top);
-}
-
-static bool holds_place(const struct thread *thread, uintptr_t place)
-{
-    uintptr_t offset = place - (uintptr_t)thread->stack;
-    return offset && offset < sizeof thread->stack && offset % sizeof *thread->stack == 0;
-}
-
-static size_t depth_of_place(const struct thread *thread, uintptr_t place)
-{
-    return (place - (uintptr_t)thread->stack) / sizeof *thread->stack;
+    thread_release(thread, depth);
 }
 
 /* The end of a block scope that is not open here: a coroutine has moved, or a goto has left junk in
  * the token. Unless an outer scope has ended it already, its own thread is asked to. */
-static void end_elsewhere(uintptr_t place)
+static void end_elsewhere(uint64_t token)
 {
+    unsigned depth = token_depth(token);
     struct thread *owner = thread_first();
-    while (owner && !holds_place(owner, place))
+    while (owner && thread_token(owner, depth) != token)
         owner = owner->next;
     if (owner && LOAD(owner->run.blocks_unwound) > 0) {
         ATOMIC_ADD(owner->run.blocks_unwound, -1);
         return;
     }
     loss_note(LOSS_UNBALANCED);
-    size_t depth = owner ? depth_of_place(owner, place) : 0;
-    if (!owner || owner == thread_self || depth >= THREAD_MAX_ORPHAN_DEPTH ||
-        owner->stack + depth > thread_top(owner))
+    if (!owner || owner == thread_self || !depth || depth >= THREAD_MAX_ORPHAN_DEPTH ||
+        depth > thread_depth(owner))
         return;
     STORE(owner->run.orphaned_at, clock_profile_time());
     __atomic_or_fetch(&owner->run.orphans, 1ULL << depth, __ATOMIC_SEQ_CST);
     resync_invalidate(owner);
 }
 
-static void end_block(struct thread *thread, uintptr_t place)
+void scope_end_block(uint64_t token)
 {
-    struct prof_open *own =
-        thread && holds_place(thread, place) ? thread->stack + depth_of_place(thread, place) : NULL;
-    if (!own || own > thread_top(thread) || !is_block(own)) {
-        end_elsewhere(place);
+    struct thread *thread = thread_self;
+    unsigned own = token_depth(token);
+    if (!thread || token != thread_token(thread, own) || !own || own > thread_depth(thread) ||
+        !is_block(&thread->stack[own])) {
+        end_elsewhere(token);
         return;
     }
-    struct prof_open *top = end_leaks(thread, hold_to_end(thread), own);
-    thread_release(thread, top == own ? thread_pop(thread, top) : top);
-}
-
-void prof_slow_end(uintptr_t place)
-{
-    if (place)
-        end_block(thread_self, place);
-    else
-        end_statement(thread_self);
-}
-
-void prof_end(void)
-{
-    prof_end_statement_();
+    unsigned depth = end_leaks(thread, hold_to_end(thread, clock_ticks()), own);
+    thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
 }
 
 void scope_end_all(void)
 {
     struct thread *thread = thread_self;
-    thread_release(thread, end_leaks(thread, hold_to_end(thread), thread->stack));
-}
-
-static unsigned stack_depth(const struct thread *thread)
-{
-    return thread ? (unsigned)(thread_top(thread) - thread->stack) : 0;
+    thread_release(thread, end_leaks(thread, hold_to_end(thread, clock_ticks()), 0));
 }
 
 /* An interrupted update counts as a level, so that unwinding inside a signal handler can be told
  * from unwinding after a jump out of one. */
-unsigned prof_depth(void)
+unsigned scope_depth(void)
 {
-    return stack_depth(thread_self) + (thread_self && thread_held(thread_self)) + prof_skipped;
+    const struct thread *thread = thread_self;
+    return (thread ? thread_depth(thread) + thread_held(thread) : 0) + scope_skipped;
 }
 
-void prof_unwind(unsigned depth)
+void scope_unwind(unsigned keep)
 {
-    while (prof_skipped && prof_depth() > depth)
-        prof_skipped--;
-    if (prof_depth() <= depth)
+    while (scope_skipped && scope_depth() > keep)
+        scope_skipped--;
+    if (scope_depth() <= keep)
         return;
     struct thread *thread = thread_self;
-    struct prof_open *top = hold_to_end(thread);
-    while (top > thread->stack + depth)
-        top = thread_pop(thread, top);
-    thread_release(thread, top);
+    unsigned depth = hold_to_end(thread, clock_ticks());
+    while (depth > keep)
+        depth = thread_pop(thread, depth);
+    thread_release(thread, depth);
 }

@@ -2,36 +2,57 @@
 #include "libprof/measure/site.h"
 
 #include "libprof/base/atomic.h"
+#include "libprof/measure/signature.h"
 #include "protocol/summary.h"
 
 #define UNNAMED "(unnamed)"
+
+/* What "\/" in a name becomes: U+2215, which looks like a slash and parts no path. */
+#define DIVISION_SLASH "\xe2\x88\x95"
 
 const struct symbol overflow_site = {.text = "/" OVERFLOW_NAME, .index = MAX_SITES};
 const struct symbol overflow_path = {.text = OVERFLOW_NAME, .index = MAX_PATHS, .depth = 1};
 const struct symbol unscoped_path = {.text = UNSCOPED_NAME, .index = MAX_PATHS + 1, .depth = 1};
 
+/* Of a long name, the end says most. */
+static const struct symbol *intern_file(const char *name)
+{
+    size_t length = strlen(name);
+    name += length > SUMMARY_MAX_NAME ? length - SUMMARY_MAX_NAME : 0;
+    while ((*name & 0xc0) == 0x80)
+        name++;
+    return symbol_intern(SYMBOL_FILE, NULL, 0, name);
+}
+
+static __attribute__((noinline)) const struct symbol *intern_site(const struct prof_site *site,
+                                                                  bool is_signature)
+{
+    char function[MAX_SITE_NAME + 1];
+    if (is_signature)
+        signature_name(function, sizeof function, site->name, site->line);
+    const struct symbol *symbol = symbol_intern(SYMBOL_SITE, intern_file(site->file), site->line,
+                                                is_signature ? function : site->name);
+    return symbol ? symbol : &overflow_site;
+}
+
+/* Threads may do this at once, and store the same. The symbol is released before the key loses
+ * PROF_SIGNATURE_, so that whoever sees that key also sees the symbol. */
 const struct symbol *site_resolve(struct prof_site *site)
 {
-    const struct symbol *symbol = LOAD_ACQUIRE(site->scope);
-    if (symbol)
-        return symbol;
-
-    /* Of a long file name, the end says most. The serial tells two sites on a line apart. */
-    size_t length = strlen(site->file);
-    const char *file = site->file + (length > SUMMARY_MAX_NAME ? length - SUMMARY_MAX_NAME : 0);
-    uint64_t number = (uint64_t)site->serial << 32 | site->line;
-    symbol =
-        symbol_intern(SYMBOL_SITE, symbol_intern(SYMBOL_FILE, NULL, 0, file), number, site->name);
-    symbol = symbol ? symbol : &overflow_site;
-    STORE(site->key, site_key(symbol, site->flags));
-    STORE_RELEASE(site->scope, symbol);
+    unsigned key = LOAD_ACQUIRE(site->key);
+    const struct symbol *symbol = LOAD_ACQUIRE(site->symbol);
+    if (!symbol) {
+        symbol = intern_site(site, key & PROF_SIGNATURE_);
+        STORE_RELEASE(site->symbol, symbol);
+        STORE_RELEASE(site->key, site_key(symbol, key & SITE_FLAGS));
+    }
     return symbol;
 }
 
-prof_scope *prof_lookup(const char *name)
+const struct symbol *site_lookup(const char *name)
 {
     const struct symbol *symbol = symbol_intern(SYMBOL_SITE, NULL, 0, name ? name : "");
-    return (prof_scope *)(symbol ? symbol : &overflow_site);
+    return symbol ? symbol : &overflow_site;
 }
 
 static const struct symbol *path_below(const struct symbol *parent, const char *name)
@@ -46,17 +67,33 @@ static const struct symbol *path_below(const struct symbol *parent, const char *
     return path ? path : &overflow_path;
 }
 
+/* Copies up to the next slash that is not escaped, and returns where the part after that begins. */
+static const char *copy_part(char *part, const char *name)
+{
+    for (; *name && *name != '/'; name++) {
+        if (name[0] == '\\' && name[1] == '/') {
+            part = stpcpy(part, DIVISION_SLASH);
+            name++;
+        } else {
+            *part++ = *name;
+        }
+    }
+    *part = '\0';
+    return name + strspn(name, "/");
+}
+
 const struct symbol *site_path(const struct symbol *site, const struct symbol *caller)
 {
-    char name[SUMMARY_MAX_NAME + 1], *rest = NULL;
-    memcpy(name, site->text, strlen(site->text) + 1);
-    const struct symbol *path = *name == '/' ? NULL : caller;
-    const char *part = strtok_r(name, "/", &rest);
-    for (part = part ? part : UNNAMED; part; part = strtok_r(NULL, "/", &rest))
-        path = path_below(path, part);
+    char part[MAX_SITE_NAME * 3 / 2 + 1];
+    const struct symbol *path = *site->text == '/' ? NULL : caller;
+    const char *rest = site->text + strspn(site->text, "/");
+    do {
+        rest = copy_part(part, rest);
+        path = path_below(path, *part ? part : UNNAMED);
+    } while (*rest);
 
     const struct symbol *none = NULL;
     if (site->parent && path->index < MAX_PATHS)
-        COMPARE_SWAP(((struct symbol *)path)->site, &none, site);
+        COMPARE_SWAP(((struct symbol *)path)->related, &none, site);
     return path;
 }

@@ -7,23 +7,23 @@
 /* What stands for any site or path past a limit, and the path of time outside every scope. */
 extern const struct symbol overflow_site, overflow_path, unscoped_path;
 
-/* Every path's index is below this. */
 enum {
-    PATH_INDEXES = MAX_PATHS + 2
+    PATH_INDEXES = MAX_PATHS + 2, /* every path's index is below this */
+    SITE_FLAG_BITS = 3,
+    SITE_FLAGS = PROF_IDLE_ | PROF_BLOCK_, /* those that a site's key keeps */
 };
 
-/* The same source line gives the same symbol, also from a plugin that has been loaded again. */
+/* The same name on the same line gives the same symbol, also from another copy of an inline
+ * function, or from a plugin that has been loaded again. It fills in the site's key too. */
 const struct symbol *site_resolve(struct prof_site *site);
 
-/* What a site adds to its caller's key. Never 0, below 2^31, and distinct for each set of flags. */
-static inline uint64_t site_key(const struct symbol *site, unsigned flags)
-{
-    return site->index + 1 + flags * ((1U << 20) + PROF_CACHE_SLOTS_ / 4);
-}
+/* The symbol behind a handle. */
+const struct symbol *site_lookup(const char *name);
 
-static inline uint32_t site_line(const struct symbol *site)
+/* Below 2^20, and above any flags alone: so a site that is not yet resolved matches nothing. */
+static inline uint32_t site_key(const struct symbol *site, unsigned flags)
 {
-    return (uint32_t)site->number;
+    return (site->index + 1) << SITE_FLAG_BITS | flags;
 }
 
 /* The site's path when `caller` is the innermost open one, which is NULL if there is none. */

@@ -14,20 +14,22 @@ static uint64_t usual_of_path(const struct loop *loop, const struct context *fir
     return loop->usual_frames ? sum / loop->usual_frames : 0;
 }
 
-static void find_blames(const struct loop *loop, struct blames *blames)
+static void find_blames(const struct loop *loop, const struct context_tree *tree,
+                        struct blames *blames)
 {
-    for (struct context *context = loop->listed; context; context = context->next_listed)
+    LISTED_FOR_EACH (context, tree)
         context->first_of_path->scratch += context_idle(context) ? 0 : context->frame_self;
-    for (struct context *context = loop->listed; context; context = context->next_listed) {
+    LISTED_FOR_EACH (context, tree) {
         struct context *first = context->first_of_path;
         if (first->scratch)
-            blames_offer(blames, (struct blame){first->path, clock_ns(first->scratch),
-                                                clock_ns(usual_of_path(loop, first))});
+            blames_offer(blames,
+                         (struct blame){first->path, first->scratch, usual_of_path(loop, first)});
         first->scratch = 0;
     }
 }
 
-/* A word at a time, under a sequence number: the collector may be reading, and we never wait. */
+/* A word at a time, under a sequence number: the collector may be reading, and we never wait.
+ * Each release pairs with the acquire of that word in slow_frames_read. */
 static void publish_log(struct loop *loop)
 {
     uint64_t sequence = loop->slow_sequence | 1;
@@ -50,20 +52,21 @@ bool slow_frames_read(const struct loop *loop, struct slow_log *copy)
     return sequence % 2 == 0 && LOAD(loop->slow_sequence) == sequence;
 }
 
-void slow_frame_record(struct loop *loop, const struct ended_frame *frame)
+void slow_frame_record(struct loop *loop, const struct context_tree *tree,
+                       const struct ended_frame *frame)
 {
     GUARDED; /* a signal handler that jumped out would leave the log in pieces */
     struct slow_frame record = {
         .id = ATOMIC_ADD(slow_frame_count, 1),
         .monotonic_ns = clock_monotonic_ns(),
-        .length_ns = clock_ns(frame->length),
-        .work_ns = clock_ns(frame->work),
-        .usual_work_ns = clock_ns(frame->usual_work),
+        .length = frame->length,
+        .work = frame->work,
+        .usual_work = frame->usual_work,
         .cpu_ns = frame->cpu_ns,
         .tags = loop->tags,
     };
 
-    find_blames(loop, &record.blames);
+    find_blames(loop, tree, &record.blames);
     slow_log_offer(&loop->slow, &record);
     publish_log(loop);
 }

@@ -3,7 +3,7 @@
 
 static int64_t excess_of(struct blame blame)
 {
-    return (int64_t)(blame.self_ns - blame.usual_ns);
+    return (int64_t)(blame.self - blame.usual);
 }
 
 void blames_offer(struct blames *blames, struct blame blame)
@@ -33,7 +33,7 @@ void slow_log_offer(struct slow_log *log, const struct slow_frame *frame)
     /* The mildest of those that are not among the latest has sixteen worse ones beside it. */
     size_t mildest = 0;
     for (size_t i = 1; i < log->count - SLOW_LATEST; i++)
-        if (frames[i].work_ns < frames[mildest].work_ns)
+        if (frames[i].work < frames[mildest].work)
             mildest = i;
     memmove(frames + mildest, frames + mildest + 1, (--log->count - mildest) * sizeof *frames);
 }

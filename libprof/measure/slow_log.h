@@ -1,4 +1,5 @@
-/* The latest and the worst slow frames: of one thread, or of the process. */
+/* The latest and the worst slow frames: of one thread, or of the process. Times are in ticks
+ * until a summary is built, when the counter's rate is known better. */
 #pragma once
 
 #include "libprof/measure/tag.h"
@@ -14,13 +15,13 @@ struct blames {
     uint64_t count;
     struct blame {
         const struct symbol *path;
-        uint64_t self_ns, usual_ns;
+        uint64_t self, usual;
     } items[BLAMES_KEPT];
 };
 
 struct slow_frame {
     uint64_t id, monotonic_ns;
-    uint64_t length_ns, work_ns, usual_work_ns, cpu_ns;
+    uint64_t length, work, usual_work, cpu_ns;
     uint32_t group; /* filled in by the collector */
     struct tag_set tags;
     struct blames blames;

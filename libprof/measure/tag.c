@@ -2,7 +2,6 @@
 #include "libprof/measure/tag.h"
 
 #include "libprof/base/loss.h"
-#include "libprof/prof.h"
 
 #define OTHER_VALUES "(other)"
 
@@ -36,9 +35,9 @@ static uint64_t slot_for(const struct symbol *key, const char *text)
     return slot;
 }
 
-void prof_tag(const char *key, const char *value)
+void tag_change(const char *key, const char *value)
 {
-    const struct symbol *symbol = symbol_intern(SYMBOL_TAG_KEY, NULL, 0, key ? key : "");
+    const struct symbol *symbol = symbol_intern(SYMBOL_TAG_KEY, NULL, 0, key);
     if (!symbol) {
         loss_note(LOSS_TAGS);
         return;

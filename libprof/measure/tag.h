@@ -17,6 +17,9 @@ struct tag_set {
 /* Goes up with each change. */
 extern uint64_t tag_version;
 
+/* A NULL value clears the key. */
+void tag_change(const char *key, const char *value);
+
 /* The tags in force, and any that were set after `*version` and have been cleared again: a frame
  * that tags itself and cleans up has had that tag. Updates `*version`, to one that is out of date
  * at once if the set holds such a tag. */

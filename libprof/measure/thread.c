@@ -2,34 +2,24 @@
 #include "libprof/measure/thread.h"
 
 #include "libprof/base/clock.h"
-#include "libprof/measure/resync.h"
+#include "libprof/base/guard.h"
 
-#include <stddef.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    STACK_STEP = 256,
-    KEPT_READY = 64,   /* free ones beyond this many give their memory back */
-    BARE_BYTES = 4096, /* what such a one still takes */
+    FIRST_STACK_SIZE = 64,
+    KEPT_READY = 64, /* free ones beyond this many give their memory back */
 };
 
-/* No key leads to it, and it leads to none. As a block it sends PROF_END to the library. */
-struct context placeholder_context = {.hot = {.gate = UINT64_MAX, .flags = PROF_BLOCK_}};
-
-/* What the fast path sees on a thread without its own: it turns back at the first test, and so
- * never writes here. */
-static struct prof_open no_stack = {&placeholder_context.hot, 0};
-static struct prof_thread no_thread = {.top = &no_stack};
-
-THREAD_LOCAL struct prof_thread *prof_this_thread = &no_thread;
 THREAD_LOCAL struct thread *thread_self;
 
 static THREAD_LOCAL bool retired_before;
-static struct thread *threads;
+static struct thread *threads; /* only ever grows at the front, by COMPARE_SWAP */
 static int free_count;
+static struct arena arena;
 
 struct thread *thread_first(void)
 {
@@ -50,39 +40,21 @@ static struct thread *reuse(void)
     return NULL;
 }
 
-static size_t paid_bytes(const struct thread *thread)
-{
-    return (size_t)((const char *)thread->paid_end - (const char *)thread);
-}
-
-static bool pay_for_use(struct thread *thread)
-{
-    if (thread->paid_end)
-        return true;
-    thread->paid_end = thread->stack + STACK_STEP;
-    if (!budget_take(BUDGET_COUNTERS, paid_bytes(thread)))
-        thread->paid_end = NULL;
-    return thread->paid_end != NULL;
-}
-
 static struct thread *make(void)
 {
-    if (!budget_take(BUDGET_COUNTERS, BARE_BYTES))
+    struct thread *thread = arena_take(&arena, BUDGET_COUNTERS, sizeof *thread);
+    if (!thread)
         return NULL;
-    struct thread *thread = memory_map(sizeof *thread);
-    if (!thread) {
-        budget_return(BUDGET_COUNTERS, BARE_BYTES);
-        return NULL;
-    }
     thread->state = THREAD_STARTING;
-    thread->next = LOAD(threads);
-    while (!COMPARE_SWAP(threads, &thread->next, thread))
-        continue;
+    thread->next = thread_first();
+    do
+        thread->number = thread->next ? thread->next->number + 1 : 0;
+    while (!COMPARE_SWAP(threads, &thread->next, thread));
     return thread;
 }
 
-/* From now, as the calling thread. The fast path stays shut until resync_if_stale opens it. */
-static void begin_run(struct thread *thread)
+/* From now, as the calling thread. */
+static void begin_run(struct thread *thread, unsigned depth)
 {
     struct thread_run *run = &thread->run;
     run->tid = (uint32_t)syscall(SYS_gettid);
@@ -93,42 +65,41 @@ static void begin_run(struct thread *thread)
     STORE(run->loop, NULL);
     STORE(run->orphans, 0);
     STORE(run->blocks_unwound, 0);
-    run->group = NULL;
-    resync_invalidate(thread);
+    thread_shut_fast_path(thread);
 
     struct clock_reading now = clock_read();
     STORE(run->offset, now.offset);
-    STORE(thread->hot.last, now.ticks);
-    thread->hot.max_gap = 250 * clock_facts.ticks_per_ms;
-    for (struct prof_open *open = thread->stack; open <= thread->hot.top; open++)
-        open->start = now.ticks;
+    STORE(thread->last, now.ticks);
+    STORE(thread->own_cost, 0);
+    thread->max_gap = clock_facts.max_gap;
+    thread->scale = clock_facts.scale;
+    thread->stack[0].context = thread->tree.root;
+    for (unsigned i = 0; i <= depth; i++)
+        thread->stack[i].start = now.ticks;
     STORE_RELEASE(thread->state, THREAD_LIVE);
 }
 
-struct thread *thread_register(void)
+void thread_register(void)
 {
     struct thread *thread = reuse();
     thread = thread ? thread : make();
     if (!thread)
-        return NULL;
-    if (!pay_for_use(thread) || !context_tree_start(&thread->tree)) {
+        return;
+    thread->stack_size = FIRST_STACK_SIZE;
+    thread->stack =
+        arena_take(&thread->tree.arena, BUDGET_COUNTERS, FIRST_STACK_SIZE * sizeof *thread->stack);
+    if (!thread->stack || !context_tree_start(&thread->tree)) {
         thread_recycle(thread);
-        return NULL;
+        return;
     }
-    for (size_t slot = 0; slot < PROF_CACHE_SLOTS_; slot++)
-        thread->hot.cache[slot] = &placeholder_context.hot;
-    thread->stack[0].context = &thread->tree.root->hot;
-    STORE(thread->hot.top, thread->stack);
-    begin_run(thread);
+    thread_release(thread, 0);
+    begin_run(thread, 0);
     thread_self = thread;
-    prof_this_thread = &thread->hot;
-    return thread;
 }
 
 void thread_retire(void)
 {
     struct thread *thread = thread_self;
-    prof_this_thread = &no_thread;
     thread_self = NULL;
     retired_before = true;
     STORE_RELEASE(thread->state, THREAD_ENDED);
@@ -136,16 +107,12 @@ void thread_retire(void)
 
 void thread_recycle(struct thread *thread)
 {
-    if (LOAD(free_count) < KEPT_READY) {
-        arena_reset(&thread->tree.arena, BUDGET_COUNTERS);
-    } else if (thread->paid_end) {
-        arena_free(&thread->tree.arena, BUDGET_COUNTERS);
-        memory_discard(&thread->hot, &thread->hot + 1);
-        memory_discard(thread->stack, thread + 1);
-        budget_return(BUDGET_COUNTERS, paid_bytes(thread));
-        thread->paid_end = NULL;
-    }
-    thread->tree = (struct context_tree){.arena = thread->tree.arena};
+    struct context_tree *tree = &thread->tree;
+    void (*give_back)(struct arena *, enum budget) =
+        LOAD(free_count) < KEPT_READY ? arena_reset : arena_free;
+    give_back(&tree->context_arena, BUDGET_COUNTERS);
+    give_back(&tree->arena, BUDGET_COUNTERS);
+    *tree = (struct context_tree){.context_arena = tree->context_arena, .arena = tree->arena};
     STORE_RELEASE(thread->state, THREAD_FREE);
     ATOMIC_ADD(free_count, 1);
 }
@@ -159,35 +126,56 @@ void thread_after_fork(void)
     threads->next = NULL;
     threads->state = THREAD_STARTING;
     threads->run.inherited = true;
-    resync_invalidate(threads);
+    thread_shut_fast_path(threads);
 }
 
+/* The parent's contexts are left alone: each page that the child wrote to would be copied. */
 void thread_start_afresh(struct thread *thread)
 {
-    CONTEXT_FOR_EACH (context, &thread->tree)
-        context_zero(context);
-    begin_run(thread);
+    struct context_tree tree = {0};
+    if (!context_tree_start(&tree))
+        return;
+    thread->tree = tree;
+    struct context *caller = tree.root;
+    unsigned depth = thread_depth(thread);
+    uint64_t now = clock_profile_time();
+    for (struct open_scope *open = thread->stack + 1; open <= thread->stack + depth; open++) {
+        if (open_is_placeholder(open))
+            continue;
+        struct context *callee = context_enter(&thread->tree, caller, open->context->site,
+                                               context_flags(open->context), now);
+        open->context = callee ? callee : &placeholder_context;
+        caller = callee ? callee : caller;
+    }
+    begin_run(thread, depth);
 }
 
-bool thread_has_room(struct thread *thread, const struct prof_open *top)
+bool thread_make_room(struct thread *thread, unsigned depth)
 {
-    if (top + 1 < thread->paid_end)
+    if (depth + 1 < thread->stack_size)
         return true;
-    struct prof_open *end = thread->stack + THREAD_MAX_OPEN + 1;
-    if (thread->paid_end == end || !budget_take(BUDGET_COUNTERS, STACK_STEP * sizeof *top))
+    if (depth == THREAD_MAX_OPEN)
         return false;
-    thread->paid_end = end - thread->paid_end > STACK_STEP ? thread->paid_end + STACK_STEP : end;
-    resync_invalidate(thread); /* to move the fast path's limit */
+    GUARDED;
+    uint32_t size = 2 * thread->stack_size;
+    size = size < THREAD_MAX_OPEN ? size : THREAD_MAX_OPEN + 1;
+    struct open_scope *larger =
+        arena_take(&thread->tree.arena, BUDGET_COUNTERS, size * sizeof *larger);
+    if (!larger)
+        return false;
+    memcpy(larger, thread->stack, thread->stack_size * sizeof *larger);
+    STORE_RELEASE(thread->stack, larger);
+    thread->stack_size = size;
+    thread_shut_fast_path(thread); /* to move its limit */
     return true;
 }
 
-struct prof_open *thread_pop(struct thread *thread, struct prof_open *top)
+unsigned thread_pop(struct thread *thread, unsigned depth)
 {
-    if (thread_orphaned(thread, top))
-        __atomic_and_fetch(&thread->run.orphans, ~(1ULL << (top - thread->stack)),
-                           __ATOMIC_SEQ_CST);
-    if (!open_is_placeholder(top) && !thread->run.inherited)
-        context_count_call(&thread->tree, open_context(top),
-                           saturating_sub(thread->hot.last, top->start));
-    return top - 1;
+    const struct open_scope *open = &thread->stack[depth];
+    if (thread_orphaned(thread, depth))
+        __atomic_and_fetch(&thread->run.orphans, ~(1ULL << depth), __ATOMIC_SEQ_CST);
+    if (!open_is_placeholder(open) && !thread->run.inherited)
+        context_count_call(&thread->tree, open->context, saturating_sub(thread->last, open->start));
+    return depth - 1;
 }

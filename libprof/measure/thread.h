@@ -1,11 +1,15 @@
 /* What the library keeps for each thread. These are reused and never unmapped, so any thread may
- * walk the list of them at any time. */
+ * walk the list of them at any time. Times are in ticks. */
 #pragma once
 
-#include "libprof/base/atomic.h"
 #include "libprof/measure/context.h"
 
-#define THREAD_HELD (0xffULL << 56) /* in `top`, during an update */
+/* A token names a place on a stack: the thread in its high half, and the depth in its low half. The
+ * high half starts from a value that no address or small number has. The low byte is 0, which
+ * prof_enabled.h relies on. */
+#define TOKEN_STEP 256U
+#define TOKEN_FIRST_THREAD 0x50000000ULL
+#define TOKEN_HELD (1ULL << 63) /* in `top`, during an update */
 
 enum {
     THREAD_MAX_OPEN = 65536,
@@ -20,50 +24,44 @@ enum thread_state {
     THREAD_ENDED, /* until the collector has taken its last counters */
 };
 
+/* A PROF_BEGIN that was not measured has the placeholder for its context, so that its PROF_END ends
+ * nothing else. Time then goes to the nearest real context below it. */
+struct open_scope {
+    struct context *context;
+    uint64_t start;
+};
+
 struct thread {
-    struct prof_thread hot;
-    struct thread *next;
-    enum thread_state state;    /* published after all that the new state needs */
-    struct prof_open *paid_end; /* the budget covers all up to here; NULL in a bare one */
+    /* The fast path's. `top` and `last` are a sequence lock over the stack and the self times. */
+    _Alignas(2 * CACHE_LINE) uint64_t top; /* the innermost open scope's token */
+    uint64_t limit; /* the highest token that it may use; anyone may zero this: resync.h */
+    struct open_scope *stack; /* the root first; released when it moves, and the old one stays */
+    uint64_t last;            /* when a scope last began or ended */
+    uint64_t max_gap, scale;  /* copies of the clock's, to save a cache line */
     struct context_tree tree;
+
+    uint64_t own_cost; /* the time spent in the library: see cost.h */
+    uint32_t stack_size;
+    uint32_t number; /* from 0, in the order of making */
+    struct thread *next;
+    enum thread_state state; /* released after all that the new state needs */
 
     struct thread_run {
         uint32_t tid;
         char name[THREAD_NAME_SIZE];
         bool outlives_destructors; /* so only the kernel can tell when it has ended */
         bool inherited;            /* by a fork child, which has not yet begun a scope */
-        bool saw_first_mark;
-        uint64_t offset;     /* of the clock, for `last` and the starts on the stack */
-        uint64_t epoch_seen; /* see resync.h */
-        struct loop *loop;   /* once it has marked a frame */
+        bool saw_first_mark;       /* released after the marked values */
+        uint64_t offset;           /* of the clock, for `last` and the starts on the stack */
+        uint64_t epoch_seen;       /* see resync.h */
+        struct loop *loop;         /* released at its first mark */
 
         /* Block scopes that began here and ended on another thread. That one writes these. */
-        uint64_t orphans; /* a bit for each depth */
+        uint64_t orphans; /* a bit for each depth; set after `orphaned_at` */
         uint64_t orphaned_at;
         int64_t blocks_unwound; /* ended by an outer scope, while their own ends may yet come */
-
-        struct group *group; /* the collector's: where its counters have gone so far */
     } run;
-
-    struct prof_open stack[THREAD_MAX_OPEN + 1]; /* the root first */
 };
-
-/* A place on the stack for a PROF_BEGIN that was not measured, so that its PROF_END ends nothing
- * else. It has this for its context, and time goes to the nearest real one below it. */
-extern struct context placeholder_context;
-
-static inline bool open_is_placeholder(const struct prof_open *open)
-{
-    return LOAD(open->context) == &placeholder_context.hot;
-}
-
-static inline struct context *open_context(const struct prof_open *open)
-{
-    struct prof_context *context;
-    while ((context = LOAD_ACQUIRE(open->context)) == &placeholder_context.hot)
-        open--;
-    return (struct context *)context;
-}
 
 /* The calling thread's, or NULL if it has none. */
 extern THREAD_LOCAL struct thread *thread_self;
@@ -71,8 +69,8 @@ extern THREAD_LOCAL struct thread *thread_self;
 /* The head of the list of them all. */
 struct thread *thread_first(void);
 
-/* Gives the calling thread its own. NULL if there is no memory. */
-struct thread *thread_register(void);
+/* Gives the calling thread its own, or leaves it without if there is no memory. */
+void thread_register(void);
 
 /* The calling thread is ending: hands what it measured over to the collector. */
 void thread_retire(void);
@@ -86,49 +84,81 @@ void thread_after_fork(void);
 /* Makes an inherited thread the child's first, with its scopes still open and nothing counted. */
 void thread_start_afresh(struct thread *thread);
 
-/* Whether one more scope fits on the stack above `top`. */
-bool thread_has_room(struct thread *thread, const struct prof_open *top);
+/* Makes room for one more scope above `depth`. The stack may move. */
+bool thread_make_room(struct thread *thread, unsigned depth);
 
-/* Starts an update, and returns the top of the stack; or NULL in a signal handler that has
- * interrupted one. thread_release ends it. */
-static inline struct prof_open *thread_hold(struct thread *thread)
+/* Ends the scope at `depth`, as of the last event, and returns the new depth. */
+unsigned thread_pop(struct thread *thread, unsigned depth);
+
+static inline uint64_t thread_token(const struct thread *thread, unsigned depth)
 {
-    struct prof_open *top = thread->hot.top;
-    if ((uintptr_t)top & THREAD_HELD)
-        return NULL;
-    STORE(thread->hot.top, (struct prof_open *)((uintptr_t)top | THREAD_HELD));
-    PROF_BARRIER_();
-    return top;
+    return (TOKEN_FIRST_THREAD + thread->number) << 32 | depth * TOKEN_STEP;
 }
 
-static inline void thread_release(struct thread *thread, struct prof_open *top)
+static inline unsigned token_depth(uint64_t token)
 {
-    STORE_RELEASE(thread->hot.top, top);
+    return (uint32_t)token / TOKEN_STEP;
 }
 
-/* The top of the stack, held or not. */
-static inline struct prof_open *thread_top(const struct thread *thread)
+/* Held or not. Read this before the stack, which is then at least that large. */
+static inline unsigned thread_depth(const struct thread *thread)
 {
-    return (struct prof_open *)((uintptr_t)LOAD_ACQUIRE(thread->hot.top) & ~THREAD_HELD);
+    return token_depth(LOAD_ACQUIRE(thread->top));
 }
 
 static inline bool thread_held(const struct thread *thread)
 {
-    return (uintptr_t)LOAD_ACQUIRE(thread->hot.top) & THREAD_HELD;
+    return LOAD(thread->top) & TOKEN_HELD;
 }
 
-static inline bool thread_orphaned(const struct thread *thread, const struct prof_open *open)
+/* Starts an update. Until `top` is stored again, a scope in a signal handler stays out, and the
+ * collector knows that what it reads may not belong together. */
+static inline void thread_hold(struct thread *thread, uint64_t top)
 {
-    size_t depth = (size_t)(open - thread->stack);
+    STORE(thread->top, top | TOKEN_HELD);
+    FENCE_STORES(); /* pairs with the fence in read_innermost */
+}
+
+static inline void thread_release(struct thread *thread, unsigned depth)
+{
+    STORE_RELEASE(thread->top, thread_token(thread, depth));
+}
+
+/* Sends the thread's next begin, end or mark through resync_now. */
+static inline void thread_shut_fast_path(struct thread *thread)
+{
+    STORE(thread->limit, 0);
+    STORE(thread->run.epoch_seen, 0);
+}
+
+static inline struct open_scope *thread_open(const struct thread *thread, unsigned depth)
+{
+    return LOAD_ACQUIRE(thread->stack) + depth;
+}
+
+static inline bool open_is_placeholder(const struct open_scope *open)
+{
+    return LOAD(open->context) == &placeholder_context;
+}
+
+/* The context that has the thread's time while this is the depth. */
+static inline struct context *thread_context(const struct thread *thread, unsigned depth)
+{
+    const struct open_scope *open = thread_open(thread, depth);
+    struct context *context;
+    while ((context = LOAD_ACQUIRE(open->context)) == &placeholder_context)
+        open--;
+    return context;
+}
+
+static inline bool thread_orphaned(const struct thread *thread, unsigned depth)
+{
     return depth < THREAD_MAX_ORPHAN_DEPTH && LOAD_ACQUIRE(thread->run.orphans) >> depth & 1;
 }
 
 /* Gives the time since the last event to the innermost open scope. `now` must not be earlier. */
-static inline void thread_charge(struct thread *thread, const struct prof_open *top, uint64_t now)
+static inline void thread_charge(struct thread *thread, unsigned depth, uint64_t now)
 {
-    OWNER_ADD(open_context(top)->hot.self, now - thread->hot.last);
-    STORE_RELEASE(thread->hot.last, now);
+    OWNER_ADD(thread_context(thread, depth)->self, now - thread->last);
+    STORE(thread->last, now);
 }
-
-/* Ends the scope at `top`, as of the last event, and returns the new top. */
-struct prof_open *thread_pop(struct thread *thread, struct prof_open *top);

@@ -8,6 +8,7 @@
 #include "libprof/base/warning.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 static bool is_same_file(const char *path, const struct stat *known)
 {

@@ -15,6 +15,7 @@
 #include "protocol/pid_space.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/random.h>
 #include <unistd.h>
 

@@ -1,16 +1,23 @@
-EXTRA_DIST += tests/bench/floor.h tests/bench/tracy_bench.sh tests/bench/tracy_peer.cpp
+EXTRA_DIST += tests/bench/floor.h tests/bench/real_frame.h tests/bench/frame_bench.sh \
+	tests/bench/frame_bench.cpp tests/bench/site_bench.sh
 benchmarks += \
+	tests/bench/frame_bench.sh \
 	tests/bench/scope_bench \
-	tests/bench/tracy_bench.sh \
+	tests/bench/site_bench.sh \
+	tests/bench/estimate_bench \
 	tests/bench/collect_bench \
 	tests/bench/gc_bench
-EXTRA_PROGRAMS += tests/bench/collect_bench tests/bench/gc_bench tests/bench/scope_bench
+EXTRA_PROGRAMS += tests/bench/collect_bench tests/bench/estimate_bench tests/bench/gc_bench \
+	tests/bench/scope_bench
 # These link the shared library, as users do.
 library_bench_ldadd = libprof/libprof.la tests/support/libsupport.la protocol/libprotocol.la
 tests_bench_scope_bench_LDADD = $(library_bench_ldadd)
 tests_bench_collect_bench_SOURCES = tests/bench/collect_bench.c tests/support/bench.c
 tests_bench_collect_bench_CPPFLAGS = $(AM_CPPFLAGS)
 tests_bench_collect_bench_LDADD = libprof/libinner.la
+tests_bench_estimate_bench_SOURCES = tests/bench/estimate_bench.c tests/support/bench.c
+tests_bench_estimate_bench_CPPFLAGS = $(AM_CPPFLAGS) $(LUA_CFLAGS)
+tests_bench_estimate_bench_LDADD = libprof/libinner.la $(LUA_LIBS)
 tests_bench_gc_bench_LDADD = examples/server/libgc.la libprof/libprof.la tests/support/libsupport.la
 
 if VIEWER

@@ -1,4 +1,5 @@
-/* What card marking saves the collector. This calls it directly, so it links the inner library. */
+/* What the dirty flags save the collector. This calls it directly, so it links the inner library.
+ */
 #include "libprof/collect/collector.h"
 #include "tests/support/bench.h"
 
@@ -23,7 +24,6 @@ static void *run_scopes(void *unused)
         pthread_barrier_wait(&barrier);
         if (!active)
             return unused;
-        /* Spread out, so that no two share a word of cards. */
         for (int i = 0; i < KNOWN; i += KNOWN / active) {
             prof_begin(scopes[i]);
             prof_end();

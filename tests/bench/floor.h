@@ -1,6 +1,7 @@
 /* Times work against the floor: two bare readings of the counter, which no profiler can beat. */
 #pragma once
 
+#include "libprof/base/clock_source.h"
 #include "tests/support/bench.h"
 
 #include <prof.h>
@@ -12,30 +13,19 @@ enum {
 
 #define BATCH_FUNCTION __attribute__((noinline, aligned(64))) static void
 
-static inline uint64_t floor_read(void)
-{
-#if defined __x86_64__ || defined __aarch64__
-    return prof_counter_();
-#else
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-#endif
-}
-
 BATCH_FUNCTION floor_batch(void)
 {
     for (int i = 0; i < BATCH; i++) {
-        __asm__ volatile("" ::"r"(floor_read()));
-        __asm__ volatile("" ::"r"(floor_read()));
+        __asm__ volatile("" ::"r"(clock_counter()));
+        __asm__ volatile("" ::"r"(clock_counter()));
     }
 }
 
 static inline double floor_time(void (*batch)(void))
 {
-    uint64_t start = floor_read();
+    uint64_t start = clock_counter();
     batch();
-    return (double)(floor_read() - start);
+    return (double)(clock_counter() - start);
 }
 
 /* The median, over rounds, of a batch's time over that of the floor just before it. If there is a

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -88,6 +89,82 @@ static double whole_process_ratio(int unused)
         ratios[count++] = floor_ratio(scope_alone_batch, NULL, ROUNDS);
     double ratio = bench_median(ratios, count), in_scopes = (now - start) * ratio / (1 + ratio);
     return ratio * (1 + other_threads_seconds() / in_scopes);
+}
+
+enum {
+    CHILDREN = 201
+};
+
+/* As a server that forks for each connection, whose client waits for the end of the stream. */
+static double serve_children(int parents_scopes, bool cpu)
+{
+    name_scopes(parents_scopes);
+    run_scopes(1);
+    usleep(1100000);
+    double ms[CHILDREN];
+    for (size_t i = 0; i < CHILDREN; i++) {
+        int ends[2];
+        pid_t child = pipe(ends) == 0 ? fork() : -1;
+        if (!child) {
+            PROF_SCOPE("/Handle");
+            double now = bench_seconds(CLOCK_MONOTONIC);
+            exit(write(ends[1], &now, sizeof now) != sizeof now);
+        }
+        double exit_start, nothing;
+        close(ends[1]);
+        if (read(ends[0], &exit_start, sizeof exit_start) <= 0 || read(ends[0], &nothing, 1) != 0)
+            errx(2, "a child failed");
+        ms[i] = (bench_seconds(CLOCK_MONOTONIC) - exit_start) * 1e3;
+        struct rusage usage;
+        wait4(child, NULL, 0, &usage);
+        if (cpu)
+            ms[i] = (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e3;
+        close(ends[0]);
+    }
+    return bench_median(ms, CHILDREN);
+}
+
+static double child_exit_ms(int parents_scopes)
+{
+    return serve_children(parents_scopes, false);
+}
+
+static double child_cpu_ms(int parents_scopes)
+{
+    return serve_children(parents_scopes, true);
+}
+
+static double address_space_mb(void)
+{
+    char pages[32] = "";
+    int file = open("/proc/self/statm", O_RDONLY);
+    if (read(file, pages, sizeof pages - 1) <= 0)
+        err(2, "statm");
+    close(file);
+    return strtod(pages, NULL) * getpagesize() / 1e6;
+}
+
+static double added_address_space_mb(int scopes_run)
+{
+    double before = address_space_mb();
+    name_scopes(scopes_run);
+    run_frames_for(1.25);
+    return address_space_mb() - before;
+}
+
+/* glibc's getc takes a lock once a process has had a second thread. */
+static double getc_ns(int with_a_scope)
+{
+    enum {
+        BYTES = 50000000
+    };
+    name_scopes(with_a_scope);
+    FILE *zeros = fopen("/dev/zero", "re");
+    run_scopes(1);
+    double start = bench_seconds(CLOCK_THREAD_CPUTIME_ID);
+    for (int i = 0; zeros && i < BYTES; i++)
+        getc(zeros);
+    return (bench_seconds(CLOCK_THREAD_CPUTIME_ID) - start) * 1e9 / BYTES;
 }
 
 static pthread_barrier_t barrier;
@@ -186,6 +263,18 @@ int main(void)
     bench_result("publisher, watched, 10,000 active scopes", watched(publisher_percent, 10000),
                  "% core", BENCH_AT_MOST, 10);
     in_fresh_process(resident_memory, 0);
+    bench_result("address space added by 100 scopes, unwatched",
+                 in_fresh_process(added_address_space_mb, 100), "MB", BENCH_AT_MOST, 16);
+    bench_result("watched", watched(added_address_space_mb, 100), "MB", BENCH_NO_GOAL, 0);
+    bench_result("a fork child's exit, unwatched", in_fresh_process(child_exit_ms, 1), "ms",
+                 BENCH_NO_GOAL, 0);
+    bench_result("watched", watched(child_exit_ms, 1), "ms", BENCH_AT_MOST, 3);
+    bench_result("its CPU time, watched", watched(child_cpu_ms, 1), "ms", BENCH_NO_GOAL, 0);
+    bench_result("if its parent has 10,000 scopes", watched(child_cpu_ms, 10000), "ms",
+                 BENCH_NO_GOAL, 0);
+    bench_result("getc in a program with one thread: slower by",
+                 in_fresh_process(getc_ns, 1) / in_fresh_process(getc_ns, 0), "x", BENCH_NO_GOAL,
+                 0);
     rmdir(dir);
     return 0;
 }

@@ -74,6 +74,14 @@ BATCH_FUNCTION handle_batch(void)
     }
 }
 
+BATCH_FUNCTION lookup_batch(void)
+{
+    static const char *const names[] = {"update", "/Script/patrol", "/World/Physics/Broadphase",
+                                        "/Render/Shadows/Cascade 2/Cull static meshes"};
+    for (int i = 0; i < BATCH; i++)
+        prof_lookup(names[i % 4]);
+}
+
 static inline __attribute__((always_inline)) void five_scopes(void)
 {
     FOUR_TURNS("/Frame/");
@@ -149,18 +157,42 @@ static double floor_ns(void)
     return bench_median(ns, sizeof ns / sizeof *ns);
 }
 
+/* As an overlay does it. It goes first, while there are no other scopes. */
+static void measure_report(void)
+{
+    static char screen[1 << 16];
+    double ms[1001];
+    FILE *overlay = fmemopen(screen, sizeof screen, "w");
+    for (size_t frame = 0; overlay && frame < sizeof ms / sizeof *ms; frame++) {
+        for (int i = 0; i < 100; i++) {
+            char name[32];
+            snprintf(name, sizeof name, "/System %d/Scope %d", i / 10, i);
+            PROF_SCOPE_OF(prof_lookup(name));
+        }
+        prof_frame();
+        rewind(overlay);
+        double start = bench_seconds(CLOCK_MONOTONIC);
+        prof_report(overlay);
+        ms[frame] = (bench_seconds(CLOCK_MONOTONIC) - start) * 1e3;
+    }
+    bench_result("prof_report, with 100 scopes", bench_median(ms, sizeof ms / sizeof *ms), "ms",
+                 BENCH_AT_MOST, 0.3);
+}
+
 int main(void)
 {
     setenv("PROF_DIR", "/nonexistent", true);
     bench_heading("A scope, on its thread");
     bench_result("the floor: two bare counter reads", floor_ns(), "ns", BENCH_NO_GOAL, 0);
-    double alone = measure("alone", scope_alone_batch, BENCH_AT_MOST, 1.15);
+    measure_report();
+    double alone = measure("alone", scope_alone_batch, BENCH_AT_MOST, 1.2);
     measure("nested four deep", nested_batch, BENCH_AT_MOST, 1.25);
     measure("64 in turn", in_turn_batch, BENCH_AT_MOST, 1.25);
     measure("from alternating callers", alternating_batch, BENCH_AT_MOST, 1.25);
     measure("PROF_BEGIN and PROF_END", statement_batch, BENCH_NO_GOAL, 0);
     handle = prof_lookup("/Handle");
-    measure("a run-time handle", handle_batch, BENCH_AT_MOST, 1.35);
+    measure("a run-time handle", handle_batch, BENCH_AT_MOST, 1.25);
+    measure("prof_lookup of a known name", lookup_batch, BENCH_AT_MOST, 1.5);
     measure_two_threads(alone);
 
     prof_enable(false);

@@ -11,7 +11,12 @@ declare -A may_include=(
     [protocol/containers]=''
     [protocol]='protocol/containers'
     [protocol/report]=$protocol
-    [libprof]=$protocol
+    [libprof/base]=$protocol
+    [libprof/private]="$protocol libprof/base"
+    [libprof/measure]="$protocol libprof/base"
+    [libprof/collect]="$protocol libprof/base libprof/measure"
+    [libprof/publish]="$protocol libprof/base libprof/private libprof/collect"
+    [libprof]="$protocol libprof/base libprof/measure libprof/collect libprof/publish"
     [examples]=''
     [viewer/base]='protocol/containers'
     [viewer/chart]="$protocol viewer/base"
@@ -38,7 +43,8 @@ may_see() {
     \<*curses*.h\> | \<term.h\> | \<panel.h\>) [[ $1 == viewer/tui ]] ;;
     \<sqlite3.h\>) [[ $1 == viewer/store ]] ;;
     \<microhttpd.h\>) [[ $1 == viewer/export ]] ;;
-    \<nanomsg/*) [[ $1 == viewer/source || $1 == libprof ]] ;;
+    \<nanomsg/*) [[ $1 == viewer/source || $1 == libprof/private ]] ;;
+    \"libprof/prof.h\") [[ $1 == libprof || $1 == libprof/measure ]] ;;
     \<prof.h\>) [[ $1 == examples ]] ;;
     \"*/*\") [[ " $1 ${may_include[$1]} " == *" $(part_of "${2//\"/}") "* ]] ;;
     \"*) [[ $1 == libprof ]] ;; # the installed headers find each other by name
@@ -86,6 +92,14 @@ echo '#include <nanomsg/nn.h>' | tee wrong/libprof/{one,two}.c >wrong/viewer/mai
 violations wrong >found
 for text in upward.c sideways.c sql.c screen.c main.c 'several files'; do
     expect_text found "$text"
+done
+
+for pair in measure:lifecycle.h measure:collect/reader.h base:measure/thread.h \
+    collect:publish/host.h publish:measure/thread.h private:publish/transport.h; do
+    mkdir -p "wrong/libprof/${pair%:*}"
+    echo "#include \"libprof/${pair#*:}\"" >"wrong/libprof/${pair%:*}/upward.c"
+    violations wrong >found
+    expect_text found "libprof/${pair%:*}/upward.c includes"
 done
 
 mkdir -p wrong/viewer/source/wire

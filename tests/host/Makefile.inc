@@ -1,7 +1,9 @@
 # Real programs that the library must not harm: see lib.sh.
 host_tests = \
 	tests/host/compile.sh \
+	tests/host/engine.sh \
 	tests/host/exits.sh \
+	tests/host/fences.sh \
 	tests/host/forks.sh \
 	tests/host/neighbours.sh \
 	tests/host/output.sh \
@@ -11,7 +13,8 @@ host_tests = \
 	tests/host/viewers.sh \
 	tests/host/volume.sh
 test_scripts += $(host_tests)
-EXTRA_DIST += tests/host/lib.sh tests/host/figures.jq tests/host/every_form.c
+EXTRA_DIST += tests/host/lib.sh tests/host/figures.jq tests/host/every_form.c tests/host/engine \
+	tests/fixtures/abi.txt
 
 check_PROGRAMS += \
 	tests/host/allocator \

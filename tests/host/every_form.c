@@ -24,6 +24,7 @@ int statements(const char name[8], unsigned count)
     PROFILING(prof_begin(prof_lookup(name)); prof_begin_idle(prof_lookup("Literal")); prof_end();)
     PROFILING(prof_lookup("Early"); prof_depth(); prof_unwind(prof_depth() - 1);)
     PROFILING(prof_tag("map", name); prof_tag("map", NULL); prof_enable(count > 0);)
+    PROFILING(prof_gauge(prof_lookup(name), 1.5);)
     PROFILING(prof_frame(); prof_report(stdout); prof_shutdown();)
     return sum + (count > 1);
 }
@@ -34,7 +35,7 @@ int blocks(int value)
     PROFILING(PROF_FUNCTION(); PROF_SCOPE("One"); PROF_SCOPE("Two");)
     int twice = 2 * value;
     {
-        PROFILING(PROF_IDLE("Inner");)
+        PROFILING(PROF_IDLE("Inner"); PROF_SCOPE_OF(prof_lookup("Named"));)
         twice++;
     }
     return twice;

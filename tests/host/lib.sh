@@ -46,7 +46,8 @@ nanomsg_listens() {
 
 # holds FILE FILTER: the filter, which may use figures.jq, is true of the summaries in the file.
 holds() {
-    jq -L "$SOURCE_DIR/tests/host" -es "include \"figures\"; $2" "$1" >/dev/null
+    jq -L "$SOURCE_DIR/tests/host" -en "include \"figures\"; [inputs] | length > 0 and ($2)" "$1" \
+        >/dev/null
 }
 
 # run_host PROGRAM NAME: returns when its children have ended too, as they hold the pipe.

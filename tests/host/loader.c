@@ -27,6 +27,15 @@ SCENARIO(reloads_a_plugin)
     }
 }
 
+/* Only then does a rebuilt plugin run its new code. */
+SCENARIO(unloads_a_plugin)
+{
+    for (int i = 0; i < 2; i++) {
+        load_and_unload(NULL);
+        CHECK(!dlopen(getenv("PLUGIN"), RTLD_NOW | RTLD_NOLOAD));
+    }
+}
+
 SCENARIO(loads_nanomsg_late)
 {
     start_profiling();

@@ -60,13 +60,26 @@ SCENARIO(has_stray_ends)
 
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
 static __attribute__((noinline)) void maybe_jump(bool jump)
 {
     if (jump)
         goto past;
     PROF_SCOPE("Skipped");
 past:
-    PROF_BARRIER_();
+    __asm__ volatile("");
+}
+
+/* Across a call, the token waits in the same register as its caller's. */
+static __attribute__((noinline)) void maybe_switch(int way)
+{
+    switch (way) {
+    case 0:;
+        PROF_SCOPE("Skipped");
+        /* fall through */
+    default:
+        prof_depth();
+    }
 }
 #endif
 
@@ -79,6 +92,7 @@ SCENARIO(jumps_past_a_scope)
     for (volatile int i = 0; i < 100; i++) {
         PROF_SCOPE("Outer");
         maybe_jump(i % 2);
+        maybe_switch(i % 2);
         CHECK(prof_depth() == 1);
     }
 #endif

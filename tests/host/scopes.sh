@@ -12,7 +12,7 @@ scenario host unwinds_after_a_jump \
 scenario host has_stray_ends \
     "last | $later"' and lost("unbalanced") == 2 and calls("/Outer/Inner") == 1'
 scenario host jumps_past_a_scope \
-    "last | $later"' and calls("/Outer") == 100 and calls("/Outer/Skipped") == 50'
+    "last | $later"' and calls("/Outer") == 100 and calls("/Outer/Skipped") == 100'
 MAY_SAY=makecontext scenario host moves_a_coroutine \
     "last | $later"' and lost("unbalanced") == 1 and calls("/Coroutine") == 1'
 scenario language throws \

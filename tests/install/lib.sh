@@ -55,9 +55,10 @@ CMAKE
 # report_shows NAME
 report_shows() {
     profview report --format json --for 1 >report.json || return
-    jq -e --arg name "$1" \
+    # shellcheck disable=SC2016 # the variable is jq's
+    satisfies report.json \
         '.processes[] | select(.name == $name) | .scopes[] | select(.path == "/Update").count > 0' \
-        report.json >/dev/null
+        --arg name "$1"
 }
 
 check_installation() {

@@ -1,5 +1,5 @@
 # The library's core, built again to read a fake counter.
-fake_machine_cppflags = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_ -DPROF_FAKE_COUNTER_=fake_counter
+fake_machine_cppflags = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_ -DPROF_FAKE_CLOCK_
 fake_machine_ldadd = tests/library/libfake.la protocol/libprotocol.la $(CMOCKA_LIBS) -ldl
 
 check_LTLIBRARIES += tests/library/libfake.la

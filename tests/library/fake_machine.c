@@ -21,10 +21,19 @@ static uint64_t now_ns = 5000 * MS, jumped_ns;
 static __thread uint64_t cpu_ns;
 uint64_t machine_reading_ns, machine_counter_step = 1;
 
-uint64_t fake_counter(void)
+/* The library times a few of its own calls between two of these. That takes no time. */
+static bool timing_itself;
+
+void clock_wait_for_instructions(void)
+{
+    if (machine_reading_ns)
+        timing_itself = !timing_itself;
+}
+
+uint64_t clock_counter(void)
 {
     uint64_t ticks = (now_ns + jumped_ns) * TICKS_PER_NS;
-    if (machine_reading_ns)
+    if (machine_reading_ns && !timing_itself)
         now_ns += machine_reading_ns;
     return ticks - ticks % machine_counter_step;
 }

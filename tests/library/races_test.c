@@ -1,5 +1,6 @@
 /* Collecting as fast as it can, on the real clock, while threads run scopes, mark frames, start and
  * end: no call is lost or counted twice, nothing goes backwards, and no time is invented. */
+#include "libprof/base/symbol.h"
 #include "libprof/collect/collector.h"
 #include "protocol/figures.h"
 #include "tests/support/unit.h"
@@ -88,8 +89,39 @@ static void collecting_loses_and_invents_nothing(void **state)
     figures_free(&figures);
 }
 
+static pthread_barrier_t together;
+
+static void *add_the_same_names(void *unused)
+{
+    for (int i = 0; i < 4000; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "raced %d", i);
+        if (i % 8 == 0)
+            pthread_barrier_wait(&together);
+        symbol_intern(SYMBOL_FILE, NULL, 0, name);
+    }
+    return unused;
+}
+
+/* Tag keys, gauges and paths are all limited by these indexes. */
+static void threads_that_race_to_one_name_use_one_index(void **state)
+{
+    (void)state;
+    uint32_t before = symbol_intern(SYMBOL_FILE, NULL, 0, "before")->index;
+    pthread_t threads[8];
+    pthread_barrier_init(&together, NULL, COUNT_OF(threads));
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, add_the_same_names, NULL);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(symbol_intern(SYMBOL_FILE, NULL, 0, "after")->index, before + 4001);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(collecting_loses_and_invents_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(collecting_loses_and_invents_nothing),
+        cmocka_unit_test(threads_that_race_to_one_name_use_one_index),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

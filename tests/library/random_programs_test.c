@@ -37,17 +37,17 @@ static struct actor {
     enum order order;
     int site, depth;
     bool idle;
-    uintptr_t tokens[ORACLE_MAX_DEPTH];
+    uint64_t tokens[ORACLE_MAX_DEPTH];
 } actors[ORACLE_THREADS];
 
 static sem_t done;
 
 static void begin(struct actor *actor)
 {
-    uintptr_t *token = &actor->tokens[actor->depth++];
+    uint64_t *token = &actor->tokens[actor->depth++];
     *token = 0;
     if (actor->site % 2)
-        *token = -prof_begin_site_(&sites[actor->site], sites[actor->site].flags);
+        *token = prof_site_begin(&sites[actor->site]);
     else
         (actor->idle ? prof_begin_idle : prof_begin)(prof_lookup(names[actor->site]));
 }
@@ -62,7 +62,7 @@ static void *act(void *argument)
         else if (actor->order == FRAME)
             prof_frame();
         else if (actor->tokens[--actor->depth])
-            prof_end_block_(&actor->tokens[actor->depth]);
+            prof_block_end(actor->tokens[actor->depth]);
         else
             prof_end();
         sem_post(&done);
@@ -144,11 +144,10 @@ static void run_program(void *argument)
     int thread_count = 1 + (int)(seed % ORACLE_THREADS), loop_count = (int)(seed % 3);
     size_t name_count = seed % 2 ? COUNT_OF(names) : 4;
     for (unsigned i = 0; i < COUNT_OF(names); i++)
-        sites[i] =
-            (struct prof_site){.name = names[i],
-                               .file = __FILE__,
-                               .line = i,
-                               .flags = PROF_BLOCK_ | (i >= FIRST_IDLE_NAME ? PROF_IDLE_ : 0)};
+        sites[i] = (struct prof_site){.name = names[i],
+                                      .file = __FILE__,
+                                      .line = i,
+                                      .key = PROF_BLOCK_ | (i >= FIRST_IDLE_NAME ? PROF_IDLE_ : 0)};
     sem_init(&done, 0, 0);
     for (int thread = 0; thread < thread_count; thread++) {
         oracle_name_thread(thread, thread_names[thread]);

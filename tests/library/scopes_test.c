@@ -24,20 +24,100 @@ static void call_numbered(const char *format, int width, int number, uint64_t ns
 
 MACHINE_TEST(odd_names_become_plain_paths)
 {
-    char wide[400] = "/";
-    for (size_t i = 1; i + 3 < sizeof wide; i += 3)
-        memcpy(wide + i, "한", 4);
     call("//a//b/", MS);
     call("", MS);
     call(NULL, MS);
-    call("/bad\xff", MS);
-    call(wide, MS);
+    call("/GET \\/api\\/users/db", MS);
+    call("/C:\\dir", MS);
     const struct figures *figures = machine_publish();
     assert_near(RUN(figures, "/a/b").count, 1, 0);
     assert_near(RUN(figures, "/(unnamed)").count, 2, 0);
-    assert_near(RUN(figures, "/bad\xef\xbf\xbd").count, 1, 0);
-    wide[1 + 84 * 3] = '\0';
-    assert_near(RUN(figures, wide).count, 1, 0);
+    assert_near(RUN(figures, "/GET ∕api∕users/db").count, 1, 0);
+    assert_near(RUN(figures, "/C:\\dir").count, 1, 0);
+}
+
+static void name_with_ending(char *name, size_t characters, const char *ending)
+{
+    while (characters--)
+        name = stpcpy(name, "한");
+    stpcpy(name, ending);
+}
+
+MACHINE_TEST(names_that_must_be_changed_stay_apart)
+{
+    static const size_t lengths[] = {1, 85, 90, 500};
+    char name[2000];
+    for (size_t i = 0; i < COUNT_OF(lengths) * 2; i++) {
+        name_with_ending(name, lengths[i / 2],
+                         i / 2   ? (i % 2 ? "a" : "b")
+                         : i % 2 ? "\xe8"
+                                 : "\xe9");
+        call(name, MS);
+        call(name, MS);
+        prof_gauge(prof_lookup(name), (double)i);
+        prof_tag("map", name);
+    }
+    const struct figures *figures = machine_publish();
+    assert_int_equal(figures->rows.count, COUNT_OF(lengths) * 2);
+    assert_int_equal(figures->summary->gauges.count, COUNT_OF(lengths) * 2);
+    assert_int_equal(figures->summary->tags.count, COUNT_OF(lengths) * 2);
+    ARRAY_FOR_EACH (row, &figures->rows) {
+        assert_near(row->in[SPAN_RUN].count, 2, 0);
+        assert_true(strlen(row->name) <= SUMMARY_MAX_NAME);
+        assert_true(strstr(row->name, "한…#") || strstr(row->name, "한\xef\xbf\xbd#") == row->name);
+    }
+}
+
+MACHINE_TEST(a_handle_serves_for_a_block_and_for_a_gauge)
+{
+    prof_scope *script = prof_lookup("Script");
+    for (int i = 0; i < 3; i++) {
+        PROF_SCOPE_OF(script);
+        PROF_BEGIN("Leak");
+        machine_work(MS);
+    }
+    PROF_GAUGE("/Script", 1);
+    prof_gauge(script, 2.5);
+    const struct figures *figures = machine_publish();
+    assert_near(RUN(figures, "/Script").count, 3, 0);
+    assert_near(RUN(figures, "/Script/Leak").total_ms, 3, 1e-9);
+    assert_int_equal(figures->summary->gauges.count, 1);
+    assert_string_equal(figures->summary->gauges.items[0].name, "/Script");
+    assert_near(figures->summary->gauges.items[0].value, 2.5, 0);
+}
+
+MACHINE_TEST(every_call_is_in_the_histogram_of_its_window)
+{
+    uint64_t seed = 5;
+    for (unsigned calls = 1; calls < 40; calls++) {
+        struct histogram expected = {0}, found = {0};
+        for (unsigned i = 0; i < calls; i++) {
+            uint64_t ns = 100ULL << random_below(&seed, 8);
+            histogram_add(&expected, histogram_bucket(ns), 1);
+            call("/Varied", ns);
+        }
+        const struct figures *figures = machine_publish();
+        figures_histogram(figures, machine_row(figures, "/Varied"), SPAN_RECENT, &found);
+        assert_memory_equal(found.counts, expected.counts, sizeof found.counts);
+    }
+}
+
+/* Here a call's whole cost is its reading of the counter, and that is what must come out. */
+MACHINE_TEST(the_cost_is_what_the_calls_took)
+{
+    prof_scope *scope = prof_lookup("/Short");
+    call("/Short", 100);
+    for (uint64_t reading_ns = 10; reading_ns <= 1000; reading_ns *= 100) {
+        machine_publish();
+        machine_reading_ns = reading_ns;
+        for (int i = 0; i < 500000; i++) {
+            PROF_SCOPE_OF(scope);
+        }
+        machine_reading_ns = 0;
+        assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / 1e6 /
+                        (double)reading_ns,
+                    1, 0.2);
+    }
 }
 
 MACHINE_TEST(a_row_knows_its_source_line)
@@ -61,20 +141,6 @@ MACHINE_TEST(a_call_is_timed_the_same_on_the_fast_path_and_off_it)
     const struct figures *figures = machine_publish();
     assert_near(RUN(figures, "/Short").min_ms, 110e-6, 1e-12);
     assert_near(RUN(figures, "/Short").max_ms, 110e-6, 1e-12);
-}
-
-MACHINE_TEST(a_thread_preempted_between_the_two_halves_of_an_end_gains_no_time)
-{
-    call("/Short", MS);
-    prof_begin(prof_lookup("/Short"));
-    machine_work(2 * MS);
-    assert_false(prof_try_end_(0)); /* longer than any before */
-#ifndef PROF_NO_FAST_PATH_
-    machine_sleep(50 * MS);
-    machine_publish();
-#endif
-    prof_slow_end(0);
-    assert_near(RUN(machine_publish(), "/Short").total_ms, 3, 1e-9);
 }
 
 static void descend(int depth)
@@ -260,7 +326,7 @@ MACHINE_TEST(a_crowd_of_threads_gives_its_memory_back)
         for (size_t i = 0; i < COUNT_OF(threads); i++)
             pthread_join(threads[i], NULL);
         assert_near(RUN(machine_publish(), "/Crowd").count, round * 600, 0);
-        assert_in_range(budget_percent_taken(BUDGET_COUNTERS), 0, 3); /* of 13 at their peak */
+        assert_in_range(budget_percent_taken(BUDGET_COUNTERS), 0, 2); /* of 8 at their peak */
     }
 }
 
@@ -298,9 +364,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(odd_names_become_plain_paths),
+        cmocka_unit_test(names_that_must_be_changed_stay_apart),
+        cmocka_unit_test(a_handle_serves_for_a_block_and_for_a_gauge),
+        cmocka_unit_test(every_call_is_in_the_histogram_of_its_window),
+        cmocka_unit_test(the_cost_is_what_the_calls_took),
         cmocka_unit_test(a_row_knows_its_source_line),
         cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),
-        cmocka_unit_test(a_thread_preempted_between_the_two_halves_of_an_end_gains_no_time),
         cmocka_unit_test(deep_recursion_counts_once_and_every_call),
         cmocka_unit_test(heavy_mutual_recursion_stays_within_the_limits),
         cmocka_unit_test(the_call_tree_keeps_the_order_of_the_same_scopes),

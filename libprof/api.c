@@ -1,0 +1,156 @@
+/* The functions that a program calls as it runs. Each tries the fast path, if there is one, and
+ * otherwise makes sure that the library has started, and takes the general path.
+ *
+ * What is rare is in functions of its own, reached by a jump, so that the usual case stays small.
+ * A call that is timed for its cost goes through the same code as the others, not through a copy,
+ * which would be cold. */
+#include "libprof/lifecycle.h"
+#include "libprof/measure/cost.h"
+#include "libprof/measure/fast_path.h"
+#include "libprof/measure/frame.h"
+#include "libprof/measure/gauge.h"
+#include "libprof/measure/resync.h"
+#include "libprof/measure/tag.h"
+
+#define OUT_OF_LINE __attribute__((noinline))
+
+static OUT_OF_LINE uint64_t begin_site_in_general(struct prof_site *site)
+{
+    lifecycle_join();
+    return scope_begin(&site->key, site_resolve(site), LOAD(site->key) & SITE_FLAGS);
+}
+
+static OUT_OF_LINE uint64_t begin_site_timed(struct prof_site *site)
+{
+    uint64_t token = 0;
+    COST_TIME(token = prof_site_begin(site), true);
+    return scope_restart(token);
+}
+
+OUT_OF_LINE uint64_t prof_site_begin(void *site)
+{
+    uint32_t key = LOAD(((struct prof_site *)site)->key);
+    if (RARELY(LOAD(resync_paused)))
+        return key & PROF_BLOCK_ ? 0 : scope_skip(key);
+    if (cost_is_due())
+        return begin_site_timed(site);
+    uint64_t token = fast_begin(key);
+    return token ? token : begin_site_in_general(site);
+}
+
+static const struct symbol *site_of(const prof_scope *scope)
+{
+    return scope ? (const struct symbol *)scope : site_lookup(NULL);
+}
+
+static OUT_OF_LINE uint64_t begin_handle_in_general(prof_scope *scope, unsigned flags)
+{
+    lifecycle_join();
+    return scope_begin(&site_of(scope)->index, site_of(scope), flags);
+}
+
+static uint64_t begin_handle(prof_scope *scope, unsigned flags);
+
+static OUT_OF_LINE uint64_t begin_handle_timed(prof_scope *scope, unsigned flags)
+{
+    uint64_t token = 0;
+    COST_TIME(token = begin_handle(scope, flags), true);
+    return scope_restart(token);
+}
+
+static OUT_OF_LINE uint64_t begin_handle(prof_scope *scope, unsigned flags)
+{
+    if (cost_is_due())
+        return begin_handle_timed(scope, flags);
+    uint64_t token = scope ? fast_begin(site_key(site_of(scope), flags)) : 0;
+    return token ? token : begin_handle_in_general(scope, flags);
+}
+
+uint64_t prof_block_begin(prof_scope *scope)
+{
+    return begin_handle(scope, PROF_BLOCK_);
+}
+
+void prof_begin(prof_scope *scope)
+{
+    begin_handle(scope, 0);
+}
+
+void prof_begin_idle(prof_scope *scope)
+{
+    begin_handle(scope, PROF_IDLE_);
+}
+
+void prof_block_end(uint64_t token)
+{
+    if (!token)
+        return;
+    struct thread *thread = thread_self;
+    if (RARELY(!thread || thread->top != token || token > LOAD(thread->limit)))
+        scope_end_block(token);
+    else
+        fast_end(thread, token);
+}
+
+/* The root and the placeholder count as blocks, so they are left to the general path. */
+void prof_end(void)
+{
+    struct thread *thread = thread_self;
+    uint64_t top = thread ? thread->top : 0;
+    if (RARELY(scope_skipped))
+        scope_skipped--;
+    else if (RARELY(!thread || top > LOAD(thread->limit) ||
+                    context_flags(thread->stack[token_depth(top)].context) & PROF_BLOCK_))
+        scope_end_statement();
+    else
+        fast_end(thread, top);
+}
+
+/* For the calls that are made in another file, and need not be as lean as a scope. */
+#define TIME_IF_DUE(call)           \
+    do {                            \
+        if (cost_is_due()) {        \
+            COST_TIME(call, false); \
+        } else {                    \
+            (call);                 \
+        }                           \
+    } while (0)
+
+prof_scope *prof_lookup(const char *name)
+{
+    const struct symbol *site = NULL;
+    TIME_IF_DUE(site = site_lookup(name));
+    return (prof_scope *)site;
+}
+
+void prof_gauge(prof_scope *scope, double value)
+{
+    TIME_IF_DUE(gauge_set(site_of(scope), value));
+}
+
+void prof_site_gauge(void *site, double value)
+{
+    TIME_IF_DUE(gauge_set(site_resolve(site), value));
+}
+
+void prof_tag(const char *key, const char *value)
+{
+    TIME_IF_DUE(tag_change(key ? key : "", value));
+}
+
+/* It times itself: see frame.c. */
+void prof_frame(void)
+{
+    lifecycle_join();
+    frame_mark();
+}
+
+unsigned prof_depth(void)
+{
+    return scope_depth();
+}
+
+void prof_unwind(unsigned depth)
+{
+    scope_unwind(depth);
+}

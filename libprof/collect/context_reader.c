@@ -1,0 +1,193 @@
+/* Adds to the aggregate what one context has counted since the last time. */
+#include "libprof/collect/context_reader.h"
+
+#include "libprof/base/loss.h"
+
+enum {
+    TRIES = 3
+};
+
+static struct context_taken *taken_of(const struct reading *reading, const struct context *context)
+{
+    return &reading->taken[context->number];
+}
+
+/* Binds the callers first. A worker's time outside scopes is no row, so its root has no entry. */
+static struct entry *entry_for(const struct reading *reading, const struct context *context)
+{
+    if (!context->site && !reading->group->marks_frames)
+        return NULL;
+    while (!taken_of(reading, context)->entry) {
+        const struct context *next = context;
+        while (next->site && next->caller->site && !taken_of(reading, next->caller)->entry)
+            next = next->caller;
+        struct entry *caller =
+            next->site && next->caller->site ? taken_of(reading, next->caller)->entry : NULL;
+        struct entry *entry =
+            aggregate_entry(reading->group, caller, next->path, context_idle(next));
+        if (!entry)
+            return NULL;
+        entry->users++;
+        entry->born = next->born < entry->born ? next->born : entry->born;
+        taken_of(reading, next)->entry = entry;
+    }
+    return taken_of(reading, context)->entry;
+}
+
+void histogram_read(const struct reading *reading, const struct buckets *from,
+                    const struct context *batch, struct buckets **taken, struct span_buckets *to)
+{
+    static uint64_t counts[HISTOGRAM_BUCKETS]; /* not on the stack of a thread that is ending */
+    if (!from || !span_buckets_cover(to, buckets_range(from)))
+        return;
+    if (!buckets_cover(taken, buckets_range(from), reading->arena)) {
+        to->lost = true;
+        return;
+    }
+    for (unsigned bucket = from->first; bucket < from->end; bucket++)
+        counts[bucket] = LOAD(from->counts[bucket - from->first]);
+    FENCE_LOADS(); /* pairs with the fence in context_calls.c */
+    for (unsigned i = batch ? LOAD_ACQUIRE(batch->batched) : 0; i--;) {
+        unsigned bucket = LOAD(batch->batch[i]);
+        counts[bucket] += bucket != NO_BUCKET;
+    }
+
+    for (unsigned bucket = from->first; bucket < from->end; bucket++) {
+        uint64_t growth = take_growth(buckets_at(*taken, bucket), counts[bucket]);
+        for (enum span span = SPAN_RUN; growth && span < SPAN_COUNT; span++)
+            *buckets_at(to->buckets[span], bucket) += growth;
+    }
+}
+
+static struct durations take_calls(const struct reading *reading, const struct context *context,
+                                   bool dirty)
+{
+    struct context_taken *taken = taken_of(reading, context);
+    /* If a call ends meanwhile, read again: the next is unlikely to, unless calls are so many that
+     * one makes no difference. */
+    uint64_t count, sum;
+    int tries = TRIES;
+    do {
+        count = LOAD_ACQUIRE(context->count);
+        sum = LOAD_ACQUIRE(context->sum);
+        if (dirty || count != taken->count)
+            histogram_read(reading, LOAD_ACQUIRE(context->buckets), context, &taken->buckets,
+                           &taken->entry->histogram);
+    } while (LOAD_ACQUIRE(context->count) != count && --tries);
+    taken->entry->histogram.lost |= LOAD(context->histogram_lost);
+    if (count == taken->count)
+        return (struct durations){0};
+    uint64_t sum_ns = clock_ns(take_growth(&taken->sum, sum));
+    taken->sum_ns += sum_ns;
+    return (struct durations){
+        .count = take_growth(&taken->count, count),
+        .sum_ns = (double)sum_ns,
+        .min_ns = clock_ns(LOAD(context->min)),
+        .max_ns = clock_ns(LOAD(context->max)),
+    };
+}
+
+/* The marked values are acquired first: see context_skip_to. */
+static void take_framed(const struct reading *reading, const struct context *context,
+                        struct context_counters *growth)
+{
+    struct context_taken *taken = taken_of(reading, context);
+    struct innermost open =
+        context == reading->innermost.context ? reading->innermost : (struct innermost){0};
+    uint64_t marked_self = LOAD_ACQUIRE(context->marked_self), self;
+    uint64_t marked_count = LOAD_ACQUIRE(context->marked_count), count = 0;
+    if (reading->group->marks_frames) {
+        self = saturating_sub(marked_self, LOAD(context->unframed_self));
+        count = saturating_sub(marked_count, LOAD(context->unframed_count));
+    } else if (reading->saw_first_mark) {
+        self = saturating_sub(taken->self, marked_self + open.after_marks);
+        count = saturating_sub(taken->count, marked_count);
+    } else {
+        self = saturating_sub(open.uncharged, open.before_marks + open.after_marks);
+    }
+    uint64_t self_ns = clock_ns(take_growth(&taken->framed_self, self));
+    count = take_growth(&taken->framed_count, count);
+    taken->framed_self_ns += self_ns;
+    if (reading->group->marks_frames) {
+        growth->framed_self_ns = (double)self_ns;
+        growth->framed_count = count;
+    } else {
+        entry_add_unsettled(taken->entry, self_ns, count);
+    }
+}
+
+static void take_tagged(const struct reading *reading, const struct context *context)
+{
+    struct context_taken *taken = taken_of(reading, context);
+    const uint64_t *by_tag = LOAD_ACQUIRE(context->self_by_tag);
+    size_t bytes = TAG_SLOTS * sizeof *by_tag;
+    if (!by_tag)
+        return;
+    if (!taken->self_by_tag)
+        taken->self_by_tag = arena_take(reading->arena, BUDGET_COUNTERS, bytes);
+    if (!taken->entry->self_ns_by_tag)
+        taken->entry->self_ns_by_tag =
+            arena_take(&aggregate.histogram_arena, BUDGET_COUNTERS, bytes);
+    double *sums = taken->entry->self_ns_by_tag;
+    for (size_t slot = 0; taken->self_by_tag && sums && slot < TAG_SLOTS; slot++)
+        if (LOAD(by_tag[slot]) != taken->self_by_tag[slot])
+            sums[slot] +=
+                (double)clock_ns(take_growth(&taken->self_by_tag[slot], LOAD(by_tag[slot])));
+}
+
+void context_read(const struct reading *reading, const struct context *context)
+{
+    bool dirty = LOAD(context->dirty) && EXCHANGE(((struct context *)context)->dirty, false);
+    struct context_taken *taken = taken_of(reading, context);
+    bool innermost = context == reading->innermost.context;
+    uint64_t self = innermost ? reading->innermost.self : LOAD(context->self);
+    uint64_t self_ns = clock_ns(take_growth(&taken->self, self));
+    taken->self_ns += self_ns;
+    struct entry *entry = entry_for(reading, context);
+    if (!entry) {
+        ATOMIC_ADD(losses[LOSS_CALLS], take_growth(&taken->count, LOAD(context->count)));
+        return;
+    }
+    entry_enter_window(entry);
+    struct context_counters growth = {.calls = take_calls(reading, context, dirty),
+                                      .self_ns = (double)self_ns};
+    take_framed(reading, context, &growth);
+    take_tagged(reading, context);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        context_counters_add(&entry->in[span], &growth);
+}
+
+static void move_buckets(struct buckets *moved, struct span_buckets *from, struct span_buckets *to)
+{
+    to->lost |= from->lost;
+    if (!moved || from->lost)
+        return;
+    bool room = span_buckets_cover(to, buckets_range(moved));
+    for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
+        *buckets_at(from->buckets[SPAN_RUN], bucket) -= *buckets_at(moved, bucket);
+        if (room)
+            *buckets_at(to->buckets[SPAN_RUN], bucket) += *buckets_at(moved, bucket);
+    }
+}
+
+void context_move(const struct reading *reading, const struct context *context)
+{
+    struct context_taken *taken = taken_of(reading, context);
+    struct entry *from = taken->entry;
+    taken->entry = NULL;
+    struct entry *to = from || !context->site ? entry_for(reading, context) : NULL;
+    struct context_counters moved = {
+        .calls = {taken->count, (double)taken->sum_ns, clock_ns(LOAD(context->min)),
+                  clock_ns(LOAD(context->max)), NULL},
+        .self_ns = (double)taken->self_ns,
+    };
+    if (to)
+        context_counters_add(&to->in[SPAN_RUN], &moved);
+    if (from && to) {
+        from->users--;
+        context_counters_subtract(&from->in[SPAN_RUN], &moved);
+        entry_remove_framed(from, taken->framed_self_ns, taken->framed_count);
+        move_buckets(taken->buckets, &from->histogram, &to->histogram);
+    }
+    taken->framed_self = taken->framed_count = taken->framed_self_ns = 0;
+}

@@ -1,0 +1,50 @@
+/* The part of reading a thread that goes by context. For reader.c. */
+#pragma once
+
+#include "libprof/base/clock.h"
+#include "libprof/collect/aggregate.h"
+
+/* What has already been taken from a context. */
+struct context_taken {
+    struct entry *entry;
+    uint64_t self, sum, count, framed_self, framed_count; /* in the context's own terms */
+    uint64_t self_ns, sum_ns, framed_self_ns;             /* as they went into the entry */
+    struct buckets *buckets;
+    uint64_t *self_by_tag;
+};
+
+/* The innermost open scope, with the time that it has not yet been charged. */
+struct innermost {
+    const struct context *context; /* NULL if the thread is too busy for that to matter */
+    uint64_t self, uncharged;
+    uint64_t before_marks, after_marks; /* its parts before the first mark and after the last */
+};
+
+/* One reading of one thread. */
+struct reading {
+    struct group *group;
+    struct context_taken *taken; /* by a context's number */
+    struct arena *arena;         /* for what those point to */
+    bool saw_first_mark;
+    struct innermost innermost;
+};
+
+/* Adds what the context has counted since it was last read. */
+void context_read(const struct reading *reading, const struct context *context);
+
+/* Moves all that has been taken from it to the reading's group. Callers must be moved first. */
+void context_move(const struct reading *reading, const struct context *context);
+
+/* Adds a histogram's growth since `*taken`, with the calls in the context's batch if there is one.
+ */
+void histogram_read(const struct reading *reading, const struct buckets *from,
+                    const struct context *batch, struct buckets **taken, struct span_buckets *to);
+
+/* A thread does not wait, so two of its counters may be read a call apart. Each is taken as the
+ * growth since its last reading: nothing is lost, and nothing goes backwards. */
+static inline uint64_t take_growth(uint64_t *taken, uint64_t value)
+{
+    uint64_t growth = saturating_sub(value, *taken);
+    *taken += growth;
+    return growth;
+}

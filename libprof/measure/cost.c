@@ -1,0 +1,97 @@
+/* Measures what the library's calls cost the thread that makes them. */
+#include "libprof/measure/cost.h"
+
+#include "libprof/base/clock.h"
+#include "libprof/measure/thread.h"
+#include "protocol/containers/map.h"
+
+/* The mean number of calls between two samples moves towards one sample in SPACING_MS. */
+enum {
+    SPACING_MS = 4,
+    LEAST_PERIOD = 32,
+    WARM_UP_CALLS = 2,
+    MOST_PERIOD = 8192,
+    PREEMPTED_US = 20, /* a longer sample says nothing of the others */
+    MARKED_IN_US = 8,  /* contexts, at the slowest */
+};
+
+THREAD_LOCAL int32_t cost_countdown;
+
+static THREAD_LOCAL struct sampler {
+    uint32_t period, warm_ups;
+    uint64_t sampled_at, count;
+    int64_t owed; /* a coarse counter makes some samples negative; they come off the next */
+} sampler;
+
+static uint64_t ticks_in_us(uint64_t us)
+{
+    return us * clock_facts.ticks_per_ms / 1000;
+}
+
+static void add_sample(const struct cost_sample *sample)
+{
+    const uint64_t *took = sample->took;
+    if (took[COST_EMPTY] + took[COST_READ] + took[COST_CALL] > ticks_in_us(PREEMPTED_US))
+        return;
+    uint64_t end = sample->begins_scope ? took[COST_READ] - took[COST_EMPTY] : 0;
+    sampler.owed += (int64_t)(took[COST_CALL] - took[COST_EMPTY] + end) * sampler.period;
+    if (sampler.owed > 0) {
+        OWNER_ADD(thread_self->own_cost, (uint64_t)sampler.owed);
+        sampler.owed = 0;
+    }
+}
+
+/* It is a random number of calls away, so that it falls in step with no loop. */
+static void schedule_next(uint64_t now)
+{
+    uint32_t period = sampler.period;
+    bool soon = now - sampler.sampled_at < SPACING_MS * clock_facts.ticks_per_ms;
+    period = soon ? period + period / 8 : period - period / 8;
+    period = period < LEAST_PERIOD ? LEAST_PERIOD : period;
+    sampler.period = period < MOST_PERIOD ? period : MOST_PERIOD;
+    sampler.sampled_at = now;
+    cost_countdown =
+        (int32_t)(hash_number(sampler.count++, now) % (2 * (sampler.period - WARM_UP_CALLS) - 1));
+}
+
+/* The timing's own code is cold at first, so a sample is the last of a few calls in a row. */
+static void finish_sample(const struct cost_sample *sample, uint64_t now)
+{
+    if (sampler.warm_ups++ < WARM_UP_CALLS) {
+        cost_countdown = 0;
+        return;
+    }
+    sampler.warm_ups = 0;
+    add_sample(sample);
+    schedule_next(now);
+}
+
+bool cost_next_round(struct cost_sample *sample)
+{
+    /* A thread without counters may not have started the clock either: it only makes the call. */
+    if (!sample->round && !thread_self) {
+        cost_countdown = LEAST_PERIOD;
+        sample->round = COST_CALL;
+        return true;
+    }
+    if (sample->round && !sample->start)
+        return false;
+    uint64_t now = clock_ticks_in_order();
+    sample->took[sample->round] = now - sample->start;
+    if (sample->round == COST_CALL) {
+        finish_sample(sample, now);
+        return false;
+    }
+    cost_countdown = MOST_PERIOD;
+    sample->round++;
+    sample->start = clock_ticks_in_order();
+    if (sample->round == COST_READ)
+        clock_ticks();
+    return true;
+}
+
+void cost_add_mark(uint64_t ticks, uint32_t contexts, unsigned marks)
+{
+    if (ticks <= ticks_in_us(2 * PREEMPTED_US + contexts / MARKED_IN_US))
+        OWNER_ADD(thread_self->own_cost, ticks * marks);
+}

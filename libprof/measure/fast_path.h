@@ -1,0 +1,88 @@
+/* Beginning and ending a scope in the usual case: one that has been entered from here before, and
+ * lasts no longer and no shorter than it has before. Anything else is left to scope.c.
+ *
+ * In a real frame the caches are cold, and the cost is the waiting for lines. So a scope touches
+ * few, and asks for those of the scopes that are likely to follow it. */
+#pragma once
+
+#include "libprof/base/clock.h"
+#include "libprof/measure/scope.h"
+
+/* NULL if the edge is new. */
+ALWAYS_INLINE struct context *fast_find_callee(struct context_tree *tree, uint64_t edge)
+{
+    struct context *context = *context_cache_slot(tree, edge);
+    if (RARELY(context->edge != edge)) {
+        context = context_find(tree, edge);
+        if (context)
+            context_cache(tree, context, edge);
+    }
+    return context;
+}
+
+/* Contexts lie in the order of their first calls, which later frames tend to repeat. */
+ALWAYS_INLINE void fast_prefetch(const struct context *context)
+{
+    const char *ahead = (const char *)((uintptr_t)context + CONTEXTS_AHEAD * sizeof *context);
+    __builtin_prefetch(ahead, 1);
+    __builtin_prefetch(ahead + offsetof(struct context, batch), 1);
+    __builtin_prefetch(ahead + offsetof(struct context, marked_self), 1);
+    __builtin_prefetch(context->site_ahead);
+}
+
+/* Returns the scope's token, or 0 if it has done nothing. */
+ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key)
+{
+    struct thread *thread = thread_self;
+    if (RARELY(!thread))
+        return 0;
+    uint64_t top = thread->top;
+    if (RARELY(top >= LOAD(thread->limit)))
+        return 0;
+    thread_hold(thread, top);
+    uint64_t now = clock_counter(), gap = now - thread->last;
+    struct open_scope *open = thread->stack + token_depth(top);
+    struct context *caller = open->context;
+    struct context *context = fast_find_callee(&thread->tree, context_edge(caller, site_key));
+    if (RARELY(!context || gap >= thread->max_gap)) {
+        STORE_RELEASE(thread->top, top);
+        return 0;
+    }
+    fast_prefetch(context);
+    OWNER_ADD(caller->self, gap);
+    STORE(thread->last, now);
+    STORE_RELEASE(open[1].context, context);
+    STORE(open[1].start, now);
+    STORE_RELEASE(thread->top, top + TOKEN_STEP);
+    return top + TOKEN_STEP;
+}
+
+/* Ends the innermost scope, which has this token. The fast path must be open. */
+ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t token)
+{
+    thread_hold(thread, token);
+    uint64_t now = clock_counter();
+    const struct open_scope *open = thread->stack + token_depth(token);
+    struct context *context = open->context;
+    uint64_t duration = now - open->start;
+    if (RARELY(duration - context->fast_min >= context->fast_range)) {
+        scope_end_held(thread, now);
+        return;
+    }
+    OWNER_ADD(context->self, now - thread->last);
+    STORE(thread->last, now);
+    OWNER_ADD(context->sum, duration);
+
+    /* Incrementing the bucket itself would touch another page, at an address that depends on the
+     * counter just read: that alone costs a quarter of a scope on AMD. */
+    unsigned place = context->batched;
+    STORE(context->batch[place], (uint8_t)clock_bucket_of_scaled(duration * thread->scale));
+    STORE_RELEASE(context->count, context->count + 1);
+    if (RARELY(place >= CONTEXT_BATCH - 2)) {
+        scope_flush_held(thread, context);
+        return;
+    }
+    STORE_RELEASE(context->batched, (uint8_t)(place + 1));
+    context_mark_dirty(context);
+    STORE_RELEASE(thread->top, token - TOKEN_STEP);
+}

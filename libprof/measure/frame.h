@@ -1,0 +1,4 @@
+/* Ends one frame and begins the next. */
+#pragma once
+
+void frame_mark(void);

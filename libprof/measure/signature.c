@@ -1,0 +1,147 @@
+/* The name that PROF_FUNCTION gives a C++ function. The two compilers write, for instance,
+ *
+ *   Pool<int>::get<float>(float) const::<lambda(prof_site*)>
+ *   auto Pool<int>::get(float)::(anonymous class)::operator()(prof_site *) const [T = int]
+ *
+ * which come out as Pool<int>::get<float> and Pool<int>::get. */
+#include "libprof/measure/signature.h"
+
+#include "libprof/base/name.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum {
+    MOST_ARGUMENT_BYTES = 48 /* longer template arguments are shown as their hash */
+};
+
+struct writer {
+    char *start, *next, *end;
+};
+
+/* What stands between two "::". */
+struct part {
+    const char *name, *arguments, *parameters, *end;
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static const char *skip(const char *text, const char *start)
+{
+    return starts_with(text, start) ? text + strlen(start) : text;
+}
+
+static void write_bytes(struct writer *out, const char *from, const char *to)
+{
+    for (; from < to && out->next + 2 < out->end; from++) {
+        if (*from == '/')
+            *out->next++ = '\\';
+        *out->next++ = *from;
+    }
+    *out->next = '\0';
+}
+
+static void write_text(struct writer *out, const char *text)
+{
+    write_bytes(out, text, text + strlen(text));
+}
+
+static void write_lambda(struct writer *out, unsigned line)
+{
+    char digits[sizeof "4294967295"] = "", *first = digits + sizeof digits - 1;
+    for (; line; line /= 10)
+        *--first = (char)('0' + line % 10);
+    write_text(out, *first ? "lambda@" : "lambda");
+    write_text(out, first);
+}
+
+/* What stands between the angle brackets. */
+static void write_arguments(struct writer *out, const char *from, const char *to)
+{
+    char hash[NAME_HASH_LENGTH + 1];
+    name_write_hash(hash, from, (size_t)(to - from));
+    if (to - from > MOST_ARGUMENT_BYTES)
+        write_text(out, hash);
+    else
+        write_bytes(out, from, to);
+}
+
+/* The first of these characters that is outside all brackets, or the end. */
+static const char *find_outside_brackets(const char *text, const char *wanted)
+{
+    for (int depth = 0; *text && (depth || !strchr(wanted, *text)); text++) {
+        if (strchr("<([{", *text))
+            depth++;
+        else if (depth && strchr(">)]}", *text))
+            depth--;
+    }
+    return text;
+}
+
+/* Where the name ends. An operator's may hold brackets, and a conversion's a whole type. */
+static const char *skip_name(const char *name)
+{
+    const char *symbol = skip(name, "operator");
+    if (symbol == name || !strchr(" \"<>=!+-*/%^&|~,[(", *symbol))
+        return find_outside_brackets(name, "<(:");
+    if (*symbol == ' ' || *symbol == '"')
+        return find_outside_brackets(symbol, "(");
+    if (*symbol == '(')
+        return skip(symbol, "()");
+    /* Only after another '<' does g++ put a space before the template arguments. */
+    return symbol + strspn(symbol, *symbol == '<' ? "<=> " : ">=!+-*/%^&|~,[]");
+}
+
+static struct part read_part(const char *name)
+{
+    struct part part = {.name = name, .arguments = skip_name(name)};
+    part.parameters = find_outside_brackets(part.arguments, "(:");
+    part.end = find_outside_brackets(part.parameters, ":[");
+    return part;
+}
+
+/* clang's name for a lambda goes on to its operator(). */
+static struct part read_part_or_lambda(const char *name, bool *lambda)
+{
+    struct part part = read_part(name);
+    *lambda = starts_with(name, "<lambda");
+    if (*name == '(' && starts_with(part.end, "::operator()")) {
+        *lambda = true;
+        part.end = read_part(part.end + strlen("::")).end;
+    }
+    return part;
+}
+
+static void write_part(struct writer *out, struct part part)
+{
+    write_bytes(out, part.name, part.arguments);
+    if (part.parameters - part.arguments < 2)
+        return;
+    write_text(out, "<");
+    write_arguments(out, part.arguments + 1, part.parameters - 1);
+    write_text(out, ">");
+}
+
+void signature_name(char *name, size_t size, const char *signature, unsigned line)
+{
+    struct writer out = {name, name, name + size};
+    *name = '\0';
+    bool lambda, next_is_lambda;
+    signature = skip(skip(skip(signature, "auto "), "void *"), "(anonymous namespace)::");
+    struct part part = read_part_or_lambda(signature, &lambda), next;
+    /* The last part is the macro's own lambda. */
+    for (; starts_with(part.end, "::"); part = next, lambda = next_is_lambda) {
+        next = read_part_or_lambda(part.end + strlen("::"), &next_is_lambda);
+        if (starts_with(part.name, "{anonymous}") ||
+            starts_with(part.name, "(anonymous namespace)"))
+            continue;
+        write_text(&out, out.next > out.start ? "::" : "");
+        if (lambda)
+            write_lambda(&out, starts_with(next.end, "::") ? 0 : line);
+        else
+            write_part(&out, part);
+    }
+}

@@ -1,0 +1,147 @@
+/* What prof.h's macros expand to. Nothing here is for programs to use by name.
+ *
+ * These four functions, struct prof_site and its flags are the part of the ABI that the macros
+ * compile into a program. tests/e2e/abi.sh pins them. */
+#ifndef PROF_ENABLED_H
+#define PROF_ENABLED_H
+
+#include <stdint.h>
+
+#ifndef PROF_OWN_BUILD_
+#pragma GCC system_header
+#endif
+
+/* Without the PLT, a call touches one cache line less, and never meets the lazy resolver. */
+#ifdef __clang__
+#define PROF_EXPORT_ __attribute__((visibility("default")))
+#else
+#define PROF_EXPORT_ __attribute__((visibility("default"), noplt))
+#endif
+
+#ifdef __cplusplus
+#define PROF_API extern "C" PROF_EXPORT_
+#else
+#define PROF_API extern PROF_EXPORT_
+#endif
+
+#define PROF_NOTHROW_ __attribute__((nothrow))
+
+/* A site's flags. */
+#define PROF_IDLE_ 1U
+#define PROF_BLOCK_ 2U     /* it ends with its block, not by PROF_END */
+#define PROF_SIGNATURE_ 4U /* its name is the __PRETTY_FUNCTION__ of the lambda below */
+
+/* g++ makes a static variable in an inline function a unique symbol, which keeps a plugin from
+ * being unloaded; unless its type is local to the file. A module cannot export such a function, so
+ * there the type is hidden instead. */
+#if defined __cplusplus && !defined __clang__
+#ifdef __cpp_modules
+struct __attribute__((visibility("hidden"))) prof_site;
+#else
+#define PROF_LOCAL_TYPE_
+namespace
+{
+#endif
+#endif
+
+/* One use of a macro. */
+struct prof_site {
+    const void *symbol; /* the library's; NULL at first */
+    unsigned key;       /* the library's; the flags at first */
+    unsigned line;
+    const char *name, *file;
+};
+
+#ifdef PROF_LOCAL_TYPE_
+}
+#endif
+
+/* These two return a token for prof_block_end: 0 if the scope is not measured. */
+PROF_API uint64_t prof_site_begin(void *site) PROF_NOTHROW_;
+PROF_API uint64_t prof_block_begin(prof_scope *scope) PROF_NOTHROW_;
+PROF_API void prof_block_end(uint64_t token) PROF_NOTHROW_;
+PROF_API void prof_site_gauge(void *site, double value) PROF_NOTHROW_;
+
+/* A constexpr function may have scopes, which do nothing while the compiler evaluates it. */
+#define PROF_AT_RUN_TIME_(call, otherwise) call
+#define PROF_CONSTEXPR_
+#if defined __cplusplus && defined __cpp_constexpr_dynamic_alloc /* C++20 */ && \
+    defined __has_builtin
+#if __has_builtin(__builtin_is_constant_evaluated)
+#undef PROF_AT_RUN_TIME_
+#undef PROF_CONSTEXPR_
+#define PROF_AT_RUN_TIME_(call, otherwise) (__builtin_is_constant_evaluated() ? otherwise : call)
+#define PROF_CONSTEXPR_ constexpr
+#endif
+#endif
+
+#ifdef __cplusplus
+/* The linker merges the static variables of inline functions by name. In a lambda, that name says
+ * which use of a macro in the function it is. The parameter keeps these lambdas out of the
+ * numbering of the program's own, which must not depend on PROF_DISABLE. */
+#define PROF_SITE_(name, flags)                                                   \
+    ([](prof_site *) __attribute__((no_instrument_function))->void * {            \
+        static prof_site prof_site_ = {nullptr, flags, __LINE__, name, __FILE__}; \
+        return &prof_site_;                                                       \
+    }(nullptr))
+#define PROF_FUNCTION_() PROF_SCOPE_(__PRETTY_FUNCTION__, PROF_SIGNATURE_)
+#else
+#define PROF_SITE_(name, flags)                                                    \
+    __extension__({                                                                \
+        static struct prof_site prof_site_ = {0, flags, __LINE__, name, __FILE__}; \
+        &prof_site_;                                                               \
+    })
+#define PROF_FUNCTION_() PROF_SCOPE_(__func__, 0U)
+#endif
+
+/* The extra step expands __COUNTER__ before it is pasted. */
+#define PROF_BLOCK_NAME_(number) PROF_PASTE_(prof_block_, number)
+#define PROF_PASTE_(prefix, number) prefix##number
+
+/* What follows is not always_inline, which cannot be done in a function with a target attribute. */
+#ifdef __cplusplus
+struct prof_block_ {
+    uint64_t token;
+
+    PROF_CONSTEXPR_ __attribute__((visibility("hidden"), no_instrument_function)) ~prof_block_()
+    {
+        PROF_AT_RUN_TIME_(prof_block_end(token), (void)0);
+    }
+};
+
+#define PROF_UNTIL_BLOCK_END_(begin)          \
+    prof_block_ PROF_BLOCK_NAME_(__COUNTER__) \
+        __attribute__((unused)) = {PROF_AT_RUN_TIME_(begin, 0)}
+#else
+/* In C, a goto or a switch can pass a begin. Its end then finds junk, which is often the token of
+ * some other scope. So a token is kept with a number added that depends on the line, and which the
+ * asm keeps the compiler from cancelling. Without that number, its low byte is 0. */
+struct prof_block_ {
+    uint64_t salted, salt;
+};
+
+static __inline__ __attribute__((no_instrument_function, unused)) void
+prof_leave_(struct prof_block_ *block)
+{
+    uint64_t salted = block->salted;
+    block->salted = 0; /* or the next pass might find it on the stack */
+    __asm__("" : "+r"(salted));
+    prof_block_end(salted - block->salt);
+}
+
+#define PROF_SALT_ (__LINE__ % 127U + 1)
+#define PROF_UNTIL_BLOCK_END_(begin)                 \
+    struct prof_block_ PROF_BLOCK_NAME_(__COUNTER__) \
+        __attribute__((cleanup(prof_leave_), unused)) = {(begin) + PROF_SALT_, PROF_SALT_}
+#endif
+
+#define PROF_SCOPE_(name, flags) \
+    PROF_UNTIL_BLOCK_END_(prof_site_begin(PROF_SITE_(name, (flags) | PROF_BLOCK_)))
+#define PROF_SCOPE_OF_(scope) PROF_UNTIL_BLOCK_END_(prof_block_begin(scope))
+#define PROF_BEGIN_(name, flags) \
+    PROF_AT_RUN_TIME_((void)prof_site_begin(PROF_SITE_(name, flags)), (void)0)
+#define PROF_END_() PROF_AT_RUN_TIME_(prof_end(), (void)0)
+#define PROF_GAUGE_(name, value) \
+    PROF_AT_RUN_TIME_(prof_site_gauge(PROF_SITE_(name, 0U), (double)(value)), (void)0)
+
+#endif
