@@ -5,12 +5,12 @@
 #include "libprof/measure/thread.h"
 #include "protocol/containers/map.h"
 
-/* The mean number of calls between two samples moves towards one sample in SPACING_MS. */
 enum {
-    SPACING_MS = 4,
-    LEAST_PERIOD = 32,
+    /* The mean number of calls between two samples. It doubles from the first to the last, so that
+     * a short run has samples too. */
+    FIRST_PERIOD = 16,
+    LAST_PERIOD = 2048,
     WARM_UP_CALLS = 2,
-    MOST_PERIOD = 8192,
     PREEMPTED_US = 20, /* a longer sample says nothing of the others */
     MARKED_IN_US = 8,  /* contexts, at the slowest */
 };
@@ -19,7 +19,7 @@ THREAD_LOCAL int32_t cost_countdown;
 
 static THREAD_LOCAL struct sampler {
     uint32_t period, warm_ups;
-    uint64_t sampled_at, count;
+    uint64_t count;
     int64_t owed; /* a coarse counter makes some samples negative; they come off the next */
 } sampler;
 
@@ -44,12 +44,8 @@ static void add_sample(const struct cost_sample *sample)
 /* It is a random number of calls away, so that it falls in step with no loop. */
 static void schedule_next(uint64_t now)
 {
-    uint32_t period = sampler.period;
-    bool soon = now - sampler.sampled_at < SPACING_MS * clock_facts.ticks_per_ms;
-    period = soon ? period + period / 8 : period - period / 8;
-    period = period < LEAST_PERIOD ? LEAST_PERIOD : period;
-    sampler.period = period < MOST_PERIOD ? period : MOST_PERIOD;
-    sampler.sampled_at = now;
+    if (sampler.period < LAST_PERIOD)
+        sampler.period = sampler.period ? 2 * sampler.period : FIRST_PERIOD;
     cost_countdown =
         (int32_t)(hash_number(sampler.count++, now) % (2 * (sampler.period - WARM_UP_CALLS) - 1));
 }
@@ -70,7 +66,7 @@ bool cost_next_round(struct cost_sample *sample)
 {
     /* A thread without counters may not have started the clock either: it only makes the call. */
     if (!sample->round && !thread_self) {
-        cost_countdown = LEAST_PERIOD;
+        cost_countdown = FIRST_PERIOD;
         sample->round = COST_CALL;
         return true;
     }
@@ -82,7 +78,7 @@ bool cost_next_round(struct cost_sample *sample)
         finish_sample(sample, now);
         return false;
     }
-    cost_countdown = MOST_PERIOD;
+    cost_countdown = LAST_PERIOD;
     sample->round++;
     sample->start = clock_ticks_in_order();
     if (sample->round == COST_READ)
