@@ -9,7 +9,7 @@
 enum {
     MAX_CONTEXTS = 65536,
     CONTEXT_BATCH = CACHE_LINE,
-    CONTEXTS_AHEAD = 6,      /* how far the fast path prefetches */
+    CONTEXTS_AHEAD = 8,      /* how far the fast path prefetches */
     NO_BUCKET = 255,         /* an empty place in a batch */
     EDGE_UNLISTED = 1 << 21, /* see context_list */
 };
