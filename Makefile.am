@@ -12,7 +12,7 @@ noinst_LTLIBRARIES =
 check_PROGRAMS =
 check_LTLIBRARIES =
 EXTRA_PROGRAMS =
-EXTRA_DIST = scripts/setup.sh scripts/packages.txt
+EXTRA_DIST = CHANGELOG.md scripts/setup.sh scripts/packages.txt
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include protocol/Makefile.inc

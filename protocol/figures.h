@@ -78,6 +78,12 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
 /* The share of one core that profiling took. */
 double cost_percent(const struct summary *summary, enum span span);
 
+/* What must follow that figure wherever it is shown in words. Often empty. */
+static inline const char *cost_omissions(const struct summary *summary)
+{
+    return summary->single_threaded ? " + libc locks" : "";
+}
+
 /* Whether any time went to the (overflow) row. */
 bool summary_overflowed(const struct summary *summary);
 

@@ -31,4 +31,4 @@ void scope_flush_held(struct thread *thread, struct context *context);
 void scope_end_all(void);
 
 unsigned scope_depth(void);
-void scope_unwind(unsigned depth);
+void scope_unwind(unsigned keep);

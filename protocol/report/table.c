@@ -53,6 +53,7 @@ static void write_heading(const struct summary *summary, const char *state, stru
     if (summary->cost_ns[SPAN_RUN] && summary->uptime_ns) {
         text_add(out, "   profiling cost ");
         decimal_write(cost_percent(summary, SPAN_RUN), 2, "% of a core", out);
+        text_add(out, cost_omissions(summary));
     }
     text_add(out, "\n");
     for (uint32_t i = 0; i < summary->threads.count; i++)

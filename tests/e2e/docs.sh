@@ -16,6 +16,7 @@ sample docs/api.md c >api.c
 "$BUILD_DIR/libtool" --silent --tag=CC --mode=link $CC $CFLAGS -Wall -Werror -no-install -o api \
     -I"$SOURCE_DIR/libprof" api.c "$BUILD_DIR/libprof/libprof.la"
 ./api >api.txt
+[[ $CFLAGS == *-fsanitize=thread* ]] || expect_text api.txt 'of a core + libc locks'
 for text in '99 frames' '  Solve' '  DrawText' 'Vsync (idle)' 'map=desert' '/World/Bodies  599'; do
     expect_text api.txt "$text"
 done

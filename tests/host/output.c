@@ -35,10 +35,10 @@ SCENARIO(reuses_the_outputs_number)
     CHECK(lseek(9, 0, SEEK_END) == 0);
 }
 
-static void check_output_is_refused(void)
+static void check_output_is_refused(const char *output)
 {
     int file = open("target", O_WRONLY | O_CREAT, 0666);
-    skip_if(lchown(getenv("PROF_OUTPUT"), NOBODY, NOBODY) != 0, "it needs root");
+    skip_if(lchown(output, NOBODY, NOBODY) != 0, "it needs root");
     work(100);
     prof_shutdown();
     CHECK(lseek(file, 0, SEEK_END) == 0);
@@ -46,11 +46,11 @@ static void check_output_is_refused(void)
 
 SCENARIO(finds_anothers_file)
 {
-    check_output_is_refused();
+    check_output_is_refused("target");
 }
 
 SCENARIO(finds_anothers_link)
 {
     CHECK(symlink("target", "link") == 0);
-    check_output_is_refused();
+    check_output_is_refused("link");
 }

@@ -237,7 +237,7 @@ SCENARIO(is_refused_unshare_too)
     refuse(SYS_unshare);
     work(100);
     nap_ms(700);
-    CHECK(access(getenv("PROF_OUTPUT"), F_OK) != 0);
+    CHECK(access("output.jsonl", F_OK) != 0);
 }
 
 static pthread_barrier_t measured;

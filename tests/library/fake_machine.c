@@ -1,4 +1,7 @@
 /* Stands in for clock_source.c, the library's heap and the publisher. */
+#ifndef PROF_FAKE_CLOCK_
+#define PROF_FAKE_CLOCK_ /* as in the core that it is linked with */
+#endif
 #include "tests/library/fake_machine.h"
 
 #include "libprof/base/clock.h"

@@ -51,6 +51,7 @@ static void add_identity(cJSON *process, const struct summary *summary, const ch
     json_add_string(process, "run", summary->run);
     json_add_string(process, "clock", summary->clock);
     json_add_bool(process, "paused", summary->paused);
+    json_add_bool(process, "single_threaded", summary->single_threaded);
     json_add_number(process, "time_ms", (double)summary->time_ms);
     add_ms(process, "uptime_ms", summary->uptime_ns);
 }

@@ -193,7 +193,8 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
                  text_plural((double)troubled));
     double cost = cost_percent(summary, view->span);
     if (!view->merged && !isnan(cost))
-        line_add(&line, 2, STYLE_FAINT, "profiler %s CPU ", label_cost(cost).text);
+        line_add(&line, 2, STYLE_FAINT, "profiler %s CPU%s ", label_cost(cost).text,
+                 cost_omissions(summary));
     line_paint(&line, canvas);
 }
 

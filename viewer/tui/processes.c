@@ -277,8 +277,8 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
              summary->pid);
     line_add(status, 1, STYLE_PLAIN, " on %s",
              label_cut(summary->host, width / 3, ALIGN_LEFT).text);
-    line_add(status, 4, STYLE_FAINT, "  %s, profiler %s CPU", span_name(span),
-             label_cost(cost_percent(summary, span)).text);
+    line_add(status, 4, STYLE_FAINT, "  %s, profiler %s CPU%s", span_name(span),
+             label_cost(cost_percent(summary, span)).text, cost_omissions(summary));
     ARRAY_FOR_EACH (stack, &summary->stacks)
         if (summary_stack_stalled(stack) && !caution->parts.count)
             line_add(caution, 0, STYLE_ALARM, "stalled: %s",
