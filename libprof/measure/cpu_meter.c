@@ -1,13 +1,23 @@
-/* Tells how much of a frame's work a thread spent on the CPU. Its CPU time takes a system call, so
- * unless a frame is slow, it is read at most every half millisecond. */
+/* Tells how much of a frame's work a thread spent on the CPU.
+ *
+ * The thread's CPU time takes a system call, which with cold caches costs as much as a hundred
+ * scopes. So it is not read after frames whose CPU time can be predicted: brief ones, and up to
+ * eight usual ones while such predictions have come true. A slow frame gets what the reading
+ * leaves. */
 #include "libprof/measure/cpu_meter.h"
 
 #include "libprof/base/clock.h"
 
+enum {
+    MOST_FRAMES = 8,
+    TOLERANCE = 4, /* a prediction may be off by the usual work over this */
+    FADING = 16,
+};
+
 void cpu_meter_start(struct cpu_meter *meter)
 {
     meter->cpu_ns = clock_thread_cpu_ns();
-    meter->length = meter->work = 0;
+    meter->length = meter->work = meter->deviation = meter->frames = 0;
 }
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -15,29 +25,55 @@ static uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, uint64_t length, uint64_t work, bool wanted)
+static uint64_t distance(uint64_t a, uint64_t b)
 {
-    meter->length += length;
-    meter->work += work;
-    if (!wanted && meter->length < clock_facts.ticks_per_ms / 2)
+    return a < b ? b - a : a - b;
+}
+
+static uint64_t predict_ns(struct cpu_share share, uint64_t ns)
+{
+    return share.ns ? (uint64_t)((unsigned __int128)ns * share.cpu_ns / share.ns) : 0;
+}
+
+static void learn(struct cpu_share *share, uint64_t ns, uint64_t cpu_ns)
+{
+    share->ns += ns - share->ns / FADING;
+    share->cpu_ns += smaller(cpu_ns, ns) - share->cpu_ns / FADING;
+}
+
+static bool is_predictable(const struct cpu_meter *meter, const struct ended_frame *frame)
+{
+    return meter->length < clock_facts.ticks_per_ms / 2 ||
+           (meter->frames < meter->most_frames && meter->deviation < frame->usual_work / TOLERANCE);
+}
+
+uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, const struct ended_frame *frame, bool wanted)
+{
+    meter->length += frame->length;
+    meter->work += frame->work;
+    meter->deviation += distance(frame->work, frame->usual_work);
+    meter->frames++;
+    if (!wanted && is_predictable(meter, frame))
         return 0;
     uint64_t before_ns = meter->cpu_ns, all_work_ns = clock_ns(meter->work);
-    uint64_t idle_ns = clock_ns(meter->length - meter->work);
+    uint64_t idle_ns = clock_ns(meter->length - meter->work), work_ns = clock_ns(frame->work);
     cpu_meter_start(meter);
     uint64_t cpu_ns = meter->cpu_ns - before_ns;
 
-    uint64_t in_idle_ns =
-        meter->idle_ns
-            ? (uint64_t)((unsigned __int128)idle_ns * meter->idle_cpu_ns / meter->idle_ns)
-            : 0;
+    /* Until more is known, work is taken to be computing. */
+    uint64_t earlier_ns = all_work_ns - work_ns;
+    earlier_ns = meter->of_work.ns ? predict_ns(meter->of_work, earlier_ns) : earlier_ns;
+    uint64_t left_ns = saturating_sub(cpu_ns, predict_ns(meter->of_idling, idle_ns) + earlier_ns);
+
     /* CPU time beyond the work was spent idling. A slow frame may hide that, and teaches nothing.
      */
-    if (!wanted || !meter->idle_ns) {
-        meter->idle_ns += idle_ns - meter->idle_ns / 16;
-        meter->idle_cpu_ns +=
-            smaller(saturating_sub(cpu_ns, all_work_ns), idle_ns) - meter->idle_cpu_ns / 16;
+    if (!wanted || !meter->of_idling.ns)
+        learn(&meter->of_idling, idle_ns, saturating_sub(cpu_ns, all_work_ns));
+    if (!wanted) {
+        bool came_true = distance(left_ns, predict_ns(meter->of_work, work_ns)) <
+                         clock_ns(frame->usual_work) / TOLERANCE;
+        meter->most_frames = came_true ? (unsigned)smaller(meter->most_frames + 1, MOST_FRAMES) : 0;
+        learn(&meter->of_work, all_work_ns, cpu_ns);
     }
-    /* The brief frames before this one are taken to have been computing. */
-    uint64_t work_ns = clock_ns(work);
-    return smaller(saturating_sub(cpu_ns, in_idle_ns + (all_work_ns - work_ns)), work_ns);
+    return smaller(left_ns, work_ns);
 }

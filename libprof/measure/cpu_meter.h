@@ -4,15 +4,27 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct cpu_meter {
-    uint64_t cpu_ns;       /* the thread's CPU time at the last reading */
-    uint64_t length, work; /* of the frames since then */
+/* The share of some kind of time that is spent on the CPU, as fading sums. */
+struct cpu_share {
+    uint64_t ns, cpu_ns;
+};
 
-    /* Idle scopes may sleep or spin. Which they do is learnt from these fading sums. */
-    uint64_t idle_ns, idle_cpu_ns;
+struct cpu_meter {
+    uint64_t cpu_ns; /* the thread's CPU time at the last reading */
+
+    /* The frames since then. `deviation` is how far their work was from the usual, summed. */
+    uint64_t length, work, deviation;
+    unsigned frames, most_frames;
+
+    struct cpu_share of_work, of_idling; /* idle scopes may sleep or spin */
+};
+
+struct ended_frame {
+    uint64_t length, work, usual_work;
+    uint64_t cpu_ns;
 };
 
 void cpu_meter_start(struct cpu_meter *meter);
 
 /* Call it for every frame. The result is meaningful if `wanted`. */
-uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, uint64_t length, uint64_t work, bool wanted);
+uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, const struct ended_frame *frame, bool wanted);

@@ -126,7 +126,7 @@ static void judge(struct thread *thread, struct ended_frame *frame)
         settings.slow_ns ? clock_ns(frame->work) > settings.slow_ns : verdict != DETECTOR_USUAL;
     /* The first frame is apt to load things. */
     bool usual = verdict == DETECTOR_USUAL && loop->totals.count > 1;
-    frame->cpu_ns = cpu_meter_frame_ns(&loop->cpu, frame->length, frame->work, slow);
+    frame->cpu_ns = cpu_meter_frame_ns(&loop->cpu, frame, slow);
 
     /* A slow frame is compared with the others alone. Under PROF_SLOW_MS it may yet be usual. */
     if (slow || !usual)

@@ -6,11 +6,6 @@
 /* In the whole process. */
 extern uint64_t slow_frame_count;
 
-struct ended_frame {
-    uint64_t length, work, usual_work; /* ticks */
-    uint64_t cpu_ns;
-};
-
 /* The listed contexts hold their self time in the frame, and their usual one without it. */
 void slow_frame_record(struct loop *loop, const struct context_tree *tree,
                        const struct ended_frame *frame);

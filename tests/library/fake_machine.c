@@ -22,6 +22,7 @@ enum {
 
 static uint64_t now_ns = 5000 * MS, jumped_ns;
 static __thread uint64_t cpu_ns;
+__thread uint64_t machine_cpu_readings;
 uint64_t machine_reading_ns, machine_counter_step = 1;
 
 /* The library times a few of its own calls between two of these. That takes no time. */
@@ -57,6 +58,7 @@ uint64_t clock_monotonic_ns(void)
 
 uint64_t clock_thread_cpu_ns(void)
 {
+    machine_cpu_readings++;
     return cpu_ns;
 }
 

@@ -19,6 +19,9 @@ extern uint64_t machine_reading_ns;
 /* How many ticks the counter goes up by at a time. */
 extern uint64_t machine_counter_step;
 
+/* How often this thread's CPU time has been read. */
+extern __thread uint64_t machine_cpu_readings;
+
 /* The counter alone moves, as when the machine is suspended. */
 void machine_jump(int64_t ns);
 

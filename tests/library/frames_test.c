@@ -85,6 +85,30 @@ MACHINE_TEST(computing_is_told_from_blocking_whether_idling_sleeps_or_spins)
     }
 }
 
+/* The usual frame is partly blocked, and varies; and so does where a slow one falls. */
+MACHINE_TEST(few_readings_of_the_cpu_time_tell_each_slow_frames)
+{
+    uint64_t frames = 0;
+    for (uint64_t round = 0; round < 32; round++) {
+        for (uint64_t i = 0; i < 100 + round; i++, frames++) {
+            machine_work(3 * MS + random_below(&seed, 300 * US));
+            machine_sleep(i == 98 + round && round % 4 == 0 ? 5 * MS : 2 * MS);
+            PROF_BEGIN_IDLE("/Vsync");
+            machine_sleep(10 * MS);
+            PROF_END();
+            prof_frame();
+        }
+        machine_work(round * MS / 4);
+        machine_sleep(14 * MS - round * MS / 4);
+        prof_frame();
+    }
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 32);
+    for (uint64_t round = 0; round < 32; round++)
+        assert_near((double)summary->slow_frames.items[round].cpu_ns / 1e6, (double)round / 4, 1);
+    assert_true(machine_cpu_readings < frames / 4);
+}
+
 MACHINE_TEST(the_worst_and_the_latest_outlast_an_hour_unwatched)
 {
     for (uint64_t i = 0; i < 1000; i++) {
@@ -278,6 +302,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_slow_frame_is_blamed_on_its_cause_and_never_on_idling),
         cmocka_unit_test(computing_is_told_from_blocking_whether_idling_sleeps_or_spins),
+        cmocka_unit_test(few_readings_of_the_cpu_time_tell_each_slow_frames),
         cmocka_unit_test(the_worst_and_the_latest_outlast_an_hour_unwatched),
         cmocka_unit_test(a_lasting_change_of_load_is_soon_the_usual),
         cmocka_unit_test(a_steady_rhythm_of_heavy_frames_becomes_quiet),
