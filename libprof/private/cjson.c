@@ -18,7 +18,9 @@ __attribute__((constructor(101))) static void load_cjson(void)
 {
     private_library_load(&cjson);
     if (!cjson.loaded)
-        warn_once(WARNING_LIBRARY, "cannot load " CJSON_SONAME "; nothing is published");
+        warn_once(WARNING_LIBRARY,
+                  "cannot load " CJSON_SONAME
+                  " (it is missing, or the program is linked with -static); nothing is published");
 }
 
 cJSON_bool cJSON_PrintPreallocated(cJSON *item, char *buffer, const int length,

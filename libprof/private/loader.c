@@ -209,7 +209,10 @@ static bool load(struct image *image)
 void private_library_load(struct private_library *library)
 {
     GUARDED;
-    struct image image = {.library = library, .handle = dlopen(library->soname, RTLD_LAZY)};
+    struct image image = {.library = library};
+    /* In a static program, dlopen would bring a second C library, with an errno of its own. */
+    if (dlsym(RTLD_DEFAULT, "dlopen"))
+        image.handle = dlopen(library->soname, RTLD_LAZY);
     if (image.handle) {
         STORE_RELEASE(library->loaded, load(&image));
         dlclose(image.handle);

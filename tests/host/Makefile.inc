@@ -1,5 +1,6 @@
 # Real programs that the library must not harm: see lib.sh.
 host_tests = \
+	tests/host/builds.sh \
 	tests/host/compile.sh \
 	tests/host/engine.sh \
 	tests/host/exits.sh \
@@ -14,7 +15,7 @@ host_tests = \
 	tests/host/volume.sh
 test_scripts += $(host_tests)
 EXTRA_DIST += tests/host/lib.sh tests/host/figures.jq tests/host/every_form.c tests/host/engine \
-	tests/fixtures/abi.txt
+	tests/host/builds.c tests/fixtures/abi.txt
 
 check_PROGRAMS += \
 	tests/host/allocator \

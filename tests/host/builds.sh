@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Programs that are built or run in special ways, with the library as it is installed.
+
+# shellcheck source=tests/host/lib.sh
+source "$SOURCE_DIR/tests/host/lib.sh"
+
+if [[ $variant != plain ]]; then
+    echo "skipped: it builds programs of its own, without this build's flags"
+    exit 77
+fi
+
+ln -s "$programs/watcher" .
+programs=$PWD
+
+# build NAME OPTION...
+build() {
+    cc -D_GNU_SOURCE -pthread -I "$SOURCE_DIR" -I "$SOURCE_DIR/libprof" -o "$1" \
+        "$SOURCE_DIR"/tests/host/{scenario,builds}.c "${@:2}"
+}
+
+all_counted='last | .last and calls("/Work") == 100'
+
+build static -static "$BUILD_DIR/libprof/libprof.a" -ldl -lm
+SAYS='linked with -static' scenario static takes_turns
+
+shared=(-L "$BUILD_DIR/libprof/.libs" "-Wl,-rpath,$BUILD_DIR/libprof/.libs" -lprof)
+build race_checked -fsanitize=thread "${shared[@]}"
+scenario race_checked takes_turns "$all_counted"
+
+if command -v valgrind >/dev/null; then
+    build plain "${shared[@]}"
+    valgrind -q --leak-check=full --error-exitcode=1 ./plain takes_turns || fail "valgrind complains"
+else
+    skip_part "a leak check, as valgrind is not installed"
+fi
+finish
