@@ -16,6 +16,9 @@ struct guard {
 
 extern THREAD_LOCAL bool guard_inside;
 
+/* For the library's own threads, which are inside from their start to their end. */
+void guard_set_inside(bool inside);
+
 void guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
 

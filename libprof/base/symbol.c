@@ -6,6 +6,7 @@
 #include "libprof/base/symbol.h"
 
 #include "libprof/base/atomic.h"
+#include "libprof/base/guard.h"
 #include "libprof/base/memory.h"
 #include "libprof/base/name.h"
 #include "protocol/containers/map.h"
@@ -52,6 +53,7 @@ static void link_and_count(struct symbol *symbol)
 
 static struct symbol *make(const struct symbol *wanted)
 {
+    GUARDED;
     char text[MAX_SITE_NAME + 1];
     bool verbatim = wanted->kind == SYMBOL_SITE
                         ? name_cut(text, sizeof text, wanted->text)

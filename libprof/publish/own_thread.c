@@ -63,13 +63,15 @@ static void reset_inherited_state(void)
 static void *run(void *argument)
 {
     struct slot *slot = argument;
-    guard_inside = true;
+    guard_set_inside(true);
     STORE(slot->tid, (pid_t)syscall(SYS_gettid));
     reset_inherited_state();
     uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); /* a constant: nothing to free */
     slot->body();
     uselocale(LC_GLOBAL_LOCALE);
     STORE(slot->tid, 0);
+    guard_set_inside(false);
+    guard_inside = true; /* for the C library's last calls of free */
     return NULL;
 }
 
