@@ -19,7 +19,9 @@ static bool is_alive(struct viewer *viewer)
     int probe = sys_socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (probe < 0)
         return false;
-    bool alive = sys_connect(probe, &address, sizeof address) == 0 || errno == EAGAIN;
+    /* One whose queue is full may be suspended, which only its pid would show: exit would wait. */
+    bool alive =
+        sys_connect(probe, &address, sizeof address) == 0 || (errno == EAGAIN && viewer->pid);
     struct ucred listener = {0};
     syscall(SYS_getsockopt, probe, SOL_SOCKET, SO_PEERCRED, &listener,
             &(socklen_t){sizeof listener});

@@ -38,4 +38,5 @@ fi
 # Whatever a subscriber does, the program runs on, and the others are served.
 HEARS='any(.last)' SAYS="broke nanomsg's protocol" scenario host has_a_peer_that_sends 'last.last'
 scenario host has_a_peer_that_hangs 'last.last'
+MODES=unwatched scenario host has_a_peer_with_a_full_queue 'last.last'
 finish

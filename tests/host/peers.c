@@ -1,17 +1,19 @@
 /* Programs that play their own subscriber, and play it badly. */
 #include "tests/host/scenario.h"
 
+#include <glob.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 /* nanomsg's greeting, from a SUB socket. */
 static const char greeting[8] = {0, 'S', 'P', 0, 0, 0x21, 0, 0};
 
+static const struct sockaddr_un own_address = {.sun_family = AF_UNIX, .sun_path = "dir/own.sock"};
+
 static int listen_in_folder(void)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "dir/own.sock"};
     int listener = socket(AF_UNIX, SOCK_STREAM, 0);
-    CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0);
+    CHECK(bind(listener, (const struct sockaddr *)&own_address, sizeof own_address) == 0);
     CHECK(listen(listener, 10) == 0);
     return listener;
 }
@@ -59,4 +61,33 @@ SCENARIO(has_a_peer_that_hangs)
     work(100);
     accept_publisher(listener);
     exit(0);
+}
+
+/* Nothing else in this program uses epoll. */
+static bool nanomsg_is_running(void)
+{
+    glob_t found;
+    bool running = false;
+    CHECK(glob("/proc/self/task/*/fd/*", 0, NULL, &found) == 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char target[64] = "";
+        running |= readlink(found.gl_pathv[i], target, sizeof target - 1) > 0 &&
+                   strstr(target, "[eventpoll]");
+    }
+    globfree(&found);
+    return running;
+}
+
+/* The queue of a suspended viewer fills up in time. Dialling it would make exit wait. */
+SCENARIO(has_a_peer_with_a_full_queue)
+{
+    int listener = listen_in_folder(), link;
+    do
+        link = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    while (connect(link, (const struct sockaddr *)&own_address, sizeof own_address) == 0);
+    CHECK(errno == EAGAIN);
+    work(100);
+    await_line("output.jsonl");
+    CHECK(!nanomsg_is_running());
+    close(listener);
 }
