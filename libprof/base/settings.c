@@ -78,6 +78,21 @@ static size_t read_path(const char *name, enum warning_topic topic, char path[PA
     return 0;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static void read_output(void)
+{
+    const char *path = settings.output;
+    settings.output_as_given = read_path("PROF_OUTPUT", WARNING_OUTPUT_OPEN, settings.output);
+    settings.output_is_descriptor = starts_with(path, "/dev/std") ||
+                                    starts_with(path, "/dev/fd/") || starts_with(path, "/proc/");
+    if (settings.output_is_descriptor)
+        stat(path, &settings.descriptor_file);
+}
+
 static void read_folder(void)
 {
     if (getcwd(settings.folder, sizeof settings.folder - 1))
@@ -94,7 +109,7 @@ void settings_read(void)
     read_slow_ms(read_variable("PROF_SLOW_MS"));
     read_clock(read_variable("PROF_CLOCK"));
     read_path("PROF_DIR", WARNING_DIR, settings.dir);
-    settings.output_as_given = read_path("PROF_OUTPUT", WARNING_OUTPUT_OPEN, settings.output);
+    read_output();
     const char *connect = read_variable("PROF_CONNECT");
     if (strlen(connect) < sizeof settings.connect)
         memcpy(settings.connect, connect, strlen(connect) + 1);

@@ -10,10 +10,15 @@
 #include <errno.h>
 #include <stdio.h>
 
+static bool are_one_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 static bool is_same_file(const char *path, const struct stat *known)
 {
     struct stat now;
-    return stat(path, &now) == 0 && now.st_dev == known->st_dev && now.st_ino == known->st_ino;
+    return stat(path, &now) == 0 && are_one_file(&now, known);
 }
 
 static bool is_link(const char *path, struct stat *link)
@@ -32,13 +37,16 @@ static bool is_anothers(const struct stat *file)
 /* Keeps the present file if the path cannot be used. */
 static void open_path(struct output *output)
 {
-    const char *problem = "it belongs to another user";
+    bool descriptor = settings.output_is_descriptor;
+    const char *problem =
+        descriptor ? "the program has put another file there" : "it belongs to another user";
     struct stat found;
-    if (output->names_descriptor || !(is_link(output->path, &found) && is_anothers(&found))) {
+    if (descriptor || !(is_link(output->path, &found) && is_anothers(&found))) {
         int file = sys_open(output->path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY);
         if (file < 0 || sys_fstat(file, &found) != 0) {
             problem = errno == ENXIO ? "nothing reads from it" : strerror(errno);
-        } else if (output->names_descriptor || !is_anothers(&found)) {
+        } else if (descriptor ? are_one_file(&found, &settings.descriptor_file)
+                              : !is_anothers(&found)) {
             output_close(output);
             output->file = file;
             output->identity = found;
@@ -68,11 +76,6 @@ static void expand_path(struct output *output)
     text_free(&path);
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* It opens the file at once, in case the program is about to give up the right to. */
 void output_start(struct output *output)
 {
@@ -80,9 +83,6 @@ void output_start(struct output *output)
     expand_path(output);
     if (!*output->path)
         return;
-    output->names_descriptor = starts_with(output->path, "/dev/std") ||
-                               starts_with(output->path, "/dev/fd/") ||
-                               starts_with(output->path, "/proc/");
     stat("/", &output->root);
     open_path(output);
 }
@@ -90,7 +90,7 @@ void output_start(struct output *output)
 /* A descriptor's number may come to mean a file of the program's, and so may any path in a jail. */
 static bool path_keeps_its_meaning(const struct output *output)
 {
-    return !output->names_descriptor && is_same_file("/", &output->root);
+    return !settings.output_is_descriptor && is_same_file("/", &output->root);
 }
 
 /* A program that has changed user may be unable to look. */

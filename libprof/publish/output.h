@@ -8,7 +8,6 @@
 
 struct output {
     char path[PATH_MAX + 64]; /* empty without PROF_OUTPUT */
-    bool names_descriptor;    /* as /dev/stdout does */
     struct stat root;         /* the folder that was / at the start */
     int file;
     struct stat identity;

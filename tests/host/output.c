@@ -35,6 +35,21 @@ SCENARIO(reuses_the_outputs_number)
     CHECK(lseek(9, 0, SEEK_END) == 0);
 }
 
+/* PROF_OUTPUT is /dev/stdout. */
+SCENARIO(has_a_child_that_redirects_its_output)
+{
+    int file = open("own", O_WRONLY | O_CREAT, 0600);
+    work(100);
+    pid_t child = fork();
+    if (!child) {
+        CHECK(dup2(file, STDOUT_FILENO) == STDOUT_FILENO);
+        work(7);
+        exit(0);
+    }
+    await_child(child);
+    CHECK(lseek(file, 0, SEEK_END) == 0);
+}
+
 static void check_output_is_refused(const char *output)
 {
     int file = open("target", O_WRONLY | O_CREAT, 0666);

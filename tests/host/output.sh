@@ -13,6 +13,8 @@ scenario host has_its_output_rotated "$all_counted"
 WITH=PROF_OUTPUT=output.jsonl scenario host changes_folder "$all_counted"
 WITH=PROF_OUTPUT=/dev/fd/9 scenario host reuses_the_outputs_number "$all_counted"
 WITH=PROF_OUTPUT=/dev/stdout PRINTS='"last":true' scenario host shuts_down_at_once
+WITH=PROF_OUTPUT=/dev/stdout SAYS='the program has put another file there' no_leak_check \
+    with_profiled_children scenario host has_a_child_that_redirects_its_output
 WITH=PROF_OUTPUT=/dev/null scenario host shuts_down_at_once
 WITH=PROF_OUTPUT=target SAYS='belongs to another user' scenario host finds_anothers_file
 WITH=PROF_OUTPUT=link SAYS='belongs to another user' scenario host finds_anothers_link
