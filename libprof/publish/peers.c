@@ -95,16 +95,21 @@ void peers_resolve(struct peers *peers)
     }
 }
 
-void peers_update(struct peers *peers, unsigned wait_ms)
+bool peers_update(struct peers *peers, unsigned wait_ms)
 {
     while (peers->resolving && !LOAD_ACQUIRE(peers->resolved) && wait_ms--)
         poll(NULL, 0, 1);
     if (!peers->resolving || !LOAD_ACQUIRE(peers->resolved))
-        return;
+        return false;
     peers_finish(peers, true);
-    for (struct peer *peer = peers->items; peer < peers->items + peers->count; peer++)
-        if (*peer->found)
+    bool changed = false;
+    for (struct peer *peer = peers->items; peer < peers->items + peers->count; peer++) {
+        if (*peer->found && strcmp(peer->found, peer->address) != 0) {
             memcpy(peer->address, peer->found, PEER_ADDRESS_SIZE);
+            changed = true;
+        }
+    }
+    return changed;
 }
 
 void peers_finish(struct peers *peers, bool wait)

@@ -31,8 +31,8 @@ void peers_parse(struct peers *peers);
 /* Starts to look the names up, unless that is under way. */
 void peers_resolve(struct peers *peers);
 
-/* Takes the answers, waiting at most this long for them. */
-void peers_update(struct peers *peers, unsigned wait_ms);
+/* Takes the answers, waiting at most this long for them. True if an address has changed. */
+bool peers_update(struct peers *peers, unsigned wait_ms);
 
 /* Lets go of a look-up under way, or waits for it. */
 void peers_finish(struct peers *peers, bool wait);

@@ -158,7 +158,7 @@ bool transport_refresh(struct patience patience)
         transport.redial_ns = clock_monotonic_ns() + REDIAL_MS * NS_PER_MS;
         peers_resolve(&transport.peers);
     }
-    peers_update(&transport.peers, 0);
+    redial |= peers_update(&transport.peers, 0);
     viewers_look(&transport.viewers, !viewers_have_answered());
     drop_absent_viewers();
     if (!transport.viewers.count && !transport.peers.count) {

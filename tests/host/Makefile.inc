@@ -6,6 +6,7 @@ host_tests = \
 	tests/host/exits.sh \
 	tests/host/fences.sh \
 	tests/host/forks.sh \
+	tests/host/moved_peer.sh \
 	tests/host/neighbours.sh \
 	tests/host/output.sh \
 	tests/host/resources.sh \
