@@ -69,14 +69,22 @@ static void write_arguments(struct writer *out, const char *from, const char *to
         write_bytes(out, from, to);
 }
 
-/* The first of these characters that is outside all brackets, or the end. */
+/* The first of these characters that is outside all brackets, or the end. Inside other brackets,
+ * '<' and '>' may be operators, and need not be counted. */
 static const char *find_outside_brackets(const char *text, const char *wanted)
 {
-    for (int depth = 0; *text && (depth || !strchr(wanted, *text)); text++) {
-        if (strchr("<([{", *text))
-            depth++;
-        else if (depth && strchr(">)]}", *text))
-            depth--;
+    int angles = 0, others = 0;
+    for (; *text && (angles || others || !strchr(wanted, *text)); text++) {
+        if (text[0] == '\'' && text[1] && text[2] == '\'')
+            text += 2;
+        else if (strchr("([{", *text))
+            others++;
+        else if (others)
+            others -= strchr(")]}", *text) != NULL;
+        else if (*text == '<')
+            angles++;
+        else if (*text == '>' && angles)
+            angles--;
     }
     return text;
 }
@@ -85,6 +93,8 @@ static const char *find_outside_brackets(const char *text, const char *wanted)
 static const char *skip_name(const char *name)
 {
     const char *symbol = skip(name, "operator");
+    if (*name == '(') /* clang's "(anonymous struct)" */
+        return find_outside_brackets(name, ":");
     if (symbol == name || !strchr(" \"<>=!+-*/%^&|~,[(", *symbol))
         return find_outside_brackets(name, "<(:");
     if (*symbol == ' ' || *symbol == '"')
@@ -92,7 +102,8 @@ static const char *skip_name(const char *name)
     if (*symbol == '(')
         return skip(symbol, "()");
     /* Only after another '<' does g++ put a space before the template arguments. */
-    return symbol + strspn(symbol, *symbol == '<' ? "<=> " : ">=!+-*/%^&|~,[]");
+    symbol = skip(skip(symbol, "<"), "<");
+    return symbol + strspn(symbol, " >=!+-*/%^&|~,[]");
 }
 
 static struct part read_part(const char *name)

@@ -27,7 +27,7 @@ rows_of() {
 # clang does not tell a function's own template arguments.
 expected_from() {
     if [[ $1 == clang++ ]]; then
-        sed '/load<float>/d; s/load<int> 1/load 2/' "$engine/expected.txt"
+        sed '/load<float>/d; s/load<int> 1/load 2/; s/ \?<int> 1$/ 1/' "$engine/expected.txt"
     else
         cat "$engine/expected.txt"
     fi

@@ -27,6 +27,10 @@ struct Vector {
         PROF_FUNCTION();
         return true;
     }
+    template <class T> void operator<<(T)
+    {
+        PROF_FUNCTION();
+    }
     void operator()(void (*)(int)) &
     {
         PROF_FUNCTION();
@@ -48,6 +52,13 @@ template <class T> std::map<int, T> load(const std::string &)
     PROF_FUNCTION();
     return {};
 }
+
+template <char Opening> struct Parser {
+    template <class T> static void read(T, typename std::enable_if<(sizeof(T) < 9), int>::type)
+    {
+        PROF_FUNCTION();
+    }
+};
 
 static void (*pick(int))(char)
 {
@@ -96,12 +107,14 @@ int main(int count, char **)
     {
         game::Vector vector;
         vector /= 2;
+        vector << 1;
         vector(nullptr);
         vector[vector < 1 && vector];
     }
     game::load<int>("");
     game::load<float>("");
     game::pick(square(count));
+    game::Parser<'('>::read(1, 1);
     cull();
     try {
         call_through_c(fail);
