@@ -16,7 +16,8 @@
 #include <errno.h>
 
 enum {
-    MOST_WAIT_MS = 3000 /* the publisher's own waits end sooner, unless a file system hangs */
+    MOST_WAIT_MS = 3000, /* the publisher's own waits end sooner, unless a file system hangs */
+    JOIN_WAIT_MS = 100,
 };
 
 static struct background {
@@ -95,6 +96,17 @@ static bool await_done(void)
     }
 }
 
+/* A leak checker reports a thread that is still there. But its end calls free, and exit may have
+ * been called with the program's heap locked. */
+static void join_at_exit(pthread_t thread)
+{
+    uint64_t deadline_ms = clock_unix_ms() + JOIN_WAIT_MS;
+    struct timespec deadline = {(time_t)(deadline_ms / 1000),
+                                (long)(deadline_ms % 1000 * NS_PER_MS)};
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        pthread_detach(thread);
+}
+
 void background_stop(enum stop_reason reason)
 {
     STORE(background.control.stop, reason);
@@ -107,10 +119,12 @@ void background_stop(enum stop_reason reason)
                   MOST_WAIT_MS / 1000);
         warnings_print();
     }
-    /* At exit, joining them would only add to the time that it takes. */
     if (done && reason == STOP_ON_REQUEST) {
         pthread_join(background.publisher, NULL);
         pthread_join(background.monitor, NULL);
+    } else if (done) {
+        join_at_exit(background.publisher);
+        join_at_exit(background.monitor);
     } else {
         pthread_detach(background.publisher);
         pthread_detach(background.monitor);

@@ -26,4 +26,11 @@ SAYS='linked with -static' scenario static takes_turns
 shared=(-L "$BUILD_DIR/libprof/.libs" "-Wl,-rpath,$BUILD_DIR/libprof/.libs" -lprof)
 build race_checked -fsanitize=thread "${shared[@]}"
 scenario race_checked takes_turns "$all_counted"
+
+if command -v valgrind >/dev/null; then
+    build plain "${shared[@]}"
+    valgrind -q --leak-check=full --error-exitcode=1 ./plain takes_turns || fail "valgrind complains"
+else
+    skip_part "a leak check, as valgrind is not installed"
+fi
 finish
