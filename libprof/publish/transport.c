@@ -91,8 +91,19 @@ static bool all_is_written(void)
     return !nanomsg_is_writing();
 }
 
+/* The socket has been closed, by us or by a failure inside nanomsg. */
+static void forget_endpoints(void)
+{
+    FOR_EACH_OF (viewer, transport.viewers)
+        viewer->endpoint = -1;
+    FOR_EACH_OF (peer, transport.peers)
+        peer->endpoint = peer->old_endpoint = -1;
+}
+
 static void dial(const char *address, int retry_ms, int *endpoint)
 {
+    if (!nanomsg_is_open())
+        forget_endpoints();
     if (*endpoint >= 0 || !*address || !nanomsg_open())
         return;
     *endpoint = nanomsg_connect(address, retry_ms);
@@ -110,15 +121,6 @@ static void dial_peers(bool redial)
         }
         dial(peer->address, REMOTE_RETRY_MS, &peer->endpoint);
     }
-}
-
-/* The socket has been closed, by us or by a failure inside nanomsg. */
-static void forget_endpoints(void)
-{
-    FOR_EACH_OF (viewer, transport.viewers)
-        viewer->endpoint = -1;
-    FOR_EACH_OF (peer, transport.peers)
-        peer->endpoint = peer->old_endpoint = -1;
 }
 
 /* A fork child says nothing at its end: there may be thousands, and their parent has said it. */
@@ -151,8 +153,6 @@ void transport_start(void)
 bool transport_refresh(struct patience patience)
 {
     nanomsg_run(0);
-    if (!nanomsg_is_open())
-        forget_endpoints();
     bool redial = !patience.last && clock_monotonic_ns() >= transport.redial_ns;
     if (redial) {
         transport.redial_ns = clock_monotonic_ns() + REDIAL_MS * NS_PER_MS;
