@@ -18,7 +18,7 @@ static void write_report(struct text *text)
     struct summary *summary = collector_summarize(false);
     struct figures figures = {0};
     if (summary)
-        summary->single_threaded = host_is_single_threaded();
+        summary->single_threaded &= host_is_single_threaded();
     if (summary && figures_compute(&figures, summary, FIGURES_DEFAULT))
         table_write(&figures, summary_stalled(summary) ? "stalled" : "running", COLUMN_SHARE, 0,
                     text);

@@ -118,6 +118,8 @@ static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
     summary->time_ms = clock_unix_ms();
     summary->uptime_ns = now_ns - began_ns;
     summary->window_ns = now_ns - (window_start_ns ? window_start_ns : began_ns);
+    /* The caller knows of the threads that there are now, and this of those that have ended. */
+    summary->single_threaded = !thread_first() || !thread_first()->next;
     summary->paused = clock_is_paused();
     summary->slow_frame_count = LOAD(slow_frame_count);
     memcpy(summary->cost_ns, aggregate.cost_ns, sizeof summary->cost_ns);

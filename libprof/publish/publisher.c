@@ -63,7 +63,7 @@ static bool make_line(struct publisher *publisher, bool last, struct text *line)
     publisher->cpu_ns = clock_thread_cpu_ns();
     summary->cost_ns[SPAN_RECENT] += publisher->cpu_ns - cpu_before_ns;
     summary->cost_ns[SPAN_RUN] += publisher->cpu_ns;
-    summary->single_threaded = host_is_single_threaded();
+    summary->single_threaded &= host_is_single_threaded();
     summary->run = publisher->run_id;
     summary->pid_space = publisher->pid_space;
     summary->sequence = ++publisher->sequence;

@@ -41,6 +41,7 @@ WITH=PROF_SLOW_MS=0.5 scenario host reads_errno "$whole_run"
 WITH=PROF_SLOW_MS=0.5 scenario host traps_on_floating_point "$whole_run"
 unless_under 'tsan emulator' 'not every thread is ours' \
     scenario host has_one_thread_then_two 'first.single_threaded and (last.single_threaded | not)'
+scenario host has_had_two_threads 'last.single_threaded | not'
 scenario host has_a_small_stack "$all_counted"
 unless_under 'tsan emulator' 'not every thread is ours' scenario host pins_its_thread
 finish

@@ -177,6 +177,19 @@ static void *stay(void *unused)
     return unused;
 }
 
+static void *work_once(void *unused)
+{
+    work(1);
+    return unused;
+}
+
+SCENARIO(has_had_two_threads)
+{
+    work(1);
+    on_threads(1, work_once);
+    start_profiling();
+}
+
 SCENARIO(has_one_thread_then_two)
 {
     work(1);
