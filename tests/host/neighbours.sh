@@ -30,7 +30,7 @@ for program in messaging static_messaging; do
 done
 WITH=PLUGIN=$programs/.libs/messaging_plugin.so scenario host loads_nanomsg_late
 if [[ -x $programs/nng ]]; then
-    HEARS='any(calls("/Work") == 100)' scenario nng uses_nng_in_a_child
+    HEARS='any(calls("/Work") == 100)' with_profiled_children scenario nng uses_nng_in_a_child
 else
     skip_part 'nng uses_nng_in_a_child, as NNG is not installed'
 fi

@@ -94,7 +94,7 @@ static pthread_barrier_t together;
 static void *add_the_same_names(void *unused)
 {
     for (int i = 0; i < 4000; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "raced %d", i);
         if (i % 8 == 0)
             pthread_barrier_wait(&together);
