@@ -143,8 +143,8 @@ static void add_durations(struct fake_program *program, uint64_t owner, enum spa
         return;
     uint64_t extreme = span == SPAN_RUN ? ns : 0;
     struct frame_counters sum = {.work = *durations};
-    frame_counters_add(
-        &sum, &(struct frame_counters){.work = {count, (double)(count * ns), extreme, extreme}});
+    frame_counters_add(&sum, &(struct frame_counters){
+                                 .work = {count, (double)(count * ns), extreme, extreme, NULL}});
     *durations = sum.work;
 
     struct histogram histogram = {0};
