@@ -188,8 +188,12 @@ static bool read_record(struct decoder *decoder, const char *key, const struct l
 static bool check_format(const cJSON *root, struct text *error)
 {
     const cJSON *format = cJSON_GetObjectItemCaseSensitive(root, "format");
-    if (!cJSON_IsNumber(format) || format->valuedouble < 1) {
+    if (!format || cJSON_IsNull(format)) {
         text_add(error, "not a libprof summary: it has no format version");
+        return false;
+    }
+    if (!cJSON_IsNumber(format) || format->valuedouble < 1) {
+        text_add(error, "not a libprof summary: \"format\" is not a number from 1 up");
         return false;
     }
     if (format->valuedouble >= SUMMARY_FORMAT + 1) {
