@@ -159,6 +159,59 @@ static void a_new_scope_shifts_from_nothing_unless_it_is_tiny(void **state)
     }
 }
 
+/* Two runs of a game with 10 ms of work in each frame, and a second loop with a scope of its own.
+ * The scope's cost is NaN in a run that lacks it. */
+static struct findings find_in_second_loop(double loop_ms, const double scope_ms[2])
+{
+    struct findings found = {0};
+    struct shift_search search = {.listener = {note, &found}};
+    struct series_table *table = &search.series;
+    const char *paths[] = {FRAME_PATH, FRAME_PATH " audio", "/Mix"};
+    for (size_t id = 0; id < COUNT_OF(paths); id++) {
+        series_get(table, id)->path = or_die(strdup(paths[id]));
+        series_get(table, id)->is_loop = *paths[id] != '/';
+    }
+    for (int i = 0; i < 2; i++) {
+        struct past_run run = {.program = name, .host = host, .build = i ? new_build : old_build};
+        run.started_ms = i * 900000;
+        shift_search_start_run(&search, &run);
+        series_restart(table);
+        for (int second = 0; second < 40; second++) {
+            double frames = 60 * (second + 1), blocks = 200 * (second + 1);
+            series_get(table, 0)->reported = (struct cost){10 * frames, frames, LOOP};
+            series_get(table, 1)->reported = (struct cost){loop_ms * blocks, blocks, LOOP + 1};
+            if (!isnan(scope_ms[i]))
+                series_get(table, 2)->reported =
+                    (struct cost){scope_ms[i] * blocks, blocks, LOOP + 1};
+            series_advance(table);
+            shift_search_add(&search, &(struct sample){1000 * second, 1000 * (second + 1),
+                                                       run.started_ms + 1000 * second});
+        }
+    }
+    shift_search_end(&search);
+    return found;
+}
+
+static void a_scope_of_a_second_loop_shifts_from_and_to_nothing(void **state)
+{
+    (void)state;
+    for (int added = 0; added <= 1; added++) {
+        struct findings found =
+            find_in_second_loop(2, (double[]){added ? NAN : 1, added ? 1 : NAN});
+        assert_int_equal(found.count, 1);
+        assert_near(found.last.before_ms, !added, 1e-5);
+        assert_near(found.last.after_ms, added, 1e-5);
+        assert_true(found.last.per_frame && found.on_new_build);
+    }
+}
+
+static void a_step_is_negligible_by_the_work_of_its_own_loop(void **state)
+{
+    (void)state;
+    assert_int_equal(find_in_second_loop(0.02, (double[]){0.004, 0.008}).count, 1);
+    assert_int_equal(find_in_second_loop(1000, (double[]){0.1, 0.2}).count, 0);
+}
+
 static void a_step_of_the_wall_clock_moves_the_time_of_later_shifts(void **state)
 {
     (void)state;
@@ -208,6 +261,8 @@ int main(void)
         cmocka_unit_test(roll_up_makes_no_shift_and_rare_work_still_shows_one),
         cmocka_unit_test(a_shift_near_a_new_build_is_put_down_to_it),
         cmocka_unit_test(a_new_scope_shifts_from_nothing_unless_it_is_tiny),
+        cmocka_unit_test(a_scope_of_a_second_loop_shifts_from_and_to_nothing),
+        cmocka_unit_test(a_step_is_negligible_by_the_work_of_its_own_loop),
         cmocka_unit_test(a_step_of_the_wall_clock_moves_the_time_of_later_shifts),
         cmocka_unit_test(a_scope_that_moves_to_another_loop_gives_no_sample_for_the_move),
         cmocka_unit_test(a_trend_skips_pauses_and_averages_runs_side_by_side),

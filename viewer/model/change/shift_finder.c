@@ -188,3 +188,11 @@ bool shift_finder_end(struct shift_finder *finder, struct shift *shift)
 {
     return finder_test(finder, SHIFT_LEAST, shift);
 }
+
+double shift_finder_mean_ms(const struct shift_finder *finder)
+{
+    double sum_ms = 0;
+    for (unsigned i = 0; i < finder->count; i++)
+        sum_ms += expf(finder->logs[i]);
+    return sum_ms / finder->count;
+}

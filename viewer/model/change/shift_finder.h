@@ -30,3 +30,6 @@ bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, str
 
 /* Ends the series. True if it holds a shift too recent to have been confirmed. */
 bool shift_finder_end(struct shift_finder *finder, struct shift *shift);
+
+/* Of the samples that it holds; NaN without any. */
+double shift_finder_mean_ms(const struct shift_finder *finder);

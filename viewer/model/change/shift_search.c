@@ -3,7 +3,6 @@
 #include "viewer/model/change/shift_search.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -24,11 +23,6 @@ struct segment {
 struct scale {
     uint64_t mark;       /* where the sample that is being merged starts */
     size_t merged_count; /* of the samples in it */
-    struct frames_at {
-        uint64_t mark;
-        struct cost work;
-    } frames[SHIFT_WINDOW]; /* a ring of the headline loop's latest samples */
-    size_t frames_count;
 };
 
 struct searched_scope {
@@ -106,13 +100,14 @@ static bool is_due_to_lengths(const struct shift *shift)
                                               : before_ms > 1.5 * after_ms;
 }
 
-static bool is_negligible(const struct scale *scale, const struct shift *shift)
+/* Against the recent work of the scope's own loop. */
+static bool is_negligible(const struct shift_search *search, size_t index, int scale,
+                          const struct shift *shift)
 {
-    struct cost work = {0};
-    for (size_t i = 0; i < SHIFT_WINDOW; i++)
-        if (scale->frames[i].mark >= shift->first)
-            cost_add(&work, scale->frames[i].work);
-    return cost_is_negligible(shift->after_ms - shift->before_ms, cost_mean_ms(work));
+    const struct scope_at_scale *loop =
+        search->scopes.items[search->series.scopes.items[index].loop].at[scale];
+    return loop && cost_is_negligible(shift->after_ms - shift->before_ms,
+                                      shift_finder_mean_ms(&loop->finder));
 }
 
 static void consider(struct shift_search *search, size_t index, int scale,
@@ -122,7 +117,7 @@ static void consider(struct shift_search *search, size_t index, int scale,
     struct reported_shift *latest = &scope->latest[shift->after_ms > shift->before_ms];
     bool found_at_other_scale = latest->at && latest->at >= shift->first && latest->scale != scale;
     if (found_at_other_scale || is_due_to_lengths(shift) ||
-        (scope->per_frame && is_negligible(search->scales[scale], shift)))
+        (scope->per_frame && is_negligible(search, index, scale, shift)))
         return;
     *latest = (struct reported_shift){shift->at, scale};
 
@@ -140,11 +135,6 @@ static void end_merged_sample(struct shift_search *search, int index)
     struct scale *scale = search->scales[index];
     if (!scale || !scale->merged_count)
         return;
-    const struct scope_at_scale *frames =
-        search->scopes.count ? search->scopes.items[search->headline].at[index] : NULL;
-    if (frames)
-        scale->frames[scale->frames_count++ % SHIFT_WINDOW] =
-            (struct frames_at){scale->mark, frames->merged};
 
     for (size_t i = 0; i < search->scopes.count; i++) {
         struct scope_at_scale *scope = search->scopes.items[i].at[index];
@@ -193,8 +183,6 @@ static void scope_start(struct shift_search *search, struct searched_scope *scop
 {
     scope_stop(scope);
     scope->per_frame = series->loop != NO_INDEX;
-    if (strcmp(series->path, FRAME_PATH) == 0)
-        search->headline = series->loop;
     for (int scale = 0; scale < SEARCH_SCALES; scale++) {
         if (!search->scales[scale])
             continue;

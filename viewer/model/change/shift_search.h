@@ -34,7 +34,6 @@ struct shift_search {
     double length_ms; /* of all samples so far; a mark is a point in this time */
     ARRAY(struct segment) segments;
     ARRAY(struct searched_scope) scopes; /* by the index of the series */
-    size_t headline; /* the index of FRAME_PATH, once there is a scope per frame */
     struct scale *scales[SEARCH_SCALES]; /* NULL while one is the same as the next finer */
 };
 
