@@ -24,6 +24,7 @@ static struct findings find(const double *series, unsigned length, bool to_the_e
         found.count += shift_finder_add(&finder, series[i], i, &found.shifts[found.count]);
     if (to_the_end)
         found.count += shift_finder_end(&finder, &found.shifts[found.count]);
+    shift_finder_free(&finder);
     return found;
 }
 
@@ -111,9 +112,24 @@ static void bursts_drifts_and_periodic_work_are_no_shifts(void **state)
     }
 }
 
+static void marks_come_back_exact_and_a_huge_gap_starts_afresh(void **state)
+{
+    (void)state;
+    for (uint64_t gap = UINT32_MAX; gap <= UINT32_MAX + 1ULL; gap++) {
+        struct shift_finder finder = {0};
+        struct shift shift = {0};
+        for (unsigned i = 0; i < 30; i++)
+            assert_false(shift_finder_add(&finder, i < 15 ? 1 : 2, 7 + i * gap, &shift));
+        assert_int_equal(shift_finder_end(&finder, &shift), gap == UINT32_MAX);
+        assert_int_equal(shift.at, gap == UINT32_MAX ? 7 + 15 * gap : 0);
+        shift_finder_free(&finder);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(marks_come_back_exact_and_a_huge_gap_starts_afresh),
         cmocka_unit_test(locates_steps_of_a_fifth_and_confirms_them_within_30_samples),
         cmocka_unit_test(unchanged_series_raise_nothing),
         cmocka_unit_test(gives_both_levels_of_each_shift),

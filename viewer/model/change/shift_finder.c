@@ -2,6 +2,8 @@
  * median-filtered logarithms proposes one, and a test on winsorized means accepts it. */
 #include "viewer/model/change/shift_finder.h"
 
+#include "viewer/base/or_die.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +18,14 @@
 
 enum {
     TEST_EVERY = 4,
+    GROW_BY = 8,
     WINSORIZED_ONE_IN = 10,
+};
+
+/* A finder's samples, as a test needs them. */
+struct window {
+    float logs[2 + SHIFT_WINDOW + 2]; /* the first sample's is at 2 */
+    float medians[SHIFT_WINDOW];      /* of the five logarithms around each */
 };
 
 static float smaller(float a, float b)
@@ -34,6 +43,30 @@ static float median_of_five(const float *five)
     float low = larger(smaller(five[0], five[1]), smaller(five[2], five[3]));
     float high = smaller(larger(five[0], five[1]), larger(five[2], five[3]));
     return larger(smaller(low, high), smaller(larger(low, high), five[4]));
+}
+
+static void window_fill(struct window *window, const struct shift_finder *finder)
+{
+    memcpy(window->logs, finder->dropped_logs, sizeof finder->dropped_logs);
+    for (unsigned i = 0; i < finder->count; i++)
+        window->logs[2 + i] = finder->samples[i].log;
+    /* A loop of fixed length lets the compiler do several at once. */
+    for (size_t i = 0; i < SHIFT_WINDOW; i++)
+        window->medians[i] = median_of_five(&window->logs[i]);
+
+    /* The samples at either end of the series take the nearest median that there is. */
+    if (!finder->has_dropped)
+        window->medians[0] = window->medians[1] = window->medians[2];
+    float *last = &window->medians[finder->count - 1];
+    last[0] = last[-1] = last[-2];
+}
+
+static uint64_t mark_of(const struct shift_finder *finder, unsigned sample)
+{
+    uint64_t mark = finder->last_mark;
+    for (unsigned i = sample + 1; i < finder->count; i++)
+        mark -= finder->samples[i].gap;
+    return mark;
 }
 
 /* Four sums at once, since one would wait for each addition. */
@@ -123,12 +156,13 @@ static double line_squares(const float *values, unsigned count)
 }
 
 /* A shift is large, stands clear of the noise, and fits better than a steady drift. */
-static bool split_accept(const struct shift_finder *finder, unsigned split, struct shift *shift)
+static bool split_accept(const struct shift_finder *finder, const float *logs, unsigned split,
+                         struct shift *shift)
 {
     unsigned count = finder->count, rest = count - split;
     float winsorized[SHIFT_WINDOW];
-    struct level before = level_fit(finder->logs, split, winsorized);
-    struct level after = level_fit(finder->logs + split, rest, winsorized + split);
+    struct level before = level_fit(logs, split, winsorized);
+    struct level after = level_fit(logs + split, rest, winsorized + split);
 
     double squares = before.squares + after.squares;
     double correlation = squares > 0 ? (before.products + after.products) / squares : 0;
@@ -137,20 +171,26 @@ static bool split_accept(const struct shift_finder *finder, unsigned split, stru
                            before.squares / split / split + after.squares / rest / rest);
     double error = sqrt(variance * (1 + correlation) / (1 - correlation));
 
-    *shift = (struct shift){
-        finder->marks[0], finder->marks[split], finder->marks[count - 1], split, rest, before.ms,
-        after.ms};
+    *shift = (struct shift){mark_of(finder, 0),
+                            mark_of(finder, split),
+                            finder->last_mark,
+                            split,
+                            rest,
+                            before.ms,
+                            after.ms};
     return fmax(before.ms, after.ms) > LEAST_RATIO * fmin(before.ms, after.ms) &&
            fabs(after.mean_log - before.mean_log) > LEAST_STANDARD_ERRORS * error &&
            squares < line_squares(winsorized, count);
 }
 
+/* Drops at least two. */
 static void finder_drop(struct shift_finder *finder, unsigned oldest)
 {
+    finder->has_dropped = true;
+    finder->dropped_logs[0] = finder->samples[oldest - 2].log;
+    finder->dropped_logs[1] = finder->samples[oldest - 1].log;
     finder->count -= oldest;
-    memmove(finder->logs, finder->logs + oldest, finder->count * sizeof *finder->logs);
-    memmove(finder->medians, finder->medians + oldest, finder->count * sizeof *finder->medians);
-    memmove(finder->marks, finder->marks + oldest, finder->count * sizeof *finder->marks);
+    memmove(finder->samples, finder->samples + oldest, finder->count * sizeof *finder->samples);
 }
 
 static bool finder_test(struct shift_finder *finder, unsigned least_after, struct shift *shift)
@@ -160,10 +200,12 @@ static bool finder_test(struct shift_finder *finder, unsigned least_after, struc
     /* Splits in the older half of a full window were tested earlier, with more samples before. */
     unsigned first = finder->count == SHIFT_WINDOW ? SHIFT_WINDOW / 2 : SHIFT_LEAST;
     unsigned last = finder->count - least_after;
-    if (!has_step(finder->medians, finder->count, first, last))
+    struct window window = {0};
+    window_fill(&window, finder);
+    if (!has_step(window.medians, finder->count, first, last))
         return false;
-    unsigned split = split_propose(finder->medians, finder->count);
-    if (split < first || split > last || !split_accept(finder, split, shift))
+    unsigned split = split_propose(window.medians, finder->count);
+    if (split < first || split > last || !split_accept(finder, window.logs + 2, split, shift))
         return false;
     finder_drop(finder, split);
     return true;
@@ -171,16 +213,19 @@ static bool finder_test(struct shift_finder *finder, unsigned least_after, struc
 
 bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, struct shift *shift)
 {
+    uint64_t gap = mark - finder->last_mark;
+    if (gap > UINT32_MAX)
+        shift_finder_free(finder);
     if (finder->count == SHIFT_WINDOW)
         finder_drop(finder, TEST_EVERY);
-    finder->logs[finder->count] = (float)log(ms + NANOSECOND_MS);
-    finder->marks[finder->count++] = mark;
-    if (finder->count >= 5) {
-        /* The samples at either end take the nearest median that there is. */
-        float median = median_of_five(finder->logs + finder->count - 5);
-        for (unsigned i = finder->count == 5 ? 0 : finder->count - 3; i < finder->count; i++)
-            finder->medians[i] = median;
+    if (finder->count == finder->capacity) {
+        finder->capacity += GROW_BY;
+        finder->samples =
+            or_die(reallocarray(finder->samples, finder->capacity, sizeof *finder->samples));
     }
+    finder->samples[finder->count++] =
+        (struct finder_sample){(float)log(ms + NANOSECOND_MS), (uint32_t)gap};
+    finder->last_mark = mark;
     return finder->count % TEST_EVERY == 0 && finder_test(finder, SHIFT_CONFIRM, shift);
 }
 
@@ -193,6 +238,30 @@ double shift_finder_mean_ms(const struct shift_finder *finder)
 {
     double sum_ms = 0;
     for (unsigned i = 0; i < finder->count; i++)
-        sum_ms += expf(finder->logs[i]);
+        sum_ms += expf(finder->samples[i].log);
     return sum_ms / finder->count;
+}
+
+struct shift_finder shift_finder_copy(const struct shift_finder *finder)
+{
+    struct shift_finder copy = *finder;
+    size_t size = finder->capacity * sizeof *finder->samples;
+    if (size)
+        copy.samples = memcpy(or_die(malloc(size)), finder->samples, size);
+    return copy;
+}
+
+struct shift_finder shift_finder_copy_as_zeros(const struct shift_finder *finder)
+{
+    struct shift_finder copy = shift_finder_copy(finder);
+    copy.has_dropped = false;
+    for (unsigned i = 0; i < copy.count; i++)
+        copy.samples[i].log = (float)log(NANOSECOND_MS);
+    return copy;
+}
+
+void shift_finder_free(struct shift_finder *finder)
+{
+    free(finder->samples);
+    *finder = (struct shift_finder){0};
 }

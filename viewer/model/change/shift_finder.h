@@ -17,15 +17,21 @@ struct shift {
     double before_ms, after_ms;
 };
 
-/* The latest samples since the last shift. A zeroed one is ready for use. */
+/* The latest samples since the last shift. A zeroed one is ready for use. There is one for each
+ * scope at each scale, so it holds nothing that can be worked out again. */
 struct shift_finder {
-    unsigned count;
-    float logs[SHIFT_WINDOW];
-    float medians[SHIFT_WINDOW]; /* of the five logarithms around each */
-    uint64_t marks[SHIFT_WINDOW];
+    struct finder_sample {
+        float log;
+        uint32_t gap; /* its mark less the one before */
+    } * samples;
+    uint8_t count, capacity;
+    bool has_dropped;
+    float dropped_logs[2]; /* of the samples before the first, for its median */
+    uint64_t last_mark;
 };
 
-/* Takes the next sample. True if that confirms a shift. */
+/* Takes the next sample. True if that confirms a shift. Marks must not fall, and one that rises by
+ * 2^32 or more starts the series afresh. */
 bool shift_finder_add(struct shift_finder *finder, double ms, uint64_t mark, struct shift *shift);
 
 /* Ends the series. True if it holds a shift too recent to have been confirmed. */
@@ -33,3 +39,10 @@ bool shift_finder_end(struct shift_finder *finder, struct shift *shift);
 
 /* Of the samples that it holds; NaN without any. */
 double shift_finder_mean_ms(const struct shift_finder *finder);
+
+struct shift_finder shift_finder_copy(const struct shift_finder *finder);
+
+/* One with the same marks, in which every sample is zero. */
+struct shift_finder shift_finder_copy_as_zeros(const struct shift_finder *finder);
+
+void shift_finder_free(struct shift_finder *finder);

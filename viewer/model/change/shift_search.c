@@ -20,11 +20,6 @@ struct segment {
     char *host, *build;
 };
 
-struct scale {
-    uint64_t mark;       /* where the sample that is being merged starts */
-    size_t merged_count; /* of the samples in it */
-};
-
 struct searched_scope {
     struct scope_at_scale {
         struct cost merged;
@@ -38,9 +33,13 @@ struct searched_scope {
     } latest[2]; /* down, and up */
 };
 
-static void *duplicate(const void *original, size_t size)
+static struct scope_at_scale *copy_at_scale(const struct scope_at_scale *original)
 {
-    return original ? memcpy(or_die(malloc(size)), original, size) : NULL;
+    if (!original)
+        return NULL;
+    struct scope_at_scale *copy = or_die(malloc(sizeof *copy));
+    *copy = (struct scope_at_scale){original->merged, shift_finder_copy(&original->finder)};
+    return copy;
 }
 
 static void add_segment(struct shift_search *search, int64_t time_ms, const char *host,
@@ -132,8 +131,8 @@ static void consider(struct shift_search *search, size_t index, int scale,
 
 static void end_merged_sample(struct shift_search *search, int index)
 {
-    struct scale *scale = search->scales[index];
-    if (!scale || !scale->merged_count)
+    struct scale *scale = &search->scales[index];
+    if (!scale->merged_count)
         return;
 
     for (size_t i = 0; i < search->scopes.count; i++) {
@@ -153,27 +152,30 @@ static void end_merged_sample(struct shift_search *search, int index)
  * sample that is still too short for a coarser one, that one gets a copy. */
 static void end_sample_if_long_enough(struct shift_search *search, int index)
 {
-    if (!search->scales[index])
+    if (!search->scales[index].in_use)
         return;
-    double merged_ms = search->length_ms - (double)search->scales[index]->mark;
+    double merged_ms = search->length_ms - (double)search->scales[index].mark;
     int coarser = index;
     while (coarser < SEARCH_SCALES && merged_ms >= ldexp(FINEST_SAMPLE_MS, 2 * coarser) &&
-           (coarser == index || !search->scales[coarser]))
+           (coarser == index || !search->scales[coarser].in_use))
         coarser++;
     if (coarser == index)
         return;
-    if (coarser < SEARCH_SCALES && !search->scales[coarser]) {
-        search->scales[coarser] = duplicate(search->scales[index], sizeof(struct scale));
+    if (coarser < SEARCH_SCALES && !search->scales[coarser].in_use) {
+        search->scales[coarser] = search->scales[index];
         ARRAY_FOR_EACH (scope, &search->scopes)
-            scope->at[coarser] = duplicate(scope->at[index], sizeof(struct scope_at_scale));
+            scope->at[coarser] = copy_at_scale(scope->at[index]);
     }
     end_merged_sample(search, index);
 }
 
 static void scope_stop(struct searched_scope *scope)
 {
-    for (int scale = 0; scale < SEARCH_SCALES; scale++)
+    for (int scale = 0; scale < SEARCH_SCALES; scale++) {
+        if (scope->at[scale])
+            shift_finder_free(&scope->at[scale]->finder);
         free(scope->at[scale]);
+    }
     *scope = (struct searched_scope){0};
 }
 
@@ -184,15 +186,15 @@ static void scope_start(struct shift_search *search, struct searched_scope *scop
     scope_stop(scope);
     scope->per_frame = series->loop != NO_INDEX;
     for (int scale = 0; scale < SEARCH_SCALES; scale++) {
-        if (!search->scales[scale])
+        if (!search->scales[scale].in_use)
             continue;
         struct scope_at_scale *at = scope->at[scale] = or_die(calloc(1, sizeof *at));
         const struct scope_at_scale *loop =
             scope->per_frame ? search->scopes.items[series->loop].at[scale] : NULL;
-        struct shift none;
-        for (unsigned i = 0; loop && i < loop->finder.count; i++)
-            shift_finder_add(&at->finder, 0, loop->finder.marks[i], &none);
-        at->merged.units = loop ? loop->merged.units : 0;
+        if (loop) {
+            at->finder = shift_finder_copy_as_zeros(&loop->finder);
+            at->merged.units = loop->merged.units;
+        }
     }
 }
 
@@ -209,9 +211,9 @@ static void merge_sample(struct shift_search *search)
         scope->runs_absent = 0;
     }
     for (int scale = 0; scale < SEARCH_SCALES; scale++) {
-        if (!search->scales[scale])
+        if (!search->scales[scale].in_use)
             continue;
-        search->scales[scale]->merged_count++;
+        search->scales[scale].merged_count++;
         for (size_t i = 0; i < search->scopes.count; i++)
             if (search->scopes.items[i].at[scale] && !all[i].idle)
                 cost_add(&search->scopes.items[i].at[scale]->merged, all[i].sample);
@@ -222,7 +224,7 @@ void shift_search_start_run(struct shift_search *search, const struct past_run *
 {
     if (!search->program) {
         search->program = or_die(strdup(run->program));
-        search->scales[0] = or_die(calloc(1, sizeof(struct scale)));
+        search->scales[0].in_use = true;
     }
     for (int scale = 0; scale < SEARCH_SCALES; scale++)
         end_merged_sample(search, scale);
@@ -260,7 +262,6 @@ void shift_search_end(struct shift_search *search)
             if (scope && shift_finder_end(&scope->finder, &shift))
                 consider(search, i, scale, &shift);
         }
-        free(search->scales[scale]);
     }
     ARRAY_FOR_EACH (scope, &search->scopes)
         scope_stop(scope);

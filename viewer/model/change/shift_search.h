@@ -34,7 +34,11 @@ struct shift_search {
     double length_ms; /* of all samples so far; a mark is a point in this time */
     ARRAY(struct segment) segments;
     ARRAY(struct searched_scope) scopes; /* by the index of the series */
-    struct scale *scales[SEARCH_SCALES]; /* NULL while one is the same as the next finer */
+    struct scale {
+        bool in_use;         /* false while it is the same as the next finer one */
+        uint64_t mark;       /* where the sample that is being merged starts */
+        size_t merged_count; /* of the samples in it */
+    } scales[SEARCH_SCALES];
 };
 
 void shift_search_start_run(struct shift_search *search, const struct past_run *run);
