@@ -139,11 +139,12 @@ static void a_restart_overlaps_the_run_before_by_a_tenth_at_most(void **state)
     assert_false(restart_is_of(first, second));
 
     struct process *third = add_run(&fleet, 3, 200, 201);
-    assert_ptr_equal(restart_find_earlier(&fleet, third), second);
+    assert_true(restart_is_of(third, second));
     second->summary->host = "elsewhere";
-    assert_ptr_equal(restart_find_earlier(&fleet, third), first);
+    assert_false(restart_is_of(third, second));
+    assert_true(restart_is_of(third, first));
     first->summary->name = "another";
-    assert_null(restart_find_earlier(&fleet, third));
+    assert_false(restart_is_of(third, first));
     assert_true(restart_follows((struct period){5, 505}, (struct period){0, 10}));
     fleet_free(&fleet);
 }

@@ -19,7 +19,8 @@ bool restart_follows(struct period later, struct period earlier)
             overlap_ms <= EXIT_MS);
 }
 
-struct period restart_period_of(const struct summary *summary)
+/* A run so far, by its program's clock. */
+static struct period period_of(const struct summary *summary)
 {
     uint64_t start_ms = summary->time_ms - summary->uptime_ns / 1000000;
     return (struct period){(int64_t)start_ms, (int64_t)summary->time_ms};
@@ -30,15 +31,5 @@ bool restart_is_of(const struct process *later, const struct process *earlier)
     const struct summary *next = later->summary, *former = earlier->summary;
     return later != earlier && strcmp(next->name, former->name) == 0 &&
            strcmp(next->host, former->host) == 0 &&
-           restart_follows(restart_period_of(next), restart_period_of(former));
-}
-
-struct process *restart_find_earlier(const struct fleet *fleet, const struct process *later)
-{
-    struct process *found = NULL;
-    ARRAY_FOR_EACH (other, &fleet->processes)
-        if (restart_is_of(later, *other) &&
-            (!found || (*other)->summary->time_ms > found->summary->time_ms))
-            found = *other;
-    return found;
+           restart_follows(period_of(next), period_of(former));
 }

@@ -8,12 +8,6 @@
  * the run before it, by a small part of each. */
 bool restart_follows(struct period later, struct period earlier);
 
-/* A run so far, by its program's clock. */
-struct period restart_period_of(const struct summary *summary);
-
 /* Whether `later` is a restart of `earlier`, as far as each has been heard. A run that still goes
  * on can seem to have been restarted until its next summary comes. */
 bool restart_is_of(const struct process *later, const struct process *earlier);
-
-/* Of the runs that this one is a restart of, the last to end; NULL if there is none. */
-struct process *restart_find_earlier(const struct fleet *fleet, const struct process *later);
