@@ -39,6 +39,11 @@
         array_resize(pushed_, pushed_->count + 1) ? &pushed_->items[pushed_->count - 1] : NULL; \
     })
 
+/* qsort may not be given the NULL of an empty array. */
+#define array_sort(array, compare)                                                           \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
+                    : (void)0)
+
 #define array_free(array) (heap_free((array)->items), (void)memset((array), 0, sizeof *(array)))
 
 /* The untyped part of array_resize: returns where the items now are. */

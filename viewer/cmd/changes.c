@@ -37,8 +37,7 @@ static struct grid heaviest_grid(const struct summary *summary)
     struct grid grid = GRID_OF(weight_columns);
     struct scope_list list = {0};
     scope_list_fill(&list, summary);
-    if (list.scopes.count)
-        qsort(list.scopes.items, list.scopes.count, sizeof *list.scopes.items, heaviest_first);
+    array_sort(&list.scopes, heaviest_first);
     for (size_t i = 0; i < list.scopes.count && i < HEAVIEST; i++) {
         const struct listed_scope *scope = &list.scopes.items[i];
         const struct row_figures *in = &scope->figures;

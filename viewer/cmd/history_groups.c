@@ -92,8 +92,8 @@ static void groups_write(const struct scope_history *history, const struct group
         {"p99_ms", "p99", GRID_FIGURE, .unit = UNIT_MS},
     };
     struct grid grid = GRID_OF(group_columns);
-    if (by_host && made->count)
-        qsort(made->items, made->count, sizeof *made->items, slowest_first);
+    if (by_host)
+        array_sort(made, slowest_first);
     for (size_t i = 0; i < made->count; i++) {
         size_t reference = by_host ? made->count / 2 : i - (i > 0);
         add_row(&grid, grouping, &made->items[i], reference == i ? NULL : &made->items[reference]);

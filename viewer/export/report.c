@@ -74,8 +74,7 @@ void report_print(const struct fleet *fleet, struct report_request request, uint
     ARRAY_FOR_EACH (process, &fleet->processes)
         *or_die(array_push(&runs)) = (struct reported_run){
             (*process)->summary, process_state_name(process_state(*process, now_ns))};
-    if (runs.count)
-        qsort(runs.items, runs.count, sizeof *runs.items, compare_runs);
+    array_sort(&runs, compare_runs);
     report_print_runs(runs.items, runs.count, request, out);
     array_free(&runs);
 }

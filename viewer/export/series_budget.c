@@ -52,7 +52,7 @@ bool series_budget_admit(struct series_budget *budget)
 {
     if (!budget->omitted)
         return false;
-    qsort(budget->groups.items, budget->groups.count, sizeof *budget->groups.items, compare_groups);
+    array_sort(&budget->groups, compare_groups);
     size_t promised = budget->reserved;
     bool admitted = false;
     ARRAY_FOR_EACH (group, &budget->groups) {

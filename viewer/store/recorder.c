@@ -47,7 +47,7 @@ static void write_pending(struct recorder *recorder)
 {
     struct heard_summary *heard = recorder->pending.items;
     size_t count = recorder->pending.count;
-    qsort(heard, count, sizeof *heard, by_run_then_latest_first);
+    array_sort(&recorder->pending, by_run_then_latest_first);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && heard[end].order == heard[first].order)
             end++;

@@ -144,8 +144,6 @@ void slow_frames_restore(struct store *store, int64_t run, struct summary *summa
         restore_details(store, sqlite3_column_int64(row, 0), &paths, summary, &frame);
         *or_die(array_push(&summary->slow_frames)) = frame;
     }
-    if (summary->slow_frames.count)
-        qsort(summary->slow_frames.items, summary->slow_frames.count,
-              sizeof *summary->slow_frames.items, frame_compare);
+    array_sort(&summary->slow_frames, frame_compare);
     map_free(&paths);
 }

@@ -206,9 +206,7 @@ static struct compared_program compare_program(const struct fleet *before,
         else
             free(scope->path);
     }
-    if (program.scopes.count)
-        qsort(program.scopes.items, program.scopes.count, sizeof *program.scopes.items,
-              scope_compare);
+    array_sort(&program.scopes, scope_compare);
     array_free(&pooling.scopes);
     map_free(&pooling.places);
     scope_list_free(&pooling.list);

@@ -27,9 +27,7 @@ static void find_callers(struct breakdown *breakdown, const struct figures *figu
                                   caller->calls + context->in[SPAN_RUN].calls.count};
     }
     map_free(&places);
-    if (breakdown->callers.count)
-        qsort(breakdown->callers.items, breakdown->callers.count, sizeof(struct caller),
-              compare_callers);
+    array_sort(&breakdown->callers, compare_callers);
 }
 
 static double cost_of_peer(const struct process_cost *peer)
@@ -61,9 +59,7 @@ static void find_peers(struct breakdown *breakdown, const struct view_state *vie
                 (struct process_cost){*process, row->in[view->span]};
     }
     figures_free(&figures);
-    if (breakdown->peers.count)
-        qsort(breakdown->peers.items, breakdown->peers.count, sizeof(struct process_cost),
-              compare_peers);
+    array_sort(&breakdown->peers, compare_peers);
 }
 
 void breakdown_compute(struct breakdown *breakdown, const struct view_state *view,
