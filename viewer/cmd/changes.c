@@ -126,7 +126,7 @@ static enum status answer(const struct query *query, void *unused)
     (void)unused;
     cJSON *root = query->json ? json_new() : NULL;
     cJSON *programs = root ? json_add_array(root, "programs") : NULL;
-    run_groups groups = runs_group(&query->all, run_program);
+    run_groups groups = runs_group(&query->runs, run_program);
     ARRAY_FOR_EACH (runs, &groups) {
         if (!root && runs > groups.items)
             putchar('\n');

@@ -48,9 +48,9 @@ static bool read_runs(const struct invocation *invocation, const struct run_filt
                       struct fleet *side)
 {
     struct store *store = store_open(invocation->values[OPTION_DB], STORE_READ);
-    past_runs runs = past_runs_find(store, filter);
+    run_group runs = past_runs_find(store, filter);
     ARRAY_FOR_EACH (run, &runs)
-        past_run_replay(store, run->id, take_json, side);
+        past_run_replay(store, (*run)->id, take_json, side);
     bool well = !store_error(store);
     if (!well)
         command_error("%s", store_error(store));
@@ -66,7 +66,7 @@ static const char *after_prefix(const char *text, const char *prefix)
 
 static bool read_side(const struct invocation *invocation, const char *operand, struct fleet *side)
 {
-    struct run_filter filter = RUN_FILTER_ALL;
+    struct run_filter filter = any_run;
     filter.program = invocation->values[OPTION_NAME];
     filter.build = after_prefix(operand, "build:");
     filter.host = after_prefix(operand, "host:");

@@ -38,13 +38,15 @@ static const struct grid_column run_columns[] = {
 static enum status list_runs(const struct query *query)
 {
     struct grid grid = GRID_OF(run_columns);
-    ARRAY_FOR_EACH (run, &query->runs)
+    for (size_t i = 0; i < query->runs.count; i++) {
+        const struct past_run *run = query->runs.items[i];
         grid_add_row(&grid, (struct grid_cell[]){
                                 NUMBER_CELL(run->id), TEXT_CELL(run->program), TEXT_CELL(run->host),
                                 TEXT_CELL(run->build), NUMBER_CELL(run->pid), TEXT_CELL(run->uid),
                                 NUMBER_CELL(run->started_ms), NUMBER_CELL(run->ended_ms),
                                 NUMBER_CELL(run->uptime_ms), TEXT_CELL(run->state),
                                 RUN_FIGURES(FIGURE_CELL) NUMBER_CELL(run->slow_frames)});
+    }
     if (query->json) {
         cJSON *root = json_new();
         grid_add_json(&grid, root, "runs");
@@ -80,7 +82,7 @@ static enum status export_runs(const struct query *query, void *stream)
     if (!query->runs.count)
         return command_error("%s: no recorded run matches", store_path(query->store));
     ARRAY_FOR_EACH (run, &query->runs)
-        past_run_replay(query->store, run->id, write_line, stream);
+        past_run_replay(query->store, (*run)->id, write_line, stream);
     return STATUS_OK;
 }
 
@@ -91,7 +93,7 @@ static enum status answer(const struct query *query, void *unused)
     if (invocation->operands.count)
         return history_path(query, invocation->operands.items[0], invocation->values[OPTION_BY]);
     if (query->filter.run)
-        return show_run(query, &query->runs.items[0]);
+        return show_run(query, query->runs.items[0]);
     return list_runs(query);
 }
 

@@ -225,7 +225,7 @@ static enum status print_programs(struct path_query *asked)
     cJSON *root = json_new();
     json_add_string(root, "path", asked->scope->path);
     asked->programs = asked->query->json ? json_add_array(root, "programs") : NULL;
-    run_groups programs = runs_group(&asked->query->all, run_program);
+    run_groups programs = runs_group(&asked->query->runs, run_program);
     ARRAY_FOR_EACH (runs, &programs)
         print_program(asked, runs);
     run_groups_free(&programs);
@@ -245,7 +245,7 @@ enum status history_path(const struct query *query, const char *path, const char
     struct series_table all = {0};
     struct sample_reader reader = {query->store, .series = &all};
     ARRAY_FOR_EACH (run, &query->runs)
-        sample_reader_list_scopes(&reader, run->id);
+        sample_reader_list_scopes(&reader, (*run)->id);
     struct path_query asked = {query, find_scope(&all, path), .by = by};
     enum status status = asked.scope ? print_programs(&asked) : STATUS_ERROR;
     series_table_free(&all);

@@ -2,7 +2,6 @@
 #include "viewer/cmd/query.h"
 
 #include "viewer/base/datetime.h"
-#include "viewer/base/or_die.h"
 
 #include <time.h>
 
@@ -45,8 +44,6 @@ enum status query_run(const struct invocation *invocation,
         return STATUS_ERROR;
     query.store = store_open(invocation->values[QUERY_DB], STORE_READ);
     query.runs = past_runs_find(query.store, &query.filter);
-    ARRAY_FOR_EACH (run, &query.runs)
-        *or_die(array_push(&query.all)) = run;
 
     enum status status = STATUS_ERROR;
     if (!store_error(query.store) && query.filter.run && !query.runs.count)
@@ -56,7 +53,6 @@ enum status query_run(const struct invocation *invocation,
         status = answer(&query, context);
     if (store_error(query.store))
         status = command_error("%s", store_error(query.store));
-    array_free(&query.all);
     past_runs_free(&query.runs);
     store_close(query.store);
     return status;

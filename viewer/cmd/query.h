@@ -35,8 +35,7 @@ struct query {
     const struct invocation *invocation;
     struct store *store;
     struct run_filter filter;
-    past_runs runs;
-    run_group all;
+    run_group runs;
     bool json;
 };
 

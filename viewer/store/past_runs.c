@@ -9,6 +9,8 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+const struct run_filter any_run = {.since_ms = INT64_MIN, .until_ms = INT64_MAX};
+
 /* A name that holds a bracket or a backslash still matches itself. */
 static bool matches(const char *pattern, const char *name)
 {
@@ -38,14 +40,16 @@ static struct loop_figures read_figures(sqlite3_stmt *row, int column)
     return figures;
 }
 
-static past_runs read_runs(struct store *store, sqlite3_stmt *row, const struct run_filter *filter)
+static run_group read_runs(struct store *store, sqlite3_stmt *row, const struct run_filter *filter)
 {
-    past_runs runs = {0};
+    run_group runs = {0};
     while (sql_row(store, row)) {
         if (!matches(filter->program, sql_text(row, 2)) ||
             !matches(filter->host, sql_text(row, 3)) || !matches(filter->build, sql_text(row, 4)))
             continue;
-        *or_die(array_push(&runs)) = (struct past_run){
+        struct past_run *run = or_die(malloc(sizeof *run));
+        *or_die(array_push(&runs)) = run;
+        *run = (struct past_run){
             .id = sqlite3_column_int64(row, 0),
             .uid = column_copy(row, 1),
             .program = column_copy(row, 2),
@@ -63,7 +67,7 @@ static past_runs read_runs(struct store *store, sqlite3_stmt *row, const struct 
     return runs;
 }
 
-past_runs past_runs_find(struct store *store, const struct run_filter *filter)
+run_group past_runs_find(struct store *store, const struct run_filter *filter)
 {
     sqlite3_stmt *row = sql_query(
         store,
@@ -72,23 +76,25 @@ past_runs past_runs_find(struct store *store, const struct run_filter *filter)
     return read_runs(store, row, filter);
 }
 
-past_runs past_runs_latest(struct store *store, const char *program, int64_t most)
+run_group past_runs_latest(struct store *store, const char *program, int64_t most)
 {
     sqlite3_stmt *row = sql_query(
         store,
         SELECT_RUNS("id IN (SELECT id FROM runs WHERE program = ? ORDER BY heard_ms DESC LIMIT ?)"),
         SQL_TEXT(program), SQL_INT(most));
-    return read_runs(store, row, &RUN_FILTER_ALL);
+    return read_runs(store, row, &any_run);
 }
 
-void past_runs_free(past_runs *runs)
+void past_runs_free(run_group *runs)
 {
-    ARRAY_FOR_EACH (run, runs) {
+    for (size_t i = 0; i < runs->count; i++) {
+        struct past_run *run = (struct past_run *)runs->items[i];
         free(run->uid);
         free(run->program);
         free(run->host);
         free(run->build);
         free(run->state);
+        free(run);
     }
     array_free(runs);
 }

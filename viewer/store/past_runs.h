@@ -12,14 +12,12 @@ struct run_filter {
     int64_t since_ms, until_ms; /* some of the run lies between these */
 };
 
-#define RUN_FILTER_ALL ((struct run_filter){.since_ms = INT64_MIN, .until_ms = INT64_MAX})
+extern const struct run_filter any_run;
 
-typedef ARRAY(struct past_run) past_runs;
-
-/* Both are in the order of their starts. */
-past_runs past_runs_find(struct store *store, const struct run_filter *filter);
-past_runs past_runs_latest(struct store *store, const char *program, int64_t most);
-void past_runs_free(past_runs *runs);
+/* The groups that these two return own their runs. */
+run_group past_runs_find(struct store *store, const struct run_filter *filter);
+run_group past_runs_latest(struct store *store, const char *program, int64_t most);
+void past_runs_free(run_group *runs);
 
 /* The run's latest summary, with its worst stored slow frames. NULL once the store has failed. */
 struct summary *past_run_summary(struct store *store, int64_t run);

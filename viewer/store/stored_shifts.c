@@ -14,7 +14,6 @@ enum {
 };
 
 static const uint64_t forget_after_ns = 600000000000;
-static const struct run_filter any_time = {.since_ms = INT64_MIN, .until_ms = INT64_MAX};
 
 struct chain_search {
     struct shift_search search;
@@ -92,7 +91,7 @@ static struct chain_search *monitor_add_chain(struct shift_monitor *monitor, uin
         chain_end(*place);
     else
         place = or_die(array_push(&monitor->chains));
-    return *place = chain_new(monitor->store, &any_time, monitor->listener);
+    return *place = chain_new(monitor->store, &any_run, monitor->listener);
 }
 
 void shift_monitor_note(struct shift_monitor *monitor, int64_t run, const struct summary *oldest)
@@ -144,16 +143,12 @@ static bool join_chain(struct shift_monitor *monitor, const run_group *runs, boo
 static bool join_chains(struct shift_monitor *monitor, const char *program, bool last,
                         uint64_t now_ns)
 {
-    past_runs runs = past_runs_latest(monitor->store, program, RUNS_CHAINED);
-    run_group all = {0};
-    ARRAY_FOR_EACH (run, &runs)
-        *or_die(array_push(&all)) = run;
-    run_groups chains = runs_chain(&all);
+    run_group runs = past_runs_latest(monitor->store, program, RUNS_CHAINED);
+    run_groups chains = runs_chain(&runs);
     bool joined = true;
     ARRAY_FOR_EACH (members, &chains)
         joined &= join_chain(monitor, members, last, now_ns);
     run_groups_free(&chains);
-    array_free(&all);
     past_runs_free(&runs);
     return joined;
 }
