@@ -18,17 +18,11 @@ enum code {
     CODE_OWN_OPTION = 0x200,
 };
 
-enum outcome {
-    OUTCOME_GO_ON,
-    OUTCOME_ANSWERED,
-    OUTCOME_REFUSED,
-};
-
 struct parser {
     struct invocation invocation;
     ARRAY(struct option) options;
-    ARRAY(char *) choices; /* the copies that `values` point to */
-    char help[64];         /* "profview report --help" */
+    const char *pid; /* as given */
+    char help[64];   /* "profview report --help" */
 };
 
 static const struct command *command_find(const char *name)
@@ -68,9 +62,6 @@ static void parser_start(struct parser *parser, const struct command *command)
 
 static void parser_free(struct parser *parser)
 {
-    ARRAY_FOR_EACH (choice, &parser->choices)
-        free(*choice);
-    array_free(&parser->choices);
     array_free(&parser->options);
     array_free(&parser->invocation.operands);
     array_free(&parser->invocation.sources.sources);
@@ -78,69 +69,53 @@ static void parser_free(struct parser *parser)
     free(parser->invocation.values);
 }
 
-/* A copy of the one among "a|b|c" that `given` names, or NULL. */
-static char *choice_find(const char *choices, const char *given)
+/* If `given` names one of "a|b|c", in any letter case, it is respelled as that one. */
+static bool take_choice(const char *choices, char *given)
 {
     while (*choices) {
         size_t length = strcspn(choices, "|");
-        if (length == strlen(given) && strncasecmp(choices, given, length) == 0)
-            return or_die(strndup(choices, length));
+        if (length == strlen(given) && strncasecmp(choices, given, length) == 0) {
+            memcpy(given, choices, length);
+            return true;
+        }
         choices += length + (choices[length] == '|');
     }
-    return NULL;
-}
-
-/* A second --to or --remote-command would otherwise replace the first without a word. */
-static bool refuse_repeat(const struct command_option *option)
-{
-    command_error("--%s can be given only once", option->name);
     return false;
 }
 
-static bool take_own_option(struct parser *parser, int index, const char *value)
+static enum status take_option(const struct command_option *option, char *value, const char **taken)
 {
-    const struct command_option *option = &parser->invocation.command->options[index];
-    if (option->argument && parser->invocation.values[index])
-        return refuse_repeat(option);
-    if (option->argument && strchr(option->argument, '|')) {
-        char *choice = choice_find(option->argument, value);
-        if (!choice) {
-            command_error("--%s takes %s, not '%s'", option->name, option->argument, value);
-            return false;
-        }
-        value = *or_die(array_push(&parser->choices)) = choice;
-    }
-    parser->invocation.values[index] = value;
-    return true;
+    /* A second --to or --remote-command would otherwise replace the first without a word. */
+    if (option->argument && *taken)
+        return command_error("--%s can be given only once", option->name);
+    if (option->argument && strchr(option->argument, '|') && !take_choice(option->argument, value))
+        return command_error("--%s takes %s, not '%s'", option->name, option->argument, value);
+    *taken = option->argument ? value : "";
+    return STATUS_OK;
 }
 
-static bool take_pid(const char *value, uint32_t *pid)
+static enum status take_pid(const char *value, uint32_t *pid)
 {
     char *end;
     long long number = strtoll(value, &end, 10);
-    if (*end || number < 1 || number > UINT32_MAX) {
-        command_error("--pid takes a process id, not '%s'", value);
-        return false;
-    }
+    if (*end || number < 1 || number > UINT32_MAX)
+        return command_error("--pid takes a process id, not '%s'", value);
     *pid = (uint32_t)number;
-    return true;
+    return STATUS_OK;
 }
 
-static bool take_source_option(struct source_options *sources, int index, const char *value)
+static enum status take_source_option(struct parser *parser, int index, char *value)
 {
-    if ((index == SOURCE_OPTION_PID && sources->pid) ||
-        (index == SOURCE_OPTION_NAME && sources->name) ||
-        (index == SOURCE_OPTION_REMOTE_COMMAND && sources->remote_command))
-        return refuse_repeat(&command_source_options[index]);
-    if (index == SOURCE_OPTION_PID)
-        return take_pid(value, &sources->pid);
+    const struct command_option *option = &command_source_options[index];
+    struct source_options *sources = &parser->invocation.sources;
     if (index == SOURCE_OPTION_LISTEN)
-        *or_die(array_push(&sources->listen)) = value;
-    else if (index == SOURCE_OPTION_NAME)
-        sources->name = value;
-    else
-        sources->remote_command = value;
-    return true;
+        return take_option(option, value, or_die(array_push(&sources->listen)));
+    if (index == SOURCE_OPTION_NAME)
+        return take_option(option, value, &sources->name);
+    if (index == SOURCE_OPTION_REMOTE_COMMAND)
+        return take_option(option, value, &sources->remote_command);
+    enum status status = take_option(option, value, &parser->pid);
+    return status == STATUS_OK ? take_pid(value, &sources->pid) : status;
 }
 
 static void take_operand(struct invocation *invocation, const char *operand)
@@ -151,44 +126,40 @@ static void take_operand(struct invocation *invocation, const char *operand)
         *or_die(array_push(&invocation->operands)) = operand;
 }
 
-static void refuse_option(const struct parser *parser, int code, const char *word)
+static enum status refuse_option(const struct parser *parser, int code, const char *word)
 {
     if (code == ':')
-        command_error("%s needs a value: see '%s'", word, parser->help);
-    else if (!optopt)
-        command_error("unknown option '%s': see '%s'", word, parser->help);
-    else if (strncmp(word, "--", 2) == 0)
-        command_error("%.*s takes no value", (int)strcspn(word, "="), word);
-    else
-        command_error("unknown option '-%c': see '%s'", optopt, parser->help);
+        return command_error("%s needs a value: see '%s'", word, parser->help);
+    if (!optopt)
+        return command_error("unknown option '%s': see '%s'", word, parser->help);
+    if (strncmp(word, "--", 2) == 0)
+        return command_error("%.*s takes no value", (int)strcspn(word, "="), word);
+    return command_error("unknown option '-%c': see '%s'", optopt, parser->help);
 }
 
-static enum outcome take(struct parser *parser, int code, const char *word)
+static enum status take(struct parser *parser, int code, const char *word)
 {
-    const char *value = optarg ? optarg : "";
-    bool taken = true;
-    if (code == CODE_HELP) {
-        command_help(parser->invocation.command);
-        return OUTCOME_ANSWERED;
+    struct invocation *invocation = &parser->invocation;
+    if (code >= CODE_OWN_OPTION) {
+        int index = code - CODE_OWN_OPTION;
+        return take_option(&invocation->command->options[index], optarg,
+                           &invocation->values[index]);
     }
-    if (code == CODE_VERSION) {
+    if (code >= CODE_SOURCE_OPTION)
+        return take_source_option(parser, code - CODE_SOURCE_OPTION, optarg);
+
+    if (code == CODE_OPERAND)
+        take_operand(invocation, optarg);
+    else if (code == CODE_HELP)
+        command_help(invocation->command);
+    else if (code == CODE_VERSION)
         puts("profview " PACKAGE_VERSION);
-        return OUTCOME_ANSWERED;
-    }
-    if (code == CODE_OPERAND) {
-        take_operand(&parser->invocation, value);
-    } else if (code >= CODE_OWN_OPTION) {
-        taken = take_own_option(parser, code - CODE_OWN_OPTION, value);
-    } else if (code >= CODE_SOURCE_OPTION) {
-        taken = take_source_option(&parser->invocation.sources, code - CODE_SOURCE_OPTION, value);
-    } else {
-        refuse_option(parser, code, word);
-        taken = false;
-    }
-    return taken ? OUTCOME_GO_ON : OUTCOME_REFUSED;
+    else
+        return refuse_option(parser, code, word);
+    return STATUS_OK;
 }
 
-static enum outcome parse(struct parser *parser, int argc, char **argv)
+static enum status parse_and_run(struct parser *parser, int argc, char **argv)
 {
     optind = 0;
     for (;;) {
@@ -197,13 +168,13 @@ static enum outcome parse(struct parser *parser, int argc, char **argv)
         int code = getopt_long(argc, argv, "-:hV", parser->options.items, NULL);
         if (code == -1)
             break;
-        enum outcome outcome = take(parser, code, word);
-        if (outcome != OUTCOME_GO_ON)
-            return outcome;
+        enum status status = take(parser, code, word);
+        if (status != STATUS_OK || code == CODE_HELP || code == CODE_VERSION)
+            return status;
     }
     while (optind < argc)
         take_operand(&parser->invocation, argv[optind++]);
-    return OUTCOME_GO_ON;
+    return parser->invocation.command->run(&parser->invocation);
 }
 
 /* A plain word that names no file is more likely a mistyped command than a source. */
@@ -229,10 +200,7 @@ enum status command_main(int argc, char **argv)
 
     struct parser parser = {0};
     parser_start(&parser, command);
-    enum outcome outcome = parse(&parser, argc, argv);
-    enum status status = outcome == OUTCOME_REFUSED ? STATUS_ERROR : STATUS_OK;
-    if (outcome == OUTCOME_GO_ON)
-        status = command->run(&parser.invocation);
+    enum status status = parse_and_run(&parser, argc, argv);
     parser_free(&parser);
     return status;
 }
