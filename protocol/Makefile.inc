@@ -13,7 +13,7 @@ protocol_sources = \
 	protocol/layout.c protocol/layout.h \
 	protocol/pid_space.c protocol/pid_space.h \
 	protocol/report/column.c protocol/report/column.h \
-	protocol/report/findings.c protocol/report/findings.h \
+	protocol/report/findings.c \
 	protocol/report/table.c protocol/report/table.h \
 	protocol/report/table_layout.c protocol/report/table_layout.h \
 	protocol/report/unit.c protocol/report/unit.h \
@@ -25,6 +25,6 @@ noinst_LTLIBRARIES += protocol/libprotocol.la
 protocol_libprotocol_la_SOURCES = $(protocol_sources) \
 	protocol/containers/heap.c \
 	protocol/decode.c \
-	protocol/validate.c protocol/validate.h
+	protocol/validate.c
 protocol_libprotocol_la_LIBADD = $(CJSON_LIBS) -lm
 dist_pkgdata_DATA = protocol/summary.schema.json

@@ -2,7 +2,6 @@
 #include "protocol/codec.h"
 #include "protocol/histogram.h"
 #include "protocol/layout.h"
-#include "protocol/validate.h"
 
 #include <cJSON.h>
 #include <math.h>

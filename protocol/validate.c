@@ -1,5 +1,5 @@
 /* Checks that a summary's parts fit together. Each check returns the fault, or NULL. */
-#include "protocol/validate.h"
+#include "protocol/codec.h"
 
 #include "protocol/containers/map.h"
 

@@ -1,5 +1,5 @@
 /* Open scopes, slow frames, situations, gauges and losses, as plain text. */
-#include "protocol/report/findings.h"
+#include "protocol/report/table.h"
 
 #include "protocol/report/column.h"
 

@@ -1,7 +1,6 @@
 /* One process as plain text: its heading and its tree. findings.c writes what follows. */
 #include "protocol/report/table.h"
 
-#include "protocol/report/findings.h"
 #include "protocol/report/table_layout.h"
 
 #include <sys/param.h>

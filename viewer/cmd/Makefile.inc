@@ -6,12 +6,12 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/command_list.h \
 	viewer/cmd/diff.c \
 	viewer/cmd/history.c \
-	viewer/cmd/history_groups.c viewer/cmd/history_groups.h \
-	viewer/cmd/history_path.c viewer/cmd/history_path.h \
+	viewer/cmd/history_groups.c viewer/cmd/history.h \
+	viewer/cmd/history_path.c \
 	viewer/cmd/metrics.c \
 	viewer/cmd/batch.c viewer/cmd/batch.h \
 	viewer/cmd/query.c viewer/cmd/query.h \
 	viewer/cmd/record.c \
 	viewer/cmd/relay.c \
-	viewer/cmd/report.c viewer/cmd/report.h \
-	viewer/cmd/view.c viewer/cmd/view.h
+	viewer/cmd/report.c \
+	viewer/cmd/view.c

@@ -59,3 +59,9 @@ enum status command_error(const char *format, ...) __attribute__((format(printf,
  * why, unless it is a number from `least` to `most`. */
 bool command_number(const struct invocation *invocation, size_t option, double least, double most,
                     double *value);
+
+/* Does what `profview report` does with these sources and no other option. */
+enum status report_plain(const struct source_options *sources);
+
+/* Runs the live viewer; or, when stdout is not a terminal, report_plain. */
+enum status view_sources(const struct source_options *sources, bool mouse);

@@ -1,6 +1,6 @@
 /* profview history: lists recorded runs, and shows, exports or opens one. */
-#include "viewer/cmd/history_path.h"
-#include "viewer/cmd/view.h"
+#include "viewer/cmd/history.h"
+#include "viewer/cmd/command.h"
 #include "viewer/export/grid.h"
 #include "viewer/export/report.h"
 #include "viewer/model/scope_list.h"

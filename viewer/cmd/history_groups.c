@@ -1,5 +1,5 @@
 /* Compares what one scope costs across hosts, builds or runs. */
-#include "viewer/cmd/history_groups.h"
+#include "viewer/cmd/history.h"
 
 #include "viewer/base/keyed.h"
 #include "viewer/store/samples.h"

@@ -1,10 +1,9 @@
 /* profview history PATH: finds the scope, and plots it for each program that has it. */
-#include "viewer/cmd/history_path.h"
 
 #include "viewer/base/datetime.h"
 #include "viewer/base/or_die.h"
 #include "viewer/chart/plot.h"
-#include "viewer/cmd/history_groups.h"
+#include "viewer/cmd/history.h"
 #include "viewer/export/console.h"
 #include "viewer/model/scope_list.h"
 #include "viewer/store/samples.h"

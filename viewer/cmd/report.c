@@ -1,5 +1,5 @@
 /* profview report: reads the sources for a while, then prints each process's latest figures. */
-#include "viewer/cmd/report.h"
+#include "viewer/cmd/command.h"
 
 #include "viewer/cmd/batch.h"
 #include "viewer/export/report.h"

@@ -1,8 +1,7 @@
 /* profview without a command: joins the sources and the keyboard to the live viewer. */
-#include "viewer/cmd/view.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/cmd/report.h"
+#include "viewer/cmd/command.h"
 #include "viewer/tui/ui.h"
 
 #include <errno.h>

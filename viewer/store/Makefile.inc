@@ -5,7 +5,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/store/run_writer.c viewer/store/run_writer.h \
 	viewer/store/past_runs.c viewer/store/past_runs.h \
 	viewer/store/samples.c viewer/store/samples.h \
-	viewer/store/schema.c viewer/store/schema.h \
+	viewer/store/schema.c \
 	viewer/store/slow_frames.c viewer/store/slow_frames.h \
 	viewer/store/sql.c viewer/store/sql.h \
 	viewer/store/store.c viewer/store/store.h \

@@ -1,6 +1,6 @@
 /* The schema, which docs/database.md explains. Users keep these files: a change to it needs a new
  * SCHEMA_VERSION and a migration. The comments inside it show in the sqlite3 shell's .schema. */
-#include "viewer/store/schema.h"
+#include "viewer/store/sql.h"
 
 const char schema_sql[] =
     "CREATE TABLE runs (\n"

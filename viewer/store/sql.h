@@ -59,3 +59,10 @@ int64_t sql_path_id(struct store *store, const char *path);
 /* Notes why the store cannot go on, unless it has failed before. */
 void sql_fail(struct store *store, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void sql_fail_as_sqlite_says(struct store *store);
+
+/* In the file's header, these say that it is ours, and which tables it has. */
+#define SCHEMA_APPLICATION_ID 1347571526 /* "PROF" */
+#define SCHEMA_VERSION 1
+
+/* Makes the tables and views in an empty database. */
+extern const char schema_sql[];

@@ -2,7 +2,6 @@
 #include "viewer/store/store.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/store/schema.h"
 #include "viewer/store/sql.h"
 
 #include <arpa/inet.h>

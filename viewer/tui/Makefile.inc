@@ -12,7 +12,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/page.h \
 	viewer/tui/label.c viewer/tui/label.h \
 	viewer/tui/processes.c \
-	viewer/tui/prompt.c viewer/tui/prompt.h \
+	viewer/tui/prompt.c \
 	viewer/tui/scope_columns.c viewer/tui/scope_columns.h \
 	viewer/tui/scopes.c \
 	viewer/tui/canvas.c viewer/tui/canvas.h \

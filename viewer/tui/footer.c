@@ -1,6 +1,5 @@
 /* The foot of the screen: the latest message, a line on the selection, and the keys that help. */
 #include "viewer/tui/page.h"
-#include "viewer/tui/prompt.h"
 
 #include <inttypes.h>
 

@@ -75,3 +75,9 @@ enum span processes_span(const struct view_state *view);
 
 /* Sorts the processes by the column most like this one of the scopes. */
 void processes_sort_like(struct list *list, int scope_column);
+
+/* prompt.c. False for keys, such as the arrows, that keep their usual action while it is open. */
+bool prompt_takes(struct key key);
+enum redo prompt_press(struct ui *ui, struct key key);
+
+void prompt_describe(const struct ui *ui, int width, struct line *line);

@@ -1,5 +1,5 @@
 /* The line at the foot of the screen where a filter or a speed-up is typed. */
-#include "viewer/tui/prompt.h"
+#include "viewer/tui/page.h"
 
 #include <curses.h>
 

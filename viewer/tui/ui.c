@@ -4,7 +4,6 @@
 #include "viewer/base/or_die.h"
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
-#include "viewer/tui/prompt.h"
 #include "viewer/tui/scope_columns.h"
 
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-/* Compares what one scope costs across hosts, builds or runs. */
+/* The parts of `profview history PATH`. */
 #pragma once
 
 #include "viewer/cmd/query.h"
@@ -14,6 +14,10 @@ struct scope_history {
     struct cost sum;
 };
 
-/* Adds each grouping to `json`; without that, prints those that `by` asks for, as for
- * history_path. */
+/* Compares it across hosts, builds or runs: all three in `json`; or, if that is NULL, prints those
+ * that `by` asks for. */
 void history_groups(const struct scope_history *history, const char *by, cJSON *json);
+
+/* profview history PATH. `by` is "host", "build" or "run"; NULL for whichever tell the runs apart.
+ */
+enum status history_path(const struct query *query, const char *path, const char *by);
