@@ -3,7 +3,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/details.c \
 	viewer/tui/footer.c \
 	viewer/tui/gauges.c \
-	viewer/tui/handlers.c viewer/tui/handlers.h \
+	viewer/tui/mouse.c \
 	viewer/tui/header.c \
 	viewer/tui/help.c \
 	viewer/tui/line.c viewer/tui/line.h \

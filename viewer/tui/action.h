@@ -12,7 +12,7 @@ struct binding {
 struct action {
     struct binding bindings[6];
     const char *help;
-    enum redo (*run)(struct ui *ui, int argument);
+    enum redo (*run)(struct ui *ui, int argument); /* returns what must be worked out again */
     bool needs_process;
 };
 
@@ -22,5 +22,11 @@ extern const size_t action_count;
 /* The names of its keys, a space apart: "Up Down k j". */
 void action_keys_write(const struct action *action, struct text *out);
 
-/* Does what a key or a click asks, if anything. */
+/* These do what a key, or the mouse, asks for. */
 enum redo action_press(struct ui *ui, struct key key);
+enum redo mouse_press(struct ui *ui, struct key key);
+
+/* The handlers that the mouse shares. */
+enum redo handle_move(struct ui *ui, int steps);
+enum redo handle_fold(struct ui *ui, int folded);
+enum redo handle_open(struct ui *ui, int unused);

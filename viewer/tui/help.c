@@ -2,6 +2,7 @@
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 
+#include <curses.h>
 #include <sys/param.h>
 
 enum {
@@ -28,6 +29,37 @@ static const struct {
     {"sparklines", "Half a second to a column, from zero up; a blank is a gap. The header's shows "
                    "the worst frame"},
 };
+
+static void write_key(int key, struct text *out)
+{
+    static const struct {
+        int key;
+        const char *name;
+    } names[] = {
+        {-KEY_UP, "Up"},          {-KEY_DOWN, "Down"},  {-KEY_LEFT, "Left"}, {-KEY_RIGHT, "Right"},
+        {-KEY_PPAGE, "PgUp"},     {-KEY_NPAGE, "PgDn"}, {-KEY_HOME, "Home"}, {-KEY_END, "End"},
+        {-KEY_BTAB, "Shift-Tab"}, {'\t', "Tab"},        {'\n', "Enter"},     {ESCAPE, "Esc"},
+        {' ', "Space"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (names[i].key == key) {
+            text_add(out, names[i].name);
+            return;
+        }
+    }
+    if (key < 0)
+        text_addf(out, "F%d", -key - KEY_F0);
+    else
+        text_addf(out, "%c", key);
+}
+
+void action_keys_write(const struct action *action, struct text *out)
+{
+    for (const struct binding *binding = action->bindings; binding->key; binding++) {
+        text_add(out, binding == action->bindings ? "" : " ");
+        write_key(binding->key, out);
+    }
+}
 
 static void paint_entry(const char *term, const char *meaning, int left, struct canvas *canvas)
 {

@@ -141,7 +141,10 @@ bool ui_press(struct ui *ui, struct key key, uint64_t now_ns)
 {
     bring_up_to_date(ui, now_ns);
     ui_remark(ui, NULL);
-    ui->redo = ui->prompt && prompt_takes(key) ? prompt_press(ui, key) : action_press(ui, key);
+    if (ui->prompt && prompt_takes(key))
+        ui->redo = prompt_press(ui, key);
+    else
+        ui->redo = key.mouse ? mouse_press(ui, key) : action_press(ui, key);
     ui->unpainted = true;
     return !ui->quitting;
 }
