@@ -169,7 +169,7 @@ static void take_pieces(struct splitter *splitter, struct readers *readers)
     }
 }
 
-static struct terminal *volatile terminal; /* kept, or it would count as a leak */
+static struct screen *volatile terminal; /* kept, or it would count as a leak */
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {

@@ -11,7 +11,7 @@
 #include <wchar.h>
 
 static struct {
-    struct terminal *terminal;
+    struct screen *terminal;
     struct ui *ui;
     FILE *output, *input;
     int typing;

@@ -132,7 +132,7 @@ static enum status show(struct view *view, bool mouse)
     take_events(view);
     if (!has_nothing_to_show(view)) {
         struct text error = {0};
-        struct terminal *terminal = terminal_open(stdout, view->keyboard, mouse, &error);
+        struct screen *terminal = terminal_open(stdout, view->keyboard, mouse, &error);
         if (!terminal) {
             command_error("%s", text_string(&error));
             text_free(&error);

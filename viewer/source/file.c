@@ -6,10 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct file {
-    int descriptor;
-};
-
 /* Refuses at its first bytes what would otherwise be searched to its end in vain. */
 static void check_start(struct source *source)
 {
@@ -28,8 +24,8 @@ static void check_start(struct source *source)
 
 static bool file_fetch(struct source *source)
 {
-    const struct file *file = source->state;
-    ssize_t length = source_read(source, file->descriptor);
+    int descriptor = *(int *)source->state;
+    ssize_t length = source_read(source, descriptor);
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     if (length < 0) {
@@ -45,11 +41,11 @@ static bool file_fetch(struct source *source)
 
 static void file_close(struct source *source)
 {
-    const struct file *file = source->state;
-    if (file->descriptor < 0)
+    int descriptor = *(int *)source->state;
+    if (descriptor < 0)
         return;
-    source_unwatch(source, file->descriptor);
-    close(file->descriptor);
+    source_unwatch(source, descriptor);
+    close(descriptor);
 }
 
 /* Another scheme, or HOST:PORT or USER@HOST with none. */
@@ -66,7 +62,7 @@ static void file_open(struct source *source, const char *path)
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer. */
     int descriptor = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-    *(struct file *)source->state = (struct file){descriptor};
+    *(int *)source->state = descriptor;
     struct stat info;
     if (descriptor < 0 && errno == ENOENT && looks_remote(path))
         source_fail(
@@ -85,7 +81,7 @@ static void file_open(struct source *source, const char *path)
 }
 
 const struct source_kind file_kind = {
-    .state_size = sizeof(struct file),
+    .state_size = sizeof(int), /* the descriptor */
     .open = file_open,
     .fetch = file_fetch,
     .close = file_close,

@@ -1,20 +1,16 @@
 /* Takes the terminal over, reads its keys, and gives it back. */
 #include "viewer/tui/terminal.h"
 
-#include "viewer/base/or_die.h"
 #include "viewer/tui/canvas.h"
 
 #include <curses.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 enum {
     ESCAPE_DELAY_MS = 25
-};
-
-struct terminal {
-    SCREEN *screen;
 };
 
 /* Written by the signal handler, on any thread; it orders nothing else. */
@@ -45,7 +41,7 @@ static bool can_move_cursor(void)
     return tigetstr("cup") != NULL;
 }
 
-struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error)
+SCREEN *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error)
 {
     setlocale(LC_CTYPE, "");
     /* Exported, these would keep curses from following the window's size. */
@@ -53,13 +49,12 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
     unsetenv("COLUMNS");
     signal(SIGTSTP, note_suspension);
 
-    struct terminal *terminal = or_die(malloc(sizeof *terminal));
-    terminal->screen = newterm(NULL, output, input);
-    if (!terminal->screen || !can_move_cursor()) {
+    SCREEN *screen = newterm(NULL, output, input);
+    if (!screen || !can_move_cursor()) {
         const char *type = getenv("TERM");
         text_addf(error, "cannot draw on a terminal of type '%s': set TERM, or use profview report",
                   type ? type : "");
-        terminal_close(terminal);
+        terminal_close(screen);
         return NULL;
     }
     cbreak();
@@ -76,16 +71,15 @@ struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct tex
         mousemask(ALL_MOUSE_EVENTS, NULL);
         mouseinterval(0);
     }
-    return terminal;
+    return screen;
 }
 
-void terminal_close(struct terminal *terminal)
+void terminal_close(SCREEN *screen)
 {
-    if (terminal->screen) {
+    if (screen) {
         endwin();
-        delscreen(terminal->screen);
+        delscreen(screen);
     }
-    free(terminal);
 }
 
 bool terminal_read(struct key *key)

@@ -21,12 +21,12 @@ enum {
     ESCAPE = 27
 };
 
-struct terminal;
+struct screen; /* curses' SCREEN */
 
 /* Draws on `output` as the terminal that TERM names, and reads keys from `input`. On failure it
  * returns NULL and adds the cause to `error`. */
-struct terminal *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error);
-void terminal_close(struct terminal *terminal);
+struct screen *terminal_open(FILE *output, FILE *input, bool mouse, struct text *error);
+void terminal_close(struct screen *screen);
 
 /* Takes the next key without waiting. A change of size counts as one. After a Ctrl-Z, this is
  * where the program stops. */
