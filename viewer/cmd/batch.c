@@ -12,13 +12,10 @@
 
 enum {
     PROBLEMS_PER_MINUTE = 10,
-    LATENESS_REPEAT_MS = 60000,
+    MINUTE_MS = 60000,
     PROGRESS_MIN_BYTES = 16 << 20,
     PROGRESS_CELLS = 30,
 };
-
-static const uint64_t tick_ns = MS_IN_NS(BATCH_TICK_MS);
-static const uint64_t minute_ns = MS_IN_NS(60000);
 
 struct loop {
     const struct batch *batch;
@@ -91,18 +88,17 @@ static void progress_draw(struct loop *loop)
     loop->shows_progress = true;
 }
 
-static void report_skipped_problems(struct loop *loop, uint64_t now_ns)
+static void report_skipped_problems(struct loop *loop)
 {
     if (loop->problems > PROBLEMS_PER_MINUTE)
         command_error("and %" PRIu64 " more problems", loop->problems - PROBLEMS_PER_MINUTE);
     loop->problems = 0;
-    loop->minute_start_ns = now_ns;
 }
 
 static void tell_lateness(struct loop *loop, const struct process *process)
 {
     if (process->late_ns < LATENESS_NOTABLE_NS || process->summary->last ||
-        (loop->lateness_told_ns && !monotonic_elapsed(LATENESS_REPEAT_MS, loop->lateness_told_ns)))
+        (loop->lateness_told_ns && !monotonic_elapsed(MINUTE_MS, loop->lateness_told_ns)))
         return;
     loop->lateness_told_ns = monotonic_ns();
     progress_erase(loop);
@@ -141,7 +137,7 @@ static bool take_event(struct loop *loop, const struct source_event *event)
 /* Handles events for one tick's time, or until there can be no more. */
 static bool take_events(struct loop *loop)
 {
-    uint64_t end_ns = monotonic_ns() + tick_ns;
+    uint64_t end_ns = monotonic_ns() + MS_IN_NS(BATCH_TICK_MS);
     for (uint64_t now_ns; (now_ns = monotonic_ns()) < end_ns && !interrupted;) {
         struct source_event event;
         if (sources_next(loop->sources, &event)) {
@@ -170,14 +166,13 @@ static bool take_backlog(struct loop *loop)
 static bool tick(struct loop *loop)
 {
     const struct batch *batch = loop->batch;
-    uint64_t now_ns = monotonic_ns();
     progress_erase(loop);
-    if (now_ns >= loop->minute_start_ns + minute_ns)
-        report_skipped_problems(loop, now_ns);
+    if (monotonic_due(MINUTE_MS, &loop->minute_start_ns))
+        report_skipped_problems(loop);
     pthread_mutex_lock(loop->lock);
     sources_mark_vanished(loop->sources, loop->fleet);
     if (!batch->fleet)
-        fleet_forget_ended(loop->fleet, LATENESS_NOTABLE_NS, now_ns);
+        fleet_forget_ended(loop->fleet, LATENESS_NOTABLE_NS, monotonic_ns());
     pthread_mutex_unlock(loop->lock);
     return !batch->tick || batch->tick(batch->context, loop->sources);
 }
@@ -231,7 +226,7 @@ enum status batch_run(const struct source_options *options, const struct batch *
     }
     ok = ok && take_backlog(&loop) && tick(&loop);
     progress_erase(&loop);
-    report_skipped_problems(&loop, 0);
+    report_skipped_problems(&loop);
 
     enum status status = ok ? exit_status(&loop) : STATUS_ERROR;
     sources_close(loop.sources);

@@ -15,11 +15,9 @@ enum {
 };
 
 enum {
-    LOCK_NOTICE_MS = 2000
+    LOCK_NOTICE_MS = 2000,
+    FLUSH_EVERY_MS = 900, /* this bounds what a kill or a full disk can lose */
 };
-
-/* This bounds what a kill or a full disk can take. */
-static const uint64_t flush_every_ns = 900000000;
 
 struct recording {
     struct recorder recorder;
@@ -72,11 +70,8 @@ static bool tick(void *context, const struct sources *sources)
     if (!recording->started)
         note_sources(recording, sources);
 
-    uint64_t now_ns = monotonic_ns();
-    if (now_ns >= recording->flushed_ns + flush_every_ns) {
-        recording->flushed_ns = now_ns;
-        recorder_flush(&recording->recorder, now_ns);
-    }
+    if (monotonic_due(FLUSH_EVERY_MS, &recording->flushed_ns))
+        recorder_flush(&recording->recorder, recording->flushed_ns);
     fflush(stdout);
     return !store_error(recording->recorder.store);
 }
