@@ -126,9 +126,7 @@ static void print_scope(const struct scope_history *history, const struct histog
     text_truncate(&out, 0);
     write_trend(history, &out);
     write_distribution(history, calls, &out);
-    or_die(!out.failed);
-    fputs(text_string(&out), stdout);
-    text_free(&out);
+    console_print(&out, stdout);
 }
 
 static void add_scope_json(const struct scope_history *history, const struct histogram *calls,

@@ -1,7 +1,6 @@
 /* Printing for people, on a stream that may be a terminal. */
 #include "viewer/export/console.h"
 
-#include "protocol/containers/text.h"
 #include "viewer/base/or_die.h"
 
 #include <sys/ioctl.h>
@@ -12,13 +11,20 @@ int console_width(FILE *out)
     return ioctl(fileno(out), TIOCGWINSZ, &terminal) == 0 ? terminal.ws_col : 0;
 }
 
+void console_print(struct text *text, FILE *out)
+{
+    or_die(!text->failed);
+    fputs(text_string(text), out);
+    text_free(text);
+}
+
 void console_vline(FILE *out, const char *prefix, const char *format, va_list arguments)
 {
     struct text line = {0};
+    text_add(&line, prefix);
     text_vaddf_printable(&line, format, arguments);
-    or_die(!line.failed);
-    fprintf(out, "%s%s\n", prefix, text_string(&line));
-    text_free(&line);
+    text_add(&line, "\n");
+    console_print(&line, out);
 }
 
 void console_line(FILE *out, const char *format, ...)

@@ -105,9 +105,7 @@ void grid_print(const struct grid *grid, FILE *out)
         }
         text_table_write_row(&table, row + 1, indent, &text);
     }
-    or_die(!text.failed);
-    fputs(text_string(&text), out);
-    text_free(&text);
+    console_print(&text, out);
     text_table_free(&table);
 }
 

@@ -5,19 +5,11 @@
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 
-void report_flush(struct text *text, FILE *out)
-{
-    or_die(!text->failed);
-    fputs(text_string(text), out);
-    text_truncate(text, 0);
-}
-
 static void print_table(const struct report_entry *entry, FILE *out)
 {
     struct text table = {0};
     table_write(&entry->figures, entry->state, entry->sort, console_width(out), &table);
-    report_flush(&table, out);
-    text_free(&table);
+    console_print(&table, out);
 }
 
 const struct report_format report_text = {"text", NULL, print_table, "\n", ""};

@@ -46,6 +46,3 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
 /* Processes go by name, host and pid, whichever was heard first. */
 void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,
                   FILE *out);
-
-/* For the formats: prints the text and empties it. */
-void report_flush(struct text *text, FILE *out);

@@ -1,5 +1,6 @@
 /* The report as CSV: a line for each row of each process, under the names that the JSON has. */
 #include "viewer/base/or_die.h"
+#include "viewer/export/console.h"
 #include "viewer/export/report.h"
 
 #include <math.h>
@@ -62,9 +63,8 @@ static void print_rows(const struct report_entry *entry, FILE *out)
         for (enum span span = 0; span < SPAN_COUNT; span++)
             add_figures(&line, &row->in[span]);
         text_add(&line, "\n");
-        report_flush(&line, out);
+        console_print(&line, out);
     }
-    text_free(&line);
     text_free(&path);
 }
 

@@ -1,6 +1,7 @@
 /* The report as folded stacks, which flame-graph tools read: a line for each chain of calls, as
  * "program;thread;outer;inner MICROSECONDS", with the innermost scope's self time. */
 #include "viewer/base/or_die.h"
+#include "viewer/export/console.h"
 #include "viewer/export/report.h"
 
 #include <math.h>
@@ -66,9 +67,8 @@ static void print_stacks(const struct report_entry *entry, FILE *out)
             continue;
         add_stack(&line, summary, context);
         text_addf(&line, " %.0f\n", self_us);
-        report_flush(&line, out);
+        console_print(&line, out);
     }
-    text_free(&line);
 }
 
 const struct report_format report_folded = {"folded", NULL, print_stacks, "", ""};
