@@ -5,6 +5,7 @@
 #include "protocol/figures.h"
 #include "viewer/base/or_die.h"
 #include "viewer/export/exposition.h"
+#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -211,9 +212,7 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
     const struct row_figures *run = &row->in[SPAN_RUN];
     double weight = fmax(run->root_percent, 0);
     struct text path = {0};
-    summary_path_write(summary, row->path, &path);
-    or_die(!path.failed);
-    label(scrape, "path", text_string(&path));
+    label(scrape, "path", path_string(summary, row->path, &path));
     text_free(&path);
 
     write_scope_histogram(scrape, row, weight);

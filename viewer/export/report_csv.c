@@ -2,6 +2,7 @@
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 #include "viewer/export/report.h"
+#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -48,9 +49,6 @@ static void print_rows(const struct report_entry *entry, FILE *out)
     struct text line = {0}, path = {0};
     ARRAY_FOR_EACH (index, &entry->order) {
         const struct row *row = &entry->figures.rows.items[*index];
-        text_truncate(&path, 0);
-        summary_path_write(summary, row->path, &path);
-        or_die(!path.failed);
 
         add_string(&line, summary->name);
         text_addf(&line, "%u,", summary->pid);
@@ -58,7 +56,7 @@ static void print_rows(const struct report_entry *entry, FILE *out)
         add_string(&line, summary->build);
         add_string(&line, summary->run);
         add_string(&line, entry->state);
-        add_string(&line, text_string(&path));
+        add_string(&line, path_string(summary, row->path, &path));
         text_addf(&line, "%d", row->idle);
         for (enum span span = 0; span < SPAN_COUNT; span++)
             add_figures(&line, &row->in[span]);

@@ -1,7 +1,7 @@
 /* The report as JSON. Scripts are written against these names: add to them, but change none. */
-#include "viewer/base/or_die.h"
 #include "viewer/export/json.h"
 #include "viewer/export/report.h"
+#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -13,9 +13,7 @@ static void add_ms(cJSON *object, const char *key, uint64_t ns)
 static void add_path(cJSON *object, const struct summary *summary, uint32_t path)
 {
     struct text whole = {0};
-    summary_path_write(summary, path, &whole);
-    or_die(!whole.failed);
-    json_add_string(object, "path", text_string(&whole));
+    json_add_string(object, "path", path_string(summary, path, &whole));
     text_free(&whole);
 }
 

@@ -48,6 +48,14 @@ void scope_list_free(struct scope_list *list)
     text_free(&list->path);
 }
 
+const char *path_string(const struct summary *summary, uint32_t path, struct text *buffer)
+{
+    text_truncate(buffer, 0);
+    summary_path_write(summary, path, buffer);
+    or_die(!buffer->failed);
+    return text_string(buffer);
+}
+
 const char *scope_list_loop_path(struct scope_list *list, uint32_t thread)
 {
     const struct summary *summary = list->figures.summary;
@@ -63,10 +71,7 @@ const char *scope_list_path(struct scope_list *list, const struct listed_scope *
 {
     if (!scope->row)
         return scope_list_loop_path(list, scope->loop);
-    text_truncate(&list->path, 0);
-    summary_path_write(list->figures.summary, scope->row->path, &list->path);
-    or_die(!list->path.failed);
-    return text_string(&list->path);
+    return path_string(list->figures.summary, scope->row->path, &list->path);
 }
 
 void scope_list_histogram(const struct scope_list *list, const struct listed_scope *scope,

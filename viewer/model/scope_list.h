@@ -27,6 +27,9 @@ struct scope_list {
 void scope_list_fill(struct scope_list *list, const struct summary *summary);
 void scope_list_free(struct scope_list *list);
 
+/* A whole path, which replaces the contents of `buffer`. */
+const char *path_string(const struct summary *summary, uint32_t path, struct text *buffer);
+
 /* Both are valid until the next call of either. */
 const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope);
 const char *scope_list_loop_path(struct scope_list *list, uint32_t thread);

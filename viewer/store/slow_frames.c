@@ -2,6 +2,7 @@
 #include "viewer/store/slow_frames.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -35,14 +36,11 @@ void slow_frame_store(struct store *store, const struct run_age *age, const stru
     int64_t id = sqlite3_last_insert_rowid(store->db);
 
     struct text path = {0};
-    ARRAY_FOR_EACH (blame, &frame->scopes) {
-        text_truncate(&path, 0);
-        summary_path_write(summary, blame->path, &path);
-        or_die(!path.failed);
+    ARRAY_FOR_EACH (blame, &frame->scopes)
         sql_run(store, "INSERT INTO slow_frame_scopes VALUES (?, ?, ?, ?, ?)", SQL_INT(id),
-                SQL_INT(blame - frame->scopes.items + 1), SQL_TEXT(text_string(&path)),
-                SQL_MS(blame->self_ns), SQL_MS(blame->usual_ns));
-    }
+                SQL_INT(blame - frame->scopes.items + 1),
+                SQL_TEXT(path_string(summary, blame->path, &path)), SQL_MS(blame->self_ns),
+                SQL_MS(blame->usual_ns));
     text_free(&path);
     ARRAY_FOR_EACH (tag, &frame->tags)
         sql_run(store, "INSERT OR IGNORE INTO slow_frame_tags VALUES (?, ?, ?)", SQL_INT(id),
@@ -78,11 +76,8 @@ static struct map index_paths(const struct summary *summary)
 {
     struct map indexes = {0};
     struct text path = {0};
-    for (uint32_t i = 0; i < summary->paths.count; i++) {
-        text_truncate(&path, 0);
-        summary_path_write(summary, i, &path);
-        or_die(!path.failed && map_put(&indexes, hash_text(0, text_string(&path)), i));
-    }
+    for (uint32_t i = 0; i < summary->paths.count; i++)
+        or_die(map_put(&indexes, hash_text(0, path_string(summary, i, &path)), i));
     text_free(&path);
     return indexes;
 }

@@ -2,6 +2,7 @@
 #include "viewer/model/live/outline.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -106,9 +107,7 @@ static void mark_matches(const struct figures *figures, const char *filter, bool
     struct text path = {0};
     for (size_t i = figures->rows.count; i--;) {
         const struct row *row = &figures->rows.items[i];
-        text_truncate(&path, 0);
-        summary_path_write(figures->summary, row->path, &path);
-        if (strcasestr(text_string(&path), filter))
+        if (strcasestr(path_string(figures->summary, row->path, &path), filter))
             presence[i] = MATCHING;
         if (presence[i] != HIDDEN && row->parent != NO_INDEX && !flat)
             presence[row->parent] = ABOVE_A_MATCH;
