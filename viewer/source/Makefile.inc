@@ -5,7 +5,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/json_arena.c viewer/source/json_arena.h \
 	viewer/source/late_mark.c viewer/source/late_mark.h \
 	viewer/source/monotonic.h \
-	viewer/source/pid.c viewer/source/pid.h \
 	viewer/source/reader.c viewer/source/reader.h \
 	viewer/source/relay_sender.c viewer/source/relay_sender.h \
 	viewer/source/socket.c \

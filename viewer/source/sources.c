@@ -4,9 +4,11 @@
 #include "protocol/address.h"
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
-#include "viewer/source/pid.h"
 #include "viewer/source/reader.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
 #include <strings.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -175,6 +177,32 @@ bool sources_finished(const struct sources *sources)
         if (source->kind || source->problems_taken < text_length(&source->problems))
             return false;
     return true;
+}
+
+/* A main thread that has left through pthread_exit is a zombie too, while the others run on. */
+static bool is_zombie(uint32_t pid)
+{
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%u/status", pid);
+    FILE *status = fopen(line, "re");
+    if (!status)
+        return false;
+    bool zombie = false, alone = false;
+    while (!alone && fgets(line, sizeof line, status)) {
+        zombie |= strncmp(line, "State:\tZ", strlen("State:\tZ")) == 0;
+        alone = strcmp(line, "Threads:\t1\n") == 0;
+    }
+    fclose(status);
+    return zombie && alone;
+}
+
+/* Also true of a zombie, which has ended though its parent has not waited for it. */
+static bool pid_vanished(uint32_t pid)
+{
+    if (pid == 0 || pid > INT32_MAX)
+        return false;
+    /* Unlike /proc, which may hide other users' processes, this tells absent from forbidden. */
+    return (kill((pid_t)pid, 0) != 0 && errno == ESRCH) || is_zombie(pid);
 }
 
 static bool runs_here(const struct sources *sources, const struct summary *summary)
