@@ -212,6 +212,22 @@ static void a_step_is_negligible_by_the_work_of_its_own_loop(void **state)
     assert_int_equal(find_in_second_loop(1000, (double[]){0.1, 0.2}).count, 0);
 }
 
+/* With --since, the series advance by the reading before a run's first sample, if it has any. */
+static void a_loop_that_never_gave_a_sample_is_not_looked_at(void **state)
+{
+    (void)state;
+    struct past_run run = {0};
+    struct trial series = {0};
+    for (int i = 0; i < 45; i++)
+        add_sample(&series, &run, 1, i < 30 ? 1 : 2);
+    struct series_table *table = &series.search.series;
+    series_get(table, 3)->is_loop = true;
+    series_get(table, 3)->reported = (struct cost){1, 1, LOOP + 1};
+    series_get(table, 2)->reported = (struct cost){1, 1, LOOP + 1};
+    series_advance(table);
+    assert_int_equal(find_and_free(&series).count, 1);
+}
+
 static void a_step_of_the_wall_clock_moves_the_time_of_later_shifts(void **state)
 {
     (void)state;
@@ -263,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_new_scope_shifts_from_nothing_unless_it_is_tiny),
         cmocka_unit_test(a_scope_of_a_second_loop_shifts_from_and_to_nothing),
         cmocka_unit_test(a_step_is_negligible_by_the_work_of_its_own_loop),
+        cmocka_unit_test(a_loop_that_never_gave_a_sample_is_not_looked_at),
         cmocka_unit_test(a_step_of_the_wall_clock_moves_the_time_of_later_shifts),
         cmocka_unit_test(a_scope_that_moves_to_another_loop_gives_no_sample_for_the_move),
         cmocka_unit_test(a_trend_skips_pauses_and_averages_runs_side_by_side),

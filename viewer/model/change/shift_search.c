@@ -25,7 +25,7 @@ struct searched_scope {
         struct cost merged;
         struct shift_finder finder;
     } * at[SEARCH_SCALES]; /* as in `scales`; all are NULL while it is not searched */
-    bool per_frame;
+    uint32_t loop;         /* that of its series, as of the latest sample */
     unsigned runs_absent;
     struct reported_shift {
         uint64_t at;
@@ -99,12 +99,18 @@ static bool is_due_to_lengths(const struct shift *shift)
                                               : before_ms > 1.5 * after_ms;
 }
 
-/* Against the recent work of the scope's own loop. */
-static bool is_negligible(const struct shift_search *search, size_t index, int scale,
-                          const struct shift *shift)
+/* NULL for a scope that is measured per call. */
+static const struct scope_at_scale *loop_at_scale(const struct shift_search *search,
+                                                  const struct searched_scope *scope, int scale)
 {
-    const struct scope_at_scale *loop =
-        search->scopes.items[search->series.scopes.items[index].loop].at[scale];
+    return scope->loop == NO_INDEX ? NULL : search->scopes.items[scope->loop].at[scale];
+}
+
+/* Against the recent work of the scope's own loop. */
+static bool is_negligible(const struct shift_search *search, const struct searched_scope *scope,
+                          int scale, const struct shift *shift)
+{
+    const struct scope_at_scale *loop = loop_at_scale(search, scope, scale);
     return loop && cost_is_negligible(shift->after_ms - shift->before_ms,
                                       shift_finder_mean_ms(&loop->finder));
 }
@@ -116,7 +122,7 @@ static void consider(struct shift_search *search, size_t index, int scale,
     struct reported_shift *latest = &scope->latest[shift->after_ms > shift->before_ms];
     bool found_at_other_scale = latest->at && latest->at >= shift->first && latest->scale != scale;
     if (found_at_other_scale || is_due_to_lengths(shift) ||
-        (scope->per_frame && is_negligible(search, index, scale, shift)))
+        is_negligible(search, scope, scale, shift))
         return;
     *latest = (struct reported_shift){shift->at, scale};
 
@@ -124,7 +130,7 @@ static void consider(struct shift_search *search, size_t index, int scale,
                                    .path = search->series.scopes.items[index].path,
                                    .before_ms = shift->before_ms,
                                    .after_ms = shift->after_ms,
-                                   .per_frame = scope->per_frame};
+                                   .per_frame = scope->loop != NO_INDEX};
     locate(search, shift, &reported);
     search->listener.take(search->listener.context, &reported);
 }
@@ -184,13 +190,12 @@ static void scope_start(struct shift_search *search, struct searched_scope *scop
                         const struct series *series)
 {
     scope_stop(scope);
-    scope->per_frame = series->loop != NO_INDEX;
+    scope->loop = series->loop;
     for (int scale = 0; scale < SEARCH_SCALES; scale++) {
         if (!search->scales[scale].in_use)
             continue;
         struct scope_at_scale *at = scope->at[scale] = or_die(calloc(1, sizeof *at));
-        const struct scope_at_scale *loop =
-            scope->per_frame ? search->scopes.items[series->loop].at[scale] : NULL;
+        const struct scope_at_scale *loop = loop_at_scale(search, scope, scale);
         if (loop) {
             at->finder = shift_finder_copy_as_zeros(&loop->finder);
             at->merged.units = loop->merged.units;
@@ -206,8 +211,9 @@ static void merge_sample(struct shift_search *search)
         struct searched_scope *scope = &search->scopes.items[i];
         if (all[i].idle || all[i].total.units == 0)
             continue;
-        if (!scope->at[0] || scope->per_frame != (all[i].loop != NO_INDEX))
+        if (!scope->at[0] || (scope->loop == NO_INDEX && all[i].loop != NO_INDEX))
             scope_start(search, scope, &all[i]);
+        scope->loop = all[i].loop;
         scope->runs_absent = 0;
     }
     for (int scale = 0; scale < SEARCH_SCALES; scale++) {
