@@ -124,20 +124,12 @@ static enum redo handle_shape(struct ui *ui, int shape)
     return show(ui, PAGE_SCOPES);
 }
 
-/* Selects the first process in trouble, or else the shown one. */
-static void select_in_process_list(struct ui *ui)
-{
-    struct list *list = &ui->lists[PAGE_PROCESSES];
-    list->moved = !view_state_others_in_trouble(&ui->view);
-    list_select_later(list, list->moved ? ui->view.process_id : 0);
-}
-
 static enum redo handle_page(struct ui *ui, int page)
 {
     if (ui->page == (enum page_id)page && page >= PAGE_PROCESSES)
         return show(ui, page == PAGE_PROCESSES ? ui->tab : ui->base);
     if (page == PAGE_PROCESSES)
-        select_in_process_list(ui);
+        processes_select_first(ui);
     return show(ui, page);
 }
 

@@ -73,6 +73,8 @@ void processes_count(const struct view_state *view, bool peers_only, struct line
 /* SPAN_RUN if every listed process shows its whole run. */
 enum span processes_span(const struct view_state *view);
 
+/* Selects the first process in trouble, or else the shown one. */
+void processes_select_first(struct ui *ui);
 /* Sorts the processes by the column most like this one of the scopes. */
 void processes_sort_like(struct list *list, int scope_column);
 

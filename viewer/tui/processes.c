@@ -86,6 +86,13 @@ enum span processes_span(const struct view_state *view)
     return SPAN_RUN;
 }
 
+void processes_select_first(struct ui *ui)
+{
+    struct list *list = &ui->lists[PAGE_PROCESSES];
+    list->moved = !view_state_others_in_trouble(&ui->view);
+    list_select_later(list, list->moved ? ui->view.process_id : 0);
+}
+
 void processes_sort_like(struct list *list, int scope_column)
 {
     list_sort_by(list,
