@@ -231,11 +231,11 @@ struct summary *summary_decode(const char *json, size_t length, struct text *err
     struct decoder decoder = {summary, error};
     if (!summary)
         text_add(error, "out of memory");
-    bool sound = summary && check_format(root, error) &&
+    bool valid = summary && check_format(root, error) &&
                  read_record(&decoder, "summary", &summary_layout, root, (char *)summary) &&
                  summary_validate(summary, error);
     cJSON_Delete(root);
-    if (sound)
+    if (valid)
         return summary;
     summary_free(summary);
     return NULL;

@@ -60,7 +60,7 @@ static const char *check_stacks(const struct summary *summary)
     return NULL;
 }
 
-static bool blames_sound(const struct summary *summary, const summary_blames *blames)
+static bool blames_are_valid(const struct summary *summary, const summary_blames *blames)
 {
     ARRAY_FOR_EACH (blame, blames)
         if (blame->path >= summary->paths.count)
@@ -71,7 +71,7 @@ static bool blames_sound(const struct summary *summary, const summary_blames *bl
 static const char *check_slow_frames(const struct summary *summary)
 {
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        if (frame->thread >= summary->threads.count || !blames_sound(summary, &frame->scopes))
+        if (frame->thread >= summary->threads.count || !blames_are_valid(summary, &frame->scopes))
             return "a slow frame names a path or thread that is not there";
         ARRAY_FOR_EACH (tag, &frame->tags)
             if (*tag >= summary->tags.count)
@@ -84,7 +84,7 @@ static const char *check_situations(const struct summary *summary)
 {
     ARRAY_FOR_EACH (situation, &summary->situations)
         if (situation->tag >= summary->tags.count || situation->thread >= summary->threads.count ||
-            !blames_sound(summary, &situation->scopes))
+            !blames_are_valid(summary, &situation->scopes))
             return "a situation names a tag, path or thread that is not there";
     return NULL;
 }

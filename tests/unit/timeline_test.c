@@ -85,7 +85,7 @@ static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state
         struct fake_program *program = fake_start("game", pid);
         for (int window = 0; window < 120; window++) {
             id = add(&timeline, program, 1 << 20, true);
-            assert_true(timeline.snapshot_bytes <= TIMELINE_SNAPSHOT_BYTES);
+            assert_true(timeline.kept_bytes <= TIMELINE_SUMMARY_BYTES);
         }
         fake_free(program);
     }

@@ -17,7 +17,7 @@ enum {
     PROGRESS_CELLS = 30,
 };
 
-struct loop {
+struct batch_state {
     const struct batch *batch;
     struct sources *sources;
     struct fleet *fleet;
@@ -62,18 +62,18 @@ static void signals_restore(const struct sigaction *former)
         sigaction(caught_signals[i], &former[i], NULL);
 }
 
-static void progress_erase(struct loop *loop)
+static void progress_erase(struct batch_state *state)
 {
-    if (loop->shows_progress)
+    if (state->shows_progress)
         fputs("\r\033[K", stderr);
-    loop->shows_progress = false;
+    state->shows_progress = false;
 }
 
-static void progress_draw(struct loop *loop)
+static void progress_draw(struct batch_state *state)
 {
     uint64_t done = 0, size = 0;
-    for (size_t i = 0; i < sources_count(loop->sources); i++) {
-        struct source_status status = sources_status(loop->sources, i);
+    for (size_t i = 0; i < sources_count(state->sources); i++) {
+        struct source_status status = sources_status(state->sources, i);
         if (status.size && status.link != LINK_FAILED) {
             done += status.bytes_read;
             size += status.size;
@@ -85,68 +85,68 @@ static void progress_draw(struct loop *loop)
     memset(bar, '#', done * PROGRESS_CELLS / size);
     fprintf(stderr, "\r[%-*s] %2" PRIu64 "%% of %" PRIu64 " MB", PROGRESS_CELLS, bar,
             done * 100 / size, size / 1000000);
-    loop->shows_progress = true;
+    state->shows_progress = true;
 }
 
-static void report_skipped_problems(struct loop *loop)
+static void report_skipped_problems(struct batch_state *state)
 {
-    if (loop->problems > PROBLEMS_PER_MINUTE)
-        command_error("and %" PRIu64 " more problems", loop->problems - PROBLEMS_PER_MINUTE);
-    loop->problems = 0;
+    if (state->problems > PROBLEMS_PER_MINUTE)
+        command_error("and %" PRIu64 " more problems", state->problems - PROBLEMS_PER_MINUTE);
+    state->problems = 0;
 }
 
-static void tell_lateness(struct loop *loop, const struct process *process)
+static void tell_lateness(struct batch_state *state, const struct process *process)
 {
     if (process->late_ns < LATENESS_NOTABLE_NS || process->summary->last ||
-        (loop->lateness_told_ns && !monotonic_elapsed(MINUTE_MS, loop->lateness_told_ns)))
+        (state->lateness_told_ns && !monotonic_elapsed(MINUTE_MS, state->lateness_told_ns)))
         return;
-    loop->lateness_told_ns = monotonic_ns();
-    progress_erase(loop);
+    state->lateness_told_ns = monotonic_ns();
+    progress_erase(state);
     command_error("%s: summaries from %s arrive %.0f s late",
-                  sources_status(loop->sources, process->source).label, process->summary->host,
+                  sources_status(state->sources, process->source).label, process->summary->host,
                   (double)process->late_ns / 1e9);
 }
 
-static bool take_summary(struct loop *loop, const struct arrival *arrival)
+static bool take_summary(struct batch_state *state, const struct arrival *arrival)
 {
-    const struct batch *batch = loop->batch;
+    const struct batch *batch = state->batch;
     /* The parts of a recording may come in any order. */
-    bool is_wanted = arrival->recorded || !fleet_is_stale(loop->fleet, arrival->summary);
+    bool is_wanted = arrival->recorded || !fleet_is_stale(state->fleet, arrival->summary);
     summary_hold(arrival->summary);
-    pthread_mutex_lock(loop->lock);
-    struct process *process = fleet_add(loop->fleet, arrival);
-    pthread_mutex_unlock(loop->lock);
+    pthread_mutex_lock(state->lock);
+    struct process *process = fleet_add(state->fleet, arrival);
+    pthread_mutex_unlock(state->lock);
     if (process)
-        tell_lateness(loop, process);
+        tell_lateness(state, process);
     bool ok = !is_wanted || !batch->take || batch->take(batch->context, arrival, process);
     summary_free(arrival->summary);
     return ok;
 }
 
-static bool take_event(struct loop *loop, const struct source_event *event)
+static bool take_event(struct batch_state *state, const struct source_event *event)
 {
     if (!event->problem)
-        return take_summary(loop, &event->arrival);
-    if (event->fatal || ++loop->problems <= PROBLEMS_PER_MINUTE) {
-        progress_erase(loop);
+        return take_summary(state, &event->arrival);
+    if (event->fatal || ++state->problems <= PROBLEMS_PER_MINUTE) {
+        progress_erase(state);
         command_error("%s", event->problem);
     }
     return true;
 }
 
 /* Handles events for one tick's time, or until there can be no more. */
-static bool take_events(struct loop *loop)
+static bool take_events(struct batch_state *state)
 {
     uint64_t end_ns = monotonic_ns() + MS_IN_NS(BATCH_TICK_MS);
     for (uint64_t now_ns; (now_ns = monotonic_ns()) < end_ns && !interrupted;) {
         struct source_event event;
-        if (sources_next(loop->sources, &event)) {
-            if (!take_event(loop, &event))
+        if (sources_next(state->sources, &event)) {
+            if (!take_event(state, &event))
                 return false;
-        } else if (sources_finished(loop->sources)) {
+        } else if (sources_finished(state->sources)) {
             break;
         } else {
-            struct pollfd ready = {.fd = sources_descriptor(loop->sources), .events = POLLIN};
+            struct pollfd ready = {.fd = sources_descriptor(state->sources), .events = POLLIN};
             poll(&ready, 1, (int)((end_ns - now_ns) / MS_IN_NS(1)) + 1);
         }
     }
@@ -154,46 +154,46 @@ static bool take_events(struct loop *loop)
 }
 
 /* Handles what had arrived by now: it may hold last summaries. */
-static bool take_backlog(struct loop *loop)
+static bool take_backlog(struct batch_state *state)
 {
-    sources_stop(loop->sources);
-    for (struct source_event event; sources_next(loop->sources, &event);)
-        if (!take_event(loop, &event))
+    sources_stop(state->sources);
+    for (struct source_event event; sources_next(state->sources, &event);)
+        if (!take_event(state, &event))
             return false;
     return true;
 }
 
-static bool tick(struct loop *loop)
+static bool tick(struct batch_state *state)
 {
-    const struct batch *batch = loop->batch;
-    progress_erase(loop);
-    if (monotonic_due(MINUTE_MS, &loop->minute_start_ns))
-        report_skipped_problems(loop);
-    pthread_mutex_lock(loop->lock);
-    sources_mark_vanished(loop->sources, loop->fleet);
+    const struct batch *batch = state->batch;
+    progress_erase(state);
+    if (monotonic_due(MINUTE_MS, &state->minute_start_ns))
+        report_skipped_problems(state);
+    pthread_mutex_lock(state->lock);
+    sources_mark_vanished(state->sources, state->fleet);
     if (!batch->fleet)
-        fleet_forget_ended(loop->fleet, LATENESS_NOTABLE_NS, monotonic_ns());
-    pthread_mutex_unlock(loop->lock);
-    return !batch->tick || batch->tick(batch->context, loop->sources);
+        fleet_forget_ended(state->fleet, LATENESS_NOTABLE_NS, monotonic_ns());
+    pthread_mutex_unlock(state->lock);
+    return !batch->tick || batch->tick(batch->context, state->sources);
 }
 
-static bool is_time_up(const struct loop *loop)
+static bool is_time_up(const struct batch_state *state)
 {
-    if (!loop->batch->seconds || monotonic_ns() < loop->deadline_ns)
+    if (!state->batch->seconds || monotonic_ns() < state->deadline_ns)
         return false;
-    for (size_t i = 0; i < sources_count(loop->sources); i++) {
-        struct source_status status = sources_status(loop->sources, i);
-        if (!status.live && status.link == LINK_UP && (status.size || !loop->batch->seconds_given))
+    for (size_t i = 0; i < sources_count(state->sources); i++) {
+        struct source_status status = sources_status(state->sources, i);
+        if (!status.live && status.link == LINK_UP && (status.size || !state->batch->seconds_given))
             return false;
     }
     return true;
 }
 
-static enum status exit_status(const struct loop *loop)
+static enum status exit_status(const struct batch_state *state)
 {
     enum status verdict = STATUS_OK;
-    for (size_t i = 0; i < sources_count(loop->sources); i++) {
-        struct source_status status = sources_status(loop->sources, i);
+    for (size_t i = 0; i < sources_count(state->sources); i++) {
+        struct source_status status = sources_status(state->sources, i);
         bool never_reached = status.link == LINK_LOST && !status.bytes_read && !interrupted;
         if (status.link == LINK_FAILED || never_reached)
             verdict = STATUS_ERROR;
@@ -209,27 +209,27 @@ enum status batch_run(const struct source_options *options, const struct batch *
     signals_catch(former);
     struct fleet own_fleet = {0};
     pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
-    struct loop loop = {
+    struct batch_state state = {
         .batch = batch,
         .sources = sources_open(options),
         .fleet = batch->fleet ? batch->fleet : &own_fleet,
         .lock = batch->lock ? batch->lock : &own_lock,
     };
-    loop.minute_start_ns = monotonic_ns();
-    loop.deadline_ns = loop.minute_start_ns + (uint64_t)(batch->seconds * 1e9);
+    state.minute_start_ns = monotonic_ns();
+    state.deadline_ns = state.minute_start_ns + (uint64_t)(batch->seconds * 1e9);
 
-    bool ok = take_events(&loop);
-    while (ok && !interrupted && !sources_finished(loop.sources) && !is_time_up(&loop)) {
-        ok = tick(&loop);
-        progress_draw(&loop);
-        ok = ok && take_events(&loop);
+    bool ok = take_events(&state);
+    while (ok && !interrupted && !sources_finished(state.sources) && !is_time_up(&state)) {
+        ok = tick(&state);
+        progress_draw(&state);
+        ok = ok && take_events(&state);
     }
-    ok = ok && take_backlog(&loop) && tick(&loop);
-    progress_erase(&loop);
-    report_skipped_problems(&loop);
+    ok = ok && take_backlog(&state) && tick(&state);
+    progress_erase(&state);
+    report_skipped_problems(&state);
 
-    enum status status = ok ? exit_status(&loop) : STATUS_ERROR;
-    sources_close(loop.sources);
+    enum status status = ok ? exit_status(&state) : STATUS_ERROR;
+    sources_close(state.sources);
     fleet_free(&own_fleet);
     signals_restore(former);
     return status;

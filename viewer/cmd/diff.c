@@ -51,12 +51,12 @@ static bool read_runs(const struct invocation *invocation, const struct run_filt
     run_group runs = past_runs_find(store, filter);
     ARRAY_FOR_EACH (run, &runs)
         past_run_replay(store, (*run)->id, take_json, side);
-    bool well = !store_error(store);
-    if (!well)
+    bool ok = !store_error(store);
+    if (!ok)
         command_error("%s", store_error(store));
     past_runs_free(&runs);
     store_close(store);
-    return well;
+    return ok;
 }
 
 static const char *after_prefix(const char *text, const char *prefix)
@@ -121,10 +121,10 @@ static bool read_limit(const struct invocation *invocation, double *percent)
         return true;
     char *end;
     *percent = strtod(given, &end);
-    bool well = end > given && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && *percent < 1e9;
-    if (!well)
+    bool ok = end > given && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && *percent < 1e9;
+    if (!ok)
         command_error("--fail-above takes a percentage such as 10, not '%s'", given);
-    return well;
+    return ok;
 }
 
 static enum status diff_run(const struct invocation *invocation)

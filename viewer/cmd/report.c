@@ -29,29 +29,29 @@ static const struct command_option options[] = {
 };
 
 /* Where we looked, for the message when nothing was there. */
-struct search {
+struct sources_read {
     struct text labels; /* of the sources that did not fail, which have had their own message */
     bool live;
 };
 
 static bool note_sources(void *context, const struct sources *sources)
 {
-    struct search *search = context;
-    text_truncate(&search->labels, 0);
-    search->live = false;
+    struct sources_read *read = context;
+    text_truncate(&read->labels, 0);
+    read->live = false;
     for (size_t i = 0; i < sources_count(sources); i++) {
         struct source_status status = sources_status(sources, i);
         if (status.link == LINK_FAILED || status.link == LINK_LOST)
             continue;
-        text_addf(&search->labels, "%s%s", text_length(&search->labels) ? ", " : "", status.label);
-        search->live |= status.live;
+        text_addf(&read->labels, "%s%s", text_length(&read->labels) ? ", " : "", status.label);
+        read->live |= status.live;
     }
     return true;
 }
 
 /* That nothing runs is an answer, whereas a file was named for what it should hold. */
 static enum status say_nothing_found(const struct source_options *sources,
-                                     const struct search *search)
+                                     const struct sources_read *read)
 {
     struct text wanted = {0};
     if (sources->name)
@@ -59,31 +59,31 @@ static enum status say_nothing_found(const struct source_options *sources,
     if (sources->pid)
         text_addf(&wanted, " with pid %" PRIu32, sources->pid);
     command_error("no profiled program%s found in %s", text_string(&wanted),
-                  text_string(&search->labels));
+                  text_string(&read->labels));
     text_free(&wanted);
-    return search->live ? STATUS_OK : STATUS_ERROR;
+    return read->live ? STATUS_OK : STATUS_ERROR;
 }
 
 static enum status report(const struct source_options *sources, struct report_request request,
                           double seconds, bool seconds_given)
 {
     struct fleet fleet = {0};
-    struct search search = {0};
+    struct sources_read read = {0};
     struct batch batch = {.seconds = seconds,
                           .seconds_given = seconds_given,
                           .tick = note_sources,
-                          .context = &search,
+                          .context = &read,
                           .fleet = &fleet};
     enum status status = batch_run(sources, &batch);
     report_print(&fleet, request, monotonic_ns(), stdout);
 
-    if (!fleet.processes.count && text_length(&search.labels) &&
-        say_nothing_found(sources, &search) != STATUS_OK)
+    if (!fleet.processes.count && text_length(&read.labels) &&
+        say_nothing_found(sources, &read) != STATUS_OK)
         status = STATUS_ERROR;
     if (fleet.refused || fleet.dropped)
         status = command_error("only %d processes fit a report: pick some with --name or --pid",
                                FLEET_MAX_PROCESSES);
-    text_free(&search.labels);
+    text_free(&read.labels);
     fleet_free(&fleet);
     return status;
 }

@@ -47,7 +47,7 @@ void json_add_bool(cJSON *parent, const char *key, bool value)
 }
 
 /* cJSON has escaped the controls below the space, so those that remain are its own layout. */
-static void print_inert(char *json, FILE *out)
+static void print_escaped(char *json, FILE *out)
 {
     const char *pending = json;
     for (const char *cursor = json; *cursor;) {
@@ -65,12 +65,12 @@ static void print_inert(char *json, FILE *out)
 
 void json_print(cJSON *root, FILE *out)
 {
-    print_inert(or_die(cJSON_Print(root)), out);
+    print_escaped(or_die(cJSON_Print(root)), out);
     cJSON_Delete(root);
 }
 
 void json_print_line(cJSON *root, FILE *out)
 {
-    print_inert(or_die(cJSON_PrintUnformatted(root)), out);
+    print_escaped(or_die(cJSON_PrintUnformatted(root)), out);
     cJSON_Delete(root);
 }

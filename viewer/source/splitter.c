@@ -15,7 +15,7 @@ static const char byte_order_mark[] = "\xef\xbb\xbf";
 static const char cut_off[] = "the summary is cut off";
 static const char too_large[] = "larger than the 4 MiB that a summary may be";
 
-struct line {
+struct input_line {
     const char *start, *end; /* without the blanks around it */
     size_t indent;
     size_t next; /* where the following line starts in the input */
@@ -63,19 +63,19 @@ static const char *trim_end(const char *start, const char *end)
     return end;
 }
 
-static bool line_starts_with(const struct line *line, const char *prefix)
+static bool line_starts_with(const struct input_line *line, const char *prefix)
 {
     size_t length = strlen(prefix);
     return (size_t)(line->end - line->start) >= length && !memcmp(line->start, prefix, length);
 }
 
-static bool line_is(const struct line *line, const char *string)
+static bool line_is(const struct input_line *line, const char *string)
 {
     return line->start + strlen(string) == line->end && line_starts_with(line, string);
 }
 
 /* Finds the next line without taking it. One that grows too long is given in parts. */
-static bool line_find(struct splitter *splitter, struct line *line)
+static bool line_find(struct splitter *splitter, struct input_line *line)
 {
     const char *bytes = text_string(&splitter->input);
     size_t length = text_length(&splitter->input), waiting = length - splitter->taken;
@@ -84,7 +84,7 @@ static bool line_find(struct splitter *splitter, struct line *line)
     if (!newline && !(splitter->ended && waiting) && waiting <= MAX_LINE_BYTES)
         return false;
 
-    *line = (struct line){.start = bytes + splitter->taken, .whole = newline};
+    *line = (struct input_line){.start = bytes + splitter->taken, .whole = newline};
     line->next = splitter->searched + line->whole;
     line->end = trim_end(line->start, bytes + splitter->searched);
     if (line_starts_with(line, byte_order_mark))
@@ -94,7 +94,7 @@ static bool line_find(struct splitter *splitter, struct line *line)
     return true;
 }
 
-static void line_take(struct splitter *splitter, const struct line *line)
+static void line_take(struct splitter *splitter, const struct input_line *line)
 {
     splitter->taken = splitter->searched = line->next;
     splitter->line += !splitter->skipping;
@@ -143,7 +143,8 @@ static void decode_rest(struct splitter *splitter, struct piece *piece)
            piece);
 }
 
-static void decode_line(struct splitter *splitter, const struct line *line, struct piece *piece)
+static void decode_line(struct splitter *splitter, const struct input_line *line,
+                        struct piece *piece)
 {
     decode(splitter, line->start, line->end, line->whole, piece);
     if (!piece->summary && find_opening(line->start + 1, line->end)) {
@@ -160,7 +161,7 @@ static void join(struct splitter *splitter, const char *start, const char *end)
     or_die(!splitter->joined.failed);
 }
 
-static void join_start(struct splitter *splitter, const struct line *line)
+static void join_start(struct splitter *splitter, const struct input_line *line)
 {
     splitter->joining = true;
     splitter->joined_line = splitter->line;
@@ -199,7 +200,7 @@ static void join_end(struct splitter *splitter, bool whole, struct piece *piece)
 }
 
 /* An indented summary ends at the brace under its first, or is cut off where another starts. */
-static bool join_line(struct splitter *splitter, const struct line *line, struct piece *piece)
+static bool join_line(struct splitter *splitter, const struct input_line *line, struct piece *piece)
 {
     bool outermost = line->indent <= splitter->joined_indent;
     if ((outermost && line_starts_with(line, "{")) || find_opening(line->start, line->end)) {
@@ -215,7 +216,7 @@ static bool join_line(struct splitter *splitter, const struct line *line, struct
 }
 
 /* Whether the line gave a piece. */
-static bool read_line(struct splitter *splitter, const struct line *line, struct piece *piece)
+static bool read_line(struct splitter *splitter, const struct input_line *line, struct piece *piece)
 {
     if (splitter->joining && !splitter->skipping)
         return join_line(splitter, line, piece);
@@ -239,7 +240,7 @@ bool splitter_next(struct splitter *splitter, struct piece *piece)
         decode_rest(splitter, piece);
         return true;
     }
-    for (struct line line; line_find(splitter, &line);)
+    for (struct input_line line; line_find(splitter, &line);)
         if (read_line(splitter, &line, piece))
             return true;
     if (!splitter->ended)

@@ -30,10 +30,10 @@ enum failure {
     FAILURE_REFUSED,
 };
 
-static const struct symptom {
+static const struct failure_message {
     const char *words;
     enum failure failure;
-} symptoms[] = {
+} failure_messages[] = {
     {"Could not resolve", FAILURE_LOOKUP},
     {"connect to host", FAILURE_NETWORK},
     {"connect failed", FAILURE_NETWORK}, /* from a jump host */
@@ -80,9 +80,9 @@ static void come_up(struct source *source, struct ssh *ssh)
 static void note_cause(struct ssh *ssh, const char *line)
 {
     enum failure failure = FAILURE_UNKNOWN;
-    for (size_t i = 0; i < COUNT_OF(symptoms); i++)
-        if (strstr(line, symptoms[i].words))
-            failure = symptoms[i].failure;
+    for (size_t i = 0; i < COUNT_OF(failure_messages); i++)
+        if (strstr(line, failure_messages[i].words))
+            failure = failure_messages[i].failure;
     if (failure < ssh->failure)
         return;
     ssh->failure = failure;

@@ -74,14 +74,14 @@ static void note_ending(struct store *store, const struct process *process, cons
 void recorder_flush(struct recorder *recorder, uint64_t now_ns)
 {
     struct store *store = recorder->store;
-    bool has_news = recorder->pending.count;
+    bool has_pending = recorder->pending.count;
     sql_script(store, "BEGIN IMMEDIATE");
-    if (has_news)
+    if (has_pending)
         write_pending(recorder);
     ARRAY_FOR_EACH (process, &recorder->fleet.processes)
         if (process_state(*process, now_ns) == PROCESS_GONE)
             note_ending(store, *process, process_state_name(PROCESS_GONE));
-    if (has_news && now_ns >= recorder->roll_up_ns && !roll_up_ended_runs(store))
+    if (has_pending && now_ns >= recorder->roll_up_ns && !roll_up_ended_runs(store))
         recorder->roll_up_ns = now_ns + RUN_AGE_STEP_S * UINT64_C(1000000000);
     sql_script(store, "COMMIT; BEGIN");
     shift_monitor_update(&recorder->monitor, false, now_ns);

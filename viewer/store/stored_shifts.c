@@ -18,7 +18,7 @@ static const uint64_t forget_after_ns = 600000000000;
 struct chain_search {
     struct shift_search search;
     struct sample_reader reader; /* in the chain's latest run */
-    bool has_news;
+    bool has_unread;
     uint64_t read_ns;
 };
 
@@ -87,7 +87,7 @@ static struct chain_search *monitor_add_chain(struct shift_monitor *monitor, uin
         if (!place || (*chain)->read_ns < (*place)->read_ns)
             place = chain;
     if (place && (monitor->chains.count == FLEET_MAX_PROCESSES ||
-                  (!(*place)->has_news && (*place)->read_ns + forget_after_ns < now_ns)))
+                  (!(*place)->has_unread && (*place)->read_ns + forget_after_ns < now_ns)))
         chain_end(*place);
     else
         place = or_die(array_push(&monitor->chains));
@@ -98,7 +98,7 @@ void shift_monitor_note(struct shift_monitor *monitor, int64_t run, const struct
 {
     struct chain_search *chain = chain_ending_in(monitor, run);
     if (chain)
-        chain->has_news = true;
+        chain->has_unread = true;
     if (chain || map_find(&monitor->waiting, (uint64_t)run))
         return;
     int64_t second = run_second((double)oldest->uptime_ns / 1e6);
@@ -133,7 +133,7 @@ static bool join_chain(struct shift_monitor *monitor, const run_group *runs, boo
         struct chain_search *chain = earlier ? chain_ending_in(monitor, earlier->id) : NULL;
         chain = chain ? chain : monitor_add_chain(monitor, now_ns);
         chain_add_run(chain, run, (int64_t)*first_second);
-        chain->has_news = true;
+        chain->has_unread = true;
         chain->read_ns = now_ns;
         map_remove(&monitor->waiting, (uint64_t)run->id);
     }
@@ -154,20 +154,20 @@ static bool join_chains(struct shift_monitor *monitor, const char *program, bool
 }
 
 /* The latest reading waits, since a later summary in the same second would replace it. */
-static void read_news(struct chain_search *chain, uint64_t now_ns)
+static void read_new_samples(struct chain_search *chain, uint64_t now_ns)
 {
     struct sample_reader *reader = &chain->reader;
     sample_reader_list_scopes(reader, reader->run);
     chain_read(chain, run_age_load(reader->store, reader->run).last_second);
-    chain->has_news = false;
+    chain->has_unread = false;
     chain->read_ns = now_ns;
 }
 
 void shift_monitor_update(struct shift_monitor *monitor, bool last, uint64_t now_ns)
 {
     ARRAY_FOR_EACH (chain, &monitor->chains)
-        if ((*chain)->has_news)
-            read_news(*chain, now_ns);
+        if ((*chain)->has_unread)
+            read_new_samples(*chain, now_ns);
 
     size_t kept = 0;
     ARRAY_FOR_EACH (program, &monitor->programs) {

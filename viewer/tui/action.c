@@ -181,7 +181,7 @@ static enum redo handle_next_process(struct ui *ui, int direction)
     size_t count = view->processes.count;
     for (size_t distance = 1; distance < count; distance++) {
         size_t at = (view->position + (direction > 0 ? distance : count - distance)) % count;
-        if (!view->merged || !view_state_is_peer(view, &view->processes.items[at]))
+        if (!view->merged || !view_state_has_same_name(view, &view->processes.items[at]))
             return choose_process(ui, view->processes.items[at].id);
     }
     ui_remark(ui, "There is no other process.");

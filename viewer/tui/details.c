@@ -178,25 +178,25 @@ static void paint_callers(const struct ui *ui, const struct row *row, struct can
     }
 }
 
-static void paint_peers(const struct ui *ui, const struct row *row, struct canvas *canvas)
+static void paint_processes(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
     static const enum column_id ids[] = {COLUMN_FRAME, COLUMN_SHARE, COLUMN_AVG,
                                          COLUMN_P99,   COLUMN_MAX,   COLUMN_END};
     const enum column_id *shown = row->loop == NO_INDEX ? ids + 1 : ids;
     const struct view_state *view = &ui->view;
     int name_width = MIN(canvas->width * 2 / 5, WIDEST_NAME);
-    if (!ui->breakdown.peers.count)
+    if (!ui->breakdown.processes.count)
         return;
     canvas_title(canvas,
                  label_format("In each process of this name, %s", span_name(view->span)).text);
     canvas->x = INDENT + name_width + 1;
     paint_columns(view, shown, NULL, STYLE_FAINT, canvas);
-    ARRAY_FOR_EACH (peer, &ui->breakdown.peers) {
+    ARRAY_FOR_EACH (cost, &ui->breakdown.processes) {
         if (!canvas_line_is_visible(canvas)) {
             canvas_next_line(canvas);
             continue;
         }
-        const struct process_view *process = &peer->process;
+        const struct process_view *process = &cost->process;
         bool running = process->state == PROCESS_RUNNING && !process->recorded && !process->late;
         enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
         canvas->x = 1;
@@ -207,7 +207,7 @@ static void paint_peers(const struct ui *ui, const struct row *row, struct canva
                                  running ? "" : state_word(process), running ? "" : " ",
                                  process->summary->host)
                         .text);
-        paint_columns(view, shown, &peer->figures, style, canvas);
+        paint_columns(view, shown, &cost->figures, style, canvas);
     }
 }
 
@@ -231,7 +231,7 @@ static void paint_row(const struct ui *ui, const struct row *row, struct canvas 
         paint_change(ui, row, canvas);
     paint_charts(&ui->view, row, canvas);
     paint_callers(ui, row, canvas);
-    paint_peers(ui, row, canvas);
+    paint_processes(ui, row, canvas);
 }
 
 static void paint_gauge(const struct process_view *process, const struct summary_gauge *gauge,

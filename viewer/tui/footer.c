@@ -15,7 +15,7 @@ static bool describe_message(const struct ui *ui, int width, struct line *line)
     uint64_t unseen = ui->problem_count - ui->problems_dismissed;
     if (!unseen || ui_page(ui) == &sources_page)
         return false;
-    const struct message *latest = &ui->problems.items[ui->problems.count - 1];
+    const struct timed_text *latest = &ui->problems.items[ui->problems.count - 1];
     if (ui->now_ns >= latest->time_ns + problem_lasts_ns)
         return false;
     struct label more =

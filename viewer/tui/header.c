@@ -82,7 +82,7 @@ static void paint_identity(const struct ui *ui, struct canvas *canvas)
     if (view->merged) {
         line_add(&line, 0, STYLE_STRONG, "%s ×%zu merged   ",
                  label_cut(view->process.summary->name, canvas->width / 4, ALIGN_LEFT).text,
-                 view->peer_count);
+                 view->same_name_count);
         processes_count(view, true, &line);
     } else {
         describe_process(&view->process, canvas->width, &line);

@@ -68,7 +68,7 @@ uint64_t stack_stall_ns(const struct summary_stack *stack);
 void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas);
 
 /* processes.c: "3 running, 1 gone", of all or of those with the shown one's name. */
-void processes_count(const struct view_state *view, bool peers_only, struct line *line);
+void processes_count(const struct view_state *view, bool same_name_only, struct line *line);
 
 /* SPAN_RUN if every listed process shows its whole run. */
 enum span processes_span(const struct view_state *view);

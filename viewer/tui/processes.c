@@ -57,12 +57,12 @@ static int trouble_order(const struct process_view *process)
                : orders[process->state] + process_view_is_replayed(process);
 }
 
-void processes_count(const struct view_state *view, bool peers_only, struct line *line)
+void processes_count(const struct view_state *view, bool same_name_only, struct line *line)
 {
     const struct process_view *examples[TROUBLE_ORDERS] = {0};
     size_t counts[TROUBLE_ORDERS] = {0};
     ARRAY_FOR_EACH (process, &view->processes) {
-        if (peers_only && !view_state_is_peer(view, process))
+        if (same_name_only && !view_state_has_same_name(view, process))
             continue;
         examples[trouble_order(process)] = process;
         counts[trouble_order(process)]++;

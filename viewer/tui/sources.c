@@ -54,7 +54,7 @@ static void paint_problems(const struct ui *ui, struct canvas *canvas)
                      ? label_format("The latest of %" PRIu64 " problems", ui->problem_count).text
                      : "Problems");
     for (size_t i = ui->problems.count; i--;) {
-        const struct message *problem = &ui->problems.items[i];
+        const struct timed_text *problem = &ui->problems.items[i];
         canvas->x = INDENT;
         canvas_cell(canvas, STYLE_FAINT, STATE_WIDTH, ALIGN_LEFT,
                     label_ago((double)(ui->now_ns - problem->time_ns) / 1e6).text);

@@ -41,7 +41,7 @@ enum {
     KEPT_PROBLEMS = 50
 };
 
-struct message {
+struct timed_text {
     char *text;
     uint64_t time_ns;
 };
@@ -62,9 +62,9 @@ struct ui {
     struct text typed;
 
     ARRAY(struct source_status) links;
-    ARRAY(struct message) problems; /* the latest, oldest first */
+    ARRAY(struct timed_text) problems; /* the latest, oldest first */
     uint64_t problem_count, problems_dismissed;
-    struct message remark; /* what the last key had to say */
+    struct timed_text remark; /* what the last key had to say */
 
     enum redo redo;
     uint64_t now_ns, refreshed_ns, refresh_due_ns;

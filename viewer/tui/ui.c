@@ -91,7 +91,7 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
         memmove(ui->problems.items, ui->problems.items + 1,
                 --ui->problems.count * sizeof *ui->problems.items);
     }
-    *or_die(array_push(&ui->problems)) = (struct message){or_die(strdup(message)), now_ns};
+    *or_die(array_push(&ui->problems)) = (struct timed_text){or_die(strdup(message)), now_ns};
     ui->problem_count++;
     refresh_within(ui, shown_refresh_ns);
 }
@@ -106,7 +106,7 @@ void ui_set_link(struct ui *ui, size_t index, struct source_status link)
 void ui_remark(struct ui *ui, const char *text)
 {
     free(ui->remark.text);
-    ui->remark = (struct message){text ? or_die(strdup(text)) : NULL, ui->now_ns};
+    ui->remark = (struct timed_text){text ? or_die(strdup(text)) : NULL, ui->now_ns};
 }
 
 static void update_view(struct ui *ui)

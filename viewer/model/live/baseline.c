@@ -11,7 +11,7 @@ static void add_sample(void *context, const struct summary *summary)
 }
 
 /* In the baseline's own run the stretch starts where the baseline ended; in others, at zero. */
-static void restart_after(struct baseline *baseline, uint64_t process_id)
+static void reset_after(struct baseline *baseline, uint64_t process_id)
 {
     series_table_free(&baseline->after.series);
     baseline->after = (struct baseline_side){.process_id = process_id};
@@ -27,7 +27,7 @@ void baseline_follow(struct baseline *baseline, const struct timeline *timeline,
 {
     struct baseline_side *after = &baseline->after;
     if (after->process_id != process->id || after->until > process->time)
-        restart_after(baseline, process->id);
+        reset_after(baseline, process->id);
     timeline_replay(timeline, process, after->until, STATS_BATCHES, add_sample, after);
     if (after->until < process->time)
         after->until = process->time;

@@ -30,49 +30,50 @@ static void find_callers(struct breakdown *breakdown, const struct figures *figu
     array_sort(&breakdown->callers, compare_callers);
 }
 
-static double cost_of_peer(const struct process_cost *peer)
+static double cost_ms_of(const struct process_cost *cost)
 {
-    const struct row_figures *figures = &peer->figures;
+    const struct row_figures *figures = &cost->figures;
     return isnan(figures->frame_ms) ? fmax(figures->avg_ms, 0) : figures->frame_ms;
 }
 
-static int compare_peers(const void *left, const void *right)
+static int compare_costs(const void *left, const void *right)
 {
     const struct process_cost *a = left, *b = right;
-    if (cost_of_peer(a) != cost_of_peer(b))
-        return cost_of_peer(a) < cost_of_peer(b) ? 1 : -1;
+    if (cost_ms_of(a) != cost_ms_of(b))
+        return cost_ms_of(a) < cost_ms_of(b) ? 1 : -1;
     return (a->process.id > b->process.id) - (a->process.id < b->process.id);
 }
 
-static void find_peers(struct breakdown *breakdown, const struct view_state *view, uint64_t row_id)
+static void find_processes(struct breakdown *breakdown, const struct view_state *view,
+                           uint64_t row_id)
 {
     struct figures figures = {0};
     ARRAY_FOR_EACH (process, &view->processes) {
         struct figures_request request;
-        if (!view_state_is_peer(view, process) ||
+        if (!view_state_has_same_name(view, process) ||
             !view_state_request(view, process->summary, &request))
             continue;
         or_die(figures_compute(&figures, process->summary, request));
         const struct row *row = row_find(&figures, row_id);
         if (row)
-            *or_die(array_push(&breakdown->peers)) =
+            *or_die(array_push(&breakdown->processes)) =
                 (struct process_cost){*process, row->in[view->span]};
     }
     figures_free(&figures);
-    array_sort(&breakdown->peers, compare_peers);
+    array_sort(&breakdown->processes, compare_costs);
 }
 
 void breakdown_compute(struct breakdown *breakdown, const struct view_state *view,
                        const struct row *row)
 {
-    breakdown->callers.count = breakdown->peers.count = 0;
+    breakdown->callers.count = breakdown->processes.count = 0;
     find_callers(breakdown, &view->figures, row);
-    if (view->peer_count > 1)
-        find_peers(breakdown, view, row->id);
+    if (view->same_name_count > 1)
+        find_processes(breakdown, view, row->id);
 }
 
 void breakdown_free(struct breakdown *breakdown)
 {
     array_free(&breakdown->callers);
-    array_free(&breakdown->peers);
+    array_free(&breakdown->processes);
 }

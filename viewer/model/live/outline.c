@@ -46,7 +46,7 @@ static void nest(ranked_list *order, const struct figures *figures)
 {
     size_t count = order->count;
     const struct row *rows = figures->rows.items;
-    struct subtree {
+    struct placement {
         uint32_t size, offset; /* its rows; its place under its parent, later in the whole list */
     } *subtrees = or_die(calloc(count + 1, sizeof *subtrees));
     for (size_t i = count; i--;) {

@@ -1,4 +1,4 @@
-/* The fleet and its past. The latest snapshot of each process holds the summary that it has now. */
+/* The fleet and its past. The last summary kept of each process is the one that it has now. */
 #include "viewer/model/live/timeline.h"
 
 #include "viewer/base/or_die.h"
@@ -16,32 +16,32 @@ struct kept_summary {
 
 /* A process's `data`. */
 struct past {
-    struct thinned_list snapshots;
+    struct thinned_list summaries;
     struct trend trend;
 };
 
-static void snapshot_free(void *data)
+static void kept_summary_free(void *data)
 {
-    struct kept_summary *snapshot = data;
-    summary_free(snapshot->summary);
-    free(snapshot);
+    struct kept_summary *kept = data;
+    summary_free(kept->summary);
+    free(kept);
 }
 
 static void past_free(void *context, void *data)
 {
     struct timeline *timeline = context;
     struct past *past = data;
-    timeline->snapshot_bytes -= past->snapshots.bytes;
+    timeline->kept_bytes -= past->summaries.bytes;
     timeline->trend_bytes -= past->trend.points.bytes;
-    thinned_list_free(&past->snapshots);
+    thinned_list_free(&past->summaries);
     trend_free(&past->trend);
     free(past);
 }
 
-static struct thinned_list *snapshots_of(const struct process *process)
+static struct thinned_list *summaries_of(const struct process *process)
 {
     struct past *past = process->data;
-    return &past->snapshots;
+    return &past->summaries;
 }
 
 static struct heaviest heaviest_of(const struct figures *figures, enum span span)
@@ -54,39 +54,40 @@ static struct heaviest heaviest_of(const struct figures *figures, enum span span
 }
 
 /* `figures` are those of the process's latest summary. */
-static void keep_snapshot(const struct process *process, const struct figures *figures)
+static void keep_summary(const struct process *process, const struct figures *figures)
 {
-    struct thinned_list *snapshots = snapshots_of(process);
-    struct kept_summary *snapshot = or_die(malloc(sizeof *snapshot));
-    snapshot->summary = summary_hold(process->summary);
-    snapshot->late_ns = process->late_ns;
+    struct thinned_list *summaries = summaries_of(process);
+    struct kept_summary *kept = or_die(malloc(sizeof *kept));
+    kept->summary = summary_hold(process->summary);
+    kept->late_ns = process->late_ns;
     for (enum span span = 0; span < SPAN_COUNT; span++)
-        snapshot->heaviest[span] = heaviest_of(figures, span);
+        kept->heaviest[span] = heaviest_of(figures, span);
 
     uint64_t time = process->recorded ? process->summary->time_ms * 1000000 % LIVE_EPOCH
                                       : LIVE_EPOCH + process->heard_ns;
-    size_t count = snapshots->entries.count;
-    if (count && time <= snapshots->entries.items[count - 1].to_ns)
-        time = snapshots->entries.items[count - 1].to_ns + 1;
-    size_t size = sizeof *snapshot + summary_bytes(process->summary);
-    thinned_list_add(snapshots, (struct thinned_entry){time, time, snapshot, size});
+    size_t count = summaries->entries.count;
+    if (count && time <= summaries->entries.items[count - 1].to_ns)
+        time = summaries->entries.items[count - 1].to_ns + 1;
+    size_t size = sizeof *kept + summary_bytes(process->summary);
+    thinned_list_add(summaries, (struct thinned_entry){time, time, kept, size});
 }
 
-/* `sharers` is how many processes split the budgets; SIZE_MAX leaves only the two ends. */
-static void past_thin(struct timeline *timeline, const struct process *process, size_t sharers)
+/* The process gets one of `shares` equal parts of the budgets; SIZE_MAX leaves only the two ends.
+ */
+static void past_thin(struct timeline *timeline, const struct process *process, size_t shares)
 {
     struct past *past = process->data;
     struct thinning thinning = {
-        .max_bytes = TIMELINE_SNAPSHOT_BYTES / sharers,
+        .max_bytes = TIMELINE_SUMMARY_BYTES / shares,
         .max_entries = process->recorded ? SIZE_MAX : TIMELINE_LIVE_ENTRIES,
         .evenly = process->recorded,
         .keep_ns = timeline->paused ? timeline->cursor : UINT64_MAX,
     };
-    timeline->snapshot_bytes -= past->snapshots.bytes;
-    thinned_list_thin(&past->snapshots, &thinning);
-    timeline->snapshot_bytes += past->snapshots.bytes;
+    timeline->kept_bytes -= past->summaries.bytes;
+    thinned_list_thin(&past->summaries, &thinning);
+    timeline->kept_bytes += past->summaries.bytes;
 
-    thinning.max_bytes = TIMELINE_TREND_BYTES / sharers;
+    thinning.max_bytes = TIMELINE_TREND_BYTES / shares;
     thinning.keep_ns = UINT64_MAX;
     thinning.merge = trend_merge_points;
     timeline->trend_bytes -= past->trend.points.bytes;
@@ -96,7 +97,7 @@ static void past_thin(struct timeline *timeline, const struct process *process, 
 
 static bool over_budget(const struct timeline *timeline)
 {
-    return timeline->snapshot_bytes > TIMELINE_SNAPSHOT_BYTES ||
+    return timeline->kept_bytes > TIMELINE_SUMMARY_BYTES ||
            timeline->trend_bytes > TIMELINE_TREND_BYTES;
 }
 
@@ -105,10 +106,10 @@ static void keep_to_budget(struct timeline *timeline, const struct process *grow
 {
     size_t count = timeline->fleet.processes.count;
     past_thin(timeline, grown, 1);
-    for (size_t sharers = 1; sharers < count && over_budget(timeline);) {
-        sharers += sharers < count - sharers ? sharers : count - sharers;
+    for (size_t shares = 1; shares < count && over_budget(timeline);) {
+        shares += shares < count - shares ? shares : count - shares;
         ARRAY_FOR_EACH (process, &timeline->fleet.processes)
-            past_thin(timeline, *process, sharers);
+            past_thin(timeline, *process, shares);
     }
 }
 
@@ -141,17 +142,17 @@ const struct process *timeline_add(struct timeline *timeline, const struct arriv
         return NULL;
     if (!process->data) {
         process->data = or_die(calloc(1, sizeof(struct past)));
-        snapshots_of(process)->release = snapshot_free;
+        summaries_of(process)->release = kept_summary_free;
         if (!timeline->paused)
             forget_earlier_runs(timeline, arrival->received_ns);
     }
     struct past *past = process->data;
 
-    size_t snapshot_bytes = past->snapshots.bytes, trend_bytes = past->trend.points.bytes;
+    size_t kept_bytes = past->summaries.bytes, trend_bytes = past->trend.points.bytes;
     or_die(figures_compute(&timeline->scratch, process->summary, FIGURES_DEFAULT));
     trend_add(&past->trend, &timeline->scratch);
-    keep_snapshot(process, &timeline->scratch);
-    timeline->snapshot_bytes += past->snapshots.bytes - snapshot_bytes;
+    keep_summary(process, &timeline->scratch);
+    timeline->kept_bytes += past->summaries.bytes - kept_bytes;
     timeline->trend_bytes += past->trend.points.bytes - trend_bytes;
     keep_to_budget(timeline, process);
     return process;
@@ -164,37 +165,37 @@ bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns
     if (!process)
         return false;
     const struct past *past = process->data;
-    size_t steps = past->snapshots.entries.count;
+    size_t steps = past->summaries.entries.count;
     size_t step =
-        timeline->paused ? thinned_list_count_until(&past->snapshots, timeline->cursor) : steps;
+        timeline->paused ? thinned_list_count_until(&past->summaries, timeline->cursor) : steps;
     if (!step)
         return false;
-    const struct thinned_entry *entry = &past->snapshots.entries.items[step - 1];
-    const struct kept_summary *snapshot = entry->data;
+    const struct thinned_entry *entry = &past->summaries.entries.items[step - 1];
+    const struct kept_summary *kept = entry->data;
 
     struct process then = *process;
     if (timeline->paused) {
-        then.summary = snapshot->summary;
+        then.summary = kept->summary;
         then.vanished &= step == steps;
         then.heard_ns = entry->to_ns;
         /* Where later summaries came, a wait may only be our own thinning. */
         now_ns = step == steps ? timeline->cursor : entry->to_ns;
     }
     uint64_t waited_ns = !then.recorded && now_ns > then.heard_ns ? now_ns - then.heard_ns : 0;
-    uint64_t late_ns = snapshot->late_ns < LATENESS_NOTABLE_NS ? 0 : snapshot->late_ns;
+    uint64_t late_ns = kept->late_ns < LATENESS_NOTABLE_NS ? 0 : kept->late_ns;
     enum process_state state = process_state(&then, now_ns);
     /* A link that is so slow leaves gaps between summaries, through no fault of the program. */
     if (state == PROCESS_SILENT && waited_ns < late_ns)
         state = process_state(&then, then.heard_ns);
     *view = (struct process_view){
         .id = id,
-        .summary = snapshot->summary,
+        .summary = kept->summary,
         .trend = &past->trend,
         .state = state,
         .recorded = then.recorded,
         .late = late_ns,
         .unheard_ms = (double)(late_ns + waited_ns) / 1e6,
-        .heaviest = {snapshot->heaviest[SPAN_RUN], snapshot->heaviest[SPAN_RECENT]},
+        .heaviest = {kept->heaviest[SPAN_RUN], kept->heaviest[SPAN_RECENT]},
         .time = entry->to_ns,
         .step = step,
         .steps = steps,
@@ -206,14 +207,14 @@ void timeline_replay(const struct timeline *timeline, const struct process_view 
                      uint64_t after, size_t most, void (*visit)(void *, const struct summary *),
                      void *context)
 {
-    const struct thinned_list *snapshots = snapshots_of(fleet_find(&timeline->fleet, until->id));
-    size_t skipped = thinned_list_count_until(snapshots, after);
+    const struct thinned_list *summaries = summaries_of(fleet_find(&timeline->fleet, until->id));
+    size_t skipped = thinned_list_count_until(summaries, after);
     size_t count = skipped < until->step ? until->step - skipped : 0;
     size_t visits = count < most ? count : most;
     for (size_t i = 1; i <= visits; i++) {
-        const struct kept_summary *snapshot =
-            snapshots->entries.items[skipped + i * count / visits - 1].data;
-        visit(context, snapshot->summary);
+        const struct kept_summary *kept =
+            summaries->entries.items[skipped + i * count / visits - 1].data;
+        visit(context, kept->summary);
     }
 }
 
@@ -232,12 +233,12 @@ void timeline_step(struct timeline *timeline, uint64_t id, long steps)
     const struct process *process = fleet_find(&timeline->fleet, id);
     if (!process)
         return;
-    const struct thinned_list *snapshots = snapshots_of(process);
-    long last = (long)snapshots->entries.count - 1;
+    const struct thinned_list *summaries = summaries_of(process);
+    long last = (long)summaries->entries.count - 1;
     long at =
-        timeline->paused ? (long)thinned_list_count_until(snapshots, timeline->cursor) - 1 : last;
+        timeline->paused ? (long)thinned_list_count_until(summaries, timeline->cursor) - 1 : last;
     at += steps;
-    timeline->cursor = snapshots->entries.items[at < 0 ? 0 : at > last ? last : at].to_ns;
+    timeline->cursor = summaries->entries.items[at < 0 ? 0 : at > last ? last : at].to_ns;
     timeline->paused = true;
 }
 

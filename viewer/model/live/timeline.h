@@ -6,7 +6,7 @@
 
 /* For all processes together. Past these, the timeline grows sparser. */
 enum {
-    TIMELINE_SNAPSHOT_BYTES = 96 << 20,
+    TIMELINE_SUMMARY_BYTES = 96 << 20,
     TIMELINE_TREND_BYTES = 32 << 20,
     TIMELINE_LIVE_ENTRIES = 600, /* for each process that is not a recording */
     TIMELINE_ENDED_RUNS = 3,     /* of those, how many keep their past once another starts */
@@ -15,7 +15,7 @@ enum {
 /* A zeroed one is empty, and shows the present. */
 struct timeline {
     struct fleet fleet;
-    size_t snapshot_bytes, trend_bytes;
+    size_t kept_bytes, trend_bytes;
     bool paused;
     uint64_t cursor;
     struct figures scratch;

@@ -115,7 +115,7 @@ uint32_t view_state_loop(const struct view_state *view)
     return is_loop ? thread : headline_loop(summary);
 }
 
-bool view_state_is_peer(const struct view_state *view, const struct process_view *process)
+bool view_state_has_same_name(const struct view_state *view, const struct process_view *process)
 {
     return strcmp(process->summary->name, view->process.summary->name) == 0;
 }
@@ -139,11 +139,11 @@ static void find_chosen(struct view_state *view)
     view->process_id = view->process.id;
 }
 
-static void merge_peers(struct view_state *view)
+static void merge_processes(struct view_state *view)
 {
     ARRAY(struct merge_part) parts = {0};
     ARRAY_FOR_EACH (process, &view->processes) {
-        if (!view_state_is_peer(view, process))
+        if (!view_state_has_same_name(view, process))
             continue;
         *or_die(array_push(&parts)) =
             (struct merge_part){process->summary, process_view_is_live(process)};
@@ -192,11 +192,11 @@ bool view_state_update(struct view_state *view, const struct timeline *timeline,
     }
     view->span = view_state_span_of(view, &view->process);
     view->stale = process_view_looks_stale(&view->process);
-    view->peer_count = 0;
+    view->same_name_count = 0;
     ARRAY_FOR_EACH (process, &view->processes)
-        view->peer_count += view_state_is_peer(view, process);
+        view->same_name_count += view_state_has_same_name(view, process);
     if (view->merged)
-        merge_peers(view);
+        merge_processes(view);
     update_figures(view);
     return restarted;
 }

@@ -25,8 +25,8 @@ struct view_state {
     bool present;
     ARRAY(struct process_view) processes; /* every process, in the order first heard */
     struct process_view process;
-    size_t position;   /* among the processes */
-    size_t peer_count; /* the processes with its name, itself too */
+    size_t position;        /* among the processes */
+    size_t same_name_count; /* the processes with its name, itself too */
     enum span span;
     bool stale;             /* see process_view_looks_stale; when merged, whether all are */
     struct figures figures; /* of its summary, or of `sum` when merged */
@@ -60,7 +60,7 @@ enum span view_state_span_of(const struct view_state *view, const struct process
 uint32_t view_state_loop(const struct view_state *view);
 
 /* Whether a process has the shown one's name, and so belongs in a merged tree. */
-bool view_state_is_peer(const struct view_state *view, const struct process_view *process);
+bool view_state_has_same_name(const struct view_state *view, const struct process_view *process);
 
 /* How many processes beside the shown one are stalled, silent, late or gone. */
 size_t view_state_others_in_trouble(const struct view_state *view);

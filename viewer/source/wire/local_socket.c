@@ -65,14 +65,14 @@ static void keep_from_cleaners(const char *dir)
 
 static bool prepare_dir(const char *dir, struct text *error)
 {
-    const char *distrust;
+    const char *fault;
     if (strlen(dir) + NAME_BYTES > SOCKET_MAX_PATH)
         text_addf(error, "the folder's path is too long for a socket: keep PROF_DIR to %d bytes",
                   SOCKET_MAX_PATH - NAME_BYTES);
     else if (mkdir(dir, 0700) != 0 && errno != EEXIST)
         text_addf(error, "cannot create the folder: %s", strerror(errno));
-    else if ((distrust = socket_dir_distrust(dir)))
-        text_addf(error, "the folder %s; set PROF_DIR to a private one", distrust);
+    else if ((fault = socket_dir_distrust(dir)))
+        text_addf(error, "the folder %s; set PROF_DIR to a private one", fault);
     else if (faccessat(AT_FDCWD, dir, R_OK | W_OK | X_OK, AT_EACCESS) != 0)
         text_addf(error, "cannot use the folder: %s", strerror(errno));
     return !text_length(error);

@@ -46,10 +46,10 @@ static void make_room(struct queue *queue)
     while (queue->bytes > QUEUE_MAX_BYTES) {
         struct message *oldest = pop(&queue->waiting);
         if (oldest && is_last_summary(oldest)) {
-            STAILQ_INSERT_TAIL(&queue->spared, oldest, link);
+            STAILQ_INSERT_TAIL(&queue->kept_last, oldest, link);
             continue;
         }
-        if (!oldest && !(oldest = pop(&queue->spared)))
+        if (!oldest && !(oldest = pop(&queue->kept_last)))
             return;
         discard(queue, oldest);
         queue->dropped++;
@@ -69,7 +69,7 @@ void queue_add(struct queue *queue, char *bytes, struct wire_header header)
 bool queue_write(struct queue *queue, int socket, bool may_wait)
 {
     if (!queue->writing)
-        queue->writing = pop(STAILQ_EMPTY(&queue->spared) ? &queue->waiting : &queue->spared);
+        queue->writing = pop(STAILQ_EMPTY(&queue->kept_last) ? &queue->waiting : &queue->kept_last);
     struct message *message = queue->writing;
     if (!message)
         return false;

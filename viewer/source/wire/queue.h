@@ -14,18 +14,18 @@ enum {
 STAILQ_HEAD(message_list, message);
 
 struct queue {
-    struct message_list waiting; /* oldest first */
-    struct message_list spared;  /* last summaries, older than all that are waiting */
-    struct message *writing;     /* older still, and partly written */
+    struct message_list waiting;   /* oldest first */
+    struct message_list kept_last; /* last summaries, older than all that are waiting */
+    struct message *writing;       /* older still, and partly written */
     size_t written;
     size_t bytes; /* 0 only when it is empty */
     uint64_t dropped;
 };
 
-#define QUEUE_EMPTY(queue)                                   \
-    {                                                        \
-        .waiting = STAILQ_HEAD_INITIALIZER((queue).waiting), \
-        .spared = STAILQ_HEAD_INITIALIZER((queue).spared),   \
+#define QUEUE_EMPTY(queue)                                       \
+    {                                                            \
+        .waiting = STAILQ_HEAD_INITIALIZER((queue).waiting),     \
+        .kept_last = STAILQ_HEAD_INITIALIZER((queue).kept_last), \
     }
 
 /* Takes the bytes, which are nanomsg's. */
