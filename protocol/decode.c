@@ -6,7 +6,7 @@
 #include <cJSON.h>
 #include <math.h>
 
-/* The longest uptime on the most threads: no real sum passes it, and no sum of these overflows. */
+/* The longest uptime on the most threads: no real sum exceeds it, and no sum of these overflows. */
 #define MAX_SUM (0x1p63 * 0x1p32)
 
 struct decoder {
@@ -176,7 +176,7 @@ static bool read_record(struct decoder *decoder, const char *key, const struct l
         if (cJSON_IsNull(item))
             continue;
         if (present >> at & 1)
-            return refuse(decoder, layout->fields[at].key, "stands twice");
+            return refuse(decoder, layout->fields[at].key, "appears twice");
         present |= 1ULL << at;
         if (!read_field(decoder, &layout->fields[at], item, record))
             return false;

@@ -25,7 +25,8 @@ static double clamp(double value, double least, double most)
     return value < least ? least : value;
 }
 
-/* A histogram is good to 6%; what is known exactly narrows that. `run` bounds both spans. */
+/* A histogram is accurate to 6%, so its values are clamped to the exact minimum, mean and maximum.
+ * `run` has the extremes for both spans. */
 static void set_durations(struct row_figures *out, const struct durations *durations,
                           const struct durations *run, enum span span,
                           const struct histogram *histogram)
@@ -199,7 +200,7 @@ uint32_t headline_loop(const struct summary *summary)
 }
 
 /* The histogram has a window's worst frame to 6%. If it was a slow one, it is known exactly. */
-static double sharpen_worst_ms(const struct summary *summary, uint32_t thread, double rough_ms)
+static double exact_worst_ms(const struct summary *summary, uint32_t thread, double rough_ms)
 {
     double exact_ms = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
@@ -221,7 +222,7 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
     set_durations(&work, &frames->work, &loop->frames[SPAN_RUN].work, span, &histogram);
 
     if (span == SPAN_RECENT) {
-        work.max_ms = sharpen_worst_ms(summary, thread, work.max_ms);
+        work.max_ms = exact_worst_ms(summary, thread, work.max_ms);
         work.p99_ms = frames->work.count < 100 ? work.max_ms : clamp(work.p99_ms, 0, work.max_ms);
         work.p50_ms = clamp(work.p50_ms, 0, work.max_ms);
     }

@@ -27,16 +27,16 @@ static inline unsigned histogram_bucket(uint64_t ns)
     return bucket < HISTOGRAM_BUCKETS ? bucket : HISTOGRAM_BUCKETS - 1;
 }
 
-/* A bucket runs from its floor up to the next one's, and its value stands for all in it. */
+/* A bucket runs from its floor up to the next one's, and its value represents all in it. */
 double histogram_floor_ns(unsigned bucket);
 double histogram_value_ns(unsigned bucket);
 
 void histogram_add(struct histogram *histogram, unsigned bucket, uint64_t count);
 
-/* Costs by the buckets in use. */
+/* Takes time only for the buckets in use. */
 void histogram_clear(struct histogram *histogram);
 
-/* The duration that `fraction` of the calls do not pass, by nearest rank. NaN when empty. */
+/* The duration that `fraction` of the calls do not exceed, by nearest rank. NaN when empty. */
 double histogram_quantile_ns(const struct histogram *histogram, double fraction);
 
 /* The same in one pass: replaces each of several rising fractions with its duration. */

@@ -13,7 +13,7 @@ uint64_t pid_space_read(void)
     struct stat pid_namespace;
     if (stat("/proc/self/ns/pid", &pid_namespace) != 0)
         return 0;
-    /* Past any wrappers, for the reason given in libprof/base/syscalls.h. */
+    /* Raw system calls, for the reason given in libprof/base/syscalls.h. */
     long file =
         syscall(SYS_openat, AT_FDCWD, "/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
     if (file < 0)

@@ -137,7 +137,7 @@ enum loss {
 
 struct loss_kind {
     const char *key;     /* in JSON */
-    const char *meaning; /* reads after the number */
+    const char *meaning; /* words that follow the number */
 };
 
 extern const struct loss_kind loss_kinds[LOSS_COUNT];
@@ -154,7 +154,7 @@ struct summary {
     bool last, paused;
 
     uint64_t cost_ns[SPAN_COUNT]; /* an estimate of the CPU time that profiling took */
-    bool single_threaded;         /* but for our threads, so libc's locks are a cost beyond that */
+    bool single_threaded;         /* only our threads make libc take locks: a cost not in cost_ns */
     uint64_t losses[LOSS_COUNT];
     uint64_t slow_frame_count; /* in the whole run, kept or not */
 

@@ -14,7 +14,7 @@ static const char *check_paths(const struct summary *summary)
         const struct summary_path *path = &summary->paths.items[i];
         bool top = path->parent == NO_INDEX;
         if (!top && path->parent >= i) {
-            fault = "a path's parent does not stand before it, so parents could form a cycle";
+            fault = "a path's parent does not come before it, so parents could form a cycle";
             break;
         }
         depths.items[i] = top ? 1 : depths.items[path->parent] + 1;
@@ -24,8 +24,8 @@ static const char *check_paths(const struct summary *summary)
             fault = "a path's name is empty or holds a slash";
         else if (!map_put(&seen, hash_text(path->parent, path->name), i))
             fault = "out of memory";
-        else if (seen.count == i)
-            fault = "a path stands twice";
+        else if (seen.count == i) /* it replaced an entry */
+            fault = "a path appears twice";
     }
     map_free(&seen);
     array_free(&depths);
@@ -41,7 +41,7 @@ static const char *check_contexts(const struct summary *summary)
             contexts[i].thread >= summary->threads.count)
             return "a context names a path or thread that is not there";
         if (caller != NO_INDEX && caller >= i)
-            return "a context's caller does not stand before it, so callers could form a cycle";
+            return "a context's caller does not come before it, so callers could form a cycle";
         if (caller != NO_INDEX && contexts[caller].thread != contexts[i].thread)
             return "a context's caller is on another thread";
     }

@@ -24,7 +24,7 @@ struct column {
     enum unit unit;
     int width; /* enough for the title and for any value */
 
-    /* The rest may be 0. Of two ranks, the higher gives way first on a narrow terminal. */
+    /* The rest may be 0. Of two ranks, the higher is dropped first on a narrow terminal. */
     enum column_id high;      /* the other end of its range */
     bool per_call;            /* it goes in the details page's table of calls */
     int text;                 /* its rank in the text report; with 0, it shows only to sort by */

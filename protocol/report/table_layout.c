@@ -35,13 +35,15 @@ static int admit_columns(struct table_layout *layout, int room)
 void table_layout_fit(struct table_layout *layout, int room)
 {
     room = admit_columns(layout, room);
+    /* Too wide: the widest column that can shrink loses one at a time. */
     for (; room < 0; room++) {
-        int *widest = &(int){0};
+        int no_column = 0, *widest = &no_column;
         ARRAY_FOR_EACH (column, &layout->columns)
             if (column->least && column->width > MAX(column->least, *widest))
                 widest = &column->width;
         --*widest;
     }
+    /* Room to spare: the columns that can grow take one each in turn. */
     for (int before = 0; room != before;) {
         before = room;
         ARRAY_FOR_EACH (column, &layout->columns) {

@@ -15,7 +15,7 @@ struct table_column {
     enum align align;
     int wanted;      /* its width, where there is room; with 0, it is left out */
     int least, most; /* 0 unless it can do with less, or use more */
-    int rank;        /* the highest gives way first */
+    int rank;        /* the highest is dropped first */
     bool sortable;
     int width; /* what table_layout_fit gave it; 0 where there was no room */
 };
@@ -24,7 +24,7 @@ struct table_layout {
     ARRAY(struct table_column) columns;
     int gap;      /* after each column */
     int sort;     /* the key of a column that counts as of rank 0 */
-    bool clipped; /* even rank 0 gives way, rather than pass the edge */
+    bool clipped; /* even rank 0 is dropped if it does not fit */
 };
 
 /* `room` includes the gap after the last column. */

@@ -49,7 +49,7 @@ static bool note_sources(void *context, const struct sources *sources)
     return true;
 }
 
-/* That nothing runs is an answer, whereas a file was named for what it should hold. */
+/* Finding no running program is not an error, but finding none in a named file is. */
 static enum status say_nothing_found(const struct source_options *sources,
                                      const struct sources_read *read)
 {

@@ -3,7 +3,7 @@
  *
  * - Give each summary to fleet_add, the one place that rejects a repeated or older one.
  * - The fleet owns what it is given. To use a summary past the next fleet_add, call summary_hold.
- * - Hang what else you keep for a run on its `data`, and set `release` to free that.
+ * - Put whatever else you keep for a run in its `data`, and set `release` to free that.
  * - Whether one run is the restart of another is decided in restart.h.
  *
  * It does no I/O. Times named now_ns come from the caller's monotonic clock. */
@@ -45,8 +45,8 @@ struct process {
     size_t source;           /* which source brought it; a live one goes before any file */
     uint64_t resumed_ns;     /* when the viewer last came back from being suspended */
     bool recorded;           /* it comes from a file, so waiting changes nothing */
-    bool vanished; /* its local pid is no more, or its file ended without a last summary */
-    void *data;    /* for the fleet's user; NULL at first */
+    bool vanished;           /* its local pid has gone, or its file ended without a last summary */
+    void *data;              /* for the fleet's user; NULL at first */
 };
 
 /* A zeroed one is empty and ready for use. The first three members are the user's to set. */

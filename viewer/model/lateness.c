@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* Two clocks never run quite alike, and the difference must not add up to a delay. So this part of
- * the time that passes is forgiven: generously while there is no delay to lose. */
+ * the elapsed time is ignored. It is smaller while late, so that a real delay does not fade. */
 static const double drift_on_time = 1e-3, drift_when_late = 1e-4;
 
 static double difference(uint64_t later, uint64_t earlier)

@@ -5,7 +5,7 @@
 
 #include "viewer/model/fleet.h"
 
-/* Less than this is the ordinary jitter of a busy machine, and is not worth telling. */
+/* Less than this is the ordinary jitter of a busy machine, and is not reported. */
 #define LATENESS_NOTABLE_NS UINT64_C(2000000000)
 
 /* Call it before the fleet has the summary. `process` is its run, or NULL if that is new. */

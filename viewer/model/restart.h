@@ -1,4 +1,4 @@
-/* The one rule for whether a run is the restart of another, rather than one beside it. */
+/* The one rule for whether a run is the restart of another, rather than concurrent with it. */
 #pragma once
 
 #include "viewer/base/datetime.h"

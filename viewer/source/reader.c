@@ -54,7 +54,7 @@ static bool take_problem(struct source *source, struct source_event *event)
     return true;
 }
 
-/* A file that is no recording at all gets one line at its end, and not one for each of its own. */
+/* A file that is not a recording gets one message at its end, not one for each line. */
 static void report_skip(struct source *source, const struct piece *piece)
 {
     if (source->status.live)

@@ -42,7 +42,8 @@ static void repeat_unconfirmed(struct relay_sender *sender)
     text_free(&sender->newer);
 }
 
-/* A collector's link never goes down or comes back without a report. */
+/* The helper reports each loss and return of a collector's link, so this is where we act on them.
+ */
 static void take_report(void *context, const char *message)
 {
     struct relay_sender *sender = context;

@@ -35,6 +35,6 @@ struct source_status sources_status(const struct sources *sources, size_t index)
 /* Whether every source has ended or failed, and every event has been taken. */
 bool sources_finished(const struct sources *sources);
 
-/* Sets `vanished` on the processes that are known to be no more. Call it at least once a second,
+/* Sets `vanished` on the processes that are known to have gone. Call it at least once a second,
  * and before reading states: it is also how the fleet learns that the viewer was suspended. */
 void sources_mark_vanished(const struct sources *sources, struct fleet *fleet);

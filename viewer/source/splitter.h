@@ -1,5 +1,5 @@
 /* Finds the summaries in a stream of bytes, in bounded memory: one to a line, or indented over
- * many lines as jq prints them. What is damaged is skipped, and costs no summary but its own. */
+ * many lines as jq prints them. A damaged summary is skipped, and those around it are kept. */
 #pragma once
 
 #include "protocol/codec.h"

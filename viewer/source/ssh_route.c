@@ -17,13 +17,13 @@ static const char *const common_words[] = {
     "-T",
     "-oRemoteCommand=none",
     "-oClearAllForwardings=yes",
-    /* As a master, our end would end the user's other sessions. Through theirs, the next two
-     * options would not apply. */
+    /* If our ssh were the control master, its exit would end the user's other sessions. Through
+     * another master, the next two options would not apply. */
     "-oControlPath=none",
-    /* A partition closes no connection: only asking finds it out. */
+    /* A network partition closes no connection, so only keep-alives detect it. */
     "-oServerAliveInterval=2",
     "-oServerAliveCountMax=3",
-    /* Only ssh's words tell a refused login from a lost link. */
+    /* Only ssh's messages tell a refused login from a lost link. */
     "-oLogLevel=INFO",
 };
 

@@ -115,7 +115,8 @@ static bool has_state(const struct past_run *run, enum process_state one, enum p
            strcmp(run->state, process_state_name(other)) == 0;
 }
 
-/* False if one of the runs has to wait. One that is still heard may yet outlast the next. */
+/* False if one of the runs has to wait: while the run before it still sends, the two may turn out
+ * to be concurrent. */
 static bool join_chain(struct shift_monitor *monitor, const run_group *runs, bool last,
                        uint64_t now_ns)
 {

@@ -1,4 +1,4 @@
-/* The one widget behind every table: columns that give way as the screen narrows, a sort key, a
+/* The one widget behind every table: columns that are dropped as the screen narrows, a sort key, a
  * filter, and a selection that goes by identity, so that it survives any refresh. */
 #pragma once
 

@@ -166,7 +166,7 @@ static void sort_items(struct ui *ui, struct list *list)
     if (!list->items.count)
         return;
     qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, ui);
-    /* These two have no noise to hide. */
+    /* Pids and uptimes do not fluctuate, so they keep their exact order. */
     if (list->layout.sort != PROCESSES_PID && list->layout.sort != PROCESSES_UPTIME)
         ranking_stabilize(&list->ranking, &list->items);
 }

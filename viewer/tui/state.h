@@ -54,7 +54,9 @@ struct ui {
     struct baseline baseline;
     bool comparing; /* the baseline applies to what is shown */
 
-    enum page_id tab, base, page; /* the last tab; that or the processes; what is shown */
+    enum page_id page; /* what is shown */
+    enum page_id base; /* what Esc returns to: a tab, or the processes */
+    enum page_id tab;  /* the tab that was shown last */
     bool flat;
     struct list lists[PAGE_PROCESSES + 1];
     int scroll, page_height; /* of a page that is no list */

@@ -6,16 +6,16 @@
 /* Memory layout and clock speed make two runs differ by this much, however steady each is. */
 #define LEAST_NOISE 0.02
 /* The relative spread assumed of a call, or a sample, when there is only one to go by. */
-#define LONE_SPREAD 0.1
-/* Calls in a row are alike: this many tell as much as one independent call. */
-#define CALLS_ALIKE 4.0
+#define DEFAULT_SPREAD 0.1
+/* Consecutive calls are correlated: this many count as one independent call. */
+#define CORRELATED_CALLS 4.0
 /* Between runs, a processor's clock alone can change the shortest call by some percent. */
 #define LEAST_MIN_CALL_RATIO 1.1
 #define QUARTILE 0.25
 /* Two runs' intervals of so many standard errors overlap by chance 99 times in 100. */
 #define QUARTILE_ERRORS 2.0
 /* Calls for each frame that differ by no more than this part count as the same. */
-#define AS_OFTEN_WITHIN 0.05
+#define CALL_RATE_TOLERANCE 0.05
 
 enum {
     ENOUGH_BATCHES = 4,
@@ -83,8 +83,8 @@ void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *cal
     }
     if (sum <= 0)
         return;
-    double variance = fmax(squares * count / (sum * sum) - 1, 0) + pow(LONE_SPREAD, 2) / count;
-    stats->call_error = (float)sqrt(variance / fmax(count / CALLS_ALIKE, 1));
+    double variance = fmax(squares * count / (sum * sum) - 1, 0) + pow(DEFAULT_SPREAD, 2) / count;
+    stats->call_error = (float)sqrt(variance / fmax(count / CORRELATED_CALLS, 1));
     stats->calls = count;
 
     if (count < ENOUGH_CALLS || !(histogram_quantile_ns(calls, QUARTILE) / 1e6 < 2 * min_ms))
@@ -95,7 +95,7 @@ void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *cal
                           histogram_quantile_ns(calls, QUARTILE + reach) / 1e6};
 }
 
-/* The standard error of the mean, widened by however alike neighbouring batches still are. */
+/* The standard error of the mean, widened for the correlation between neighbouring batches. */
 static double batch_error_ms(const struct cost_stats *stats)
 {
     double mean = cost_mean_ms(stats->sum), squares = 0, products = 0, previous = 0;
@@ -119,8 +119,8 @@ static int double_compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* One bad patch widens the standard error both ways, yet the true mean cannot lie far below the
- * lowest batch, nor far above the highest. `direction` is -1 or 1. */
+/* One disturbed stretch widens the standard error both ways, yet the true mean cannot lie far below
+ * the lowest batch, nor far above the highest. `direction` is -1 or 1. */
 static double batch_reach_ms(const struct cost_stats *stats, double direction)
 {
     double offsets[STATS_BATCHES];
@@ -138,7 +138,7 @@ static double noise_ms_towards(const struct cost_stats *stats, double direction)
     double error = batch_error_ms(stats);
     if (stats->batch_count < ENOUGH_BATCHES) {
         double relative =
-            stats->call_error > 0 ? stats->call_error : LONE_SPREAD / stats->batch_count;
+            stats->call_error > 0 ? stats->call_error : DEFAULT_SPREAD / stats->batch_count;
         error = fmax(error, relative * cost_mean_ms(stats->sum));
     }
     /* Student's t, to first order. */
@@ -154,13 +154,13 @@ static bool is_clearly_slower(struct min_call slower, struct min_call faster)
            slower.quartile_low_ms > faster.quartile_high_ms;
 }
 
-/* Where the mean cannot tell, the shortest call may. It speaks for the mean only if the scope is
- * called as often as before, and if the mean could have changed by as much. */
+/* Where the mean is too noisy, the shortest call may show a change. That counts only if the scope
+ * is called as often as before, and if the mean could have changed by as much. */
 static void judge_by_min_call(struct change *change, const struct cost_stats *before,
                               const struct cost_stats *after)
 {
     double calls_ratio = (after->calls / after->sum.units) / (before->calls / before->sum.units);
-    if (!(fabs(calls_ratio - 1) <= AS_OFTEN_WITHIN))
+    if (!(fabs(calls_ratio - 1) <= CALL_RATE_TOLERANCE))
         return;
     struct min_call was = before->min_call, is = after->min_call;
     change->min_call_held = is.ms > 0 && is.ms < sqrt(LEAST_MIN_CALL_RATIO) * was.ms;

@@ -21,8 +21,7 @@ struct cost_stats {
     float call_error;
     double calls;
     struct min_call {
-        double
-            ms; /* 0 if the calls are few, or the fastest is so unlike most as to do other work */
+        double ms; /* 0 if the calls are few, or the shortest is far below the lower quartile */
         double quartile_low_ms, quartile_high_ms; /* bounds on the lower quartile */
     } min_call;
 };
@@ -55,7 +54,7 @@ struct change {
     double noise_ms;          /* chance alone gives a smaller delta 99 times in 100 */
     double judged_ms;         /* the delta that the verdict is about */
     double min_call_percent;  /* the change in the shortest call, if the verdict rests on that */
-    bool min_call_held;       /* it is called as often as before, and its shortest is no slower */
+    bool min_call_held; /* it is called as often as before, and its shortest call is no longer */
 };
 
 struct change change_between(const struct cost_stats *before, const struct cost_stats *after);

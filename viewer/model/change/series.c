@@ -20,7 +20,7 @@ struct series *series_get(struct series_table *table, uint64_t id)
     return scope;
 }
 
-/* Nothing if the scope went from one loop to another. */
+/* An empty cost if the scope went from one loop to another. */
 static struct cost cost_since(struct cost now, struct cost earlier)
 {
     if (earlier.units == 0)

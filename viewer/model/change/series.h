@@ -15,7 +15,7 @@ struct series {
     uint64_t id;
     char *path; /* this and the next three are the caller's to set; the table frees the path */
     bool idle, is_loop;
-    struct cost reported; /* the run's so far, for the next series_advance */
+    struct cost reported; /* the run's total so far, for the next series_advance */
 
     struct cost total, sample; /* at the end of the latest sample, and in it */
     struct cost_stats stats;   /* of the samples of this run */

@@ -10,7 +10,7 @@ enum {
     SEARCH_SCALES = 16 /* samples merged to 1 s, 4 s, 16 s and so on */
 };
 
-/* A shift as users hear of it. The strings are borrowed. */
+/* A shift as it is reported. The strings are borrowed. */
 struct scope_shift {
     const char *program, *path, *host, *build;
     const char *earlier_host, *earlier_build; /* each is NULL unless it changed here */

@@ -178,7 +178,7 @@ bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns
         then.summary = kept->summary;
         then.vanished &= step == steps;
         then.heard_ns = entry->to_ns;
-        /* Where later summaries came, a wait may only be our own thinning. */
+        /* A gap before a later summary may be due to our thinning, so it is not silence. */
         now_ns = step == steps ? timeline->cursor : entry->to_ns;
     }
     uint64_t waited_ns = !then.recorded && now_ns > then.heard_ns ? now_ns - then.heard_ns : 0;

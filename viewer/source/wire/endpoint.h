@@ -19,7 +19,7 @@ struct endpoint {
     uint64_t maintained_ns, dialed_ns, failures_before;
     int receiving_ms; /* for how long bytes have been coming without completing a message */
     bool up;
-    bool told; /* whether it is up or down */
+    bool told; /* the parent has been sent a first status */
 };
 
 /* Returns how long, in ms, the next call may wait. Ends the process, having told why, if the

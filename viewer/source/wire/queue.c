@@ -26,7 +26,7 @@ static void discard(struct queue *queue, struct message *message)
     free(message);
 }
 
-/* Any other summary is made good by the next one. */
+/* Any other summary can be dropped, as the next one holds its totals. */
 static bool is_last_summary(const struct message *message)
 {
     static const char mark[] = "\"last\":true";
