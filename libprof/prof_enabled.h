@@ -46,8 +46,8 @@ namespace
 
 /* One use of a macro. */
 struct prof_site {
-    const void *symbol; /* the library's; NULL at first */
-    unsigned key;       /* the library's; the flags at first */
+    const void *symbol_; /* the library's; NULL at first */
+    unsigned key;        /* the library's; the flags at first */
     unsigned line;
     const char *name, *file;
 };
@@ -56,11 +56,12 @@ struct prof_site {
 }
 #endif
 
-/* These two return a token for prof_block_end: 0 if the scope is not measured. */
-PROF_API uint64_t prof_site_begin(void *site) PROF_NOTHROW_;
-PROF_API uint64_t prof_block_begin(prof_scope *scope) PROF_NOTHROW_;
-PROF_API void prof_block_end(uint64_t token) PROF_NOTHROW_;
-PROF_API void prof_site_gauge(void *site, double value) PROF_NOTHROW_;
+/* The first two take a site or a handle, and return a token for prof_block_end: 0 if the scope is
+ * not measured. */
+PROF_API uint64_t prof_site_begin(void *) PROF_NOTHROW_;
+PROF_API uint64_t prof_block_begin(prof_scope *) PROF_NOTHROW_;
+PROF_API void prof_block_end(uint64_t) PROF_NOTHROW_;
+PROF_API void prof_site_gauge(void *, double) PROF_NOTHROW_;
 
 /* A constexpr function may have scopes, which do nothing while the compiler evaluates it. */
 #define PROF_AT_RUN_TIME_(call, otherwise) call
@@ -101,11 +102,11 @@ PROF_API void prof_site_gauge(void *site, double value) PROF_NOTHROW_;
 /* What follows is not always_inline, which cannot be done in a function with a target attribute. */
 #ifdef __cplusplus
 struct prof_block_ {
-    uint64_t token;
+    uint64_t token_;
 
     PROF_CONSTEXPR_ __attribute__((visibility("hidden"), no_instrument_function)) ~prof_block_()
     {
-        PROF_AT_RUN_TIME_(prof_block_end(token), (void)0);
+        PROF_AT_RUN_TIME_(prof_block_end(token_), (void)0);
     }
 };
 
@@ -117,22 +118,28 @@ struct prof_block_ {
  * some other scope. So a token is kept with a number added that depends on the line, and which the
  * asm keeps the compiler from cancelling. Without that number, its low byte is 0. */
 struct prof_block_ {
-    uint64_t salted, salt;
+    uint64_t salted_, salt_;
 };
 
 static __inline__ __attribute__((no_instrument_function, unused)) void
-prof_leave_(struct prof_block_ *block)
+prof_leave_(struct prof_block_ *block_)
 {
-    uint64_t salted = block->salted;
-    block->salted = 0; /* or the next pass might find it on the stack */
-    __asm__("" : "+r"(salted));
-    prof_block_end(salted - block->salt);
+    prof_block_end(block_->salted_ - block_->salt_);
+#ifndef __OPTIMIZE__
+    block_->salted_ = 0; /* or the next pass would find it on the stack */
+#endif
 }
 
 #define PROF_SALT_ (__LINE__ % 127U + 1)
+#define PROF_SALTED_(begin)                           \
+    __extension__({                                   \
+        uint64_t prof_salted_ = (begin) + PROF_SALT_; \
+        __asm__("" : "+r"(prof_salted_));             \
+        prof_salted_;                                 \
+    })
 #define PROF_UNTIL_BLOCK_END_(begin)                 \
     struct prof_block_ PROF_BLOCK_NAME_(__COUNTER__) \
-        __attribute__((cleanup(prof_leave_), unused)) = {(begin) + PROF_SALT_, PROF_SALT_}
+        __attribute__((cleanup(prof_leave_), unused)) = {PROF_SALTED_(begin), PROF_SALT_}
 #endif
 
 #define PROF_SCOPE_(name, flags) \

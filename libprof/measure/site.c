@@ -40,10 +40,10 @@ static __attribute__((noinline)) const struct symbol *intern_site(const struct p
 const struct symbol *site_resolve(struct prof_site *site)
 {
     unsigned key = LOAD_ACQUIRE(site->key);
-    const struct symbol *symbol = LOAD_ACQUIRE(site->symbol);
+    const struct symbol *symbol = LOAD_ACQUIRE(site->symbol_);
     if (!symbol) {
         symbol = intern_site(site, key & PROF_SIGNATURE_);
-        STORE_RELEASE(site->symbol, symbol);
+        STORE_RELEASE(site->symbol_, symbol);
         STORE_RELEASE(site->key, site_key(symbol, key & SITE_FLAGS));
     }
     return symbol;

@@ -28,7 +28,7 @@ cat >pinned.c <<C
 $(cut -d ' ' -f 2- pinned)
 #define AT(member, offset, size) \\
     (offsetof(struct prof_site, member) == offset && sizeof((struct prof_site *)0)->member == size)
-_Static_assert(AT(symbol, 0, 8) && AT(key, 8, 4) && AT(line, 12, 4) && AT(name, 16, 8) &&
+_Static_assert(AT(symbol_, 0, 8) && AT(key, 8, 4) && AT(line, 12, 4) && AT(name, 16, 8) &&
                    AT(file, 24, 8) && sizeof(struct prof_site) == 32, "a site");
 _Static_assert(PROF_IDLE_ == 1 && PROF_BLOCK_ == 2 && PROF_SIGNATURE_ == 4, "its flags");
 C
