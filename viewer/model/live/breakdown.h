@@ -16,9 +16,8 @@ struct process_cost {
 
 /* A zeroed one is empty. */
 struct breakdown {
-    ARRAY(struct caller) callers; /* the most calls first */
-    ARRAY(struct process_cost)
-        processes; /* of the same name and with this row, the costliest first */
+    ARRAY(struct caller) callers;         /* the most calls first */
+    ARRAY(struct process_cost) processes; /* of the same name, the costliest first */
 };
 
 /* `row` is one of the view's. */
