@@ -13,8 +13,7 @@ enum span_choice {
 struct view_state {
     /* The choice. */
     uint64_t process_id;
-    uint64_t
-        successor_id; /* its restart, first heard after the choice and its own latest summary */
+    uint64_t successor_id;               /* its restart, if that began after `runs_at_choice` */
     uint64_t runs_heard, runs_at_choice; /* the fleet's run count: now, and at that moment */
     uint64_t thread_key;                 /* 0 for all; a key outlasts the indexes of one summary */
     enum tree_kind tree;
