@@ -25,7 +25,7 @@ struct block {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct block *free_lists[LARGEST_SMALL_BITS + 1];
-static struct arena arena;
+static struct arena arena = {.kept_from_children = true};
 
 static unsigned bits_for(size_t size)
 {
@@ -49,6 +49,8 @@ static void *take(size_t bytes)
     struct block *block = small ? take_small(bits_for(size)) : memory_map(size);
     if (!block)
         return NULL;
+    if (!small)
+        memory_keep_from_children(block, size);
     block->size = small ? (size_t)1 << bits_for(size) : size;
     return block + 1;
 }
@@ -94,5 +96,5 @@ void heap_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
     memset(free_lists, 0, sizeof free_lists);
-    arena = (struct arena){0};
+    arena.chunk = NULL;
 }

@@ -4,5 +4,5 @@
 
 #include "protocol/containers/heap.h"
 
-/* In a fork child: another thread may have been in the middle of a call. */
+/* In a fork child: starts anew, as it has none of its parent's blocks. */
 void heap_after_fork(void);

@@ -66,6 +66,11 @@ void *memory_map(size_t bytes)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+void memory_keep_from_children(void *pages, size_t bytes)
+{
+    madvise(pages, bytes, MADV_DONTFORK);
+}
+
 static struct arena_chunk *chunk_new(struct arena_chunk *older, enum budget budget, size_t bytes)
 {
     size_t size = older ? older->size * 2 : FIRST_CHUNK_BYTES;
@@ -98,6 +103,8 @@ void *arena_take(struct arena *arena, enum budget budget, size_t bytes)
         struct arena_chunk *fresh = chunk_new(chunk, budget, bytes);
         if (!fresh)
             return NULL;
+        if (arena->kept_from_children)
+            memory_keep_from_children(fresh, fresh->size);
         if (!COMPARE_SWAP(arena->chunk, &chunk, fresh))
             chunk_free(fresh, budget);
     }

@@ -33,11 +33,15 @@ void budget_after_fork(void);
 /* Zeroed pages that cost nothing until they are touched, outside any budget. NULL on failure. */
 void *memory_map(size_t bytes);
 
+/* Spares each fork the copying of these pages' table. The child must not touch them. */
+void memory_keep_from_children(void *pages, size_t bytes);
+
 /* Hands out zeroed memory, which is given back all at once. Any thread may allocate. Blocks
  * are aligned to 128 bytes as long as all their sizes are multiples of that, and otherwise to 16.
  */
 struct arena {
     struct arena_chunk *chunk;
+    bool kept_from_children;
 };
 
 void *arena_take(struct arena *arena, enum budget budget, size_t bytes);

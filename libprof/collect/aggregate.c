@@ -12,7 +12,17 @@ enum {
     MAX_ENTRIES = 49152, /* more than fit in a summary; the budget has room for overflow's too */
 };
 
-struct aggregate aggregate;
+#define EMPTY                                                                        \
+    {                                                                                \
+        .arena.kept_from_children = true, .histogram_arena.kept_from_children = true \
+    }
+
+struct aggregate aggregate = EMPTY;
+
+void aggregate_after_fork(void)
+{
+    aggregate = (struct aggregate)EMPTY;
+}
 
 static void *take(size_t bytes)
 {

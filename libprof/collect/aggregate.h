@@ -87,3 +87,4 @@ void entry_remove_framed(struct entry *entry, uint64_t self_ns, uint64_t count);
 void aggregate_settle(void);
 
 void aggregate_next_window(void);
+void aggregate_after_fork(void);

@@ -34,7 +34,7 @@ void collector_start(void)
 void collector_after_fork(void)
 {
     pthread_mutex_init(&lock, NULL);
-    memset(&aggregate, 0, sizeof aggregate);
+    aggregate_after_fork();
     reader_after_fork();
     start_ns = window_start_ns = slow_frame_count = 0;
 }

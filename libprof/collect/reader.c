@@ -165,6 +165,7 @@ void reader_read_thread(struct thread *thread)
     if (thread->number >= threads.count && !array_resize(&threads, thread->number + 1))
         return;
     struct thread_taken *taken = &threads.items[thread->number];
+    taken->arena.kept_from_children = true;
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     struct reading reading = {.arena = &taken->arena};
     if (!join_group(thread, loop, taken, &reading))

@@ -10,7 +10,7 @@ static void make_room_for_outliers(struct context_tree *tree, struct context *co
     enum {
         OFTEN = 128
     };
-    struct bucket_range range = {histogram_bucket(8), histogram_bucket(1000 * NS_PER_MS)};
+    struct bucket_range range = {0, histogram_bucket(1000 * NS_PER_MS)};
     if (context->count >= OFTEN && budget_percent_taken(BUDGET_COUNTERS) < 5)
         buckets_cover(&context->buckets, range, &tree->arena);
 }
