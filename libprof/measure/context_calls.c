@@ -51,16 +51,44 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     context_mark_dirty(context);
 }
 
-/* The collector reads the histogram and then the batch, so it may miss a call for now, but never
- * sees one twice. */
-static void flush(struct context *context, unsigned count)
+typedef uint8_t bytes16 __attribute__((vector_size(16)));
+typedef uint64_t words2 __attribute__((vector_size(16)));
+
+union batch {
+    uint8_t buckets[CONTEXT_BATCH];
+    uint64_t words[CONTEXT_BATCH / 8];
+    bytes16 vectors[CONTEXT_BATCH / 16];
+};
+
+/* Counts the calls in one bucket, and turns them into NO_BUCKET, which has every bit set. */
+static uint64_t take_bucket(union batch *batch, uint8_t bucket)
 {
-    uint64_t *buckets = (uint64_t *)context->bucket_zero;
+    bytes16 counts = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < COUNT_OF(batch->vectors); i++) {
+        bytes16 equal = (bytes16)(batch->vectors[i] == bucket);
+        batch->vectors[i] |= equal;
+        counts -= equal;
+    }
+    return (((words2)counts)[0] + ((words2)counts)[1]) * 0x0101010101010101 >> 56;
+}
+
+/* A bucket at a time, as a batch has few, and 64 additions to the same few words wait for each
+ * other. The collector reads the histogram and then the batch, so it may miss a call for now, but
+ * never sees one twice. */
+static void flush(struct context *context)
+{
+    uint64_t *histogram = (uint64_t *)context->bucket_zero;
+    union batch batch;
+    memcpy(&batch, context->batch, sizeof batch);
     STORE(context->batched, 0);
     FENCE_STORES(); /* pairs with the fence in histogram_read */
-    for (unsigned i = 0; i < count; i++)
-        if (context->batch[i] != NO_BUCKET)
-            OWNER_ADD(buckets[context->batch[i]], 1);
+    for (size_t i = 0; i < COUNT_OF(batch.words); i++) {
+        while (~batch.words[i]) {
+            uint8_t bucket = batch.buckets[8 * i + (unsigned)__builtin_ctzll(~batch.words[i]) / 8];
+            OWNER_ADD(histogram[bucket], take_bucket(&batch, bucket));
+        }
+    }
     context_mark_dirty(context);
 }
 
@@ -69,15 +97,16 @@ static void flush(struct context *context, unsigned count)
 void context_batch_is_nearly_full(struct context_tree *tree, struct context *context)
 {
     if (context->batched == CONTEXT_BATCH - 1) {
-        flush(context, CONTEXT_BATCH);
+        flush(context);
         return;
     }
+    STORE(context->batch[CONTEXT_BATCH - 1], NO_BUCKET);
     STORE_RELEASE(context->batched, CONTEXT_BATCH - 1);
     context_mark_dirty(context);
-    for (unsigned i = 0; i < CONTEXT_BATCH - 1; i += 2)
+    for (unsigned i = 0; i < CONTEXT_BATCH - 1; i += 8)
         __builtin_prefetch((uint64_t *)context->bucket_zero + context->batch[i], 1);
     struct context *waiting = tree->to_flush;
     tree->to_flush = context;
     if (waiting && waiting != context && waiting->batched == CONTEXT_BATCH - 1)
-        flush(waiting, CONTEXT_BATCH - 1);
+        flush(waiting);
 }
