@@ -38,6 +38,7 @@ endif
 # `make bench BENCH=scope` runs only the benchmarks whose name holds that word.
 .PHONY: bench
 bench: all $(benchmarks)
+	@lscpu | sed -n 's/^\(Model name\|CPU family\|Model\|CPU(s)\): */\1: /p'
 	@$(AM_TESTS_ENVIRONMENT) for program in $(benchmarks); do \
 		case $$program in *.sh) folder=$(srcdir);; *) folder=.;; esac; \
 		case $$program in *'$(BENCH)'*) $$folder/$$program || exit; esac; \

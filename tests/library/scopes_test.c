@@ -86,19 +86,25 @@ MACHINE_TEST(a_handle_serves_for_a_block_and_for_a_gauge)
     assert_near(figures->summary->gauges.items[0].value, 2.5, 0);
 }
 
+/* One scope is called more often than the others, so that batches are emptied in both ways. */
 MACHINE_TEST(every_call_is_in_the_histogram_of_its_window)
 {
+    static const char *const names[] = {"/Often", "/Seldom", "/Rarely"};
     uint64_t seed = 5;
-    for (unsigned calls = 1; calls < 40; calls++) {
-        struct histogram expected = {0}, found = {0};
-        for (unsigned i = 0; i < calls; i++) {
+    for (unsigned calls = 1; calls < 400; calls += 7) {
+        struct histogram expected[COUNT_OF(names)] = {0};
+        for (unsigned i = 0; i < calls + COUNT_OF(names); i++) {
+            size_t scope = i < COUNT_OF(names) ? i : random_below(&seed, 10) / 4 % (1 + i % 3);
             uint64_t ns = 100ULL << random_below(&seed, 8);
-            histogram_add(&expected, histogram_bucket(ns), 1);
-            call("/Varied", ns);
+            histogram_add(&expected[scope], histogram_bucket(ns), 1);
+            call(names[scope], ns);
         }
         const struct figures *figures = machine_publish();
-        figures_histogram(figures, machine_row(figures, "/Varied"), SPAN_RECENT, &found);
-        assert_memory_equal(found.counts, expected.counts, sizeof found.counts);
+        for (size_t scope = 0; scope < COUNT_OF(names); scope++) {
+            struct histogram found = {0};
+            figures_histogram(figures, machine_row(figures, names[scope]), SPAN_RECENT, &found);
+            assert_memory_equal(found.counts, expected[scope].counts, sizeof found.counts);
+        }
     }
 }
 
