@@ -22,7 +22,7 @@ struct arena_chunk {
 
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
-    [BUDGET_COUNTERS] = 120000000,
+    [BUDGET_COUNTERS] = 168000000,
     [BUDGET_AGGREGATE] = 24000000,
     [BUDGET_HEAP] = 48000000,
 };
@@ -35,6 +35,11 @@ bool budget_take(enum budget budget, size_t bytes)
         if (COMPARE_SWAP(taken[budget], &before, before + bytes))
             return true;
     return false;
+}
+
+void budget_overdraw(enum budget budget, size_t bytes)
+{
+    ATOMIC_ADD(taken[budget], bytes);
 }
 
 void budget_return(enum budget budget, size_t bytes)

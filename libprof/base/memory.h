@@ -5,18 +5,22 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The first three come to 156 MB. What the collector remembers of each context adds at most 32,
- * which leaves 68 of the promised 256 for a summary and a report at once. */
+/* The first three come to 204 MB, which leaves 52 of the promised 256 for a summary and a report at
+ * once. */
 enum budget {
     BUDGET_NAMES,
-    BUDGET_COUNTERS, /* all that threads keep, and every histogram */
+    BUDGET_COUNTERS, /* all that is kept of each thread, and every histogram */
     BUDGET_AGGREGATE,
-    BUDGET_HEAP, /* its small blocks, which are among those 100 */
+    BUDGET_HEAP, /* its small blocks, which are among those 52 */
     BUDGET_COUNT,
 };
 
 /* False, with nothing taken, if the budget does not have that much. */
 bool budget_take(enum budget budget, size_t bytes);
+
+/* For memory that cannot be done without. Later takers get less. */
+void budget_overdraw(enum budget budget, size_t bytes);
+
 void budget_return(enum budget budget, size_t bytes);
 
 unsigned budget_percent_taken(enum budget budget);

@@ -55,7 +55,9 @@ static struct innermost read_innermost(const struct thread *thread)
 static struct context **list_contexts(const struct thread *thread, struct thread_taken *taken,
                                       struct reading *reading)
 {
-    (void)array_resize(&taken->contexts, LOAD_ACQUIRE(thread->tree.count));
+    size_t before = taken->contexts.count;
+    if (array_resize(&taken->contexts, LOAD_ACQUIRE(thread->tree.count)))
+        budget_overdraw(BUDGET_COUNTERS, (taken->contexts.count - before) * sizeof *reading->taken);
     reading->taken = taken->contexts.items;
     return LOAD_ACQUIRE(thread->tree.all);
 }
@@ -184,6 +186,7 @@ void reader_forget_thread(const struct thread *thread)
     if (thread->number >= threads.count)
         return;
     struct thread_taken *taken = &threads.items[thread->number];
+    budget_return(BUDGET_COUNTERS, taken->contexts.count * sizeof *taken->contexts.items);
     array_free(&taken->contexts);
     arena_free(&taken->arena, BUDGET_COUNTERS);
     *taken = (struct thread_taken){0};

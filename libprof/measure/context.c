@@ -16,6 +16,7 @@ enum {
     FIRST_SLOTS = 32,
     FIRST_CAPACITY = 16,
     CACHE_SLOTS_EACH = 4, /* for each context that there is room for */
+    MOST_CACHE_SLOTS = 16384,
 };
 
 /* The keys in the table, beside the edges. */
@@ -67,6 +68,7 @@ static bool make_room_in_arrays(struct context_tree *tree)
         return true;
     size_t capacity = tree->capacity ? 2 * tree->capacity : FIRST_CAPACITY;
     size_t cache_size = CACHE_SLOTS_EACH * capacity;
+    cache_size = cache_size < MOST_CACHE_SLOTS ? cache_size : MOST_CACHE_SLOTS;
     struct context **all =
         arena_take(&tree->arena, BUDGET_COUNTERS, (2 * capacity + cache_size) * sizeof *all);
     if (!all)

@@ -336,6 +336,34 @@ MACHINE_TEST(a_crowd_of_threads_gives_its_memory_back)
     }
 }
 
+static void *run_10000_scopes(void *barrier)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&one_at_a_time);
+    for (int i = 0; i < 10000; i++)
+        call_numbered("/s", 1, i, 20);
+    pthread_mutex_unlock(&one_at_a_time);
+    pthread_barrier_wait(barrier);
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+MACHINE_TEST(eight_threads_of_10000_scopes_fit_the_memory)
+{
+    pthread_t threads[8];
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, COUNT_OF(threads) + 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, run_10000_scopes, &barrier);
+    pthread_barrier_wait(&barrier);
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->contexts.count, 10000);
+    assert_int_equal(summary->losses[LOSS_HISTOGRAMS] + summary->losses[LOSS_CALLS], 0);
+    pthread_barrier_wait(&barrier);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
 MACHINE_TEST(a_full_summary_drops_the_coldest_histograms_first)
 {
     for (int i = 0; i < 10000; i++)
@@ -386,6 +414,7 @@ int main(void)
         cmocka_unit_test(nesting_past_the_limit_goes_to_overflow),
         cmocka_unit_test(contexts_past_the_limit_lose_no_time_and_no_call),
         cmocka_unit_test(a_crowd_of_threads_gives_its_memory_back),
+        cmocka_unit_test(eight_threads_of_10000_scopes_fit_the_memory),
         cmocka_unit_test(a_full_summary_drops_the_coldest_histograms_first),
         cmocka_unit_test(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good),
     };
