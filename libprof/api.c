@@ -14,8 +14,11 @@
 
 #define OUT_OF_LINE __attribute__((noinline))
 
-static OUT_OF_LINE uint64_t begin_site_in_general(struct prof_site *site)
+static OUT_OF_LINE uint64_t begin_site_otherwise(struct prof_site *site)
 {
+    uint64_t token = fast_begin(LOAD(site->key), true);
+    if (token)
+        return token;
     lifecycle_join();
     return scope_begin(&site->key, site_resolve(site), LOAD(site->key) & SITE_FLAGS);
 }
@@ -34,8 +37,8 @@ OUT_OF_LINE uint64_t prof_site_begin(void *site)
         return key & PROF_BLOCK_ ? 0 : scope_skip(key);
     if (cost_is_due())
         return begin_site_timed(site);
-    uint64_t token = fast_begin(key);
-    return token ? token : begin_site_in_general(site);
+    uint64_t token = fast_begin(key, false);
+    return token ? token : begin_site_otherwise(site);
 }
 
 static const struct symbol *site_of(const prof_scope *scope)
@@ -43,10 +46,14 @@ static const struct symbol *site_of(const prof_scope *scope)
     return scope ? (const struct symbol *)scope : site_lookup(NULL);
 }
 
-static OUT_OF_LINE uint64_t begin_handle_in_general(prof_scope *scope, unsigned flags)
+static OUT_OF_LINE uint64_t begin_handle_otherwise(prof_scope *scope, unsigned flags)
 {
+    const struct symbol *site = site_of(scope);
+    uint64_t token = fast_begin(site_key(site, flags), true);
+    if (token)
+        return token;
     lifecycle_join();
-    return scope_begin(&site_of(scope)->index, site_of(scope), flags);
+    return scope_begin(&site->index, site, flags);
 }
 
 static uint64_t begin_handle(prof_scope *scope, unsigned flags);
@@ -62,8 +69,8 @@ static OUT_OF_LINE uint64_t begin_handle(prof_scope *scope, unsigned flags)
 {
     if (cost_is_due())
         return begin_handle_timed(scope, flags);
-    uint64_t token = scope ? fast_begin(site_key(site_of(scope), flags)) : 0;
-    return token ? token : begin_handle_in_general(scope, flags);
+    uint64_t token = scope ? fast_begin(site_key(site_of(scope), flags), false) : 0;
+    return token ? token : begin_handle_otherwise(scope, flags);
 }
 
 uint64_t prof_block_begin(prof_scope *scope)

@@ -8,18 +8,6 @@
 #include "libprof/base/clock.h"
 #include "libprof/measure/scope.h"
 
-/* NULL if the edge is new. */
-ALWAYS_INLINE struct context *fast_find_callee(struct context_tree *tree, uint64_t edge)
-{
-    struct context *context = *context_cache_slot(tree, edge);
-    if (RARELY(context->edge != edge)) {
-        context = context_find(tree, edge);
-        if (context)
-            context_cache(tree, context, edge);
-    }
-    return context;
-}
-
 /* Contexts lie in the order of their first calls, which later frames tend to repeat. */
 ALWAYS_INLINE void fast_prefetch(const struct context *context)
 {
@@ -30,8 +18,9 @@ ALWAYS_INLINE void fast_prefetch(const struct context *context)
     __builtin_prefetch(context->site_ahead);
 }
 
-/* Returns the scope's token, or 0 if it has done nothing. */
-ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key)
+/* Returns the scope's token, or 0 if it has done nothing. Looking in the table, behind the cache,
+ * takes registers that the usual call should not have to save: so that is for a second try. */
+ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool in_table)
 {
     struct thread *thread = thread_self;
     if (RARELY(!thread))
@@ -40,20 +29,26 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key)
     if (RARELY(top >= LOAD(thread->limit)))
         return 0;
     thread_hold(thread, top);
-    uint64_t now = clock_counter(), gap = now - thread->last;
     struct open_scope *open = thread->stack + token_depth(top);
     struct context *caller = open->context;
-    struct context *context = fast_find_callee(&thread->tree, context_edge(caller, site_key));
-    if (RARELY(!context || gap >= thread->max_gap)) {
+    uint64_t edge = context_edge(caller, site_key), now;
+    struct context *context = in_table ? context_find(&thread->tree, edge) : NULL;
+    if (context)
+        context_cache(&thread->tree, context, edge);
+    context = *context_cache_slot(&thread->tree, edge);
+    if (RARELY(context->edge != edge ||
+               (now = clock_counter()) - thread->last >= thread->max_gap)) {
         STORE_RELEASE(thread->top, top);
         return 0;
     }
     fast_prefetch(context);
-    OWNER_ADD(caller->self, gap);
+    OWNER_ADD(caller->self, now - thread->last);
     STORE(thread->last, now);
     STORE_RELEASE(open[1].context, context);
     STORE(open[1].start, now);
     STORE_RELEASE(thread->top, top + TOKEN_STEP);
+    if (!(top + TOKEN_STEP))
+        __builtin_unreachable();
     return top + TOKEN_STEP;
 }
 
