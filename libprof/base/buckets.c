@@ -18,6 +18,8 @@ bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct a
         arena_take(arena, BUDGET_COUNTERS, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)
         return false;
+    /* Zeros already; but pages that became resident call by call would look like a leak. */
+    memset(wider->counts, 0, (end - first) * sizeof(uint64_t));
     wider->first = first;
     wider->end = end;
     if (old)

@@ -76,9 +76,11 @@ bool cost_next_round(struct cost_sample *sample)
     sample->took[sample->round] = now - sample->start;
     if (sample->round == COST_CALL) {
         finish_sample(sample, now);
+        cost_add_since(sample->entered, 1, 1);
         return false;
     }
     cost_countdown = LAST_PERIOD;
+    sample->entered = sample->round ? sample->entered : now;
     sample->round++;
     sample->start = clock_ticks_in_order();
     if (sample->round == COST_READ)
@@ -86,8 +88,9 @@ bool cost_next_round(struct cost_sample *sample)
     return true;
 }
 
-void cost_add_mark(uint64_t ticks, uint32_t contexts, unsigned marks)
+void cost_add_since(uint64_t start, uint32_t contexts, unsigned times)
 {
+    uint64_t ticks = clock_ticks() - start;
     if (ticks <= ticks_in_us(2 * PREEMPTED_US + contexts / MARKED_IN_US))
-        OWNER_ADD(thread_self->own_cost, ticks * marks);
+        OWNER_ADD(thread_self->own_cost, ticks * times);
 }

@@ -29,6 +29,7 @@ enum cost_round {
 struct cost_sample {
     bool begins_scope;
     enum cost_round round;
+    uint64_t entered; /* the sample is a cost too */
     uint64_t start, took[COST_CALL + 1];
 };
 
@@ -41,5 +42,6 @@ bool cost_next_round(struct cost_sample *sample);
         if (sample_.round == COST_CALL)                                                       \
     (call)
 
-/* A frame mark times itself. This one looked at so many contexts, and stands for so many marks. */
-void cost_add_mark(uint64_t ticks, uint32_t contexts, unsigned marks);
+/* For work that times itself, from `start` to now: a frame mark, or what is rare in an end. It
+ * looked at so many contexts, and stands for so many of its kind. */
+void cost_add_since(uint64_t start, uint32_t contexts, unsigned times);

@@ -150,8 +150,7 @@ static void count_own_cost(const struct thread *thread, uint64_t length, uint64_
 {
     bool brief = length < clock_facts.ticks_per_ms / BRIEF_FRAMES_IN_MS;
     if (!brief || thread->run.loop->totals.count % BRIEF_MARKS_TIMED == 0)
-        cost_add_mark(clock_ticks() - start, thread->tree.listed_count,
-                      brief ? BRIEF_MARKS_TIMED : 1);
+        cost_add_since(start, thread->tree.listed_count, brief ? BRIEF_MARKS_TIMED : 1);
 }
 
 static void end_frame(struct thread *thread, unsigned depth, uint64_t now)

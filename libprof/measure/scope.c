@@ -3,6 +3,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/measure/cost.h"
 #include "libprof/measure/resync.h"
 
 THREAD_LOCAL unsigned scope_skipped;
@@ -104,11 +105,13 @@ void scope_end_held(struct thread *thread, uint64_t now)
 {
     unsigned own = thread_depth(thread), depth = hold_to_end(thread, now);
     thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
+    cost_add_since(now, 1, 1);
 }
 
 void scope_flush_held(struct thread *thread, struct context *context)
 {
     context_batch_is_nearly_full(&thread->tree, context);
+    cost_add_since(thread->last, 1, 1);
     thread_release(thread, thread_depth(thread) - 1);
 }
 

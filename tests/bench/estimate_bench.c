@@ -91,7 +91,7 @@ int main(void)
     bench_heading("The estimate of the cost, over the measured cost");
     frame_shuffle();
     compare_frames("500 sites once a frame, after a 4 MB walk", 4, MOST_FRAMES);
-    compare_frames("after a 128 MB walk", MOST_WALK_MB, 201);
+    compare_frames("after a 128 MB walk", MOST_WALK_MB, 501);
     compare_tight_loop();
 #ifdef HAVE_LUA
     compare_lua();
