@@ -7,7 +7,9 @@
 #include <time.h>
 
 enum {
-    MOST_PENDING_BYTES = 8 << 20
+    MOST_PENDING_BYTES = 8 << 20,
+    IMPORTED_PER_ROLL_UP =
+        1024, /* a file brings a month in seconds, and would swell the database */
 };
 
 /* Now; or for a summary from a file, its own time, unless that is in the future. */
@@ -29,6 +31,8 @@ void recorder_add(struct recorder *recorder, const struct arrival *arrival)
         summary_hold(arrival->summary), or_die(strndup(arrival->json, arrival->json_length)),
         heard_ms(arrival), *map_find(&recorder->orders, id)};
     recorder->summary_count++;
+    if (arrival->recorded && recorder->summary_count % IMPORTED_PER_ROLL_UP == 0)
+        recorder->roll_up_ns = 0;
     recorder->pending_bytes += arrival->json_length + summary_bytes(arrival->summary);
     if (recorder->pending_bytes > MOST_PENDING_BYTES)
         recorder_flush(recorder, arrival->received_ns);
