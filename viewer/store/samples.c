@@ -6,16 +6,19 @@
 
 #include <math.h>
 
+#define SCOPES_OF_RUN(join) \
+    "SELECT id, path, idle FROM paths " join " scope_totals ON id = path_id WHERE run = ?"
+/* A loop's name starts with no slash. As two ranges, since those can use the index. */
+#define ONE_PATH_AND_LOOPS " AND (id = ? OR path < '/' OR path >= '0')"
 #define READINGS_OF_RUN "SELECT id, second, uptime_ns / 1e6, time_ms FROM readings WHERE run = ?"
 
 void sample_reader_list_scopes(struct sample_reader *reader, int64_t run)
 {
     struct store *store = reader->store;
-    sqlite3_stmt *row = sql_query(store,
-                                  "SELECT id, path, idle FROM scope_totals JOIN paths"
-                                  " ON id = path_id WHERE run = ?1"
-                                  " AND (?2 IN (0, id) OR substr(path, 1, 1) != '/')",
-                                  SQL_INT(run), SQL_INT(reader->only_path));
+    sqlite3_stmt *row = reader->only_path
+                            ? sql_query(store, SCOPES_OF_RUN("CROSS JOIN") ONE_PATH_AND_LOOPS,
+                                        SQL_INT(run), SQL_INT(reader->only_path))
+                            : sql_query(store, SCOPES_OF_RUN("JOIN"), SQL_INT(run));
     while (sql_row(store, row)) {
         struct series *scope = series_get(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
         if (!scope->path)
@@ -74,6 +77,8 @@ void sample_reader_start(struct sample_reader *reader, int64_t run, int64_t firs
     reader->uptime_ms = 0;
     sample_reader_list_scopes(reader, run);
     series_restart(reader->series);
+    if (first_second <= 0 && reader->filter->since_ms == any_run.since_ms)
+        return;
     sqlite3_stmt *before = sql_query(
         reader->store, READINGS_OF_RUN " AND (second < ? OR time_ms <= ?) ORDER BY second DESC",
         SQL_INT(run), SQL_INT(first_second), SQL_INT(reader->filter->since_ms));
@@ -104,6 +109,8 @@ bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t 
             continue;
         /* Now that its loop is known, the samples before read as frames that it cost nothing. */
         in_frames = true;
+        if (sample.from_ms == 0)
+            continue;
         samples->count = first;
         sample_reader_start(&reader, run->id, 0);
     }
