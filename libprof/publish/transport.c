@@ -12,6 +12,7 @@ enum {
     STEP_MS = 2,
     MOST_STEPS = 100,        /* between two looks at whether to stop */
     REMOTE_WAIT_DIVISOR = 4, /* a collector may be down for good, while a viewer was just seen */
+    CROWDED_MS = 600,        /* the most that a crowded machine adds to a wait */
     FIRST_LOOKUP_MS = 20,
     SEND_NS_PER_BYTE = 50, /* what a large last summary adds to the patience */
     LOCAL_RETRY_MS = 10,
@@ -63,11 +64,17 @@ static size_t count_peers(enum link_state state)
     return count;
 }
 
-/* Runs nanomsg until `done` or the deadline. */
-static void run_until(bool (*done)(void), uint64_t deadline_ns, struct patience patience)
+/* Runs nanomsg until `done`, or for so long. The time is counted in steps, which on a crowded
+ * machine take longer, as a viewer there needs longer: when a thousand programs exit at once, say.
+ */
+static void run_until(bool (*done)(void), uint64_t wait_ms, struct patience patience)
 {
-    while (nanomsg_is_open() && !done() && clock_monotonic_ns() < deadline_ns) {
-        if (nanomsg_run(STEP_MS) || !patience.exiting)
+    uint64_t deadline_ns = clock_monotonic_ns() + (wait_ms + CROWDED_MS) * NS_PER_MS;
+    for (uint64_t waited_ms = 0; nanomsg_is_open() && !done() && waited_ms < wait_ms &&
+                                 clock_monotonic_ns() < deadline_ns;) {
+        bool had_events = nanomsg_run(STEP_MS);
+        waited_ms += had_events ? 1 : STEP_MS;
+        if (had_events || !patience.exiting)
             continue;
         FOR_EACH_OF (viewer, transport.viewers)
             viewer->present = !host_process_is_stopped(viewer->pid);
@@ -152,10 +159,11 @@ void transport_start(void)
 
 bool transport_refresh(struct patience patience)
 {
+    uint64_t start_ns = clock_monotonic_ns();
     nanomsg_run(0);
-    bool redial = !patience.last && clock_monotonic_ns() >= transport.redial_ns;
+    bool redial = !patience.last && start_ns >= transport.redial_ns;
     if (redial) {
-        transport.redial_ns = clock_monotonic_ns() + REDIAL_MS * NS_PER_MS;
+        transport.redial_ns = start_ns + REDIAL_MS * NS_PER_MS;
         peers_resolve(&transport.peers);
     }
     redial |= peers_update(&transport.peers, 0);
@@ -170,24 +178,23 @@ bool transport_refresh(struct patience patience)
     dial_peers(redial);
 
     /* A message sent before a connection is up is lost. */
-    uint64_t wait_ns = patience.ms * NS_PER_MS;
+    uint64_t since_dialled_ms = saturating_sub(start_ns, transport.dialled_ns) / NS_PER_MS;
     nanomsg_run(0);
-    run_until(viewers_have_answered, transport.dialled_ns + wait_ns, patience);
-    run_until(peers_have_answered, transport.dialled_ns + wait_ns / REMOTE_WAIT_DIVISOR, patience);
+    run_until(viewers_have_answered, saturating_sub(patience.ms, since_dialled_ms), patience);
+    run_until(peers_have_answered,
+              saturating_sub(patience.ms / REMOTE_WAIT_DIVISOR, since_dialled_ms), patience);
     warn_of_silent_peers(patience.last);
     return count_viewers(LINK_UP) || count_peers(LINK_UP);
 }
 
 void transport_send(const struct text *message, struct patience patience)
 {
-    uint64_t deadline_ns =
-        clock_monotonic_ns() + patience.ms * NS_PER_MS + text_length(message) * SEND_NS_PER_BYTE;
-    /* For half of the time only, so that a peer that is stuck leaves some for the others. */
+    uint64_t wait_ms = patience.ms + text_length(message) * SEND_NS_PER_BYTE / NS_PER_MS;
     if (patience.last)
-        run_until(all_is_written, deadline_ns - patience.ms * NS_PER_MS / 2, patience);
+        run_until(all_is_written, wait_ms / 2, patience);
     nanomsg_send(text_string(message), text_length(message));
     if (patience.last)
-        run_until(nanomsg_finish, deadline_ns, patience);
+        run_until(nanomsg_finish, wait_ms, patience);
 }
 
 bool transport_work(void)

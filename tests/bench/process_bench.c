@@ -134,6 +134,27 @@ static double child_cpu_ms(int parents_scopes)
     return serve_children(parents_scopes, true);
 }
 
+static double exit_together(int programs)
+{
+    int gate[2];
+    name_scopes(50);
+    if (pipe(gate) != 0)
+        err(2, "pipe");
+    while (programs--) {
+        if (fork() == 0) {
+            close(gate[1]);
+            run_scopes(1);
+            exit(read(gate[0], &(char){0}, 1) != 0);
+        }
+    }
+    sleep(SECONDS);
+    close(gate[1]);
+    while (wait(NULL) > 0)
+        continue;
+    sleep(2); /* for the relay to pass them on */
+    return 0;
+}
+
 static double address_space_mb(void)
 {
     char pages[32] = "";
@@ -221,6 +242,22 @@ static double in_fresh_process(double (*measure)(int), int argument)
     return result;
 }
 
+/* Of those that the latest viewer heard. */
+static int last_summaries;
+
+static void count_last_summaries(int stream)
+{
+    FILE *lines = lseek(stream, 0, SEEK_SET) == 0 ? fdopen(stream, "r") : NULL;
+    char *line = NULL;
+    last_summaries = 0;
+    for (size_t size = 0; lines && getline(&line, &size, lines) > 0;)
+        last_summaries += strstr(line, "\"last\":true") != NULL;
+    if (!last_summaries)
+        errx(2, "the viewer heard no program to its end");
+    free(line);
+    fclose(lines);
+}
+
 static double watched(double (*measure)(int), int argument)
 {
     int stream = memfd_create("summaries", MFD_CLOEXEC);
@@ -237,9 +274,7 @@ static double watched(double (*measure)(int), int argument)
     double result = in_fresh_process(measure, argument);
     kill(viewer, SIGTERM);
     waitpid(viewer, NULL, 0);
-    if (lseek(stream, 0, SEEK_END) <= 0)
-        errx(2, "the viewer heard nothing");
-    close(stream);
+    count_last_summaries(stream);
     return result;
 }
 
@@ -272,6 +307,9 @@ int main(void)
     bench_result("its CPU time, watched", watched(child_cpu_ms, 1), "ms", BENCH_NO_GOAL, 0);
     bench_result("if its parent has 10,000 scopes", watched(child_cpu_ms, 10000), "ms",
                  BENCH_NO_GOAL, 0);
+    watched(exit_together, 1000);
+    bench_result("last summaries lost when 1,000 exit together", 1000 - last_summaries, "",
+                 BENCH_AT_MOST, 0);
     bench_result("getc in a program with one thread: slower by",
                  in_fresh_process(getc_ns, 1) / in_fresh_process(getc_ns, 0), "x", BENCH_NO_GOAL,
                  0);
