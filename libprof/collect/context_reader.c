@@ -3,6 +3,8 @@
 
 #include "libprof/base/loss.h"
 
+#include <sys/param.h>
+
 enum {
     TRIES = 3
 };
@@ -34,8 +36,18 @@ static struct entry *entry_for(const struct reading *reading, const struct conte
     return taken_of(reading, context)->entry;
 }
 
+/* A histogram has room to spare, which is not worth bringing into the cache. */
+static struct bucket_range range_in_use(const struct buckets *buckets,
+                                        const struct context *context)
+{
+    struct bucket_range range = buckets_range(buckets);
+    unsigned first = context ? clock_bucket(LOAD(context->min)) : range.first;
+    unsigned end = context ? clock_bucket(LOAD(context->max)) + 1 : range.end;
+    return (struct bucket_range){MAX(first, range.first), MIN(end, range.end)};
+}
+
 void histogram_read(const struct reading *reading, const struct buckets *from,
-                    const struct context *batch, struct buckets **taken, struct span_buckets *to)
+                    const struct context *context, struct buckets **taken, struct span_buckets *to)
 {
     static uint64_t counts[HISTOGRAM_BUCKETS]; /* not on the stack of a thread that is ending */
     if (!from || !span_buckets_cover(to, buckets_range(from)))
@@ -44,15 +56,16 @@ void histogram_read(const struct reading *reading, const struct buckets *from,
         to->lost = true;
         return;
     }
-    for (unsigned bucket = from->first; bucket < from->end; bucket++)
+    struct bucket_range used = range_in_use(from, context);
+    for (unsigned bucket = used.first; bucket < used.end; bucket++)
         counts[bucket] = LOAD(from->counts[bucket - from->first]);
     FENCE_LOADS(); /* pairs with the fence in context_calls.c */
-    for (unsigned i = batch ? LOAD_ACQUIRE(batch->batched) : 0; i--;) {
-        unsigned bucket = LOAD(batch->batch[i]);
+    for (unsigned i = context ? LOAD_ACQUIRE(context->batched) : 0; i--;) {
+        unsigned bucket = LOAD(context->batch[i]);
         counts[bucket] += bucket != NO_BUCKET;
     }
 
-    for (unsigned bucket = from->first; bucket < from->end; bucket++) {
+    for (unsigned bucket = used.first; bucket < used.end; bucket++) {
         uint64_t growth = take_growth(buckets_at(*taken, bucket), counts[bucket]);
         for (enum span span = SPAN_RUN; growth && span < SPAN_COUNT; span++)
             *buckets_at(to->buckets[span], bucket) += growth;

@@ -35,10 +35,10 @@ void context_read(const struct reading *reading, const struct context *context);
 /* Moves all that has been taken from it to the reading's group. Callers must be moved first. */
 void context_move(const struct reading *reading, const struct context *context);
 
-/* Adds a histogram's growth since `*taken`, with the calls in the context's batch if there is one.
+/* Adds a histogram's growth since `*taken`, and the batch of its context if it has one.
  */
 void histogram_read(const struct reading *reading, const struct buckets *from,
-                    const struct context *batch, struct buckets **taken, struct span_buckets *to);
+                    const struct context *context, struct buckets **taken, struct span_buckets *to);
 
 /* A thread does not wait, so two of its counters may be read a call apart. Each is taken as the
  * growth since its last reading: nothing is lost, and nothing goes backwards. */
