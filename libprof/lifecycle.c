@@ -19,6 +19,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_end_key;
 static bool prepared, has_key;
 static pid_t running_in; /* the process whose run has started, or 0 */
+static pid_t set_up_for; /* the process that our memory belongs to: see lifecycle_has_memory */
 static bool stopped;
 
 /* Our threads and destructors run this code, so a dlclose must not take it away: neither from the
@@ -57,11 +58,16 @@ void prof_shutdown(void)
     stop(STOP_ON_REQUEST);
 }
 
+bool lifecycle_has_memory(void)
+{
+    return set_up_for == getpid();
+}
+
 static void end_thread(void *unused)
 {
     (void)unused;
     GUARDED;
-    if (!thread_self || thread_self->run.inherited)
+    if (!thread_self || thread_self->run.inherited || !lifecycle_has_memory())
         return;
     scope_end_all();
     thread_retire();
@@ -76,6 +82,7 @@ static void end_thread(void *unused)
 static void enter_child(void)
 {
     running_in = 0;
+    set_up_for = getpid();
     budget_after_fork();
     heap_after_fork();
     resync_after_fork();
@@ -86,6 +93,7 @@ static void enter_child(void)
 
 static void prepare(void)
 {
+    set_up_for = getpid();
     settings_read();
     clock_start(!settings.monotonic_clock);
     has_key = pthread_key_create(&thread_end_key, end_thread) == 0;

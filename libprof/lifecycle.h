@@ -6,6 +6,10 @@
 /* Reads the settings and starts the clock, once. Starts no thread. */
 void lifecycle_prepare(void);
 
+/* False in a child that was made without the fork handlers, by _Fork or clone. It lacks the heap
+ * and the aggregate, which are kept from children. */
+bool lifecycle_has_memory(void);
+
 void lifecycle_join_now(void);
 
 /* At a thread's first scope or mark, unless the library is paused: starts the process's run if need

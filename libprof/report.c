@@ -36,7 +36,10 @@ void prof_report(FILE *stream)
     int error = errno;
     struct text text = {0};
     lifecycle_prepare();
-    write_report(&text);
+    if (lifecycle_has_memory())
+        write_report(&text);
+    else
+        fputs("libprof: no report in a child that was made without fork\n", stream);
     fputs(text.failed ? "libprof: out of memory\n" : text_string(&text), stream);
     errno = error;
     GUARDED;

@@ -151,6 +151,22 @@ SCENARIO(spawns)
     await_tick();
 }
 
+SCENARIO(has_a_child_without_fork_handlers)
+{
+    start_profiling();
+    prof_report(stdout);
+    fflush(stdout);
+    pid_t child = _Fork();
+    if (child == 0) {
+        work(100);
+        prof_frame();
+        prof_report(stdout);
+        fflush(stdout);
+        _exit(0);
+    }
+    await_child(child);
+}
+
 static atomic_bool enough;
 static long fork_gap_ms;
 

@@ -21,6 +21,8 @@ HEARS=$brief no_leak_check with_profiled_children scenario host has_200_brief_ch
 unless_under asan 'page faults are not the library'\''s' \
     with_profiled_children scenario host has_a_child_after_10000_scopes
 scenario host spawns 'processes | length == 1 and (last | .last and calls("/Outer") == 1)'
+PRINTS='no report in a child' unless_under 'asan tsan' 'its own fork handlers are needed' \
+    scenario host has_a_child_without_fork_handlers 'processes | length == 1'
 scenario host forks_every_3_ms 'last | calls("/Fork") > 0'
 scenario host forks_on_many_threads 'last | calls("/Fork") >= 8'
 finish

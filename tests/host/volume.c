@@ -38,7 +38,7 @@ static pthread_barrier_t all_done;
 static atomic_int next_thread;
 static prof_scope *scopes[16300];
 
-/* Under a name of its own, so that the ledger cannot sum it with the others. */
+/* Under a name of its own, so that the aggregate cannot sum it with the others. */
 static void *make_contexts(void *unused)
 {
     char name[16];
