@@ -29,7 +29,8 @@ logged "$build_dir/make.log" make -j "$(nproc)" check TESTS=
 results -exec rm {} +
 
 status=0
-make -s -j "$(nproc)" check ${TESTS:+"TESTS=$TESTS"} 2>&1 | tee check.log |
+# Most tests spend their time waiting for the next summary.
+make -s -j "$((3 * $(nproc)))" check ${TESTS:+"TESTS=$TESTS"} 2>&1 | tee check.log |
     { grep --line-buffered -E '^(PASS|FAIL|SKIP|ERROR):' || true; } || status=1
 
 mapfile -t passed < <(results_with PASS)

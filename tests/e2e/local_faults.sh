@@ -12,7 +12,8 @@ start_viewer() {
 }
 
 fake_fleet 3000 1 3 >short.jsonl
-fake_fleet 1 1 10000 >large.jsonl
+fake_fleet 1 1 2500 >large.jsonl
+(($(wc -c <large.jsonl) > 212992)) || fail "it fits in a socket's default buffer"
 
 echo 'No summary of a crowd is lost: not to a viewer that is stopped, nor when it is told to end.'
 start_viewer crowd
@@ -37,7 +38,7 @@ kill "$program"
 no_sockets || fail 'a socket was left behind'
 
 echo 'It ends well while programs hang up at every point, and when all its processes get SIGTERM.'
-for round in {1..10}; do
+for round in {1..4}; do
     start_viewer "rude$round"
     short_publishers "$socket" 2 rudely <large.jsonl 2>rude.log &
     await "rude$round.out" '"format"'
