@@ -8,7 +8,7 @@ clone_source
 autoreconf --install source
 install_from source
 
-make -s -C source -j "$(nproc)" check dist bench BENCH=none TESTS='tests/e2e/symbols.sh'
+make -s -C source -j "$(nproc)" check dist bench BENCH=none TESTS=tests/e2e/command_line.sh
 git -C source status --porcelain >untidy
 [[ ! -s untidy ]] || fail "these belong in .gitignore:" "$(cat untidy)"
 

@@ -16,8 +16,10 @@ nothing_runs() {
     [[ -z $(demo_processes) ]]
 }
 
-all_three_run() {
-    (($(demo_processes | wc -l) == 3))
+all_run() {
+    local names
+    names=$(demo_processes | xargs -r ps -o comm= -p | LC_ALL=C sort | xargs)
+    [[ $names == 'game profview profview-wire server' ]]
 }
 
 # Starts the demo from an interactive shell, and sets $pid.
@@ -25,7 +27,7 @@ start_in_terminal() {
     terminal new-session -d -s "$1" -x 100 -y 30 bash --norc
     terminal send-keys -t "$1" "'$demo'; echo status \$?" Enter
     PATIENCE=300 expect_screen "$1" fps
-    eventually all_three_run || fail "not all of game, server and viewer run"
+    eventually all_run || fail "not all of game, server and viewer run"
     pid=$(pgrep --parent "$(terminal display-message -p -t "$1" '#{pane_pid}')")
 }
 
