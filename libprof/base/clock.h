@@ -6,8 +6,6 @@
 #include "libprof/base/clock_source.h"
 #include "protocol/histogram.h"
 
-#define NS_PER_MS 1000000ULL
-
 enum {
     CLOCK_SCALE_BITS = 12
 };

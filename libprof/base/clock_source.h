@@ -2,6 +2,10 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S (1000 * NS_PER_MS)
 
 #ifdef PROF_FAKE_CLOCK_
 uint64_t clock_counter(void);
@@ -25,3 +29,8 @@ const char *clock_steady_counter(void);
 uint64_t clock_monotonic_ns(void);
 uint64_t clock_thread_cpu_ns(void);
 uint64_t clock_unix_ms(void);
+
+static inline struct timespec clock_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}

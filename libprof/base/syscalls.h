@@ -3,13 +3,14 @@
  * coroutine library's, must therefore not see them. */
 #pragma once
 
+#include "libprof/base/clock_source.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A file that this creates is for its owner alone. */
@@ -40,7 +41,7 @@ static inline ssize_t sys_write(int file, const void *bytes, size_t length)
 
 static inline int sys_poll(struct pollfd *file, unsigned wait_ms)
 {
-    struct timespec wait = {wait_ms / 1000, wait_ms % 1000 * 1000000L};
+    struct timespec wait = clock_timespec(wait_ms * NS_PER_MS);
     return (int)syscall(SYS_ppoll, file, 1, &wait, NULL, 0);
 }
 

@@ -10,6 +10,7 @@
 #include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
 #include "libprof/base/warning.h"
+#include "libprof/private/nanomsg.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/own_thread.h"
 
@@ -100,9 +101,7 @@ static bool await_done(void)
  * been called with the program's heap locked. */
 static void join_at_exit(pthread_t thread)
 {
-    uint64_t deadline_ms = clock_unix_ms() + JOIN_WAIT_MS;
-    struct timespec deadline = {(time_t)(deadline_ms / 1000),
-                                (long)(deadline_ms % 1000 * NS_PER_MS)};
+    struct timespec deadline = clock_timespec((clock_unix_ms() + JOIN_WAIT_MS) * NS_PER_MS);
     if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
         pthread_detach(thread);
 }
@@ -135,5 +134,5 @@ void background_after_fork(void)
 {
     background = (struct background){0};
     own_threads_after_fork();
-    publisher_after_fork();
+    nanomsg_after_fork();
 }

@@ -2,12 +2,12 @@
 #include "libprof/publish/event.h"
 
 #include "libprof/base/atomic.h"
+#include "libprof/base/clock_source.h"
 
 #include <limits.h>
 #include <linux/futex.h>
 #include <stddef.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 uint32_t event_count(const struct event *event)
@@ -23,8 +23,7 @@ void event_signal(struct event *event)
 
 void event_wait(struct event *event, uint32_t count, uint64_t deadline_ns)
 {
-    struct timespec deadline = {(time_t)(deadline_ns / 1000000000),
-                                (long)(deadline_ns % 1000000000)};
+    struct timespec deadline = clock_timespec(deadline_ns);
     syscall(SYS_futex, &event->count, FUTEX_WAIT_BITSET_PRIVATE, count,
             deadline_ns == EVENT_FOREVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
 }

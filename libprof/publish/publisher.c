@@ -6,7 +6,6 @@
 #include "libprof/base/warning.h"
 #include "libprof/collect/collector.h"
 #include "libprof/collect/fit.h"
-#include "libprof/private/nanomsg.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/output.h"
 #include "libprof/publish/own_thread.h"
@@ -162,9 +161,4 @@ void publisher_run(struct publisher_control *control)
                   "would not be safe from the program's; nothing is published");
     STORE_RELEASE(control->finished, true);
     event_signal(&control->wake_monitor);
-}
-
-void publisher_after_fork(void)
-{
-    nanomsg_after_fork();
 }

@@ -21,4 +21,3 @@ struct publisher_control {
 };
 
 void publisher_run(struct publisher_control *control);
-void publisher_after_fork(void);
