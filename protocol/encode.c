@@ -85,11 +85,15 @@ static bool field_empty(const struct field *field, const char *record)
             if (!field_empty(&field->layout->fields[i], member))
                 return false;
         return true;
-    case FIELD_LIST:
+    case FIELD_LIST: {
+        any_array list;
+        memcpy(&list, member, sizeof list);
+        return !list.count;
+    }
     case FIELD_LOSSES:
         break;
     }
-    return false; /* always there, so that `.gauges[]` works in jq */
+    return false;
 }
 
 static void write_sum(struct text *raw, double sum)
@@ -182,9 +186,11 @@ static void add_field(struct encoder *encoder, size_t parent, const struct field
 static void add_fields(struct encoder *encoder, size_t parent, const struct layout *layout,
                        const char *record)
 {
-    for (size_t i = 0; i < layout->field_count; i++)
-        if (layout->fields[i].required || !field_empty(&layout->fields[i], record))
-            add_field(encoder, parent, &layout->fields[i], record);
+    /* An empty list is there too, so that `.gauges[]` works in jq. */
+    for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
+         field++)
+        if (field->required || field->type == FIELD_LIST || !field_empty(field, record))
+            add_field(encoder, parent, field, record);
 }
 
 static bool print_nodes(struct encoder *encoder, struct text *json)

@@ -209,6 +209,22 @@ static double exact_worst_ms(const struct summary *summary, uint32_t thread, dou
     return fabs(exact_ms - rough_ms) <= 0.065 * rough_ms ? exact_ms : rough_ms;
 }
 
+static void set_lengths(struct loop_figures *out, const struct summary_thread *loop, enum span span)
+{
+    const struct frame_counters *frames = &loop->frames[span];
+    struct histogram histogram = {0};
+    if (frames->length_histogram)
+        histogram_add_packed(&histogram, frames->length_histogram);
+    double quantiles[] = {0.50, 0.99, 0.999, 1};
+    histogram_quantiles_ns(&histogram, quantiles, COUNT_OF(quantiles));
+    double max_ms = frames->max_length_ns ? (double)frames->max_length_ns : quantiles[3];
+    max_ms = clamp(max_ms, 0, (double)loop->frames[SPAN_RUN].max_length_ns) / NS_PER_MS;
+    out->frame_max_ms = max_ms = clamp(max_ms, out->frame_ms, INFINITY);
+    out->frame_p50_ms = clamp(quantiles[0] / NS_PER_MS, 0, max_ms);
+    out->frame_p99_ms = out->frames < 100 ? max_ms : clamp(quantiles[1] / NS_PER_MS, 0, max_ms);
+    out->frame_p999_ms = out->frames < 1000 ? max_ms : clamp(quantiles[2] / NS_PER_MS, 0, max_ms);
+}
+
 struct loop_figures loop_figures(const struct summary *summary, uint32_t thread, enum span span)
 {
     static const struct summary_thread no_thread;
@@ -229,9 +245,10 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
 
     double count = (double)frames->work.count;
     double length_ns = frames->length_ns, work_ns = frames->work.sum_ns;
-    return (struct loop_figures){
+    struct loop_figures figures = {
         .frames = count,
         .fps = 1e9 * ratio(count, length_ns),
+        .per_second = 1e9 * ratio(count, frames->active_ns > 0 ? frames->active_ns : length_ns),
         .uncapped_fps = 1e9 * ratio(count, work_ns),
         .frame_ms = ratio(length_ns, count) / NS_PER_MS,
         .work_ms = work.avg_ms,
@@ -241,6 +258,8 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
         .busy_percent = clamp(100 * ratio(work_ns, length_ns), 0, 100),
         .capped = work_ns < 0.99 * length_ns,
     };
+    set_lengths(&figures, loop, span);
+    return figures;
 }
 
 double cost_percent(const struct summary *summary, enum span span)

@@ -43,11 +43,13 @@ struct row {
 };
 
 struct loop_figures {
-    double frames, fps, uncapped_fps;
-    double frame_ms, work_ms;        /* means */
-    double p50_ms, p99_ms, worst_ms; /* of the work */
-    double busy_percent;             /* work over length */
-    bool capped;                     /* it idles enough for the two rates to differ */
+    double frames, fps, uncapped_fps; /* the rates are those of one thread */
+    double per_second;                /* summed over its threads */
+    double frame_ms, work_ms;         /* means */
+    double p50_ms, p99_ms, worst_ms;  /* of the work */
+    double frame_p50_ms, frame_p99_ms, frame_p999_ms, frame_max_ms; /* of the length */
+    double busy_percent;                                            /* work over length */
+    bool capped; /* it idles enough for the two rates to differ */
 };
 
 struct figures {

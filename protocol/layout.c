@@ -28,15 +28,32 @@ static const struct field frames_fields[] = {
     EXTREME("min_ns", MIN, work.min_ns),
     EXTREME("max_ns", MAX, work.max_ns),
     OPTIONAL("histogram", HISTOGRAM, work.histogram),
+    EXTREME("max_length_ns", MAX, max_length_ns),
+    OPTIONAL("length_histogram", HISTOGRAM, length_histogram),
+    OPTIONAL("active_ns", SUM, active_ns),
 };
 static const struct layout frames = LAYOUT(OBJECT, frames_fields);
+#undef RECORD
+
+#define RECORD struct summary_member
+static const struct field member_fields[] = {
+    NEEDED("name", STRING, name),
+    NEEDED("tid", U32, tid),
+    NEEDED("work_ns", U64, work_ns),
+};
+static const struct layout member = LAYOUT(OBJECT, member_fields);
 #undef RECORD
 
 #define RECORD struct summary_thread
 static const struct field thread_fields[] = {
     NEEDED("name", STRING, name),
     OPTIONAL("marks_frames", BOOL, marks_frames),
+    OPTIONAL("requests", BOOL, requests),
+    OPTIONAL("paced", BOOL, paced),
     OPTIONAL("alive", U32, alive),
+    OPTIONAL("members", U32, members),
+    OPTIONAL("silent_ns", U64, silent_ns),
+    NESTED("worst_member", RECORD, worst_member, member),
     NESTED("frames", RECORD, frames[SPAN_RUN], frames),
     NESTED("recent_frames", RECORD, frames[SPAN_RECENT], frames),
 };
@@ -64,6 +81,7 @@ static const struct field context_fields[] = {
     OPTIONAL("caller", INDEX, caller),
     OPTIONAL("thread", U32, thread),
     OPTIONAL("idle", BOOL, idle),
+    OPTIONAL("request", BOOL, request),
     NESTED("run", RECORD, in[SPAN_RUN], counters),
     NESTED("recent", RECORD, in[SPAN_RECENT], counters),
 };
@@ -105,6 +123,10 @@ static const struct field blame_fields[] = {
     NEEDED("path", U32, path),
     NEEDED("self_ns", U64, self_ns),
     NEEDED("usual_ns", U64, usual_ns),
+    OPTIONAL("role", U32, role),
+    OPTIONAL("thread", U32, thread),
+    OPTIONAL("count", U64, count),
+    OPTIONAL("usual_count", U64, usual_count),
 };
 static const struct layout blame = LAYOUT(TUPLE, blame_fields);
 #undef RECORD
@@ -112,6 +134,52 @@ static const struct layout blame = LAYOUT(TUPLE, blame_fields);
 #define RECORD uint32_t
 static const struct field tag_index_fields[] = {{"tag", FIELD_U32, 0, .required = true}};
 static const struct layout tag_index = LAYOUT(BARE, tag_index_fields);
+#undef RECORD
+
+#define RECORD struct summary_gauge
+static const struct field gauge_fields[] = {
+    NEEDED("name", STRING, name),
+    OPTIONAL("value", REAL, value),
+    OPTIONAL("min", REAL, min),
+    OPTIONAL("max", REAL, max),
+};
+static const struct layout gauge = LAYOUT(OBJECT, gauge_fields);
+#undef RECORD
+
+#define RECORD const char *
+static const struct field text_fields[] = {{"text", FIELD_STRING, 0, .required = true}};
+static const struct layout bare_text = LAYOUT(BARE, text_fields);
+#undef RECORD
+
+#define RECORD struct summary_call
+static const struct field call_fields[] = {
+    NEEDED("name", U32, name),
+    NEEDED("depth", U32, depth),
+    NEEDED("start_ns", U64, start_ns),
+    NEEDED("length_ns", U64, length_ns),
+    OPTIONAL("count", U64, count),
+    OPTIONAL("idle", U32, idle),
+};
+static const struct layout call = LAYOUT(TUPLE, call_fields);
+#undef RECORD
+
+#define RECORD struct summary_lane
+static const struct field lane_fields[] = {
+    NEEDED("name", STRING, name),
+    NEEDED("tid", U32, tid),
+    NESTED("calls", LIST, calls, call),
+};
+static const struct layout lane = LAYOUT(OBJECT, lane_fields);
+#undef RECORD
+
+#define RECORD struct summary_detail
+static const struct field detail_fields[] = {
+    NESTED("notes", LIST, notes, bare_text),
+    NESTED("gauges", LIST, gauges, gauge),
+    NESTED("names", LIST, names, bare_text),
+    NESTED("lanes", LIST, lanes, lane),
+};
+static const struct layout detail = LAYOUT(OBJECT, detail_fields);
 #undef RECORD
 
 #define RECORD struct summary_slow_frame
@@ -125,6 +193,11 @@ static const struct field slow_frame_fields[] = {
     NEEDED("cpu_ns", U64, cpu_ns),
     NESTED("tags", LIST, tags, tag_index),
     NESTED("scopes", LIST, scopes, blame),
+    OPTIONAL("request", U32, request),
+    OPTIONAL("reason", U32, reason),
+    OPTIONAL("usual_length_ns", U64, usual_length_ns),
+    OPTIONAL("only_worst", BOOL, only_worst),
+    NESTED("detail", RECORD, detail, detail),
 };
 static const struct layout slow_frame = LAYOUT(OBJECT, slow_frame_fields);
 #undef RECORD
@@ -141,14 +214,6 @@ static const struct field situation_fields[] = {
 static const struct layout situation = LAYOUT(OBJECT, situation_fields);
 #undef RECORD
 
-#define RECORD struct summary_gauge
-static const struct field gauge_fields[] = {
-    NEEDED("name", STRING, name),
-    OPTIONAL("value", REAL, value),
-};
-static const struct layout gauge = LAYOUT(OBJECT, gauge_fields);
-#undef RECORD
-
 #define RECORD struct summary
 static const struct field summary_fields[] = {
     NEEDED("name", STRING, name),
@@ -163,6 +228,7 @@ static const struct field summary_fields[] = {
     NEEDED("last", BOOL, last),
     OPTIONAL("paused", BOOL, paused),
     NEEDED("clock", STRING, clock),
+    OPTIONAL("parent_pid", U32, parent_pid),
     OPTIONAL("pid_space", U64, pid_space),
     OPTIONAL("cost_ns", U64, cost_ns[SPAN_RUN]),
     OPTIONAL("recent_cost_ns", U64, cost_ns[SPAN_RECENT]),

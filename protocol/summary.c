@@ -15,6 +15,7 @@ struct summary_strings {
 
 const struct loss_kind loss_kinds[LOSS_COUNT] = {
     [LOSS_UNBALANCED] = {"unbalanced", "unbalanced begins or ends"},
+    [LOSS_SWITCHES] = {"switches", "stack switches without prof_fiber_enter"},
     [LOSS_CALLS] = {"calls", "calls not counted"},
     [LOSS_TAGS] = {"tags", "tag changes past the limit"},
     [LOSS_GAUGES] = {"gauges", "gauges past the limit"},
@@ -37,6 +38,8 @@ static size_t walk_lists(const struct layout *layout, const void *record, bool r
     size_t bytes = 0;
     for (size_t i = 0; i < layout->field_count; i++) {
         const struct field *field = &layout->fields[i];
+        if (field->type == FIELD_RECORD && field->layout->form == FORM_OBJECT)
+            bytes += walk_lists(field->layout, (const char *)record + field->offset, release);
         if (field->type != FIELD_LIST)
             continue;
         any_array list;
@@ -105,16 +108,30 @@ void summary_path_write(const struct summary *summary, uint32_t path, struct tex
     }
 }
 
-bool summary_stack_stalled(const struct summary_stack *stack)
+bool summary_is_child(const struct summary *summary)
+{
+    if (!summary->parent_pid)
+        return false;
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        if (thread->frames[SPAN_RUN].work.count > 1)
+            return false;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        if (context->caller == NO_INDEX && context->in[SPAN_RUN].calls.count > 1)
+            return false;
+    return true;
+}
+
+bool summary_stack_stalled(const struct summary *summary, const struct summary_stack *stack)
 {
     bool busy = stack->scopes.count && !stack->scopes.items[stack->scopes.count - 1].idle;
-    return (busy && stack->quiet_ns >= STALL_NS) || stack->frame_work_ns >= STALL_NS;
+    return ((busy && stack->quiet_ns >= STALL_NS) || stack->frame_work_ns >= STALL_NS) &&
+           !summary_is_child(summary);
 }
 
 bool summary_stalled(const struct summary *summary)
 {
     ARRAY_FOR_EACH (stack, &summary->stacks)
-        if (summary_stack_stalled(stack))
+        if (summary_stack_stalled(summary, stack))
             return true;
     return false;
 }

@@ -44,14 +44,29 @@ struct summary_path {
     uint32_t line;
 };
 
-/* The threads that share a name: those that mark frames, which make a loop, or the others. */
+/* The thread of a pool whose frames or requests have lately held the most work. */
+struct summary_member {
+    const char *name; /* NULL in a loop of one thread */
+    uint32_t tid;
+    uint64_t work_ns; /* of its mean frame or request */
+};
+
+/* A group of threads: those that run one loop, or those that mark no frames and share a name. One
+ * more stands for all the process's requests. It has no contexts, and its frames are requests. */
 struct summary_thread {
-    const char *name;
-    bool marks_frames;
+    const char *name; /* no two loops have the same */
+    bool marks_frames, requests;
+    bool paced; /* it keeps its frames to a steady length, so that length is worth comparing */
     uint32_t alive;
+    uint32_t members;   /* the most threads that it has had at once; 0 if unknown */
+    uint64_t silent_ns; /* since a frame last ended */
+    struct summary_member worst_member;
     struct frame_counters {
         struct durations work;
         double length_ns;
+        uint64_t max_length_ns; /* like the two below, 0 if unknown */
+        const char *length_histogram;
+        double active_ns; /* from the start of the first of them to the end of the last */
     } frames[SPAN_COUNT];
 };
 
@@ -62,6 +77,7 @@ struct summary_context {
     uint32_t thread, path;
     uint32_t caller; /* a context of the same thread, or NO_INDEX */
     bool idle;
+    bool request; /* each call is a request; none below it is */
     struct context_counters {
         struct durations calls;
         double self_ns;
@@ -91,14 +107,69 @@ struct summary_tag {
     bool current;
 };
 
+/* What a scope had to do with a slow frame. */
+enum blame_role {
+    ROLE_UNKNOWN,   /* on the frame's thread; the members after `role` are not filled in */
+    ROLE_OWN,       /* on the frame's thread */
+    ROLE_IDLE,      /* the same, but idle or suspended: it made the frame long */
+    ROLE_WAITED,    /* on the frame's thread, where it only waited for those before it */
+    ROLE_AWAITED,   /* on another thread, and the frame waited for it */
+    ROLE_MEANWHILE, /* on another thread, with no sign that the frame waited for it */
+    ROLE_COUNT,
+};
+
 /* A path's self time in one frame or the mean frame of a situation, beside its usual one. */
 struct summary_blame {
     uint32_t path;
     uint64_t self_ns, usual_ns;
+    uint32_t role, thread;
+    uint64_t count;       /* of ended calls */
+    uint64_t usual_count; /* in 100 usual frames */
 };
 
-typedef ARRAY(struct summary_blame) summary_blames; /* the largest excess over the usual first */
+typedef ARRAY(struct summary_blame) summary_blames; /* the cause first */
 
+struct summary_gauge {
+    const char *name; /* a whole path */
+    double value;     /* NaN when what the program gave was not finite */
+    double min, max;  /* of the finite values in the whole run; NaN if unknown */
+};
+
+/* A bar on a timeline: one call, or the stretch in which a scope had many short ones. */
+struct summary_call {
+    uint32_t name;                /* in the detail's `names` */
+    uint32_t depth;               /* 0 at the top */
+    uint64_t start_ns, length_ns; /* from the frame's start, and cut to the frame */
+    uint64_t count;               /* of the short calls; 0 if it is one call */
+    uint32_t idle;                /* 0 or 1 */
+};
+
+struct summary_lane {
+    const char *name; /* the thread's own */
+    uint32_t tid;
+    ARRAY(struct summary_call) calls; /* by start, and then by depth */
+};
+
+/* What only some summaries say of a slow frame: readers keep it by the frame's id. So it has no
+ * index into the summary. It is there if it has a lane. */
+struct summary_detail {
+    ARRAY(const char *) notes;
+    ARRAY(struct summary_gauge) gauges; /* as they were at the frame's end */
+    ARRAY(const char *) names;          /* of scopes: the last parts of their paths */
+    ARRAY(struct summary_lane) lanes;   /* the frame's own thread first */
+};
+
+/* Where the time went that a slow frame's thread did not compute. */
+enum off_cpu_reason {
+    REASON_UNKNOWN,
+    REASON_BLOCKED,
+    REASON_NO_CORE,
+    REASON_PAGE_FAULTS,
+    REASON_STOPPED, /* the whole process */
+    REASON_COUNT,
+};
+
+/* Or a slow request, if its thread stands for those. */
 struct summary_slow_frame {
     uint64_t id; /* counts from 1 in each run */
     uint32_t thread;
@@ -107,6 +178,11 @@ struct summary_slow_frame {
     uint64_t cpu_ns; /* the part of the work for which the thread was on the CPU */
     ARRAY(uint32_t) tags;
     summary_blames scopes;
+    uint32_t request; /* a path; meaningless unless its thread stands for requests */
+    uint32_t reason;
+    uint64_t usual_length_ns; /* 0 unless it is slow by its length rather than by its work */
+    bool only_worst;          /* it is not slow, but kept as its loop's worst */
+    struct summary_detail detail;
 };
 
 /* The frames that one loop ran under one tag value, over the whole run. */
@@ -118,14 +194,10 @@ struct summary_situation {
     summary_blames scopes; /* those that cost more here; usual is the loop's other frames */
 };
 
-struct summary_gauge {
-    const char *name; /* a whole path */
-    double value;     /* NaN when what the program gave was not finite */
-};
-
-/* What the library could not measure as asked. The first is the program's mistake. */
+/* What the library could not measure as asked. The first two are the program's mistakes. */
 enum loss {
     LOSS_UNBALANCED, /* ends without a begin, and begins without an end */
+    LOSS_SWITCHES,   /* scopes seen on a stack that is neither their thread's nor a fiber's */
     LOSS_CALLS,      /* calls that nothing counted */
     LOSS_TAGS,       /* prof_tag calls past the limits */
     LOSS_GAUGES,     /* gauges past the limit */
@@ -147,7 +219,8 @@ struct summary {
     const char *run;                 /* random, and new in each process */
     const char *clock;               /* "tsc", "cntvct" or "monotonic" */
     uint32_t pid;
-    uint64_t pid_space; /* equal where a pid means the same process: see pid_space.h */
+    uint32_t parent_pid; /* of the profiled process that forked it, unless that left at once */
+    uint64_t pid_space;  /* equal where a pid means the same process: see pid_space.h */
     uint64_t sequence;
     uint64_t time_ms; /* Unix time by the sender's clock: a label, never part of a figure */
     uint64_t uptime_ns, window_ns;
@@ -163,7 +236,7 @@ struct summary {
     ARRAY(struct summary_context) contexts;
     ARRAY(struct summary_stack) stacks;
     ARRAY(struct summary_tag) tags;
-    ARRAY(struct summary_slow_frame) slow_frames; /* the latest and the worst, oldest first */
+    ARRAY(struct summary_slow_frame) slow_frames; /* those that are kept, oldest first */
     ARRAY(struct summary_situation) situations;
     ARRAY(struct summary_gauge) gauges;
 
@@ -194,9 +267,24 @@ void frame_counters_add(struct frame_counters *sum, const struct frame_counters 
 void context_counters_add(struct context_counters *sum, const struct context_counters *more);
 void context_counters_subtract(struct context_counters *sum, const struct context_counters *part);
 
-/* Whether this thread has stalled, and whether any has. */
-bool summary_stack_stalled(const struct summary_stack *stack);
+/* Whether it is a child that does one job, such as a snapshot, rather than a run of the program:
+ * it was forked, has no frames or requests to speak of, and no outermost scope has run twice. */
+bool summary_is_child(const struct summary *summary);
+
+/* Whether this thread has stalled, and whether any has. A child's one long job is no stall. */
+bool summary_stack_stalled(const struct summary *summary, const struct summary_stack *stack);
 bool summary_stalled(const struct summary *summary);
+
+/* What makes it slow: its length or its work. And the same of a usual frame. */
+static inline uint64_t slow_frame_ns(const struct summary_slow_frame *frame)
+{
+    return frame->usual_length_ns ? frame->length_ns : frame->work_ns;
+}
+
+static inline uint64_t slow_frame_usual_ns(const struct summary_slow_frame *frame)
+{
+    return frame->usual_length_ns ? frame->usual_length_ns : frame->usual_work_ns;
+}
 
 /* The memory that it holds. */
 size_t summary_bytes(const struct summary *summary);

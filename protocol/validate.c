@@ -63,16 +63,29 @@ static const char *check_stacks(const struct summary *summary)
 static bool blames_are_valid(const struct summary *summary, const summary_blames *blames)
 {
     ARRAY_FOR_EACH (blame, blames)
-        if (blame->path >= summary->paths.count)
+        if (blame->path >= summary->paths.count || blame->thread >= summary->threads.count)
             return false;
+    return true;
+}
+
+static bool detail_is_valid(const struct summary_detail *detail)
+{
+    ARRAY_FOR_EACH (lane, &detail->lanes)
+        ARRAY_FOR_EACH (call, &lane->calls)
+            if (call->name >= detail->names.count || call->depth >= SUMMARY_MAX_DEPTH)
+                return false;
     return true;
 }
 
 static const char *check_slow_frames(const struct summary *summary)
 {
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        if (frame->thread >= summary->threads.count || !blames_are_valid(summary, &frame->scopes))
+        if (frame->thread >= summary->threads.count || !blames_are_valid(summary, &frame->scopes) ||
+            (summary->threads.items[frame->thread].requests &&
+             frame->request >= summary->paths.count))
             return "a slow frame names a path or thread that is not there";
+        if (!detail_is_valid(&frame->detail))
+            return "a call on a timeline has no name, or is more than 1024 deep";
         ARRAY_FOR_EACH (tag, &frame->tags)
             if (*tag >= summary->tags.count)
                 return "a slow frame names a tag that is not there";

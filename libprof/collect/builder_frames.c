@@ -36,8 +36,9 @@ static void add_blames(struct builder *builder, const struct blames *blames, sum
          blame++) {
         struct summary_blame *added = builder_push(builder, out);
         if (added)
-            *added = (struct summary_blame){builder_path(builder, blame->path), blame->self,
-                                            blame->usual};
+            *added = (struct summary_blame){.path = builder_path(builder, blame->path),
+                                            .self_ns = blame->self,
+                                            .usual_ns = blame->usual};
     }
 }
 

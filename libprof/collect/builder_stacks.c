@@ -65,9 +65,10 @@ static void keep_stack(struct builder *builder, struct summary_stack *stack)
         place = builder_push(builder, &summary->stacks);
     } else {
         summary->losses[LOSS_STACKS]++;
-        for (size_t i = 0; i < MAX_STACKS && !place && summary_stack_stalled(stack); i++)
-            place =
-                summary_stack_stalled(&summary->stacks.items[i]) ? NULL : &summary->stacks.items[i];
+        for (size_t i = 0; i < MAX_STACKS && !place && summary_stack_stalled(summary, stack); i++)
+            place = summary_stack_stalled(summary, &summary->stacks.items[i])
+                        ? NULL
+                        : &summary->stacks.items[i];
     }
     array_free(place ? &place->scopes : &stack->scopes);
     if (place)

@@ -4,6 +4,8 @@
 #include "libprof/base/loss.h"
 #include "libprof/measure/site.h"
 
+#include <math.h>
+
 static struct gauge {
     const struct symbol *symbol; /* released after the first value */
     double value;
@@ -42,7 +44,7 @@ bool gauge_read(unsigned index, struct summary_gauge *gauge)
 {
     const struct symbol *symbol = LOAD_ACQUIRE(gauges[index].symbol);
     if (symbol) {
-        gauge->name = symbol->text;
+        *gauge = (struct summary_gauge){symbol->text, NAN, NAN, NAN};
         __atomic_load(&gauges[index].value, &gauge->value, __ATOMIC_RELAXED);
     }
     return symbol != NULL;

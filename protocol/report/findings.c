@@ -67,7 +67,7 @@ static void write_stacks(const struct summary *summary, struct text *out)
 {
     const char *heading = "\nOpen scopes\n";
     ARRAY_FOR_EACH (stack, &summary->stacks) {
-        bool stalled = summary_stack_stalled(stack);
+        bool stalled = summary_stack_stalled(summary, stack);
         if (!stack->scopes.count && !stalled)
             continue;
         text_addf(out, "%s  ", heading);

@@ -35,20 +35,22 @@ static void add_troubles(struct fake_program *game)
     summary->slow_frame_count = 7;
     *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "desert", false};
     *or_die(array_push(&summary->tags)) = (struct summary_tag){"map", "forest", true};
-    *or_die(array_push(&summary->gauges)) = (struct summary_gauge){"/Heap/Bytes", 4096};
-    *or_die(array_push(&summary->gauges)) = (struct summary_gauge){"/Ratio", NAN};
+    *or_die(array_push(&summary->gauges)) = (struct summary_gauge){"/Heap/Bytes", 4096, NAN, NAN};
+    *or_die(array_push(&summary->gauges)) = (struct summary_gauge){"/Ratio", NAN, NAN, NAN};
 
     struct summary_slow_frame *slow = or_die(array_push(&summary->slow_frames));
     *slow = (struct summary_slow_frame){.id = 7, .thread = loop, .uptime_ns = 60000 * MS};
     slow->length_ns = slow->work_ns = slow->cpu_ns = 88 * MS;
     slow->usual_work_ns = 10 * MS;
     *or_die(array_push(&slow->tags)) = 0;
-    *or_die(array_push(&slow->scopes)) = (struct summary_blame){solve, 83 * MS, 5 * MS};
+    *or_die(array_push(&slow->scopes)) =
+        (struct summary_blame){.path = solve, .self_ns = 83 * MS, .usual_ns = 5 * MS};
 
     struct summary_situation *desert = or_die(array_push(&summary->situations));
     *desert = (struct summary_situation){.thread = loop, .frames = 2500, .worst_ns = 88 * MS};
     desert->work_ns = (double)(desert->frames * 14 * MS);
-    *or_die(array_push(&desert->scopes)) = (struct summary_blame){solve, 9 * MS, 5 * MS};
+    *or_die(array_push(&desert->scopes)) =
+        (struct summary_blame){.path = solve, .self_ns = 9 * MS, .usual_ns = 5 * MS};
 
     struct summary_stack *stuck = or_die(array_push(&summary->stacks));
     *stuck = (struct summary_stack){.thread = fake_thread(game, "worker"), .tid = 2343, .depth = 1};

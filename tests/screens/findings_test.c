@@ -84,8 +84,8 @@ static void situations_show_where_it_is_slow(void **state)
     struct summary_situation *desert = or_die(array_push(&summary->situations));
     *desert = (struct summary_situation){
         .tag = 1, .frames = 30, .work_ns = 270000000, .worst_ns = 9500000};
-    *or_die(array_push(&desert->scopes)) =
-        (struct summary_blame){fake_path(game, "/Step/Solve"), 5000000, 1000000};
+    *or_die(array_push(&desert->scopes)) = (struct summary_blame){
+        .path = fake_path(game, "/Step/Solve"), .self_ns = 5000000, .usual_ns = 1000000};
     screen_tick(game);
 
     assert_shown("map=desert");
@@ -103,8 +103,10 @@ static void gauges_are_rows_with_a_trend(void **state)
     struct summary *summary = fake_summary(game);
     or_die(array_resize(&summary->gauges, 2));
     for (int level = 1; level <= 8; level++) {
-        summary->gauges.items[0] = (struct summary_gauge){"/Heap/Bytes", level == 8 ? 8e6 : 1e6};
-        summary->gauges.items[1] = (struct summary_gauge){"/Dirty", level == 8 ? 0.0125 : NAN};
+        summary->gauges.items[0] =
+            (struct summary_gauge){"/Heap/Bytes", level == 8 ? 8e6 : 1e6, NAN, NAN};
+        summary->gauges.items[1] =
+            (struct summary_gauge){"/Dirty", level == 8 ? 0.0125 : NAN, NAN, NAN};
         play(game, 1);
     }
     assert_contains(screen_line_with("/Heap/Bytes"), " 8000000 ");

@@ -51,8 +51,8 @@ struct summary_slow_frame *game_lag(struct fake_program *game, const char *path,
                                          .usual_work_ns = ns_of(5),
                                          .cpu_ns = ns_of(work_ms)};
     or_die(array_push(&frame->tags));
-    *or_die(array_push(&frame->scopes)) =
-        (struct summary_blame){fake_path(game, path), ns_of(work_ms - 4.5), ns_of(0.5)};
+    *or_die(array_push(&frame->scopes)) = (struct summary_blame){
+        .path = fake_path(game, path), .self_ns = ns_of(work_ms - 4.5), .usual_ns = ns_of(0.5)};
     return frame;
 }
 

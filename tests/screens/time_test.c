@@ -104,7 +104,7 @@ static void a_recording_steps_with_its_stalls_slow_frames_and_gauges(void **stat
     assert_non_null(array_push(&summary->gauges));
     for (int window = 1; window <= 40; window++) {
         game_play(game, 1);
-        summary->gauges.items[0] = (struct summary_gauge){"/Heap", window * 1000};
+        summary->gauges.items[0] = (struct summary_gauge){"/Heap", window * 1000, NAN, NAN};
         if (window == 36)
             game_open_scope(game, "main", "/Pathfind", 2200);
         if (window == 37) {

@@ -38,8 +38,9 @@ static void add_slow_frame(struct fake_game *game)
     frame.uptime_ns = summary->uptime_ns;
     frame.length_ns = frame.work_ns = frame.cpu_ns = (uint64_t)(1e6 * fake_game_slow_ms(frame.id));
     frame.usual_work_ns = 6000000;
-    frame.scopes.items[0] =
-        (struct summary_blame){fake_path(game->program, "/Draw"), frame.work_ns - 4000000, 2000000};
+    frame.scopes.items[0] = (struct summary_blame){.path = fake_path(game->program, "/Draw"),
+                                                   .self_ns = frame.work_ns - 4000000,
+                                                   .usual_ns = 2000000};
     summary->slow_frames.items[summary->slow_frames.count - 1] = frame;
 }
 

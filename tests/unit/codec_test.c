@@ -29,12 +29,12 @@ static void a_summary_reads_back_as_it_was_written(void **state)
     struct summary *sent = fake_summary(program);
     sent->losses[LOSS_UNBALANCED] = 3;
     sent->cost_ns[SPAN_RUN] = (1ULL << 52) + 1;
-    *pushed(&sent->gauges) = (struct summary_gauge){"/Ratio", 0.1};
-    *pushed(&sent->gauges) = (struct summary_gauge){"/Bad", INFINITY};
+    *pushed(&sent->gauges) = (struct summary_gauge){"/Ratio", 0.1, NAN, NAN};
+    *pushed(&sent->gauges) = (struct summary_gauge){"/Bad", INFINITY, NAN, NAN};
     *pushed(&sent->tags) = (struct summary_tag){"map", "desert", true};
     struct summary_slow_frame *slow = pushed(&sent->slow_frames);
     *pushed(&slow->tags) = 0;
-    *pushed(&slow->scopes) = (struct summary_blame){1, 80, 0};
+    *pushed(&slow->scopes) = (struct summary_blame){.path = 1, .self_ns = 80, .usual_ns = 0};
     const char *json = fake_publish(program);
 
     struct text error = {0}, again = {0};

@@ -175,7 +175,8 @@ static void ended_processes_give_way_to_live_ones(void **state)
 
 static void a_stale_process_loses_its_gauges_and_then_the_rest(void **state)
 {
-    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/Heap", 42};
+    *or_die(array_push(&fake_summary(*state)->gauges)) =
+        (struct summary_gauge){"/Heap", 42, NAN, NAN};
     call_scopes(*state, 1, 1, 1);
     struct process *process = hear(*state, 0);
     scrape(SECOND);
@@ -211,8 +212,10 @@ static void runs_with_one_name_host_and_pid_stay_apart(void **state)
 
 static void names_that_read_alike_give_one_series_and_a_count(void **state)
 {
-    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/\x1b\"\n", 1};
-    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/\\x1b\"\n", 2};
+    *or_die(array_push(&fake_summary(*state)->gauges)) =
+        (struct summary_gauge){"/\x1b\"\n", 1, NAN, NAN};
+    *or_die(array_push(&fake_summary(*state)->gauges)) =
+        (struct summary_gauge){"/\\x1b\"\n", 2, NAN, NAN};
     hear(*state, 0);
     scrape(0);
     assert_near(value("libprof_value", "path=\"/\\\\x1b\\\"\\n\""), 1, 0);

@@ -109,7 +109,7 @@ static void add_open_scopes(cJSON *open, const struct summary *summary,
         add_path(item, summary, scope->path);
         add_ms(item, "age_ms", scope->age_ns);
         json_add_bool(item, "idle", scope->idle);
-        json_add_bool(item, "stalled", summary_stack_stalled(stack));
+        json_add_bool(item, "stalled", summary_stack_stalled(summary, stack));
     }
 }
 

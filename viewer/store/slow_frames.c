@@ -93,7 +93,9 @@ static void restore_details(struct store *store, int64_t id, const struct map *p
         const uint64_t *path = map_find(paths, hash_text(0, sql_text(row, 0)));
         if (path)
             *or_die(array_push(&frame->scopes)) =
-                (struct summary_blame){(uint32_t)*path, column_ns(row, 1), column_ns(row, 2)};
+                (struct summary_blame){.path = (uint32_t)*path,
+                                       .self_ns = column_ns(row, 1),
+                                       .usual_ns = column_ns(row, 2)};
     }
     row = sql_query(store, "SELECT key, value FROM slow_frame_tags WHERE slow_frame = ?",
                     SQL_INT(id));

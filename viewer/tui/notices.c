@@ -21,7 +21,7 @@ static void paint_stalls(const struct summary *summary, struct canvas *canvas)
 {
     size_t count = 0;
     ARRAY_FOR_EACH (stack, &summary->stacks) {
-        if (!summary_stack_stalled(stack) || ++count > SHOWN_STALLS)
+        if (!summary_stack_stalled(summary, stack) || ++count > SHOWN_STALLS)
             continue;
         canvas_fill(canvas, STYLE_BANNER);
         canvas_put(

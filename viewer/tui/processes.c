@@ -287,7 +287,7 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
     line_add(status, 4, STYLE_FAINT, "  %s, profiler %s CPU%s", span_name(span),
              label_cost(cost_percent(summary, span)).text, cost_omissions(summary));
     ARRAY_FOR_EACH (stack, &summary->stacks)
-        if (summary_stack_stalled(stack) && !caution->parts.count)
+        if (summary_stack_stalled(summary, stack) && !caution->parts.count)
             line_add(caution, 0, STYLE_ALARM, "stalled: %s",
                      stack_label(summary, stack, width - 10).text);
     if (!caution->parts.count && summary->slow_frames.count)

@@ -57,7 +57,7 @@ void stacks_paint_briefly(const struct process_view *process, struct canvas *can
                        label_format("and %zu more threads: press 5", left).text);
             return;
         }
-        enum style style = summary_stack_stalled(stack) ? STYLE_ALARM : STYLE_FAINT;
+        enum style style = summary_stack_stalled(summary, stack) ? STYLE_ALARM : STYLE_FAINT;
         canvas_cell(canvas, style, (int)MIN(longest, NAME_WIDTH) + 1, ALIGN_LEFT,
                     summary->threads.items[stack->thread].name);
         canvas_put(canvas, style, stack_label(summary, stack, canvas->width - canvas->x - 1).text);
@@ -73,7 +73,7 @@ static void paint_stack_title(const struct summary *summary, const struct summar
     line_add(&line, 0, STYLE_STRONG, " %s",
              label_cut(summary->threads.items[stack->thread].name, NAME_WIDTH, ALIGN_LEFT).text);
     line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
-    if (summary_stack_stalled(stack))
+    if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s", label_ns(stack_stall_ns(stack)).text);
     if (!stack->scopes.count)
         line_add(&line, 0, STYLE_FAINT, "   in no scope");
@@ -109,7 +109,7 @@ static void paint(struct ui *ui, struct canvas *canvas)
     uint32_t chosen = view->figures.request.thread;
     for (int stalled = 1; stalled >= 0; stalled--)
         ARRAY_FOR_EACH (stack, &summary->stacks)
-            if (summary_stack_stalled(stack) == stalled &&
+            if (summary_stack_stalled(summary, stack) == stalled &&
                 (chosen == NO_INDEX || chosen == stack->thread))
                 paint_stack(summary, stack, canvas);
     if (!canvas->line)
