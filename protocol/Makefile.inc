@@ -1,6 +1,7 @@
 # What the library needs too. It only writes summaries.
 protocol_sources = \
 	protocol/address.c protocol/address.h \
+	protocol/blame.c \
 	protocol/column_list.h \
 	protocol/containers/array.c protocol/containers/array.h \
 	protocol/containers/heap.h \
@@ -11,6 +12,7 @@ protocol_sources = \
 	protocol/figures.c protocol/figures.h \
 	protocol/histogram.c protocol/histogram.h \
 	protocol/layout.c protocol/layout.h \
+	protocol/loops.c \
 	protocol/pid_space.c protocol/pid_space.h \
 	protocol/report/column.c protocol/report/column.h \
 	protocol/report/findings.c \

@@ -191,14 +191,6 @@ void figures_free(struct figures *figures)
     array_free(&figures->next_context);
 }
 
-uint32_t headline_loop(const struct summary *summary)
-{
-    for (uint32_t i = 0; i < summary->threads.count; i++)
-        if (summary->threads.items[i].frames[SPAN_RUN].work.count)
-            return i;
-    return NO_INDEX;
-}
-
 /* The histogram has a window's worst frame to 6%. If it was a slow one, it is known exactly. */
 static double exact_worst_ms(const struct summary *summary, uint32_t thread, double rough_ms)
 {
@@ -276,14 +268,6 @@ bool summary_overflowed(const struct summary *summary)
             return true;
     }
     return false;
-}
-
-const char *slow_frame_activity(const struct summary_slow_frame *frame)
-{
-    double computing = ratio((double)frame->cpu_ns, (double)frame->work_ns);
-    return computing >= 2.0 / 3  ? "computing"
-           : computing > 1.0 / 3 ? "partly off the CPU"
-                                 : "off the CPU";
 }
 
 struct situation_figures situation_figures(const struct summary *summary,

@@ -70,9 +70,36 @@ void figures_free(struct figures *figures);
 bool figures_histogram(const struct figures *figures, const struct row *row, enum span span,
                        struct histogram *histogram);
 
-/* The first loop to mark, of those that have ended a frame; NO_INDEX in a program without frames.
- */
+/* The loop that stands for the process; NO_INDEX without frames or requests. It is the requests,
+ * unless the program is clearly about its frames. Of the loops of frames, it is the first to mark
+ * that has not ended; if all have, the one that was active longest. */
 uint32_t headline_loop(const struct summary *summary);
+
+/* The thread that stands for all requests; NO_INDEX until one has ended. */
+uint32_t requests_loop(const struct summary *summary);
+
+/* Whether it has been silent for too long to go on. A stalled loop has not ended. */
+bool loop_has_ended(const struct summary *summary, uint32_t thread);
+
+/* A loop's words. `thread` may be NO_INDEX, which gets those of frames. */
+bool loop_is_requests(const struct summary *summary, uint32_t thread);
+const char *loop_noun(const struct summary *summary, uint32_t thread); /* "frame" or "request" */
+const char *loop_rate_unit(const struct summary *summary, uint32_t thread); /* "fps" or "req/s" */
+
+/* All but the first are sick, each worse than the one before. */
+enum loop_health {
+    LOOP_HEALTHY,
+    LOOP_SLOWED,      /* the latest window's mean frame is twice the whole run's */
+    LOOP_SLOW_MEMBER, /* its worst_member's is four times that */
+    LOOP_STALLED,
+};
+
+/* `thread` may be NO_INDEX. A loop that has ended is healthy. */
+enum loop_health loop_health(const struct summary *summary, uint32_t thread);
+const char *loop_health_name(enum loop_health health);
+
+/* The sickest loop, and of equals the one with the worst frame in `span`. NO_INDEX if none. */
+uint32_t worst_loop(const struct summary *summary, enum span span);
 
 /* `thread` may be NO_INDEX, or one without frames: then `frames` is 0 and the rest absent. */
 struct loop_figures loop_figures(const struct summary *summary, uint32_t thread, enum span span);
@@ -91,6 +118,36 @@ bool summary_overflowed(const struct summary *summary);
 
 /* "computing", "off the CPU" or "partly off the CPU". */
 const char *slow_frame_activity(const struct summary_slow_frame *frame);
+
+/* "blocked", "waiting for a core", "page faults" or "process stopped"; NULL if it is not known. */
+const char *slow_frame_reason(const struct summary_slow_frame *frame);
+
+/* The most that can be said: the reason, or "idle" if it is slow by length, or the activity. */
+const char *slow_frame_why(const struct summary_slow_frame *frame);
+
+/* NULL if no scope is to blame, as when the process was stopped. */
+const struct summary_blame *slow_frame_cause(const struct summary_slow_frame *frame);
+
+/* Adds "/Step/Solve", "/Pathfind on worker-*", "waiting for a core, in /Step" or "process
+ * stopped". The names are as the program gave them, so not yet printable. */
+void slow_frame_cause_write(const struct summary *summary, const struct summary_slow_frame *frame,
+                            struct text *out);
+
+/* A later version's role is ROLE_UNKNOWN. That has no name; the others are "own", "idle",
+ * "waiting", "awaited" and "meanwhile". */
+enum blame_role blame_role(const struct summary_blame *blame);
+const char *blame_role_name(const struct summary_blame *blame);
+
+/* Whether it ran on another thread than the frame's, and the group of the one that it ran on. */
+bool blame_is_elsewhere(const struct summary_blame *blame);
+uint32_t blame_thread(const struct summary_slow_frame *frame, const struct summary_blame *blame);
+
+/* Its calls in this frame and in a usual one; absent where the summary does not say. */
+struct blame_counts {
+    double calls, usual_calls;
+};
+
+struct blame_counts blame_counts(const struct summary_blame *blame);
 
 /* Mean work in a situation, and in its loop's other frames (absent if there are none). */
 struct situation_figures {

@@ -109,15 +109,15 @@ static uint32_t find_context(struct fake_program *program, uint32_t thread, cons
     uint32_t caller = NO_INDEX;
     for (const char *end; *chain; chain = end + (*end != '\0')) {
         end = strchrnul(chain, '>');
-        bool idle = end[-1] == '~';
+        bool idle = end[-1] == '~', request = end[-1] == '!';
         uint64_t key = hash_bytes((uint64_t)thread << 32 | caller, chain, (size_t)(end - chain));
         if (!map_find(&program->contexts, key)) {
-            uint32_t path = find_path(program, chain, end - idle);
+            uint32_t path = find_path(program, chain, end - idle - request);
             check(map_put(&program->contexts, key, summary->contexts.count));
             struct summary_context *added = array_push(&summary->contexts);
             check(added);
             *added = (struct summary_context){
-                .thread = thread, .path = path, .caller = caller, .idle = idle};
+                .thread = thread, .path = path, .caller = caller, .idle = idle, .request = request};
         }
         caller = (uint32_t)*map_find(&program->contexts, key);
     }
@@ -193,6 +193,30 @@ void fake_frames(struct fake_program *program, const char *thread, uint64_t coun
                       ns_of(work_ms));
         loop->frames[span].length_ns += (double)(count * ns_of(length_ms));
     }
+}
+
+/* As add_durations, for the lengths of a loop's frames. */
+static void add_lengths(struct fake_program *program, uint32_t thread, enum span span,
+                        uint64_t count, uint64_t ns)
+{
+    struct frame_counters *frames = &program->summary->threads.items[thread].frames[span];
+    struct durations lengths = {.histogram = frames->length_histogram};
+    add_durations(program, 2ULL << 32 | thread, span, &lengths, count, ns);
+    frames->length_histogram = lengths.histogram;
+    frames->max_length_ns = ns > frames->max_length_ns ? ns : frames->max_length_ns;
+}
+
+void fake_requests(struct fake_program *program, uint64_t count, double latency_ms, double work_ms)
+{
+    fake_frames(program, "requests", count, latency_ms, work_ms);
+    uint32_t index = fake_thread(program, "requests");
+    struct summary_thread *loop = &program->summary->threads.items[index];
+    loop->requests = true;
+    loop->frames[SPAN_RECENT].active_ns = (double)ns_of(SUMMARY_PERIOD_MS);
+    loop->frames[SPAN_RUN].active_ns =
+        (double)(program->summary->uptime_ns + ns_of(SUMMARY_PERIOD_MS));
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        add_lengths(program, index, span, count, ns_of(latency_ms));
 }
 
 const char *fake_publish(struct fake_program *program)

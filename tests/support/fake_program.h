@@ -19,13 +19,16 @@ uint32_t fake_thread(struct fake_program *program, const char *name);
 
 /* Adds `count` calls to the window being filled, each `duration_ms` long with `self_ms` its own.
  * `chain` gives the open scopes as whole paths, outermost first: "/Step>/Step/Solve". A path
- * that ends in '~' is entered as an idle scope. */
+ * that ends in '~' is entered as an idle scope, and one that ends in '!' as a request. */
 void fake_calls(struct fake_program *program, const char *thread, const char *chain, uint64_t count,
                 double duration_ms, double self_ms);
 
 /* Adds `count` equal frames to the window being filled. */
 void fake_frames(struct fake_program *program, const char *thread, uint64_t count, double length_ms,
                  double work_ms);
+
+/* Adds `count` equal requests to the thread "requests", spread over the whole window. */
+void fake_requests(struct fake_program *program, uint64_t count, double latency_ms, double work_ms);
 
 /* Ends the window, 0.5 s after the last, and returns the summary as JSON, valid until the next
  * fake_ call. Until then, fake_summary has this window as its recent one. */

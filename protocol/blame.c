@@ -1,0 +1,84 @@
+/* What a slow frame's numbers say in words: its cause, and each scope's part in it. */
+#include "protocol/figures.h"
+
+#include <math.h>
+
+enum blame_role blame_role(const struct summary_blame *blame)
+{
+    return blame->role < ROLE_COUNT ? blame->role : ROLE_UNKNOWN;
+}
+
+const char *blame_role_name(const struct summary_blame *blame)
+{
+    static const char *const names[ROLE_COUNT] = {
+        [ROLE_OWN] = "own",         [ROLE_IDLE] = "idle",           [ROLE_WAITED] = "waiting",
+        [ROLE_AWAITED] = "awaited", [ROLE_MEANWHILE] = "meanwhile",
+    };
+    return names[blame_role(blame)];
+}
+
+bool blame_is_elsewhere(const struct summary_blame *blame)
+{
+    return blame->role == ROLE_AWAITED || blame->role == ROLE_MEANWHILE;
+}
+
+uint32_t blame_thread(const struct summary_slow_frame *frame, const struct summary_blame *blame)
+{
+    return blame_role(blame) == ROLE_UNKNOWN ? frame->thread : blame->thread;
+}
+
+struct blame_counts blame_counts(const struct summary_blame *blame)
+{
+    if (blame_role(blame) == ROLE_UNKNOWN)
+        return (struct blame_counts){NAN, NAN};
+    return (struct blame_counts){(double)blame->count, (double)blame->usual_count / 100};
+}
+
+const struct summary_blame *slow_frame_cause(const struct summary_slow_frame *frame)
+{
+    return frame->scopes.count && frame->reason != REASON_STOPPED ? frame->scopes.items : NULL;
+}
+
+const char *slow_frame_activity(const struct summary_slow_frame *frame)
+{
+    double computing = frame->work_ns ? (double)frame->cpu_ns / (double)frame->work_ns : 0;
+    return computing >= 2.0 / 3  ? "computing"
+           : computing > 1.0 / 3 ? "partly off the CPU"
+                                 : "off the CPU";
+}
+
+const char *slow_frame_reason(const struct summary_slow_frame *frame)
+{
+    static const char *const names[REASON_COUNT] = {
+        [REASON_BLOCKED] = "blocked",
+        [REASON_NO_CORE] = "waiting for a core",
+        [REASON_PAGE_FAULTS] = "page faults",
+        [REASON_STOPPED] = "process stopped",
+    };
+    return frame->reason < REASON_COUNT ? names[frame->reason] : NULL;
+}
+
+const char *slow_frame_why(const struct summary_slow_frame *frame)
+{
+    const char *reason = slow_frame_reason(frame);
+    if (reason)
+        return reason;
+    return frame->usual_length_ns ? "idle" : slow_frame_activity(frame);
+}
+
+void slow_frame_cause_write(const struct summary *summary, const struct summary_slow_frame *frame,
+                            struct text *out)
+{
+    const struct summary_blame *cause = slow_frame_cause(frame);
+    if (!cause) {
+        text_add(out, slow_frame_why(frame));
+        return;
+    }
+    if (frame->reason == REASON_NO_CORE && !blame_is_elsewhere(cause))
+        text_addf(out, "%s, in ", slow_frame_reason(frame));
+    summary_path_write(summary, cause->path, out);
+    if (blame_is_elsewhere(cause)) {
+        text_add(out, " on ");
+        text_add(out, summary->threads.items[cause->thread].name);
+    }
+}
