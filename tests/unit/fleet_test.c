@@ -163,6 +163,63 @@ static void copies_are_told_apart_in_bounded_memory(void **state)
     fleet_free(&fleet);
 }
 
+static void a_child_that_vanishes_has_exited(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    struct process *child = add(&fleet, summary_of(1, 1), false, AT(0));
+    child->summary->parent_pid = 7;
+    or_die(array_push(&child->summary->stacks))->frame_work_ns = 3000000000;
+    assert_string_equal(process_state_label(process_state(child, AT(1)), child->summary), "child");
+    assert_int_equal(process_state(child, AT(2)), PROCESS_EXITED);
+    child->pid_lives = true;
+    assert_int_equal(process_state(child, AT(99)), PROCESS_SILENT);
+    child->vanished = true;
+    assert_int_equal(process_state(child, AT(1)), PROCESS_EXITED);
+    assert_string_equal(process_state_label(PROCESS_EXITED, child->summary), "child done");
+    fleet_free(&fleet);
+}
+
+/* With a note, the frame comes with its detail. */
+static struct summary *with_slow_frame(struct summary *summary, uint64_t id, const char *note)
+{
+    struct summary_slow_frame *frame = pushed(&summary->slow_frames);
+    frame->id = id;
+    if (note) {
+        *pushed(&frame->detail.notes) = summary_keep(summary, note);
+        *pushed(&frame->detail.names) = summary_keep(summary, "Job");
+        pushed(&frame->detail.gauges)->name = summary_keep(summary, "/Bodies");
+        struct summary_lane *lane = pushed(&frame->detail.lanes);
+        lane->name = summary_keep(summary, "worker-1");
+        pushed(&lane->calls)->length_ns = id;
+    }
+    return summary;
+}
+
+static void a_detail_stays_for_as_long_as_its_frame_is_listed(void **state)
+{
+    (void)state;
+    struct fleet fleet = {0};
+    add(&fleet, with_slow_frame(summary_of(1, 1), 5, "five"), true, AT(0));
+    add(&fleet, with_slow_frame(summary_of(2, 1), 6, "another run's"), true, AT(0));
+    struct summary *later = with_slow_frame(with_slow_frame(summary_of(1, 3), 5, NULL), 6, NULL);
+    add(&fleet, summary_hold(later), true, AT(1));
+    const struct summary_slow_frame *frames = later->slow_frames.items;
+    assert_int_equal(frames[1].detail.lanes.count, 0);
+    assert_null(add(&fleet, with_slow_frame(summary_of(1, 2), 6, "six"), true, AT(1)));
+
+    struct process *process = add(&fleet, summary_of(1, 4), true, AT(2));
+    assert_true(summary_bytes(process->summary) < summary_bytes(later));
+    fleet_free(&fleet);
+    assert_string_equal(frames[0].detail.notes.items[0], "five");
+    assert_string_equal(frames[0].detail.names.items[0], "Job");
+    assert_string_equal(frames[0].detail.gauges.items[0].name, "/Bodies");
+    assert_string_equal(frames[0].detail.lanes.items[0].name, "worker-1");
+    assert_int_equal(frames[0].detail.lanes.items[0].calls.items[0].length_ns, 5);
+    assert_string_equal(frames[1].detail.notes.items[0], "six");
+    summary_free(later);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +230,8 @@ int main(void)
         cmocka_unit_test(a_suspended_viewer_declares_nobody_gone),
         cmocka_unit_test(a_restart_overlaps_the_run_before_by_a_tenth_at_most),
         cmocka_unit_test(copies_are_told_apart_in_bounded_memory),
+        cmocka_unit_test(a_child_that_vanishes_has_exited),
+        cmocka_unit_test(a_detail_stays_for_as_long_as_its_frame_is_listed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

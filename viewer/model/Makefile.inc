@@ -17,6 +17,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/restart.c viewer/model/restart.h \
+	viewer/model/slow_details.c viewer/model/slow_details.h \
 	viewer/model/source_status.h \
 	viewer/model/run_group.c viewer/model/run_group.h \
 	viewer/model/scope_list.c viewer/model/scope_list.h \

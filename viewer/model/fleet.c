@@ -3,6 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/lateness.h"
+#include "viewer/model/slow_details.h"
 
 /* When one generation of `absent` has this many runs, the one before it is forgotten. */
 enum {
@@ -26,9 +27,12 @@ enum process_state process_state(const struct process *process, uint64_t now_ns)
 {
     if (process->summary->last)
         return PROCESS_EXITED;
+    /* A child leaves by _exit, which sends no last summary. */
     if (process->vanished)
-        return PROCESS_GONE;
+        return summary_is_child(process->summary) ? PROCESS_EXITED : PROCESS_GONE;
     if (!process->recorded && has_passed(silent_after_ns, process->heard_ns, now_ns)) {
+        if (summary_is_child(process->summary))
+            return process->pid_lives ? PROCESS_SILENT : PROCESS_EXITED;
         bool gone = has_passed(gone_after_ns, process->heard_ns, now_ns) &&
                     has_passed(gone_after_ns, process->resumed_ns, now_ns);
         return gone ? PROCESS_GONE : PROCESS_SILENT;
@@ -43,6 +47,13 @@ const char *process_state_name(enum process_state state)
         [PROCESS_EXITED] = "exited",   [PROCESS_GONE] = "gone",
     };
     return names[state];
+}
+
+const char *process_state_label(enum process_state state, const struct summary *summary)
+{
+    if (state == PROCESS_SILENT || !summary_is_child(summary))
+        return process_state_name(state);
+    return process_state_is_ended(state) ? "child done" : "child";
 }
 
 bool process_state_is_ended(enum process_state state)
@@ -150,10 +161,16 @@ struct process *fleet_add(struct fleet *fleet, const struct arrival *arrival)
 {
     struct process *process = fleet_find(fleet, process_id(arrival->summary));
     uint64_t late_ns = lateness_estimate_ns(fleet, process, arrival);
-    if (fleet_is_stale(fleet, arrival->summary))
+    if (fleet_is_stale(fleet, arrival->summary)) {
+        /* The parts of a recording may come in any order. */
+        if (process)
+            slow_details_fill(process->summary, arrival->summary);
         process = NULL;
-    else if (!process)
+    } else if (process) {
+        slow_details_fill(arrival->summary, process->summary);
+    } else {
         process = admit(fleet, arrival);
+    }
     if (!process) {
         summary_free(arrival->summary);
         return NULL;

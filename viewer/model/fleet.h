@@ -3,6 +3,8 @@
  *
  * - Give each summary to fleet_add, the one place that rejects a repeated or older one.
  * - The fleet owns what it is given. To use a summary past the next fleet_add, call summary_hold.
+ * - fleet_add gives a summary's slow frames the details that earlier summaries of its run brought.
+ *   So read `frame->detail` of any summary that the fleet has taken; there is no look-up.
  * - Put whatever else you keep for a run in its `data`, and set `release` to free that.
  * - Whether one run is the restart of another is decided in restart.h.
  *
@@ -46,6 +48,7 @@ struct process {
     uint64_t resumed_ns;     /* when the viewer last came back from being suspended */
     bool recorded;           /* it comes from a file, so waiting changes nothing */
     bool vanished;           /* its local pid has gone, or its file ended without a last summary */
+    bool pid_lives;          /* its local pid was still there when a summary was overdue */
     void *data;              /* for the fleet's user; NULL at first */
 };
 
@@ -85,7 +88,12 @@ void fleet_free(struct fleet *fleet);
 /* The id of the process that sent a summary. */
 uint64_t process_id(const struct summary *summary);
 
+/* A child (summary_is_child) is never stalled or gone: when it vanishes, it has exited. */
 enum process_state process_state(const struct process *process, uint64_t now_ns);
 const char *process_state_name(enum process_state state);
+
+/* For the screen: the name, or for a child "child" and then "child done". */
+const char *process_state_label(enum process_state state, const struct summary *summary);
+
 bool process_state_is_ended(enum process_state state);
 bool process_has_ended(const struct process *process, uint64_t now_ns);

@@ -232,8 +232,10 @@ static void mark_process(const struct sources *sources, struct process *process,
     /* A pipe that runs empty is being written as its programs run, so they count as live. */
     if (source->waiting)
         process->recorded = false;
-    if (!process->recorded)
-        process->vanished = runs_here(sources, summary) && pid_vanished(summary->pid);
+    if (!process->recorded && runs_here(sources, summary)) {
+        process->vanished = pid_vanished(summary->pid);
+        process->pid_lives = !process->vanished;
+    }
 }
 
 void sources_mark_vanished(const struct sources *sources, struct fleet *fleet)
