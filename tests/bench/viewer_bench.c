@@ -8,7 +8,7 @@
 enum {
     PRESSES = 24,
     MEASURED_SECONDS = 10,
-    FILLING_SECONDS = 80, /* until 1,000 processes have filled the timeline's budgets */
+    FILLING_SECONDS = 80, /* until 1,000 processes have filled the playback's budgets */
     FULL_SECONDS = 30,
 };
 

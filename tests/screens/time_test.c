@@ -49,7 +49,7 @@ static void a_long_pause_keeps_its_summary_while_the_rest_is_thinned(void **stat
     play(game, 9, 1);
     play(game, 1, 7);
     screen_press(" ");
-    play(game, 2 * TIMELINE_LIVE_ENTRIES, 1);
+    play(game, 2 * PLAYBACK_LIVE_ENTRIES, 1);
     assert_contains(screen_line_with("Solve"), "7.000");
 }
 

@@ -19,6 +19,7 @@ test_programs += \
 	tests/unit/metrics_test \
 	tests/unit/min_call_test \
 	tests/unit/datetime_test \
+	tests/unit/playback_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \
 	tests/unit/run_age_test \
@@ -26,7 +27,6 @@ test_programs += \
 	tests/unit/shift_finder_test \
 	tests/unit/shift_search_test \
 	tests/unit/sources_test \
-	tests/unit/splitter_test \
-	tests/unit/timeline_test
+	tests/unit/splitter_test
 tests_unit_run_age_test_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 endif

@@ -12,7 +12,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
 	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \
 	viewer/model/live/view_state.c viewer/model/live/view_state.h \
-	viewer/model/live/timeline.c viewer/model/live/timeline.h \
+	viewer/model/live/playback.c viewer/model/live/playback.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/lateness.c viewer/model/lateness.h \

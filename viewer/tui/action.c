@@ -217,10 +217,10 @@ static enum redo handle_span(struct ui *ui, UNUSED int unused)
 
 static enum redo handle_pause(struct ui *ui, UNUSED int unused)
 {
-    if (ui->timeline.paused)
-        ui->timeline.paused = false;
+    if (ui->playback.paused)
+        ui->playback.paused = false;
     else
-        timeline_pause(&ui->timeline, ui->view.process_id, ui->now_ns);
+        playback_pause(&ui->playback, ui->view.process_id, ui->now_ns);
     return REDO_VIEW;
 }
 
@@ -230,7 +230,7 @@ static enum redo handle_step(struct ui *ui, int steps)
     if (process->step == (steps < 0 ? 1 : process->steps))
         ui_remark(ui, steps < 0 ? "This is the first summary that was received."
                                 : "This is the latest summary. Space resumes.");
-    timeline_step(&ui->timeline, process->id, steps);
+    playback_step(&ui->playback, process->id, steps);
     return REDO_VIEW;
 }
 
@@ -245,7 +245,7 @@ static enum redo handle_baseline(struct ui *ui, int take)
         baseline_clear(&ui->baseline);
         return REDO_VIEW;
     }
-    baseline_take(&ui->baseline, &ui->timeline, &ui->view.process);
+    baseline_take(&ui->baseline, &ui->playback, &ui->view.process);
     ui_remark(ui, ui->view.merged || ui->view.thread_key
                       ? "Baseline taken. It shows for one process with all its threads."
                       : "Baseline taken. Rows show their change from now on; ~ marks noise.");

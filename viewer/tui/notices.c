@@ -96,7 +96,7 @@ static void paint_progress(const struct ui *ui, struct canvas *canvas)
 void notices_paint(const struct ui *ui, struct canvas *canvas)
 {
     const struct view_state *view = &ui->view;
-    if (ui->timeline.paused && view->present)
+    if (ui->playback.paused && view->present)
         paint_pause(ui, canvas);
     if (!ui_page(ui)->is_global) {
         if (view->process.state == PROCESS_STALLED)
@@ -108,7 +108,7 @@ void notices_paint(const struct ui *ui, struct canvas *canvas)
         paint_links(ui, false, canvas);
         paint_progress(ui, canvas);
     }
-    if (ui->timeline.fleet.refused)
+    if (ui->playback.fleet.refused)
         canvas_wrap(
             canvas, STYLE_WARNING,
             label_format("Processes past the limit of %d are left out: pick some with --name.",

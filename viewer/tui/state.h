@@ -47,7 +47,7 @@ struct timed_text {
 };
 
 struct ui {
-    struct timeline timeline;
+    struct playback playback;
     struct view_state view;
     struct outline outline;
     struct breakdown breakdown;

@@ -39,7 +39,7 @@ void ui_free(struct ui *ui)
     outline_free(&ui->outline);
     breakdown_free(&ui->breakdown);
     baseline_clear(&ui->baseline);
-    timeline_free(&ui->timeline);
+    playback_free(&ui->playback);
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         list_free(&ui->lists[i]);
     text_free(&ui->typed);
@@ -63,7 +63,7 @@ struct list *ui_list(struct ui *ui)
 
 struct fleet *ui_fleet(struct ui *ui)
 {
-    return &ui->timeline.fleet;
+    return &ui->playback.fleet;
 }
 
 static void refresh_within(struct ui *ui, uint64_t interval_ns)
@@ -73,14 +73,14 @@ static void refresh_within(struct ui *ui, uint64_t interval_ns)
 
 void ui_take_summary(struct ui *ui, const struct arrival *arrival)
 {
-    bool is_new = !fleet_find(&ui->timeline.fleet, process_id(arrival->summary));
-    const struct process *process = timeline_add(&ui->timeline, arrival);
+    bool is_new = !fleet_find(&ui->playback.fleet, process_id(arrival->summary));
+    const struct process *process = playback_add(&ui->playback, arrival);
     if (!process)
         return;
-    view_state_note(&ui->view, &ui->timeline.fleet, process, is_new);
+    view_state_note(&ui->view, &ui->playback.fleet, process, is_new);
     /* The view borrows summaries, and some may just have been freed. */
     ui->redo = REDO_VIEW;
-    bool own = process->id == ui->view.process_id && !ui->timeline.paused;
+    bool own = process->id == ui->view.process_id && !ui->playback.paused;
     refresh_within(ui, own || !ui->view.present ? shown_refresh_ns : other_refresh_ns);
 }
 
@@ -112,14 +112,14 @@ void ui_remark(struct ui *ui, const char *text)
 static void update_view(struct ui *ui)
 {
     struct view_state *view = &ui->view;
-    if (view_state_update(view, &ui->timeline, ui->now_ns))
+    if (view_state_update(view, &ui->playback, ui->now_ns))
         ui_remark(ui, label_format("The program has restarted: this is its new run, pid %u.",
                                    view->process.summary->pid)
                           .text);
     ui->comparing = view->present && !view->merged && !view->thread_key &&
                     baseline_applies(&ui->baseline, &view->process);
     if (ui->comparing)
-        baseline_follow(&ui->baseline, &ui->timeline, &view->process);
+        baseline_follow(&ui->baseline, &ui->playback, &view->process);
 }
 
 static void bring_up_to_date(struct ui *ui, uint64_t now_ns)

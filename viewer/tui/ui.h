@@ -1,7 +1,7 @@
 /* The live viewer: it is handed summaries, keys and the time, and paints the screen. */
 #pragma once
 
-#include "viewer/model/live/timeline.h"
+#include "viewer/model/live/playback.h"
 #include "viewer/model/source_status.h"
 #include "viewer/tui/terminal.h"
 

@@ -22,23 +22,23 @@ static void reset_after(struct baseline *baseline, uint64_t process_id)
         series_get(&baseline->after.series, scope->id)->total = scope->total;
 }
 
-void baseline_follow(struct baseline *baseline, const struct timeline *timeline,
+void baseline_follow(struct baseline *baseline, const struct playback *playback,
                      const struct process_view *process)
 {
     struct baseline_side *after = &baseline->after;
     if (after->process_id != process->id || after->until > process->time)
         reset_after(baseline, process->id);
-    timeline_replay(timeline, process, after->until, STATS_BATCHES, add_sample, after);
+    playback_replay(playback, process, after->until, STATS_BATCHES, add_sample, after);
     if (after->until < process->time)
         after->until = process->time;
 }
 
-void baseline_take(struct baseline *baseline, const struct timeline *timeline,
+void baseline_take(struct baseline *baseline, const struct playback *playback,
                    const struct process_view *process)
 {
     if (baseline->before.process_id == process->id && baseline->before.until >= process->time)
         baseline_clear(baseline);
-    baseline_follow(baseline, timeline, process);
+    baseline_follow(baseline, playback, process);
     struct baseline_side taken = baseline->after;
     baseline->after = (struct baseline_side){0};
     baseline_clear(baseline);

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "viewer/model/change/series.h"
-#include "viewer/model/live/timeline.h"
+#include "viewer/model/live/playback.h"
 
 /* The cost of every row, in both trees and over all threads, during one stretch of one run. */
 struct baseline_side {
     uint64_t process_id;
-    uint64_t until; /* on the timeline's axis */
+    uint64_t until; /* on the playback's axis */
     struct series_table series;
     uint64_t headline_key;
 };
@@ -21,14 +21,14 @@ struct baseline {
 };
 
 /* Takes the run so far; or, in the run of the last baseline, the time since that. */
-void baseline_take(struct baseline *baseline, const struct timeline *timeline,
+void baseline_take(struct baseline *baseline, const struct playback *playback,
                    const struct process_view *process);
 
 /* Whether it has been taken, of a program with this one's name. */
 bool baseline_applies(const struct baseline *baseline, const struct process_view *process);
 
 /* Brings `after` up to the summary that `process` shows. */
-void baseline_follow(struct baseline *baseline, const struct timeline *timeline,
+void baseline_follow(struct baseline *baseline, const struct playback *playback,
                      const struct process_view *process);
 
 struct change baseline_change(const struct baseline *baseline, enum tree_kind tree,

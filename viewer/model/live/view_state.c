@@ -169,14 +169,14 @@ static void update_figures(struct view_state *view)
     view->figures_key = key;
 }
 
-bool view_state_update(struct view_state *view, const struct timeline *timeline, uint64_t now_ns)
+bool view_state_update(struct view_state *view, const struct playback *playback, uint64_t now_ns)
 {
     summary_free(view->sum);
     view->sum = NULL;
     view->processes.count = 0;
-    ARRAY_FOR_EACH (known, &timeline->fleet.processes) {
+    ARRAY_FOR_EACH (known, &playback->fleet.processes) {
         struct process_view process;
-        if (timeline_view(timeline, (*known)->id, now_ns, &process))
+        if (playback_view(playback, (*known)->id, now_ns, &process))
             *or_die(array_push(&view->processes)) = process;
     }
     view->present = view->processes.count > 0;
@@ -185,7 +185,7 @@ bool view_state_update(struct view_state *view, const struct timeline *timeline,
 
     find_chosen(view);
     bool restarted =
-        view->successor_id && !timeline->paused && process_state_is_ended(view->process.state);
+        view->successor_id && !playback->paused && process_state_is_ended(view->process.state);
     if (restarted) {
         view_state_choose_process(view, view->successor_id);
         find_chosen(view);

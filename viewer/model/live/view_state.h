@@ -2,7 +2,7 @@
  * that follow from it. */
 #pragma once
 
-#include "viewer/model/live/timeline.h"
+#include "viewer/model/live/playback.h"
 
 enum span_choice {
     SPAN_CHOICE_BY_STATE, /* the latest window while it lives, and then the whole run */
@@ -34,11 +34,11 @@ struct view_state {
     uint64_t figures_key; /* which summary the figures are of; 0 if they must be made anew */
 };
 
-/* Call it after the timeline or the choice has changed, before reading anything else.
+/* Call it after the playback or the choice has changed, before reading anything else.
  * True if the view has just followed a program into its next run. */
-bool view_state_update(struct view_state *view, const struct timeline *timeline, uint64_t now_ns);
+bool view_state_update(struct view_state *view, const struct playback *playback, uint64_t now_ns);
 
-/* Call it for each summary that the timeline takes, to notice restarts. */
+/* Call it for each summary that the playback takes, to notice restarts. */
 void view_state_note(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new);
 

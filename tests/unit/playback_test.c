@@ -1,8 +1,8 @@
-/* Thinning, and the timeline's budget. */
+/* Thinning, and the playback's budget. */
 #include "tests/support/fake_program.h"
 #include "tests/support/unit.h"
 #include "viewer/base/or_die.h"
-#include "viewer/model/live/timeline.h"
+#include "viewer/model/live/playback.h"
 
 static struct thinned_list thinned(bool evenly)
 {
@@ -39,7 +39,7 @@ static void a_live_past_is_thinned_by_age(void **state)
 }
 
 /* Room for more contexts stands in for the bulk of a large summary. */
-static uint64_t add(struct timeline *timeline, struct fake_program *program, size_t size,
+static uint64_t add(struct playback *playback, struct fake_program *program, size_t size,
                     bool recorded)
 {
     struct text error = {0};
@@ -47,7 +47,7 @@ static uint64_t add(struct timeline *timeline, struct fake_program *program, siz
     struct summary *summary = or_die(summary_decode(json, strlen(json), &error));
     or_die(array_resize(&summary->contexts, size / sizeof(struct summary_context)));
     summary->contexts.count = 0;
-    return timeline_add(timeline, &(struct arrival){.summary = summary,
+    return playback_add(playback, &(struct arrival){.summary = summary,
                                                     .recorded = recorded,
                                                     .received_ns = summary->uptime_ns})
         ->id;
@@ -56,76 +56,76 @@ static uint64_t add(struct timeline *timeline, struct fake_program *program, siz
 static void restarts_leave_only_the_latest_runs_their_past(void **state)
 {
     (void)state;
-    struct timeline timeline = {0};
+    struct playback playback = {0};
     uint64_t ids[8];
     for (uint32_t run = 0; run < COUNT_OF(ids); run++) {
         struct fake_program *program = fake_start("game", run + 1);
         fake_summary(program)->uptime_ns = run * UINT64_C(100000000000); /* it is heard by this */
         for (int window = 1; window <= 20; window++) {
             fake_summary(program)->last = window == 20;
-            ids[run] = add(&timeline, program, 1000, false);
+            ids[run] = add(&playback, program, 1000, false);
         }
         fake_free(program);
     }
     for (size_t run = 0; run < COUNT_OF(ids); run++) {
         struct process_view view;
-        assert_true(timeline_view(&timeline, ids[run], 0, &view));
+        assert_true(playback_view(&playback, ids[run], 0, &view));
         assert_int_equal(view.steps, run < 4 ? 2 : 20);
         assert_int_equal(view.summary->sequence, 20);
     }
-    timeline_free(&timeline);
+    playback_free(&playback);
 }
 
 static void long_recordings_fit_the_budget_and_step_from_end_to_end(void **state)
 {
     (void)state;
-    struct timeline timeline = {0};
+    struct playback playback = {0};
     uint64_t id = 0;
     for (uint32_t pid = 1; pid <= 3; pid++) {
         struct fake_program *program = fake_start("game", pid);
         for (int window = 0; window < 120; window++) {
-            id = add(&timeline, program, 1 << 20, true);
-            assert_true(timeline.kept_bytes <= TIMELINE_SUMMARY_BYTES);
+            id = add(&playback, program, 1 << 20, true);
+            assert_true(playback.kept_bytes <= PLAYBACK_SUMMARY_BYTES);
         }
         fake_free(program);
     }
     struct process_view view;
     uint64_t sequence = 0;
-    timeline_step(&timeline, id, -1000);
+    playback_step(&playback, id, -1000);
     do {
-        assert_true(timeline_view(&timeline, id, 0, &view));
+        assert_true(playback_view(&playback, id, 0, &view));
         assert_in_range(view.summary->sequence, sequence + 1, sequence ? sequence + 10 : 1);
         sequence = view.summary->sequence;
-        timeline_step(&timeline, id, 1);
+        playback_step(&playback, id, 1);
     } while (view.step < view.steps);
     assert_int_equal(sequence, 120);
     assert_true(view.steps < 60);
-    timeline_free(&timeline);
+    playback_free(&playback);
 }
 
 static void a_thinned_trend_keeps_its_spike_and_has_no_false_gap(void **state)
 {
     (void)state;
     enum {
-        WINDOWS = 5 * TIMELINE_LIVE_ENTRIES
+        WINDOWS = 5 * PLAYBACK_LIVE_ENTRIES
     };
-    struct timeline timeline = {0};
+    struct playback playback = {0};
     struct fake_program *program = fake_start("game", 1);
     uint64_t id = 0;
     for (int window = 0; window < WINDOWS; window++) {
         fake_frames(program, "main", 1, 500, window == 100 ? 90 : 5);
-        id = add(&timeline, program, 0, false);
+        id = add(&playback, program, 0, false);
     }
     struct process_view view;
     static double values[WINDOWS];
-    assert_true(timeline_view(&timeline, id, 0, &view));
-    assert_true(view.steps <= TIMELINE_LIVE_ENTRIES);
+    assert_true(playback_view(&playback, id, 0, &view));
+    assert_true(view.steps <= PLAYBACK_LIVE_ENTRIES);
     trend_read(view.trend, TREND_WORST_FRAME, view.summary->uptime_ns, 500000000, values, WINDOWS);
     assert_near(values[100], 90, 0);
     for (int window = 200; window < WINDOWS; window++)
         assert_near(values[window], 5, 0);
     fake_free(program);
-    timeline_free(&timeline);
+    playback_free(&playback);
 }
 
 int main(void)

@@ -1,5 +1,5 @@
 /* The fleet and its past. The last summary kept of each process is the one that it has now. */
-#include "viewer/model/live/timeline.h"
+#include "viewer/model/live/playback.h"
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/lateness.h"
@@ -29,10 +29,10 @@ static void kept_summary_free(void *data)
 
 static void past_free(void *context, void *data)
 {
-    struct timeline *timeline = context;
+    struct playback *playback = context;
     struct past *past = data;
-    timeline->kept_bytes -= past->summaries.bytes;
-    timeline->trend_bytes -= past->trend.points.bytes;
+    playback->kept_bytes -= past->summaries.bytes;
+    playback->trend_bytes -= past->trend.points.bytes;
     thinned_list_free(&past->summaries);
     trend_free(&past->trend);
     free(past);
@@ -74,50 +74,50 @@ static void keep_summary(const struct process *process, const struct figures *fi
 
 /* The process gets one of `shares` equal parts of the budgets; SIZE_MAX leaves only the two ends.
  */
-static void past_thin(struct timeline *timeline, const struct process *process, size_t shares)
+static void past_thin(struct playback *playback, const struct process *process, size_t shares)
 {
     struct past *past = process->data;
     struct thinning thinning = {
-        .max_bytes = TIMELINE_SUMMARY_BYTES / shares,
-        .max_entries = process->recorded ? SIZE_MAX : TIMELINE_LIVE_ENTRIES,
+        .max_bytes = PLAYBACK_SUMMARY_BYTES / shares,
+        .max_entries = process->recorded ? SIZE_MAX : PLAYBACK_LIVE_ENTRIES,
         .evenly = process->recorded,
-        .keep_ns = timeline->paused ? timeline->cursor : UINT64_MAX,
+        .keep_ns = playback->paused ? playback->cursor : UINT64_MAX,
     };
-    timeline->kept_bytes -= past->summaries.bytes;
+    playback->kept_bytes -= past->summaries.bytes;
     thinned_list_thin(&past->summaries, &thinning);
-    timeline->kept_bytes += past->summaries.bytes;
+    playback->kept_bytes += past->summaries.bytes;
 
-    thinning.max_bytes = TIMELINE_TREND_BYTES / shares;
+    thinning.max_bytes = PLAYBACK_TREND_BYTES / shares;
     thinning.keep_ns = UINT64_MAX;
     thinning.merge = trend_merge_points;
-    timeline->trend_bytes -= past->trend.points.bytes;
+    playback->trend_bytes -= past->trend.points.bytes;
     thinned_list_thin(&past->trend.points, &thinning);
-    timeline->trend_bytes += past->trend.points.bytes;
+    playback->trend_bytes += past->trend.points.bytes;
 }
 
-static bool over_budget(const struct timeline *timeline)
+static bool over_budget(const struct playback *playback)
 {
-    return timeline->kept_bytes > TIMELINE_SUMMARY_BYTES ||
-           timeline->trend_bytes > TIMELINE_TREND_BYTES;
+    return playback->kept_bytes > PLAYBACK_SUMMARY_BYTES ||
+           playback->trend_bytes > PLAYBACK_TREND_BYTES;
 }
 
 /* A process may hold more than its share for as long as the others leave room. */
-static void keep_to_budget(struct timeline *timeline, const struct process *grown)
+static void keep_to_budget(struct playback *playback, const struct process *grown)
 {
-    size_t count = timeline->fleet.processes.count;
-    past_thin(timeline, grown, 1);
-    for (size_t shares = 1; shares < count && over_budget(timeline);) {
+    size_t count = playback->fleet.processes.count;
+    past_thin(playback, grown, 1);
+    for (size_t shares = 1; shares < count && over_budget(playback);) {
         shares += shares < count - shares ? shares : count - shares;
-        ARRAY_FOR_EACH (process, &timeline->fleet.processes)
-            past_thin(timeline, *process, shares);
+        ARRAY_FOR_EACH (process, &playback->fleet.processes)
+            past_thin(playback, *process, shares);
     }
 }
 
 /* So that restarts do not make the viewer grow, only the latest runs to end keep their past. */
-static void forget_earlier_runs(struct timeline *timeline, uint64_t now_ns)
+static void forget_earlier_runs(struct playback *playback, uint64_t now_ns)
 {
-    const struct process *latest[TIMELINE_ENDED_RUNS] = {0};
-    ARRAY_FOR_EACH (process, &timeline->fleet.processes) {
+    const struct process *latest[PLAYBACK_ENDED_RUNS] = {0};
+    ARRAY_FOR_EACH (process, &playback->fleet.processes) {
         const struct process *earlier = *process;
         if (earlier->recorded || !process_has_ended(earlier, now_ns))
             continue;
@@ -129,57 +129,57 @@ static void forget_earlier_runs(struct timeline *timeline, uint64_t now_ns)
             }
         }
         if (earlier)
-            past_thin(timeline, earlier, SIZE_MAX);
+            past_thin(playback, earlier, SIZE_MAX);
     }
 }
 
-const struct process *timeline_add(struct timeline *timeline, const struct arrival *arrival)
+const struct process *playback_add(struct playback *playback, const struct arrival *arrival)
 {
-    timeline->fleet.release = past_free;
-    timeline->fleet.context = timeline;
-    struct process *process = fleet_add(&timeline->fleet, arrival);
+    playback->fleet.release = past_free;
+    playback->fleet.context = playback;
+    struct process *process = fleet_add(&playback->fleet, arrival);
     if (!process)
         return NULL;
     if (!process->data) {
         process->data = or_die(calloc(1, sizeof(struct past)));
         summaries_of(process)->release = kept_summary_free;
-        if (!timeline->paused)
-            forget_earlier_runs(timeline, arrival->received_ns);
+        if (!playback->paused)
+            forget_earlier_runs(playback, arrival->received_ns);
     }
     struct past *past = process->data;
 
     size_t kept_bytes = past->summaries.bytes, trend_bytes = past->trend.points.bytes;
-    or_die(figures_compute(&timeline->scratch, process->summary, FIGURES_DEFAULT));
-    trend_add(&past->trend, &timeline->scratch);
-    keep_summary(process, &timeline->scratch);
-    timeline->kept_bytes += past->summaries.bytes - kept_bytes;
-    timeline->trend_bytes += past->trend.points.bytes - trend_bytes;
-    keep_to_budget(timeline, process);
+    or_die(figures_compute(&playback->scratch, process->summary, FIGURES_DEFAULT));
+    trend_add(&past->trend, &playback->scratch);
+    keep_summary(process, &playback->scratch);
+    playback->kept_bytes += past->summaries.bytes - kept_bytes;
+    playback->trend_bytes += past->trend.points.bytes - trend_bytes;
+    keep_to_budget(playback, process);
     return process;
 }
 
-bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns,
+bool playback_view(const struct playback *playback, uint64_t id, uint64_t now_ns,
                    struct process_view *view)
 {
-    const struct process *process = fleet_find(&timeline->fleet, id);
+    const struct process *process = fleet_find(&playback->fleet, id);
     if (!process)
         return false;
     const struct past *past = process->data;
     size_t steps = past->summaries.entries.count;
     size_t step =
-        timeline->paused ? thinned_list_count_until(&past->summaries, timeline->cursor) : steps;
+        playback->paused ? thinned_list_count_until(&past->summaries, playback->cursor) : steps;
     if (!step)
         return false;
     const struct thinned_entry *entry = &past->summaries.entries.items[step - 1];
     const struct kept_summary *kept = entry->data;
 
     struct process then = *process;
-    if (timeline->paused) {
+    if (playback->paused) {
         then.summary = kept->summary;
         then.vanished &= step == steps;
         then.heard_ns = entry->to_ns;
         /* A gap before a later summary may be due to our thinning, so it is not silence. */
-        now_ns = step == steps ? timeline->cursor : entry->to_ns;
+        now_ns = step == steps ? playback->cursor : entry->to_ns;
     }
     uint64_t waited_ns = !then.recorded && now_ns > then.heard_ns ? now_ns - then.heard_ns : 0;
     uint64_t late_ns = kept->late_ns < LATENESS_NOTABLE_NS ? 0 : kept->late_ns;
@@ -203,11 +203,11 @@ bool timeline_view(const struct timeline *timeline, uint64_t id, uint64_t now_ns
     return true;
 }
 
-void timeline_replay(const struct timeline *timeline, const struct process_view *until,
+void playback_replay(const struct playback *playback, const struct process_view *until,
                      uint64_t after, size_t most, void (*visit)(void *, const struct summary *),
                      void *context)
 {
-    const struct thinned_list *summaries = summaries_of(fleet_find(&timeline->fleet, until->id));
+    const struct thinned_list *summaries = summaries_of(fleet_find(&playback->fleet, until->id));
     size_t skipped = thinned_list_count_until(summaries, after);
     size_t count = skipped < until->step ? until->step - skipped : 0;
     size_t visits = count < most ? count : most;
@@ -218,32 +218,32 @@ void timeline_replay(const struct timeline *timeline, const struct process_view 
     }
 }
 
-void timeline_pause(struct timeline *timeline, uint64_t id, uint64_t now_ns)
+void playback_pause(struct playback *playback, uint64_t id, uint64_t now_ns)
 {
-    const struct process *process = fleet_find(&timeline->fleet, id);
+    const struct process *process = fleet_find(&playback->fleet, id);
     if (!process)
         return;
-    timeline_step(timeline, id, 0);
-    if (!process->recorded && timeline->cursor < LIVE_EPOCH + now_ns)
-        timeline->cursor = LIVE_EPOCH + now_ns;
+    playback_step(playback, id, 0);
+    if (!process->recorded && playback->cursor < LIVE_EPOCH + now_ns)
+        playback->cursor = LIVE_EPOCH + now_ns;
 }
 
-void timeline_step(struct timeline *timeline, uint64_t id, long steps)
+void playback_step(struct playback *playback, uint64_t id, long steps)
 {
-    const struct process *process = fleet_find(&timeline->fleet, id);
+    const struct process *process = fleet_find(&playback->fleet, id);
     if (!process)
         return;
     const struct thinned_list *summaries = summaries_of(process);
     long last = (long)summaries->entries.count - 1;
     long at =
-        timeline->paused ? (long)thinned_list_count_until(summaries, timeline->cursor) - 1 : last;
+        playback->paused ? (long)thinned_list_count_until(summaries, playback->cursor) - 1 : last;
     at += steps;
-    timeline->cursor = summaries->entries.items[at < 0 ? 0 : at > last ? last : at].to_ns;
-    timeline->paused = true;
+    playback->cursor = summaries->entries.items[at < 0 ? 0 : at > last ? last : at].to_ns;
+    playback->paused = true;
 }
 
-void timeline_free(struct timeline *timeline)
+void playback_free(struct playback *playback)
 {
-    figures_free(&timeline->scratch);
-    fleet_free(&timeline->fleet);
+    figures_free(&playback->scratch);
+    fleet_free(&playback->fleet);
 }
