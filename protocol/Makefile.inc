@@ -20,6 +20,9 @@ protocol_sources = \
 	protocol/report/table_layout.c protocol/report/table_layout.h \
 	protocol/report/unit.c protocol/report/unit.h \
 	protocol/rows.c protocol/rows.h \
+	protocol/rows_flat.c \
+	protocol/rows_gain.c \
+	protocol/rows_time.c \
 	protocol/socket_dir.c protocol/socket_dir.h \
 	protocol/summary.c protocol/summary.h
 

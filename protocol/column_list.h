@@ -32,4 +32,7 @@ COLUMN(SPEEDUP_HIGH, speedup_high, "speedup-high", "at most", FACTOR, 7)
 COLUMN(HALF_CUT, half_cut_fps, "half-cut", "half-cut", FPS, 11, .high = COLUMN_HALF_CUT_HIGH,
        .text = TEXT_ALWAYS, .place = 170, .rank = 2, .frameless = COLUMN_SPEEDUP)
 COLUMN(HALF_CUT_HIGH, half_cut_fps_high, "half-cut-high", "at most", FPS, 7)
+COLUMN(WORK_SHARE, work_percent, "work", "of work", PERCENT, 7)
+COLUMN(SPEEDUP_BEST, speedup_best, "speedup-best", "likely", FACTOR, 7)
+COLUMN(HALF_CUT_BEST, half_cut_fps_best, "half-cut-best", "likely", FPS, 7)
 /* clang-format on */

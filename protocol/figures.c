@@ -3,27 +3,11 @@
 
 #include "protocol/rows.h"
 
-#include <math.h>
-
-#define NS_PER_MS 1e6
-
 const struct row_figures absent_figures = {
 #define COLUMN(id, member, ...) .member = NAN,
 #include "protocol/column_list.h"
 #undef COLUMN
 };
-
-static double ratio(double part, double whole)
-{
-    return whole > 0 ? part / whole : NAN;
-}
-
-/* Unlike fmin and fmax, this leaves an absent value absent. */
-static double clamp(double value, double least, double most)
-{
-    value = value > most ? most : value;
-    return value < least ? least : value;
-}
 
 /* A histogram is accurate to 6%, so its values are clamped to the exact minimum, mean and maximum.
  * `run` has the extremes for both spans. */
@@ -75,100 +59,41 @@ static struct context_counters own_counters(const struct figures *figures, const
     return own;
 }
 
-/* Amdahl's law: how much faster the whole gets when a part of it is `speedup` times as fast. */
-static double whole_speedup(double whole, double part, double speedup)
+static void set_times(const struct figures *figures, struct row *row, enum span span,
+                      const struct context_counters *own)
 {
-    return ratio(whole, whole - part + part / speedup);
-}
-
-static void set_gain_in_frames(struct row_figures *out, const struct frame_counters *frames,
-                               const struct row_totals *totals, enum span span, double speedup)
-{
-    double count = (double)frames->work.count, work = frames->work.sum_ns;
-    if (!(count > 0 && work > 0 && totals->everywhere[span].framed_busy_ns > 0))
-        return;
-    double low = fmin(totals->in_loop[span].framed_busy_ns, work);
-    double high = fmin(totals->everywhere[span].framed_busy_ns, work);
-    double uncapped_fps = 1e9 * count / work;
-    out->saved_ms = (low - low / speedup) / count / NS_PER_MS;
-    out->speedup = whole_speedup(work, low, speedup);
-    out->speedup_high = whole_speedup(work, high, speedup);
-    out->half_cut_fps = uncapped_fps * out->speedup;
-    out->half_cut_fps_high = uncapped_fps * out->speedup_high;
-}
-
-static bool is_unscoped(const struct row *row)
-{
-    return row->parent == NO_INDEX && strcmp(row->name, UNSCOPED_NAME) == 0;
-}
-
-/* What every row's figures need to know of the whole. */
-struct whole {
-    rows_totals totals;
-    struct time_sums root[SPAN_COUNT];
-    double scoped_busy_ns[SPAN_COUNT];
-    struct histogram scratch;
-};
-
-static void set_times(const struct figures *figures, uint32_t index, enum span span,
-                      const struct context_counters *own, const struct whole *whole)
-{
-    struct row *row = &figures->rows.items[index];
-    const struct row_totals *totals = &whole->totals.items[index];
-    const struct time_sums *total = &totals->everywhere[span];
-    const struct time_sums *root = &whole->root[span];
-    const struct time_sums *parent =
-        row->parent == NO_INDEX ? root : &whole->totals.items[row->parent].everywhere[span];
-    const struct frame_counters *frames =
-        row->loop == NO_INDEX ? NULL : &figures->summary->threads.items[row->loop].frames[span];
-    double frame_count = frames ? (double)frames->work.count : 0;
-    bool called = row->first_context != NO_INDEX && !is_unscoped(row);
-
     struct row_figures *out = &row->in[span];
-    out->count = called ? (double)own->calls.count : NAN;
-    out->total_ms = total->all_ns / NS_PER_MS;
-    out->self_ms = own->self_ns / NS_PER_MS;
-    out->share_percent = clamp(100 * ratio(total->all_ns, parent->all_ns), 0, 100);
-    out->root_percent = clamp(100 * ratio(total->all_ns, root->all_ns), 0, 100);
-    out->self_root_percent = clamp(100 * ratio(own->self_ns, root->all_ns), 0, 100);
-    out->frame_ms = ratio(total->framed_ns, frame_count) / NS_PER_MS;
-    out->frame_self_ms = ratio(own->framed_self_ns, frame_count) / NS_PER_MS;
-    out->frame_calls = called ? ratio((double)own->framed_count, frame_count) : NAN;
-    out->framed_work_ms = totals->in_loop[span].framed_busy_ns / NS_PER_MS;
+    double root_ms = figures->root_ms[span];
+    double parent_ms =
+        row->parent == NO_INDEX ? root_ms : figures->rows.items[row->parent].in[span].total_ms;
+    bool called = row->first_context != NO_INDEX && !row_is_unscoped(figures, row);
 
-    if (frames)
-        set_gain_in_frames(out, frames, totals, span, figures->request.speedup);
-    else if (total->busy_ns > 0 && !is_unscoped(row))
-        out->speedup = out->speedup_high =
-            whole_speedup(whole->scoped_busy_ns[span], total->busy_ns, figures->request.speedup);
+    out->count = called ? (double)own->calls.count : NAN;
+    out->total_ms = row_time(figures, row, span).all_ns[BASIS_ALL] / NS_PER_MS;
+    out->self_ms = own->self_ns / NS_PER_MS;
+    out->share_percent = clamp(100 * ratio(out->total_ms, parent_ms), 0, 100);
+    out->root_percent = clamp(100 * ratio(out->total_ms, root_ms), 0, 100);
+    out->self_root_percent = clamp(100 * ratio(out->self_ms, root_ms), 0, 100);
 }
 
-static void set_figures(struct figures *figures, struct whole *whole)
+static void set_figures(struct figures *figures, const struct row_scratch *scratch)
 {
-    for (int span = 0; span < SPAN_COUNT; span++) {
-        figures->root_ms[span] = whole->root[span].all_ns / NS_PER_MS;
-        whole->scoped_busy_ns[span] = whole->root[span].busy_ns;
-        for (size_t i = 0; i < figures->rows.count; i++)
-            if (is_unscoped(&figures->rows.items[i]))
-                whole->scoped_busy_ns[span] -= whole->totals.items[i].everywhere[span].busy_ns;
-    }
-    uint32_t headline = headline_loop(figures->summary);
-    for (uint32_t i = 0; i < figures->rows.count; i++) {
-        struct row *row = &figures->rows.items[i];
-        if (row->loop == NO_INDEX)
-            row->loop = headline;
+    struct histogram histogram = {0};
+    for (int span = 0; span < SPAN_COUNT; span++)
+        figures->root_ms[span] = scratch->root[span].all_ns[BASIS_ALL] / NS_PER_MS;
+    ARRAY_FOR_EACH (row, &figures->rows) {
         struct context_counters own[SPAN_COUNT];
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
             own[span] = own_counters(figures, row, span);
             row->in[span] = absent_figures;
-            set_times(figures, i, span, &own[span], whole);
-            histogram_clear(&whole->scratch);
-            if (!figures_histogram(figures, row, span, &whole->scratch))
-                histogram_clear(&whole->scratch);
-            set_durations(&row->in[span], &own[span].calls, &own[SPAN_RUN].calls, span,
-                          &whole->scratch);
+            set_times(figures, row, span, &own[span]);
+            histogram_clear(&histogram);
+            if (!figures_histogram(figures, row, span, &histogram))
+                histogram_clear(&histogram);
+            set_durations(&row->in[span], &own[span].calls, &own[SPAN_RUN].calls, span, &histogram);
         }
     }
+    rows_set_gains(figures, scratch);
 }
 
 bool figures_compute(struct figures *figures, const struct summary *summary,
@@ -176,19 +101,44 @@ bool figures_compute(struct figures *figures, const struct summary *summary,
 {
     figures->summary = summary;
     figures->request = request;
-    struct whole whole = {0};
-    bool fits = rows_make(figures) && rows_add_up(figures, &whole.totals, whole.root);
+    struct row_scratch scratch = {0};
+    bool fits = rows_make(figures, &scratch) && rows_add_up(figures, &scratch);
     if (fits)
-        set_figures(figures, &whole);
-    array_free(&whole.totals);
+        set_figures(figures, &scratch);
+    array_free(&scratch.nodes);
+    array_free(&scratch.places);
     return fits;
 }
 
 void figures_free(struct figures *figures)
 {
     array_free(&figures->rows);
+    array_free(&figures->parts);
     array_free(&figures->row_of_context);
     array_free(&figures->next_context);
+}
+
+void figures_row_path_write(const struct figures *figures, const struct row *row, struct text *out)
+{
+    if (row->path_count == 1) {
+        summary_path_write(figures->summary, row->path, out);
+        return;
+    }
+    text_add(out, "*/");
+    text_add(out, row->name);
+}
+
+void figures_row_threads_write(const struct figures *figures, const struct row *row, enum span span,
+                               struct text *out)
+{
+    struct row_thread threads[2];
+    size_t count = figures_row_threads(figures, row, span, threads, COUNT_OF(threads));
+    for (size_t i = 0; i < count && i < COUNT_OF(threads); i++) {
+        text_add(out, i ? ", " : "");
+        text_add_printable(out, figures->summary->threads.items[threads[i].thread].name);
+    }
+    if (count > COUNT_OF(threads))
+        text_addf(out, " +%zu", count - COUNT_OF(threads));
 }
 
 /* The histogram has a window's worst frame to 6%. If it was a slow one, it is known exactly. */

@@ -7,18 +7,23 @@
 #define HALF_CUT 2.0
 
 enum tree_kind {
-    TREE_PATHS, /* a row for each path; a flat list is these rows in another order */
+    TREE_PATHS, /* a row for each path */
     TREE_CALLS, /* a row for each chain of calls */
+    /* For a flat list: the path rows, but a scope that runs under several parents is one row, at
+     * the top. So a row that only groups others may be left without children. */
+    TREE_FLAT,
 };
 
 struct figures_request {
     enum tree_kind tree;
-    uint32_t thread; /* an index into the summary's threads, or NO_INDEX for all */
+    uint32_t thread; /* NO_INDEX for all; the requests' thread for those that serve them */
     double speedup;  /* S */
 };
 
 #define FIGURES_DEFAULT ((struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT})
 
+/* Where a row's loop is the requests, read "request" for "frame". Its half-cut rate is then what
+ * one busy thread could serve, so show its speed-up instead. */
 struct row_figures {
 #define COLUMN(id, member, ...) double member;
 #include "protocol/column_list.h"
@@ -34,11 +39,14 @@ struct row {
     uint64_t id;
     const char *name; /* the last part of its path */
     uint32_t path;
+    uint32_t path_count; /* above 1 only in TREE_FLAT; `path` and `id` are then one of theirs */
     uint32_t parent, first_child, next_sibling; /* rows, or NO_INDEX */
     uint32_t depth;                             /* 0 at the top */
     uint32_t first_context;                     /* the others follow in `next_context` */
-    uint32_t loop; /* the thread whose frames it is measured against, or NO_INDEX */
-    bool idle;     /* every scope at this row is an idle one */
+    uint32_t first_part;                        /* see figures_row_threads */
+    uint32_t loop;    /* the thread whose frames it is measured against, or NO_INDEX */
+    bool in_headline; /* that is the headline loop, or there is none */
+    bool idle;        /* every scope at this row is an idle one */
     struct row_figures in[SPAN_COUNT];
 };
 
@@ -58,6 +66,7 @@ struct figures {
     ARRAY(struct row) rows; /* parents before children, in no other order */
     uint32_t first_row;     /* at the top; the others follow in next_sibling */
     ARRAY(uint32_t) row_of_context, next_context; /* NO_INDEX where another thread's, or the last */
+    ARRAY(struct row_part) parts;
     double root_ms[SPAN_COUNT];
 };
 
@@ -65,6 +74,22 @@ struct figures {
 bool figures_compute(struct figures *figures, const struct summary *summary,
                      struct figures_request request);
 void figures_free(struct figures *figures);
+
+/* Adds its whole path, or a star in place of the parents if it has several. Not yet printable. */
+void figures_row_path_write(const struct figures *figures, const struct row *row, struct text *out);
+
+struct row_thread {
+    uint32_t thread;
+    double total_ms;
+};
+
+/* How many groups of threads ran a row. It lists up to `most`, the one with most time first. */
+size_t figures_row_threads(const struct figures *figures, const struct row *row, enum span span,
+                           struct row_thread *threads, size_t most);
+
+/* Adds their names, printable: "main", "worker-*, main" or "worker-*, main +2". */
+void figures_row_threads_write(const struct figures *figures, const struct row *row, enum span span,
+                               struct text *out);
 
 /* Adds the durations of a row's calls. False if the summary left some of them out. */
 bool figures_histogram(const struct figures *figures, const struct row *row, enum span span,

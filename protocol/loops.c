@@ -1,7 +1,5 @@
 /* Which of a process's loops leads, which have ended, and which are sick. */
-#include "protocol/figures.h"
-
-#include <math.h>
+#include "protocol/rows.h"
 
 #define SECOND_NS 1e9
 #define NOTABLE_NS 1e6 /* as for a slow frame, a smaller excess is never an alarm */
@@ -50,17 +48,12 @@ uint32_t requests_loop(const struct summary *summary)
     return NO_INDEX;
 }
 
-static bool has_frames(const struct summary *summary, uint32_t thread)
-{
-    return !summary->threads.items[thread].requests && run_of(summary, thread)->work.count;
-}
-
 static uint32_t leading_frame_loop(const struct summary *summary)
 {
     uint32_t longest = NO_INDEX;
     double longest_ns = -1;
     for (uint32_t i = 0; i < summary->threads.count; i++) {
-        if (has_frames(summary, i) && active_ns(run_of(summary, i)) > longest_ns) {
+        if (thread_has_frames(summary, i) && active_ns(run_of(summary, i)) > longest_ns) {
             longest = i;
             longest_ns = active_ns(run_of(summary, i));
         }
@@ -68,7 +61,7 @@ static uint32_t leading_frame_loop(const struct summary *summary)
     for (uint32_t i = 0; i < summary->threads.count; i++) {
         /* A run that is over is not about the loop that saved its files at the end. */
         bool brief = summary->last && active_ns(run_of(summary, i)) < longest_ns / 4;
-        if (has_frames(summary, i) && !brief && !loop_has_ended(summary, i))
+        if (thread_has_frames(summary, i) && !brief && !loop_has_ended(summary, i))
             return i;
     }
     return longest;

@@ -1,24 +1,99 @@
-/* The first step of figures_compute: which rows there are, and the time at or under each. */
+/* The steps of figures_compute: which rows there are, the time in each, and what it could gain. */
 #pragma once
 
 #include "protocol/figures.h"
 
+#include <math.h>
+
+#define NS_PER_MS 1e6
+
+/* Which of a context's time counts. */
+enum basis {
+    BASIS_ALL,
+    BASIS_FRAMES,   /* what fell in ended frames */
+    BASIS_REQUESTS, /* all, but of a loop's time outside requests only that, which omits start-up */
+    BASIS_COUNT,
+};
+
 struct time_sums {
-    double all_ns;
-    double busy_ns;        /* less what idle scopes had as their own */
-    double framed_ns;      /* in ended frames */
-    double framed_busy_ns; /* both */
+    double all_ns[BASIS_COUNT];
+    double busy_ns[BASIS_COUNT]; /* less what idle scopes had as their own */
 };
 
-struct row_totals {
-    struct time_sums everywhere[SPAN_COUNT];
-    struct time_sums in_loop[SPAN_COUNT]; /* on the threads of row->loop alone */
+/* A row's time on one group of threads. */
+struct row_part {
+    uint32_t thread;
+    uint32_t loop; /* whose work it is, or NO_INDEX */
+    uint32_t next; /* of the same row, or NO_INDEX */
+    struct time_sums in[SPAN_COUNT];
+    double calls[SPAN_COUNT]; /* outermost ones */
 };
 
-typedef ARRAY(struct row_totals) rows_totals;
+/* A place in the tree. It is a row, except that in TREE_FLAT several may share one. */
+struct row_node {
+    uint32_t parent, row;
+};
+
+struct context_place {
+    uint32_t node;   /* NO_INDEX if its thread was not asked for */
+    uint32_t loop;   /* whose work its time is, or NO_INDEX */
+    bool in_request; /* it is a request, or below one */
+};
+
+/* What the steps hand on to each other. A zeroed one is empty. */
+struct row_scratch {
+    uint32_t headline;
+    ARRAY(struct row_node) nodes;
+    ARRAY(struct context_place) places; /* by context */
+    struct time_sums root[SPAN_COUNT];  /* of all rows */
+    double request_work_ns[SPAN_COUNT]; /* all that counts as the requests' work */
+};
 
 /* Makes the rows, without figures, for figures->summary and figures->request. */
-bool rows_make(struct figures *figures);
+bool rows_make(struct figures *figures, struct row_scratch *scratch);
 
-/* Gives each row its loop, and fills `totals` by row. `root` gets the sums of all contexts. */
-bool rows_add_up(struct figures *figures, rows_totals *totals, struct time_sums root[SPAN_COUNT]);
+/* Part of that: makes one row of the path rows that are one scope. */
+bool rows_merge_shared(struct figures *figures, struct row_scratch *scratch);
+
+/* Gives each row its parts, and fills the scratch's sums. */
+bool rows_add_up(struct figures *figures, struct row_scratch *scratch);
+
+/* The sum of a row's parts. */
+struct time_sums row_time(const struct figures *figures, const struct row *row, enum span span);
+
+/* Gives each row its loop, and the figures that are measured against that. */
+void rows_set_gains(struct figures *figures, const struct row_scratch *scratch);
+
+static inline bool row_is_unscoped(const struct figures *figures, const struct row *row)
+{
+    return figures->summary->paths.items[row->path].parent == NO_INDEX &&
+           strcmp(row->name, UNSCOPED_NAME) == 0;
+}
+
+static inline bool thread_has_frames(const struct summary *summary, uint32_t thread)
+{
+    const struct summary_thread *group = &summary->threads.items[thread];
+    return !group->requests && group->frames[SPAN_RUN].work.count;
+}
+
+/* Whether a basis takes only that part of a context's counters which fell in ended frames. */
+static inline bool counts_framed(const struct summary *summary, const struct row_scratch *scratch,
+                                 uint32_t context, enum basis basis)
+{
+    if (basis != BASIS_REQUESTS)
+        return basis == BASIS_FRAMES;
+    return !scratch->places.items[context].in_request &&
+           thread_has_frames(summary, summary->contexts.items[context].thread);
+}
+
+static inline double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+/* Unlike fmin and fmax, this leaves an absent value absent. */
+static inline double clamp(double value, double least, double most)
+{
+    value = value > most ? most : value;
+    return value < least ? least : value;
+}

@@ -56,9 +56,13 @@ static int compare_values(double a, double b)
 
 int column_compare(enum column_id column, enum span span, const struct row *a, const struct row *b)
 {
-    /* Without frames there is no half-cut FPS, so the speed-up decides. */
-    enum column_id stand_in = column == COLUMN_HALF_CUT ? COLUMN_SPEEDUP : COLUMN_NAME;
-    enum column_id in_turn[] = {column, columns[column].high, stand_in};
+    /* A range goes by its best estimate, and the gains of two loops are not of one kind. */
+    bool is_gain = column == COLUMN_HALF_CUT || column == COLUMN_SPEEDUP;
+    bool both = !isnan(a->in[span].speedup) && !isnan(b->in[span].speedup);
+    if (is_gain && both && a->loop != b->loop)
+        return a->in_headline || (!b->in_headline && a->loop < b->loop) ? -1 : 1;
+    enum column_id in_turn[] = {is_gain ? COLUMN_SPEEDUP_BEST : column, column,
+                                columns[column].high};
     for (size_t i = 0; i < COUNT_OF(in_turn); i++) {
         int order = compare_values(column_value(in_turn[i], &a->in[span]),
                                    column_value(in_turn[i], &b->in[span]));

@@ -211,7 +211,12 @@ static int loop_of(const char *row)
             most = time;
         }
     }
-    return best;
+    char parent[ORACLE_PATH_SIZE];
+    snprintf(parent, sizeof parent, "%.*s", (int)(strrchr(row, '/') - row), row);
+    int inherited = *parent && best >= 0 ? loop_of(parent) : best;
+    if (inherited == best)
+        return best;
+    return time_ms(row, TOTAL, inherited, period_of(SPAN_RUN)) >= most / 10 ? inherited : best;
 }
 
 /* A thread without frames is counted from the process's first mark: at least up to the last, and

@@ -5,6 +5,7 @@ test_programs += \
 	tests/unit/gc_test \
 	tests/unit/loops_test \
 	tests/unit/number_test \
+	tests/unit/rows_test \
 	tests/unit/schema_test
 tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_LIBS)
 

@@ -24,22 +24,35 @@ static void add_string(struct text *line, const char *string)
     text_free(&printable);
 }
 
-static void add_figures(struct text *line, const struct row_figures *figures)
+/* A script may go by position, so later columns follow both spans of the first ones. */
+static const struct block {
+    enum span span;
+    enum column_id first, end;
+} blocks[] = {
+    {SPAN_RUN, COLUMN_NAME + 1, COLUMN_WORK_SHARE},
+    {SPAN_RECENT, COLUMN_NAME + 1, COLUMN_WORK_SHARE},
+    {SPAN_RUN, COLUMN_WORK_SHARE, COLUMN_END},
+    {SPAN_RECENT, COLUMN_WORK_SHARE, COLUMN_END},
+};
+
+static void add_figures(struct text *line, const struct row *row)
 {
-    for (enum column_id column = COLUMN_NAME + 1; column < COLUMN_END; column++) {
-        double value = column_value(column, figures);
-        text_add(line, ",");
-        if (isfinite(value))
-            text_addf(line, "%.15g", value);
+    for (const struct block *block = blocks; block < blocks + COUNT_OF(blocks); block++) {
+        for (enum column_id column = block->first; column < block->end; column++) {
+            double value = column_value(column, &row->in[block->span]);
+            text_add(line, ",");
+            if (isfinite(value))
+                text_addf(line, "%.15g", value);
+        }
     }
 }
 
 static void print_header(FILE *out)
 {
     fputs("name,pid,host,build,run,state,path,idle", out);
-    for (enum span span = 0; span < SPAN_COUNT; span++)
-        for (enum column_id column = COLUMN_NAME + 1; column < COLUMN_END; column++)
-            fprintf(out, ",%s%s", span == SPAN_RECENT ? "recent_" : "", columns[column].key);
+    for (const struct block *block = blocks; block < blocks + COUNT_OF(blocks); block++)
+        for (enum column_id column = block->first; column < block->end; column++)
+            fprintf(out, ",%s%s", block->span == SPAN_RECENT ? "recent_" : "", columns[column].key);
     fputs("\n", out);
 }
 
@@ -58,8 +71,7 @@ static void print_rows(const struct report_entry *entry, FILE *out)
         add_string(&line, entry->state);
         add_string(&line, path_string(summary, row->path, &path));
         text_addf(&line, "%d", row->idle);
-        for (enum span span = 0; span < SPAN_COUNT; span++)
-            add_figures(&line, &row->in[span]);
+        add_figures(&line, row);
         text_add(&line, "\n");
         console_print(&line, out);
     }

@@ -19,7 +19,7 @@ static double weight_of(const struct sorter *sorter, uint32_t row)
     if (order->values)
         return order->values[row];
     if (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP)
-        return figures->speedup - 1;
+        return figures->speedup_best - 1;
     return column_value(order->column, figures);
 }
 
@@ -31,9 +31,9 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct ranked *a = left, *b = right;
     if (!isnan(a->weight) != !isnan(b->weight))
         return isnan(a->weight) ? 1 : -1;
-    /* Comparing weights is cheaper, but for rows of two loops a larger gain is not a higher rate.
-     */
-    bool is_gain = !order->values && order->column == COLUMN_HALF_CUT;
+    /* Comparing weights is cheaper, but gains are ranked loop by loop. */
+    bool is_gain =
+        !order->values && (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP);
     int natural = is_gain ? 0 : (a->weight < b->weight) - (a->weight > b->weight);
     if (!natural)
         natural = column_compare(order->column, order->span, &sorter->rows[a->index],

@@ -66,7 +66,7 @@ const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind
 {
     struct figures *figures = &view->figures;
     while (row && row->first_context == NO_INDEX)
-        row = &figures->rows.items[row->first_child];
+        row = row->first_child == NO_INDEX ? NULL : &figures->rows.items[row->first_child];
     uint32_t context = row ? row->first_context : NO_INDEX;
     struct figures_request request = figures->request;
     request.tree = view->tree = tree;

@@ -1,0 +1,113 @@
+/* Finds the paths that are one scope under several parents, and makes one row of them.
+ *
+ * Such a scope has a relative name, so each of its paths is its caller's and then that name. Two
+ * scopes of one name are told apart by their sites. A handle has no site, and an absolute name
+ * that is called from its own parent looks like a relative one. So handles are merged only where
+ * that matters most: when they run on several threads, as jobs do. */
+#include "protocol/rows.h"
+
+#include "protocol/containers/map.h"
+
+#define SEVERAL_THREADS UINT64_MAX
+
+struct path_use {
+    bool called;
+    uint64_t key; /* of its scope; 0 if it is not merged with any */
+};
+
+/* The name by which a context was entered, and its site; 0 unless that name can be relative. */
+static uint64_t scope_key(const struct summary *summary, const struct summary_context *context)
+{
+    const struct summary_path *paths = summary->paths.items, *own = &paths[context->path];
+    uint32_t base =
+        context->caller == NO_INDEX ? NO_INDEX : summary->contexts.items[context->caller].path;
+    uint64_t key = own->file ? hash_text(own->line, own->file) : 0;
+    for (uint32_t path = context->path; path != base; path = paths[path].parent) {
+        if (path == NO_INDEX)
+            return 0;
+        key = hash_text(key, paths[path].name);
+    }
+    return key | 1;
+}
+
+/* Such a call comes back to its path from below, which says nothing of its name. */
+static bool is_recursive(const struct summary *summary, const struct summary_context *context)
+{
+    if (context->caller == NO_INDEX)
+        return false;
+    uint32_t path = summary->contexts.items[context->caller].path;
+    while (path != NO_INDEX && path > context->path)
+        path = summary->paths.items[path].parent;
+    return path == context->path;
+}
+
+static bool find_keys(const struct summary *summary, struct path_use *uses)
+{
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        struct path_use *use = &uses[context->path];
+        if (is_recursive(summary, context))
+            continue;
+        uint64_t key = scope_key(summary, context);
+        use->key = use->called && key != use->key ? 0 : key;
+        use->called = true;
+    }
+
+    struct map thread_of_key = {0};
+    bool fits = true;
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        uint64_t key = uses[context->path].key;
+        if (!key || summary->paths.items[context->path].file)
+            continue;
+        const uint64_t *known = map_find(&thread_of_key, key);
+        bool several = summary->threads.items[context->thread].members > 1 ||
+                       (known && *known != context->thread);
+        fits = fits && map_put(&thread_of_key, key, several ? SEVERAL_THREADS : context->thread);
+    }
+    for (size_t i = 0; i < summary->paths.count; i++) {
+        const uint64_t *thread = map_find(&thread_of_key, uses[i].key);
+        if (thread && *thread != SEVERAL_THREADS)
+            uses[i].key = 0;
+    }
+    map_free(&thread_of_key);
+    return fits;
+}
+
+/* The lowest id stands for them all, so that the choice is the same in every run. */
+static void absorb(struct row *row, const struct row *other)
+{
+    row->path_count++;
+    row->parent = NO_INDEX;
+    if (other->id < row->id) {
+        row->id = other->id;
+        row->path = other->path;
+    }
+}
+
+bool rows_merge_shared(struct figures *figures, struct row_scratch *scratch)
+{
+    ARRAY(struct path_use) uses = {0};
+    struct map row_of_key = {0};
+    struct row *rows = figures->rows.items;
+    bool fits = array_resize(&uses, figures->summary->paths.count) && uses.items &&
+                find_keys(figures->summary, uses.items);
+
+    uint32_t count = 0;
+    for (size_t i = 0; fits && i < figures->rows.count; i++) {
+        struct row row = rows[i];
+        uint64_t key = uses.items[row.path].key;
+        const uint64_t *known = key ? map_find(&row_of_key, key) : NULL;
+        scratch->nodes.items[i].row = known ? (uint32_t)*known : count;
+        if (known) {
+            absorb(&rows[*known], &row);
+            continue;
+        }
+        fits = !key || map_put(&row_of_key, key, count);
+        if (row.parent != NO_INDEX)
+            row.parent = scratch->nodes.items[row.parent].row;
+        rows[count++] = row;
+    }
+    figures->rows.count = count;
+    map_free(&row_of_key);
+    array_free(&uses);
+    return fits;
+}

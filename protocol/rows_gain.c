@@ -1,0 +1,196 @@
+/* Which loop each row is measured against, and what that loop would gain if the row were faster. */
+#include "protocol/rows.h"
+
+#include <sys/param.h>
+
+#define FOR_EACH_PART(index, figures, row)                        \
+    for (uint32_t index = (row)->first_part; (index) != NO_INDEX; \
+         (index) = (figures)->parts.items[index].next)
+
+static double time_in_loop(const struct figures *figures, const struct row *row, uint32_t loop)
+{
+    double ns = 0;
+    FOR_EACH_PART (i, figures, row)
+        if (figures->parts.items[i].loop == loop)
+            ns += figures->parts.items[i].in[SPAN_RUN].all_ns[BASIS_ALL];
+    return ns;
+}
+
+/* The one in which it spends most time. But figures of two loops cannot be compared, so a row
+ * stays with its parent's loop unless it has hardly anything to do with that. */
+static uint32_t choose_loop(const struct figures *figures, const struct row *row, uint32_t headline)
+{
+    uint32_t requests = NO_INDEX, loop = headline;
+    double most_ns = -1;
+    FOR_EACH_PART (i, figures, row) {
+        const struct row_part *part = &figures->parts.items[i];
+        if (part->loop == NO_INDEX || part->loop == requests)
+            continue;
+        double ns = part->in[SPAN_RUN].all_ns[BASIS_ALL];
+        if (loop_is_requests(figures->summary, part->loop)) {
+            requests = part->loop;
+            ns = time_in_loop(figures, row, requests);
+        }
+        if (ns >= most_ns) {
+            loop = part->loop;
+            most_ns = ns;
+        }
+    }
+    if (row->parent == NO_INDEX)
+        return loop;
+    uint32_t inherited = figures->rows.items[row->parent].loop;
+    return time_in_loop(figures, row, inherited) >= most_ns / 10 ? inherited : loop;
+}
+
+/* What a row is measured against, in one span. */
+struct measure {
+    enum span span;
+    enum basis basis;
+    double count, work_ns; /* of frames or requests */
+};
+
+static struct measure measure_of(const struct summary *summary, const struct row_scratch *scratch,
+                                 uint32_t loop, enum span span)
+{
+    const struct durations *work = &summary->threads.items[loop].frames[span].work;
+    if (loop_is_requests(summary, loop))
+        return (struct measure){span, BASIS_REQUESTS, (double)work->count,
+                                scratch->request_work_ns[span]};
+    return (struct measure){span, BASIS_FRAMES, (double)work->count, work->sum_ns};
+}
+
+/* How much of a loop's work is due to a row: at least, most likely, and at most. */
+struct due {
+    double low_ns, best_ns, high_ns;
+};
+
+/* The best estimate takes the loop to wait for the threads that have no loop of their own, and
+ * those to share the row's calls in a frame evenly. */
+static struct due due_to(const struct figures *figures, const struct row *row,
+                         const struct measure *measure)
+{
+    struct due due = {0};
+    double shared_ns = 0, calls = 0, threads = 0;
+    FOR_EACH_PART (i, figures, row) {
+        const struct row_part *part = &figures->parts.items[i];
+        const struct summary_thread *group = &figures->summary->threads.items[part->thread];
+        double ns = part->in[measure->span].busy_ns[measure->basis];
+        bool own = part->loop == row->loop;
+        double members = own ? 1 : MAX(1, MAX(group->members, group->alive));
+        /* A thread cannot be waited for longer than the loop works. */
+        bool awaited = part->loop == NO_INDEX && ns / members <= 1.1 * measure->work_ns;
+        due.high_ns += ns;
+        due.low_ns += own ? ns : 0;
+        if (ns > 0 && (own || awaited)) {
+            due.best_ns = fmax(due.best_ns, ns / members);
+            shared_ns += ns;
+            calls += part->calls[measure->span];
+            threads += members;
+        }
+    }
+    double at_once = fmax(fmin(threads, calls / measure->count), 1);
+    due.best_ns = fmax(fmax(due.best_ns, due.low_ns), shared_ns / at_once);
+    return due;
+}
+
+/* Amdahl's law: how much faster the whole gets when a part of it is `speedup` times as fast. */
+static double whole_speedup(double whole, double part, double speedup)
+{
+    part = fmin(part, whole);
+    return ratio(whole, whole - part + part / speedup);
+}
+
+static void set_costs(const struct figures *figures, const struct row_scratch *scratch,
+                      struct row *row, const struct measure *measure)
+{
+    double self_ns = 0, calls = 0;
+    for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i]) {
+        const struct context_counters *in = &figures->summary->contexts.items[i].in[measure->span];
+        bool framed = counts_framed(figures->summary, scratch, i, measure->basis);
+        self_ns += framed ? in->framed_self_ns : in->self_ns;
+        calls += (double)(framed ? in->framed_count : in->calls.count);
+    }
+    struct row_figures *out = &row->in[measure->span];
+    double total_ns = row_time(figures, row, measure->span).all_ns[measure->basis];
+    out->frame_ms = ratio(total_ns, measure->count) / NS_PER_MS;
+    out->frame_self_ms = ratio(self_ns, measure->count) / NS_PER_MS;
+    out->frame_calls = isnan(out->count) ? NAN : ratio(calls, measure->count);
+}
+
+static void set_gain(const struct figures *figures, struct row *row, const struct measure *measure)
+{
+    struct row_figures *out = &row->in[measure->span];
+    struct due due = due_to(figures, row, measure);
+    double work_ns = measure->work_ns, speedup = figures->request.speedup;
+    out->framed_work_ms = due.low_ns / NS_PER_MS;
+    if (!(measure->count > 0 && work_ns > 0))
+        return;
+    out->work_percent = fmin(100 * due.low_ns / work_ns, 100);
+    if (!(due.high_ns > 0))
+        return;
+    double low_ns = fmin(due.low_ns, work_ns), uncapped_fps = 1e9 * measure->count / work_ns;
+    out->saved_ms = (low_ns - low_ns / speedup) / measure->count / NS_PER_MS;
+    out->speedup = whole_speedup(work_ns, due.low_ns, speedup);
+    out->speedup_best = whole_speedup(work_ns, due.best_ns, speedup);
+    out->speedup_high = whole_speedup(work_ns, due.high_ns, speedup);
+    out->half_cut_fps = uncapped_fps * out->speedup;
+    out->half_cut_fps_best = uncapped_fps * out->speedup_best;
+    out->half_cut_fps_high = uncapped_fps * out->speedup_high;
+}
+
+static void set_gain_without_loop(const struct figures *figures, struct row *row, enum span span,
+                                  double work_ns)
+{
+    struct row_figures *out = &row->in[span];
+    double busy_ns = row_time(figures, row, span).busy_ns[BASIS_ALL];
+    out->framed_work_ms = 0;
+    if (row_is_unscoped(figures, row))
+        return;
+    out->work_percent = clamp(100 * ratio(busy_ns, work_ns), 0, 100);
+    if (busy_ns > 0)
+        out->speedup = out->speedup_best = out->speedup_high =
+            whole_speedup(work_ns, busy_ns, figures->request.speedup);
+}
+
+/* To make a row faster is to make its children so, and so its estimate is at least theirs. */
+static void raise_parents(struct figures *figures)
+{
+    struct row *rows = figures->rows.items;
+    for (size_t i = figures->rows.count; i--;) {
+        if (rows[i].parent == NO_INDEX || rows[rows[i].parent].loop != rows[i].loop)
+            continue;
+        for (int span = 0; span < SPAN_COUNT; span++) {
+            const struct row_figures *child = &rows[i].in[span];
+            struct row_figures *parent = &rows[rows[i].parent].in[span];
+            if (child->speedup_best > parent->speedup_best) {
+                parent->speedup_best = child->speedup_best;
+                parent->half_cut_fps_best = child->half_cut_fps_best;
+            }
+        }
+    }
+}
+
+void rows_set_gains(struct figures *figures, const struct row_scratch *scratch)
+{
+    double scoped_busy_ns[SPAN_COUNT];
+    for (enum span span = 0; span < SPAN_COUNT; span++) {
+        scoped_busy_ns[span] = scratch->root[span].busy_ns[BASIS_ALL];
+        ARRAY_FOR_EACH (row, &figures->rows)
+            if (row_is_unscoped(figures, row))
+                scoped_busy_ns[span] -= row_time(figures, row, span).busy_ns[BASIS_ALL];
+    }
+    ARRAY_FOR_EACH (row, &figures->rows) {
+        row->loop = choose_loop(figures, row, scratch->headline);
+        row->in_headline = row->loop == scratch->headline;
+        for (enum span span = 0; span < SPAN_COUNT; span++) {
+            if (row->loop == NO_INDEX) {
+                set_gain_without_loop(figures, row, span, scoped_busy_ns[span]);
+                continue;
+            }
+            struct measure measure = measure_of(figures->summary, scratch, row->loop, span);
+            set_costs(figures, scratch, row, &measure);
+            set_gain(figures, row, &measure);
+        }
+    }
+    raise_parents(figures);
+}
