@@ -14,8 +14,10 @@ protocol_sources = \
 	protocol/layout.c protocol/layout.h \
 	protocol/loops.c \
 	protocol/pid_space.c protocol/pid_space.h \
+	protocol/report/causes.c \
 	protocol/report/column.c protocol/report/column.h \
-	protocol/report/findings.c \
+	protocol/report/findings.c protocol/report/findings.h \
+	protocol/report/heading.c protocol/report/heading.h \
 	protocol/report/table.c protocol/report/table.h \
 	protocol/report/table_layout.c protocol/report/table_layout.h \
 	protocol/report/unit.c protocol/report/unit.h \

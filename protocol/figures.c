@@ -200,6 +200,8 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
         .busy_percent = clamp(100 * ratio(work_ns, length_ns), 0, 100),
         .capped = work_ns < 0.99 * length_ns,
     };
+    if (loop->requests)
+        figures.fps = figures.per_second; /* one over the latency is no rate */
     set_lengths(&figures, loop, span);
     return figures;
 }

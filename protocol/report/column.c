@@ -87,10 +87,28 @@ static int compare_backwards(const void *left, const void *right, void *data)
                           &by->rows[*(const uint32_t *)left]);
 }
 
-bool column_sort_tree(const struct figures *figures, enum column_id column, enum span span,
+static int compare_forwards(const void *left, const void *right, void *data)
+{
+    return -compare_backwards(left, right, data);
+}
+
+static bool sort_flat(size_t count, struct sorting *by, row_order *order)
+{
+    if (!array_resize(order, count))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        order->items[i] = i;
+    if (count)
+        qsort_r(order->items, count, sizeof *order->items, compare_forwards, by);
+    return true;
+}
+
+bool column_sort_rows(const struct figures *figures, enum column_id column, enum span span,
                       row_order *order)
 {
     struct sorting by = {figures->rows.items, column, span};
+    if (figures->request.tree == TREE_FLAT)
+        return sort_flat(figures->rows.count, &by, order);
     row_order pending = {0}; /* a stack, with the next row to list on top */
     bool fits = array_resize(order, figures->rows.count) && array_resize(&pending, order->count);
     size_t height = 0;

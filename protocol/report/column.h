@@ -49,7 +49,8 @@ void column_write(enum column_id column, const struct row_figures *figures, stru
  * headline loop's rows first. */
 int column_compare(enum column_id column, enum span span, const struct row *a, const struct row *b);
 
-/* Lists every row, depth first, with siblings in the column's natural order. */
+/* Lists every row, depth first, with siblings in the column's natural order. In TREE_FLAT, all
+ * rows are siblings. */
 typedef ARRAY(uint32_t) row_order;
-bool column_sort_tree(const struct figures *figures, enum column_id column, enum span span,
+bool column_sort_rows(const struct figures *figures, enum column_id column, enum span span,
                       row_order *order);

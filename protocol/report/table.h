@@ -8,6 +8,3 @@
  * The tree leaves out some columns to fit in `width`, unless that is 0. */
 void table_write(const struct figures *figures, const char *state, enum column_id sort, int width,
                  struct text *out);
-
-/* The part that follows the tree. */
-void findings_write(const struct summary *summary, struct text *out);

@@ -28,6 +28,7 @@ test_scripts += \
 	tests/e2e/record_live.sh \
 	tests/e2e/report.sh \
 	tests/e2e/report_readers.sh \
+	tests/e2e/report_threads.sh \
 	tests/e2e/slow_link.sh \
 	tests/e2e/slow_reader.sh \
 	tests/e2e/ssh.sh \
@@ -42,6 +43,7 @@ check_PROGRAMS += \
 	tests/e2e/manual_tables \
 	tests/e2e/play_game \
 	tests/e2e/sample_recording \
+	tests/e2e/sample_server \
 	tests/e2e/short_publishers \
 	tests/e2e/slow_link \
 	tests/e2e/ticking_program

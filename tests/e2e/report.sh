@@ -34,15 +34,16 @@ expect 'scope("/Step/Solve") | (.half_cut_fps | near(1000 / 8.5)) and (.speedup 
     and (.half_cut_fps_high | near(1000 / 7.5)) and (.recent.half_cut_fps | near(1000 / 9.5))'
 expect 'scope("/Library") | .count == null and .avg_ms == null and .total_ms == 5000'
 expect 'scope("/Vsync") | .idle and .half_cut_fps == null'
-expect 'all(.scopes[]; keys - (.recent | keys) == ["file", "idle", "line", "loop", "path", "recent"])'
+expect 'all(.scopes[]; keys - (.recent | keys) == ["file", "idle", "line", "loop", "path", "recent", "threads"])'
 expect '.open == [{thread: "worker", tid: 2343, path: "/Step/Solve", age_ms: 3120, idle: false, stalled: true}]'
 expect '.slow_frame_count == 7 and (.slow_frames[0] | .work_ms == 88 and .tags == {map: "desert"}
     and .time_ms == 1700000060000 and .activity == "computing"
-    and .scopes == [{path: "/Step/Solve", self_ms: 83, usual_ms: 5}])'
+    and .scopes == [{path: "/Step/Solve", self_ms: 83, usual_ms: 5,
+        thread: "main", role: null, count: null, usual_count: null}])'
 expect '.situations[0] | [.key, .value, .frames, .work_ms, .work_max_ms, .elsewhere_work_ms]
     == ["map", "desert", 2500, 14, 88, 10] and .scopes[0].self_ms == 9'
 expect '.tags == {map: "forest"}'
-expect '.gauges == [{path: "/Heap/Bytes", value: 4096}, {path: "/Ratio", value: null}]'
+expect '.gauges | map({path, value}) == [{path: "/Heap/Bytes", value: 4096}, {path: "/Ratio", value: null}]'
 
 # The manual explains every field.
 keys=$(jq -r 'del(.. | .tags?) | [paths[] | strings] | unique[]' out)

@@ -9,6 +9,7 @@
 enum {
     OPTION_FORMAT,
     OPTION_SORT,
+    OPTION_FLAT,
     OPTION_SPEEDUP,
     OPTION_FOR,
 };
@@ -18,11 +19,14 @@ enum {
 };
 
 static const struct command_option options[] = {
-    [OPTION_FORMAT] = {"format", "text|json|csv|folded",
-                       "a table (the default), every figure, or stacks for a flame graph"},
+    [OPTION_FORMAT] = {"format", "text|json|csv|folded|trace",
+                       "a table (the default), every figure, stacks for a flame graph, or slow "
+                       "frames for Perfetto"},
     [OPTION_SORT] = {"sort", "COLUMN",
                      "order siblings by name, share (the default), total, self, half-cut or any "
                      "other column"},
+    [OPTION_FLAT] = {"flat", NULL,
+                     "one sorted list, with one row for a scope that has several parents"},
     [OPTION_SPEEDUP] = {"speedup", "S", "half-cut FPS if a row were S times as fast (default: 2)"},
     [OPTION_FOR] = {"for", "SECONDS", "how long to listen to live sources (default: 2)"},
     {0},
@@ -116,13 +120,17 @@ static enum status run(const struct invocation *invocation)
         !command_number(invocation, OPTION_SPEEDUP, 1, 1e9, &request.speedup) ||
         !command_number(invocation, OPTION_FOR, 0.001, 1e9, &seconds))
         return STATUS_ERROR;
+    if (values[OPTION_FLAT]) {
+        request.tree = TREE_FLAT;
+        request.sort = request.sort == COLUMN_SHARE ? COLUMN_ROOT_SHARE : request.sort;
+    }
     return report(&invocation->sources, request, seconds, values[OPTION_FOR]);
 }
 
 const struct command report_command = {
     .name = "report",
     .operands = "[SOURCE...]",
-    .purpose = "print the figures as text, JSON, CSV or stacks",
+    .purpose = "print the figures as text, JSON, CSV, stacks or a trace",
     .takes_sources = true,
     .options = options,
     .run = run,

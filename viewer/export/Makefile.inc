@@ -9,6 +9,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/report.c viewer/export/report.h \
 	viewer/export/report_csv.c \
 	viewer/export/report_folded.c \
-	viewer/export/report_json.c \
+	viewer/export/report_json.c viewer/export/report_json.h \
+	viewer/export/report_trace.c \
 	viewer/export/series_budget.c viewer/export/series_budget.h \
 	viewer/export/shifts.c viewer/export/shifts.h

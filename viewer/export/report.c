@@ -17,11 +17,20 @@ const struct report_format report_text = {"text", NULL, print_table, "\n", ""};
 const struct report_format *report_format_find(const char *name)
 {
     const struct report_format *formats[] = {&report_text, &report_json, &report_csv,
-                                             &report_folded};
+                                             &report_folded, &report_trace};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcmp(name, formats[i]->name) == 0)
             return formats[i];
     return NULL;
+}
+
+const char *report_row_path(const struct report_entry *entry, const struct row *row,
+                            struct text *buffer)
+{
+    text_truncate(buffer, 0);
+    figures_row_path_write(&entry->figures, row, buffer);
+    or_die(!buffer->failed);
+    return text_string(buffer);
 }
 
 static int compare_runs(const void *first, const void *second)
@@ -42,13 +51,14 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
                        FILE *out)
 {
     const struct report_format *format = request.format;
-    struct figures_request wanted = {TREE_PATHS, NO_INDEX, request.speedup};
-    struct report_entry entry = {.sort = request.sort};
+    struct figures_request wanted = {request.tree, NO_INDEX, request.speedup};
+    struct map seen = {0};
+    struct report_entry entry = {.sort = request.sort, .seen = &seen};
     if (format->begin)
         format->begin(out);
     for (size_t i = 0; i < count; i++) {
         or_die(figures_compute(&entry.figures, runs[i].summary, wanted));
-        or_die(column_sort_tree(&entry.figures, request.sort, SPAN_RUN, &entry.order));
+        or_die(column_sort_rows(&entry.figures, request.sort, SPAN_RUN, &entry.order));
         entry.state = runs[i].state;
         if (i > 0)
             fputs(format->between, out);
@@ -57,6 +67,7 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
     fputs(format->end, out);
     figures_free(&entry.figures);
     array_free(&entry.order);
+    map_free(&seen);
 }
 
 void report_print(const struct fleet *fleet, struct report_request request, uint64_t now_ns,

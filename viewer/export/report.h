@@ -11,7 +11,8 @@ struct report_entry {
     struct figures figures;
     const char *state;
     enum column_id sort;
-    row_order order; /* of the whole-run tree */
+    row_order order;  /* of the whole-run tree */
+    struct map *seen; /* for the format, which finds it empty at the first process */
 };
 
 /* A report is printed process by process, so that it never holds more than one's figures. */
@@ -22,15 +23,20 @@ struct report_format {
     const char *between, *end;
 };
 
-extern const struct report_format report_text, report_json, report_csv, report_folded;
+extern const struct report_format report_text, report_json, report_csv, report_folded, report_trace;
 
 struct report_request {
     const struct report_format *format;
     enum column_id sort;
     double speedup;
+    enum tree_kind tree;
 };
 
-#define REPORT_DEFAULT ((struct report_request){&report_text, COLUMN_SHARE, HALF_CUT})
+#define REPORT_DEFAULT ((struct report_request){&report_text, COLUMN_SHARE, HALF_CUT, TREE_PATHS})
+
+/* A row's path as every format gives it. Valid until the buffer next changes. */
+const char *report_row_path(const struct report_entry *entry, const struct row *row,
+                            struct text *buffer);
 
 /* NULL if there is none. */
 const struct report_format *report_format_find(const char *name);

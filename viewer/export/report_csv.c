@@ -2,7 +2,6 @@
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 #include "viewer/export/report.h"
-#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -53,7 +52,7 @@ static void print_header(FILE *out)
     for (const struct block *block = blocks; block < blocks + COUNT_OF(blocks); block++)
         for (enum column_id column = block->first; column < block->end; column++)
             fprintf(out, ",%s%s", block->span == SPAN_RECENT ? "recent_" : "", columns[column].key);
-    fputs("\n", out);
+    fputs(",loop,threads\n", out);
 }
 
 static void print_rows(const struct report_entry *entry, FILE *out)
@@ -69,9 +68,15 @@ static void print_rows(const struct report_entry *entry, FILE *out)
         add_string(&line, summary->build);
         add_string(&line, summary->run);
         add_string(&line, entry->state);
-        add_string(&line, path_string(summary, row->path, &path));
+        add_string(&line, report_row_path(entry, row, &path));
         text_addf(&line, "%d", row->idle);
         add_figures(&line, row);
+        text_add(&line, ",");
+        add_string(&line, row->loop == NO_INDEX ? "" : summary->threads.items[row->loop].name);
+        text_truncate(&path, 0);
+        figures_row_threads_write(&entry->figures, row, SPAN_RUN, &path);
+        add_string(&line, text_string(&path));
+        text_truncate(&line, text_length(&line) - 1); /* the last comma */
         text_add(&line, "\n");
         console_print(&line, out);
     }

@@ -1,5 +1,7 @@
 /* The report as JSON. Scripts are written against these names: add to them, but change none. */
-#include "viewer/export/json.h"
+#include "viewer/export/report_json.h"
+
+#include "viewer/base/or_die.h"
 #include "viewer/export/report.h"
 #include "viewer/model/scope_list.h"
 
@@ -29,9 +31,14 @@ static void add_frames(cJSON *object, const struct summary *summary, uint32_t th
     struct loop_figures loop = loop_figures(summary, thread, span);
     json_add_number(object, "frames", loop.frames);
     json_add_number(object, "fps", loop.fps);
+    json_add_number(object, "per_second", loop.per_second);
     json_add_number(object, "uncapped_fps", loop.uncapped_fps);
     json_add_bool(object, "capped", loop.capped);
     json_add_number(object, "frame_ms", loop.frame_ms);
+    json_add_number(object, "frame_p50_ms", loop.frame_p50_ms);
+    json_add_number(object, "frame_p99_ms", loop.frame_p99_ms);
+    json_add_number(object, "frame_p999_ms", loop.frame_p999_ms);
+    json_add_number(object, "frame_max_ms", loop.frame_max_ms);
     json_add_number(object, "work_ms", loop.work_ms);
     json_add_number(object, "work_p50_ms", loop.p50_ms);
     json_add_number(object, "work_p99_ms", loop.p99_ms);
@@ -45,6 +52,8 @@ static void add_identity(cJSON *process, const struct summary *summary, const ch
     json_add_number(process, "pid", summary->pid);
     json_add_string(process, "host", summary->host);
     json_add_string(process, "state", state);
+    json_add_bool(process, "child", summary_is_child(summary));
+    json_add_number(process, "parent_pid", summary->parent_pid ? (double)summary->parent_pid : NAN);
     json_add_string(process, "build", *summary->build ? summary->build : NULL);
     json_add_string(process, "run", summary->run);
     json_add_string(process, "clock", summary->clock);
@@ -69,13 +78,32 @@ static void add_losses(cJSON *process, const struct summary *summary)
         json_add_number(losses, loss_kinds[loss].key, (double)summary->losses[loss]);
 }
 
+static void add_worst_thread(cJSON *loop, const struct summary_member *member)
+{
+    if (!member->name) {
+        json_add_string(loop, "worst_thread", NULL);
+        return;
+    }
+    cJSON *worst = json_add_object(loop, "worst_thread");
+    json_add_string(worst, "name", member->name);
+    json_add_number(worst, "tid", member->tid);
+    add_ms(worst, "work_ms", member->work_ns);
+}
+
 static void add_loops(cJSON *loops, const struct summary *summary)
 {
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-        if (!summary->threads.items[thread].marks_frames)
+        const struct summary_thread *group = &summary->threads.items[thread];
+        if (!group->marks_frames)
             continue;
         cJSON *loop = json_add_object(loops, NULL);
         add_thread(loop, "thread", summary, thread);
+        json_add_string(loop, "kind", loop_noun(summary, thread));
+        json_add_number(loop, "threads", group->members ? (double)group->members : NAN);
+        json_add_bool(loop, "paced", group->paced);
+        json_add_bool(loop, "ended", loop_has_ended(summary, thread));
+        json_add_string(loop, "health", loop_health_name(loop_health(summary, thread)));
+        add_worst_thread(loop, &group->worst_member);
         add_frames(loop, summary, thread, SPAN_RUN);
         add_frames(json_add_object(loop, "recent"), summary, thread, SPAN_RECENT);
     }
@@ -87,12 +115,26 @@ static void add_columns(cJSON *object, const struct row_figures *figures)
         json_add_number(object, columns[column].key, column_value(column, figures));
 }
 
-static void add_scope(cJSON *scope, const struct summary *summary, const struct row *row)
+static void add_row_threads(cJSON *names, const struct figures *figures, const struct row *row)
 {
+    ARRAY(struct row_thread) threads = {0};
+    or_die(array_resize(&threads, figures_row_threads(figures, row, SPAN_RUN, NULL, 0)));
+    figures_row_threads(figures, row, SPAN_RUN, threads.items, threads.count);
+    ARRAY_FOR_EACH (each, &threads)
+        add_thread(names, NULL, figures->summary, each->thread);
+    array_free(&threads);
+}
+
+static void add_scope(cJSON *scope, const struct report_entry *entry, const struct row *row)
+{
+    const struct summary *summary = entry->figures.summary;
     const struct summary_path *path = &summary->paths.items[row->path];
-    add_path(scope, summary, row->path);
+    struct text whole = {0};
+    json_add_string(scope, "path", report_row_path(entry, row, &whole));
+    text_free(&whole);
     json_add_bool(scope, "idle", row->idle);
     add_thread(scope, "loop", summary, row->loop);
+    add_row_threads(json_add_array(scope, "threads"), &entry->figures, row);
     json_add_string(scope, "file", path->file);
     json_add_number(scope, "line", path->file ? (double)path->line : NAN);
     add_columns(scope, &row->in[SPAN_RUN]);
@@ -113,34 +155,75 @@ static void add_open_scopes(cJSON *open, const struct summary *summary,
     }
 }
 
-static void add_blames(cJSON *object, const struct summary *summary, const summary_blames *blames)
+static cJSON *add_blame(cJSON *scopes, const struct summary *summary,
+                        const struct summary_blame *blame)
 {
-    cJSON *scopes = json_add_array(object, "scopes");
-    ARRAY_FOR_EACH (blame, blames) {
-        cJSON *scope = json_add_object(scopes, NULL);
-        add_path(scope, summary, blame->path);
-        add_ms(scope, "self_ms", blame->self_ns);
-        add_ms(scope, "usual_ms", blame->usual_ns);
+    cJSON *scope = json_add_object(scopes, NULL);
+    add_path(scope, summary, blame->path);
+    add_ms(scope, "self_ms", blame->self_ns);
+    add_ms(scope, "usual_ms", blame->usual_ns);
+    return scope;
+}
+
+static void add_causes(cJSON *scopes, const struct summary *summary,
+                       const struct summary_slow_frame *frame)
+{
+    if (!slow_frame_cause(frame))
+        return;
+    ARRAY_FOR_EACH (blame, &frame->scopes) {
+        cJSON *scope = add_blame(scopes, summary, blame);
+        add_thread(scope, "thread", summary, blame_thread(frame, blame));
+        json_add_string(scope, "role", blame_role_name(blame));
+        json_add_number(scope, "count", blame_counts(blame).calls);
+        json_add_number(scope, "usual_count", blame_counts(blame).usual_calls);
     }
 }
 
-static void add_slow_frame(cJSON *item, const struct summary *summary,
-                           const struct summary_slow_frame *frame)
+static cJSON *add_gauge(cJSON *gauges, const struct summary_gauge *gauge)
+{
+    cJSON *item = json_add_object(gauges, NULL);
+    json_add_string(item, "path", gauge->name);
+    json_add_number(item, "value", gauge->value);
+    return item;
+}
+
+static void add_detail(cJSON *item, const struct summary_detail *detail)
+{
+    cJSON *notes = json_add_array(item, "notes"), *gauges = json_add_array(item, "gauges");
+    ARRAY_FOR_EACH (note, &detail->notes)
+        json_add_string(notes, NULL, *note);
+    ARRAY_FOR_EACH (gauge, &detail->gauges)
+        add_gauge(gauges, gauge);
+}
+
+void report_json_add_slow_frame(cJSON *item, const struct summary *summary,
+                                const struct summary_slow_frame *frame)
 {
     double age_ms = ((double)summary->uptime_ns - (double)frame->uptime_ns) / 1e6;
     json_add_number(item, "id", (double)frame->id);
     add_thread(item, "thread", summary, frame->thread);
+    json_add_string(item, "kind", loop_noun(summary, frame->thread));
+    struct text path = {0};
+    bool is_request = loop_is_requests(summary, frame->thread);
+    json_add_string(item, "request",
+                    is_request ? path_string(summary, frame->request, &path) : NULL);
+    text_free(&path);
+    json_add_bool(item, "slow", !frame->only_worst);
     json_add_number(item, "time_ms", round((double)summary->time_ms - age_ms));
     add_ms(item, "uptime_ms", frame->uptime_ns);
     add_ms(item, "frame_ms", frame->length_ns);
+    json_add_number(item, "usual_frame_ms",
+                    frame->usual_length_ns ? (double)frame->usual_length_ns / 1e6 : NAN);
     add_ms(item, "work_ms", frame->work_ns);
     add_ms(item, "usual_work_ms", frame->usual_work_ns);
     add_ms(item, "cpu_ms", frame->cpu_ns);
     json_add_string(item, "activity", slow_frame_activity(frame));
+    json_add_string(item, "off_cpu_reason", slow_frame_reason(frame));
     cJSON *tags = json_add_object(item, "tags");
     ARRAY_FOR_EACH (tag, &frame->tags)
         json_add_string(tags, summary->tags.items[*tag].key, summary->tags.items[*tag].value);
-    add_blames(item, summary, &frame->scopes);
+    add_causes(json_add_array(item, "scopes"), summary, frame);
+    add_detail(item, &frame->detail);
 }
 
 static void add_situation(cJSON *item, const struct summary *summary,
@@ -154,7 +237,9 @@ static void add_situation(cJSON *item, const struct summary *summary,
     json_add_number(item, "work_ms", figures.mean_ms);
     json_add_number(item, "work_max_ms", figures.worst_ms);
     json_add_number(item, "elsewhere_work_ms", figures.elsewhere_ms);
-    add_blames(item, summary, &situation->scopes);
+    cJSON *scopes = json_add_array(item, "scopes");
+    ARRAY_FOR_EACH (blame, &situation->scopes)
+        add_blame(scopes, summary, blame);
 }
 
 static void add_tags_and_gauges(cJSON *process, const struct summary *summary)
@@ -166,9 +251,9 @@ static void add_tags_and_gauges(cJSON *process, const struct summary *summary)
 
     cJSON *gauges = json_add_array(process, "gauges");
     ARRAY_FOR_EACH (gauge, &summary->gauges) {
-        cJSON *item = json_add_object(gauges, NULL);
-        json_add_string(item, "path", gauge->name);
-        json_add_number(item, "value", gauge->value);
+        cJSON *item = add_gauge(gauges, gauge);
+        json_add_number(item, "min", gauge->min);
+        json_add_number(item, "max", gauge->max);
     }
 }
 
@@ -177,6 +262,9 @@ static void print_process(const struct report_entry *entry, FILE *out)
     const struct summary *summary = entry->figures.summary;
     cJSON *process = json_new();
     add_identity(process, summary, entry->state);
+    uint32_t headline = headline_loop(summary);
+    add_thread(process, "loop", summary, headline);
+    json_add_string(process, "kind", headline == NO_INDEX ? NULL : loop_noun(summary, headline));
     add_headline(process, summary, SPAN_RUN);
     cJSON *recent = json_add_object(process, "recent");
     add_ms(recent, "window_ms", summary->window_ns);
@@ -186,14 +274,14 @@ static void print_process(const struct report_entry *entry, FILE *out)
 
     cJSON *scopes = json_add_array(process, "scopes");
     ARRAY_FOR_EACH (row, &entry->order)
-        add_scope(json_add_object(scopes, NULL), summary, &entry->figures.rows.items[*row]);
+        add_scope(json_add_object(scopes, NULL), entry, &entry->figures.rows.items[*row]);
     cJSON *open = json_add_array(process, "open");
     ARRAY_FOR_EACH (stack, &summary->stacks)
         add_open_scopes(open, summary, stack);
     json_add_number(process, "slow_frame_count", (double)summary->slow_frame_count);
     cJSON *slow_frames = json_add_array(process, "slow_frames");
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        add_slow_frame(json_add_object(slow_frames, NULL), summary, frame);
+        report_json_add_slow_frame(json_add_object(slow_frames, NULL), summary, frame);
     cJSON *situations = json_add_array(process, "situations");
     ARRAY_FOR_EACH (situation, &summary->situations)
         add_situation(json_add_object(situations, NULL), summary, situation);
