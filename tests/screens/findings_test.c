@@ -1,4 +1,4 @@
-/* Slow frames, stalls, situations, gauges and losses. */
+/* Stalls, situations, gauges and losses. */
 #include "tests/screens/game.h"
 #include "tests/screens/screen.h"
 #include "tests/support/unit.h"
@@ -10,33 +10,6 @@ static void play(struct fake_program *game, int windows)
         game_play(game, GAME_SOLVE_MS);
         screen_tick(game);
     }
-}
-
-static void slow_frames_name_their_causes(void **state)
-{
-    (void)state;
-    struct fake_program *game = screen_program("game", 1);
-    play(game, 4);
-    screen_press("4");
-    assert_shown("No slow frame so far");
-    game_lag(game, "/Pathfind", 88.7);
-    play(game, 2);
-    game_lag(game, "/Echo", 12);
-    play(game, 18);
-    assert_shown("slow 10s ago: 88.7 ms, /Pathfind");
-    game_lag(game, "/Save", 40)->cpu_ns = 0;
-    play(game, 96);
-
-    assert_shown("slow 48s ago: 40.0 ms, /Save 35.5 ms (usually 500 us)");
-    assert_above("22:13:32", "22:13:22");
-    assert_contains(screen_selection(), "/Save                  off the CPU map=desert");
-    screen_press(">g");
-    assert_contains(screen_selection(), "88.7 ms  /Pathfind");
-    assert_shown("22:13:22 on main: 88.7 ms of work (usually 5.0 ms), computing, map=desert");
-    assert_shown("84.2 ms   500 us");
-    screen_press("/save\n\n");
-    assert_shown("35.5 ms   500 us");
-    assert_hidden("/Pathfind");
 }
 
 static void a_stall_shows_its_stack_on_every_page(void **state)
@@ -123,6 +96,28 @@ static void gauges_are_rows_with_a_trend(void **state)
     assert_hidden("/Dirty");
 }
 
+static void gauges_show_their_extremes(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    *pushed(&fake_summary(game)->gauges) = (struct summary_gauge){"/Spawned", 5, 0.25, 500};
+    play(game, 1);
+    assert_contains(screen_line_with("/Spawned"), " 5  min 0.25, max 500 ");
+    screen_press("G\n");
+    assert_shown("/Spawned  5  min 0.25, max 500");
+}
+
+static void unannounced_stack_switches_are_a_warning(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    fake_summary(game)->losses[LOSS_SWITCHES] = 12;
+    play(game, 1);
+    assert_shown("Warning: 12 stack switches without prof_fiber_enter, so figures may be wrong");
+    assert_shown("prof_fiber_leave");
+    assert_hidden("Note");
+}
+
 static void every_loss_is_shown(void **state)
 {
     (void)state;
@@ -159,11 +154,12 @@ static void a_stalled_loop_shows_totals_in_place_of_frames(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        screen_test(slow_frames_name_their_causes),
         screen_test(a_stall_shows_its_stack_on_every_page),
         screen_test(a_deep_stall_keeps_its_innermost_scopes),
         screen_test(situations_show_where_it_is_slow),
         screen_test(gauges_are_rows_with_a_trend),
+        screen_test(gauges_show_their_extremes),
+        screen_test(unannounced_stack_switches_are_a_warning),
         screen_test(every_loss_is_shown),
         screen_test(a_stalled_loop_shows_totals_in_place_of_frames),
     };

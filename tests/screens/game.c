@@ -4,13 +4,15 @@
 #include "tests/screens/screen.h"
 #include "viewer/base/or_die.h"
 
+#include <math.h>
+
 enum {
     FRAMES = 30
 };
 
 static uint64_t ns_of(double ms)
 {
-    return (uint64_t)(ms * 1e6);
+    return (uint64_t)llround(ms * 1e6);
 }
 
 void game_play(struct fake_program *game, double solve_ms)
@@ -68,4 +70,66 @@ void game_open_scope(struct fake_program *game, const char *thread, const char *
     stack->quiet_ns = ns_of(age_ms);
     *or_die(array_push(&stack->scopes)) =
         (struct summary_open_scope){.path = fake_path(game, path), .age_ns = ns_of(age_ms)};
+}
+
+struct summary_blame *game_blame(struct fake_program *game, struct summary_slow_frame *frame,
+                                 enum blame_role role, const char *thread, const char *path,
+                                 double self_ms)
+{
+    struct summary_blame *blame = or_die(array_push(&frame->scopes));
+    *blame = (struct summary_blame){.path = fake_path(game, path),
+                                    .self_ns = ns_of(self_ms),
+                                    .usual_ns = ns_of(0.5),
+                                    .role = role,
+                                    .thread = fake_thread(game, thread),
+                                    .count = 1,
+                                    .usual_count = 100};
+    return blame;
+}
+
+void game_lane(struct summary_slow_frame *frame, const char *name)
+{
+    struct summary_lane *lane = or_die(array_push(&frame->detail.lanes));
+    *lane = (struct summary_lane){.name = name, .tid = 100 + (uint32_t)frame->detail.lanes.count};
+}
+
+struct summary_call *game_call(struct summary_slow_frame *frame, const char *name, uint32_t depth,
+                               double start_ms, double length_ms)
+{
+    struct summary_detail *detail = &frame->detail;
+    *or_die(array_push(&detail->names)) = name;
+    struct summary_call *call =
+        or_die(array_push(&detail->lanes.items[detail->lanes.count - 1].calls));
+    *call = (struct summary_call){.name = (uint32_t)detail->names.count - 1,
+                                  .depth = depth,
+                                  .start_ns = ns_of(start_ms),
+                                  .length_ns = ns_of(length_ms)};
+    return call;
+}
+
+struct summary_slow_frame *game_lag_on_worker(struct fake_program *game)
+{
+    struct summary_slow_frame *frame = game_lag(game, "/Pathfind", 64);
+    frame->scopes.count = 0;
+    frame->cpu_ns = 0;
+    frame->reason = REASON_BLOCKED;
+    game_blame(game, frame, ROLE_AWAITED, "worker-*", "/Pathfind", 56);
+    game_blame(game, frame, ROLE_WAITED, "main", "/Step/Wait", 58);
+    game_blame(game, frame, ROLE_MEANWHILE, "worker-*", "/Spawn", 20)->count = 500;
+    *or_die(array_push(&frame->detail.notes)) = "route to the harbour";
+    *or_die(array_push(&frame->detail.gauges)) = (struct summary_gauge){"/Units", 500, NAN, NAN};
+
+    game_lane(frame, "main");
+    game_call(frame, "Input", 0, 0, 0.2);
+    game_call(frame, "Step", 0, 0.2, 61.8);
+    game_call(frame, "Find Pairs", 1, 0.2, 1.8);
+    game_call(frame, "Wait", 1, 4, 58);
+    game_call(frame, "Draw", 0, 62, 2);
+    game_lane(frame, "worker-1");
+    game_call(frame, "Pathfind", 0, 4, 1);
+    game_call(frame, "Spawn", 0, 8, 24)->count = 500;
+    game_call(frame, "Sleep", 0, 32, 32)->idle = true;
+    game_lane(frame, "worker-2");
+    game_call(frame, "Pathfind", 0, 6, 56);
+    return frame;
 }

@@ -17,3 +17,16 @@ struct summary_slow_frame *game_lag(struct fake_program *game, const char *path,
 /* Opens a scope on a thread's stack, which has been quiet since. */
 void game_open_scope(struct fake_program *game, const char *thread, const char *path,
                      double age_ms);
+
+/* Adds a scope to a slow frame. It usually takes 0.5 ms, in one call. */
+struct summary_blame *game_blame(struct fake_program *game, struct summary_slow_frame *frame,
+                                 enum blame_role role, const char *thread, const char *path,
+                                 double self_ms);
+
+/* Add a lane to a slow frame's timeline, and a call to its last lane. */
+void game_lane(struct summary_slow_frame *frame, const char *name);
+struct summary_call *game_call(struct summary_slow_frame *frame, const char *name, uint32_t depth,
+                               double start_ms, double length_ms);
+
+/* A frame of 64 ms, with its detail, that waited for 56 ms of /Pathfind on worker-2. */
+struct summary_slow_frame *game_lag_on_worker(struct fake_program *game);

@@ -232,8 +232,8 @@ static void details_tell_all_about_a_row(void **state)
     assert_shown("/Step/Find Pairs   src/broad_phase.c:425");
     assert_shown("avg ms   min ms   p50 ms   p95 ms   p99 ms   max ms");
     assert_shown("whole run    4.286    3.000");
-    assert_shown("60 calls  /Step  on main");
-    assert_shown("10 calls  /Job  on worker");
+    assert_shown("60  /Step  main");
+    assert_shown("10  /Job   worker");
     assert_contains(screen_line_with("7.0 ms ┤"), "75.0% ┤");
     screen_press(ESC);
     assert_contains(screen_selection(), "Find Pairs");

@@ -25,7 +25,12 @@ static struct fake_program *awkward_game(uint32_t pid)
     struct fake_program *game = game_start("게임\033]0;x\a", pid);
     for (size_t i = 0; i < COUNT_OF(awkward_names); i++)
         fake_calls(game, "w\r", awkward_names[i], 30, 0.123, 0.123);
-    game_lag(game, awkward_names[1], 50);
+    struct summary_slow_frame *frame = game_lag(game, awkward_names[1], 50);
+    for (size_t i = 0; i < COUNT_OF(awkward_names); i++) {
+        *pushed(&frame->detail.notes) = awkward_names[i];
+        game_lane(frame, awkward_names[i]);
+        game_call(frame, awkward_names[i] + 1, 0, (double)i, 30);
+    }
     game_open_scope(game, "w\r", awkward_names[2], 100);
     return game;
 }
@@ -181,7 +186,7 @@ static void any_keys_at_any_size_leave_a_working_viewer(void **state)
     (void)state;
     struct fake_program *programs[] = {awkward_game(1), awkward_game(2), screen_program("idle", 3)};
     uint64_t seed = 7;
-    for (int step = 0; step < 4000; step++) {
+    for (int step = 0; step < 6000; step++) {
         struct fake_program *program = programs[random_below(&seed, COUNT_OF(programs))];
         if (random_below(&seed, 8) == 0) {
             if (program != programs[2] && random_below(&seed, 4))

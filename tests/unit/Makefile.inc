@@ -28,6 +28,7 @@ test_programs += \
 	tests/unit/shift_finder_test \
 	tests/unit/shift_search_test \
 	tests/unit/sources_test \
-	tests/unit/splitter_test
+	tests/unit/splitter_test \
+	tests/unit/timeline_test
 tests_unit_run_age_test_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 endif

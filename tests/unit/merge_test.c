@@ -83,6 +83,47 @@ static void one_missing_histogram_leaves_the_sum_without_one(void **state)
     fake_free(cut);
 }
 
+static void requests_keep_their_kind_and_their_latencies(void **state)
+{
+    (void)state;
+    struct fake_program *quick = fake_start("db", 1), *slow = fake_start("db", 2);
+    fake_requests(quick, 900, 1, 1);
+    fake_calls(quick, "worker", "/GET!", 900, 1, 1);
+    fake_requests(slow, 100, 50, 2);
+    fake_calls(slow, "worker", "/GET!", 100, 2, 2);
+    fake_summary(slow)->threads.items[0].members = 8;
+    struct summary *sum = merge_summaries(
+        (struct merge_part[]){{fake_summary(quick), true}, {fake_summary(slow), true}}, 2);
+    assert_int_equal(requests_loop(sum), 0);
+    assert_int_equal(sum->threads.items[0].members, 8);
+    assert_true(sum->contexts.items[0].request);
+    struct loop_figures recent = loop_figures(sum, 0, SPAN_RECENT);
+    assert_near(recent.per_second, 2000, 1e-6);
+    assert_near(recent.frame_p50_ms, 1, 0.07);
+    assert_near(recent.frame_p99_ms, 50, 3.5);
+    assert_near(loop_figures(sum, 0, SPAN_RUN).per_second, 1000, 1e-6);
+    summary_free(sum);
+    fake_free(quick);
+    fake_free(slow);
+}
+
+static void a_loop_is_paced_only_if_it_is_in_every_process(void **state)
+{
+    (void)state;
+    struct fake_program *capped = fake_start("game", 1), *uncapped = fake_start("game", 2);
+    fake_frames(capped, "main", 30, 16, 4);
+    fake_frames(uncapped, "main", 120, 4, 4);
+    fake_summary(capped)->threads.items[0].paced = true;
+    struct merge_part parts[] = {{fake_summary(capped), true}, {fake_summary(uncapped), true}};
+    for (size_t count = 1; count <= COUNT_OF(parts); count++) {
+        struct summary *sum = merge_summaries(parts, count);
+        assert_int_equal(sum->threads.items[0].paced, count == 1);
+        summary_free(sum);
+    }
+    fake_free(capped);
+    fake_free(uncapped);
+}
+
 static void sums_of_processes_pass_64_bits(void **state)
 {
     (void)state;
@@ -104,6 +145,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_of_processes_pass_64_bits),
+        cmocka_unit_test(requests_keep_their_kind_and_their_latencies),
+        cmocka_unit_test(a_loop_is_paced_only_if_it_is_in_every_process),
         cmocka_unit_test(every_figure_is_that_of_the_whole),
         cmocka_unit_test(one_missing_histogram_leaves_the_sum_without_one),
     };

@@ -1,1 +1,3 @@
-viewer_libviewer_la_SOURCES += viewer/chart/plot.c viewer/chart/plot.h
+viewer_libviewer_la_SOURCES += \
+	viewer/chart/plot.c viewer/chart/plot.h \
+	viewer/chart/timeline.c viewer/chart/timeline.h

@@ -9,11 +9,12 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/breakdown.c viewer/model/live/breakdown.h \
 	viewer/model/live/merge.c viewer/model/live/merge.h \
 	viewer/model/live/outline.c viewer/model/live/outline.h \
+	viewer/model/live/playback.c viewer/model/live/playback.h \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
 	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \
 	viewer/model/live/view_state.c viewer/model/live/view_state.h \
-	viewer/model/live/playback.c viewer/model/live/playback.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
+	viewer/model/live/worst_frame.c viewer/model/live/worst_frame.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/restart.c viewer/model/restart.h \

@@ -6,8 +6,11 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/mouse.c \
 	viewer/tui/header.c \
 	viewer/tui/help.c \
+	viewer/tui/lanes.c viewer/tui/lanes.h \
 	viewer/tui/line.c viewer/tui/line.h \
 	viewer/tui/list.c viewer/tui/list.h \
+	viewer/tui/loop_table.c \
+	viewer/tui/loops.c \
 	viewer/tui/notices.c \
 	viewer/tui/page.h \
 	viewer/tui/label.c viewer/tui/label.h \
@@ -17,10 +20,13 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/scopes.c \
 	viewer/tui/canvas.c viewer/tui/canvas.h \
 	viewer/tui/situations.c \
+	viewer/tui/slow_frame.c viewer/tui/slow_frame.h \
 	viewer/tui/slow_frames.c \
 	viewer/tui/sources.c \
 	viewer/tui/state.h \
+	viewer/tui/table.c viewer/tui/table.h \
 	viewer/tui/terminal.c viewer/tui/terminal.h \
 	viewer/tui/threads.c \
+	viewer/tui/timeline.c \
 	viewer/tui/trends.c \
 	viewer/tui/ui.c viewer/tui/ui.h

@@ -15,17 +15,13 @@ enum {
     LEAPS = 10,
 };
 
-enum shape {
-    SHAPE_PATHS,
-    SHAPE_CALLS,
-    SHAPE_FLAT,
-};
-
 enum redo handle_move(struct ui *ui, int steps)
 {
     struct list *list = ui_list(ui);
     if (list)
         list_move(list, steps);
+    else if (ui_page(ui) == &timeline_page)
+        lanes_move_by_rows(&ui->opened.lanes, steps);
     else
         ui->scroll = MAX(0, MIN(ui->scroll + steps, FAR));
     return REDO_NOTHING;
@@ -47,7 +43,7 @@ enum redo handle_fold(struct ui *ui, int folded)
 
 static enum redo handle_fold_all(struct ui *ui, int folded)
 {
-    if (ui->page != PAGE_SCOPES || ui->flat)
+    if (ui->page != PAGE_SCOPES || ui_is_flat(ui))
         return REDO_NOTHING;
     outline_fold_all(&ui->outline, folded);
     const struct row *row = scopes_selected_row(ui);
@@ -108,18 +104,14 @@ static enum redo show(struct ui *ui, enum page_id page)
     return unmerges ? REDO_VIEW : REDO_ORDER;
 }
 
-static enum redo handle_shape(struct ui *ui, int shape)
+static enum redo handle_tree(struct ui *ui, int tree)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
-    bool flat = shape == SHAPE_FLAT;
-    int usual_before = ui->flat ? COLUMN_FRAME_SELF : COLUMN_SHARE;
-    int usual = flat ? COLUMN_FRAME_SELF : COLUMN_SHARE;
+    int usual_before = ui_is_flat(ui) ? COLUMN_FRAME_SELF : COLUMN_SHARE;
+    int usual = tree == TREE_FLAT ? COLUMN_FRAME_SELF : COLUMN_SHARE;
     list_sort_by(list, list->layout.sort == usual_before ? usual : list->layout.sort,
                  list->inverted);
-    ui->flat = flat;
-
-    enum tree_kind tree = shape == SHAPE_CALLS ? TREE_CALLS : TREE_PATHS;
-    if (tree != ui->view.tree)
+    if ((enum tree_kind)tree != ui->view.tree)
         scopes_switch_tree(ui, tree);
     return show(ui, PAGE_SCOPES);
 }
@@ -148,15 +140,24 @@ static enum redo choose_process(struct ui *ui, uint64_t id)
     return expect_other_rows(ui);
 }
 
+static enum page_id page_behind(const struct ui *ui)
+{
+    if (ui->page == PAGE_SLOW_FRAME)
+        return PAGE_TIMELINE;
+    return ui->page != ui->base ? ui->base : ui->page != ui->tab ? ui->tab : PAGE_SCOPES;
+}
+
 enum redo handle_open(struct ui *ui, UNUSED int unused)
 {
     const struct list *list = ui_list(ui);
     if (!list)
-        return show(ui, ui->base);
+        return show(ui, ui->page == PAGE_TIMELINE ? PAGE_SLOW_FRAME : page_behind(ui));
     if (!list_selection(list))
         return REDO_NOTHING;
+    if (ui->page == PAGE_SLOW_FRAMES)
+        opened_frame_choose(ui);
     if (ui->page != PAGE_PROCESSES)
-        return show(ui, ui->page == PAGE_SCOPES ? PAGE_DETAILS : PAGE_SLOW_FRAME);
+        return show(ui, ui->page == PAGE_SCOPES ? PAGE_DETAILS : PAGE_TIMELINE);
     ui->view.merged = false;
     show(ui, ui->tab);
     return choose_process(ui, list->selected_id);
@@ -170,7 +171,7 @@ static enum redo handle_back(struct ui *ui, UNUSED int unused)
         text_truncate(&list->filter, 0);
         return REDO_LINES;
     }
-    return show(ui, ui->page != ui->base ? ui->base : ui->page != ui->tab ? ui->tab : PAGE_SCOPES);
+    return show(ui, page_behind(ui));
 }
 
 static enum redo handle_next_process(struct ui *ui, int direction)
@@ -252,6 +253,30 @@ static enum redo handle_baseline(struct ui *ui, int take)
     return REDO_VIEW;
 }
 
+static enum redo handle_next_call(struct ui *ui, int direction)
+{
+    lanes_move_by_bars(&ui->opened.lanes, direction);
+    return REDO_NOTHING;
+}
+
+static enum redo handle_zoom(struct ui *ui, int direction)
+{
+    lanes_zoom(&ui->opened.lanes, direction > 0 ? 2 : 0.5);
+    return REDO_NOTHING;
+}
+
+static enum redo handle_fit(struct ui *ui, UNUSED int unused)
+{
+    lanes_zoom_to_selection(&ui->opened.lanes);
+    return REDO_NOTHING;
+}
+
+static enum redo handle_pan(struct ui *ui, int direction)
+{
+    lanes_pan(&ui->opened.lanes, direction / 4.0);
+    return REDO_NOTHING;
+}
+
 static enum redo handle_quit(struct ui *ui, UNUSED int unused)
 {
     ui->quitting = true;
@@ -261,67 +286,83 @@ static enum redo handle_quit(struct ui *ui, UNUSED int unused)
 /* clang-format off */
 const struct action actions[] = {
     {{{-KEY_UP, -1}, {-KEY_DOWN, 1}, {'k', -1}, {'j', 1}},
-     "Move up or down", handle_move, false},
+     "Move up or down", handle_move, ANYWHERE},
     {{{-KEY_PPAGE, -1}, {-KEY_NPAGE, 1}},
-     "Move by a screen", handle_move_by_screen, false},
+     "Move by a screen", handle_move_by_screen, ANYWHERE},
     {{{'g', -FAR}, {'G', FAR}, {-KEY_HOME, -FAR}, {-KEY_END, FAR}},
-     "Go to the top or the bottom", handle_move, false},
+     "Go to the top or the bottom", handle_move, ANYWHERE},
     {{{-KEY_LEFT, true}, {-KEY_RIGHT, false}, {'-', true}, {'+', false}},
-     "Fold or unfold a row", handle_fold, true},
+     "Fold or unfold a row", handle_fold, WITH_PROCESS},
     {{{'C', true}, {'E', false}},
-     "Collapse or expand all rows", handle_fold_all, true},
+     "Collapse or expand all rows", handle_fold_all, WITH_PROCESS},
     {{{'s', COLUMN_SHARE}, {'f', COLUMN_HALF_CUT}, {'n', COLUMN_NAME}},
-     "Sort by share, half-cut FPS or name", handle_sort, true},
+     "Sort by share, half-cut FPS or name", handle_sort, WITH_PROCESS},
     {{{'<', -1}, {'>', 1}, {-KEY_F(6), 1}},
-     "Sort by the previous or next column", handle_sort_by_next, true},
+     "Sort by the previous or next column", handle_sort_by_next, WITH_PROCESS},
     {{{'I', 0}},
-     "Invert the order", handle_invert, true},
+     "Invert the order", handle_invert, WITH_PROCESS},
     {{{'/', PROMPT_FILTER}},
-     "Find and filter as you type", handle_prompt, true},
-    {{{'1', SHAPE_PATHS}, {'2', SHAPE_CALLS}, {'3', SHAPE_FLAT}},
-     "Path tree, call tree or flat list", handle_shape, true},
+     "Find and filter as you type", handle_prompt, WITH_PROCESS},
+    {{{'1', TREE_PATHS}, {'2', TREE_CALLS}, {'3', TREE_FLAT}},
+     "Path tree, call tree or flat list", handle_tree, WITH_PROCESS},
     {{{'4', PAGE_SLOW_FRAMES}, {'5', PAGE_THREADS}, {'6', PAGE_SITUATIONS}},
-     "Slow frames, open scopes or situations", handle_page, true},
+     "Slow frames, threads or situations", handle_page, WITH_PROCESS},
     {{{'\n', 0}},
-     "Details of the selected row", handle_open, true},
+     "Details of a row; a slow frame's timeline", handle_open, WITH_PROCESS},
     {{{ESCAPE, 0}},
-     "Go back, or clear the filter", handle_back, false},
+     "Go back, or clear the filter", handle_back, ANYWHERE},
     {{{'\t', 1}, {-KEY_BTAB, -1}},
-     "Next or previous process", handle_next_process, true},
+     "Next or previous process", handle_next_process, WITH_PROCESS},
     {{{'p', PAGE_PROCESSES}},
-     "List the processes", handle_page, true},
+     "List the processes", handle_page, WITH_PROCESS},
     {{{'m', 0}},
-     "Merge the processes with this name", handle_merge, true},
+     "Merge the processes with this name", handle_merge, WITH_PROCESS},
     {{{'t', 0}},
-     "One thread in turn, or all", handle_next_thread, true},
+     "One thread in turn, or all", handle_next_thread, WITH_PROCESS},
     {{{'w', 0}},
-     "Last 0.5 s or whole run", handle_span, true},
+     "Last 0.5 s or whole run", handle_span, WITH_PROCESS},
     {{{' ', 0}},
-     "Pause or resume", handle_pause, true},
+     "Pause or resume", handle_pause, WITH_PROCESS},
     {{{'[', -1}, {']', 1}},
-     "Step back or forth in time", handle_step, true},
+     "Step back or forth in time", handle_step, WITH_PROCESS},
     {{{'{', -1}, {'}', 1}},
-     "Leap by a tenth of what is kept", handle_leap, true},
+     "Leap by a tenth of what is kept", handle_leap, WITH_PROCESS},
     {{{'b', true}, {'B', false}},
-     "Take a baseline, or drop it", handle_baseline, true},
+     "Take a baseline, or drop it", handle_baseline, WITH_PROCESS},
     {{{'x', PROMPT_SPEEDUP}},
-     "What if a row were S times as fast", handle_prompt, true},
+     "What if a row were S times as fast", handle_prompt, WITH_PROCESS},
+    {{{-KEY_LEFT, -1}, {-KEY_RIGHT, 1}},
+     "Timeline: the previous or next call", handle_next_call, ON_TIMELINE},
+    {{{'+', 1}, {'=', 1}, {'-', -1}},
+     "Timeline: zoom in or out", handle_zoom, ON_TIMELINE},
+    {{{'z', 0}},
+     "Timeline: fit the call, or the frame", handle_fit, ON_TIMELINE},
+    {{{'<', -1}, {'>', 1}},
+     "Timeline: pan left or right", handle_pan, ON_TIMELINE},
     {{{'L', PAGE_SOURCES}},
-     "List the sources and their problems", handle_page, false},
+     "List the sources and their problems", handle_page, ANYWHERE},
     {{{'?', PAGE_HELP}, {'h', PAGE_HELP}, {-KEY_F(1), PAGE_HELP}},
-     "Help", handle_page, false},
+     "Help", handle_page, ANYWHERE},
     {{{'q', 0}, {-KEY_F(10), 0}},
-     "Quit", handle_quit, false},
+     "Quit", handle_quit, ANYWHERE},
 };
 /* clang-format on */
 
 const size_t action_count = COUNT_OF(actions);
 
+static bool applies(const struct action *action, const struct ui *ui)
+{
+    if (action->place == ON_TIMELINE)
+        return ui_page(ui) == &timeline_page;
+    return action->place == ANYWHERE || ui->view.present;
+}
+
 enum redo action_press(struct ui *ui, struct key key)
 {
-    for (const struct action *action = actions; action < actions + action_count; action++)
-        for (const struct binding *binding = action->bindings; binding->key; binding++)
-            if (binding->key == key.code && (ui->view.present || !action->needs_process))
-                return action->run(ui, binding->argument);
+    /* Backwards, since the timeline's actions come after those whose keys they take. */
+    for (size_t i = action_count; i--;)
+        for (const struct binding *binding = actions[i].bindings; binding->key; binding++)
+            if (binding->key == key.code && applies(&actions[i], ui))
+                return actions[i].run(ui, binding->argument);
     return REDO_NOTHING;
 }

@@ -9,11 +9,17 @@ struct binding {
     int argument;
 };
 
+enum action_place {
+    ANYWHERE,
+    WITH_PROCESS,
+    ON_TIMELINE, /* there, it takes its keys from any other action */
+};
+
 struct action {
     struct binding bindings[6];
     const char *help;
     enum redo (*run)(struct ui *ui, int argument); /* returns what must be worked out again */
-    bool needs_process;
+    enum action_place place;
 };
 
 extern const struct action actions[];

@@ -1,6 +1,8 @@
 /* A region of the screen that is written line by line. All drawing goes through here. */
 #include "viewer/tui/canvas.h"
 
+#include "protocol/containers/utf8.h"
+
 #include <ctype.h>
 #include <curses.h>
 
@@ -26,6 +28,8 @@ static const struct style_spec {
     [STYLE_BANNER] = {A_BOLD | A_REVERSE, A_BOLD, 231, 124, COLOR_RED},
     [STYLE_HEADING] = {A_BOLD | A_UNDERLINE, A_NORMAL, 231, 240, DEFAULT},
     [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, 231, 25, DEFAULT},
+    [STYLE_BAR] = {A_NORMAL, A_NORMAL, 231, 242, DEFAULT},
+    [STYLE_CAUSE] = {A_BOLD, A_BOLD, 231, 124, COLOR_RED},
 };
 
 static attr_t attributes[STYLE_COUNT];
@@ -124,18 +128,31 @@ static const char *word_end(const char *text)
     return *end && end > text && isdigit((unsigned char)end[-1]) ? strchrnul(end + 1, ' ') : end;
 }
 
+/* A word that is longer than a line goes on in the next, so that none of it is lost. */
+static void put_word(struct canvas *canvas, enum style style, int indent, const char *word,
+                     const char *end)
+{
+    bool splits =
+        label_width(label_format("%.*s", (int)(end - word), word).text) > canvas->width - indent;
+    for (const char *next; word < end; word = next) {
+        next = splits ? word : end;
+        if (splits)
+            utf8_next(&next);
+        struct label part = label_format("%.*s", (int)(next - word), word);
+        if (canvas->x > indent && canvas->x + label_width(part.text) > canvas->width) {
+            canvas_next_line(canvas);
+            canvas->x = indent;
+        }
+        canvas_put(canvas, style, part.text);
+    }
+}
+
 void canvas_wrap(struct canvas *canvas, enum style style, const char *text)
 {
     int indent = canvas->x;
     for (const char *end; *text; text = end + (*end != '\0')) {
         end = word_end(text);
-        struct label word = label_cut(label_format("%.*s", (int)(end - text), text).text,
-                                      canvas->width - indent, ALIGN_PATH);
-        if (canvas->x > indent && canvas->x + label_width(word.text) > canvas->width) {
-            canvas_next_line(canvas);
-            canvas->x = indent;
-        }
-        canvas_put(canvas, style, word.text);
+        put_word(canvas, style, indent, text, end);
         canvas->x++;
     }
     canvas_next_line(canvas);

@@ -17,6 +17,8 @@ enum style {
     STYLE_BANNER,
     STYLE_HEADING,
     STYLE_SELECTED,
+    STYLE_BAR,
+    STYLE_CAUSE,
     STYLE_COUNT,
 };
 

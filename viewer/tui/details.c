@@ -1,14 +1,17 @@
 /* All about one row: its source, figures, trend and distribution, who calls it, and how it does
  * in the other processes of the same name. For a gauge, its trend. */
+#include "protocol/containers/utf8.h"
 #include "viewer/chart/plot.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_columns.h"
+#include "viewer/tui/table.h"
 
 #include <math.h>
 #include <sys/param.h>
 
 enum {
     INDENT = 3,
+    BRIEF_SPAN_WIDTH = 4,
     CHART_HEIGHT = 5,
     WIDEST_CHART = 90,
     SIDE_BY_SIDE_WIDTH = 76,
@@ -29,47 +32,55 @@ static void arrange(struct ui *ui, enum redo redo)
 }
 
 /* In the table of a program with frames, "self ms" is that of one frame. */
-static struct label title_of(const struct view_state *view, enum column_id column)
+static struct label title_of(const struct ui *ui, enum column_id column)
 {
+    const struct view_state *view = &ui->view;
     return column == COLUMN_SELF && headline_loop(view->figures.summary) != NO_INDEX
                ? label_format("self sum")
-               : scope_column_title(column, view->speedup);
+               : scope_column_title(view, shown_row(ui)->loop, column);
 }
 
-/* One line of a table: titles if `figures` is NULL. The columns end with COLUMN_END. Those that
- * do not fit are left out. */
-static void paint_columns(const struct view_state *view, const enum column_id *ids,
-                          const struct row_figures *figures, enum style style,
-                          struct canvas *canvas)
+/* Lists a first column of names, then these figures, which end with COLUMN_END. The last are
+ * dropped first. Returns how many columns that makes. */
+static size_t list_columns(const struct ui *ui, struct table_column names,
+                           const enum column_id *ids, struct table_column listed[COLUMN_END])
 {
-    for (; *ids != COLUMN_END && canvas->x + columns[*ids].width <= canvas->width; ids++)
-        canvas_cell(canvas, style, columns[*ids].width, ALIGN_RIGHT,
-                    figures ? label_column(*ids, figures).text : title_of(view, *ids).text);
-    canvas_next_line(canvas);
-}
-
-static void paint_spans(const struct view_state *view, const enum column_id *ids,
-                        const struct row *row, struct canvas *canvas)
-{
-    size_t longest =
-        MAX(strlen(span_name(SPAN_RUN)), strlen(shown_span_name(view, SPAN_RECENT).text));
-    int label_width = canvas->width < 66 ? 4 : (int)longest;
-    canvas->x = label_width + 2;
-    paint_columns(view, ids, NULL, STYLE_FAINT, canvas);
-    for (int span = SPAN_RECENT; span >= SPAN_RUN; span--) {
-        const char *brief = span == SPAN_RUN ? "run" : "last";
-        canvas->x = 1;
-        canvas_cell(canvas, STYLE_FAINT, label_width, ALIGN_LEFT,
-                    label_width > 4 ? shown_span_name(view, span).text : brief);
-        paint_columns(view, ids, &row->in[span], STYLE_PLAIN, canvas);
+    size_t count = 0;
+    for (listed[count++] = names; *ids != COLUMN_END; ids++, count++) {
+        listed[count] =
+            (struct table_column){(int)*ids, .wanted = columns[*ids].width, .rank = (int)count};
+        utf8_copy(listed[count].title, sizeof listed->title, title_of(ui, *ids).text);
     }
+    return count;
+}
+
+static struct cell span_cell(const void *context, size_t line, const struct table_column *column)
+{
+    const struct ui *ui = context;
+    enum span span = line ? SPAN_RUN : SPAN_RECENT;
+    if (column->key != COLUMN_NAME)
+        return (struct cell){STYLE_PLAIN, label_column(column->key, &shown_row(ui)->in[span])};
+    if (column->width == BRIEF_SPAN_WIDTH)
+        return (struct cell){STYLE_FAINT, label_format(span == SPAN_RUN ? "run" : "last")};
+    return (struct cell){STYLE_FAINT, shown_span_name(&ui->view, span)};
+}
+
+static void paint_spans(const struct ui *ui, const enum column_id *ids, struct canvas *canvas)
+{
+    int width = canvas->width < 66 ? BRIEF_SPAN_WIDTH : WIDEST_NAME;
+    struct table_column listed[COLUMN_END];
+    struct table_column names = {COLUMN_NAME, "", ALIGN_LEFT, .wanted = width, .most = width};
+    size_t count = list_columns(ui, names, ids, listed);
+    canvas->x = 1;
+    table_paint(&(struct table){listed, count, SPAN_COUNT, span_cell, ui}, canvas);
 }
 
 static void paint_figures(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    static const enum column_id framed[] = {COLUMN_FRAME,       COLUMN_SHARE, COLUMN_COUNT,
-                                            COLUMN_TOTAL,       COLUMN_SELF,  COLUMN_HALF_CUT,
-                                            COLUMN_FRAME_CALLS, COLUMN_END};
+    bool of_requests = loop_is_requests(ui->view.figures.summary, row->loop);
+    enum column_id gain = of_requests ? COLUMN_SPEEDUP : COLUMN_HALF_CUT;
+    const enum column_id framed[] = {COLUMN_FRAME, COLUMN_SHARE, COLUMN_COUNT,       COLUMN_TOTAL,
+                                     COLUMN_SELF,  gain,         COLUMN_FRAME_CALLS, COLUMN_END};
     static const enum column_id frameless[] = {COLUMN_SHARE, COLUMN_COUNT,   COLUMN_TOTAL,
                                                COLUMN_SELF,  COLUMN_SPEEDUP, COLUMN_END};
     enum column_id calls[COLUMN_END];
@@ -78,9 +89,9 @@ static void paint_figures(const struct ui *ui, const struct row *row, struct can
         if (column->key < COLUMN_END && columns[column->key].per_call)
             calls[count++] = (enum column_id)column->key;
     calls[count] = COLUMN_END;
-    paint_spans(&ui->view, row->loop == NO_INDEX ? frameless : framed, row, canvas);
+    paint_spans(ui, row->loop == NO_INDEX ? frameless : framed, canvas);
     if (row->in[SPAN_RUN].count > 0)
-        paint_spans(&ui->view, calls, row, canvas);
+        paint_spans(ui, calls, canvas);
 }
 
 static void paint_change(const struct ui *ui, const struct row *row, struct canvas *canvas)
@@ -91,7 +102,8 @@ static void paint_change(const struct ui *ui, const struct row *row, struct canv
     struct line line = {0};
     line_add(&line, 0, STYLE_PLAIN, " Since the baseline: ");
     line_add(&line, 0, verdict_style(change.verdict), "%s", verdict_name(change.verdict));
-    const char *each = row->loop == NO_INDEX ? "call" : "frame";
+    const char *each =
+        row->loop == NO_INDEX ? "call" : loop_noun(ui->view.figures.summary, row->loop);
     if (isnan(change.delta_ms))
         line_add(&line, 1, STYLE_PLAIN, ", %s a %s",
                  label_duration(fmax(change.before_ms, change.after_ms)).text, each);
@@ -113,10 +125,12 @@ static void paint_trend(const struct view_state *view, const struct row *row, st
     int left = canvas->x++;
     canvas_wrap(
         canvas, STYLE_STRONG,
-        label_format("Time per %s%s", row->loop == NO_INDEX ? "0.5 s" : "frame", whose.text).text);
+        label_format("Time per %s%s",
+                     row->loop == NO_INDEX ? "0.5 s" : loop_noun(view->figures.summary, row->loop),
+                     whose.text)
+            .text);
     canvas->x = left;
-    trend_chart(&view->process, trend_of_row(view->figures.summary, row), UNIT_MS, CHART_HEIGHT,
-                canvas);
+    trend_row_chart(view, row, CHART_HEIGHT, canvas);
 }
 
 static void paint_distribution(const struct view_state *view, const struct row *row,
@@ -154,61 +168,80 @@ static void paint_charts(const struct view_state *view, const struct row *row,
     canvas->x = 0;
 }
 
+enum caller_column {
+    CALLER_CALLS,
+    CALLER_PATH,
+    CALLER_THREAD,
+};
+
+static struct cell caller_cell(const void *context, size_t line, const struct table_column *column)
+{
+    const struct ui *ui = context;
+    const struct summary *summary = ui->view.figures.summary;
+    const struct caller *caller = &ui->breakdown.callers.items[line];
+    if (column->key == CALLER_CALLS)
+        return (struct cell){STYLE_PLAIN, label_unit(UNIT_COUNT, (double)caller->calls)};
+    if (column->key == CALLER_THREAD)
+        return (struct cell){STYLE_FAINT,
+                             label_format(" %s", summary->threads.items[caller->thread].name)};
+    struct label path = caller->path == NO_INDEX
+                            ? label_format("outside any scope")
+                            : label_path(summary, caller->path, column->width - 1);
+    return (struct cell){STYLE_PLAIN, label_format(" %s", path.text)};
+}
+
 static void paint_callers(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    const struct summary *summary = ui->view.figures.summary;
+    struct table_column listed[] = {
+        {CALLER_CALLS, "calls", ALIGN_RIGHT, .wanted = 7},
+        {CALLER_PATH, " from", ALIGN_LEFT, .wanted = 20, .most = 120},
+        {CALLER_THREAD, " thread", ALIGN_LEFT, .wanted = 16, .most = WIDEST_NAME, .rank = 1},
+    };
     size_t count = ui->breakdown.callers.count;
     if (!count || isnan(row->in[SPAN_RUN].count))
         return;
     canvas_title(canvas, "Called by, in the whole run");
-    for (size_t i = 0; i < MIN(count, SHOWN_CALLERS); i++) {
-        const struct caller *caller = &ui->breakdown.callers.items[i];
-        struct line line = {0};
-        line_add(&line, 0, STYLE_PLAIN, "   %7s calls  %s",
-                 label_unit(UNIT_COUNT, (double)caller->calls).text,
-                 caller->path == NO_INDEX
-                     ? "outside any scope"
-                     : label_path(summary, caller->path, canvas->width - 20).text);
-        line_add(&line, 1, STYLE_FAINT, "  on %s", summary->threads.items[caller->thread].name);
-        line_paint(&line, canvas);
-    }
+    canvas->x = INDENT;
+    table_paint(
+        &(struct table){listed, COUNT_OF(listed), MIN(count, SHOWN_CALLERS), caller_cell, ui},
+        canvas);
     if (count > SHOWN_CALLERS) {
         canvas->x = INDENT;
         canvas_wrap(canvas, STYLE_FAINT, label_format("and %zu more", count - SHOWN_CALLERS).text);
     }
 }
 
+static struct cell process_cell(const void *context, size_t line, const struct table_column *column)
+{
+    const struct ui *ui = context;
+    const struct process_cost *cost = &ui->breakdown.processes.items[line];
+    const struct process_view *process = &cost->process;
+    enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
+    if (column->key != COLUMN_NAME)
+        return (struct cell){style, label_column(column->key, &cost->figures)};
+    bool shown = process->id == ui->view.process.id && !ui->view.merged;
+    bool running = process->state == PROCESS_RUNNING && !process->recorded && !process->late;
+    return (struct cell){style,
+                         label_format("%s %u %s%son %s", shown ? "›" : " ", process->summary->pid,
+                                      running ? "" : state_word(process), running ? "" : " ",
+                                      process->summary->host)};
+}
+
 static void paint_processes(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
     static const enum column_id ids[] = {COLUMN_FRAME, COLUMN_SHARE, COLUMN_AVG,
                                          COLUMN_P99,   COLUMN_MAX,   COLUMN_END};
-    const enum column_id *shown = row->loop == NO_INDEX ? ids + 1 : ids;
     const struct view_state *view = &ui->view;
-    int name_width = MIN(canvas->width * 2 / 5, WIDEST_NAME);
     if (!ui->breakdown.processes.count)
         return;
+    struct table_column listed[COLUMN_END];
+    struct table_column names = {COLUMN_NAME, "", ALIGN_LEFT, .wanted = 24, .most = WIDEST_NAME};
+    size_t count = list_columns(ui, names, row->loop == NO_INDEX ? ids + 1 : ids, listed);
     canvas_title(canvas,
                  label_format("In each process of this name, %s", span_name(view->span)).text);
-    canvas->x = INDENT + name_width + 1;
-    paint_columns(view, shown, NULL, STYLE_FAINT, canvas);
-    ARRAY_FOR_EACH (cost, &ui->breakdown.processes) {
-        if (!canvas_line_is_visible(canvas)) {
-            canvas_next_line(canvas);
-            continue;
-        }
-        const struct process_view *process = &cost->process;
-        bool running = process->state == PROCESS_RUNNING && !process->recorded && !process->late;
-        enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
-        canvas->x = 1;
-        canvas_put(canvas, STYLE_KEY,
-                   process->id == view->process.id && !view->merged ? "› " : "  ");
-        canvas_cell(canvas, style, name_width, ALIGN_LEFT,
-                    label_format("%u %s%son %s", process->summary->pid,
-                                 running ? "" : state_word(process), running ? "" : " ",
-                                 process->summary->host)
-                        .text);
-        paint_columns(view, shown, &cost->figures, style, canvas);
-    }
+    canvas->x = 1;
+    table_paint(&(struct table){listed, count, ui->breakdown.processes.count, process_cell, ui},
+                canvas);
 }
 
 static void paint_row(const struct ui *ui, const struct row *row, struct canvas *canvas)
@@ -217,7 +250,8 @@ static void paint_row(const struct ui *ui, const struct row *row, struct canvas 
     const struct summary_path *path = &summary->paths.items[row->path];
     canvas_fill(canvas, STYLE_HEADING);
     canvas->x = 1;
-    canvas_put(canvas, STYLE_HEADING, label_path(summary, row->path, canvas->width * 3 / 5).text);
+    canvas_put(canvas, STYLE_HEADING,
+               label_row_path(&ui->view.figures, row, canvas->width * 3 / 5).text);
     canvas->x += 3;
     if (path->file)
         canvas_put(canvas, STYLE_HEADING,
@@ -237,8 +271,10 @@ static void paint_row(const struct ui *ui, const struct row *row, struct canvas 
 static void paint_gauge(const struct process_view *process, const struct summary_gauge *gauge,
                         struct canvas *canvas)
 {
-    canvas_title(canvas, label_format("%s  %s", gauge->name, gauge_value(gauge).text).text);
-    trend_chart(process, trend_of_gauge(gauge), UNIT_COUNT, CHART_HEIGHT, canvas);
+    canvas_title(canvas, label_format("%s  %s  %s", gauge->name, gauge_label(gauge->value).text,
+                                      gauge_extremes(gauge).text)
+                             .text);
+    trend_gauge_chart(process, gauge, CHART_HEIGHT, canvas);
 }
 
 static void paint(struct ui *ui, struct canvas *canvas)

@@ -1,5 +1,6 @@
 /* The top of the screen: who this is, how its frames go, and its latest slow one. */
 #include "viewer/tui/page.h"
+#include "viewer/tui/slow_frame.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -8,7 +9,11 @@ const char *state_word(const struct process_view *process)
 {
     if (process_view_is_late(process))
         return "late";
-    return process_view_is_replayed(process) ? "recorded" : process_state_name(process->state);
+    if (process_view_is_sick(process))
+        return loop_health_name(process->health);
+    return process_view_is_replayed(process)
+               ? "recorded"
+               : process_state_label(process->state, process->summary);
 }
 
 struct label state_label(const struct process_view *process)
@@ -26,7 +31,7 @@ enum style state_style(const struct process_view *process)
         [PROCESS_SILENT] = STYLE_WARNING, [PROCESS_EXITED] = STYLE_FAINT,
         [PROCESS_GONE] = STYLE_ALARM,
     };
-    if (process_view_is_late(process))
+    if (process_view_is_late(process) || process_view_is_sick(process))
         return STYLE_WARNING;
     return process_view_is_replayed(process) ? STYLE_PLAIN : styles[process->state];
 }
@@ -53,9 +58,13 @@ struct label shown_span_name(const struct view_state *view, enum span span)
 
 static const char *view_name(const struct ui *ui)
 {
+    if (ui_page(ui)->request_title && view_state_is_of_requests(&ui->view))
+        return ui_page(ui)->request_title;
     if (ui_page(ui)->title)
         return ui_page(ui)->title;
-    return ui->flat ? "flat" : ui->view.tree == TREE_CALLS ? "calls" : "paths";
+    static const char *const names[] = {
+        [TREE_PATHS] = "paths", [TREE_CALLS] = "calls", [TREE_FLAT] = "flat"};
+    return names[ui->view.tree];
 }
 
 static void describe_process(const struct process_view *process, int width, struct line *line)
@@ -71,7 +80,7 @@ static void describe_process(const struct process_view *process, int width, stru
     line_add(line, 0, state_style(process), "   %s", state_label(process).text);
     if (!process_view_is_live(process) && process->unheard_ms >= 1000)
         line_add(line, 3, state_style(process), " (%s)", label_ago(process->unheard_ms).text);
-    if (process->recorded && !process_view_is_replayed(process))
+    if (process->recorded && (!process_view_is_replayed(process) || process_view_is_sick(process)))
         line_add(line, 6, STYLE_FAINT, ", recorded");
 }
 
@@ -95,45 +104,10 @@ static void paint_identity(const struct ui *ui, struct canvas *canvas)
     line_paint(&line, canvas);
 }
 
-static void describe_loop(const struct view_state *view, struct line *line)
+static void paint_loops(const struct view_state *view, struct canvas *canvas)
 {
-    const struct summary *summary = view->figures.summary;
-    uint32_t thread = view_state_loop(view);
-    struct loop_figures loop = loop_figures(summary, thread, view->span);
-    if (!loop.frames) {
-        line_add(line, 0, STYLE_FAINT, thread == NO_INDEX ? "no frames" : "no frame ended");
-        line_add(line, 2, STYLE_FAINT,
-                 thread == NO_INDEX ? ": call prof_frame() to see FPS" : " in this time");
-        return;
-    }
-    enum style style = view->stale ? STYLE_FAINT : STYLE_PLAIN;
-    line_add(line, 0, view->stale ? STYLE_FAINT : STYLE_STRONG, "%s fps",
-             label_unit(UNIT_FPS, loop.fps).text);
-    if (loop.capped && loop.work_ms > 0)
-        line_add(line, 0, style, ", %s uncapped", label_unit(UNIT_FPS, loop.uncapped_fps).text);
-    line_add(line, 1, style, "   work %s", label_duration(loop.work_ms).text);
-    if (loop.capped)
-        line_add(line, 4, style, " of %s", label_duration(loop.frame_ms).text);
-    line_add(line, 3, style, "   p99 %s", label_duration(loop.p99_ms).text);
-    line_add(line, 2, style, "   worst %s", label_duration(loop.worst_ms).text);
-}
-
-static void paint_frames(const struct view_state *view, struct canvas *canvas)
-{
-    const struct summary *summary = view->figures.summary;
     struct line line = {0};
-    describe_loop(view, &line);
-    for (uint32_t i = 0; i < summary->threads.count; i++) {
-        if (i == view_state_loop(view) || !summary->threads.items[i].frames[view->span].work.count)
-            continue;
-        struct loop_figures loop = loop_figures(summary, i, view->span);
-        line_add(&line, 5, STYLE_FAINT, "   %s %s fps",
-                 label_cut(summary->threads.items[i].name, 16, ALIGN_LEFT).text,
-                 label_unit(UNIT_FPS, loop.fps).text);
-        if (loop.capped && loop.work_ms > 0)
-            line_add(&line, 6, STYLE_FAINT, ", %s uncapped",
-                     label_unit(UNIT_FPS, loop.uncapped_fps).text);
-    }
+    loops_describe(view, &line);
     line_paint(&line, canvas);
 }
 
@@ -218,7 +192,7 @@ void header_paint(const struct ui *ui, struct canvas *canvas)
         return;
     }
     paint_identity(ui, canvas);
-    paint_frames(&ui->view, canvas);
+    paint_loops(&ui->view, canvas);
     paint_slow_frames(&ui->view, canvas);
     paint_context(ui, canvas);
 }

@@ -15,14 +15,18 @@ static const struct {
     const char *term, *meaning;
 } glossary[] = {
     {"ms/frame", "Time at or under this path, in each frame"},
+    {"ms/req", "The same for each request. In a server, read request for frame below"},
     {"self", "The part of it spent in no scope further in; self sum is over all frames"},
     {"share", "Its part of the row above; in the flat list, of all"},
     {"calls", "Calls in each frame"},
     {"count, total", "All its calls, and all its time, in the last 0.5 s or the whole run"},
     {"avg, max, p99", "Of one call"},
     {"half-cut", "The uncapped frame rate if this row were twice as fast. It is a range where "
-                 "other threads do some of the work"},
+                 "other threads do some of the work, and sorts by the likely value"},
+    {"*/Job", "In the flat list, one scope that runs under several parents"},
     {"work", "A frame's length, less its idle scopes"},
+    {"longest", "The worst length of a frame, idle scopes included"},
+    {"slowest", "The thread of a pool with the most work in its mean frame"},
     {"(unscoped)", "Time that a frame's thread spends in no scope"},
     {"change", "In ms per frame since the baseline; ~ marks what may be noise"},
     {"profiler", "An estimate of what measuring costs, as a share of one core"},

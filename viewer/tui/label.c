@@ -19,7 +19,8 @@ static const char *ascii_sign(uint32_t code)
         const char *ascii;
     } signs[] = {
         {U'▾', "-"}, {U'▸', "+"}, {U'▼', "v"}, {U'▲', "^"}, {U'…', "~"}, {U'›', ">"},
-        {U'←', "<"}, {U'→', ">"}, {U'↑', "^"}, {U'↓', "v"}, {U'×', "x"}, {0xfffd, "?"},
+        {U'←', "<"}, {U'→', ">"}, {U'↑', "^"}, {U'↓', "v"}, {U'×', "x"}, {U'━', "#"},
+        {U'┃', "#"}, {U'─', "="}, {U'│', "|"}, {U'┆', ":"}, {U'·', "."}, {0xfffd, "?"},
     };
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (signs[i].code == code)
@@ -101,17 +102,32 @@ struct label label_cut(const char *string, int width, enum align align)
     return label_from(&cut);
 }
 
+struct label label_cut_path(const char *path, int width)
+{
+    struct label label = label_cut(path, width, ALIGN_PATH);
+    /* Leaves out a name whose start was cut off. */
+    const char *slash = strchr(label.text, '/');
+    return slash && slash != label.text && *label.text != '*'
+               ? label_cut(label_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
+               : label;
+}
+
 struct label label_path(const struct summary *summary, uint32_t path, int width)
 {
     struct text whole = {0};
     summary_path_write(summary, path, &whole);
-    struct label label = label_cut(text_string(&whole), width, ALIGN_PATH);
+    struct label label = label_cut_path(text_string(&whole), width);
     text_free(&whole);
-    /* Leaves out a name whose start was cut off. */
-    const char *slash = strchr(label.text, '/');
-    return slash && slash != label.text
-               ? label_cut(label_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
-               : label;
+    return label;
+}
+
+struct label label_row_path(const struct figures *figures, const struct row *row, int width)
+{
+    struct text whole = {0};
+    figures_row_path_write(figures, row, &whole);
+    struct label label = label_cut_path(text_string(&whole), width);
+    text_free(&whole);
+    return label;
 }
 
 struct label label_format(const char *format, ...)

@@ -15,7 +15,9 @@ int label_width(const char *string);
 
 /* In at most `width` columns, with an ellipsis where it was cut. */
 struct label label_cut(const char *string, int width, enum align align);
+struct label label_cut_path(const char *path, int width);
 struct label label_path(const struct summary *summary, uint32_t path, int width);
+struct label label_row_path(const struct figures *figures, const struct row *row, int width);
 
 struct label label_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct label label_unit(enum unit unit, double value);

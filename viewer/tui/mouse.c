@@ -12,7 +12,8 @@ static enum redo click_item(struct ui *ui, struct list *list, size_t item, int x
         list_select(list, item);
         return REDO_NOTHING;
     }
-    const struct row *row = ui->page == PAGE_SCOPES && !ui->flat ? scopes_selected_row(ui) : NULL;
+    const struct row *row =
+        ui->page == PAGE_SCOPES && !ui_is_flat(ui) ? scopes_selected_row(ui) : NULL;
     if (row && row->first_child != NO_INDEX &&
         list_column_at(list, x) == list->layout.columns.items)
         return handle_fold(ui, !outline_is_folded(&ui->outline, row->id));
@@ -23,6 +24,8 @@ enum redo mouse_press(struct ui *ui, struct key key)
 {
     if (key.mouse != MOUSE_CLICK)
         return handle_move(ui, key.mouse == MOUSE_WHEEL_UP ? -WHEEL_LINES : WHEEL_LINES);
+    if (ui_page(ui) == &timeline_page)
+        lanes_click(&ui->opened.lanes, key.x, key.y);
     struct list *list = ui_list(ui);
     if (!list)
         return REDO_NOTHING;

@@ -41,6 +41,19 @@ static void paint_stalls(const struct summary *summary, struct canvas *canvas)
     }
 }
 
+static void paint_switches(const struct summary *summary, struct canvas *canvas)
+{
+    uint64_t count = summary->losses[LOSS_SWITCHES];
+    if (!count)
+        return;
+    canvas_put(canvas, STYLE_ALARM, "Warning: ");
+    canvas_wrap(canvas, STYLE_ALARM,
+                label_format("%" PRIu64 " %s, so figures may be wrong. Call it at each switch of "
+                             "fiber or coroutine, and prof_fiber_leave on the way back.",
+                             count, loss_kinds[LOSS_SWITCHES].meaning)
+                    .text);
+}
+
 static void paint_losses(const struct summary *summary, struct canvas *canvas)
 {
     struct text all = {0};
@@ -49,7 +62,7 @@ static void paint_losses(const struct summary *summary, struct canvas *canvas)
     if (summary_overflowed(summary))
         text_add(&all, "scopes past a limit count under " OVERFLOW_NAME "; ");
     for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
-        if (summary->losses[loss])
+        if (summary->losses[loss] && loss != LOSS_SWITCHES)
             text_addf(&all, "%" PRIu64 " %s; ", summary->losses[loss], loss_kinds[loss].meaning);
     if (text_length(&all)) {
         text_truncate(&all, text_length(&all) - strlen("; "));
@@ -101,6 +114,7 @@ void notices_paint(const struct ui *ui, struct canvas *canvas)
     if (!ui_page(ui)->is_global) {
         if (view->process.state == PROCESS_STALLED)
             paint_stalls(view->figures.summary, canvas);
+        paint_switches(view->figures.summary, canvas);
         paint_losses(view->figures.summary, canvas);
     }
     if (ui_page(ui) != &sources_page) {

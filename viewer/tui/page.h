@@ -5,10 +5,12 @@
 #include "viewer/tui/state.h"
 
 struct page {
-    const char *title; /* NULL for the scopes, whose title is "paths", "calls" or "flat" */
-    const char *hints; /* for the footer, as in "s share  f half-cut" */
+    const char *title;         /* NULL for the scopes, whose title is "paths", "calls" or "flat" */
+    const char *request_title; /* for a server, if it differs */
+    const char *hints;         /* for the footer, as in "s share  f half-cut" */
     bool is_list;
-    bool is_global; /* it is not about one process */
+    bool scrolls_itself; /* though it is no list */
+    bool is_global;      /* it is not about one process */
     /* Works out what paint needs. May be NULL. */
     void (*arrange)(struct ui *ui, enum redo redo);
     void (*paint)(struct ui *ui, struct canvas *canvas);
@@ -17,7 +19,7 @@ struct page {
 };
 
 extern const struct page scopes_page, slow_frames_page, threads_page, situations_page,
-    processes_page, details_page, slow_frame_page, sources_page, help_page;
+    processes_page, details_page, timeline_page, slow_frame_page, sources_page, help_page;
 
 /* ui.c: the page on the screen, which is the sources' until there is a process to show. */
 const struct page *ui_page(const struct ui *ui);
@@ -48,18 +50,33 @@ struct label scopes_what_if(const struct view_state *view, const struct row *row
 
 /* trends.c: series of the shown process. */
 struct label trend_sparkline(const struct process_view *process, uint64_t series, int width);
-void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
-                 struct canvas *canvas);
+struct label trend_row_sparkline(const struct view_state *view, const struct row *row, int width);
+void trend_gauge_chart(const struct process_view *process, const struct summary_gauge *gauge,
+                       int height, struct canvas *canvas);
+void trend_row_chart(const struct view_state *view, const struct row *row, int height,
+                     struct canvas *canvas);
 
 /* gauges.c. A gauge's id in the list is its series; this is the id of their heading. */
 #define GAUGES_ID 1
 const struct summary_gauge *gauge_find(const struct summary *summary, uint64_t id);
-struct label gauge_value(const struct summary_gauge *gauge);
+struct label gauge_label(double value);
+struct label gauge_extremes(const struct summary_gauge *gauge); /* empty if unknown */
 void gauge_paint(const struct process_view *process, const struct summary_gauge *gauge,
                  struct canvas *canvas);
 
 /* slow_frames.c */
-void slow_frame_headline(const struct process_view *process, struct line *line);
+const struct summary_slow_frame *slow_frames_selected(const struct ui *ui);
+
+/* timeline.c: opens the selected slow frame. */
+void opened_frame_choose(struct ui *ui);
+void opened_frame_free(struct opened_frame *opened);
+
+/* loops.c and loop_table.c. The rate of a pool, or of requests, is summed over the threads. */
+double loop_rate(const struct summary *summary, uint32_t thread, const struct loop_figures *loop);
+struct label member_label(const struct summary_member *member);
+void loops_describe(const struct view_state *view, struct line *line);
+void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line);
+void loop_table_paint(const struct view_state *view, struct canvas *canvas);
 
 /* threads.c */
 struct label stack_label(const struct summary *summary, const struct summary_stack *stack,

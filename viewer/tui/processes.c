@@ -1,6 +1,9 @@
 /* The list of processes, with the troubled ones first. */
+#include "protocol/containers/utf8.h"
+#include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_columns.h"
+#include "viewer/tui/slow_frame.h"
 
 #include <math.h>
 #include <strings.h>
@@ -25,7 +28,6 @@ enum process_column {
 
 enum {
     NARROW_PATH = 13,
-    TROUBLE_ORDERS = 7,
 };
 
 static const struct table_column page_columns[] = {
@@ -44,23 +46,44 @@ static const struct table_column page_columns[] = {
     {PROCESSES_BUILD, "build", ALIGN_LEFT, .wanted = 12, .most = 24, .rank = 10},
 };
 
-/* From the most troubled down. A recording comes after the running ones. */
+/* From the most troubled down. Each has its own word. */
+enum trouble {
+    TROUBLE_STALLED,
+    TROUBLE_SILENT,
+    TROUBLE_LATE,
+    TROUBLE_SLOW_MEMBER,
+    TROUBLE_SLOWED,
+    TROUBLE_GONE,
+    TROUBLE_RUNNING,
+    TROUBLE_CHILD,
+    TROUBLE_RECORDED,
+    TROUBLE_EXITED,
+    TROUBLE_CHILD_DONE,
+    TROUBLE_COUNT,
+};
+
 static int trouble_order(const struct process_view *process)
 {
-    static const int orders[] = {[PROCESS_STALLED] = 0,
-                                 [PROCESS_SILENT] = 1,
-                                 [PROCESS_GONE] = 3,
-                                 [PROCESS_RUNNING] = 4,
-                                 [PROCESS_EXITED] = 6};
-    return process_view_is_late(process)
-               ? 2
-               : orders[process->state] + process_view_is_replayed(process);
+    static const enum trouble of_state[] = {[PROCESS_STALLED] = TROUBLE_STALLED,
+                                            [PROCESS_SILENT] = TROUBLE_SILENT,
+                                            [PROCESS_GONE] = TROUBLE_GONE,
+                                            [PROCESS_RUNNING] = TROUBLE_RUNNING,
+                                            [PROCESS_EXITED] = TROUBLE_EXITED};
+    if (process_view_is_late(process))
+        return TROUBLE_LATE;
+    if (process_view_is_sick(process))
+        return process->health == LOOP_SLOWED ? TROUBLE_SLOWED : TROUBLE_SLOW_MEMBER;
+    if (process_view_is_replayed(process))
+        return TROUBLE_RECORDED;
+    if (summary_is_child(process->summary) && process->state != PROCESS_SILENT)
+        return process->state == PROCESS_RUNNING ? TROUBLE_CHILD : TROUBLE_CHILD_DONE;
+    return of_state[process->state];
 }
 
 void processes_count(const struct view_state *view, bool same_name_only, struct line *line)
 {
-    const struct process_view *examples[TROUBLE_ORDERS] = {0};
-    size_t counts[TROUBLE_ORDERS] = {0};
+    const struct process_view *examples[TROUBLE_COUNT] = {0};
+    size_t counts[TROUBLE_COUNT] = {0};
     ARRAY_FOR_EACH (process, &view->processes) {
         if (same_name_only && !view_state_has_same_name(view, process))
             continue;
@@ -68,7 +91,7 @@ void processes_count(const struct view_state *view, bool same_name_only, struct 
         counts[trouble_order(process)]++;
     }
     const char *comma = "";
-    for (int i = 0; i < TROUBLE_ORDERS; i++) {
+    for (int i = 0; i < TROUBLE_COUNT; i++) {
         if (!examples[i])
             continue;
         line_add(line, 2 + i, STYLE_PLAIN, "%s", comma);
@@ -112,18 +135,32 @@ static const char *word_of(const struct process_view *process, int key)
                                     : NULL;
 }
 
+/* The rate and the load are the headline loop's. The tail is that of the worst loop. */
+static double loop_figure_of(const struct process_view *process, enum span span, int key)
+{
+    const struct summary *summary = process->summary;
+    bool is_tail = key == PROCESSES_P99 || key == PROCESSES_WORST;
+    uint32_t headline = headline_loop(summary);
+    uint32_t thread = is_tail ? process->worst_loop[span] : headline;
+    if (key == PROCESSES_WORST)
+        return fmax(worst_frame(summary, thread, span).ms, worst_frame(summary, headline, span).ms);
+    struct loop_figures loop = loop_figures(summary, thread, span);
+    if (key == PROCESSES_P99)
+        return loop_is_requests(summary, thread) ? loop.frame_p99_ms : loop.p99_ms;
+    if (key == PROCESSES_BUSY)
+        return loop_is_requests(summary, thread) ? NAN : loop.busy_percent;
+    return loop_rate(summary, thread, &loop);
+}
+
 /* NaN for a column that holds a word. */
 static double figure_of(const struct view_state *view, const struct process_view *process, int key)
 {
     const struct summary *summary = process->summary;
     enum span span = view_state_span_of(view, process);
-    struct loop_figures loop = loop_figures(summary, headline_loop(summary), span);
+    if (key >= PROCESSES_FPS && key <= PROCESSES_WORST)
+        return loop_figure_of(process, span, key);
     const double figures[COUNT_OF(page_columns)] = {
         [PROCESSES_PID] = summary->pid,
-        [PROCESSES_FPS] = loop.fps,
-        [PROCESSES_BUSY] = loop.busy_percent,
-        [PROCESSES_P99] = loop.p99_ms,
-        [PROCESSES_WORST] = loop.worst_ms,
         [PROCESSES_SLOW] = (double)summary->slow_frame_count,
         [PROCESSES_COST] = cost_percent(summary, span),
         [PROCESSES_UPTIME] = (double)summary->uptime_ns / 1e6,
@@ -180,11 +217,25 @@ static struct label word_label(const struct process_view *process, int key)
                                   : label_format("%s", word_of(process, key));
 }
 
+static const char *rate_title(const struct view_state *view)
+{
+    const char *title = NULL;
+    ARRAY_FOR_EACH (process, &view->processes) {
+        uint32_t loop = headline_loop(process->summary);
+        const char *unit = loop_rate_unit(process->summary, loop);
+        if (loop != NO_INDEX)
+            title = !title || strcmp(title, unit) == 0 ? unit : "per s";
+    }
+    return title ? title : "fps";
+}
+
 static void list_columns(const struct view_state *view, struct list *list)
 {
     list_set_columns(list, page_columns, COUNT_OF(page_columns));
     ARRAY_FOR_EACH (column, &list->layout.columns) {
         column->sortable = true;
+        if (column->key == PROCESSES_FPS)
+            utf8_copy(column->title, sizeof column->title, rate_title(view));
         if (column->key != PROCESSES_PID && !word_of(&view->process, column->key))
             continue;
         size_t longest = strlen(column->title) + 1;
@@ -284,12 +335,16 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
              summary->pid);
     line_add(status, 1, STYLE_PLAIN, " on %s",
              label_cut(summary->host, width / 3, ALIGN_LEFT).text);
+    if (summary_is_child(summary))
+        line_add(status, 2, STYLE_PLAIN, ", a child of %u", summary->parent_pid);
     line_add(status, 4, STYLE_FAINT, "  %s, profiler %s CPU%s", span_name(span),
              label_cost(cost_percent(summary, span)).text, cost_omissions(summary));
     ARRAY_FOR_EACH (stack, &summary->stacks)
         if (summary_stack_stalled(summary, stack) && !caution->parts.count)
             line_add(caution, 0, STYLE_ALARM, "stalled: %s",
                      stack_label(summary, stack, width - 10).text);
+    if (process_view_is_sick(process))
+        loop_describe_sickness(summary, process->worst_loop[SPAN_RECENT], caution);
     if (!caution->parts.count && summary->slow_frames.count)
         slow_frame_headline(process, caution);
 }

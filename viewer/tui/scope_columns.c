@@ -10,6 +10,7 @@
 enum {
     FAIR_NAME = 21,
     ROOM_FOR_COUNT = 100,
+    FLAT_THREADS_RANK = 3,
 };
 
 /* Their places and ranks go between those of column_list.h. */
@@ -18,6 +19,7 @@ static const struct column screen_only[SCOPE_COLUMN_END] = {
     [SCOPE_COLUMN_BAR] = {.place = 50, .rank = 4, .frameless_rank = 5},
     [SCOPE_COLUMN_OTHER_SHARE] = {.place = 60, .rank = 10},
     [SCOPE_COLUMN_OTHER_AVG] = {.place = 110, .rank = 11},
+    [SCOPE_COLUMN_THREADS] = {.place = 900, .rank = 7},
     [SCOPE_COLUMN_TREND] = {.place = 1000, .rank = 12},
 };
 
@@ -46,9 +48,11 @@ static bool has_frames(const struct ui *ui)
 static enum column_id figure_of(const struct ui *ui, int key)
 {
     if (key == COLUMN_SHARE || key == SCOPE_COLUMN_BAR || key == SCOPE_COLUMN_OTHER_SHARE)
-        return ui->flat ? COLUMN_ROOT_SHARE : COLUMN_SHARE;
+        return ui_is_flat(ui) ? COLUMN_ROOT_SHARE : COLUMN_SHARE;
     if (key >= COLUMN_END)
         return key == SCOPE_COLUMN_OTHER_AVG ? COLUMN_AVG : COLUMN_NAME;
+    if (key == COLUMN_HALF_CUT && view_state_is_of_requests(&ui->view))
+        return COLUMN_SPEEDUP;
     return columns[key].frameless && !has_frames(ui) ? columns[key].frameless : (enum column_id)key;
 }
 
@@ -57,23 +61,36 @@ struct outline_order scope_columns_order(const struct ui *ui, int key)
     return (struct outline_order){
         .column = figure_of(ui, key),
         .span = is_of_other_span(key) ? span_other(ui->view.span) : ui->view.span,
-        .flat = ui->flat,
+        .flat = ui_is_flat(ui),
     };
 }
 
-struct label scope_column_title(enum column_id column, double speedup)
+struct label scope_column_title(const struct view_state *view, uint32_t loop, enum column_id column)
 {
-    if ((column == COLUMN_HALF_CUT || column == COLUMN_SPEEDUP) && speedup != HALF_CUT)
-        return label_format("if %.4gx", speedup);
+    if ((column == COLUMN_HALF_CUT || column == COLUMN_SPEEDUP) && view->speedup != HALF_CUT)
+        return label_format("if %.4gx", view->speedup);
+    if (column == COLUMN_FRAME && loop_is_requests(view->figures.summary, loop))
+        return label_format("ms/req");
     if (column == COLUMN_ROOT_SHARE)
         column = COLUMN_SHARE;
     bool needs_unit = columns[column].unit == UNIT_MS && column != COLUMN_FRAME;
     return label_format("%s%s", columns[column].title, needs_unit ? " ms" : "");
 }
 
+struct label row_threads_label(const struct view_state *view, const struct row *row)
+{
+    struct text names = {0};
+    figures_row_threads_write(&view->figures, row, view->span, &names);
+    if (!text_length(&names))
+        figures_row_threads_write(&view->figures, row, SPAN_RUN, &names);
+    return label_from(&names);
+}
+
 /* Ranges fit in nine columns until their ends take suffixes. */
 static int width_of_gain(const struct view_state *view)
 {
+    if (requests_loop(view->figures.summary) != NO_INDEX)
+        return columns[COLUMN_SPEEDUP].width;
     ARRAY_FOR_EACH (row, &view->figures.rows)
         if (row->in[view->span].half_cut_fps_high >= 9999)
             return columns[COLUMN_HALF_CUT].width;
@@ -84,9 +101,11 @@ static bool applies(const struct ui *ui, int key)
 {
     if (key == SCOPE_COLUMN_CHANGE)
         return ui->comparing;
+    if (key == SCOPE_COLUMN_THREADS)
+        return view_state_has_several_threads(&ui->view);
     /* Trends are kept for paths, over all the threads of one process. */
     if (key == SCOPE_COLUMN_TREND)
-        return ui->view.tree == TREE_PATHS && !ui->view.thread_key && !ui->view.merged;
+        return ui->view.tree != TREE_CALLS && !ui->view.thread_key && !ui->view.merged;
     return key == COLUMN_NAME || (spec_of(key)->place && figure_of(ui, key) != COLUMN_END);
 }
 
@@ -96,13 +115,15 @@ static struct table_column column_of(const struct ui *ui, int key)
         return (struct table_column){key, "", ALIGN_LEFT, .wanted = 4, .most = 14};
     if (key == SCOPE_COLUMN_TREND)
         return (struct table_column){key, " trend", ALIGN_LEFT, .wanted = 13, .most = 61};
+    if (key == SCOPE_COLUMN_THREADS)
+        return (struct table_column){key, " threads", ALIGN_LEFT, .wanted = 13, .most = 24};
     if (key == SCOPE_COLUMN_CHANGE)
         return (struct table_column){key, "change", .wanted = UNIT_MAX_WIDTH + 2, .sortable = true};
 
     struct outline_order order = scope_columns_order(ui, key);
     struct table_column column = {key, .align = key == COLUMN_NAME ? ALIGN_LEFT : ALIGN_RIGHT,
                                   .wanted = columns[order.column].width, .sortable = true};
-    struct label title = scope_column_title(order.column, ui->view.speedup);
+    struct label title = scope_column_title(&ui->view, view_state_loop(&ui->view), order.column);
     if (is_of_other_span(key))
         title = label_format("%s %s", order.span == SPAN_RUN ? "run" : "last",
                              order.column == COLUMN_AVG ? "avg" : "%");
@@ -146,7 +167,7 @@ void scope_columns_list(const struct ui *ui, struct list *list)
 void scope_columns_fit(const struct ui *ui, struct list *list, int width, int longest_name)
 {
     struct table_column *name = &list->layout.columns.items[0];
-    int fair = ui->flat ? width * 2 / 5 : MAX(width / 5 + 1, MIN(FAIR_NAME, width / 2));
+    int fair = ui_is_flat(ui) ? width * 2 / 5 : MAX(width / 5 + 1, MIN(FAIR_NAME, width / 2));
     name->most = longest_name;
     name->wanted = MIN(longest_name, fair);
 
@@ -157,6 +178,8 @@ void scope_columns_fit(const struct ui *ui, struct list *list, int width, int lo
         /* Once the count is shown, the other span's figures matter more than calls per frame. */
         if (column->key == COLUMN_FRAME_CALLS && frames && width >= ROOM_FOR_COUNT)
             column->rank = screen_only[SCOPE_COLUMN_TREND].rank;
+        if (column->key == SCOPE_COLUMN_THREADS && ui_is_flat(ui))
+            column->rank = FLAT_THREADS_RANK;
     }
 }
 
@@ -175,6 +198,9 @@ void scope_column_paint(const struct ui *ui, const struct table_column *column,
 {
     struct outline_order order = scope_columns_order(ui, column->key);
     const struct row_figures *figures = &row->in[order.span];
+    /* The rate of requests is the clients' choice, so no faster scope promises one. */
+    if (order.column == COLUMN_HALF_CUT && loop_is_requests(ui->view.figures.summary, row->loop))
+        order.column = COLUMN_SPEEDUP;
     enum style chart_style = style == STYLE_FAINT ? STYLE_FAINT : STYLE_ACCENT;
     if (column->key == SCOPE_COLUMN_CHANGE) {
         paint_change(baseline_change(&ui->baseline, ui->view.tree, row), column->width, canvas);
@@ -182,9 +208,11 @@ void scope_column_paint(const struct ui *ui, const struct table_column *column,
         canvas_cell(canvas, chart_style, column->width, ALIGN_LEFT,
                     label_bar(column_value(order.column, figures) / 100, column->width).text);
     } else if (column->key == SCOPE_COLUMN_TREND) {
-        uint64_t series = trend_of_row(ui->view.figures.summary, row);
         canvas_cell(canvas, chart_style, column->width, ALIGN_RIGHT,
-                    trend_sparkline(&ui->view.process, series, column->width - 1).text);
+                    trend_row_sparkline(&ui->view, row, column->width - 1).text);
+    } else if (column->key == SCOPE_COLUMN_THREADS) {
+        canvas_cell(canvas, STYLE_FAINT, column->width, ALIGN_LEFT,
+                    label_format(" %s", row_threads_label(&ui->view, row).text).text);
     } else {
         canvas_cell(canvas, is_of_other_span(column->key) ? STYLE_FAINT : style, column->width,
                     ALIGN_RIGHT, label_column(order.column, figures).text);

@@ -9,6 +9,7 @@ enum {
     SCOPE_COLUMN_BAR,
     SCOPE_COLUMN_OTHER_SHARE, /* the whole run beside the latest window, or the reverse */
     SCOPE_COLUMN_OTHER_AVG,
+    SCOPE_COLUMN_THREADS,
     SCOPE_COLUMN_TREND,
     SCOPE_COLUMN_END,
 };
@@ -26,5 +27,9 @@ struct outline_order scope_columns_order(const struct ui *ui, int key);
 void scope_column_paint(const struct ui *ui, const struct table_column *column,
                         const struct row *row, enum style style, struct canvas *canvas);
 
-/* A column's title, with its unit. */
-struct label scope_column_title(enum column_id column, double speedup);
+/* The title, with its unit, of a column of rows that are measured against `loop`. */
+struct label scope_column_title(const struct view_state *view, uint32_t loop,
+                                enum column_id column);
+
+/* The groups of threads that ran a row in the shown span, or else in the whole run. */
+struct label row_threads_label(const struct view_state *view, const struct row *row);

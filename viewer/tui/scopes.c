@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #define ON " on "
+#define LEAST_RANGE 1.005 /* closer ends would read the same */
 
 enum {
     WIDEST_NAME = 70,
@@ -30,7 +31,7 @@ void scopes_fold(struct ui *ui, bool folded)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
     const struct row *row = scopes_selected_row(ui);
-    if (!list_selection(list) || text_length(&list->filter) || (row && ui->flat))
+    if (!list_selection(list) || text_length(&list->filter) || (row && ui_is_flat(ui)))
         return;
     uint64_t id = list->selected_id;
     bool has_children = row ? row->first_child != NO_INDEX : id == GAUGES_ID;
@@ -146,7 +147,7 @@ static bool shows_whole_path(const struct ui *ui, const struct row *row)
 {
     const struct figures *figures = &ui->view.figures;
     uint32_t above = row->parent == NO_INDEX ? NO_INDEX : figures->rows.items[row->parent].path;
-    return ui->flat || figures->summary->paths.items[row->path].parent != above;
+    return ui_is_flat(ui) || figures->summary->paths.items[row->path].parent != above;
 }
 
 /* Counts bytes, not columns: that errs on the wide side, and is quick for 10,000 rows. */
@@ -155,7 +156,7 @@ static int longest_name(const struct ui *ui)
     const struct summary *summary = ui->view.figures.summary;
     size_t longest = strlen("▾ Gauges");
     ARRAY_FOR_EACH (row, &ui->view.figures.rows) {
-        size_t length = strlen(idle_mark(row)) + (ui->flat ? 0 : 2 * row->depth + 1);
+        size_t length = strlen(idle_mark(row)) + (ui_is_flat(ui) ? 0 : 2 * row->depth + 1);
         const char *loop = other_loop(&ui->view, row);
         length += loop ? strlen(ON) + strlen(loop) : 0;
         uint32_t path = row->path;
@@ -163,7 +164,7 @@ static int longest_name(const struct ui *ui)
             length += 1 + strlen(summary->paths.items[path].name);
             path = summary->paths.items[path].parent;
         } while (shows_whole_path(ui, row) && path != NO_INDEX && length < WIDEST_NAME);
-        longest = MAX(longest, length + (!ui->flat && shows_whole_path(ui, row)));
+        longest = MAX(longest, length + (!ui_is_flat(ui) && shows_whole_path(ui, row)));
     }
     return (int)MIN(longest, WIDEST_NAME);
 }
@@ -173,7 +174,7 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
 {
     const struct row *row = &ui->view.figures.rows.items[line->row];
     int end = canvas->x + width;
-    if (!ui->flat) {
+    if (!ui_is_flat(ui)) {
         /* The indent stops at half the column, so that deep rows' names still show. */
         canvas->x += MIN(2 * (int)row->depth, width / 4 * 2);
         canvas_put(canvas, STYLE_FAINT,
@@ -182,9 +183,8 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
                                                 : "▾ ");
     }
     int room = end - canvas->x - (int)strlen(idle_mark(row));
-    struct label name = shows_whole_path(ui, row)
-                            ? label_path(ui->view.figures.summary, row->path, room)
-                            : label_cut(row->name, room, ALIGN_LEFT);
+    struct label name = shows_whole_path(ui, row) ? label_row_path(&ui->view.figures, row, room)
+                                                  : label_cut(row->name, room, ALIGN_LEFT);
     canvas_put(canvas, style, name.text);
     canvas_put(canvas, STYLE_FAINT, idle_mark(row));
     const char *loop = other_loop(&ui->view, row);
@@ -237,12 +237,19 @@ struct label scopes_what_if(const struct view_state *view, const struct row *row
     struct label how =
         view->speedup == HALF_CUT ? label_format("twice") : label_format("%g times", view->speedup);
     const char *loop = other_loop(view, row);
+    bool of_requests = loop_is_requests(view->figures.summary, row->loop);
+    struct label where =
+        label_format("%s%s", loop && !of_requests ? ON : "", loop && !of_requests ? loop : "");
+    if (figures->speedup_best > figures->speedup * LEAST_RANGE && !of_requests)
+        return label_format("%s as fast likely gives %s fps%s", how.text,
+                            label_unit(UNIT_FPS, figures->half_cut_fps_best).text, where.text);
     if (figures->saved_ms > 0)
-        return label_format("%s as fast saves %s a frame%s%s", how.text,
-                            label_duration(figures->saved_ms).text, loop ? ON : "",
-                            loop ? loop : "");
+        return label_format("%s as fast saves %s a %s%s", how.text,
+                            label_duration(figures->saved_ms).text,
+                            loop_noun(view->figures.summary, row->loop), where.text);
     if (!isnan(figures->saved_ms))
-        return label_format("runs beside the frame's thread");
+        return label_format("runs beside the %s's thread",
+                            loop_noun(view->figures.summary, row->loop));
     if (!isnan(figures->speedup))
         return label_format("%s as fast speeds the work up %s", how.text,
                             label_unit(UNIT_FACTOR, figures->speedup).text);
@@ -255,7 +262,7 @@ static void describe_overlap(const struct ui *ui, const struct row *row, struct 
     ARRAY_FOR_EACH (other, &ui->view.figures.rows)
         if (other->parent == row->parent)
             sum += fmax(other->in[ui->view.span].share_percent, 0);
-    if (ui->flat || sum < OVERLAP_PERCENT)
+    if (ui_is_flat(ui) || sum < OVERLAP_PERCENT)
         return;
     line_add(caution, 0, STYLE_FAINT, "Shares at this level overlap, and add up to %.0f%%", sum);
     line_add(caution, 1, STYLE_FAINT, ": some run inside others");
@@ -269,14 +276,21 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
     const struct summary_gauge *gauge = gauge_find(summary, list->selected_id);
     if (row) {
         const struct summary_path *path = &summary->paths.items[row->path];
-        line_add(status, 0, STYLE_STRONG, "%s", label_path(summary, row->path, width - 12).text);
+        line_add(status, 0, STYLE_STRONG, "%s",
+                 label_row_path(&ui->view.figures, row, width - 12).text);
         if (path->file)
-            line_add(status, 2, STYLE_FAINT, "  %s:%u", basename(path->file), path->line);
+            line_add(status, 3, STYLE_FAINT, "  %s:%u", basename(path->file), path->line);
+        if (view_state_has_several_threads(&ui->view))
+            line_add(status, 2, STYLE_FAINT, "  on %s", row_threads_label(&ui->view, row).text);
         line_add(status, 1, STYLE_PLAIN, "  %s", scopes_what_if(&ui->view, row).text);
+        if (row->path_count > 1)
+            line_add(caution, 0, STYLE_FAINT, "One scope under %u parents; Enter lists them",
+                     row->path_count);
         describe_overlap(ui, row, caution);
     } else if (gauge && list_selection(list)) {
         line_add(status, 0, STYLE_STRONG, "%s", label_cut(gauge->name, width / 2, ALIGN_PATH).text);
-        line_add(status, 0, STYLE_PLAIN, "  %s", gauge_value(gauge).text);
+        line_add(status, 0, STYLE_PLAIN, "  %s", gauge_label(gauge->value).text);
+        line_add(status, 1, STYLE_FAINT, "  %s", gauge_extremes(gauge).text);
     }
 }
 

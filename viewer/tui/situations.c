@@ -68,6 +68,8 @@ static void paint_situations(const struct summary *summary, struct canvas *canva
         {.title = "elsewhere", .wanted = 9},
         {.title = "worst", .wanted = 9},
     };
+    if (loop_is_requests(summary, headline_loop(summary)))
+        strcpy(fitted[1].title, "requests");
     struct table_layout layout = {.columns = {fitted, COUNT_OF(fitted), 0}, .gap = 1};
     table_layout_fit(&layout, canvas->width - 1);
     canvas_fill(canvas, STYLE_HEADING);
@@ -91,9 +93,13 @@ static void paint(struct ui *ui, struct canvas *canvas)
     if (process->summary->situations.count)
         paint_situations(process->summary, canvas);
     else
-        canvas_note(canvas,
-                    "No frame has run under a tag. After prof_tag(\"map\", \"desert\"), this page "
-                    "compares the desert's frames with the others.");
+        canvas_note(
+            canvas,
+            view_state_is_of_requests(&ui->view)
+                ? "No request has run under a tag. After prof_tag(\"tenant\", \"acme\"), this page "
+                  "compares acme's requests with the others."
+                : "No frame has run under a tag. After prof_tag(\"map\", \"desert\"), this page "
+                  "compares the desert's frames with the others.");
     if (process->summary->gauges.count)
         canvas_title(canvas, "Gauges");
     ARRAY_FOR_EACH (gauge, &process->summary->gauges) {

@@ -1,100 +1,140 @@
 /* The slow frames that a process has kept, and where the time of the selected one went. */
+#include "protocol/containers/utf8.h"
+#include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/page.h"
+#include "viewer/tui/slow_frame.h"
+#include "viewer/tui/table.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <sys/param.h>
 
 enum slow_column {
     SLOW_TIME,
     SLOW_AGO,
-    SLOW_WORK,
+    SLOW_TOOK,
+    SLOW_MARK,
     SLOW_USUAL,
+    SLOW_LENGTH,
+    SLOW_REQUEST,
     SLOW_CAUSE,
-    SLOW_ACTIVITY,
+    SLOW_WHY,
     SLOW_TAGS,
-    SLOW_THREAD,
+    SLOW_NOTE,
+    SLOW_LOOP,
 };
 
 enum {
-    NARROW_ACTIVITY = sizeof "off the CPU" - 1
+    NARROW_WHY = sizeof "off the CPU" - 1,
+    PANE_TITLE_LINES = 5,
 };
 
+/* In the order of their keys. One with a `most` is no wider than its longest cell. */
 static const struct table_column page_columns[] = {
     {SLOW_TIME, "time", ALIGN_RIGHT, .wanted = 8, .sortable = true},
-    {SLOW_AGO, "", ALIGN_RIGHT, .wanted = 9, .rank = 3},
-    {SLOW_WORK, "work", ALIGN_RIGHT, .wanted = 8, .sortable = true},
-    {SLOW_USUAL, "usually", ALIGN_RIGHT, .wanted = 8, .rank = 5},
-    {SLOW_CAUSE, " cause", ALIGN_LEFT, .wanted = 22, .most = 48},
-    {SLOW_ACTIVITY, "thread was", ALIGN_LEFT, .wanted = NARROW_ACTIVITY, .most = 19, .rank = 2},
-    {SLOW_TAGS, "tags", ALIGN_LEFT, .wanted = 14, .most = 60, .rank = 4},
-    {SLOW_THREAD, "loop", ALIGN_LEFT, .wanted = 15, .rank = 6},
+    {SLOW_AGO, "", ALIGN_RIGHT, .wanted = 9, .rank = 4},
+    {SLOW_TOOK, "work", ALIGN_RIGHT, .wanted = 8, .sortable = true},
+    {SLOW_MARK, "", ALIGN_LEFT, .wanted = 1},
+    {SLOW_USUAL, "usually", ALIGN_RIGHT, .wanted = 8, .rank = 6},
+    {SLOW_LENGTH, "length", ALIGN_RIGHT, .wanted = 8, .most = 8, .rank = 8},
+    {SLOW_REQUEST, "request", ALIGN_PATH, .wanted = 12, .most = 40, .rank = 1},
+    {SLOW_CAUSE, "cause", ALIGN_LEFT, .wanted = 24, .most = 60},
+    {SLOW_WHY, "thread was", ALIGN_LEFT, .wanted = NARROW_WHY, .most = 19, .rank = 2},
+    {SLOW_TAGS, "tags", ALIGN_LEFT, .wanted = 12, .most = 60, .rank = 3},
+    {SLOW_NOTE, "note", ALIGN_LEFT, .wanted = 14, .most = 60, .rank = 7},
+    {SLOW_LOOP, "loop", ALIGN_LEFT, .wanted = 12, .most = 24, .rank = 5},
 };
 
-enum {
-    FIGURE_WIDTH = 8,
-    WIDEST_PATH = 48,
-    WIDEST_BAR = 30,
-    PANE_TITLE_LINES = 4,
+/* What the cells are made from. */
+struct source {
+    const struct process_view *process;
+    struct worst_frame worst, most_work; /* the header's figures */
 };
 
-static double ms_before_summary(const struct process_view *process,
-                                const struct summary_slow_frame *frame)
+static struct source source_of(const struct view_state *view)
 {
-    uint64_t uptime_ns = process->summary->uptime_ns;
-    return (double)(uptime_ns - MIN(frame->uptime_ns, uptime_ns)) / 1e6;
+    const struct summary *summary = view->process.summary;
+    uint32_t loop = view_state_loop(view);
+    struct worst_frame worst = worst_frame(summary, loop, view->span);
+    return (struct source){
+        &view->process, worst,
+        loop_is_requests(summary, loop) ? worst : worst_frame_by_work(summary, loop, view->span)};
 }
 
-static struct label frame_ago(const struct process_view *process,
-                              const struct summary_slow_frame *frame)
+static struct label why_label(const struct summary_slow_frame *frame, int width)
 {
-    return label_ago(ms_before_summary(process, frame) + process->unheard_ms);
+    /* The cause gives the reason of a frame from outside. */
+    if (slow_frame_is_from_outside(frame))
+        return (struct label){""};
+    const char *why =
+        frame->reason == REASON_NO_CORE ? slow_frame_activity(frame) : slow_frame_why(frame);
+    /* A narrow column shows "partly off", with no ellipsis. */
+    return label_format("%.*s", (int)strlen(why) > width ? NARROW_WHY : width, why);
 }
 
-static struct label frame_clock(const struct process_view *process,
-                                const struct summary_slow_frame *frame)
+static struct label cell_of(const struct source *source, const struct summary_slow_frame *frame,
+                            int key, int width)
 {
-    return label_clock(process->summary->time_ms - (uint64_t)ms_before_summary(process, frame));
-}
-
-static struct label frame_tags(const struct summary *summary,
-                               const struct summary_slow_frame *frame)
-{
-    struct text text = {0};
-    ARRAY_FOR_EACH (index, &frame->tags)
-        text_addf(&text, "%s%s=%s", text_length(&text) ? " " : "", summary->tags.items[*index].key,
-                  summary->tags.items[*index].value);
-    return label_from(&text);
-}
-
-/* The worst of the latest burst, so that a mild slow frame does not hide a bad one before it. */
-static const struct summary_slow_frame *notable_frame(const struct summary *summary)
-{
-    const uint64_t burst_ns = 5000000000;
-    const struct summary_slow_frame *latest =
-        &summary->slow_frames.items[summary->slow_frames.count - 1];
-    const struct summary_slow_frame *worst = latest;
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        if (frame->uptime_ns + burst_ns > latest->uptime_ns && frame->work_ns > worst->work_ns)
-            worst = frame;
-    return worst;
-}
-
-void slow_frame_headline(const struct process_view *process, struct line *line)
-{
-    const struct summary *summary = process->summary;
-    if (!summary->slow_frames.count) {
-        line_add(line, 0, STYLE_FAINT, "no slow frame so far");
-        return;
+    const struct summary *summary = source->process->summary;
+    const struct label blank = {""};
+    switch ((enum slow_column)key) {
+    case SLOW_TIME:
+        return slow_frame_clock(summary, frame);
+    case SLOW_AGO:
+        return slow_frame_ago(source->process, frame);
+    case SLOW_TOOK:
+        return label_ns(slow_frame_ns(frame));
+    case SLOW_MARK:
+        return frame == source->worst.kept || frame == source->most_work.kept ? label_format("*")
+                                                                              : blank;
+    case SLOW_USUAL:
+        return label_ns(slow_frame_usual_ns(frame));
+    case SLOW_LENGTH:
+        return (double)frame->length_ns > 1.05 * (double)slow_frame_ns(frame)
+                   ? label_ns(frame->length_ns)
+                   : blank;
+    case SLOW_REQUEST:
+        return loop_is_requests(summary, frame->thread) ? label_path(summary, frame->request, width)
+                                                        : blank;
+    case SLOW_CAUSE:
+        return slow_frame_cause_label(summary, frame, width);
+    case SLOW_WHY:
+        return why_label(frame, width);
+    case SLOW_TAGS:
+        return slow_frame_tags(summary, frame);
+    case SLOW_NOTE:
+        return frame->detail.notes.count ? label_cut(*frame->detail.notes.items, width, ALIGN_LEFT)
+                                         : blank;
+    case SLOW_LOOP:
+        break;
     }
-    const struct summary_slow_frame *frame = notable_frame(summary);
-    line_add(line, 0, STYLE_WARNING, "slow %s:", frame_ago(process, frame).text);
-    line_add(line, 0, STYLE_PLAIN, " %s", label_ns(frame->work_ns).text);
-    if (!frame->scopes.count)
-        return;
-    const struct summary_blame *blame = &frame->scopes.items[0];
-    line_add(line, 1, STYLE_PLAIN, ", %s", label_path(summary, blame->path, 28).text);
-    line_add(line, 3, STYLE_PLAIN, " %s", label_ns(blame->self_ns).text);
-    line_add(line, 4, STYLE_FAINT, " (usually %s)", label_ns(blame->usual_ns).text);
+    return frame->thread == headline_loop(summary)
+               ? blank
+               : label_format("%s", summary->threads.items[frame->thread].name);
+}
+
+static void list_columns(const struct source *source, struct list *list)
+{
+    const struct summary *summary = source->process->summary;
+    list_set_columns(list, page_columns, COUNT_OF(page_columns));
+    struct table_column *listed = list->layout.columns.items;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        if (frame->usual_length_ns)
+            utf8_copy(listed[SLOW_TOOK].title, sizeof listed->title, "took");
+    /* A server's header gives latencies, and its worst one must be found here. */
+    if (loop_is_requests(summary, headline_loop(summary))) {
+        utf8_copy(listed[SLOW_LENGTH].title, sizeof listed->title, "latency");
+        listed[SLOW_LENGTH].rank = 1;
+    }
+    ARRAY_FOR_EACH (column, &list->layout.columns) {
+        int longest = 0;
+        ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+            int width = label_width(cell_of(source, frame, column->key, column->most).text);
+            longest = MAX(longest, width);
+        }
+        if (column->most)
+            table_column_limit(column, longest);
+    }
 }
 
 static int compare_items(const void *left, const void *right, void *context)
@@ -106,12 +146,16 @@ static int compare_items(const void *left, const void *right, void *context)
     return list->inverted ? -order : order;
 }
 
-static bool matches_filter(const struct list *list, const struct summary *summary,
+static bool matches_filter(const struct list *list, const struct source *source,
                            const struct summary_slow_frame *frame)
 {
-    return list_matches(list, frame_tags(summary, frame).text) ||
-           (frame->scopes.count &&
-            list_matches(list, label_path(summary, frame->scopes.items[0].path, 250).text));
+    ARRAY_FOR_EACH (note, &frame->detail.notes)
+        if (list_matches(list, *note))
+            return true;
+    for (int key = SLOW_REQUEST; key <= SLOW_LOOP; key++)
+        if (list_matches(list, cell_of(source, frame, key, 250).text))
+            return true;
+    return false;
 }
 
 static void arrange(struct ui *ui, enum redo redo)
@@ -119,14 +163,16 @@ static void arrange(struct ui *ui, enum redo redo)
     (void)redo;
     struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
     const struct summary *summary = ui->view.process.summary;
-    uint32_t chosen = ui->view.figures.request.thread;
-    list_set_columns(list, page_columns, COUNT_OF(page_columns));
+    struct source source = source_of(&ui->view);
+    /* A thread that marks no frames has none of its own, but may have served any request. */
+    uint32_t chosen = ui->view.thread_key ? view_state_loop(&ui->view) : NO_INDEX;
+    list_columns(&source, list);
     list->items.count = 0;
     for (size_t i = 0; i < summary->slow_frames.count; i++) {
         const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
-        if ((chosen == NO_INDEX || chosen == frame->thread) && matches_filter(list, summary, frame))
+        if ((chosen == NO_INDEX || chosen == frame->thread) && matches_filter(list, &source, frame))
             list_add_item(list, frame->id, i)->weight =
-                (double)(list->layout.sort == SLOW_WORK ? frame->work_ns : frame->uptime_ns);
+                (double)(list->layout.sort == SLOW_TOOK ? slow_frame_ns(frame) : frame->uptime_ns);
     }
     if (list->items.count)
         qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, list);
@@ -136,144 +182,84 @@ static void arrange(struct ui *ui, enum redo redo)
     list_reselect(list);
 }
 
-static struct label cell_of(const struct process_view *process,
-                            const struct summary_slow_frame *frame,
-                            const struct table_column *column)
-{
-    const struct summary *summary = process->summary;
-    const char *activity = slow_frame_activity(frame);
-    switch ((enum slow_column)column->key) {
-    case SLOW_TIME:
-        return frame_clock(process, frame);
-    case SLOW_AGO:
-        return frame_ago(process, frame);
-    case SLOW_WORK:
-        return label_ns(frame->work_ns);
-    case SLOW_USUAL:
-        return label_ns(frame->usual_work_ns);
-    case SLOW_CAUSE:
-        return label_format(
-            " %s", frame->scopes.count
-                       ? label_path(summary, frame->scopes.items[0].path, column->width - 1).text
-                       : "");
-    case SLOW_ACTIVITY:
-        /* A narrow column shows "partly off", with no ellipsis. */
-        return label_format("%.*s",
-                            (int)strlen(activity) > column->width ? NARROW_ACTIVITY : column->width,
-                            activity);
-    case SLOW_TAGS:
-        return frame_tags(summary, frame);
-    case SLOW_THREAD:
-        break;
-    }
-    return label_format("%s", summary->threads.items[frame->thread].name);
-}
-
 static void paint_cell(const void *context, const struct ranked *item,
                        const struct table_column *column, struct canvas *canvas)
 {
-    const struct process_view *process = context;
-    const struct summary_slow_frame *frame = &process->summary->slow_frames.items[item->index];
-    canvas_cell(canvas, column->sortable || column->key == SLOW_CAUSE ? STYLE_PLAIN : STYLE_FAINT,
-                column->width, column->align, cell_of(process, frame, column).text);
+    const struct source *source = context;
+    const struct summary_slow_frame *frame =
+        &source->process->summary->slow_frames.items[item->index];
+    bool leading = column->rank <= 1 && !slow_frame_is_from_outside(frame);
+    canvas_cell(canvas, leading ? STYLE_PLAIN : STYLE_FAINT, column->width, column->align,
+                cell_of(source, frame, column->key, column->width).text);
 }
 
-static void paint_blames(const struct summary *summary, const struct summary_slow_frame *frame,
-                         struct canvas *canvas)
+const struct summary_slow_frame *slow_frames_selected(const struct ui *ui)
 {
-    int path_width = MAX(10, MIN(canvas->width * 2 / 5, WIDEST_PATH));
-    canvas->x = 3;
-    canvas_cell(canvas, STYLE_FAINT, path_width, ALIGN_LEFT, "where the time went");
-    canvas_cell(canvas, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "self");
-    canvas_cell(canvas, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, "usually");
-    canvas_next_line(canvas);
-    ARRAY_FOR_EACH (blame, &frame->scopes) {
-        canvas->x = 3;
-        canvas_cell(canvas, STYLE_PLAIN, path_width, ALIGN_PATH,
-                    label_path(summary, blame->path, path_width).text);
-        canvas_cell(canvas, STYLE_PLAIN, FIGURE_WIDTH, ALIGN_RIGHT, label_ns(blame->self_ns).text);
-        canvas_cell(canvas, STYLE_FAINT, FIGURE_WIDTH, ALIGN_RIGHT, label_ns(blame->usual_ns).text);
-        canvas->x++;
-        int bar_width = MIN(canvas->width - canvas->x - 1, WIDEST_BAR);
-        canvas_put(canvas, STYLE_ACCENT,
-                   label_bar((double)blame->self_ns / (double)frame->work_ns, bar_width).text);
-        canvas_next_line(canvas);
-    }
+    const struct ranked *item = list_selection(&ui->lists[PAGE_SLOW_FRAMES]);
+    return item ? &ui->view.process.summary->slow_frames.items[item->index] : NULL;
 }
 
-static void paint_frame(const struct process_view *process, const struct summary_slow_frame *frame,
-                        struct canvas *canvas)
-{
-    const struct summary *summary = process->summary;
-    struct label tags = frame_tags(summary, frame);
-    canvas_title(canvas,
-                 label_format("%s on %s: %s of work (usually %s), %s%s%.400s",
-                              frame_clock(process, frame).text,
-                              summary->threads.items[frame->thread].name,
-                              label_ns(frame->work_ns).text, label_ns(frame->usual_work_ns).text,
-                              slow_frame_activity(frame), *tags.text ? ", " : "", tags.text)
-                     .text);
-    paint_blames(summary, frame, canvas);
-}
-
-static const struct summary_slow_frame *selected_frame(const struct ui *ui)
-{
-    ARRAY_FOR_EACH (frame, &ui->view.process.summary->slow_frames)
-        if (frame->id == ui->lists[PAGE_SLOW_FRAMES].selected_id)
-            return frame;
-    return NULL;
-}
-
-static void paint_list(struct ui *ui, struct canvas *canvas)
+static void paint(struct ui *ui, struct canvas *canvas)
 {
     struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
     const struct summary *summary = ui->view.process.summary;
-    size_t most_blames = 0;
+    size_t most_lines = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        most_blames = MAX(most_blames, frame->scopes.count);
-    int pane_height = MIN((int)most_blames + PANE_TITLE_LINES, canvas->height / 2);
+        most_lines = MAX(most_lines, frame->scopes.count + (frame->detail.notes.count > 0));
+    int pane_height = MIN((int)most_lines + PANE_TITLE_LINES, canvas->height / 2);
     struct canvas upper = canvas_region(canvas, canvas->height - pane_height);
-    list_paint(list, &upper, paint_cell, &ui->view.process);
+    struct source source = source_of(&ui->view);
+    list_paint(list, &upper, paint_cell, &source);
 
     canvas->line = upper.line;
-    if (list_selection(list))
-        paint_frame(&ui->view.process, selected_frame(ui), canvas);
-    else if (!text_length(&list->filter))
-        canvas_note(canvas,
-                    "No slow frame so far. The program keeps its latest and its worst, also while "
-                    "nobody watches. PROF_SLOW_MS sets what counts as slow.");
+    if (list_selection(list)) {
+        slow_frame_paint_title(summary, slow_frames_selected(ui), canvas);
+        slow_frame_paint_findings(summary, slow_frames_selected(ui), true, canvas);
+    } else if (!text_length(&list->filter)) {
+        canvas_note(canvas, label_format("No slow %s so far. The program keeps its latest and its "
+                                         "worst, also while nobody watches. PROF_SLOW_MS sets what "
+                                         "counts as slow.",
+                                         view_state_noun(&ui->view))
+                                .text);
+    }
+}
+
+/* Says where the header's worst frame is. */
+static void describe_worst(const struct view_state *view, struct line *line)
+{
+    struct worst_frame worst = source_of(view).worst;
+    struct loop_figures loop =
+        loop_figures(view->process.summary, view_state_loop(view), view->span);
+    if (isnan(worst.ms))
+        return;
+    line_add(line, 0, STYLE_FAINT, "%sThe worst of the %s, %s", worst.kept ? "* " : "",
+             shown_span_name(view, view->span).text, label_duration(worst.ms).text);
+    if (worst.kept)
+        return;
+    bool close = worst.ms - (worst.by_length ? loop.frame_ms : loop.work_ms) <= 1;
+    line_add(line, 0, STYLE_FAINT, ", is not kept");
+    line_add(line, 1, STYLE_FAINT,
+             close ? ": within 1 ms of the usual" : ": it did not count as slow");
 }
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
 {
-    (void)width, (void)caution;
+    (void)width;
     const struct summary *summary = ui->view.process.summary;
-    line_add(status, 0, STYLE_PLAIN, "%" PRIu64 " slow frame%s in this run",
-             summary->slow_frame_count, text_plural((double)summary->slow_frame_count));
+    describe_worst(&ui->view, caution);
+    line_add(status, 0, STYLE_PLAIN, "%" PRIu64 " slow %s%s in this run", summary->slow_frame_count,
+             view_state_noun(&ui->view), text_plural((double)summary->slow_frame_count));
     if (summary->slow_frame_count > summary->slow_frames.count)
-        line_add(status, 1, STYLE_PLAIN, "; the latest and the worst are kept");
-}
-
-static void paint_one(struct ui *ui, struct canvas *canvas)
-{
-    if (selected_frame(ui))
-        paint_frame(&ui->view.process, selected_frame(ui), canvas);
-    else
-        canvas_title(canvas, "This summary does not hold that frame.");
+        line_add(status, 1, STYLE_PLAIN, "; the latest and the worst of each age are kept");
 }
 
 const struct page slow_frames_page = {
     .title = "slow frames",
-    .hints = "<> latest or worst  Enter details  / find  Esc back  Tab process  Space pause  "
-             "[] step  1-6 views",
+    .request_title = "slow requests",
+    .hints = "Enter timeline  <> latest or worst  / find  Esc back  w whole run  Tab process  "
+             "Space pause  [] step  1-6 views",
     .is_list = true,
     .arrange = arrange,
-    .paint = paint_list,
+    .paint = paint,
     .describe = describe,
-};
-
-const struct page slow_frame_page = {
-    .title = "slow frame",
-    .hints = "Esc back  ↑↓ scroll",
-    .paint = paint_one,
 };

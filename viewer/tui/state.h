@@ -4,6 +4,7 @@
 #include "viewer/model/live/baseline.h"
 #include "viewer/model/live/breakdown.h"
 #include "viewer/model/live/outline.h"
+#include "viewer/tui/lanes.h"
 #include "viewer/tui/list.h"
 #include "viewer/tui/ui.h"
 
@@ -17,6 +18,7 @@ enum page_id {
     PAGE_PROCESSES,
     /* These open over either. */
     PAGE_DETAILS,
+    PAGE_TIMELINE,
     PAGE_SLOW_FRAME,
     PAGE_SOURCES,
     PAGE_HELP,
@@ -46,6 +48,13 @@ struct timed_text {
     uint64_t time_ns;
 };
 
+/* The slow frame that Enter was last pressed on. */
+struct opened_frame {
+    struct summary *summary; /* held */
+    const struct summary_slow_frame *frame;
+    struct lanes lanes;
+};
+
 struct ui {
     struct playback playback;
     struct view_state view;
@@ -57,8 +66,8 @@ struct ui {
     enum page_id page; /* what is shown */
     enum page_id base; /* what Esc returns to: a tab, or the processes */
     enum page_id tab;  /* the tab that was shown last */
-    bool flat;
     struct list lists[PAGE_PROCESSES + 1];
+    struct opened_frame opened;
     int scroll, page_height; /* of a page that is no list */
     enum prompt_kind prompt;
     struct text typed;
@@ -75,5 +84,10 @@ struct ui {
 
 /* The list on the screen, or NULL. */
 struct list *ui_list(struct ui *ui);
+
+static inline bool ui_is_flat(const struct ui *ui)
+{
+    return ui->view.tree == TREE_FLAT;
+}
 
 void ui_remark(struct ui *ui, const char *text);

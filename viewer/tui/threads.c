@@ -1,4 +1,4 @@
-/* Where each thread is right now: its open scopes and their ages, stalled threads first. */
+/* The loops, and where each thread is right now: its open scopes and their ages. */
 #include "viewer/tui/page.h"
 
 #include <sys/param.h>
@@ -75,6 +75,9 @@ static void paint_stack_title(const struct summary *summary, const struct summar
     line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
     if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s", label_ns(stack_stall_ns(stack)).text);
+    ARRAY_FOR_EACH (loop, &summary->threads)
+        if (loop->worst_member.name && loop->worst_member.tid == stack->tid)
+            line_add(&line, 1, STYLE_PLAIN, "   the slowest of %s", loop->name);
     if (!stack->scopes.count)
         line_add(&line, 0, STYLE_FAINT, "   in no scope");
     if (stack->depth > stack->scopes.count)
@@ -102,22 +105,35 @@ static void paint_stack(const struct summary *summary, const struct summary_stac
     }
 }
 
-static void paint(struct ui *ui, struct canvas *canvas)
+/* Returns how many it painted. */
+static size_t paint_stacks(const struct view_state *view, bool stalled, struct canvas *canvas)
 {
-    const struct view_state *view = &ui->view;
     const struct summary *summary = view->process.summary;
     uint32_t chosen = view->figures.request.thread;
-    for (int stalled = 1; stalled >= 0; stalled--)
-        ARRAY_FOR_EACH (stack, &summary->stacks)
-            if (summary_stack_stalled(summary, stack) == stalled &&
-                (chosen == NO_INDEX || chosen == stack->thread))
-                paint_stack(summary, stack, canvas);
-    if (!canvas->line)
+    bool all = chosen == NO_INDEX || loop_is_requests(summary, chosen);
+    size_t count = 0;
+    ARRAY_FOR_EACH (stack, &summary->stacks) {
+        if (summary_stack_stalled(summary, stack) == stalled && (all || chosen == stack->thread)) {
+            paint_stack(summary, stack, canvas);
+            count++;
+        }
+    }
+    return count;
+}
+
+static void paint(struct ui *ui, struct canvas *canvas)
+{
+    size_t stalled = paint_stacks(&ui->view, true, canvas);
+    if (stalled)
+        canvas_next_line(canvas);
+    loop_table_paint(&ui->view, canvas);
+    if (!paint_stacks(&ui->view, false, canvas) && !stalled)
         canvas_note(canvas, "No thread has a scope open.");
 }
 
 const struct page threads_page = {
-    .title = "open scopes",
-    .hints = "↑↓ scroll  Esc back  Tab process  t thread  Space pause  [] step  1-6 views",
+    .title = "threads",
+    .hints =
+        "↑↓ scroll  Esc back  Tab process  t thread  w whole run  Space pause  [] step  1-6 views",
     .paint = paint,
 };

@@ -10,28 +10,39 @@ enum {
     LEAST_WINDOWS = 30 * 1000 / SUMMARY_PERIOD_MS,
 };
 
-static void read_windows(const struct process_view *process, uint64_t series, double *values,
-                         size_t count)
+static const uint64_t window_ns = SUMMARY_PERIOD_MS * 1000000ULL;
+
+static size_t windows_in(int width)
 {
-    trend_read(process->trend, series, process->summary->uptime_ns, SUMMARY_PERIOD_MS * 1000000ULL,
-               values, count);
+    return (size_t)MAX(0, MIN(width, MOST_WINDOWS));
 }
 
-struct label trend_sparkline(const struct process_view *process, uint64_t series, int width)
+static struct label sparkline_of(const double *values, size_t count)
 {
-    double values[MOST_WINDOWS];
-    size_t count = (size_t)MAX(0, MIN(width, MOST_WINDOWS));
-    read_windows(process, series, values, count);
     struct text text = {0};
     plot_sparkline(values, count, plot_locale_charset(), &text);
     return label_from(&text);
 }
 
-void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
-                 struct canvas *canvas)
+struct label trend_sparkline(const struct process_view *process, uint64_t series, int width)
 {
     double values[MOST_WINDOWS];
-    read_windows(process, series, values, MOST_WINDOWS);
+    trend_read(process->trend, series, process->summary->uptime_ns, window_ns, values,
+               windows_in(width));
+    return sparkline_of(values, windows_in(width));
+}
+
+struct label trend_row_sparkline(const struct view_state *view, const struct row *row, int width)
+{
+    double values[MOST_WINDOWS];
+    trend_read_row(view->process.trend, &view->figures, row, view->process.summary->uptime_ns,
+                   window_ns, values, windows_in(width));
+    return sparkline_of(values, windows_in(width));
+}
+
+static void paint_chart(const struct process_view *process, const double values[MOST_WINDOWS],
+                        enum unit unit, int height, struct canvas *canvas)
+{
     size_t first = 0;
     while (first < MOST_WINDOWS - LEAST_WINDOWS && isnan(values[first]))
         first++;
@@ -45,4 +56,22 @@ void trend_chart(const struct process_view *process, uint64_t series, enum unit 
                label_clock(end_ms).text, shape, &chart);
     canvas_block(canvas, STYLE_ACCENT, text_string(&chart));
     text_free(&chart);
+}
+
+void trend_gauge_chart(const struct process_view *process, const struct summary_gauge *gauge,
+                       int height, struct canvas *canvas)
+{
+    double values[MOST_WINDOWS];
+    trend_read(process->trend, trend_of_gauge(gauge), process->summary->uptime_ns, window_ns,
+               values, MOST_WINDOWS);
+    paint_chart(process, values, UNIT_COUNT, height, canvas);
+}
+
+void trend_row_chart(const struct view_state *view, const struct row *row, int height,
+                     struct canvas *canvas)
+{
+    double values[MOST_WINDOWS];
+    trend_read_row(view->process.trend, &view->figures, row, view->process.summary->uptime_ns,
+                   window_ns, values, MOST_WINDOWS);
+    paint_chart(&view->process, values, UNIT_MS, height, canvas);
 }

@@ -14,15 +14,11 @@ static const uint64_t shown_refresh_ns = 100000000, other_refresh_ns = 500000000
                       idle_refresh_ns = 1000000000;
 
 static const struct page *const pages[PAGE_COUNT] = {
-    [PAGE_SCOPES] = &scopes_page,
-    [PAGE_SLOW_FRAMES] = &slow_frames_page,
-    [PAGE_THREADS] = &threads_page,
-    [PAGE_SITUATIONS] = &situations_page,
-    [PAGE_PROCESSES] = &processes_page,
-    [PAGE_DETAILS] = &details_page,
-    [PAGE_SLOW_FRAME] = &slow_frame_page,
-    [PAGE_SOURCES] = &sources_page,
-    [PAGE_HELP] = &help_page,
+    [PAGE_SCOPES] = &scopes_page,       [PAGE_SLOW_FRAMES] = &slow_frames_page,
+    [PAGE_THREADS] = &threads_page,     [PAGE_SITUATIONS] = &situations_page,
+    [PAGE_PROCESSES] = &processes_page, [PAGE_DETAILS] = &details_page,
+    [PAGE_TIMELINE] = &timeline_page,   [PAGE_SLOW_FRAME] = &slow_frame_page,
+    [PAGE_SOURCES] = &sources_page,     [PAGE_HELP] = &help_page,
 };
 
 struct ui *ui_new(void)
@@ -36,6 +32,7 @@ struct ui *ui_new(void)
 void ui_free(struct ui *ui)
 {
     view_state_free(&ui->view);
+    opened_frame_free(&ui->opened);
     outline_free(&ui->outline);
     breakdown_free(&ui->breakdown);
     baseline_clear(&ui->baseline);
@@ -116,6 +113,9 @@ static void update_view(struct ui *ui)
         ui_remark(ui, label_format("The program has restarted: this is its new run, pid %u.",
                                    view->process.summary->pid)
                           .text);
+    bool shows_frame = ui->page == PAGE_TIMELINE || ui->page == PAGE_SLOW_FRAME;
+    if (shows_frame && process_id(ui->opened.summary) != view->process_id)
+        ui->page = PAGE_SLOW_FRAMES;
     ui->comparing = view->present && !view->merged && !view->thread_key &&
                     baseline_applies(&ui->baseline, &view->process);
     if (ui->comparing)
@@ -159,7 +159,7 @@ static int paint_page(struct ui *ui, struct canvas *body)
 {
     const struct page *page = ui_page(ui);
     ui->page_height = body->height;
-    if (page->is_list) {
+    if (page->is_list || page->scrolls_itself) {
         page->paint(ui, body);
         return 0;
     }

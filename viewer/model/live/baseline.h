@@ -5,7 +5,7 @@
 #include "viewer/model/change/series.h"
 #include "viewer/model/live/playback.h"
 
-/* The cost of every row, in both trees and over all threads, during one stretch of one run. */
+/* The cost of every row, in every tree and over all threads, during one stretch of one run. */
 struct baseline_side {
     uint64_t process_id;
     uint64_t until; /* on the playback's axis */

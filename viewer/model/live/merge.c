@@ -4,6 +4,8 @@
 #include "protocol/containers/map.h"
 #include "viewer/base/or_die.h"
 
+#include <sys/param.h>
+
 /* Packed histograms, a space apart, are the packed form of their sum. That takes far less room
  * than a struct histogram for each context. */
 struct joined_histograms {
@@ -11,16 +13,27 @@ struct joined_histograms {
     bool incomplete; /* a summary left its own out */
 };
 
+/* What is gathered for a thread of the sum, beside its counters. */
+struct merged_thread {
+    struct joined_histograms work[SPAN_COUNT], length[SPAN_COUNT];
+    double recent_per_second;
+};
+
+struct merged_context {
+    struct joined_histograms calls[SPAN_COUNT];
+};
+
 /* One of the sum's lists: of paths, threads or contexts. */
 struct merged_list {
-    struct map places;                          /* by key */
-    ARRAY(uint32_t) indexes;                    /* from the current part's to the sum's */
-    ARRAY(struct joined_histograms) histograms; /* by index and span */
+    struct map places;       /* by key */
+    ARRAY(uint32_t) indexes; /* from the current part's to the sum's */
 };
 
 struct merger {
     struct summary *sum;
     struct merged_list paths, threads, contexts;
+    ARRAY(struct merged_thread) of_thread;
+    ARRAY(struct merged_context) of_context;
 };
 
 static const char *keep(struct summary *sum, const char *string)
@@ -41,26 +54,24 @@ static uint32_t translate(const struct merged_list *list, uint32_t index)
     return index < list->indexes.count ? list->indexes.items[index] : NO_INDEX;
 }
 
-static void join_histogram(struct merged_list *list, uint32_t index, enum span span,
-                           const struct durations *part)
+static void join_histogram(struct joined_histograms *joined, uint64_t count, const char *histogram)
 {
-    if (!part->count)
+    joined->incomplete |= count && !histogram;
+    if (!count || !histogram || !*histogram)
         return;
-    or_die(array_resize(&list->histograms, list->places.count * SPAN_COUNT));
-    struct joined_histograms *joined = &list->histograms.items[index * SPAN_COUNT + span];
-    joined->incomplete |= !part->histogram;
-    if (!part->histogram || !*part->histogram)
-        return;
-    text_add(&joined->packed, part->histogram);
+    text_add(&joined->packed, histogram);
     if (text_string(&joined->packed)[text_length(&joined->packed) - 1] != ' ')
         text_add(&joined->packed, " ");
 }
 
-/* NULL if a part left its own out: percentiles of only some of the calls would be wrong. */
-static const char *keep_histogram(struct summary *sum, const struct joined_histograms *joined)
+/* Frees the text. NULL if a part left its own out: percentiles of only some of the calls would be
+ * wrong. */
+static const char *keep_histogram(struct summary *sum, struct joined_histograms *joined)
 {
     or_die(!joined->packed.failed);
-    return joined->incomplete ? NULL : keep(sum, joined->packed.bytes.items);
+    const char *kept = joined->incomplete ? NULL : keep(sum, joined->packed.bytes.items);
+    text_free(&joined->packed);
+    return kept;
 }
 
 /* The spans before this one count. */
@@ -83,7 +94,35 @@ static void add_paths(struct merger *merger, const struct summary *part)
 
 uint64_t merge_thread_key(const struct summary_thread *thread)
 {
-    return hash_text(thread->marks_frames, thread->name);
+    return hash_text(thread->requests * 2ULL + thread->marks_frames, thread->name);
+}
+
+static void add_frames(struct frame_counters *sum, struct merged_thread *merged, enum span span,
+                       struct frame_counters frames)
+{
+    if (!(frames.active_ns > 0))
+        frames.active_ns = frames.length_ns;
+    frame_counters_add(sum, &frames);
+    join_histogram(&merged->work[span], frames.work.count, frames.work.histogram);
+    join_histogram(&merged->length[span], frames.work.count, frames.length_histogram);
+    if (span == SPAN_RECENT && frames.active_ns > 0)
+        merged->recent_per_second += 1e9 * (double)frames.work.count / frames.active_ns;
+}
+
+/* Threads are counted as in the largest part: a frame waits only for its own process's workers. */
+static void add_thread_state(struct summary *sum, struct summary_thread *into,
+                             const struct summary_thread *thread, bool recent)
+{
+    into->paced &= thread->paced;
+    into->members = MAX(into->members, thread->members);
+    into->silent_ns = MIN(into->silent_ns, thread->silent_ns);
+    if (!recent)
+        return;
+    into->alive = MAX(into->alive, thread->alive);
+    if (thread->worst_member.work_ns > into->worst_member.work_ns) {
+        into->worst_member = thread->worst_member;
+        into->worst_member.name = keep(sum, thread->worst_member.name);
+    }
 }
 
 static void add_threads(struct merger *merger, const struct merge_part *part)
@@ -92,14 +131,19 @@ static void add_threads(struct merger *merger, const struct merge_part *part)
     merger->threads.indexes.count = 0;
     ARRAY_FOR_EACH (thread, &part->summary->threads) {
         uint32_t at = place(&merger->threads, merge_thread_key(thread));
-        if (at == sum->threads.count)
-            *or_die(array_push(&sum->threads)) = (struct summary_thread){
-                .name = keep(sum, thread->name), .marks_frames = thread->marks_frames};
-        sum->threads.items[at].alive += part->recent ? thread->alive : 0;
-        for (enum span span = SPAN_RUN; span < end_span(part); span++) {
-            frame_counters_add(&sum->threads.items[at].frames[span], &thread->frames[span]);
-            join_histogram(&merger->threads, at, span, &thread->frames[span].work);
+        if (at == sum->threads.count) {
+            *or_die(array_push(&sum->threads)) =
+                (struct summary_thread){.name = keep(sum, thread->name),
+                                        .marks_frames = thread->marks_frames,
+                                        .requests = thread->requests,
+                                        .paced = true,
+                                        .silent_ns = UINT64_MAX};
+            or_die(array_push(&merger->of_thread));
         }
+        add_thread_state(sum, &sum->threads.items[at], thread, part->recent);
+        for (enum span span = SPAN_RUN; span < end_span(part); span++)
+            add_frames(&sum->threads.items[at].frames[span], &merger->of_thread.items[at], span,
+                       thread->frames[span]);
     }
 }
 
@@ -111,23 +155,55 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
         struct summary_context own = {.thread = translate(&merger->threads, context->thread),
                                       .path = translate(&merger->paths, context->path),
                                       .caller = translate(&merger->contexts, context->caller),
-                                      .idle = context->idle};
-        uint64_t key = hash_number(hash_number(own.thread, own.path), own.caller * 2ULL + own.idle);
+                                      .idle = context->idle,
+                                      .request = context->request};
+        uint64_t key = hash_number(hash_number(own.thread, own.path),
+                                   own.caller * 4ULL + own.request * 2ULL + own.idle);
         uint32_t at = place(&merger->contexts, key);
-        if (at == sum->contexts.count)
+        if (at == sum->contexts.count) {
             *or_die(array_push(&sum->contexts)) = own;
+            or_die(array_push(&merger->of_context));
+        }
         for (enum span span = SPAN_RUN; span < end_span(part); span++) {
             context_counters_add(&sum->contexts.items[at].in[span], &context->in[span]);
-            join_histogram(&merger->contexts, at, span, &context->in[span].calls);
+            join_histogram(&merger->of_context.items[at].calls[span], context->in[span].calls.count,
+                           context->in[span].calls.histogram);
         }
     }
 }
 
+static void finish_threads(struct merger *merger)
+{
+    struct summary *sum = merger->sum;
+    for (size_t i = 0; i < merger->of_thread.count; i++) {
+        struct merged_thread *merged = &merger->of_thread.items[i];
+        struct frame_counters *frames = sum->threads.items[i].frames;
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+            frames[span].work.histogram = keep_histogram(sum, &merged->work[span]);
+            frames[span].length_histogram = keep_histogram(sum, &merged->length[span]);
+            if (merged->length[span].incomplete)
+                frames[span].max_length_ns = 0;
+        }
+        /* Latest windows are side by side in time, so their rates add up. Whole runs may have
+         * followed one another, so they keep the rate of an average process. */
+        if (merged->recent_per_second > 0)
+            frames[SPAN_RECENT].active_ns =
+                1e9 * (double)frames[SPAN_RECENT].work.count / merged->recent_per_second;
+    }
+    array_free(&merger->of_thread);
+}
+
+static void finish_contexts(struct merger *merger)
+{
+    for (size_t i = 0; i < merger->of_context.count; i++)
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+            merger->sum->contexts.items[i].in[span].calls.histogram =
+                keep_histogram(merger->sum, &merger->of_context.items[i].calls[span]);
+    array_free(&merger->of_context);
+}
+
 static void merged_list_free(struct merged_list *list)
 {
-    ARRAY_FOR_EACH (joined, &list->histograms)
-        text_free(&joined->packed);
-    array_free(&list->histograms);
     array_free(&list->indexes);
     map_free(&list->places);
 }
@@ -139,20 +215,18 @@ struct summary *merge_summaries(const struct merge_part *parts, size_t count)
     sum->name = keep(sum, parts->summary->name);
     sum->uptime_ns = parts->summary->uptime_ns;
     sum->window_ns = parts->summary->window_ns;
+    sum->last = true;
 
     for (const struct merge_part *part = parts; part < parts + count; part++) {
+        sum->last &= part->summary->last;
         add_paths(&merger, part->summary);
         add_threads(&merger, part);
         add_contexts(&merger, part);
         for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
             sum->losses[loss] += part->summary->losses[loss];
     }
-    for (size_t i = 0; i < merger.threads.histograms.count; i++)
-        sum->threads.items[i / SPAN_COUNT].frames[i % SPAN_COUNT].work.histogram =
-            keep_histogram(sum, &merger.threads.histograms.items[i]);
-    for (size_t i = 0; i < merger.contexts.histograms.count; i++)
-        sum->contexts.items[i / SPAN_COUNT].in[i % SPAN_COUNT].calls.histogram =
-            keep_histogram(sum, &merger.contexts.histograms.items[i]);
+    finish_threads(&merger);
+    finish_contexts(&merger);
 
     merged_list_free(&merger.paths);
     merged_list_free(&merger.threads);

@@ -2,7 +2,6 @@
 #include "viewer/model/live/outline.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/model/scope_list.h"
 
 #include <math.h>
 
@@ -107,7 +106,9 @@ static void mark_matches(const struct figures *figures, const char *filter, bool
     struct text path = {0};
     for (size_t i = figures->rows.count; i--;) {
         const struct row *row = &figures->rows.items[i];
-        if (strcasestr(path_string(figures->summary, row->path, &path), filter))
+        text_truncate(&path, 0);
+        figures_row_path_write(figures, row, &path);
+        if (strcasestr(text_string(&path), filter))
             presence[i] = MATCHING;
         if (presence[i] != HIDDEN && row->parent != NO_INDEX && !flat)
             presence[row->parent] = ABOVE_A_MATCH;

@@ -12,6 +12,8 @@ struct kept_summary {
     struct summary *summary;
     uint64_t late_ns;
     struct heaviest heaviest[SPAN_COUNT];
+    uint32_t worst_loop[SPAN_COUNT];
+    enum loop_health health;
 };
 
 /* A process's `data`. */
@@ -60,8 +62,11 @@ static void keep_summary(const struct process *process, const struct figures *fi
     struct kept_summary *kept = or_die(malloc(sizeof *kept));
     kept->summary = summary_hold(process->summary);
     kept->late_ns = process->late_ns;
-    for (enum span span = 0; span < SPAN_COUNT; span++)
+    for (enum span span = 0; span < SPAN_COUNT; span++) {
         kept->heaviest[span] = heaviest_of(figures, span);
+        kept->worst_loop[span] = worst_loop(process->summary, span);
+    }
+    kept->health = loop_health(process->summary, kept->worst_loop[SPAN_RECENT]);
 
     uint64_t time = process->recorded ? process->summary->time_ms * 1000000 % LIVE_EPOCH
                                       : LIVE_EPOCH + process->heard_ns;
@@ -196,6 +201,8 @@ bool playback_view(const struct playback *playback, uint64_t id, uint64_t now_ns
         .late = late_ns,
         .unheard_ms = (double)(late_ns + waited_ns) / 1e6,
         .heaviest = {kept->heaviest[SPAN_RUN], kept->heaviest[SPAN_RECENT]},
+        .worst_loop = {kept->worst_loop[SPAN_RUN], kept->worst_loop[SPAN_RECENT]},
+        .health = kept->health,
         .time = entry->to_ns,
         .step = step,
         .steps = steps,

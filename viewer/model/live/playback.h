@@ -37,8 +37,10 @@ struct process_view {
     double unheard_ms; /* the age of that summary; 0 in a recording */
     bool late;         /* it was notably old when it came */
     struct heaviest heaviest[SPAN_COUNT];
-    uint64_t time;      /* of that summary, on the cursor's axis */
-    size_t step, steps; /* the summary's place among those kept, from 1 */
+    uint32_t worst_loop[SPAN_COUNT];
+    enum loop_health health; /* of that loop */
+    uint64_t time;           /* of that summary, on the cursor's axis */
+    size_t step, steps;      /* the summary's place among those kept, from 1 */
 };
 
 /* Takes the summary, as fleet_add does, and returns what that returns. */

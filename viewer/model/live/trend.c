@@ -2,6 +2,7 @@
 #include "viewer/model/live/trend.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/live/worst_frame.h"
 
 #include <math.h>
 
@@ -15,10 +16,10 @@ static enum column_id column_of(const struct row *row)
     return row->loop == NO_INDEX ? COLUMN_TOTAL : COLUMN_FRAME;
 }
 
-uint64_t trend_of_row(const struct summary *summary, const struct row *row)
+static uint64_t series_of_path(const struct summary *summary, const struct row *row, uint32_t path)
 {
     uint64_t series = column_of(row);
-    for (uint32_t path = row->path; path != NO_INDEX; path = summary->paths.items[path].parent)
+    for (; path != NO_INDEX; path = summary->paths.items[path].parent)
         series = hash_text(series, summary->paths.items[path].name);
     return series;
 }
@@ -52,12 +53,12 @@ void trend_add(struct trend *trend, const struct figures *figures)
     for (size_t i = 0; i < room; i++)
         point[i] = NAN;
     point_set(trend, point, TREND_WORST_FRAME,
-              loop_figures(summary, headline_loop(summary), SPAN_RECENT).worst_ms);
+              worst_frame(summary, headline_loop(summary), SPAN_RECENT).ms);
     /* A long window fills several steps of a trend, and each gets its part of a total. */
     double periods = fmax((double)summary->window_ns / 1e6 / SUMMARY_PERIOD_MS, 1);
     ARRAY_FOR_EACH (row, &figures->rows) {
         const struct row_figures *recent = &row->in[SPAN_RECENT];
-        point_set(trend, point, trend_of_row(summary, row),
+        point_set(trend, point, series_of_path(summary, row, row->path),
                   column_of(row) == COLUMN_FRAME ? recent->frame_ms : recent->total_ms / periods);
     }
     ARRAY_FOR_EACH (gauge, &summary->gauges)
@@ -96,6 +97,42 @@ void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uin
             *value = fmax(*value, ((const float *)point->data)[*place]);
         }
     }
+}
+
+static bool has_several_loops(const struct summary *summary)
+{
+    size_t count = 0;
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        count += thread->marks_frames;
+    return count > 1;
+}
+
+void trend_read_row(const struct trend *trend, const struct figures *figures, const struct row *row,
+                    uint64_t end_ns, uint64_t step_ns, double *values, size_t count)
+{
+    const struct summary *summary = figures->summary;
+    trend_read(trend, series_of_path(summary, row, row->path), end_ns, step_ns, values, count);
+    if (row->path_count == 1)
+        return;
+    /* The paths may then be measured in different frames, whose times do not add up. */
+    if (has_several_loops(summary)) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = NAN;
+        return;
+    }
+    struct map added = {0};
+    double *more = or_die(calloc(count + 1, sizeof *more));
+    for (uint32_t at = row->first_context; at != NO_INDEX; at = figures->next_context.items[at]) {
+        uint32_t path = summary->contexts.items[at].path;
+        if (path == row->path || map_find(&added, path))
+            continue;
+        or_die(map_put(&added, path, 0));
+        trend_read(trend, series_of_path(summary, row, path), end_ns, step_ns, more, count);
+        for (size_t i = 0; i < count; i++)
+            values[i] = isnan(values[i]) ? more[i] : values[i] + fmax(more[i], 0);
+    }
+    free(more);
+    map_free(&added);
 }
 
 void trend_merge_points(struct thinned_entry *later, const struct thinned_entry *earlier)

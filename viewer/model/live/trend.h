@@ -11,12 +11,9 @@ struct trend {
     struct thinned_list points; /* arrays of floats, by the process's own uptime */
 };
 
-/* The most work in one frame of the headline loop. */
+/* The worst_frame of the headline loop. */
 #define TREND_WORST_FRAME 0
 
-/* The series of a row's path, over all its callers and threads, is of its time per frame; without
- * frames, of its total in each half second. */
-uint64_t trend_of_row(const struct summary *summary, const struct row *row);
 uint64_t trend_of_gauge(const struct summary_gauge *gauge);
 
 /* Adds the latest window of figures made with FIGURES_DEFAULT. */
@@ -26,6 +23,11 @@ void trend_add(struct trend *trend, const struct figures *figures);
  * where nothing was received. */
 void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uint64_t step_ns,
                 double *values, size_t count);
+
+/* The same for a row's paths, over all their callers and threads: their time per frame, or
+ * without frames their total in each half second. */
+void trend_read_row(const struct trend *trend, const struct figures *figures, const struct row *row,
+                    uint64_t end_ns, uint64_t step_ns, double *values, size_t count);
 
 /* For thinned_list_thin: a point that covers several windows holds their largest values. */
 void trend_merge_points(struct thinned_entry *later, const struct thinned_entry *earlier);

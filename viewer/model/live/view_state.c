@@ -25,9 +25,14 @@ bool process_view_is_replayed(const struct process_view *process)
     return process->recorded && process->state == PROCESS_RUNNING;
 }
 
+bool process_view_is_sick(const struct process_view *process)
+{
+    return process->state == PROCESS_RUNNING && process->health != LOOP_HEALTHY;
+}
+
 static bool process_view_is_troubled(const struct process_view *process)
 {
-    return process_view_is_late(process) ||
+    return process_view_is_late(process) || process_view_is_sick(process) ||
            (process->state != PROCESS_RUNNING && process->state != PROCESS_EXITED);
 }
 
@@ -43,6 +48,7 @@ void view_state_choose_process(struct view_state *view, uint64_t id)
 {
     view->process_id = id;
     view->successor_id = 0;
+    view->awaits_parent = false;
     view->runs_at_choice = view->runs_heard;
 }
 
@@ -52,8 +58,11 @@ void view_state_note(struct view_state *view, const struct fleet *fleet,
     view->runs_heard = fleet->run_count;
     if (is_new)
         view->figures_key = 0; /* the fleet may have dropped the summary that the figures borrow */
-    if (!view->process_id || process->id == view->process_id) {
+    bool unchosen = !view->process_id || view->awaits_parent;
+    bool is_child = summary_is_child(process->summary);
+    if (!view->process_id || process->id == view->process_id || (unchosen && !is_child)) {
         view_state_choose_process(view, process->id);
+        view->awaits_parent = unchosen && is_child;
         return;
     }
     const struct process *shown = fleet_find(fleet, view->process_id);
@@ -65,12 +74,15 @@ const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind
                                          const struct row *row)
 {
     struct figures *figures = &view->figures;
+    uint64_t id = row ? row->id : 0;
     while (row && row->first_context == NO_INDEX)
         row = row->first_child == NO_INDEX ? NULL : &figures->rows.items[row->first_child];
     uint32_t context = row ? row->first_context : NO_INDEX;
     struct figures_request request = figures->request;
     request.tree = view->tree = tree;
     or_die(figures_compute(figures, figures->summary, request));
+    if (row_find(figures, id))
+        return row_find(figures, id);
     return context == NO_INDEX ? NULL
                                : &figures->rows.items[figures->row_of_context.items[context]];
 }
@@ -115,9 +127,36 @@ uint32_t view_state_loop(const struct view_state *view)
     return is_loop ? thread : headline_loop(summary);
 }
 
+bool view_state_is_of_requests(const struct view_state *view)
+{
+    return loop_is_requests(view->figures.summary, view_state_loop(view));
+}
+
+const char *view_state_noun(const struct view_state *view)
+{
+    return loop_noun(view->figures.summary, view_state_loop(view));
+}
+
+bool view_state_has_several_threads(const struct view_state *view)
+{
+    const struct summary *summary = view->figures.summary;
+    size_t count = 0;
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        count += !thread->requests;
+    uint32_t chosen = view->figures.request.thread;
+    return count > 1 && (chosen == NO_INDEX || loop_is_requests(summary, chosen));
+}
+
+enum loop_health view_state_health(const struct view_state *view, uint32_t thread)
+{
+    bool runs = view->merged ? !view->stale : process_view_is_live(&view->process);
+    return runs ? loop_health(view->figures.summary, thread) : LOOP_HEALTHY;
+}
+
 bool view_state_has_same_name(const struct view_state *view, const struct process_view *process)
 {
-    return strcmp(process->summary->name, view->process.summary->name) == 0;
+    return strcmp(process->summary->name, view->process.summary->name) == 0 &&
+           summary_is_child(process->summary) == summary_is_child(view->process.summary);
 }
 
 size_t view_state_others_in_trouble(const struct view_state *view)

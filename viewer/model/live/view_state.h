@@ -20,6 +20,7 @@ struct view_state {
     enum span_choice span_choice;
     double speedup;
     bool merged;
+    bool awaits_parent; /* it shows a child only because that was heard first */
 
     /* What view_state_update makes of it. All but `processes` is valid only if `present`. */
     bool present;
@@ -56,13 +57,24 @@ void view_state_choose_span(struct view_state *view, enum span span);
 
 enum span view_state_span_of(const struct view_state *view, const struct process_view *process);
 
-/* The loop in the header: the chosen thread if it marks frames, else the first. */
+/* The loop in the header: the chosen thread if it marks frames, else the headline loop. */
 uint32_t view_state_loop(const struct view_state *view);
 
-/* Whether a process has the shown one's name, and so belongs in a merged tree. */
+/* Whether that stands for requests; and "request" if so, else "frame". */
+bool view_state_is_of_requests(const struct view_state *view);
+const char *view_state_noun(const struct view_state *view);
+
+/* Whether the rows come from more than one group of threads. */
+bool view_state_has_several_threads(const struct view_state *view);
+
+/* As loop_health, but what no longer runs is not sick. */
+enum loop_health view_state_health(const struct view_state *view, uint32_t thread);
+
+/* Whether a process has the shown one's name, and so belongs in a merged tree. Children
+ * belong only with children. */
 bool view_state_has_same_name(const struct view_state *view, const struct process_view *process);
 
-/* How many processes beside the shown one are stalled, silent, late or gone. */
+/* How many processes beside the shown one are stalled, sick, silent, late or gone. */
 size_t view_state_others_in_trouble(const struct view_state *view);
 
 /* The view's request, for another summary. False if that has no such thread. */
@@ -78,6 +90,9 @@ bool process_view_looks_stale(const struct process_view *process);
 
 /* Whether it was running when its summary was made, a notable time before that arrived. */
 bool process_view_is_late(const struct process_view *process);
+
+/* Whether it is running, but with a sick loop. */
+bool process_view_is_sick(const struct process_view *process);
 
 /* Whether it is a recording, shown at a moment when the program was running. */
 bool process_view_is_replayed(const struct process_view *process);

@@ -1,0 +1,195 @@
+/* Pools, servers, several loops and forked children. */
+#include "tests/screens/game.h"
+#include "tests/screens/screen.h"
+#include "tests/support/unit.h"
+
+static struct summary_thread *thread_of(struct fake_program *program, const char *name)
+{
+    uint32_t index = fake_thread(program, name);
+    return &fake_summary(program)->threads.items[index];
+}
+
+/* Fills the first window: four threads of 100 frames a second each. */
+static void run_pool(struct fake_program *program, uint64_t worst_member_ms)
+{
+    fake_frames(program, "worker-*", 200, 10, 2);
+    fake_calls(program, "worker-*", "/Job", 200, 2, 2);
+    struct summary_thread *pool = thread_of(program, "worker-*");
+    pool->members = 4;
+    pool->frames[SPAN_RUN].active_ns = pool->frames[SPAN_RECENT].active_ns = 5e8;
+    pool->worst_member = (struct summary_member){"worker-3", 77, worst_member_ms * 1000000};
+}
+
+static struct fake_program *serve(uint32_t pid)
+{
+    struct fake_program *server = screen_program("db", pid);
+    fake_requests(server, 1970, 1, 1);
+    fake_requests(server, 29, 10, 10);
+    fake_requests(server, 1, 80, 80);
+    fake_calls(server, "worker", "/GET!", 2000, 1.17, 0.67);
+    fake_calls(server, "worker", "/GET!>/GET/Parse", 2000, 0.5, 0.5);
+    return server;
+}
+
+static void a_pool_shows_its_summed_rate_and_its_worst_member(void **state)
+{
+    (void)state;
+    struct fake_program *program = screen_program("farm", 1);
+    run_pool(program, 3);
+    screen_tick(program);
+    assert_shown("400 fps on 4 threads   work 2.0 ms   worst 2.0 ms   slowest worker-3 3.0 ms");
+    assert_shown("running");
+    screen_press("5");
+    assert_contains(screen_line_with(" worker-* "), "4      400  2.0 ms");
+    assert_contains(screen_line_with(" worker-* "), "worker-3 3.0 ms");
+    screen_press("p");
+    assert_contains(screen_selection(), "400");
+}
+
+static void no_process_looks_healthy_while_any_loop_is_sick(void **state)
+{
+    (void)state;
+    struct fake_program *healthy = game_start("a-game", 1), *sick = game_start("b-game", 2);
+    run_pool(sick, 300);
+    fake_frames(sick, "worker-*", 1, 305, 300);
+    struct summary_slow_frame *frame = game_lag(sick, "/Job", 300);
+    frame->thread = fake_thread(sick, "worker-*");
+    frame->uptime_ns = 400000000;
+    screen_tick(healthy);
+    screen_receive(sick);
+    screen_wait_ms(SUMMARY_PERIOD_MS);
+    assert_shown("1 other in trouble (p)");
+    screen_press("p");
+    assert_shown("1 slow thread, 1 running");
+    assert_above("b-game", "a-game");
+    assert_contains(screen_selection(), "slow thread");
+    assert_contains(screen_selection(), "300 ms");
+    assert_shown("slow thread: worker-3 300 ms a frame, where the mean is 3.5 ms");
+    screen_press("\n");
+    assert_contains(screen_line_with("b-game 2"), "slow thread");
+    assert_contains(screen_line_with("60.0 fps"), "slowest worker-3 300 ms");
+}
+
+static void a_loop_that_has_slowed_is_named(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    fake_frames(game, "audio", 1000, 5, 1);
+    screen_tick(game);
+    game_play(game, GAME_SOLVE_MS);
+    fake_frames(game, "audio", 50, 10, 10);
+    screen_tick(game);
+    assert_shown("audio 100 fps (slowed)");
+    screen_press("p");
+    assert_shown("slowed: audio 10.0 ms a frame, where the run's mean is 1.4 ms");
+}
+
+static void an_ended_loop_gives_up_the_headline(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    screen_resize(120, 24);
+    fake_frames(game, "splash", 4, 50, 50);
+    game_play(game, GAME_SOLVE_MS);
+    thread_of(game, "splash")->alive = 0;
+    thread_of(game, "splash")->silent_ns = 2000000000;
+    screen_tick(game);
+    assert_shown("\n60.0 fps");
+    assert_shown("splash 20.0 fps (ended)");
+    screen_press("5");
+    assert_contains(screen_line_with(" splash  "), "ended");
+}
+
+static void a_job_is_one_flat_row_that_names_its_threads(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    fake_frames(game, "main", 20, 26, 26);
+    fake_calls(game, "main", "/Physics", 20, 16, 8);
+    fake_calls(game, "main", "/Physics>/Physics/Job", 10, 16, 16);
+    fake_calls(game, "worker", "/Job", 10, 16, 16);
+    fake_calls(game, "main", "/Render", 20, 10, 10);
+    screen_tick(game);
+    screen_press("3g");
+    assert_contains(screen_selection(), "*/Job");
+    assert_contains(screen_selection(), "16.000");
+    assert_contains(screen_selection(), "main, worker");
+    assert_hidden("/Physics/Job");
+    assert_shown("twice as fast likely gives 55.6 fps");
+    screen_press("\n");
+    assert_shown("16.0 ms ┤");
+    screen_press("G");
+    assert_shown("outside any scope  worker");
+    screen_press("1");
+    assert_contains(screen_selection(), "Job");
+}
+
+static void a_server_is_shown_in_its_own_words(void **state)
+{
+    (void)state;
+    screen_tick(serve(1));
+    assert_shown("4000 req/s   latency 1.2 ms   p99 9.9 ms   p99.9 9.9 ms   worst 80.0 ms");
+    assert_shown("no slow request so far");
+    assert_contains(screen_line_with("SCOPE"), "ms/req");
+    assert_contains(screen_line_with("Parse"), "1.27x");
+    for (const char *key = "\n2346"; *key; key++) {
+        screen_press((char[]){*key, 0});
+        assert_hidden("frame");
+    }
+    screen_press("p");
+    assert_contains(screen_line_with("NAME"), "req/s");
+    assert_contains(screen_selection(), "4000");
+    assert_contains(screen_selection(), "80.0 ms");
+}
+
+static void merged_servers_add_their_rates(void **state)
+{
+    (void)state;
+    screen_receive(serve(1));
+    screen_receive(serve(2));
+    screen_press("m");
+    assert_shown("8000 req/s in all   latency 1.2 ms   p99 9.9 ms");
+    screen_press("w");
+    assert_shown("4000 req/s each");
+}
+
+static void a_child_is_a_child_and_raises_no_alarm(void **state)
+{
+    (void)state;
+    struct fake_program *child = screen_program("db", 2), *server = serve(1);
+    fake_summary(child)->parent_pid = 1;
+    fake_calls(child, "main", "/Snapshot", 1, 500, 500);
+    game_open_scope(child, "main", "/Snapshot", 3000);
+    screen_tick(child);
+    assert_shown("forked by 1 for one job");
+    assert_hidden("STALLED");
+    screen_tick(server);
+    assert_shown("db 1 on");
+    screen_press("p");
+    assert_shown("1 running, 1 child  ");
+    screen_press("pm");
+    assert_shown("×1 merged");
+    assert_hidden("Snapshot");
+
+    screen_press("m");
+    for (int i = 0; i < 120; i++)
+        screen_tick(server);
+    assert_hidden("in trouble");
+    screen_press("p");
+    assert_shown("1 running, 1 child done");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        screen_test(a_pool_shows_its_summed_rate_and_its_worst_member),
+        screen_test(no_process_looks_healthy_while_any_loop_is_sick),
+        screen_test(a_loop_that_has_slowed_is_named),
+        screen_test(an_ended_loop_gives_up_the_headline),
+        screen_test(a_job_is_one_flat_row_that_names_its_threads),
+        screen_test(a_server_is_shown_in_its_own_words),
+        screen_test(merged_servers_add_their_rates),
+        screen_test(a_child_is_a_child_and_raises_no_alarm),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

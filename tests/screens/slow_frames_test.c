@@ -1,0 +1,212 @@
+/* The list of slow frames, and what is said of each. */
+#include "tests/screens/game.h"
+#include "tests/screens/screen.h"
+#include "tests/support/unit.h"
+#include "viewer/tui/label.h"
+
+#include <curses.h>
+
+static void play(struct fake_program *game, int windows)
+{
+    for (int i = 0; i < windows; i++) {
+        game_play(game, GAME_SOLVE_MS);
+        screen_tick(game);
+    }
+}
+
+/* A slow frame that is also counted, in the window being filled. */
+static struct summary_slow_frame *counted_lag(struct fake_program *game, const char *path,
+                                              double length_ms, double work_ms)
+{
+    fake_frames(game, "main", 1, length_ms, work_ms);
+    struct summary_slow_frame *frame = game_lag(game, path, work_ms);
+    frame->length_ns = (uint64_t)(length_ms * 1e6);
+    frame->uptime_ns += 1000000;
+    return frame;
+}
+
+static void slow_frames_name_their_causes(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    play(game, 4);
+    screen_press("4");
+    assert_shown("No slow frame so far");
+    game_lag(game, "/Pathfind", 88.7);
+    play(game, 2);
+    game_lag(game, "/Echo", 12);
+    play(game, 18);
+    assert_shown("slow 10s ago: 88.7 ms, /Pathfind");
+    game_lag(game, "/Save", 40)->cpu_ns = 0;
+    play(game, 96);
+
+    assert_shown("slow 48s ago: 40.0 ms, /Save 35.5 ms (usually 500 us)");
+    assert_above("22:13:32", "22:13:22");
+    assert_contains(screen_selection(), "/Save     off the CPU map=desert");
+    screen_press(">g");
+    assert_contains(screen_selection(), "88.7 ms     5.0 ms /Pathfind");
+    assert_shown("22:13:22 on main: 88.7 ms of work (usually 5.0 ms), computing, map=desert");
+    assert_shown("84.2 ms   500 us");
+    assert_hidden("calls");
+    screen_press("/save\n\n");
+    assert_shown("35.5 ms   500 us");
+    assert_hidden("/Pathfind");
+}
+
+static void the_cause_may_be_on_another_thread(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    game_lag_on_worker(game);
+    screen_tick(game);
+    assert_shown("slow 0s ago: 64.0 ms, /Pathfind on worker-* 56.0 ms");
+    screen_press("4");
+    assert_contains(screen_selection(), "/Pathfind on worker-* blocked");
+    assert_above("/Pathfind    on worker-*  ", "/Step/Wait   waiting");
+    assert_shown("/Spawn       meanwhile on worker-*  20.0 ms   500 us   500       1");
+    assert_shown("note: route to the harbour");
+    assert_shown("gauges then: /Units=500");
+    screen_press("/harbour\n");
+    assert_non_null(screen_selection());
+}
+
+static void long_notes_leave_room_for_the_cause_and_can_be_read_whole(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    struct summary_slow_frame *frame = game_lag_on_worker(game);
+    struct label address = label_format("https://shop/%0150d/end", 0);
+    for (int i = 0; i < 4; i++)
+        *pushed(&frame->detail.notes) = address.text;
+    screen_tick(game);
+    screen_press("4");
+    assert_shown("note: route to the harbour  and 4 more");
+    assert_shown("56.0 ms   500 us");
+    screen_press("\n\n");
+    assert_shown("note: https://shop/000");
+    assert_shown("000/end");
+}
+
+static bool is_faint(const char *text)
+{
+    int y = screen_y_of(text);
+    chtype cell = mvinch(y, screen_x_of(text, y));
+    return cell & A_DIM;
+}
+
+static void frames_from_outside_are_faint_and_hide_no_worse_one(void **state)
+{
+    (void)state;
+    screen_reopen_with("NO_COLOR", "1");
+    struct fake_program *game = screen_program("game", 1);
+    game_lag(game, "/Save", 40);
+    play(game, 20);
+    game_lag(game, "/Step", 25)->reason = REASON_NO_CORE;
+    play(game, 1);
+    assert_shown("40.0 ms, /Save");
+    game_lag(game, "/Draw", 3000)->reason = REASON_STOPPED;
+    play(game, 1);
+    assert_shown("3.0 s, process stopped\n");
+
+    screen_press("4");
+    assert_contains(screen_selection(), "process stopped");
+    assert_contains(screen_line_with("25.0 ms"), "waiting for a core, in");
+    assert_true(is_faint("25.0 ms"));
+    assert_false(is_faint("40.0 ms"));
+}
+
+static void the_worst_of_the_header_is_marked_or_accounted_for(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    counted_lag(game, "/Load", 300, 300);
+    play(game, 2);
+    counted_lag(game, "/Save", 41.3, 41.3);
+    play(game, 1);
+    screen_press("4");
+    assert_shown("worst 41.3 ms");
+    assert_shown("41.3 ms * ");
+    assert_shown("* The worst of the last 0.5s, 41.3 ms\n");
+    assert_hidden("300 ms *");
+    screen_press("w");
+    assert_shown("worst 300 ms");
+    assert_shown("300 ms * ");
+    assert_hidden("41.3 ms *");
+
+    screen_press("w");
+    play(game, 1);
+    assert_shown("The worst of the last 0.5s, 5.0 ms, is not kept: within 1 ms of the usual");
+}
+
+static void a_frame_kept_only_as_the_worst_is_no_incident(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    counted_lag(game, "/Step", 16, 7)->only_worst = true;
+    fake_summary(game)->slow_frame_count = 0;
+    screen_tick(game);
+    assert_shown("no slow frame so far");
+    screen_press("4");
+    assert_contains(screen_selection(), "7.0 ms *");
+    assert_shown("0 slow frames in this run");
+}
+
+static void a_frame_may_be_slow_by_length(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    fake_frames(game, "main", 18, 16.7, 5);
+    fake_summary(game)->threads.items[0].paced = true;
+    struct summary_slow_frame *frame = counted_lag(game, "/Present", 205, 5);
+    frame->usual_length_ns = 16700000;
+    for (enum span span = 0; span < SPAN_COUNT; span++)
+        fake_summary(game)->threads.items[0].frames[span].max_length_ns = frame->length_ns;
+    frame->scopes.count = 0;
+    game_blame(game, frame, ROLE_IDLE, "main", "/Present", 200);
+    screen_tick(game);
+    assert_shown("longest 205 ms");
+    assert_shown("205 ms, /Present 200 ms");
+    screen_press("4");
+    assert_contains(screen_selection(), "205 ms *  16.7 ms /Present idle");
+    assert_shown("205 ms long (usually 16.7 ms) with 5.0 ms of work, idle");
+    screen_press("p");
+    assert_contains(screen_selection(), "205 ms");
+    screen_press("p");
+    screen_resize(160, 50);
+    assert_shown("longest 205 ms (p99 205 ms)");
+}
+
+static void a_slow_request_has_its_path(void **state)
+{
+    (void)state;
+    struct fake_program *server = screen_program("db", 1);
+    fake_requests(server, 999, 1, 1);
+    fake_requests(server, 1, 90, 60);
+    struct summary_slow_frame *frame = game_lag(server, "/Index/Scan", 60);
+    frame->request = fake_path(server, "/SELECT");
+    frame->length_ns = 90000000;
+    frame->uptime_ns = 100000000;
+    screen_tick(server);
+    screen_press("4");
+    assert_shown("slow requests  last 0.5s");
+    assert_shown("worst 90.0 ms");
+    assert_contains(screen_selection(), "60.0 ms * 90.0 ms /SELECT /Index/Scan");
+    assert_shown("22:13:20 /SELECT: 60.0 ms of work");
+    assert_shown("1 slow request in this run");
+    assert_hidden("frame");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        screen_test(slow_frames_name_their_causes),
+        screen_test(the_cause_may_be_on_another_thread),
+        screen_test(long_notes_leave_room_for_the_cause_and_can_be_read_whole),
+        screen_test(frames_from_outside_are_faint_and_hide_no_worse_one),
+        screen_test(the_worst_of_the_header_is_marked_or_accounted_for),
+        screen_test(a_frame_kept_only_as_the_worst_is_no_incident),
+        screen_test(a_frame_may_be_slow_by_length),
+        screen_test(a_slow_request_has_its_path),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,172 @@
+/* How the loops go, in a line. */
+#include "viewer/model/live/worst_frame.h"
+#include "viewer/tui/page.h"
+
+#include <math.h>
+
+enum {
+    NAME_WIDTH = 20,
+    RANK_OF_OTHERS = 7,
+};
+
+static bool has_summed_rate(const struct summary *summary, uint32_t thread)
+{
+    return thread != NO_INDEX &&
+           (summary->threads.items[thread].requests || summary->threads.items[thread].members > 1);
+}
+
+double loop_rate(const struct summary *summary, uint32_t thread, const struct loop_figures *loop)
+{
+    return has_summed_rate(summary, thread) ? loop->per_second : loop->fps;
+}
+
+static struct label rate_label(const struct summary *summary, uint32_t thread,
+                               const struct loop_figures *loop)
+{
+    return label_format("%s %s", label_unit(UNIT_FPS, loop_rate(summary, thread, loop)).text,
+                        loop_rate_unit(summary, thread));
+}
+
+struct label member_label(const struct summary_member *member)
+{
+    if (!member->name)
+        return (struct label){""};
+    return label_format("%s %s", label_cut(member->name, NAME_WIDTH, ALIGN_PATH).text,
+                        label_ns(member->work_ns).text);
+}
+
+static void describe_latency(const struct loop_figures *loop, enum style style, struct line *line)
+{
+    line_add(line, 1, style, "   latency %s", label_duration(loop->frame_ms).text);
+    line_add(line, 6, style, "   p50 %s", label_duration(loop->frame_p50_ms).text);
+    line_add(line, 3, style, "   p99 %s", label_duration(loop->frame_p99_ms).text);
+    line_add(line, 4, style, "   p99.9 %s", label_duration(loop->frame_p999_ms).text);
+    line_add(line, 2, style, "   worst %s", label_duration(loop->frame_max_ms).text);
+    if (loop->capped)
+        line_add(line, 6, style, "   work %s", label_duration(loop->work_ms).text);
+}
+
+static void describe_work(const struct view_state *view, const struct loop_figures *loop,
+                          enum style style, struct line *line)
+{
+    const struct summary *summary = view->figures.summary;
+    uint32_t thread = view_state_loop(view);
+    bool pool = has_summed_rate(summary, thread);
+    if (pool && !view->merged)
+        line_add(line, 1, style, " on %u threads", summary->threads.items[thread].members);
+    if (loop->capped && loop->work_ms > 0)
+        line_add(line, pool ? 6 : 0, style, ", %s uncapped%s",
+                 label_unit(UNIT_FPS, loop->uncapped_fps).text, pool ? " on each" : "");
+    line_add(line, 1, style, "   work %s", label_duration(loop->work_ms).text);
+    if (loop->capped)
+        line_add(line, pool ? 6 : 4, style, " of %s", label_duration(loop->frame_ms).text);
+    line_add(line, pool ? 6 : 3, style, "   p99 %s", label_duration(loop->p99_ms).text);
+    line_add(line, 2, style, "   worst %s", label_duration(loop->worst_ms).text);
+
+    /* Only in a paced loop does length say anything that work does not. */
+    bool too_long = worst_frame(summary, thread, view->span).by_length;
+    if (isnan(loop->frame_max_ms) || !(too_long || summary->threads.items[thread].paced))
+        return;
+    line_add(line, too_long ? 1 : RANK_OF_OTHERS + 2,
+             too_long && !view->stale ? STYLE_WARNING : style, "   longest %s",
+             label_duration(loop->frame_max_ms).text);
+    line_add(line, too_long ? 6 : RANK_OF_OTHERS + 2, style, " (p99 %s)",
+             label_duration(loop->frame_p99_ms).text);
+}
+
+static void describe_member(const struct view_state *view, uint32_t thread, int rank,
+                            enum style style, struct line *line)
+{
+    const struct summary_member *member =
+        &view->figures.summary->threads.items[thread].worst_member;
+    bool sick = view_state_health(view, thread) == LOOP_SLOW_MEMBER;
+    if (member->name)
+        line_add(line, sick ? 1 : rank, sick ? STYLE_WARNING : style, "   slowest %s",
+                 member_label(member).text);
+}
+
+static void describe_headline(const struct view_state *view, struct line *line)
+{
+    const struct summary *summary = view->figures.summary;
+    uint32_t thread = view_state_loop(view);
+    struct loop_figures loop = loop_figures(summary, thread, view->span);
+    if (thread == NO_INDEX && !view->merged && summary_is_child(summary)) {
+        line_add(line, 0, STYLE_FAINT, "forked by %u for one job", summary->parent_pid);
+        return;
+    }
+    if (thread == NO_INDEX) {
+        line_add(line, 0, STYLE_FAINT, "no frames");
+        line_add(line, 2, STYLE_FAINT, ": call prof_frame() to see FPS");
+        line_add(line, 3, STYLE_FAINT, ", or PROF_REQUEST for latency");
+        return;
+    }
+    if (!loop.frames) {
+        line_add(line, 0, STYLE_FAINT, "no %s ended", loop_noun(summary, thread));
+        line_add(line, 2, STYLE_FAINT, " in this time");
+        return;
+    }
+    enum style style = view->stale ? STYLE_FAINT : STYLE_PLAIN;
+    line_add(line, 0, view->stale ? STYLE_FAINT : STYLE_STRONG, "%s",
+             rate_label(summary, thread, &loop).text);
+    if (view->merged && has_summed_rate(summary, thread))
+        line_add(line, 0, style, view->span == SPAN_RUN ? " each" : " in all");
+    if (loop_is_requests(summary, thread))
+        describe_latency(&loop, style, line);
+    else
+        describe_work(view, &loop, style, line);
+    describe_member(view, thread, 5, style, line);
+}
+
+static void describe_other(const struct view_state *view, uint32_t thread, struct line *line)
+{
+    const struct summary *summary = view->figures.summary;
+    struct loop_figures loop = loop_figures(summary, thread, view->span);
+    enum loop_health health = view_state_health(view, thread);
+    int rank = health == LOOP_HEALTHY ? RANK_OF_OTHERS : 2;
+    enum style style = health == LOOP_HEALTHY ? STYLE_FAINT : STYLE_WARNING;
+    line_add(line, rank, style, "   ");
+    if (!loop_is_requests(summary, thread))
+        line_add(line, rank, style, "%s ",
+                 label_cut(summary->threads.items[thread].name, NAME_WIDTH, ALIGN_PATH).text);
+    line_add(line, rank, style, "%s", rate_label(summary, thread, &loop).text);
+    if (health == LOOP_SLOW_MEMBER)
+        describe_member(view, thread, rank, style, line);
+    else if (health != LOOP_HEALTHY)
+        line_add(line, rank, style, " (%s)", loop_health_name(health));
+    else if (loop_has_ended(summary, thread))
+        line_add(line, rank, style, " (ended)");
+    else if (loop.capped && loop.work_ms > 0 && !has_summed_rate(summary, thread))
+        line_add(line, rank + 1, style, ", %s uncapped",
+                 label_unit(UNIT_FPS, loop.uncapped_fps).text);
+}
+
+void loops_describe(const struct view_state *view, struct line *line)
+{
+    const struct summary *summary = view->figures.summary;
+    uint32_t headline = view_state_loop(view);
+    describe_headline(view, line);
+    for (uint32_t i = 0; i < summary->threads.count; i++)
+        if (i != headline && summary->threads.items[i].frames[view->span].work.count)
+            describe_other(view, i, line);
+}
+
+void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line)
+{
+    const struct summary_thread *loop = &summary->threads.items[thread];
+    struct loop_figures run = loop_figures(summary, thread, SPAN_RUN);
+    struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
+    const char *noun = loop_noun(summary, thread);
+    if (loop_health(summary, thread) == LOOP_SLOW_MEMBER) {
+        line_add(line, 0, STYLE_WARNING, "slow thread: %s a %s",
+                 member_label(&loop->worst_member).text, noun);
+        line_add(line, 1, STYLE_PLAIN, ", where the mean is %s", label_duration(run.work_ms).text);
+        line_add(line, 2, STYLE_FAINT, "  tid %u", loop->worst_member.tid);
+        return;
+    }
+    bool by_length = loop->paced && recent.frame_ms / run.frame_ms > recent.work_ms / run.work_ms;
+    line_add(line, 0, STYLE_WARNING, "slowed: %s %s a %s",
+             label_cut(loop->name, NAME_WIDTH, ALIGN_PATH).text,
+             label_duration(by_length ? recent.frame_ms : recent.work_ms).text, noun);
+    line_add(line, 1, STYLE_PLAIN, ", where the run's mean is %s",
+             label_duration(by_length ? run.frame_ms : run.work_ms).text);
+}

@@ -1,0 +1,222 @@
+/* What is said of one slow frame, on whichever page. */
+#include "viewer/tui/slow_frame.h"
+
+#include "viewer/model/live/worst_frame.h"
+#include "viewer/tui/page.h"
+#include "viewer/tui/table.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#define NOTE "note: "
+
+enum {
+    INDENT = 3,
+    HEADLINE_CAUSE_WIDTH = 34,
+};
+
+static double ms_before_summary(const struct summary *summary,
+                                const struct summary_slow_frame *frame)
+{
+    return (double)(summary->uptime_ns - MIN(frame->uptime_ns, summary->uptime_ns)) / 1e6;
+}
+
+struct label slow_frame_ago(const struct process_view *process,
+                            const struct summary_slow_frame *frame)
+{
+    return label_ago(ms_before_summary(process->summary, frame) + process->unheard_ms);
+}
+
+struct label slow_frame_clock(const struct summary *summary, const struct summary_slow_frame *frame)
+{
+    return label_clock(summary->time_ms - (uint64_t)ms_before_summary(summary, frame));
+}
+
+struct label slow_frame_tags(const struct summary *summary, const struct summary_slow_frame *frame)
+{
+    struct text text = {0};
+    ARRAY_FOR_EACH (index, &frame->tags)
+        text_addf(&text, "%s%s=%s", text_length(&text) ? " " : "", summary->tags.items[*index].key,
+                  summary->tags.items[*index].value);
+    return label_from(&text);
+}
+
+struct label slow_frame_cause_label(const struct summary *summary,
+                                    const struct summary_slow_frame *frame, int width)
+{
+    struct text text = {0};
+    slow_frame_cause_write(summary, frame, &text);
+    struct label label = *text_string(&text) == '/'
+                             ? label_cut_path(text_string(&text), width)
+                             : label_cut(text_string(&text), width, ALIGN_LEFT);
+    text_free(&text);
+    return label;
+}
+
+void slow_frame_headline(const struct process_view *process, struct line *line)
+{
+    const struct summary *summary = process->summary;
+    const struct summary_slow_frame *frame = notable_slow_frame(summary);
+    if (!frame) {
+        line_add(line, 0, STYLE_FAINT, "no slow %s so far",
+                 loop_noun(summary, headline_loop(summary)));
+        return;
+    }
+    bool outside = slow_frame_is_from_outside(frame);
+    enum style style = outside ? STYLE_FAINT : STYLE_PLAIN;
+    line_add(line, 0, outside ? STYLE_FAINT : STYLE_WARNING,
+             "slow %s:", slow_frame_ago(process, frame).text);
+    line_add(line, 0, style, " %s", label_ns(slow_frame_ns(frame)).text);
+    line_add(line, 1, style, ", %s",
+             slow_frame_cause_label(summary, frame, HEADLINE_CAUSE_WIDTH).text);
+    const struct summary_blame *cause = slow_frame_cause(frame);
+    if (!cause || outside)
+        return;
+    line_add(line, 3, STYLE_PLAIN, " %s", label_ns(cause->self_ns).text);
+    line_add(line, 4, STYLE_FAINT, " (usually %s)", label_ns(cause->usual_ns).text);
+}
+
+void slow_frame_paint_title(const struct summary *summary, const struct summary_slow_frame *frame,
+                            struct canvas *canvas)
+{
+    struct text text = {0};
+    text_add(&text, slow_frame_clock(summary, frame).text);
+    if (loop_is_requests(summary, frame->thread))
+        text_addf(&text, " %s", label_path(summary, frame->request, canvas->width / 2).text);
+    else
+        text_addf(&text, " on %s", summary->threads.items[frame->thread].name);
+    text_addf(&text, ": %s %s", label_ns(slow_frame_ns(frame)).text,
+              frame->usual_length_ns ? "long" : "of work");
+    if (slow_frame_usual_ns(frame))
+        text_addf(&text, " (usually %s)", label_ns(slow_frame_usual_ns(frame)).text);
+    if (frame->usual_length_ns)
+        text_addf(&text, " with %s of work", label_ns(frame->work_ns).text);
+    text_addf(&text, ", %s", slow_frame_why(frame));
+    if (frame->tags.count)
+        text_addf(&text, ", %s", slow_frame_tags(summary, frame).text);
+    canvas_title(canvas, text_string(&text));
+    text_free(&text);
+}
+
+enum scope_column {
+    SCOPE_PATH,
+    SCOPE_ROLE,
+    SCOPE_SELF,
+    SCOPE_USUAL,
+    SCOPE_CALLS,
+    SCOPE_USUAL_CALLS,
+    SCOPE_BAR,
+};
+
+struct subject {
+    const struct summary *summary;
+    const struct summary_slow_frame *frame;
+};
+
+/* Nothing for the plain case: work on the frame's own thread. */
+static struct label role_label(const struct summary *summary, const struct summary_blame *blame)
+{
+    enum blame_role role = blame_role(blame);
+    if (blame_is_elsewhere(blame))
+        return label_format("%son %s", role == ROLE_MEANWHILE ? "meanwhile " : "",
+                            summary->threads.items[blame->thread].name);
+    return label_format("%s",
+                        role == ROLE_IDLE || role == ROLE_WAITED ? blame_role_name(blame) : "");
+}
+
+static struct label scope_label(const struct subject *subject, const struct summary_blame *blame,
+                                const struct table_column *column)
+{
+    switch ((enum scope_column)column->key) {
+    case SCOPE_PATH:
+        return label_path(subject->summary, blame->path, column->width);
+    case SCOPE_ROLE:
+        return role_label(subject->summary, blame);
+    case SCOPE_SELF:
+        return label_ns(blame->self_ns);
+    case SCOPE_USUAL:
+        return label_ns(blame->usual_ns);
+    case SCOPE_CALLS:
+        return label_unit(UNIT_COUNT, blame_counts(blame).calls);
+    case SCOPE_USUAL_CALLS:
+        return label_unit(UNIT_COUNT, blame_counts(blame).usual_calls);
+    case SCOPE_BAR:
+        break;
+    }
+    double part = (double)blame->self_ns / (double)slow_frame_ns(subject->frame);
+    return label_bar(fmin(part, 1), column->width);
+}
+
+static struct cell scope_cell(const void *context, size_t row, const struct table_column *column)
+{
+    const struct subject *subject = context;
+    const struct summary_blame *blame = &subject->frame->scopes.items[row];
+    bool outside = slow_frame_is_from_outside(subject->frame);
+    bool aside = blame_role(blame) == ROLE_WAITED || blame_role(blame) == ROLE_MEANWHILE;
+    enum style style = STYLE_PLAIN;
+    if (outside || aside || column->key == SCOPE_USUAL || column->key == SCOPE_USUAL_CALLS)
+        style = STYLE_FAINT;
+    else if (column->key == SCOPE_BAR)
+        style = STYLE_ACCENT;
+    else if (blame == slow_frame_cause(subject->frame))
+        style = STYLE_STRONG;
+    return (struct cell){style, scope_label(subject, blame, column)};
+}
+
+static void paint_scopes(const struct subject *subject, struct canvas *canvas)
+{
+    struct table_column listed[] = {
+        {SCOPE_PATH, "time went to", ALIGN_PATH, .wanted = 18, .most = 60},
+        {SCOPE_ROLE, "", ALIGN_LEFT, .wanted = 21, .most = 40, .rank = 1},
+        {SCOPE_SELF, "self", ALIGN_RIGHT, .wanted = 8},
+        {SCOPE_USUAL, "usually", ALIGN_RIGHT, .wanted = 8, .rank = 1},
+        {SCOPE_CALLS, "calls", ALIGN_RIGHT, .wanted = 8, .most = 8, .rank = 2},
+        {SCOPE_USUAL_CALLS, "usually", ALIGN_RIGHT, .wanted = 8, .most = 8, .rank = 3},
+        {SCOPE_BAR, "", ALIGN_LEFT, .wanted = 6, .most = 30, .rank = 4},
+    };
+    canvas->x = INDENT;
+    table_paint(&(struct table){listed, COUNT_OF(listed), subject->frame->scopes.count, scope_cell,
+                                subject},
+                canvas);
+}
+
+static void paint_labelled(const char *label, const char *text, struct canvas *canvas)
+{
+    canvas->x = INDENT;
+    canvas_put(canvas, STYLE_FAINT, label);
+    canvas_wrap(canvas, STYLE_PLAIN, text);
+}
+
+static void paint_first_note(const struct summary_detail *detail, struct canvas *canvas)
+{
+    if (!detail->notes.count)
+        return;
+    struct label more = detail->notes.count > 1
+                            ? label_format("  and %zu more", detail->notes.count - 1)
+                            : (struct label){""};
+    canvas->x = INDENT;
+    canvas_put(canvas, STYLE_FAINT, NOTE);
+    int room = canvas->width - canvas->x - label_width(more.text);
+    canvas_put(canvas, STYLE_PLAIN, label_cut(detail->notes.items[0], room, ALIGN_LEFT).text);
+    canvas_put(canvas, STYLE_FAINT, more.text);
+    canvas_next_line(canvas);
+}
+
+void slow_frame_paint_findings(const struct summary *summary,
+                               const struct summary_slow_frame *frame, bool brief,
+                               struct canvas *canvas)
+{
+    if (brief)
+        paint_first_note(&frame->detail, canvas);
+    for (size_t i = 0; !brief && i < frame->detail.notes.count; i++)
+        paint_labelled(NOTE, frame->detail.notes.items[i], canvas);
+    if (frame->scopes.count)
+        paint_scopes(&(struct subject){summary, frame}, canvas);
+    struct text gauges = {0};
+    ARRAY_FOR_EACH (gauge, &frame->detail.gauges)
+        text_addf(&gauges, "%s%s=%s", text_length(&gauges) ? ", " : "", gauge->name,
+                  gauge_label(gauge->value).text);
+    if (text_length(&gauges))
+        paint_labelled("gauges then: ", text_string(&gauges), canvas);
+    text_free(&gauges);
+}
