@@ -138,7 +138,7 @@ void findings_write_slow_frames(const struct summary *summary, struct text *out)
     size_t count = summary->slow_frames.count;
     ARRAY(const struct summary_slow_frame *) worst = {0};
     out->failed |= !array_resize(&worst, count);
-    if (!worst.count)
+    if (!worst.count || !frames)
         return;
     for (size_t i = 0; i < count; i++)
         worst.items[i] = &frames[i];
@@ -149,16 +149,16 @@ void findings_write_slow_frames(const struct summary *summary, struct text *out)
               summary->slow_frame_count);
     const struct summary_slow_frame *latest = frames; /* of those that are worse */
     size_t shown = 0;
-    ARRAY_FOR_EACH (next, &worst) {
+    for (size_t i = 0; i < count; i++) {
+        const struct summary_slow_frame *next = worst.items[i];
         /* With none worse since, it is the worst of the last minute, say, or of the last hour. */
-        bool worst_since = *next > latest;
-        latest = worst_since ? *next : latest;
-        if (shown >= SHOWN_SLOW_FRAMES && !worst_since &&
-            frames + count - *next > SHOWN_SLOW_FRAMES)
+        bool worst_since = next > latest;
+        latest = worst_since ? next : latest;
+        if (shown >= SHOWN_SLOW_FRAMES && !worst_since && frames + count - next > SHOWN_SLOW_FRAMES)
             continue;
         if (shown++ == SHOWN_SLOW_FRAMES)
             text_addf(out, "\nOther recent slow %s\n", kinds);
-        write_slow_frame(summary, *next, out);
+        write_slow_frame(summary, next, out);
     }
     array_free(&worst);
 }

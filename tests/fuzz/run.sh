@@ -8,12 +8,14 @@ source "$(dirname "$(readlink -f "$0")")/../../scripts/setup.sh"
 sanitizers=address,undefined
 project_configure fuzz CC=clang \
     CFLAGS="-O1 -g -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all"
-logged make.log make -j "$(nproc)" tests/fuzz/summary_fuzz tests/e2e/sample_recording
+logged make.log make -j "$(nproc)" tests/fuzz/summary_fuzz tests/e2e/sample_{recording,server}
 
 rm -rf corpus
 mkdir corpus
 tests/e2e/sample_recording | tail -n 2 >corpus/game
 tests/e2e/sample_recording odd >corpus/odd
+tests/e2e/sample_server >corpus/server
+tests/e2e/sample_server engine >corpus/engine
 tail -n 1 corpus/game | jq . >corpus/indented
 tail -n 1 corpus/game | jq -c '., (.run = "other" | .last = false)' >corpus/two
 { head -c 200 corpus/game && cat corpus/odd; } >corpus/cut

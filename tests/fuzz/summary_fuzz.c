@@ -112,10 +112,11 @@ static void check_report(const struct fleet *fleet, const struct report_format *
     char *output;
     size_t length;
     FILE *out = open_memstream(&output, &length);
-    report_print(fleet, (struct report_request){format, COLUMN_SHARE, HALF_CUT}, 0, out);
+    report_print(fleet, (struct report_request){format, COLUMN_SHARE, HALF_CUT, TREE_PATHS}, 0,
+                 out);
     fclose(out);
     check_printable(output);
-    if (format == &report_json) {
+    if (format == &report_json || format == &report_trace) {
         cJSON *root = cJSON_Parse(output);
         assert(root);
         cJSON_Delete(root);
@@ -129,6 +130,7 @@ static void check_exports(const struct fleet *fleet)
     check_report(fleet, &report_json);
     check_report(fleet, &report_csv);
     check_report(fleet, &report_folded);
+    check_report(fleet, &report_trace);
 
     struct series_budget budget = {.limit = 200};
     struct text page = {0};
@@ -161,6 +163,7 @@ static void take_pieces(struct splitter *splitter, struct readers *readers)
             continue;
         assert(!memchr(piece.json, '\n', piece.json_length));
         check_figures(piece.summary, TREE_PATHS, NO_INDEX);
+        check_figures(piece.summary, TREE_FLAT, NO_INDEX);
         check_figures(piece.summary, TREE_CALLS, piece.summary->threads.count ? 0 : NO_INDEX);
         struct fleet *side = readers->before.processes.count ? &readers->after : &readers->before;
         struct arrival copy = {copy_by_round_trip(piece.summary), .recorded = true};

@@ -46,6 +46,9 @@ static void copy_detail(struct summary *summary, struct summary_detail *to,
 
 void slow_details_fill(struct summary *summary, const struct summary *other)
 {
+    /* Far above what the library can cause; but a file could bring new details without end. */
+    if (summary_bytes(summary) + summary_bytes(other) > 32UL * SUMMARY_MAX_BYTES)
+        return;
     struct map index_of_id = {0};
     for (size_t i = 0; i < other->slow_frames.count; i++)
         if (other->slow_frames.items[i].detail.lanes.count)
