@@ -40,13 +40,17 @@ void histogram_quantiles_ns(const struct histogram *histogram, double *fractions
 {
     unsigned bucket = histogram->first;
     uint64_t seen = histogram->counts[bucket];
+    double value_ns = histogram->total ? histogram_value_ns(bucket) : NAN;
     for (size_t i = 0; i < count; i++) {
         /* Slightly less, or 0.07 * 100, which is just above 7, would ask for the eighth. */
         double exact = fractions[i] * (double)histogram->total * (1 - 1e-12);
         uint64_t rank = exact > 0 ? (uint64_t)ceil(exact) : 0;
+        unsigned before = bucket;
         while (seen < rank && bucket + 1 < histogram->end)
             seen += histogram->counts[++bucket];
-        fractions[i] = histogram->total ? histogram_value_ns(bucket) : NAN;
+        if (bucket != before)
+            value_ns = histogram_value_ns(bucket);
+        fractions[i] = value_ns;
     }
 }
 

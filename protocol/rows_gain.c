@@ -175,6 +175,8 @@ void rows_set_gains(struct figures *figures, const struct row_scratch *scratch)
     double scoped_busy_ns[SPAN_COUNT];
     for (enum span span = 0; span < SPAN_COUNT; span++) {
         scoped_busy_ns[span] = scratch->root[span].busy_ns[BASIS_ALL];
+        if (scratch->headline != NO_INDEX)
+            continue; /* every row has a loop */
         ARRAY_FOR_EACH (row, &figures->rows)
             if (row_is_unscoped(figures, row))
                 scoped_busy_ns[span] -= row_time(figures, row, span).busy_ns[BASIS_ALL];

@@ -32,10 +32,25 @@ static void no_row_stands_above_one_that_clearly_beats_it(void **state)
     ranking_forget(&ranking);
 }
 
+static void near_equal_rows_keep_their_places_when_indexes_change(void **state)
+{
+    (void)state;
+    struct ranking ranking = {0};
+    struct ranked before[] = {{1, 0, 0, 100}, {2, 1, 0, 99}, {3, 2, 0, 98}, {4, 3, 0, 97}};
+    ranking_stabilize(&ranking, &(ranked_list){before, COUNT_OF(before), 0});
+    struct ranked after[] = {{9, 0, 0, 101}, {4, 3, 0, 100}, {3, 1, 0, 99}, {1, 7, 0, 98}};
+    ranking_stabilize(&ranking, &(ranked_list){after, COUNT_OF(after), 0});
+    const uint64_t expected[] = {1, 3, 4, 9};
+    for (size_t i = 0; i < COUNT_OF(after); i++)
+        assert_int_equal(after[i].id, expected[i]);
+    ranking_forget(&ranking);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_row_stands_above_one_that_clearly_beats_it),
+        cmocka_unit_test(near_equal_rows_keep_their_places_when_indexes_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -259,9 +259,11 @@ struct label scopes_what_if(const struct view_state *view, const struct row *row
 static void describe_overlap(const struct ui *ui, const struct row *row, struct line *caution)
 {
     double sum = 0;
-    ARRAY_FOR_EACH (other, &ui->view.figures.rows)
-        if (other->parent == row->parent)
-            sum += fmax(other->in[ui->view.span].share_percent, 0);
+    const struct row *rows = ui->view.figures.rows.items;
+    uint32_t first =
+        row->parent == NO_INDEX ? ui->view.figures.first_row : rows[row->parent].first_child;
+    for (uint32_t i = first; i != NO_INDEX; i = rows[i].next_sibling)
+        sum += fmax(rows[i].in[ui->view.span].share_percent, 0);
     if (ui_is_flat(ui) || sum < OVERLAP_PERCENT)
         return;
     line_add(caution, 0, STYLE_FAINT, "Shares at this level overlap, and add up to %.0f%%", sum);

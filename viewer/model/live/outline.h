@@ -1,6 +1,7 @@
 /* The rows of a process as the viewer lists them: sorted, folded and filtered. */
 #pragma once
 
+#include "protocol/containers/map.h"
 #include "protocol/report/column.h"
 #include "viewer/model/live/ranking.h"
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "protocol/containers/array.h"
-#include "protocol/containers/map.h"
+
+#include <stdint.h>
 
 struct ranked {
     uint64_t id;
@@ -15,7 +16,7 @@ typedef ARRAY(struct ranked) ranked_list;
 
 /* The order that was last shown. A zeroed one remembers none. */
 struct ranking {
-    struct map places;
+    ranked_list shown;
 };
 
 /* Takes rows in their exact order, group after group, and gives the remembered order back to

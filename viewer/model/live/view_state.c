@@ -81,8 +81,9 @@ const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind
     struct figures_request request = figures->request;
     request.tree = view->tree = tree;
     or_die(figures_compute(figures, figures->summary, request));
-    if (row_find(figures, id))
-        return row_find(figures, id);
+    const struct row *same = tree == TREE_CALLS ? NULL : row_find(figures, id);
+    if (same)
+        return same;
     return context == NO_INDEX ? NULL
                                : &figures->rows.items[figures->row_of_context.items[context]];
 }
