@@ -194,6 +194,9 @@ static void a_slow_request_has_its_path(void **state)
     assert_shown("22:13:20 /SELECT: 60.0 ms of work");
     assert_shown("1 slow request in this run");
     assert_hidden("frame");
+    game_lane(frame, "worker-3");
+    screen_tick(server);
+    assert_shown("/SELECT on worker-3: 60.0 ms");
 }
 
 int main(void)

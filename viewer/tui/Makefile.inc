@@ -24,6 +24,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/slow_frames.c \
 	viewer/tui/sources.c \
 	viewer/tui/state.h \
+	viewer/tui/states.c \
 	viewer/tui/table.c viewer/tui/table.h \
 	viewer/tui/terminal.c viewer/tui/terminal.h \
 	viewer/tui/threads.c \

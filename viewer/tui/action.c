@@ -253,30 +253,6 @@ static enum redo handle_baseline(struct ui *ui, int take)
     return REDO_VIEW;
 }
 
-static enum redo handle_next_call(struct ui *ui, int direction)
-{
-    lanes_move_by_bars(&ui->opened.lanes, direction);
-    return REDO_NOTHING;
-}
-
-static enum redo handle_zoom(struct ui *ui, int direction)
-{
-    lanes_zoom(&ui->opened.lanes, direction > 0 ? 2 : 0.5);
-    return REDO_NOTHING;
-}
-
-static enum redo handle_fit(struct ui *ui, UNUSED int unused)
-{
-    lanes_zoom_to_selection(&ui->opened.lanes);
-    return REDO_NOTHING;
-}
-
-static enum redo handle_pan(struct ui *ui, int direction)
-{
-    lanes_pan(&ui->opened.lanes, direction / 4.0);
-    return REDO_NOTHING;
-}
-
 static enum redo handle_quit(struct ui *ui, UNUSED int unused)
 {
     ui->quitting = true;

@@ -36,3 +36,9 @@ enum redo mouse_press(struct ui *ui, struct key key);
 enum redo handle_move(struct ui *ui, int steps);
 enum redo handle_fold(struct ui *ui, int folded);
 enum redo handle_open(struct ui *ui, int unused);
+
+/* Those of the timeline, in timeline.c. */
+enum redo handle_next_call(struct ui *ui, int direction);
+enum redo handle_zoom(struct ui *ui, int direction);
+enum redo handle_fit(struct ui *ui, int unused);
+enum redo handle_pan(struct ui *ui, int direction);

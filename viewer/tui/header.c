@@ -5,37 +5,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-const char *state_word(const struct process_view *process)
-{
-    if (process_view_is_late(process))
-        return "late";
-    if (process_view_is_sick(process))
-        return loop_health_name(process->health);
-    return process_view_is_replayed(process)
-               ? "recorded"
-               : process_state_label(process->state, process->summary);
-}
-
-struct label state_label(const struct process_view *process)
-{
-    if (!process->late || !process_view_is_live(process))
-        return label_format("%s", state_word(process));
-    return label_format("%s%s late", process->state == PROCESS_STALLED ? "stalled, " : "",
-                        label_age(process->unheard_ms).text);
-}
-
-enum style state_style(const struct process_view *process)
-{
-    static const enum style styles[] = {
-        [PROCESS_RUNNING] = STYLE_GOOD,   [PROCESS_STALLED] = STYLE_ALARM,
-        [PROCESS_SILENT] = STYLE_WARNING, [PROCESS_EXITED] = STYLE_FAINT,
-        [PROCESS_GONE] = STYLE_ALARM,
-    };
-    if (process_view_is_late(process) || process_view_is_sick(process))
-        return STYLE_WARNING;
-    return process_view_is_replayed(process) ? STYLE_PLAIN : styles[process->state];
-}
-
 enum style verdict_style(enum verdict verdict)
 {
     if (verdict == VERDICT_SLOWER || verdict == VERDICT_NEW)
@@ -92,7 +61,7 @@ static void paint_identity(const struct ui *ui, struct canvas *canvas)
         line_add(&line, 0, STYLE_STRONG, "%s ×%zu merged   ",
                  label_cut(view->process.summary->name, canvas->width / 4, ALIGN_LEFT).text,
                  view->same_name_count);
-        processes_count(view, true, &line);
+        states_count(view, true, &line);
     } else {
         describe_process(&view->process, canvas->width, &line);
     }
@@ -176,7 +145,7 @@ static void paint_title(const struct ui *ui, struct canvas *canvas)
 {
     struct line line = {0};
     line_add(&line, 0, STYLE_STRONG, "profview   ");
-    processes_count(&ui->view, false, &line);
+    states_count(&ui->view, false, &line);
     line.rightwards = true;
     line_add(&line, 1, STYLE_KEY, "  %s ", view_name(ui));
     if (ui_page(ui) == &processes_page)

@@ -30,9 +30,6 @@ enum {
 };
 void header_paint(const struct ui *ui, struct canvas *canvas);
 void footer_paint(const struct ui *ui, struct canvas *canvas, int lines_below);
-const char *state_word(const struct process_view *process);
-struct label state_label(const struct process_view *process); /* also says how late it is */
-enum style state_style(const struct process_view *process);
 enum style verdict_style(enum verdict verdict);
 const char *span_name(enum span span);
 
@@ -84,10 +81,16 @@ struct label stack_label(const struct summary *summary, const struct summary_sta
 uint64_t stack_stall_ns(const struct summary_stack *stack);
 void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas);
 
-/* processes.c: "3 running, 1 gone", of all or of those with the shown one's name. */
-void processes_count(const struct view_state *view, bool same_name_only, struct line *line);
+/* states.c */
+const char *state_word(const struct process_view *process);
+struct label state_label(const struct process_view *process); /* also says how late it is */
+enum style state_style(const struct process_view *process);
+int state_order(const struct process_view *process); /* the most troubled first */
 
-/* SPAN_RUN if every listed process shows its whole run. */
+/* "3 running, 1 gone", of all or of those with the shown one's name. */
+void states_count(const struct view_state *view, bool same_name_only, struct line *line);
+
+/* processes.c: SPAN_RUN if every listed process shows its whole run. */
 enum span processes_span(const struct view_state *view);
 
 /* Selects the first process in trouble, or else the shown one. */

@@ -46,61 +46,6 @@ static const struct table_column page_columns[] = {
     {PROCESSES_BUILD, "build", ALIGN_LEFT, .wanted = 12, .most = 24, .rank = 10},
 };
 
-/* From the most troubled down. Each has its own word. */
-enum trouble {
-    TROUBLE_STALLED,
-    TROUBLE_SILENT,
-    TROUBLE_LATE,
-    TROUBLE_SLOW_MEMBER,
-    TROUBLE_SLOWED,
-    TROUBLE_GONE,
-    TROUBLE_RUNNING,
-    TROUBLE_CHILD,
-    TROUBLE_RECORDED,
-    TROUBLE_EXITED,
-    TROUBLE_CHILD_DONE,
-    TROUBLE_COUNT,
-};
-
-static int trouble_order(const struct process_view *process)
-{
-    static const enum trouble of_state[] = {[PROCESS_STALLED] = TROUBLE_STALLED,
-                                            [PROCESS_SILENT] = TROUBLE_SILENT,
-                                            [PROCESS_GONE] = TROUBLE_GONE,
-                                            [PROCESS_RUNNING] = TROUBLE_RUNNING,
-                                            [PROCESS_EXITED] = TROUBLE_EXITED};
-    if (process_view_is_late(process))
-        return TROUBLE_LATE;
-    if (process_view_is_sick(process))
-        return process->health == LOOP_SLOWED ? TROUBLE_SLOWED : TROUBLE_SLOW_MEMBER;
-    if (process_view_is_replayed(process))
-        return TROUBLE_RECORDED;
-    if (summary_is_child(process->summary) && process->state != PROCESS_SILENT)
-        return process->state == PROCESS_RUNNING ? TROUBLE_CHILD : TROUBLE_CHILD_DONE;
-    return of_state[process->state];
-}
-
-void processes_count(const struct view_state *view, bool same_name_only, struct line *line)
-{
-    const struct process_view *examples[TROUBLE_COUNT] = {0};
-    size_t counts[TROUBLE_COUNT] = {0};
-    ARRAY_FOR_EACH (process, &view->processes) {
-        if (same_name_only && !view_state_has_same_name(view, process))
-            continue;
-        examples[trouble_order(process)] = process;
-        counts[trouble_order(process)]++;
-    }
-    const char *comma = "";
-    for (int i = 0; i < TROUBLE_COUNT; i++) {
-        if (!examples[i])
-            continue;
-        line_add(line, 2 + i, STYLE_PLAIN, "%s", comma);
-        line_add(line, 2 + i, state_style(examples[i]), "%zu %s", counts[i],
-                 state_word(examples[i]));
-        comma = ", ";
-    }
-}
-
 enum span processes_span(const struct view_state *view)
 {
     ARRAY_FOR_EACH (process, &view->processes)
@@ -187,7 +132,7 @@ static int compare_items(const void *left, const void *right, void *context)
         return x->group < y->group ? -1 : 1;
     if (!isnan(x->weight) != !isnan(y->weight))
         return isnan(x->weight) ? 1 : -1;
-    int order = list->layout.sort == PROCESSES_STATE ? trouble_order(a) - trouble_order(b)
+    int order = list->layout.sort == PROCESSES_STATE ? state_order(a) - state_order(b)
                 : word_of(a, list->layout.sort)
                     ? strverscmp(word_of(a, list->layout.sort), word_of(b, list->layout.sort))
                     : (x->weight < y->weight) - (x->weight > y->weight);

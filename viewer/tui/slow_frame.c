@@ -83,8 +83,12 @@ void slow_frame_paint_title(const struct summary *summary, const struct summary_
     text_add(&text, slow_frame_clock(summary, frame).text);
     if (loop_is_requests(summary, frame->thread))
         text_addf(&text, " %s", label_path(summary, frame->request, canvas->width / 2).text);
-    else
-        text_addf(&text, " on %s", summary->threads.items[frame->thread].name);
+    /* Of a pool, only the detail says which member it was. */
+    const struct summary_thread *loop = &summary->threads.items[frame->thread];
+    if (frame->detail.lanes.count && (loop->requests || loop->members > 1))
+        text_addf(&text, " on %s", frame->detail.lanes.items[0].name);
+    else if (!loop->requests)
+        text_addf(&text, " on %s", loop->name);
     text_addf(&text, ": %s %s", label_ns(slow_frame_ns(frame)).text,
               frame->usual_length_ns ? "long" : "of work");
     if (slow_frame_usual_ns(frame))

@@ -1,5 +1,6 @@
 /* The slow frame that Enter opened: its timeline, and a page with all that is known of it. */
 #include "viewer/model/live/worst_frame.h"
+#include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/slow_frame.h"
 
@@ -120,6 +121,31 @@ static void paint_findings(struct ui *ui, struct canvas *canvas)
 {
     slow_frame_paint_title(ui->opened.summary, ui->opened.frame, canvas);
     slow_frame_paint_findings(ui->opened.summary, ui->opened.frame, false, canvas);
+}
+
+enum redo handle_next_call(struct ui *ui, int direction)
+{
+    lanes_move_by_bars(&ui->opened.lanes, direction);
+    return REDO_NOTHING;
+}
+
+enum redo handle_zoom(struct ui *ui, int direction)
+{
+    lanes_zoom(&ui->opened.lanes, direction > 0 ? 2 : 0.5);
+    return REDO_NOTHING;
+}
+
+enum redo handle_fit(struct ui *ui, int unused)
+{
+    (void)unused;
+    lanes_zoom_to_selection(&ui->opened.lanes);
+    return REDO_NOTHING;
+}
+
+enum redo handle_pan(struct ui *ui, int direction)
+{
+    lanes_pan(&ui->opened.lanes, direction / 4.0);
+    return REDO_NOTHING;
 }
 
 const struct page timeline_page = {
