@@ -9,41 +9,60 @@ libprof_core_sources = \
 	libprof/base/buckets.c libprof/base/buckets.h \
 	libprof/base/clock.c libprof/base/clock.h \
 	libprof/base/clock_source.h \
+	libprof/base/event.c libprof/base/event.h \
 	libprof/base/guard.c libprof/base/guard.h \
 	libprof/base/heap.h \
 	libprof/base/loss.h \
 	libprof/base/memory.c libprof/base/memory.h \
 	libprof/base/name.c libprof/base/name.h \
+	libprof/base/pool.c libprof/base/pool.h \
 	libprof/base/settings.c libprof/base/settings.h \
 	libprof/base/symbol.c libprof/base/symbol.h \
 	libprof/base/syscalls.h \
 	libprof/base/warning.c libprof/base/warning.h \
 	libprof/collect/aggregate.c libprof/collect/aggregate.h \
 	libprof/collect/builder.c libprof/collect/builder.h \
-	libprof/collect/builder_frames.c \
+	libprof/collect/builder_slow.c \
 	libprof/collect/builder_stacks.c \
+	libprof/collect/builder_tags.c \
+	libprof/collect/builder_threads.c \
+	libprof/collect/call_reader.c libprof/collect/call_reader.h \
+	libprof/collect/cause.c libprof/collect/cause.h \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/context_reader.c libprof/collect/context_reader.h \
 	libprof/collect/fit.c libprof/collect/fit.h \
+	libprof/collect/group.c libprof/collect/group.h \
+	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \
+	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \
 	libprof/collect/reader.c libprof/collect/reader.h \
+	libprof/collect/slow_log.c libprof/collect/slow_log.h \
+	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \
+	libprof/collect/timeline.c libprof/collect/timeline.h \
 	libprof/lifecycle.c libprof/lifecycle.h \
+	libprof/measure/blame.c libprof/measure/blame.h \
+	libprof/measure/call_log.c libprof/measure/call_log.h \
 	libprof/measure/context.c libprof/measure/context.h \
 	libprof/measure/context_calls.c \
 	libprof/measure/cost.c libprof/measure/cost.h \
 	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
 	libprof/measure/fast_path.h \
+	libprof/measure/fiber.c libprof/measure/fiber.h \
+	libprof/measure/fiber_table.c libprof/measure/fiber_table.h \
 	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
-	libprof/measure/loop.h \
+	libprof/measure/loop.c libprof/measure/loop.h \
+	libprof/measure/note.c libprof/measure/note.h \
+	libprof/measure/pace.c libprof/measure/pace.h \
+	libprof/measure/request.c libprof/measure/request.h \
 	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/scope.c libprof/measure/scope.h \
 	libprof/measure/signature.c libprof/measure/signature.h \
 	libprof/measure/site.c libprof/measure/site.h \
 	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
 	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
-	libprof/measure/slow_log.c libprof/measure/slow_log.h \
 	libprof/measure/tag.c libprof/measure/tag.h \
 	libprof/measure/thread.c libprof/measure/thread.h \
+	libprof/measure/usual.c libprof/measure/usual.h \
 	libprof/report.c
 
 noinst_LTLIBRARIES += libprof/libinner.la
@@ -54,7 +73,6 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/private/loader.c libprof/private/loader.h \
 	libprof/private/nanomsg.c libprof/private/nanomsg.h \
 	libprof/publish/background.c libprof/publish/background.h \
-	libprof/publish/event.c libprof/publish/event.h \
 	libprof/publish/folder.c libprof/publish/folder.h \
 	libprof/publish/host.c libprof/publish/host.h \
 	libprof/publish/output.c libprof/publish/output.h \

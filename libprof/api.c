@@ -7,8 +7,10 @@
 #include "libprof/lifecycle.h"
 #include "libprof/measure/cost.h"
 #include "libprof/measure/fast_path.h"
+#include "libprof/measure/fiber.h"
 #include "libprof/measure/frame.h"
 #include "libprof/measure/gauge.h"
+#include "libprof/measure/note.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/tag.h"
 
@@ -88,15 +90,31 @@ void prof_begin_idle(prof_scope *scope)
     begin_handle(scope, PROF_IDLE_);
 }
 
+uint64_t prof_site_request(void *site)
+{
+    return scope_start_request(prof_site_begin(site));
+}
+
+uint64_t prof_block_request(prof_scope *scope)
+{
+    return scope_start_request(begin_handle(scope, PROF_BLOCK_ | PROF_REQUEST_FLAG_));
+}
+
+void prof_begin_request(prof_scope *scope)
+{
+    scope_start_request(begin_handle(scope, PROF_REQUEST_FLAG_));
+}
+
 void prof_block_end(uint64_t token)
 {
     if (!token)
         return;
     struct thread *thread = thread_self;
-    if (RARELY(!thread || thread->top != token || token > LOAD(thread->limit)))
+    uint64_t top = thread ? thread->top : 0;
+    if (RARELY(!thread || top + thread->token_bias != token || top > LOAD(thread->limit)))
         scope_end_block(token);
     else
-        fast_end(thread, token);
+        fast_end(thread, top);
 }
 
 /* The root and the placeholder count as blocks, so they are left to the general path. */
@@ -106,7 +124,7 @@ void prof_end(void)
     uint64_t top = thread ? thread->top : 0;
     if (RARELY(scope_skipped))
         scope_skipped--;
-    else if (RARELY(!thread || top > LOAD(thread->limit) ||
+    else if (RARELY(!thread || top > LOAD(thread->limit) || top == thread->fiber.floor ||
                     context_flags(thread->stack[token_depth(top)].context) & PROF_BLOCK_))
         scope_end_statement();
     else
@@ -149,7 +167,30 @@ void prof_tag(const char *key, const char *value)
 void prof_frame(void)
 {
     lifecycle_join();
-    frame_mark();
+    frame_mark(__builtin_return_address(0));
+}
+
+void prof_note(const char *format, ...)
+{
+    lifecycle_join();
+    if (!format || LOAD(resync_paused))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    TIME_IF_DUE(note_add(format, arguments));
+    va_end(arguments);
+}
+
+void prof_fiber_enter(const void *id)
+{
+    if (!thread_self)
+        lifecycle_join_for_fiber();
+    TIME_IF_DUE(fiber_switch(id));
+}
+
+void prof_fiber_leave(void)
+{
+    TIME_IF_DUE(fiber_switch(NULL));
 }
 
 unsigned prof_depth(void)

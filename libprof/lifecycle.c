@@ -5,6 +5,8 @@
 #include "libprof/base/heap.h"
 #include "libprof/base/settings.h"
 #include "libprof/collect/collector.h"
+#include "libprof/measure/gauge.h"
+#include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/publish/background.h"
@@ -81,13 +83,17 @@ static void end_thread(void *unused)
 /* The rest waits for the child's first scope, which many children never reach. */
 static void enter_child(void)
 {
+    pid_t parent = running_in;
     running_in = 0;
     set_up_for = getpid();
     budget_after_fork();
     heap_after_fork();
     resync_after_fork();
     thread_after_fork();
-    collector_after_fork();
+    pace_after_fork();
+    request_after_fork();
+    gauges_after_fork();
+    collector_after_fork(parent);
     background_after_fork();
 }
 
@@ -112,12 +118,12 @@ void lifecycle_prepare(void)
     pthread_once(&once, prepare);
 }
 
-void lifecycle_join_now(void)
+static void join(bool even_if_paused)
 {
     if (guard_inside)
         return;
     lifecycle_prepare();
-    if (LOAD(resync_paused))
+    if (LOAD(resync_paused) && !even_if_paused)
         return;
 
     GUARDED;
@@ -132,6 +138,16 @@ void lifecycle_join_now(void)
         thread_register();
     if (thread_self && has_key)
         pthread_setspecific(thread_end_key, thread_self);
+}
+
+void lifecycle_join_now(void)
+{
+    join(false);
+}
+
+void lifecycle_join_for_fiber(void)
+{
+    join(LOAD(running_in) != 0);
 }
 
 void prof_enable(bool enabled)

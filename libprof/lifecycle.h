@@ -12,6 +12,9 @@ bool lifecycle_has_memory(void);
 
 void lifecycle_join_now(void);
 
+/* The same, and once the run has started also in a pause: a fiber may bring open scopes. */
+void lifecycle_join_for_fiber(void);
+
 /* At a thread's first scope or mark, unless the library is paused: starts the process's run if need
  * be, and gives the thread its counters if there is memory. */
 static inline void lifecycle_join(void)

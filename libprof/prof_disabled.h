@@ -23,7 +23,12 @@ PROF_STUB_ void prof_frame(void) {}
 PROF_STUB_ prof_scope *prof_lookup(const char *name PROF_UNUSED_) { return PROF_NO_SCOPE_; }
 PROF_STUB_ void prof_begin(prof_scope *scope PROF_UNUSED_) {}
 PROF_STUB_ void prof_begin_idle(prof_scope *scope PROF_UNUSED_) {}
+PROF_STUB_ void prof_begin_request(prof_scope *scope PROF_UNUSED_) {}
 PROF_STUB_ void prof_end(void) {}
+static __inline__ __attribute__((unused, format(printf, 1, 2)))
+void prof_note(const char *format PROF_UNUSED_, ...) {}
+PROF_STUB_ void prof_fiber_enter(const void *id PROF_UNUSED_) {}
+PROF_STUB_ void prof_fiber_leave(void) {}
 PROF_STUB_ void prof_gauge(prof_scope *scope PROF_UNUSED_, double value PROF_UNUSED_) {}
 PROF_STUB_ unsigned prof_depth(void) { return 0; }
 PROF_STUB_ void prof_unwind(unsigned depth PROF_UNUSED_) {}
@@ -39,6 +44,10 @@ PROF_STUB_ void prof_shutdown(void) {}
 #define prof_lookup(...) (0 ? prof_lookup(__VA_ARGS__) : PROF_NO_SCOPE_)
 #define prof_begin(...) PROF_NEVER_(prof_begin(__VA_ARGS__))
 #define prof_begin_idle(...) PROF_NEVER_(prof_begin_idle(__VA_ARGS__))
+#define prof_begin_request(...) PROF_NEVER_(prof_begin_request(__VA_ARGS__))
+#define prof_note(...) PROF_NEVER_(prof_note(__VA_ARGS__))
+#define prof_fiber_enter(...) PROF_NEVER_(prof_fiber_enter(__VA_ARGS__))
+#define prof_fiber_leave() PROF_NEVER_(prof_fiber_leave())
 #define prof_end() PROF_NEVER_(prof_end())
 #define prof_gauge(...) PROF_NEVER_(prof_gauge(__VA_ARGS__))
 #define prof_depth() (0 ? prof_depth() : 0U)
@@ -52,6 +61,8 @@ PROF_STUB_ void prof_shutdown(void) {}
 #define PROF_SCOPE_(name, idle) PROF_DECLARE_(__COUNTER__, name)
 #define PROF_FUNCTION_() PROF_SCOPE_(__func__, 0)
 #define PROF_SCOPE_OF_(scope) PROF_SCOPE_((0 ? PROF_NO_SCOPE_ : (scope)) == PROF_NO_SCOPE_, 0)
+#define PROF_REQUEST_(name) PROF_SCOPE_(name, 0)
+#define PROF_REQUEST_OF_(scope) PROF_SCOPE_OF_(scope)
 #define PROF_DECLARE_(number, name) PROF_DECLARE_AS_(number, name)
 #define PROF_DECLARE_AS_(number, name)     \
     enum {                                 \

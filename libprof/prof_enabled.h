@@ -1,6 +1,6 @@
 /* What prof.h's macros expand to. Nothing here is for programs to use by name.
  *
- * These four functions, struct prof_site and its flags are the part of the ABI that the macros
+ * These functions, struct prof_site and its flags are the part of the ABI that the macros
  * compile into a program. tests/e2e/abi.sh pins them. */
 #ifndef PROF_ENABLED_H
 #define PROF_ENABLED_H
@@ -30,6 +30,7 @@
 #define PROF_IDLE_ 1U
 #define PROF_BLOCK_ 2U     /* it ends with its block, not by PROF_END */
 #define PROF_SIGNATURE_ 4U /* its name is the __PRETTY_FUNCTION__ of the lambda below */
+#define PROF_REQUEST_FLAG_ 8U
 
 /* g++ makes a static variable in an inline function a unique symbol, which keeps a plugin from
  * being unloaded; unless its type is local to the file. A module cannot export such a function, so
@@ -56,10 +57,12 @@ struct prof_site {
 }
 #endif
 
-/* The first two take a site or a handle, and return a token for prof_block_end: 0 if the scope is
+/* The first four take a site or a handle, and return a token for prof_block_end: 0 if the scope is
  * not measured. */
 PROF_API uint64_t prof_site_begin(void *) PROF_NOTHROW_;
 PROF_API uint64_t prof_block_begin(prof_scope *) PROF_NOTHROW_;
+PROF_API uint64_t prof_site_request(void *) PROF_NOTHROW_;
+PROF_API uint64_t prof_block_request(prof_scope *) PROF_NOTHROW_;
 PROF_API void prof_block_end(uint64_t) PROF_NOTHROW_;
 PROF_API void prof_site_gauge(void *, double) PROF_NOTHROW_;
 
@@ -145,6 +148,9 @@ prof_leave_(struct prof_block_ *block_)
 #define PROF_SCOPE_(name, flags) \
     PROF_UNTIL_BLOCK_END_(prof_site_begin(PROF_SITE_(name, (flags) | PROF_BLOCK_)))
 #define PROF_SCOPE_OF_(scope) PROF_UNTIL_BLOCK_END_(prof_block_begin(scope))
+#define PROF_REQUEST_(name) \
+    PROF_UNTIL_BLOCK_END_(prof_site_request(PROF_SITE_(name, PROF_REQUEST_FLAG_ | PROF_BLOCK_)))
+#define PROF_REQUEST_OF_(scope) PROF_UNTIL_BLOCK_END_(prof_block_request(scope))
 #define PROF_BEGIN_(name, flags) \
     PROF_AT_RUN_TIME_((void)prof_site_begin(PROF_SITE_(name, flags)), (void)0)
 #define PROF_END_() PROF_AT_RUN_TIME_(prof_end(), (void)0)

@@ -15,7 +15,7 @@ static void write_report(struct text *text)
     /* Absent figures are NaN, on which a game may have asked to trap. */
     fenv_t callers;
     feholdexcept(&callers);
-    struct summary *summary = collector_summarize(false);
+    struct summary *summary = collector_summarize(USE_REPORT);
     struct figures figures = {0};
     if (summary)
         summary->single_threaded &= host_is_single_threaded();

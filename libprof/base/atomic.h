@@ -2,12 +2,16 @@
  * who writes what, and which orderings pair up. */
 #pragma once
 
+#include <stdint.h>
+#include <string.h>
+
 /* For a reader that needs no more than some value that the word has held. */
 #define LOAD(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 #define STORE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELAXED)
 
 /* For a word with one writer: no bus lock. */
 #define OWNER_ADD(word, amount) STORE(word, LOAD(word) + (amount))
+#define OWNER_RAISE(word, value) ((value) > (word) ? STORE(word, value) : (void)0)
 
 /* Whoever acquires a value also sees all that was written before it was released. */
 #define STORE_RELEASE(word, value) __atomic_store_n(&(word), (value), __ATOMIC_RELEASE)
@@ -45,3 +49,21 @@
 enum {
     CACHE_LINE = 64
 };
+
+/* Copies to and from words that lie under a sequence lock. The size is a multiple of 8. */
+static inline void words_store(uint64_t *words, const void *from, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof *words; i++) {
+        uint64_t word;
+        memcpy(&word, (const char *)from + i * sizeof word, sizeof word);
+        STORE(words[i], word);
+    }
+}
+
+static inline void words_load(void *to, const uint64_t *words, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof *words; i++) {
+        uint64_t word = LOAD(words[i]);
+        memcpy((char *)to + i * sizeof word, &word, sizeof word);
+    }
+}

@@ -1,11 +1,12 @@
 /* The machine's clocks. */
 #include "libprof/base/clock_source.h"
 
-#include <fcntl.h>
-#include <stdbool.h>
+#include "libprof/base/syscalls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -65,4 +66,29 @@ uint64_t clock_thread_cpu_ns(void)
 uint64_t clock_unix_ms(void)
 {
     return read_ns(CLOCK_REALTIME) / 1000000;
+}
+
+struct interruptions clock_thread_interruptions(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return (struct interruptions){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw,
+                                  (uint64_t)usage.ru_minflt, (uint64_t)usage.ru_majflt};
+}
+
+/* The file has the time on a core, the time waiting for one, and the number of turns. */
+bool clock_thread_delay_ns(uint32_t tid, uint64_t *ns)
+{
+    char text[80];
+    snprintf(text, sizeof text, "/proc/self/task/%u/schedstat", tid);
+    int file = sys_open(text, O_RDONLY);
+    if (file < 0)
+        return false;
+    memset(text, 0, sizeof text);
+    sys_read(file, text, sizeof text - 1);
+    sys_close(file);
+    char *rest;
+    bool counted = strtoull(text, &rest, 10);
+    *ns = strtoull(rest, NULL, 10);
+    return counted;
 }

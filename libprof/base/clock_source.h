@@ -1,6 +1,7 @@
 /* The machine's clocks. The tests link a fake in place of clock_source.c. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -29,6 +30,17 @@ const char *clock_steady_counter(void);
 uint64_t clock_monotonic_ns(void);
 uint64_t clock_thread_cpu_ns(void);
 uint64_t clock_unix_ms(void);
+
+/* What has kept the calling thread from computing so far, as counts. */
+struct interruptions {
+    uint64_t sleeps, preemptions, minor_faults, major_faults;
+};
+
+struct interruptions clock_thread_interruptions(void);
+
+/* How long one of our process's threads has waited for a core. False if that cannot be read. It
+ * opens a file, so it is for the publisher alone. */
+bool clock_thread_delay_ns(uint32_t tid, uint64_t *ns);
 
 static inline struct timespec clock_timespec(uint64_t ns)
 {

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define ELLIPSIS "\xe2\x80\xa6"
-
 void name_write_hash(char *out, const char *name, size_t length)
 {
     uint64_t hash = hash_bytes(0, name, length);
@@ -21,10 +19,10 @@ void name_write_hash(char *out, const char *name, size_t length)
 static void add_hash(char *copy, size_t length, size_t size, const char *name)
 {
     if (length + NAME_HASH_LENGTH >= size) {
-        length = size - NAME_HASH_LENGTH - sizeof ELLIPSIS;
+        length = size - NAME_HASH_LENGTH - sizeof UTF8_ELLIPSIS;
         for (int back = 0; back < 3 && (copy[length] & 0xc0) == 0x80; back++)
             length--;
-        length = (size_t)(stpcpy(copy + length, ELLIPSIS) - copy);
+        length = (size_t)(stpcpy(copy + length, UTF8_ELLIPSIS) - copy);
     }
     name_write_hash(copy + length, name, strlen(name));
 }
@@ -46,4 +44,33 @@ bool name_clean(char *copy, size_t size, const char *name)
     if (!unchanged)
         add_hash(copy, length, size, name);
     return unchanged;
+}
+
+/* ASCII alone, whatever the program's locale. */
+static bool is_lower(char letter)
+{
+    return letter >= 'a' && letter <= 'z';
+}
+
+static bool starts_with(const char *text, const char *word)
+{
+    while (*word != ' ' && (*text | 0x20) == *word) {
+        text++;
+        word++;
+    }
+    return *word == ' ';
+}
+
+bool name_has_word(const char *name, const char *words)
+{
+    for (const char *at = name; *at; at++) {
+        if (at > name && is_lower(*at) && is_lower((char)(at[-1] | 0x20)))
+            continue;
+        if (at > name && !is_lower(at[-1]) && is_lower((char)(at[-1] | 0x20)) && !is_lower(at[1]))
+            continue; /* inside a word of capitals */
+        for (const char *word = words; *word; word = strchr(word, ' ') + 1)
+            if (starts_with(at, word))
+                return true;
+    }
+    return false;
 }

@@ -1,11 +1,5 @@
-/* What all threads have measured, summed by thread name. */
+/* What all threads have measured, summed by group. */
 #include "libprof/collect/aggregate.h"
-
-#include "libprof/base/clock.h"
-#include "protocol/containers/map.h"
-#include "protocol/containers/utf8.h"
-
-#define OTHER_THREADS "(other)"
 
 enum {
     CHAINS = 1 << 13,
@@ -29,29 +23,11 @@ static void *take(size_t bytes)
     return arena_take(&aggregate.arena, BUDGET_AGGREGATE, bytes);
 }
 
-struct group *aggregate_group(const char *name, bool marks_frames)
-{
-    struct group wanted = {.marks_frames = marks_frames, .first_mark = UINT64_MAX};
-    utf8_copy(wanted.name, sizeof wanted.name, name);
-    for (uint32_t i = 0; i < aggregate.group_count; i++)
-        if (aggregate.groups[i]->marks_frames == marks_frames &&
-            strcmp(aggregate.groups[i]->name, wanted.name) == 0)
-            return aggregate.groups[i];
-    if (aggregate.group_count >= MAX_GROUPS && strcmp(name, OTHER_THREADS) != 0)
-        return aggregate_group(OTHER_THREADS, marks_frames);
-
-    struct group *group = take(sizeof *group);
-    if (group) {
-        *group = wanted;
-        group->index = aggregate.group_count++;
-        aggregate.groups[group->index] = group;
-    }
-    return group;
-}
-
 struct entry *aggregate_entry(struct group *group, struct entry *caller, const struct symbol *path,
-                              bool idle)
+                              unsigned flags)
 {
+    const struct symbol *request_path = caller ? caller->request_path : NULL;
+    bool idle = flags & PROF_IDLE_, request = flags & PROF_REQUEST_FLAG_ && !request_path;
     aggregate.chains =
         aggregate.chains ? aggregate.chains : take(CHAINS * sizeof *aggregate.chains);
     if (!aggregate.chains)
@@ -60,17 +36,19 @@ struct entry *aggregate_entry(struct group *group, struct entry *caller, const s
     struct entry **chain = &aggregate.chains[hash % CHAINS], *entry;
     for (entry = *chain; entry; entry = entry->next_in_chain)
         if (entry->caller == caller && entry->path == path && entry->group == group &&
-            entry->idle == idle)
+            entry->idle == idle && entry->request == request)
             return entry;
     if (aggregate.entry_count >= MAX_ENTRIES && path != &overflow_path && path != &unscoped_path)
         return caller && caller->path == &overflow_path && caller->idle == idle
                    ? caller
-                   : aggregate_entry(group, caller, &overflow_path, idle);
+                   : aggregate_entry(group, caller, &overflow_path, flags);
 
     entry = take(sizeof *entry);
     if (!entry)
         return NULL;
     *entry = (struct entry){.group = group, .caller = caller, .path = path, .idle = idle};
+    entry->request = request;
+    entry->request_path = request ? path : request_path;
     entry->index = aggregate.entry_count++;
     entry->born = UINT64_MAX;
     entry->next_in_group = group->entries;
@@ -103,6 +81,15 @@ bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range rang
     return !histogram->lost;
 }
 
+void span_buckets_copy(const struct span_buckets *from, enum span span, struct histogram *to)
+{
+    struct buckets *buckets = from->lost ? NULL : from->buckets[span];
+    histogram_clear(to);
+    for (unsigned bucket = buckets ? buckets->first : 0; buckets && bucket < buckets->end; bucket++)
+        if (*buckets_at(buckets, bucket))
+            histogram_add(to, bucket, *buckets_at(buckets, bucket));
+}
+
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)
 {
     entry->unsettled_self_ns += (double)self_ns;
@@ -129,7 +116,8 @@ void aggregate_settle(void)
 {
     bool frame_ended = false;
     for (uint32_t i = 0; i < aggregate.group_count; i++)
-        frame_ended |= aggregate.groups[i]->frames[SPAN_RECENT].work.count != 0;
+        frame_ended |= aggregate.groups[i]->kind == GROUP_LOOP &&
+                       aggregate.groups[i]->frames[SPAN_RECENT].work.count;
     for (struct entry **link = &aggregate.unsettled, *entry; frame_ended && (entry = *link);) {
         if (entry->born >= aggregate.last_mark) {
             link = &entry->next_unsettled;
@@ -153,6 +141,7 @@ void aggregate_next_window(void)
     aggregate.cost_ns[SPAN_RECENT] = 0;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         aggregate.groups[i]->frames[SPAN_RECENT] = (struct frame_counters){0};
-        empty_recent(&aggregate.groups[i]->histogram);
+        empty_recent(&aggregate.groups[i]->work_histogram);
+        empty_recent(&aggregate.groups[i]->length_histogram);
     }
 }

@@ -1,12 +1,14 @@
-/* What all threads have measured, living and ended, summed by thread name and in nanoseconds.
+/* What all threads have measured, living and ended, summed by group and in nanoseconds.
  * Whoever holds the collector's lock may use it. */
 #pragma once
 
-#include "libprof/measure/loop.h"
-#include "libprof/measure/thread.h"
+#include "libprof/collect/slow_log.h"
+#include "protocol/containers/map.h"
 
 enum {
-    MAX_GROUPS = 256
+    MAX_GROUPS = 256,
+    GROUP_PLACES = 8,
+    ENDED_KEPT = 32,
 };
 
 /* Durations in both spans. */
@@ -15,14 +17,40 @@ struct span_buckets {
     bool lost;
 };
 
-/* The threads with one name that mark frames, or those that do not. */
+struct thread_label {
+    char text[3 * THREAD_NAME_SIZE]; /* room for each byte to become U+FFFD */
+};
+
+enum group_kind {
+    GROUP_WORKERS,  /* threads that mark no frames */
+    GROUP_STARTING, /* those that have marked, but ended no frame: their loop is not known yet */
+    GROUP_LOOP,
+    GROUP_REQUESTS, /* all those of the process; it has no entries */
+    GROUP_KINDS,
+};
+
+/* Threads that are summed as one: see group.c. */
 struct group {
-    char name[3 * THREAD_NAME_SIZE]; /* room for each byte to become U+FFFD */
-    bool marks_frames;
+    enum group_kind kind;
     uint32_t index;
-    uint64_t first_mark; /* profile time */
+    struct thread_label name, stem;
+    bool has_other_names; /* with other stems */
+    bool takes_the_rest;  /* past the limit */
+    const void *places[GROUP_PLACES];
+    const struct symbol *main_path;
+    ARRAY(uint64_t) seats; /* see group_join */
+    uint64_t threads_ever;
+
+    uint64_t first_start, last_end; /* of its frames, in profile time */
     struct frame_counters frames[SPAN_COUNT];
-    struct span_buckets histogram;
+    uint64_t paced_frames;
+    struct span_buckets work_histogram, length_histogram;
+    struct member {
+        struct thread_label name;
+        uint32_t tid;
+        uint64_t work_ns;
+        bool has_ended;
+    } worst_member;
     struct tag_sums {
         uint64_t frames, max_work_ns;
         double work_ns;
@@ -35,8 +63,9 @@ struct entry {
     struct group *group;
     struct entry *caller;
     const struct symbol *path;
-    bool idle;
-    uint32_t index; /* in order of making, so a caller's is lower */
+    bool idle, request;
+    const struct symbol *request_path; /* of the request that it is, or lies in */
+    uint32_t index;                    /* in order of making, so a caller's is lower */
     uint64_t users; /* the contexts that have been added to it and not moved away */
     uint64_t born;  /* the earliest of theirs */
 
@@ -54,29 +83,38 @@ struct entry {
 };
 
 extern struct aggregate {
-    struct arena arena, histogram_arena;  /* apart, so that counters outlast histograms */
-    struct group *groups[MAX_GROUPS + 2]; /* two more for the names past the limit */
+    struct arena arena, histogram_arena; /* apart, so that counters outlast histograms */
+    struct group *groups[MAX_GROUPS + GROUP_KINDS], *requests;
     uint32_t group_count;
     struct entry *first_entry, *last_entry, *unsettled, **chains;
     uint32_t entry_count;
+
     struct slow_log slow;
+    struct map slow_sums;              /* see slow_reader.c */
+    size_t detail_credit, next_detail; /* see builder_slow.c */
+    struct ended_thread {
+        struct thread *thread;
+        struct group *group;
+        uint64_t work; /* ticks */
+    } ended[ENDED_KEPT];
 
     uint64_t window;
     uint64_t last_mark;           /* profile time */
     uint64_t cost_ns[SPAN_COUNT]; /* of the calls on the program's threads */
 } aggregate;
 
-/* These find or add, and are NULL when there is no memory. Past the limit on entries, the path is
- * the overflow row's. */
-struct group *aggregate_group(const char *name, bool marks_frames);
+/* Finds or adds, and is NULL when there is no memory. Past the limit on entries, the path is the
+ * overflow row's. `flags` are a site's. */
 struct entry *aggregate_entry(struct group *group, struct entry *caller, const struct symbol *path,
-                              bool idle);
+                              unsigned flags);
 
 /* Call it before using an entry's recent counters: they are emptied only when next needed. */
 void entry_enter_window(struct entry *entry);
 
 /* Makes room for these buckets in both spans; or notes that the histogram is lost, for good. */
 bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range range);
+
+void span_buckets_copy(const struct span_buckets *from, enum span span, struct histogram *to);
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count);
 

@@ -1,4 +1,4 @@
-/* Copies the aggregate into a summary: its paths, threads, contexts and gauges. */
+/* Copies the aggregate into a summary: its paths, contexts and gauges. */
 #include "libprof/collect/builder.h"
 
 #include "libprof/measure/gauge.h"
@@ -27,72 +27,31 @@ uint32_t builder_path(struct builder *builder, const struct symbol *path)
     return numbers[path->index] - 1;
 }
 
-struct packer {
-    struct histogram histogram;
-    struct text text;
-};
+const char *builder_histogram(struct builder *builder, const struct span_buckets *histogram,
+                              enum span span)
+{
+    span_buckets_copy(histogram, span, &builder->histogram);
+    text_truncate(&builder->packed, 0);
+    histogram_pack(&builder->histogram, &builder->packed);
+    builder->failed |= builder->packed.failed;
+    if (!text_length(&builder->packed))
+        return NULL;
+    const char *kept = summary_keep(builder->summary, text_string(&builder->packed));
+    builder->failed |= !kept;
+    return kept;
+}
 
 /* The aggregate's recent extremes are the run's; a summary leaves those to the histogram. */
-static void finish_durations(struct builder *builder, struct packer *packer,
-                             const struct span_buckets *histogram, enum span span,
-                             struct durations *durations)
+void builder_durations(struct builder *builder, const struct span_buckets *histogram,
+                       enum span span, struct durations *durations)
 {
     if (span == SPAN_RECENT || !durations->count)
         durations->min_ns = durations->max_ns = 0;
-    struct buckets *buckets = histogram->buckets[span];
-    if (!durations->count || !buckets || histogram->lost)
-        return;
-    histogram_clear(&packer->histogram);
-    for (unsigned bucket = buckets->first; bucket < buckets->end; bucket++)
-        if (*buckets_at(buckets, bucket))
-            histogram_add(&packer->histogram, bucket, *buckets_at(buckets, bucket));
-    text_truncate(&packer->text, 0);
-    histogram_pack(&packer->histogram, &packer->text);
-    if (text_length(&packer->text))
-        durations->histogram = summary_keep(builder->summary, text_string(&packer->text));
-    builder->failed |= packer->text.failed || (text_length(&packer->text) && !durations->histogram);
+    if (durations->count)
+        durations->histogram = builder_histogram(builder, histogram, span);
 }
 
-uint32_t builder_thread(struct builder *builder, const struct group *group)
-{
-    uint32_t *number = &builder->thread_numbers[group->index];
-    if (!*number) {
-        struct summary_thread *added = builder_push(builder, &builder->summary->threads);
-        if (!added)
-            return 0;
-        *added = (struct summary_thread){.name = group->name, .marks_frames = group->marks_frames};
-        *number = (uint32_t)builder->summary->threads.count;
-    }
-    return *number - 1;
-}
-
-static const struct group *next_loop(const struct builder *builder)
-{
-    const struct group *first = NULL;
-    for (uint32_t i = 0; i < aggregate.group_count; i++) {
-        const struct group *group = aggregate.groups[i];
-        if (group->marks_frames && !builder->thread_numbers[i] &&
-            (!first || group->first_mark < first->first_mark))
-            first = group;
-    }
-    return first;
-}
-
-static void add_loops(struct builder *builder, struct packer *packer)
-{
-    for (const struct group *group; (group = next_loop(builder));) {
-        uint32_t index = builder_thread(builder, group);
-        if (builder->failed)
-            return;
-        struct frame_counters *frames = builder->summary->threads.items[index].frames;
-        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
-            frames[span] = group->frames[span];
-            finish_durations(builder, packer, &group->histogram, span, &frames[span].work);
-        }
-    }
-}
-
-static void add_contexts(struct builder *builder, struct packer *packer)
+static void add_contexts(struct builder *builder)
 {
     struct summary *summary = builder->summary;
     ARRAY(uint32_t) indexes = {0};
@@ -108,10 +67,11 @@ static void add_contexts(struct builder *builder, struct packer *packer)
         context->path = builder_path(builder, entry->path);
         context->caller = entry->caller ? indexes.items[entry->caller->index] : NO_INDEX;
         context->idle = entry->idle;
+        context->request = entry->request;
         entry_enter_window(entry);
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
             context->in[span] = entry->in[span];
-            finish_durations(builder, packer, &entry->histogram, span, &context->in[span].calls);
+            builder_durations(builder, &entry->histogram, span, &context->in[span].calls);
         }
         summary->losses[LOSS_HISTOGRAMS] += entry->histogram.lost;
     }
@@ -127,18 +87,18 @@ static void add_gauges(struct builder *builder)
     }
 }
 
-bool builder_fill(struct summary *summary, uint64_t start_ns)
+bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use use)
 {
     struct builder builder = {.summary = summary};
-    struct packer packer = {0};
     if (!array_resize(&builder.path_numbers, PATH_INDEXES))
         return false;
-    add_loops(&builder, &packer);
-    add_contexts(&builder, &packer);
+    builder_loops(&builder);
+    add_contexts(&builder);
     builder_stacks(&builder);
-    builder_frames(&builder, start_ns);
+    builder_tags(&builder);
+    builder_slow_frames(&builder, start_ns, use);
     add_gauges(&builder);
-    text_free(&packer.text);
+    text_free(&builder.packed);
     array_free(&builder.path_numbers);
     return !builder.failed;
 }

@@ -2,15 +2,19 @@
 #pragma once
 
 #include "libprof/collect/aggregate.h"
+#include "libprof/collect/collector.h"
 
 /* `start_ns` is when the run began, by the monotonic clock. False when memory runs out. */
-bool builder_fill(struct summary *summary, uint64_t start_ns);
+bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use use);
 
 /* For the files that fill in its parts. After a failure they go on harmlessly. */
 struct builder {
     struct summary *summary;
     ARRAY(uint32_t) path_numbers; /* by a path's own index: its index in the summary, plus 1 */
     uint32_t thread_numbers[COUNT_OF(aggregate.groups)]; /* likewise for groups */
+    uint32_t tag_of_slot[TAG_SLOTS];
+    struct histogram histogram; /* these two are room to pack one in */
+    struct text packed;
     bool failed;
 };
 
@@ -26,7 +30,16 @@ struct builder {
 uint32_t builder_path(struct builder *builder, const struct symbol *path);
 uint32_t builder_thread(struct builder *builder, const struct group *group);
 
-void builder_stacks(struct builder *builder);
+/* Packed; NULL if it is empty or lost. */
+const char *builder_histogram(struct builder *builder, const struct span_buckets *histogram,
+                              enum span span);
 
-/* Tags, slow frames and situations. */
-void builder_frames(struct builder *builder, uint64_t start_ns);
+/* Gives durations that have been copied from the aggregate their histogram. */
+void builder_durations(struct builder *builder, const struct span_buckets *histogram,
+                       enum span span, struct durations *durations);
+
+/* In this order. */
+void builder_loops(struct builder *builder);
+void builder_stacks(struct builder *builder);
+void builder_tags(struct builder *builder);
+void builder_slow_frames(struct builder *builder, uint64_t start_ns, enum summary_use use);

@@ -15,12 +15,16 @@ static uint64_t frame_work_so_far(const struct thread *thread, const struct cont
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     if (!loop || !LOAD(loop->in_frame))
         return 0;
-    uint64_t sequence = LOAD_ACQUIRE(loop->sequence);
+    uint64_t sequence = LOAD_ACQUIRE(loop->sequence), start = LOAD(loop->last_end);
+    if (!thread_depth(thread) && pace_has_moved_on(&loop->pace, start))
+        return 0;
     uint64_t idle = context_idle(innermost) ? quiet : 0;
+    uint64_t since = LOAD_ACQUIRE(thread->tree.units[UNIT_FRAME].since);
     for (const struct context *context = LOAD_ACQUIRE(thread->tree.first_idle); context;
          context = context->next_idle)
-        idle += saturating_sub(LOAD(context->self), LOAD(context->marked_self));
-    uint64_t length = saturating_sub(now, LOAD(loop->frame_start) - LOAD(thread->run.offset));
+        if (LOAD_ACQUIRE(context->stamp) >= since)
+            idle += saturating_sub(LOAD(context->self), LOAD(context->marks[UNIT_FRAME].self));
+    uint64_t length = saturating_sub(now, start);
     FENCE_LOADS(); /* pairs with the fence in end_frame */
     return sequence % 2 == 0 && LOAD(loop->sequence) == sequence ? saturating_sub(length, idle) : 0;
 }
@@ -80,18 +84,6 @@ static bool stands_before(const struct summary_stack *a, const struct summary_st
     return a->thread != b->thread ? a->thread < b->thread : a->tid < b->tid;
 }
 
-/* They are few, and qsort calls malloc. */
-static void sort_stacks(struct summary_stack *stacks, size_t count)
-{
-    for (size_t sorted = 1; sorted < count; sorted++) {
-        struct summary_stack next = stacks[sorted];
-        size_t at = sorted;
-        for (; at && stands_before(&next, &stacks[at - 1]); at--)
-            stacks[at] = stacks[at - 1];
-        stacks[at] = next;
-    }
-}
-
 void builder_stacks(struct builder *builder)
 {
     struct summary *summary = builder->summary;
@@ -103,8 +95,11 @@ void builder_stacks(struct builder *builder)
         if (builder->failed)
             return;
         summary->threads.items[stack.thread].alive++;
+        if (LOAD(thread->run.requests) && aggregate.requests &&
+            builder->thread_numbers[aggregate.requests->index])
+            summary->threads.items[builder_thread(builder, aggregate.requests)].alive++;
         read_stack(builder, thread, &stack);
         keep_stack(builder, &stack);
     }
-    sort_stacks(summary->stacks.items, summary->stacks.count);
+    ARRAY_SORT_FEW(&summary->stacks, 0, stands_before);
 }

@@ -6,8 +6,10 @@
 #include "libprof/base/settings.h"
 #include "libprof/collect/aggregate.h"
 #include "libprof/collect/builder.h"
+#include "libprof/collect/call_reader.h"
+#include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
-#include "libprof/measure/slow_frame.h"
+#include "libprof/collect/slow_reader.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -22,6 +24,8 @@ uint64_t losses[LOSS_COUNT];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t start_ns; /* by the monotonic clock; 0 before the first scope */
 static uint64_t window_start_ns, all_checked_ns;
+static pid_t parent_pid;
+static bool parent_checked;
 
 void collector_start(void)
 {
@@ -31,12 +35,16 @@ void collector_start(void)
     STORE(start_ns, clock_monotonic_ns());
 }
 
-void collector_after_fork(void)
+void collector_after_fork(pid_t parent)
 {
     pthread_mutex_init(&lock, NULL);
     aggregate_after_fork();
     reader_after_fork();
-    start_ns = window_start_ns = slow_frame_count = 0;
+    off_cpu_after_fork();
+    slow_queue_after_fork();
+    start_ns = window_start_ns = 0;
+    parent_pid = parent;
+    parent_checked = false;
 }
 
 /* A thread whose first scope comes after its destructors have run cannot say that it is ending. */
@@ -58,10 +66,13 @@ static void reap(void)
         if (has_ended(thread, check_all)) {
             STORE(thread->state, THREAD_ENDED);
             reader_read_thread(thread);
+            slow_frames_of_ended(thread);
+            struct group *group = reader_group(thread);
             reader_forget_thread(thread);
-            thread_recycle(thread);
+            ended_threads_add(thread, group);
         }
     }
+    ended_threads_recycle_old();
 }
 
 void collector_reap(void)
@@ -106,6 +117,36 @@ void collector_skip_window(void)
     pthread_mutex_unlock(&lock);
 }
 
+bool collector_listen(void)
+{
+    return slow_queue_listen();
+}
+
+void collector_examine(void)
+{
+    pthread_mutex_lock(&lock);
+    slow_frames_examine(true, false);
+    pthread_mutex_unlock(&lock);
+}
+
+void collector_watch_scheduler(void)
+{
+    pthread_mutex_lock(&lock);
+    off_cpu_watch();
+    /* A daemon's parent has gone by now, and it is no job of that one's. */
+    if (!parent_checked && parent_pid != getppid())
+        parent_pid = 0;
+    parent_checked = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void collector_note_stop(uint64_t from_ns, uint64_t to_ns)
+{
+    pthread_mutex_lock(&lock);
+    off_cpu_note_stop(from_ns, to_ns);
+    pthread_mutex_unlock(&lock);
+}
+
 static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
 {
     struct utsname machine = {0};
@@ -115,6 +156,7 @@ static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
     summary->build = settings.build;
     summary->clock = clock_facts.name;
     summary->pid = (uint32_t)getpid();
+    summary->parent_pid = (uint32_t)parent_pid;
     summary->time_ms = clock_unix_ms();
     summary->uptime_ns = now_ns - began_ns;
     summary->window_ns = now_ns - (window_start_ns ? window_start_ns : began_ns);
@@ -128,16 +170,17 @@ static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
     return summary->host != NULL;
 }
 
-struct summary *collector_summarize(bool end_window)
+struct summary *collector_summarize(enum summary_use use)
 {
     struct summary *summary = summary_new();
     if (!summary)
         return NULL;
     pthread_mutex_lock(&lock);
+    slow_frames_examine(use != USE_REPORT, true);
     uint64_t began_ns = LOAD(start_ns), now_ns = collect();
     began_ns = began_ns ? began_ns : now_ns;
-    bool whole = builder_fill(summary, began_ns) && label(summary, began_ns, now_ns);
-    if (whole && end_window)
+    bool whole = builder_fill(summary, began_ns, use) && label(summary, began_ns, now_ns);
+    if (whole && use != USE_REPORT)
         end_window_at(now_ns);
     pthread_mutex_unlock(&lock);
     if (whole)

@@ -2,6 +2,7 @@
 #include "libprof/collect/context_reader.h"
 
 #include "libprof/base/loss.h"
+#include "libprof/measure/resync.h"
 
 #include <sys/param.h>
 
@@ -14,10 +15,32 @@ static struct context_taken *taken_of(const struct reading *reading, const struc
     return &reading->taken[context->number];
 }
 
+struct innermost thread_read_innermost(const struct thread *thread)
+{
+    /* The time first: if the thread is then between events, its next comes after this. */
+    uint64_t now = clock_profile_time(), last = LOAD_ACQUIRE(thread->last), mark;
+    uint64_t top = LOAD_ACQUIRE(thread->top);
+    if (top & TOKEN_HELD || LOAD(thread->state) != THREAD_LIVE)
+        return (struct innermost){0};
+    const struct context *context = thread_context(thread, token_depth(top));
+    uint64_t since = last - LOAD(thread->run.offset), self = LOAD(context->self);
+    if (thread_orphaned(thread, token_depth(top)))
+        now = LOAD(thread->run.orphaned_at);
+    FENCE_LOADS(); /* pairs with the fence in thread_hold */
+    if (LOAD_ACQUIRE(thread->top) != top || LOAD(thread->last) != last)
+        return (struct innermost){0};
+
+    uint64_t pending = saturating_sub(now, since);
+    uint64_t before = resync_first_mark(&mark) ? saturating_sub(mark, since) : pending;
+    uint64_t after = saturating_sub(now, aggregate.last_mark);
+    return (struct innermost){context, now,    self + pending,
+                              pending, before, after < pending ? after : pending};
+}
+
 /* Binds the callers first. A worker's time outside scopes is no row, so its root has no entry. */
 static struct entry *entry_for(const struct reading *reading, const struct context *context)
 {
-    if (!context->site && !reading->group->marks_frames)
+    if (!context->site && reading->group->kind == GROUP_WORKERS)
         return NULL;
     while (!taken_of(reading, context)->entry) {
         const struct context *next = context;
@@ -26,7 +49,7 @@ static struct entry *entry_for(const struct reading *reading, const struct conte
         struct entry *caller =
             next->site && next->caller->site ? taken_of(reading, next->caller)->entry : NULL;
         struct entry *entry =
-            aggregate_entry(reading->group, caller, next->path, context_idle(next));
+            aggregate_entry(reading->group, caller, next->path, context_flags(next));
         if (!entry)
             return NULL;
         entry->users++;
@@ -100,28 +123,43 @@ static struct durations take_calls(const struct reading *reading, const struct c
     };
 }
 
-/* The marked values are acquired first: see context_skip_to. */
+/* Its counters at the start of the open frame. They are acquired before its stamp, and its stamp is
+ * released before they grow in that frame. */
+static struct tally read_before_frame(const struct reading *reading, const struct context *context)
+{
+    struct tally tally = {LOAD_ACQUIRE(context->self), LOAD_ACQUIRE(context->count)};
+    bool known = reading->group->kind == GROUP_LOOP;
+    if (known && LOAD_ACQUIRE(context->stamp) < reading->frame_since)
+        return tally;
+    context_mark_dirty((struct context *)context); /* to take the rest once the frame has ended */
+    if (!known)
+        return (struct tally){0};
+    return (struct tally){LOAD_ACQUIRE(context->marks[UNIT_FRAME].self),
+                          LOAD_ACQUIRE(context->marks[UNIT_FRAME].count)};
+}
+
 static void take_framed(const struct reading *reading, const struct context *context,
                         struct context_counters *growth)
 {
     struct context_taken *taken = taken_of(reading, context);
     struct innermost open =
         context == reading->innermost.context ? reading->innermost : (struct innermost){0};
-    uint64_t marked_self = LOAD_ACQUIRE(context->marked_self), self;
-    uint64_t marked_count = LOAD_ACQUIRE(context->marked_count), count = 0;
-    if (reading->group->marks_frames) {
-        self = saturating_sub(marked_self, LOAD(context->unframed_self));
-        count = saturating_sub(marked_count, LOAD(context->unframed_count));
+    bool marks_frames = reading->group->kind != GROUP_WORKERS;
+    uint64_t self, count = 0;
+    if (marks_frames) {
+        struct tally before = read_before_frame(reading, context);
+        self = saturating_sub(before.self, LOAD(context->unframed.self));
+        count = saturating_sub(before.count, LOAD(context->unframed.count));
     } else if (reading->saw_first_mark) {
-        self = saturating_sub(taken->self, marked_self + open.after_marks);
-        count = saturating_sub(taken->count, marked_count);
+        self = saturating_sub(taken->self, LOAD(context->unframed.self) + open.after_marks);
+        count = saturating_sub(taken->count, LOAD(context->unframed.count));
     } else {
         self = saturating_sub(open.uncharged, open.before_marks + open.after_marks);
     }
     uint64_t self_ns = clock_ns(take_growth(&taken->framed_self, self));
     count = take_growth(&taken->framed_count, count);
     taken->framed_self_ns += self_ns;
-    if (reading->group->marks_frames) {
+    if (marks_frames) {
         growth->framed_self_ns = (double)self_ns;
         growth->framed_count = count;
     } else {
@@ -198,6 +236,7 @@ void context_move(const struct reading *reading, const struct context *context)
         context_counters_add(&to->in[SPAN_RUN], &moved);
     if (from && to) {
         from->users--;
+        context_mark_dirty((struct context *)context); /* to take its framed part anew */
         context_counters_subtract(&from->in[SPAN_RUN], &moved);
         entry_remove_framed(from, taken->framed_self_ns, taken->framed_count);
         move_buckets(taken->buckets, &from->histogram, &to->histogram);

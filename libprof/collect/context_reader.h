@@ -16,9 +16,11 @@ struct context_taken {
 /* The innermost open scope, with the time that it has not yet been charged. */
 struct innermost {
     const struct context *context; /* NULL if the thread is too busy for that to matter */
-    uint64_t self, uncharged;
+    uint64_t now, self, uncharged;
     uint64_t before_marks, after_marks; /* its parts before the first mark and after the last */
 };
+
+struct innermost thread_read_innermost(const struct thread *thread);
 
 /* One reading of one thread. */
 struct reading {
@@ -26,6 +28,7 @@ struct reading {
     struct context_taken *taken; /* by a context's number */
     struct arena *arena;         /* for what those point to */
     bool saw_first_mark;
+    uint64_t frame_since; /* the open frame's stamp */
     struct innermost innermost;
 };
 

@@ -61,6 +61,19 @@ static void drop_coldest_histograms(struct summary *summary, size_t bytes)
     }
 }
 
+/* A fold is for good, so it is not made for the sake of what only this summary has. */
+static bool drop_timelines(struct summary *summary)
+{
+    bool any = false;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        ARRAY_FOR_EACH (lane, &frame->detail.lanes) {
+            any |= lane->calls.count != 0;
+            lane->calls.count = 0;
+        }
+    }
+    return any;
+}
+
 /* Paths stand in the order of the contexts that first used them, so the contexts that stay use a
  * run of paths from the start. The rest go. Returns the overflow row's path. */
 static uint32_t cut_paths(struct summary *summary, uint32_t most_contexts)
@@ -84,9 +97,11 @@ static uint32_t cut_paths(struct summary *summary, uint32_t most_contexts)
     ARRAY_FOR_EACH (stack, &summary->stacks)
         ARRAY_FOR_EACH (scope, &stack->scopes)
             scope->path = scope->path < kept ? scope->path : overflow;
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        frame->request = frame->request < kept ? frame->request : overflow;
         ARRAY_FOR_EACH (blame, &frame->scopes)
             blame->path = blame->path < kept ? blame->path : overflow;
+    }
     ARRAY_FOR_EACH (situation, &summary->situations)
         ARRAY_FOR_EACH (blame, &situation->scopes)
             blame->path = blame->path < kept ? blame->path : overflow;
@@ -109,7 +124,8 @@ static bool fold(struct summary *summary, uint32_t most_contexts)
         anchors.items[i] = folded.caller;
         folded.path = overflow;
 
-        uint64_t key = (uint64_t)folded.caller << 32 | folded.thread << 1 | folded.idle;
+        uint64_t key =
+            (uint64_t)folded.caller << 32 | folded.thread << 2 | folded.request << 1 | folded.idle;
         const uint64_t *target = map_find(&targets, key);
         for (enum span span = SPAN_RUN; target && span < SPAN_COUNT; span++)
             context_counters_add(&contexts[*target].in[span], &folded.in[span]);
@@ -142,6 +158,8 @@ bool fit_encode(struct summary *summary, uint32_t *most_contexts, struct text *j
             drop_coldest_histograms(summary, length - LIMIT + 64);
             continue;
         }
+        if (drop_timelines(summary))
+            continue;
         /* With a tenth to spare, as counters grow longer too. */
         count = count < *most_contexts ? count : *most_contexts;
         *most_contexts = (uint32_t)(count * LIMIT / length * 9 / 10);

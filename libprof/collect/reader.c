@@ -1,54 +1,27 @@
 /* Adds to the aggregate what each thread has counted since the last time. */
 #include "libprof/collect/reader.h"
 
-#include "libprof/collect/context_reader.h"
-#include "libprof/measure/resync.h"
-#include "libprof/measure/slow_frame.h"
+#include "libprof/collect/group.h"
+#include "libprof/collect/loop_reader.h"
 
 enum {
     TRIES = 3
 };
 
-/* What has already been taken from a thread's frames. */
-struct loop_taken {
-    struct frame_totals totals;
-    struct tag_totals by_tag[TAG_SLOTS];
-    struct buckets *buckets;
-    uint64_t slow_sequence;
-};
-
 /* What has already been taken from a thread. */
 struct thread_taken {
-    struct group *group;
+    struct membership {
+        struct group *group;
+        size_t seat;
+        struct loop_taken *loop;
+    } of[UNIT_KINDS]; /* its own group, and that of the requests */
+    bool renamed;
     uint64_t own_cost;
     ARRAY(struct context_taken) contexts;
-    struct loop_taken *loop;
     struct arena arena;
 };
 
 static ARRAY(struct thread_taken) threads; /* by a thread's number */
-
-static struct innermost read_innermost(const struct thread *thread)
-{
-    /* The time first: if the thread is then between events, its next comes after this. */
-    uint64_t now = clock_profile_time(), last = LOAD_ACQUIRE(thread->last), mark;
-    uint64_t top = LOAD_ACQUIRE(thread->top);
-    if (top & TOKEN_HELD || LOAD(thread->state) != THREAD_LIVE)
-        return (struct innermost){0};
-    const struct context *context = thread_context(thread, token_depth(top));
-    uint64_t since = last - LOAD(thread->run.offset), self = LOAD(context->self);
-    if (thread_orphaned(thread, token_depth(top)))
-        now = LOAD(thread->run.orphaned_at);
-    FENCE_LOADS(); /* pairs with the fence in thread_hold */
-    if (LOAD_ACQUIRE(thread->top) != top || LOAD(thread->last) != last)
-        return (struct innermost){0};
-
-    uint64_t pending = saturating_sub(now, since);
-    uint64_t before = resync_first_mark(&mark) ? saturating_sub(mark, since) : pending;
-    uint64_t after = saturating_sub(now, aggregate.last_mark);
-    return (struct innermost){context, self + pending, pending, before,
-                              after < pending ? after : pending};
-}
 
 /* Makes room for what is taken from the contexts that there are by now, and returns them. Their
  * number is then taken->contexts.count. */
@@ -66,7 +39,8 @@ static void read_contexts(const struct thread *thread, struct thread_taken *take
                           struct reading *reading)
 {
     reading->saw_first_mark = LOAD_ACQUIRE(thread->run.saw_first_mark);
-    reading->innermost = read_innermost(thread);
+    reading->innermost = thread_read_innermost(thread);
+    reading->frame_since = LOAD_ACQUIRE(thread->tree.units[UNIT_FRAME].since);
     struct context **contexts = list_contexts(thread, taken, reading);
 
     /* An open scope gathers time without becoming dirty. */
@@ -82,84 +56,67 @@ static void read_contexts(const struct thread *thread, struct thread_taken *take
             context_read(reading, context);
 }
 
-static void read_frames(const struct loop *loop, struct loop_taken *taken,
-                        const struct reading *reading)
-{
-    struct group *group = reading->group;
-    uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(loop->totals.count));
-    if (!count)
-        return;
-    uint64_t work = take_growth(&taken->totals.work, LOAD(loop->totals.work));
-    uint64_t length = take_growth(&taken->totals.length, LOAD(loop->totals.length));
-    struct frame_counters growth = {
-        .work = {count, (double)clock_ns(work), clock_ns(LOAD(loop->totals.min_work)),
-                 clock_ns(LOAD(loop->totals.max_work)), NULL},
-        .length_ns = (double)clock_ns(length),
-    };
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        frame_counters_add(&group->frames[span], &growth);
-    histogram_read(reading, LOAD_ACQUIRE(loop->buckets), NULL, &taken->buckets, &group->histogram);
-
-    for (size_t slot = 0; slot < TAG_SLOTS; slot++) {
-        struct tag_sums *sum = &group->by_tag[slot];
-        struct tag_totals *before = &taken->by_tag[slot];
-        sum->frames += take_growth(&before->frames, LOAD(loop->by_tag[slot].frames));
-        sum->work_ns += (double)clock_ns(take_growth(&before->work, LOAD(loop->by_tag[slot].work)));
-        take_growth(&sum->max_work_ns, clock_ns(LOAD(loop->by_tag[slot].max_work)));
-    }
-}
-
-static void read_slow_frames(const struct loop *loop, struct loop_taken *taken,
-                             const struct group *group)
-{
-    static struct slow_log copy; /* too large for the stack of a thread that is ending */
-    uint64_t sequence = LOAD(loop->slow_sequence);
-    if (sequence == taken->slow_sequence || !slow_frames_read(loop, &copy))
-        return;
-    taken->slow_sequence = sequence;
-    for (size_t i = 0; i < copy.count; i++) {
-        copy.frames[i].group = group->index;
-        slow_log_offer(&aggregate.slow, &copy.frames[i]);
-    }
-}
-
 /* If a frame ends meanwhile, it goes again, so that frames and their parts land in one window. */
-static void read_loop(const struct thread *thread, const struct loop *loop,
-                      struct thread_taken *taken, struct reading *reading)
+static void read_with_frames(const struct thread *thread, const struct loop *loop,
+                             struct thread_taken *taken, struct reading *reading)
 {
     for (int tries = TRIES; tries--;) {
         uint64_t sequence = LOAD_ACQUIRE(loop->sequence);
         read_contexts(thread, taken, reading);
-        read_frames(loop, taken->loop, reading);
-        if (taken->loop->totals.count)
-            take_growth(&aggregate.last_mark, LOAD(loop->frame_start) - LOAD(thread->run.offset));
+        loop_read(reading, thread, loop, taken->of[UNIT_FRAME].loop);
+        take_growth(&aggregate.last_mark, reading->group->last_end);
         FENCE_LOADS(); /* pairs with the fence in end_frame */
         if (sequence % 2 == 0 && LOAD(loop->sequence) == sequence)
             break;
     }
-    read_slow_frames(loop, taken->loop, reading->group);
 }
 
-/* A thread is found to be a loop only at its first mark. What it did before then moves with it. */
-static bool join_group(const struct thread *thread, const struct loop *loop,
+static bool join(struct membership *membership, struct group *group, const struct thread *thread,
+                 struct arena *arena)
+{
+    bool has_loop = group && (group->kind == GROUP_LOOP || group->kind == GROUP_REQUESTS);
+    if (has_loop && !membership->loop)
+        membership->loop = arena_take(arena, BUDGET_COUNTERS, sizeof *membership->loop);
+    if (!group || (has_loop && !membership->loop))
+        return false;
+    if (membership->group)
+        group_leave(membership->group, membership->seat, 0);
+    membership->group = group;
+    membership->seat = group_join(group, thread);
+    return true;
+}
+
+/* A thread's loop is known only once it has ended a frame, and its name may come late. What it did
+ * before then moves with it. */
+static bool find_group(const struct thread *thread, const struct loop *loop,
                        struct thread_taken *taken, struct reading *reading)
 {
-    struct group *before = taken->group;
-    if (loop && !taken->loop)
-        taken->loop = arena_take(&taken->arena, BUDGET_COUNTERS, sizeof *taken->loop);
-    bool stays = before && before->marks_frames == (loop != NULL);
-    reading->group = stays ? before : aggregate_group(thread->run.name, loop != NULL);
-    if (!reading->group || (loop && !taken->loop))
+    struct membership *own = &taken->of[UNIT_FRAME];
+    struct group *before = own->group;
+    bool renamed = LOAD_ACQUIRE(thread->run.renamed);
+    if (!(before && group_suits(before, thread, loop)) &&
+        !join(own, group_for_thread(thread, loop), thread, &taken->arena))
         return false;
-    taken->group = reading->group;
-    if (loop && loop->first_mark < taken->group->first_mark)
-        taken->group->first_mark = loop->first_mark;
-    if (before && !stays) {
+    reading->group = own->group;
+    group_add_name(own->group, thread_name(thread),
+                   before == own->group && renamed != taken->renamed);
+    taken->renamed = renamed;
+    if (before && before != own->group) {
         struct context **contexts = list_contexts(thread, taken, reading);
         CONTEXTS_IN (context, contexts, taken->contexts.count)
             context_move(reading, context);
     }
     return true;
+}
+
+static void read_requests(const struct thread *thread, struct thread_taken *taken)
+{
+    const struct loop *requests = LOAD_ACQUIRE(thread->run.requests);
+    struct membership *membership = &taken->of[UNIT_REQUEST];
+    if (requests &&
+        (membership->group || join(membership, group_for_requests(), thread, &taken->arena)))
+        loop_read(&(struct reading){.group = membership->group, .arena = &taken->arena}, thread,
+                  requests, membership->loop);
 }
 
 void reader_read_thread(struct thread *thread)
@@ -170,12 +127,13 @@ void reader_read_thread(struct thread *thread)
     taken->arena.kept_from_children = true;
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     struct reading reading = {.arena = &taken->arena};
-    if (!join_group(thread, loop, taken, &reading))
+    if (!find_group(thread, loop, taken, &reading))
         return;
-    if (loop)
-        read_loop(thread, loop, taken, &reading);
+    if (reading.group->kind == GROUP_LOOP)
+        read_with_frames(thread, loop, taken, &reading);
     else
         read_contexts(thread, taken, &reading);
+    read_requests(thread, taken);
     uint64_t cost_ns = clock_ns(take_growth(&taken->own_cost, LOAD(thread->own_cost)));
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         aggregate.cost_ns[span] += cost_ns;
@@ -186,15 +144,22 @@ void reader_forget_thread(const struct thread *thread)
     if (thread->number >= threads.count)
         return;
     struct thread_taken *taken = &threads.items[thread->number];
+    for (struct membership *of = taken->of; of < taken->of + UNIT_KINDS; of++) {
+        if (!of->group)
+            continue;
+        group_leave(of->group, of->seat, thread_profile_time(thread));
+        of->group->worst_member.has_ended |= of->group->worst_member.tid == thread->run.tid;
+    }
     budget_return(BUDGET_COUNTERS, taken->contexts.count * sizeof *taken->contexts.items);
     array_free(&taken->contexts);
     arena_free(&taken->arena, BUDGET_COUNTERS);
     *taken = (struct thread_taken){0};
 }
 
-const struct group *reader_group(const struct thread *thread)
+struct group *reader_group(const struct thread *thread)
 {
-    return thread->number < threads.count ? threads.items[thread->number].group : NULL;
+    return thread->number < threads.count ? threads.items[thread->number].of[UNIT_FRAME].group
+                                          : NULL;
 }
 
 void reader_after_fork(void)

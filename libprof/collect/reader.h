@@ -11,6 +11,6 @@ void reader_read_thread(struct thread *thread);
 void reader_forget_thread(const struct thread *thread);
 
 /* Where its counters have gone; NULL before its first reading. */
-const struct group *reader_group(const struct thread *thread);
+struct group *reader_group(const struct thread *thread);
 
 void reader_after_fork(void);

@@ -8,7 +8,10 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/base/name.h"
 #include "protocol/containers/map.h"
+
+#define WORK_SOURCES "accept epoll event kevent poll ppoll pselect queue read recv select "
 
 enum {
     MAX_REORDERED = 1024,
@@ -69,19 +72,22 @@ static bool make_room_in_arrays(struct context_tree *tree)
     size_t capacity = tree->capacity ? 2 * tree->capacity : FIRST_CAPACITY;
     size_t cache_size = CACHE_SLOTS_EACH * capacity;
     cache_size = cache_size < MOST_CACHE_SLOTS ? cache_size : MOST_CACHE_SLOTS;
-    struct context **all =
-        arena_take(&tree->arena, BUDGET_COUNTERS, (2 * capacity + cache_size) * sizeof *all);
+    struct context **all = arena_take(&tree->arena, BUDGET_COUNTERS,
+                                      ((1 + UNIT_KINDS) * capacity + cache_size) * sizeof *all);
     if (!all)
         return false;
-    struct context **listed = all + capacity, **cache = listed + capacity;
-    for (size_t i = 0; i < tree->count; i++) {
+    struct context **cache = all + (1 + UNIT_KINDS) * capacity;
+    for (size_t i = 0; i < tree->count; i++)
         all[i] = tree->all[i];
-        listed[i] = tree->listed[i];
+    for (enum unit_kind unit = 0; unit < UNIT_KINDS; unit++) {
+        struct context **ran = all + (1 + unit) * capacity;
+        for (size_t i = 0; i < tree->units[unit].count; i++)
+            ran[i] = tree->units[unit].ran[i];
+        tree->units[unit].ran = ran;
     }
     for (size_t i = 0; i < cache_size; i++)
         cache[i] = &placeholder_context;
     STORE_RELEASE(tree->all, all);
-    tree->listed = listed;
     tree->cache = cache;
     tree->cache_mask = cache_size - 1;
     tree->capacity = (uint32_t)capacity;
@@ -98,7 +104,7 @@ static struct context *add(struct context_tree *tree, const struct context *fill
     if (!context)
         return NULL;
     *context = *filled;
-    context->edge |= EDGE_UNLISTED;
+    context->older.frames = context->newer.frames = tree->first_checkpoint_frames;
     context->number = tree->count;
     context->base = context->base ? context->base : context;
     context->first_of_path = context->first_of_path ? context->first_of_path : context;
@@ -117,12 +123,27 @@ bool context_tree_start(struct context_tree *tree)
     return tree->root && make_room_in_table(tree, 1);
 }
 
+struct context *context_of_path(const struct context_tree *tree, const struct symbol *path)
+{
+    return context_find(tree, key_of(BY_PATH, 0, path->index));
+}
+
+void context_tree_leave_unframed(struct context_tree *tree)
+{
+    CONTEXT_FOR_EACH (context, tree) {
+        STORE(context->unframed.self, context->self);
+        STORE(context->unframed.count, context->count);
+    }
+}
+
 static struct context *add_callee(struct context_tree *tree, struct context *wanted)
 {
     uint64_t by_path = key_of(BY_PATH, 0, wanted->path->index);
     struct context *first = wanted->first_of_path = context_find(tree, by_path);
     wanted->next_of_path = first ? first->next_of_path : NULL;
     wanted->next_idle = tree->first_idle;
+    wanted->in_request = wanted->caller->in_request || wanted->edge & PROF_REQUEST_FLAG_;
+    wanted->awaits_work = context_idle(wanted) && name_has_word(wanted->path->text, WORK_SOURCES);
     struct context *context = add(tree, wanted);
     if (!context)
         return NULL;
@@ -153,7 +174,7 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
     wanted.depth = (uint16_t)(caller->depth + !open);
     wanted.set_hash = caller->set_hash + (open ? 0 : hash_number(site->index, wanted.path->index));
 
-    uint64_t innermost = site_key(site, flags);
+    uint64_t innermost = (uint64_t)site_key(site, flags) << 1 | caller->in_request;
     uint64_t by_base = key_of(BY_BASE, caller->base->number, innermost);
     uint64_t by_set = key_of(BY_SET, wanted.set_hash, innermost);
     if (open && caller->base->site == site && context_flags(caller->base) == flags)

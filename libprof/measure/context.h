@@ -8,10 +8,27 @@
 
 enum {
     MAX_CONTEXTS = 65536,
-    CONTEXT_BATCH = CACHE_LINE,
+    CONTEXT_BATCH = 48,
     CONTEXTS_AHEAD = 8,      /* how far the fast path prefetches */
     NO_BUCKET = 255,         /* an empty place in a batch */
-    EDGE_UNLISTED = 1 << 21, /* see context_list */
+    CHECKPOINT_FRAMES = 251, /* a prime, so that no rhythm of the program's always misses them */
+};
+
+/* What is timed and judged as a whole. A thread may have one of each open. */
+enum unit_kind {
+    UNIT_FRAME,
+    UNIT_REQUEST,
+    UNIT_KINDS,
+};
+
+struct tally {
+    uint64_t self, count;
+};
+
+/* See usual.h. The last two wrap. */
+struct checkpoint {
+    uint64_t self;
+    uint32_t count, frames;
 };
 
 /* A scope as reached through one chain of open scopes. */
@@ -21,28 +38,27 @@ struct context {
     const void *site_ahead;             /* the site of the context CONTEXTS_AHEAD on: to prefetch */
     uint64_t self, sum, count;
     uint32_t fast_min, fast_range; /* the durations that the fast path may count: none is new */
+    uint64_t stamp;                /* its tree's when it was last entered; released after `marks` */
     uint8_t batched;               /* released after that many are in the batch */
     bool dirty;                    /* released after any change, for the collector to exchange */
+    bool in_request, awaits_work;  /* fixed; the second is of an idle scope, and goes by its name */
 
-    /* The second has the buckets of the calls that are not yet in the histogram. */
+    /* The second has the buckets of the calls that are not yet in the histogram, and the counters
+     * as they were when it first ran in a frame. The third has the same for a request. */
     _Alignas(CACHE_LINE) uint8_t batch[CONTEXT_BATCH];
+    struct tally marks[UNIT_KINDS];
 
-    /* The third is for a frame's end. On a thread without frames, the marked values are those at
-     * the first mark of the process. */
-    uint64_t marked_self, marked_count;
-    uint64_t frame_self; /* in the frame that ended last */
-    uint64_t usual_self; /* see loop.h */
-    uint32_t era;
-    uint32_t listed_at;
     uint64_t *self_by_tag; /* TAG_SLOTS of them, once a frame has had a tag */
     uintptr_t bucket_zero; /* where that would be, in `buckets` */
-    uint64_t scratch;      /* 0 between uses */
-
-    /* The rest is rarely touched. */
-    uint64_t unframed_self, unframed_count; /* the part of the marked values that is in no frame */
     uint64_t min, max;
     struct buckets *buckets;
+    struct request_judge *judge;
+
+    /* The rest is rarely touched. */
+    struct checkpoint older, newer;
+    struct tally unframed; /* what came before the first mark, and in no frame since */
     bool histogram_lost;
+    bool to_compare; /* false between uses */
 
     /* Fixed. The sites and paths up the chain of callers are the ones that are open in it. */
     uint16_t depth;
@@ -55,9 +71,16 @@ struct context {
     struct context *first_of_path, *next_of_path, *next_idle;
 };
 
-_Static_assert(offsetof(struct context, marked_self) == 2UL * CACHE_LINE &&
-                   offsetof(struct context, unframed_self) == 3UL * CACHE_LINE,
+_Static_assert(offsetof(struct context, marks[UNIT_REQUEST]) == 2UL * CACHE_LINE,
                "a context is laid out by cache line");
+
+/* The contexts that have run in the open frame or request. Each joins as it is first entered, so
+ * the unit's end need not look at them. */
+struct open_unit {
+    uint64_t since;       /* the tree's stamp at its start, released; 0 if none is open */
+    struct context **ran; /* the idle ones first. It has room for all the tree's contexts */
+    uint32_t count, idle_count;
+};
 
 /* One table serves several kinds of key. It is not the project's map, whose heap takes a lock. */
 struct context_slot {
@@ -71,13 +94,13 @@ struct context_tree {
     struct context **cache;
     size_t cache_mask;
 
+    uint64_t stamp; /* goes up as each unit starts */
+    struct open_unit units[UNIT_KINDS];
+
     struct context_slot *slots;
     size_t slot_mask, slots_used;
-
-    /* The contexts that the next frame's end looks at: those that are open, or ran in this frame or
-     * the one before. It has room for them all. */
-    struct context **listed;
-    uint32_t listed_count, capacity;
+    uint32_t capacity;
+    uint32_t first_checkpoint_frames; /* for a new context */
 
     struct context *to_flush; /* its batch has one place left */
 
@@ -99,6 +122,12 @@ bool context_tree_start(struct context_tree *tree);
  * the overflow row; NULL if there is no memory even for that. `now` is the profile time. */
 struct context *context_enter(struct context_tree *tree, struct context *caller,
                               const struct symbol *site, unsigned flags, uint64_t now);
+
+/* NULL if the path has none. */
+struct context *context_of_path(const struct context_tree *tree, const struct symbol *path);
+
+/* All that its contexts have counted so far is in no frame. */
+void context_tree_leave_unframed(struct context_tree *tree);
 
 /* Counts an ended call, and widens the range that the fast path takes. */
 void context_count_call(struct context_tree *tree, struct context *context, uint64_t duration);
@@ -129,6 +158,12 @@ static inline struct context *context_find(const struct context_tree *tree, uint
     return context_slot_for(tree->slots, tree->slot_mask, key)->context;
 }
 
+/* Of the site by which it was last entered. */
+static inline uint32_t context_key(const struct context *context)
+{
+    return context->edge & ((1U << 22) - 1);
+}
+
 static inline unsigned context_flags(const struct context *context)
 {
     return LOAD(context->edge) & SITE_FLAGS;
@@ -139,30 +174,60 @@ static inline bool context_idle(const struct context *context)
     return context_flags(context) & PROF_IDLE_;
 }
 
-/* A place in the list counts only if the context agrees. So the list stays sound wherever a signal
- * handler jumps out of a change to it. */
-static inline void context_list_at(struct context_tree *tree, struct context *context, uint32_t at)
+static inline bool context_ran(const struct context_tree *tree, const struct context *context,
+                               enum unit_kind unit)
 {
-    tree->listed[at] = context;
-    FENCE_SIGNAL();
-    context->listed_at = at;
+    return context->stamp >= tree->units[unit].since;
 }
 
-/* A context that is not listed has EDGE_UNLISTED in its edge, so it is not found in the cache, and
- * its next begin comes here. */
-static inline void context_list(struct context_tree *tree, struct context *context)
+/* What it has done in the open unit, in which it has run. */
+static inline struct tally context_part(const struct context *context, enum unit_kind unit)
 {
-    if (!(context->edge & EDGE_UNLISTED))
-        return;
-    if (context->listed_at >= tree->listed_count || tree->listed[context->listed_at] != context) {
-        if (tree->listed_count == tree->capacity)
-            return;
-        context_list_at(tree, context, tree->listed_count);
-        FENCE_SIGNAL();
-        tree->listed_count++;
-    }
+    return (struct tally){context->self - context->marks[unit].self,
+                          context->count - context->marks[unit].count};
+}
+
+static inline void context_set_mark(struct context *context, enum unit_kind unit)
+{
+    STORE(context->marks[unit].self, context->self);
+    STORE(context->marks[unit].count, context->count);
+}
+
+static inline void context_list(struct open_unit *unit, struct context *context, bool idle)
+{
+    unit->ran[unit->count] =
+        idle && unit->count > unit->idle_count ? unit->ran[unit->idle_count] : context;
+    if (idle)
+        unit->ran[unit->idle_count] = context;
     FENCE_SIGNAL();
-    STORE(context->edge, context->edge & ~(uint64_t)EDGE_UNLISTED);
+    unit->count++;
+    FENCE_SIGNAL();
+    unit->idle_count += idle;
+}
+
+/* Call it as the context is entered. The stamp comes before the lists, so that it is in none twice,
+ * wherever a signal handler jumps out. `plain` promises that it is not idle, nor in a request. */
+ALWAYS_INLINE void context_join_some(struct context_tree *tree, struct context *context, bool plain)
+{
+    bool in_frame = !context_ran(tree, context, UNIT_FRAME);
+    bool in_request = !plain && !context_ran(tree, context, UNIT_REQUEST);
+    bool idle = !plain && context_idle(context);
+    if (in_frame)
+        context_set_mark(context, UNIT_FRAME);
+    if (in_request)
+        context_set_mark(context, UNIT_REQUEST);
+    STORE_RELEASE(context->stamp, tree->stamp);
+    FENCE_SIGNAL();
+    if (in_frame)
+        context_list(&tree->units[UNIT_FRAME], context, idle);
+    if (in_request)
+        context_list(&tree->units[UNIT_REQUEST], context, idle);
+}
+
+static inline void context_join_units(struct context_tree *tree, struct context *context)
+{
+    if (context->stamp != tree->stamp)
+        context_join_some(tree, context, false);
 }
 
 static inline struct context **context_cache_slot(const struct context_tree *tree, uint64_t edge)
@@ -174,19 +239,8 @@ static inline struct context **context_cache_slot(const struct context_tree *tre
 /* Has the fast path find this context by this edge. */
 static inline void context_cache(struct context_tree *tree, struct context *context, uint64_t edge)
 {
-    context_list(tree, context);
-    STORE(context->edge, edge | (context->edge & EDGE_UNLISTED));
+    STORE(context->edge, edge);
     *context_cache_slot(tree, edge) = context;
-}
-
-/* Moves the marks on to this self time and all its calls, and counts none of that as in a frame.
- * The marks are released last, so the collector never takes it for a frame's. */
-static inline void context_skip_to(struct context *context, uint64_t self)
-{
-    OWNER_ADD(context->unframed_self, self - context->marked_self);
-    OWNER_ADD(context->unframed_count, context->count - context->marked_count);
-    STORE_RELEASE(context->marked_self, self);
-    STORE_RELEASE(context->marked_count, context->count);
 }
 
 static inline void context_mark_dirty(struct context *context)
@@ -202,4 +256,15 @@ static inline void context_mark_dirty(struct context *context)
 
 /* For the tree's own thread. Callers come first. */
 #define CONTEXT_FOR_EACH(name, tree) CONTEXTS_IN (name, (tree)->all, (tree)->count)
-#define LISTED_FOR_EACH(name, tree) CONTEXTS_IN (name, (tree)->listed, (tree)->listed_count)
+#define RAN_FOR_EACH(name, tree, unit) \
+    CONTEXTS_IN (name, (tree)->units[unit].ran, (tree)->units[unit].count)
+#define IDLE_FOR_EACH(name, tree, unit) \
+    CONTEXTS_IN (name, (tree)->units[unit].ran, (tree)->units[unit].idle_count)
+
+static inline uint64_t context_idle_part(const struct context_tree *tree, enum unit_kind unit)
+{
+    uint64_t idle = 0;
+    IDLE_FOR_EACH (context, tree, unit)
+        idle += context_part(context, unit).self;
+    return idle;
+}

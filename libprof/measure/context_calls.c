@@ -16,9 +16,12 @@ static void make_room_for_outliers(struct context_tree *tree, struct context *co
 }
 
 /* The histogram has every bucket from the shortest call's to the longest's. A longer call than the
- * clock's max_gap must come here, where the clock is checked; so its bucket also fits a byte. */
+ * clock's max_gap must come here, where the clock is checked; so its bucket also fits a byte. So
+ * must every request. */
 static void set_fast_range(struct context *context)
 {
+    if (context_flags(context) & PROF_REQUEST_FLAG_)
+        return;
     uint64_t most = context->max < clock_facts.max_gap ? context->max : clock_facts.max_gap;
     context->fast_min = (uint32_t)context->min;
     FENCE_SIGNAL();

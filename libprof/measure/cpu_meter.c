@@ -12,12 +12,38 @@ enum {
     MOST_FRAMES = 8,
     TOLERANCE = 4, /* a prediction may be off by the usual work over this */
     FADING = 16,
+    INTERRUPTIONS_MS = 20,
 };
 
-void cpu_meter_start(struct cpu_meter *meter)
+static void read_cpu(struct cpu_meter *meter)
 {
     meter->cpu_ns = clock_thread_cpu_ns();
     meter->length = meter->work = meter->deviation = meter->frames = 0;
+}
+
+void cpu_meter_start(struct cpu_meter *meter)
+{
+    read_cpu(meter);
+    meter->interruptions = clock_thread_interruptions();
+    meter->interruptions_age = 0;
+}
+
+static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t excess)
+{
+    struct interruptions before = meter->interruptions, now = clock_thread_interruptions();
+    uint64_t faults = now.minor_faults - before.minor_faults, usual_faults = 0;
+    if (meter->usual_faults_age)
+        usual_faults = meter->usual_faults * saturating_sub(meter->interruptions_age, excess) /
+                       meter->usual_faults_age;
+    if (!excess) {
+        meter->usual_faults = faults;
+        meter->usual_faults_age = meter->interruptions_age;
+    }
+    meter->interruptions = now;
+    meter->interruptions_age = 0;
+    return (struct interruptions){now.sleeps - before.sleeps, now.preemptions - before.preemptions,
+                                  saturating_sub(faults, usual_faults),
+                                  now.major_faults - before.major_faults};
 }
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -47,17 +73,13 @@ static bool is_predictable(const struct cpu_meter *meter, const struct ended_fra
            (meter->frames < meter->most_frames && meter->deviation < frame->usual_work / TOLERANCE);
 }
 
-uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, const struct ended_frame *frame, bool wanted)
+/* Returns the part of the frame's work that was on the CPU. */
+static uint64_t take_reading(struct cpu_meter *meter, const struct ended_frame *frame, bool wanted)
 {
-    meter->length += frame->length;
-    meter->work += frame->work;
-    meter->deviation += distance(frame->work, frame->usual_work);
-    meter->frames++;
-    if (!wanted && is_predictable(meter, frame))
-        return 0;
     uint64_t before_ns = meter->cpu_ns, all_work_ns = clock_ns(meter->work);
-    uint64_t idle_ns = clock_ns(meter->length - meter->work), work_ns = clock_ns(frame->work);
-    cpu_meter_start(meter);
+    uint64_t idle_ns = clock_ns(saturating_sub(meter->length, meter->work)),
+             work_ns = clock_ns(frame->work);
+    read_cpu(meter);
     uint64_t cpu_ns = meter->cpu_ns - before_ns;
 
     /* Until more is known, work is taken to be computing. */
@@ -76,4 +98,20 @@ uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, const struct ended_frame *f
         learn(&meter->of_work, all_work_ns, cpu_ns);
     }
     return smaller(left_ns, work_ns);
+}
+
+void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,
+                   bool wanted)
+{
+    meter->length += elapsed;
+    meter->work += frame->work;
+    meter->deviation += distance(frame->work, frame->usual_work);
+    meter->frames++;
+    if (!wanted && is_predictable(meter, frame))
+        return;
+    meter->interruptions_age += meter->length;
+    frame->cpu_ns = take_reading(meter, frame, wanted);
+    if (wanted || meter->interruptions_age >= INTERRUPTIONS_MS * clock_facts.ticks_per_ms)
+        frame->interruptions =
+            take_interruptions(meter, wanted ? saturating_sub(frame->work, frame->usual_work) : 0);
 }

@@ -1,8 +1,7 @@
 /* Tells how much of a frame's work a thread spent on the CPU. Times are in ticks unless named. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "libprof/base/clock_source.h"
 
 /* The share of some kind of time that is spent on the CPU, as fading sums. */
 struct cpu_share {
@@ -17,14 +16,24 @@ struct cpu_meter {
     unsigned frames, most_frames;
 
     struct cpu_share of_work, of_idling; /* idle scopes may sleep or spin */
+
+    /* These are read less often still. */
+    struct interruptions interruptions;
+    uint64_t interruptions_age;
+    uint64_t usual_faults, usual_faults_age; /* minor ones, between the two readings before */
 };
 
+/* Or an ended request. */
 struct ended_frame {
-    uint64_t length, work, usual_work;
+    uint64_t start, end; /* profile time */
+    uint64_t length, work, usual_length, usual_work;
     uint64_t cpu_ns;
+    struct interruptions interruptions; /* in it, or shortly before; minor faults above the usual */
 };
 
 void cpu_meter_start(struct cpu_meter *meter);
 
-/* Call it for every frame. The result is meaningful if `wanted`. */
-uint64_t cpu_meter_frame_ns(struct cpu_meter *meter, const struct ended_frame *frame, bool wanted);
+/* Call it for every frame, with the time since the one before. If `wanted`, it fills in the frame's
+ * last two members. */
+void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,
+                   bool wanted);

@@ -14,13 +14,19 @@ ALWAYS_INLINE void fast_prefetch(const struct context *context)
     const char *ahead = (const char *)((uintptr_t)context + CONTEXTS_AHEAD * sizeof *context);
     __builtin_prefetch(ahead, 1);
     __builtin_prefetch(ahead + offsetof(struct context, batch), 1);
-    __builtin_prefetch(ahead + offsetof(struct context, marked_self), 1);
     __builtin_prefetch(context->site_ahead);
 }
 
-/* Returns the scope's token, or 0 if it has done nothing. Looking in the table, behind the cache,
- * takes registers that the usual call should not have to save: so that is for a second try. */
-ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool in_table)
+ALWAYS_INLINE uint64_t fast_decline(struct thread *thread, uint64_t top)
+{
+    STORE_RELEASE(thread->top, top);
+    return 0;
+}
+
+/* Returns the scope's token, or 0 if it has done nothing. Looking in the table behind the cache,
+ * and listing a scope that is idle or in a request, take registers that the usual call should not
+ * have to save: so those are for a second try. */
+ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool second_try)
 {
     struct thread *thread = thread_self;
     if (RARELY(!thread))
@@ -31,40 +37,50 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool in_table)
     thread_hold(thread, top);
     struct open_scope *open = thread->stack + token_depth(top);
     struct context *caller = open->context;
-    uint64_t edge = context_edge(caller, site_key), now;
-    struct context *context = in_table ? context_find(&thread->tree, edge) : NULL;
-    if (context)
-        context_cache(&thread->tree, context, edge);
-    context = *context_cache_slot(&thread->tree, edge);
-    if (RARELY(context->edge != edge ||
-               (now = clock_counter()) - thread->last >= thread->max_gap)) {
-        STORE_RELEASE(thread->top, top);
-        return 0;
+    struct context_tree *tree = &thread->tree;
+    uint64_t edge = context_edge(caller, site_key);
+    struct context *context = *context_cache_slot(tree, edge);
+    if (second_try && context->edge != edge && context_find(tree, edge))
+        context_cache(tree, context = context_find(tree, edge), edge);
+    if (RARELY(context->edge != edge))
+        return fast_decline(thread, top);
+    if (context->stamp != tree->stamp) {
+        if (!second_try && RARELY(tree->units[UNIT_REQUEST].since | (site_key & PROF_IDLE_)))
+            return fast_decline(thread, top);
+        context_join_some(tree, context, !second_try);
     }
+    uint64_t now = clock_counter(), last = thread->last;
+    if (RARELY(now - last >= thread->max_gap))
+        return fast_decline(thread, top);
     fast_prefetch(context);
-    OWNER_ADD(caller->self, now - thread->last);
+    OWNER_ADD(caller->self, now - last);
     STORE(thread->last, now);
     STORE_RELEASE(open[1].context, context);
     STORE(open[1].start, now);
-    STORE_RELEASE(thread->top, top + TOKEN_STEP);
-    if (!(top + TOKEN_STEP))
+    uint64_t token = top + TOKEN_STEP + thread->token_bias;
+    if (thread_log_is_due(thread, now))
+        token = scope_log_begin(thread, last);
+    else
+        STORE_RELEASE(thread->top, top + TOKEN_STEP);
+    if (!token)
         __builtin_unreachable();
-    return top + TOKEN_STEP;
+    return token;
 }
 
-/* Ends the innermost scope, which has this token. The fast path must be open. */
-ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t token)
+/* Ends the innermost scope, whose token is `top`. The fast path must be open. */
+ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t top)
 {
-    thread_hold(thread, token);
+    thread_hold(thread, top);
     uint64_t now = clock_counter();
-    const struct open_scope *open = thread->stack + token_depth(token);
+    const struct open_scope *open = thread->stack + token_depth(top);
     struct context *context = open->context;
     uint64_t duration = now - open->start;
     if (RARELY(duration - context->fast_min >= context->fast_range)) {
         scope_end_held(thread, now);
         return;
     }
-    OWNER_ADD(context->self, now - thread->last);
+    uint64_t last = thread->last;
+    OWNER_ADD(context->self, now - last);
     STORE(thread->last, now);
     OWNER_ADD(context->sum, duration);
 
@@ -73,11 +89,11 @@ ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t token)
     unsigned place = context->batched;
     STORE(context->batch[place], (uint8_t)clock_bucket_of_scaled(duration * thread->scale));
     STORE_RELEASE(context->count, context->count + 1);
-    if (RARELY(place >= CONTEXT_BATCH - 2)) {
-        scope_flush_held(thread, context);
+    if (RARELY(place >= CONTEXT_BATCH - 2) || thread_log_is_due(thread, now + duration)) {
+        scope_finish_end(thread, context, last);
         return;
     }
     STORE_RELEASE(context->batched, (uint8_t)(place + 1));
     context_mark_dirty(context);
-    STORE_RELEASE(thread->top, token - TOKEN_STEP);
+    STORE_RELEASE(thread->top, top - TOKEN_STEP);
 }

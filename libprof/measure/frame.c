@@ -1,205 +1,146 @@
-/* Ends one frame and begins the next. It costs by the scopes that ran in the frame. */
+/* Ends one frame and begins the next. Unless it has tags or stands out, that touches only the
+ * contexts that are open or idle. */
 #include "libprof/measure/frame.h"
 
 #include "libprof/base/guard.h"
-#include "libprof/base/loss.h"
-#include "libprof/base/settings.h"
 #include "libprof/measure/cost.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/measure/slow_frame.h"
+#include "libprof/measure/usual.h"
 
 enum {
-    ERA_FRAMES = 256,
-    ALL_ERAS = 64,          /* after this many halvings nothing is left */
     BRIEF_FRAMES_IN_MS = 8, /* of frames briefer than that, only one mark in so many is timed: */
     BRIEF_MARKS_TIMED = 16,
 };
 
-/* Returns whether it ran in the frame. */
-static inline bool take_frame_part(const struct loop *loop, struct context *context)
+static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,
+                   bool by_length)
 {
-    uint64_t self = saturating_sub(context->self, context->marked_self);
-    context->frame_self = self;
-    if (!self && context->count == context->marked_count)
-        return false;
-    STORE_RELEASE(context->marked_self, context->marked_self + self);
-    STORE_RELEASE(context->marked_count, context->count);
-    if (RARELY(context->era != loop->era)) {
-        context->usual_self = loop_usual_self(loop, context);
-        context->era = loop->era;
-    }
-    context->usual_self += self;
-    context_mark_dirty(context);
-    return true;
-}
-
-static void list_open(struct thread *thread, unsigned depth)
-{
-    for (unsigned i = 0; i <= depth; i++)
-        context_list(&thread->tree, thread_context(thread, i));
-}
-
-/* Drops from the list those that did not run. Returns the frame's idle time. */
-static uint64_t take_frame_parts(struct thread *thread, unsigned depth)
-{
-    struct context_tree *tree = &thread->tree;
+    GUARDED;
     const struct loop *loop = thread->run.loop;
-    uint32_t kept = 0, count = tree->listed_count;
-    uint64_t idle = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        struct context *context = tree->listed[at];
-        const struct context *ahead =
-            tree->listed[at + CONTEXTS_AHEAD < count ? at + CONTEXTS_AHEAD : at];
-        __builtin_prefetch(ahead, 1);
-        __builtin_prefetch(&ahead->marked_self, 1);
-        if (RARELY(context->listed_at != at))
-            continue;
-        if (!take_frame_part(loop, context)) {
-            STORE(context->edge, context->edge | EDGE_UNLISTED);
-            continue;
+    struct slow_frame *slow = slow_frame_open(thread, frame, verdict, thread->run.notes);
+    if (!slow)
+        return;
+    slow->by_length = by_length;
+    slow->tags = loop->tags;
+    slow->knows_usual = loop->usual_frames >= DETECTOR_WARM_UP;
+    usual_compare(&thread->tree, loop->usual_frames, by_length, &slow->blames);
+    slow_frame_close(slow);
+}
+
+static void judge(struct thread *thread, struct ended_frame *frame, bool is_worst)
+{
+    struct loop *loop = thread->run.loop;
+    struct pace *pace = &loop->pace;
+    bool warming_up = !pace->work.settled;
+    frame->usual_work = detector_usual(&pace->work);
+    frame->usual_length = detector_usual(&pace->length);
+    enum detector_verdict by_work =
+        detector_judge(&pace->work, frame->work, clock_facts.ticks_per_ms);
+    bool too_long = pace_is_too_long(pace, &thread->tree, frame);
+    OWNER_ADD(loop->totals.paced, pace_is_steady(pace));
+
+    enum verdict verdict =
+        slow_frame_verdict(frame, by_work != DETECTOR_USUAL, &too_long, warming_up, is_worst);
+    cpu_meter_add(&loop->cpu, frame, frame->length, verdict != VERDICT_USUAL);
+    if (verdict != VERDICT_USUAL)
+        report(thread, frame, verdict, too_long);
+
+    /* The first frames are apt to load things. Under PROF_SLOW_MS a slow frame may yet be usual. */
+    if (by_work == DETECTOR_CHANGED || (warming_up && pace->work.settled))
+        usual_start_anew(&thread->tree, loop->usual_frames);
+    else if (by_work == DETECTOR_SLOW || too_long)
+        usual_skip_frame(&thread->tree);
+    else if (!warming_up)
+        usual_count_frame(&thread->tree, &loop->usual_frames);
+}
+
+static void note_place(struct loop *loop, const void *place)
+{
+    for (size_t i = 0; i < LOOP_PLACES && loop->places[i] != place; i++) {
+        if (!loop->places[i]) {
+            STORE(loop->places[i], place);
+            return;
         }
-        idle += context_idle(context) ? context->frame_self : 0;
-        if (kept != at)
-            context_list_at(tree, context, kept);
-        kept++;
-    }
-    if (kept < count) {
-        tree->listed_count = kept;
-        list_open(thread, depth);
-    }
-    return idle;
-}
-
-static void add_to_totals(struct thread *thread, const struct ended_frame *frame)
-{
-    struct loop *loop = thread->run.loop;
-    struct frame_totals *totals = &loop->totals;
-    if (!totals->count || frame->work < totals->min_work)
-        STORE(totals->min_work, frame->work);
-    if (frame->work > totals->max_work)
-        STORE(totals->max_work, frame->work);
-    OWNER_ADD(totals->length, frame->length);
-    OWNER_ADD(totals->work, frame->work);
-    uint64_t *in_bucket =
-        buckets_reach(&loop->buckets, clock_bucket(frame->work), &thread->tree.arena);
-    if (in_bucket)
-        OWNER_ADD(*in_bucket, 1);
-    STORE_RELEASE(totals->count, totals->count + 1);
-}
-
-static void add_to_tags(struct thread *thread, uint64_t work)
-{
-    struct loop *loop = thread->run.loop;
-    const struct tag_set *tags = &loop->tags;
-    for (size_t i = 0; i < tags->count; i++) {
-        struct tag_totals *totals = &loop->by_tag[tags->slots[i]];
-        OWNER_ADD(totals->frames, 1);
-        OWNER_ADD(totals->work, work);
-        if (work > totals->max_work)
-            STORE(totals->max_work, work);
-    }
-    LISTED_FOR_EACH (context, &thread->tree) {
-        if (!context->self_by_tag)
-            STORE_RELEASE(context->self_by_tag, arena_take(&thread->tree.arena, BUDGET_COUNTERS,
-                                                           TAG_SLOTS * sizeof(uint64_t)));
-        for (size_t i = 0; context->self_by_tag && i < tags->count; i++)
-            OWNER_ADD(context->self_by_tag[tags->slots[i]], context->frame_self);
-        context_mark_dirty(context);
     }
 }
 
-/* Each frame is added to the usual costs as its parts are taken, since most belong there. */
-static void change_usual(struct context_tree *tree, int sign)
+/* The time in which the root only waited for the loop to come back is in no frame. */
+static void leave_out_of_root(struct context *root, uint64_t ticks)
 {
-    LISTED_FOR_EACH (context, tree)
-        context->usual_self += (uint64_t)sign * context->frame_self;
-}
-
-static void judge(struct thread *thread, struct ended_frame *frame)
-{
-    struct loop *loop = thread->run.loop;
-    frame->usual_work = detector_usual(&loop->detector);
-    enum detector_verdict verdict =
-        detector_judge(&loop->detector, frame->work, clock_facts.ticks_per_ms);
-    bool slow =
-        settings.slow_ns ? clock_ns(frame->work) > settings.slow_ns : verdict != DETECTOR_USUAL;
-    /* The first frame is apt to load things. */
-    bool usual = verdict == DETECTOR_USUAL && loop->totals.count > 1;
-    frame->cpu_ns = cpu_meter_frame_ns(&loop->cpu, frame, slow);
-
-    /* A slow frame is compared with the others alone. Under PROF_SLOW_MS it may yet be usual. */
-    if (slow || !usual)
-        change_usual(&thread->tree, -1);
-    if (slow)
-        slow_frame_record(loop, &thread->tree, frame);
-    if (slow && usual)
-        change_usual(&thread->tree, +1);
-
-    if (verdict == DETECTOR_CHANGED) {
-        loop->era += ALL_ERAS;
-        loop->usual_frames = 0;
-    } else if (usual && ++loop->usual_frames == 2 * ERA_FRAMES) {
-        loop->era++;
-        loop->usual_frames = ERA_FRAMES;
-    }
+    OWNER_ADD(root->unframed.self, ticks);
+    STORE_RELEASE(root->marks[UNIT_FRAME].self, root->marks[UNIT_FRAME].self + ticks);
+    root->older.self += ticks;
+    root->newer.self += ticks;
 }
 
 /* Timing a mark takes a reading of the counter, which is much beside a brief frame. */
-static void count_own_cost(const struct thread *thread, uint64_t length, uint64_t start)
+static void count_own_cost(const struct thread *thread, uint64_t length, uint32_t contexts)
 {
     bool brief = length < clock_facts.ticks_per_ms / BRIEF_FRAMES_IN_MS;
     if (!brief || thread->run.loop->totals.count % BRIEF_MARKS_TIMED == 0)
-        cost_add_since(start, thread->tree.listed_count, brief ? BRIEF_MARKS_TIMED : 1);
+        cost_add_since(thread->last, contexts, brief ? BRIEF_MARKS_TIMED : 1);
 }
 
-static void end_frame(struct thread *thread, unsigned depth, uint64_t now)
+static void end_frame(struct thread *thread, unsigned depth, const void *place)
 {
+    struct context_tree *tree = &thread->tree;
     struct loop *loop = thread->run.loop;
     uint64_t sequence = loop->sequence | 1;
     STORE(loop->sequence, sequence);
     FENCE_STORES(); /* pairs with the collector's fence before it reads the sequence again */
 
-    struct ended_frame frame = {.length = saturating_sub(now, loop->frame_start)};
-    frame.work = saturating_sub(frame.length, take_frame_parts(thread, depth));
-    add_to_totals(thread, &frame);
-    if (loop->tag_version != LOAD(tag_version))
-        loop->tags = tag_set_since(&loop->tag_version);
+    struct ended_frame frame = {.start = loop->last_end, .end = thread_profile_time(thread)};
+    frame.length = saturating_sub(frame.end, frame.start);
+    frame.work = saturating_sub(frame.length, context_idle_part(tree, UNIT_FRAME));
+    uint64_t waited = pace_mark(&loop->pace, place, tree, &frame);
+    if (waited)
+        leave_out_of_root(tree->root, waited);
+    note_place(loop, place);
+    tag_set_update(&loop->tags, &loop->tag_version);
     if (loop->tags.count)
-        add_to_tags(thread, frame.work);
-    judge(thread, &frame);
+        loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
+    bool is_worst = frame.work > loop->totals.max_work;
+    loop_add(loop, &frame, &loop->tags, &tree->arena);
+    judge(thread, &frame, is_worst);
 
-    STORE(loop->frame_start, now);
+    uint32_t contexts = tree->units[UNIT_FRAME].count;
+    thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(loop->sequence, sequence + 1);
     loop->marks_refused = 0;
-    count_own_cost(thread, frame.length, now);
+    count_own_cost(thread, frame.length, contexts);
 }
 
 /* At the first mark, and the first after marks were missed in a pause: what came before belongs
  * to no frame. */
-static void begin_framing(struct thread *thread, unsigned depth, uint64_t now)
+static void begin_framing(struct thread *thread, unsigned depth, const void *place)
 {
     GUARDED;
+    struct context_tree *tree = &thread->tree;
     struct loop *loop = thread->run.loop;
-    if (!loop) {
-        loop = arena_take(&thread->tree.arena, BUDGET_COUNTERS, sizeof *loop);
-        if (!loop) {
-            loss_note(LOSS_CALLS);
-            return;
+    uint64_t now = thread_profile_time(thread);
+    if (loop) {
+        RAN_FOR_EACH (context, tree, UNIT_FRAME) {
+            OWNER_ADD(context->unframed.self, context_part(context, UNIT_FRAME).self);
+            OWNER_ADD(context->unframed.count, context_part(context, UNIT_FRAME).count);
         }
-        loop->first_mark = now - thread->run.offset;
-        resync_note_mark(loop->first_mark);
+        usual_skip_frame(tree);
+        cpu_meter_start(&loop->cpu);
+    } else {
+        loop = loop_new(&tree->arena, now);
+        if (!loop)
+            return;
+        resync_note_mark(now);
+        context_tree_leave_unframed(tree);
     }
-    CONTEXT_FOR_EACH (context, &thread->tree)
-        context_skip_to(context, context->self);
-    cpu_meter_start(&loop->cpu);
-    tag_set_since(&loop->tag_version);
-    loop->tag_version |= 1; /* out of date, so that the first frame's end reads the tags */
-    STORE(loop->frame_start, now);
+    pace_mark(&loop->pace, place, tree, &(struct ended_frame){.end = now});
+    tag_set_update(&loop->tags, &loop->tag_version);
+    STORE(loop->last_end, now);
     STORE(loop->in_frame, true);
+    thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(thread->run.saw_first_mark, true);
     STORE_RELEASE(thread->run.loop, loop);
-    list_open(thread, depth);
 }
 
 static void miss_mark(struct thread *thread)
@@ -214,7 +155,7 @@ static void miss_mark(struct thread *thread)
         thread_release(thread, thread_depth(thread));
 }
 
-void frame_mark(void)
+void frame_mark(const void *place)
 {
     struct thread *thread = thread_self;
     unsigned depth;
@@ -225,8 +166,8 @@ void frame_mark(void)
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
     thread_charge(thread, depth, now);
     if (thread->run.loop && thread->run.loop->in_frame)
-        end_frame(thread, depth, now);
+        end_frame(thread, depth, place);
     else
-        begin_framing(thread, depth, now);
+        begin_framing(thread, depth, place);
     thread_release(thread, depth);
 }

@@ -1,4 +1,5 @@
 /* Ends one frame and begins the next. */
 #pragma once
 
-void frame_mark(void);
+/* `place` is where in the program's code the mark is made. */
+void frame_mark(const void *place);

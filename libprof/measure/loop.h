@@ -1,49 +1,56 @@
-/* What a thread that marks frames keeps about them. Times are in ticks. */
+/* What a thread keeps about its frames, or about its requests: a loop of either. Times are in
+ * ticks.
+ */
 #pragma once
 
 #include "libprof/measure/context.h"
 #include "libprof/measure/cpu_meter.h"
-#include "libprof/measure/slow_detector.h"
-#include "libprof/measure/slow_log.h"
+#include "libprof/measure/pace.h"
+#include "libprof/measure/tag.h"
+
+enum {
+    LOOP_PLACES = 4
+};
 
 struct frame_totals {
     uint64_t count; /* released after the rest */
-    uint64_t length, work, min_work, max_work;
+    uint64_t length, work, min_work, max_work, max_length;
+    uint64_t paced; /* how many */
 };
 
 struct tag_totals {
     uint64_t frames, work, max_work;
 };
 
-/* All that every mark touches stands first. */
+/* All that every end touches stands first. */
 struct loop {
-    /* A sequence lock: odd while a mark is being made, so that the collector can tell when what it
-     * read of the contexts and of the frames belongs together. */
+    /* A sequence lock: odd while a frame is being ended, so that the collector can tell when what
+     * it read of the contexts and of the frames belongs together. */
     uint64_t sequence;
-    uint64_t frame_start;
+    uint64_t last_end; /* profile time; at first, first_start */
+    struct frame_totals totals;
+    struct buckets *work_buckets, *length_buckets;
+    struct cpu_meter cpu;
+
+    /* Of frames alone. */
     bool in_frame;
     unsigned marks_refused;
-
-    /* A context's usual cost is its usual_self over usual_frames. Both are halved with each era,
-     * a context when it is next looked at. Frames that stand out are in neither. */
-    uint32_t era, usual_frames;
-
-    struct frame_totals totals;
-    struct buckets *buckets;
-    struct cpu_meter cpu;
+    uint32_t usual_frames; /* those that did not stand out; it wraps */
     uint64_t tag_version;
     struct tag_set tags;
-    struct slow_detector detector;
+    struct pace pace;
+    const void *places[LOOP_PLACES]; /* the first few in the code that have ended a frame */
 
-    uint64_t first_mark; /* profile time */
+    uint64_t first_start; /* profile time */
     struct tag_totals by_tag[TAG_SLOTS];
-    struct slow_log slow;
-    uint64_t slow_sequence; /* a sequence lock over the collector's copy of that */
-    uint64_t slow_copy[sizeof(struct slow_log) / sizeof(uint64_t)];
 };
 
-static inline uint64_t loop_usual_self(const struct loop *loop, const struct context *context)
-{
-    uint32_t eras = loop->era - context->era;
-    return eras < 64 ? context->usual_self >> eras : 0;
-}
+/* NULL if there is no memory. The first frame starts at this profile time. */
+struct loop *loop_new(struct arena *arena, uint64_t start);
+
+void loop_add(struct loop *loop, const struct ended_frame *frame, const struct tag_set *tags,
+              struct arena *arena);
+
+/* Adds to these tags what each context has done in the open unit. */
+void loop_add_parts_to_tags(struct context_tree *tree, enum unit_kind unit,
+                            const struct tag_set *tags);

@@ -1,8 +1,6 @@
 /* How a thread learns of what happened elsewhere, and what it then does. */
 #include "libprof/measure/resync.h"
 
-#include "libprof/measure/loop.h"
-
 #define NO_MARK UINT64_MAX
 
 uint64_t resync_epoch = 1;
@@ -74,8 +72,8 @@ static void follow_clock(struct thread *thread, unsigned depth, struct clock_rea
     OWNER_ADD(thread->last, shift);
     for (; depth; depth--)
         OWNER_ADD(thread->stack[depth].start, shift);
-    if (thread->run.loop)
-        OWNER_ADD(thread->run.loop->frame_start, shift);
+    OWNER_ADD(thread->fiber.since, shift);
+    thread->log_due += shift;
 }
 
 /* How much of the time from the last event to `now` came before a profile time. */
@@ -91,10 +89,8 @@ static void see_first_mark(struct thread *thread, unsigned depth, uint64_t now)
     uint64_t mark;
     if (thread->run.saw_first_mark || !resync_first_mark(&mark))
         return;
-    CONTEXT_FOR_EACH (context, &thread->tree)
-        context_skip_to(context, context->self);
-    struct context *innermost = thread_context(thread, depth);
-    context_skip_to(innermost, innermost->self + ticks_before(thread, mark, now));
+    context_tree_leave_unframed(&thread->tree);
+    OWNER_ADD(thread_context(thread, depth)->unframed.self, ticks_before(thread, mark, now));
     STORE_RELEASE(thread->run.saw_first_mark, true);
 }
 
@@ -103,7 +99,7 @@ static unsigned end_orphans(struct thread *thread, unsigned depth, uint64_t now)
     /* A bit above the top came for a scope that had just been unwound. */
     if (depth < THREAD_MAX_ORPHAN_DEPTH && LOAD(thread->run.orphans) >> (depth + 1))
         __atomic_and_fetch(&thread->run.orphans, (2ULL << depth) - 1, __ATOMIC_SEQ_CST);
-    while (thread_orphaned(thread, depth)) {
+    while (depth > thread->fiber.base && thread_orphaned(thread, depth)) {
         uint64_t open_for = ticks_before(thread, LOAD(thread->run.orphaned_at), now);
         thread_charge(thread, depth, thread->last + open_for);
         depth = thread_pop(thread, depth);

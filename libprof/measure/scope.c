@@ -4,7 +4,13 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/measure/cost.h"
+#include "libprof/measure/fiber.h"
+#include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
+
+enum {
+    REQUESTS_TIMED = 8 /* one in so many */
+};
 
 THREAD_LOCAL unsigned scope_skipped;
 
@@ -55,6 +61,7 @@ uint64_t scope_begin(const void *key_at, const struct symbol *site, unsigned fla
         return scope_skip(flags);
     }
     context_cache(&thread->tree, context, context_edge(caller, site_key(site, flags)));
+    context_join_units(&thread->tree, context);
     if (context->number >= CONTEXTS_AHEAD)
         thread->tree.all[context->number - CONTEXTS_AHEAD]->site_ahead = key_at;
 
@@ -64,22 +71,50 @@ uint64_t scope_begin(const void *key_at, const struct symbol *site, unsigned fla
     STORE_RELEASE(thread->stack[depth].context, context);
     STORE(thread->stack[depth].start, now);
     thread_release(thread, depth);
-    return thread_token(thread, depth);
+    return thread_token(thread, depth) + thread->token_bias;
+}
+
+uint64_t scope_log_begin(struct thread *thread, uint64_t last)
+{
+    unsigned depth = thread_depth(thread);
+    call_log_add(thread, depth, last, CALL_OPEN);
+    thread_release(thread, depth + 1);
+    return thread_token(thread, depth + 1) + thread->token_bias;
+}
+
+/* Holds the thread if the scope with this token is still its innermost, and returns its depth. */
+static unsigned hold_if_innermost(struct thread *thread, uint64_t token)
+{
+    if (!token || thread->top + thread->token_bias != token)
+        return 0;
+    thread_hold(thread, thread->top);
+    return thread_depth(thread);
 }
 
 uint64_t scope_restart(uint64_t token)
 {
     struct thread *thread = thread_self;
-    if (!token || thread->top != token)
+    unsigned depth = hold_if_innermost(thread, token);
+    if (!depth)
         return token;
-    thread_hold(thread, token);
     uint64_t now = clock_ticks();
     if (now - thread->last < thread->max_gap &&
         LOAD(thread->run.epoch_seen) == LOAD(resync_epoch)) {
-        thread_charge(thread, token_depth(token) - 1, now);
-        STORE(thread->stack[token_depth(token)].start, now);
+        thread_charge(thread, depth - 1, now);
+        STORE(thread->stack[depth].start, now);
     }
-    STORE_RELEASE(thread->top, token);
+    thread_release(thread, depth);
+    return token;
+}
+
+uint64_t scope_start_request(uint64_t token)
+{
+    struct thread *thread = thread_self;
+    unsigned depth = hold_if_innermost(thread, token);
+    if (depth) {
+        request_start(thread, depth);
+        thread_release(thread, depth);
+    }
     return token;
 }
 
@@ -88,9 +123,7 @@ static bool is_block(const struct open_scope *open)
     return !open_is_placeholder(open) && context_flags(open->context) & PROF_BLOCK_;
 }
 
-/* Holds the thread, charges the time up to `now`, and returns the depth. If it is held already, the
- * caller knows why: it has held it, or a signal handler has jumped out of an update for good. */
-static unsigned hold_to_end(struct thread *thread, uint64_t now)
+unsigned scope_hold_and_charge(struct thread *thread, uint64_t now)
 {
     thread_hold(thread, thread->top);
     unsigned depth = thread_depth(thread);
@@ -103,16 +136,28 @@ static unsigned hold_to_end(struct thread *thread, uint64_t now)
  * path's range would never come to include it. */
 void scope_end_held(struct thread *thread, uint64_t now)
 {
-    unsigned own = thread_depth(thread), depth = hold_to_end(thread, now);
+    unsigned own = thread_depth(thread), depth = scope_hold_and_charge(thread, now);
+    /* Every request ends here, and a reading of the counter is much beside one. */
+    const struct context *context = thread->stack[own].context;
+    unsigned times = context_flags(context) & PROF_REQUEST_FLAG_ ? REQUESTS_TIMED : 1;
     thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
-    cost_add_since(now, 1, 1);
+    if (context->count % times == 0)
+        cost_add_since(now, 1, times);
 }
 
-void scope_flush_held(struct thread *thread, struct context *context)
+void scope_finish_end(struct thread *thread, struct context *context, uint64_t last)
 {
-    context_batch_is_nearly_full(&thread->tree, context);
+    unsigned depth = thread_depth(thread);
+    if (context->batched >= CONTEXT_BATCH - 2) {
+        context_batch_is_nearly_full(&thread->tree, context);
+    } else {
+        STORE_RELEASE(context->batched, (uint8_t)(context->batched + 1));
+        context_mark_dirty(context);
+    }
+    if (thread_log_is_due(thread, 2 * thread->last - thread->stack[depth].start))
+        call_log_add(thread, depth, last, CALL_ENDED);
     cost_add_since(thread->last, 1, 1);
-    thread_release(thread, thread_depth(thread) - 1);
+    thread_release(thread, depth - 1);
 }
 
 /* Ends the scopes above `keep`, whose own ends never came. */
@@ -135,10 +180,10 @@ void scope_end_statement(void)
         loss_note(LOSS_UNBALANCED);
         return;
     }
-    unsigned depth = hold_to_end(thread, clock_ticks()), own = depth;
-    while (own && is_block(&thread->stack[own]))
+    unsigned depth = scope_hold_and_charge(thread, clock_ticks()), own = depth;
+    while (own > thread->fiber.base && is_block(&thread->stack[own]))
         own--;
-    if (own)
+    if (own > thread->fiber.base)
         depth = thread_pop(thread, end_leaks(thread, depth, own));
     else
         loss_note(LOSS_UNBALANCED);
@@ -149,6 +194,10 @@ void scope_end_statement(void)
  * the token. Unless an outer scope has ended it already, its own thread is asked to. */
 static void end_elsewhere(uint64_t token)
 {
+    if (fiber_end_suspended(token)) {
+        loss_note(LOSS_CALLS);
+        return;
+    }
     unsigned depth = token_depth(token);
     struct thread *owner = thread_first();
     while (owner && thread_token(owner, depth) != token)
@@ -166,23 +215,36 @@ static void end_elsewhere(uint64_t token)
     resync_invalidate(owner);
 }
 
+/* The depth of the open block scope that has this token, on this thread or its fiber; or 0. */
+static unsigned depth_of_block(const struct thread *thread, uint64_t token)
+{
+    unsigned depth = thread->fiber.base + token_depth(token);
+    bool open = token == thread_token(thread, depth) + thread->token_bias &&
+                depth > thread->fiber.base && depth <= thread_depth(thread);
+    return open && is_block(&thread->stack[depth]) ? depth : 0;
+}
+
 void scope_end_block(uint64_t token)
 {
     struct thread *thread = thread_self;
-    unsigned own = token_depth(token);
-    if (!thread || token != thread_token(thread, own) || !own || own > thread_depth(thread) ||
-        !is_block(&thread->stack[own])) {
+    /* One of the thread's own: so its fiber is over, as when an error has jumped out of it. */
+    if (thread && token == thread_token(thread, token_depth(token)) &&
+        token_depth(token) <= thread->fiber.base)
+        fiber_switch(NULL);
+    unsigned own = thread ? depth_of_block(thread, token) : 0;
+    if (!own) {
         end_elsewhere(token);
         return;
     }
-    unsigned depth = end_leaks(thread, hold_to_end(thread, clock_ticks()), own);
+    unsigned depth = end_leaks(thread, scope_hold_and_charge(thread, clock_ticks()), own);
     thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
 }
 
 void scope_end_all(void)
 {
     struct thread *thread = thread_self;
-    thread_release(thread, end_leaks(thread, hold_to_end(thread, clock_ticks()), 0));
+    thread_release(thread, end_leaks(thread, scope_hold_and_charge(thread, clock_ticks()), 0));
+    STORE(thread->fiber.base, 0);
 }
 
 /* An interrupted update counts as a level, so that unwinding inside a signal handler can be told
@@ -190,7 +252,8 @@ void scope_end_all(void)
 unsigned scope_depth(void)
 {
     const struct thread *thread = thread_self;
-    return (thread ? thread_depth(thread) + thread_held(thread) : 0) + scope_skipped;
+    return (thread ? thread_depth(thread) - thread->fiber.base + thread_held(thread) : 0) +
+           scope_skipped;
 }
 
 void scope_unwind(unsigned keep)
@@ -200,8 +263,8 @@ void scope_unwind(unsigned keep)
     if (scope_depth() <= keep)
         return;
     struct thread *thread = thread_self;
-    unsigned depth = hold_to_end(thread, clock_ticks());
-    while (depth > keep)
+    unsigned depth = scope_hold_and_charge(thread, clock_ticks());
+    while (depth > thread->fiber.base + keep)
         depth = thread_pop(thread, depth);
     thread_release(thread, depth);
 }

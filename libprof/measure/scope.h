@@ -23,12 +23,22 @@ uint64_t scope_restart(uint64_t token);
 void scope_end_block(uint64_t token);
 void scope_end_statement(void);
 
-/* These finish what fast_end has begun, and release the thread. */
+/* These finish what the fast path has begun, and release the thread. `last` was the event before.
+ */
+uint64_t scope_log_begin(struct thread *thread, uint64_t last);
 void scope_end_held(struct thread *thread, uint64_t now);
-void scope_flush_held(struct thread *thread, struct context *context);
+void scope_finish_end(struct thread *thread, struct context *context, uint64_t last);
+
+/* Holds the thread, charges the time up to `now`, and returns the depth. If it is held already, the
+ * caller knows why: it has held it, or a signal handler has jumped out of an update for good. */
+unsigned scope_hold_and_charge(struct thread *thread, uint64_t now);
+
+/* Makes a request of the scope that has just begun, and returns its token, which may be 0. */
+uint64_t scope_start_request(uint64_t token);
 
 /* Ends all that the calling thread has open, as it ends itself. */
 void scope_end_all(void);
 
+/* In a fiber, these count its scopes alone. */
 unsigned scope_depth(void);
 void scope_unwind(unsigned keep);

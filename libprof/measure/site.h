@@ -9,8 +9,8 @@ extern const struct symbol overflow_site, overflow_path, unscoped_path;
 
 enum {
     PATH_INDEXES = MAX_PATHS + 2, /* every path's index is below this */
-    SITE_FLAG_BITS = 3,
-    SITE_FLAGS = PROF_IDLE_ | PROF_BLOCK_, /* those that a site's key keeps */
+    SITE_FLAG_BITS = 4,
+    SITE_FLAGS = PROF_IDLE_ | PROF_BLOCK_ | PROF_REQUEST_FLAG_, /* those that a site's key keeps */
 };
 
 /* The same name on the same line gives the same symbol, also from another copy of an inline
@@ -20,7 +20,7 @@ const struct symbol *site_resolve(struct prof_site *site);
 /* The symbol behind a handle. */
 const struct symbol *site_lookup(const char *name);
 
-/* Below 2^20, and above any flags alone: so a site that is not yet resolved matches nothing. */
+/* Below 2^21, and above any flags alone: so a site that is not yet resolved matches nothing. */
 static inline uint32_t site_key(const struct symbol *site, unsigned flags)
 {
     return (site->index + 1) << SITE_FLAG_BITS | flags;

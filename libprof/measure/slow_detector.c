@@ -5,6 +5,8 @@
  * spike hardly moves them, while a load that is heavy in one frame of every few lifts the line. */
 #include "libprof/measure/slow_detector.h"
 
+#include <sys/param.h>
+
 enum {
     WEIGHT = 32
 };
@@ -30,24 +32,32 @@ static bool extend_streak(struct slow_detector *detector, uint64_t work, unsigne
     return true;
 }
 
-enum detector_verdict detector_judge(struct slow_detector *detector, uint64_t work,
-                                     uint64_t least_excess)
+uint64_t detector_limit(const struct slow_detector *detector, uint64_t least_excess)
+{
+    uint64_t usual = detector_usual(detector);
+    uint64_t deviation = (uint64_t)(detector->deviation_sum / WEIGHT);
+    return detector->settled ? usual + MAX(MAX(usual, 4 * deviation), least_excess) : 0;
+}
+
+void detector_learn(struct slow_detector *detector, uint64_t work, uint64_t least_excess)
 {
     if (!detector->settled) {
         detector->settled = extend_streak(detector, work, DETECTOR_WARM_UP);
-        return DETECTOR_USUAL;
+        return;
     }
-    int64_t usual = detector->mean_sum / WEIGHT, deviation = detector->deviation_sum / WEIGHT;
-    int64_t allowed = usual > 4 * deviation ? usual : 4 * deviation;
-    allowed = allowed > (int64_t)least_excess ? allowed : (int64_t)least_excess;
-    int64_t excess = (int64_t)work - usual;
-    bool slow = excess > allowed;
-
-    excess = slow ? allowed : excess;
+    uint64_t limit = detector_limit(detector, least_excess);
+    int64_t excess = (int64_t)(MIN(work, limit) - detector_usual(detector));
     detector->mean_sum += excess;
-    detector->deviation_sum += (excess < 0 ? -excess : excess) - deviation;
-    if (slow)
+    detector->deviation_sum += (excess < 0 ? -excess : excess) - detector->deviation_sum / WEIGHT;
+}
+
+enum detector_verdict detector_judge(struct slow_detector *detector, uint64_t work,
+                                     uint64_t least_excess)
+{
+    uint64_t limit = detector_limit(detector, least_excess);
+    detector_learn(detector, work, least_excess);
+    if (limit && work > limit)
         return extend_streak(detector, work, DETECTOR_STREAK) ? DETECTOR_CHANGED : DETECTOR_SLOW;
-    detector->streak = 0;
+    detector->streak = limit ? 0 : detector->streak;
     return DETECTOR_USUAL;
 }

@@ -14,7 +14,10 @@ enum {
 };
 
 /* Versions are even. An odd one stands between two, and so never equals the current one. */
-uint64_t tag_version;
+static uint64_t tag_version;
+
+THREAD_LOCAL struct own_tags tags_of_request;
+static THREAD_LOCAL struct own_tags tags_of_frame;
 
 static uint64_t states[SUMMARY_MAX_TAG_KEYS];
 static const struct symbol *slot_symbols[TAG_SLOTS]; /* a value; in the last slots, a key */
@@ -35,6 +38,13 @@ static uint64_t slot_for(const struct symbol *key, const char *text)
     return slot;
 }
 
+static void own_tags_set(struct own_tags *own, uint32_t key, uint64_t slot)
+{
+    own->slots[key] = (uint8_t)slot;
+    FENCE_SIGNAL();
+    own->keys |= (uint8_t)(1U << key);
+}
+
 void tag_change(const char *key, const char *value)
 {
     const struct symbol *symbol = symbol_intern(SYMBOL_TAG_KEY, NULL, 0, key);
@@ -44,6 +54,10 @@ void tag_change(const char *key, const char *value)
     }
     uint64_t *state = &states[symbol->index], before = LOAD_ACQUIRE(*state);
     uint64_t slot = value ? slot_for(symbol, value) : 0;
+    if (value) {
+        own_tags_set(&tags_of_frame, symbol->index, slot);
+        own_tags_set(&tags_of_request, symbol->index, slot);
+    }
     bool in_force = before & STATE_IN_FORCE;
     if (value ? in_force && slot_in(before) == slot : !in_force)
         return;
@@ -54,19 +68,38 @@ void tag_change(const char *key, const char *value)
     ATOMIC_ADD(tag_version, 2);
 }
 
-struct tag_set tag_set_since(uint64_t *version)
+/* `*fleeting` says whether the set has a tag that the next frame may lack without any change. */
+static struct tag_set take_since(struct own_tags *own, uint64_t version, bool *fleeting)
 {
     struct tag_set set = {0};
-    uint64_t since = *version;
-    *version = LOAD_ACQUIRE(tag_version);
+    *fleeting = own->keys;
     for (size_t key = 0; key < COUNT_OF(states); key++) {
         uint64_t state = LOAD_ACQUIRE(states[key]);
-        bool passing = !(state & STATE_IN_FORCE) && state >> STATE_VERSION_SHIFT > since;
-        if (state & STATE_IN_FORCE || passing)
+        bool passing = !(state & STATE_IN_FORCE) && state >> STATE_VERSION_SHIFT > version;
+        if (own->keys >> key & 1)
+            set.slots[set.count++] = own->slots[key];
+        else if (state & STATE_IN_FORCE || passing)
             set.slots[set.count++] = slot_in(state);
-        *version |= passing;
+        *fleeting |= passing;
     }
+    own->keys = 0;
     return set;
+}
+
+struct tag_set tag_set_take(struct own_tags *own)
+{
+    bool fleeting;
+    return LOAD(tag_version) ? take_since(own, UINT64_MAX, &fleeting) : (struct tag_set){0};
+}
+
+void tag_set_update(struct tag_set *set, uint64_t *version)
+{
+    uint64_t now = LOAD_ACQUIRE(tag_version);
+    bool fleeting;
+    if (*version == now && !tags_of_frame.keys)
+        return;
+    *set = take_since(&tags_of_frame, *version, &fleeting);
+    *version = now | fleeting;
 }
 
 bool tag_describe(unsigned slot, struct summary_tag *tag)

@@ -1,6 +1,7 @@
 /* Tags: the process's situation. Each value has a slot, under which frames are added up. */
 #pragma once
 
+#include "libprof/base/atomic.h"
 #include "libprof/base/symbol.h"
 #include "protocol/summary.h"
 
@@ -14,16 +15,25 @@ struct tag_set {
     uint8_t count, slots[SUMMARY_MAX_TAG_KEYS];
 };
 
-/* Goes up with each change. */
-extern uint64_t tag_version;
+/* The values that a thread has set itself, by key. They hold for its frame or request, whatever
+ * other threads set meanwhile. */
+struct own_tags {
+    uint8_t keys; /* a bit for each */
+    uint8_t slots[SUMMARY_MAX_TAG_KEYS];
+};
+
+/* Since the thread's last request ended. */
+extern THREAD_LOCAL struct own_tags tags_of_request;
 
 /* A NULL value clears the key. */
 void tag_change(const char *key, const char *value);
 
-/* The tags in force, and any that were set after `*version` and have been cleared again: a frame
- * that tags itself and cleans up has had that tag. Updates `*version`, to one that is out of date
- * at once if the set holds such a tag. */
-struct tag_set tag_set_since(uint64_t *version);
+/* The tags in force, with the thread's own in their place. Those are then forgotten. */
+struct tag_set tag_set_take(struct own_tags *own);
+
+/* The same for the frame that ends now, given the set and the version of the one before. A frame
+ * also has any tag that was set and cleared within it. */
+void tag_set_update(struct tag_set *set, uint64_t *version);
 
 /* False if the slot is not in use. The strings last for good. */
 bool tag_describe(unsigned slot, struct summary_tag *tag);

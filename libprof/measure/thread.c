@@ -3,11 +3,18 @@
 
 #include "libprof/base/clock.h"
 #include "libprof/base/guard.h"
+#include "libprof/base/loss.h"
+#include "libprof/measure/fiber.h"
+#include "libprof/measure/request.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define LARGEST_STACK (1UL << 30)
 
 enum {
     FIRST_STACK_SIZE = 64,
@@ -53,16 +60,29 @@ static struct thread *make(void)
     return thread;
 }
 
+/* The kernel puts its random bytes near the top of the first thread's stack, and the C library puts
+ * any other thread's descriptor at the top of its stack. */
+static uintptr_t find_stack_top(void)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t first = getauxval(AT_RANDOM), other = (uintptr_t)pthread_self();
+    return other - here < first - here ? other : first;
+}
+
 /* From now, as the calling thread. */
 static void begin_run(struct thread *thread, unsigned depth)
 {
     struct thread_run *run = &thread->run;
     run->tid = (uint32_t)syscall(SYS_gettid);
-    prctl(PR_GET_NAME, run->name);
+    prctl(PR_GET_NAME, run->first_name);
+    STORE(run->renamed, false);
+    run->stack_top = find_stack_top();
     run->outlives_destructors = retired_before;
     run->inherited = false;
     STORE(run->saw_first_mark, false);
     STORE(run->loop, NULL);
+    STORE(run->requests, NULL);
+    STORE(run->notes, NULL);
     STORE(run->orphans, 0);
     STORE(run->blocks_unwound, 0);
     thread_shut_fast_path(thread);
@@ -70,6 +90,11 @@ static void begin_run(struct thread *thread, unsigned depth)
     struct clock_reading now = clock_read();
     STORE(run->offset, now.offset);
     STORE(thread->last, now.ticks);
+    run->name_due = run->born = now.ticks - now.offset;
+    thread->log_due = now.ticks + call_period(0);
+    for (unsigned level = 0; thread->calls && level < CALL_LEVELS; level++)
+        thread->calls->written[level] = thread->calls->due[level] = 0;
+    fiber_attach(thread);
     STORE(thread->own_cost, 0);
     thread->max_gap = clock_facts.max_gap;
     thread->scale = clock_facts.scale;
@@ -97,9 +122,39 @@ void thread_register(void)
     thread_self = thread;
 }
 
+/* A parent often names a thread just after starting it. One that goes on to change its name with
+ * its task keeps the first of those. */
+static void look_at_name(struct thread_run *run)
+{
+    if (run->renamed)
+        return;
+    prctl(PR_GET_NAME, run->later_name);
+    STORE_RELEASE(run->renamed, *run->later_name && strcmp(run->later_name, run->first_name) != 0);
+}
+
+static bool is_on_another_stack(const struct thread *thread)
+{
+    stack_t of_signals;
+    return thread->run.stack_top - (uintptr_t)__builtin_frame_address(0) > LARGEST_STACK &&
+           sigaltstack(NULL, &of_signals) == 0 && !(of_signals.ss_flags & SS_ONSTACK);
+}
+
+void thread_look_around(struct thread *thread, bool scope_ends)
+{
+    struct thread_run *run = &thread->run;
+    uint64_t now = thread_profile_time(thread);
+    if (now >= run->name_due && !run->inherited) {
+        run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
+        look_at_name(run);
+    }
+    if (scope_ends && !thread->fiber.floor && is_on_another_stack(thread))
+        loss_note(LOSS_SWITCHES);
+}
+
 void thread_retire(void)
 {
     struct thread *thread = thread_self;
+    look_at_name(&thread->run);
     thread_self = NULL;
     retired_before = true;
     STORE_RELEASE(thread->state, THREAD_ENDED);
@@ -126,6 +181,7 @@ void thread_after_fork(void)
     threads->next = NULL;
     threads->state = THREAD_STARTING;
     threads->run.inherited = true;
+    threads->run.request = NULL; /* it is the parent's to answer */
     thread_shut_fast_path(threads);
 }
 
@@ -142,18 +198,19 @@ void thread_start_afresh(struct thread *thread)
     for (struct open_scope *open = thread->stack + 1; open <= thread->stack + depth; open++) {
         if (open_is_placeholder(open))
             continue;
-        struct context *callee = context_enter(&thread->tree, caller, open->context->site,
-                                               context_flags(open->context), now);
+        unsigned flags = context_flags(open->context) & ~PROF_REQUEST_FLAG_;
+        const struct symbol *site = open->context->site;
+        struct context *callee = context_enter(&thread->tree, caller, site, flags, now);
+        if (callee)
+            context_cache(&thread->tree, callee, context_edge(caller, site_key(site, flags)));
         open->context = callee ? callee : &placeholder_context;
         caller = callee ? callee : caller;
     }
     begin_run(thread, depth);
 }
 
-bool thread_make_room(struct thread *thread, unsigned depth)
+bool thread_grow_stack(struct thread *thread, unsigned depth)
 {
-    if (depth + 1 < thread->stack_size)
-        return true;
     if (depth == THREAD_MAX_OPEN)
         return false;
     GUARDED;
@@ -170,12 +227,30 @@ bool thread_make_room(struct thread *thread, unsigned depth)
     return true;
 }
 
+void thread_start_unit(struct thread *thread, enum unit_kind unit, unsigned first, unsigned depth)
+{
+    struct context_tree *tree = &thread->tree;
+    tree->units[unit].idle_count = 0;
+    FENCE_SIGNAL();
+    tree->units[unit].count = 0;
+    STORE_RELEASE(tree->units[unit].since, ++tree->stamp);
+    for (unsigned i = first; i <= depth; i++)
+        if (!open_is_placeholder(&thread->stack[i]))
+            context_join_units(tree, thread->stack[i].context);
+}
+
 unsigned thread_pop(struct thread *thread, unsigned depth)
 {
     const struct open_scope *open = &thread->stack[depth];
     if (thread_orphaned(thread, depth))
         __atomic_and_fetch(&thread->run.orphans, ~(1ULL << depth), __ATOMIC_SEQ_CST);
-    if (!open_is_placeholder(open) && !thread->run.inherited)
-        context_count_call(&thread->tree, open->context, saturating_sub(thread->last, open->start));
+    if (open_is_placeholder(open) || thread->run.inherited)
+        return depth - 1;
+    uint64_t duration = saturating_sub(thread->last, open->start);
+    context_count_call(&thread->tree, open->context, duration);
+    if (thread_log_is_due(thread, thread->last + duration))
+        call_log_add(thread, depth, thread->last, CALL_ENDED);
+    if (thread->run.request && thread->run.request->depth == depth)
+        request_end(thread);
     return depth - 1;
 }

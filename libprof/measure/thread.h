@@ -2,13 +2,16 @@
  * walk the list of them at any time. Times are in ticks. */
 #pragma once
 
-#include "libprof/measure/context.h"
+#include "libprof/base/pool.h"
+#include "libprof/measure/call_log.h"
+#include "libprof/measure/loop.h"
 
 /* A token names a place on a stack: the thread in its high half, and the depth in its low half. The
  * high half starts from a value that no address or small number has. The low byte is 0, which
  * prof_enabled.h relies on. */
 #define TOKEN_STEP 256U
 #define TOKEN_FIRST_THREAD 0x50000000ULL
+#define TOKEN_FIRST_FIBER 0x60000000ULL
 #define TOKEN_HELD (1ULL << 63) /* in `top`, during an update */
 
 enum {
@@ -22,6 +25,7 @@ enum thread_state {
     THREAD_STARTING,
     THREAD_LIVE,
     THREAD_ENDED, /* until the collector has taken its last counters */
+    THREAD_READ,  /* after that, while a slow frame may yet want its calls */
 };
 
 /* A PROF_BEGIN that was not measured has the placeholder for its context, so that its PROF_END ends
@@ -38,7 +42,20 @@ struct thread {
     struct open_scope *stack; /* the root first; released when it moves, and the old one stays */
     uint64_t last;            /* when a scope last began or ended */
     uint64_t max_gap, scale;  /* copies of the clock's, to save a cache line */
+    uint64_t log_due;         /* see call_log.h */
+    uint64_t token_bias;      /* what the program's tokens have over `top`, while it runs a fiber */
     struct context_tree tree;
+
+    /* The first two are 0 unless it runs a fiber. */
+    struct {
+        unsigned base;  /* the depth of its own scopes */
+        uint64_t floor; /* and their token */
+        uint64_t since; /* the latest switch */
+    } fiber;
+
+    /* These stay from one run to the next. */
+    struct call_log *calls; /* released */
+    struct pool_cache spares;
 
     uint64_t own_cost; /* the time spent in the library: see cost.h */
     uint32_t stack_size;
@@ -48,13 +65,20 @@ struct thread {
 
     struct thread_run {
         uint32_t tid;
-        char name[THREAD_NAME_SIZE];
+        uint64_t born; /* profile time */
+        char first_name[THREAD_NAME_SIZE], later_name[THREAD_NAME_SIZE];
+        bool renamed;              /* released after `later_name`, which is then final */
+        uint64_t name_due;         /* profile time: when to look at its name again */
+        uintptr_t stack_top;       /* of the machine's stack that it was started on */
         bool outlives_destructors; /* so only the kernel can tell when it has ended */
         bool inherited;            /* by a fork child, which has not yet begun a scope */
-        bool saw_first_mark;       /* released after the marked values */
+        bool saw_first_mark;       /* released after what is unframed */
         uint64_t offset;           /* of the clock, for `last` and the starts on the stack */
         uint64_t epoch_seen;       /* see resync.h */
         struct loop *loop;         /* released at its first mark */
+        struct loop *requests;     /* released at its first request */
+        struct request *request;   /* the open one */
+        struct notes *notes;       /* released */
 
         /* Block scopes that began here and ended on another thread. That one writes these. */
         uint64_t orphans; /* a bit for each depth; set after `orphaned_at` */
@@ -84,8 +108,19 @@ void thread_after_fork(void);
 /* Makes an inherited thread the child's first, with its scopes still open and nothing counted. */
 void thread_start_afresh(struct thread *thread);
 
+/* Now and then: notes a new name, and a scope that ends on a stack of no fiber that we know of. */
+void thread_look_around(struct thread *thread, bool scope_ends);
+
 /* Makes room for one more scope above `depth`. The stack may move. */
-bool thread_make_room(struct thread *thread, unsigned depth);
+bool thread_grow_stack(struct thread *thread, unsigned depth);
+
+static inline bool thread_make_room(struct thread *thread, unsigned depth)
+{
+    return depth + 1 < thread->stack_size || thread_grow_stack(thread, depth);
+}
+
+/* Starts a frame or a request, in which the scopes from `first` to `depth` are open already. */
+void thread_start_unit(struct thread *thread, enum unit_kind unit, unsigned first, unsigned depth);
 
 /* Ends the scope at `depth`, as of the last event, and returns the new depth. */
 unsigned thread_pop(struct thread *thread, unsigned depth);
@@ -116,7 +151,7 @@ static inline bool thread_held(const struct thread *thread)
 static inline void thread_hold(struct thread *thread, uint64_t top)
 {
     STORE(thread->top, top | TOKEN_HELD);
-    FENCE_STORES(); /* pairs with the fence in read_innermost */
+    FENCE_STORES(); /* pairs with the fence in thread_read_innermost */
 }
 
 static inline void thread_release(struct thread *thread, unsigned depth)
@@ -156,9 +191,37 @@ static inline bool thread_orphaned(const struct thread *thread, unsigned depth)
     return depth < THREAD_MAX_ORPHAN_DEPTH && LOAD_ACQUIRE(thread->run.orphans) >> depth & 1;
 }
 
+static inline const char *thread_name(const struct thread *thread)
+{
+    return LOAD_ACQUIRE(thread->run.renamed) ? thread->run.later_name : thread->run.first_name;
+}
+
+/* Of its last event. */
+static inline uint64_t thread_profile_time(const struct thread *thread)
+{
+    return thread->last - thread->run.offset;
+}
+
+/* When the scope at this depth began, or was last resumed. */
+static inline uint64_t thread_running_since(const struct thread *thread, unsigned depth)
+{
+    uint64_t start = LOAD(thread_open(thread, depth)->start), since = LOAD(thread->fiber.since);
+    bool in_fiber = LOAD(thread->fiber.floor) && depth > LOAD(thread->fiber.base);
+    return in_fiber ? start + saturating_sub(since, start) : start;
+}
+
+/* Whether an event goes into the call log. For an end, add the call's duration to its time. */
+static inline bool thread_log_is_due(const struct thread *thread, uint64_t time)
+{
+    return RARELY((int64_t)(time - thread->log_due) >= 0);
+}
+
 /* Gives the time since the last event to the innermost open scope. `now` must not be earlier. */
 static inline void thread_charge(struct thread *thread, unsigned depth, uint64_t now)
 {
-    OWNER_ADD(thread_context(thread, depth)->self, now - thread->last);
+    uint64_t from = thread->last;
+    OWNER_ADD(thread_context(thread, depth)->self, now - from);
     STORE(thread->last, now);
+    if (thread_log_is_due(thread, now))
+        call_log_add(thread, depth, from, CALL_OPEN);
 }

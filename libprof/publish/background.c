@@ -111,7 +111,7 @@ void background_stop(enum stop_reason reason)
     STORE(background.control.stop, reason);
     if (!LOAD_ACQUIRE(background.started))
         return;
-    event_signal(&background.control.wake_publisher);
+    event_signal(&publisher_event);
     bool done = await_done();
     if (!done) {
         warn_once(WARNING_STOPPING, "the last summary was not out after %d s, and may be missing",

@@ -15,13 +15,17 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #define PERIOD_NS (SUMMARY_PERIOD_MS * NS_PER_MS)
 
 enum {
-    POLL_MS = 10 /* while the transport waits for a peer */
+    POLL_MS = 10,         /* while the transport waits for a peer */
+    EXAMINE_AFTER_MS = 2, /* a slow frame, so that the job that it waited for has ended too */
+    LEAST_REST_MS = 20,   /* after examining; and so many times as long as that took: */
+    REST_FACTOR = 200,
 };
 
 /* How long a reader may keep us waiting, at each step. */
@@ -36,6 +40,10 @@ struct publisher {
     struct output output;
     uint64_t next_tick_ns;
     bool window_stale; /* nobody listened at the last tick, so the window has run on */
+
+    uint64_t examine_ns; /* when to; 0 unless a slow frame waits */
+    uint64_t rested_ns;
+    bool has_new_reader;
 
     char run_id[2 * 16 + 1];
     uint64_t pid_space, sequence;
@@ -55,7 +63,9 @@ static void name_run(struct publisher *publisher)
 /* False when memory runs out. */
 static bool make_line(struct publisher *publisher, bool last, struct text *line)
 {
-    struct summary *summary = collector_summarize(true);
+    struct summary *summary =
+        collector_summarize(last || publisher->has_new_reader ? USE_WHOLE : USE_STREAM);
+    publisher->has_new_reader = false;
     if (!summary)
         return false;
     uint64_t cpu_before_ns = publisher->cpu_ns;
@@ -86,12 +96,27 @@ static void publish(struct publisher *publisher, struct patience patience)
     text_free(&line);
 }
 
+static void examine(struct publisher *publisher)
+{
+    uint64_t before_ns = clock_thread_cpu_ns();
+    collector_examine();
+    uint64_t rest_ns = REST_FACTOR * (clock_thread_cpu_ns() - before_ns);
+    publisher->rested_ns = clock_monotonic_ns() + MAX(rest_ns, LEAST_REST_MS * NS_PER_MS);
+    publisher->examine_ns = 0;
+}
+
 static void tick(struct publisher *publisher, enum stop_reason stop)
 {
     struct patience patience = {patience_ms[stop], stop != STOP_NOT_YET, stop == STOP_AT_EXIT};
     bool watched = transport_refresh(patience);
+    ino_t file = publisher->output.identity.st_ino;
     bool listened_to = output_ready(&publisher->output) || watched;
+    publisher->has_new_reader |=
+        transport_has_newcomer() || publisher->output.identity.st_ino != file;
     uint64_t now_ns = clock_monotonic_ns();
+    if (now_ns >= publisher->rested_ns)
+        collector_examine(); /* a thread's first frames do not announce themselves */
+    collector_watch_scheduler();
     publisher->next_tick_ns += PERIOD_NS;
     if (publisher->next_tick_ns < now_ns + PERIOD_NS / 2)
         publisher->next_tick_ns = now_ns + PERIOD_NS; /* the process was stopped, or starved */
@@ -109,20 +134,44 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
     publisher->window_stale = !listened_to;
 }
 
-static enum stop_reason await_tick(const struct publisher *publisher)
+/* Examines slow frames if that is due, and returns when it next may be. */
+static uint64_t attend_to_slow_frames(struct publisher *publisher, uint64_t now_ns)
+{
+    if (publisher->examine_ns && now_ns >= publisher->examine_ns)
+        examine(publisher);
+    if (now_ns < publisher->rested_ns)
+        return publisher->rested_ns;
+    if (!publisher->examine_ns && !collector_listen())
+        publisher->examine_ns = now_ns + EXAMINE_AFTER_MS * NS_PER_MS;
+    return publisher->examine_ns ? publisher->examine_ns : EVENT_FOREVER;
+}
+
+/* This thread blocks every signal. So if one wait has put it to sleep twice, it has been stopped in
+ * between, with the whole process: by a debugger, a shell or a freezer. */
+static void wait_and_notice_stop(uint32_t count, uint64_t until_ns)
+{
+    uint64_t from_ns = clock_monotonic_ns(), sleeps = clock_thread_interruptions().sleeps;
+    event_wait(&publisher_event, count, until_ns);
+    if (clock_thread_interruptions().sleeps > sleeps + 1)
+        collector_note_stop(from_ns, clock_monotonic_ns());
+}
+
+static enum stop_reason await_tick(struct publisher *publisher)
 {
     struct publisher_control *control = publisher->control;
     for (;;) {
         if (warnings_waiting())
             event_signal(&control->wake_monitor);
-        uint32_t count = event_count(&control->wake_publisher);
+        uint32_t count = event_count(&publisher_event);
         enum stop_reason stop = LOAD(control->stop);
         uint64_t now_ns = clock_monotonic_ns(), until_ns = publisher->next_tick_ns;
         if (stop || now_ns >= until_ns)
             return stop;
-        if (transport_work() && until_ns > now_ns + POLL_MS * NS_PER_MS)
-            until_ns = now_ns + POLL_MS * NS_PER_MS;
-        event_wait(&control->wake_publisher, count, until_ns);
+        uint64_t attend_ns = attend_to_slow_frames(publisher, now_ns);
+        until_ns = MIN(until_ns, attend_ns);
+        if (transport_work())
+            until_ns = MIN(until_ns, now_ns + POLL_MS * NS_PER_MS);
+        wait_and_notice_stop(count, until_ns);
     }
 }
 

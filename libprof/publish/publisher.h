@@ -1,7 +1,7 @@
 /* The thread that sends a summary every 0.5 s. */
 #pragma once
 
-#include "libprof/publish/event.h"
+#include "libprof/base/event.h"
 
 #include <stdbool.h>
 
@@ -12,8 +12,7 @@ enum stop_reason {
 };
 
 struct publisher_control {
-    enum stop_reason stop; /* the program's, before it signals `wake_publisher` */
-    struct event wake_publisher;
+    enum stop_reason stop; /* the program's, before it signals `publisher_event` */
 
     struct event wake_monitor; /* there is a warning to print, or the publisher has finished */
     bool program_has_ended;    /* all its threads have, and none called exit */

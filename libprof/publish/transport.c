@@ -23,6 +23,7 @@ enum {
 
 static struct transport {
     uint64_t dialled_ns, redial_ns;
+    size_t listeners; /* that have been counted, and have not left */
     struct viewers viewers;
     struct peers peers;
 } transport;
@@ -43,6 +44,7 @@ static void drop_absent_viewers(void)
     for (size_t i = viewers->count; i--;) {
         if (!viewers->items[i].present) {
             hang_up(&viewers->items[i].endpoint);
+            transport.listeners -= transport.listeners > 0;
             viewers->items[i] = viewers->items[--viewers->count];
         }
     }
@@ -147,7 +149,7 @@ static void warn_of_silent_peers(bool last)
 void transport_start(void)
 {
     transport.viewers.count = 0;
-    transport.dialled_ns = 0;
+    transport.dialled_ns = transport.listeners = 0;
     transport.redial_ns = clock_monotonic_ns() + REDIAL_MS * NS_PER_MS;
     peers_parse(&transport.peers);
     /* A short program's one summary should not have to wait for a far collector to answer. */
@@ -185,6 +187,13 @@ bool transport_refresh(struct patience patience)
               saturating_sub(patience.ms / REMOTE_WAIT_DIVISOR, since_dialled_ms), patience);
     warn_of_silent_peers(patience.last);
     return count_viewers(LINK_UP) || count_peers(LINK_UP);
+}
+
+bool transport_has_newcomer(void)
+{
+    size_t before = transport.listeners;
+    transport.listeners = nanomsg_is_open() ? count_viewers(LINK_UP) + count_peers(LINK_UP) : 0;
+    return transport.listeners > before;
 }
 
 void transport_send(const struct text *message, struct patience patience)

@@ -15,6 +15,9 @@ void transport_start(void);
 /* Connects to those who have come, lets go of those who have left, and says if anyone listens. */
 bool transport_refresh(struct patience patience);
 
+/* Whether anyone listens who did not at the last call. */
+bool transport_has_newcomer(void);
+
 /* The last message is waited for until it has been received. */
 void transport_send(const struct text *message, struct patience patience);
 

@@ -44,6 +44,15 @@
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
                     : (void)0)
 
+/* Sorts from the item `first` on, by insertion: for few items, where qsort may not call malloc. */
+#define ARRAY_SORT_FEW(array, first, stands_before)                                     \
+    for (size_t sorted_ = (first) + 1; sorted_ < (array)->count; sorted_++) {           \
+        __typeof__(*(array)->items) *at_ = (array)->items + sorted_, next_ = *at_;      \
+        for (; at_ > (array)->items + (first) && stands_before(&next_, at_ - 1); at_--) \
+            *at_ = at_[-1];                                                             \
+        *at_ = next_;                                                                   \
+    }
+
 #define array_free(array) (heap_free((array)->items), (void)memset((array), 0, sizeof *(array)))
 
 /* The untyped part of array_resize: returns where the items now are. */

@@ -6,6 +6,7 @@
 
 #define UTF8_INVALID UINT32_MAX
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
+#define UTF8_ELLIPSIS "\xe2\x80\xa6"
 
 /* Steps over one character and returns it; or over one bad byte, and returns UTF8_INVALID. */
 uint32_t utf8_next(const char **cursor);

@@ -60,7 +60,7 @@ int main(void)
         all[round] = collect_ms(KNOWN);
         few[round] = collect_ms(FEW);
     }
-    struct summary *summary = collector_summarize(false);
+    struct summary *summary = collector_summarize(USE_REPORT);
     if (!summary || summary->contexts.count != KNOWN || summary->losses[LOSS_CALLS] ||
         summary->losses[LOSS_HISTOGRAMS])
         errx(2, "not every scope was collected whole");

@@ -10,7 +10,7 @@
 
 static double estimate_ns(void)
 {
-    struct summary *summary = collector_summarize(false);
+    struct summary *summary = collector_summarize(USE_REPORT);
     double ns = summary ? (double)summary->cost_ns[SPAN_RUN] : 0;
     summary_free(summary);
     return ns;

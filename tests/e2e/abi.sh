@@ -30,7 +30,8 @@ $(cut -d ' ' -f 2- pinned)
     (offsetof(struct prof_site, member) == offset && sizeof((struct prof_site *)0)->member == size)
 _Static_assert(AT(symbol_, 0, 8) && AT(key, 8, 4) && AT(line, 12, 4) && AT(name, 16, 8) &&
                    AT(file, 24, 8) && sizeof(struct prof_site) == 32, "a site");
-_Static_assert(PROF_IDLE_ == 1 && PROF_BLOCK_ == 2 && PROF_SIGNATURE_ == 4, "its flags");
+_Static_assert(PROF_IDLE_ == 1 && PROF_BLOCK_ == 2 && PROF_SIGNATURE_ == 4 &&
+                   PROF_REQUEST_FLAG_ == 8, "its flags");
 C
 $CC -fsyntax-only -I "$SOURCE_DIR/libprof" pinned.c
 

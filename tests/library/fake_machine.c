@@ -6,7 +6,6 @@
 
 #include "libprof/base/clock.h"
 #include "libprof/base/heap.h"
-#include "libprof/collect/collector.h"
 #include "libprof/collect/fit.h"
 #include "libprof/lifecycle.h"
 #include "libprof/publish/background.h"
@@ -22,7 +21,11 @@ enum {
 
 static uint64_t now_ns = 5000 * MS, jumped_ns;
 static __thread uint64_t cpu_ns;
+static uint64_t delay_ns;
+static uint32_t delayed_tid;
+__thread struct interruptions machine_interruptions;
 __thread uint64_t machine_cpu_readings;
+enum summary_use machine_summary_use = USE_WHOLE;
 uint64_t machine_reading_ns, machine_counter_step = 1;
 
 /* The library times a few of its own calls between two of these. That takes no time. */
@@ -62,6 +65,17 @@ uint64_t clock_thread_cpu_ns(void)
     return cpu_ns;
 }
 
+struct interruptions clock_thread_interruptions(void)
+{
+    return machine_interruptions;
+}
+
+bool clock_thread_delay_ns(uint32_t tid, uint64_t *ns)
+{
+    *ns = tid == delayed_tid ? delay_ns : 0;
+    return true;
+}
+
 uint64_t clock_unix_ms(void)
 {
     return now_ns / MS;
@@ -89,16 +103,39 @@ void background_after_fork(void)
 {
 }
 
-void machine_sleep(uint64_t ns)
+/* The publisher is woken by a slow frame, and gets to it as soon as time passes. */
+static void pass(uint64_t ns)
 {
     lifecycle_prepare();
+    if (!collector_listen())
+        collector_examine();
     now_ns += ns;
+}
+
+void machine_sleep(uint64_t ns)
+{
+    pass(ns);
+    machine_interruptions.sleeps++;
 }
 
 void machine_work(uint64_t ns)
 {
-    machine_sleep(ns);
+    pass(ns);
     cpu_ns += ns;
+}
+
+void machine_preempt(uint64_t ns)
+{
+    pass(ns);
+    machine_interruptions.preemptions++;
+    delayed_tid = (uint32_t)gettid();
+    delay_ns += ns;
+}
+
+void machine_stop(uint64_t ns)
+{
+    machine_sleep(ns);
+    collector_note_stop(now_ns - ns, now_ns);
 }
 
 void machine_jump(int64_t ns)
@@ -112,7 +149,7 @@ const struct figures *machine_publish(void)
     static struct summary *read;
     static uint32_t most_contexts = NO_INDEX;
     struct text json = {0}, error = {0};
-    struct summary *sent = collector_summarize(true);
+    struct summary *sent = collector_summarize(machine_summary_use);
     assert_true(sent && fit_encode(sent, &most_contexts, &json));
     summary_free(sent);
     summary_free(read);

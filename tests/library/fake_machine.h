@@ -1,6 +1,8 @@
 /* The library's core on a clock that moves only when told to, and with no publisher. */
 #pragma once
 
+#include "libprof/base/clock_source.h"
+#include "libprof/collect/collector.h"
 #include "protocol/figures.h"
 #include "tests/support/unit.h"
 
@@ -12,6 +14,16 @@
 /* Time passes, with the calling thread computing or asleep. */
 void machine_work(uint64_t ns);
 void machine_sleep(uint64_t ns);
+
+/* The same, with it waiting for a core; and with the whole process stopped. */
+void machine_preempt(uint64_t ns);
+void machine_stop(uint64_t ns);
+
+/* This thread's, for a test to add page faults to. */
+extern __thread struct interruptions machine_interruptions;
+
+/* What machine_publish makes. */
+extern enum summary_use machine_summary_use;
 
 /* How long reading the counter takes: no time, unless a test says so. */
 extern uint64_t machine_reading_ns;

@@ -66,7 +66,7 @@ static void collecting_loses_and_invents_nothing(void **state)
     double count = 0, total_ms = 0;
     for (bool last = false; !last;) {
         last = !__atomic_load_n(&running, __ATOMIC_ACQUIRE);
-        struct summary *summary = collector_summarize(true);
+        struct summary *summary = collector_summarize(USE_STREAM);
         assert_true(summary && figures_compute(&figures, summary, FIGURES_DEFAULT));
         const struct row *inner = row_named(&figures, "Inner");
         assert_near(inner->in[SPAN_RUN].count, count += inner->in[SPAN_RECENT].count, 0);

@@ -1,6 +1,8 @@
 /* Random programs on real threads and a fake clock, against the oracle: nesting, recursion, scopes
  * outside their path's parent, scopes open across windows, idle scopes, threads that end, pauses,
  * and jumps of the counter. */
+#include "libprof/lifecycle.h"
+#include "libprof/measure/frame.h"
 #include "tests/library/fake_machine.h"
 #include "tests/library/oracle.h"
 #include "tests/support/random.h"
@@ -52,6 +54,13 @@ static void begin(struct actor *actor)
         (actor->idle ? prof_begin_idle : prof_begin)(prof_lookup(names[actor->site]));
 }
 
+/* Each loop has its own place in the code. */
+static void mark(int loop)
+{
+    lifecycle_join();
+    frame_mark(&thread_names[loop]);
+}
+
 static void *act(void *argument)
 {
     struct actor *actor = argument;
@@ -60,7 +69,7 @@ static void *act(void *argument)
         if (actor->order == BEGIN)
             begin(actor);
         else if (actor->order == FRAME)
-            prof_frame();
+            mark((int)(actor - actors));
         else if (actor->tokens[--actor->depth])
             prof_block_end(actor->tokens[actor->depth]);
         else

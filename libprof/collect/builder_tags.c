@@ -1,10 +1,10 @@
-/* Copies into a summary what tells frames apart: tags, slow frames and situations. */
-#include "libprof/base/clock.h"
+/* Copies into a summary the tags, and the situations that they make. */
 #include "libprof/collect/builder.h"
 #include "libprof/measure/site.h"
 
 enum {
-    MAX_SITUATIONS = 512
+    MAX_SITUATIONS = 512,
+    MOST_BLAMES = 8,
 };
 
 struct path_time {
@@ -12,18 +12,17 @@ struct path_time {
     double here_ns, framed_ns;
 };
 
-struct frames_part {
+struct tags_part {
     struct builder *builder;
-    uint32_t tag_of_slot[TAG_SLOTS];
     ARRAY(struct path_time) times; /* by a path's index; zero between uses */
 };
 
-static void add_tags(struct frames_part *part)
+static void add_tags(struct tags_part *part)
 {
     struct summary *summary = part->builder->summary;
     for (unsigned slot = 0; slot < TAG_SLOTS; slot++) {
         struct summary_tag tag;
-        part->tag_of_slot[slot] = (uint32_t)summary->tags.count;
+        part->builder->tag_of_slot[slot] = (uint32_t)summary->tags.count;
         if (tag_describe(slot, &tag) && builder_push(part->builder, &summary->tags))
             summary->tags.items[summary->tags.count - 1] = tag;
     }
@@ -32,8 +31,8 @@ static void add_tags(struct frames_part *part)
 /* These are in nanoseconds. */
 static void add_blames(struct builder *builder, const struct blames *blames, summary_blames *out)
 {
-    for (const struct blame *blame = blames->items; blame < blames->items + blames->count;
-         blame++) {
+    for (const struct blame *blame = blames->items;
+         blame < blames->items + blames->count && out->count < MOST_BLAMES; blame++) {
         struct summary_blame *added = builder_push(builder, out);
         if (added)
             *added = (struct summary_blame){.path = builder_path(builder, blame->path),
@@ -42,34 +41,23 @@ static void add_blames(struct builder *builder, const struct blames *blames, sum
     }
 }
 
-static void add_slow_frame(struct frames_part *part, const struct slow_frame *frame,
-                           uint64_t start_ns)
+/* The next of the entries that the group's frames or requests are made of; the first after NULL.
+ * What lies in a request goes by the request's tags, whichever thread runs it. */
+static const struct entry *next_part(const struct group *group, const struct entry *entry)
 {
-    struct builder *builder = part->builder;
-    struct summary_slow_frame *added = builder_push(builder, &builder->summary->slow_frames);
-    if (!added)
-        return;
-    *added = (struct summary_slow_frame){
-        .id = frame->id,
-        .thread = builder_thread(builder, aggregate.groups[frame->group]),
-        .uptime_ns = saturating_sub(frame->monotonic_ns, start_ns),
-        .length_ns = clock_ns(frame->length),
-        .work_ns = clock_ns(frame->work),
-        .usual_work_ns = clock_ns(frame->usual_work),
-        .cpu_ns = frame->cpu_ns,
-    };
-    builder->failed |= !array_resize(&added->tags, frame->tags.count);
-    for (size_t i = 0; i < added->tags.count; i++)
-        added->tags.items[i] = part->tag_of_slot[frame->tags.slots[i]];
-    struct blames blames = frame->blames;
-    for (struct blame *blame = blames.items; blame < blames.items + blames.count; blame++)
-        *blame = (struct blame){blame->path, clock_ns(blame->self), clock_ns(blame->usual)};
-    add_blames(builder, &blames, &added->scopes);
+    bool requests = group->kind == GROUP_REQUESTS;
+    do {
+        if (requests)
+            entry = entry ? entry->next : aggregate.first_entry;
+        else
+            entry = entry ? entry->next_in_group : group->entries;
+    } while (entry && (entry->idle || !entry->request_path == requests));
+    return entry;
 }
 
 /* The paths whose self time in a mean frame is most above that in the loop's other frames, by
  * at least 1% of the frame's work. */
-static struct blames compare_with_elsewhere(struct frames_part *part, const struct group *group,
+static struct blames compare_with_elsewhere(struct tags_part *part, const struct group *group,
                                             unsigned slot)
 {
     struct blames blames = {0};
@@ -82,27 +70,27 @@ static struct blames compare_with_elsewhere(struct frames_part *part, const stru
     if (part->builder->failed)
         return blames;
 
-    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
+    for (const struct entry *entry = NULL; (entry = next_part(group, entry));) {
         struct path_time *time = &part->times.items[entry->path->index];
-        if (entry->idle)
-            continue;
+        const struct context_counters *in = &entry->in[SPAN_RUN];
         time->path = entry->path;
         time->here_ns += entry->self_ns_by_tag ? entry->self_ns_by_tag[slot] : 0;
-        time->framed_ns += entry->in[SPAN_RUN].framed_self_ns;
+        time->framed_ns += entry->request_path ? in->self_ns : in->framed_self_ns;
     }
-    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
+    for (const struct entry *entry = NULL; (entry = next_part(group, entry));) {
         struct path_time *time = &part->times.items[entry->path->index];
         double elsewhere_ns = time->framed_ns > time->here_ns ? time->framed_ns - time->here_ns : 0;
-        struct blame blame = {time->path, (uint64_t)(time->here_ns / (double)frames),
-                              (uint64_t)(elsewhere_ns / (double)others)};
+        struct blame blame = {.path = time->path,
+                              .self = (uint64_t)(time->here_ns / (double)frames),
+                              .usual = (uint64_t)(elsewhere_ns / (double)others)};
         if (blame.self > blame.usual + least_excess_ns)
-            blames_offer(&blames, blame);
+            blames_add(&blames, blame);
         *time = (struct path_time){0};
     }
     return blames;
 }
 
-static void add_situation(struct frames_part *part, const struct group *group, unsigned slot)
+static void add_situation(struct tags_part *part, const struct group *group, unsigned slot)
 {
     struct builder *builder = part->builder;
     if (builder->summary->situations.count >= MAX_SITUATIONS) {
@@ -114,7 +102,7 @@ static void add_situation(struct frames_part *part, const struct group *group, u
         return;
     const struct tag_sums *totals = &group->by_tag[slot];
     *added = (struct summary_situation){
-        .tag = part->tag_of_slot[slot],
+        .tag = part->builder->tag_of_slot[slot],
         .thread = builder_thread(builder, group),
         .frames = totals->frames,
         .work_ns = totals->work_ns,
@@ -124,12 +112,10 @@ static void add_situation(struct frames_part *part, const struct group *group, u
     add_blames(builder, &blames, &added->scopes);
 }
 
-void builder_frames(struct builder *builder, uint64_t start_ns)
+void builder_tags(struct builder *builder)
 {
-    struct frames_part part = {.builder = builder};
+    struct tags_part part = {.builder = builder};
     add_tags(&part);
-    for (size_t i = 0; i < aggregate.slow.count; i++)
-        add_slow_frame(&part, &aggregate.slow.frames[i], start_ns);
     for (uint32_t i = 0; i < aggregate.group_count; i++)
         for (unsigned slot = 0; slot < TAG_SLOTS; slot++)
             if (aggregate.groups[i]->by_tag[slot].frames)

@@ -1,5 +1,5 @@
 /* A futex event. */
-#include "libprof/publish/event.h"
+#include "libprof/base/event.h"
 
 #include "libprof/base/atomic.h"
 #include "libprof/base/clock_source.h"
@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+struct event publisher_event;
 
 uint32_t event_count(const struct event *event)
 {

@@ -11,6 +11,9 @@ struct event {
     uint32_t count;
 };
 
+/* There is a slow frame to examine, or a request to stop. */
+extern struct event publisher_event;
+
 /* Whoever reads a count also sees all that was written before that signal. */
 uint32_t event_count(const struct event *event);
 void event_signal(struct event *event);

@@ -1,0 +1,98 @@
+/* Copies the groups of threads into a summary, with their frames. */
+#include "libprof/collect/builder.h"
+
+#include <sys/param.h>
+
+static bool is_taken(const struct summary *summary, const char *name)
+{
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        if (thread->marks_frames && strcmp(thread->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Threads that nobody has named all have the program's name. Their loops then go by what they do.
+ */
+static const char *name_of(struct builder *builder, const struct group *group)
+{
+    struct text name = {0};
+    text_add(&name, group->name.text);
+    text_add(&name, group->has_other_names ? " and others" : "");
+    size_t length = text_length(&name);
+    bool is_loop = group->kind != GROUP_WORKERS;
+    if (is_loop && group->main_path && is_taken(builder->summary, text_string(&name)))
+        text_addf(&name, " (%.64s)", group->main_path->text);
+    for (unsigned n = 2; is_loop && !name.failed && is_taken(builder->summary, text_string(&name));
+         n++) {
+        text_truncate(&name, length);
+        text_addf(&name, " (%u)", n);
+    }
+    const char *kept = name.failed ? NULL : summary_keep(builder->summary, text_string(&name));
+    builder->failed |= !kept;
+    text_free(&name);
+    return kept ? kept : "";
+}
+
+uint32_t builder_thread(struct builder *builder, const struct group *group)
+{
+    uint32_t *number = &builder->thread_numbers[group->index];
+    if (!*number) {
+        const char *name = name_of(builder, group);
+        struct summary_thread *added = builder_push(builder, &builder->summary->threads);
+        if (!added)
+            return 0;
+        *added = (struct summary_thread){.name = name,
+                                         .marks_frames = group->kind != GROUP_WORKERS,
+                                         .requests = group->kind == GROUP_REQUESTS,
+                                         .members = (uint32_t)group->seats.count};
+        *number = (uint32_t)builder->summary->threads.count;
+    }
+    return *number - 1;
+}
+
+static const struct group *next_loop(const struct builder *builder)
+{
+    const struct group *first = NULL;
+    for (uint32_t i = 0; i < aggregate.group_count; i++) {
+        const struct group *group = aggregate.groups[i];
+        if (group->frames[SPAN_RUN].work.count && !builder->thread_numbers[i] &&
+            (!first || group->first_start < first->first_start))
+            first = group;
+    }
+    return first;
+}
+
+static void add_frames(struct builder *builder, const struct group *group, enum span span,
+                       struct frame_counters *frames)
+{
+    *frames = group->frames[span];
+    builder_durations(builder, &group->work_histogram, span, &frames->work);
+    if (frames->work.count)
+        frames->length_histogram = builder_histogram(builder, &group->length_histogram, span);
+    if (span == SPAN_RECENT)
+        frames->max_length_ns = 0;
+    /* These differ only by the frames that a pause has cut short. */
+    if (group->kind == GROUP_LOOP && group->threads_ever == 1)
+        frames->active_ns = frames->length_ns;
+}
+
+void builder_loops(struct builder *builder)
+{
+    uint64_t now = clock_profile_time();
+    for (const struct group *group; (group = next_loop(builder));) {
+        uint32_t index = builder_thread(builder, group);
+        if (builder->failed)
+            return;
+        struct summary_thread *loop = &builder->summary->threads.items[index];
+        const struct member *worst = &group->worst_member;
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+            add_frames(builder, group, span, &loop->frames[span]);
+        loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
+        loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));
+        if (loop->members > 1 && worst->tid) {
+            loop->worst_member = (struct summary_member){
+                summary_keep(builder->summary, worst->name.text), worst->tid, worst->work_ns};
+            builder->failed |= !loop->worst_member.name;
+        }
+    }
+}

@@ -1,0 +1,252 @@
+/* Looks for a slow frame's cause on other threads.
+ *
+ * Nobody tells us who waits for whom. But a wait ends just after the work that it waited for. So
+ * another thread's scope is the cause if it did far more than usual, and stopped shortly before the
+ * scope that the frame's own thread blames. One that merely ran all the while is not. */
+#include "libprof/collect/cause.h"
+
+#include "libprof/base/name.h"
+
+#include <sys/param.h>
+
+#define WAITS "await barrier fence join lock mutex sync wait "
+
+enum {
+    USUAL_FRAMES = 8,
+    USUAL_MS = 50,
+    MANY_CALLS = 4,
+    AWAITED_KEPT = 3,
+};
+
+/* One context of one thread, as its records show it. Between two of them its counters are unknown,
+ * so what it did in the frame may be short by up to a period of the log. */
+struct track {
+    const struct context *context;
+    struct tally first, at_start, at_end; /* its counters */
+    bool in_frame;
+    uint64_t longest, last_end; /* of its stretches that began before the wait ended */
+};
+
+/* One path, on all the threads of a group. */
+struct suspect {
+    struct blame blame;
+    struct tally before, ever; /* in the usual frames, and up to this one */
+    uint64_t ended_near,
+        ended_at_once; /* its time on threads where it stopped so before the wait */
+    uint64_t longest, last_end;
+};
+
+void cause_start(struct cause_search *search, struct kept_frame *kept)
+{
+    const struct slow_frame *frame = &kept->frame;
+    uint64_t length = MAX(frame->ended.usual_length, 1);
+    uint64_t frames = MAX(USUAL_FRAMES, USUAL_MS * clock_facts.ticks_per_ms / length);
+    uint64_t span = saturating_sub(frame->ended.start, frame->group->first_start);
+    span = MIN(span, frames * length);
+    *search = (struct cause_search){
+        .kept = kept,
+        .usual_since = frame->ended.start - span,
+        .usual_frames = MAX((double)span / (double)length, 1),
+        .wait_end = frame->ended.end,
+        .excess = slow_frame_excess(frame),
+    };
+    if (frame->blames.count) {
+        const struct blame *own = frame->blames.items;
+        search->excess = MIN(search->excess, saturating_sub(own->self, own->usual));
+        search->named_as_wait = name_has_word(own->path->text, WAITS);
+    }
+}
+
+static uint64_t overlap(const struct call_record *record, const struct ended_frame *frame)
+{
+    return saturating_sub(MIN(record->end, frame->end), MAX(record->from, frame->start));
+}
+
+/* The wait is its scope's longest stretch, or if there were many like that, the last of them. */
+void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
+{
+    const struct slow_frame *frame = &search->kept->frame;
+    uint64_t longest = 0;
+    ARRAY_FOR_EACH (call, calls) {
+        uint64_t length = overlap(&call->record, &frame->ended);
+        if (frame->blames.count && call->context->path == frame->blames.items->path &&
+            length > longest / 2 && !(frame->request && frame->by_length)) {
+            longest = MAX(longest, length);
+            search->wait_end = MIN(call->record.end, frame->ended.end);
+        }
+    }
+}
+
+/* Its context's counters at a moment that is not after the record. */
+static struct tally tally_at(const struct call_record *record, uint64_t time)
+{
+    time = MAX(time, record->from);
+    return (struct tally){record->self - saturating_sub(record->end, time),
+                          record->count - (record->state == CALL_ENDED && record->end > time)};
+}
+
+static void follow(struct track *track, const struct call_record *record,
+                   const struct cause_search *search)
+{
+    const struct ended_frame *frame = &search->kept->frame.ended;
+    if (record->end <= frame->start) {
+        track->at_start = track->at_end = tally_at(record, record->end);
+    } else if (record->from < frame->end || record->end == frame->end) {
+        if (!track->in_frame) {
+            track->at_start = tally_at(record, frame->start);
+            track->at_start.count = record->count - (record->state == CALL_ENDED);
+        }
+        track->in_frame = true;
+        track->at_end = tally_at(record, frame->end);
+        if (record->from < search->wait_end) {
+            track->longest = MAX(track->longest, overlap(record, frame));
+            track->last_end = record->end;
+        }
+    }
+}
+
+/* The scope that ends a wait may itself end a little later, as when the waiter takes its core. But
+ * so does one that waited for this frame, which only their names tell apart. */
+static bool ended_within(const struct cause_search *search, const struct track *track,
+                         uint64_t tolerance)
+{
+    uint64_t late = search->named_as_wait ? tolerance : 0;
+    return track->last_end + tolerance >= search->wait_end &&
+           track->last_end <= search->wait_end + late;
+}
+
+static void add_track(struct cause_search *search, const struct group *group,
+                      const struct track *track)
+{
+    uint64_t key = (uint64_t)group->index << 32 | track->context->path->index;
+    if (!map_find(&search->places, key) &&
+        !(array_push(&search->suspects) &&
+          map_put(&search->places, key, search->suspects.count - 1)))
+        return;
+    struct suspect *suspect = &search->suspects.items[*map_find(&search->places, key)];
+    uint64_t self = saturating_sub(track->at_end.self, track->at_start.self);
+    suspect->blame.path = track->context->path;
+    suspect->blame.group = group->index;
+    suspect->blame.self += self;
+    suspect->blame.count += (uint32_t)(track->at_end.count - track->at_start.count);
+    suspect->before.self += saturating_sub(track->at_start.self, track->first.self);
+    suspect->before.count += (uint32_t)(track->at_start.count - track->first.count);
+    suspect->ever.self += track->at_start.self;
+    suspect->ever.count += track->at_start.count;
+
+    uint64_t at_once = clock_facts.ticks_per_ms + search->excess / 10;
+    if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length))
+        return;
+    suspect->ended_near += self;
+    suspect->ended_at_once += ended_within(search, track, at_once) ? self : 0;
+    suspect->longest = MAX(suspect->longest, track->longest);
+    suspect->last_end = MAX(suspect->last_end, track->last_end);
+}
+
+void cause_add_other_thread(struct cause_search *search, const struct group *group,
+                            const seen_calls *calls)
+{
+    ARRAY(struct track) tracks = {0};
+    struct map places = {0};
+    ARRAY_FOR_EACH (call, calls) {
+        const struct context *context = call->context;
+        const struct call_record *record = &call->record;
+        if (context_idle(context) || (!context->site && group->kind == GROUP_WORKERS))
+            continue;
+        if (!map_find(&places, context->number)) {
+            if (!array_push(&tracks) || !map_put(&places, context->number, tracks.count - 1))
+                break;
+            struct tally first = tally_at(record, search->usual_since);
+            first.count = record->count - (record->state == CALL_ENDED);
+            tracks.items[tracks.count - 1] = (struct track){
+                .context = context, .first = first, .at_start = first, .at_end = first};
+        }
+        follow(&tracks.items[*map_find(&places, context->number)], record, search);
+    }
+    ARRAY_FOR_EACH (track, &tracks)
+        if (track->context)
+            add_track(search, group, track);
+    array_free(&tracks);
+    map_free(&places);
+}
+
+/* Its calls were much longer than ever, or it took much more of the time than in the usual frames.
+ */
+static bool is_unusual(const struct cause_search *search, const struct suspect *suspect)
+{
+    const struct ended_frame *frame = &search->kept->frame.ended;
+    double self = (double)suspect->blame.self, calls = (double)MAX(suspect->blame.count, 1);
+    if (self * (double)suspect->ever.count >= 2 * (double)suspect->ever.self * calls &&
+        (suspect->ever.count || !suspect->ever.self))
+        return true;
+    return calls >= MANY_CALLS && self * (double)(frame->start - search->usual_since) >=
+                                      1.5 * (double)suspect->before.self * (double)frame->length;
+}
+
+/* 2 if that is sure, 1 if it is likely, and 0 if there is no sign of it. A thread that computes may
+ * be spinning, but for that the other must explain most of its excess. */
+static int was_awaited(const struct cause_search *search, const struct suspect *suspect)
+{
+    const struct kept_frame *kept = search->kept;
+    const struct blames *own = &kept->frame.blames;
+    const char *name = suspect->blame.path->text;
+    bool waited = kept->reason == REASON_BLOCKED || kept->frame.by_length || search->named_as_wait;
+    uint64_t least = search->excess / (waited ? 4 : 2);
+    if (kept->reason == REASON_STOPPED || kept->reason == REASON_NO_CORE || !own->count ||
+        strcmp(name, own->items->path->text) == 0 || name_has_word(name, WAITS) ||
+        blame_excess(&suspect->blame) < (int64_t)least)
+        return 0;
+    if (suspect->ended_near >= least && is_unusual(search, suspect))
+        return 2;
+    return waited && suspect->ended_at_once >= least &&
+           (suspect->longest >= search->excess / 2 || search->named_as_wait);
+}
+
+/* Of two with nearly the same excess, the later may have waited for the earlier. */
+static bool comes_before(const struct cause_search *search, const struct suspect *one,
+                         const struct suspect *other)
+{
+    int sure = was_awaited(search, one), other_sure = was_awaited(search, other);
+    int64_t excess = blame_excess(&one->blame), others = blame_excess(&other->blame);
+    if (sure != other_sure)
+        return sure > other_sure;
+    if (sure && llabs(excess - others) < excess / 8)
+        return one->last_end < other->last_end;
+    return excess > others;
+}
+
+static struct suspect *next_suspect(struct cause_search *search)
+{
+    struct suspect *next = NULL;
+    ARRAY_FOR_EACH (suspect, &search->suspects)
+        if (suspect->blame.path && !suspect->blame.role &&
+            blame_excess(&suspect->blame) >= (int64_t)(search->excess / 4) &&
+            (!next || comes_before(search, suspect, next)))
+            next = suspect;
+    return next;
+}
+
+void cause_finish(struct cause_search *search)
+{
+    struct kept_frame *kept = search->kept;
+    ARRAY_FOR_EACH (suspect, &search->suspects) {
+        struct blame *blame = &suspect->blame;
+        blame->usual = (uint64_t)((double)suspect->before.self / search->usual_frames);
+        blame->usual_count =
+            (uint64_t)((double)suspect->before.count * USUAL_COUNT_FRAMES / search->usual_frames);
+    }
+
+    /* What others did is beside the point while this thread computed for itself. */
+    bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;
+    for (struct suspect *next; kept->other_count < OTHERS_KEPT && (next = next_suspect(search));) {
+        bool awaited = kept->other_count < AWAITED_KEPT && was_awaited(search, next);
+        if (!awaited && computed && !kept->other_count && !search->named_as_wait)
+            break;
+        next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;
+        kept->others[kept->other_count++] = next->blame;
+        if (awaited)
+            kept->waited_in = kept->frame.blames.items->path;
+    }
+    array_free(&search->suspects);
+    map_free(&search->places);
+}

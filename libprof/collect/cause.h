@@ -1,0 +1,25 @@
+/* Looks for a slow frame's cause on other threads. Times are in ticks. */
+#pragma once
+
+#include "libprof/collect/call_reader.h"
+
+/* One frame's search. Zero the rest of it, and begin with its own thread. */
+struct cause_search {
+    struct kept_frame *kept;
+    uint64_t usual_since; /* the frames from then until this one are the usual */
+    double usual_frames;
+    uint64_t wait_end, excess; /* of the scope that its own thread blames */
+    bool named_as_wait;
+    ARRAY(struct suspect) suspects;
+    struct map places; /* of those, by group and path */
+};
+
+/* Calls are wanted from `usual_since` on. */
+void cause_start(struct cause_search *search, struct kept_frame *kept);
+
+void cause_add_own_thread(struct cause_search *search, const seen_calls *calls);
+void cause_add_other_thread(struct cause_search *search, const struct group *group,
+                            const seen_calls *calls);
+
+/* Fills in the frame's `others`, and frees the search. */
+void cause_finish(struct cause_search *search);

@@ -1,0 +1,178 @@
+/* Which threads are summed as one.
+ *
+ * Threads run the same loop if they end their frames at the same place in the code, and work in the
+ * same scopes. The place alone would not do: an engine's wrapper, or an FFI, makes all marks at
+ * one. Any other thread goes by its name, less the numbers in that. */
+#include "libprof/collect/group.h"
+
+#include "protocol/containers/utf8.h"
+
+#define OTHER_THREADS "(other)"
+#define IN_USE UINT64_MAX
+
+/* "worker-12" has the stem "worker-*". */
+static struct thread_label stem_of(const char *name)
+{
+    struct thread_label whole, stem = {""};
+    utf8_copy(whole.text, sizeof whole.text, name);
+    char *out = stem.text;
+    for (const char *at = whole.text; *at; at++) {
+        size_t digits = strspn(at, "0123456789");
+        *out++ = (char)(digits ? '*' : *at);
+        at += digits ? digits - 1 : 0;
+    }
+    return stem;
+}
+
+void group_add_name(struct group *group, const char *name, bool anew)
+{
+    struct thread_label own, stem = stem_of(name);
+    utf8_copy(own.text, sizeof own.text, name);
+    if (group->takes_the_rest || group->kind == GROUP_REQUESTS)
+        return;
+    if (anew || !*group->name.text) {
+        group->name = own;
+        group->stem = stem;
+        group->has_other_names = false;
+    } else if (strcmp(stem.text, group->stem.text) != 0) {
+        group->has_other_names = true;
+    } else if (strcmp(own.text, group->name.text) != 0) {
+        group->name = stem;
+    }
+}
+
+static struct group *add(enum group_kind kind)
+{
+    for (uint32_t i = MAX_GROUPS; i < aggregate.group_count; i++)
+        if (aggregate.groups[i]->kind == kind)
+            return aggregate.groups[i];
+    struct group *group = arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof *group);
+    if (!group)
+        return NULL;
+    group->kind = kind;
+    group->first_start = UINT64_MAX;
+    group->takes_the_rest = aggregate.group_count >= MAX_GROUPS;
+    if (group->takes_the_rest)
+        group->name = (struct thread_label){OTHER_THREADS};
+    group->index = aggregate.group_count++;
+    return aggregate.groups[group->index] = group;
+}
+
+struct group *group_for_requests(void)
+{
+    if (!aggregate.requests && (aggregate.requests = add(GROUP_REQUESTS)))
+        aggregate.requests->name = (struct thread_label){"requests"};
+    return aggregate.requests;
+}
+
+static enum group_kind kind_of(const struct loop *loop)
+{
+    return !loop ? GROUP_WORKERS : LOAD_ACQUIRE(loop->totals.count) ? GROUP_LOOP : GROUP_STARTING;
+}
+
+static bool has_stem_of(const struct group *group, const struct thread *thread)
+{
+    return strcmp(group->stem.text, stem_of(thread_name(thread)).text) == 0;
+}
+
+bool group_suits(const struct group *group, const struct thread *thread, const struct loop *loop)
+{
+    return group->kind == kind_of(loop) &&
+           (group->kind == GROUP_LOOP || group->takes_the_rest || has_stem_of(group, thread));
+}
+
+/* The outermost scope in which its ended calls have spent most time. One that has never ended, such
+ * as a thread's main function, says nothing of the loop inside it. */
+static const struct symbol *main_path(const struct thread *thread, bool idle)
+{
+    const struct context *heaviest = NULL;
+    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
+    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count)
+        if (LOAD(context->count) && context_idle(context) == idle &&
+            (!heaviest || LOAD(context->sum) > LOAD(heaviest->sum)))
+            heaviest = context;
+    return heaviest ? heaviest->path : NULL;
+}
+
+static bool has_run(const struct group *group, const struct symbol *path)
+{
+    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group)
+        if (entry->path == path)
+            return true;
+    return false;
+}
+
+/* With `add_them`, it also notes those that are new. */
+static bool shares_a_place(struct group *group, const struct loop *loop, bool add_them)
+{
+    bool shares = false;
+    for (size_t i = 0; i < LOOP_PLACES; i++) {
+        const void *place = LOAD(loop->places[i]), **known = group->places;
+        while (known < group->places + GROUP_PLACES - 1 && *known && *known != place)
+            known++;
+        shares |= place && *known == place;
+        if (add_them && !*known)
+            *known = place;
+    }
+    return shares;
+}
+
+static struct group *find_loop(const struct thread *thread, const struct loop *loop)
+{
+    const struct symbol *work = main_path(thread, false), *wait = main_path(thread, true);
+    bool brief = LOAD(thread->state) != THREAD_LIVE && LOAD(loop->totals.count) < DETECTOR_WARM_UP;
+    struct group *found = NULL;
+    for (uint32_t i = 0; i < aggregate.group_count; i++) {
+        struct group *group = aggregate.groups[i];
+        if (group->kind != GROUP_LOOP || !shares_a_place(group, loop, false))
+            continue;
+        /* A thread for each request may do any kind of work, and one of a pool none yet. */
+        bool unknown = !work || !group->main_path || brief;
+        if (work && has_run(group, work)) {
+            found = group;
+            break;
+        }
+        if (!found && unknown && (has_stem_of(group, thread) || (wait && has_run(group, wait))))
+            found = group;
+    }
+    found = found ? found : add(GROUP_LOOP);
+    if (found) {
+        shares_a_place(found, loop, true);
+        found->main_path = found->main_path ? found->main_path : work;
+    }
+    return found;
+}
+
+struct group *group_for_thread(const struct thread *thread, const struct loop *loop)
+{
+    enum group_kind kind = kind_of(loop);
+    if (kind == GROUP_LOOP)
+        return find_loop(thread, loop);
+    struct thread_label stem = stem_of(thread_name(thread));
+    for (uint32_t i = 0; i < aggregate.group_count; i++)
+        if (aggregate.groups[i]->kind == kind && !strcmp(aggregate.groups[i]->stem.text, stem.text))
+            return aggregate.groups[i];
+    return add(kind);
+}
+
+/* A thread may be read only once it has ended, so those that ran at once are counted by giving each
+ * a seat: the one that became free last before it was born, or else a new one. */
+size_t group_join(struct group *group, const struct thread *thread)
+{
+    size_t seat = group->seats.count;
+    const uint64_t *free_since = group->seats.items;
+    for (size_t i = 0; i < group->seats.count; i++)
+        if (free_since[i] <= thread->run.born &&
+            (seat == group->seats.count || free_since[i] > free_since[seat]))
+            seat = i;
+    if (seat < group->seats.count || array_push(&group->seats))
+        group->seats.items[seat] = IN_USE;
+    group->threads_ever++;
+    return seat;
+}
+
+void group_leave(struct group *group, size_t seat, uint64_t profile_time)
+{
+    if (seat < group->seats.count)
+        group->seats.items[seat] = profile_time;
+}

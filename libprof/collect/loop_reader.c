@@ -1,0 +1,78 @@
+/* Adds to the aggregate what one thread's frames, or its requests, have come to since the last
+ * time.
+ */
+#include "libprof/collect/loop_reader.h"
+
+#include "protocol/containers/utf8.h"
+
+#include <sys/param.h>
+
+static uint64_t grown_ns(uint64_t *taken, uint64_t ticks)
+{
+    return clock_ns(take_growth(taken, ticks));
+}
+
+/* How much longer the group has now been running frames, on any of its threads. */
+static uint64_t take_active(struct group *group, const struct loop *loop)
+{
+    uint64_t before = saturating_sub(group->last_end, group->first_start);
+    before = group->last_end ? before : 0;
+    group->first_start = MIN(group->first_start, loop->first_start);
+    group->last_end = MAX(group->last_end, LOAD(loop->last_end));
+    return group->last_end - group->first_start - before;
+}
+
+static void read_tags(struct group *group, const struct loop *loop, struct loop_taken *taken)
+{
+    for (size_t slot = 0; slot < TAG_SLOTS; slot++) {
+        struct tag_sums *sum = &group->by_tag[slot];
+        struct tag_totals *before = &taken->by_tag[slot];
+        sum->frames += take_growth(&before->frames, LOAD(loop->by_tag[slot].frames));
+        sum->work_ns += (double)grown_ns(&before->work, LOAD(loop->by_tag[slot].work));
+        take_growth(&sum->max_work_ns, clock_ns(LOAD(loop->by_tag[slot].max_work)));
+    }
+}
+
+/* One that has ended keeps the title only against others that have. */
+static void compare_with_worst(struct group *group, const struct thread *thread,
+                               const struct loop_taken *taken)
+{
+    struct member *worst = &group->worst_member;
+    struct member own = {.tid = thread->run.tid,
+                         .work_ns = (uint64_t)(taken->late_work_ns / taken->late_frames)};
+    bool replaces = worst->has_ended && LOAD(thread->state) == THREAD_LIVE;
+    if (own.tid == worst->tid || own.work_ns > worst->work_ns || replaces) {
+        utf8_copy(own.name.text, sizeof own.name.text, thread_name(thread));
+        *worst = own;
+    }
+}
+
+void loop_read(const struct reading *reading, const struct thread *thread, const struct loop *loop,
+               struct loop_taken *taken)
+{
+    struct group *group = reading->group;
+    const struct frame_totals *totals = &loop->totals;
+    uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
+    if (!count)
+        return;
+    struct frame_counters growth = {
+        .work = {count, (double)grown_ns(&taken->totals.work, LOAD(totals->work)),
+                 clock_ns(LOAD(totals->min_work)), clock_ns(LOAD(totals->max_work)), NULL},
+        .length_ns = (double)grown_ns(&taken->totals.length, LOAD(totals->length)),
+        .max_length_ns = clock_ns(LOAD(totals->max_length)),
+        .active_ns = (double)clock_ns(take_active(group, loop)),
+    };
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        frame_counters_add(&group->frames[span], &growth);
+    group->paced_frames += take_growth(&taken->totals.paced, LOAD(totals->paced));
+    histogram_read(reading, LOAD_ACQUIRE(loop->work_buckets), NULL, &taken->work_buckets,
+                   &group->work_histogram);
+    histogram_read(reading, LOAD_ACQUIRE(loop->length_buckets), NULL, &taken->length_buckets,
+                   &group->length_histogram);
+    read_tags(group, loop, taken);
+
+    taken->late_frames = taken->late_frames / 2 + (double)count;
+    taken->late_work_ns = taken->late_work_ns / 2 + growth.work.sum_ns;
+    if (taken->totals.count > 1)
+        compare_with_worst(group, thread, taken);
+}

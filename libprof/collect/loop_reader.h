@@ -1,0 +1,16 @@
+/* The part of reading a thread that goes by frames or requests. For reader.c. */
+#pragma once
+
+#include "libprof/collect/context_reader.h"
+
+/* What has already been taken from a loop. */
+struct loop_taken {
+    struct frame_totals totals;
+    struct tag_totals by_tag[TAG_SLOTS];
+    struct buckets *work_buckets, *length_buckets;
+    double late_frames, late_work_ns; /* halved at each reading */
+};
+
+/* Adds to the reading's group what the thread's loop has counted since it was last read. */
+void loop_read(const struct reading *reading, const struct thread *thread, const struct loop *loop,
+               struct loop_taken *taken);

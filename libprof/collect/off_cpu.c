@@ -1,0 +1,132 @@
+/* Tells why a slow frame's thread did not compute.
+ *
+ * The kernel counts each thread's time waiting for a core, but gives that only in a file, which a
+ * thread of the program must not open. So the publisher reads it now and then, and after a slow
+ * frame. What it has grown by, beyond its usual rate, is put down to that frame. */
+#include "libprof/collect/off_cpu.h"
+
+#include <sys/param.h>
+
+enum {
+    READINGS_KEPT = 4,
+    WATCHED_AT_ONCE = 4,
+    LEAST_MINOR_FAULT_NS = 250,
+    MOST_MAJOR_FAULT_NS = 4000000,
+};
+
+struct delays {
+    uint32_t tid;
+    uint64_t born_ns;
+    struct delay_reading {
+        uint64_t at_ns, delay_ns;
+    } readings[READINGS_KEPT]; /* newest first */
+};
+
+static struct watch {
+    ARRAY(struct delays) threads; /* by a thread's number */
+    const struct thread *next;
+    uint64_t stop_from_ns, stop_to_ns;
+} watch;
+
+void off_cpu_after_fork(void)
+{
+    memset(&watch, 0, sizeof watch);
+}
+
+void off_cpu_note_stop(uint64_t from_ns, uint64_t to_ns)
+{
+    /* A debugger's stops come one after another. */
+    if (from_ns > watch.stop_to_ns + SUMMARY_PERIOD_MS * NS_PER_MS)
+        watch.stop_from_ns = from_ns;
+    watch.stop_to_ns = to_ns;
+}
+
+/* NULL if it cannot be read. */
+static struct delays *read_delay(const struct thread *thread, struct delay_reading *now)
+{
+    now->at_ns = clock_monotonic_ns();
+    if (!clock_thread_delay_ns(thread->run.tid, &now->delay_ns) ||
+        (thread->number >= watch.threads.count &&
+         !array_resize(&watch.threads, thread->number + 1)))
+        return NULL;
+    struct delays *delays = &watch.threads.items[thread->number];
+    if (delays->tid != thread->run.tid) {
+        uint64_t age_ns = clock_ns(saturating_sub(clock_profile_time(), thread->run.born));
+        *delays = (struct delays){.tid = thread->run.tid, .born_ns = now->at_ns - age_ns};
+        for (size_t i = 0; i < READINGS_KEPT; i++)
+            delays->readings[i].at_ns = delays->born_ns;
+    }
+    return delays;
+}
+
+static void keep_reading(struct delays *delays, struct delay_reading now)
+{
+    memmove(delays->readings + 1, delays->readings, (READINGS_KEPT - 1) * sizeof now);
+    delays->readings[0] = now;
+}
+
+void off_cpu_watch(void)
+{
+    const struct thread *first = watch.next ? watch.next : thread_first(), *thread = first;
+    for (unsigned watched = 0; thread && watched < WATCHED_AT_ONCE;) {
+        struct delay_reading now;
+        struct delays *delays = NULL;
+        if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE &&
+            (LOAD(thread->run.loop) || LOAD(thread->run.requests))) {
+            delays = read_delay(thread, &now);
+            watched++;
+        }
+        if (delays)
+            keep_reading(delays, now);
+        watch.next = thread->next ? thread->next : thread_first();
+        thread = watch.next == first ? NULL : watch.next;
+    }
+}
+
+static enum off_cpu_reason ask_scheduler(const struct slow_frame *frame, uint64_t off_ns)
+{
+    const struct thread *thread = frame->thread;
+    struct delay_reading now;
+    struct delays *delays =
+        LOAD_ACQUIRE(thread->state) == THREAD_LIVE && thread->run.tid == frame->tid
+            ? read_delay(thread, &now)
+            : NULL;
+    if (!delays)
+        return REASON_UNKNOWN;
+    uint64_t length_ns = clock_ns(frame->ended.length);
+    const struct delay_reading *before = delays->readings;
+    while (before < delays->readings + READINGS_KEPT - 1 &&
+           before->at_ns + length_ns > frame->monotonic_ns)
+        before++;
+    uint64_t elapsed_ns = now.at_ns - before->at_ns;
+    uint64_t seen_ns = MIN(length_ns, saturating_sub(frame->monotonic_ns, before->at_ns));
+    double rate = (double)before->delay_ns / (double)MAX(before->at_ns - delays->born_ns, 1);
+    double waited_ns = (double)saturating_sub(now.delay_ns, before->delay_ns) -
+                       MIN(rate, 1) * (double)saturating_sub(elapsed_ns, seen_ns);
+    keep_reading(delays, now);
+    return !seen_ns                                        ? REASON_UNKNOWN
+           : 2 * waited_ns >= (double)MIN(off_ns, seen_ns) ? REASON_NO_CORE
+                                                           : REASON_BLOCKED;
+}
+
+enum off_cpu_reason off_cpu_reason(const struct slow_frame *frame, bool on_publisher)
+{
+    const struct interruptions *met = &frame->ended.interruptions;
+    uint64_t excess_ns = clock_ns(slow_frame_excess(frame));
+    uint64_t off_ns = saturating_sub(clock_ns(frame->ended.work), frame->ended.cpu_ns);
+    off_ns = frame->by_length ? excess_ns : MIN(off_ns, excess_ns);
+    if (3 * off_ns < excess_ns) /* the kernel's work on a fault counts as computing */
+        return 4 * met->minor_faults * LEAST_MINOR_FAULT_NS >= excess_ns ? REASON_PAGE_FAULTS
+                                                                         : REASON_UNKNOWN;
+    if (watch.stop_from_ns < frame->monotonic_ns &&
+        watch.stop_to_ns + clock_ns(frame->ended.length) > frame->monotonic_ns)
+        return REASON_STOPPED;
+    if (frame->by_length && frame->request)
+        return REASON_UNKNOWN; /* it was suspended, while its thread did other things */
+    if (met->major_faults * MOST_MAJOR_FAULT_NS >= off_ns)
+        return REASON_PAGE_FAULTS;
+    if (!met->sleeps)
+        return met->preemptions && !frame->by_length ? REASON_NO_CORE : REASON_UNKNOWN;
+    enum off_cpu_reason reason = on_publisher ? ask_scheduler(frame, off_ns) : REASON_UNKNOWN;
+    return reason || met->preemptions ? reason : REASON_BLOCKED;
+}

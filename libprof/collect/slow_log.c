@@ -1,0 +1,94 @@
+/* Chooses the slow frames to keep: each loop's worst, the latest and the worst of all, and those
+ * that are the worst since some time. So the worst of the last minute is there, and of the last
+ * hour. */
+#include "libprof/collect/slow_log.h"
+
+enum {
+    LATEST_KEPT = 8,
+    WORST_KEPT = 8,
+    NOT_OWN_KEPT = 4,
+};
+
+/* The machine made it slow, not the program. */
+static bool is_not_own(const struct kept_frame *kept)
+{
+    return kept->reason == REASON_NO_CORE || kept->reason == REASON_STOPPED;
+}
+
+static uint64_t ticks_of(const struct slow_log *log, size_t at)
+{
+    return slow_frame_ticks(&log->frames[at]->frame);
+}
+
+/* Where one frame stands among the others of its kind: the program's own, or not. */
+struct standing {
+    size_t later, worse, later_and_worse;
+    bool most_work, worst_of_loop;
+};
+
+static struct standing standing_of(const struct slow_log *log, size_t at)
+{
+    struct standing standing = {.most_work = true, .worst_of_loop = true};
+    const struct slow_frame *frame = &log->frames[at]->frame;
+    for (size_t i = 0; i < log->count; i++) {
+        const struct slow_frame *other = &log->frames[i]->frame;
+        bool later = i > at, worse = ticks_of(log, i) + later > ticks_of(log, at);
+        if (other->group == frame->group) {
+            standing.most_work &= other->ended.work + later <= frame->ended.work;
+            standing.worst_of_loop &= !worse;
+        }
+        if (is_not_own(log->frames[i]) == is_not_own(log->frames[at])) {
+            standing.later += later;
+            standing.worse += worse;
+            standing.later_and_worse += later && worse;
+        }
+    }
+    return standing;
+}
+
+/* The higher, the sooner it goes. Among those with as many later ones worse, that is the one that
+ * follows the one before it most closely, for its age. */
+static double expendability(const struct slow_log *log, size_t at)
+{
+    struct standing standing = standing_of(log, at);
+    const struct slow_frame *frame = &log->frames[at]->frame;
+    bool not_own = is_not_own(log->frames[at]);
+    if (standing.most_work || standing.worst_of_loop)
+        return -2 * SLOW_KEPT + 1 / (double)(ticks_of(log, at) + 1);
+    if (not_own && standing.later && standing.worse >= NOT_OWN_KEPT - 2)
+        return SLOW_KEPT + (double)standing.worse;
+    if (standing.later < LATEST_KEPT || standing.worse < WORST_KEPT)
+        return (double)standing.worse - SLOW_KEPT - 1;
+    uint64_t gap = at ? frame->ended.end - log->frames[at - 1]->frame.ended.end : UINT64_MAX / 2;
+    uint64_t age = log->frames[log->count - 1]->frame.ended.end - frame->ended.end;
+    return (double)standing.later_and_worse + (double)age / (double)(age + gap + 1);
+}
+
+static void drop(struct slow_log *log, size_t at)
+{
+    summary_free(log->frames[at]->detail);
+    heap_free(log->frames[at]);
+    memmove(log->frames + at, log->frames + at + 1, (--log->count - at) * sizeof(void *));
+}
+
+void slow_log_add(struct slow_log *log, struct kept_frame *frame)
+{
+    size_t at = log->count++;
+    for (; at && log->frames[at - 1]->frame.ended.end > frame->frame.ended.end; at--)
+        log->frames[at] = log->frames[at - 1];
+    log->frames[at] = frame;
+
+    for (at = log->count; at--;)
+        if (log->frames[at]->frame.verdict == VERDICT_WORST && !standing_of(log, at).most_work)
+            drop(log, at);
+    if (log->count <= SLOW_KEPT)
+        return;
+    size_t first = 0;
+    double most = expendability(log, 0);
+    for (at = 1; at < log->count; at++) {
+        double own = expendability(log, at);
+        first = own > most ? at : first;
+        most = own > most ? own : most;
+    }
+    drop(log, first);
+}

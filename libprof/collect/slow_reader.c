@@ -1,0 +1,271 @@
+/* Takes slow frames from the threads' queue, examines them, and keeps them. */
+#include "libprof/collect/slow_reader.h"
+
+#include "libprof/collect/cause.h"
+#include "libprof/collect/off_cpu.h"
+#include "libprof/collect/reader.h"
+#include "libprof/collect/timeline.h"
+#include "protocol/containers/utf8.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    ENOUGH_FOR_SPREAD = 16
+};
+
+static uint64_t ticks_in(double ns)
+{
+    return (uint64_t)(ns / (double)clock_ns(1 << 30) * (1 << 30));
+}
+
+/* The quartiles and the median, in ticks. */
+static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])
+{
+    static struct histogram histogram; /* not on the stack of a thread that is ending */
+    double ns[] = {0.25, 0.5, 0.75};
+    span_buckets_copy(from, SPAN_RUN, &histogram);
+    histogram_quantiles_ns(&histogram, ns, COUNT_OF(ns));
+    for (size_t i = 0; i < COUNT_OF(ns); i++)
+        ticks[i] = histogram.total ? ticks_in(ns[i]) : 0;
+}
+
+/* By the slow-frame rule, with the group's median for the usual. A path's first requests are
+ * compared with those of all paths, so they can only be the worst. */
+static void judge_by_group(struct slow_frame *frame)
+{
+    const struct durations *all = &frame->group->frames[SPAN_RUN].work;
+    uint64_t work[3], length[3], ms = clock_facts.ticks_per_ms;
+    read_quartiles(&frame->group->work_histogram, work);
+    read_quartiles(&frame->group->length_histogram, length);
+    frame->ended.usual_work = work[1];
+    frame->ended.usual_length = length[1];
+    uint64_t spread = all->count < ENOUGH_FOR_SPREAD ? 0 : 5 * (work[2] - work[0]) / 2;
+    uint64_t excess = slow_frame_excess(frame);
+    bool is_worst = clock_ns(frame->ended.work) >= all->max_ns - all->max_ns / 1000;
+    if (!frame->request && excess > MAX(MAX(work[1], spread), ms)) {
+        frame->verdict = VERDICT_SLOW;
+        ATOMIC_ADD(slow_frame_count, 1);
+    } else {
+        /* The median is only good to a bucket. */
+        frame->verdict = is_worst && excess >= MAX(ms, work[1] / 8) ? VERDICT_WORST : VERDICT_USUAL;
+    }
+    if (frame->verdict != VERDICT_USUAL)
+        frame->id = ATOMIC_ADD(slow_frame_id, 1);
+}
+
+/* Finds its group, and judges it if it is not and that group has had so many frames. */
+static void settle(struct slow_frame *frame, uint64_t enough)
+{
+    struct thread *thread = (struct thread *)frame->thread;
+    enum thread_state state = LOAD_ACQUIRE(thread->state);
+    if ((state == THREAD_LIVE || state == THREAD_ENDED) && thread->run.tid == frame->tid &&
+        (!frame->group || frame->verdict == VERDICT_UNJUDGED)) {
+        const struct group *group = reader_group(thread);
+        if (!group || frame->verdict == VERDICT_UNJUDGED ||
+            (frame->request ? !aggregate.requests : group->kind != GROUP_LOOP))
+            reader_read_thread(thread);
+        frame->own_group = reader_group(thread);
+        frame->group = frame->request && frame->own_group ? aggregate.requests : frame->own_group;
+    }
+    if (!frame->group)
+        frame->verdict = VERDICT_USUAL; /* there is no memory */
+    else if (frame->verdict == VERDICT_UNJUDGED &&
+             frame->group->frames[SPAN_RUN].work.count >= enough)
+        judge_by_group(frame);
+}
+
+void slow_frames_of_ended(const struct thread *thread)
+{
+    for (unsigned place = 0; place < SLOW_QUEUE; place++) {
+        struct slow_report *report = slow_queue_take(place);
+        if (!report)
+            continue;
+        struct slow_frame *frame = &report->frame;
+        enum verdict before = frame->verdict;
+        if (frame->thread == thread)
+            settle(frame, DETECTOR_WARM_UP);
+        enum verdict after = frame->verdict;
+        slow_queue_give(place, after != VERDICT_USUAL);
+        if (after != before && after != VERDICT_USUAL)
+            slow_queue_announce();
+    }
+}
+
+static void add_notes(struct summary *owner, const struct note_texts *notes)
+{
+    struct summary_detail *detail = &owner->slow_frames.items->detail;
+    for (size_t i = 0; i < notes->count; i++) {
+        char clean[NOTE_SIZE];
+        utf8_copy(clean, sizeof clean, notes->items[i]);
+        const char *kept = summary_keep(owner, clean);
+        if (kept && array_push(&detail->notes))
+            detail->notes.items[detail->notes.count - 1] = kept;
+    }
+}
+
+static void add_gauges(struct summary *owner, const struct gauge_values *values)
+{
+    struct summary_detail *detail = &owner->slow_frames.items->detail;
+    for (size_t i = 0; i < values->count && array_push(&detail->gauges); i++)
+        detail->gauges.items[i] =
+            (struct summary_gauge){values->items[i].name, values->items[i].value, NAN, NAN};
+}
+
+/* NULL if the thread has done nothing since then, and has no scope open. */
+static struct group *group_if_active(struct thread *thread, uint64_t since)
+{
+    enum thread_state state = LOAD_ACQUIRE(thread->state);
+    if (state == THREAD_FREE || state == THREAD_STARTING ||
+        (LOAD(thread->last) - LOAD(thread->run.offset) < since && !thread_depth(thread)))
+        return NULL;
+    if (state == THREAD_READ)
+        return ended_thread_group(thread);
+    if (!reader_group(thread))
+        reader_read_thread(thread);
+    return reader_group(thread);
+}
+
+static void add_notes_of_awaited(const struct kept_frame *kept, struct note_texts *notes)
+{
+    const struct ended_frame *frame = &kept->frame.ended;
+    for (struct thread *thread = thread_first(); thread && kept->waited_in; thread = thread->next) {
+        const struct group *group = group_if_active(thread, frame->start);
+        if (group && group->index == kept->others->group && thread->run.tid != kept->frame.tid)
+            notes_read(LOAD_ACQUIRE(thread->run.notes), frame->start, frame->end, notes);
+    }
+}
+
+static void look_at_threads(struct kept_frame *kept)
+{
+    const struct slow_frame *frame = &kept->frame;
+    struct thread *own = (struct thread *)frame->thread;
+    struct cause_search search;
+    seen_calls calls = {0};
+    cause_start(&search, kept);
+    const struct group *own_group = group_if_active(own, frame->ended.start);
+    own = own_group && own->run.tid == frame->tid ? own : NULL;
+    if (own)
+        calls_read(own, search.usual_since, &calls);
+    cause_add_own_thread(&search, &calls);
+    /* While a request was suspended, its thread ran others. */
+    if (own && frame->request && frame->by_length)
+        cause_add_other_thread(&search, own_group, &calls);
+    timeline_add_lane(kept->detail, &frame->ended, frame->thread_name, frame->tid, &calls);
+
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        const struct group *group = group_if_active(thread, search.usual_since);
+        if (!group || thread == own)
+            continue;
+        calls_read(thread, search.usual_since, &calls);
+        cause_add_other_thread(&search, group, &calls);
+        timeline_add_lane(kept->detail, &frame->ended, thread_name(thread), thread->run.tid,
+                          &calls);
+    }
+    timeline_finish(kept->detail);
+    cause_finish(&search);
+    array_free(&calls);
+}
+
+/* The key of what slow frames of this kind have held in all: of a path, or with NULL their number.
+ */
+static uint64_t slow_sum_key(const struct slow_frame *frame, const struct blame *blame, bool calls)
+{
+    uint64_t unit = frame->request ? (uintptr_t)frame->request : (uintptr_t)frame->group;
+    return hash_number(unit, blame ? (uintptr_t)blame->path + 2 * blame->role + calls : 0);
+}
+
+static uint64_t slow_sum(uint64_t key)
+{
+    const uint64_t *sum = map_find(&aggregate.slow_sums, key);
+    return sum ? *sum : 0;
+}
+
+static void add_to_slow_sum(uint64_t key, uint64_t amount)
+{
+    map_put(&aggregate.slow_sums, key, slow_sum(key) + amount);
+}
+
+static void examine(struct slow_report *report, bool on_publisher)
+{
+    const struct slow_frame *frame = &report->frame;
+    add_to_slow_sum(slow_sum_key(frame, NULL, false), 1);
+    for (const struct blame *blame = frame->blames.items;
+         blame < frame->blames.items + frame->blames.count; blame++) {
+        add_to_slow_sum(slow_sum_key(frame, blame, false), blame->self);
+        add_to_slow_sum(slow_sum_key(frame, blame, true), blame->count);
+    }
+
+    struct kept_frame *kept = heap_zeroed(1, sizeof *kept);
+    if (!kept)
+        return;
+    kept->frame = *frame;
+    kept->reason = off_cpu_reason(frame, on_publisher);
+    kept->detail = summary_new();
+    if (kept->detail && array_push(&kept->detail->slow_frames)) {
+        look_at_threads(kept);
+        add_notes_of_awaited(kept, &report->notes);
+        add_notes(kept->detail, &report->notes);
+        add_gauges(kept->detail, &report->gauges);
+    } else {
+        summary_free(kept->detail);
+        kept->detail = NULL;
+    }
+    slow_log_add(&aggregate.slow, kept);
+}
+
+void slow_frames_examine(bool on_publisher, bool for_summary)
+{
+    for (unsigned place = 0; place < SLOW_QUEUE; place++) {
+        struct slow_report *report = slow_queue_take(place);
+        if (!report)
+            continue;
+        settle(&report->frame, for_summary ? 2 : DETECTOR_WARM_UP);
+        enum verdict verdict = report->frame.verdict;
+        if (verdict == VERDICT_SLOW || verdict == VERDICT_WORST)
+            examine(report, on_publisher);
+        slow_queue_give(place, verdict == VERDICT_UNJUDGED);
+    }
+}
+
+static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame)
+{
+    return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
+}
+
+/* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. */
+void slow_frame_find_usual(struct slow_frame *frame)
+{
+    struct tally sums[BLAMES_KEPT] = {0};
+    struct blames unsorted = frame->blames;
+    uint64_t units = frame->request ? 0 : frame->group->frames[SPAN_RUN].work.count;
+    for (const struct entry *entry = aggregate.first_entry; entry; entry = entry->next) {
+        const struct context_counters *in = &entry->in[SPAN_RUN];
+        if (!is_in_unit(entry, frame))
+            continue;
+        units += frame->request && entry->request ? in->calls.count : 0;
+        for (size_t i = 0; i < unsorted.count; i++) {
+            const struct blame *blame = &unsorted.items[i];
+            if (blame->path != entry->path || entry->idle != (blame->role == ROLE_IDLE))
+                continue;
+            sums[i].self += ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
+            sums[i].count += frame->request ? in->calls.count : in->framed_count;
+        }
+    }
+    units = saturating_sub(units, slow_sum(slow_sum_key(frame, NULL, false)));
+    if (!units)
+        return;
+
+    frame->knows_usual = units >= DETECTOR_WARM_UP;
+    frame->blames.count = 0;
+    for (size_t i = 0; i < unsorted.count; i++) {
+        struct blame blame = unsorted.items[i];
+        uint64_t self = saturating_sub(sums[i].self, slow_sum(slow_sum_key(frame, &blame, false)));
+        uint64_t count = saturating_sub(sums[i].count, slow_sum(slow_sum_key(frame, &blame, true)));
+        blame.usual = self / units;
+        blame.usual_count = count * USUAL_COUNT_FRAMES / units;
+        if (frame->request && blame.role == ROLE_IDLE) /* no counter has the time suspended */
+            blame.usual = saturating_sub(frame->ended.usual_length, frame->ended.usual_work);
+        blames_add(&frame->blames, blame);
+    }
+}

@@ -1,0 +1,17 @@
+/* Takes slow frames from the threads' queue, examines them, and keeps them. The collector's lock
+ * must be held. */
+#pragma once
+
+#include "libprof/collect/aggregate.h"
+
+/* The thread has been read for the last time: notes the groups of its frames, and drops those that
+ * turn out usual. */
+void slow_frames_of_ended(const struct thread *thread);
+
+/* A thread's first frames wait until there are enough to compare them with; with `for_summary`,
+ * until there is any. */
+void slow_frames_examine(bool on_publisher, bool for_summary);
+
+/* Fills in the usual of its blames, if its thread did not know that, from all the threads of its
+ * loop. Those must just have been read. */
+void slow_frame_find_usual(struct slow_frame *frame);

@@ -1,0 +1,66 @@
+/* Logs a thread's long calls, and samples of its short ones. */
+#include "libprof/measure/call_log.h"
+
+#include "libprof/measure/thread.h"
+
+enum {
+    MOST_PERCENT = 25 /* of the budget: among thousands of threads, the later ones have no log */
+};
+
+/* A log stays with its struct thread, so that a short-lived thread need not map one. */
+static struct call_log *log_of(struct thread *thread)
+{
+    static struct arena arena;
+    if (!thread->calls && budget_percent_taken(BUDGET_COUNTERS) < MOST_PERCENT)
+        STORE_RELEASE(thread->calls, arena_take(&arena, BUDGET_COUNTERS, sizeof *thread->calls));
+    return thread->calls;
+}
+
+static void write_record(struct call_log *log, const struct call_record *record)
+{
+    uint64_t number = log->written[record->level];
+    FENCE_STORES(); /* pairs with the fence in call_log_read */
+    words_store(log->records[record->level][number % CALL_RECORDS], record, sizeof *record);
+    STORE_RELEASE(log->written[record->level], number + 1);
+    log->due[record->level] = record->end + call_period(record->level);
+}
+
+void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum call_state state)
+{
+    uint64_t now = thread->last, offset = thread->run.offset;
+    bool too_deep = depth > CALL_MOST_DEPTH; /* or a deep recursion's end would fill the log */
+    if (too_deep && !thread_log_is_due(thread, now))
+        return;
+    thread->log_due = now + call_period(0);
+    thread_look_around(thread, state == CALL_ENDED);
+    struct call_log *log = log_of(thread);
+    if (!log)
+        return;
+
+    const struct context *context = thread_context(thread, depth);
+    struct call_record record = {
+        .start = thread_running_since(thread, depth) - offset,
+        .from = from - offset,
+        .end = now - offset,
+        .self = context->self,
+        .count = (uint32_t)context->count,
+        .context = context->number & 0xfffff,
+        .depth = (too_deep ? CALL_MOST_DEPTH + 1 : depth) & 0xff,
+        .state = state & 3,
+    };
+    uint64_t reach = record.end + (state == CALL_OPEN || too_deep ? 0 : record.end - record.start);
+    for (unsigned level = 0; level < CALL_LEVELS; level++) {
+        record.level = level & 3;
+        if (!level || reach >= log->due[level])
+            write_record(log, &record);
+    }
+}
+
+bool call_log_read(const struct call_log *log, unsigned level, uint64_t number,
+                   struct call_record *record)
+{
+    words_load(record, log->records[level][number % CALL_RECORDS], sizeof *record);
+    FENCE_LOADS(); /* pairs with the fence in write_record */
+    uint64_t written = LOAD(log->written[level]);
+    return number < written && written - number < CALL_RECORDS;
+}

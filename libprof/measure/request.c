@@ -1,0 +1,229 @@
+/* Requests: scopes whose every call is a unit of its own, as a frame is. */
+#include "libprof/measure/request.h"
+
+#include "libprof/base/guard.h"
+#include "libprof/base/loss.h"
+#include "libprof/measure/slow_frame.h"
+
+enum {
+    BRIEF_LESSONS = 16 /* of brief requests, one in so many teaches the judge */
+};
+
+/* What is usual for the requests of one path, on all threads. Whoever exchanges `busy` may teach
+ * it, and nobody waits for that. */
+struct request_judge {
+    struct line {
+        uint64_t usual, limit; /* for any thread to read; the limit is 0 at first */
+    } work, length;
+    _Alignas(CACHE_LINE) bool busy;
+    uint64_t last_slow_end; /* profile time */
+    struct slow_detector work_detector, length_detector;
+};
+
+static struct request_judge **judges; /* by a path's index; these are added by COMPARE_SWAP */
+static struct arena arena;
+static uint64_t worst_work;
+
+void request_after_fork(void)
+{
+    judges = NULL;
+    worst_work = 0;
+}
+
+static struct request_judge *find_judge(const struct symbol *path)
+{
+    struct request_judge **no_list = NULL, *none = NULL;
+    size_t list_bytes = (PATH_INDEXES * sizeof *judges / CACHE_LINE + 1) * CACHE_LINE;
+    if (!LOAD(judges))
+        COMPARE_SWAP(judges, &no_list, arena_take(&arena, BUDGET_COUNTERS, list_bytes));
+    struct request_judge **list = LOAD_ACQUIRE(judges);
+    if (list && !LOAD(list[path->index]))
+        COMPARE_SWAP(list[path->index], &none, arena_take(&arena, BUDGET_COUNTERS, sizeof *none));
+    return list ? LOAD_ACQUIRE(list[path->index]) : NULL;
+}
+
+static void teach_line(struct line *line, struct slow_detector *detector, uint64_t ticks)
+{
+    detector_learn(detector, ticks, clock_facts.ticks_per_ms);
+    STORE(line->usual, detector_usual(detector));
+    STORE(line->limit, detector_limit(detector, clock_facts.ticks_per_ms));
+}
+
+/* Requests that are slow together, as behind one lock, are one lesson. */
+static void teach(struct request_judge *judge, const struct ended_frame *frame, uint64_t unidle,
+                  bool slow)
+{
+    if (EXCHANGE(judge->busy, true))
+        return;
+    if (!slow || frame->start >= judge->last_slow_end) {
+        teach_line(&judge->work, &judge->work_detector, frame->work);
+        teach_line(&judge->length, &judge->length_detector, unidle);
+        judge->last_slow_end = slow ? frame->end : judge->last_slow_end;
+    }
+    STORE_RELEASE(judge->busy, false);
+}
+
+void request_start(struct thread *thread, unsigned depth)
+{
+    if (thread->run.request)
+        return;
+    struct request *request = pool_take(&thread->spares, sizeof *request);
+    if (!request) {
+        loss_note(LOSS_CALLS);
+        return;
+    }
+    request->outer = NULL;
+    request->depth = depth;
+    request->notes = NULL;
+    request->idle = request->suspended = request->parts.count = 0;
+    thread->run.request = request;
+    thread_start_unit(thread, UNIT_REQUEST, depth, depth);
+    if (!thread->run.requests)
+        STORE_RELEASE(thread->run.requests,
+                      loop_new(&thread->tree.arena, thread_profile_time(thread)));
+}
+
+void request_free(struct thread *thread, struct request *request)
+{
+    struct pool_cache *spares = thread ? &thread->spares : NULL;
+    if (request->notes)
+        pool_give(spares, request->notes, sizeof *request->notes);
+    pool_give(spares, request, sizeof *request);
+}
+
+static void add_parts(const struct context_tree *tree, struct blames *parts)
+{
+    RAN_FOR_EACH (context, tree, UNIT_REQUEST) {
+        struct tally part = context_part(context, UNIT_REQUEST);
+        if (!context_idle(context) && (part.self || part.count))
+            blames_add(parts, (struct blame){.path = context->path,
+                                             .self = part.self,
+                                             .count = part.count,
+                                             .role = ROLE_OWN});
+    }
+}
+
+/* Takes what the contexts hold of the thread's request, so that they can serve another. */
+static void set_aside(struct thread *thread)
+{
+    struct request *request = thread->run.request;
+    request->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
+    add_parts(&thread->tree, &request->parts);
+    request->tags = tags_of_request;
+    struct tag_set tags = tag_set_take(&tags_of_request);
+    if (tags.count)
+        loop_add_parts_to_tags(&thread->tree, UNIT_REQUEST, &tags);
+}
+
+/* `request` may be NULL. */
+static void go_on_with(struct thread *thread, struct request *request, unsigned depth)
+{
+    thread->run.request = request;
+    thread->tree.units[UNIT_REQUEST].since = 0;
+    if (!request)
+        return;
+    tags_of_request = request->tags;
+    thread_start_unit(thread, UNIT_REQUEST, request->depth, depth);
+}
+
+struct request *request_suspend(struct thread *thread, unsigned depth)
+{
+    struct request *request = thread->run.request;
+    const struct context *innermost = thread_context(thread, depth);
+    set_aside(thread);
+    request->suspended_at = thread_profile_time(thread);
+    request->suspended_in = context_idle(innermost) ? NULL : innermost->path;
+    go_on_with(thread, request->outer, thread->fiber.base);
+    return request;
+}
+
+void request_resume(struct thread *thread, struct request *request, unsigned depth)
+{
+    uint64_t now = thread_profile_time(thread), away = saturating_sub(now, request->suspended_at);
+    request->suspended += away;
+    if (request->suspended_in)
+        blames_add(&request->parts,
+                   (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
+    request->outer = thread->run.request;
+    if (request->outer)
+        set_aside(thread);
+    go_on_with(thread, request, depth);
+    if (!thread->run.requests)
+        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree.arena, now));
+}
+
+/* The time for which it was suspended in scopes that are not idle. */
+static uint64_t awaiting(const struct request *request)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < request->parts.count; i++)
+        sum += request->parts.items[i].role == ROLE_IDLE ? request->parts.items[i].self : 0;
+    return sum;
+}
+
+static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,
+                   bool by_length, const struct tag_set *tags)
+{
+    GUARDED;
+    struct request *request = thread->run.request;
+    struct slow_frame *slow = slow_frame_open(thread, frame, verdict, request->notes);
+    if (!slow)
+        return;
+    slow->by_length = by_length;
+    slow->request = thread_context(thread, request->depth)->path;
+    slow->tags = *tags;
+    for (size_t i = 0; i < request->parts.count; i++)
+        if (by_length || request->parts.items[i].role != ROLE_IDLE)
+            blames_add(&slow->blames, request->parts.items[i]);
+    add_parts(&thread->tree, &slow->blames);
+    slow_frame_close(slow);
+}
+
+static void judge_and_add(struct thread *thread, struct context *context, struct ended_frame *frame)
+{
+    struct request_judge *judge = context->judge;
+    struct loop *loop = thread->run.requests;
+    uint64_t limit = LOAD(judge->work.limit), unidle = frame->work + awaiting(thread->run.request);
+    frame->usual_work = LOAD(judge->work.usual);
+    frame->usual_length = LOAD(judge->length.usual);
+    bool too_much_work = limit && frame->work > limit;
+    bool too_long = limit && unidle > frame->work && unidle > LOAD(judge->length.limit);
+    if (context->count % BRIEF_LESSONS == 0 || context->count < BRIEF_LESSONS ||
+        frame->usual_length >= call_period(0))
+        teach(judge, frame, unidle, too_much_work || too_long);
+
+    bool is_worst = frame->work > LOAD(worst_work);
+    if (is_worst)
+        STORE(worst_work, frame->work);
+    enum verdict verdict =
+        slow_frame_verdict(frame, too_much_work, &too_long, !limit && is_worst, is_worst);
+    cpu_meter_add(&loop->cpu, frame, saturating_sub(frame->end, loop->last_end),
+                  verdict != VERDICT_USUAL);
+
+    struct tag_set tags = tag_set_take(&tags_of_request);
+    if (tags.count)
+        loop_add_parts_to_tags(&thread->tree, UNIT_REQUEST, &tags);
+    loop_add(loop, frame, &tags, &thread->tree.arena);
+    if (verdict != VERDICT_USUAL)
+        report(thread, frame, verdict, too_long, &tags);
+}
+
+void request_end(struct thread *thread)
+{
+    struct request *request = thread->run.request;
+    const struct open_scope *open = &thread->stack[request->depth];
+    struct context *context = open->context;
+    uint64_t ran = saturating_sub(thread->last, open->start);
+    struct ended_frame frame = {
+        .end = thread_profile_time(thread),
+        .length = ran + request->suspended,
+        .work = saturating_sub(ran, request->idle + context_idle_part(&thread->tree, UNIT_REQUEST)),
+    };
+    frame.start = frame.end - frame.length;
+    if (RARELY(!context->judge))
+        context->judge = find_judge(context->path);
+    if (context->judge && thread->run.requests)
+        judge_and_add(thread, context, &frame);
+    go_on_with(thread, request->outer, request->depth - 1);
+    request_free(thread, request);
+}

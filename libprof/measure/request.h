@@ -1,0 +1,38 @@
+/* Requests: scopes whose every call is a unit of its own, as a frame is. The thread must be held
+ * for each of these. Times are in ticks. */
+#pragma once
+
+#include "libprof/measure/blame.h"
+#include "libprof/measure/thread.h"
+
+/* An open one. It goes with its fiber, if it has one. */
+struct request {
+    uint64_t unused;       /* the pool's */
+    struct request *outer; /* the thread's own, from inside which its fiber was resumed */
+    unsigned depth;        /* of its scope */
+    struct notes *notes;
+
+    /* From its earlier turns, if it has been suspended. */
+    uint64_t idle, suspended;
+    uint64_t suspended_at; /* profile time */
+    const struct symbol *suspended_in;
+    struct own_tags tags;
+    struct blames parts;
+};
+
+/* The scope at this depth has just begun. Inside another request it stays a plain scope. */
+void request_start(struct thread *thread, unsigned depth);
+
+/* The scope of the thread's request has just been counted. */
+void request_end(struct thread *thread);
+
+/* The thread's request leaves with its fiber, whose innermost scope is at `depth`. */
+struct request *request_suspend(struct thread *thread, unsigned depth);
+
+/* It is back, with its own depth set, and its fiber's scopes open up to `depth`. */
+void request_resume(struct thread *thread, struct request *request, unsigned depth);
+
+/* For one that will never end. The thread may be NULL, and need not be held. */
+void request_free(struct thread *thread, struct request *request);
+
+void request_after_fork(void);
