@@ -104,13 +104,13 @@ static void frames_from_outside_are_faint_and_hide_no_worse_one(void **state)
     game_lag(game, "/Step", 25)->reason = REASON_NO_CORE;
     play(game, 1);
     assert_shown("40.0 ms, /Save");
+    screen_press("4");
+    assert_contains(screen_selection(), "/Save");
     game_lag(game, "/Draw", 3000)->reason = REASON_STOPPED;
     play(game, 1);
     assert_shown("3.0 s, process stopped\n");
-
-    screen_press("4");
     assert_contains(screen_selection(), "process stopped");
-    assert_contains(screen_line_with("25.0 ms"), "waiting for a core, in");
+    assert_contains(screen_line_with("25.0 ms"), "waiting for a core, in /Step");
     assert_true(is_faint("25.0 ms"));
     assert_false(is_faint("40.0 ms"));
 }

@@ -149,10 +149,14 @@ static void a_stop_of_the_process_has_no_cause(void **state)
 {
     (void)state;
     struct fake_program *game = game_start("game", 1);
-    game_lag_on_worker(game)->reason = REASON_STOPPED;
+    struct summary_slow_frame *frame = game_lag_on_worker(game);
+    frame->reason = REASON_STOPPED;
+    game_lane(frame, "audio");
+    game_call(frame, "Poll", 0, 0, 64)->idle = true;
     screen_tick(game);
     screen_press("4\n");
     assert_shown("[Pathfind 56.0 ms ─");
+    assert_shown("Step  one call");
     assert_hidden("the cause");
 }
 

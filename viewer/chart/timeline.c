@@ -118,7 +118,9 @@ void timeline_free(struct timeline *timeline)
 
 static bool outranks(const struct timeline_bar *a, const struct timeline_bar *b)
 {
-    return a->cause != b->cause ? a->cause : a->call.length_ns > b->call.length_ns;
+    if (a->cause != b->cause)
+        return a->cause;
+    return !a->call.idle != !b->call.idle ? !a->call.idle : a->call.length_ns > b->call.length_ns;
 }
 
 uint32_t timeline_main_bar(const struct timeline *timeline)

@@ -36,7 +36,7 @@ void timeline_build(struct timeline *timeline, const struct summary *summary,
                     const struct summary_slow_frame *frame, const struct summary_blame *cause);
 void timeline_free(struct timeline *timeline);
 
-/* The longest bar of the cause, or else the longest; NO_INDEX if there is no bar. */
+/* The longest bar of the cause, or else of the work; NO_INDEX if there is no bar. */
 uint32_t timeline_main_bar(const struct timeline *timeline);
 
 /* The bar of a row that overlaps a range most, or else is nearest; NO_INDEX in an empty row. */
@@ -51,7 +51,7 @@ struct timeline_range timeline_range_around(const struct timeline *timeline, dou
 
 /* Divides a range into `width` cells, and gives each a bar of this row, or NO_INDEX. A bar too
  * short for a cell still asks for one. Of those that ask for the same cell, it goes to the
- * `preferred` bar, else to the cause, else to the longest. */
+ * `preferred` bar, else to the cause, else to the longest that is not idle. */
 void timeline_fill_cells(const struct timeline *timeline, uint32_t row, struct timeline_range range,
                          uint32_t preferred, uint32_t *cells, int width);
 

@@ -131,6 +131,9 @@ static struct label role_label(const struct summary *summary, const struct summa
 static struct label scope_label(const struct subject *subject, const struct summary_blame *blame,
                                 const struct table_column *column)
 {
+    struct blame_counts counts = blame_counts(blame);
+    if (counts.calls == 0 && counts.usual_calls == 0) /* as for time in no scope */
+        counts = (struct blame_counts){NAN, NAN};
     switch ((enum scope_column)column->key) {
     case SCOPE_PATH:
         return label_path(subject->summary, blame->path, column->width);
@@ -141,9 +144,9 @@ static struct label scope_label(const struct subject *subject, const struct summ
     case SCOPE_USUAL:
         return label_ns(blame->usual_ns);
     case SCOPE_CALLS:
-        return label_unit(UNIT_COUNT, blame_counts(blame).calls);
+        return label_unit(UNIT_COUNT, counts.calls);
     case SCOPE_USUAL_CALLS:
-        return label_unit(UNIT_COUNT, blame_counts(blame).usual_calls);
+        return label_unit(UNIT_COUNT, counts.usual_calls);
     case SCOPE_BAR:
         break;
     }

@@ -63,7 +63,6 @@ static struct source source_of(const struct view_state *view)
 
 static struct label why_label(const struct summary_slow_frame *frame, int width)
 {
-    /* The cause gives the reason of a frame from outside. */
     if (slow_frame_is_from_outside(frame))
         return (struct label){""};
     const char *why =
@@ -158,6 +157,17 @@ static bool matches_filter(const struct list *list, const struct source *source,
     return false;
 }
 
+/* Until the user picks one, the selection is the frame that the header tells of, or the first. */
+static void follow_header(const struct summary *summary, struct list *list)
+{
+    const struct summary_slow_frame *notable = notable_slow_frame(summary);
+    size_t item = 0;
+    for (size_t i = 0; notable && list->layout.sort == SLOW_TIME && i < list->items.count; i++)
+        item = list->items.items[i].id == notable->id ? i : item;
+    list_select(list, item);
+    list->moved = false;
+}
+
 static void arrange(struct ui *ui, enum redo redo)
 {
     (void)redo;
@@ -176,10 +186,9 @@ static void arrange(struct ui *ui, enum redo redo)
     }
     if (list->items.count)
         qsort_r(list->items.items, list->items.count, sizeof(struct ranked), compare_items, list);
-    /* Until the user picks one, the pane follows the latest. */
-    if (!list->moved && list->items.count)
-        list->selected_id = list->items.items[0].id;
     list_reselect(list);
+    if (!list->moved)
+        follow_header(summary, list);
 }
 
 static void paint_cell(const void *context, const struct ranked *item,
@@ -188,9 +197,15 @@ static void paint_cell(const void *context, const struct ranked *item,
     const struct source *source = context;
     const struct summary_slow_frame *frame =
         &source->process->summary->slow_frames.items[item->index];
-    bool leading = column->rank <= 1 && !slow_frame_is_from_outside(frame);
-    canvas_cell(canvas, leading ? STYLE_PLAIN : STYLE_FAINT, column->width, column->align,
-                cell_of(source, frame, column->key, column->width).text);
+    bool outside = slow_frame_is_from_outside(frame);
+    int width = column->width;
+    /* The cause of a frame from outside gives the reason too, and takes that column's room. */
+    if (outside && column->key == SLOW_WHY)
+        return;
+    if (outside && column->key == SLOW_CAUSE && column[SLOW_WHY - SLOW_CAUSE].width)
+        width += 1 + column[SLOW_WHY - SLOW_CAUSE].width;
+    canvas_cell(canvas, column->rank <= 1 && !outside ? STYLE_PLAIN : STYLE_FAINT, width,
+                column->align, cell_of(source, frame, column->key, width).text);
 }
 
 const struct summary_slow_frame *slow_frames_selected(const struct ui *ui)
