@@ -142,17 +142,27 @@ void figures_row_threads_write(const struct figures *figures, const struct row *
 }
 
 /* The histogram has a window's worst frame to 6%. If it was a slow one, it is known exactly. */
-static double exact_worst_ms(const struct summary *summary, uint32_t thread, double rough_ms)
+static double exact_worst_ms(const struct summary *summary, uint32_t thread, bool by_length,
+                             double rough_ms)
 {
     double exact_ms = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
         if (frame->thread == thread && frame->uptime_ns + summary->window_ns > summary->uptime_ns)
-            exact_ms = fmax(exact_ms, (double)frame->work_ns / NS_PER_MS);
+            exact_ms =
+                fmax(exact_ms, (double)(by_length ? frame->length_ns : frame->work_ns) / NS_PER_MS);
     return fabs(exact_ms - rough_ms) <= 0.065 * rough_ms ? exact_ms : rough_ms;
 }
 
-static void set_lengths(struct loop_figures *out, const struct summary_thread *loop, enum span span)
+static const struct summary_thread *thread_or_none(const struct summary *summary, uint32_t thread)
 {
+    static const struct summary_thread no_thread;
+    return thread == NO_INDEX ? &no_thread : &summary->threads.items[thread];
+}
+
+static void set_lengths(struct loop_figures *out, const struct summary *summary, uint32_t thread,
+                        enum span span)
+{
+    const struct summary_thread *loop = thread_or_none(summary, thread);
     const struct frame_counters *frames = &loop->frames[span];
     struct histogram histogram = {0};
     if (frames->length_histogram)
@@ -161,6 +171,8 @@ static void set_lengths(struct loop_figures *out, const struct summary_thread *l
     histogram_quantiles_ns(&histogram, quantiles, COUNT_OF(quantiles));
     double max_ms = frames->max_length_ns ? (double)frames->max_length_ns : quantiles[3];
     max_ms = clamp(max_ms, 0, (double)loop->frames[SPAN_RUN].max_length_ns) / NS_PER_MS;
+    if (span == SPAN_RECENT && !frames->max_length_ns)
+        max_ms = exact_worst_ms(summary, thread, true, max_ms);
     out->frame_max_ms = max_ms = clamp(max_ms, out->frame_ms, INFINITY);
     out->frame_p50_ms = clamp(quantiles[0] / NS_PER_MS, 0, max_ms);
     out->frame_p99_ms = out->frames < 100 ? max_ms : clamp(quantiles[1] / NS_PER_MS, 0, max_ms);
@@ -169,9 +181,7 @@ static void set_lengths(struct loop_figures *out, const struct summary_thread *l
 
 struct loop_figures loop_figures(const struct summary *summary, uint32_t thread, enum span span)
 {
-    static const struct summary_thread no_thread;
-    const struct summary_thread *loop =
-        thread == NO_INDEX ? &no_thread : &summary->threads.items[thread];
+    const struct summary_thread *loop = thread_or_none(summary, thread);
     const struct frame_counters *frames = &loop->frames[span];
     struct histogram histogram = {0};
     if (frames->work.histogram)
@@ -180,7 +190,7 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
     set_durations(&work, &frames->work, &loop->frames[SPAN_RUN].work, span, &histogram);
 
     if (span == SPAN_RECENT) {
-        work.max_ms = exact_worst_ms(summary, thread, work.max_ms);
+        work.max_ms = exact_worst_ms(summary, thread, false, work.max_ms);
         work.p99_ms = frames->work.count < 100 ? work.max_ms : clamp(work.p99_ms, 0, work.max_ms);
         work.p50_ms = clamp(work.p50_ms, 0, work.max_ms);
     }
@@ -202,7 +212,7 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
     };
     if (loop->requests)
         figures.fps = figures.per_second; /* one over the latency is no rate */
-    set_lengths(&figures, loop, span);
+    set_lengths(&figures, summary, thread, span);
     return figures;
 }
 

@@ -186,6 +186,8 @@ static void a_slow_request_has_its_path(void **state)
     frame->request = fake_path(server, "/SELECT");
     frame->length_ns = 90000000;
     frame->uptime_ns = 100000000;
+    struct frame_counters *frames = fake_summary(server)->threads.items[0].frames;
+    frames[SPAN_RECENT].max_length_ns = 0; /* the library knows it only for the whole run */
     screen_tick(server);
     screen_press("4");
     assert_shown("slow requests  last 0.5s");

@@ -55,8 +55,8 @@ static const char *why_no_timeline(const struct ui *ui)
     ARRAY_FOR_EACH (frame, &process->summary->slow_frames)
         still_kept |= frame->id == ui->opened.frame->id;
     if (still_kept && !process->recorded && !process_has_ended(process, ui->now_ns))
-        return "Its timeline has not arrived yet. The program sends it again now and then, unless "
-               "its libprof is too old to make one.";
+        return "Its timeline has not arrived yet. The program sends a few at a time, the worst "
+               "first; an older libprof sends none.";
     return "No summary that was received has its timeline.";
 }
 
