@@ -84,6 +84,19 @@ static void a_loop_that_has_slowed_is_named(void **state)
     assert_shown("slowed: audio 10.0 ms a frame, where the run's mean is 1.4 ms");
 }
 
+static void loops_of_unnamed_threads_can_be_told_apart(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    fake_frames(game, "a_long_program (Logic)", 5, 100, 20);
+    fake_calls(game, "a_long_program (Logic)", "/AI", 5, 20, 20);
+    game_open_scope(game, "a_long_program (Logic)", "/AI", 7);
+    screen_tick(game);
+    assert_contains(screen_line_with("60.0 fps"), "(Logic) 10.0 fps");
+    assert_contains(screen_line_with("AI on "), "(Logic)");
+    assert_contains(screen_line_with("/AI 7.0 ms"), "(Logic)");
+}
+
 static void an_ended_loop_gives_up_the_headline(void **state)
 {
     (void)state;
@@ -185,6 +198,7 @@ int main(void)
         screen_test(a_pool_shows_its_summed_rate_and_its_worst_member),
         screen_test(no_process_looks_healthy_while_any_loop_is_sick),
         screen_test(a_loop_that_has_slowed_is_named),
+        screen_test(loops_of_unnamed_threads_can_be_told_apart),
         screen_test(an_ended_loop_gives_up_the_headline),
         screen_test(a_job_is_one_flat_row_that_names_its_threads),
         screen_test(a_server_is_shown_in_its_own_words),

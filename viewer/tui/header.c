@@ -115,7 +115,7 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
     if (view->thread_key)
         line_add(
             &line, 0, STYLE_KEY, "thread %s   ",
-            label_cut(summary->threads.items[view->figures.request.thread].name, 20, ALIGN_LEFT)
+            label_cut(summary->threads.items[view->figures.request.thread].name, 20, ALIGN_PATH)
                 .text);
     if (ui->comparing)
         describe_baseline(ui, &line);

@@ -5,7 +5,8 @@
 #include <math.h>
 
 enum {
-    NAME_WIDTH = 20,
+    NAME_WIDTH = 16,
+    RANK_OF_SECOND = 3,
     RANK_OF_OTHERS = 7,
 };
 
@@ -59,8 +60,8 @@ static void describe_work(const struct view_state *view, const struct loop_figur
                  label_unit(UNIT_FPS, loop->uncapped_fps).text, pool ? " on each" : "");
     line_add(line, 1, style, "   work %s", label_duration(loop->work_ms).text);
     if (loop->capped)
-        line_add(line, pool ? 6 : 4, style, " of %s", label_duration(loop->frame_ms).text);
-    line_add(line, pool ? 6 : 3, style, "   p99 %s", label_duration(loop->p99_ms).text);
+        line_add(line, pool ? 6 : 5, style, " of %s", label_duration(loop->frame_ms).text);
+    line_add(line, pool ? 6 : 4, style, "   p99 %s", label_duration(loop->p99_ms).text);
     line_add(line, 2, style, "   worst %s", label_duration(loop->worst_ms).text);
 
     /* Only in a paced loop does length say anything that work does not. */
@@ -117,12 +118,13 @@ static void describe_headline(const struct view_state *view, struct line *line)
     describe_member(view, thread, 5, style, line);
 }
 
-static void describe_other(const struct view_state *view, uint32_t thread, struct line *line)
+static void describe_other(const struct view_state *view, uint32_t thread, int rank,
+                           struct line *line)
 {
     const struct summary *summary = view->figures.summary;
     struct loop_figures loop = loop_figures(summary, thread, view->span);
     enum loop_health health = view_state_health(view, thread);
-    int rank = health == LOOP_HEALTHY ? RANK_OF_OTHERS : 2;
+    rank = health == LOOP_HEALTHY ? rank : 2;
     enum style style = health == LOOP_HEALTHY ? STYLE_FAINT : STYLE_WARNING;
     line_add(line, rank, style, "   ");
     if (!loop_is_requests(summary, thread))
@@ -136,7 +138,7 @@ static void describe_other(const struct view_state *view, uint32_t thread, struc
     else if (loop_has_ended(summary, thread))
         line_add(line, rank, style, " (ended)");
     else if (loop.capped && loop.work_ms > 0 && !has_summed_rate(summary, thread))
-        line_add(line, rank + 1, style, ", %s uncapped",
+        line_add(line, RANK_OF_OTHERS + 1, style, ", %s uncapped",
                  label_unit(UNIT_FPS, loop.uncapped_fps).text);
 }
 
@@ -145,9 +147,15 @@ void loops_describe(const struct view_state *view, struct line *line)
     const struct summary *summary = view->figures.summary;
     uint32_t headline = view_state_loop(view);
     describe_headline(view, line);
-    for (uint32_t i = 0; i < summary->threads.count; i++)
-        if (i != headline && summary->threads.items[i].frames[view->span].work.count)
-            describe_other(view, i, line);
+    /* That a game has a second loop says more than its p99 does. */
+    bool has_room = !has_summed_rate(summary, headline);
+    for (uint32_t i = 0; i < summary->threads.count; i++) {
+        if (i == headline || !summary->threads.items[i].frames[view->span].work.count)
+            continue;
+        bool second = has_room && !loop_has_ended(summary, i);
+        describe_other(view, i, second ? RANK_OF_SECOND : RANK_OF_OTHERS, line);
+        has_room &= !second;
+    }
 }
 
 void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line)

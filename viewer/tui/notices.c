@@ -27,7 +27,7 @@ static void paint_stalls(const struct summary *summary, struct canvas *canvas)
         canvas_put(
             canvas, STYLE_BANNER,
             label_format(" STALLED %s  %s: ", label_ns(stack_stall_ns(stack)).text,
-                         label_cut(summary->threads.items[stack->thread].name, 16, ALIGN_LEFT).text)
+                         label_cut(summary->threads.items[stack->thread].name, 16, ALIGN_PATH).text)
                 .text);
         canvas_put(canvas, STYLE_BANNER,
                    stack_label(summary, stack, canvas->width - canvas->x - 1).text);

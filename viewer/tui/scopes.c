@@ -190,7 +190,9 @@ static void paint_name(const struct ui *ui, const struct outline_line *line, int
     const char *loop = other_loop(&ui->view, row);
     if (loop && end - canvas->x > (int)strlen(ON))
         canvas_put(canvas, STYLE_FAINT,
-                   label_cut(label_format(ON "%s", loop).text, end - canvas->x, ALIGN_LEFT).text);
+                   label_format(ON "%s",
+                                label_cut(loop, end - canvas->x - (int)strlen(ON), ALIGN_PATH).text)
+                       .text);
     canvas->x = end + 1;
 }
 

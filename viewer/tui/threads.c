@@ -58,7 +58,7 @@ void stacks_paint_briefly(const struct process_view *process, struct canvas *can
             return;
         }
         enum style style = summary_stack_stalled(summary, stack) ? STYLE_ALARM : STYLE_FAINT;
-        canvas_cell(canvas, style, (int)MIN(longest, NAME_WIDTH) + 1, ALIGN_LEFT,
+        canvas_cell(canvas, style, (int)MIN(longest, NAME_WIDTH) + 1, ALIGN_PATH,
                     summary->threads.items[stack->thread].name);
         canvas_put(canvas, style, stack_label(summary, stack, canvas->width - canvas->x - 1).text);
         canvas_next_line(canvas);
@@ -70,8 +70,9 @@ static void paint_stack_title(const struct summary *summary, const struct summar
                               struct canvas *canvas)
 {
     struct line line = {0};
-    line_add(&line, 0, STYLE_STRONG, " %s",
-             label_cut(summary->threads.items[stack->thread].name, NAME_WIDTH, ALIGN_LEFT).text);
+    line_add(
+        &line, 0, STYLE_STRONG, " %s",
+        label_cut(summary->threads.items[stack->thread].name, canvas->width / 3, ALIGN_PATH).text);
     line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
     if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s", label_ns(stack_stall_ns(stack)).text);
