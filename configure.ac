@@ -59,6 +59,7 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 PKG_CHECK_MODULES([LUA], [lua5.4], [AC_DEFINE([HAVE_LUA])], [:])
 AC_CHECK_LIB([nng], [nng_pair0_open], [have_nng=yes])
 
+AM_CONDITIONAL([LUA], [test -n "$LUA_LIBS"])
 AM_CONDITIONAL([NNG], [test "$have_nng" = yes])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
 AM_CONDITIONAL([CMOCKA], [test "$have_cmocka" = yes])

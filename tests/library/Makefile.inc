@@ -22,3 +22,11 @@ tests_library_random_programs_test_LDADD = $(fake_machine_ldadd)
 
 test_programs += tests/library/races_test
 tests_library_races_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+
+if LUA
+test_programs += tests/library/lua_test
+tests_library_lua_test_SOURCES = tests/library/lua_test.c \
+	examples/lua/profile_lua.c examples/lua/profile_lua.h
+tests_library_lua_test_CPPFLAGS = $(fake_machine_cppflags) $(LUA_CFLAGS)
+tests_library_lua_test_LDADD = $(fake_machine_ldadd) $(LUA_LIBS)
+endif
