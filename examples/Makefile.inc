@@ -9,11 +9,11 @@ examples_minimal_LDFLAGS = -no-install
 
 examples_game_game_SOURCES = \
 	examples/game/ai.c examples/game/ai.h \
+	examples/game/jobs.c examples/game/jobs.h \
 	examples/game/label.c examples/game/label.h \
 	examples/game/main.c \
 	examples/game/physics.c examples/game/physics.h \
 	examples/game/render.c examples/game/render.h \
-	examples/game/workers.c examples/game/workers.h \
 	examples/loop.c examples/loop.h
 examples_game_game_LDADD = libprof/libprof.la -lm
 examples_game_game_LDFLAGS = -no-install

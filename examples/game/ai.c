@@ -1,7 +1,9 @@
 /* Guards that plan their way through a maze, with the classic cause of a slow frame: now and then
- * the goal cannot be reached, and the search visits the whole maze to find that out. */
+ * the goal cannot be reached, and the search visits the whole maze to find that out. That happens
+ * on a worker, while the frame's own thread only waits. */
 #include "examples/game/ai.h"
 
+#include "examples/game/jobs.h"
 #include "examples/loop.h"
 
 #include <prof.h>
@@ -17,8 +19,13 @@ enum {
 };
 
 static bool is_wall[CELLS];
-static uint32_t seen_by_search[CELLS], search_count;
-static int queue[CELLS];
+static struct search {
+    uint32_t number, seen_by[CELLS];
+    int queue[CELLS];
+} searches[WORKER_COUNT];
+static struct route {
+    int start, goal, steps;
+} routes[GUARD_COUNT];
 static struct label plans[GUARD_COUNT];
 static uint64_t dice = 2;
 
@@ -35,22 +42,21 @@ void ai_start(void)
 }
 
 /* A breadth-first search. Returns the number of steps, or -1 if there is no way. */
-static int find_path(int start, int goal)
+static int find_path(struct search *search, int start, int goal)
 {
-    PROF_SCOPE("Pathfind");
     static const int moves[] = {-1, 1, -SIDE, SIDE};
     int head = 0, tail = 0;
-    queue[tail++] = start;
-    seen_by_search[start] = ++search_count;
+    search->queue[tail++] = start;
+    search->seen_by[start] = ++search->number;
     for (int steps = 0; head < tail; steps++) {
         for (int ring_end = tail; head < ring_end; head++) {
-            if (queue[head] == goal)
+            if (search->queue[head] == goal)
                 return steps;
             for (size_t i = 0; i < sizeof moves / sizeof *moves; i++) {
-                int cell = queue[head] + moves[i];
-                if (!is_wall[cell] && seen_by_search[cell] != search_count) {
-                    seen_by_search[cell] = search_count;
-                    queue[tail++] = cell;
+                int cell = search->queue[head] + moves[i];
+                if (!is_wall[cell] && search->seen_by[cell] != search->number) {
+                    search->seen_by[cell] = search->number;
+                    search->queue[tail++] = cell;
                 }
             }
         }
@@ -67,13 +73,29 @@ static int cell_near_post(int guard)
     return (y | 1) * SIDE + x;
 }
 
+static void plan_route(int guard, int worker)
+{
+    PROF_SCOPE("/AI/Pathfind");
+    struct route *route = &routes[guard];
+    route->steps = find_path(&searches[worker], route->start, route->goal);
+}
+
 void ai_think(uint64_t frame)
 {
     PROF_SCOPE("AI");
     for (int guard = 0; guard < GUARD_COUNT; guard++) {
         bool is_lured = guard == 0 && frame % SLOW_FRAME_PERIOD == FIRST_SLOW_FRAME;
-        int start = cell_near_post(guard);
-        int steps = find_path(start, is_lured ? WALLED_IN_CELL : cell_near_post(guard));
+        routes[guard].start = cell_near_post(guard);
+        routes[guard].goal = is_lured ? WALLED_IN_CELL : cell_near_post(guard);
+    }
+    struct batch planning;
+    jobs_submit(&planning, plan_route, GUARD_COUNT);
+    jobs_wait(&planning);
+
+    for (int guard = 0; guard < GUARD_COUNT; guard++) {
+        int steps = routes[guard].steps;
+        if (steps < 0)
+            prof_note("guard %d cannot reach cell %d", guard, routes[guard].goal);
         plans[guard] = steps < 0 ? label_format("guard %d: no way", guard)
                                  : label_format("guard %d: %d steps to go", guard, steps);
     }

@@ -1,9 +1,9 @@
-/* A small game without a window: physics on three threads, guards, and a picture, at 60 FPS.
+/* A small game without a window: physics and guards on a job system, and a picture, at 60 FPS.
  * Run it, and `profview` in another terminal. */
 #include "examples/game/ai.h"
+#include "examples/game/jobs.h"
 #include "examples/game/physics.h"
 #include "examples/game/render.h"
-#include "examples/game/workers.h"
 #include "examples/loop.h"
 
 #include <err.h>
@@ -54,7 +54,7 @@ static void load(void)
     PROF_SCOPE("Load");
     physics_start();
     ai_start();
-    workers_start();
+    jobs_start();
 }
 
 static void play_frame(uint64_t frame)
@@ -79,7 +79,7 @@ int main(int argc, char **argv)
         loop_wait(&loop);
     }
 
-    workers_stop();
+    jobs_stop();
     printf("%" PRIu64 " frames, %" PRIu64 " late\n", loop.turns, loop.late_turns);
     printf("checksum: %08" PRIx32 "\n", render_checksum());
     return 0;

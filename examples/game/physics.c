@@ -1,7 +1,7 @@
 /* The physics step. Plain scope names nest as the calls do: /Step/Find Pairs/Search Grid. */
 #include "examples/game/physics.h"
 
-#include "examples/game/workers.h"
+#include "examples/game/jobs.h"
 #include "examples/loop.h"
 
 #include <math.h>
@@ -14,6 +14,7 @@ enum {
     COLUMNS = BOX_WIDTH / CELL_SIZE + 2,
     ROWS = BOX_HEIGHT / CELL_SIZE + 2,
     MAX_PAIRS = 16 * BODY_COUNT,
+    SWEEP_JOBS = 4,
     SWEEP_STEPS = 8,
     SOLVER_PASSES = 20,
     NO_BODY = -1,
@@ -100,18 +101,22 @@ static void sweep_pair(struct pair *pair)
     }
 }
 
-static void sweep_pairs(size_t first, size_t end)
+static void sweep_pairs(int part, int worker)
 {
-    /* A worker has no scope open, so an absolute path puts its share in the same row. */
+    (void)worker;
+    /* A worker has no scope open, so an absolute path puts the job under its caller. */
     PROF_SCOPE("/Step/Narrow Phase/Sweep");
-    for (size_t i = first; i < end; i++)
+    size_t end = pair_count * (size_t)(part + 1) / SWEEP_JOBS;
+    for (size_t i = pair_count * (size_t)part / SWEEP_JOBS; i < end; i++)
         sweep_pair(&pairs[i]);
 }
 
 static void narrow_phase(void)
 {
     PROF_SCOPE("Narrow Phase");
-    workers_run(sweep_pairs, pair_count);
+    struct batch sweeps;
+    jobs_submit(&sweeps, sweep_pairs, SWEEP_JOBS);
+    jobs_wait(&sweeps);
 
     size_t contacts = 0;
     for (size_t i = 0; i < pair_count; i++)
