@@ -9,6 +9,7 @@ EXTRA_DIST += \
 	docs/performance.md \
 	docs/profview.png \
 	docs/prometheus.md \
+	docs/recipes.md \
 	docs/remote.md \
 	docs/reports.md \
 	docs/safety.md \

@@ -22,6 +22,7 @@ test_scripts += \
 	tests/e2e/manual.sh \
 	tests/e2e/partition.sh \
 	tests/e2e/prometheus.sh \
+	tests/e2e/recipes.sh \
 	tests/e2e/record.sh \
 	tests/e2e/record_clocks.sh \
 	tests/e2e/record_faults.sh \
