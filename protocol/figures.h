@@ -100,6 +100,9 @@ bool figures_histogram(const struct figures *figures, const struct row *row, enu
  * that has not ended; if all have, the one that was active longest. */
 uint32_t headline_loop(const struct summary *summary);
 
+/* The same among the loops of frames alone. */
+uint32_t leading_frame_loop(const struct summary *summary);
+
 /* The thread that stands for all requests; NO_INDEX until one has ended. */
 uint32_t requests_loop(const struct summary *summary);
 

@@ -48,7 +48,7 @@ uint32_t requests_loop(const struct summary *summary)
     return NO_INDEX;
 }
 
-static uint32_t leading_frame_loop(const struct summary *summary)
+uint32_t leading_frame_loop(const struct summary *summary)
 {
     uint32_t longest = NO_INDEX;
     double longest_ns = -1;

@@ -286,5 +286,11 @@ static inline uint64_t slow_frame_usual_ns(const struct summary_slow_frame *fram
     return frame->usual_length_ns ? frame->usual_length_ns : frame->usual_work_ns;
 }
 
+/* Whether the machine made it slow, rather than the program. */
+static inline bool slow_frame_is_disturbed(const struct summary_slow_frame *frame)
+{
+    return frame->reason == REASON_NO_CORE || frame->reason == REASON_STOPPED;
+}
+
 /* The memory that it holds. */
 size_t summary_bytes(const struct summary *summary);

@@ -6,6 +6,7 @@ EXTRA_DIST += \
 	tests/e2e/history_lib.sh \
 	tests/e2e/ssh_lib.sh \
 	tests/fixtures/database-1.sql \
+	tests/fixtures/database-2.sql \
 	tests/fixtures/recording-1.jsonl
 test_scripts += \
 	tests/e2e/command_line.sh \
@@ -13,6 +14,7 @@ test_scripts += \
 	tests/e2e/diff.sh \
 	tests/e2e/files.sh \
 	tests/e2e/history.sh \
+	tests/e2e/history_servers.sh \
 	tests/e2e/hunt.sh \
 	tests/e2e/docs.sh \
 	tests/e2e/lag.sh \
@@ -43,6 +45,7 @@ check_PROGRAMS += \
 	tests/e2e/laggard \
 	tests/e2e/manual_tables \
 	tests/e2e/play_game \
+	tests/e2e/play_server \
 	tests/e2e/sample_recording \
 	tests/e2e/sample_server \
 	tests/e2e/short_publishers \

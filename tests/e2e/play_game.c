@@ -32,6 +32,17 @@ static void load(struct fake_game *game, double ms)
     }
 }
 
+/* Some frames of a loop that comes before the game's. With none, its thread ends. */
+static void splash(struct fake_game *game, double frames)
+{
+    fake_frames(game->program, "splash", (uint64_t)frames, 50, 50);
+    fake_calls(game->program, "splash", "/Logo", (uint64_t)frames, 50, 50);
+    struct summary_thread *loop =
+        &game->summary->threads.items[fake_thread(game->program, "splash")];
+    loop->alive = frames > 0;
+    loop->silent_ns = frames > 0 ? 0 : UINT64_C(60000000000);
+}
+
 static void apply(struct player *player, const char *key, const char *value, bool is_last)
 {
     struct fake_game *game = &player->game;
@@ -56,6 +67,8 @@ static void apply(struct player *player, const char *key, const char *value, boo
         game->frameless = number == 0;
     else if (strcmp(key, "scope") == 0)
         fake_calls(game->program, "main", value, 1, 100, 100);
+    else if (strcmp(key, "splash") == 0)
+        splash(game, number);
     else if (strcmp(key, "load") == 0)
         load(game, number);
     else if (strcmp(key, "crash") != 0)

@@ -206,17 +206,23 @@ static void add_lengths(struct fake_program *program, uint32_t thread, enum span
     frames->max_length_ns = ns > frames->max_length_ns ? ns : frames->max_length_ns;
 }
 
+void fake_frames_with_lengths(struct fake_program *program, const char *thread, uint64_t count,
+                              double length_ms, double work_ms)
+{
+    fake_frames(program, thread, count, length_ms, work_ms);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        add_lengths(program, fake_thread(program, thread), span, count, ns_of(length_ms));
+}
+
 void fake_requests(struct fake_program *program, uint64_t count, double latency_ms, double work_ms)
 {
-    fake_frames(program, "requests", count, latency_ms, work_ms);
+    fake_frames_with_lengths(program, "requests", count, latency_ms, work_ms);
     uint32_t index = fake_thread(program, "requests");
     struct summary_thread *loop = &program->summary->threads.items[index];
     loop->requests = true;
     loop->frames[SPAN_RECENT].active_ns = (double)ns_of(SUMMARY_PERIOD_MS);
     loop->frames[SPAN_RUN].active_ns =
         (double)(program->summary->uptime_ns + ns_of(SUMMARY_PERIOD_MS));
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        add_lengths(program, index, span, count, ns_of(latency_ms));
 }
 
 const char *fake_publish(struct fake_program *program)

@@ -27,6 +27,10 @@ void fake_calls(struct fake_program *program, const char *thread, const char *ch
 void fake_frames(struct fake_program *program, const char *thread, uint64_t count, double length_ms,
                  double work_ms);
 
+/* The same, with the distribution of their lengths, which the first release did not send. */
+void fake_frames_with_lengths(struct fake_program *program, const char *thread, uint64_t count,
+                              double length_ms, double work_ms);
+
 /* Adds `count` equal requests to the thread "requests", spread over the whole window. */
 void fake_requests(struct fake_program *program, uint64_t count, double latency_ms, double work_ms);
 

@@ -201,7 +201,7 @@ static void a_scope_of_a_second_loop_shifts_from_and_to_nothing(void **state)
         assert_int_equal(found.count, 1);
         assert_near(found.last.before_ms, !added, 1e-5);
         assert_near(found.last.after_ms, added, 1e-5);
-        assert_true(found.last.per_frame && found.on_new_build);
+        assert_true(found.last.unit == PER_FRAME && found.on_new_build);
     }
 }
 

@@ -1,8 +1,8 @@
 /* profview changes: for each program, the scopes that weigh most and those whose cost shifted. */
+#include "viewer/base/or_die.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/console.h"
 #include "viewer/export/shifts.h"
-#include "viewer/model/scope_list.h"
 #include "viewer/store/stored_shifts.h"
 
 #include <inttypes.h>
@@ -12,46 +12,61 @@ enum {
     HEAVIEST = 10
 };
 
-static const struct grid_column weight_columns[] = {
-    {"path", "SCOPE", .kind = GRID_TEXT},
-    {"frame_ms", "ms/frame", GRID_FIGURE, .unit = UNIT_MS},
-    {"frame_self_ms", "self", GRID_FIGURE, .unit = UNIT_MS, .spare = true},
-    {"total_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
-    {"avg_ms", "ms/call", GRID_FIGURE, .unit = UNIT_MS},
-    {"speedup", "speed-up", GRID_FIGURE, .unit = UNIT_FACTOR},
-    {"half_cut_fps", "half-cut", GRID_FIGURE, .unit = UNIT_FPS},
-    {"half_cut_fps_high", NULL, GRID_FIGURE, .unit = UNIT_FPS},
-    {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},
-};
+#define WEIGHT_COLUMNS(per_unit)                                                    \
+    {                                                                               \
+        {"path", "SCOPE", .kind = GRID_TEXT},                                       \
+            {"frame_ms", per_unit, GRID_FIGURE, .unit = UNIT_MS},                   \
+            {"frame_self_ms", "self", GRID_FIGURE, .unit = UNIT_MS, .spare = true}, \
+            {"total_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},                       \
+            {"avg_ms", "ms/call", GRID_FIGURE, .unit = UNIT_MS},                    \
+            {"speedup", NULL, GRID_FIGURE, .unit = UNIT_FACTOR},                    \
+            {"speedup_best", "speed-up", GRID_FIGURE, .unit = UNIT_FACTOR},         \
+            {"half_cut_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},                  \
+            {"half_cut_fps_best", NULL, GRID_FIGURE, .unit = UNIT_FPS},             \
+            {"half_cut_fps_high", NULL, GRID_FIGURE, .unit = UNIT_FPS},             \
+            {NULL, "half-cut", GRID_FIGURE, .unit = UNIT_FPS},                      \
+            {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},                       \
+    }
 
-static int heaviest_first(const void *left, const void *right)
+static const struct grid_column frame_columns[] = WEIGHT_COLUMNS("ms/frame");
+static const struct grid_column request_columns[] = WEIGHT_COLUMNS("ms/request");
+
+static void add_weight(struct grid *grid, const struct figures *figures, const struct row *row)
 {
-    const struct listed_scope *a = left, *b = right;
-    if (!a->row || !b->row)
-        return !a->row - !b->row;
-    return column_compare(COLUMN_SPEEDUP, SPAN_RUN, a->row, b->row);
+    const struct row_figures *in = &row->in[SPAN_RUN];
+    bool has_rate = !loop_is_requests(figures->summary, row->loop);
+    bool is_range = has_rate && in->half_cut_fps_high > 1.01 * in->half_cut_fps_best;
+    struct text path = {0};
+    figures_row_path_write(figures, row, &path);
+    grid_add_row(grid, (struct grid_cell[]){
+                           TEXT_CELL(text_string(&path)), NUMBER_CELL(in->frame_ms),
+                           NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
+                           NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
+                           NUMBER_CELL(in->speedup_best), NUMBER_CELL(in->half_cut_fps),
+                           NUMBER_CELL(in->half_cut_fps_best), NUMBER_CELL(in->half_cut_fps_high),
+                           NUMBER_CELL(has_rate ? in->half_cut_fps_best : NAN),
+                           NUMBER_CELL(is_range ? in->half_cut_fps_high : NAN)});
+    text_free(&path);
 }
 
+/* Only rows that go by requests if the headline does, and else by frames, so that one title fits.
+ */
 static struct grid heaviest_grid(const struct summary *summary)
 {
-    struct grid grid = GRID_OF(weight_columns);
-    struct scope_list list = {0};
-    scope_list_fill(&list, summary);
-    array_sort(&list.scopes, heaviest_first);
-    for (size_t i = 0; i < list.scopes.count && i < HEAVIEST; i++) {
-        const struct listed_scope *scope = &list.scopes.items[i];
-        const struct row_figures *in = &scope->figures;
-        if (isnan(in->speedup))
-            break;
-        bool is_range = in->half_cut_fps_high > 1.01 * in->half_cut_fps;
-        grid_add_row(&grid, (struct grid_cell[]){
-                                TEXT_CELL(scope_list_path(&list, scope)), NUMBER_CELL(in->frame_ms),
-                                NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
-                                NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
-                                NUMBER_CELL(in->half_cut_fps), NUMBER_CELL(in->half_cut_fps_high),
-                                NUMBER_CELL(is_range ? in->half_cut_fps_high : NAN)});
+    bool serves = loop_is_requests(summary, headline_loop(summary));
+    struct grid grid = serves ? GRID_OF(request_columns) : GRID_OF(frame_columns);
+    struct figures figures = {0};
+    row_order order = {0};
+    or_die(figures_compute(&figures, summary,
+                           (struct figures_request){TREE_FLAT, NO_INDEX, HALF_CUT}) &&
+           column_sort_rows(&figures, COLUMN_SPEEDUP, SPAN_RUN, &order));
+    for (size_t i = 0; i < order.count && i < HEAVIEST; i++) {
+        const struct row *row = &figures.rows.items[order.items[i]];
+        if (!isnan(row->in[SPAN_RUN].speedup) && loop_is_requests(summary, row->loop) == serves)
+            add_weight(&grid, &figures, row);
     }
-    scope_list_free(&list);
+    array_free(&order);
+    figures_free(&figures);
     return grid;
 }
 
@@ -69,8 +84,8 @@ static void print_weights(const struct past_run *run, const struct grid *weights
     struct text rate = {0};
     if (run->loop.frames > 0) {
         text_add(&rate, " (");
-        unit_write(UNIT_FPS, run->loop.uncapped_fps, &rate);
-        text_add(&rate, " fps uncapped)");
+        unit_write(UNIT_FPS, run->serves ? run->loop.per_second : run->loop.uncapped_fps, &rate);
+        text_add(&rate, run->serves ? " req/s)" : " fps uncapped)");
     }
     console_line(stdout, "%s: what weighs most in run %" PRId64 " on %s%s", run->program, run->id,
                  run->host, text_string(&rate));
@@ -126,7 +141,13 @@ static enum status answer(const struct query *query, void *unused)
     (void)unused;
     cJSON *root = query->json ? json_new() : NULL;
     cJSON *programs = root ? json_add_array(root, "programs") : NULL;
-    run_groups groups = runs_group(&query->runs, run_program);
+    run_group wanted = {0};
+    bool wants_children = query_wants_children(query);
+    ARRAY_FOR_EACH (run, &query->runs)
+        if ((*run)->is_child == wants_children)
+            *or_die(array_push(&wanted)) = *run;
+    run_groups groups = runs_group(&wanted, run_program);
+    array_free(&wanted);
     ARRAY_FOR_EACH (runs, &groups) {
         if (!root && runs > groups.items)
             putchar('\n');

@@ -3,6 +3,7 @@
 #include "viewer/cmd/batch.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/differences.h"
+#include "viewer/model/change/check.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -95,11 +96,12 @@ static enum status judge(const comparison *programs, double percent)
     size_t counts[CHECK_FAILS + 1] = {0};
     ARRAY_FOR_EACH (program, programs) {
         ARRAY_FOR_EACH (scope, &program->scopes) {
-            enum check_result result = compared_scope_check(scope, percent);
+            enum check_result result = compared_scope_check(program, scope, percent);
             counts[result]++;
+            const char *cause = compared_scope_cause(scope);
             if (result == CHECK_FAILS)
-                command_error("%s: %s is more than %g%% slower", program->after.latest->name,
-                              scope->path, percent);
+                command_error("%s: %s is more than %g%% slower%s%s", program->after.latest->name,
+                              scope->path, percent, cause ? ": " : "", cause ? cause : "");
         }
     }
     if (counts[CHECK_FAILS])
@@ -156,7 +158,7 @@ static enum status diff_run(const struct invocation *invocation)
 const struct command diff_command = {
     .name = "diff",
     .operands = "A B",
-    .purpose = "compare two recordings or recorded runs by time per frame",
+    .purpose = "compare two recordings or recorded runs by time per frame or request",
     .options =
         (const struct command_option[OPTION_COUNT + 1]){
             [OPTION_DB] = DB_OPTION,

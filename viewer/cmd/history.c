@@ -7,6 +7,7 @@
 #include "viewer/store/stored_figures.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/mman.h>
 
 enum {
@@ -31,32 +32,57 @@ static const struct grid_column run_columns[] = {
     {"ended", NULL, .kind = GRID_TIME},
     {"uptime_ms", "up", GRID_DURATION, .unit = UNIT_MS, .spare = true},
     {"state", "STATE", .kind = GRID_TEXT},
-    RUN_FIGURES(FIGURE_GRID_COLUMN) /* of the headline loop */
+    {"kind", NULL, .kind = GRID_TEXT}, /* from here on, of the headline loop */
+    {"threads", NULL, GRID_FIGURE, .unit = UNIT_COUNT},
+    {"per_second", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+    {NULL, "fps", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
+    {NULL, "req/s", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
+    RUN_FIGURES(FIGURE_GRID_COLUMN){"frame_p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"frame_max_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {NULL, "p99 ms", GRID_FIGURE, .unit = UNIT_MS, .spare = true},
     {"slow_frames", "slow", GRID_FIGURE, .unit = UNIT_COUNT, .spare = true},
 };
 
+static void add_run(struct grid *grid, const struct past_run *run)
+{
+    const struct loop_figures *loop = &run->loop;
+    const char *kind = run->serves ? "request" : "frame";
+    double fps = run->threads > 1 ? loop->per_second : loop->fps;
+    grid_add_row(grid, (struct grid_cell[]){
+                           NUMBER_CELL(run->id), TEXT_CELL(run->program), TEXT_CELL(run->host),
+                           TEXT_CELL(run->build), NUMBER_CELL(run->pid), TEXT_CELL(run->uid),
+                           NUMBER_CELL(run->started_ms), NUMBER_CELL(run->ended_ms),
+                           NUMBER_CELL(run->uptime_ms), TEXT_CELL(run->state),
+                           TEXT_CELL(loop->frames > 0 ? kind : NULL), NUMBER_CELL(run->threads),
+                           NUMBER_CELL(loop->per_second), NUMBER_CELL(run->serves ? NAN : fps),
+                           NUMBER_CELL(run->serves ? loop->per_second : NAN),
+                           RUN_FIGURES(FIGURE_CELL) NUMBER_CELL(loop->frame_p99_ms),
+                           NUMBER_CELL(loop->frame_max_ms),
+                           NUMBER_CELL(run->serves ? loop->frame_p99_ms : NAN),
+                           NUMBER_CELL(run->slow_frames)});
+}
+
 static enum status list_runs(const struct query *query)
 {
-    struct grid grid = GRID_OF(run_columns);
-    for (size_t i = 0; i < query->runs.count; i++) {
-        const struct past_run *run = query->runs.items[i];
-        grid_add_row(&grid, (struct grid_cell[]){
-                                NUMBER_CELL(run->id), TEXT_CELL(run->program), TEXT_CELL(run->host),
-                                TEXT_CELL(run->build), NUMBER_CELL(run->pid), TEXT_CELL(run->uid),
-                                NUMBER_CELL(run->started_ms), NUMBER_CELL(run->ended_ms),
-                                NUMBER_CELL(run->uptime_ms), TEXT_CELL(run->state),
-                                RUN_FIGURES(FIGURE_CELL) NUMBER_CELL(run->slow_frames)});
-    }
+    struct grid runs = GRID_OF(run_columns), children = GRID_OF(run_columns);
+    ARRAY_FOR_EACH (run, &query->runs)
+        add_run((*run)->is_child ? &children : &runs, *run);
+    size_t child_count = children.cells.count / children.column_count;
     if (query->json) {
         cJSON *root = json_new();
-        grid_add_json(&grid, root, "runs");
+        grid_add_json(&runs, root, "runs");
+        grid_add_json(&children, root, "children");
         json_print(root, stdout);
     } else if (query->runs.count) {
-        grid_print(&grid, stdout);
+        grid_print(query_wants_children(query) ? &children : &runs, stdout);
+        if (child_count && !query_wants_children(query))
+            printf("and %zu child%s, which --name '*" CHILD_SUFFIX "' lists\n", child_count,
+                   child_count > 1 ? "ren" : "");
     } else {
         command_error("%s: no recorded run matches", store_path(query->store));
     }
-    grid_free(&grid);
+    grid_free(&runs);
+    grid_free(&children);
     return STATUS_OK;
 }
 

@@ -11,6 +11,8 @@ struct group {
     size_t run_count;
     struct cost_stats stats;
     struct histogram calls;
+    struct load load; /* this and the next are of whole runs */
+    struct loaded_scope scope;
 };
 
 typedef ARRAY(struct group) groups;
@@ -42,6 +44,9 @@ static groups groups_make(const struct scope_history *history, const struct grou
         if (!group->run_count++)
             group->first_run = sample->run;
         samples_add_histogram(history->store, sample->run, history->scope->id, &group->calls);
+        if (history->scope->exposure != EXPOSED_TO_NOTHING)
+            samples_add_load(history->store, sample->run, history->scope->id, &group->load,
+                             &group->scope);
     }
     ARRAY_FOR_EACH (group, &made)
         cost_stats_note_calls(&group->stats, &group->calls, NAN);
@@ -56,36 +61,56 @@ static int slowest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-/* `reference` is NULL for the group that the others are compared with. */
-static void add_row(struct grid *grid, const struct grouping *grouping, const struct group *group,
-                    const struct group *reference)
+static struct loaded_scope under_load(const struct group *group)
 {
-    struct change change = {.percent = NAN};
-    if (reference)
-        change = change_between(&reference->stats, &group->stats);
+    struct cost cost = group->stats.sum;
+    cost = (struct cost){cost_mean_ms(cost) * group->scope.cost.units, group->scope.cost.units,
+                         cost.loop};
+    return (struct loaded_scope){&group->load, cost, group->scope.calls};
+}
+
+/* `reference` is NULL for the group that the others are compared with. */
+static struct change change_of(const struct scope_history *history, const struct group *group,
+                               const struct group *reference)
+{
+    if (!reference)
+        return change_unjudged(NAN, NAN);
+    struct change change = change_between(&reference->stats, &group->stats);
+    change_explain(
+        &change, load_explains(history->scope->exposure, under_load(reference), under_load(group)),
+        VERDICT_LOAD);
+    return change;
+}
+
+static void add_row(struct grid *grid, const struct grouping *grouping, const struct group *group,
+                    struct change change)
+{
     bool by_run = grouping->label == run_uid;
-    grid_add_row(grid, (struct grid_cell[]){
-                           by_run ? NUMBER_CELL(group->first_run->id)
-                                  : TEXT_CELL(grouping->label(group->first_run)),
-                           NUMBER_CELL(group->first_run->started_ms),
-                           NUMBER_CELL(group->run_count),
-                           NUMBER_CELL(cost_mean_ms(group->stats.sum)),
-                           NUMBER_CELL(change.percent),
-                           TEXT_CELL(reference ? verdict_name(change.verdict) : NULL),
-                           NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.50) / 1e6),
-                           NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.99) / 1e6),
-                       });
+    grid_add_row(
+        grid, (struct grid_cell[]){
+                  by_run ? NUMBER_CELL(group->first_run->id)
+                         : TEXT_CELL(grouping->label(group->first_run)),
+                  NUMBER_CELL(group->first_run->started_ms),
+                  NUMBER_CELL(group->run_count),
+                  NUMBER_CELL(cost_mean_ms(group->stats.sum)),
+                  NUMBER_CELL(change.percent),
+                  TEXT_CELL(change.verdict != VERDICT_NONE ? verdict_name(change.verdict) : NULL),
+                  NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.50) / 1e6),
+                  NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.99) / 1e6),
+              });
 }
 
 static void groups_write(const struct scope_history *history, const struct grouping *grouping,
                          groups *made, cJSON *json)
 {
+    static const char *const titles[] = {
+        [PER_CALL] = "ms/call", [PER_FRAME] = "ms/frame", [PER_REQUEST] = "ms/request"};
     bool by_host = grouping->label == run_host, by_run = grouping->label == run_uid;
     const struct grid_column group_columns[] = {
         {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, .unit = UNIT_COUNT},
         {"started", by_run ? "STARTED" : NULL, .kind = GRID_TIME},
         {"runs", by_run ? NULL : "runs", GRID_FIGURE, .unit = UNIT_COUNT},
-        {"mean_ms", history->sum.loop ? "ms/frame" : "ms/call", GRID_FIGURE, .unit = UNIT_MS},
+        {"mean_ms", titles[cost_unit(history->sum)], GRID_FIGURE, .unit = UNIT_MS},
         {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
         {"verdict", "", .kind = GRID_TEXT},
         {"p50_ms", "p50", GRID_FIGURE, .unit = UNIT_MS},
@@ -96,7 +121,9 @@ static void groups_write(const struct scope_history *history, const struct group
         array_sort(made, slowest_first);
     for (size_t i = 0; i < made->count; i++) {
         size_t reference = by_host ? made->count / 2 : i - (i > 0);
-        add_row(&grid, grouping, &made->items[i], reference == i ? NULL : &made->items[reference]);
+        const struct group *group = &made->items[i];
+        add_row(&grid, grouping, group,
+                change_of(history, group, reference == i ? NULL : &made->items[reference]));
     }
     if (json) {
         grid_add_json(&grid, json, grouping->key);
@@ -120,6 +147,8 @@ void history_groups(const struct scope_history *history, const char *by, cJSON *
         if (json || by || made.count > 1)
             groups_write(history, grouping, &made, json);
         told_apart |= made.count > 1;
+        ARRAY_FOR_EACH (group, &made)
+            load_free(&group->load);
         array_free(&made);
     }
 }

@@ -29,13 +29,18 @@ enum match {
     MATCH_EXACT,
 };
 
+static bool names_loop(const char *path, const char *typed)
+{
+    return (strcmp(path, FRAME_PATH) == 0 && strcasecmp(typed, "frame") == 0) ||
+           (strcmp(path, REQUEST_PATH) == 0 && strcasecmp(typed, "request") == 0);
+}
+
 static enum match path_match(const char *path, const char *typed)
 {
     size_t length = strlen(typed), whole = strlen(path);
     length -= length > 1 && typed[length - 1] == '/';
     if (length > whole || strncasecmp(path + whole - length, typed, length) != 0)
-        return strcmp(path, FRAME_PATH) == 0 && strcasecmp(typed, "frame") == 0 ? MATCH_SUFFIX
-                                                                                : MATCH_NONE;
+        return names_loop(path, typed) ? MATCH_SUFFIX : MATCH_NONE;
     if (whole - length == (*path == '/' && *typed != '/'))
         return strncmp(path + whole - length, typed, length) ? MATCH_IGNORING_CASE : MATCH_EXACT;
     return *typed != '/' && path[whole - length - 1] == '/' ? MATCH_SUFFIX : MATCH_NONE;
@@ -80,7 +85,8 @@ static void write_trend(const struct scope_history *history, struct text *out)
     struct plot_shape shape = plot_shape_for(TREND_HEIGHT);
     double means_ms[MOST_WIDTH];
     size_t count = (size_t)(shape.width - PLOT_MARGIN);
-    text_addf(out, "\nms per %s; a column is the mean of ", history->sum.loop ? "frame" : "call");
+    text_addf(out, "\nms per %s; a column is the mean of ",
+              cost_unit_name(cost_unit(history->sum)));
     duration_write(scope_samples_trend(&history->samples, means_ms, count), out);
     text_add(out, history->runs->count > 1 ? ", and time between runs is left out\n" : "\n");
 
@@ -98,6 +104,13 @@ static void write_trend(const struct scope_history *history, struct text *out)
     text_free(&last);
 }
 
+static const char *call_noun(const char *path)
+{
+    if (*path == '/')
+        return "call";
+    return path_is_frames(path) ? "frame" : "request";
+}
+
 static void write_distribution(const struct scope_history *history, const struct histogram *calls,
                                struct text *out)
 {
@@ -105,9 +118,8 @@ static void write_distribution(const struct scope_history *history, const struct
         return;
     text_add(out, "\n");
     unit_write(UNIT_COUNT, (double)calls->total, out);
-    text_addf(out, " %s%s in the whole run%s: p50 ",
-              *history->scope->path == '/' ? "call" : "frame", text_plural((double)calls->total),
-              text_plural((double)history->runs->count));
+    text_addf(out, " %s%s in the whole run%s: p50 ", call_noun(history->scope->path),
+              text_plural((double)calls->total), text_plural((double)history->runs->count));
     duration_write(histogram_quantile_ns(calls, 0.50) / 1e6, out);
     text_add(out, ", p99 ");
     duration_write(histogram_quantile_ns(calls, 0.99) / 1e6, out);
@@ -121,7 +133,7 @@ static void print_scope(const struct scope_history *history, const struct histog
     duration_write(cost_mean_ms(history->sum), &out);
     console_line(stdout, "%s in %s: %s a %s, over %zu run%s", history->scope->path,
                  history->runs->items[0]->program, text_string(&out),
-                 history->sum.loop ? "frame" : "call", history->runs->count,
+                 cost_unit_name(cost_unit(history->sum)), history->runs->count,
                  text_plural((double)history->runs->count));
     text_truncate(&out, 0);
     write_trend(history, &out);
@@ -133,7 +145,7 @@ static void add_scope_json(const struct scope_history *history, const struct his
                            cJSON *json)
 {
     json_add_string(json, "name", history->runs->items[0]->program);
-    json_add_string(json, "per", history->sum.loop ? "frame" : "call");
+    json_add_string(json, "per", cost_unit_name(cost_unit(history->sum)));
     json_add_number(json, "mean_ms", cost_mean_ms(history->sum));
     json_add_number(json, "p50_ms", histogram_quantile_ns(calls, 0.50) / 1e6);
     json_add_number(json, "p99_ms", histogram_quantile_ns(calls, 0.99) / 1e6);
@@ -173,15 +185,15 @@ struct path_query {
     size_t answers;
 };
 
-/* Once a scope has a cost per frame, its samples outside frames do not count. */
+/* Once a scope has a cost per frame or request, its samples in other units do not count. */
 static struct cost keep_one_unit(scope_samples *samples)
 {
-    bool per_frame = false;
+    enum cost_unit unit = PER_CALL;
     ARRAY_FOR_EACH (sample, samples)
-        per_frame |= sample->cost.loop != 0;
+        unit = cost_unit(sample->cost) > unit ? cost_unit(sample->cost) : unit;
     struct cost sum = {0};
     ARRAY_FOR_EACH (sample, samples) {
-        if (per_frame && !sample->cost.loop)
+        if (cost_unit(sample->cost) != unit)
             sample->cost = (struct cost){0};
         cost_add(&sum, sample->cost);
     }

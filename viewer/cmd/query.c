@@ -10,6 +10,14 @@ bool option_is_json(const struct invocation *invocation, size_t option)
     return invocation->values[option] && strcmp(invocation->values[option], "json") == 0;
 }
 
+bool query_wants_children(const struct query *query)
+{
+    ARRAY_FOR_EACH (run, &query->runs)
+        if (!(*run)->is_child)
+            return false;
+    return true;
+}
+
 /* Leaves `period` as it is when the option is absent. */
 static bool read_period(const struct invocation *invocation, size_t option, struct period *period)
 {

@@ -45,5 +45,8 @@ enum status query_run(const struct invocation *invocation,
                       enum status (*answer)(const struct query *query, void *context),
                       void *context);
 
+/* Whether to show children as if they were runs: only where nothing else was picked. */
+bool query_wants_children(const struct query *query);
+
 /* Whether --format, at this index, asks for JSON. */
 bool option_is_json(const struct invocation *invocation, size_t option);

@@ -3,6 +3,7 @@
 
 #include "viewer/export/console.h"
 #include "viewer/export/grid.h"
+#include "viewer/model/change/check.h"
 
 #include <math.h>
 
@@ -18,90 +19,162 @@ static const struct grid_column scope_columns[] = {
     {"noise_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
     {"noise_percent", "noise", GRID_FIGURE, .unit = UNIT_PERCENT},
     {"fastest_change_percent", "fastest", GRID_SIGNED, .unit = UNIT_PERCENT},
-    {"fps_effect", "fps", GRID_SIGNED, .unit = UNIT_FPS},
-    {"verdict", "", .kind = GRID_TEXT},
+    {"net_change_percent", "net", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"moved_ms", NULL, GRID_SIGNED, .unit = UNIT_MS},
+    {"before_calls", NULL, GRID_FIGURE, .unit = UNIT_NONE},
+    {"after_calls", NULL, GRID_FIGURE, .unit = UNIT_NONE},
+    {"calls_change_percent", NULL, GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"per_call_change_percent", NULL, GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"fps_effect", "fps", GRID_SIGNED, .unit = UNIT_FPS, .spare = true},
+    {"verdict", NULL, .kind = GRID_TEXT},
+    {"cause", NULL, .kind = GRID_TEXT},
+    {NULL, "", .kind = GRID_TEXT},
     {"fails", NULL, .kind = GRID_FLAG},
 };
+
+/* Absent unless something explains a part of the change, and the rest is a change too. */
+static double net_percent(const struct compared_scope *scope)
+{
+    const struct change *change = &scope->change;
+    bool changed = change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;
+    bool explained = fabs(change->base_ms - change->before_ms) > 0.01 * change->before_ms;
+    return changed && explained && !scope->is_length ? 100 * change->judged_ms / change->base_ms
+                                                     : NAN;
+}
+
+static void add_scope(struct grid *grid, const struct compared_program *program,
+                      const struct compared_scope *scope, double percent)
+{
+    const struct change *change = &scope->change;
+    const char *cause = compared_scope_cause(scope);
+    double calls_ratio = scope->after_calls / scope->before_calls;
+    double base_ms = isnan(net_percent(scope)) ? change->before_ms : change->base_ms;
+    struct text label = {0}, words = {0};
+    text_addf(&label, "%s%s", scope->path, scope->idle ? " (idle)" : "");
+    if (scope->unit != program->before.unit)
+        text_addf(&label, " (per %s)", cost_unit_name(scope->unit));
+    /* "slower calls" needs no "slower" before it. */
+    const char *verdict = verdict_name(change->verdict);
+    if (cause && !strstr(cause, verdict))
+        text_addf(&words, "%s: ", verdict);
+    text_add(&words, cause ? cause : verdict);
+
+    grid_add_row(grid,
+                 (struct grid_cell[]){
+                     TEXT_CELL(scope->path),
+                     TEXT_CELL(text_string(&label)),
+                     NUMBER_CELL(scope->idle),
+                     TEXT_CELL(cost_unit_name(scope->unit)),
+                     NUMBER_CELL(change->before_ms),
+                     NUMBER_CELL(change->after_ms),
+                     NUMBER_CELL(change->delta_ms),
+                     NUMBER_CELL(change->percent),
+                     NUMBER_CELL(change->noise_ms),
+                     NUMBER_CELL(100 * change->noise_ms / base_ms),
+                     NUMBER_CELL(change->min_call_percent),
+                     NUMBER_CELL(net_percent(scope)),
+                     NUMBER_CELL(scope->moved_ms),
+                     NUMBER_CELL(scope->before_calls),
+                     NUMBER_CELL(scope->after_calls),
+                     NUMBER_CELL(100 * (calls_ratio - 1)),
+                     NUMBER_CELL((100 + change->percent) / calls_ratio - 100),
+                     NUMBER_CELL(scope->fps_effect),
+                     TEXT_CELL(verdict),
+                     TEXT_CELL(cause),
+                     TEXT_CELL(text_string(&words)),
+                     NUMBER_CELL(compared_scope_check(program, scope, percent) == CHECK_FAILS),
+                 });
+    text_free(&label);
+    text_free(&words);
+}
 
 static struct grid scopes_grid(const struct compared_program *program, double percent)
 {
     struct grid grid = GRID_OF(scope_columns);
-    struct text label = {0};
-    ARRAY_FOR_EACH (scope, &program->scopes) {
-        const struct change *change = &scope->change;
-        if (change->verdict == VERDICT_NONE)
-            continue;
-        text_truncate(&label, 0);
-        text_addf(&label, "%s%s%s", scope->path, scope->idle ? " (idle)" : "",
-                  scope->outside_frames ? " (per call)" : "");
-        grid_add_row(&grid, (struct grid_cell[]){
-                                TEXT_CELL(scope->path),
-                                TEXT_CELL(text_string(&label)),
-                                NUMBER_CELL(scope->idle),
-                                TEXT_CELL(scope->per_frame ? "frame" : "call"),
-                                NUMBER_CELL(change->before_ms),
-                                NUMBER_CELL(change->after_ms),
-                                NUMBER_CELL(change->delta_ms),
-                                NUMBER_CELL(change->percent),
-                                NUMBER_CELL(change->noise_ms),
-                                NUMBER_CELL(100 * change->noise_ms / change->before_ms),
-                                NUMBER_CELL(change->min_call_percent),
-                                NUMBER_CELL(scope->fps_effect),
-                                TEXT_CELL(verdict_name(change->verdict)),
-                                NUMBER_CELL(compared_scope_check(scope, percent) == CHECK_FAILS),
-                            });
-    }
-    text_free(&label);
+    ARRAY_FOR_EACH (scope, &program->scopes)
+        if (scope->change.verdict != VERDICT_NONE)
+            add_scope(&grid, program, scope, percent);
     return grid;
 }
 
-static void print_pool(const char *letter, const struct pool *pool, FILE *out)
+static void write_rates(const struct pool *pool, struct text *line)
+{
+    if (pool->unit == PER_FRAME) {
+        text_addf(line, ": %.0f frame%s, ", pool->frames, text_plural(pool->frames));
+        unit_write(UNIT_FPS, pool->fps, line);
+        text_add(line, " fps, ");
+        unit_write(UNIT_FPS, pool->uncapped_fps, line);
+        text_add(line, " uncapped");
+    } else if (pool->unit == PER_REQUEST) {
+        text_addf(line, ": %.0f request%s, ", pool->requests, text_plural(pool->requests));
+        unit_write(UNIT_FPS, pool->per_second, line);
+        text_add(line, " req/s, p99 ");
+        duration_write(pool->latency_p99_ms, line);
+    }
+}
+
+static void print_pool(const char *letter, const struct pool *pool, bool of_children, FILE *out)
 {
     const struct summary *latest = pool->latest;
     struct text line = {0};
-    if (pool->run_count > 1)
+    if (of_children)
+        text_addf(&line, "%zu child%s of %s", pool->run_count, pool->run_count > 1 ? "ren" : "",
+                  latest->name);
+    else if (pool->run_count > 1)
         text_addf(&line, "%s, %zu runs", latest->name, pool->run_count);
     else
         text_addf(&line, "%s on %s%s%s", latest->name, latest->host,
                   *latest->build ? ", build " : "", latest->build);
-    if (pool->frames > 0) {
-        text_addf(&line, ": %.0f frame%s, ", pool->frames, text_plural(pool->frames));
-        unit_write(UNIT_FPS, pool->fps, &line);
-        text_add(&line, " fps, ");
-        unit_write(UNIT_FPS, pool->uncapped_fps, &line);
-        text_add(&line, " uncapped");
-    }
+    write_rates(pool, &line);
     console_line(out, "%s  %s", letter, text_string(&line));
     text_free(&line);
 }
 
+static void print_legend(const struct compared_program *program, FILE *out)
+{
+    bool fastest = false, net = false, moved = false, load = false;
+    ARRAY_FOR_EACH (scope, &program->scopes) {
+        fastest |= !isnan(scope->change.min_call_percent);
+        net |= !isnan(net_percent(scope));
+        moved |= scope->change.verdict == VERDICT_MOVED;
+        load |= scope->change.verdict == VERDICT_LOAD;
+    }
+    if (fastest)
+        fputs("fastest: the change in the fastest call decides where the mean is too noisy\n", out);
+    if (moved)
+        fputs("moved: the work only went from one thread to another\n", out);
+    if (load)
+        fputs("load: other traffic, or another mix of requests, can explain the change\n", out);
+    if (net)
+        fputs("net: the change that neither the traffic nor moved work explains\n", out);
+}
+
 static void print_program(const struct compared_program *program, FILE *out)
 {
+    static const char *const captions[] = {
+        [PER_CALL] = "ms per call",
+        [PER_FRAME] = "ms per frame; fps is what that change alone does to the uncapped rate",
+        [PER_REQUEST] = "ms per request; at and under a request's path, per request of that kind",
+    };
     const struct pool *before = &program->before, *after = &program->after;
     if (!before->run_count || !after->run_count) {
-        console_line(out, "%s is only in %s", (before->run_count ? before : after)->latest->name,
+        console_line(out, program->of_children ? "%s has children only in %s" : "%s is only in %s",
+                     (before->run_count ? before : after)->latest->name,
                      before->run_count ? "A" : "B");
         return;
     }
-    print_pool("A", before, out);
-    print_pool("B", after, out);
-    if ((before->frames > 0) != (after->frames > 0)) {
-        fputs("Only one of them has frames, so their times cannot be compared.\n", out);
+    print_pool("A", before, program->of_children, out);
+    print_pool("B", after, program->of_children, out);
+    if ((before->unit == PER_CALL) != (after->unit == PER_CALL)) {
+        fprintf(out, "Only one of them has %ss, so their times cannot be compared.\n",
+                cost_unit_name(before->unit == PER_CALL ? after->unit : before->unit));
         return;
     }
-    fputs(before->frames > 0
-              ? "\nms per frame; fps is what that change alone does to the uncapped rate\n"
-              : "\nms per call\n",
-          out);
+    fprintf(out, "\n%s\n", captions[before->unit]);
     struct grid grid = scopes_grid(program, NAN);
     grid_print(&grid, out);
     grid_free(&grid);
-
-    bool by_fastest = false;
-    ARRAY_FOR_EACH (scope, &program->scopes)
-        by_fastest |= !isnan(scope->change.min_call_percent);
-    if (by_fastest)
-        fputs("fastest: the change in the fastest call decides where the mean is too noisy\n", out);
+    print_legend(program, out);
 }
 
 void differences_print(const comparison *programs, FILE *out)
@@ -125,13 +198,18 @@ static void add_pool_json(cJSON *program, const char *key, const struct pool *po
     json_add_number(object, "frames", pool->frames);
     json_add_number(object, "fps", pool->fps);
     json_add_number(object, "uncapped_fps", pool->uncapped_fps);
+    json_add_number(object, "requests", pool->requests);
+    json_add_number(object, "requests_per_second", pool->per_second);
+    json_add_number(object, "latency_p50_ms", pool->latency_p50_ms);
+    json_add_number(object, "latency_p99_ms", pool->latency_p99_ms);
 }
 
 void differences_print_json(const comparison *programs, double percent, FILE *out)
 {
     cJSON *root = json_new(), *list = json_add_array(root, "programs");
+    cJSON *children = json_add_array(root, "children");
     ARRAY_FOR_EACH (program, programs) {
-        cJSON *object = json_add_object(list, NULL);
+        cJSON *object = json_add_object(program->of_children ? children : list, NULL);
         add_pool_json(object, "before", &program->before);
         add_pool_json(object, "after", &program->after);
         struct grid grid = scopes_grid(program, percent);

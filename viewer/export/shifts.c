@@ -62,7 +62,7 @@ void shifts_add(void *grid, const struct scope_shift *shift)
                            TEXT_CELL(shift->path),
                            NUMBER_CELL(shift->before_ms),
                            NUMBER_CELL(shift->after_ms),
-                           TEXT_CELL(shift->per_frame ? "frame" : "call"),
+                           TEXT_CELL(cost_unit_name(shift->unit)),
                            NUMBER_CELL(shift_percent(shift)),
                            TEXT_CELL(shift->program),
                            TEXT_CELL(shift->host),
@@ -97,7 +97,7 @@ void shift_print(const struct scope_shift *shift, FILE *out)
     duration_write(shift->before_ms, &line);
     text_add(&line, " to ");
     duration_write(shift->after_ms, &line);
-    text_add(&line, shift->per_frame ? " a frame" : " a call");
+    text_addf(&line, " a %s", cost_unit_name(shift->unit));
     if (shift->before_ms > 0)
         text_addf(&line, " (%+.0f%%)", shift_percent(shift));
     console_line(out, "%s", text_string(&line));

@@ -1,7 +1,14 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/model/change/change.c viewer/model/change/change.h \
+	viewer/model/change/check.c viewer/model/change/check.h \
 	viewer/model/change/comparison.c viewer/model/change/comparison.h \
 	viewer/model/change/cost.c viewer/model/change/cost.h \
+	viewer/model/change/lengths.c viewer/model/change/lengths.h \
+	viewer/model/change/load.c viewer/model/change/load.h \
+	viewer/model/change/load_log.c viewer/model/change/load_log.h \
+	viewer/model/change/measure.c viewer/model/change/measure.h \
+	viewer/model/change/moves.c viewer/model/change/moves.h \
+	viewer/model/change/pooling.c viewer/model/change/pooling.h \
 	viewer/model/change/series.c viewer/model/change/series.h \
 	viewer/model/change/shift_finder.c viewer/model/change/shift_finder.h \
 	viewer/model/change/shift_search.c viewer/model/change/shift_search.h \

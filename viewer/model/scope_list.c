@@ -23,29 +23,48 @@ static struct row_figures figures_of_loop(const struct summary *summary, uint32_
 void scope_list_fill(struct scope_list *list, const struct summary *summary)
 {
     or_die(figures_compute(&list->figures, summary, FIGURES_DEFAULT));
+    measures_prepare(&list->measures, &list->figures);
+    or_die(array_resize(&list->of_thread, summary->threads.count) &&
+           array_resize(&list->of_path, summary->paths.count));
     list->scopes.count = 0;
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-        struct cost cost = cost_of_loop(summary, thread);
-        if (cost.loop)
-            *or_die(array_push(&list->scopes)) = (struct listed_scope){
-                .id = hash_text(0, scope_list_loop_path(list, thread)),
-                .loop = thread,
-                .figures = figures_of_loop(summary, thread),
-                .cost = cost,
-            };
+        if (!cost_of_loop(summary, thread).loop)
+            continue;
+        list->of_thread.items[thread] = (uint32_t)list->scopes.count;
+        *or_die(array_push(&list->scopes)) = (struct listed_scope){
+            .id = hash_text(0, scope_list_loop_path(list, thread)),
+            .thread = thread,
+            .figures = figures_of_loop(summary, thread),
+            .measure = measure_of_loop(&list->measures, thread),
+        };
     }
     ARRAY_FOR_EACH (row, &list->figures.rows) {
-        struct cost cost = cost_of_row(&list->figures, row);
-        *or_die(array_push(&list->scopes)) = (struct listed_scope){
-            row->id, row, cost.loop ? row->loop : NO_INDEX, row->idle, row->in[SPAN_RUN], cost};
+        list->of_path.items[row->path] = (uint32_t)list->scopes.count;
+        *or_die(array_push(&list->scopes)) =
+            (struct listed_scope){row->id,           row,
+                                  NO_INDEX,          row->idle,
+                                  row->in[SPAN_RUN], measure_of_row(&list->measures, row)};
     }
 }
 
 void scope_list_free(struct scope_list *list)
 {
     figures_free(&list->figures);
+    measures_free(&list->measures);
     array_free(&list->scopes);
+    array_free(&list->of_thread);
+    array_free(&list->of_path);
     text_free(&list->path);
+}
+
+const struct listed_scope *scope_list_unit(const struct scope_list *list,
+                                           const struct listed_scope *scope)
+{
+    const struct measure *measure = &scope->measure;
+    if (!measure->cost.loop)
+        return NULL;
+    return &list->scopes.items[measure->kind == NO_INDEX ? list->of_thread.items[measure->thread]
+                                                         : list->of_path.items[measure->kind]];
 }
 
 const char *path_string(const struct summary *summary, uint32_t path, struct text *buffer)
@@ -58,9 +77,14 @@ const char *path_string(const struct summary *summary, uint32_t path, struct tex
 
 const char *scope_list_loop_path(struct scope_list *list, uint32_t thread)
 {
+    if (loop_is_requests(list->figures.summary, thread))
+        return REQUEST_PATH;
+    return thread == list->measures.leading ? FRAME_PATH : scope_list_named_loop_path(list, thread);
+}
+
+const char *scope_list_named_loop_path(struct scope_list *list, uint32_t thread)
+{
     const struct summary *summary = list->figures.summary;
-    if (thread == headline_loop(summary))
-        return FRAME_PATH;
     text_truncate(&list->path, 0);
     text_addf(&list->path, FRAME_PATH " %s", summary->threads.items[thread].name);
     or_die(!list->path.failed);
@@ -70,7 +94,7 @@ const char *scope_list_loop_path(struct scope_list *list, uint32_t thread)
 const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope)
 {
     if (!scope->row)
-        return scope_list_loop_path(list, scope->loop);
+        return scope_list_loop_path(list, scope->thread);
     return path_string(list->figures.summary, scope->row->path, &list->path);
 }
 
@@ -83,7 +107,7 @@ void scope_list_histogram(const struct scope_list *list, const struct listed_sco
             histogram_clear(histogram);
         return;
     }
-    const struct summary_thread *loop = &list->figures.summary->threads.items[scope->loop];
+    const struct summary_thread *loop = &list->figures.summary->threads.items[scope->thread];
     if (loop->frames[SPAN_RUN].work.histogram)
         histogram_add_packed(histogram, loop->frames[SPAN_RUN].work.histogram);
 }

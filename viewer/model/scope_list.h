@@ -2,24 +2,32 @@
  * more scope. Whatever is kept, plotted or compared for a scope then works for frames too. */
 #pragma once
 
-#include "viewer/model/change/cost.h"
+#include "viewer/model/change/measure.h"
 
-/* The headline loop. Another is "(frame) THREAD"; a real path starts with a slash. */
+/* The leading loop of frames. Another is "(frame) THREAD"; a real path starts with a slash. */
 #define FRAME_PATH "(frame)"
+#define REQUEST_PATH "(request)"
+
+static inline bool path_is_frames(const char *path)
+{
+    return strncmp(path, FRAME_PATH, strlen(FRAME_PATH)) == 0;
+}
 
 struct listed_scope {
     uint64_t id;           /* the same in every summary for the same path */
     const struct row *row; /* NULL for a loop, whose calls are frames and whose time is work */
-    uint32_t loop;         /* the thread whose frames `cost` counts, or NO_INDEX */
+    uint32_t thread;       /* of a loop; else NO_INDEX */
     bool idle;
     struct row_figures figures;
-    struct cost cost;
+    struct measure measure;
 };
 
 /* A zeroed one is ready for use. */
 struct scope_list {
     struct figures figures;
-    ARRAY(struct listed_scope) scopes; /* the loops first, led by the headline one */
+    ARRAY(struct listed_scope) scopes; /* the loops first */
+    struct measures measures;
+    ARRAY(uint32_t) of_thread, of_path; /* indexes into `scopes` */
     struct text path;
 };
 
@@ -30,9 +38,14 @@ void scope_list_free(struct scope_list *list);
 /* A whole path, which replaces the contents of `buffer`. */
 const char *path_string(const struct summary *summary, uint32_t path, struct text *buffer);
 
-/* Both are valid until the next call of either. */
+/* The loop or kind of request whose calls are a scope's units; NULL if it goes by its own calls. */
+const struct listed_scope *scope_list_unit(const struct scope_list *list,
+                                           const struct listed_scope *scope);
+
+/* Each is valid until the next call of any. The last names the thread even of the leading loop. */
 const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope);
 const char *scope_list_loop_path(struct scope_list *list, uint32_t thread);
+const char *scope_list_named_loop_path(struct scope_list *list, uint32_t thread);
 
 /* Replaces `histogram`. It is left empty if the summary lacks some of the calls. */
 void scope_list_histogram(const struct scope_list *list, const struct listed_scope *scope,

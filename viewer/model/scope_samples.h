@@ -4,7 +4,7 @@
 #include "viewer/model/change/series.h"
 #include "viewer/model/run_group.h"
 
-/* Runs stand in the order of their starts. All costs are per frame, or all are per call. */
+/* Runs stand in the order of their starts. All costs have the same kind of unit. */
 typedef ARRAY(struct scope_sample {
     const struct past_run *run;
     struct sample time;

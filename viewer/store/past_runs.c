@@ -17,6 +17,18 @@ static bool matches(const char *pattern, const char *name)
     return !pattern || strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
 }
 
+static bool program_matches(const char *pattern, const char *program, bool is_child)
+{
+    if (matches(pattern, program))
+        return true;
+    if (!is_child || strlen(program) < strlen(CHILD_SUFFIX))
+        return false;
+    char *parent = or_die(strndup(program, strlen(program) - strlen(CHILD_SUFFIX)));
+    bool matched = matches(pattern, parent);
+    free(parent);
+    return matched;
+}
+
 static char *column_copy(sqlite3_stmt *row, int column)
 {
     return or_die(strdup(sql_text(row, column)));
@@ -28,13 +40,18 @@ static char *column_copy(sqlite3_stmt *row, int column)
     "SELECT id, uid, program, host, build,"                                                    \
     " CASE WHEN state IN ('running', 'stalled') AND abs(heard_ms / 1000 - strftime('%s')) > 5" \
     " THEN 'unknown' ELSE state END,"                                                          \
-    " pid, started_ms, ended_ms, uptime_ms, slow_frames" RUN_FIGURES(FIGURE_COLUMN)            \
-    " FROM runs WHERE " condition " ORDER BY started_ms, id"
+    " pid, started_ms, ended_ms, uptime_ms, slow_frames, id IN (SELECT run FROM children),"    \
+    " kind = 'request', threads, per_second, length_p99_ms, length_max_ms"                     \
+    RUN_FIGURES(FIGURE_COLUMN)                                                                 \
+    " FROM runs LEFT JOIN loops ON run = id AND headline WHERE " condition " ORDER BY started_ms, id"
 /* clang-format on */
 
 static struct loop_figures read_figures(sqlite3_stmt *row, int column)
 {
     struct loop_figures figures = {0};
+    figures.per_second = sql_real(row, column++);
+    figures.frame_p99_ms = sql_real(row, column++);
+    figures.frame_max_ms = sql_real(row, column++);
 #define READ_FIGURE(name, member, ...) figures.member = sql_real(row, column++);
     RUN_FIGURES(READ_FIGURE)
     return figures;
@@ -44,7 +61,8 @@ static run_group read_runs(struct store *store, sqlite3_stmt *row, const struct 
 {
     run_group runs = {0};
     while (sql_row(store, row)) {
-        if (!matches(filter->program, sql_text(row, 2)) ||
+        bool is_child = sqlite3_column_int(row, 11);
+        if (!program_matches(filter->program, sql_text(row, 2), is_child) ||
             !matches(filter->host, sql_text(row, 3)) || !matches(filter->build, sql_text(row, 4)))
             continue;
         struct past_run *run = or_die(malloc(sizeof *run));
@@ -61,7 +79,10 @@ static run_group read_runs(struct store *store, sqlite3_stmt *row, const struct 
             .ended_ms = sqlite3_column_int64(row, 8),
             .uptime_ms = sql_real(row, 9),
             .slow_frames = sql_real(row, 10),
-            .loop = read_figures(row, 11),
+            .is_child = is_child,
+            .serves = sqlite3_column_int(row, 12),
+            .threads = sql_real(row, 13),
+            .loop = read_figures(row, 14),
         };
     }
     return runs;

@@ -5,7 +5,11 @@
 #include "viewer/model/run_group.h"
 #include "viewer/store/store.h"
 
-/* NULL matches anything. The others are patterns, as in the shell. */
+/* Follows the program's name in a child's row. */
+#define CHILD_SUFFIX " (child)"
+
+/* NULL matches anything. The others are patterns, as in the shell. A program's name matches its
+ * children too. */
 struct run_filter {
     const char *run; /* no pattern: a run's number, or the run id in its summaries */
     const char *program, *host, *build;

@@ -55,8 +55,12 @@ static void write_pending(struct recorder *recorder)
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && heard[end].order == heard[first].order)
             end++;
-        int64_t run = run_write(recorder->store, &heard[first], end - first, &recorder->scratch);
-        shift_monitor_note(&recorder->monitor, run, heard[end - 1].summary);
+        struct written_run run =
+            run_write(recorder->store, &heard[first], end - first, &recorder->scratch);
+        if (run.renamed)
+            shift_monitor_forget(&recorder->monitor, run.id);
+        if (!summary_is_child(heard[first].summary))
+            shift_monitor_note(&recorder->monitor, run.id, heard[end - 1].summary);
     }
     ARRAY_FOR_EACH (written, &recorder->pending) {
         summary_free(written->summary);
@@ -83,8 +87,8 @@ void recorder_flush(struct recorder *recorder, uint64_t now_ns)
     if (has_pending)
         write_pending(recorder);
     ARRAY_FOR_EACH (process, &recorder->fleet.processes)
-        if (process_state(*process, now_ns) == PROCESS_GONE)
-            note_ending(store, *process, process_state_name(PROCESS_GONE));
+        if (!(*process)->summary->last && process_has_ended(*process, now_ns))
+            note_ending(store, *process, process_state_name(process_state(*process, now_ns)));
     if (has_pending && now_ns >= recorder->roll_up_ns && !roll_up_ended_runs(store))
         recorder->roll_up_ns = now_ns + RUN_AGE_STEP_S * UINT64_C(1000000000);
     sql_script(store, "COMMIT; BEGIN");
@@ -100,9 +104,10 @@ void recorder_finish(struct recorder *recorder, uint64_t now_ns)
     recorder_flush(recorder, now_ns);
     sql_script(store, "BEGIN IMMEDIATE");
     ARRAY_FOR_EACH (process, &recorder->fleet.processes) {
-        const char *gone = process_state_name(PROCESS_GONE);
+        struct process vanished = {.summary = (*process)->summary, .vanished = true};
+        const char *ended = process_state_name(process_state(&vanished, now_ns));
         if (!(*process)->summary->last)
-            note_ending(store, *process, (*process)->recorded ? gone : "unknown");
+            note_ending(store, *process, (*process)->recorded ? ended : "unknown");
     }
     sql_script(store, "COMMIT; BEGIN");
     shift_monitor_update(&recorder->monitor, true, now_ns);

@@ -92,13 +92,37 @@ static size_t roll_up_table(struct store *store, const struct policy *policy,
     return count;
 }
 
+/* A frame keeps its first lane, which says that it has had its detail. */
+static void roll_up_timelines(struct store *store, int64_t run, double first_age_ms)
+{
+    ARRAY(int64_t) dropped = {0};
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT id FROM slow_frames WHERE run = ?1"
+        " AND EXISTS (SELECT 1 FROM slow_frame_calls WHERE slow_frame = id)"
+        " AND id NOT IN (SELECT id" WORST_FRAMES_FIRST " LIMIT ?2)"
+        " AND (uptime_ms < ?3 OR"
+        "  id NOT IN (SELECT id FROM slow_frames WHERE run = ?1 ORDER BY number DESC LIMIT ?4))",
+        SQL_INT(run), SQL_INT(ROLL_UP_WORST_TIMELINES), SQL_REAL(first_age_ms),
+        SQL_INT(ROLL_UP_LATEST_TIMELINES));
+    while (sql_row(store, row))
+        *or_die(array_push(&dropped)) = sqlite3_column_int64(row, 0);
+    ARRAY_FOR_EACH (id, &dropped) {
+        sql_run(store, "DELETE FROM slow_frame_calls WHERE slow_frame = ?", SQL_INT(*id));
+        sql_run(store, "DELETE FROM slow_frame_lanes WHERE slow_frame = ? AND lane > 1",
+                SQL_INT(*id));
+    }
+    array_free(&dropped);
+}
+
 size_t roll_up_run(struct store *store, const struct run_age *age)
 {
+    double first_age_ms = 1000.0 * (double)(age->now_second - ROLL_UP_FIRST_AGE_S);
     sql_run(store,
-            "DELETE FROM slow_frames WHERE run = ?1 AND uptime_ms < ?2 AND id NOT IN"
-            " (SELECT id FROM slow_frames WHERE run = ?1 ORDER BY work_ms DESC, number LIMIT ?3)",
-            SQL_INT(age->run), SQL_REAL(1000.0 * (double)(age->now_second - ROLL_UP_FIRST_AGE_S)),
-            SQL_INT(ROLL_UP_WORST_FRAMES));
+            "DELETE FROM slow_frames WHERE run = ?1 AND uptime_ms < ?2"
+            " AND id NOT IN (SELECT id" WORST_FRAMES_FIRST " LIMIT ?3)",
+            SQL_INT(age->run), SQL_REAL(first_age_ms), SQL_INT(ROLL_UP_WORST_FRAMES));
+    roll_up_timelines(store, age->run, first_age_ms);
     return roll_up_table(store, &policies[TABLE_READINGS], age) +
            roll_up_table(store, &policies[TABLE_SUMMARIES], age);
 }

@@ -14,7 +14,16 @@ enum thinned_table {
 enum {
     ROLL_UP_FIRST_AGE_S = 3600, /* all samples and slow frames stay this long */
     ROLL_UP_WORST_FRAMES = 100, /* and so many slow frames stay for good */
+    ROLL_UP_WORST_TIMELINES = 20,
+    ROLL_UP_LATEST_TIMELINES = 32,
 };
+
+/* Parts of queries: slow frames with their facts, if they have any; what makes each slow; and the
+ * frames of run ?1 with the worst first, where the program's own come before the machine's. */
+#define SLOW_FRAMES " FROM slow_frames LEFT JOIN slow_frame_facts ON slow_frame = id"
+#define SLOW_MS "iif(usual_length_ms IS NULL, work_ms, length_ms)"
+#define WORST_FRAMES_FIRST \
+    SLOW_FRAMES " WHERE run = ?1 ORDER BY ifnull(disturbed, 0), " SLOW_MS " DESC, number"
 
 /* Whether a row is to be kept. If so, the one that it supersedes has been deleted. */
 bool roll_up_admit(struct store *store, enum thinned_table table, const struct run_age *age,

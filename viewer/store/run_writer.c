@@ -3,6 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/fleet.h"
+#include "viewer/store/past_runs.h"
 #include "viewer/store/slow_frames.h"
 #include "viewer/store/stored_figures.h"
 
@@ -29,7 +30,8 @@ struct writer {
     struct store *store;
     struct run_age age;
     struct scope_list *list;
-    struct map slow_frames; /* the numbers of those already seen */
+    stored_loops loops;
+    struct slow_frame_writer slow_frames;
 };
 
 static double uptime_ms(const struct summary *summary)
@@ -62,6 +64,8 @@ static bool update_run(struct store *store, int64_t id, const struct heard_summa
 {
     const struct summary *summary = heard->summary;
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
+    if (loop_is_requests(summary, headline_loop(summary)))
+        loop.fps = loop.uncapped_fps = NAN;
     const struct loop_figures *figures = &loop;
     enum process_state state = process_state(&(struct process){.summary = heard->summary}, 0);
     sql_run(store, update_run_sql, SQL_INT(id), SQL_INT(summary->sequence),
@@ -71,13 +75,48 @@ static bool update_run(struct store *store, int64_t id, const struct heard_summa
     return sqlite3_changes(store->db) > 0;
 }
 
+/* A child is kept apart from its program's runs, until it turns out to be one of them. */
+static void write_program(struct store *store, int64_t id, const struct summary *summary)
+{
+    if (!summary->parent_pid)
+        return;
+    bool is_child = summary_is_child(summary);
+    if (is_child)
+        sql_run(store, "INSERT OR IGNORE INTO children VALUES (?, ?)", SQL_INT(id),
+                SQL_INT(summary->parent_pid));
+    else
+        sql_run(store, "DELETE FROM children WHERE run = ?", SQL_INT(id));
+    if (sqlite3_changes(store->db))
+        sql_run(store, "UPDATE runs SET program = ? || ? WHERE id = ?", SQL_TEXT(summary->name),
+                SQL_TEXT(is_child ? CHILD_SUFFIX : ""), SQL_INT(id));
+}
+
+/* A loop has the path that the run's latest summary gives it. */
+static int64_t path_of(struct writer *writer, const struct listed_scope *scope)
+{
+    const struct summary *summary = writer->list->figures.summary;
+    const struct stored_loop *loop =
+        scope->row ? NULL : loops_find(&writer->loops, summary, scope->thread);
+    return loop ? loop->path : sql_path_id(writer->store, scope_list_path(writer->list, scope));
+}
+
+static void write_unit(struct writer *writer, int64_t path, const struct listed_scope *scope)
+{
+    const struct listed_scope *unit = scope_list_unit(writer->list, scope);
+    if (unit && writer->list->measures.requests != NO_INDEX)
+        sql_run(writer->store, "REPLACE INTO scope_units VALUES (?, ?, ?, ?)",
+                SQL_INT(writer->age.run), SQL_INT(path), SQL_INT(path_of(writer, unit)),
+                SQL_INT(scope->measure.exposure));
+}
+
 static void write_totals(struct writer *writer)
 {
     struct histogram histogram = {0};
     struct text packed = {0};
     ARRAY_FOR_EACH (scope, &writer->list->scopes) {
         const struct row_figures *figures = &scope->figures;
-        int64_t path = sql_path_id(writer->store, scope_list_path(writer->list, scope));
+        int64_t path = path_of(writer, scope);
+        write_unit(writer, path, scope);
         scope_list_histogram(writer->list, scope, &histogram);
         text_truncate(&packed, 0);
         histogram_pack(&histogram, &packed);
@@ -87,18 +126,24 @@ static void write_totals(struct writer *writer)
                 TOTAL_FIGURES(REAL_VALUE));
     }
     text_free(&packed);
+    ARRAY_FOR_EACH (gauge, &writer->list->figures.summary->gauges)
+        if (!isnan(gauge->min))
+            sql_run(writer->store, "REPLACE INTO gauge_ranges VALUES (?, ?, ?, ?)",
+                    SQL_INT(writer->age.run), SQL_TEXT(gauge->name), SQL_REAL(gauge->min),
+                    SQL_REAL(gauge->max));
 }
 
 static void write_counters(struct writer *writer, int64_t reading, const struct listed_scope *scope)
 {
     struct store *store = writer->store;
     const struct row_figures *figures = &scope->figures;
-    int64_t path = sql_path_id(store, scope_list_path(writer->list, scope));
+    int64_t path = path_of(writer, scope);
+    const struct listed_scope *unit = scope_list_unit(writer->list, scope);
     struct sql_value loop = SQL_NULL, frames = SQL_NULL, framed_ns = SQL_NULL;
-    if (scope->cost.loop) {
-        loop = SQL_INT(sql_path_id(store, scope_list_loop_path(writer->list, scope->loop)));
-        frames = sql_whole(scope->cost.units);
-        framed_ns = sql_whole(1e6 * scope->cost.ms);
+    if (unit) {
+        loop = SQL_INT(path_of(writer, unit));
+        frames = sql_whole(scope->measure.cost.units);
+        framed_ns = sql_whole(1e6 * scope->measure.cost.ms);
     }
     sql_run(store, write_counters_sql, SQL_INT(reading), SQL_INT(path), loop, frames, framed_ns,
             COUNTER_FIGURES(WHOLE_VALUE));
@@ -118,13 +163,14 @@ static void write_reading(struct writer *writer, const struct summary *summary, 
                 SQL_INT(sql_path_id(store, gauge->name)), SQL_REAL(gauge->value));
 }
 
+/* If it is the run's latest, the list holds it already. */
 static void write_summary(struct writer *writer, const struct heard_summary *heard, bool is_latest)
 {
     struct store *store = writer->store;
     const struct summary *summary = heard->summary;
     int64_t second = run_second(uptime_ms(summary));
     bool as_reading = roll_up_admit(store, TABLE_READINGS, &writer->age, second, summary->sequence);
-    if (as_reading || is_latest)
+    if (as_reading && !is_latest)
         scope_list_fill(writer->list, summary);
     if (as_reading)
         write_reading(writer, summary, second);
@@ -133,32 +179,33 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
     if (roll_up_admit(store, TABLE_SUMMARIES, &writer->age, second, summary->sequence))
         sql_run(store, "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?)", SQL_INT(writer->age.run),
                 SQL_INT(second), SQL_INT(summary->sequence), SQL_TEXT(heard->json));
-
-    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        if (map_find(&writer->slow_frames, frame->id))
-            continue;
-        or_die(map_put(&writer->slow_frames, frame->id, true));
-        slow_frame_store(store, &writer->age, summary, frame);
-    }
+    slow_frames_store(&writer->slow_frames, summary);
 }
 
-int64_t run_write(struct store *store, const struct heard_summary *heard, size_t count,
-                  struct scope_list *scratch)
+struct written_run run_write(struct store *store, const struct heard_summary *heard, size_t count,
+                             struct scope_list *scratch)
 {
     int64_t id = find_or_add_run(store, heard[count - 1].summary);
     int64_t former_second = run_age_load(store, id).last_second;
-    bool advanced = update_run(store, id, heard);
-    struct writer writer = {store, run_age_load(store, id), scratch, {0}};
+    bool advanced = update_run(store, id, heard), renamed = false;
+    if (advanced) {
+        write_program(store, id, heard->summary);
+        scope_list_fill(scratch, heard->summary);
+        renamed = loops_write(store, id, scratch);
+    }
+    struct writer writer = {store, run_age_load(store, id), scratch, loops_load(store, id), {0}};
+    writer.slow_frames = (struct slow_frame_writer){store, &writer.age, .loops = &writer.loops};
 
     int changes = sqlite3_total_changes(store->db);
     for (size_t i = 0; i < count; i++)
         write_summary(&writer, &heard[i], advanced && i == 0);
-    map_free(&writer.slow_frames);
+    slow_frame_writer_free(&writer.slow_frames);
+    loops_free(&writer.loops);
 
     /* The id staggers runs that started together. */
     bool due =
         (former_second + id) / RUN_AGE_STEP_S != (writer.age.last_second + id) / RUN_AGE_STEP_S;
     if (due || (!advanced && sqlite3_total_changes(store->db) != changes))
         roll_up_run(store, &writer.age);
-    return id;
+    return (struct written_run){id, renamed};
 }

@@ -11,7 +11,12 @@ struct heard_summary {
     size_t order;     /* of its run among those waiting to be written */
 };
 
+struct written_run {
+    int64_t id;
+    bool renamed; /* its earlier readings of a loop have another path now */
+};
+
 /* `heard` holds summaries of one run, the latest first. Those that add nothing change nothing.
- * Call it inside a transaction. `scratch` only saves allocations. Returns the run's id. */
-int64_t run_write(struct store *store, const struct heard_summary *heard, size_t count,
-                  struct scope_list *scratch);
+ * Call it inside a transaction. `scratch` only saves allocations. */
+struct written_run run_write(struct store *store, const struct heard_summary *heard, size_t count,
+                             struct scope_list *scratch);

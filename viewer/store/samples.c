@@ -2,30 +2,42 @@
 #include "viewer/store/samples.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/scope_list.h"
 #include "viewer/store/sql.h"
 
 #include <math.h>
 
-#define SCOPES_OF_RUN(join) \
-    "SELECT id, path, idle FROM paths " join " scope_totals ON id = path_id WHERE run = ?"
+#define SCOPES_OF_RUN(join)                            \
+    "SELECT id, path, idle, exposure FROM paths " join \
+    " scope_totals AS totals ON id = totals.path_id"   \
+    " LEFT JOIN scope_units USING (run, path_id) WHERE run = ?1"
 /* A loop's name starts with no slash. As two ranges, since those can use the index. */
-#define ONE_PATH_AND_LOOPS " AND (id = ? OR path < '/' OR path >= '0')"
+#define ONE_PATH_AND_UNITS                          \
+    " AND (id = ?2 OR path < '/' OR path >= '0' OR" \
+    " id = (SELECT unit FROM scope_units WHERE run = ?1 AND path_id = ?2))"
 #define READINGS_OF_RUN "SELECT id, second, uptime_ns / 1e6, time_ms FROM readings WHERE run = ?"
 
 void sample_reader_list_scopes(struct sample_reader *reader, int64_t run)
 {
     struct store *store = reader->store;
     sqlite3_stmt *row = reader->only_path
-                            ? sql_query(store, SCOPES_OF_RUN("CROSS JOIN") ONE_PATH_AND_LOOPS,
+                            ? sql_query(store, SCOPES_OF_RUN("CROSS JOIN") ONE_PATH_AND_UNITS,
                                         SQL_INT(run), SQL_INT(reader->only_path))
                             : sql_query(store, SCOPES_OF_RUN("JOIN"), SQL_INT(run));
     while (sql_row(store, row)) {
         struct series *scope = series_get(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
         if (!scope->path)
             scope->path = or_die(strdup(sql_text(row, 1)));
-        scope->is_loop = *scope->path != '/';
+        scope->exposure = (enum exposure)sqlite3_column_int(row, 3);
         scope->idle = sqlite3_column_int(row, 2);
     }
+}
+
+/* For a cost whose units are the calls of this path, which may be 0. */
+static uint64_t key_of(const struct sample_reader *reader, uint64_t path)
+{
+    const struct series *loop = series_find(reader->series, path);
+    return loop && !path_is_frames(loop->path) ? path | COST_OF_REQUESTS : path;
 }
 
 static void report_counters(struct sample_reader *reader, int64_t reading, uint64_t first_path,
@@ -33,15 +45,18 @@ static void report_counters(struct sample_reader *reader, int64_t reading, uint6
 {
     sqlite3_stmt *row =
         sql_query(reader->store,
-                  "SELECT path_id, ifnull(framed_ns, call_ns), ifnull(frames, count), loop"
+                  "SELECT path_id, ifnull(framed_ns, call_ns), ifnull(frames, count), loop, count"
                   " FROM counters WHERE reading = ? AND path_id BETWEEN ? AND ?",
                   SQL_INT(reading), SQL_INT(first_path), SQL_INT(last_path));
     while (sql_row(reader->store, row)) {
         struct series *scope = series_find(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
-        if (scope)
-            scope->reported =
-                (struct cost){sqlite3_column_double(row, 1) / 1e6, sqlite3_column_double(row, 2),
-                              (uint64_t)sqlite3_column_int64(row, 3)};
+        if (!scope)
+            continue;
+        uint64_t loop = (uint64_t)sqlite3_column_int64(row, 3);
+        scope->is_loop = loop == scope->id;
+        scope->reported = (struct cost){sqlite3_column_double(row, 1) / 1e6,
+                                        sqlite3_column_double(row, 2), key_of(reader, loop)};
+        scope->reported_calls = sqlite3_column_double(row, 4);
     }
 }
 
@@ -117,6 +132,30 @@ bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t 
     bool found = scope != NULL;
     series_table_free(&table);
     return found;
+}
+
+void samples_add_load(struct store *store, const struct past_run *run, uint64_t path,
+                      struct load *load, struct loaded_scope *scope)
+{
+    load->runs++;
+    load->wall_ms += run->uptime_ms;
+    sqlite3_stmt *row = sql_query(
+        store,
+        "SELECT path_id, path, count, total_ms, unit,"
+        " (SELECT count FROM scope_totals WHERE run = ?1 AND path_id = unit)"
+        " FROM scope_units JOIN scope_totals USING (run, path_id) JOIN paths ON id = path_id"
+        " WHERE run = ?1",
+        SQL_INT(run->id));
+    while (sql_row(store, row)) {
+        uint64_t id = (uint64_t)sqlite3_column_int64(row, 0);
+        double count = sqlite3_column_double(row, 2);
+        if (path_is_frames(sql_text(row, 1)))
+            load->frames += count;
+        else if (*sql_text(row, 1) == '/' && (uint64_t)sqlite3_column_int64(row, 4) == id)
+            load_add_requests(load, id, count, sqlite3_column_double(row, 3));
+        scope->calls += id == path ? count : 0;
+        scope->cost.units += id == path ? sqlite3_column_double(row, 5) : 0;
+    }
 }
 
 void samples_add_histogram(struct store *store, const struct past_run *run, uint64_t path,

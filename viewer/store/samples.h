@@ -1,6 +1,7 @@
 /* Reads what recorded scopes cost: their samples and their distributions. */
 #pragma once
 
+#include "viewer/model/change/load.h"
 #include "viewer/model/scope_samples.h"
 #include "viewer/store/past_runs.h"
 
@@ -9,7 +10,7 @@ struct sample_reader {
     struct store *store;
     struct series_table *series;
     const struct run_filter *filter; /* for its times */
-    uint64_t only_path;              /* 0 for every scope; the loops are read in any case */
+    uint64_t only_path;              /* 0 for every scope; what gives its units is read too */
 
     int64_t run, second; /* of the last reading taken */
     double uptime_ms;
@@ -27,6 +28,10 @@ bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct
 /* Adds one scope's samples in one run. False if the run does not have the scope. */
 bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t path,
                       const struct run_filter *filter, scope_samples *samples);
+
+/* Adds a whole run's traffic to `load`, and one scope's calls and units in it to `scope`. */
+void samples_add_load(struct store *store, const struct past_run *run, uint64_t path,
+                      struct load *load, struct loaded_scope *scope);
 
 /* Adds the durations of a scope's calls over a whole run. */
 void samples_add_histogram(struct store *store, const struct past_run *run, uint64_t path,

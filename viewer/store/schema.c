@@ -1,5 +1,5 @@
-/* The schema, which docs/database.md explains. Users keep these files: a change to it needs a new
- * SCHEMA_VERSION and a migration. The comments inside it show in the sqlite3 shell's .schema. */
+/* The first version of the schema, which docs/database.md explains. Users keep these files, so it
+ * never changes: see migrations.c. The comments inside it show in the sqlite3 shell's .schema. */
 #include "viewer/store/sql.h"
 
 const char schema_sql[] =

@@ -1,146 +1,106 @@
-/* Stores slow frames, and puts them back into a summary. */
+/* Stores slow frames. */
 #include "viewer/store/slow_frames.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/model/scope_list.h"
-
-#include <math.h>
+#include "viewer/store/frame_details.h"
 
 #define SQL_MS(ns) SQL_REAL((double)(ns) / 1e6)
 
-static bool is_wanted(struct store *store, const struct run_age *age,
-                      const struct summary_slow_frame *frame)
+int64_t slow_frame_find(struct store *store, int64_t run, uint64_t number)
 {
-    if (sql_integer(store, "SELECT id FROM slow_frames WHERE run = ? AND number = ?",
-                    SQL_INT(age->run), SQL_INT(frame->id)))
-        return false;
-    if ((double)frame->uptime_ns / 1e9 >= (double)(age->now_second - ROLL_UP_FIRST_AGE_S))
-        return true;
-    return !sql_integer(store,
-                        "SELECT id FROM slow_frames WHERE run = ?1 AND work_ms >= ?2"
-                        " AND (work_ms > ?2 OR number < ?3) LIMIT 1 OFFSET ?4 - 1",
-                        SQL_INT(age->run), SQL_MS(frame->work_ns), SQL_INT(frame->id),
-                        SQL_INT(ROLL_UP_WORST_FRAMES));
+    return sql_integer(store, "SELECT id FROM slow_frames WHERE run = ? AND number = ?",
+                       SQL_INT(run), SQL_INT(number));
 }
 
-void slow_frame_store(struct store *store, const struct run_age *age, const struct summary *summary,
-                      const struct summary_slow_frame *frame)
+/* Frames that are stored meanwhile only raise it, so roll-up may still drop some. */
+static struct slow_rank least_kept(struct slow_frame_writer *writer)
 {
-    if (!is_wanted(store, age, frame))
-        return;
+    if (writer->knows_least)
+        return writer->least;
+    writer->knows_least = true;
+    writer->least = (struct slow_rank){true, -1, 0};
+    sqlite3_stmt *row =
+        sql_query(writer->store,
+                  "SELECT disturbed, " SLOW_MS ", number" WORST_FRAMES_FIRST " LIMIT 1 OFFSET ?2",
+                  SQL_INT(writer->age->run), SQL_INT(ROLL_UP_WORST_FRAMES - 1));
+    while (sql_row(writer->store, row))
+        writer->least = (struct slow_rank){sqlite3_column_int(row, 0), sql_real(row, 1),
+                                           (uint64_t)sqlite3_column_int64(row, 2)};
+    return writer->least;
+}
+
+static bool is_wanted(struct slow_frame_writer *writer, const struct summary_slow_frame *frame)
+{
+    if ((double)frame->uptime_ns / 1e9 >= (double)(writer->age->now_second - ROLL_UP_FIRST_AGE_S))
+        return true;
+    struct slow_rank least = least_kept(writer);
+    double ms = (double)slow_frame_ns(frame) / 1e6;
+    if (slow_frame_is_disturbed(frame) != least.disturbed)
+        return least.disturbed;
+    return ms > least.ms || (ms == least.ms && frame->id < least.number);
+}
+
+static void store_scopes(struct store *store, int64_t id, const struct summary *summary,
+                         const struct summary_slow_frame *frame)
+{
+    struct text path = {0};
+    ARRAY_FOR_EACH (blame, &frame->scopes) {
+        struct sql_value rank = SQL_INT(blame - frame->scopes.items + 1);
+        sql_run(store, "INSERT INTO slow_frame_scopes VALUES (?, ?, ?, ?, ?)", SQL_INT(id), rank,
+                SQL_TEXT(path_string(summary, blame->path, &path)), SQL_MS(blame->self_ns),
+                SQL_MS(blame->usual_ns));
+        if (blame_role(blame) != ROLE_UNKNOWN)
+            sql_run(store, "INSERT INTO slow_frame_roles VALUES (?, ?, ?, ?, ?, ?)", SQL_INT(id),
+                    rank, SQL_TEXT(blame_role_name(blame)),
+                    SQL_TEXT(summary->threads.items[blame->thread].name), SQL_INT(blame->count),
+                    SQL_REAL(blame_counts(blame).usual_calls));
+    }
+    text_free(&path);
+}
+
+static int64_t store_frame(struct slow_frame_writer *writer, const struct summary *summary,
+                           const struct summary_slow_frame *frame)
+{
+    struct store *store = writer->store;
+    const struct summary_thread *thread = &summary->threads.items[frame->thread];
+    const struct stored_loop *loop = loops_find(writer->loops, summary, frame->thread);
     sql_run(store, "INSERT INTO slow_frames VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-            SQL_INT(age->run), SQL_INT(frame->id),
-            SQL_TEXT(summary->threads.items[frame->thread].name), SQL_MS(frame->uptime_ns),
+            SQL_INT(writer->age->run), SQL_INT(frame->id),
+            SQL_TEXT(loop ? loop->thread : thread->name), SQL_MS(frame->uptime_ns),
             SQL_MS(frame->work_ns), SQL_MS(frame->usual_work_ns), SQL_MS(frame->length_ns),
             SQL_MS(frame->cpu_ns));
     int64_t id = sqlite3_last_insert_rowid(store->db);
 
     struct text path = {0};
-    ARRAY_FOR_EACH (blame, &frame->scopes)
-        sql_run(store, "INSERT INTO slow_frame_scopes VALUES (?, ?, ?, ?, ?)", SQL_INT(id),
-                SQL_INT(blame - frame->scopes.items + 1),
-                SQL_TEXT(path_string(summary, blame->path, &path)), SQL_MS(blame->self_ns),
-                SQL_MS(blame->usual_ns));
+    sql_run(store, "INSERT INTO slow_frame_facts VALUES (?, ?, ?, ?, ?, ?)", SQL_INT(id),
+            SQL_TEXT(thread->requests ? path_string(summary, frame->request, &path) : NULL),
+            SQL_TEXT(slow_frame_reason(frame)), SQL_INT(slow_frame_is_disturbed(frame)),
+            frame->usual_length_ns ? SQL_MS(frame->usual_length_ns) : SQL_NULL,
+            SQL_INT(frame->only_worst));
     text_free(&path);
+    store_scopes(store, id, summary, frame);
     ARRAY_FOR_EACH (tag, &frame->tags)
         sql_run(store, "INSERT OR IGNORE INTO slow_frame_tags VALUES (?, ?, ?)", SQL_INT(id),
                 SQL_TEXT(summary->tags.items[*tag].key), SQL_TEXT(summary->tags.items[*tag].value));
+    return id;
 }
 
-static uint64_t column_ns(sqlite3_stmt *row, int column)
+void slow_frames_store(struct slow_frame_writer *writer, const struct summary *summary)
 {
-    return (uint64_t)llround(sqlite3_column_double(row, column) * 1e6);
-}
-
-static uint32_t find_loop(const struct summary *summary, const char *name)
-{
-    for (uint32_t i = 0; i < summary->threads.count; i++)
-        if (summary->threads.items[i].marks_frames &&
-            strcmp(summary->threads.items[i].name, name) == 0)
-            return i;
-    return NO_INDEX;
-}
-
-static uint32_t find_or_add_tag(struct summary *summary, const char *key, const char *value)
-{
-    ARRAY_FOR_EACH (tag, &summary->tags)
-        if (strcmp(tag->key, key) == 0 && strcmp(tag->value, value) == 0)
-            return (uint32_t)(tag - summary->tags.items);
-    *or_die(array_push(&summary->tags)) = (struct summary_tag){
-        or_die(summary_keep(summary, key)), or_die(summary_keep(summary, value)), false};
-    return (uint32_t)summary->tags.count - 1;
-}
-
-/* From the hash of each whole path to its index. */
-static struct map index_paths(const struct summary *summary)
-{
-    struct map indexes = {0};
-    struct text path = {0};
-    for (uint32_t i = 0; i < summary->paths.count; i++)
-        or_die(map_put(&indexes, hash_text(0, path_string(summary, i, &path)), i));
-    text_free(&path);
-    return indexes;
-}
-
-static void restore_details(struct store *store, int64_t id, const struct map *paths,
-                            struct summary *summary, struct summary_slow_frame *frame)
-{
-    sqlite3_stmt *row = sql_query(
-        store,
-        "SELECT path, self_ms, usual_ms FROM slow_frame_scopes WHERE slow_frame = ? ORDER BY rank",
-        SQL_INT(id));
-    while (sql_row(store, row)) {
-        const uint64_t *path = map_find(paths, hash_text(0, sql_text(row, 0)));
-        if (path)
-            *or_die(array_push(&frame->scopes)) =
-                (struct summary_blame){.path = (uint32_t)*path,
-                                       .self_ns = column_ns(row, 1),
-                                       .usual_ns = column_ns(row, 2)};
-    }
-    row = sql_query(store, "SELECT key, value FROM slow_frame_tags WHERE slow_frame = ?",
-                    SQL_INT(id));
-    while (sql_row(store, row))
-        *or_die(array_push(&frame->tags)) =
-            find_or_add_tag(summary, sql_text(row, 0), sql_text(row, 1));
-}
-
-static bool holds_frame(const struct summary *summary, uint64_t number)
-{
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        if (frame->id == number)
-            return true;
-    return false;
-}
-
-static int frame_compare(const void *left, const void *right)
-{
-    const struct summary_slow_frame *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-void slow_frames_restore(struct store *store, int64_t run, struct summary *summary)
-{
-    struct map paths = index_paths(summary);
-    sqlite3_stmt *row =
-        sql_query(store,
-                  "SELECT id, number, thread, uptime_ms, length_ms, work_ms, usual_ms, cpu_ms"
-                  " FROM slow_frames WHERE run = ? ORDER BY work_ms DESC, number LIMIT ?",
-                  SQL_INT(run), SQL_INT(ROLL_UP_WORST_FRAMES));
-    while (sql_row(store, row)) {
-        struct summary_slow_frame frame = {
-            .id = (uint64_t)sqlite3_column_int64(row, 1),
-            .thread = find_loop(summary, sql_text(row, 2)),
-            .uptime_ns = column_ns(row, 3),
-            .length_ns = column_ns(row, 4),
-            .work_ns = column_ns(row, 5),
-            .usual_work_ns = column_ns(row, 6),
-            .cpu_ns = column_ns(row, 7),
-        };
-        if (frame.thread == NO_INDEX || holds_frame(summary, frame.id))
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        const uint64_t *had_detail = map_find(&writer->seen, frame->id);
+        if (had_detail && (*had_detail || !frame->detail.lanes.count))
             continue;
-        restore_details(store, sqlite3_column_int64(row, 0), &paths, summary, &frame);
-        *or_die(array_push(&summary->slow_frames)) = frame;
+        or_die(map_put(&writer->seen, frame->id, frame->detail.lanes.count));
+        int64_t id = slow_frame_find(writer->store, writer->age->run, frame->id);
+        if (!id && is_wanted(writer, frame))
+            id = store_frame(writer, summary, frame);
+        if (id)
+            frame_detail_store(writer->store, id, &frame->detail);
     }
-    array_sort(&summary->slow_frames, frame_compare);
-    map_free(&paths);
+}
+
+void slow_frame_writer_free(struct slow_frame_writer *writer)
+{
+    map_free(&writer->seen);
 }

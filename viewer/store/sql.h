@@ -62,7 +62,11 @@ void sql_fail_as_sqlite_says(struct store *store);
 
 /* In the file's header, these say that it is ours, and which tables it has. */
 #define SCHEMA_APPLICATION_ID 1347571526 /* "PROF" */
-#define SCHEMA_VERSION 1
+#define SCHEMA_VERSION 2
 
-/* Makes the tables and views in an empty database. */
+/* Makes the tables and views of version 1 in an empty database. */
 extern const char schema_sql[];
+
+/* Adds what came after `version`, inside the caller's transaction. A reader's file stays as it is.
+ */
+void schema_migrate(struct store *store, int64_t version, enum store_access access);

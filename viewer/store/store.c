@@ -103,8 +103,8 @@ static void open_connection(struct store *store)
 
 static void create_schema(struct store *store)
 {
-    char *pragmas = or_die(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                           SCHEMA_APPLICATION_ID, SCHEMA_VERSION));
+    char *pragmas = or_die(sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = 1",
+                                           SCHEMA_APPLICATION_ID));
     sql_script(store, pragmas);
     sql_script(store, schema_sql);
     sqlite3_free(pragmas);
@@ -114,7 +114,8 @@ static void create_schema(struct store *store)
 static void check_or_create_schema(struct store *store, enum store_access access)
 {
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    sql_script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "PRAGMA query_only = 1; BEGIN");
+    sql_script(store, "PRAGMA temp_store = MEMORY");
+    sql_script(store, access == STORE_WRITE ? "BEGIN IMMEDIATE" : "BEGIN");
     if (sql_integer(store, "SELECT count(*) FROM sqlite_master") > 0)
         check_id_and_version(store, sql_integer(store, "PRAGMA application_id"),
                              sql_integer(store, "PRAGMA user_version"));
@@ -122,6 +123,10 @@ static void check_or_create_schema(struct store *store, enum store_access access
         create_schema(store);
     else
         sql_fail(store, "nothing has been recorded in it yet");
+    if (!store_error(store))
+        schema_migrate(store, sql_integer(store, "PRAGMA user_version"), access);
+    if (access == STORE_READ)
+        sql_script(store, "PRAGMA query_only = 1");
     if (!store_error(store))
         sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 }
@@ -139,8 +144,7 @@ static void start_writing(struct store *store)
         if (sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL) != SQLITE_BUSY)
             break;
     sql_script(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 33554432;"
-                      "PRAGMA secure_delete = FAST;"
-                      "PRAGMA temp_store = MEMORY");
+                      "PRAGMA secure_delete = FAST");
 }
 
 struct store *store_open(const char *path, enum store_access access)

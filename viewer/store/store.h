@@ -11,7 +11,7 @@ enum {
 
 enum store_access {
     STORE_READ,  /* sees the database as it was when opened, whatever is recorded meanwhile */
-    STORE_WRITE, /* creates it if need be, for this user alone */
+    STORE_WRITE, /* creates or migrates it if need be, for this user alone */
 };
 
 struct store;

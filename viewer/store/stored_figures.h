@@ -1,5 +1,5 @@
-/* The figures that the database keeps. A row here writes and reads its column; a new one also needs
- * that column in schema.c, under a new SCHEMA_VERSION. */
+/* The figures in the tables of schema.c. A row here writes and reads its column.
+ * New figures go into new tables: see migrations.c. */
 #pragma once
 
 /* clang-format off */
@@ -8,7 +8,7 @@
  * lists it: title, unit, whether a narrow terminal does without it) */
 #define RUN_FIGURES(FIGURE)                                \
     FIGURE(frames, frames, NULL, COUNT, false)             \
-    FIGURE(fps, fps, "fps", FPS, true)                     \
+    FIGURE(fps, fps, NULL, FPS, false)                     \
     FIGURE(uncapped_fps, uncapped_fps, NULL, FPS, false)   \
     FIGURE(work_ms, work_ms, "work ms", MS, false)         \
     FIGURE(p99_work_ms, p99_ms, NULL, MS, false)           \

@@ -109,6 +109,18 @@ void shift_monitor_note(struct shift_monitor *monitor, int64_t run, const struct
     *or_die(array_push(&monitor->programs)) = or_die(strdup(oldest->name));
 }
 
+void shift_monitor_forget(struct shift_monitor *monitor, int64_t run)
+{
+    ARRAY_FOR_EACH (chain, &monitor->chains) {
+        if ((*chain)->reader.run != run)
+            continue;
+        shift_search_end(&(*chain)->search);
+        free(*chain);
+        *chain = monitor->chains.items[--monitor->chains.count];
+        return;
+    }
+}
+
 static bool has_state(const struct past_run *run, enum process_state one, enum process_state other)
 {
     return strcmp(run->state, process_state_name(one)) == 0 ||

@@ -21,5 +21,8 @@ struct shift_monitor {
 /* Says that a run has new readings, the oldest of them from this summary. */
 void shift_monitor_note(struct shift_monitor *monitor, int64_t run, const struct summary *oldest);
 
+/* Ends the search of a run whose stored readings have changed. Another begins at its next note. */
+void shift_monitor_forget(struct shift_monitor *monitor, int64_t run);
+
 /* Searches the new readings. With `last`, it also ends every search and frees the monitor. */
 void shift_monitor_update(struct shift_monitor *monitor, bool last, uint64_t now_ns);

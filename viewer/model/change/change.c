@@ -41,7 +41,7 @@ void cost_stats_add(struct cost_stats *stats, struct cost sample)
 {
     if (!(sample.units > 0))
         return;
-    if (!sample.loop != !stats->sum.loop)
+    if (cost_unit(sample) != cost_unit(stats->sum))
         *stats = (struct cost_stats){0};
     if (!stats->room)
         open_batch(stats);
@@ -54,9 +54,9 @@ void cost_stats_add(struct cost_stats *stats, struct cost sample)
 void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
 {
     /* A run that ended before its first frame must not displace the runs that had frames. */
-    if (!other->batch_count || (stats->sum.loop && !other->sum.loop))
+    if (!other->batch_count || cost_unit(other->sum) < cost_unit(stats->sum))
         return;
-    if (!stats->batch_count || (!stats->sum.loop && other->sum.loop)) {
+    if (!stats->batch_count || cost_unit(other->sum) > cost_unit(stats->sum)) {
         *stats = *other;
         return;
     }
@@ -71,6 +71,13 @@ void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
     if (other->min_call.ms > 0 &&
         (stats->min_call.ms == 0 || other->min_call.ms < stats->min_call.ms))
         stats->min_call = other->min_call;
+}
+
+void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop)
+{
+    for (size_t i = 0; i < stats->batch_count; i++)
+        stats->batches[i].units *= (float)(units / stats->sum.units);
+    stats->sum = (struct cost){stats->sum.ms, units, loop};
 }
 
 void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *calls, double min_ms)
@@ -175,22 +182,32 @@ static void judge_by_min_call(struct change *change, const struct cost_stats *be
     change->judged_ms = delta_ms;
 }
 
+struct change change_unjudged(double before_ms, double after_ms)
+{
+    double delta_ms = after_ms - before_ms;
+    return (struct change){
+        .before_ms = before_ms,
+        .after_ms = after_ms,
+        .delta_ms = delta_ms,
+        .percent = before_ms > 0 ? 100 * delta_ms / before_ms : NAN,
+        .noise_ms = NAN,
+        .judged_ms = delta_ms,
+        .base_ms = before_ms,
+        .min_call_percent = NAN,
+    };
+}
+
 struct change change_between(const struct cost_stats *before, const struct cost_stats *after)
 {
-    struct change change = {
-        VERDICT_NONE, cost_mean_ms(before->sum), cost_mean_ms(after->sum), NAN, NAN, NAN, NAN, NAN,
-        false};
-    if (!before->batch_count || !after->batch_count) {
-        if (before->batch_count || after->batch_count)
+    struct change change = change_unjudged(cost_mean_ms(before->sum), cost_mean_ms(after->sum));
+    if (!before->batch_count || !after->batch_count ||
+        cost_unit(before->sum) != cost_unit(after->sum)) {
+        change.delta_ms = change.percent = change.judged_ms = NAN;
+        if (!before->batch_count != !after->batch_count)
             change.verdict = after->batch_count ? VERDICT_NEW : VERDICT_VANISHED;
         return change;
     }
-    if (!before->sum.loop != !after->sum.loop)
-        return change;
 
-    change.judged_ms = change.delta_ms = change.after_ms - change.before_ms;
-    if (change.before_ms > 0)
-        change.percent = 100 * change.delta_ms / change.before_ms;
     double direction = change.delta_ms < 0 ? -1 : 1;
     change.noise_ms =
         fmax(hypot(noise_ms_towards(before, direction), noise_ms_towards(after, -direction)),
@@ -203,11 +220,33 @@ struct change change_between(const struct cost_stats *before, const struct cost_
     return change;
 }
 
+void change_explain(struct change *change, struct delta_range range, enum verdict explanation)
+{
+    double explained_ms = fmin(fmax(change->judged_ms, range.low_ms), range.high_ms);
+    if (change->verdict == VERDICT_NONE || !(fabs(explained_ms) > 0))
+        return;
+    change->judged_ms -= explained_ms;
+    change->base_ms += explained_ms;
+    /* The first side's error grows with its cost, but the second's has already. */
+    change->noise_ms *= sqrt(fmin(fmax(change->base_ms / change->before_ms, 1), 2));
+    /* The fastest call has no noise to stand clear of. */
+    bool by_min_call = !isnan(change->min_call_percent);
+    double least_ms = by_min_call ? (LEAST_MIN_CALL_RATIO - 1) * change->base_ms
+                                  : fmax(change->noise_ms, LEAST_NOISE * change->base_ms);
+    if (fabs(change->judged_ms) > least_ms) {
+        change->verdict = change->judged_ms > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    } else if (change->verdict != VERDICT_NOISE) {
+        change->verdict = explanation;
+        change->min_call_percent = NAN;
+    }
+}
+
 const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {
         [VERDICT_NONE] = "",         [VERDICT_NOISE] = "noise", [VERDICT_SLOWER] = "slower",
         [VERDICT_FASTER] = "faster", [VERDICT_NEW] = "new",     [VERDICT_VANISHED] = "vanished",
+        [VERDICT_MOVED] = "moved",   [VERDICT_LOAD] = "load",
     };
     return names[verdict];
 }

@@ -1,126 +1,48 @@
-/* Compares two sets of summaries. Runs of one program are pooled, weighted by their frames. */
+/* Judges each pooled scope, and checks the result against a limit. */
 #include "viewer/model/change/comparison.h"
 
-#include "viewer/base/keyed.h"
-#include "viewer/model/change/series.h"
+#include "viewer/base/or_die.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
 
-/* A path in the runs of one program, on each side. */
-struct pooled_scope {
-    char *path;
-    bool idle, is_loop;
-    struct pooled_side {
-        struct cost_stats stats;
-        double work_ms;      /* all of its loop's work */
-        double loop_busy_ms; /* its own part of that work */
-        double frames_with;  /* the headline frames of the runs that have it */
-    } sides[2];
-};
+/* On another core, with other caches, the same work takes more or less time by this part. */
+#define MOVED_TOLERANCE 0.25
+/* A kind of request with so many calls matters by itself, however little of the work it is. */
+#define ENOUGH_REQUESTS 100.0
 
-struct pooling {
-    ARRAY(struct pooled_scope) scopes;
-    struct map places;
-    struct scope_list list;
-};
-
-static void release_series(void *context, void *series)
+static double per_unit(const struct pooled_side *side, double amount)
 {
-    (void)context;
-    series_table_free(series);
-    free(series);
+    return side->stats.sum.units > 0 ? amount / side->stats.sum.units : 0;
 }
 
-struct fleet side_new(void)
+/* A scope that went to another loop is compared in the units of the one that it came from. */
+static void use_same_units(const struct pooling *pooling, const struct pooled_side *before,
+                           struct pooled_side *after)
 {
-    return (struct fleet){.release = release_series, .unlimited = true};
-}
-
-void side_add_sample(struct process *process)
-{
-    if (!process)
+    if (!before->stats.sum.loop || !after->stats.sum.loop || before->unit == after->unit)
         return;
-    if (!process->data)
-        process->data = or_die(calloc(1, sizeof(struct series_table)));
-    series_add_summary(process->data, process->summary, TREE_PATHS);
+    double units = pooling->scopes.items[before->unit].sides[1].calls;
+    if (units > 0)
+        cost_stats_rebase(&after->stats, units, before->stats.sum.loop);
 }
 
-static void pool_run(struct pooling *pooling, int index, struct pool *pool,
-                     const struct process *run)
+/* What the first side's changes are negligible beside. */
+static double whole_work_ms(const struct pooling *pooling, const struct pooled_side sides[2])
 {
-    const struct summary *summary = run->summary;
-    struct cost headline = cost_of_loop(summary, headline_loop(summary));
-    struct scope_list *list = &pooling->list;
-    struct histogram calls = {0};
-    scope_list_fill(list, summary);
-    ARRAY_FOR_EACH (scope, &list->scopes) {
-        struct pooled_scope *pooled = keyed_item(&pooling->scopes, &pooling->places, scope->id);
-        if (!pooled->path)
-            *pooled = (struct pooled_scope){.path = or_die(strdup(scope_list_path(list, scope))),
-                                            .idle = true,
-                                            .is_loop = !scope->row};
-        pooled->idle &= scope->idle;
-
-        /* The samples give the noise; the mean is the run's own, even where they left time out. */
-        uint64_t id = scope->row ? series_id_of_row(TREE_PATHS, scope->row) : scope->cost.loop;
-        struct cost_stats stats = series_get(run->data, id)->stats;
-        stats.sum = scope->cost;
-        scope_list_histogram(list, scope, &calls);
-        cost_stats_note_calls(&stats, &calls, scope->figures.min_ms);
-
-        struct pooled_side *side = &pooled->sides[index];
-        cost_stats_merge(&side->stats, &stats);
-        side->work_ms += cost_of_loop(summary, scope->loop).ms;
-        side->loop_busy_ms += scope->figures.framed_work_ms;
-        side->frames_with += scope->cost.loop ? headline.units : 0;
-        pool->scoped_ms += scope->idle ? 0 : fmax(scope->figures.self_ms, 0);
-    }
-}
-
-/* The runs that never entered a scope count too, as frames in which it cost nothing. */
-static void pool_absences(struct pooling *pooling, int index, struct cost headline)
-{
-    ARRAY_FOR_EACH (scope, &pooling->scopes) {
-        struct pooled_side *side = &scope->sides[index];
-        if (scope->is_loop || !side->stats.sum.loop || side->stats.sum.units != side->frames_with)
-            continue;
-        double absent = headline.units - side->frames_with;
-        cost_stats_add(&side->stats, (struct cost){0, absent, side->stats.sum.loop});
-        side->work_ms = headline.ms;
-    }
-}
-
-/* `name` is NULL for every run. */
-static struct pool pool_side(struct pooling *pooling, int index, const struct fleet *side,
-                             const char *name)
-{
-    struct pool pool = {0};
-    struct cost headline = {0};
-    double length_ms = 0;
-    ARRAY_FOR_EACH (run, &side->processes) {
-        if (name && strcmp((*run)->summary->name, name) != 0)
-            continue;
-        pool_run(pooling, index, &pool, *run);
-        pool.latest = (*run)->summary;
-        pool.run_count++;
-        struct loop_figures loop = loop_figures(pool.latest, headline_loop(pool.latest), SPAN_RUN);
-        if (loop.frames > 0) {
-            headline.units += loop.frames;
-            headline.ms += loop.work_ms * loop.frames;
-            length_ms += loop.frame_ms * loop.frames;
-        }
-    }
-    pool_absences(pooling, index, headline);
-    pool.frames = headline.units;
-    pool.fps = 1000 * headline.units / length_ms;
-    pool.uncapped_fps = 1000 / cost_mean_ms(headline);
-    return pool;
-}
-
-static double per_unit(const struct pooled_side *side, double ms)
-{
-    return side->stats.sum.units > 0 ? ms / side->stats.sum.units : 0;
+    const struct pool *pool = &pooling->pools[0];
+    const struct pooled_side *measured = &sides[!sides[0].stats.sum.loop];
+    if (!measured->stats.sum.loop)
+        return per_unit(&sides[0], pool->scoped_ms);
+    const struct pooled_scope *unit = &pooling->scopes.items[measured->unit];
+    const struct cost *work = &unit->sides[0].stats.sum;
+    if (!(work->units > 0))
+        return 1000 / pool->uncapped_fps;
+    if (unit->is_loop)
+        return work->ms / unit->sides[0].calls;
+    double all_ms = pool->request_work_ms;
+    return (work->units < ENOUGH_REQUESTS ? all_ms : fmin(all_ms, ENOUGH_REQUESTS * work->ms)) /
+           work->units;
 }
 
 /* NaN for work on other threads: its effect depends on how long the loop waits for them. */
@@ -132,46 +54,106 @@ static double fps_effect(const struct compared_scope *scope, const struct pooled
                           ? per_unit(after, after->loop_busy_ms)
                           : before_ms * (1 + scope->change.min_call_percent / 100);
     double work_ms = scope->work_ms + after_ms - before_ms;
-    if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) ||
+    bool changed_loops =
+        before->stats.sum.loop && after->stats.sum.loop && before->unit != after->unit;
+    if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) || changed_loops ||
         (scope->is_loop && isnan(scope->change.judged_ms)))
         return NAN;
     return 1000 / work_ms - 1000 / scope->work_ms;
 }
 
-static struct compared_scope compare_scope(struct pooled_scope *scope,
-                                           const struct compared_program *program)
+/* Takes out of a change what other traffic and moved work account for. */
+static void explain(struct compared_scope *compared, const struct pooling *pooling,
+                    const struct pooled_scope *scope)
 {
-    struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
-    bool have_frames = program->before.frames > 0 && program->after.frames > 0;
+    const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
+    struct change *change = &compared->change;
+    double moved_ms = compared->moved_ms;
+    if (change->verdict == VERDICT_NEW || change->verdict == VERDICT_VANISHED) {
+        double ms = fmax(change->before_ms, change->after_ms);
+        if (ms > 0 && ms <= (1 + MOVED_TOLERANCE) * fabs(moved_ms))
+            change->verdict = VERDICT_MOVED;
+        return;
+    }
+    struct delta_range range =
+        load_explains(scope->exposure,
+                      (struct loaded_scope){&pooling->loads[0], before->stats.sum, before->calls},
+                      (struct loaded_scope){&pooling->loads[1], after->stats.sum, after->calls});
+    bool mostly_moved = fabs(moved_ms) > fmax(fabs(range.low_ms), fabs(range.high_ms));
+    double spread_ms = MOVED_TOLERANCE *
+                       fmax(per_unit(before, before->moved_ms), per_unit(after, after->moved_ms));
+    range.low_ms += fmin(moved_ms - spread_ms, 0);
+    range.high_ms += fmax(moved_ms + spread_ms, 0);
+    change_explain(change, range, mostly_moved || !scope->exposure ? VERDICT_MOVED : VERDICT_LOAD);
+}
+
+static struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope)
+{
+    struct pooled_side *before = &scope.sides[0], *after = &scope.sides[1];
+    bool have_loops = pooling->pools[0].unit != PER_CALL && pooling->pools[1].unit != PER_CALL;
     /* A scope that ran only outside frames on one side counts as absent there. */
-    if (have_frames && !before->stats.sum.loop != !after->stats.sum.loop)
+    if (have_loops && !before->stats.sum.loop != !after->stats.sum.loop)
         *(before->stats.sum.loop ? after : before) = (struct pooled_side){0};
+    use_same_units(pooling, before, after);
 
     struct compared_scope compared = {
-        .path = scope->path,
-        .idle = scope->idle,
-        .per_frame = before->stats.sum.loop || after->stats.sum.loop,
-        .is_loop = scope->is_loop,
+        .path = or_die(strdup(scope.path)),
+        .idle = scope.idle,
+        .is_loop = scope.is_loop,
+        .unit = cost_unit(before->stats.sum.loop ? before->stats.sum : after->stats.sum),
         .change = change_between(&before->stats, &after->stats),
+        .work_ms = whole_work_ms(pooling, scope.sides),
     };
-    compared.outside_frames = have_frames && !compared.per_frame;
-    if (!compared.per_frame)
-        compared.work_ms = per_unit(before, program->before.scoped_ms);
-    else if (before->stats.sum.loop)
-        compared.work_ms = per_unit(before, before->work_ms);
-    else
-        compared.work_ms = 1000 / program->before.uncapped_fps;
-    compared.fps_effect = compared.per_frame ? fps_effect(&compared, before, after) : NAN;
+    bool has_calls = compared.unit != PER_CALL && !scope.is_loop;
+    compared.before_calls = has_calls && before->calls > 0 ? per_unit(before, before->calls) : NAN;
+    compared.after_calls = has_calls && after->calls > 0 ? per_unit(after, after->calls) : NAN;
+    compared.outside_frames = have_loops && compared.unit == PER_CALL;
+    compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
+    if (compared.unit != PER_CALL) {
+        compared.moved_ms = per_unit(after, after->moved_ms) - per_unit(before, before->moved_ms);
+        explain(&compared, pooling, &scope);
+    }
     return compared;
+}
+
+/* An event loop's frames are as long as its clients take to send, however steadily they do. */
+static void compare_lengths(struct compared_program *program, const struct pooled_scope *loop)
+{
+    static const char *const names[LENGTH_FIGURE_COUNT] = {"(length)", "(length p99)",
+                                                           "(length worst)"};
+    const struct lengths *before = loop->sides[0].lengths, *after = loop->sides[1].lengths;
+    if (!before || !after || !lengths_are_paced(before) || !lengths_are_paced(after) ||
+        (program->before.unit == PER_REQUEST && program->after.unit == PER_REQUEST))
+        return;
+    for (enum length_figure figure = 0; figure < LENGTH_FIGURE_COUNT; figure++) {
+        struct text path = {0};
+        text_addf(&path, "%s%s", names[figure], loop->path + strlen(FRAME_PATH));
+        *or_die(array_push(&program->scopes)) = (struct compared_scope){
+            .path = or_die(strdup(text_string(&path))),
+            .is_loop = true,
+            .is_length = true,
+            .unit = PER_FRAME,
+            .change = lengths_change(before, after, figure),
+            .before_calls = NAN,
+            .after_calls = NAN,
+            .work_ms = NAN,
+            .fps_effect = NAN,
+        };
+        text_free(&path);
+    }
 }
 
 static int scope_rank(const struct compared_scope *scope)
 {
     if (scope->is_loop)
-        return 0;
+        return scope->is_length
+                   ? 2
+                   : !(strcmp(scope->path, REQUEST_PATH) == 0 && scope->unit == PER_REQUEST);
     if (scope->outside_frames)
-        return 3;
-    return scope->idle || scope->change.verdict <= VERDICT_NOISE ? 2 : 1;
+        return 6;
+    if (scope->idle || scope->change.verdict <= VERDICT_NOISE)
+        return 5;
+    return scope->change.verdict >= VERDICT_MOVED ? 4 : 3;
 }
 
 static double scope_weight(const struct compared_scope *scope)
@@ -190,56 +172,77 @@ static int scope_compare(const void *left, const void *right)
         return scope_rank(a) - scope_rank(b);
     if (scope_weight(a) != scope_weight(b))
         return scope_weight(a) < scope_weight(b) ? 1 : -1;
-    return strcmp(a->path, b->path);
+    /* The lengths of one loop stay together, the mean first. */
+    int order = a->is_length ? strcmp(strchr(a->path, ')'), strchr(b->path, ')')) : 0;
+    if (a->is_length && !order)
+        return (int)strlen(a->path) - (int)strlen(b->path);
+    return order ? order : strcmp(a->path, b->path);
 }
 
-static struct compared_program compare_program(const struct fleet *before,
-                                               const struct fleet *after, const char *name)
+/* `name` is NULL for every program. */
+static void add_program(comparison *programs, const struct fleet *const sides[2], const char *name,
+                        bool of_children)
 {
-    struct pooling pooling = {0};
-    struct compared_program program = {0};
-    program.before = pool_side(&pooling, 0, before, name);
-    program.after = pool_side(&pooling, 1, after, name);
+    side_runs runs[2] = {0};
+    for (int side = 0; side < 2; side++)
+        ARRAY_FOR_EACH (run, &sides[side]->processes)
+            if ((!name || strcmp((*run)->summary->name, name) == 0) &&
+                summary_is_child((*run)->summary) == of_children)
+                *or_die(array_push(&runs[side])) = *run;
+    if (!runs[0].count && !runs[1].count)
+        return;
+
+    struct pooling pooling = pooling_make(runs);
+    struct compared_program *program = or_die(array_push(programs));
+    *program = (struct compared_program){pooling.pools[0], pooling.pools[1], of_children, {0}};
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
-            *or_die(array_push(&program.scopes)) = compare_scope(scope, &program);
-        else
-            free(scope->path);
+            *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope);
+        compare_lengths(program, scope);
     }
-    array_sort(&program.scopes, scope_compare);
-    array_free(&pooling.scopes);
-    map_free(&pooling.places);
-    scope_list_free(&pooling.list);
-    return program;
+    array_sort(&program->scopes, scope_compare);
+    pooling_free(&pooling);
+    array_free(&runs[0]);
+    array_free(&runs[1]);
 }
 
 static bool has_one_program(const struct fleet *side)
 {
-    ARRAY_FOR_EACH (run, &side->processes)
-        if (strcmp((*run)->summary->name, side->processes.items[0]->summary->name) != 0)
+    const char *name = NULL;
+    ARRAY_FOR_EACH (run, &side->processes) {
+        if (summary_is_child((*run)->summary))
+            continue;
+        if (name && strcmp((*run)->summary->name, name) != 0)
             return false;
+        name = (*run)->summary->name;
+    }
     return true;
+}
+
+static void add_by_name(comparison *programs, const struct fleet *const sides[2], bool of_children)
+{
+    struct map compared = {0};
+    for (int side = 0; side < 2; side++) {
+        ARRAY_FOR_EACH (run, &sides[side]->processes) {
+            const char *name = (*run)->summary->name;
+            if (map_find(&compared, hash_text(0, name)))
+                continue;
+            or_die(map_put(&compared, hash_text(0, name), true));
+            add_program(programs, sides, name, of_children);
+        }
+    }
+    map_free(&compared);
 }
 
 comparison comparison_make(const struct fleet *before, const struct fleet *after)
 {
     comparison programs = {0};
-    if (has_one_program(before) && has_one_program(after)) {
-        *or_die(array_push(&programs)) = compare_program(before, after, NULL);
-        return programs;
-    }
-    struct map compared = {0};
-    const struct fleet *sides[] = {before, after};
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        ARRAY_FOR_EACH (run, &sides[i]->processes) {
-            const char *name = (*run)->summary->name;
-            if (map_find(&compared, hash_text(0, name)))
-                continue;
-            or_die(map_put(&compared, hash_text(0, name), true));
-            *or_die(array_push(&programs)) = compare_program(before, after, name);
-        }
-    }
-    map_free(&compared);
+    const struct fleet *const sides[] = {before, after};
+    if (has_one_program(before) && has_one_program(after))
+        add_program(&programs, sides, NULL, false);
+    else
+        add_by_name(&programs, sides, false);
+    add_by_name(&programs, sides, true);
     return programs;
 }
 
@@ -251,29 +254,4 @@ void comparison_free(comparison *programs)
         array_free(&program->scopes);
     }
     array_free(programs);
-}
-
-static bool is_over_limit(const struct compared_scope *scope, double delta_ms, double percent)
-{
-    return delta_ms > percent / 100 * scope->change.before_ms &&
-           !cost_is_negligible(delta_ms, scope->work_ms);
-}
-
-enum check_result compared_scope_check(const struct compared_scope *scope, double percent)
-{
-    const struct change *change = &scope->change;
-    /* Idle time grows when work shrinks, and (unscoped) when a scope is taken out. */
-    if (isnan(change->delta_ms) || scope->idle || scope->outside_frames ||
-        strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
-        return CHECK_EXEMPT;
-    if (change->verdict == VERDICT_NOISE)
-        return is_over_limit(scope, change->delta_ms + change->noise_ms, percent) ? CHECK_UNSURE
-                                                                                  : CHECK_PASSES;
-    if (!is_over_limit(scope, change->judged_ms, percent))
-        return CHECK_PASSES;
-    /* A busier machine also slows only some of the calls, so that takes firmer evidence. */
-    if (change->min_call_held &&
-        !is_over_limit(scope, change->delta_ms - change->noise_ms, percent))
-        return CHECK_UNSURE;
-    return CHECK_FAILS;
 }

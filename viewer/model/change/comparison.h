@@ -1,50 +1,31 @@
 /* Compares two sets of summaries, program by program and scope by scope. */
 #pragma once
 
-#include "viewer/model/change/change.h"
-#include "viewer/model/fleet.h"
-
-/* A side of a comparison is a fleet: any number of runs of any programs. */
-struct fleet side_new(void);
-
-/* Call it with what fleet_add returns for each of a side's summaries. */
-void side_add_sample(struct process *process);
-
-/* All of a side's runs of one program. */
-struct pool {
-    const struct summary *latest; /* of the last run, for its labels; NULL without runs */
-    size_t run_count;
-    double frames, fps, uncapped_fps;
-    double scoped_ms; /* the time in scopes that are not idle */
-};
+#include "viewer/model/change/pooling.h"
 
 struct compared_scope {
     char *path;
-    bool idle, per_frame;
-    bool is_loop;
-    bool outside_frames; /* its program has frames, and it ran in none */
+    bool idle;
+    bool is_loop;        /* or a figure of a loop's length */
+    bool is_length;      /* the latter */
+    bool outside_frames; /* its program has frames or requests, and it ran in none */
+    enum cost_unit unit;
     struct change change;
-    double work_ms;    /* the first side's whole work, per frame or call of this scope */
+    double before_calls, after_calls; /* for each unit; NaN where that says nothing */
+    double moved_ms;   /* for each unit: what came from other threads, less what went to them */
+    double work_ms;    /* the first side's whole work, per unit of this scope */
     double fps_effect; /* on its loop's uncapped rate, had only this scope changed */
 };
 
 struct compared_program {
     struct pool before, after;
+    bool of_children;                    /* its runs are children, which fail no check */
     ARRAY(struct compared_scope) scopes; /* loops, then changes by size, then noise */
 };
 
 typedef ARRAY(struct compared_program) comparison;
 
-/* Programs are matched by name, unless each side has just one. It borrows from the sides. */
+/* Programs are matched by name, unless each side has just one. Their children come last, compared
+ * apart. It borrows from the sides. */
 comparison comparison_make(const struct fleet *before, const struct fleet *after);
 void comparison_free(comparison *programs);
-
-enum check_result {
-    CHECK_EXEMPT, /* it is idle, outside the frames, or on one side only */
-    CHECK_PASSES,
-    CHECK_UNSURE, /* it passes, but its noise could hide a failure */
-    CHECK_FAILS,
-};
-
-/* A check that allows a scope to get slower by `percent`. */
-enum check_result compared_scope_check(const struct compared_scope *scope, double percent);

@@ -1,7 +1,5 @@
-/* What a row or a loop costs. */
+/* Sums and means of costs, and what a loop costs. */
 #include "viewer/model/change/cost.h"
-
-#include "protocol/containers/map.h"
 
 #include <math.h>
 
@@ -10,23 +8,30 @@
 #define TINY_MS 0.005
 #define TINY_SHARE 0.01
 
+const char *cost_unit_name(enum cost_unit unit)
+{
+    static const char *const names[] = {
+        [PER_CALL] = "call", [PER_FRAME] = "frame", [PER_REQUEST] = "request"};
+    return names[unit];
+}
+
+uint32_t loop_number(const struct summary *summary, uint32_t thread)
+{
+    const struct summary_thread *threads = summary->threads.items;
+    uint32_t number = 0;
+    for (uint32_t i = 0; i <= thread && !threads[thread].requests; i++)
+        number += threads[i].marks_frames && !threads[i].requests;
+    return number;
+}
+
 struct cost cost_of_loop(const struct summary *summary, uint32_t thread)
 {
     if (thread == NO_INDEX || !summary->threads.items[thread].frames[SPAN_RUN].work.count)
         return (struct cost){0};
     const struct summary_thread *loop = &summary->threads.items[thread];
     const struct durations *work = &loop->frames[SPAN_RUN].work;
-    return (struct cost){work->sum_ns / 1e6, (double)work->count, hash_text(0, loop->name) | 1};
-}
-
-struct cost cost_of_row(const struct figures *figures, const struct row *row)
-{
-    const struct row_figures *run = &row->in[SPAN_RUN];
-    if (run->frame_ms > 0) {
-        struct cost loop = cost_of_loop(figures->summary, row->loop);
-        return (struct cost){run->frame_ms * loop.units, loop.units, loop.loop};
-    }
-    return run->count > 0 ? (struct cost){run->calls_ms, run->count, 0} : (struct cost){0};
+    uint64_t key = loop->requests ? COST_OF_REQUESTS : 1 + loop_number(summary, thread);
+    return (struct cost){work->sum_ns / 1e6, (double)work->count, key};
 }
 
 void cost_add(struct cost *sum, struct cost more)

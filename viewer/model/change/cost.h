@@ -1,22 +1,44 @@
-/* The one measure by which scopes are compared: time per frame, or else time per call. */
+/* The one measure by which scopes are compared: time per request, per frame, or else per call. */
 #pragma once
 
 #include "protocol/figures.h"
 
-/* Time over frames; or over calls for a scope that has run in no frame, such as one at start-up.
- * A zeroed one is no measurement. */
+/* A zeroed one is no measurement. */
 struct cost {
     double ms, units;
-    uint64_t loop; /* a key for the loop whose frames the units are; 0 when they are calls */
+    uint64_t loop; /* a key for the frames or requests that the units are; 0 when they are calls */
 };
 
-/* Both are of the whole run so far. A loop's cost is its work, and `thread` may be NO_INDEX. */
-struct cost cost_of_row(const struct figures *figures, const struct row *row);
+/* In the key of requests, and in no other. */
+#define COST_OF_REQUESTS (UINT64_C(1) << 63)
+
+/* Where a scope has been measured in two ways, the later one here is used. */
+enum cost_unit {
+    PER_CALL,
+    PER_FRAME,
+    PER_REQUEST,
+};
+
+static inline enum cost_unit cost_unit(struct cost cost)
+{
+    if (!cost.loop)
+        return PER_CALL;
+    return cost.loop & COST_OF_REQUESTS ? PER_REQUEST : PER_FRAME;
+}
+
+/* "call", "frame" or "request". */
+const char *cost_unit_name(enum cost_unit unit);
+
+/* Counts loops of frames from 1, and is 0 for the requests. Unlike a name, it stays through a run.
+ */
+uint32_t loop_number(const struct summary *summary, uint32_t thread);
+
+/* A loop's work over its own frames or requests, in the whole run. `thread` may be NO_INDEX. */
 struct cost cost_of_loop(const struct summary *summary, uint32_t thread);
 
 void cost_add(struct cost *sum, struct cost more);
 
-/* Milliseconds for each frame or call; NaN without any. */
+/* Milliseconds for each unit; NaN without any. */
 double cost_mean_ms(struct cost cost);
 
 /* Whether a delta is too small a part of the frame's work to raise an alarm. Never so when

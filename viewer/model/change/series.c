@@ -49,7 +49,10 @@ static void advance_scope(const struct series_table *table, struct series *scope
     }
     if (now.units > 0)
         scope->total = now;
+    scope->sample_calls = fmax(scope->reported_calls - scope->total_calls, 0);
+    scope->total_calls += scope->sample_calls;
     scope->reported = (struct cost){0};
+    scope->reported_calls = 0;
 }
 
 void series_advance(struct series_table *table)
@@ -58,7 +61,8 @@ void series_advance(struct series_table *table)
         struct series *scope = &table->scopes.items[i];
         if (!scope->is_loop)
             continue;
-        or_die(map_put(&table->loops, scope->reported.loop, i));
+        scope->key = scope->reported.loop ? scope->reported.loop : scope->key;
+        or_die(map_put(&table->loops, scope->key, i));
         advance_scope(table, scope);
     }
     ARRAY_FOR_EACH (scope, &table->scopes)
@@ -71,25 +75,36 @@ uint64_t series_id_of_row(enum tree_kind tree, const struct row *row)
     return hash_number(row->id, tree);
 }
 
+static void report(struct series *scope, struct measure measure, bool is_loop)
+{
+    scope->reported = measure.cost;
+    scope->is_loop = is_loop;
+}
+
 void series_add_summary(struct series_table *table, const struct summary *summary,
                         enum tree_kind last_tree)
 {
     struct figures figures = {0};
+    struct measures measures = {0};
     for (enum tree_kind tree = TREE_PATHS; tree <= last_tree; tree++) {
         or_die(
             figures_compute(&figures, summary, (struct figures_request){tree, NO_INDEX, HALF_CUT}));
-        ARRAY_FOR_EACH (row, &figures.rows)
-            series_get(table, series_id_of_row(tree, row))->reported = cost_of_row(&figures, row);
+        measures_prepare(&measures, &figures);
+        ARRAY_FOR_EACH (row, &figures.rows) {
+            struct measure measure = measure_of_row(&measures, row);
+            report(series_get(table, series_id_of_row(tree, row)), measure,
+                   measure.is_unit && tree == TREE_PATHS);
+        }
     }
-    figures_free(&figures);
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-        struct cost work = cost_of_loop(summary, thread);
-        if (!work.loop)
+        uint64_t id = cost_of_loop(summary, thread).loop;
+        if (!id)
             continue;
-        struct series *loop = series_get(table, work.loop);
-        loop->is_loop = true;
-        loop->reported = work;
+        struct measure measure = measure_of_loop(&measures, thread);
+        report(series_get(table, id), measure, measure.is_unit);
     }
+    measures_free(&measures);
+    figures_free(&figures);
     series_advance(table);
 }
 
@@ -97,6 +112,7 @@ void series_restart(struct series_table *table)
 {
     ARRAY_FOR_EACH (scope, &table->scopes) {
         scope->total = (struct cost){0};
+        scope->total_calls = 0;
         scope->stats = (struct cost_stats){0};
     }
 }

@@ -4,6 +4,7 @@
 
 #include "protocol/containers/map.h"
 #include "viewer/model/change/change.h"
+#include "viewer/model/change/measure.h"
 
 /* A stretch of one run: a second, or longer where it was rolled up or summaries were missed. */
 struct sample {
@@ -13,12 +14,17 @@ struct sample {
 
 struct series {
     uint64_t id;
-    char *path; /* this and the next three are the caller's to set; the table frees the path */
-    bool idle, is_loop;
+    char *path; /* this and the next five are the caller's to set; the table frees the path */
+    bool idle;
+    bool is_loop; /* or a kind of request: its calls are the units of its own cost and of others */
+    enum exposure exposure;
     struct cost reported; /* the run's total so far, for the next series_advance */
+    double reported_calls;
 
     struct cost total, sample; /* at the end of the latest sample, and in it */
-    struct cost_stats stats;   /* of the samples of this run */
+    double total_calls, sample_calls;
+    uint64_t key;            /* of a loop: that in the costs whose units it gives */
+    struct cost_stats stats; /* of the samples of this run */
     uint32_t loop; /* the series of the loop that it last ran in, in any run; or NO_INDEX */
 };
 
@@ -38,7 +44,7 @@ struct series *series_find(const struct series_table *table, uint64_t id);
  * nothing in frames of its loop that it is not in, even in a run that never enters it. */
 void series_advance(struct series_table *table);
 
-/* Ends a sample at a summary: for its loops, whose ids are the keys in their costs, and for its
+/* Ends a sample at a summary: for its loops, whose ids are the keys in cost_of_loop, and for its
  * rows in each tree up to `last_tree`. */
 void series_add_summary(struct series_table *table, const struct summary *summary,
                         enum tree_kind last_tree);

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LEAST_RATIO 1.1
 #define LEAST_STANDARD_ERRORS 5.0
 /* A window is too short to estimate the samples' correlation well, so the estimate is clamped. */
 #define LEAST_CORRELATION 0.5
@@ -85,7 +84,7 @@ static double sum_of(const float *values, unsigned count)
  * Most windows have none. */
 static bool has_step(const float *medians, unsigned count, unsigned first, unsigned last)
 {
-    double mean = sum_of(medians, count) / count, least = log(LEAST_RATIO) / 2 / count;
+    double mean = sum_of(medians, count) / count, least = log(SHIFT_LEAST_RATIO) / 2 / count;
     double excess = sum_of(medians, first) - first * mean;
     for (unsigned split = first; split <= last; excess += medians[split++] - mean)
         if (fabs(excess) > least * (split * (count - split)))
@@ -178,7 +177,7 @@ static bool split_accept(const struct shift_finder *finder, const float *logs, u
                             rest,
                             before.ms,
                             after.ms};
-    return fmax(before.ms, after.ms) > LEAST_RATIO * fmin(before.ms, after.ms) &&
+    return fmax(before.ms, after.ms) > SHIFT_LEAST_RATIO * fmin(before.ms, after.ms) &&
            fabs(after.mean_log - before.mean_log) > LEAST_STANDARD_ERRORS * error &&
            squares < line_squares(winsorized, count);
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define SHIFT_LEAST_RATIO 1.1 /* of the two levels */
+
 enum {
     SHIFT_WINDOW = 96,
     SHIFT_CONFIRM = 24, /* samples for which a new level must hold */

@@ -26,6 +26,7 @@ struct searched_scope {
         struct shift_finder finder;
     } * at[SEARCH_SCALES]; /* as in `scales`; all are NULL while it is not searched */
     uint32_t loop;         /* that of its series, as of the latest sample */
+    enum cost_unit unit;
     unsigned runs_absent;
     struct reported_shift {
         uint64_t at;
@@ -115,6 +116,16 @@ static bool is_negligible(const struct shift_search *search, const struct search
                                       shift_finder_mean_ms(&loop->finder));
 }
 
+/* What is left of it must still be large enough for a shift. */
+static bool is_due_to_load(const struct shift_search *search, size_t index,
+                           const struct shift *shift)
+{
+    struct delta_range range = load_log_explains(&search->loads, &search->series, index, shift);
+    if (shift->after_ms > shift->before_ms)
+        return shift->after_ms <= SHIFT_LEAST_RATIO * (shift->before_ms + range.high_ms);
+    return SHIFT_LEAST_RATIO * shift->after_ms >= shift->before_ms + range.low_ms;
+}
+
 static void consider(struct shift_search *search, size_t index, int scale,
                      const struct shift *shift)
 {
@@ -122,7 +133,7 @@ static void consider(struct shift_search *search, size_t index, int scale,
     struct reported_shift *latest = &scope->latest[shift->after_ms > shift->before_ms];
     bool found_at_other_scale = latest->at && latest->at >= shift->first && latest->scale != scale;
     if (found_at_other_scale || is_due_to_lengths(shift) ||
-        is_negligible(search, scope, scale, shift))
+        is_negligible(search, scope, scale, shift) || is_due_to_load(search, index, shift))
         return;
     *latest = (struct reported_shift){shift->at, scale};
 
@@ -130,7 +141,7 @@ static void consider(struct shift_search *search, size_t index, int scale,
                                    .path = search->series.scopes.items[index].path,
                                    .before_ms = shift->before_ms,
                                    .after_ms = shift->after_ms,
-                                   .per_frame = scope->loop != NO_INDEX};
+                                   .unit = scope->unit};
     locate(search, shift, &reported);
     search->listener.take(search->listener.context, &reported);
 }
@@ -185,18 +196,28 @@ static void scope_stop(struct searched_scope *scope)
     *scope = (struct searched_scope){0};
 }
 
-/* A scope that is new to its loop cost nothing in that loop's earlier samples. */
+static enum cost_unit unit_of(const struct shift_search *search, const struct series *series)
+{
+    if (series->loop == NO_INDEX)
+        return PER_CALL;
+    return cost_unit((struct cost){.loop = search->series.scopes.items[series->loop].key});
+}
+
+/* A scope that is new to its loop cost nothing in that loop's earlier samples. One that goes from
+ * frames to requests, or back, has no earlier samples. */
 static void scope_start(struct shift_search *search, struct searched_scope *scope,
                         const struct series *series)
 {
+    bool is_new = scope->unit == PER_CALL;
     scope_stop(scope);
     scope->loop = series->loop;
+    scope->unit = unit_of(search, series);
     for (int scale = 0; scale < SEARCH_SCALES; scale++) {
         if (!search->scales[scale].in_use)
             continue;
         struct scope_at_scale *at = scope->at[scale] = or_die(calloc(1, sizeof *at));
         const struct scope_at_scale *loop = loop_at_scale(search, scope, scale);
-        if (loop) {
+        if (loop && is_new) {
             at->finder = shift_finder_copy_as_zeros(&loop->finder);
             at->merged.units = loop->merged.units;
         }
@@ -211,7 +232,7 @@ static void merge_sample(struct shift_search *search)
         struct searched_scope *scope = &search->scopes.items[i];
         if (all[i].idle || all[i].total.units == 0)
             continue;
-        if (!scope->at[0] || (scope->loop == NO_INDEX && all[i].loop != NO_INDEX))
+        if (!scope->at[0] || scope->unit != unit_of(search, &all[i]))
             scope_start(search, scope, &all[i]);
         scope->loop = all[i].loop;
         scope->runs_absent = 0;
@@ -221,7 +242,8 @@ static void merge_sample(struct shift_search *search)
             continue;
         search->scales[scale].merged_count++;
         for (size_t i = 0; i < search->scopes.count; i++)
-            if (search->scopes.items[i].at[scale] && !all[i].idle)
+            if (search->scopes.items[i].at[scale] && !all[i].idle &&
+                cost_unit(all[i].sample) == search->scopes.items[i].unit)
                 cost_add(&search->scopes.items[i].at[scale]->merged, all[i].sample);
     }
 }
@@ -253,7 +275,9 @@ void shift_search_add(struct shift_search *search, const struct sample *sample)
 
     merge_sample(search);
     search->sample_count++;
+    uint64_t from = (uint64_t)llround(search->length_ms);
     search->length_ms += fmax(sample->to_ms - sample->from_ms, 0);
+    load_log_add(&search->loads, &search->series, from, (uint64_t)llround(search->length_ms));
     for (int scale = 0; scale < SEARCH_SCALES; scale++)
         end_sample_if_long_enough(search, scale);
 }
@@ -277,6 +301,7 @@ void shift_search_end(struct shift_search *search)
     }
     array_free(&search->scopes);
     array_free(&search->segments);
+    load_log_free(&search->loads);
     series_table_free(&search->series);
     free(search->program);
 }

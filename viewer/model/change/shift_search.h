@@ -2,6 +2,7 @@
  * time, so `record` can run it as samples come, and `changes` on those that are stored. */
 #pragma once
 
+#include "viewer/model/change/load_log.h"
 #include "viewer/model/change/series.h"
 #include "viewer/model/change/shift_finder.h"
 #include "viewer/model/run_group.h"
@@ -16,7 +17,7 @@ struct scope_shift {
     const char *earlier_host, *earlier_build; /* each is NULL unless it changed here */
     int64_t time_ms;
     double before_ms, after_ms;
-    bool per_frame;
+    enum cost_unit unit;
 };
 
 struct shift_listener {
@@ -33,6 +34,7 @@ struct shift_search {
     char *program;
     double length_ms; /* of all samples so far; a mark is a point in this time */
     ARRAY(struct segment) segments;
+    struct load_log loads;
     ARRAY(struct searched_scope) scopes; /* by the index of the series */
     struct scale {
         bool in_use;         /* false while it is the same as the next finer one */

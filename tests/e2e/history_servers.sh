@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# record, history, changes and diff for servers: traffic, the mix of requests, children, slow requests.
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+# shellcheck source=tests/e2e/history_lib.sh
+source "$SOURCE_DIR/tests/e2e/history_lib.sh"
+
+scope() {
+    echo ".programs[0].scopes[] | select(.path == \"$1\")"
+}
+
+# The same program passes the gate under any other traffic, either way round, and is never faster.
+play_server 1 seconds=20 >plain.jsonl
+for traffic in depth=16 rate=16000 rate=200 sorts=0.1 sorts=0 'depth=8 rate=1000 sorts=0.2'; do
+    read -ra words <<<"$traffic"
+    play_server 2 "${words[@]}" seconds=20 >other.jsonl
+    for sides in 'plain.jsonl other.jsonl' 'other.jsonl plain.jsonl'; do
+        read -ra files <<<"$sides"
+        expect_exit 0 '' profview diff --fail-above 5 --format json "${files[@]}"
+        expect_json out '.programs[0].scopes | all(.idle or (.verdict | IN("slower", "faster") | not))'
+    done
+done
+expect_json out "$(scope '(frame)') | .per == \"request\" and .verdict == \"load\""
+expect_json out "$(scope /cmd/SORT) | .verdict == \"noise\" and (.after_ms - 0.38 | fabs) < 0.04"
+expect_json out '.programs[0].after | .requests == 80000 and .requests_per_second == 4000'
+
+# expect_failure PATH SETTING...: slower code fails, whatever else changed.
+expect_failure() {
+    expect_exit 1 "$1 is more than 10% slower" \
+        profview diff --fail-above 10 plain.jsonl <(play_server 2 "${@:2}" seconds=20)
+}
+expect_failure /cmd/GET get=0.006 depth=16 sorts=0.1
+expect_failure '(request)' get=0.012 find=0.003 sorts=0.002
+expect_text out 'net: '
+expect_failure /db/find find=0.003 rate=8000
+expect_failure /write write=0.03
+expect_text out 'slower calls'
+
+# Traffic is no shift, for record or for changes. Slower code is one, in its own kind's terms.
+play_server 3 build=a seconds=60 depth=16 seconds=60 depth=1 seconds=60 sorts=0.1 seconds=60 \
+    rate=400 seconds=60 | profview record --format json - >announced.json
+[[ ! -s announced.json ]] || fail "traffic was announced: $(cat announced.json)"
+play_server 4 build=b start=400 rate=8000 depth=4 get=0.008 seconds=60 | profview record - >out
+profview changes --format json >changes.json
+expect_json changes.json '.programs[0].shifts | all(.earlier_build == "a") and any(.path == "/cmd/GET"
+    and .per == "request" and (.before_ms - 0.006 | fabs) < 0.001 and (.after_ms - 0.01 | fabs) < 0.001)
+    and all(.path != "/cmd/SORT" and .path != "/write" and .path != "/cron")'
+profview changes >out
+expect_text out '(8000 req/s)'
+profview history --format json >runs.json
+expect_json runs.json '.runs[1] | .kind == "request" and .per_second == 8000 and .fps == null and
+    .frame_max_ms > 0.3'
+play_server 3 build=a seconds=20 | profview record --db builds.db -
+play_server 4 build=b start=99 depth=4 sorts=0.1 get=0.008 seconds=20 | profview record --db builds.db -
+for path_and_verdict in GET:slower SORT:noise /write:load /db/find:load; do
+    profview history --db builds.db --format json "${path_and_verdict%:*}" >path.json
+    expect_json path.json ".programs[0] | .per == \"request\" and
+        .builds[1].verdict == \"${path_and_verdict#*:}\""
+done
+profview history request >out
+expect_text out 'requests in the whole runs'
+
+# A child is no run, and no crash; one that goes on to serve is a run.
+play_server 5 seconds=2 >family.jsonl
+play_server 6 parent=5 start=1 save=3 >>family.jsonl
+play_server 7 parent=5 save=1 seconds=2 >worker.jsonl
+head -2 worker.jsonl | profview record --db family.db family.jsonl -
+profview history --db family.db --name server --format json >runs.json
+expect_json runs.json '[.runs[].pid] == [5] and ([.children[].pid] | sort) == [6, 7] and
+    all(.children[]; .state == "exited" and .name == "server (child)")'
+profview record --db family.db worker.jsonl
+expect_sql family.db 'SELECT pid, program FROM runs ORDER BY pid' \
+    $'5|server\n6|server (child)\n7|server'
+profview history --db family.db >out
+expect_text out "and 1 child, which --name '* (child)' lists"
+profview history --db family.db --name '* (child)' >out
+expect_text out 'server (child)'
+profview history --db family.db --name server /rdb/save >out
+expect_text out '/rdb/save in server (child): 3.0 s a call'
+profview changes --db family.db --format json >changes.json
+expect_json changes.json '[.programs[].name] == ["server"]'
+expect_exit 0 '' profview diff --fail-above 10 --format json family.jsonl \
+    <(play_server 5 seconds=2 && play_server 8 parent=5 save=9)
+expect_json out '[.programs[].after.runs] == [1] and
+    (.children[0].scopes[] | select(.path == "/rdb/save") | .verdict == "slower" and (.fails | not))'
+
+# All of a slow request comes back, though the summaries that were kept lack its detail.
+play_server 9 slow=1 seconds=0.5 >first.jsonl
+play_server 9 slow=1 preempted=3 seconds=4000 >slow.jsonl
+profview record --db slow.db slow.jsonl
+profview history --db slow.db --export | tail -1 >exported.json
+# shellcheck disable=SC2016 # jq's variable
+expect_json exported.json '.slow_frames[0] ==
+    $first[0].slow_frames[0]' --slurpfile first first.jsonl
+expect_json exported.json '.slow_frames | length > 100 and all(.detail.notes == ["SORT '\''big'\'' list"])'
+expect_sql slow.db 'SELECT path, min, max FROM gauge_ranges' '/clients|2.0|50.0'
+
+# The machine's frames, though longer, do not take the places of the program's own.
+expect_sql slow.db 'SELECT count(*), sum(disturbed) FROM slow_frames
+    JOIN slow_frame_facts ON slow_frame = id WHERE uptime_ms < 300000' '100|0'
+expect_sql slow.db 'SELECT count(DISTINCT slow_frame) < 600 FROM slow_frame_calls' 1
+cp slow.db once.db
+profview record --db slow.db slow.jsonl
+cmp once.db slow.db || fail 'importing again changed the file'
+sql slow.db 'DELETE FROM runs'
+expect_sql slow.db 'PRAGMA foreign_key_check' ''
+
+# When another loop takes the lead, its earlier samples go with it, in whatever order they came.
+play_game game 10 splash=10 seconds=30 splash=0 seconds=30 >splash.jsonl
+head -50 splash.jsonl | profview record --db splash.db -
+sed -n '51,55p;81,$p' splash.jsonl | profview record --db splash.db -
+sed -n 56,80p splash.jsonl | profview record --db splash.db -
+expect_sql splash.db "SELECT path, sum(count), min(count), max(count) FROM samples
+    WHERE path LIKE '(frame)%' GROUP BY path" $'(frame)|3600|60|60\n(frame) splash|10|0|10'
+profview changes --db splash.db --format json >changes.json
+expect_json changes.json '.programs[0].shifts == []'

@@ -1,0 +1,250 @@
+/* diff's verdicts on frames: calls against their length, stalls, moved work and renamed loops. */
+#include "viewer/model/change/check.h"
+
+#include "tests/support/fake_program.h"
+#include "tests/support/unit.h"
+#include "viewer/base/or_die.h"
+
+enum {
+    WINDOWS = 8,
+    FRAMES = 25, /* in a window */
+};
+
+/* Fills one window of one side's run. */
+typedef void player(struct fake_program *program, bool after, int window);
+
+static struct fleet sides[2];
+static comparison programs;
+
+static int tear_down(void **state)
+{
+    (void)state;
+    comparison_free(&programs);
+    fleet_free(&sides[0]);
+    fleet_free(&sides[1]);
+    return 0;
+}
+
+static void compare(player *play)
+{
+    tear_down(NULL);
+    for (uint32_t side = 0; side < 2; side++) {
+        sides[side] = side_new();
+        struct fake_program *program = fake_start("game", 1 + side);
+        for (int window = 0; window < WINDOWS; window++) {
+            play(program, side, window);
+            const char *json = fake_publish(program);
+            struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
+            side_add_sample(
+                fleet_add(&sides[side], &(struct arrival){or_die(summary), .recorded = true}));
+        }
+        fake_free(program);
+    }
+    programs = comparison_make(&sides[0], &sides[1]);
+}
+
+static const struct compared_scope *find(const char *path)
+{
+    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
+        if (strcmp(scope->path, path) == 0)
+            return scope;
+    return NULL;
+}
+
+static const char *verdict(const char *path)
+{
+    return find(path) ? verdict_name(find(path)->change.verdict) : "absent";
+}
+
+static bool fails(void)
+{
+    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
+        if (compared_scope_check(programs.items, scope, 10) == CHECK_FAILS)
+            return true;
+    return false;
+}
+
+static void leaf(struct fake_program *program, const char *thread, const char *chain,
+                 uint64_t count, double ms)
+{
+    fake_calls(program, thread, chain, count, ms, ms);
+}
+
+static void play_calls(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    leaf(game, "main", "/More", after ? 2 * FRAMES : FRAMES, 1);
+    leaf(game, "main", "/Slower", FRAMES, after ? 2 : 1);
+    leaf(game, "main", "/Both", after ? 2 * FRAMES : FRAMES, after ? 2 : 1);
+    leaf(game, "main", "/Fewer", after ? FRAMES : 4 * FRAMES, after ? 1.5 : 1);
+    fake_frames(game, "main", FRAMES, 20, after ? 9.5 : 7);
+}
+
+static void more_calls_are_told_from_slower_calls(void **state)
+{
+    (void)state;
+    compare(play_calls);
+    assert_string_equal(compared_scope_cause(find("/More")), "more calls");
+    assert_string_equal(compared_scope_cause(find("/Slower")), "slower calls");
+    assert_string_equal(compared_scope_cause(find("/Both")), "more, slower calls");
+    assert_string_equal(compared_scope_cause(find("/Fewer")), "fewer calls");
+    assert_null(compared_scope_cause(find("(frame)")));
+}
+
+static struct stalls {
+    int count[2]; /* on each side */
+    enum off_cpu_reason reason[2];
+    bool paced;
+    double after_ms; /* the usual length on the second side */
+} stalls;
+
+static void play_stalls(struct fake_program *game, bool after, int window)
+{
+    struct summary *summary = fake_summary(game);
+    leaf(game, "main", "/Update", FRAMES, 4);
+    bool stalled = window < stalls.count[after];
+    fake_frames_with_lengths(game, "main", FRAMES - stalled, after ? stalls.after_ms : 16, 4);
+    summary->threads.items[0].paced = stalls.paced;
+    if (!stalled)
+        return;
+    fake_frames_with_lengths(game, "main", 1, 204, 4);
+    *or_die(array_push(&summary->slow_frames)) =
+        (struct summary_slow_frame){.id = ++summary->slow_frame_count,
+                                    .length_ns = 204000000,
+                                    .usual_length_ns = 16000000,
+                                    .reason = stalls.reason[after]};
+}
+
+static bool stalls_fail(struct stalls wanted)
+{
+    stalls = wanted;
+    compare(play_stalls);
+    return fails();
+}
+
+static void stalls_in_idle_time_fail_a_paced_loop(void **state)
+{
+    (void)state;
+    assert_true(stalls_fail((struct stalls){{0, 3}, {0, REASON_BLOCKED}, true, 16}));
+    assert_string_equal(verdict("(length p99)"), "slower");
+    assert_string_equal(verdict("(length worst)"), "slower");
+    assert_near(find("(length worst)")->change.after_ms, 204, 0);
+    assert_string_equal(verdict("(frame)"), "noise");
+    assert_true(stalls_fail((struct stalls){{1, 2}, {REASON_NO_CORE, REASON_BLOCKED}, true, 16}));
+    assert_true(stalls_fail((struct stalls){{0, 0}, {0}, true, 33}));
+    assert_string_equal(verdict("(length)"), "slower");
+
+    assert_false(stalls_fail((struct stalls){{3, 0}, {REASON_BLOCKED, 0}, true, 16}));
+    assert_string_equal(verdict("(length worst)"), "faster");
+    assert_false(stalls_fail((struct stalls){{3, 3}, {REASON_BLOCKED, REASON_BLOCKED}, true, 16}));
+}
+
+static void waiting_for_work_and_stray_frames_pass(void **state)
+{
+    (void)state;
+    assert_false(stalls_fail((struct stalls){{0, 3}, {0, REASON_BLOCKED}, false, 100}));
+    assert_string_equal(verdict("(length)"), "absent");
+    assert_false(stalls_fail((struct stalls){{0, 1}, {0, REASON_UNKNOWN}, true, 16}));
+    assert_false(stalls_fail((struct stalls){{0, 3}, {0, REASON_NO_CORE}, true, 16}));
+    assert_false(stalls_fail((struct stalls){{0, 8}, {0, REASON_STOPPED}, true, 16}));
+}
+
+static struct job {
+    const char *on_main, *on_worker; /* chains */
+    uint64_t moved;                  /* of the four calls in a frame */
+    double after_ms;
+} job;
+
+static void play_job(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    uint64_t moved = after ? job.moved : 0;
+    double ms = after ? job.after_ms : 2, main_ms = 1 + ms * (double)(4 - moved);
+    fake_calls(game, "main", "/Physics", FRAMES, main_ms, 1);
+    if (moved < 4)
+        leaf(game, "main", job.on_main, (4 - moved) * FRAMES, ms);
+    leaf(game, after ? "worker-*" : "worker-1", job.on_worker, (moved + 1) * FRAMES, ms);
+    fake_frames(game, "main", FRAMES, 20, main_ms);
+}
+
+static void moved_work_is_neither_faster_nor_slower(void **state)
+{
+    (void)state;
+    for (uint64_t moved = 2; moved <= 4; moved += 2) {
+        job = (struct job){"/Physics>/Physics/Job", "/Job", moved, 2};
+        compare(play_job);
+        assert_string_equal(verdict("/Physics/Job"), "moved");
+        assert_string_equal(verdict("/Job"), "moved");
+        assert_near(find("/Job")->moved_ms, 2.0 * (double)moved, 1e-6);
+        assert_string_equal(verdict("/Physics"), "moved");
+        assert_string_equal(verdict("(frame)"), "faster");
+        assert_false(fails());
+    }
+    job = (struct job){"/Physics>/Job", "/Job", 4, 2};
+    compare(play_job);
+    assert_string_equal(verdict("/Job"), "noise");
+    assert_string_equal(verdict("/Physics"), "moved");
+}
+
+static void work_that_moved_and_got_slower_fails(void **state)
+{
+    (void)state;
+    job = (struct job){"/Physics>/Physics/Job", "/Job", 4, 4};
+    compare(play_job);
+    assert_string_equal(verdict("/Job"), "slower");
+    assert_true(fails());
+}
+
+static void play_namesakes(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    leaf(game, "main", "/AI/Update", FRAMES, after ? 1 : 2);
+    leaf(game, "audio", "/Audio/Update", FRAMES, after ? 2 : 1);
+    fake_frames(game, "main", FRAMES, 20, after ? 1 : 2);
+}
+
+static void opposite_changes_under_one_name_are_no_move(void **state)
+{
+    (void)state;
+    compare(play_namesakes);
+    assert_string_equal(verdict("/AI/Update"), "faster");
+    assert_string_equal(verdict("/Audio/Update"), "slower");
+}
+
+/* The loops start in another order, under other names, and /Stream goes from one to the other. */
+static void play_loops(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    const char *render = after ? "game (Render)" : "game", *logic = after ? "worker-*" : "worker-1";
+    fake_thread(game, after ? logic : render);
+    leaf(game, render, "/Render", FRAMES, 2);
+    leaf(game, logic, "/Logic", 5, 20);
+    leaf(game, after ? logic : render, "/Stream", 5, 0.1);
+    fake_frames(game, render, FRAMES, 20, 2);
+    fake_frames(game, logic, 5, 100, 20);
+}
+
+static void loops_are_matched_by_what_they_run(void **state)
+{
+    (void)state;
+    compare(play_loops);
+    assert_int_equal(programs.items[0].scopes.count, 5);
+    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
+        assert_int_equal(scope->change.verdict, VERDICT_NOISE);
+    assert_near(find("(frame) worker-1")->change.after_ms, 20, 1e-9);
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_teardown(name, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(more_calls_are_told_from_slower_calls),
+        TEST(stalls_in_idle_time_fail_a_paced_loop),
+        TEST(waiting_for_work_and_stray_frames_pass),
+        TEST(moved_work_is_neither_faster_nor_slower),
+        TEST(work_that_moved_and_got_slower_fails),
+        TEST(opposite_changes_under_one_name_are_no_move),
+        TEST(loops_are_matched_by_what_they_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,172 @@
+/* A path at or under a request's goes by the requests of that kind. In a server the rest goes by
+ * all requests, and in other programs by frames. What runs only at start-up goes by its calls. */
+#include "viewer/model/change/measure.h"
+
+#include "protocol/containers/map.h"
+#include "viewer/base/or_die.h"
+
+/* Where some of the time of a context or a row is spent. */
+enum {
+    IN_REQUESTS = 1,
+    OUT_OF_REQUESTS = 2,
+    AROUND_REQUESTS = 4,
+    IN_FRAMES = 8,
+};
+
+struct path_calls {
+    bool is_request;
+    uint32_t kind; /* the nearest path at or above it that is a request's, or NO_INDEX */
+    double count;
+};
+
+static void find_kinds(struct measures *measures)
+{
+    const struct summary *summary = measures->figures->summary;
+    or_die(array_resize(&measures->paths, summary->paths.count));
+    struct path_calls *paths = measures->paths.items;
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        paths[context->path].is_request |= context->request;
+        paths[context->path].count += (double)context->in[SPAN_RUN].calls.count;
+    }
+    for (uint32_t i = 0; i < summary->paths.count; i++) {
+        uint32_t parent = summary->paths.items[i].parent;
+        uint32_t above = parent == NO_INDEX ? NO_INDEX : paths[parent].kind;
+        paths[i].kind = paths[i].is_request ? i : above;
+    }
+}
+
+static void find_places(struct measures *measures)
+{
+    const struct figures *figures = measures->figures;
+    const struct summary_context *contexts = figures->summary->contexts.items;
+    size_t count = figures->summary->contexts.count;
+    uint8_t *places = or_die(calloc(count + 1, sizeof *places));
+    for (size_t i = 0; i < count; i++) {
+        uint32_t caller = contexts[i].caller;
+        bool inside = contexts[i].request || (caller != NO_INDEX && places[caller] & IN_REQUESTS);
+        places[i] = inside ? IN_REQUESTS : OUT_OF_REQUESTS;
+        places[i] |= contexts[i].in[SPAN_RUN].framed_self_ns > 0 ? IN_FRAMES : 0;
+    }
+
+    or_die(array_resize(&measures->row_places, figures->rows.count));
+    uint8_t *rows = measures->row_places.items;
+    for (size_t i = count; i--;) {
+        if (contexts[i].caller != NO_INDEX && places[i] & (IN_REQUESTS | AROUND_REQUESTS))
+            places[contexts[i].caller] |= AROUND_REQUESTS;
+        rows[figures->row_of_context.items[i]] |= places[i];
+    }
+    for (size_t i = figures->rows.count; i--;)
+        if (figures->rows.items[i].parent != NO_INDEX)
+            rows[figures->rows.items[i].parent] |= rows[i];
+    free(places);
+}
+
+void measures_prepare(struct measures *measures, const struct figures *figures)
+{
+    measures->figures = figures;
+    measures->headline = headline_loop(figures->summary);
+    measures->requests = requests_loop(figures->summary);
+    measures->leading = leading_frame_loop(figures->summary);
+    measures->paths.count = measures->row_places.count = 0;
+    if (measures->requests == NO_INDEX)
+        return;
+    find_kinds(measures);
+    find_places(measures);
+}
+
+void measures_free(struct measures *measures)
+{
+    array_free(&measures->paths);
+    array_free(&measures->row_places);
+}
+
+static struct measure per_call(const struct row_figures *run)
+{
+    struct cost cost =
+        run->count > 0 ? (struct cost){run->calls_ms, run->count, 0} : (struct cost){0};
+    return (struct measure){cost, run->count, NO_INDEX, NO_INDEX, false, EXPOSED_TO_NOTHING};
+}
+
+static struct measure per_frame(const struct summary *summary, const struct row *row,
+                                enum exposure exposure)
+{
+    const struct row_figures *run = &row->in[SPAN_RUN];
+    if (!(run->frame_ms > 0))
+        return per_call(run);
+    struct cost cost = cost_of_loop(summary, row->loop);
+    cost.ms = run->frame_ms * cost.units;
+    return (struct measure){cost,    run->frame_calls * cost.units, row->loop, NO_INDEX, false,
+                            exposure};
+}
+
+static struct measure per_request(const struct measures *measures, double ms, double calls,
+                                  enum exposure exposure)
+{
+    struct cost cost = cost_of_loop(measures->figures->summary, measures->requests);
+    cost.ms = ms;
+    return (struct measure){cost, calls, measures->requests, NO_INDEX, false, exposure};
+}
+
+/* Where the figures go by requests too, they leave out what a loop did before its first mark. */
+static struct measure row_per_request(const struct measures *measures, const struct row *row,
+                                      enum exposure exposure)
+{
+    const struct row_figures *run = &row->in[SPAN_RUN];
+    if (row->loop == measures->requests && run->frame_ms > 0)
+        return per_frame(measures->figures->summary, row, exposure);
+    return per_request(measures, run->total_ms, run->count, exposure);
+}
+
+static struct measure per_request_of_kind(const struct measures *measures, const struct row *row)
+{
+    const struct summary_path *paths = measures->figures->summary->paths.items;
+    uint32_t kind = measures->paths.items[row->path].kind;
+    uint64_t key = 0;
+    for (uint32_t path = kind; path != NO_INDEX; path = paths[path].parent)
+        key = hash_text(key, paths[path].name);
+
+    const struct row_figures *run = &row->in[SPAN_RUN];
+    struct cost cost = {run->total_ms, measures->paths.items[kind].count, key | COST_OF_REQUESTS};
+    if (cost.units == 0)
+        return per_call(run);
+    return (struct measure){cost, run->count,        measures->requests,
+                            kind, row->path == kind, EXPOSED_TO_NOTHING};
+}
+
+struct measure measure_of_row(const struct measures *measures, const struct row *row)
+{
+    const struct figures *figures = measures->figures;
+    const struct row_figures *run = &row->in[SPAN_RUN];
+    if (measures->requests == NO_INDEX)
+        return per_frame(figures->summary, row, EXPOSED_TO_NOTHING);
+    if (measures->paths.items[row->path].kind != NO_INDEX)
+        return per_request_of_kind(measures, row);
+
+    uint8_t places = measures->row_places.items[row - figures->rows.items];
+    if (!(places & OUT_OF_REQUESTS))
+        return row_per_request(measures, row, EXPOSED_TO_MIX);
+    bool meets_requests = places & (IN_REQUESTS | AROUND_REQUESTS);
+    if (measures->headline != measures->requests && row->loop != measures->requests)
+        return per_frame(figures->summary, row,
+                         meets_requests ? EXPOSED_TO_TRAFFIC : EXPOSED_TO_NOTHING);
+    bool outside_frames = measures->leading != NO_INDEX && !(places & IN_FRAMES);
+    if (!meets_requests && (run->count <= 1 || outside_frames))
+        return per_call(run);
+    return row_per_request(measures, row, EXPOSED_TO_TRAFFIC);
+}
+
+struct measure measure_of_loop(const struct measures *measures, uint32_t thread)
+{
+    struct cost work = cost_of_loop(measures->figures->summary, thread);
+    struct measure own = {work, work.units, thread, NO_INDEX, true, EXPOSED_TO_NOTHING};
+    if (measures->requests == NO_INDEX || !work.loop)
+        return own;
+    if (thread != measures->requests && measures->headline == measures->requests)
+        return per_request(measures, work.ms, work.units, EXPOSED_TO_TRAFFIC);
+    if (thread == measures->requests)
+        own.exposure = EXPOSED_TO_MIX;
+    ARRAY_FOR_EACH (context, &measures->figures->summary->contexts)
+        if (context->request && context->thread == thread)
+            own.exposure = EXPOSED_TO_TRAFFIC;
+    return own;
+}

@@ -1,0 +1,95 @@
+/* Writes a run's loops, and renames what was stored under their earlier names. */
+#include "viewer/store/loops.h"
+
+#include "viewer/base/or_die.h"
+#include "viewer/store/sql.h"
+
+#define OF_RUN " AND reading IN (SELECT id FROM readings WHERE run = ?1)"
+
+stored_loops loops_load(struct store *store, int64_t run)
+{
+    stored_loops loops = {0};
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT number, id, thread FROM loops JOIN paths USING (path)"
+                                  " WHERE run = ? AND number BETWEEN 0 AND ? ORDER BY number",
+                                  SQL_INT(run), SQL_INT(SUMMARY_MAX_BYTES));
+    while (sql_row(store, row)) {
+        or_die(array_resize(&loops, (size_t)sqlite3_column_int64(row, 0) + 1));
+        loops.items[loops.count - 1] =
+            (struct stored_loop){sqlite3_column_int64(row, 1), or_die(strdup(sql_text(row, 2)))};
+    }
+    return loops;
+}
+
+void loops_free(stored_loops *loops)
+{
+    ARRAY_FOR_EACH (loop, loops)
+        free(loop->thread);
+    array_free(loops);
+}
+
+const struct stored_loop *loops_find(const stored_loops *loops, const struct summary *summary,
+                                     uint32_t thread)
+{
+    uint32_t number = loop_number(summary, thread);
+    return number < loops->count && loops->items[number].thread ? &loops->items[number] : NULL;
+}
+
+static void write_loop(struct store *store, int64_t run, struct scope_list *list, uint32_t thread)
+{
+    const struct summary *summary = list->figures.summary;
+    const struct summary_thread *loop = &summary->threads.items[thread];
+    struct loop_figures figures = loop_figures(summary, thread, SPAN_RUN);
+    sql_run(store, "REPLACE INTO loops VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            SQL_INT(run), SQL_INT(loop_number(summary, thread)),
+            SQL_TEXT(scope_list_loop_path(list, thread)), SQL_TEXT(loop->name),
+            SQL_TEXT(loop_noun(summary, thread)), SQL_INT(thread == list->measures.headline),
+            SQL_INT(loop->paced), loop->members ? SQL_INT(loop->members) : SQL_NULL,
+            SQL_REAL(figures.per_second), SQL_REAL(figures.frame_ms),
+            SQL_REAL(figures.frame_p50_ms), SQL_REAL(figures.frame_p99_ms),
+            SQL_REAL(figures.frame_p999_ms), SQL_REAL(figures.frame_max_ms));
+}
+
+/* Two loops may swap paths, so the new ids are negative until all have theirs. */
+static void begin_rename(struct store *store, int64_t run, int64_t from, int64_t to)
+{
+    sql_run(store, "UPDATE counters SET path_id = -?3 WHERE path_id = ?2" OF_RUN, SQL_INT(run),
+            SQL_INT(from), SQL_INT(to));
+    sql_run(store, "UPDATE counters SET loop = -?3 WHERE loop = ?2" OF_RUN, SQL_INT(run),
+            SQL_INT(from), SQL_INT(to));
+    sql_run(store, "DELETE FROM scope_totals WHERE run = ? AND path_id = ?", SQL_INT(run),
+            SQL_INT(from));
+}
+
+static void end_renames(struct store *store, int64_t run)
+{
+    sql_run(store, "UPDATE OR REPLACE counters SET path_id = -path_id WHERE path_id < 0" OF_RUN,
+            SQL_INT(run));
+    sql_run(store, "UPDATE counters SET loop = -loop WHERE loop < 0" OF_RUN, SQL_INT(run));
+}
+
+bool loops_write(struct store *store, int64_t run, struct scope_list *list)
+{
+    const struct summary *summary = list->figures.summary;
+    stored_loops earlier = loops_load(store, run);
+    bool renamed = false;
+    ARRAY_FOR_EACH (scope, &list->scopes) {
+        if (scope->row)
+            break;
+        const struct stored_loop *was = loops_find(&earlier, summary, scope->thread);
+        const char *name = summary->threads.items[scope->thread].name;
+        int64_t path = sql_path_id(store, scope_list_path(list, scope));
+        if (was && was->path != path) {
+            begin_rename(store, run, was->path, path);
+            renamed = true;
+        }
+        if (was && strcmp(was->thread, name) != 0)
+            sql_run(store, "UPDATE slow_frames SET thread = ? WHERE run = ? AND thread = ?",
+                    SQL_TEXT(name), SQL_INT(run), SQL_TEXT(was->thread));
+        write_loop(store, run, list, scope->thread);
+    }
+    if (renamed)
+        end_renames(store, run);
+    loops_free(&earlier);
+    return renamed;
+}
