@@ -11,6 +11,7 @@ promtool=$tools/promtool
 manual=$SOURCE_DIR/docs/prometheus.md
 sample_recording >game.jsonl
 sample_recording odd >odd.jsonl
+play_server 9 seconds=20 >server.jsonl
 profview report --format json game.jsonl >report.json
 
 get() {
@@ -47,19 +48,21 @@ expect_answer() {
 # start_prometheus CONFIG: sets $prometheus.
 start_prometheus() {
     start "$tools/prometheus" --config.file "$1" --storage.tsdb.path "$1.tsdb" \
-        --web.listen-address 127.0.0.1:0 2>"$1.log" 8>&-
+        --web.listen-address 127.0.0.1:0 2>"$1.log" 8>&- 9>&-
     prometheus=$(address_in "$1.log" 'Listening on')
 }
 
+# has_read_line GAME SERVER
 has_read_line() {
     get -o page "http://$exporter/metrics" &&
-        grep -q "^libprof_frame_work_seconds_count.* $((25 * $1))\$" page
+        grep -q "^libprof_frame_work_seconds_count.* $((25 * $1))\$" page &&
+        grep -q "^libprof_request_duration_seconds_count.* $((2000 * $2))\$" page
 }
 
-# The game comes through a pipe.
-mkfifo feed
-exec 8<>feed
-start profview metrics --serve 0 feed odd.jsonl 2>metrics.log 8>&-
+# The game and the server come through pipes.
+mkfifo feed server-feed
+exec 8<>feed 9<>server-feed
+start profview metrics --serve 0 feed server-feed odd.jsonl 2>metrics.log 8>&- 9>&-
 exporter_pid=$pid
 exporter=$(address_in metrics.log serving)
 
@@ -79,11 +82,14 @@ fed=0
 for line in {110..200..15}; do
     sed -n "$((fed + 1)),${line}p" game.jsonl >&8
     fed=$line
-    eventually has_read_line "$line" || fail "the recording was not read: $(cat metrics.log)"
+    served=$(((line - 95) / 15))
+    sed -n "${served}p" server.jsonl >&9
+    eventually has_read_line "$line" "$served" || fail "the recording was not read: $(cat metrics.log)"
     ((scraped_at += interval_s))
-    sed -n "/^libprof_.*program=\"game\"/s/\$/ $scraped_at/p" page
+    sed -n "/^libprof_.*program=\"\(game\|server\)\"/s/\$/ $scraped_at/p" page
 done >scrapes
-exec 8>&-
+tail -1 server.jsonl >&9
+exec 8>&- 9>&-
 echo '# EOF' >>scrapes
 "$promtool" tsdb create-blocks-from openmetrics scrapes quick.yml.tsdb >backfill.log
 
@@ -101,13 +107,21 @@ for when in "$scraped_at" $((scraped_at + interval_s - 1)); do
     expect_answer "$(sample promql 2)" "$half_cut | near(\$scope.half_cut_fps))"
     expect_answer "$(sample promql 3)" "$game | near(50)"
     expect_answer "$(sample promql 4)" "$game | . > 0.0125 and . < 0.0168"
+    # In each scrape interval the server has 2000 requests, of which 1% take some 0.38 ms.
+    expect_answer "$(sample promql 6)" "length == 1 and (.[0].value | near(2000 / $interval_s))"
+    expect_answer "$(sample promql 7)" 'length == 1 and (.[0].value | . > 0.00026 and . < 0.00053)'
+    expect_answer "$(sample promql 8)" '.[] | select(.metric.path == "/db/find").value |
+        near(2780 * 0.000002 / 2000)'
+    expect_answer "$(sample promql 9)" "map(select(.metric.program == \"game\"))[0].value |
+        near(375 / $interval_s)"
+    expect_answer "$(sample promql 10)" '[.[].metric.program] == ["server"] and .[0].value < 0.0003'
 done
 
 when=
 expect_answer 'libprof_frame_work_seconds_count{program="game"}' '.[0].value == 5000'
 expect_answer "$(sample promql 2)" "$half_cut | near(\$scope.half_cut_fps))"
 expect_answer "$(sample promql 5)" '. == []'
-expect_answer 'libprof_process_state{state="exited"} == 1' 'length == 2'
+expect_answer 'libprof_process_state{state="exited"} == 1' 'length == 3'
 
 # Awkward names arrive as they were, and only the one that reads like another is left out.
 expect_answer 'libprof_scope_calls_total{pid="7"}' '.[0].metric.host == "@host,\"a\"\\r\n" and

@@ -235,6 +235,50 @@ static void the_counter_of_a_scope_that_rests_does_not_move(void **state)
     }
 }
 
+static void requests_have_their_own_families_and_a_pool_its_threads(void **state)
+{
+    fake_requests(*state, 3, 10, 2);
+    fake_frames_with_lengths(*state, "worker-*", 4, 20, 1);
+    struct summary_thread *pool = &fake_summary(*state)->threads.items[1];
+    pool->alive = 16;
+    pool->worst_member = (struct summary_member){"worker-3", 7, 300000000};
+    *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/Heap", 4, -1, 9};
+    hear(*state, 0);
+    size_t series = scrape(0);
+    assert_int_equal(series, budget.used);
+    assert_near(value("libprof_request_duration_seconds_bucket", "0.008388607"), 0, 0);
+    assert_near(value("libprof_request_duration_seconds_bucket", "0.012582911"), 3, 0);
+    assert_near(value("libprof_request_work_seconds_total", ""), 0.006, 1e-12);
+    assert_true(isnan(value("libprof_frame_", "loop=\"requests\"")));
+    assert_near(value("libprof_frame_length_seconds_sum", "worker-*"), 0.08, 1e-12);
+    assert_near(value("libprof_loop_threads", "worker-*"), 16, 0);
+    assert_near(value("libprof_loop_worst_thread_work_seconds", ""), 0.3, 1e-12);
+    assert_near(value("libprof_value_min", "/Heap"), -1, 0);
+    assert_near(value("libprof_value_max", "/Heap"), 9, 0);
+}
+
+static void a_child_is_only_counted_until_it_serves(void **state)
+{
+    hear(*state, 0);
+    size_t series = scrape(0);
+    struct fake_program *child = fake_start("game", 2);
+    fake_summary(child)->parent_pid = 1;
+    call_scopes(child, 1, 1, 1);
+    struct process *process = hear(child, 0);
+    assert_int_equal(scrape(0), series);
+    assert_near(value("libprof_children", "pid=\"1\""), 1, 0);
+
+    process->vanished = true;
+    assert_int_equal(scrape(0), series);
+    assert_near(value("libprof_children", "pid=\"1\""), 0, 0);
+
+    fake_requests(child, 2, 1, 1);
+    hear(child, 0);
+    scrape(0);
+    assert_near(value("libprof_request_duration_seconds_count", "pid=\"2\""), 2, 0);
+    fake_free(child);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -248,6 +292,8 @@ int main(void)
         TEST(runs_with_one_name_host_and_pid_stay_apart),
         TEST(names_that_read_alike_give_one_series_and_a_count),
         TEST(the_counter_of_a_scope_that_rests_does_not_move),
+        TEST(requests_have_their_own_families_and_a_pool_its_threads),
+        TEST(a_child_is_only_counted_until_it_serves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/grid.c viewer/export/grid.h \
 	viewer/export/http.c viewer/export/http.h \
 	viewer/export/json.c viewer/export/json.h \
+	viewer/export/metric_families.c viewer/export/metric_families.h \
 	viewer/export/metrics.c viewer/export/metrics.h \
 	viewer/export/report.c viewer/export/report.h \
 	viewer/export/report_csv.c \

@@ -4,82 +4,10 @@
 
 #include "protocol/figures.h"
 #include "viewer/base/or_die.h"
-#include "viewer/export/exposition.h"
+#include "viewer/export/metric_families.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
-
-/* The families that have code of their own. */
-enum family_id {
-    SERIES_LIMIT,
-    SERIES_OMITTED,
-    SUMMARIES_REFUSED,
-    PROCESS_INFO,
-    PROCESS_STATE,
-    LOSSES,
-    FRAME_WORK,
-    SCOPE_DURATION,
-    VALUE,
-    FAMILY_COUNT,
-};
-
-static const struct family families[FAMILY_COUNT] = {
-    [SERIES_LIMIT] = {"profview_series_limit", "gauge", "The most series that a scrape holds."},
-    [SERIES_OMITTED] = {"profview_series_omitted", "gauge", "Series left out of this scrape."},
-    [SUMMARIES_REFUSED] = {"profview_summaries_refused_total", "counter",
-                           "Summaries of processes past the limit on their number."},
-    [PROCESS_INFO] = {"libprof_process_info", "gauge", "A process's build and clock."},
-    [PROCESS_STATE] = {"libprof_process_state", "gauge", "1 for the state that a process is in."},
-    [LOSSES] = {"libprof_losses", "gauge", "What the library could not measure as asked."},
-    [FRAME_WORK] = {"libprof_frame_work_seconds", "histogram",
-                    "Each frame's length less its idle time."},
-    [SCOPE_DURATION] = {"libprof_scope_duration_seconds", "histogram",
-                        "Each ended call's duration."},
-    [VALUE] = {"libprof_value", "gauge", "The latest number given to PROF_GAUGE."},
-};
-
-/* What a counter is of, which gives its labels and the struct that holds it. */
-enum owner {
-    OF_PROCESS,
-    OF_LOOP,
-    OF_SITUATION,
-    OF_SCOPE,
-    OF_SCOPE_IN_LOOP,
-};
-
-#define RECORD_OF_PROCESS struct summary
-#define RECORD_OF_LOOP struct frame_counters
-#define RECORD_OF_SITUATION struct summary_situation
-#define RECORD_OF_SCOPE struct row_figures
-#define RECORD_OF_SCOPE_IN_LOOP struct row_figures
-
-/* clang-format off */
-#define COUNTER(name, owner, member, divisor, help)                                        \
-    {{"libprof_" name "_total", "counter", help}, owner, offsetof(RECORD_##owner, member), \
-     _Generic(((RECORD_##owner *)NULL)->member, double: true, uint64_t: false), divisor}
-
-static const struct counter {
-    struct family family;
-    enum owner owner;
-    size_t offset;
-    bool is_double;
-    double divisor; /* to seconds */
-} counters[] = {
-    COUNTER("uptime_seconds", OF_PROCESS, uptime_ns, 1e9, "Time since profiling began."),
-    COUNTER("cost_seconds", OF_PROCESS, cost_ns[SPAN_RUN], 1e9, "Estimated CPU time of profiling."),
-    COUNTER("slow_frames", OF_PROCESS, slow_frame_count, 1, "Frames that were slow."),
-    COUNTER("frame_seconds", OF_LOOP, length_ns, 1e9, "Length of ended frames."),
-    COUNTER("situation_frames", OF_SITUATION, frames, 1, "Frames under one value of a tag."),
-    COUNTER("situation_work_seconds", OF_SITUATION, work_ns, 1e9,
-            "Work in the frames under one value of a tag."),
-    COUNTER("scope_calls", OF_SCOPE, count, 1, "Ended calls of this path."),
-    COUNTER("scope_seconds", OF_SCOPE, total_ms, 1e3, "Time at or under this path."),
-    COUNTER("scope_self_seconds", OF_SCOPE, self_ms, 1e3,
-            "Time with this path as the innermost scope."),
-    COUNTER("scope_frame_work_seconds", OF_SCOPE_IN_LOOP, framed_work_ms, 1e3,
-            "The loop's own work at or under this path, in ended frames."),
-};
-/* clang-format on */
 
 enum {
     OWN_SERIES = SUMMARIES_REFUSED + 1,
@@ -94,11 +22,12 @@ static const struct bounds call_bounds = {8 * HISTOGRAM_STEPS, 32 * HISTOGRAM_ST
 
 struct scrape {
     struct series_budget *budget;
-    struct text lines[FAMILY_COUNT + COUNT_OF(counters)]; /* of the families, then the counters */
+    struct text *lines; /* of each family */
     struct text labels;
     size_t process_labels_length; /* of the start of `labels`, which names the process */
     bool live;                    /* the process is running or stalled */
     struct figures figures;
+    struct map children; /* from the key of a process to how many it has now */
 };
 
 /* Sets the labels to the process's, plus this one. */
@@ -119,30 +48,12 @@ static bool claim(struct scrape *scrape, size_t size, enum series_rank rank, dou
 
 static void sample(struct scrape *scrape, enum family_id family, double value)
 {
-    exposition_sample(&scrape->lines[family], &families[family], &scrape->labels, value);
-}
-
-static size_t count_counters(enum owner owner)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(counters); i++)
-        count += counters[i].owner == owner;
-    return count;
+    exposition_sample(&scrape->lines[family], family_of(family), &scrape->labels, value);
 }
 
 static void write_counters(struct scrape *scrape, enum owner owner, const void *record)
 {
-    for (size_t i = 0; i < COUNT_OF(counters); i++) {
-        const struct counter *counter = &counters[i];
-        if (counter->owner != owner)
-            continue;
-        const void *member = (const char *)record + counter->offset;
-        double value =
-            counter->is_double ? *(const double *)member : (double)*(const uint64_t *)member;
-        if (!isnan(value))
-            exposition_sample(&scrape->lines[FAMILY_COUNT + i], &counter->family, &scrape->labels,
-                              value / counter->divisor);
-    }
+    counters_write(owner, record, &scrape->labels, scrape->lines);
 }
 
 static double seconds(uint64_t ns)
@@ -150,13 +61,21 @@ static double seconds(uint64_t ns)
     return (double)ns / 1e9;
 }
 
+/* Of the process with this pid, in the place where the summary comes from. */
+static uint64_t key_of(const struct summary *summary, uint32_t pid)
+{
+    return hash_text(hash_number(summary->pid_space, pid), summary->host);
+}
+
 static void write_process(struct scrape *scrape, const struct summary *summary,
                           enum process_state state)
 {
-    size_t size = count_counters(OF_PROCESS) + 1 + STATE_COUNT + LOSS_COUNT;
+    size_t size = counters_count(OF_PROCESS) + 2 + STATE_COUNT + LOSS_COUNT;
     if (!claim(scrape, size, RANK_PROCESS, seconds(summary->uptime_ns)))
         return;
     write_counters(scrape, OF_PROCESS, summary);
+    const uint64_t *children = map_find(&scrape->children, key_of(summary, summary->pid));
+    sample(scrape, CHILDREN, children ? (double)*children : 0);
     label(scrape, "build", summary->build);
     exposition_label(&scrape->labels, "clock", summary->clock);
     sample(scrape, PROCESS_INFO, 1);
@@ -170,21 +89,56 @@ static void write_process(struct scrape *scrape, const struct summary *summary,
     }
 }
 
-static void write_loop(struct scrape *scrape, const struct summary_thread *thread)
+/* The count is the number of frames, even if the summary left their histogram out. */
+static void write_frames(struct scrape *scrape, enum family_id family, const char *packed,
+                         uint64_t count, double sum_ns)
 {
-    const struct frame_counters *frames = &thread->frames[SPAN_RUN];
-    label(scrape, "loop", thread->name);
-    size_t size = count_counters(OF_LOOP) + exposition_histogram_size(frame_bounds);
-    if (!claim(scrape, size, RANK_LOOP, frames->length_ns))
-        return;
-    /* The count is the number of frames, even if the summary left their histogram out. */
     struct histogram histogram = {0};
-    if (frames->work.histogram)
-        histogram_add_packed(&histogram, frames->work.histogram);
-    histogram.total = frames->work.count;
+    if (packed)
+        histogram_add_packed(&histogram, packed);
+    histogram.total = count;
+    exposition_histogram(&scrape->lines[family], family_of(family), &scrape->labels, frame_bounds,
+                         &histogram, sum_ns / 1e9);
+}
+
+static void write_requests(struct scrape *scrape, const struct frame_counters *requests)
+{
+    size_t size = counters_count(OF_REQUESTS) + exposition_histogram_size(frame_bounds);
+    if (!claim(scrape, size, RANK_LOOP, requests->length_ns))
+        return;
+    write_counters(scrape, OF_REQUESTS, requests);
+    write_frames(scrape, REQUEST_DURATION, requests->length_histogram, requests->work.count,
+                 requests->length_ns);
+}
+
+static void write_frame_loop(struct scrape *scrape, const struct summary_thread *loop)
+{
+    const struct frame_counters *frames = &loop->frames[SPAN_RUN];
+    size_t histogram_size = exposition_histogram_size(frame_bounds), gauges = 2;
+    if (frames->length_histogram && claim(scrape, histogram_size, RANK_COUNTERS, INFINITY))
+        write_frames(scrape, FRAME_LENGTH, frames->length_histogram, frames->work.count,
+                     frames->length_ns);
+    if (!claim(scrape, counters_count(OF_LOOP) + histogram_size + gauges, RANK_LOOP,
+               frames->length_ns))
+        return;
     write_counters(scrape, OF_LOOP, frames);
-    exposition_histogram(&scrape->lines[FRAME_WORK], &families[FRAME_WORK], &scrape->labels,
-                         frame_bounds, &histogram, frames->work.sum_ns / 1e9);
+    write_frames(scrape, FRAME_WORK, frames->work.histogram, frames->work.count,
+                 frames->work.sum_ns);
+    if (scrape->live) {
+        sample(scrape, LOOP_THREADS, loop->alive);
+        sample(scrape, LOOP_PACED, loop->paced);
+    }
+}
+
+static void write_loop(struct scrape *scrape, const struct summary_thread *loop)
+{
+    label(scrape, "loop", loop->name);
+    if (loop->worst_member.name && claim(scrape, 1, RANK_COUNTERS, INFINITY) && scrape->live)
+        sample(scrape, LOOP_WORST_THREAD, seconds(loop->worst_member.work_ns));
+    if (loop->requests)
+        write_requests(scrape, &loop->frames[SPAN_RUN]);
+    else
+        write_frame_loop(scrape, loop);
 }
 
 static void write_situation(struct scrape *scrape, const struct summary *summary,
@@ -193,7 +147,7 @@ static void write_situation(struct scrape *scrape, const struct summary *summary
     label(scrape, "loop", summary->threads.items[situation->thread].name);
     exposition_label(&scrape->labels, "tag", summary->tags.items[situation->tag].key);
     exposition_label(&scrape->labels, "value", summary->tags.items[situation->tag].value);
-    if (claim(scrape, count_counters(OF_SITUATION), RANK_COUNTERS, INFINITY))
+    if (claim(scrape, counters_count(OF_SITUATION), RANK_COUNTERS, INFINITY))
         write_counters(scrape, OF_SITUATION, situation);
 }
 
@@ -203,7 +157,7 @@ static void write_scope_histogram(struct scrape *scrape, const struct row *row, 
     struct histogram histogram = {0};
     if (run->count > 0 && figures_histogram(&scrape->figures, row, SPAN_RUN, &histogram) &&
         claim(scrape, exposition_histogram_size(call_bounds), RANK_HISTOGRAM, weight))
-        exposition_histogram(&scrape->lines[SCOPE_DURATION], &families[SCOPE_DURATION],
+        exposition_histogram(&scrape->lines[SCOPE_DURATION], family_of(SCOPE_DURATION),
                              &scrape->labels, call_bounds, &histogram, run->calls_ms / 1e3);
 }
 
@@ -217,7 +171,7 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
 
     write_scope_histogram(scrape, row, weight);
     /* Room for all, since a row may get calls or a loop later. */
-    size_t size = count_counters(OF_SCOPE) + count_counters(OF_SCOPE_IN_LOOP);
+    size_t size = counters_count(OF_SCOPE) + counters_count(OF_SCOPE_IN_LOOP);
     if (!claim(scrape, size, RANK_COUNTERS, weight))
         return;
     write_counters(scrape, OF_SCOPE, run);
@@ -227,12 +181,16 @@ static void write_scope(struct scrape *scrape, const struct summary *summary, co
     }
 }
 
-/* An ended process's counters stay true, but its gauges would look current. */
+/* An ended process's counters and extremes stay true, but its gauges would look current. */
 static void write_gauge(struct scrape *scrape, const struct summary_gauge *gauge)
 {
     label(scrape, "path", gauge->name);
     if (claim(scrape, 1, RANK_COUNTERS, INFINITY) && scrape->live)
         sample(scrape, VALUE, gauge->value);
+    if (!isnan(gauge->min) && claim(scrape, 2, RANK_COUNTERS, INFINITY)) {
+        sample(scrape, VALUE_MIN, gauge->min);
+        sample(scrape, VALUE_MAX, gauge->max);
+    }
 }
 
 /* Only `run` tells runs apart: a container's program has the same name, host and pid each time. */
@@ -267,12 +225,13 @@ static void write_all_of(struct scrape *scrape, const struct process *process, u
 
 static void write_round(struct scrape *scrape, const struct fleet *fleet, uint64_t now_ns)
 {
-    for (size_t i = 0; i < COUNT_OF(scrape->lines); i++)
+    for (size_t i = 0; i < family_count(); i++)
         text_truncate(&scrape->lines[i], 0);
     series_budget_begin(scrape->budget, OWN_SERIES);
     ARRAY_FOR_EACH (process, &fleet->processes)
-        if ((*process)->recorded ||
-            seconds(now_ns) - seconds((*process)->heard_ns) < METRICS_LINGER_SECONDS)
+        if (!summary_is_child((*process)->summary) &&
+            ((*process)->recorded ||
+             seconds(now_ns) - seconds((*process)->heard_ns) < METRICS_LINGER_SECONDS))
             write_all_of(scrape, *process, now_ns);
 
     text_truncate(&scrape->labels, 0);
@@ -281,20 +240,34 @@ static void write_round(struct scrape *scrape, const struct fleet *fleet, uint64
     sample(scrape, SUMMARIES_REFUSED, (double)fleet->refused);
 }
 
+/* Each child would bring series of its own for a few seconds, so they are only counted. */
+static void count_children(struct scrape *scrape, const struct fleet *fleet, uint64_t now_ns)
+{
+    ARRAY_FOR_EACH (process, &fleet->processes) {
+        const struct summary *summary = (*process)->summary;
+        if (!summary_is_child(summary) || process_has_ended(*process, now_ns))
+            continue;
+        uint64_t parent = key_of(summary, summary->parent_pid);
+        const uint64_t *count = map_find(&scrape->children, parent);
+        or_die(map_put(&scrape->children, parent, count ? *count + 1 : 1));
+    }
+}
+
 void metrics_write(const struct fleet *fleet, struct series_budget *budget, uint64_t now_ns,
                    struct text *page)
 {
-    struct scrape scrape = {.budget = budget};
+    struct scrape scrape = {budget, .lines = or_die(calloc(family_count(), sizeof(struct text)))};
+    count_children(&scrape, fleet, now_ns);
     write_round(&scrape, fleet, now_ns);
     if (series_budget_admit(budget))
         write_round(&scrape, fleet, now_ns);
 
-    for (size_t i = 0; i < COUNT_OF(scrape.lines); i++) {
-        exposition_family(page,
-                          i < FAMILY_COUNT ? &families[i] : &counters[i - FAMILY_COUNT].family,
-                          &scrape.lines[i]);
+    for (size_t i = 0; i < family_count(); i++) {
+        exposition_family(page, family_of(i), &scrape.lines[i]);
         text_free(&scrape.lines[i]);
     }
+    free(scrape.lines);
     text_free(&scrape.labels);
+    map_free(&scrape.children);
     figures_free(&scrape.figures);
 }
