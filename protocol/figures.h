@@ -117,7 +117,7 @@ const char *loop_rate_unit(const struct summary *summary, uint32_t thread); /* "
 /* All but the first are sick, each worse than the one before. */
 enum loop_health {
     LOOP_HEALTHY,
-    LOOP_SLOWED,      /* the latest window's mean frame is twice the whole run's */
+    LOOP_SLOWED,      /* the latest window's median frame is twice the whole run's mean */
     LOOP_SLOW_MEMBER, /* its worst_member's is four times that */
     LOOP_STALLED,
 };

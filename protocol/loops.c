@@ -122,16 +122,17 @@ enum loop_health loop_health(const struct summary *summary, uint32_t thread)
         return LOOP_STALLED;
     const struct summary_thread *loop = &summary->threads.items[thread];
     const struct frame_counters *run = &loop->frames[SPAN_RUN];
-    const struct frame_counters *recent = &loop->frames[SPAN_RECENT];
     if (!run->work.count || loop_has_ended(summary, thread))
         return LOOP_HEALTHY;
 
     double usual_ns = mean_ns(run->work.sum_ns, run);
     if (loop->worst_member.name && far_above((double)loop->worst_member.work_ns, 4, usual_ns))
         return LOOP_SLOW_MEMBER;
-    bool heavier = far_above(mean_ns(recent->work.sum_ns, recent), 2, usual_ns);
-    bool longer = far_above(mean_ns(recent->length_ns, recent), 2, mean_ns(run->length_ns, run));
-    return heavier || (loop->paced && longer) ? LOOP_SLOWED : LOOP_HEALTHY;
+    /* By the median, since one hitch is a slow frame. A last window may hold only stragglers. */
+    struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
+    bool heavier = far_above(recent.p50_ms * NS_PER_MS, 2, usual_ns);
+    bool longer = far_above(recent.frame_p50_ms * NS_PER_MS, 2, mean_ns(run->length_ns, run));
+    return !summary->last && (heavier || (loop->paced && longer)) ? LOOP_SLOWED : LOOP_HEALTHY;
 }
 
 const char *loop_health_name(enum loop_health health)

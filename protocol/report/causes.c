@@ -23,7 +23,7 @@ static void write_loop_name(const struct summary *summary, uint32_t thread, stru
 {
     size_t loops = 0;
     ARRAY_FOR_EACH (other, &summary->threads)
-        loops += other->marks_frames && !other->requests;
+        loops += other->frames[SPAN_RUN].work.count && !other->requests;
     if (loops > 1 && !loop_is_requests(summary, thread)) {
         text_add(out, " on ");
         text_add_printable(out, summary->threads.items[thread].name);
@@ -107,7 +107,9 @@ static void write_slow_frame(const struct summary *summary, const struct summary
         text_add(out, ", ");
         write_tag(&summary->tags.items[*tag], out);
     }
-    text_add(out, frame->only_worst ? "; the worst, though not slow\n" : "\n");
+    text_add(out, frame->only_worst && summary->slow_frame_count
+                      ? "; not slow, but its loop's worst\n"
+                      : "\n");
     for (size_t i = 0; slow_frame_cause(frame) && i < blames_shown(&frame->scopes); i++)
         write_blame(summary, frame, &frame->scopes.items[i], out);
     write_detail(&frame->detail, out);
@@ -145,8 +147,11 @@ void findings_write_slow_frames(const struct summary *summary, struct text *out)
     qsort(worst.items, count, sizeof *worst.items, compare_worst_first);
 
     const char *kinds = kinds_of_slow_frames(summary);
-    text_addf(out, "\nSlow %s, the worst first (%" PRIu64 " in all)\n", kinds,
-              summary->slow_frame_count);
+    if (summary->slow_frame_count)
+        text_addf(out, "\nSlow %s, the worst first (%" PRIu64 " in all)\n", kinds,
+                  summary->slow_frame_count);
+    else
+        text_addf(out, "\nNo slow %s. The worst:\n", kinds);
     const struct summary_slow_frame *latest = frames; /* of those that are worse */
     size_t shown = 0;
     for (size_t i = 0; i < count; i++) {

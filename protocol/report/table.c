@@ -39,12 +39,15 @@ static void add_columns(struct text_table *table, const struct figures *figures,
 {
     uint32_t headline = headline_loop(figures->summary);
     bool requests = loop_is_requests(figures->summary, headline);
+    /* A half-cut rate is one thread's, and so would mislead beside the summed one. */
+    bool summed =
+        requests || (headline != NO_INDEX && figures->summary->threads.items[headline].members > 1);
     enum column_id share = figures->request.tree == TREE_FLAT ? COLUMN_ROOT_SHARE : COLUMN_SHARE;
     add_column(table, COLUMN_NAME, 0, requests);
     for (enum column_id id = COLUMN_NAME; id < COLUMN_END; id++) {
         const struct column *column = &columns[id];
         bool replaced = headline == NO_INDEX ? column->frameless && column->frameless != COLUMN_END
-                                             : requests && id == COLUMN_HALF_CUT;
+                                             : summed && id == COLUMN_HALF_CUT;
         enum column_id shown = replaced ? column->frameless : id == COLUMN_SHARE ? share : id;
         if (column->text)
             add_column(table, (int)shown, MAX(column->text, 0), requests);

@@ -188,6 +188,22 @@ static void one_frame_is_not_frames(void **state)
     assert_contains(text_string(&f->text), "main: 1 frame, ");
 }
 
+static void a_pool_has_a_summed_rate_and_a_speedup(void **state)
+{
+    struct fixture *f = *state;
+    struct summary *summary = fake_summary(f->program);
+    fake_frames(f->program, "worker-*", 400, 10, 2);
+    fake_calls(f->program, "worker-*", "/Serve", 400, 2, 2);
+    summary->threads.items[0].members = 4;
+    summary->threads.items[0].frames[SPAN_RUN].active_ns = 1e9;
+    pushed(&summary->slow_frames)->only_worst = true;
+    compute(f, FIGURES_DEFAULT);
+    table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
+    assert_contains(text_string(&f->text), "400 frames, 400 a second on 4 threads");
+    assert_contains(text_string(&f->text), " 2.00x ");
+    assert_contains(text_string(&f->text), "No slow frames. The worst:");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -203,6 +219,7 @@ int main(void)
         TEST(every_value_fits_its_column),
         TEST(the_table_aligns_wide_names_and_disarms_escapes),
         TEST(one_frame_is_not_frames),
+        TEST(a_pool_has_a_summed_rate_and_a_speedup),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

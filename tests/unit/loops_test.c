@@ -133,6 +133,19 @@ static void the_sickest_loop_is_the_worst(void **state)
     assert_int_equal(loop_health(summary, 0), LOOP_STALLED);
 }
 
+static void one_hitch_or_a_straggler_is_no_sickness(void **state)
+{
+    fake_frames(*state, "main", 1000, 5, 5);
+    fake_publish(*state);
+    fake_frames(*state, "main", 40, 5, 5);
+    fake_frames(*state, "main", 1, 300, 300);
+    assert_int_equal(loop_health(fake_summary(*state), 0), LOOP_HEALTHY);
+    fake_publish(*state);
+    fake_frames(*state, "main", 1, 60, 60);
+    fake_summary(*state)->last = true;
+    assert_int_equal(loop_health(fake_summary(*state), 0), LOOP_HEALTHY);
+}
+
 static void assert_cause(struct fake_program *program, const struct summary_slow_frame *frame,
                          const char *expected)
 {
@@ -176,6 +189,7 @@ int main(void)
         TEST(requests_lead_beside_an_idle_timer),
         TEST(frames_lead_in_a_game_with_a_few_requests),
         TEST(the_sickest_loop_is_the_worst),
+        TEST(one_hitch_or_a_straggler_is_no_sickness),
         TEST(a_cause_is_named_with_its_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
