@@ -75,6 +75,9 @@ bool figures_compute(struct figures *figures, const struct summary *summary,
                      struct figures_request request);
 void figures_free(struct figures *figures);
 
+/* A quick test: if false, TREE_FLAT has the rows of TREE_PATHS. */
+bool summary_may_share_scopes(const struct summary *summary);
+
 /* Adds its whole path, or a star in place of the parents if it has several. Not yet printable. */
 void figures_row_path_write(const struct figures *figures, const struct row *row, struct text *out);
 

@@ -72,6 +72,21 @@ static bool find_keys(const struct summary *summary, struct path_use *uses)
     return fits;
 }
 
+bool summary_may_share_scopes(const struct summary *summary)
+{
+    struct map path_of_name = {0};
+    bool shared = false;
+    for (size_t i = 0; i < summary->contexts.count && !shared; i++) {
+        uint32_t index = summary->contexts.items[i].path;
+        const struct summary_path *path = &summary->paths.items[index];
+        uint64_t key = hash_text(path->file ? path->line : 0, path->name);
+        const uint64_t *known = map_find(&path_of_name, key);
+        shared = known ? *known != index : !map_put(&path_of_name, key, index);
+    }
+    map_free(&path_of_name);
+    return shared;
+}
+
 /* The lowest id stands for them all, so that the choice is the same in every run. */
 static void absorb(struct row *row, const struct row *other)
 {

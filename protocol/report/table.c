@@ -162,7 +162,8 @@ void table_write(const struct figures *figures, const char *state, enum column_i
         write_rows(figures, &order, sort, width, out);
     }
     array_free(&order);
-    if (figures->request.tree == TREE_PATHS && has_several_threads(figures->summary))
+    if (figures->request.tree == TREE_PATHS && has_several_threads(figures->summary) &&
+        summary_may_share_scopes(figures->summary))
         write_shared(figures, width, out);
     findings_write(figures->summary, out);
 }
