@@ -4,6 +4,7 @@ EXTRA_DIST += libprof/libprof.map
 
 # All but the machine's clocks, the heap and the publisher, for which tests can put fakes.
 libprof_core_sources = \
+	libprof/adapters.c \
 	libprof/api.c \
 	libprof/base/atomic.h \
 	libprof/base/buckets.c libprof/base/buckets.h \

@@ -118,6 +118,23 @@ void lifecycle_prepare(void)
     pthread_once(&once, prepare);
 }
 
+static void start_run(void)
+{
+    pid_t none = 0;
+    if (!LOAD(running_in) && COMPARE_SWAP(running_in, &none, getpid())) {
+        collector_start();
+        background_start();
+    }
+}
+
+void lifecycle_start(void)
+{
+    lifecycle_prepare();
+    GUARDED;
+    if (!LOAD(resync_paused))
+        start_run();
+}
+
 static void join(bool even_if_paused)
 {
     if (guard_inside)
@@ -127,11 +144,7 @@ static void join(bool even_if_paused)
         return;
 
     GUARDED;
-    pid_t none = 0;
-    if (!LOAD(running_in) && COMPARE_SWAP(running_in, &none, getpid())) {
-        collector_start();
-        background_start();
-    }
+    start_run();
     if (thread_self)
         thread_start_afresh(thread_self);
     else

@@ -10,6 +10,9 @@ void lifecycle_prepare(void);
  * and the aggregate, which are kept from children. */
 bool lifecycle_has_memory(void);
 
+/* Starts the process's run, unless it has started or the library is paused. */
+void lifecycle_start(void);
+
 void lifecycle_join_now(void);
 
 /* The same, and once the run has started also in a pause: a fiber may bring open scopes. */

@@ -66,6 +66,26 @@ PROF_API uint64_t prof_block_request(prof_scope *) PROF_NOTHROW_;
 PROF_API void prof_block_end(uint64_t) PROF_NOTHROW_;
 PROF_API void prof_site_gauge(void *, double) PROF_NOTHROW_;
 
+/* For Tracy's macros. A zone is a block scope in whose name a slash is only a slash. A name that it
+ * gets later is a scope inside it, which ends with it. Its text is a note. */
+PROF_API uint64_t prof_zone_begin(void *) PROF_NOTHROW_;
+PROF_API prof_scope *prof_zone_lookup(const char *, size_t) PROF_NOTHROW_;
+PROF_API void prof_zone_name(uint64_t, const char *, size_t) PROF_NOTHROW_;
+PROF_API void prof_zone_text(uint64_t, const char *, size_t) PROF_NOTHROW_;
+PROF_API void prof_zone_end(uint64_t) PROF_NOTHROW_;
+
+/* Ends a frame, begins one, or both; unless the thread goes by prof_frame, or by another name. */
+#define PROF_FRAME_END_ 1U
+#define PROF_FRAME_BEGIN_ 2U
+PROF_API void prof_frame_named(prof_scope *, unsigned) PROF_NOTHROW_;
+
+/* For `profview run`. The first starts the library, without measuring the calling thread. The
+ * second is prof_frame for a loop at this place, and true; but for NULL, or once the program has
+ * marked a frame itself, it takes the thread out of that loop. */
+#define PROF_NOTE_OWNER_ "libprof"
+PROF_API void prof_start(void) PROF_NOTHROW_;
+PROF_API bool prof_frame_guessed(const void *) PROF_NOTHROW_;
+
 /* A constexpr function may have scopes, which do nothing while the compiler evaluates it. */
 #define PROF_AT_RUN_TIME_(call, otherwise) call
 #define PROF_CONSTEXPR_

@@ -96,7 +96,7 @@ static __attribute__((noinline)) struct symbol *add(const struct symbol *wanted)
 struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
                              const char *text)
 {
-    uint64_t seed = parent ? hash_number((uintptr_t)parent + kind, number) : kind;
+    uint64_t seed = parent ? hash_number((uintptr_t)parent + kind, number) : kind + (number << 8);
     uint64_t hash = hash_text(seed, text);
     struct symbol *found = find(LOAD_ACQUIRE(*chain_for(hash)), hash, text);
     if (found)

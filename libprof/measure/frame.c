@@ -12,7 +12,12 @@
 enum {
     BRIEF_FRAMES_IN_MS = 8, /* of frames briefer than that, only one mark in so many is timed: */
     BRIEF_MARKS_TIMED = 16,
+    BOTH_EDGES = PROF_FRAME_END_ | PROF_FRAME_BEGIN_,
+    NAME_KEPT_MS = 1000, /* between its frames */
 };
+
+static const char guessed; /* the series of guessed marks; that of named ones is their name */
+static bool program_marks; /* any thread sets it; it orders nothing */
 
 static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,
                    bool by_length)
@@ -102,7 +107,9 @@ static void end_frame(struct thread *thread, unsigned depth, const void *place)
     if (loop->tags.count)
         loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
     bool is_worst = frame.work > loop->totals.max_work;
-    loop_add(loop, &frame, &loop->tags, &tree->arena);
+    struct ended_frame with_gap = frame;
+    with_gap.length += loop->gap;
+    loop_add(loop, &with_gap, &loop->tags, &tree->arena);
     judge(thread, &frame, is_worst);
 
     uint32_t contexts = tree->units[UNIT_FRAME].count;
@@ -155,19 +162,76 @@ static void miss_mark(struct thread *thread)
         thread_release(thread, thread_depth(thread));
 }
 
-void frame_mark(const void *place)
+/* A thread has one series of frames. prof_frame's wins, and then the first name, unless that is
+ * used only now and then. A frame that one series has begun is never ended by another. */
+static bool take_series(struct loop *loop, const void *series, uint64_t now)
+{
+    bool rests = !loop->in_frame && now - loop->last_end > NAME_KEPT_MS * clock_facts.ticks_per_ms;
+    if (series && loop->series != &guessed && !(loop->series && rests))
+        return false;
+    loop->series = series;
+    loop->gap = 0;
+    STORE(loop->in_frame, false);
+    STORE(loop->last_end, now);
+    return true;
+}
+
+static void cross_edges(struct thread *thread, unsigned depth, const void *place, unsigned edges)
+{
+    struct loop *loop = thread->run.loop;
+    if (loop && loop->in_frame && edges & PROF_FRAME_END_) {
+        end_frame(thread, depth, place);
+        STORE(loop->in_frame, edges == BOTH_EDGES);
+    } else if (edges & PROF_FRAME_BEGIN_) {
+        if (loop && edges != BOTH_EDGES)
+            loop->gap = saturating_sub(thread_profile_time(thread), loop->last_end);
+        begin_framing(thread, depth, place);
+    }
+}
+
+static void mark(const void *place, const void *series, unsigned edges)
 {
     struct thread *thread = thread_self;
     unsigned depth;
+    if (series != &guessed && !LOAD(program_marks))
+        STORE(program_marks, true);
     if (!scope_hold(&depth)) {
         miss_mark(thread);
         return;
     }
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
     thread_charge(thread, depth, now);
-    if (thread->run.loop && thread->run.loop->in_frame)
-        end_frame(thread, depth, place);
-    else
-        begin_framing(thread, depth, place);
+    struct loop *loop = thread->run.loop;
+    if (!loop || loop->series == series || take_series(loop, series, thread_profile_time(thread)))
+        cross_edges(thread, depth, place, edges);
+    if (!loop && thread->run.loop)
+        thread->run.loop->series = series;
     thread_release(thread, depth);
+}
+
+void frame_mark(const void *place)
+{
+    mark(place, NULL, BOTH_EDGES);
+}
+
+void frame_mark_named(const void *name, unsigned edges)
+{
+    mark(name, name, edges);
+}
+
+void frame_mark_guessed(const void *place)
+{
+    mark(place, &guessed, BOTH_EDGES);
+}
+
+void frame_stop_guessing(void)
+{
+    struct loop *loop = thread_self ? thread_self->run.loop : NULL;
+    if (loop && loop->series == &guessed)
+        STORE(loop->in_frame, false);
+}
+
+bool frame_program_marks(void)
+{
+    return LOAD(program_marks);
 }

@@ -34,6 +34,8 @@ struct loop {
 
     /* Of frames alone. */
     bool in_frame;
+    const void *series; /* whose marks count: NULL for prof_frame's; see frame.c */
+    uint64_t gap;       /* before the open frame, if that is a discontinuous one */
     unsigned marks_refused;
     uint32_t usual_frames; /* those that did not stand out; it wraps */
     uint64_t tag_version;

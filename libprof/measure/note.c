@@ -58,6 +58,11 @@ void note_add(const char *format, va_list arguments)
     char text[NOTE_SIZE];
     int error = errno, length = vsnprintf(text, sizeof text, format, arguments);
     errno = error;
+    note_add_text(text, length > 0 ? (size_t)length : 0);
+}
+
+void note_add_text(char text[NOTE_SIZE], size_t length)
+{
     if (length >= NOTE_SIZE) {
         size_t cut = NOTE_SIZE - sizeof UTF8_ELLIPSIS;
         while (cut > NOTE_SIZE - 8 && (text[cut] & 0xc0) == 0x80)
@@ -65,7 +70,7 @@ void note_add(const char *format, va_list arguments)
         memcpy(text + cut, UTF8_ELLIPSIS, sizeof UTF8_ELLIPSIS);
     }
     unsigned depth;
-    if (length <= 0 || !scope_hold(&depth))
+    if (!length || !scope_hold(&depth))
         return;
     struct thread *thread = thread_self;
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks()) - thread->run.offset;

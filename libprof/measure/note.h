@@ -29,5 +29,8 @@ struct note_texts {
 
 void note_add(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
+/* `length` is that of the whole text. If only its start has fitted, an ellipsis is put in. */
+void note_add_text(char text[NOTE_SIZE], size_t length);
+
 /* For any thread: appends those made between two profile times, as far as there is room. */
 void notes_read(const struct notes *notes, uint64_t from, uint64_t to, struct note_texts *texts);

@@ -215,8 +215,7 @@ static void end_elsewhere(uint64_t token)
     resync_invalidate(owner);
 }
 
-/* The depth of the open block scope that has this token, on this thread or its fiber; or 0. */
-static unsigned depth_of_block(const struct thread *thread, uint64_t token)
+unsigned scope_depth_of_block(const struct thread *thread, uint64_t token)
 {
     unsigned depth = thread->fiber.base + token_depth(token);
     bool open = token == thread_token(thread, depth) + thread->token_bias &&
@@ -231,7 +230,7 @@ void scope_end_block(uint64_t token)
     if (thread && token == thread_token(thread, token_depth(token)) &&
         token_depth(token) <= thread->fiber.base)
         fiber_switch(NULL);
-    unsigned own = thread ? depth_of_block(thread, token) : 0;
+    unsigned own = thread ? scope_depth_of_block(thread, token) : 0;
     if (!own) {
         end_elsewhere(token);
         return;

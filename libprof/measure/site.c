@@ -24,29 +24,60 @@ static const struct symbol *intern_file(const char *name)
     return symbol_intern(SYMBOL_FILE, NULL, 0, name);
 }
 
-static __attribute__((noinline)) const struct symbol *intern_site(const struct prof_site *site,
-                                                                  bool is_signature)
+static void escape_slashes(char escaped[MAX_SITE_NAME + 1], const char *name, size_t length)
 {
-    char function[MAX_SITE_NAME + 1];
+    char *out = escaped;
+    for (size_t i = 0; name && i < length && name[i] && out < escaped + MAX_SITE_NAME - 1; i++) {
+        if (name[i] == '/')
+            *out++ = '\\';
+        *out++ = name[i];
+    }
+    *out = '\0';
+}
+
+static __attribute__((noinline)) const struct symbol *intern_site(const struct prof_site *site,
+                                                                  bool is_signature, bool verbatim)
+{
+    char made[MAX_SITE_NAME + 1];
     if (is_signature)
-        signature_name(function, sizeof function, site->name, site->line);
+        signature_name(made, sizeof made, site->name, site->line);
+    else if (verbatim)
+        escape_slashes(made, site->name, SIZE_MAX);
     const struct symbol *symbol = symbol_intern(SYMBOL_SITE, intern_file(site->file), site->line,
-                                                is_signature ? function : site->name);
+                                                is_signature || verbatim ? made : site->name);
     return symbol ? symbol : &overflow_site;
 }
 
 /* Threads may do this at once, and store the same. The symbol is released before the key loses
  * PROF_SIGNATURE_, so that whoever sees that key also sees the symbol. */
-const struct symbol *site_resolve(struct prof_site *site)
+static const struct symbol *resolve(struct prof_site *site, bool verbatim)
 {
     unsigned key = LOAD_ACQUIRE(site->key);
     const struct symbol *symbol = LOAD_ACQUIRE(site->symbol_);
     if (!symbol) {
-        symbol = intern_site(site, key & PROF_SIGNATURE_);
+        symbol = intern_site(site, key & PROF_SIGNATURE_, verbatim);
         STORE_RELEASE(site->symbol_, symbol);
         STORE_RELEASE(site->key, site_key(symbol, key & SITE_FLAGS));
     }
     return symbol;
+}
+
+const struct symbol *site_resolve(struct prof_site *site)
+{
+    return resolve(site, false);
+}
+
+void site_resolve_verbatim(struct prof_site *site)
+{
+    resolve(site, true);
+}
+
+const struct symbol *site_lookup_verbatim(const char *name, size_t length, bool names_caller)
+{
+    char escaped[MAX_SITE_NAME + 1];
+    escape_slashes(escaped, name, length);
+    const struct symbol *symbol = symbol_intern(SYMBOL_SITE, NULL, names_caller, escaped);
+    return symbol ? symbol : &overflow_site;
 }
 
 const struct symbol *site_lookup(const char *name)

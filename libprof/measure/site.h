@@ -20,6 +20,16 @@ const struct symbol *site_resolve(struct prof_site *site);
 /* The symbol behind a handle. */
 const struct symbol *site_lookup(const char *name);
 
+/* The same two, for a name whose slashes part no path. */
+void site_resolve_verbatim(struct prof_site *site);
+const struct symbol *site_lookup_verbatim(const char *name, size_t length, bool names_caller);
+
+/* Past the limit of sites, there is no telling. */
+static inline bool site_names_its_caller(const struct symbol *site)
+{
+    return site == &overflow_site || (!site->parent && site->number);
+}
+
 /* Below 2^21, and above any flags alone: so a site that is not yet resolved matches nothing. */
 static inline uint32_t site_key(const struct symbol *site, unsigned flags)
 {

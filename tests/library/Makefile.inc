@@ -30,3 +30,7 @@ tests_library_lua_test_SOURCES = tests/library/lua_test.c \
 tests_library_lua_test_CPPFLAGS = $(fake_machine_cppflags) $(LUA_CFLAGS)
 tests_library_lua_test_LDADD = $(fake_machine_ldadd) $(LUA_LIBS)
 endif
+
+test_programs += tests/library/adapters_test
+tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_adapters_test_LDADD = $(fake_machine_ldadd)
