@@ -113,12 +113,20 @@ static void play_window(struct fake_program *server)
     summary->gauges.items[0] = (struct summary_gauge){"/clients", 10, 2, 50};
 }
 
+/* No summary sees it end. */
+static void open_save(struct fake_program *server, double seconds)
+{
+    fake_calls(server, "main", "/rdb/save", 0, 0, 0);
+    struct summary *summary = fake_summary(server);
+    summary->contexts.items[summary->contexts.count - 1].in[SPAN_RUN].self_ns = 1e9 * seconds;
+}
+
 /* `saves` makes it do one long job rather than serve. */
 static void play(struct fake_program *server, double seconds, bool saves, bool exits)
 {
     fake_summary(server)->parent_pid = (uint32_t)settings.parent;
     if (saves)
-        fake_calls(server, "main", "/rdb/save", 1, 1000 * seconds, 1000 * seconds);
+        open_save(server, seconds);
     for (int windows = (int)(2 * seconds); windows--;) {
         if (!saves)
             play_window(server);

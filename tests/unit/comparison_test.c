@@ -149,6 +149,63 @@ static void waiting_for_work_and_stray_frames_pass(void **state)
     assert_false(stalls_fail((struct stalls){{0, 8}, {0, REASON_STOPPED}, true, 16}));
 }
 
+static double turn_ms;
+
+/* The second side has a tenth of the events. */
+static void play_event_loop(struct fake_program *server, bool after, int window)
+{
+    (void)window;
+    uint64_t turns = after ? 50 : 500;
+    double ms = after ? turn_ms : 0.05;
+    leaf(server, "main", "/Event", turns, ms);
+    leaf(server, "main", "/Timer", 5, 0.2);
+    fake_frames_with_lengths(server, "main", turns, 500 / (double)turns, ms + 1 / (double)turns);
+}
+
+static void fewer_events_do_not_make_a_timer_slower(void **state)
+{
+    (void)state;
+    turn_ms = 0.05;
+    compare(play_event_loop);
+    assert_string_equal(verdict("/Timer"), "load");
+    assert_false(fails());
+    turn_ms = 0.8;
+    compare(play_event_loop);
+    assert_string_equal(verdict("/Event"), "slower");
+}
+
+static enum off_cpu_reason request_reason;
+
+/* On the second side, one request in each window takes as long as all the others. */
+static void play_slow_requests(struct fake_program *server, bool after, int window)
+{
+    (void)window;
+    leaf(server, "main", "/GET!", 1000, 0.01);
+    fake_requests(server, 1000, 0.01, 0.01);
+    if (!after)
+        return;
+    leaf(server, "main", "/GET!", 1, 10);
+    fake_requests(server, 1, 10, 10);
+    struct summary *summary = fake_summary(server);
+    *or_die(array_push(&summary->slow_frames)) =
+        (struct summary_slow_frame){.id = ++summary->slow_frame_count,
+                                    .thread = fake_thread(server, "requests"),
+                                    .work_ns = 10000000,
+                                    .usual_work_ns = 10000,
+                                    .reason = request_reason};
+}
+
+static void preempted_requests_fail_no_gate(void **state)
+{
+    (void)state;
+    request_reason = REASON_NO_CORE;
+    compare(play_slow_requests);
+    assert_false(fails());
+    request_reason = REASON_BLOCKED;
+    compare(play_slow_requests);
+    assert_true(fails());
+}
+
 static struct job {
     const char *on_main, *on_worker; /* chains */
     uint64_t moved;                  /* of the four calls in a frame */
@@ -176,6 +233,7 @@ static void moved_work_is_neither_faster_nor_slower(void **state)
         assert_string_equal(verdict("/Physics/Job"), "moved");
         assert_string_equal(verdict("/Job"), "moved");
         assert_near(find("/Job")->moved_ms, 2.0 * (double)moved, 1e-6);
+        assert_true(isnan(find("/Physics/Job")->fps_effect));
         assert_string_equal(verdict("/Physics"), "moved");
         assert_string_equal(verdict("(frame)"), "faster");
         assert_false(fails());
@@ -241,6 +299,8 @@ int main(void)
         TEST(more_calls_are_told_from_slower_calls),
         TEST(stalls_in_idle_time_fail_a_paced_loop),
         TEST(waiting_for_work_and_stray_frames_pass),
+        TEST(fewer_events_do_not_make_a_timer_slower),
+        TEST(preempted_requests_fail_no_gate),
         TEST(moved_work_is_neither_faster_nor_slower),
         TEST(work_that_moved_and_got_slower_fails),
         TEST(opposite_changes_under_one_name_are_no_move),

@@ -126,21 +126,30 @@ static void print_pool(const char *letter, const struct pool *pool, bool of_chil
         text_addf(&line, "%s on %s%s%s", latest->name, latest->host,
                   *latest->build ? ", build " : "", latest->build);
     write_rates(pool, &line);
+    if (of_children) {
+        text_add(&line, ", heard for ");
+        duration_write(pool->uptime_ms / (double)pool->run_count, &line);
+        text_add(&line, pool->run_count > 1 ? " each" : "");
+    }
     console_line(out, "%s  %s", letter, text_string(&line));
     text_free(&line);
 }
 
 static void print_legend(const struct compared_program *program, FILE *out)
 {
-    bool fastest = false, net = false, moved = false, load = false;
+    bool fastest = false, net = false, moved = false, load = false, stray = false;
     ARRAY_FOR_EACH (scope, &program->scopes) {
         fastest |= !isnan(scope->change.min_call_percent);
         net |= !isnan(net_percent(scope));
+        stray |= scope->is_length && scope->change.verdict == VERDICT_NOISE &&
+                 fabs(scope->change.percent) > 50;
         moved |= scope->change.verdict == VERDICT_MOVED;
         load |= scope->change.verdict == VERDICT_LOAD;
     }
     if (fastest)
         fputs("fastest: the change in the fastest call decides where the mean is too noisy\n", out);
+    if (stray)
+        fputs("length: a single long frame, or any that were only preempted, are noise\n", out);
     if (moved)
         fputs("moved: the work only went from one thread to another\n", out);
     if (load)
@@ -170,6 +179,8 @@ static void print_program(const struct compared_program *program, FILE *out)
                 cost_unit_name(before->unit == PER_CALL ? after->unit : before->unit));
         return;
     }
+    if (!program->scopes.count)
+        return;
     fprintf(out, "\n%s\n", captions[before->unit]);
     struct grid grid = scopes_grid(program, NAN);
     grid_print(&grid, out);

@@ -103,7 +103,8 @@ static int64_t path_of(struct writer *writer, const struct listed_scope *scope)
 static void write_unit(struct writer *writer, int64_t path, const struct listed_scope *scope)
 {
     const struct listed_scope *unit = scope_list_unit(writer->list, scope);
-    if (unit && writer->list->measures.requests != NO_INDEX)
+    bool has_requests = writer->list->measures.requests != NO_INDEX;
+    if (unit && (has_requests || scope->measure.exposure != EXPOSED_TO_NOTHING))
         sql_run(writer->store, "REPLACE INTO scope_units VALUES (?, ?, ?, ?)",
                 SQL_INT(writer->age.run), SQL_INT(path), SQL_INT(path_of(writer, unit)),
                 SQL_INT(scope->measure.exposure));
@@ -113,6 +114,7 @@ static void write_totals(struct writer *writer)
 {
     struct histogram histogram = {0};
     struct text packed = {0};
+    sql_run(writer->store, "DELETE FROM scope_units WHERE run = ?", SQL_INT(writer->age.run));
     ARRAY_FOR_EACH (scope, &writer->list->scopes) {
         const struct row_figures *figures = &scope->figures;
         int64_t path = path_of(writer, scope);

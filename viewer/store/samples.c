@@ -108,9 +108,26 @@ bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct
     return take_reading(reader, next, sample);
 }
 
+/* A child is one sample, in which a call that was still open counts as far as it was heard. */
+static bool sample_of_child(struct store *store, const struct past_run *run, uint64_t path,
+                            scope_samples *samples)
+{
+    size_t first = samples->count;
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT total_ms, max(count, 1) FROM scope_totals"
+                                  " WHERE run = ? AND path_id = ? AND count IS NOT NULL",
+                                  SQL_INT(run->id), SQL_INT(path));
+    while (sql_row(store, row))
+        *or_die(array_push(samples)) = (struct scope_sample){
+            run, {0, run->uptime_ms, run->started_ms}, {sql_real(row, 0), sql_real(row, 1), 0}};
+    return samples->count > first;
+}
+
 bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t path,
                       const struct run_filter *filter, scope_samples *samples)
 {
+    if (run->is_child)
+        return sample_of_child(store, run, path, samples);
     struct series_table table = {0};
     struct sample_reader reader = {store, &table, filter, .only_path = path};
     sample_reader_start(&reader, run->id, 0);

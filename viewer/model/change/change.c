@@ -161,6 +161,12 @@ static bool is_clearly_slower(struct min_call slower, struct min_call faster)
            slower.quartile_low_ms > faster.quartile_high_ms;
 }
 
+bool min_call_rose(const struct cost_stats *before, const struct cost_stats *after)
+{
+    return before->min_call.ms > 0 &&
+           after->min_call.ms >= sqrt(LEAST_MIN_CALL_RATIO) * before->min_call.ms;
+}
+
 /* Where the mean is too noisy, the shortest call may show a change. That counts only if the scope
  * is called as often as before, and if the mean could have changed by as much. */
 static void judge_by_min_call(struct change *change, const struct cost_stats *before,
@@ -170,7 +176,7 @@ static void judge_by_min_call(struct change *change, const struct cost_stats *be
     if (!(fabs(calls_ratio - 1) <= CALL_RATE_TOLERANCE))
         return;
     struct min_call was = before->min_call, is = after->min_call;
-    change->min_call_held = is.ms > 0 && is.ms < sqrt(LEAST_MIN_CALL_RATIO) * was.ms;
+    change->min_call_held = is.ms > 0 && was.ms > 0 && !min_call_rose(before, after);
     if (change->verdict != VERDICT_NOISE ||
         !(is_clearly_slower(is, was) || is_clearly_slower(was, is)))
         return;

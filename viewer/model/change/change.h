@@ -65,6 +65,9 @@ struct change {
 
 struct change change_between(const struct cost_stats *before, const struct cost_stats *after);
 
+/* Whether the shortest call is known to be longer. A busy machine does not bring that about. */
+bool min_call_rose(const struct cost_stats *before, const struct cost_stats *after);
+
 /* Two figures and their difference, with VERDICT_NONE. */
 struct change change_unjudged(double before_ms, double after_ms);
 

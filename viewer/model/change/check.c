@@ -45,11 +45,7 @@ enum check_result compared_scope_check(const struct compared_program *program,
     if (change->verdict != VERDICT_SLOWER && change->verdict != VERDICT_FASTER)
         return is_over_limit(scope, change->judged_ms + change->noise_ms, percent) ? CHECK_UNSURE
                                                                                    : CHECK_PASSES;
-    if (!is_over_limit(scope, change->judged_ms, percent))
-        return CHECK_PASSES;
-    /* A busier machine also slows only some of the calls, so that takes firmer evidence. */
-    if (change->min_call_held &&
-        !is_over_limit(scope, change->judged_ms - change->noise_ms, percent))
-        return CHECK_UNSURE;
-    return CHECK_FAILS;
+    if (is_over_limit(scope, change->judged_ms - scope->doubt_ms, percent))
+        return CHECK_FAILS;
+    return is_over_limit(scope, change->judged_ms, percent) ? CHECK_UNSURE : CHECK_PASSES;
 }

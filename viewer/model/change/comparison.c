@@ -87,6 +87,17 @@ static void explain(struct compared_scope *compared, const struct pooling *pooli
     change_explain(change, range, mostly_moved || !scope->exposure ? VERDICT_MOVED : VERDICT_LOAD);
 }
 
+/* A busier machine slows only some of the calls, so that takes firmer evidence. More traffic makes
+ * a machine busier, so in a server it goes for all but a rise in the shortest call. */
+static double doubt_ms(const struct compared_scope *scope, const struct pooling *pooling,
+                       const struct pooled_side sides[2])
+{
+    const struct change *change = &scope->change;
+    if (scope->unit == PER_REQUEST && !min_call_rose(&sides[0].stats, &sides[1].stats))
+        return change->noise_ms + change->after_ms * pooling->pools[1].disturbed_share;
+    return change->min_call_held ? change->noise_ms : 0;
+}
+
 static struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope)
 {
     struct pooled_side *before = &scope.sides[0], *after = &scope.sides[1];
@@ -109,10 +120,13 @@ static struct compared_scope compare_scope(const struct pooling *pooling, struct
     compared.after_calls = has_calls && after->calls > 0 ? per_unit(after, after->calls) : NAN;
     compared.outside_frames = have_loops && compared.unit == PER_CALL;
     compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
-    if (compared.unit != PER_CALL) {
+    if (compared.unit != PER_CALL && !scope.idle) {
         compared.moved_ms = per_unit(after, after->moved_ms) - per_unit(before, before->moved_ms);
         explain(&compared, pooling, &scope);
     }
+    if (compared.change.verdict >= VERDICT_MOVED)
+        compared.fps_effect = NAN;
+    compared.doubt_ms = doubt_ms(&compared, pooling, scope.sides);
     return compared;
 }
 

@@ -13,6 +13,7 @@ struct compared_scope {
     struct change change;
     double before_calls, after_calls; /* for each unit; NaN where that says nothing */
     double moved_ms;   /* for each unit: what came from other threads, less what went to them */
+    double doubt_ms;   /* the part of its change that may be the machine's doing */
     double work_ms;    /* the first side's whole work, per unit of this scope */
     double fps_effect; /* on its loop's uncapped rate, had only this scope changed */
 };

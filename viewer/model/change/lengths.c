@@ -15,6 +15,12 @@ enum {
     MOST_LONG_FRAMES = 16, /* looking at more says nothing that the p99 does not */
 };
 
+double slow_frame_disturbed_ms(const struct summary_slow_frame *frame)
+{
+    double excess_ns = (double)slow_frame_ns(frame) - (double)slow_frame_usual_ns(frame);
+    return slow_frame_is_disturbed(frame) ? fmax(excess_ns, 0) / 1e6 : 0;
+}
+
 void lengths_add_summary(struct lengths *lengths, const struct summary *summary, uint32_t thread)
 {
     const struct summary_thread *loop = &summary->threads.items[thread];
@@ -35,8 +41,7 @@ void lengths_add_summary(struct lengths *lengths, const struct summary *summary,
         if (!slow_frame_is_disturbed(frame))
             continue;
         histogram_add(&lengths->disturbed, histogram_bucket(frame->length_ns), 1);
-        lengths->disturbed_ms +=
-            fmax((double)slow_frame_ns(frame) - (double)slow_frame_usual_ns(frame), 0) / 1e6;
+        lengths->disturbed_ms += slow_frame_disturbed_ms(frame);
     }
 }
 

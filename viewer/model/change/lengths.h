@@ -14,6 +14,9 @@ struct lengths {
     uint64_t last_slow_frame; /* the id of the latest that has been looked at */
 };
 
+/* What it took beyond the usual, if it was only preempted or stopped; else 0. */
+double slow_frame_disturbed_ms(const struct summary_slow_frame *frame);
+
 /* Takes a run's next summary. */
 void lengths_add_summary(struct lengths *lengths, const struct summary *summary, uint32_t thread);
 

@@ -85,13 +85,14 @@ static struct delta_range by_mix(bool all_inside, struct loaded_scope before,
 }
 
 /* Outside requests, a scope is called for each request, for each turn of a loop, by the clock or
- * once in a run. So its calls may grow as far as one of those did. */
+ * once in a run. So its calls may grow as far as one of those did. Where there are frames, what
+ * runs at start-up is known, and goes by its calls. */
 static struct delta_range by_calls(struct loaded_scope before, struct loaded_scope after)
 {
     const struct load *was = before.load, *is = after.load;
     double clock = growth(was->wall_ms, is->wall_ms, before, after);
     double turns = growth(was->frames, is->frames, before, after);
-    double runs = growth(was->runs, is->runs, before, after);
+    double runs = was->frames > 0 ? NAN : growth(was->runs, is->runs, before, after);
     double least = fmin(fmin(clock, turns), fmin(runs, 0));
     double most = fmax(fmax(clock, turns), fmax(runs, 0));
     double calls = growth(before.calls, after.calls, before, after);
@@ -108,7 +109,7 @@ struct delta_range load_explains(enum exposure exposure, struct loaded_scope bef
     if (exposure == EXPOSED_TO_NOTHING || !(before.cost.units > 0 && after.cost.units > 0))
         return (struct delta_range){0};
     struct delta_range range = by_mix(exposure == EXPOSED_TO_MIX, before, after);
-    if (exposure == EXPOSED_TO_TRAFFIC && cost_unit(before.cost) == PER_REQUEST) {
+    if (exposure == EXPOSED_TO_TRAFFIC) {
         struct delta_range calls = by_calls(before, after);
         range.low_ms += calls.low_ms;
         range.high_ms += calls.high_ms;

@@ -6,7 +6,7 @@
 #include "viewer/model/change/series.h"
 #include "viewer/model/change/shift_finder.h"
 
-/* A zeroed one is empty, and stays so in a program without requests. */
+/* A zeroed one is empty, and stays so while no cost can follow the traffic. */
 struct load_log {
     ARRAY(struct logged_sums) sums; /* of all samples so far, by the index of the series */
     ARRAY(struct load_entry) entries;

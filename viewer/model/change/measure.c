@@ -67,6 +67,7 @@ void measures_prepare(struct measures *measures, const struct figures *figures)
     measures->headline = headline_loop(figures->summary);
     measures->requests = requests_loop(figures->summary);
     measures->leading = leading_frame_loop(figures->summary);
+    measures->of_child = summary_is_child(figures->summary);
     measures->paths.count = measures->row_places.count = 0;
     if (measures->requests == NO_INDEX)
         return;
@@ -78,6 +79,19 @@ void measures_free(struct measures *measures)
 {
     array_free(&measures->paths);
     array_free(&measures->row_places);
+}
+
+/* An event loop turns as often as events come, while its timers keep to the clock. The first
+ * release did not say whether a loop is paced, and sent no lengths. */
+static enum exposure exposure_of_frames(const struct summary *summary, uint32_t thread)
+{
+    if (thread == NO_INDEX)
+        return EXPOSED_TO_NOTHING;
+    const struct summary_thread *loop = &summary->threads.items[thread];
+    const struct frame_counters *frames = &loop->frames[SPAN_RUN];
+    bool waits =
+        frames->length_histogram && !loop->paced && frames->work.sum_ns < frames->length_ns / 2;
+    return waits ? EXPOSED_TO_TRAFFIC : EXPOSED_TO_NOTHING;
 }
 
 static struct measure per_call(const struct row_figures *run)
@@ -137,8 +151,11 @@ struct measure measure_of_row(const struct measures *measures, const struct row 
 {
     const struct figures *figures = measures->figures;
     const struct row_figures *run = &row->in[SPAN_RUN];
+    /* A child's last summary mostly comes before its job has ended. */
+    if (measures->of_child && run->count == 0)
+        return per_call(&(struct row_figures){.count = 1, .calls_ms = run->total_ms});
     if (measures->requests == NO_INDEX)
-        return per_frame(figures->summary, row, EXPOSED_TO_NOTHING);
+        return per_frame(figures->summary, row, exposure_of_frames(figures->summary, row->loop));
     if (measures->paths.items[row->path].kind != NO_INDEX)
         return per_request_of_kind(measures, row);
 
@@ -159,8 +176,10 @@ struct measure measure_of_loop(const struct measures *measures, uint32_t thread)
 {
     struct cost work = cost_of_loop(measures->figures->summary, thread);
     struct measure own = {work, work.units, thread, NO_INDEX, true, EXPOSED_TO_NOTHING};
-    if (measures->requests == NO_INDEX || !work.loop)
+    if (measures->requests == NO_INDEX) {
+        own.exposure = exposure_of_frames(measures->figures->summary, thread);
         return own;
+    }
     if (thread != measures->requests && measures->headline == measures->requests)
         return per_request(measures, work.ms, work.units, EXPOSED_TO_TRAFFIC);
     if (thread == measures->requests)

@@ -8,7 +8,7 @@
 enum exposure {
     EXPOSED_TO_NOTHING,
     EXPOSED_TO_MIX,     /* it is spent inside requests, perhaps of several kinds */
-    EXPOSED_TO_TRAFFIC, /* it is spent around or beside them */
+    EXPOSED_TO_TRAFFIC, /* it is spent around or beside them, or in a loop that waits for events */
 };
 
 /* Of the whole run so far. */
@@ -25,6 +25,7 @@ struct measure {
 struct measures {
     const struct figures *figures;
     uint32_t headline, leading, requests; /* threads, or NO_INDEX; the second is of frames */
+    bool of_child;
     ARRAY(struct path_calls) paths;
     ARRAY(uint8_t) row_places;
 };

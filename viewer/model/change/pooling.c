@@ -12,6 +12,8 @@
 struct run_samples {
     struct series_table series;
     ARRAY(struct lengths) lengths; /* by the number of the loop */
+    uint64_t last_slow_request;    /* its id */
+    double disturbed_ms;           /* of requests */
 };
 
 static void release_samples(void *context, void *data)
@@ -44,6 +46,12 @@ void side_add_sample(struct process *process)
         if (number >= samples->lengths.count)
             or_die(array_resize(&samples->lengths, number + 1));
         lengths_add_summary(&samples->lengths.items[number], summary, thread);
+    }
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        if (!loop_is_requests(summary, frame->thread) || frame->id <= samples->last_slow_request)
+            continue;
+        samples->last_slow_request = frame->id;
+        samples->disturbed_ms += slow_frame_disturbed_ms(frame);
     }
 }
 
@@ -213,10 +221,13 @@ static struct pool pool_loops(const side_runs *runs)
     struct pool pool = {.run_count = runs->count};
     struct frame_counters frames = {0}, requests = {0};
     struct histogram latencies = {0};
+    double disturbed_ms = 0;
     ARRAY_FOR_EACH (run, runs) {
         const struct summary *summary = pool.latest = (*run)->summary;
         const struct summary_thread *threads = summary->threads.items;
         enum cost_unit unit = cost_unit(cost_of_loop(summary, headline_loop(summary)));
+        pool.uptime_ms += (double)summary->uptime_ns / 1e6;
+        disturbed_ms += ((const struct run_samples *)(*run)->data)->disturbed_ms;
         pool.unit = unit > pool.unit ? unit : pool.unit;
         if (leading_frame_loop(summary) != NO_INDEX)
             frame_counters_add(&frames, &threads[leading_frame_loop(summary)].frames[SPAN_RUN]);
@@ -232,6 +243,7 @@ static struct pool pool_loops(const side_runs *runs)
     pool.requests = (double)requests.work.count;
     pool.per_second = 1e9 * pool.requests / requests.active_ns;
     pool.request_work_ms = requests.work.sum_ns / 1e6;
+    pool.disturbed_share = disturbed_ms > 0 ? fmin(disturbed_ms / pool.request_work_ms, 1) : 0;
     double max_ns = latencies.total ? (double)requests.max_length_ns : NAN;
     pool.latency_p50_ms = fmin(histogram_quantile_ns(&latencies, 0.50), max_ns) / 1e6;
     pool.latency_p99_ms = fmin(histogram_quantile_ns(&latencies, 0.99), max_ns) / 1e6;
@@ -263,9 +275,9 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
             pool_scope(&pooler, scope);
         map_free(&pooler.place_of_listed);
         moves_add_run(moves, side, &pooler.list.figures);
-        pooling->loads[side].runs++;
-        pooling->loads[side].wall_ms += (double)(*run)->summary->uptime_ns / 1e6;
     }
+    pooling->loads[side].runs = (double)runs->count;
+    pooling->loads[side].wall_ms = pooling->pools[side].uptime_ms;
     scope_list_free(&pooler.list);
     pool_absences(pooling, side);
 }
