@@ -21,5 +21,6 @@ include examples/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
 if VIEWER
+include preload/Makefile.inc
 include viewer/Makefile.inc
 endif

@@ -12,6 +12,7 @@ EXTRA_DIST += \
 	docs/recipes.md \
 	docs/remote.md \
 	docs/reports.md \
+	docs/run.md \
 	docs/safety.md \
 	docs/testing.md \
 	docs/viewer.md \

@@ -18,6 +18,7 @@ include tests/host/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/install/Makefile.inc
 if VIEWER
+include tests/preload/Makefile.inc
 include tests/screens/Makefile.inc
 include tests/fuzz/Makefile.inc
 endif

@@ -8,7 +8,8 @@ dist_completion_DATA = viewer/profview.bash
 # Everything but main.c is one internal library, so that tests can link it.
 noinst_LTLIBRARIES += viewer/libviewer.la
 viewer_libviewer_la_SOURCES =
-viewer_libviewer_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS) $(SQLITE_CFLAGS) $(HTTPD_CFLAGS)
+viewer_libviewer_la_CPPFLAGS = $(AM_CPPFLAGS) $(CURSES_CFLAGS) $(SQLITE_CFLAGS) $(HTTPD_CFLAGS) \
+	-DLIBDIR='"$(libdir)"'
 viewer_libviewer_la_LIBADD = protocol/libprotocol.la \
 	$(NANOMSG_LIBS) $(CURSES_LIBS) $(SQLITE_LIBS) $(HTTPD_LIBS)
 

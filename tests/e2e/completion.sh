@@ -39,6 +39,11 @@ for command in '' $commands; do
     done <options
 done
 
+expect_offer sample_recording run sample_rec
+expect_offer sample_recording run --output = file -- sample_rec
+expect_offer '' run --output sample_rec
+expect_offer '' run game --
+
 # In a real shell, which splits words its own way and knows the files.
 touch 'my run.jsonl'
 { cat "$SOURCE_DIR/viewer/profview.bash" && echo "PS1='ready> '"; } >bashrc

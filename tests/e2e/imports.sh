@@ -18,6 +18,7 @@ declare -A may_include=(
     [libprof/publish]="$protocol libprof/base libprof/private libprof/collect"
     [libprof]="$protocol libprof/base libprof/measure libprof/collect libprof/publish"
     [examples]=''
+    [preload]=''
     [viewer/base]='protocol/containers'
     [viewer/chart]="$protocol viewer/base"
     [viewer/model]=$model
@@ -45,7 +46,8 @@ may_see() {
     \<microhttpd.h\>) [[ $1 == viewer/export ]] ;;
     \<nanomsg/*) [[ $1 == viewer/source || $1 == libprof/private ]] ;;
     \"libprof/prof.h\") [[ $1 == libprof || $1 == libprof/measure ]] ;;
-    \<prof.h\>) [[ $1 == examples ]] ;;
+    \<prof.h\>) [[ $1 == examples || $1 == preload ]] ;;
+    \"preload/interface.h\") [[ $1 == preload || $1 == viewer/cmd ]] ;;
     \"*/*\") [[ " $1 ${may_include[$1]} " == *" $(part_of "${2//\"/}") "* ]] ;;
     \"*) [[ $1 == libprof ]] ;; # the installed headers find each other by name
     esac
@@ -70,7 +72,7 @@ source_may_see() {
 # violations FOLDER: one line for each.
 violations() (
     cd "$1"
-    grep -rE --include '*.[ch]' '^# *include' protocol libprof viewer examples |
+    grep -rE --include '*.[ch]' '^# *include' protocol libprof preload viewer examples |
         sed -E 's/:# *include *([^ ]+).*/ \1/' | while read -r file header; do
         may_see "$(part_of "$file")" "$header" || echo "$file includes $header"
         source_may_see "$file" "$header" || echo "$file includes $header"
@@ -83,7 +85,7 @@ violations "$SOURCE_DIR" >found
 [[ ! -s found ]] || fail "$(cat found)"
 
 # The check itself must notice each kind.
-mkdir -p wrong/{protocol,libprof,examples,viewer/{model,tui,store}}
+mkdir -p wrong/{protocol,libprof,preload,examples,viewer/{model,tui,store}}
 echo '#include "viewer/model/fleet.h"' >wrong/protocol/upward.c
 echo '#include "viewer/store/db.h"' >wrong/viewer/tui/sideways.c
 echo '#include <sqlite3.h>' >wrong/viewer/model/sql.c

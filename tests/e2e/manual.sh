@@ -35,6 +35,7 @@ for command in '' $commands; do
 done
 while read -r _ command arguments; do
     [[ -f "options of $command" ]] || arguments="$command $arguments" command=
+    [[ $command != run ]] || arguments=${arguments%% *} # further ones may be the program's
     for option in $(grep -oE '(^| )--[a-z-]+' <<<"$arguments" || true); do
         grep -qx "  $option" "options of $command" ||
             fail "the docs have 'profview $command $arguments', which takes no $option"

@@ -52,11 +52,15 @@ CMAKE
     cp cmake-build/minimal from-cmake
 }
 
+# satisfies_report JQ-FILTER [JQ-OPTION...]
+satisfies_report() {
+    profview report --format json --for 1 >report.json && satisfies report.json "$@"
+}
+
 # report_shows NAME
 report_shows() {
-    profview report --format json --for 1 >report.json || return
     # shellcheck disable=SC2016 # the variable is jq's
-    satisfies report.json \
+    satisfies_report \
         '.processes[] | select(.name == $name) | .scopes[] | select(.path == "/Update").count > 0' \
         --arg name "$1"
 }
@@ -78,6 +82,10 @@ check_installation() {
     for program in "${programs[@]}"; do
         eventually report_shows "$program" || fail "profview does not report $program"
     done
+
+    start profview run sleep 100
+    eventually satisfies_report '.processes[] | select(.pid == '"$pid"').name == "sleep"' ||
+        fail "profview run shows nothing"
 
     terminal new-session -d -s view -x 80 -y 24 profview --name shared-c
     expect_screen view Update

@@ -14,4 +14,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/record.c \
 	viewer/cmd/relay.c \
 	viewer/cmd/report.c \
+	viewer/cmd/run.c \
+	viewer/cmd/run_program.c viewer/cmd/run_program.h \
 	viewer/cmd/view.c

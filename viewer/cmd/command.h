@@ -28,6 +28,7 @@ struct command {
     const char *operands; /* for the usage line: "[SOURCE...]" */
     const char *purpose;  /* one line */
     bool takes_sources;   /* and so --listen, --name, --pid and --remote-command */
+    bool takes_program;   /* so its own options end at the first operand */
     const struct command_option *options;
     enum status (*run)(const struct invocation *invocation);
 };
@@ -54,6 +55,9 @@ void command_help(const struct command *command);
 
 /* Prints "profview: " and one line to stderr, made printable. Returns STATUS_ERROR. */
 enum status command_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same, for a function that fails with false. */
+#define command_refuse(...) (command_error(__VA_ARGS__), false)
 
 /* Reads a number option, leaving `value` as it is when the option is absent. False, having said
  * why, unless it is a number from `least` to `most`. */

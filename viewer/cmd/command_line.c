@@ -171,6 +171,8 @@ static enum status parse_and_run(struct parser *parser, int argc, char **argv)
         enum status status = take(parser, code, word);
         if (status != STATUS_OK || code == CODE_HELP || code == CODE_VERSION)
             return status;
+        if (code == CODE_OPERAND && parser->invocation.command->takes_program)
+            break;
     }
     while (optind < argc)
         take_operand(&parser->invocation, argv[optind++]);

@@ -1,5 +1,6 @@
 /* The commands, in the order of --help. COMMAND(x) stands for the `x_command` of cmd/x.c. */
 COMMAND(view)
+COMMAND(run)
 COMMAND(report)
 COMMAND(metrics)
 COMMAND(relay)

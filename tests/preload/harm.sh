@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Under profview run, a program does what it does without.
+
+# shellcheck source=tests/preload/lib.sh
+source "$SOURCE_DIR/tests/preload/lib.sh"
+
+build unharmed unharmed.c -ldl
+names=(keeps_errno is_cancelled waits_in_handlers looks_up)
+[[ -v is_tsan ]] || names+=(jumps_out_of_waits ends_main_alone)
+if ./unharmed has_one_thread; then
+    names+=(has_one_thread forks_a_child_that_waits)
+else
+    skip_part "unshare is refused even without a second thread"
+fi
+for name in "${names[@]}"; do
+    profile "$name" ./unharmed "$name"
+done
+if [[ $CFLAGS != *-fsanitize=* ]]; then
+    build locked_heap locked_heap.c
+    profile locked_heap ./locked_heap
+fi
+finish
+
+balanced='all(.losses // {} | .[]; . == 0)'
+expect_run keeps_errno "frames == [19] and $balanced"
+expect_run is_cancelled "frames[0] >= 9 and $balanced"
+expect_run waits_in_handlers "frames == [100] and $balanced"
+[[ -v is_tsan ]] || expect_run jumps_out_of_waits "frames[0] >= 10 and $balanced"
+
+# A program that was built with AddressSanitizer insists on the order of its libraries.
+if [[ $CFLAGS != *-fsanitize=* ]] && build sanitized unharmed.c -ldl -fsanitize=address; then
+    profview run ./sanitized keeps_errno
+fi

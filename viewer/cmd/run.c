@@ -1,0 +1,132 @@
+/* profview run: becomes a program, with the library preloaded. */
+#include "viewer/cmd/command.h"
+
+#include "preload/interface.h"
+#include "viewer/base/or_die.h"
+#include "viewer/cmd/run_program.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    OPTION_OUTPUT,
+};
+
+static const struct command_option options[] = {
+    [OPTION_OUTPUT] = {"output", "FILE", "also append its summaries to this recording"},
+    {0},
+};
+
+/* libprof itself is preloaded too, or a program that brings an older copy would fail to start. */
+static void find_libraries(struct text *preload, struct text *library)
+{
+    char own_path[PATH_MAX] = "";
+    (void)!readlink("/proc/self/exe", own_path, sizeof own_path - 1);
+    const char *folder = dirname(own_path);
+    text_addf(preload, "%s/preload/.libs/preload.so", folder);
+    text_addf(library, "%s/libprof/.libs/libprof.so.2", folder);
+    if (*folder == '/' && access(text_string(preload), F_OK) == 0)
+        return; /* this is the build tree */
+    text_truncate(preload, 0);
+    text_truncate(library, 0);
+    text_add(preload, LIBDIR "/" PACKAGE_TARNAME "/preload.so");
+    text_add(library, LIBDIR "/libprof.so.2");
+}
+
+static void set_variable(const char *name, struct text *value)
+{
+    or_die(!value->failed && setenv(name, text_string(value), true) == 0);
+    text_free(value);
+}
+
+/* After the user's own, which may have to come first. */
+static bool add_to_preload(const char *path)
+{
+    if (access(path, R_OK) != 0)
+        return command_refuse("cannot read %s: %s; install libprof again", path, strerror(errno));
+    if (strpbrk(path, " :"))
+        return command_refuse("cannot preload %s: its path holds a space or a colon", path);
+    const char *before = getenv("LD_PRELOAD");
+    struct text list = {0};
+    text_addf(&list, "%s%s%s", before ? before : "", before && *before ? ":" : "", path);
+    set_variable("LD_PRELOAD", &list);
+    return true;
+}
+
+static bool set_preload(void)
+{
+    struct text preload = {0}, library = {0};
+    find_libraries(&preload, &library);
+    bool found = add_to_preload(text_string(&preload)) && add_to_preload(text_string(&library));
+    text_free(&preload);
+    text_free(&library);
+
+    /* AddressSanitizer would end a program in which any library comes before its own. */
+    const char *before = getenv("ASAN_OPTIONS");
+    struct text settings = {0};
+    text_addf(&settings, "verify_asan_link_order=0:%s", before ? before : "");
+    set_variable("ASAN_OPTIONS", &settings);
+    return found;
+}
+
+/* Made absolute, since a launcher is apt to change its folder. */
+static bool set_output(const char *file)
+{
+    char folder[PATH_MAX] = "";
+    if (!*file)
+        return command_refuse("--output takes the name of a file");
+    if (*file != '/' && !getcwd(folder, sizeof folder))
+        return command_refuse("cannot find the current folder: %s", strerror(errno));
+    struct text path = {0};
+    text_addf(&path, "%s%s%s", folder, *folder ? "/" : "", file);
+    char *copy = or_die(strdup(text_string(&path)));
+    set_variable("PROF_OUTPUT", &path);
+    bool writable = access(copy, W_OK) == 0 ||
+                    (errno == ENOENT && (strstr(dirname(copy), "%p") || access(copy, W_OK) == 0));
+    if (!writable)
+        command_error("cannot write %s: %s", file, strerror(errno));
+    free(copy);
+    return writable;
+}
+
+static void become(const char *path, const struct invocation *invocation)
+{
+    struct text pid = {0};
+    text_addf(&pid, "%d", (int)getpid());
+    set_variable(PRELOAD_PID_VARIABLE, &pid);
+    or_die(setenv("PROF_SAMPLE", "1", false) == 0);
+
+    size_t count = invocation->operands.count;
+    char **arguments = or_die(calloc(count + 1, sizeof *arguments));
+    memcpy(arguments, invocation->operands.items, count * sizeof *arguments);
+    execvp(path, arguments);
+    command_error("cannot run %s: %s", path,
+                  errno == ENOENT ? "its interpreter is missing" : strerror(errno));
+    free(arguments);
+}
+
+static enum status run(const struct invocation *invocation)
+{
+    if (!invocation->operands.count)
+        return command_error("give the program to run: see 'profview run --help'");
+    const char *output = invocation->values[OPTION_OUTPUT];
+    struct text path = {0};
+    if (program_find(invocation->operands.items[0], &path) &&
+        program_takes_preload(text_string(&path)) && (!output || set_output(output)) &&
+        set_preload())
+        become(text_string(&path), invocation);
+    text_free(&path);
+    return STATUS_ERROR;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "PROGRAM [ARGUMENT...]",
+    .purpose = "become a program, profiled and sampled without a rebuild",
+    .takes_program = true,
+    .options = options,
+    .run = run,
+};
