@@ -88,9 +88,7 @@ void ai_think(uint64_t frame)
         routes[guard].start = cell_near_post(guard);
         routes[guard].goal = is_lured ? WALLED_IN_CELL : cell_near_post(guard);
     }
-    struct batch planning;
-    jobs_submit(&planning, plan_route, GUARD_COUNT);
-    jobs_wait(&planning);
+    jobs_run(plan_route, GUARD_COUNT);
 
     for (int guard = 0; guard < GUARD_COUNT; guard++) {
         int steps = routes[guard].steps;

@@ -13,24 +13,25 @@ static struct worker {
     int index;
 } workers[WORKER_COUNT];
 
-/* The lock guards the queue, the batches in it, and `stopping`. */
+/* The lock guards the batch and `stopping`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_ready = PTHREAD_COND_INITIALIZER, batch_done = PTHREAD_COND_INITIALIZER;
-static struct batch *queue; /* the newest first */
+static struct batch {
+    job_function *function;
+    int count, taken, done;
+} batch;
 static bool stopping;
 
 static void run_next_job(int worker)
 {
-    struct batch *batch = queue;
-    int item = batch->taken++;
-    if (batch->taken == batch->count)
-        queue = batch->next;
+    job_function *function = batch.function;
+    int item = batch.taken++;
 
     pthread_mutex_unlock(&lock);
-    batch->function(item, worker);
+    function(item, worker);
     pthread_mutex_lock(&lock);
 
-    if (++batch->done == batch->count)
+    if (++batch.done == batch.count)
         pthread_cond_broadcast(&batch_done);
 }
 
@@ -44,7 +45,7 @@ static void *worker_main(void *argument)
 
     pthread_mutex_lock(&lock);
     while (!stopping) {
-        if (queue)
+        if (batch.taken < batch.count)
             run_next_job(worker->index);
         else
             pthread_cond_wait(&job_ready, &lock);
@@ -73,21 +74,14 @@ void jobs_stop(void)
         pthread_join(workers[i].thread, NULL);
 }
 
-void jobs_submit(struct batch *batch, job_function *function, int count)
+void jobs_run(job_function *function, int count)
 {
-    PROF_SCOPE("Submit Jobs"); /* a worker that this wakes may take the core */
-    pthread_mutex_lock(&lock);
-    *batch = (struct batch){.function = function, .count = count, .next = queue};
-    queue = batch;
-    pthread_mutex_unlock(&lock);
-    pthread_cond_broadcast(&job_ready);
-}
-
-void jobs_wait(const struct batch *batch)
-{
+    /* The wait begins here, since a worker that is woken may take this thread's core. */
     PROF_SCOPE("Wait for Jobs");
     pthread_mutex_lock(&lock);
-    while (batch->done < batch->count)
+    batch = (struct batch){.function = function, .count = count};
+    pthread_cond_broadcast(&job_ready);
+    while (batch.done < batch.count)
         pthread_cond_wait(&batch_done, &lock);
     pthread_mutex_unlock(&lock);
 }

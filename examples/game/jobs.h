@@ -1,4 +1,4 @@
-/* A small job system: a queue, and worker threads that take from it. */
+/* A small job system: worker threads that take jobs until none is left. */
 #pragma once
 
 enum {
@@ -8,16 +8,8 @@ enum {
 /* Does one item of a batch. No two jobs run at once with the same `worker`. */
 typedef void job_function(int item, int worker);
 
-/* Jobs that are waited for together. */
-struct batch {
-    job_function *function;
-    int count, taken, done;
-    struct batch *next;
-};
-
 void jobs_start(void);
 void jobs_stop(void);
 
-/* Queues a job for each of `count` items, at least one. The batch must last until jobs_wait. */
-void jobs_submit(struct batch *batch, job_function *function, int count);
-void jobs_wait(const struct batch *batch);
+/* Has the workers do a job for each of `count` items, and returns when all are done. */
+void jobs_run(job_function *function, int count);

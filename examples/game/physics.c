@@ -114,9 +114,7 @@ static void sweep_pairs(int part, int worker)
 static void narrow_phase(void)
 {
     PROF_SCOPE("Narrow Phase");
-    struct batch sweeps;
-    jobs_submit(&sweeps, sweep_pairs, SWEEP_JOBS);
-    jobs_wait(&sweeps);
+    jobs_run(sweep_pairs, SWEEP_JOBS);
 
     size_t contacts = 0;
     for (size_t i = 0; i < pair_count; i++)
