@@ -189,7 +189,8 @@ static void add_fields(struct encoder *encoder, size_t parent, const struct layo
     /* An empty list is there too, so that `.gauges[]` works in jq. */
     for (const struct field *field = layout->fields; field < layout->fields + layout->field_count;
          field++)
-        if (field->required || field->type == FIELD_LIST || !field_empty(field, record))
+        if (field->required || (field->type == FIELD_LIST && !field->rare) ||
+            !field_empty(field, record))
             add_field(encoder, parent, field, record);
 }
 

@@ -8,7 +8,13 @@
 #define OPTIONAL(key, type, at) {key, FIELD_##type, offsetof(RECORD, at), .required = false}
 #define EXTREME(key, which, at) {key, FIELD_U64, offsetof(RECORD, at), .combine = COMBINE_##which}
 #define NESTED(key, type, at, of) {key, FIELD_##type, offsetof(RECORD, at), .layout = &(of)}
+#define RARE_LIST(key, at, of) {key, FIELD_LIST, offsetof(RECORD, at), .layout = &(of), .rare = true}
 #define LAYOUT(form, fields) {FORM_##form, sizeof(RECORD), fields, COUNT_OF(fields)}
+
+#define RECORD const char *
+static const struct field text_fields[] = {{"text", FIELD_STRING, 0, .required = true}};
+static const struct layout bare_text = LAYOUT(BARE, text_fields);
+#undef RECORD
 
 #define RECORD struct summary_path
 static const struct field path_fields[] = {
@@ -105,6 +111,10 @@ static const struct field stack_fields[] = {
     OPTIONAL("quiet_ns", U64, quiet_ns),
     OPTIONAL("frame_work_ns", U64, frame_work_ns),
     NESTED("scopes", LIST, scopes, open_scope),
+    RARE_LIST("functions", functions, bare_text),
+    OPTIONAL("call", STRING, call),
+    OPTIONAL("target", STRING, target),
+    OPTIONAL("holder_tid", U32, holder_tid),
 };
 static const struct layout stack = LAYOUT(OBJECT, stack_fields);
 #undef RECORD
@@ -146,11 +156,6 @@ static const struct field gauge_fields[] = {
 static const struct layout gauge = LAYOUT(OBJECT, gauge_fields);
 #undef RECORD
 
-#define RECORD const char *
-static const struct field text_fields[] = {{"text", FIELD_STRING, 0, .required = true}};
-static const struct layout bare_text = LAYOUT(BARE, text_fields);
-#undef RECORD
-
 #define RECORD struct summary_call
 static const struct field call_fields[] = {
     NEEDED("name", U32, name),
@@ -172,12 +177,23 @@ static const struct field lane_fields[] = {
 static const struct layout lane = LAYOUT(OBJECT, lane_fields);
 #undef RECORD
 
+#define RECORD struct summary_frame_function
+static const struct field frame_function_fields[] = {
+    NEEDED("name", U32, name),
+    NEEDED("depth", U32, depth),
+    NEEDED("total_ns", U64, total_ns),
+    OPTIONAL("self_ns", U64, self_ns),
+};
+static const struct layout frame_function = LAYOUT(TUPLE, frame_function_fields);
+#undef RECORD
+
 #define RECORD struct summary_detail
 static const struct field detail_fields[] = {
     NESTED("notes", LIST, notes, bare_text),
     NESTED("gauges", LIST, gauges, gauge),
     NESTED("names", LIST, names, bare_text),
     NESTED("lanes", LIST, lanes, lane),
+    RARE_LIST("functions", functions, frame_function),
 };
 static const struct layout detail = LAYOUT(OBJECT, detail_fields);
 #undef RECORD
@@ -214,6 +230,18 @@ static const struct field situation_fields[] = {
 static const struct layout situation = LAYOUT(OBJECT, situation_fields);
 #undef RECORD
 
+#define RECORD struct summary_sample
+static const struct field sample_fields[] = {
+    NEEDED("function", U32, function),
+    OPTIONAL("caller", U32, caller),
+    OPTIONAL("context", U32, context),
+    OPTIONAL("thread", U32, thread),
+    OPTIONAL("self_ns", U64, self_ns[SPAN_RUN]),
+    OPTIONAL("recent_self_ns", U64, self_ns[SPAN_RECENT]),
+};
+static const struct layout sample = LAYOUT(TUPLE, sample_fields);
+#undef RECORD
+
 #define RECORD struct summary
 static const struct field summary_fields[] = {
     NEEDED("name", STRING, name),
@@ -227,6 +255,8 @@ static const struct field summary_fields[] = {
     NEEDED("window_ns", U64, window_ns),
     NEEDED("last", BOOL, last),
     OPTIONAL("paused", BOOL, paused),
+    OPTIONAL("sampling", BOOL, sampling),
+    OPTIONAL("sampling_fault", STRING, sampling_fault),
     NEEDED("clock", STRING, clock),
     OPTIONAL("parent_pid", U32, parent_pid),
     OPTIONAL("pid_space", U64, pid_space),
@@ -243,6 +273,8 @@ static const struct field summary_fields[] = {
     NESTED("slow_frames", LIST, slow_frames, slow_frame),
     NESTED("situations", LIST, situations, situation),
     NESTED("gauges", LIST, gauges, gauge),
+    RARE_LIST("functions", functions, bare_text),
+    RARE_LIST("samples", samples, sample),
 };
 const struct layout summary_layout = LAYOUT(OBJECT, summary_fields);
 /* clang-format on */

@@ -29,6 +29,7 @@ struct field {
     enum field_type type;
     size_t offset;
     bool required; /* the others are left out when they are empty */
+    bool rare;     /* but of lists, only these are */
     const struct layout *layout;
     enum combine combine; /* in context_counters and frame_counters */
 };

@@ -5,6 +5,11 @@
 
 #define SOCKET_SUFFIX ".sock"
 
+/* The subscriber at NAME.sock asks a run to sample call stacks by making the empty file
+ * NAME.sock.RUN.sample beside it. That holds while the file is there and the subscriber is alive.
+ */
+#define SAMPLE_SUFFIX ".sample"
+
 /* A longer path does not fit a socket address, and makes nanomsg abort. */
 enum {
     SOCKET_MAX_PATH = 107

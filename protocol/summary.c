@@ -123,7 +123,8 @@ bool summary_is_child(const struct summary *summary)
 
 bool summary_stack_stalled(const struct summary *summary, const struct summary_stack *stack)
 {
-    bool busy = stack->scopes.count && !stack->scopes.items[stack->scopes.count - 1].idle;
+    bool busy = stack->scopes.count ? !stack->scopes.items[stack->scopes.count - 1].idle
+                                    : stack->holder_tid != 0;
     return ((busy && stack->quiet_ns >= STALL_NS) || stack->frame_work_ns >= STALL_NS) &&
            !summary_is_child(summary);
 }

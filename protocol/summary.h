@@ -99,6 +99,13 @@ struct summary_stack {
     uint64_t quiet_ns;      /* since a scope last began or ended */
     uint64_t frame_work_ns; /* so far, in the frame that has not ended */
     ARRAY(struct summary_open_scope) scopes; /* outermost first */
+
+    /* While stacks are sampled: of a stalled thread, and of any that holds a mutex for which one
+     * waits. */
+    ARRAY(const char *) functions; /* innermost first */
+    const char *call;              /* the system call that it is blocked in, or NULL */
+    const char *target;            /* that call's file or socket, or NULL */
+    uint32_t holder_tid;           /* of the mutex that it waits for, or 0 */
 };
 
 /* One value of one tag. */
@@ -150,13 +157,24 @@ struct summary_lane {
     ARRAY(struct summary_call) calls; /* by start, and then by depth */
 };
 
+/* A function that a slow frame was in, by its samples. */
+struct summary_frame_function {
+    uint32_t name;     /* in the detail's `names` */
+    uint32_t depth;    /* 0 at the top */
+    uint64_t total_ns; /* with its callees */
+    uint64_t self_ns;
+};
+
 /* What only some summaries say of a slow frame: readers keep it by the frame's id. So it has no
  * index into the summary. It is there if it has a lane. */
 struct summary_detail {
     ARRAY(const char *) notes;
     ARRAY(struct summary_gauge) gauges; /* as they were at the frame's end */
-    ARRAY(const char *) names;          /* of scopes: the last parts of their paths */
+    ARRAY(const char *) names;          /* of functions, and the last parts of scopes' paths */
     ARRAY(struct summary_lane) lanes;   /* the frame's own thread first */
+
+    /* Each is followed by its callees, the heaviest first. Those in the cause come first. */
+    ARRAY(struct summary_frame_function) functions;
 };
 
 /* Where the time went that a slow frame's thread did not compute. */
@@ -194,6 +212,17 @@ struct summary_situation {
     summary_blames scopes; /* those that cost more here; usual is the loop's other frames */
 };
 
+/* A function as reached through one chain of calls, in the self time of one context. The outermost
+ * is the function that holds the scope, where that is known. Times are estimates, and cover only
+ * the time in which stacks were sampled: so use their proportions. */
+struct summary_sample {
+    uint32_t function; /* in `functions` */
+    uint32_t caller;   /* 0, or 1 + an earlier sample, which has the same context and thread */
+    uint32_t context;  /* 1 + a context; 0 outside every scope, on a thread that marks no frames */
+    uint32_t thread;
+    uint64_t self_ns[SPAN_COUNT]; /* computing or blocked; but with no context, computing alone */
+};
+
 /* What the library could not measure as asked. The first two are the program's mistakes. */
 enum loss {
     LOSS_UNBALANCED, /* ends without a begin, and begins without an end */
@@ -225,6 +254,8 @@ struct summary {
     uint64_t time_ms; /* Unix time by the sender's clock: a label, never part of a figure */
     uint64_t uptime_ns, window_ns;
     bool last, paused;
+    bool sampling;              /* call stacks, right now */
+    const char *sampling_fault; /* why they are wanted but not sampled, or only in part; or NULL */
 
     uint64_t cost_ns[SPAN_COUNT]; /* an estimate of the CPU time that profiling took */
     bool single_threaded;         /* only our threads make libc take locks: a cost not in cost_ns */
@@ -239,6 +270,8 @@ struct summary {
     ARRAY(struct summary_slow_frame) slow_frames; /* those that are kept, oldest first */
     ARRAY(struct summary_situation) situations;
     ARRAY(struct summary_gauge) gauges;
+    ARRAY(const char *) functions;
+    ARRAY(struct summary_sample) samples; /* two may stand for the same chain */
 
     struct summary_strings *strings;
     unsigned holds; /* see summary_hold */

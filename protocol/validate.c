@@ -74,6 +74,13 @@ static bool detail_is_valid(const struct summary_detail *detail)
         ARRAY_FOR_EACH (call, &lane->calls)
             if (call->name >= detail->names.count || call->depth >= SUMMARY_MAX_DEPTH)
                 return false;
+    uint32_t most_depth = 0;
+    ARRAY_FOR_EACH (function, &detail->functions) {
+        if (function->name >= detail->names.count || function->depth > most_depth ||
+            function->depth >= SUMMARY_MAX_DEPTH)
+            return false;
+        most_depth = function->depth + 1;
+    }
     return true;
 }
 
@@ -85,7 +92,7 @@ static const char *check_slow_frames(const struct summary *summary)
              frame->request >= summary->paths.count))
             return "a slow frame names a path or thread that is not there";
         if (!detail_is_valid(&frame->detail))
-            return "a call on a timeline has no name, or is more than 1024 deep";
+            return "a slow frame's call or function has no name, or lies too deep";
         ARRAY_FOR_EACH (tag, &frame->tags)
             if (*tag >= summary->tags.count)
                 return "a slow frame names a tag that is not there";
@@ -102,10 +109,35 @@ static const char *check_situations(const struct summary *summary)
     return NULL;
 }
 
+static const char *check_samples(const struct summary *summary)
+{
+    const char *fault = NULL;
+    ARRAY(uint32_t) depths = {0};
+    if (!array_resize(&depths, summary->samples.count))
+        return "out of memory";
+    for (uint32_t i = 0; i < summary->samples.count && !fault; i++) {
+        const struct summary_sample *sample = &summary->samples.items[i];
+        const struct summary_sample *caller =
+            sample->caller && sample->caller <= i ? sample - i + sample->caller - 1 : sample;
+        depths.items[i] = caller == sample ? 1 : depths.items[sample->caller - 1] + 1;
+        if (sample->function >= summary->functions.count ||
+            sample->thread >= summary->threads.count || sample->context > summary->contexts.count)
+            fault = "a sample names a function, context or thread that is not there";
+        else if (sample->caller > i || caller->context != sample->context ||
+                 caller->thread != sample->thread)
+            fault = "a sample's caller does not come before it, in the same context";
+        else if (depths.items[i] > SUMMARY_MAX_DEPTH)
+            fault = "a sample is more than 1024 deep";
+    }
+    array_free(&depths);
+    return fault;
+}
+
 bool summary_validate(const struct summary *summary, struct text *error)
 {
     static const char *(*const checks[])(const struct summary *) = {
-        check_paths, check_contexts, check_stacks, check_slow_frames, check_situations,
+        check_paths,       check_contexts,   check_stacks,
+        check_slow_frames, check_situations, check_samples,
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
         const char *fault = checks[i](summary);
