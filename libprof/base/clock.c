@@ -102,6 +102,11 @@ uint64_t clock_ns(uint64_t ticks)
     return (uint64_t)(((unsigned __int128)ticks * LOAD(rate) + RATE_ONE / 2) / RATE_ONE);
 }
 
+uint64_t clock_ticks_in(double ns)
+{
+    return (uint64_t)(ns * (double)RATE_ONE / (double)LOAD(rate));
+}
+
 static struct anchor read_anchor(void)
 {
     for (;;) {

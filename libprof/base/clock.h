@@ -68,6 +68,7 @@ static inline uint64_t saturating_sub(uint64_t to, uint64_t from)
 
 /* Converts a length of time. */
 uint64_t clock_ns(uint64_t ticks);
+uint64_t clock_ticks_in(double ns);
 
 /* Improves the rate that clock_ns uses. One thread at a time. */
 void clock_tune(void);

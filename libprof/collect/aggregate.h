@@ -38,8 +38,9 @@ struct group {
     bool takes_the_rest;  /* past the limit */
     const void *places[GROUP_PLACES];
     const struct symbol *main_path;
-    ARRAY(uint64_t) seats; /* see group_join */
-    uint64_t threads_ever;
+    ARRAY(uint64_t) seats;   /* see group_join */
+    uint64_t threads_ever;   /* less those that have moved away */
+    struct group *successor; /* where the last of those went */
 
     uint64_t first_start, last_end; /* of its frames, in profile time */
     struct frame_counters frames[SPAN_COUNT];
@@ -66,8 +67,9 @@ struct entry {
     bool idle, request;
     const struct symbol *request_path; /* of the request that it is, or lies in */
     uint32_t index;                    /* in order of making, so a caller's is lower */
-    uint64_t users; /* the contexts that have been added to it and not moved away */
-    uint64_t born;  /* the earliest of theirs */
+    uint64_t users;          /* the contexts that have been added to it and not moved away */
+    struct entry *successor; /* where the last of those went */
+    uint64_t born;           /* the earliest of theirs */
 
     struct context_counters in[SPAN_COUNT];
     uint64_t window; /* which one the recent counters are of */

@@ -34,7 +34,7 @@ static void add_blames(struct builder *builder, struct summary_slow_frame *to,
     add_others(builder, to, kept, ROLE_AWAITED);
     for (size_t i = 0; i < own->count && i < BLAMES_SHOWN - kept->other_count; i++) {
         const struct blame *blame = &own->items[i];
-        if (!i || blame_excess(blame) > 0)
+        if (!i || blame_excess(blame) > blame_excess(own->items) / 100)
             add_blame(builder, to, blame, kept->frame.own_group,
                       blame->path == kept->waited_in ? ROLE_WAITED : blame->role);
     }

@@ -35,6 +35,8 @@ static const char *name_of(struct builder *builder, const struct group *group)
 
 uint32_t builder_thread(struct builder *builder, const struct group *group)
 {
+    while (!group->threads_ever && group->successor)
+        group = group->successor;
     uint32_t *number = &builder->thread_numbers[group->index];
     if (!*number) {
         const char *name = name_of(builder, group);

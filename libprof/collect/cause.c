@@ -7,6 +7,7 @@
 
 #include "libprof/base/name.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #define WAITS "await barrier fence join lock mutex sync wait "
@@ -31,8 +32,8 @@ struct track {
 struct suspect {
     struct blame blame;
     struct tally before, ever; /* in the usual frames, and up to this one */
-    uint64_t ended_near,
-        ended_at_once; /* its time on threads where it stopped so before the wait */
+    /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
+    uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
 };
 
@@ -110,7 +111,7 @@ static void follow(struct track *track, const struct call_record *record,
 static bool ended_within(const struct cause_search *search, const struct track *track,
                          uint64_t tolerance)
 {
-    uint64_t late = search->named_as_wait ? tolerance : 0;
+    uint64_t late = search->named_as_wait ? MIN(tolerance, search->excess / 8) : 0;
     return track->last_end + tolerance >= search->wait_end &&
            track->last_end <= search->wait_end + late;
 }
@@ -134,11 +135,14 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->ever.self += track->at_start.self;
     suspect->ever.count += track->at_start.count;
 
-    uint64_t at_once = clock_facts.ticks_per_ms + search->excess / 10;
+    /* The last in the queue for a lock gets it long after its holder let go. */
+    bool queued = search->named_as_wait && track->longest >= search->excess / 2;
+    uint64_t at_once = clock_facts.ticks_per_ms + search->excess / (queued ? 2 : 10);
     if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length))
         return;
-    suspect->ended_near += self;
-    suspect->ended_at_once += ended_within(search, track, at_once) ? self : 0;
+    suspect->ended_near = MAX(suspect->ended_near, self);
+    if (ended_within(search, track, at_once))
+        suspect->ended_at_once = MAX(suspect->ended_at_once, self);
     suspect->longest = MAX(suspect->longest, track->longest);
     suspect->last_end = MAX(suspect->last_end, track->last_end);
 }
@@ -184,14 +188,16 @@ static bool is_unusual(const struct cause_search *search, const struct suspect *
 }
 
 /* 2 if that is sure, 1 if it is likely, and 0 if there is no sign of it. A thread that computes may
- * be spinning, but for that the other must explain most of its excess. */
+ * be spinning, and the others of a pool have work of their own: then it must explain half the
+ * excess. */
 static int was_awaited(const struct cause_search *search, const struct suspect *suspect)
 {
     const struct kept_frame *kept = search->kept;
     const struct blames *own = &kept->frame.blames;
     const char *name = suspect->blame.path->text;
     bool waited = kept->reason == REASON_BLOCKED || kept->frame.by_length || search->named_as_wait;
-    uint64_t least = search->excess / (waited ? 4 : 2);
+    bool in_same_pool = suspect->blame.group == kept->frame.own_group->index;
+    uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
     if (kept->reason == REASON_STOPPED || kept->reason == REASON_NO_CORE || !own->count ||
         strcmp(name, own->items->path->text) == 0 || name_has_word(name, WAITS) ||
         blame_excess(&suspect->blame) < (int64_t)least)
@@ -232,8 +238,11 @@ void cause_finish(struct cause_search *search)
     ARRAY_FOR_EACH (suspect, &search->suspects) {
         struct blame *blame = &suspect->blame;
         blame->usual = (uint64_t)((double)suspect->before.self / search->usual_frames);
-        blame->usual_count =
-            (uint64_t)((double)suspect->before.count * USUAL_COUNT_FRAMES / search->usual_frames);
+        /* The usual frames' edges are not known exactly, so neither is their last call. */
+        double calls = (double)suspect->before.count / search->usual_frames;
+        if (calls > 0.5 && fabs(calls - round(calls)) * search->usual_frames <= 1.5)
+            calls = round(calls);
+        blame->usual_count = (uint64_t)(calls * USUAL_COUNT_FRAMES);
     }
 
     /* What others did is beside the point while this thread computed for itself. */

@@ -126,17 +126,7 @@ void collector_examine(void)
 {
     pthread_mutex_lock(&lock);
     slow_frames_examine(true, false);
-    pthread_mutex_unlock(&lock);
-}
-
-void collector_watch_scheduler(void)
-{
-    pthread_mutex_lock(&lock);
     off_cpu_watch();
-    /* A daemon's parent has gone by now, and it is no job of that one's. */
-    if (!parent_checked && parent_pid != getppid())
-        parent_pid = 0;
-    parent_checked = true;
     pthread_mutex_unlock(&lock);
 }
 
@@ -156,6 +146,10 @@ static bool label(struct summary *summary, uint64_t began_ns, uint64_t now_ns)
     summary->build = settings.build;
     summary->clock = clock_facts.name;
     summary->pid = (uint32_t)getpid();
+    /* A daemon's parent has gone by its first summary, and it is no job of that one's. */
+    if (!parent_checked && parent_pid != getppid())
+        parent_pid = 0;
+    parent_checked = true;
     summary->parent_pid = (uint32_t)parent_pid;
     summary->time_ms = clock_unix_ms();
     summary->uptime_ns = now_ns - began_ns;

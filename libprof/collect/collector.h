@@ -28,7 +28,6 @@ bool collector_listen(void);
 void collector_examine(void);
 
 /* See off_cpu.h. */
-void collector_watch_scheduler(void);
 void collector_note_stop(uint64_t from_ns, uint64_t to_ns);
 
 enum summary_use {

@@ -196,6 +196,8 @@ void context_read(const struct reading *reading, const struct context *context)
     taken->self_ns += self_ns;
     struct entry *entry = entry_for(reading, context);
     if (!entry) {
+        taken->recent_ns = self_ns + (taken->window == aggregate.window ? taken->recent_ns : 0);
+        taken->window = aggregate.window;
         ATOMIC_ADD(losses[LOSS_CALLS], take_growth(&taken->count, LOAD(context->count)));
         return;
     }
@@ -208,17 +210,34 @@ void context_read(const struct reading *reading, const struct context *context)
         context_counters_add(&entry->in[span], &growth);
 }
 
-static void move_buckets(struct buckets *moved, struct span_buckets *from, struct span_buckets *to)
+static void move_buckets(struct buckets *moved, enum span span, struct span_buckets *from,
+                         struct span_buckets *to)
 {
     to->lost |= from->lost;
     if (!moved || from->lost)
         return;
     bool room = span_buckets_cover(to, buckets_range(moved));
     for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
-        *buckets_at(from->buckets[SPAN_RUN], bucket) -= *buckets_at(moved, bucket);
+        uint64_t count = *buckets_at(moved, bucket);
+        *buckets_at(from->buckets[span], bucket) -= count;
         if (room)
-            *buckets_at(to->buckets[SPAN_RUN], bucket) += *buckets_at(moved, bucket);
+            *buckets_at(to->buckets[span], bucket) += count;
     }
+}
+
+/* An entry that nobody uses is in no summary, so what it has of this window goes along. */
+static void vacate(struct entry *from, struct entry *to)
+{
+    entry_enter_window(from);
+    entry_enter_window(to);
+    struct context_counters recent = from->in[SPAN_RECENT];
+    recent.framed_self_ns = 0; /* these are taken anew */
+    recent.framed_count = 0;
+    context_counters_add(&to->in[SPAN_RECENT], &recent);
+    from->in[SPAN_RECENT] = (struct context_counters){0};
+    move_buckets(from->histogram.buckets[SPAN_RECENT], SPAN_RECENT, &from->histogram,
+                 &to->histogram);
+    from->successor = to;
 }
 
 void context_move(const struct reading *reading, const struct context *context)
@@ -234,12 +253,18 @@ void context_move(const struct reading *reading, const struct context *context)
     };
     if (to)
         context_counters_add(&to->in[SPAN_RUN], &moved);
+    if (to && !from && taken->window == aggregate.window) {
+        entry_enter_window(to);
+        to->in[SPAN_RECENT].self_ns += (double)taken->recent_ns;
+    }
     if (from && to) {
         from->users--;
         context_mark_dirty((struct context *)context); /* to take its framed part anew */
         context_counters_subtract(&from->in[SPAN_RUN], &moved);
         entry_remove_framed(from, taken->framed_self_ns, taken->framed_count);
-        move_buckets(taken->buckets, &from->histogram, &to->histogram);
+        move_buckets(taken->buckets, SPAN_RUN, &from->histogram, &to->histogram);
+        if (!from->users)
+            vacate(from, to);
     }
     taken->framed_self = taken->framed_count = taken->framed_self_ns = 0;
 }

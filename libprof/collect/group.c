@@ -7,6 +7,8 @@
 
 #include "protocol/containers/utf8.h"
 
+#include <sys/param.h>
+
 #define OTHER_THREADS "(other)"
 #define IN_USE UINT64_MAX
 
@@ -175,4 +177,29 @@ void group_leave(struct group *group, size_t seat, uint64_t profile_time)
 {
     if (seat < group->seats.count)
         group->seats.items[seat] = profile_time;
+}
+
+static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])
+{
+    static struct histogram histogram; /* not on the stack of a thread that is ending */
+    double ns[] = {0.25, 0.5, 0.75};
+    span_buckets_copy(from, SPAN_RUN, &histogram);
+    histogram_quantiles_ns(&histogram, ns, COUNT_OF(ns));
+    for (size_t i = 0; i < COUNT_OF(ns); i++)
+        ticks[i] = histogram.total ? clock_ticks_in(ns[i]) : 0;
+}
+
+/* The rule of slow_detector.c. Four mean deviations are some 2.5 times the middle half's range. */
+struct group_usual group_usual(const struct group *group)
+{
+    enum {
+        ENOUGH_FOR_SPREAD = 16
+    };
+    uint64_t work[3], length[3];
+    read_quartiles(&group->work_histogram, work);
+    read_quartiles(&group->length_histogram, length);
+    bool has_spread = group->frames[SPAN_RUN].work.count >= ENOUGH_FOR_SPREAD;
+    uint64_t allowed = MAX(work[1], has_spread ? 5 * (work[2] - work[0]) / 2 : 0);
+    return (struct group_usual){work[1], length[1],
+                                work[1] + MAX(allowed, clock_facts.ticks_per_ms)};
 }

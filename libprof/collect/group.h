@@ -16,3 +16,10 @@ void group_leave(struct group *group, size_t seat, uint64_t profile_time);
 
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);
+
+/* In ticks, over all its threads: its median frame, and the most work that is not slow. */
+struct group_usual {
+    uint64_t work, length, limit;
+};
+
+struct group_usual group_usual(const struct group *group);

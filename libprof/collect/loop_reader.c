@@ -3,6 +3,8 @@
  */
 #include "libprof/collect/loop_reader.h"
 
+#include "libprof/base/settings.h"
+#include "libprof/collect/group.h"
 #include "protocol/containers/utf8.h"
 
 #include <sys/param.h>
@@ -73,6 +75,8 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
 
     taken->late_frames = taken->late_frames / 2 + (double)count;
     taken->late_work_ns = taken->late_work_ns / 2 + growth.work.sum_ns;
+    if (group->kind == GROUP_LOOP && group->seats.count > 1 && !settings.slow_ns)
+        STORE(((struct loop *)loop)->pool_limit, group_usual(group).limit);
     if (taken->totals.count > 1)
         compare_with_worst(group, thread, taken);
 }

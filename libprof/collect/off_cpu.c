@@ -83,7 +83,22 @@ void off_cpu_watch(void)
     }
 }
 
-static enum off_cpu_reason ask_scheduler(const struct slow_frame *frame, uint64_t off_ns)
+/* Other frames since the reading before have had delays too. Where those leave it in doubt, no
+ * reason is better than a wrong one. */
+static enum off_cpu_reason judge_delay(double delay_ns, double usual_ns, double off_ns,
+                                       bool slept_in_work)
+{
+    if (2 * (delay_ns - usual_ns / 2) < off_ns && slept_in_work)
+        return REASON_BLOCKED;
+    if (3 * delay_ns < 2 * off_ns)
+        return slept_in_work ? REASON_UNKNOWN : REASON_BLOCKED;
+    bool fits = 3 * (delay_ns - 2 * usual_ns) >= 2 * off_ns && delay_ns - usual_ns <= 2 * off_ns;
+    return fits || !slept_in_work ? REASON_NO_CORE : REASON_UNKNOWN;
+}
+
+/* Leaves the reason as it is if the scheduler has nothing to say. */
+static void ask_scheduler(const struct slow_frame *frame, uint64_t off_ns,
+                          enum off_cpu_reason *reason)
 {
     const struct thread *thread = frame->thread;
     struct delay_reading now;
@@ -92,7 +107,7 @@ static enum off_cpu_reason ask_scheduler(const struct slow_frame *frame, uint64_
             ? read_delay(thread, &now)
             : NULL;
     if (!delays)
-        return REASON_UNKNOWN;
+        return;
     uint64_t length_ns = clock_ns(frame->ended.length);
     const struct delay_reading *before = delays->readings;
     while (before < delays->readings + READINGS_KEPT - 1 &&
@@ -101,12 +116,15 @@ static enum off_cpu_reason ask_scheduler(const struct slow_frame *frame, uint64_
     uint64_t elapsed_ns = now.at_ns - before->at_ns;
     uint64_t seen_ns = MIN(length_ns, saturating_sub(frame->monotonic_ns, before->at_ns));
     double rate = (double)before->delay_ns / (double)MAX(before->at_ns - delays->born_ns, 1);
-    double waited_ns = (double)saturating_sub(now.delay_ns, before->delay_ns) -
-                       MIN(rate, 1) * (double)saturating_sub(elapsed_ns, seen_ns);
+    uint64_t delay_ns = saturating_sub(now.delay_ns, before->delay_ns);
+    const struct ended_frame *ended = &frame->ended;
     keep_reading(delays, now);
-    return !seen_ns                                        ? REASON_UNKNOWN
-           : 2 * waited_ns >= (double)MIN(off_ns, seen_ns) ? REASON_NO_CORE
-                                                           : REASON_BLOCKED;
+    if (seen_ns)
+        *reason = judge_delay((double)delay_ns,
+                              MIN(rate, 1) * (double)saturating_sub(elapsed_ns, seen_ns),
+                              (double)MIN(off_ns, seen_ns),
+                              ended->interruptions.sleeps > ended->idle_calls || frame->by_length ||
+                                  !ended->interruptions.preemptions);
 }
 
 enum off_cpu_reason off_cpu_reason(const struct slow_frame *frame, bool on_publisher)
@@ -121,12 +139,17 @@ enum off_cpu_reason off_cpu_reason(const struct slow_frame *frame, bool on_publi
     if (watch.stop_from_ns < frame->monotonic_ns &&
         watch.stop_to_ns + clock_ns(frame->ended.length) > frame->monotonic_ns)
         return REASON_STOPPED;
+    uint64_t usual_ns = clock_ns(frame->ended.usual_work);
+    bool computed_too_much = frame->ended.cpu_ns > usual_ns + MAX(usual_ns, NS_PER_MS);
     if (frame->by_length && frame->request)
         return REASON_UNKNOWN; /* it was suspended, while its thread did other things */
     if (met->major_faults * MOST_MAJOR_FAULT_NS >= off_ns)
         return REASON_PAGE_FAULTS;
+    enum off_cpu_reason reason = met->preemptions ? REASON_UNKNOWN : REASON_BLOCKED;
     if (!met->sleeps)
-        return met->preemptions && !frame->by_length ? REASON_NO_CORE : REASON_UNKNOWN;
-    enum off_cpu_reason reason = on_publisher ? ask_scheduler(frame, off_ns) : REASON_UNKNOWN;
-    return reason || met->preemptions ? reason : REASON_BLOCKED;
+        reason = met->preemptions && !frame->by_length ? REASON_NO_CORE : REASON_UNKNOWN;
+    else if (on_publisher)
+        ask_scheduler(frame, off_ns, &reason);
+    /* One that would be slow on a core of its own is the program's doing. */
+    return reason == REASON_NO_CORE && computed_too_much ? REASON_UNKNOWN : reason;
 }

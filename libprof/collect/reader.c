@@ -79,8 +79,11 @@ static bool join(struct membership *membership, struct group *group, const struc
         membership->loop = arena_take(arena, BUDGET_COUNTERS, sizeof *membership->loop);
     if (!group || (has_loop && !membership->loop))
         return false;
-    if (membership->group)
+    if (membership->group) {
         group_leave(membership->group, membership->seat, 0);
+        membership->group->threads_ever--;
+        membership->group->successor = group;
+    }
     membership->group = group;
     membership->seat = group_join(group, thread);
     return true;

@@ -3,6 +3,8 @@
  * hour. */
 #include "libprof/collect/slow_log.h"
 
+#include <sys/param.h>
+
 enum {
     LATEST_KEPT = 8,
     WORST_KEPT = 8,
@@ -23,6 +25,7 @@ static uint64_t ticks_of(const struct slow_log *log, size_t at)
 /* Where one frame stands among the others of its kind: the program's own, or not. */
 struct standing {
     size_t later, worse, later_and_worse;
+    uint64_t worst_later; /* ticks */
     bool most_work, worst_of_loop;
 };
 
@@ -39,6 +42,7 @@ static struct standing standing_of(const struct slow_log *log, size_t at)
         }
         if (is_not_own(log->frames[i]) == is_not_own(log->frames[at])) {
             standing.later += later;
+            standing.worst_later = MAX(standing.worst_later, later ? ticks_of(log, i) : 0);
             standing.worse += worse;
             standing.later_and_worse += later && worse;
         }
@@ -46,12 +50,11 @@ static struct standing standing_of(const struct slow_log *log, size_t at)
     return standing;
 }
 
-/* The higher, the sooner it goes. Among those with as many later ones worse, that is the one that
- * follows the one before it most closely, for its age. */
+/* The higher, the sooner it goes. Of those that no later one passes, that is the one that a later
+ * one comes closest to. */
 static double expendability(const struct slow_log *log, size_t at)
 {
     struct standing standing = standing_of(log, at);
-    const struct slow_frame *frame = &log->frames[at]->frame;
     bool not_own = is_not_own(log->frames[at]);
     if (standing.most_work || standing.worst_of_loop)
         return -2 * SLOW_KEPT + 1 / (double)(ticks_of(log, at) + 1);
@@ -59,9 +62,8 @@ static double expendability(const struct slow_log *log, size_t at)
         return SLOW_KEPT + (double)standing.worse;
     if (standing.later < LATEST_KEPT || standing.worse < WORST_KEPT)
         return (double)standing.worse - SLOW_KEPT - 1;
-    uint64_t gap = at ? frame->ended.end - log->frames[at - 1]->frame.ended.end : UINT64_MAX / 2;
-    uint64_t age = log->frames[log->count - 1]->frame.ended.end - frame->ended.end;
-    return (double)standing.later_and_worse + (double)age / (double)(age + gap + 1);
+    double closeness = (double)standing.worst_later / (double)(ticks_of(log, at) + 1);
+    return (double)standing.later_and_worse + closeness / (closeness + 1);
 }
 
 static void drop(struct slow_log *log, size_t at)

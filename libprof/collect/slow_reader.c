@@ -2,6 +2,7 @@
 #include "libprof/collect/slow_reader.h"
 
 #include "libprof/collect/cause.h"
+#include "libprof/collect/group.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/timeline.h"
@@ -10,45 +11,22 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum {
-    ENOUGH_FOR_SPREAD = 16
-};
-
-static uint64_t ticks_in(double ns)
-{
-    return (uint64_t)(ns / (double)clock_ns(1 << 30) * (1 << 30));
-}
-
-/* The quartiles and the median, in ticks. */
-static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])
-{
-    static struct histogram histogram; /* not on the stack of a thread that is ending */
-    double ns[] = {0.25, 0.5, 0.75};
-    span_buckets_copy(from, SPAN_RUN, &histogram);
-    histogram_quantiles_ns(&histogram, ns, COUNT_OF(ns));
-    for (size_t i = 0; i < COUNT_OF(ns); i++)
-        ticks[i] = histogram.total ? ticks_in(ns[i]) : 0;
-}
-
-/* By the slow-frame rule, with the group's median for the usual. A path's first requests are
- * compared with those of all paths, so they can only be the worst. */
+/* A path's first request is compared with those of all paths. */
 static void judge_by_group(struct slow_frame *frame)
 {
     const struct durations *all = &frame->group->frames[SPAN_RUN].work;
-    uint64_t work[3], length[3], ms = clock_facts.ticks_per_ms;
-    read_quartiles(&frame->group->work_histogram, work);
-    read_quartiles(&frame->group->length_histogram, length);
-    frame->ended.usual_work = work[1];
-    frame->ended.usual_length = length[1];
-    uint64_t spread = all->count < ENOUGH_FOR_SPREAD ? 0 : 5 * (work[2] - work[0]) / 2;
-    uint64_t excess = slow_frame_excess(frame);
+    struct group_usual usual = group_usual(frame->group);
+    frame->ended.usual_work = usual.work;
+    frame->ended.usual_length = usual.length;
+    uint64_t excess = slow_frame_excess(frame), ms = clock_facts.ticks_per_ms;
     bool is_worst = clock_ns(frame->ended.work) >= all->max_ns - all->max_ns / 1000;
-    if (!frame->request && excess > MAX(MAX(work[1], spread), ms)) {
+    if (frame->ended.work > usual.limit) {
         frame->verdict = VERDICT_SLOW;
         ATOMIC_ADD(slow_frame_count, 1);
     } else {
         /* The median is only good to a bucket. */
-        frame->verdict = is_worst && excess >= MAX(ms, work[1] / 8) ? VERDICT_WORST : VERDICT_USUAL;
+        frame->verdict =
+            is_worst && excess >= MAX(ms, usual.work / 8) ? VERDICT_WORST : VERDICT_USUAL;
     }
     if (frame->verdict != VERDICT_USUAL)
         frame->id = ATOMIC_ADD(slow_frame_id, 1);
@@ -248,7 +226,7 @@ void slow_frame_find_usual(struct slow_frame *frame)
             const struct blame *blame = &unsorted.items[i];
             if (blame->path != entry->path || entry->idle != (blame->role == ROLE_IDLE))
                 continue;
-            sums[i].self += ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
+            sums[i].self += clock_ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
             sums[i].count += frame->request ? in->calls.count : in->framed_count;
         }
     }
@@ -262,7 +240,7 @@ void slow_frame_find_usual(struct slow_frame *frame)
         struct blame blame = unsorted.items[i];
         uint64_t self = saturating_sub(sums[i].self, slow_sum(slow_sum_key(frame, &blame, false)));
         uint64_t count = saturating_sub(sums[i].count, slow_sum(slow_sum_key(frame, &blame, true)));
-        blame.usual = self / units;
+        blame.usual = self > sums[i].self / 1000 ? self / units : 0; /* the rate is no better */
         blame.usual_count = count * USUAL_COUNT_FRAMES / units;
         if (frame->request && blame.role == ROLE_IDLE) /* no counter has the time suspended */
             blame.usual = saturating_sub(frame->ended.usual_length, frame->ended.usual_work);

@@ -25,6 +25,7 @@ typedef ARRAY(struct bar) bars;
 
 struct run {
     struct bar bar;
+    unsigned level; /* of its latest sample */
     size_t samples, kind_count;
     struct kind {
         const struct context *context;
@@ -113,12 +114,13 @@ static void add_runs(const struct ended_frame *frame, const seen_calls *calls, u
         if (record->depth <= around)
             continue;
         uint64_t start = MAX(record->from < record->end ? record->from : record->start, edge);
-        uint64_t gap = 3 * call_period(record->level) + least / 2;
+        uint64_t gap = 3 * call_period(MAX(record->level, run.level)) + least / 2;
         if (run.samples && (edge >= run.bar.end || start > run.bar.end + gap))
             end_run(&run, out);
         if (!run.samples)
             run.bar = (struct bar){.start = MAX(start, run.bar.end), .depth = around + 1};
         run.bar.end = record->end;
+        run.level = record->level;
         add_sample(&run, call);
     }
     end_run(&run, out);

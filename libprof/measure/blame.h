@@ -5,7 +5,7 @@
 #include "protocol/summary.h"
 
 enum {
-    BLAMES_KEPT = 12, /* more than are shown, as their usual may only be found later */
+    BLAMES_KEPT = 9,
     USUAL_COUNT_FRAMES = 100,
 };
 

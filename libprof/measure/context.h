@@ -212,13 +212,13 @@ ALWAYS_INLINE void context_join_some(struct context_tree *tree, struct context *
     bool in_frame = !context_ran(tree, context, UNIT_FRAME);
     bool in_request = !plain && !context_ran(tree, context, UNIT_REQUEST);
     bool idle = !plain && context_idle(context);
-    if (in_frame)
+    if (USUALLY(in_frame))
         context_set_mark(context, UNIT_FRAME);
     if (in_request)
         context_set_mark(context, UNIT_REQUEST);
     STORE_RELEASE(context->stamp, tree->stamp);
     FENCE_SIGNAL();
-    if (in_frame)
+    if (USUALLY(in_frame))
         context_list(&tree->units[UNIT_FRAME], context, idle);
     if (in_request)
         context_list(&tree->units[UNIT_REQUEST], context, idle);
@@ -261,10 +261,12 @@ static inline void context_mark_dirty(struct context *context)
 #define IDLE_FOR_EACH(name, tree, unit) \
     CONTEXTS_IN (name, (tree)->units[unit].ran, (tree)->units[unit].idle_count)
 
-static inline uint64_t context_idle_part(const struct context_tree *tree, enum unit_kind unit)
+static inline struct tally context_idle_part(const struct context_tree *tree, enum unit_kind unit)
 {
-    uint64_t idle = 0;
-    IDLE_FOR_EACH (context, tree, unit)
-        idle += context_part(context, unit).self;
+    struct tally idle = {0};
+    IDLE_FOR_EACH (context, tree, unit) {
+        idle.self += context_part(context, unit).self;
+        idle.count += context_part(context, unit).count;
+    }
     return idle;
 }

@@ -25,7 +25,7 @@ void cpu_meter_start(struct cpu_meter *meter)
 {
     read_cpu(meter);
     meter->interruptions = clock_thread_interruptions();
-    meter->interruptions_age = 0;
+    meter->interruptions_age = meter->idle_calls = 0;
 }
 
 static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t excess)
@@ -40,7 +40,7 @@ static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t
         meter->usual_faults_age = meter->interruptions_age;
     }
     meter->interruptions = now;
-    meter->interruptions_age = 0;
+    meter->interruptions_age = meter->idle_calls = 0;
     return (struct interruptions){now.sleeps - before.sleeps, now.preemptions - before.preemptions,
                                   saturating_sub(faults, usual_faults),
                                   now.major_faults - before.major_faults};
@@ -107,6 +107,7 @@ void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t 
     meter->work += frame->work;
     meter->deviation += distance(frame->work, frame->usual_work);
     meter->frames++;
+    frame->idle_calls = meter->idle_calls += frame->idle_calls;
     if (!wanted && is_predictable(meter, frame))
         return;
     meter->interruptions_age += meter->length;

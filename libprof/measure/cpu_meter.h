@@ -19,7 +19,7 @@ struct cpu_meter {
 
     /* These are read less often still. */
     struct interruptions interruptions;
-    uint64_t interruptions_age;
+    uint64_t interruptions_age, idle_calls;
     uint64_t usual_faults, usual_faults_age; /* minor ones, between the two readings before */
 };
 
@@ -27,6 +27,7 @@ struct cpu_meter {
 struct ended_frame {
     uint64_t start, end; /* profile time */
     uint64_t length, work, usual_length, usual_work;
+    uint64_t idle_calls; /* its own; then those that the sleeps below may have been in */
     uint64_t cpu_ns;
     struct interruptions interruptions; /* in it, or shortly before; minor faults above the usual */
 };
@@ -34,6 +35,6 @@ struct ended_frame {
 void cpu_meter_start(struct cpu_meter *meter);
 
 /* Call it for every frame, with the time since the one before. If `wanted`, it fills in the frame's
- * last two members. */
+ * last three members. */
 void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,
                    bool wanted);

@@ -2,7 +2,9 @@
  * lasts no longer and no shorter than it has before. Anything else is left to scope.c.
  *
  * In a real frame the caches are cold, and the cost is the waiting for lines. So a scope touches
- * few, and asks for those of the scopes that are likely to follow it. */
+ * few, and asks for those of the scopes that are likely to follow it. And it takes no branch the
+ * first time that it runs in a frame: each would push the program's own out of the predictor's
+ * history. */
 #pragma once
 
 #include "libprof/base/clock.h"
@@ -44,7 +46,7 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool second_try)
         context_cache(tree, context = context_find(tree, edge), edge);
     if (RARELY(context->edge != edge))
         return fast_decline(thread, top);
-    if (context->stamp != tree->stamp) {
+    if (USUALLY(context->stamp != tree->stamp)) {
         if (!second_try && RARELY(tree->units[UNIT_REQUEST].since | (site_key & PROF_IDLE_)))
             return fast_decline(thread, top);
         context_join_some(tree, context, !second_try);
@@ -58,13 +60,34 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool second_try)
     STORE_RELEASE(open[1].context, context);
     STORE(open[1].start, now);
     uint64_t token = top + TOKEN_STEP + thread->token_bias;
-    if (thread_log_is_due(thread, now))
+    if (RARELY(thread_log_is_due(thread, now)))
         token = scope_log_begin(thread, last);
     else
         STORE_RELEASE(thread->top, top + TOKEN_STEP);
     if (!token)
         __builtin_unreachable();
     return token;
+}
+
+/* Counts the call that ends now, all but for its place in `batched`. */
+ALWAYS_INLINE void fast_count(struct thread *thread, struct context *context, uint64_t now,
+                              uint64_t duration)
+{
+    OWNER_ADD(context->self, now - thread->last);
+    STORE(thread->last, now);
+    OWNER_ADD(context->sum, duration);
+
+    /* Incrementing the bucket itself would touch another page, at an address that depends on the
+     * counter just read: that alone costs a quarter of a scope on AMD. */
+    STORE(context->batch[context->batched],
+          (uint8_t)clock_bucket_of_scaled(duration * thread->scale));
+    STORE_RELEASE(context->count, context->count + 1);
+}
+
+ALWAYS_INLINE void fast_add_to_batch(struct context *context)
+{
+    STORE_RELEASE(context->batched, (uint8_t)(context->batched + 1));
+    context_mark_dirty(context);
 }
 
 /* Ends the innermost scope, whose token is `top`. The fast path must be open. */
@@ -77,23 +100,12 @@ ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t top)
     uint64_t duration = now - open->start;
     if (RARELY(duration - context->fast_min >= context->fast_range)) {
         scope_end_held(thread, now);
-        return;
+    } else if (RARELY(context->batched >= CONTEXT_BATCH - 2) ||
+               RARELY(thread_log_is_due(thread, now + duration))) {
+        scope_end_with_chores(thread, now);
+    } else {
+        fast_count(thread, context, now, duration);
+        fast_add_to_batch(context);
+        STORE_RELEASE(thread->top, top - TOKEN_STEP);
     }
-    uint64_t last = thread->last;
-    OWNER_ADD(context->self, now - last);
-    STORE(thread->last, now);
-    OWNER_ADD(context->sum, duration);
-
-    /* Incrementing the bucket itself would touch another page, at an address that depends on the
-     * counter just read: that alone costs a quarter of a scope on AMD. */
-    unsigned place = context->batched;
-    STORE(context->batch[place], (uint8_t)clock_bucket_of_scaled(duration * thread->scale));
-    STORE_RELEASE(context->count, context->count + 1);
-    if (RARELY(place >= CONTEXT_BATCH - 2) || thread_log_is_due(thread, now + duration)) {
-        scope_finish_end(thread, context, last);
-        return;
-    }
-    STORE_RELEASE(context->batched, (uint8_t)(place + 1));
-    context_mark_dirty(context);
-    STORE_RELEASE(thread->top, top - TOKEN_STEP);
 }

@@ -29,7 +29,7 @@ static void report(struct thread *thread, const struct ended_frame *frame, enum 
         return;
     slow->by_length = by_length;
     slow->tags = loop->tags;
-    slow->knows_usual = loop->usual_frames >= DETECTOR_WARM_UP;
+    slow->knows_usual = verdict != VERDICT_UNJUDGED && loop->usual_frames >= DETECTOR_WARM_UP;
     usual_compare(&thread->tree, loop->usual_frames, by_length, &slow->blames);
     slow_frame_close(slow);
 }
@@ -39,7 +39,7 @@ static void judge(struct thread *thread, struct ended_frame *frame, bool is_wors
     struct loop *loop = thread->run.loop;
     struct pace *pace = &loop->pace;
     bool warming_up = !pace->work.settled;
-    frame->usual_work = detector_usual(&pace->work);
+    frame->usual_work = warming_up ? 0 : detector_usual(&pace->work);
     frame->usual_length = detector_usual(&pace->length);
     enum detector_verdict by_work =
         detector_judge(&pace->work, frame->work, clock_facts.ticks_per_ms);
@@ -48,6 +48,11 @@ static void judge(struct thread *thread, struct ended_frame *frame, bool is_wors
 
     enum verdict verdict =
         slow_frame_verdict(frame, by_work != DETECTOR_USUAL, &too_long, warming_up, is_worst);
+    /* For a sick member of a pool, the usual is not its own. */
+    uint64_t pool_limit = LOAD(loop->pool_limit);
+    if (verdict < VERDICT_UNJUDGED && pool_limit && frame->usual_work > pool_limit &&
+        frame->work > pool_limit)
+        verdict = VERDICT_UNJUDGED;
     cpu_meter_add(&loop->cpu, frame, frame->length, verdict != VERDICT_USUAL);
     if (verdict != VERDICT_USUAL)
         report(thread, frame, verdict, too_long);
@@ -98,7 +103,9 @@ static void end_frame(struct thread *thread, unsigned depth, const void *place)
 
     struct ended_frame frame = {.start = loop->last_end, .end = thread_profile_time(thread)};
     frame.length = saturating_sub(frame.end, frame.start);
-    frame.work = saturating_sub(frame.length, context_idle_part(tree, UNIT_FRAME));
+    struct tally idle = context_idle_part(tree, UNIT_FRAME);
+    frame.work = saturating_sub(frame.length, idle.self);
+    frame.idle_calls = idle.count;
     uint64_t waited = pace_mark(&loop->pace, place, tree, &frame);
     if (waited)
         leave_out_of_root(tree->root, waited);

@@ -41,6 +41,8 @@ struct loop {
     uint64_t tag_version;
     struct tag_set tags;
     struct pace pace;
+    uint64_t
+        pool_limit; /* the collector's: more work is slow beside the other threads'. 0 if none */
     const void *places[LOOP_PLACES]; /* the first few in the code that have ended a frame */
 
     uint64_t first_start; /* profile time */

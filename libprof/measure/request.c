@@ -13,7 +13,7 @@ enum {
  * it, and nobody waits for that. */
 struct request_judge {
     struct line {
-        uint64_t usual, limit; /* for any thread to read; the limit is 0 at first */
+        uint64_t usual, limit; /* for any thread to read; the limit is 0 until one has ended */
     } work, length;
     _Alignas(CACHE_LINE) bool busy;
     uint64_t last_slow_end; /* profile time */
@@ -107,12 +107,22 @@ static void add_parts(const struct context_tree *tree, struct blames *parts)
 static void set_aside(struct thread *thread)
 {
     struct request *request = thread->run.request;
-    request->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
+    request->idle += context_idle_part(&thread->tree, UNIT_REQUEST).self;
     add_parts(&thread->tree, &request->parts);
     request->tags = tags_of_request;
     struct tag_set tags = tag_set_take(&tags_of_request);
     if (tags.count)
         loop_add_parts_to_tags(&thread->tree, UNIT_REQUEST, &tags);
+}
+
+/* What a fiber's request has done inside its thread's is part of that one too. */
+static void share_with_outer(struct thread *thread)
+{
+    struct request *outer = thread->run.request->outer;
+    if (outer) {
+        outer->idle += context_idle_part(&thread->tree, UNIT_REQUEST).self;
+        add_parts(&thread->tree, &outer->parts);
+    }
 }
 
 /* `request` may be NULL. */
@@ -130,6 +140,7 @@ struct request *request_suspend(struct thread *thread, unsigned depth)
 {
     struct request *request = thread->run.request;
     const struct context *innermost = thread_context(thread, depth);
+    share_with_outer(thread);
     set_aside(thread);
     request->suspended_at = thread_profile_time(thread);
     request->suspended_in = context_idle(innermost) ? NULL : innermost->path;
@@ -195,8 +206,7 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
     bool is_worst = frame->work > LOAD(worst_work);
     if (is_worst)
         STORE(worst_work, frame->work);
-    enum verdict verdict =
-        slow_frame_verdict(frame, too_much_work, &too_long, !limit && is_worst, is_worst);
+    enum verdict verdict = slow_frame_verdict(frame, too_much_work, &too_long, !limit, is_worst);
     cpu_meter_add(&loop->cpu, frame, saturating_sub(frame->end, loop->last_end),
                   verdict != VERDICT_USUAL);
 
@@ -217,13 +227,15 @@ void request_end(struct thread *thread)
     struct ended_frame frame = {
         .end = thread_profile_time(thread),
         .length = ran + request->suspended,
-        .work = saturating_sub(ran, request->idle + context_idle_part(&thread->tree, UNIT_REQUEST)),
+        .work = saturating_sub(ran,
+                               request->idle + context_idle_part(&thread->tree, UNIT_REQUEST).self),
     };
     frame.start = frame.end - frame.length;
     if (RARELY(!context->judge))
         context->judge = find_judge(context->path);
     if (context->judge && thread->run.requests)
         judge_and_add(thread, context, &frame);
+    share_with_outer(thread);
     go_on_with(thread, request->outer, request->depth - 1);
     request_free(thread, request);
 }

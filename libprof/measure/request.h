@@ -10,15 +10,17 @@ struct request {
     uint64_t unused;       /* the pool's */
     struct request *outer; /* the thread's own, from inside which its fiber was resumed */
     unsigned depth;        /* of its scope */
+    struct own_tags tags;  /* while it is set aside */
     struct notes *notes;
 
     /* From its earlier turns, if it has been suspended. */
     uint64_t idle, suspended;
     uint64_t suspended_at; /* profile time */
     const struct symbol *suspended_in;
-    struct own_tags tags;
     struct blames parts;
 };
+
+_Static_assert(sizeof(struct request) <= 4UL * POOL_SMALLEST, "or each would take twice that");
 
 /* The scope at this depth has just begun. Inside another request it stays a plain scope. */
 void request_start(struct thread *thread, unsigned depth);

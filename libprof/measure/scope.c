@@ -4,6 +4,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/measure/cost.h"
+#include "libprof/measure/fast_path.h"
 #include "libprof/measure/fiber.h"
 #include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
@@ -145,18 +146,19 @@ void scope_end_held(struct thread *thread, uint64_t now)
         cost_add_since(now, 1, times);
 }
 
-void scope_finish_end(struct thread *thread, struct context *context, uint64_t last)
+void scope_end_with_chores(struct thread *thread, uint64_t now)
 {
     unsigned depth = thread_depth(thread);
-    if (context->batched >= CONTEXT_BATCH - 2) {
+    struct context *context = thread->stack[depth].context;
+    uint64_t last = thread->last, duration = now - thread->stack[depth].start;
+    fast_count(thread, context, now, duration);
+    if (context->batched >= CONTEXT_BATCH - 2)
         context_batch_is_nearly_full(&thread->tree, context);
-    } else {
-        STORE_RELEASE(context->batched, (uint8_t)(context->batched + 1));
-        context_mark_dirty(context);
-    }
-    if (thread_log_is_due(thread, 2 * thread->last - thread->stack[depth].start))
+    else
+        fast_add_to_batch(context);
+    if (thread_log_is_due(thread, now + duration))
         call_log_add(thread, depth, last, CALL_ENDED);
-    cost_add_since(thread->last, 1, 1);
+    cost_add_since(now, 1, 1);
     thread_release(thread, depth - 1);
 }
 

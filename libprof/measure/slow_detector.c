@@ -36,13 +36,16 @@ uint64_t detector_limit(const struct slow_detector *detector, uint64_t least_exc
 {
     uint64_t usual = detector_usual(detector);
     uint64_t deviation = (uint64_t)(detector->deviation_sum / WEIGHT);
-    return detector->settled ? usual + MAX(MAX(usual, 4 * deviation), least_excess) : 0;
+    return usual + MAX(MAX(usual, 4 * deviation), least_excess);
 }
 
 void detector_learn(struct slow_detector *detector, uint64_t work, uint64_t least_excess)
 {
     if (!detector->settled) {
         detector->settled = extend_streak(detector, work, DETECTOR_WARM_UP);
+        if (!detector->settled)
+            detector->mean_sum =
+                (int64_t)detector->streak_work[(detector->streak - 1) / 2] * WEIGHT;
         return;
     }
     uint64_t limit = detector_limit(detector, least_excess);
@@ -54,7 +57,7 @@ void detector_learn(struct slow_detector *detector, uint64_t work, uint64_t leas
 enum detector_verdict detector_judge(struct slow_detector *detector, uint64_t work,
                                      uint64_t least_excess)
 {
-    uint64_t limit = detector_limit(detector, least_excess);
+    uint64_t limit = detector->settled ? detector_limit(detector, least_excess) : 0;
     detector_learn(detector, work, least_excess);
     if (limit && work > limit)
         return extend_streak(detector, work, DETECTOR_STREAK) ? DETECTOR_CHANGED : DETECTOR_SLOW;

@@ -30,7 +30,7 @@ enum detector_verdict detector_judge(struct slow_detector *detector, uint64_t wo
 /* Learns alone. A streak changes nothing, as its frames may have run side by side. */
 void detector_learn(struct slow_detector *detector, uint64_t work, uint64_t least_excess);
 
-/* The most that is not slow; 0 during the warm-up. */
+/* The most that is not slow. During the warm-up, this and the usual go by the median so far. */
 uint64_t detector_limit(const struct slow_detector *detector, uint64_t least_excess);
 
 uint64_t detector_usual(const struct slow_detector *detector);

@@ -14,7 +14,7 @@ enum {
 enum verdict {
     VERDICT_USUAL,
     VERDICT_WORST,    /* not slow, but the worst so far */
-    VERDICT_UNJUDGED, /* nothing is usual on its thread yet: the collector compares it with others
+    VERDICT_UNJUDGED, /* its thread cannot tell: the collector compares it with the loop's others
                        */
     VERDICT_SLOW,
 };

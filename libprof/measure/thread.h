@@ -213,7 +213,7 @@ static inline uint64_t thread_running_since(const struct thread *thread, unsigne
 /* Whether an event goes into the call log. For an end, add the call's duration to its time. */
 static inline bool thread_log_is_due(const struct thread *thread, uint64_t time)
 {
-    return RARELY((int64_t)(time - thread->log_due) >= 0);
+    return (int64_t)(time - thread->log_due) >= 0;
 }
 
 /* Gives the time since the last event to the innermost open scope. `now` must not be earlier. */

@@ -116,7 +116,6 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
     uint64_t now_ns = clock_monotonic_ns();
     if (now_ns >= publisher->rested_ns)
         collector_examine(); /* a thread's first frames do not announce themselves */
-    collector_watch_scheduler();
     publisher->next_tick_ns += PERIOD_NS;
     if (publisher->next_tick_ns < now_ns + PERIOD_NS / 2)
         publisher->next_tick_ns = now_ns + PERIOD_NS; /* the process was stopped, or starved */

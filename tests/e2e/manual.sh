@@ -48,7 +48,7 @@ grep -rhoE 'getenv\("[A-Z_]+' "$SOURCE_DIR/viewer" --include '*.c' | cut -d '"' 
 grep -rhoE '"PROF_[A-Z_]+"' "$SOURCE_DIR/libprof" --include '*.c' | tr -d '"' >settings
 
 # libprof(3) declares exactly what prof.h does, and its NAME lists all of it, for the links.
-sed -nE 's/ PROF_NOTHROW_//; s/^PROF_API //p; s/^#define (PROF_[A-Z_]+\([^)]*\)).*/\1;/p' \
+sed -nE 's/ PROF_NOTHROW_.*/;/; s/^PROF_API //p; s/^#define (PROF_[A-Z_]+\([^)]*\)).*/\1;/p' \
     "$SOURCE_DIR/libprof/prof.h" | sort >declared
 sed -n '/^SYNOPSIS/,/^DESCRIPTION/s/^ *\(.*;\)$/\1/p' libprof.3 | sort | diff declared - ||
     fail "the SYNOPSIS of libprof.3 differs from prof.h"

@@ -33,6 +33,7 @@ scenario_sources = tests/host/scenario.c tests/host/scenario.h
 # With -no-install these are programs, not libtool's scripts, so an emulator can run them.
 tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/exits.c \
+	tests/host/fibers.c \
 	tests/host/forks.c \
 	tests/host/loader.c \
 	tests/host/nesting.c \
@@ -40,6 +41,7 @@ tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/peers.c \
 	tests/host/resources.c \
 	tests/host/signals.c \
+	tests/host/slow_frames.c \
 	tests/host/surroundings.c \
 	tests/host/threads.c \
 	tests/host/volume.c

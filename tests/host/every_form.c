@@ -25,6 +25,8 @@ int statements(const char name[8], unsigned count)
     PROFILING(prof_lookup("Early"); prof_depth(); prof_unwind(prof_depth() - 1);)
     PROFILING(prof_tag("map", name); prof_tag("map", NULL); prof_enable(count > 0);)
     PROFILING(prof_gauge(prof_lookup(name), 1.5);)
+    PROFILING(prof_begin_request(prof_lookup(name)); prof_note("%s %u", name, count); prof_end();)
+    PROFILING(prof_note("plain"); prof_fiber_enter(name); prof_fiber_leave();)
     PROFILING(prof_frame(); prof_report(stdout); prof_shutdown();)
     return sum + (count > 1);
 }
@@ -36,6 +38,7 @@ int blocks(int value)
     int twice = 2 * value;
     {
         PROFILING(PROF_IDLE("Inner"); PROF_SCOPE_OF(prof_lookup("Named"));)
+        PROFILING(PROF_REQUEST("Request"); PROF_REQUEST_OF(prof_lookup("Named"));)
         twice++;
     }
     return twice;

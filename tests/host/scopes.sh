@@ -36,6 +36,22 @@ scenario host has_eight_workers_in_a_long_scope 'def shared: . == "/Long/Shared"
     and any(calls("/Long/Shared") == 0 and recent_self_ms(shared) > 0)
     and $whole >= 8 * 1980 and $whole <= 8.08 * (last | gauge("/Elapsed") + 1)'
 
+MAY_SAY=makecontext unless_under tsan 'it needs to be told of fibers itself' \
+    scenario host moves_fibers_between_threads 'last | (.losses | length) == 0 and
+    calls("/Request/Await") == 32000 and frames == 32000 and (.stacks | length) == 1'
+MAY_SAY=makecontext unless_under 'tsan emulator' 'stacks lie otherwise' \
+    scenario host switches_stacks_unannounced 'last | lost("switches") > 0'
+scenario host has_scopes_on_its_signal_stack 'last | lost("switches") == 0 and calls("/Handler") == 1'
+
+# shellcheck disable=SC2016 # the variable is jq's
+worst='last | . as $summary | .slow_frames | max_by(.work_ns)'
+unless_under emulator 'its own threads hide the stop' \
+    scenario host is_stopped_for_a_while "$worst"' | .reason == 4'
+# shellcheck disable=SC2016
+scenario host waits_for_a_slow_job "$worst"' | .scopes[0] as [$path, $self, $usual, $role, $thread]
+    | $summary.paths[$path].name == "Pathfind" and $summary.threads[$thread].name == "worker" and
+    (.detail.lanes | length) == 2'
+
 scenario host blocks_signals_late
 scenario host has_scopes_in_a_handler 'last | calls("/Work") == gauge("/Calls") and
     all_calls + lost("calls") == 1 + gauge("/Calls") + 2 * gauge("/Handled") and

@@ -4,11 +4,19 @@ fake_machine_ldadd = tests/library/libfake.la protocol/libprotocol.la $(CMOCKA_L
 
 check_LTLIBRARIES += tests/library/libfake.la
 tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
-	tests/library/fake_machine.c tests/library/fake_machine.h
+	tests/library/fake_machine.c tests/library/fake_machine.h \
+	tests/library/actors.c tests/library/actors.h
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
 test_programs += tests/library/frames_test tests/library/random_programs_test \
-	tests/library/clock_test tests/library/scopes_test
+	tests/library/clock_test tests/library/scopes_test tests/library/causes_test \
+	tests/library/loops_test tests/library/requests_test
+tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_causes_test_LDADD = $(fake_machine_ldadd)
+tests_library_loops_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_loops_test_LDADD = $(fake_machine_ldadd)
+tests_library_requests_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_requests_test_LDADD = $(fake_machine_ldadd)
 tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_frames_test_LDADD = $(fake_machine_ldadd)
 tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)

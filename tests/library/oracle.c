@@ -7,9 +7,11 @@
 
 struct open {
     int site;
+    const char *name;
     char path[ORACLE_PATH_SIZE];
-    bool idle;
+    bool idle, request;
     uint64_t start;
+    uint64_t ran, worked; /* the time for which it has been on a thread; and of that, not idle */
 };
 
 struct stack {
@@ -39,8 +41,12 @@ static struct thread {
     const char *name;
     bool started;
     struct stack stack;
+    struct stack *fiber; /* where the scopes above `own_depth` go when it is suspended */
+    int own_depth;
     ARRAY(uint64_t) marks;
 } threads[ORACLE_THREADS];
+
+static struct stack fibers[ORACLE_FIBERS];
 
 static uint64_t now = 1, window_start;
 static ARRAY(struct stretch) stretches;
@@ -53,24 +59,61 @@ void oracle_name_thread(int thread, const char *name)
 
 void oracle_pass(uint64_t ns)
 {
-    for (int thread = 0; thread < ORACLE_THREADS; thread++)
+    for (int thread = 0; thread < ORACLE_THREADS; thread++) {
+        struct stack *stack = &threads[thread].stack;
         if (threads[thread].started)
-            *pushed(&stretches) = (struct stretch){thread, now, now + ns, threads[thread].stack};
+            *pushed(&stretches) = (struct stretch){thread, now, now + ns, *stack};
+        for (int i = 0; i < stack->depth; i++) {
+            stack->open[i].ran += ns;
+            stack->open[i].worked += stack->open[stack->depth - 1].idle ? 0 : ns;
+        }
+    }
     now += ns;
 }
 
-void oracle_begin(int thread, int site, const char *name, bool idle)
+/* Its path goes by what is open below it. */
+static void push(struct stack *stack, struct open open)
 {
-    struct stack *stack = &threads[thread].stack;
-    struct open open = {.site = site, .idle = idle, .start = now};
+    const char *name = open.name;
     const char *under = *name != '/' && stack->depth ? stack->open[stack->depth - 1].path : "";
     assert_true(snprintf(open.path, sizeof open.path, "%s/%s", under, name + (*name == '/')) <
                 ORACLE_PATH_SIZE);
     for (int i = 0; i < stack->depth; i++)
-        if (stack->open[i].site == site)
+        if (stack->open[i].site == open.site)
             memcpy(open.path, stack->open[i].path, sizeof open.path);
     stack->open[stack->depth++] = open;
+}
+
+void oracle_begin(int thread, int site, const char *name, enum oracle_kind kind)
+{
+    struct stack *stack = &threads[thread].stack;
+    struct open open = {.site = site,
+                        .name = name,
+                        .idle = kind == ORACLE_IDLE,
+                        .request = kind == ORACLE_REQUEST,
+                        .start = now};
+    for (int i = 0; i < stack->depth; i++)
+        open.request &= !stack->open[i].request;
+    push(stack, open);
     threads[thread].started = true;
+}
+
+void oracle_switch(int thread, int fiber)
+{
+    struct thread *on = &threads[thread];
+    if (on->fiber) {
+        for (int i = on->own_depth; i < on->stack.depth; i++)
+            on->fiber->open[on->fiber->depth++] = on->stack.open[i];
+        on->stack.depth = on->own_depth;
+    }
+    on->own_depth = on->stack.depth;
+    on->fiber = fiber < 0 ? NULL : &fibers[fiber];
+    if (on->fiber) {
+        for (int i = 0; i < on->fiber->depth; i++)
+            push(&on->stack, on->fiber->open[i]);
+        on->fiber->depth = 0;
+    }
+    on->started = true;
 }
 
 void oracle_end(int thread)
@@ -168,8 +211,9 @@ static int compare_doubles(const void *left, const void *right)
 static bool ever_entered(const char *row)
 {
     ARRAY_FOR_EACH (stretch, &stretches)
-        if (stretch->stack.depth && counts_for(stretch, row, SELF))
-            return true;
+        for (int i = 0; i < stretch->stack.depth; i++)
+            if (strcmp(stretch->stack.open[i].path, row) == 0)
+                return true;
     return false;
 }
 
@@ -179,7 +223,7 @@ static void check_calls(const char *row, enum span span, const struct row_figure
     double sum = 0;
     ARRAY_FOR_EACH (call, &calls)
         if (strcmp(call->scope.path, row) == 0 && within(period_of(span), call->end))
-            sum += *pushed(&ms) = (double)(call->end - call->scope.start) / 1e6;
+            sum += *pushed(&ms) = (double)call->scope.ran / 1e6;
     expect(got->count, ever_entered(row) ? (double)ms.count : NAN, 0);
     if (!ms.count) {
         assert_true(isnan(got->avg_ms) && isnan(got->max_ms) && isnan(got->p99_ms));
@@ -272,7 +316,16 @@ static void check_gain(const char *row, enum span span, const struct row_figures
         expect_between(got->half_cut_fps_high, 1000 / (work - least / 2), 1000 / (work - most / 2));
 }
 
-static void check_row(const char *row, enum span span, const struct row_figures *got)
+static bool has_served(void)
+{
+    ARRAY_FOR_EACH (call, &calls)
+        if (call->scope.request)
+            return true;
+    return false;
+}
+
+static void check_row(const char *row, enum span span, const struct row_figures *got,
+                      bool by_requests)
 {
     char parent[ORACLE_PATH_SIZE];
     snprintf(parent, sizeof parent, "%.*s", (int)(strrchr(row, '/') - row), row);
@@ -284,7 +337,8 @@ static void check_row(const char *row, enum span span, const struct row_figures 
     expect(got->share_percent, 100 * total / time_ms(parent, TOTAL, -1, period), EXACT);
     expect(got->root_percent, 100 * total / time_ms("", TOTAL, -1, period), EXACT);
     check_calls(row, span, got);
-    check_gain(row, span, got);
+    if (!by_requests)
+        check_gain(row, span, got);
 }
 
 static void check_loop(const struct summary *summary, int thread, enum span span)
@@ -300,8 +354,27 @@ static void check_loop(const struct summary *summary, int thread, enum span span
     expect(got.frames, frames, 0);
     expect(got.fps, 1e9 * frames / (double)(framed.to - framed.from), EXACT);
     expect(got.uncapped_fps, 1000 * frames / time_ms("", BUSY, thread, framed), EXACT);
-    if (span == SPAN_RUN && thread == loop_of("/no such row"))
+    if (span == SPAN_RUN && thread == loop_of("/no such row") && !has_served())
         assert_int_equal(headline_loop(summary), index);
+}
+
+static void check_requests(const struct summary *summary, enum span span)
+{
+    double count = 0, length = 0, work = 0, longest = 0;
+    ARRAY_FOR_EACH (call, &calls) {
+        if (!call->scope.request || !within(period_of(span), call->end))
+            continue;
+        count++;
+        length += (double)(call->end - call->scope.start) / 1e6;
+        longest = fmax(longest, (double)(call->end - call->scope.start) / 1e6);
+        work += (double)call->scope.worked / 1e6;
+    }
+    struct loop_figures got = loop_figures(summary, requests_loop(summary), span);
+    checked_row = "the requests";
+    expect(got.frames, count, 0);
+    expect(got.frame_ms, length / count, EXACT);
+    expect(got.work_ms, work / count, EXACT);
+    expect(got.frame_max_ms, count ? longest : NAN, span == SPAN_RUN ? EXACT : ROUGH);
 }
 
 void oracle_check(const struct figures *figures)
@@ -311,7 +384,8 @@ void oracle_check(const struct figures *figures)
         text_truncate(&path, 0);
         summary_path_write(figures->summary, row->path, &path);
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-            check_row(text_string(&path), span, &row->in[span]);
+            check_row(text_string(&path), span, &row->in[span],
+                      loop_is_requests(figures->summary, row->loop));
     }
     text_free(&path);
     ARRAY_FOR_EACH (call, &calls)
@@ -319,5 +393,7 @@ void oracle_check(const struct figures *figures)
     for (int thread = 0; thread < ORACLE_THREADS; thread++)
         for (enum span span = SPAN_RUN; span < SPAN_COUNT && threads[thread].marks.count; span++)
             check_loop(figures->summary, thread, span);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        check_requests(figures->summary, span);
     window_start = now;
 }

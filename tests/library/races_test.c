@@ -1,5 +1,5 @@
-/* Collecting as fast as it can, on the real clock, while threads run scopes, mark frames, start and
- * end: no call is lost or counted twice, nothing goes backwards, and no time is invented. */
+/* Collecting as fast as it can, on the real clock, while threads serve requests, mark frames, start
+ * and end: no call is lost or counted twice, nothing goes backwards, and no time is invented. */
 #include "libprof/base/symbol.h"
 #include "libprof/collect/collector.h"
 #include "protocol/figures.h"
@@ -7,6 +7,7 @@
 
 #include <prof.h>
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
     WORKERS = 3,
@@ -24,7 +25,10 @@ static void *run_frames(void *marks)
         if (marks && frame >= FRAMES / 2)
             prof_frame();
         prof_tag("half", frame % 2 ? "odd" : "even");
-        PROF_SCOPE("/Outer");
+        PROF_REQUEST("/Outer");
+        prof_note("frame %d", frame);
+        if (frame == FRAMES - 100)
+            usleep(3000); /* a slow one, for the collector to examine */
         for (int call = 0; call < CALLS; call++) {
             PROF_SCOPE("Inner");
         }
@@ -78,8 +82,11 @@ static void collecting_loses_and_invents_nothing(void **state)
             assert_int_equal(durations.total, WORKERS * GENERATIONS * FRAMES * CALLS);
             assert_near(count, durations.total, 0);
             assert_near(total_ms / (inner->in[SPAN_RUN].avg_ms * count), 1, 0.02);
-            assert_near(loop_figures(summary, 0, SPAN_RUN).frames, GENERATIONS * (FRAMES * 0.5 - 1),
-                        0);
+            uint32_t requests = requests_loop(summary);
+            assert_near(loop_figures(summary, !requests, SPAN_RUN).frames,
+                        GENERATIONS * (FRAMES * 0.5 - 1), 0);
+            assert_near(loop_figures(summary, requests, SPAN_RUN).frames,
+                        WORKERS * GENERATIONS * FRAMES, 0);
             assert_int_equal(summary->losses[LOSS_CALLS] + summary->losses[LOSS_UNBALANCED], 0);
         }
         summary_free(summary);

@@ -1,17 +1,12 @@
 /* Random programs on real threads and a fake clock, against the oracle: nesting, recursion, scopes
- * outside their path's parent, scopes open across windows, idle scopes, threads that end, pauses,
- * and jumps of the counter. */
-#include "libprof/lifecycle.h"
-#include "libprof/measure/frame.h"
-#include "tests/library/fake_machine.h"
+ * outside their path's parent, scopes open across windows, idle scopes, threads that end, several
+ * loops, requests, fibers that move between threads, pauses, and jumps of the counter. */
+#include "tests/library/actors.h"
 #include "tests/library/oracle.h"
 #include "tests/support/random.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-
 enum {
-    SEEDS = 40,
+    SEEDS = 96,
     STEPS = 260,
 };
 
@@ -19,158 +14,172 @@ enum {
 static const char *const names[] = {"/A",   "/A/B", "/A/B/C", "/Lib/Copy", "step",
                                     "step", "x/y",  "/A",     "/Wait",     "/A/Wait"};
 enum {
-    FIRST_IDLE_NAME = 8
+    FIRST_IDLE_NAME = 8,
+    REQUEST_NAME = 7,
 };
 static struct prof_site sites[COUNT_OF(names)];
 
 static const char *const thread_names[ORACLE_THREADS] = {"main", "audio", "main", "worker",
                                                          "worker"};
 
-enum order {
-    BEGIN,
-    END,
-    FRAME,
-    QUIT,
+/* A thread's own, then those of the fibers. */
+static struct stack {
+    int depth;
+    uint64_t tokens[ORACLE_MAX_DEPTH];
+} stacks[ORACLE_THREADS + ORACLE_FIBERS];
+
+static struct program {
+    uint64_t seed;
+    int threads, loops;
+    size_t names;
+    bool has_requests, has_fibers;
+    int running[ORACLE_THREADS]; /* a stack */
+} program;
+
+struct call {
+    struct stack *stack;
+    int site;
+    enum oracle_kind kind;
 };
 
-static struct actor {
-    pthread_t thread;
-    sem_t go;
-    enum order order;
-    int site, depth;
-    bool idle;
-    uint64_t tokens[ORACLE_MAX_DEPTH];
-} actors[ORACLE_THREADS];
-
-static sem_t done;
-
-static void begin(struct actor *actor)
+static void begin(void *argument)
 {
-    uint64_t *token = &actor->tokens[actor->depth++];
+    const struct call *call = argument;
+    uint64_t *token = &call->stack->tokens[call->stack->depth++];
+    void (*by_handle[])(prof_scope *) = {prof_begin, prof_begin_idle, prof_begin_request};
     *token = 0;
-    if (actor->site % 2)
-        *token = prof_site_begin(&sites[actor->site]);
+    if (call->site % 2 == 0)
+        by_handle[call->kind](prof_lookup(names[call->site]));
     else
-        (actor->idle ? prof_begin_idle : prof_begin)(prof_lookup(names[actor->site]));
+        *token = (call->kind == ORACLE_REQUEST ? prof_site_request
+                                               : prof_site_begin)(&sites[call->site]);
 }
 
-/* Each loop has its own place in the code. */
-static void mark(int loop)
+static void end(void *argument)
 {
-    lifecycle_join();
-    frame_mark(&thread_names[loop]);
-}
-
-static void *act(void *argument)
-{
-    struct actor *actor = argument;
-    pthread_setname_np(pthread_self(), thread_names[actor - actors]);
-    while (sem_wait(&actor->go) == 0 && actor->order != QUIT) {
-        if (actor->order == BEGIN)
-            begin(actor);
-        else if (actor->order == FRAME)
-            mark((int)(actor - actors));
-        else if (actor->tokens[--actor->depth])
-            prof_block_end(actor->tokens[actor->depth]);
-        else
-            prof_end();
-        sem_post(&done);
-    }
-    return NULL;
-}
-
-static void start_actor(int thread)
-{
-    actors[thread].depth = 0;
-    assert_int_equal(pthread_create(&actors[thread].thread, NULL, act, &actors[thread]), 0);
-}
-
-static void tell(int thread, enum order order)
-{
-    actors[thread].order = order;
-    sem_post(&actors[thread].go);
-    if (order == QUIT)
-        pthread_join(actors[thread].thread, NULL);
+    struct stack *stack = argument;
+    if (stack->tokens[--stack->depth])
+        prof_block_end(stack->tokens[stack->depth]);
     else
-        sem_wait(&done);
+        prof_end();
 }
 
-static void pass_time(uint64_t *seed)
+static uint64_t below(uint64_t limit)
+{
+    return random_below(&program.seed, limit);
+}
+
+static void pass_time(void)
 {
     /* Often the same length, so that the fast path, which takes only what it has seen, gets used.
      */
-    uint64_t ns = random_below(seed, 2)
-                      ? 10 * US
-                      : 1 + (random_below(seed, 400 * MS) >> random_below(seed, 24));
+    uint64_t ns = below(2) ? 10 * US : below(400 * MS);
+    ns = ns == 10 * US ? ns : 1 + (ns >> below(24));
     machine_work(ns);
     oracle_pass(ns);
 }
 
-static void disturb(uint64_t *seed)
+static void disturb(void)
 {
-    if (random_below(seed, 2)) {
+    if (below(2)) {
         prof_enable(false);
-        machine_work(random_below(seed, 300 * MS));
+        machine_work(below(300 * MS));
         prof_enable(true);
     } else {
-        machine_jump((int64_t)(1000000 * MS + random_below(seed, 1000000 * MS)) *
-                     (random_below(seed, 2) ? 1 : -1));
+        int64_t ns = (int64_t)(1000000 * MS + below(1000000 * MS));
+        machine_jump(below(2) ? ns : -ns);
     }
 }
 
-static void step(uint64_t *seed, int thread_count, int loop_count, size_t name_count)
+/* To a fiber that no thread is running, or back to the thread's own code. */
+static void switch_stack(int thread, int fiber)
 {
-    int thread = (int)random_below(seed, (uint64_t)thread_count);
-    struct actor *actor = &actors[thread];
-    uint64_t choice = random_below(seed, 100);
-    if (choice < 2) {
-        disturb(seed);
-    } else if (choice < 5 && thread >= 2) {
-        for (int i = 0; i < actor->depth; i++)
-            oracle_end(thread);
-        tell(thread, QUIT);
-        start_actor(thread);
-    } else if (choice < 18 && thread < loop_count) {
-        oracle_frame(thread);
-        tell(thread, FRAME);
-    } else if (actor->depth == ORACLE_MAX_DEPTH || (actor->depth && choice < 62)) {
+    int next = fiber < ORACLE_FIBERS ? ORACLE_THREADS + fiber : thread;
+    for (int other = 0; other < program.threads; other++)
+        if (program.running[other] == next)
+            return;
+    program.running[thread] = next;
+    oracle_switch(thread, next == thread ? -1 : fiber);
+    actor_enter(thread, next == thread ? NULL : &stacks[next]);
+}
+
+static void restart(int thread)
+{
+    switch_stack(thread, ORACLE_FIBERS);
+    for (; stacks[thread].depth; stacks[thread].depth--)
         oracle_end(thread);
-        tell(thread, END);
+    actor_quit(thread);
+    actor_start(thread, thread_names[thread]);
+}
+
+static void begin_any(int thread, struct stack *stack)
+{
+    struct call call = {stack, (int)(COUNT_OF(names) - 1 - below(program.names)), ORACLE_PLAIN};
+    bool by_handle = call.site % 2 == 0;
+    if (call.site >= FIRST_IDLE_NAME || (by_handle && !below(10)))
+        call.kind = ORACLE_IDLE;
+    else if (program.has_requests && (call.site == REQUEST_NAME || (by_handle && !below(4))))
+        call.kind = ORACLE_REQUEST;
+    oracle_begin(thread, call.site, names[call.site], call.kind);
+    actor_call(thread, begin, &call);
+}
+
+static void step(void)
+{
+    int thread = (int)below((uint64_t)program.threads);
+    struct stack *stack = &stacks[program.running[thread]];
+    uint64_t choice = below(100);
+    if (program.has_fibers && !below(4)) {
+        switch_stack(thread, (int)below(ORACLE_FIBERS + 2));
+    } else if (choice < 2) {
+        disturb();
+    } else if (choice < 5 && thread >= 2) {
+        restart(thread);
+    } else if (choice < 18 && thread < program.loops) {
+        oracle_frame(thread);
+        actor_mark(thread, thread);
+    } else if (stack->depth == ORACLE_MAX_DEPTH / (program.has_fibers ? 2 : 1) ||
+               (stack->depth && choice < 62)) {
+        oracle_end(thread);
+        actor_call(thread, end, stack);
     } else {
-        actor->site = (int)(COUNT_OF(names) - 1 - random_below(seed, name_count));
-        actor->idle =
-            actor->site >= FIRST_IDLE_NAME || (actor->site % 2 == 0 && !random_below(seed, 10));
-        oracle_begin(thread, actor->site, names[actor->site], actor->idle);
-        tell(thread, BEGIN);
+        begin_any(thread, stack);
     }
 }
 
 static void run_program(void *argument)
 {
     uint64_t seed = *(uint64_t *)argument;
-    if (seed % 8 == 0)
+    if (seed % 7 == 0)
         setenv("PROF_CLOCK", "monotonic", true);
-    int thread_count = 1 + (int)(seed % ORACLE_THREADS), loop_count = (int)(seed % 3);
-    size_t name_count = seed % 2 ? COUNT_OF(names) : 4;
-    for (unsigned i = 0; i < COUNT_OF(names); i++)
-        sites[i] = (struct prof_site){.name = names[i],
-                                      .file = __FILE__,
-                                      .line = i,
-                                      .key = PROF_BLOCK_ | (i >= FIRST_IDLE_NAME ? PROF_IDLE_ : 0)};
-    sem_init(&done, 0, 0);
-    for (int thread = 0; thread < thread_count; thread++) {
+    program = (struct program){
+        .seed = seed,
+        .threads = 1 + (int)(seed % ORACLE_THREADS),
+        .loops = (int)(seed % 3),
+        .names = seed % 2 ? COUNT_OF(names) : 4,
+        .has_requests = seed / 2 % 2,
+        .has_fibers = seed / 4 % 2,
+    };
+    for (unsigned i = 0; i < COUNT_OF(names); i++) {
+        unsigned flags = i >= FIRST_IDLE_NAME                        ? PROF_IDLE_
+                         : i == REQUEST_NAME && program.has_requests ? PROF_REQUEST_FLAG_
+                                                                     : 0;
+        sites[i] = (struct prof_site){
+            .name = names[i], .file = __FILE__, .line = i, .key = PROF_BLOCK_ | flags};
+    }
+    for (int thread = 0; thread < program.threads; thread++) {
+        program.running[thread] = thread;
         oracle_name_thread(thread, thread_names[thread]);
-        sem_init(&actors[thread].go, 0, 0);
-        start_actor(thread);
+        actor_start(thread, thread_names[thread]);
     }
 
     /* Time passes between any two events, so that their order is never in doubt. */
     for (int i = 1; i <= STEPS; i++) {
-        pass_time(&seed);
-        if (i == STEPS || !random_below(&seed, 50))
+        pass_time();
+        if (i == STEPS || !below(50))
             oracle_check(machine_publish());
         else
-            step(&seed, thread_count, loop_count, name_count);
+            step();
     }
 }
 

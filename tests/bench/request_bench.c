@@ -1,0 +1,151 @@
+/* What requests, notes and fibers cost the thread that runs them, against the shared library. */
+#include "tests/bench/floor.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    FIBERS = 10000,
+    THREADS = 2001,
+};
+
+BATCH_FUNCTION request_batch(void)
+{
+    for (int i = 0; i < BATCH; i++) {
+        PROF_REQUEST("/GET");
+    }
+}
+
+BATCH_FUNCTION turn_batch(void)
+{
+    for (int i = 0; i < BATCH; i++) {
+        PROF_REQUEST("/SET");
+    }
+    prof_frame();
+}
+
+BATCH_FUNCTION tagged_batch(void)
+{
+    for (int i = 0; i < BATCH; i++) {
+        PROF_REQUEST("/PUT");
+        prof_tag("tenant", i % 2 ? "acme" : "globex");
+    }
+}
+
+BATCH_FUNCTION noted_batch(void)
+{
+    for (int i = 0; i < BATCH; i++) {
+        PROF_REQUEST("/QUERY");
+        prof_note("%s", "SELECT name FROM users WHERE id = 7");
+    }
+}
+
+static char fibers[FIBERS];
+
+BATCH_FUNCTION switch_batch(void)
+{
+    for (int i = 0; i < BATCH; i++)
+        prof_fiber_enter(&fibers[i % 16]);
+    prof_fiber_leave();
+}
+
+static void open_four_scopes(void *fiber, bool in_request)
+{
+    prof_fiber_enter(fiber);
+    (in_request ? prof_begin_request : prof_begin)(prof_lookup("/Job"));
+    PROF_BEGIN("Two");
+    PROF_BEGIN("Three");
+    PROF_BEGIN("Four");
+    prof_fiber_leave();
+}
+
+static void close_scopes(size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        prof_fiber_enter(&fibers[i]);
+        prof_unwind(0);
+    }
+    prof_fiber_leave();
+}
+
+static void measure_fibers(bool in_request)
+{
+    bench_heading(in_request ? "Fibers with four scopes open, the first a request"
+                             : "Fibers with four scopes open");
+    double before_mb = bench_resident_mb(0);
+    for (size_t i = 0; i < FIBERS; i++)
+        open_four_scopes(&fibers[i], in_request);
+    bench_result("10,000 of them, suspended", bench_resident_mb(0) - before_mb, "MB", BENCH_AT_MOST,
+                 10);
+    double scope = floor_ratio(scope_alone_batch, NULL, ROUNDS / 4);
+    bench_result("a switch from one to another",
+                 floor_ratio(switch_batch, NULL, ROUNDS / 4) / scope, "scopes", BENCH_AT_MOST, 4);
+    close_scopes(FIBERS);
+}
+
+static pthread_barrier_t together;
+
+static void *serve_together(void *ratio)
+{
+    pthread_barrier_wait(&together);
+    *(double *)ratio = floor_ratio(request_batch, NULL, ROUNDS / 4);
+    return NULL;
+}
+
+static double pool_ratio(void)
+{
+    double ratios[2];
+    pthread_t other;
+    pthread_barrier_init(&together, NULL, 2);
+    pthread_create(&other, NULL, serve_together, &ratios[1]);
+    serve_together(&ratios[0]);
+    pthread_join(other, NULL);
+    return (ratios[0] + ratios[1]) / 2;
+}
+
+static void *serve_one(void *kind)
+{
+    if (*(int *)kind == 1) {
+        PROF_SCOPE("/DELETE");
+    } else if (*(int *)kind == 2) {
+        PROF_REQUEST("/DELETE");
+    }
+    return NULL;
+}
+
+/* A thread that is started and joined: bare, with a scope, and with a request. */
+static void measure_thread_each(void)
+{
+    static double us[3][THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        for (int kind = 0; kind < 3; kind++) {
+            double start = bench_seconds(CLOCK_PROCESS_CPUTIME_ID);
+            pthread_t thread;
+            pthread_create(&thread, NULL, serve_one, &kind);
+            pthread_join(thread, NULL);
+            us[kind][i] = (bench_seconds(CLOCK_PROCESS_CPUTIME_ID) - start) * 1e6;
+        }
+    }
+    bench_heading("A thread for each request, in CPU time");
+    static const char *const titles[] = {"a bare thread", "with a scope", "with a request"};
+    for (int kind = 0; kind < 3; kind++)
+        bench_result(titles[kind], bench_median(us[kind], THREADS), "us", BENCH_NO_GOAL, 0);
+}
+
+int main(void)
+{
+    setenv("PROF_DIR", "/nonexistent", true);
+    bench_heading("A request");
+    bench_result("on a pool of two threads", pool_ratio(), "x floor", BENCH_AT_MOST, 4);
+    bench_result("in an event loop", floor_ratio(turn_batch, NULL, ROUNDS / 4), "x floor",
+                 BENCH_AT_MOST, 4);
+    measure_thread_each();
+    measure_fibers(false);
+    measure_fibers(true);
+    bench_heading("A request with more");
+    bench_result("with a note", floor_ratio(noted_batch, NULL, ROUNDS / 4), "x floor",
+                 BENCH_NO_GOAL, 0);
+    bench_result("with a tag that changes", floor_ratio(tagged_batch, NULL, ROUNDS / 4), "x floor",
+                 BENCH_NO_GOAL, 0);
+    return 0;
+}

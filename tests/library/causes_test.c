@@ -1,0 +1,377 @@
+/* What a slow frame says of other threads, and of itself: its cause, timeline, notes and reason. */
+#include "tests/library/actors.h"
+
+enum {
+    MAIN,
+    WORKER,
+    OTHER,
+};
+
+static void start_game(void)
+{
+    actor_start(MAIN, "main");
+    actor_start(WORKER, "worker-1");
+    actor_start(OTHER, "other");
+    actor_mark(MAIN, 0);
+}
+
+static void short_calls(void *count)
+{
+    for (int i = 0; i < *(int *)count; i++) {
+        PROF_SCOPE("/Raycast");
+        machine_work(10 * US);
+    }
+}
+
+/* The scope that waits has a name that gives nothing away. */
+static void job_frame(uint64_t pathfind_ns, int raycasts)
+{
+    actor_scope(MAIN, "/Input", MS);
+    actor_begin(MAIN, "/Gather");
+    actor_sleep(MAIN, 10 * US);
+    actor_note(WORKER, pathfind_ns > MS ? "a far goal" : "a near goal");
+    actor_scope(WORKER, "/Pathfind", pathfind_ns);
+    actor_call(WORKER, short_calls, &raycasts);
+    actor_scope(WORKER, "/Animate", 4 * MS);
+    actor_sleep(MAIN, 10 * US);
+    actor_end(MAIN);
+    actor_mark(MAIN, 0);
+}
+
+static void job_frames(int count)
+{
+    while (count--)
+        job_frame(500 * US, 20);
+}
+
+static const struct summary *summary;
+
+static const struct summary_slow_frame *only_slow_frame(void)
+{
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 1);
+    return summary->slow_frames.items;
+}
+
+static void assert_blame(const struct summary_blame *blame, const char *name, enum blame_role role,
+                         const char *thread)
+{
+    assert_string_equal(summary->paths.items[blame->path].name, name);
+    assert_int_equal(blame->role, role);
+    assert_string_equal(summary->threads.items[blame->thread].name, thread);
+}
+
+static const struct summary_call *find_call(const struct summary_slow_frame *frame, size_t lane,
+                                            const char *name)
+{
+    assert_true(lane < frame->detail.lanes.count);
+    ARRAY_FOR_EACH (call, &frame->detail.lanes.items[lane].calls)
+        if (strcmp(frame->detail.names.items[call->name], name) == 0)
+            return call;
+    fail_msg("lane %zu has no %s", lane, name);
+    abort();
+}
+
+MACHINE_TEST(the_job_is_named_and_then_the_wait_for_it)
+{
+    start_game();
+    job_frames(50);
+    job_frame(60 * MS, 20);
+    job_frames(3000); /* with nobody watching */
+
+    const struct summary_slow_frame *frame = only_slow_frame();
+    const struct summary_blame *cause = frame->scopes.items;
+    assert_blame(cause, "Pathfind", ROLE_AWAITED, "worker-1");
+    assert_int_equal(cause->self_ns, 60 * MS);
+    assert_near(cause->usual_ns, 500 * US, 10 * US);
+    assert_int_equal(cause->count, 1);
+    assert_int_equal(cause->usual_count, 100);
+    assert_blame(cause + 1, "Gather", ROLE_WAITED, "main");
+    assert_int_equal(frame->reason, REASON_BLOCKED);
+    assert_int_equal(frame->detail.notes.count, 1);
+    assert_string_equal(frame->detail.notes.items[0], "a far goal");
+
+    assert_int_equal(frame->detail.lanes.count, 2);
+    assert_int_equal(find_call(frame, 0, "Gather")->start_ns, MS);
+    assert_string_equal(frame->detail.lanes.items[1].name, "worker-1");
+    assert_int_equal(find_call(frame, 1, "Pathfind")->start_ns, 1010 * US);
+    assert_int_equal(find_call(frame, 1, "Pathfind")->length_ns, 60 * MS);
+    assert_int_equal(find_call(frame, 1, "Animate")->length_ns, 4 * MS);
+}
+
+MACHINE_TEST(a_job_of_many_short_calls_is_named_however_long_it_takes)
+{
+    start_game();
+    for (int calls = 1000; calls <= 100000; calls *= 10) {
+        job_frames(50);
+        job_frame(500 * US, calls);
+        summary = machine_publish()->summary;
+        const struct summary_slow_frame *frame =
+            &summary->slow_frames.items[summary->slow_frames.count - 1];
+        assert_blame(frame->scopes.items, "Raycast", ROLE_AWAITED, "worker-1");
+        assert_near(frame->scopes.items->count, calls, calls * 0.02);
+        assert_near(frame->scopes.items->self_ns, calls * 1e4, calls * 200.0);
+        assert_in_range(frame->scopes.items->usual_count, 0, 2000);
+        assert_near(find_call(frame, 1, "Raycast")->count, calls, calls * 0.02);
+    }
+}
+
+MACHINE_TEST(a_job_on_a_thread_that_has_ended_is_named)
+{
+    start_game();
+    for (int i = 0; i < 60; i++) {
+        actor_begin(MAIN, "/Gather");
+        actor_start(3, "job");
+        actor_scope(3, "/Bake", i == 50 ? 40 * MS : 2 * MS);
+        actor_quit(3);
+        actor_sleep(MAIN, 10 * US);
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_blame(cause, "Bake", ROLE_AWAITED, "job");
+    assert_near(cause->usual_ns, 2 * MS, 100 * US);
+}
+
+/* One runs all the while, and one waits for the frame, which their names do not say. */
+MACHINE_TEST(threads_that_the_frame_did_not_wait_for_are_not_its_cause)
+{
+    start_game();
+    actor_begin(OTHER, "/Stream");
+    for (int i = 0; i < 60; i++) {
+        actor_begin(WORKER, "/NextJob");
+        actor_begin(MAIN, "/Load");
+        actor_sleep(MAIN, i == 50 ? 60 * MS : MS);
+        actor_end(MAIN);
+        actor_work(MAIN, 20 * US);
+        actor_end(WORKER);
+        actor_scope(WORKER, "/Job", MS);
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(frame->scopes.items, "Load", ROLE_OWN, "main");
+    assert_int_equal(frame->scopes.count, 3);
+    assert_int_equal(frame->scopes.items[1].role, ROLE_MEANWHILE);
+    assert_int_equal(frame->scopes.items[2].role, ROLE_MEANWHILE);
+    assert_int_equal(find_call(frame, 2, "Stream")->length_ns, frame->length_ns);
+}
+
+MACHINE_TEST(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause)
+{
+    start_game();
+    for (int i = 0; i < 60; i++) {
+        actor_begin(MAIN, "/Load");
+        actor_sleep(MAIN, 0);
+        actor_call(OTHER, short_calls, &(int){i == 50 ? 3000 : 200});
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(frame->scopes.items, "Load", ROLE_OWN, "main");
+}
+
+MACHINE_TEST(the_last_in_a_long_queue_for_a_lock_names_the_holder_too)
+{
+    for (int i = 0; i < 2; i++)
+        actor_start(i, "pool");
+    for (int round = 0; round < 100; round++) {
+        actor_begin_request(1, "/Query");
+        actor_begin(1, "LockWait");
+        if (round % 30 == 29) {
+            actor_scope(0, "/Vacuum", 80 * MS);
+            actor_sleep(1, 25 * MS);
+        }
+        actor_end(1);
+        actor_scope(1, "Run", 300 * US);
+        actor_end(1);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 3);
+    assert_blame(summary->slow_frames.items[2].scopes.items, "Vacuum", ROLE_AWAITED, "pool");
+}
+
+MACHINE_TEST(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims)
+{
+    for (int i = 0; i < 3; i++)
+        actor_start(i, "pool");
+    for (int i = 0; i < 60; i++) {
+        actor_begin_request(i % 3, "/Query");
+        actor_scope(i % 3, "Acquire", 10 * US);
+        actor_scope(i % 3, "Run", 300 * US);
+        actor_end(i % 3);
+    }
+    for (int i = 0; i < 3; i++) {
+        actor_begin_request(i, "/Query");
+        actor_begin(i, i ? "Acquire" : "Vacuum");
+        actor_sleep(i, 100 * US);
+    }
+    actor_sleep(0, 80 * MS);
+    for (int i = 0; i < 3; i++) {
+        actor_end(i);
+        actor_scope(i, "Run", 300 * US);
+        actor_end(i);
+    }
+    summary = machine_publish()->summary;
+    const struct summary_slow_frame *slow = summary->slow_frames.items;
+    assert_int_equal(summary->slow_frames.count, 3);
+    assert_blame(slow[0].scopes.items, "Vacuum", ROLE_OWN, "pool");
+    for (int i = 1; i < 3; i++) {
+        assert_blame(slow[i].scopes.items, "Vacuum", ROLE_AWAITED, "pool");
+        assert_blame(slow[i].scopes.items + 1, "Acquire", ROLE_WAITED, "pool");
+    }
+}
+
+static void spawn_frame(int count, uint64_t first_ns)
+{
+    PROF_GAUGE("/Spawned", count);
+    for (int i = 0; i < count; i++) {
+        prof_note("entity %d", i);
+        PROF_SCOPE("/Spawn");
+        machine_work(i == 2 ? first_ns : 20 * US);
+    }
+    prof_frame();
+}
+
+MACHINE_TEST(more_calls_are_told_from_a_slower_one)
+{
+    prof_frame();
+    for (int i = 0; i < 100; i++)
+        spawn_frame(i == 50 ? 500 : i == 80 ? 30 : 5, i == 80 ? 9 * MS : 20 * US);
+    summary = machine_publish()->summary;
+    const struct summary_slow_frame *slow = summary->slow_frames.items;
+    assert_int_equal(summary->slow_frames.count, 2);
+    assert_int_equal(slow[0].scopes.items->count, 500);
+    assert_int_equal(slow[0].scopes.items->usual_count, 500);
+    assert_near(slow[0].detail.gauges.items->value, 500, 0);
+    assert_near(find_call(&slow[0], 0, "Spawn")->count, 500, 10);
+    assert_int_equal(slow[1].scopes.items->count, 30);
+    assert_int_equal(find_call(&slow[1], 0, "Spawn")->length_ns, 9 * MS);
+    assert_near(summary->gauges.items->min, 5, 0);
+    assert_near(summary->gauges.items->max, 500, 0);
+
+    bool has_the_slow_ones = false;
+    ARRAY_FOR_EACH (note, &slow[1].detail.notes)
+        has_the_slow_ones |= strcmp(*note, "entity 2") == 0;
+    assert_true(has_the_slow_ones);
+}
+
+static void frame_with(void (*delay)(uint64_t), uint64_t ns)
+{
+    {
+        PROF_SCOPE("/Step");
+        machine_work(2 * MS);
+        if (delay)
+            delay(ns);
+    }
+    {
+        PROF_IDLE("/Vsync");
+        machine_sleep(10 * MS);
+    }
+    prof_frame();
+}
+
+static void frames_then(void (*delay)(uint64_t), uint64_t ns)
+{
+    for (int i = 0; i < 100; i++)
+        frame_with(NULL, 0);
+    frame_with(delay, ns);
+}
+
+static void fault_in(uint64_t ns)
+{
+    machine_interruptions.major_faults += 40;
+    machine_sleep(ns);
+}
+
+static void touch_new_pages(uint64_t ns)
+{
+    machine_interruptions.minor_faults += 50000;
+    machine_work(ns);
+}
+
+static void compute_and_be_preempted(uint64_t ns)
+{
+    machine_work(ns / 4);
+    machine_preempt(ns);
+}
+
+MACHINE_TEST(a_frame_that_computes_too_much_is_not_excused_by_preemption)
+{
+    frames_then(compute_and_be_preempted, 80 * MS);
+    assert_int_equal(only_slow_frame()->reason, REASON_UNKNOWN);
+}
+
+MACHINE_TEST(off_the_cpu_says_why)
+{
+    void (*delays[])(uint64_t) = {machine_work, machine_sleep,   machine_preempt,
+                                  fault_in,     touch_new_pages, machine_stop};
+    enum off_cpu_reason reasons[] = {REASON_UNKNOWN,     REASON_BLOCKED,     REASON_NO_CORE,
+                                     REASON_PAGE_FAULTS, REASON_PAGE_FAULTS, REASON_STOPPED};
+    for (size_t i = 0; i < COUNT_OF(delays); i++)
+        frames_then(delays[i], 40 * MS);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, COUNT_OF(reasons));
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        assert_int_equal(summary->slow_frames.items[i].reason, reasons[i]);
+}
+
+MACHINE_TEST(preempted_frames_do_not_crowd_out_the_programs_own)
+{
+    for (int i = 0; i < 20; i++)
+        frames_then(machine_work, 10 * MS);
+    for (uint64_t i = 0; i < 100; i++)
+        frames_then(machine_preempt, (50 + i % 7) * MS);
+    summary = machine_publish()->summary;
+    size_t own = 0;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        own += frame->reason != REASON_NO_CORE;
+    assert_int_equal(own, 20);
+}
+
+static size_t details_sent(void)
+{
+    size_t count = 0;
+    summary = machine_publish()->summary;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        count += frame->detail.lanes.count != 0;
+    return count;
+}
+
+MACHINE_TEST(a_detail_travels_when_new_and_then_only_now_and_then)
+{
+    machine_summary_use = USE_STREAM;
+    for (int i = 0; i < 3; i++)
+        frames_then(machine_work, 10 * MS);
+    assert_int_equal(details_sent(), 2);
+    assert_int_equal(details_sent(), 1);
+
+    size_t sent = 0, by_id[4] = {0};
+    for (int i = 0; i < 60; i++) {
+        sent += details_sent();
+        ARRAY_FOR_EACH (frame, &summary->slow_frames)
+            by_id[frame->id] += frame->detail.lanes.count;
+    }
+    assert_in_range(sent, 3, 30);
+    assert_true(by_id[1] && by_id[2] && by_id[3]);
+    machine_summary_use = USE_WHOLE;
+    assert_int_equal(details_sent(), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_job_is_named_and_then_the_wait_for_it),
+        cmocka_unit_test(a_job_of_many_short_calls_is_named_however_long_it_takes),
+        cmocka_unit_test(a_job_on_a_thread_that_has_ended_is_named),
+        cmocka_unit_test(threads_that_the_frame_did_not_wait_for_are_not_its_cause),
+        cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
+        cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
+        cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
+        cmocka_unit_test(more_calls_are_told_from_a_slower_one),
+        cmocka_unit_test(a_frame_that_computes_too_much_is_not_excused_by_preemption),
+        cmocka_unit_test(off_the_cpu_says_why),
+        cmocka_unit_test(preempted_frames_do_not_crowd_out_the_programs_own),
+        cmocka_unit_test(a_detail_travels_when_new_and_then_only_now_and_then),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

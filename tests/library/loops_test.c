@@ -1,0 +1,340 @@
+/* Which threads are one loop, and which of a loop's frames are kept. */
+#include "tests/library/actors.h"
+#include "tests/support/random.h"
+
+static const struct summary *summary;
+
+static uint32_t thread_named(const char *name)
+{
+    for (uint32_t i = 0; i < summary->threads.count; i++)
+        if (strcmp(summary->threads.items[i].name, name) == 0)
+            return i;
+    fail_msg("no thread is named %s", name);
+    abort();
+}
+
+static struct loop_figures loop_named(const char *name)
+{
+    return loop_figures(summary, thread_named(name), SPAN_RUN);
+}
+
+/* At 100 and 10 frames a second, with one name. */
+static void run_two_loops(int second_place)
+{
+    actor_start(0, "game");
+    actor_start(1, "game");
+    actor_mark(0, 0);
+    actor_mark(1, second_place);
+    for (int frame = 0; frame < 100; frame++) {
+        if (frame % 10 == 0)
+            actor_begin(1, "/Logic");
+        actor_scope(0, "/Render", 2 * MS);
+        actor_begin_idle(0, "/Sleep");
+        actor_sleep(0, 8 * MS);
+        actor_end(0);
+        actor_mark(0, 0);
+        if (frame % 10 == 9) {
+            actor_end(1);
+            actor_mark(1, second_place);
+        }
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.count, 2);
+    assert_near(loop_named("game").per_second, 100, 1e-6);
+    assert_near(loop_named("game").work_ms, 2, 1e-6);
+    assert_near(loop_named("game (Logic)").per_second, 10, 1e-6);
+    assert_near(loop_named("game (Logic)").work_ms, 100, 1e-6);
+}
+
+MACHINE_TEST(unnamed_threads_with_different_loops_are_apart)
+{
+    run_two_loops(1);
+}
+
+MACHINE_TEST(so_they_are_when_all_marks_go_through_one_wrapper)
+{
+    run_two_loops(0);
+}
+
+/* Each takes 1 ms for a turn and waits for the rest, but the last takes `sick_ms`. */
+static void run_pool(int count, const char *const *names, int sick_ms)
+{
+    for (int i = 0; i < count; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "worker-%d", i + 1);
+        actor_start(i, names ? names[i] : name);
+        actor_mark(i, 0);
+    }
+    for (int turn = 0; turn < 20; turn++) {
+        for (int i = 0; i < count; i++)
+            actor_begin(i, "/Serve");
+        for (int ms = 1; ms <= 10; ms++) {
+            machine_sleep(MS);
+            for (int i = 0; i < count; i++) {
+                if (ms == (i == count - 1 ? sick_ms : 1)) {
+                    actor_end(i);
+                    actor_begin_idle(i, "/Queue");
+                }
+            }
+        }
+        for (int i = 0; i < count; i++) {
+            actor_end(i);
+            actor_mark(i, 0);
+        }
+    }
+}
+
+MACHINE_TEST(a_pool_has_its_summed_rate_and_its_worst_member)
+{
+    run_pool(16, NULL, 9);
+    for (int i = 0; i < 16; i++)
+        actor_quit(i); /* before anything has been collected */
+    summary = machine_publish()->summary;
+    const struct summary_thread *pool = &summary->threads.items[thread_named("worker-*")];
+    assert_int_equal(summary->threads.count, 1);
+    assert_int_equal(pool->members, 16);
+    assert_near(loop_named("worker-*").per_second, 1600, 1e-6);
+    assert_near(loop_named("worker-*").fps, 100, 3);
+    assert_string_equal(pool->worst_member.name, "worker-16");
+    assert_int_equal(pool->worst_member.work_ns, 9 * MS);
+}
+
+MACHINE_TEST(a_member_that_is_always_slow_keeps_having_slow_frames)
+{
+    run_pool(8, NULL, 9);
+    uint64_t before = machine_publish()->summary->slow_frame_count;
+    actor_scope(7, "/Serve", 9 * MS);
+    actor_mark(7, 0);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frame_count, before + 1);
+    assert_near(summary->slow_frames.items[before].usual_work_ns, MS, 0.07 * MS);
+}
+
+MACHINE_TEST(threads_with_one_loop_are_one_whatever_they_are_called)
+{
+    run_pool(2, (const char *[]){"north", "south"}, 1);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.count, 1);
+    assert_near(loop_figures(summary, 0, SPAN_RUN).per_second, 200, 1e-6);
+}
+
+MACHINE_TEST(a_thread_that_is_named_late_takes_its_figures_along)
+{
+    for (int i = 0; i < 2; i++)
+        actor_start(i, "program");
+    for (int frame = 0; frame < 20; frame++) {
+        if (frame == 3) {
+            machine_publish();
+            actor_rename(0, "audio");
+            actor_rename(1, "disk");
+        }
+        actor_mark(0, 0);
+        actor_scope(0, "/Mix", 5 * MS);
+        actor_scope(1, "/Read", 5 * MS);
+    }
+    const struct figures *figures = machine_publish();
+    summary = figures->summary;
+    assert_int_equal(summary->threads.count, 2);
+    assert_near(loop_named("audio").frames, 19, 0);
+    const struct row *read = machine_row(figures, "/Read");
+    assert_int_equal(summary->contexts.items[read->first_context].thread, thread_named("disk"));
+    assert_near(read->in[SPAN_RUN].total_ms, 100, 1e-9);
+}
+
+static void run_moving_loop(bool waits_idle)
+{
+    uint64_t seed = 1;
+    for (int i = 0; i < 4; i++) {
+        actor_start(i, "pool");
+        if (waits_idle)
+            actor_begin_idle(i, "/Queue");
+    }
+    for (int tick = 0; tick < 800; tick++) {
+        int on = (int)random_below(&seed, tick < 100 ? 4 : 3); /* one gets no more turns */
+        if (waits_idle)
+            actor_end(on);
+        actor_mark(on, 0);
+        actor_scope(on, "/Tick", 4 * MS);
+        actor_begin_idle(on, "/Pace");
+        actor_sleep(on, 6 * MS);
+        actor_end(on);
+        if (waits_idle)
+            actor_begin_idle(on, "/Queue");
+    }
+    summary = machine_publish()->summary;
+    struct loop_figures loop = loop_named("pool");
+    assert_near(loop.per_second, 100, 1);
+    assert_near(loop.frame_max_ms, 10, 1e-6);
+    assert_near(loop.worst_ms, 4, 1e-6);
+    assert_int_equal(summary->slow_frames.count, 0);
+    assert_false(summary_stalled(summary));
+}
+
+MACHINE_TEST(a_loop_that_moves_between_threads_keeps_its_pace)
+{
+    run_moving_loop(false);
+}
+
+MACHINE_TEST(also_if_they_wait_for_their_turn_in_an_idle_scope)
+{
+    run_moving_loop(true);
+}
+
+MACHINE_TEST(a_thread_for_each_frame_is_judged_against_the_others)
+{
+    for (int i = 0; i < 100; i++) {
+        actor_start(0, "serve");
+        actor_mark(0, 0);
+        actor_scope(0, i % 2 ? "/Get" : "/Set", i == 70 ? 60 * MS : 2 * MS);
+        actor_mark(0, 1);
+        actor_quit(0);
+        machine_sleep(MS);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.count, 1);
+    assert_int_equal(summary->threads.items->members, 1);
+    assert_int_equal(summary->slow_frame_count, 1);
+    assert_int_equal(summary->slow_frames.count, 1);
+    assert_int_equal(summary->slow_frames.items->work_ns, 60 * MS);
+    assert_near(summary->slow_frames.items->usual_work_ns, 2 * MS, 0.07 * 2 * MS);
+}
+
+static void frame_of(uint64_t work_ns, const char *idle, uint64_t idle_ns)
+{
+    PROF_BEGIN("/Update");
+    machine_work(work_ns);
+    PROF_END();
+    prof_begin_idle(prof_lookup(idle));
+    machine_sleep(idle_ns);
+    PROF_END();
+    prof_frame();
+}
+
+MACHINE_TEST(a_paced_frame_that_is_far_too_long_is_slow)
+{
+    prof_frame();
+    for (int i = 1; i <= 200; i++)
+        frame_of(4 * MS, "/Present", i % 60 ? 12 * MS : 200 * MS);
+    summary = machine_publish()->summary;
+    const struct summary_slow_frame *slow = summary->slow_frames.items;
+    assert_int_equal(summary->slow_frames.count, 3);
+    assert_int_equal(slow_frame_ns(slow), 204 * MS);
+    assert_int_equal(slow_frame_usual_ns(slow), 16 * MS);
+    assert_int_equal(slow->scopes.items->role, ROLE_IDLE);
+    assert_int_equal(slow->scopes.items->usual_ns, 12 * MS);
+    assert_true(summary->threads.items->paced);
+    assert_near(loop_figures(summary, 0, SPAN_RUN).frame_max_ms, 204, 1e-9);
+    assert_near(loop_figures(summary, 0, SPAN_RUN).frame_p99_ms, 204, 0.07 * 204);
+}
+
+MACHINE_TEST(an_event_loop_that_waits_long_for_work_is_not_slow)
+{
+    uint64_t seed = 1;
+    prof_frame();
+    for (int i = 1; i <= 1000; i++)
+        frame_of(MS, "/Nothing", i % 60 ? random_below(&seed, 20 * MS) : 2000 * MS);
+    for (int i = 1; i <= 1000; i++)
+        frame_of(MS, "/Net/EpollWait", i % 60 ? 10 * MS : 2000 * MS);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 0);
+    assert_false(summary->threads.items->paced);
+}
+
+MACHINE_TEST(the_worst_frame_is_kept_among_the_first_five_and_when_it_is_not_slow)
+{
+    prof_frame();
+    for (int i = 0; i < 50; i++)
+        frame_of(i == 0 ? 500 * MS : i == 2 ? 300 * MS : 10 * MS, "/Vsync", 0);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 2);
+    assert_int_equal(summary->slow_frames.items[1].work_ns, 300 * MS);
+    assert_int_equal(summary->slow_frames.items[1].scopes.items->usual_ns, 10 * MS);
+
+    actor_start(0, "other");
+    for (uint64_t i = 0; i < 50; i++) {
+        actor_mark(0, 0);
+        actor_scope(0, "/Mix", i == 20 ? 14 * MS : i == 30 ? 16 * MS : 10 * MS);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frame_count, 2);
+    assert_int_equal(summary->slow_frames.count, 3);
+    assert_true(summary->slow_frames.items[2].only_worst);
+    assert_int_equal(summary->slow_frames.items[2].work_ns, 16 * MS);
+}
+
+/* Hitches every few seconds for a day. The kept ones must show the worst of any last stretch. */
+static void check_every_age(bool growing_milder, double tolerance)
+{
+    enum {
+        HITCHES = 8640
+    };
+    static uint64_t work_ns[HITCHES];
+    uint64_t seed = 1;
+    prof_frame();
+    for (int i = 0; i < HITCHES; i++) {
+        for (int calm = 0; calm < 20; calm++)
+            frame_of(10 * US, "/Poll", 500 * MS);
+        uint64_t range_ms = growing_milder ? 10 + (uint64_t)(HITCHES - i) / 20 : 400;
+        work_ns[i] = 10 * MS + random_below(&seed, range_ms * MS);
+        frame_of(work_ns[i], "/Poll", 0);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 32);
+    for (int last = 1; last <= HITCHES; last = last * 3 / 2 + 1) {
+        uint64_t worst_ns = 0, kept_ns = 0;
+        for (int i = HITCHES - last; i < HITCHES; i++)
+            worst_ns = work_ns[i] > worst_ns ? work_ns[i] : worst_ns;
+        ARRAY_FOR_EACH (frame, &summary->slow_frames)
+            if (frame->id > (uint64_t)(HITCHES - last) && frame->work_ns > kept_ns)
+                kept_ns = frame->work_ns;
+        assert_near(kept_ns, worst_ns, tolerance * (double)worst_ns);
+    }
+}
+
+MACHINE_TEST(the_worst_of_every_age_is_kept)
+{
+    check_every_age(false, 0);
+}
+
+/* Then there are hundreds that no later one passes. */
+MACHINE_TEST(or_one_close_to_it_if_they_keep_growing_milder)
+{
+    check_every_age(true, 0.3);
+}
+
+MACHINE_TEST(an_incident_outlasts_older_worse_frames_and_later_blips)
+{
+    prof_frame();
+    for (int i = 0; i < 300; i++) {
+        for (int calm = 0; calm < 40; calm++)
+            frame_of(10 * US, "/Poll", 500 * US);
+        frame_of(i < 100 ? 100 * MS : i == 100 ? 80 * MS : 3 * MS, "/Poll", 0);
+    }
+    summary = machine_publish()->summary;
+    bool kept = false;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        kept |= frame->work_ns == 80 * MS;
+    assert_true(kept);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unnamed_threads_with_different_loops_are_apart),
+        cmocka_unit_test(so_they_are_when_all_marks_go_through_one_wrapper),
+        cmocka_unit_test(a_pool_has_its_summed_rate_and_its_worst_member),
+        cmocka_unit_test(a_member_that_is_always_slow_keeps_having_slow_frames),
+        cmocka_unit_test(threads_with_one_loop_are_one_whatever_they_are_called),
+        cmocka_unit_test(a_thread_that_is_named_late_takes_its_figures_along),
+        cmocka_unit_test(a_loop_that_moves_between_threads_keeps_its_pace),
+        cmocka_unit_test(also_if_they_wait_for_their_turn_in_an_idle_scope),
+        cmocka_unit_test(a_thread_for_each_frame_is_judged_against_the_others),
+        cmocka_unit_test(a_paced_frame_that_is_far_too_long_is_slow),
+        cmocka_unit_test(an_event_loop_that_waits_long_for_work_is_not_slow),
+        cmocka_unit_test(the_worst_frame_is_kept_among_the_first_five_and_when_it_is_not_slow),
+        cmocka_unit_test(the_worst_of_every_age_is_kept),
+        cmocka_unit_test(or_one_close_to_it_if_they_keep_growing_milder),
+        cmocka_unit_test(an_incident_outlasts_older_worse_frames_and_later_blips),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,284 @@
+/* Requests and fibers: what the oracle does not check of them. */
+#include "tests/library/actors.h"
+
+static const struct summary *summary;
+
+static const struct summary_slow_frame *only_slow_request(void)
+{
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 1);
+    assert_true(summary->threads.items[summary->slow_frames.items->thread].requests);
+    return summary->slow_frames.items;
+}
+
+static const char *name_of(uint32_t path)
+{
+    return summary->paths.items[path].name;
+}
+
+static void serve(int actor, const char *name, uint64_t ns)
+{
+    actor_begin_request(actor, name);
+    actor_scope(actor, "Parse", 100 * US);
+    actor_scope(actor, "Query", ns);
+    actor_end(actor);
+}
+
+MACHINE_TEST(a_request_is_judged_against_its_own_path_on_all_threads)
+{
+    for (int i = 0; i < 200; i++) {
+        actor_start(0, "serve");
+        serve(0, i % 8 ? "/Get" : "/Export", i % 8 == 0 ? 30 * MS : i == 151 ? 9 * MS : 400 * US);
+        actor_quit(0);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frame_count, 2); /* the first export had only others beside it */
+    const struct summary_slow_frame *slow =
+        &summary->slow_frames.items[summary->slow_frames.count - 1];
+    assert_string_equal(name_of(slow->request), "Get");
+    assert_int_equal(slow->usual_work_ns, 500 * US);
+    assert_string_equal(name_of(slow->scopes.items->path), "Query");
+    assert_near(slow->scopes.items->usual_ns, 400 * US, 10);
+    assert_int_equal(slow->scopes.items->usual_count, 100);
+}
+
+MACHINE_TEST(a_rare_command_is_judged_against_all_others)
+{
+    actor_start(0, "serve");
+    actor_mark(0, 0); /* and no frame ends until they have been examined */
+    for (int i = 0; i < 100; i++)
+        serve(0, i == 70 ? "/Flush" : "/Get", i == 50 ? 200 * MS : i == 70 ? 100 * MS : 100 * US);
+    machine_publish();
+    actor_mark(0, 0);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 2);
+    assert_string_equal(name_of(summary->slow_frames.items[1].request), "Flush");
+    assert_int_equal(summary->threads.count, 2);
+}
+
+MACHINE_TEST(a_worker_that_is_always_slow_stays_so)
+{
+    actor_start(0, "worker-0");
+    actor_start(1, "worker-1");
+    for (int i = 1; i <= 1000; i++)
+        serve(i % 50 == 0, "/Get", i % 50 ? MS : 300 * MS);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frame_count, 20);
+    assert_string_equal(summary->threads.items[requests_loop(summary)].worst_member.name,
+                        "worker-1");
+}
+
+MACHINE_TEST(a_tag_holds_for_its_request_whatever_others_set)
+{
+    static const char *const tenants[] = {"acme", "bob", "carol"};
+    for (int i = 0; i < 3; i++)
+        actor_start(i, "pool");
+    for (int round = 0; round < 40; round++) {
+        actor_tag(0, "tenant", tenants[0]); /* just before its request */
+        actor_tag(1, "tenant", tenants[1]);
+        actor_begin_request(0, "/Get");
+        actor_begin(0, "Query");
+        serve(1, "/Get", 100 * US);
+        actor_begin_request(2, "/Get");
+        actor_tag(2, "tenant", tenants[2]);
+        actor_tag(2, "tenant", NULL);
+        actor_end(2);
+        actor_note(0, round == 30 ? "SELECT *" : "SELECT 1");
+        actor_work(0, round == 30 ? 50 * MS : 100 * US);
+        actor_end(0);
+        actor_end(0);
+    }
+    const struct summary_slow_frame *slow = only_slow_request();
+    assert_string_equal(summary->tags.items[slow->tags.items[0]].value, "acme");
+    assert_int_equal(slow->detail.notes.count, 1);
+    assert_string_equal(slow->detail.notes.items[0], "SELECT *");
+    assert_int_equal(summary->situations.count, 3);
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        assert_int_equal(situation->frames, 40);
+    assert_string_equal(name_of(summary->situations.items->scopes.items->path), "Query");
+}
+
+MACHINE_TEST(a_tag_holds_for_its_frame_too)
+{
+    for (int i = 0; i < 2; i++) {
+        actor_start(i, "pool");
+        actor_mark(i, 0);
+    }
+    for (int round = 0; round < 10; round++) {
+        actor_tag(0, "tenant", "acme");
+        actor_tag(1, "tenant", "bob");
+        machine_work(US);
+        actor_mark(0, 0);
+        actor_mark(1, 0);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->situations.count, 2);
+    assert_int_equal(summary->situations.items->frames, 10);
+}
+
+MACHINE_TEST(a_long_note_is_cut_between_characters)
+{
+    for (int i = 0; i < 20; i++) {
+        PROF_REQUEST("/Get");
+        prof_note("%251s\xc3\xa9\xc3\xa9\xc3\xa9 and more", "");
+        prof_note("bad \xff");
+        machine_work(i == 15 ? 9 * MS : US);
+    }
+    const struct summary_detail *detail = &only_slow_request()->detail;
+    assert_string_equal(detail->notes.items[0] + 251, "\xe2\x80\xa6");
+    assert_string_equal(detail->notes.items[1], "bad \xef\xbf\xbd");
+}
+
+static char fibers[10000];
+
+MACHINE_TEST(a_request_keeps_its_tag_note_and_parts_when_its_fiber_moves)
+{
+    actor_start(0, "io-1");
+    actor_start(1, "io-2");
+    for (int round = 0; round < 40; round++) {
+        for (int i = 0; i < 2; i++) {
+            actor_enter(0, &fibers[i]);
+            actor_begin_request(0, i ? "/Ping" : "/Get");
+            actor_tag(0, "tenant", i ? "bob" : "acme");
+            actor_note(0, i ? "ping" : "get");
+            actor_scope(0, "Parse", round == 30 && !i ? 20 * MS : 10 * US);
+            actor_begin_idle(0, "Database");
+        }
+        actor_enter(0, NULL);
+        for (int i = 2; i--;) {
+            actor_enter(1, &fibers[i]);
+            actor_end(1);
+            actor_scope(1, "Parse", 10 * US);
+            actor_end(1);
+        }
+        actor_enter(1, NULL);
+    }
+    const struct summary_slow_frame *slow = only_slow_request();
+    assert_string_equal(summary->tags.items[slow->tags.items[0]].value, "acme");
+    assert_string_equal(slow->detail.notes.items[0], "get");
+    assert_int_equal(slow->scopes.items->self_ns, 20010 * US);
+    assert_int_equal(slow->scopes.items->count, 2);
+    assert_int_equal(slow->length_ns, 20030 * US);
+}
+
+MACHINE_TEST(a_request_that_is_suspended_far_too_long_is_slow_and_stalls_nothing)
+{
+    for (int round = 0; round < 40; round++) {
+        prof_fiber_enter(fibers);
+        PROF_REQUEST("/Get");
+        PROF_SCOPE("Fetch");
+        prof_fiber_leave();
+        machine_sleep(round == 30 ? 5000 * MS : MS);
+        assert_false(summary_stalled(machine_publish()->summary));
+        prof_fiber_enter(fibers);
+        machine_work(10 * US);
+    }
+    const struct summary_slow_frame *slow = only_slow_request();
+    assert_int_equal(slow->work_ns, 10 * US);
+    assert_int_equal(slow_frame_ns(slow), 5000010 * US);
+    assert_string_equal(name_of(slow->scopes.items->path), "Fetch");
+    assert_int_equal(slow->scopes.items->usual_ns, MS);
+}
+
+static void assert_no_losses(void)
+{
+    for (size_t kind = 0; kind < LOSS_COUNT; kind++)
+        assert_int_equal(summary->losses[kind], 0);
+}
+
+MACHINE_TEST(ten_thousand_fibers_each_get_their_own_scopes_back)
+{
+    for (unsigned i = 0; i < COUNT_OF(fibers); i++) {
+        prof_fiber_enter(&fibers[i]);
+        for (unsigned depth = 0; depth < (i == 7 ? 300 : i % 5); depth++)
+            PROF_BEGIN("/Deep");
+    }
+    for (unsigned i = 0; i < COUNT_OF(fibers); i++) {
+        prof_fiber_enter(&fibers[i]);
+        assert_int_equal(prof_depth(), i == 7 ? 300 : i % 5);
+        prof_unwind(0);
+    }
+    const struct figures *figures = machine_publish();
+    summary = figures->summary;
+    assert_near(machine_row(figures, "/Deep")->in[SPAN_RUN].count, 20298, 0);
+    assert_no_losses();
+}
+
+MACHINE_TEST(a_fiber_cannot_end_its_threads_scopes_but_they_end_it)
+{
+    {
+        PROF_SCOPE("/Script");
+        PROF_BEGIN("Call");
+        prof_fiber_enter(fibers);
+        PROF_END();
+        prof_unwind(0);
+        prof_fiber_leave();
+        assert_int_equal(prof_depth(), 2);
+        PROF_END();
+        prof_fiber_enter(fibers);
+    }
+    PROF_BEGIN("Later");
+    prof_fiber_leave();
+    PROF_END();
+    const struct figures *figures = machine_publish();
+    assert_near(machine_row(figures, "/Later")->in[SPAN_RUN].count, 1, 0);
+    assert_int_equal(figures->summary->losses[LOSS_UNBALANCED], 1);
+}
+
+MACHINE_TEST(destroying_a_suspended_coroutine_forgets_its_scopes)
+{
+    {
+        prof_fiber_enter(fibers);
+        PROF_REQUEST("/Get");
+        PROF_SCOPE("Fetch");
+        prof_fiber_leave();
+    }
+    prof_fiber_enter(fibers);
+    assert_int_equal(prof_depth(), 0);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->losses[LOSS_UNBALANCED], 0);
+    assert_int_equal(summary->losses[LOSS_CALLS], 2);
+}
+
+MACHINE_TEST(fibers_stay_paired_through_a_pause_from_the_start)
+{
+    setenv("PROF_ENABLE", "0", true);
+    PROF_BEGIN("/Own");
+    prof_fiber_enter(&fibers[0]);
+    PROF_BEGIN("/Unseen");
+    prof_fiber_enter(&fibers[1]);
+    prof_enable(true);
+    PROF_BEGIN("/Seen");
+    prof_enable(false);
+    prof_fiber_enter(&fibers[0]);
+    PROF_END();
+    prof_fiber_enter(&fibers[1]);
+    prof_enable(true);
+    machine_work(MS);
+    PROF_END();
+    prof_fiber_leave();
+    PROF_END();
+    const struct figures *figures = machine_publish();
+    summary = figures->summary;
+    assert_near(machine_row(figures, "/Seen")->in[SPAN_RUN].avg_ms, 1, 1e-9);
+    assert_no_losses();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_request_is_judged_against_its_own_path_on_all_threads),
+        cmocka_unit_test(a_rare_command_is_judged_against_all_others),
+        cmocka_unit_test(a_worker_that_is_always_slow_stays_so),
+        cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),
+        cmocka_unit_test(a_tag_holds_for_its_frame_too),
+        cmocka_unit_test(a_long_note_is_cut_between_characters),
+        cmocka_unit_test(a_request_keeps_its_tag_note_and_parts_when_its_fiber_moves),
+        cmocka_unit_test(a_request_that_is_suspended_far_too_long_is_slow_and_stalls_nothing),
+        cmocka_unit_test(ten_thousand_fibers_each_get_their_own_scopes_back),
+        cmocka_unit_test(a_fiber_cannot_end_its_threads_scopes_but_they_end_it),
+        cmocka_unit_test(destroying_a_suspended_coroutine_forgets_its_scopes),
+        cmocka_unit_test(fibers_stay_paired_through_a_pause_from_the_start),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
