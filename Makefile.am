@@ -17,6 +17,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 
 include protocol/Makefile.inc
 include libprof/Makefile.inc
+include tracy/Makefile.inc
 include examples/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc

@@ -69,5 +69,5 @@ WARNINGS="$WARNINGS -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
-AC_CONFIG_FILES([Makefile libprof.pc:libprof/libprof.pc.in])
+AC_CONFIG_FILES([Makefile libprof.pc:libprof/libprof.pc.in libprof-tracy.pc:tracy/libprof-tracy.pc.in])
 AC_OUTPUT

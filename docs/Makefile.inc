@@ -15,6 +15,7 @@ EXTRA_DIST += \
 	docs/run.md \
 	docs/safety.md \
 	docs/testing.md \
+	docs/tracy.md \
 	docs/viewer.md \
 	docs/wire-format.md
 

@@ -48,7 +48,7 @@ uint64_t prof_zone_begin(void *site)
 
 prof_scope *prof_zone_lookup(const char *name, size_t length)
 {
-    return (prof_scope *)site_lookup_verbatim(name, length, false);
+    return (prof_scope *)site_lookup_verbatim(name, length);
 }
 
 static bool is_innermost(const struct thread *thread, uint64_t token)
@@ -63,15 +63,22 @@ static void end_name(uint64_t token)
     if (!RARELY(is_innermost(thread, token + TOKEN_STEP)))
         return;
     const struct open_scope *open = thread_open(thread, thread_depth(thread));
-    if (!open_is_placeholder(open) && site_names_its_caller(open->context->site))
+    const struct symbol *site = open_is_placeholder(open) ? NULL : open->context->site;
+    /* Past the limit of paths, there is no telling. */
+    if (site && (site_is_later_name(site) || site == &overflow_site))
         prof_block_end(token + TOKEN_STEP);
 }
 
 void prof_zone_name(uint64_t token, const char *name, size_t length)
 {
     end_name(token);
-    if (is_innermost(thread_self, token))
-        prof_block_begin((prof_scope *)site_lookup_verbatim(name, length, true));
+    const struct thread *thread = thread_self;
+    const struct symbol *later = NULL;
+    if (is_innermost(thread, token))
+        later = site_lookup_later_name(thread_context(thread, thread_depth(thread))->site, name,
+                                       length);
+    if (later)
+        prof_block_begin((prof_scope *)later);
     else
         prof_zone_text(token, name, length);
 }

@@ -15,6 +15,7 @@ include tests/unit/Makefile.inc
 include tests/library/Makefile.inc
 include tests/e2e/Makefile.inc
 include tests/host/Makefile.inc
+include tests/tracy/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/install/Makefile.inc
 if VIEWER

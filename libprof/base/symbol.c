@@ -93,11 +93,24 @@ static __attribute__((noinline)) struct symbol *add(const struct symbol *wanted)
     }
 }
 
+static uint64_t hash_of(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
+                        const char *text)
+{
+    return hash_text(parent ? hash_number((uintptr_t)parent + kind, number) : kind + (number << 8),
+                     text);
+}
+
+struct symbol *symbol_find(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
+                           const char *text)
+{
+    uint64_t hash = hash_of(kind, parent, number, text);
+    return find(LOAD_ACQUIRE(*chain_for(hash)), hash, text);
+}
+
 struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
                              const char *text)
 {
-    uint64_t seed = parent ? hash_number((uintptr_t)parent + kind, number) : kind + (number << 8);
-    uint64_t hash = hash_text(seed, text);
+    uint64_t hash = hash_of(kind, parent, number, text);
     struct symbol *found = find(LOAD_ACQUIRE(*chain_for(hash)), hash, text);
     if (found)
         return found;

@@ -43,3 +43,7 @@ struct symbol {
  * NULL past the limit of its kind. */
 struct symbol *symbol_intern(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
                              const char *text);
+
+/* The same, but NULL if it has not been added. */
+struct symbol *symbol_find(enum symbol_kind kind, const struct symbol *parent, uint32_t number,
+                           const char *text);

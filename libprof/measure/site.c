@@ -72,12 +72,25 @@ void site_resolve_verbatim(struct prof_site *site)
     resolve(site, true);
 }
 
-const struct symbol *site_lookup_verbatim(const char *name, size_t length, bool names_caller)
+const struct symbol *site_lookup_verbatim(const char *name, size_t length)
 {
     char escaped[MAX_SITE_NAME + 1];
     escape_slashes(escaped, name, length);
-    const struct symbol *symbol = symbol_intern(SYMBOL_SITE, NULL, names_caller, escaped);
-    return symbol ? symbol : &overflow_site;
+    return site_lookup(escaped);
+}
+
+const struct symbol *site_lookup_later_name(const struct symbol *site, const char *name,
+                                            size_t length)
+{
+    static uint8_t counts[MAX_SITES + 1]; /* threads that race may pass the limit by a few */
+    char escaped[MAX_SITE_NAME + 1];
+    escape_slashes(escaped, name, length);
+    const struct symbol *known = symbol_find(SYMBOL_SITE, NULL, site->index + 1, escaped);
+    uint8_t count = LOAD(counts[site->index]);
+    if (known || count >= MAX_LATER_NAMES)
+        return known;
+    STORE(counts[site->index], (uint8_t)(count + 1));
+    return symbol_intern(SYMBOL_SITE, NULL, site->index + 1, escaped);
 }
 
 const struct symbol *site_lookup(const char *name)

@@ -9,6 +9,7 @@ extern const struct symbol overflow_site, overflow_path, unscoped_path;
 
 enum {
     PATH_INDEXES = MAX_PATHS + 2, /* every path's index is below this */
+    MAX_LATER_NAMES = 100,
     SITE_FLAG_BITS = 4,
     SITE_FLAGS = PROF_IDLE_ | PROF_BLOCK_ | PROF_REQUEST_FLAG_, /* those that a site's key keeps */
 };
@@ -22,12 +23,16 @@ const struct symbol *site_lookup(const char *name);
 
 /* The same two, for a name whose slashes part no path. */
 void site_resolve_verbatim(struct prof_site *site);
-const struct symbol *site_lookup_verbatim(const char *name, size_t length, bool names_caller);
+const struct symbol *site_lookup_verbatim(const char *name, size_t length);
 
-/* Past the limit of sites, there is no telling. */
-static inline bool site_names_its_caller(const struct symbol *site)
+/* For a name that a scope of this site gets once it has begun. NULL if the site has had too many:
+ * those are then apt to be addresses or ids, which would use up every path. */
+const struct symbol *site_lookup_later_name(const struct symbol *site, const char *name,
+                                            size_t length);
+
+static inline bool site_is_later_name(const struct symbol *site)
 {
-    return site == &overflow_site || (!site->parent && site->number);
+    return !site->parent && site->number;
 }
 
 /* Below 2^21, and above any flags alone: so a site that is not yet resolved matches nothing. */

@@ -39,6 +39,9 @@ build_programs() {
         $(pkg-config --static --cflags --libs libprof)
     cc minimal.c -o disabled -DPROF_DISABLE $(pkg-config --cflags libprof)
 
+    printf '%s\n' '#include <tracy/Tracy.hpp>' '#include <unistd.h>' \
+        'int main() { for (;; FrameMark) { ZoneScopedN("Update"); usleep(10000); } }' >zones.cpp
+
     cat >CMakeLists.txt <<'CMAKE'
 cmake_minimum_required(VERSION 3.13)
 project(minimal C)
@@ -46,10 +49,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(PROF REQUIRED IMPORTED_TARGET libprof)
 add_executable(minimal minimal.c)
 target_link_libraries(minimal PRIVATE PkgConfig::PROF)
+enable_language(CXX)
+find_package(Tracy CONFIG REQUIRED)
+add_executable(zones zones.cpp)
+target_link_libraries(zones PRIVATE Tracy::TracyClient)
 CMAKE
-    cmake -S . -B cmake-build
+    cmake -S . -B cmake-build -DTracy_DIR="$(pkg-config --variable=cmakedir libprof-tracy)"
     cmake --build cmake-build
     cp cmake-build/minimal from-cmake
+    cp cmake-build/zones for-tracy
 }
 
 # satisfies_report JQ-FILTER [JQ-OPTION...]
@@ -69,7 +77,7 @@ check_installation() {
     [[ $(command -v profview) == "$prefix/bin/profview" ]] || fail "profview was not installed"
     build_programs
 
-    local program programs=(shared-c shared-cxx static-c static-cxx from-cmake)
+    local program programs=(shared-c shared-cxx static-c static-cxx from-cmake for-tracy)
     for program in "${programs[@]}"; do
         ldd "$program" >"$program.ldd"
         if [[ $program == static-* ]]; then

@@ -119,6 +119,17 @@ MACHINE_TEST(a_zone_is_one_row_and_each_later_name_a_row_below_it)
     machine_row(figures, "/∕a∕b/z/inner");
 }
 
+MACHINE_TEST(a_zone_that_is_named_by_ids_does_not_use_up_the_paths)
+{
+    for (int id = 0; id < 20000; id++) {
+        char name[16];
+        uint64_t zone = prof_block_begin(prof_zone_lookup("Entity", 6));
+        prof_zone_name(zone, name, (size_t)sprintf(name, "%d", id));
+        prof_zone_end(zone);
+    }
+    assert_int_equal(machine_publish()->summary->paths.count, 1 + 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +140,7 @@ int main(void)
         cmocka_unit_test(the_gap_between_discontinuous_frames_is_length_but_no_work),
         cmocka_unit_test(a_name_that_has_rested_for_long_gives_up_its_thread),
         cmocka_unit_test(a_zone_is_one_row_and_each_later_name_a_row_below_it),
+        cmocka_unit_test(a_zone_that_is_named_by_ids_does_not_use_up_the_paths),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
