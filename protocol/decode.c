@@ -117,6 +117,7 @@ static bool read_field(struct decoder *decoder, const struct field *field, const
         return cJSON_IsNumber(json) || refuse(decoder, field->key, "is not a number");
     case FIELD_STRING:
     case FIELD_HISTOGRAM:
+    case FIELD_SINGLES:
         return read_string(decoder, field, json, member);
     case FIELD_RECORD:
         return read_record(decoder, field->key, field->layout, json, member);

@@ -79,6 +79,7 @@ static bool field_empty(const struct field *field, const char *record)
         return !isfinite(*(const double *)member);
     case FIELD_STRING:
     case FIELD_HISTOGRAM:
+    case FIELD_SINGLES:
         return !*(const char *const *)member;
     case FIELD_RECORD:
         for (size_t i = 0; i < field->layout->field_count; i++)
@@ -160,7 +161,7 @@ static void add_field(struct encoder *encoder, size_t parent, const struct field
     const void *member = record + field->offset;
     if (field->type == FIELD_BOOL) {
         add_node(encoder, parent, field->key, *(const bool *)member ? cJSON_True : cJSON_False);
-    } else if (field->type == FIELD_STRING) {
+    } else if (field->type == FIELD_STRING || field->type == FIELD_SINGLES) {
         add_string(encoder, parent, field->key, *(const char *const *)member);
     } else if (field->type == FIELD_RECORD) {
         add_record(encoder, parent, field->key, field->layout, member);

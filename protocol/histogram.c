@@ -111,3 +111,22 @@ bool histogram_add_packed(struct histogram *histogram, const char *packed)
     }
     return true;
 }
+
+static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+
+void singles_pack(uint16_t code, struct text *packed)
+{
+    text_add_bytes(packed, (char[]){base64[code / 64 % 64], base64[code % 64]}, 2);
+}
+
+size_t singles_unpack(const char *packed, double *ns)
+{
+    size_t count = packed ? strspn(packed, base64) / 2 : 0;
+    count = count < SINGLES_MOST ? count : SINGLES_MOST;
+    for (size_t i = 0; i < count; i++, packed += 2) {
+        long code =
+            64 * (strchr(base64, packed[0]) - base64) + (strchr(base64, packed[1]) - base64);
+        ns[i] = ldexp((double)(128 + code % 128) + 0.5, (int)(code / 128) - 3);
+    }
+    return count;
+}

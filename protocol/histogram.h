@@ -47,3 +47,20 @@ void histogram_pack(const struct histogram *histogram, struct text *packed);
 
 /* Adds a packed histogram; with a NULL `histogram`, only checks it. False if it is malformed. */
 bool histogram_add_packed(struct histogram *histogram, const char *packed);
+
+/* Single durations travel as two characters each, which are good to 0.4% from 16 ns to a minute. */
+enum {
+    SINGLES_MOST = 256
+};
+
+static inline uint16_t single_code(uint64_t ns)
+{
+    ns = ns < 16 ? 16 : ns >> 36 ? (1ULL << 36) - 1 : ns;
+    unsigned doublings = 63 - (unsigned)__builtin_clzll(ns);
+    return (uint16_t)((doublings - 5) * 128 + (ns << 7 >> doublings));
+}
+
+void singles_pack(uint16_t code, struct text *packed);
+
+/* Fills in up to SINGLES_MOST, and returns how many. `packed` may be NULL. */
+size_t singles_unpack(const char *packed, double *ns);

@@ -60,6 +60,8 @@ static const struct field thread_fields[] = {
     OPTIONAL("members", U32, members),
     OPTIONAL("silent_ns", U64, silent_ns),
     NESTED("worst_member", RECORD, worst_member, member),
+    OPTIONAL("latest_work", SINGLES, latest_work),
+    OPTIONAL("latest_length", SINGLES, latest_length),
     NESTED("frames", RECORD, frames[SPAN_RUN], frames),
     NESTED("recent_frames", RECORD, frames[SPAN_RECENT], frames),
 };

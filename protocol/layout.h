@@ -12,8 +12,9 @@ enum field_type {
     FIELD_REAL,  /* a double whose empty value is NaN */
     FIELD_STRING,
     FIELD_HISTOGRAM,
-    FIELD_RECORD, /* a struct, described by `layout` */
-    FIELD_LIST,   /* an ARRAY of them */
+    FIELD_SINGLES, /* packed, and so a string that may be longer than a name */
+    FIELD_RECORD,  /* a struct, described by `layout` */
+    FIELD_LIST,    /* an ARRAY of them */
     FIELD_LOSSES,
 };
 

@@ -61,6 +61,11 @@ struct summary_thread {
     uint32_t members;   /* the most threads that it has had at once; 0 if unknown */
     uint64_t silent_ns; /* since a frame last ended */
     struct summary_member worst_member;
+
+    /* Of a loop with one thread: its last few frames, up to the latest that is counted below, for
+     * singles_unpack. Without lengths, they equal the work. */
+    const char *latest_work, *latest_length;
+
     struct frame_counters {
         struct durations work;
         double length_ns;

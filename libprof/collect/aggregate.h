@@ -45,6 +45,7 @@ struct group {
     uint64_t first_start, last_end; /* of its frames, in profile time */
     struct frame_counters frames[SPAN_COUNT];
     uint64_t paced_frames;
+    uint32_t latest[SINGLES_MOST]; /* as in struct loop, while it has had one thread */
     struct span_buckets work_histogram, length_histogram;
     struct member {
         struct thread_label name;

@@ -27,18 +27,27 @@ uint32_t builder_path(struct builder *builder, const struct symbol *path)
     return numbers[path->index] - 1;
 }
 
+const char *builder_keep(struct builder *builder, const char *string)
+{
+    const char *copy = summary_keep(builder->summary, string);
+    builder->failed |= !copy;
+    return copy ? copy : "";
+}
+
+const char *builder_keep_packed(struct builder *builder)
+{
+    builder->failed |= builder->packed.failed;
+    return text_length(&builder->packed) ? builder_keep(builder, text_string(&builder->packed))
+                                         : NULL;
+}
+
 const char *builder_histogram(struct builder *builder, const struct span_buckets *histogram,
                               enum span span)
 {
     span_buckets_copy(histogram, span, &builder->histogram);
     text_truncate(&builder->packed, 0);
     histogram_pack(&builder->histogram, &builder->packed);
-    builder->failed |= builder->packed.failed;
-    if (!text_length(&builder->packed))
-        return NULL;
-    const char *kept = summary_keep(builder->summary, text_string(&builder->packed));
-    builder->failed |= !kept;
-    return kept;
+    return builder_keep_packed(builder);
 }
 
 /* The aggregate's recent extremes are the run's; a summary leaves those to the histogram. */
@@ -92,7 +101,7 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
     struct builder builder = {.summary = summary};
     if (!array_resize(&builder.path_numbers, PATH_INDEXES))
         return false;
-    builder_loops(&builder);
+    builder_loops(&builder, use);
     add_contexts(&builder);
     builder_stacks(&builder);
     builder_tags(&builder);

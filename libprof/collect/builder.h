@@ -30,6 +30,12 @@ struct builder {
 uint32_t builder_path(struct builder *builder, const struct symbol *path);
 uint32_t builder_thread(struct builder *builder, const struct group *group);
 
+/* A copy that lives as long as the summary. */
+const char *builder_keep(struct builder *builder, const char *string);
+
+/* A copy of `packed` for the summary; NULL if it is empty. */
+const char *builder_keep_packed(struct builder *builder);
+
 /* Packed; NULL if it is empty or lost. */
 const char *builder_histogram(struct builder *builder, const struct span_buckets *histogram,
                               enum span span);
@@ -39,7 +45,7 @@ void builder_durations(struct builder *builder, const struct span_buckets *histo
                        enum span span, struct durations *durations);
 
 /* In this order. */
-void builder_loops(struct builder *builder);
+void builder_loops(struct builder *builder, enum summary_use use);
 void builder_stacks(struct builder *builder);
 void builder_tags(struct builder *builder);
 void builder_slow_frames(struct builder *builder, uint64_t start_ns, enum summary_use use);

@@ -48,13 +48,6 @@ static void add_blames(struct builder *builder, struct summary_slow_frame *to,
             memcpy((to)->items, (from)->items, (to)->count * sizeof *(to)->items); \
     } while (0)
 
-static const char *keep(struct builder *builder, const char *string)
-{
-    const char *copy = summary_keep(builder->summary, string);
-    builder->failed |= !copy;
-    return copy;
-}
-
 /* The kept frame may be dropped before the summary is encoded. Names of scopes and gauges last. */
 static void add_detail(struct builder *builder, struct summary_detail *to,
                        const struct summary_detail *from, bool with_calls)
@@ -62,14 +55,14 @@ static void add_detail(struct builder *builder, struct summary_detail *to,
     COPY_ARRAY(builder, &to->gauges, &from->gauges);
     COPY_ARRAY(builder, &to->notes, &from->notes);
     ARRAY_FOR_EACH (note, &to->notes)
-        *note = keep(builder, *note);
+        *note = builder_keep(builder, *note);
     if (with_calls)
         COPY_ARRAY(builder, &to->names, &from->names);
     ARRAY_FOR_EACH (lane, &from->lanes) {
         struct summary_lane *added = builder_push(builder, &to->lanes);
         if (!added)
             return;
-        *added = (struct summary_lane){.name = keep(builder, lane->name), .tid = lane->tid};
+        *added = (struct summary_lane){.name = builder_keep(builder, lane->name), .tid = lane->tid};
         if (!with_calls)
             return;
         COPY_ARRAY(builder, &added->calls, &lane->calls);

@@ -27,10 +27,10 @@ static const char *name_of(struct builder *builder, const struct group *group)
         text_truncate(&name, length);
         text_addf(&name, " (%u)", n);
     }
-    const char *kept = name.failed ? NULL : summary_keep(builder->summary, text_string(&name));
-    builder->failed |= !kept;
+    builder->failed |= name.failed;
+    const char *kept = builder_keep(builder, text_string(&name));
     text_free(&name);
-    return kept ? kept : "";
+    return kept;
 }
 
 uint32_t builder_thread(struct builder *builder, const struct group *group)
@@ -78,7 +78,29 @@ static void add_frames(struct builder *builder, const struct group *group, enum 
         frames->active_ns = frames->length_ns;
 }
 
-void builder_loops(struct builder *builder)
+/* `shift` picks the work or the length. */
+static const char *pack_latest(struct builder *builder, const struct group *group, uint64_t count,
+                               unsigned shift)
+{
+    uint64_t end = group->frames[SPAN_RUN].work.count;
+    text_truncate(&builder->packed, 0);
+    for (uint64_t frame = end - MIN(count, end); frame < end; frame++)
+        singles_pack((uint16_t)(group->latest[frame % SINGLES_MOST] >> shift), &builder->packed);
+    return builder_keep_packed(builder);
+}
+
+static void add_latest(struct builder *builder, const struct group *group, enum summary_use use,
+                       struct summary_thread *loop)
+{
+    uint64_t count = group->frames[SPAN_RECENT].work.count;
+    count = use == USE_WHOLE ? SINGLES_MOST : count > SINGLES_MOST / 2 ? SINGLES_MOST / 4 : count;
+    loop->latest_work = pack_latest(builder, group, count, 0);
+    loop->latest_length = pack_latest(builder, group, count, 16);
+    if (loop->latest_work && loop->latest_length && !strcmp(loop->latest_work, loop->latest_length))
+        loop->latest_length = NULL;
+}
+
+void builder_loops(struct builder *builder, enum summary_use use)
 {
     uint64_t now = clock_profile_time();
     for (const struct group *group; (group = next_loop(builder));) {
@@ -89,12 +111,12 @@ void builder_loops(struct builder *builder)
         const struct member *worst = &group->worst_member;
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
             add_frames(builder, group, span, &loop->frames[span]);
+        if (group->kind == GROUP_LOOP && group->threads_ever == 1 && use != USE_REPORT)
+            add_latest(builder, group, use, loop);
         loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));
-        if (loop->members > 1 && worst->tid) {
-            loop->worst_member = (struct summary_member){
-                summary_keep(builder->summary, worst->name.text), worst->tid, worst->work_ns};
-            builder->failed |= !loop->worst_member.name;
-        }
+        if (loop->members > 1 && worst->tid)
+            loop->worst_member = (struct summary_member){builder_keep(builder, worst->name.text),
+                                                         worst->tid, worst->work_ns};
     }
 }

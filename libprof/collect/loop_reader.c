@@ -72,6 +72,9 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     histogram_read(reading, LOAD_ACQUIRE(loop->length_buckets), NULL, &taken->length_buckets,
                    &group->length_histogram);
     read_tags(group, loop, taken);
+    for (uint64_t frame = taken->totals.count - MIN(count, SINGLES_MOST);
+         group->kind == GROUP_LOOP && frame < taken->totals.count; frame++)
+        group->latest[frame % SINGLES_MOST] = LOAD(loop->latest[frame % SINGLES_MOST]);
 
     taken->late_frames = taken->late_frames / 2 + (double)count;
     taken->late_work_ns = taken->late_work_ns / 2 + growth.work.sum_ns;

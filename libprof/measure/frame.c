@@ -113,6 +113,8 @@ static void end_frame(struct thread *thread, unsigned depth, const void *place)
     tag_set_update(&loop->tags, &loop->tag_version);
     if (loop->tags.count)
         loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
+    STORE(loop->latest[loop->totals.count % SINGLES_MOST],
+          (uint32_t)single_code(clock_ns(frame.length)) << 16 | single_code(clock_ns(frame.work)));
     bool is_worst = frame.work > loop->totals.max_work;
     struct ended_frame with_gap = frame;
     with_gap.length += loop->gap;

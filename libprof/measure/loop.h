@@ -7,6 +7,7 @@
 #include "libprof/measure/cpu_meter.h"
 #include "libprof/measure/pace.h"
 #include "libprof/measure/tag.h"
+#include "protocol/histogram.h"
 
 enum {
     LOOP_PLACES = 4
@@ -45,7 +46,8 @@ struct loop {
         pool_limit; /* the collector's: more work is slow beside the other threads'. 0 if none */
     const void *places[LOOP_PLACES]; /* the first few in the code that have ended a frame */
 
-    uint64_t first_start; /* profile time */
+    uint64_t first_start;          /* profile time */
+    uint32_t latest[SINGLES_MOST]; /* frames, by their number: the codes of their length and work */
     struct tag_totals by_tag[TAG_SLOTS];
 };
 

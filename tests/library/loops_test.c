@@ -227,6 +227,25 @@ MACHINE_TEST(a_paced_frame_that_is_far_too_long_is_slow)
     assert_near(loop_figures(summary, 0, SPAN_RUN).frame_p99_ms, 204, 0.07 * 204);
 }
 
+MACHINE_TEST(the_latest_frames_travel_singly)
+{
+    double work[SINGLES_MOST], length[SINGLES_MOST];
+    prof_frame();
+    for (uint64_t i = 1; i <= 330; i++) {
+        frame_of(i * 10 * US, "/Vsync", 16 * MS);
+        if (i == 300)
+            assert_int_equal(
+                singles_unpack(machine_publish()->summary->threads.items->latest_work, work), 256);
+    }
+    assert_near(work[0], 450 * US, 0.004 * 450 * US);
+    machine_summary_use = USE_STREAM;
+    const struct summary_thread *loop = machine_publish()->summary->threads.items;
+    assert_int_equal(singles_unpack(loop->latest_work, work), 30);
+    assert_int_equal(singles_unpack(loop->latest_length, length), 30);
+    assert_near(work[29], 3300 * US, 0.004 * 3300 * US);
+    assert_near(length[0], 19010 * US, 0.004 * 19010 * US);
+}
+
 MACHINE_TEST(an_event_loop_that_waits_long_for_work_is_not_slow)
 {
     uint64_t seed = 1;
@@ -330,6 +349,7 @@ int main(void)
         cmocka_unit_test(also_if_they_wait_for_their_turn_in_an_idle_scope),
         cmocka_unit_test(a_thread_for_each_frame_is_judged_against_the_others),
         cmocka_unit_test(a_paced_frame_that_is_far_too_long_is_slow),
+        cmocka_unit_test(the_latest_frames_travel_singly),
         cmocka_unit_test(an_event_loop_that_waits_long_for_work_is_not_slow),
         cmocka_unit_test(the_worst_frame_is_kept_among_the_first_five_and_when_it_is_not_slow),
         cmocka_unit_test(the_worst_of_every_age_is_kept),

@@ -23,7 +23,7 @@ static void check_field(const struct field *field, const cJSON *schema)
         [FIELD_BOOL] = "boolean",  [FIELD_U32] = "integer",      [FIELD_U64] = "integer",
         [FIELD_SUM] = "integer",   [FIELD_INDEX] = "integer",    [FIELD_REAL] = "number",
         [FIELD_STRING] = "string", [FIELD_HISTOGRAM] = "string", [FIELD_LIST] = "array",
-        [FIELD_LOSSES] = "object",
+        [FIELD_LOSSES] = "object", [FIELD_SINGLES] = "string",
     };
     schema = resolve(schema);
     if (!schema)
