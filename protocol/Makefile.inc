@@ -18,11 +18,13 @@ protocol_sources = \
 	protocol/report/column.c protocol/report/column.h \
 	protocol/report/findings.c protocol/report/findings.h \
 	protocol/report/heading.c protocol/report/heading.h \
+	protocol/report/stall.c protocol/report/stall.h \
 	protocol/report/table.c protocol/report/table.h \
 	protocol/report/table_layout.c protocol/report/table_layout.h \
 	protocol/report/unit.c protocol/report/unit.h \
 	protocol/rows.c protocol/rows.h \
 	protocol/rows_flat.c \
+	protocol/rows_functions.c \
 	protocol/rows_gain.c \
 	protocol/rows_time.c \
 	protocol/socket_dir.c protocol/socket_dir.h \

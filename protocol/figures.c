@@ -70,7 +70,11 @@ static void set_times(const struct figures *figures, struct row *row, enum span 
 
     out->count = called ? (double)own->calls.count : NAN;
     out->total_ms = row_time(figures, row, span).all_ns[BASIS_ALL] / NS_PER_MS;
-    out->self_ms = own->self_ns / NS_PER_MS;
+    out->self_ms = row_is_estimate(row) ? out->self_ms : own->self_ns / NS_PER_MS;
+    if (row->path == NO_INDEX) { /* the root has none of its time */
+        root_ms = NAN;
+        parent_ms = row->kind == ROW_THREAD ? NAN : parent_ms;
+    }
     out->share_percent = clamp(100 * ratio(out->total_ms, parent_ms), 0, 100);
     out->root_percent = clamp(100 * ratio(out->total_ms, root_ms), 0, 100);
     out->self_root_percent = clamp(100 * ratio(out->self_ms, root_ms), 0, 100);
@@ -85,7 +89,8 @@ static void set_figures(struct figures *figures, const struct row_scratch *scrat
         struct context_counters own[SPAN_COUNT];
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
             own[span] = own_counters(figures, row, span);
-            row->in[span] = absent_figures;
+            if (!row_is_estimate(row))
+                row->in[span] = absent_figures;
             set_times(figures, row, span, &own[span]);
             histogram_clear(&histogram);
             if (!figures_histogram(figures, row, span, &histogram))
@@ -103,6 +108,8 @@ bool figures_compute(struct figures *figures, const struct summary *summary,
     figures->request = request;
     struct row_scratch scratch = {0};
     bool fits = rows_make(figures, &scratch) && rows_add_up(figures, &scratch);
+    if (fits && request.functions && summary->samples.count)
+        fits = rows_add_functions(figures, &scratch);
     if (fits)
         set_figures(figures, &scratch);
     array_free(&scratch.nodes);
@@ -120,12 +127,19 @@ void figures_free(struct figures *figures)
 
 void figures_row_path_write(const struct figures *figures, const struct row *row, struct text *out)
 {
-    if (row->path_count == 1) {
+    uint32_t functions[SUMMARY_MAX_DEPTH];
+    size_t count = 0;
+    for (; row->kind == ROW_FUNCTION; row = &figures->rows.items[row->parent])
+        if (count < COUNT_OF(functions))
+            functions[count++] = (uint32_t)(row - figures->rows.items);
+    if (row->kind == ROW_THREAD)
+        text_addf(out, "%s%s", row->name, row_remark(row));
+    else if (row->path_count > 1)
+        text_addf(out, "*/%s", row->name);
+    else
         summary_path_write(figures->summary, row->path, out);
-        return;
-    }
-    text_add(out, "*/");
-    text_add(out, row->name);
+    while (count--)
+        text_addf(out, " > %s", figures->rows.items[functions[count]].name);
 }
 
 void figures_row_threads_write(const struct figures *figures, const struct row *row, enum span span,

@@ -18,9 +18,10 @@ struct figures_request {
     enum tree_kind tree;
     uint32_t thread; /* NO_INDEX for all; the requests' thread for those that serve them */
     double speedup;  /* S */
+    bool functions;  /* adds the rows that come from samples; no other row changes */
 };
 
-#define FIGURES_DEFAULT ((struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT})
+#define FIGURES_DEFAULT ((struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, false})
 
 /* Where a row's loop is the requests, read "request" for "frame". Its half-cut rate is then what
  * one busy thread could serve, so show its speed-up instead. */
@@ -34,11 +35,19 @@ struct row_figures {
 
 extern const struct row_figures absent_figures;
 
+/* Only scopes are measured. The others are estimated from samples, and have no figures of calls. */
+enum row_kind {
+    ROW_SCOPE,
+    ROW_FUNCTION, /* a child of the scope whose self time it is in, of its caller, or of a thread */
+    ROW_THREAD,   /* at the top, with no share: what a group of threads computed in no scope */
+};
+
 struct row {
     /* The same in every summary and process for the same path, or the same chain of calls. */
     uint64_t id;
-    const char *name; /* the last part of its path */
-    uint32_t path;
+    enum row_kind kind;
+    const char *name;    /* the last part of its path, or the function's or the thread's name */
+    uint32_t path;       /* a function has its scope's; NO_INDEX at and under a ROW_THREAD */
     uint32_t path_count; /* above 1 only in TREE_FLAT; `path` and `id` are then one of theirs */
     uint32_t parent, first_child, next_sibling; /* rows, or NO_INDEX */
     uint32_t depth;                             /* 0 at the top */
@@ -49,6 +58,19 @@ struct row {
     bool idle;        /* every scope at this row is an idle one */
     struct row_figures in[SPAN_COUNT];
 };
+
+static inline bool row_is_estimate(const struct row *row)
+{
+    return row->kind != ROW_SCOPE;
+}
+
+/* What follows its name: " (idle)", " (no scope)" or nothing. */
+static inline const char *row_remark(const struct row *row)
+{
+    if (row->kind == ROW_THREAD)
+        return " (no scope)";
+    return row->idle && row->kind == ROW_SCOPE ? " (idle)" : "";
+}
 
 struct loop_figures {
     double frames, fps, uncapped_fps; /* the rates are those of one thread */
@@ -63,7 +85,7 @@ struct loop_figures {
 struct figures {
     const struct summary *summary; /* borrowed: it must outlive the figures */
     struct figures_request request;
-    ARRAY(struct row) rows; /* parents before children, in no other order */
+    ARRAY(struct row) rows; /* parents before children, and scopes before the rest */
     uint32_t first_row;     /* at the top; the others follow in next_sibling */
     ARRAY(uint32_t) row_of_context, next_context; /* NO_INDEX where another thread's, or the last */
     ARRAY(struct row_part) parts;
@@ -78,7 +100,8 @@ void figures_free(struct figures *figures);
 /* A quick test: if false, TREE_FLAT has the rows of TREE_PATHS. */
 bool summary_may_share_scopes(const struct summary *summary);
 
-/* Adds its whole path, or a star in place of the parents if it has several. Not yet printable. */
+/* Adds its whole path, or a star in place of the parents if it has several. A function
+ * follows its scope or thread, as in "/Step > solve > dot". Not yet printable. */
 void figures_row_path_write(const struct figures *figures, const struct row *row, struct text *out);
 
 struct row_thread {

@@ -61,13 +61,27 @@ bool rows_add_up(struct figures *figures, struct row_scratch *scratch);
 /* The sum of a row's parts. */
 struct time_sums row_time(const struct figures *figures, const struct row *row, enum span span);
 
+void time_sums_add(struct time_sums *sums, const struct time_sums *more, double times);
+
+struct time_sums context_own_time(const struct summary *summary, const struct row_scratch *scratch,
+                                  uint32_t index, enum span span);
+
+/* Finds or adds one; NULL when memory runs out. A row must be given its threads one by one. */
+struct row_part *row_part_of(struct figures *figures, struct row *row, uint32_t thread,
+                             uint32_t loop);
+
+/* Adds the rows of sampled functions, with their parts and their self_ms. */
+bool rows_add_functions(struct figures *figures, const struct row_scratch *scratch);
+
 /* Gives each row its loop, and the figures that are measured against that. */
 void rows_set_gains(struct figures *figures, const struct row_scratch *scratch);
 
 static inline bool row_is_unscoped(const struct figures *figures, const struct row *row)
 {
-    return figures->summary->paths.items[row->path].parent == NO_INDEX &&
-           strcmp(row->name, UNSCOPED_NAME) == 0;
+    if (row->path == NO_INDEX)
+        return true;
+    const struct summary_path *path = &figures->summary->paths.items[row->path];
+    return path->parent == NO_INDEX && strcmp(path->name, UNSCOPED_NAME) == 0;
 }
 
 static inline bool thread_has_frames(const struct summary *summary, uint32_t thread)

@@ -113,6 +113,8 @@ static void set_costs(const struct figures *figures, const struct row_scratch *s
     struct row_figures *out = &row->in[measure->span];
     double total_ns = row_time(figures, row, measure->span).all_ns[measure->basis];
     out->frame_ms = ratio(total_ns, measure->count) / NS_PER_MS;
+    if (row_is_estimate(row) && out->total_ms > 0)
+        self_ns = total_ns * out->self_ms / out->total_ms;
     out->frame_self_ms = ratio(self_ns, measure->count) / NS_PER_MS;
     out->frame_calls = isnan(out->count) ? NAN : ratio(calls, measure->count);
 }
@@ -157,7 +159,8 @@ static void raise_parents(struct figures *figures)
 {
     struct row *rows = figures->rows.items;
     for (size_t i = figures->rows.count; i--;) {
-        if (rows[i].parent == NO_INDEX || rows[rows[i].parent].loop != rows[i].loop)
+        if (rows[i].parent == NO_INDEX || rows[rows[i].parent].loop != rows[i].loop ||
+            row_is_estimate(&rows[i]) != row_is_estimate(&rows[rows[i].parent]))
             continue;
         for (int span = 0; span < SPAN_COUNT; span++) {
             const struct row_figures *child = &rows[i].in[span];
@@ -178,7 +181,7 @@ void rows_set_gains(struct figures *figures, const struct row_scratch *scratch)
         if (scratch->headline != NO_INDEX)
             continue; /* every row has a loop */
         ARRAY_FOR_EACH (row, &figures->rows)
-            if (row_is_unscoped(figures, row))
+            if (row_is_unscoped(figures, row) && !row_is_estimate(row))
                 scoped_busy_ns[span] -= row_time(figures, row, span).busy_ns[BASIS_ALL];
     }
     ARRAY_FOR_EACH (row, &figures->rows) {

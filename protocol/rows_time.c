@@ -19,21 +19,21 @@ struct walk {
     bool failed;
 };
 
-static void sums_add(struct time_sums *sums, const struct time_sums *more)
+void time_sums_add(struct time_sums *sums, const struct time_sums *more, double times)
 {
     for (int basis = 0; basis < BASIS_COUNT; basis++) {
-        sums->all_ns[basis] += more->all_ns[basis];
-        sums->busy_ns[basis] += more->busy_ns[basis];
+        sums->all_ns[basis] += times * more->all_ns[basis];
+        sums->busy_ns[basis] += times * more->busy_ns[basis];
     }
 }
 
-static struct time_sums own_time(const struct walk *walk, uint32_t index, enum span span)
+struct time_sums context_own_time(const struct summary *summary, const struct row_scratch *scratch,
+                                  uint32_t index, enum span span)
 {
-    const struct summary *summary = walk->figures->summary;
     const struct summary_context *context = &summary->contexts.items[index];
     struct time_sums own;
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
-        bool framed = counts_framed(summary, walk->scratch, index, basis);
+        bool framed = counts_framed(summary, scratch, index, basis);
         own.all_ns[basis] = framed ? context->in[span].framed_self_ns : context->in[span].self_ns;
         own.busy_ns[basis] = context->idle ? 0 : own.all_ns[basis];
     }
@@ -51,13 +51,13 @@ static void sum_subtrees(struct walk *walk)
         struct subtree *caller =
             &walk->subtrees.items[context->caller == NO_INDEX ? top : context->caller];
         for (enum span span = 0; span < SPAN_COUNT; span++) {
-            struct time_sums own = own_time(walk, i, span);
+            struct time_sums own = context_own_time(summary, walk->scratch, i, span);
             if (place->in_request || loop_is_requests(summary, place->loop))
                 walk->scratch->request_work_ns[span] += own.busy_ns[BASIS_REQUESTS];
             if (place->node == NO_INDEX)
                 continue;
-            sums_add(&subtree->below[span], &own);
-            sums_add(&caller->below[span], &subtree->below[span]);
+            time_sums_add(&subtree->below[span], &own, 1);
+            time_sums_add(&caller->below[span], &subtree->below[span], 1);
         }
         if (place->node != NO_INDEX) {
             subtree->next_callee = caller->first_callee;
@@ -67,8 +67,8 @@ static void sum_subtrees(struct walk *walk)
 }
 
 /* Threads are walked one after another, so this thread's parts are the row's first. */
-static struct row_part *part_of(struct figures *figures, struct row *row, uint32_t thread,
-                                uint32_t loop)
+struct row_part *row_part_of(struct figures *figures, struct row *row, uint32_t thread,
+                             uint32_t loop)
 {
     struct row_part *parts = figures->parts.items;
     for (uint32_t i = row->first_part; i != NO_INDEX && parts[i].thread == thread;
@@ -87,11 +87,11 @@ static void add_to_row(struct walk *walk, uint32_t row, uint32_t index)
 {
     struct figures *figures = walk->figures;
     const struct summary_context *context = &figures->summary->contexts.items[index];
-    struct row_part *part = part_of(figures, &figures->rows.items[row], context->thread,
-                                    walk->scratch->places.items[index].loop);
+    struct row_part *part = row_part_of(figures, &figures->rows.items[row], context->thread,
+                                        walk->scratch->places.items[index].loop);
     walk->failed |= !part;
     for (int span = 0; part && span < SPAN_COUNT; span++) {
-        sums_add(&part->in[span], &walk->subtrees.items[index].below[span]);
+        time_sums_add(&part->in[span], &walk->subtrees.items[index].below[span], 1);
         part->calls[span] += (double)context->in[span].calls.count;
     }
 }
@@ -122,7 +122,7 @@ static void walk_thread(struct walk *walk, const struct subtree *top)
 {
     const struct summary_context *contexts = walk->figures->summary->contexts.items;
     for (int span = 0; span < SPAN_COUNT; span++)
-        sums_add(&walk->scratch->root[span], &top->below[span]);
+        time_sums_add(&walk->scratch->root[span], &top->below[span], 1);
     for (uint32_t next = top->first_callee; next;) {
         uint32_t context = next - 1;
         enter_context(walk, context);
@@ -159,7 +159,7 @@ struct time_sums row_time(const struct figures *figures, const struct row *row, 
 {
     struct time_sums sums = {0};
     for (uint32_t i = row->first_part; i != NO_INDEX; i = figures->parts.items[i].next)
-        sums_add(&sums, &figures->parts.items[i].in[span]);
+        time_sums_add(&sums, &figures->parts.items[i].in[span], 1);
     return sums;
 }
 

@@ -87,39 +87,24 @@ static int compare_backwards(const void *left, const void *right, void *data)
                           &by->rows[*(const uint32_t *)left]);
 }
 
-static int compare_forwards(const void *left, const void *right, void *data)
-{
-    return -compare_backwards(left, right, data);
-}
-
-static bool sort_flat(size_t count, struct sorting *by, row_order *order)
-{
-    if (!array_resize(order, count))
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        order->items[i] = i;
-    if (count)
-        qsort_r(order->items, count, sizeof *order->items, compare_forwards, by);
-    return true;
-}
-
 bool column_sort_rows(const struct figures *figures, enum column_id column, enum span span,
                       row_order *order)
 {
     struct sorting by = {figures->rows.items, column, span};
-    if (figures->request.tree == TREE_FLAT)
-        return sort_flat(figures->rows.count, &by, order);
+    bool flat = figures->request.tree == TREE_FLAT;
     row_order pending = {0}; /* a stack, with the next row to list on top */
     bool fits = array_resize(order, figures->rows.count) && array_resize(&pending, order->count);
-    size_t height = 0;
-    uint32_t child = figures->first_row;
+    size_t base = 0, height = 0;
+    for (uint32_t i = 0; fits && i < order->count; i++)
+        if (flat ? by.rows[i].kind != ROW_FUNCTION : by.rows[i].parent == NO_INDEX)
+            pending.items[height++] = i;
     for (size_t listed = 0; fits && listed < order->count; listed++) {
-        size_t base = height;
-        for (; child != NO_INDEX; child = by.rows[child].next_sibling)
-            pending.items[height++] = child;
         qsort_r(pending.items + base, height - base, sizeof *pending.items, compare_backwards, &by);
-        order->items[listed] = pending.items[--height];
-        child = by.rows[order->items[listed]].first_child;
+        order->items[listed] = pending.items[base = --height];
+        for (uint32_t child = by.rows[order->items[listed]].first_child; child != NO_INDEX;
+             child = by.rows[child].next_sibling)
+            if (!flat || by.rows[child].kind == ROW_FUNCTION)
+                pending.items[height++] = child;
     }
     array_free(&pending);
     return fits;

@@ -50,7 +50,7 @@ void column_write(enum column_id column, const struct row_figures *figures, stru
 int column_compare(enum column_id column, enum span span, const struct row *a, const struct row *b);
 
 /* Lists every row, depth first, with siblings in the column's natural order. In TREE_FLAT, all
- * rows are siblings. */
+ * rows but functions are siblings. */
 typedef ARRAY(uint32_t) row_order;
 bool column_sort_rows(const struct figures *figures, enum column_id column, enum span span,
                       row_order *order);

@@ -134,7 +134,8 @@ static void write_rows(const struct figures *figures, const row_order *order, en
 static void write_shared(const struct figures *tree, int width, struct text *out)
 {
     struct figures flat = {0};
-    struct figures_request request = {TREE_FLAT, tree->request.thread, tree->request.speedup};
+    struct figures_request request = {TREE_FLAT, tree->request.thread, tree->request.speedup,
+                                      false};
     row_order order = {0};
     out->failed |= !figures_compute(&flat, tree->summary, request) ||
                    !column_sort_rows(&flat, COLUMN_HALF_CUT, SPAN_RUN, &order);

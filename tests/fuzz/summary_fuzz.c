@@ -97,7 +97,7 @@ static void check_figures(const struct summary *summary, enum tree_kind tree, ui
 {
     struct figures figures = {0};
     struct text table = {0};
-    figures_compute(&figures, summary, (struct figures_request){tree, thread, HALF_CUT});
+    figures_compute(&figures, summary, (struct figures_request){tree, thread, HALF_CUT, false});
     ARRAY_FOR_EACH (row, &figures.rows)
         for (enum span span = 0; span < SPAN_COUNT; span++)
             check_row(&figures, row, span);

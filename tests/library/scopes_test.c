@@ -201,8 +201,8 @@ MACHINE_TEST(the_call_tree_keeps_the_order_of_the_same_scopes)
     }
     const struct summary *summary = machine_publish()->summary;
     struct figures calls = {0};
-    assert_true(
-        figures_compute(&calls, summary, (struct figures_request){TREE_CALLS, NO_INDEX, HALF_CUT}));
+    assert_true(figures_compute(&calls, summary,
+                                (struct figures_request){TREE_CALLS, NO_INDEX, HALF_CUT, false}));
     assert_near(RUN(&calls, "/A/B/C").total_ms, 1, 1e-9);
     assert_near(RUN(&calls, "/B/A/C").total_ms, 2, 1e-9);
     assert_int_equal(summary->losses[LOSS_CALL_ORDER] + summary->losses[LOSS_UNBALANCED], 0);

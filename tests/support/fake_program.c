@@ -10,7 +10,7 @@
 
 struct fake_program {
     struct summary *summary;
-    struct map paths, contexts;
+    struct map paths, contexts, samples;
     ARRAY(char *) histograms;
     struct map histogram_of; /* by owner and span, an index into `histograms` */
     struct text json;
@@ -54,6 +54,7 @@ void fake_free(struct fake_program *program)
     map_free(&program->histogram_of);
     map_free(&program->paths);
     map_free(&program->contexts);
+    map_free(&program->samples);
     text_free(&program->json);
     summary_free(program->summary);
     free(program);
@@ -133,6 +134,8 @@ static void open_window(struct fake_program *program)
         context->in[SPAN_RECENT] = (struct context_counters){0};
     ARRAY_FOR_EACH (thread, &program->summary->threads)
         thread->frames[SPAN_RECENT] = (struct frame_counters){0};
+    ARRAY_FOR_EACH (sample, &program->summary->samples)
+        sample->self_ns[SPAN_RECENT] = 0;
 }
 
 /* The packed string is replaced, not kept in the summary, so that a long run does not grow. */
@@ -179,6 +182,33 @@ void fake_calls(struct fake_program *program, const char *thread, const char *ch
         counters->framed_count = counters->calls.count;
         counters->framed_self_ns = counters->self_ns += (double)(count * ns_of(self_ms));
     }
+}
+
+void fake_samples(struct fake_program *program, const char *thread, const char *chain,
+                  const char *functions, double ms)
+{
+    open_window(program);
+    struct summary *summary = program->summary;
+    struct summary_sample sample = {.thread = fake_thread(program, thread)};
+    sample.context = find_context(program, sample.thread, chain) + 1;
+    uint64_t key = hash_number(sample.thread, sample.context);
+    for (const char *end; *functions; functions = end + (*end != '\0')) {
+        end = strchrnul(functions, '>');
+        key = hash_bytes(key, functions, (size_t)(end - functions));
+        if (!map_find(&program->samples, key)) {
+            char *name = strndup(functions, (size_t)(end - functions));
+            sample.function = (uint32_t)summary->functions.count;
+            check(name && array_push(&summary->functions) && array_push(&summary->samples) &&
+                  map_put(&program->samples, key, summary->samples.count));
+            summary->functions.items[sample.function] = keep(program, name);
+            summary->samples.items[summary->samples.count - 1] = sample;
+            free(name);
+        }
+        sample.caller = (uint32_t)*map_find(&program->samples, key);
+    }
+    summary->sampling = true;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        summary->samples.items[sample.caller - 1].self_ns[span] += ns_of(ms);
 }
 
 void fake_frames(struct fake_program *program, const char *thread, uint64_t count, double length_ms,

@@ -23,6 +23,11 @@ uint32_t fake_thread(struct fake_program *program, const char *name);
 void fake_calls(struct fake_program *program, const char *thread, const char *chain, uint64_t count,
                 double duration_ms, double self_ms);
 
+/* Adds `ms` of samples to the window being filled, in the self time of a chain of scopes, or with
+ * an empty chain in no scope. `functions` is outermost first: "step>solve>dot". */
+void fake_samples(struct fake_program *program, const char *thread, const char *chain,
+                  const char *functions, double ms);
+
 /* Adds `count` equal frames to the window being filled. */
 void fake_frames(struct fake_program *program, const char *thread, uint64_t count, double length_ms,
                  double work_ms);

@@ -49,9 +49,9 @@ static void amdahls_two_values_hold(void **state)
     fake_calls(f->program, "main", "/Half", 100, 25, 25);
     fake_calls(f->program, "main", "/Rest", 100, 24.5, 24.5);
 
-    compute(f, (struct figures_request){TREE_PATHS, NO_INDEX, 200});
+    compute(f, (struct figures_request){TREE_PATHS, NO_INDEX, 200, false});
     assert_near(figures_of(f, "/Small")->half_cut_fps, 20.2, 0.005);
-    compute(f, (struct figures_request){TREE_PATHS, NO_INDEX, 1.5});
+    compute(f, (struct figures_request){TREE_PATHS, NO_INDEX, 1.5, false});
     assert_near(figures_of(f, "/Half")->half_cut_fps, 24.0, 1e-9);
     compute(f, FIGURES_DEFAULT);
     assert_near(figures_of(f, "/Half")->half_cut_fps, 80.0 / 3, 1e-9);
@@ -91,7 +91,8 @@ static void work_on_other_threads_gives_a_range(void **state)
     column_write(COLUMN_HALF_CUT, figures_of(f, "/Solve"), &f->text);
     assert_string_equal(text_string(&f->text), "125-167");
 
-    compute(f, (struct figures_request){TREE_PATHS, fake_thread(f->program, "main"), HALF_CUT});
+    compute(f,
+            (struct figures_request){TREE_PATHS, fake_thread(f->program, "main"), HALF_CUT, false});
     assert_int_equal(f->figures.rows.count, 1);
     assert_near(figures_of(f, "/Solve")->total_ms, 40, 1e-9);
 }
@@ -131,7 +132,7 @@ static void the_call_tree_keeps_callers_apart(void **state)
     assert_near(figures_of(f, "/Lib")->total_ms, 7, 1e-9);
     assert_true(isnan(figures_of(f, "/Lib")->count));
 
-    compute(f, (struct figures_request){TREE_CALLS, NO_INDEX, HALF_CUT});
+    compute(f, (struct figures_request){TREE_CALLS, NO_INDEX, HALF_CUT, false});
     assert_int_equal(f->figures.rows.count, 3);
     assert_near(figures_of(f, "/Lib/Copy")->share_percent, 200.0 / 3, 1e-9);
 }

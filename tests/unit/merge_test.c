@@ -29,7 +29,7 @@ static void assert_same_figures(const struct summary *sum, const struct summary 
                                 enum tree_kind tree)
 {
     struct figures merged = {0}, expected = {0};
-    struct figures_request request = {tree, NO_INDEX, HALF_CUT};
+    struct figures_request request = {tree, NO_INDEX, HALF_CUT, false};
     assert_true(figures_compute(&merged, sum, request) &&
                 figures_compute(&expected, whole, request));
     assert_int_equal(merged.rows.count, expected.rows.count);

@@ -25,7 +25,7 @@ static int tear_down(void **state)
 
 static void compute(enum tree_kind tree)
 {
-    struct figures_request request = {tree, NO_INDEX, HALF_CUT};
+    struct figures_request request = {tree, NO_INDEX, HALF_CUT, false};
     assert_true(figures_compute(&figures, fake_summary(program), request));
 }
 
@@ -207,7 +207,7 @@ static void an_event_loop_is_measured_per_request(void **state)
     assert_int_equal(row_of("/expire")->loop, fake_thread(program, "timer"));
     assert_true(ranks_above("/GET", "/expire"));
 
-    struct figures_request served = {TREE_PATHS, fake_thread(program, "requests"), HALF_CUT};
+    struct figures_request served = {TREE_PATHS, fake_thread(program, "requests"), HALF_CUT, false};
     assert_true(figures_compute(&figures, fake_summary(program), served));
     assert_null(find("/expire"));
     assert_near(RUN("/write").work_percent, 60, 1e-9);

@@ -58,7 +58,7 @@ static struct grid heaviest_grid(const struct summary *summary)
     struct figures figures = {0};
     row_order order = {0};
     or_die(figures_compute(&figures, summary,
-                           (struct figures_request){TREE_FLAT, NO_INDEX, HALF_CUT}) &&
+                           (struct figures_request){TREE_FLAT, NO_INDEX, HALF_CUT, false}) &&
            column_sort_rows(&figures, COLUMN_SPEEDUP, SPAN_RUN, &order));
     for (size_t i = 0; i < order.count && i < HEAVIEST; i++) {
         const struct row *row = &figures.rows.items[order.items[i]];

@@ -51,7 +51,7 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
                        FILE *out)
 {
     const struct report_format *format = request.format;
-    struct figures_request wanted = {request.tree, NO_INDEX, request.speedup};
+    struct figures_request wanted = {request.tree, NO_INDEX, request.speedup, false};
     struct map seen = {0};
     struct report_entry entry = {.sort = request.sort, .seen = &seen};
     if (format->begin)

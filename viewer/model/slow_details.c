@@ -27,10 +27,12 @@ static void copy_detail(struct summary *summary, struct summary_detail *to,
     array_free(&to->gauges);
     array_free(&to->names);
     array_free(&to->lanes);
+    array_free(&to->functions);
     COPY_ITEMS(&to->notes, &from->notes);
     COPY_ITEMS(&to->gauges, &from->gauges);
     COPY_ITEMS(&to->names, &from->names);
     COPY_ITEMS(&to->lanes, &from->lanes);
+    COPY_ITEMS(&to->functions, &from->functions);
     ARRAY_FOR_EACH (note, &to->notes)
         keep(summary, note);
     ARRAY_FOR_EACH (gauge, &to->gauges)

@@ -87,8 +87,8 @@ void series_add_summary(struct series_table *table, const struct summary *summar
     struct figures figures = {0};
     struct measures measures = {0};
     for (enum tree_kind tree = TREE_PATHS; tree <= last_tree; tree++) {
-        or_die(
-            figures_compute(&figures, summary, (struct figures_request){tree, NO_INDEX, HALF_CUT}));
+        or_die(figures_compute(&figures, summary,
+                               (struct figures_request){tree, NO_INDEX, HALF_CUT, false}));
         measures_prepare(&measures, &figures);
         ARRAY_FOR_EACH (row, &figures.rows) {
             struct measure measure = measure_of_row(&measures, row);

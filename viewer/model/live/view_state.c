@@ -100,7 +100,7 @@ void view_state_choose_next_thread(struct view_state *view)
 bool view_state_request(const struct view_state *view, const struct summary *summary,
                         struct figures_request *request)
 {
-    *request = (struct figures_request){view->tree, NO_INDEX, view->speedup};
+    *request = (struct figures_request){view->tree, NO_INDEX, view->speedup, false};
     for (uint32_t i = 0; view->thread_key && i < summary->threads.count; i++)
         if (merge_thread_key(&summary->threads.items[i]) == view->thread_key)
             request->thread = i;

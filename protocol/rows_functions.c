@@ -1,0 +1,192 @@
+/* Unfolds each row's self time into the functions that were sampled in it.
+ *
+ * Samples cover only the time in which sampling was on. So they give proportions, and each
+ * context's measured self time is shared out by those. */
+#include "protocol/rows.h"
+
+#include "protocol/containers/map.h"
+
+struct sample_sum {
+    double ns[SPAN_COUNT];
+};
+
+struct unfolding {
+    struct figures *figures;
+    const struct row_scratch *scratch;
+    ARRAY(struct sample_sum) of_sample; /* with its callees */
+    ARRAY(struct sample_sum) of_context;
+    ARRAY(uint32_t) row_of_sample;
+    struct map row_of_id;
+    double coverage[SPAN_COUNT]; /* the part of each span in which sampling was on */
+};
+
+static void sum_samples(struct unfolding *unfolding)
+{
+    const struct summary *summary = unfolding->figures->summary;
+    for (size_t i = summary->samples.count; i--;) {
+        const struct summary_sample *sample = &summary->samples.items[i];
+        for (int span = 0; span < SPAN_COUNT; span++) {
+            double ns = unfolding->of_sample.items[i].ns[span] += (double)sample->self_ns[span];
+            if (sample->caller)
+                unfolding->of_sample.items[sample->caller - 1].ns[span] += ns;
+            else if (sample->context)
+                unfolding->of_context.items[sample->context - 1].ns[span] += ns;
+        }
+    }
+}
+
+/* Told from the headline loop, whose time is both measured and sampled. */
+static double find_coverage(const struct unfolding *unfolding, enum span span)
+{
+    const struct summary *summary = unfolding->figures->summary;
+    double sampled_ns = 0, measured_ns = 0;
+    for (size_t i = 0; i < summary->contexts.count; i++) {
+        if (unfolding->scratch->places.items[i].loop != unfolding->scratch->headline)
+            continue;
+        sampled_ns += unfolding->of_context.items[i].ns[span];
+        measured_ns += summary->contexts.items[i].in[span].self_ns;
+    }
+    return sampled_ns > 0 && sampled_ns < measured_ns ? sampled_ns / measured_ns : 1;
+}
+
+/* NO_INDEX when memory runs out. */
+static uint32_t find_row(struct unfolding *unfolding, uint32_t parent, const char *name)
+{
+    struct figures *figures = unfolding->figures;
+    struct row above =
+        parent == NO_INDEX ? (struct row){.path = NO_INDEX} : figures->rows.items[parent];
+    /* Unlike that of a scope with the same name and parent. */
+    uint64_t id = hash_text(hash_number(above.id, ROW_FUNCTION), name);
+    const uint64_t *known = map_find(&unfolding->row_of_id, id);
+    if (known)
+        return (uint32_t)*known;
+
+    uint32_t index = (uint32_t)figures->rows.count;
+    struct row *row = array_push(&figures->rows);
+    if (!row || !map_put(&unfolding->row_of_id, id, index))
+        return NO_INDEX;
+    uint32_t *first =
+        parent == NO_INDEX ? &figures->first_row : &figures->rows.items[parent].first_child;
+    *row = (struct row){
+        .id = id,
+        .kind = parent == NO_INDEX ? ROW_THREAD : ROW_FUNCTION,
+        .name = name,
+        .path = above.path,
+        .path_count = 1,
+        .parent = parent,
+        .first_child = NO_INDEX,
+        .next_sibling = *first,
+        .depth = parent == NO_INDEX ? 0 : above.depth + 1,
+        .first_context = NO_INDEX,
+        .first_part = NO_INDEX,
+        .loop = NO_INDEX,
+        .idle = above.idle,
+        .in = {absent_figures, absent_figures},
+    };
+    row->in[SPAN_RUN].self_ms = row->in[SPAN_RECENT].self_ms = 0;
+    *first = index;
+    return index;
+}
+
+/* What one sampled nanosecond stands for. A context with no sample in the recent window is shared
+ * out as in the whole run, and so `*span` may change. */
+static struct time_sums sample_weight(const struct unfolding *unfolding, uint32_t context,
+                                      enum span *span)
+{
+    struct time_sums weight = {0};
+    if (context == NO_INDEX) {
+        for (int basis = 0; basis < BASIS_COUNT; basis++)
+            weight.all_ns[basis] = weight.busy_ns[basis] =
+                basis == BASIS_ALL ? 1 : 1 / unfolding->coverage[*span];
+        return weight;
+    }
+    struct time_sums own =
+        context_own_time(unfolding->figures->summary, unfolding->scratch, context, *span);
+    const double *sampled_ns = unfolding->of_context.items[context].ns;
+    *span = sampled_ns[*span] > 0 ? *span : SPAN_RUN;
+    if (sampled_ns[*span] > 0)
+        time_sums_add(&weight, &own, 1 / sampled_ns[*span]);
+    return weight;
+}
+
+static bool add_time(struct unfolding *unfolding, uint32_t row_index, uint32_t index)
+{
+    struct figures *figures = unfolding->figures;
+    const struct summary_sample *sample = &figures->summary->samples.items[index];
+    uint32_t context = sample->context - 1;
+    uint32_t loop = sample->context ? unfolding->scratch->places.items[context].loop : NO_INDEX;
+    struct row *row = &figures->rows.items[row_index];
+    struct row_part *part = row_part_of(figures, row, sample->thread, loop);
+    for (enum span span = 0; part && span < SPAN_COUNT; span++) {
+        enum span sampled = span;
+        struct time_sums weight = sample_weight(unfolding, context, &sampled);
+        time_sums_add(&part->in[span], &weight, unfolding->of_sample.items[index].ns[sampled]);
+        if (sample->context)
+            part->calls[span] +=
+                (double)figures->summary->contexts.items[context].in[span].calls.count;
+        if (row->kind == ROW_FUNCTION)
+            row->in[span].self_ms +=
+                weight.all_ns[BASIS_ALL] * (double)sample->self_ns[sampled] / NS_PER_MS;
+    }
+    return part;
+}
+
+static bool add_sample(struct unfolding *unfolding, uint32_t index)
+{
+    const struct figures *figures = unfolding->figures;
+    const struct summary *summary = figures->summary;
+    const struct summary_sample *sample = &summary->samples.items[index];
+    uint32_t asked = figures->request.thread, parent;
+    if (sample->context ? figures->row_of_context.items[sample->context - 1] == NO_INDEX
+                        : asked != NO_INDEX && asked != sample->thread)
+        return true;
+
+    if (sample->caller) {
+        parent = unfolding->row_of_sample.items[sample->caller - 1];
+    } else if (sample->context) {
+        parent = figures->row_of_context.items[sample->context - 1];
+    } else {
+        parent = find_row(unfolding, NO_INDEX, summary->threads.items[sample->thread].name);
+        if (parent == NO_INDEX || !add_time(unfolding, parent, index))
+            return false;
+    }
+    uint32_t row = find_row(unfolding, parent, summary->functions.items[sample->function]);
+    unfolding->row_of_sample.items[index] = row;
+    return row != NO_INDEX && add_time(unfolding, row, index);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+    const struct summary_sample *a = *(const struct summary_sample *const *)left;
+    const struct summary_sample *b = *(const struct summary_sample *const *)right;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+bool rows_add_functions(struct figures *figures, const struct row_scratch *scratch)
+{
+    const struct summary *summary = figures->summary;
+    struct unfolding unfolding = {.figures = figures, .scratch = scratch};
+    ARRAY(const struct summary_sample *) by_thread = {0}; /* as row_part_of needs them */
+    bool fits = array_resize(&by_thread, summary->samples.count) &&
+                array_resize(&unfolding.of_sample, summary->samples.count) &&
+                array_resize(&unfolding.row_of_sample, summary->samples.count) &&
+                array_resize(&unfolding.of_context, summary->contexts.count + 1);
+    if (fits) {
+        sum_samples(&unfolding);
+        for (enum span span = 0; span < SPAN_COUNT; span++)
+            unfolding.coverage[span] = find_coverage(&unfolding, span);
+        for (size_t i = 0; i < by_thread.count; i++)
+            by_thread.items[i] = &summary->samples.items[i];
+        array_sort(&by_thread, compare_threads);
+    }
+    for (size_t i = 0; fits && i < by_thread.count; i++)
+        fits = add_sample(&unfolding, (uint32_t)(by_thread.items[i] - summary->samples.items));
+    array_free(&by_thread);
+    array_free(&unfolding.of_sample);
+    array_free(&unfolding.of_context);
+    array_free(&unfolding.row_of_sample);
+    map_free(&unfolding.row_of_id);
+    return fits;
+}
