@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    FIRST_FRAMES = 8 /* in which no habit can be known yet */
+    FIRST_FRAMES = 8,            /* in which no habit can be known yet */
+    MOST_CALLS_IN_HANDLERS = 16, /* during one wait, which the first signal ends */
 };
 
 static bool any_presents; /* any thread sets it; it orders nothing */
@@ -27,6 +28,8 @@ static THREAD_LOCAL struct {
     /* Of the outermost call that is under way. */
     uintptr_t stack; /* 0 if there is none */
     unsigned depth;
+    unsigned calls_in_handlers;
+    bool may_call_others;
     bool awaits_display; /* it presents, and has no wait open inside */
 
     bool brought_events; /* the latest turn of its event loop */
@@ -158,16 +161,25 @@ static bool is_on_signal_stack(void)
     return sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
 }
 
+/* False also if a signal handler has jumped out of the call that seems to be under way. */
+static bool is_inner(const struct call *call)
+{
+    return self.stack && (call->stack < self.stack || is_on_signal_stack()) &&
+           (self.may_call_others || ++self.calls_in_handlers <= MOST_CALLS_IN_HANDLERS);
+}
+
 void call_begin(struct call *call)
 {
     if (start_is_left_to_program())
         return;
-    if (self.stack && (call->stack < self.stack || is_on_signal_stack())) {
+    if (is_inner(call)) {
         begin_inner(call);
         return;
     }
     if (self.stack)
-        prof_unwind(self.depth); /* a signal handler has jumped out of the last call */
+        prof_unwind(self.depth);
+    self.calls_in_handlers = 0;
+    self.may_call_others = call->may_call_others;
     self.stack = call->stack;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     call->outermost = true;

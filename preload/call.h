@@ -23,13 +23,14 @@ enum call_kind {
 struct call {
     enum call_kind kind;
     const char *name;
-    const void *from;    /* the return address */
-    uintptr_t stack;     /* the caller's stack pointer */
-    uintptr_t object;    /* what it waits on, or the window that it presents */
-    size_t descriptors;  /* of a poll */
-    uint64_t timeout_ns; /* or FOREVER */
-    bool sets_mask;      /* of signals, while it waits */
-    bool brought_events; /* the caller's to set, before the end */
+    const void *from;     /* the return address */
+    uintptr_t stack;      /* the caller's stack pointer */
+    uintptr_t object;     /* what it waits on, or the window that it presents */
+    size_t descriptors;   /* of a poll */
+    uint64_t timeout_ns;  /* or FOREVER */
+    bool sets_mask;       /* of signals, while it waits */
+    bool may_call_others; /* it is not the C library's */
+    bool brought_events;  /* the caller's to set, before the end */
 
     /* call.c's own. */
     bool outermost, has_scope, is_turn;

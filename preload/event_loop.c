@@ -29,7 +29,8 @@ static size_t distance(size_t a, size_t b)
     return MAX(a, b) - MIN(a, b);
 }
 
-/* A loop may wait in two branches, and may keep its descriptors in an array of varying length. */
+/* A loop may wait in two branches, or keep its descriptors in an array of varying length. In an
+ * interpreter, the depth of its stack changes as the code gets warm. */
 static bool is_at(const struct wait_site *site, const struct call *call)
 {
     if (site->kind != call->kind)
@@ -38,6 +39,8 @@ static bool is_at(const struct wait_site *site, const struct call *call)
         return site->stack == call->stack && site->object == call->object && call->timeout_ns &&
                (call->timeout_ns > SHORT_TIMEOUT_MS * MS) ==
                    (site->longest_timeout_ns > SHORT_TIMEOUT_MS * MS);
+    if (site->object == call->object && call->timeout_ns)
+        return true;
     return distance(site->stack, call->stack) <=
            BYTES_PER_DESCRIPTOR * distance(site->descriptors, call->descriptors);
 }

@@ -71,7 +71,7 @@ static inline __attribute__((always_inline)) uintptr_t pass_on(enum index index,
         return (uintptr_t)graphics_wrap((const char *)first, (void *)real(ARGUMENTS));
     bool presents = job == PRESENTS_FIRST || job == PRESENTS_SECOND;
     CALL(.kind = presents ? CALL_PRESENT : CALL_SLEEP, .name = functions[index].name,
-         .object = job == PRESENTS_SECOND ? second : first,
+         .may_call_others = true, .object = job == PRESENTS_SECOND ? second : first,
          .timeout_ns = presents ? 0 : length_of_sleep(job, first));
     return real(ARGUMENTS);
 }
@@ -81,6 +81,8 @@ static void *find_next(const char *name, const void *from)
     int error = errno;
     void *real = real_dlsym()(RTLD_NEXT, name);
     real = real ? real : modules_find_local(name, from);
+    if (real)
+        modules_keep_loaded(real); /* since we remember the address */
     errno = error;
     return real;
 }

@@ -58,9 +58,16 @@ bool modules_have_graphics(void)
 bool modules_is_ours(const void *function)
 {
     extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-    extern const char __etext[] __attribute__((visibility("hidden")));
+    static char variable; /* the code lies between the header and the variables */
     return (uintptr_t)function >= (uintptr_t)__ehdr_start &&
-           (uintptr_t)function < (uintptr_t)__etext;
+           (uintptr_t)function < (uintptr_t)&variable;
+}
+
+void modules_keep_loaded(const void *function)
+{
+    Dl_info owner;
+    if (dladdr(function, &owner))
+        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 /* Through its handle, dlsym searches a library and those that it needs. */
@@ -70,9 +77,6 @@ static void *find_through(const char *path, const char *name)
     if (!handle)
         return NULL;
     void *function = real_dlsym()(handle, name);
-    Dl_info owner;
-    if (function && !modules_is_ours(function) && dladdr(function, &owner))
-        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     dlclose(handle);
     return modules_is_ours(function) ? NULL : function;
 }

@@ -44,7 +44,7 @@ cat >launcher <<'SH'
 #!/bin/bash
 here=$(dirname "$0" | sed 's/$/\//')
 sleep 1.2
-bash -c 'for _ in 1 2 3 4 5; do read -rt 0.03 < <(sleep 0.1); done'
+bash -c 'for _ in 1 2; do read -rt 0.03 < <(sleep 0.1); done'
 cd /tmp && cd "$OLDPWD" && "$here"servers computes
 exit
 SH
@@ -54,3 +54,8 @@ await launched.jsonl '"servers"'
 touch seen
 finish
 expect_run launched '.name == "servers" and .state == "exited"'
+
+# A helper may have an event loop too, so that of a child counts only once it has lasted.
+profile late sh -c './servers lags_in_sleep; exit'
+finish
+expect_run late '.name == "servers" and all(frames[]; . < 100)'

@@ -7,10 +7,13 @@ export SDL_VIDEODRIVER=dummy SDL_RENDER_DRIVER=software
 export ASAN_OPTIONS=detect_leaks=0 # these programs never close their windows
 
 if has_library libEGL.so.1; then
-    build swaps swaps.c -ldl
+    build toolkit.so swaps.c -DTOOLKIT -shared -fPIC
+    build swaps swaps.c ./toolkit.so -ldl
+    profile by_toolkit ./swaps toolkit
     profile by_dlsym ./swaps dlsym
     profile by_get_proc_address ./swaps eglGetProcAddress
     finish
+    expect_run by_toolkit 'frames == [30] and row("/SDL_GL_SwapWindow").count == 30'
     expect_run by_dlsym 'frames == [30] and row("/sleep").idle'
     expect_run by_get_proc_address 'frames == [30] and row("/eglSwapBuffers").count == 30'
 fi

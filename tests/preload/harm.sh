@@ -4,10 +4,15 @@
 # shellcheck source=tests/preload/lib.sh
 source "$SOURCE_DIR/tests/preload/lib.sh"
 
+# ThreadSanitizer holds signals back, has a thread of its own, and loses track of a cancelled one.
+[[ $CFLAGS != *-fsanitize=thread* ]] || is_tsan=1
+
 build unharmed unharmed.c -ldl
-names=(keeps_errno is_cancelled waits_in_handlers looks_up)
-[[ -v is_tsan ]] || names+=(jumps_out_of_waits ends_main_alone)
-if ./unharmed has_one_thread; then
+names=(keeps_errno waits_in_handlers looks_up)
+[[ -v is_tsan ]] || names+=(is_cancelled jumps_out_of_waits jumps_out_before_its_loop ends_main_alone)
+if [[ -v is_tsan ]]; then
+    :
+elif ./unharmed has_one_thread; then
     names+=(has_one_thread forks_a_child_that_waits)
 else
     skip_part "unshare is refused even without a second thread"
@@ -23,9 +28,10 @@ finish
 
 balanced='all(.losses // {} | .[]; . == 0)'
 expect_run keeps_errno "frames == [19] and $balanced"
-expect_run is_cancelled "frames[0] >= 9 and $balanced"
+[[ -v is_tsan ]] || expect_run is_cancelled "frames[0] >= 9 and $balanced"
 expect_run waits_in_handlers "frames == [100] and $balanced"
 [[ -v is_tsan ]] || expect_run jumps_out_of_waits "frames[0] >= 10 and $balanced"
+[[ -v is_tsan ]] || expect_run jumps_out_before_its_loop "frames[0] >= 30"
 
 # A program that was built with AddressSanitizer insists on the order of its libraries.
 if [[ $CFLAGS != *-fsanitize=* ]] && build sanitized unharmed.c -ldl -fsanitize=address; then

@@ -4,9 +4,6 @@
 # shellcheck source=tests/e2e/lib.sh
 source "$SOURCE_DIR/tests/e2e/lib.sh"
 
-# Its runtime must be the program's own, and it holds signal handlers back.
-[[ $CFLAGS != *-fsanitize=thread* ]] || is_tsan=1
-
 # build NAME SOURCE [FLAG...]: as a distribution would, fortified.
 build() {
     # shellcheck disable=SC2086 # CC and CFLAGS are lists of words

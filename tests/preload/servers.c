@@ -110,14 +110,30 @@ static void *logger(void *unused)
 
 static void has_two_loops(void)
 {
-    pthread_t threads[4];
+    pthread_t threads[3];
     for (int i = 0; i < 3; i++)
         pthread_create(&threads[i], NULL, pool_member, NULL);
-    usleep(100000);
-    pthread_create(&threads[3], NULL, logger, NULL);
     pool_member(NULL);
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 3; i++)
         pthread_join(threads[i], NULL);
+    pthread_create(threads, NULL, logger, NULL);
+    pthread_join(*threads, NULL);
+}
+
+static APART void wait_at_depth(int epoll, int depth)
+{
+    if (depth)
+        wait_at_depth(epoll, depth - 1);
+    else
+        epoll_wait(epoll, &(struct epoll_event){0}, 1, 1);
+    __asm__ volatile("" ::: "memory");
+}
+
+static void changes_its_depth(void)
+{
+    int epoll = epoll_of(silent);
+    for (int turn = 0; turn <= TURNS; turn++)
+        wait_at_depth(epoll, turn / 10);
 }
 
 static void computes(void)
@@ -139,6 +155,7 @@ int main(int argc, char **argv)
         {"sleeps_in_every_request", sleeps_in_every_request},
         {"sleeps_between_ticks", sleeps_between_ticks},
         {"has_two_loops", has_two_loops},
+        {"changes_its_depth", changes_its_depth},
         {"computes", computes},
     };
     silent = eventfd(0, 0);

@@ -97,6 +97,17 @@ static void jumps_out_of_waits(void)
     }
 }
 
+static void jumps_out_before_its_loop(void)
+{
+    if (!sigsetjmp(way_out, 1)) {
+        signal(SIGALRM, jump_out);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50000}, NULL);
+        sleep(100);
+    }
+    for (int i = 0; i < 50; i++)
+        turn(1);
+}
+
 /* The kernel refuses this to a process that has a second thread. */
 static void has_one_thread(void)
 {
@@ -141,6 +152,7 @@ int main(int argc, char **argv)
         {"is_cancelled", is_cancelled},
         {"waits_in_handlers", waits_in_handlers},
         {"jumps_out_of_waits", jumps_out_of_waits},
+        {"jumps_out_before_its_loop", jumps_out_before_its_loop},
         {"has_one_thread", has_one_thread},
         {"ends_main_alone", ends_main_alone},
         {"forks_a_child_that_waits", forks_a_child_that_waits},

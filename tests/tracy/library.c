@@ -31,7 +31,8 @@ void library_step(int frame)
     TracyCLockCtx lock;
     TracyCLockAnnounce(lock);
     int wanted = TracyCLockBeforeLock(lock);
-    TracyCLockAfterTryLock(lock, wanted);
+    if (wanted)
+        TracyCLockAfterLock(lock);
 #endif
     TracyCPlotI("Frame", frame);
     (void)frame;
