@@ -86,7 +86,7 @@ expect_json out '[.programs[].after.runs] == [1] and
 
 # All of a slow request comes back, though the summaries that were kept lack its detail.
 play_server 9 slow=1 seconds=0.5 >first.jsonl
-play_server 9 slow=1 preempted=3 seconds=4000 >slow.jsonl
+play_server 9 slow=1 preempted=3 seconds=100 unheard=4000 seconds=30 >slow.jsonl
 profview record --db slow.db slow.jsonl
 profview history --db slow.db --export | tail -1 >exported.json
 # shellcheck disable=SC2016 # jq's variable
@@ -98,7 +98,7 @@ expect_sql slow.db 'SELECT path, min, max FROM gauge_ranges' '/clients|2.0|50.0'
 # The machine's frames, though longer, do not take the places of the program's own.
 expect_sql slow.db 'SELECT count(*), sum(disturbed) FROM slow_frames
     JOIN slow_frame_facts ON slow_frame = id WHERE uptime_ms < 300000' '100|0'
-expect_sql slow.db 'SELECT count(DISTINCT slow_frame) < 600 FROM slow_frame_calls' 1
+expect_sql slow.db 'SELECT count(DISTINCT slow_frame) <= 20 + 32 FROM slow_frame_calls' 1
 cp slow.db once.db
 profview record --db slow.db slow.jsonl
 cmp once.db slow.db || fail 'importing again changed the file'

@@ -135,6 +135,12 @@ static void play(struct fake_program *server, double seconds, bool saves, bool e
     }
 }
 
+static void skip(struct summary *summary, uint64_t ms)
+{
+    summary->time_ms += ms;
+    summary->uptime_ns += ms * MS;
+}
+
 static void apply(struct fake_program *server, const char *key, const char *value, bool is_last)
 {
     double number = strtod(value, NULL);
@@ -146,6 +152,8 @@ static void apply(struct fake_program *server, const char *key, const char *valu
     }
     if (strcmp(key, "seconds") == 0 || strcmp(key, "save") == 0)
         play(server, number, strcmp(key, "save") == 0, is_last);
+    else if (strcmp(key, "unheard") == 0)
+        skip(fake_summary(server), (uint64_t)(1000 * number));
     else if (strcmp(key, "build") == 0)
         fake_summary(server)->build = value;
     else if (strcmp(key, "start") == 0)

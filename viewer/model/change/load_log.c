@@ -22,7 +22,8 @@ struct load_entry {
 static void add_entry(struct load_log *log, uint64_t mark)
 {
     size_t size = log->sums.count * sizeof *log->sums.items;
-    struct logged_sums *copy = memcpy(or_die(malloc(size)), log->sums.items, size);
+    struct logged_sums *copy =
+        memcpy(or_die(heap_resize(NULL, log->sums.count, sizeof *copy)), log->sums.items, size);
     *or_die(array_push(&log->entries)) = (struct load_entry){mark, log->sums.count, copy};
 }
 
@@ -33,7 +34,7 @@ static void thin_entries(struct load_log *log, uint64_t now)
     for (size_t i = 1; i < log->entries.count; i++) {
         uint64_t next = i + 1 < log->entries.count ? entries[i + 1].mark : now;
         if (GAP_ONE_IN * (next - entries[kept - 1].mark) < now - next)
-            free(entries[i].sums);
+            heap_free(entries[i].sums);
         else
             entries[kept++] = entries[i];
     }
@@ -126,7 +127,7 @@ struct delta_range load_log_explains(const struct load_log *log, const struct se
 void load_log_free(struct load_log *log)
 {
     ARRAY_FOR_EACH (entry, &log->entries)
-        free(entry->sums);
+        heap_free(entry->sums);
     array_free(&log->entries);
     array_free(&log->sums);
 }
