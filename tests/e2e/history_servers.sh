@@ -114,3 +114,17 @@ expect_sql splash.db "SELECT path, sum(count), min(count), max(count) FROM sampl
     WHERE path LIKE '(frame)%' GROUP BY path" $'(frame)|3600|60|60\n(frame) splash|10|0|10'
 profview changes --db splash.db --format json >changes.json
 expect_json changes.json '.programs[0].shifts == []'
+
+# A loop that marked first, but ends its first frame late, is then listed before the other.
+play_game game 11 seconds=10 | jq -c 'if .sequence > 10 then
+    .threads = [.threads[0] | (.name = "loader" | .frames = {count: 1, length_ns: 5e9, work_ns: 5e9} |
+        del(.recent_frames)), .] | .threads[0].silent_ns = .uptime_ns - 5e9 | .contexts[].thread = 1
+    else . end | .threads[-1].frames.length_ns -= 1e8' >late.jsonl
+for parts in '1,10 11,20' '11,20 1,10'; do
+    rm -f late.db
+    for lines in $parts; do
+        sed -n "${lines}p" late.jsonl | profview record --db late.db -
+    done
+    expect_sql late.db "SELECT thread, sum(count), max(count) FROM samples JOIN loops USING (run, path)
+        GROUP BY thread" $'loader|1|1\nmain|600|60'
+done

@@ -4,20 +4,22 @@
 #include "viewer/base/or_die.h"
 #include "viewer/store/sql.h"
 
+#include <math.h>
+
 #define OF_RUN " AND reading IN (SELECT id FROM readings WHERE run = ?1)"
 
 stored_loops loops_load(struct store *store, int64_t run)
 {
     stored_loops loops = {0};
-    sqlite3_stmt *row = sql_query(store,
-                                  "SELECT number, id, thread FROM loops JOIN paths USING (path)"
-                                  " WHERE run = ? AND number BETWEEN 0 AND ? ORDER BY number",
-                                  SQL_INT(run), SQL_INT(SUMMARY_MAX_BYTES));
-    while (sql_row(store, row)) {
-        or_die(array_resize(&loops, (size_t)sqlite3_column_int64(row, 0) + 1));
-        loops.items[loops.count - 1] =
-            (struct stored_loop){sqlite3_column_int64(row, 1), or_die(strdup(sql_text(row, 2)))};
-    }
+    sqlite3_stmt *row =
+        sql_query(store,
+                  "SELECT id, thread, kind = 'request', start_ms"
+                  " FROM loops JOIN paths USING (path) WHERE run = ? ORDER BY number",
+                  SQL_INT(run));
+    while (sql_row(store, row))
+        *or_die(array_push(&loops)) =
+            (struct stored_loop){sqlite3_column_int64(row, 0), or_die(strdup(sql_text(row, 1))),
+                                 sqlite3_column_int(row, 2), sql_real(row, 3)};
     return loops;
 }
 
@@ -28,11 +30,50 @@ void loops_free(stored_loops *loops)
     array_free(loops);
 }
 
+/* Of its first frame, since the run began. */
+static double start_ms(const struct summary *summary, uint32_t thread)
+{
+    const struct summary_thread *loop = &summary->threads.items[thread];
+    const struct frame_counters *frames = &loop->frames[SPAN_RUN];
+    double active_ns = frames->active_ns > 0 ? frames->active_ns : frames->length_ns;
+    return fmax((double)summary->uptime_ns - (double)loop->silent_ns - active_ns, 0) / 1e6;
+}
+
+static bool has_frames(const struct summary *summary, uint32_t thread)
+{
+    return cost_unit(cost_of_loop(summary, thread)) == PER_FRAME;
+}
+
+/* Loops keep their order, but one is listed only once it has ended a frame, and may then come
+ * before others. So while one list has loops to spare, a loop is passed over if the next started
+ * nearer. */
 const struct stored_loop *loops_find(const stored_loops *loops, const struct summary *summary,
                                      uint32_t thread)
 {
-    uint32_t number = loop_number(summary, thread);
-    return number < loops->count && loops->items[number].thread ? &loops->items[number] : NULL;
+    const struct stored_loop *stored = loops->items;
+    size_t count = loops->count, next = count && stored->requests;
+    if (loop_is_requests(summary, thread))
+        return next ? stored : NULL;
+
+    ARRAY(uint32_t) heard = {0};
+    for (uint32_t i = 0; i < summary->threads.count; i++)
+        if (has_frames(summary, i))
+            *or_die(array_push(&heard)) = i;
+    const struct stored_loop *found = NULL;
+    for (size_t i = 0; i < heard.count && next < count;) {
+        double ms = start_ms(summary, heard.items[i]), gap_ms = fabs(ms - stored[next].start_ms);
+        if (count - next > heard.count - i && fabs(ms - stored[next + 1].start_ms) < gap_ms) {
+            next++;
+        } else if (count - next < heard.count - i &&
+                   fabs(start_ms(summary, heard.items[i + 1]) - stored[next].start_ms) < gap_ms) {
+            i++;
+        } else {
+            found = heard.items[i++] == thread ? &stored[next] : found;
+            next++;
+        }
+    }
+    array_free(&heard);
+    return found;
 }
 
 static void write_loop(struct store *store, int64_t run, struct scope_list *list, uint32_t thread)
@@ -40,14 +81,15 @@ static void write_loop(struct store *store, int64_t run, struct scope_list *list
     const struct summary *summary = list->figures.summary;
     const struct summary_thread *loop = &summary->threads.items[thread];
     struct loop_figures figures = loop_figures(summary, thread, SPAN_RUN);
-    sql_run(store, "REPLACE INTO loops VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    sql_run(store, "REPLACE INTO loops VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             SQL_INT(run), SQL_INT(loop_number(summary, thread)),
             SQL_TEXT(scope_list_loop_path(list, thread)), SQL_TEXT(loop->name),
             SQL_TEXT(loop_noun(summary, thread)), SQL_INT(thread == list->measures.headline),
             SQL_INT(loop->paced), loop->members ? SQL_INT(loop->members) : SQL_NULL,
-            SQL_REAL(figures.per_second), SQL_REAL(figures.frame_ms),
-            SQL_REAL(figures.frame_p50_ms), SQL_REAL(figures.frame_p99_ms),
-            SQL_REAL(figures.frame_p999_ms), SQL_REAL(figures.frame_max_ms));
+            SQL_REAL(start_ms(summary, thread)), SQL_REAL(figures.per_second),
+            SQL_REAL(figures.frame_ms), SQL_REAL(figures.frame_p50_ms),
+            SQL_REAL(figures.frame_p99_ms), SQL_REAL(figures.frame_p999_ms),
+            SQL_REAL(figures.frame_max_ms));
 }
 
 /* Two loops may swap paths, so the new ids are negative until all have theirs. */
@@ -72,6 +114,7 @@ bool loops_write(struct store *store, int64_t run, struct scope_list *list)
 {
     const struct summary *summary = list->figures.summary;
     stored_loops earlier = loops_load(store, run);
+    sql_run(store, "DELETE FROM loops WHERE run = ?", SQL_INT(run));
     bool renamed = false;
     ARRAY_FOR_EACH (scope, &list->scopes) {
         if (scope->row)

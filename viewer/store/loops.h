@@ -5,10 +5,12 @@
 #include "viewer/model/scope_list.h"
 #include "viewer/store/store.h"
 
-/* By loop_number. A loop that the database lacks is zeroed. */
+/* In the order of their first marks. */
 typedef ARRAY(struct stored_loop {
     int64_t path;
     char *thread;
+    bool requests;
+    double start_ms;
 }) stored_loops;
 
 stored_loops loops_load(struct store *store, int64_t run);

@@ -22,6 +22,7 @@ static const char *const tables_of_2[] = {
     "  thread TEXT NOT NULL,\n"
     "  kind TEXT NOT NULL,           -- frame or request\n"
     "  headline INTEGER NOT NULL, paced INTEGER NOT NULL, threads INTEGER,\n"
+    "  start_ms REAL NOT NULL,       -- of its first frame, since the run began\n"
     "  per_second REAL,              -- summed over its threads\n"
     "  length_ms REAL, length_p50_ms REAL, length_p99_ms REAL, length_p999_ms REAL,\n"
     "  length_max_ms REAL,\n"

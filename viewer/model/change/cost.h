@@ -29,7 +29,7 @@ static inline enum cost_unit cost_unit(struct cost cost)
 /* "call", "frame" or "request". */
 const char *cost_unit_name(enum cost_unit unit);
 
-/* Counts loops of frames from 1, and is 0 for the requests. Unlike a name, it stays through a run.
+/* Counts loops of frames from 1, and is 0 for the requests. It changes less often than a name.
  */
 uint32_t loop_number(const struct summary *summary, uint32_t thread);
 

@@ -221,16 +221,21 @@ static struct pool pool_loops(const side_runs *runs)
     struct pool pool = {.run_count = runs->count};
     struct frame_counters frames = {0}, requests = {0};
     struct histogram latencies = {0};
-    double disturbed_ms = 0;
+    double disturbed_ms = 0, disturbed_frames_ms = 0;
     ARRAY_FOR_EACH (run, runs) {
         const struct summary *summary = pool.latest = (*run)->summary;
         const struct summary_thread *threads = summary->threads.items;
         enum cost_unit unit = cost_unit(cost_of_loop(summary, headline_loop(summary)));
         pool.uptime_ms += (double)summary->uptime_ns / 1e6;
-        disturbed_ms += ((const struct run_samples *)(*run)->data)->disturbed_ms;
+        const struct run_samples *samples = (*run)->data;
+        disturbed_ms += samples->disturbed_ms;
         pool.unit = unit > pool.unit ? unit : pool.unit;
-        if (leading_frame_loop(summary) != NO_INDEX)
-            frame_counters_add(&frames, &threads[leading_frame_loop(summary)].frames[SPAN_RUN]);
+        uint32_t leading = leading_frame_loop(summary);
+        if (leading != NO_INDEX) {
+            frame_counters_add(&frames, &threads[leading].frames[SPAN_RUN]);
+            disturbed_frames_ms +=
+                samples->lengths.items[loop_number(summary, leading)].disturbed_ms;
+        }
         if (requests_loop(summary) == NO_INDEX)
             continue;
         const struct frame_counters *served = &threads[requests_loop(summary)].frames[SPAN_RUN];
@@ -243,7 +248,9 @@ static struct pool pool_loops(const side_runs *runs)
     pool.requests = (double)requests.work.count;
     pool.per_second = 1e9 * pool.requests / requests.active_ns;
     pool.request_work_ms = requests.work.sum_ns / 1e6;
-    pool.disturbed_share = disturbed_ms > 0 ? fmin(disturbed_ms / pool.request_work_ms, 1) : 0;
+    double share =
+        fmax(disturbed_ms / pool.request_work_ms, 1e6 * disturbed_frames_ms / frames.work.sum_ns);
+    pool.disturbed_share = share > 0 ? fmin(share, 1) : 0;
     double max_ns = latencies.total ? (double)requests.max_length_ns : NAN;
     pool.latency_p50_ms = fmin(histogram_quantile_ns(&latencies, 0.50), max_ns) / 1e6;
     pool.latency_p99_ms = fmin(histogram_quantile_ns(&latencies, 0.99), max_ns) / 1e6;

@@ -19,8 +19,7 @@ struct pool {
     size_t run_count;
     double frames, fps, uncapped_fps; /* of the leading loop of frames */
     double requests, per_second, request_work_ms;
-    double disturbed_share; /* of that work: what preempted or stopped requests are known to have
-                               lost */
+    double disturbed_share; /* of the work: what preempted or stopped frames or requests lost */
     double latency_p50_ms, latency_p99_ms;
     enum cost_unit unit; /* of the headline loop */
     double uptime_ms;    /* summed */
