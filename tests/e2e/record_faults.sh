@@ -72,9 +72,9 @@ sql strangers/other 'CREATE TABLE runs (id)'
 sql strangers/other-logged '.dbconfig no_ckpt_on_close on' 'PRAGMA journal_mode = WAL' \
     'CREATE TABLE runs (id)' >/dev/null
 cp clean.db strangers/newer
-sql strangers/newer 'PRAGMA user_version = 2'
+sql strangers/newer 'PRAGMA user_version = 99'
 cp clean.db strangers/newer-logged
-sql strangers/newer-logged '.dbconfig no_ckpt_on_close on' 'PRAGMA user_version = 2' >/dev/null
+sql strangers/newer-logged '.dbconfig no_ckpt_on_close on' 'PRAGMA user_version = 99' >/dev/null
 fingerprint() {
     find strangers -type f ! -name '*-shm' -exec cksum {} + | sort
 }
@@ -85,7 +85,7 @@ for command in 'record two.jsonl' history changes 'diff 1 2'; do
         expect_exit 2 'not a profview database' profview "${words[@]}" --db "strangers/$file"
     done
     for file in newer newer-logged; do
-        expect_exit 2 'version 2; this one knows 1' profview "${words[@]}" --db "strangers/$file"
+        expect_exit 2 'version 99; this one knows' profview "${words[@]}" --db "strangers/$file"
     done
 done
 fingerprint | diff before -
