@@ -15,7 +15,7 @@ test_programs += \
 	tests/unit/change_test \
 	tests/unit/comparison_test \
 	tests/unit/connections_test \
-	tests/unit/fleet_test \
+	tests/unit/flame_test tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/lateness_test \
 	tests/unit/merge_test \
