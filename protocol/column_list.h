@@ -17,12 +17,12 @@ COLUMN(AVG, avg_ms, "avg", "avg", MS, 8,
 COLUMN(MIN, min_ms, "min", "min", MS, 8, .per_call = true, .place = 120, .rank = 17)
 COLUMN(MAX, max_ms, "max", "max", MS, 8,
        .per_call = true, .text = 2, .place = 160, .rank = 5, .frameless_rank = 7)
-COLUMN(P50, p50_ms, "p50", "p50", MS, 8, .per_call = true, .place = 130, .rank = 14)
-COLUMN(P95, p95_ms, "p95", "p95", MS, 8, .per_call = true, .place = 140, .rank = 16)
-COLUMN(P99, p99_ms, "p99", "p99", MS, 8, .per_call = true, .place = 150, .rank = 13)
-COLUMN(FRAME, frame_ms, "frame", "ms/frame", MS, 8,
+COLUMN(P50, p50_ms, "p50", "p50", ROUGH_MS, 8, .per_call = true, .place = 130, .rank = 14)
+COLUMN(P95, p95_ms, "p95", "p95", ROUGH_MS, 8, .per_call = true, .place = 140, .rank = 16)
+COLUMN(P99, p99_ms, "p99", "p99", ROUGH_MS, 8, .per_call = true, .place = 150, .rank = 13)
+COLUMN(FRAME, frame_ms, "frame", "per frame", MS, 9,
        .text = TEXT_ALWAYS, .place = 10, .rank = 1, .frameless = COLUMN_TOTAL)
-COLUMN(FRAME_SELF, frame_self_ms, "frame-self", "self", MS, 8,
+COLUMN(FRAME_SELF, frame_self_ms, "frame-self", "self", MS, 7,
        .place = 30, .rank = 3, .frameless = COLUMN_SELF)
 COLUMN(FRAME_CALLS, frame_calls, "calls", "calls", COUNT, 7,
        .place = 70, .rank = 6, .frameless = COLUMN_COUNT, .frameless_rank = 4)

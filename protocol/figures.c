@@ -26,6 +26,7 @@ static void set_durations(struct row_figures *out, const struct durations *durat
     } else if (span == SPAN_RECENT) {
         min = clamp(quantiles[0], fmin(min, avg), avg);
         max = clamp(quantiles[4], avg, fmax(max, avg));
+        out->rough_extremes = true;
     }
     out->calls_ms = durations->sum_ns / NS_PER_MS;
     out->avg_ms = avg / NS_PER_MS;

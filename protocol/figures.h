@@ -31,6 +31,7 @@ struct row_figures {
 #undef COLUMN
     double calls_ms;       /* the durations of its ended calls, summed */
     double framed_work_ms; /* what its own loop worked in it, summed over ended frames */
+    bool rough_extremes;   /* min_ms and max_ms come from the histogram */
 };
 
 extern const struct row_figures absent_figures;

@@ -30,10 +30,29 @@ double column_value(enum column_id column, const struct row_figures *figures)
     return value;
 }
 
+/* Two digits for what comes from a histogram, unless they would contradict a figure beside it. */
+static int digits_of(enum column_id column, const struct row_figures *figures)
+{
+    bool rough = figures->rough_extremes;
+    if (columns[column].unit != UNIT_ROUGH_MS && column != COLUMN_MIN && column != COLUMN_MAX)
+        return TIME_DIGITS;
+    int min_digits = rough ? rough_digits(figures->min_ms, 0, figures->avg_ms) : TIME_DIGITS;
+    int max_digits = rough ? rough_digits(figures->max_ms, figures->avg_ms, NAN) : TIME_DIGITS;
+    if (column == COLUMN_MIN || column == COLUMN_MAX)
+        return column == COLUMN_MIN ? min_digits : max_digits;
+    return rough_digits(column_value(column, figures),
+                        min_digits == TIME_DIGITS ? figures->min_ms : 0,
+                        max_digits == TIME_DIGITS ? figures->max_ms : NAN);
+}
+
 void column_write(enum column_id column, const struct row_figures *figures, struct text *out)
 {
     size_t start = text_length(out);
-    unit_write(columns[column].unit, column_value(column, figures), out);
+    double value = column_value(column, figures);
+    if (unit_is_time(columns[column].unit) && value > 0)
+        time_write(value, digits_of(column, figures), "", out);
+    else
+        unit_write(columns[column].unit, value, out);
     double high = column_value(columns[column].high, figures);
     if (isnan(high))
         return;

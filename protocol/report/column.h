@@ -41,7 +41,7 @@ enum column_id column_find(const char *name);
 /* NaN for COLUMN_NAME. */
 double column_value(enum column_id column, const struct row_figures *figures);
 
-/* A cell in ASCII, without padding: "5.450", "32.7%", "154-212". Nothing for an absent figure. */
+/* A cell in ASCII, without padding: "5.45ms", "32.7%", "154-212". Nothing for an absent figure. */
 void column_write(enum column_id column, const struct row_figures *figures, struct text *out);
 
 /* The natural order, as for qsort: names from A to Z, figures from the largest down to the absent

@@ -12,6 +12,12 @@ static void write_time(const char *label, double ms, struct text *out)
     duration_write(ms, out);
 }
 
+static void write_percentile(const char *label, double ms, double most_ms, struct text *out)
+{
+    text_add(out, label);
+    percentile_write(ms, most_ms, out);
+}
+
 static void write_rate(const char *before, double rate, const char *unit, struct text *out)
 {
     text_add(out, before);
@@ -25,9 +31,9 @@ static void write_requests(const struct loop_figures *loop, struct text *out)
     write_rate(", ", loop->per_second, " a second", out);
     write_time("   work ", loop->work_ms, out);
     write_time(" of ", loop->frame_ms, out);
-    write_time("\n  latency p50 ", loop->frame_p50_ms, out);
-    write_time("   p99 ", loop->frame_p99_ms, out);
-    write_time("   p99.9 ", loop->frame_p999_ms, out);
+    write_percentile("\n  latency p50 ", loop->frame_p50_ms, loop->frame_max_ms, out);
+    write_percentile("   p99 ", loop->frame_p99_ms, loop->frame_max_ms, out);
+    write_percentile("   p99.9 ", loop->frame_p999_ms, loop->frame_max_ms, out);
     write_time("   worst ", loop->frame_max_ms, out);
 }
 
@@ -44,10 +50,10 @@ static void write_frames(const struct loop_figures *loop, uint32_t members, stru
     }
     write_time("   work ", loop->work_ms, out);
     write_time(" of ", loop->frame_ms, out);
-    write_time("   p99 ", loop->p99_ms, out);
+    write_percentile("   p99 ", loop->p99_ms, loop->worst_ms, out);
     write_time("   worst ", loop->worst_ms, out);
     if (loop->capped && !isnan(loop->frame_max_ms)) {
-        write_time("\n  with idle time: p99 ", loop->frame_p99_ms, out);
+        write_percentile("\n  with idle time: p99 ", loop->frame_p99_ms, loop->frame_max_ms, out);
         write_time("   worst ", loop->frame_max_ms, out);
     }
 }

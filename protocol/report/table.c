@@ -22,7 +22,7 @@ static void add_column(struct text_table *table, int key, int rank, bool request
             return;
     struct table_column column = {key, .align = key % THREADS ? ALIGN_RIGHT : ALIGN_LEFT,
                                   .rank = rank};
-    const char *title = requests && key == COLUMN_FRAME ? "ms/req" : columns[key % RECENT].title;
+    const char *title = requests && key == COLUMN_FRAME ? "per req" : columns[key % RECENT].title;
     text_table_add_column(table, column, key == THREADS ? "threads" : title);
 }
 
@@ -112,8 +112,8 @@ static void write_span_titles(const struct table_layout *layout, struct text *ou
         int *sum = column->key == COLUMN_NAME ? &name : column->key < RECENT ? &run : &recent;
         *sum += column->width && column->key != THREADS ? column->width + layout->gap : 0;
     }
-    text_addf(out, "%*s%-*s%*s\n", name, "", recent ? run - layout->gap : 0,
-              "whole run, times in ms", recent, recent ? "recent" : "");
+    text_addf(out, "%*s%-*s%*s\n", name, "", recent ? run - layout->gap : 0, "whole run", recent,
+              recent ? "recent" : "");
 }
 
 static void write_rows(const struct figures *figures, const row_order *order, enum column_id sort,

@@ -77,18 +77,58 @@ static void write_brief(double value, struct text *out)
         decimal_write(value, (value < 99.95) + (value < 9.995), suffixes[suffix], out);
 }
 
-static void write_ms(double ms, struct text *out)
+/* From a minute up: "4m05s", "2h05m", "3d04h", "213d". */
+static void write_long_time(double ms, struct text *out)
 {
-    if (ms >= 5e-7 && ms < 0.0009995) {
-        decimal_write(ms * 1e6, 0, "ns", out);
-    } else if (ms < 9999.9995) {
-        decimal_write(ms, 3, "", out);
-    } else if (ms < 9999999e3) {
-        decimal_write(ms / 1e3, ms < 999999.5 ? 3 : 0, "s", out);
+    double seconds = floor(ms / 1e3 + 0.05), minutes = floor(seconds / 60);
+    double hours = floor(minutes / 60), days = floor(hours / 24);
+    if (minutes < 60) {
+        text_addf(out, "%dm%02ds", (int)minutes, (int)seconds % 60);
+    } else if (hours < 24) {
+        text_addf(out, "%dh%02dm", (int)hours, (int)minutes % 60);
+    } else if (days < 100) {
+        text_addf(out, "%dd%02dh", (int)days, (int)hours % 24);
     } else {
-        write_brief(ms / 1e3, out);
-        text_add(out, "s");
+        write_brief(days, out);
+        text_add(out, "d");
     }
+}
+
+/* The step between two neighbouring times of that many digits, in ns. */
+static double step_of(double ns, int digits)
+{
+    double step = 1;
+    while (ns / step >= powers_of_ten[digits] - 0.5 && step < 1e18)
+        step *= 10;
+    return step;
+}
+
+void time_write(double ms, int digits, const char *gap, struct text *out)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    if (ms >= 59950) {
+        write_long_time(ms, out);
+        return;
+    }
+    double step = step_of(ms * 1e6, digits), ns = step * floor(ms * 1e6 / step + 0.5);
+    size_t unit = 0;
+    while (ns >= powers_of_ten[3 * unit + 3])
+        unit++;
+    int decimals = 0;
+    while (step * powers_of_ten[decimals] < powers_of_ten[3 * unit])
+        decimals++;
+    if (ms > 0 && ns == 0)
+        text_addf(out, "<1%s", gap);
+    else
+        decimal_write(ns / powers_of_ten[3 * unit], decimals, gap, out);
+    text_add(out, units[unit]);
+}
+
+int rough_digits(double ms, double least_ms, double most_ms)
+{
+    double step = step_of(ms * 1e6, ROUGH_DIGITS), fine = step_of(ms * 1e6, TIME_DIGITS) / 2;
+    double ns = step * floor(ms * 1e6 / step + 0.5);
+    return ns < least_ms * 1e6 - fine || ns > most_ms * 1e6 + fine ? TIME_DIGITS : ROUGH_DIGITS;
 }
 
 static void write_count(double count, struct text *out)
@@ -108,12 +148,14 @@ void unit_write(enum unit unit, double value, struct text *out)
     if (value < 0)
         text_add(out, "-");
     value = fabs(value);
-    if (unit == UNIT_MS)
-        write_ms(value, out);
+    if (unit_is_time(unit) && value == 0)
+        text_add(out, "0");
+    else if (unit_is_time(unit))
+        time_write(value, unit == UNIT_MS ? TIME_DIGITS : ROUGH_DIGITS, "", out);
     else if (unit == UNIT_COUNT)
         write_count(value, out);
     else if (unit == UNIT_PERCENT && value < 999.95)
-        decimal_write(value, 1, "", out);
+        decimal_write(value, value < 99.95, "", out);
     else
         write_brief(value, out);
     if (unit == UNIT_PERCENT || unit == UNIT_FACTOR)
@@ -122,24 +164,15 @@ void unit_write(enum unit unit, double value, struct text *out)
 
 void duration_write(double ms, struct text *out)
 {
-    double seconds = floor(ms / 1e3 + 0.05), minutes = floor(seconds / 60);
-    double hours = floor(minutes / 60);
-    if (isnan(ms)) {
+    text_add(out, isnan(ms) || ms < 0 ? "-" : "");
+    if (!isnan(ms))
+        time_write(fabs(ms), TIME_DIGITS, " ", out);
+}
+
+void percentile_write(double ms, double most_ms, struct text *out)
+{
+    if (isnan(ms))
         text_add(out, "-");
-    } else if (ms < 0.0009995) {
-        decimal_write(ms * 1e6, 0, " ns", out);
-    } else if (ms < 0.9995) {
-        decimal_write(ms * 1e3, ms < 0.00995, " us", out);
-    } else if (ms < 999.5) {
-        decimal_write(ms, ms < 99.95, " ms", out);
-    } else if (seconds < 60) {
-        decimal_write(ms / 1e3, 1, " s", out);
-    } else if (minutes < 60) {
-        decimal_write(minutes, 0, "m", out);
-    } else if (hours < 24) {
-        text_addf(out, "%dh%02dm", (int)hours, (int)minutes % 60);
-    } else {
-        decimal_write(floor(hours / 24), 0, fmod(hours, 24) < 10 ? "d0" : "d", out);
-        decimal_write(fmod(hours, 24), 0, "h", out);
-    }
+    else
+        time_write(ms, rough_digits(ms, 0, most_ms), " ", out);
 }

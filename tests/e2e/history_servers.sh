@@ -76,7 +76,7 @@ expect_text out "and 1 child, which --name '* (child)' lists"
 profview history --db family.db --name '* (child)' >out
 expect_text out 'server (child)'
 profview history --db family.db --name server /rdb/save >out
-expect_text out '/rdb/save in server (child): 3.0 s a call'
+expect_text out '/rdb/save in server (child): 3.00 s a call'
 profview changes --db family.db --format json >changes.json
 expect_json changes.json '[.programs[].name] == ["server"]'
 expect_exit 0 '' profview diff --fail-above 10 --format json family.jsonl \

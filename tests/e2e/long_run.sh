@@ -38,7 +38,7 @@ profview history --db history.db --run "$run" --format json /Job >path.json
 expect_json path.json "$near"' .programs[0].mean_ms | near(10)'
 
 profview diff fast.jsonl slow.jsonl >difference
-grep -qE '^/Job +10.000 +20.000 +\+100.0%' difference || fail "$(cat difference)"
+grep -qE '^/Job +10.0ms +20.0ms +\+100%' difference || fail "$(cat difference)"
 
 start profview metrics --serve 0 fast.jsonl 2>metrics.err
 await metrics.err serving
@@ -49,4 +49,4 @@ scraped() {
 eventually scraped || fail "$(cat page)"
 
 terminal new-session -d -s view -x 160 -y 24 'profview fast.jsonl'
-expect_screen view '51.8Gs   51.8Gs 100.0%'
+expect_screen view '600kd    600kd   100%'

@@ -39,7 +39,7 @@ exec 3>feed
 head -20 one.jsonl >&3
 eventually sql_gives fed.db 'SELECT frames FROM runs' 600 || fail 'nothing was written'
 profview history --db fed.db /Draw >out
-expect_text out '2.0 ms a frame'
+expect_text out '2.00 ms a frame'
 kill -KILL "$pid"
 exec 3>&-
 profview history --db fed.db --format json >runs.json

@@ -26,8 +26,8 @@ for key in $(jq -r '[paths[] | strings] | unique[]' out); do
 done
 
 profview report server.jsonl >out
-for text in '3000 served, 3000 a second' 'p99.9 ' 'worker-3 103, 30.0 ms of work a request' ms/req \
-    'Slow requests' '/GET: 80.0 ms of work (usually 1.0 ms), blocked' '/GET/vacuum on worker-*' \
+for text in '3000 served, 3000 a second' 'p99.9 ' 'worker-3 103, 30.0 ms of work a request' 'per req' \
+    'Slow requests' '/GET: 80.0 ms of work (usually 1.00 ms), blocked' '/GET/vacuum on worker-*' \
     '500 calls (usually 1.5)' 'note: SELECT \x1b[2J 1' 'gauges: /Clients 500' '5 (min 2, max 500)'; do
     expect_text out "$text"
 done

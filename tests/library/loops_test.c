@@ -60,7 +60,7 @@ MACHINE_TEST(so_they_are_when_all_marks_go_through_one_wrapper)
 static void run_pool(int count, const char *const *names, int sick_ms)
 {
     for (int i = 0; i < count; i++) {
-        char name[16];
+        char name[24];
         snprintf(name, sizeof name, "worker-%d", i + 1);
         actor_start(i, names ? names[i] : name);
         actor_mark(i, 0);

@@ -19,7 +19,7 @@ static void a_stall_shows_its_stack_on_every_page(void **state)
     game_open_scope(game, "audio", "/Wait", 9000);
     fake_summary(game)->stacks.items[0].scopes.items[0].idle = true;
     play(game, 1);
-    assert_shown("audio  /Wait (idle) 9.0 s");
+    assert_shown("audio  /Wait (idle) 9.00 s");
     assert_hidden("STALLED");
 
     game_open_scope(game, "main", "/Load", 3500);
@@ -27,10 +27,10 @@ static void a_stall_shows_its_stack_on_every_page(void **state)
     screen_tick(game);
     for (const char *const *page = (const char *const[]){"1", "4", "6", "5", NULL}; *page; page++) {
         screen_press(*page);
-        assert_shown("STALLED 3.1 s  main: /Load 3.5 s › Lock 3.1 s");
+        assert_shown("STALLED 3.12 s  main: /Load 3.50 s › Lock 3.12 s");
     }
-    assert_above("main 2   stalled for 3.1 s", "audio 1");
-    assert_shown("3.1 s  /Load/Lock");
+    assert_above("main 2   stalled for 3.12 s", "audio 1");
+    assert_shown("3.12 s  /Load/Lock");
 }
 
 static void a_deep_stall_keeps_its_innermost_scopes(void **state)
@@ -41,7 +41,7 @@ static void a_deep_stall_keeps_its_innermost_scopes(void **state)
         game_open_scope(game, "main", "/Recurse", 4000);
     game_open_scope(game, "main", "/Lock", 2500);
     screen_tick(game);
-    assert_shown("main: … › /Recurse 4.0 s › /Recurse 4.0 s › /Lock 2.5 s");
+    assert_shown("main: … › /Recurse 4.00 s › /Recurse 4.00 s › /Lock 2.50 s");
 }
 
 static void situations_show_where_it_is_slow(void **state)
@@ -64,8 +64,8 @@ static void situations_show_where_it_is_slow(void **state)
     assert_shown("map=desert");
     assert_hidden("map=forest");
     screen_press("6");
-    assert_contains(screen_line_with("map=desert (now)"), "30    9.0 ms    5.0 ms    9.5 ms");
-    assert_contains(screen_line_with("/Step/Solve"), "5.0 ms    1.0 ms");
+    assert_contains(screen_line_with("map=desert (now)"), "30   9.00 ms   5.00 ms   9.50 ms");
+    assert_contains(screen_line_with("/Step/Solve"), "5.00 ms   1.00 ms");
     assert_above("/Step/Solve", "map=forest");
 }
 
@@ -145,10 +145,10 @@ static void a_stalled_loop_shows_totals_in_place_of_frames(void **state)
     game_open_scope(game, "main", "/Pathfind", 2500);
     fake_calls(game, "main", "/Pathfind", 1, 500, 500);
     screen_tick(game);
-    assert_shown("total ms  self ms");
-    assert_shown("500.000  500.000");
+    assert_shown("total     self");
+    assert_shown("500ms    500ms");
     screen_press("w");
-    assert_shown("ms/frame");
+    assert_shown("per frame");
 }
 
 int main(void)

@@ -37,11 +37,11 @@ static void a_pool_shows_its_summed_rate_and_its_worst_member(void **state)
     struct fake_program *program = screen_program("farm", 1);
     run_pool(program, 3);
     screen_tick(program);
-    assert_shown("400 fps on 4 threads   work 2.0 ms   worst 2.0 ms   slowest worker-3 3.0 ms");
+    assert_shown("400 fps on 4 threads   work 2.00 ms   worst 2.00 ms   slowest worker-3 3.00 ms");
     assert_shown("running");
     screen_press("5");
-    assert_contains(screen_line_with(" worker-* "), "4      400  2.0 ms");
-    assert_contains(screen_line_with(" worker-* "), "worker-3 3.0 ms");
+    assert_contains(screen_line_with(" worker-* "), "4      400 2.00 ms");
+    assert_contains(screen_line_with(" worker-* "), "worker-3 3.00 ms");
     screen_press("p");
     assert_contains(screen_selection(), "400");
 }
@@ -64,7 +64,7 @@ static void no_process_looks_healthy_while_any_loop_is_sick(void **state)
     assert_above("b-game", "a-game");
     assert_contains(screen_selection(), "slow thread");
     assert_contains(screen_selection(), "300 ms");
-    assert_shown("slow thread: worker-3 300 ms a frame, where the mean is 3.5 ms");
+    assert_shown("slow thread: worker-3 300 ms a frame, where the mean is 3.48 ms");
     screen_press("\n");
     assert_contains(screen_line_with("b-game 2"), "slow thread");
     assert_contains(screen_line_with("60.0 fps"), "slowest worker-3 300 ms");
@@ -81,7 +81,7 @@ static void a_loop_that_has_slowed_is_named(void **state)
     screen_tick(game);
     assert_shown("audio 100 fps (slowed)");
     screen_press("p");
-    assert_shown("slowed: audio 10.0 ms a frame, where the run's mean is 1.4 ms");
+    assert_shown("slowed: audio 10.0 ms a frame, where the run's mean is 1.43 ms");
 }
 
 static void loops_of_unnamed_threads_can_be_told_apart(void **state)
@@ -94,7 +94,7 @@ static void loops_of_unnamed_threads_can_be_told_apart(void **state)
     screen_tick(game);
     assert_contains(screen_line_with("60.0 fps"), "(Logic) 10.0 fps");
     assert_contains(screen_line_with("AI on "), "(Logic)");
-    assert_contains(screen_line_with("/AI 7.0 ms"), "(Logic)");
+    assert_contains(screen_line_with("/AI 7.00 ms"), "(Logic)");
 }
 
 static void an_ended_loop_gives_up_the_headline(void **state)
@@ -125,7 +125,7 @@ static void a_job_is_one_flat_row_that_names_its_threads(void **state)
     screen_tick(game);
     screen_press("3g");
     assert_contains(screen_selection(), "*/Job");
-    assert_contains(screen_selection(), "16.000");
+    assert_contains(screen_selection(), "16.0ms");
     assert_contains(screen_selection(), "main, worker");
     assert_hidden("/Physics/Job");
     assert_shown("twice as fast likely gives 55.6 fps");
@@ -141,9 +141,9 @@ static void a_server_is_shown_in_its_own_words(void **state)
 {
     (void)state;
     screen_tick(serve(1));
-    assert_shown("4000 req/s   latency 1.2 ms   p99 9.9 ms   p99.9 9.9 ms   worst 80.0 ms");
+    assert_shown("4000 req/s   latency 1.17 ms   p99 9.9 ms   p99.9 9.9 ms   worst 80.0 ms");
     assert_shown("no slow request so far");
-    assert_contains(screen_line_with("SCOPE"), "ms/req");
+    assert_contains(screen_line_with("SCOPE"), "per req");
     assert_contains(screen_line_with("Parse"), "1.27x");
     for (const char *key = "\n2346"; *key; key++) {
         screen_press((char[]){*key, 0});
@@ -161,7 +161,7 @@ static void merged_servers_add_their_rates(void **state)
     screen_receive(serve(1));
     screen_receive(serve(2));
     screen_press("m");
-    assert_shown("8000 req/s in all   latency 1.2 ms   p99 9.9 ms");
+    assert_shown("8000 req/s in all   latency 1.17 ms   p99 9.9 ms");
     screen_press("w");
     assert_shown("4000 req/s each");
 }

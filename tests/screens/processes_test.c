@@ -38,7 +38,7 @@ static void twenty_copies_are_listed_apart_with_the_troubled_first(void **state)
     assert_contains(screen_selection(), "113 stalled");
     assert_above("101 running", "120 running");
     assert_contains(screen_line_with("107 running"),
-                    "testhost  107 running  60.0  60.0% 10.0 ms 10.0 ms /Step/Solve");
+                    "testhost  107 running  60.0  60.0%   10 ms 10.0 ms /Step/Solve");
     screen_press("sgj");
     assert_contains(screen_selection(), "107");
     screen_press("I/11\n");
@@ -64,8 +64,8 @@ static void a_restart_with_other_indexes_is_followed_and_keeps_the_selection(voi
     screen_tick(second);
     assert_shown("game 2 on");
     assert_shown("restarted");
-    assert_contains(screen_selection(), "Solve         2.000");
-    assert_contains(screen_line_with("Pathfind"), "0.500");
+    assert_contains(screen_selection(), "Solve         2.00ms");
+    assert_contains(screen_line_with("Pathfind"), "500us");
     screen_press("\t");
     game_play(second, 2);
     screen_tick(second);
@@ -85,9 +85,9 @@ static void a_killed_program_goes_silent_then_gone_with_its_figures(void **state
     screen_wait_ms(30000);
     assert_shown("game 1 on");
     assert_shown("gone (33s ago)");
-    assert_contains(screen_line_with("Solve"), "2.000");
+    assert_contains(screen_line_with("Solve"), "2.00ms");
     screen_press("w");
-    assert_contains(screen_line_with("Solve"), "3.000");
+    assert_contains(screen_line_with("Solve"), "3.00ms");
 }
 
 static void a_process_behind_a_slow_link_says_how_late_it_is(void **state)
@@ -132,10 +132,10 @@ static void merging_adds_up_and_details_compare(void **state)
     screen_resize(80, 40);
     screen_press("m");
     assert_shown("game ×3 merged   2 running, 1 exited");
-    assert_contains(screen_line_with("Solve"), "3.000");
+    assert_contains(screen_line_with("Solve"), "3.00ms");
     screen_press("w/solve\n\n");
-    assert_contains(screen_line_with("whole run    2.333"), "90  210.000");
-    assert_contains(screen_line_with("2 on testhost"), "5.000");
+    assert_contains(screen_line_with("whole run    2.33ms"), "90    210ms");
+    assert_contains(screen_line_with("2 on testhost"), "5.00ms");
     assert_above("2 on testhost", "1 on testhost");
     assert_shown("3 exited on testhost");
     assert_hidden("4 on testhost");

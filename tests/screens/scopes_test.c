@@ -29,18 +29,18 @@ static void the_screen_at_80_columns(void **state)
     assert_string_equal(
         screen_text(),
         "game 2342 on testhost   up 500 ms   running             [1/1]  paths  last 0.5s\n"
-        "60.0 fps, 200 uncapped   work 5.0 ms of 16.7 ms   p99 5.0 ms   worst 5.0 ms\n"
+        "60.0 fps, 200 uncapped   work 5.00 ms of 16.7 ms   p99 5.0 ms   worst 5.00 ms\n"
         "                 ▄  no slow frame so far\n"
         "                                                             profiler 0.02% CPU\n"
-        " SCOPE          ms/frame  self ms  share▼              calls   max ms  half-cut\n"
-        "   Vsync (idle)   11.667   11.667  70.0% ███████▊          1   11.667\n"
-        " ▾ Step            4.500    0.500  27.0% ███               1    4.500       364\n"
-        "›  ▾ Find Pairs    3.000    0.600  66.7% ███████▍          1    3.000       286\n"
-        "       Sort        2.400    2.400  80.0% ████████▊         4    0.600       263\n"
-        "     Solve         1.000    1.000  22.2% ██▌               1    1.000       222\n"
-        "   Pathfind        0.500    0.500   3.0% ▍                 1    0.500       211\n"
+        " SCOPE          per frame    self  share▼              calls      max  half-cut\n"
+        "   Vsync (idle)    11.7ms  11.7ms  70.0% ███████▊          1     12ms\n"
+        " ▾ Step            4.50ms   500us  27.0% ███               1    4.5ms       364\n"
+        "›  ▾ Find Pairs    3.00ms   600us  66.7% ███████▍          1    3.0ms       286\n"
+        "       Sort        2.40ms  2.40ms  80.0% ████████▊         4    600us       263\n"
+        "     Solve         1.00ms  1.00ms  22.2% ██▌               1    1.0ms       222\n"
+        "   Pathfind         500us   500us   3.0% ▍                 1    500us       211\n"
         "\n\n\n"
-        " /Step/Find Pairs  broad_phase.c:425  twice as fast saves 1.5 ms a frame\n"
+        " /Step/Find Pairs  broad_phase.c:425  twice as fast saves 1.50 ms a frame\n"
         " s share  f half-cut  <> sort  ←→ fold  / find  Tab process  ? help  q quit\n");
 }
 
@@ -49,14 +49,14 @@ static void a_wide_screen_shows_both_spans_and_w_swaps_them(void **state)
     (void)state;
     play(3);
     screen_resize(160, 24);
-    const char *const titles[] = {"count", "total ms", "avg ms", "run avg", "run %", "trend"};
+    const char *const titles[] = {"count", "total", " avg ", "run avg", "run %", "trend"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         assert_contains(screen_line_with("SCOPE"), titles[i]);
-    assert_contains(screen_line_with("Solve"), "30   90.000    3.000    2.000");
+    assert_contains(screen_line_with("Solve"), "30   90.0ms   3.00ms   2.00ms");
     screen_press("w");
     assert_shown("whole run");
     assert_shown("last avg");
-    assert_contains(screen_line_with("Solve"), "60  120.000    2.000    3.000");
+    assert_contains(screen_line_with("Solve"), "60    120ms   2.00ms   3.00ms");
 }
 
 static void keys_sort(void **state)
@@ -75,12 +75,12 @@ static void keys_sort(void **state)
     assert_shown("SCOPE▲");
     assert_above("Pathfind", "Step");
     screen_press(">");
-    assert_shown("ms/frame▼");
+    assert_shown("per frame▼");
     screen_press(F6);
-    assert_shown("self ms▼");
+    assert_shown("self▼");
     assert_above("Solve", "Find Pairs");
     screen_press("<<<");
-    assert_shown("saves ms▼");
+    assert_shown("saves▼");
     screen_press("s");
     assert_above("Vsync", "Step");
 }
@@ -173,7 +173,7 @@ static void the_call_tree_and_the_flat_list(void **state)
     assert_shown("calls  last");
     assert_int_equal(screen_y_of("/Lib/Hash"), screen_y_of("▾ Pathfind") + 1);
     screen_press("3");
-    assert_shown("self ms▼");
+    assert_shown("self▼");
     assert_above("/Step/Find Pairs/Sort", "/Step/Solve");
     assert_contains(screen_line_with("/Step/Find Pairs/Sort"), "14.2%");
     screen_press("f");
@@ -188,13 +188,13 @@ static void t_shows_one_thread_and_workers_give_a_range(void **state)
     assert_contains(screen_line_with("Solve"), "222-286");
     screen_press("t");
     assert_shown("thread main");
-    assert_contains(screen_line_with("Solve"), "1.000");
+    assert_contains(screen_line_with("Solve"), "1.00ms");
     screen_press("t");
     assert_shown("thread worker");
-    assert_contains(screen_line_with("Solve"), "2.000");
+    assert_contains(screen_line_with("Solve"), "2.00ms");
     assert_hidden("Pathfind");
     screen_press("t");
-    assert_contains(screen_line_with("Solve"), "3.000");
+    assert_contains(screen_line_with("Solve"), "3.00ms");
 }
 
 static void overlapping_siblings_are_pointed_out(void **state)
@@ -214,7 +214,7 @@ static void x_asks_what_if(void **state)
     screen_press(BACKSPACE "1,5x\n");
     assert_shown("if 1.5x");
     assert_contains(screen_selection(), "286");
-    assert_shown("1.5 times as fast saves 1.5 ms a frame");
+    assert_shown("1.5 times as fast saves 1.50 ms a frame");
     screen_press("x9" ESC);
     assert_shown("if 1.5x");
     screen_press("x\n");
@@ -230,11 +230,11 @@ static void details_tell_all_about_a_row(void **state)
     play(1);
     screen_press("/pairs\n\n");
     assert_shown("/Step/Find Pairs   src/broad_phase.c:425");
-    assert_shown("avg ms   min ms   p50 ms   p95 ms   p99 ms   max ms");
-    assert_shown("whole run    4.286    3.000");
+    assert_shown("avg      min      p50      p95      p99      max");
+    assert_shown("whole run   4.29ms   3.00ms");
     assert_shown("60  /Step  main");
     assert_shown("10  /Job   worker");
-    assert_contains(screen_line_with("7.0 ms ┤"), "75.0% ┤");
+    assert_contains(screen_line_with("7.00 ms ┤"), "75.0% ┤");
     screen_press(ESC);
     assert_contains(screen_selection(), "Find Pairs");
 }
@@ -249,7 +249,7 @@ static void a_program_without_frames_shows_totals_and_speed_ups(void **state)
     screen_press("\tf");
     assert_shown("no frames");
     assert_shown("speed-up▼");
-    assert_contains(screen_line_with("Parse"), "300.000  300.000  75.0%");
+    assert_contains(screen_line_with("Parse"), "300ms    300ms  75.0%");
     assert_contains(screen_line_with("Parse"), "1.60x");
 }
 
@@ -262,7 +262,7 @@ static void a_sort_by_count_holds_in_a_program_without_frames(void **state)
     screen_tick(tool);
     for (int presses = 0; presses < 20 && screen_y_of("count▼") < 0; presses++)
         screen_press(">");
-    assert_shown("ms/frame");
+    assert_shown("per frame");
     screen_press("\t");
     assert_shown("count▼");
     assert_above("Often", "Long");
@@ -289,8 +289,8 @@ static void both_spans_fit_in_120_columns_beside_long_names(void **state)
     fake_calls(game, "main", "/Step/A name that goes on and on and on and on", 30, 0.1, 0.1);
     play(1);
     screen_resize(120, 24);
-    const char *const titles[] = {"self ms",  "share",  "run %",   "count",
-                                  "total ms", "avg ms", "run avg", "half-cut"};
+    const char *const titles[] = {"self",  "share", "run %",   "count",
+                                  "total", " avg ", "run avg", "half-cut"};
     for (size_t i = 0; i < COUNT_OF(titles); i++)
         assert_contains(screen_line_with("SCOPE"), titles[i]);
 }
@@ -339,11 +339,11 @@ static void self_time_of_a_frame_and_of_all_go_by_different_titles(void **state)
 {
     (void)state;
     screen_press("j");
-    assert_contains(screen_selection(), " 0.500 ");
+    assert_contains(screen_selection(), " 500us ");
     screen_press("\n");
     assert_hidden("self ms");
-    assert_shown("total ms self sum");
-    assert_shown("135.000   15.000");
+    assert_shown("total self sum");
+    assert_shown("135ms   15.0ms");
 }
 
 #define game_test(test) cmocka_unit_test_setup_teardown(test, set_up, screen_teardown)

@@ -44,8 +44,8 @@ static void slow_frames_name_their_causes(void **state)
     assert_above("22:13:32", "22:13:22");
     assert_contains(screen_selection(), "/Save     off the CPU map=desert");
     screen_press(">g");
-    assert_contains(screen_selection(), "88.7 ms     5.0 ms /Pathfind");
-    assert_shown("22:13:22 on main: 88.7 ms of work (usually 5.0 ms), computing, map=desert");
+    assert_contains(screen_selection(), "88.7 ms    5.00 ms /Pathfind");
+    assert_shown("22:13:22 on main: 88.7 ms of work (usually 5.00 ms), computing, map=desert");
     assert_shown("84.2 ms   500 us");
     assert_hidden("calls");
     screen_press("/save\n\n");
@@ -108,7 +108,7 @@ static void frames_from_outside_are_faint_and_hide_no_worse_one(void **state)
     assert_contains(screen_selection(), "/Save");
     game_lag(game, "/Draw", 3000)->reason = REASON_STOPPED;
     play(game, 1);
-    assert_shown("3.0 s, process stopped\n");
+    assert_shown("3.00 s, process stopped\n");
     assert_contains(screen_selection(), "process stopped");
     assert_contains(screen_line_with("25.0 ms"), "waiting for a core, in /Step");
     assert_true(is_faint("25.0 ms"));
@@ -135,7 +135,7 @@ static void the_worst_of_the_header_is_marked_or_accounted_for(void **state)
 
     screen_press("w");
     play(game, 1);
-    assert_shown("The worst of the last 0.5s, 5.0 ms, is not kept: within 1 ms of the usual");
+    assert_shown("The worst of the last 0.5s, 5.00 ms, is not kept: within 1 ms of the usual");
 }
 
 static void a_frame_kept_only_as_the_worst_is_no_incident(void **state)
@@ -147,7 +147,7 @@ static void a_frame_kept_only_as_the_worst_is_no_incident(void **state)
     screen_tick(game);
     assert_shown("no slow frame so far");
     screen_press("4");
-    assert_contains(screen_selection(), "7.0 ms *");
+    assert_contains(screen_selection(), "7.00 ms *");
     assert_shown("0 slow frames in this run");
 }
 
@@ -168,7 +168,7 @@ static void a_frame_may_be_slow_by_length(void **state)
     assert_shown("205 ms, /Present 200 ms");
     screen_press("4");
     assert_contains(screen_selection(), "205 ms *  16.7 ms /Present idle");
-    assert_shown("205 ms long (usually 16.7 ms) with 5.0 ms of work, idle");
+    assert_shown("205 ms long (usually 16.7 ms) with 5.00 ms of work, idle");
     screen_press("p");
     assert_contains(screen_selection(), "205 ms");
     screen_press("p");

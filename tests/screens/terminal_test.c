@@ -43,11 +43,11 @@ static void awkward_names_stay_text_and_columns_stay_aligned(void **state)
     const char *const shown[] = {"say \"hi\", ok", "\\x1b[2Jwipe",    "two\\nlines", "물리 엔진",
                                  "🎮 pad",          "bad\ufffd\ufffd", "=1+1",        "\\u202eevil",
                                  "%s%n",           "아주아주"};
-    int column = screen_x_of("ms/frame", screen_y_of("SCOPE")) + 3;
+    int column = screen_x_of("per frame", screen_y_of("SCOPE")) + 4;
     for (size_t i = 0; i < COUNT_OF(shown); i++) {
         int y = screen_y_of(label_format("%s%s", i == 1 ? "  " : "", shown[i]).text);
         assert_shown(shown[i]);
-        assert_int_equal(screen_x_of("0.123", y), column);
+        assert_int_equal(screen_x_of("123us", y), column);
     }
     assert_shown("게임\\x1b]0;x\\x07 1 on");
 }
@@ -63,7 +63,7 @@ static void the_c_locale_gets_plain_ascii(void **state)
     assert_contains(screen_line_with("Vsync (idle)"), ">  Vsync");
     assert_contains(screen_line_with("Vsync (idle)"), "##");
     screen_press("/물리\n");
-    assert_contains(screen_line_with(">  \\ubb3c"), "0.123");
+    assert_contains(screen_line_with(">  \\ubb3c"), "123us");
     for (const char *key = "\n23456p?Lm"; *key; key++) {
         screen_press((char[]){*key, 0});
         for (const char *byte = screen_text(); *byte; byte++)

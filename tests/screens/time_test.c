@@ -27,16 +27,16 @@ static void a_pause_holds_every_process_and_steps_go_both_ways(void **state)
     screen_wait_ms(60000);
     assert_shown("PAUSED at 22:13:21, summary 3 of 6");
     assert_shown("running");
-    assert_contains(screen_selection(), "3.000");
+    assert_contains(screen_selection(), "3.00ms");
     screen_press("[");
-    assert_contains(screen_selection(), "2.000");
+    assert_contains(screen_selection(), "2.00ms");
     screen_press("\t");
-    assert_contains(screen_selection(), "2.250");
+    assert_contains(screen_selection(), "2.25ms");
     screen_press("[[");
-    assert_contains(screen_selection(), "1.250");
+    assert_contains(screen_selection(), "1.25ms");
     assert_shown("This is the first summary");
     screen_press("]]]");
-    assert_contains(screen_selection(), "4.250");
+    assert_contains(screen_selection(), "4.25ms");
     screen_press(" ");
     assert_hidden("PAUSED");
     assert_shown("gone");
@@ -50,7 +50,7 @@ static void a_long_pause_keeps_its_summary_while_the_rest_is_thinned(void **stat
     play(game, 1, 7);
     screen_press(" ");
     play(game, 2 * PLAYBACK_LIVE_ENTRIES, 1);
-    assert_contains(screen_line_with("Solve"), "7.000");
+    assert_contains(screen_line_with("Solve"), "7.00ms");
 }
 
 static void what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals(void **state)
@@ -67,7 +67,7 @@ static void what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals(void **sta
     }
     assert_shown("▄▄▄▄▄                                                            ▄▄▄▄▄  no slow");
     screen_press("w");
-    assert_contains(screen_line_with("Solve"), "2100 2100.000");
+    assert_contains(screen_line_with("Solve"), "2100    2.10s");
 }
 
 /* A program that was stopped, as by a debugger, publishes one window for all that time. */
@@ -90,10 +90,10 @@ static void a_long_window_is_not_taken_for_half_a_second(void **state)
     ui_take_summary(screen_ui(),
                     &(struct arrival){.summary = summary, .received_ns = screen_now_ns()});
     assert_contains(screen_selection(), " ▄▄▄▄▄▄▄▄▄");
-    assert_shown("paths  last 4.0 s");
+    assert_shown("paths  last 4.00 s");
     screen_press("\n");
     assert_hidden("last 0.5s");
-    assert_shown("\n last 4.0 s");
+    assert_shown("\n last 4.00 s");
 }
 
 static void a_recording_steps_with_its_stalls_slow_frames_and_gauges(void **state)
@@ -117,10 +117,10 @@ static void a_recording_steps_with_its_stalls_slow_frames_and_gauges(void **stat
     }
     screen_wait_ms(100000);
     assert_shown("exited");
-    assert_shown("2.4 s, /Pathfind");
+    assert_shown("2.40 s, /Pathfind");
     screen_press("{");
     assert_shown("summary 36 of 40");
-    assert_shown("STALLED 2.2 s  main: /Pathfind");
+    assert_shown("STALLED 2.20 s  main: /Pathfind");
     assert_shown("no slow frame so far");
     assert_contains(screen_line_with("/Heap"), "36000");
     screen_press("4]");
@@ -146,7 +146,7 @@ static void a_baseline_tells_change_from_noise(void **state)
         fake_calls(game, "main", "/Fog", 30, 0.25, 0.25);
         play(game, 1, 2);
     }
-    assert_contains(screen_line_with("Solve"), " +1.00");
+    assert_contains(screen_line_with("Solve"), " +1.01ms");
     assert_contains(screen_line_with("Pathfind"), " ~");
     assert_contains(screen_line_with("Fog"), " new");
     assert_shown("%, slower");
@@ -176,7 +176,7 @@ static void a_baseline_is_kept_over_a_restart_and_only_for_its_program(void **st
     for (int i = 0; i < 20; i++)
         play(second, 1, 1);
     assert_shown("game 2 on");
-    assert_contains(screen_line_with("Solve"), " -2.000");
+    assert_contains(screen_line_with("Solve"), " -2.00ms");
     assert_shown("work -28.6%, faster");
     screen_tick(game_start("editor", 3));
     screen_press("\t");
@@ -194,7 +194,7 @@ static void a_baseline_works_inside_a_recording(void **state)
     screen_wait_ms(500);
     screen_press("{{{{{b}}}}}{{");
     assert_shown("summary 80 of 100");
-    assert_contains(screen_line_with("Solve"), " +1.000");
+    assert_contains(screen_line_with("Solve"), " +1.00ms");
 }
 
 int main(void)

@@ -40,15 +40,15 @@ static void it_opens_on_the_cause_and_any_call_can_be_read(void **state)
     (void)state;
     open_timeline();
     assert_contains(screen_selection(), "worker-2");
-    assert_shown("Pathfind  one call of 56.0 ms, from 6.0 ms  the cause  on worker-2 103");
+    assert_shown("Pathfind  one call of 56.0 ms, from 6.00 ms  the cause  on worker-2 103");
     screen_press(UP LEFT);
-    assert_shown("Spawn  500 short calls within 24.0 ms, from 8.0 ms  on worker-1");
+    assert_shown("Spawn  500 short calls within 24.0 ms, from 8.00 ms  on worker-1");
     screen_press(LEFT LEFT);
-    assert_shown("Pathfind  one call of 1.0 ms, from 4.0 ms  on worker-1");
+    assert_shown("Pathfind  one call of 1.00 ms, from 4.00 ms  on worker-1");
     screen_press("g" LEFT);
     assert_shown("Input  one call of 200 us");
     screen_press(DOWN);
-    assert_shown("Find Pairs  one call of 1.8 ms");
+    assert_shown("Find Pairs  one call of 1.80 ms");
     screen_click(x_of("Sleep"), screen_y_of("Sleep"));
     assert_shown("Sleep  one call of 32.0 ms, from 32.0 ms, idle");
 }
@@ -62,7 +62,7 @@ static void zoom_and_pan_keep_to_the_frame(void **state)
     assert_shown("│100 us");
     assert_contains(screen_line_with("│100 us"), "×291");
     screen_press(RIGHT RIGHT);
-    assert_shown("[Draw 2.0 ms ───");
+    assert_shown("[Draw 2.00 ms ───");
     assert_shown("│62.10 ms");
     screen_press("zz++");
     assert_contains(screen_line_with("×4.0"), "│60 ms");

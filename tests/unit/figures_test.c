@@ -174,9 +174,9 @@ static void the_table_aligns_wide_names_and_disarms_escapes(void **state)
     table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
     assert_contains(
         text_string(&f->text),
-        "SCOPE     count  total   self  share    avg    max  speed-up    avg  share\n"
-        "한글          1  3.000  3.000  75.0%  3.000  3.000     1.60x  3.000  75.0%\n"
-        "a\\x1b[2J      1  1.000  1.000  25.0%  1.000  1.000     1.14x  1.000  25.0%\n");
+        "SCOPE     count   total    self  share     avg     max  speed-up     avg  share\n"
+        "한글          1  3.00ms  3.00ms  75.0%  3.00ms  3.00ms     1.60x  3.00ms  75.0%\n"
+        "a\\x1b[2J      1  1.00ms  1.00ms  25.0%  1.00ms  1.00ms     1.14x  1.00ms  25.0%\n");
 }
 
 static void one_frame_is_not_frames(void **state)

@@ -51,7 +51,34 @@ static void a_duration_takes_the_unit_that_suits_it(void **state)
         text_add(&text, ",");
     }
     assert_string_equal(text_string(&text),
-                        "-,500 ns,1.2 us,850 us,88.7 ms,3.1 s,4m,2h05m,3d04h,1d12h,");
+                        "-,500 ns,1.20 us,850 us,88.7 ms,3.10 s,4m00s,2h05m,3d04h,1d12h,");
+    text_free(&text);
+}
+
+static void a_cell_has_three_digits_and_its_unit(void **state)
+{
+    (void)state;
+    const double ms[] = {0, 1e-7, 932e-6, 999.6e-6, 0.002, 9.996, 7068.273, 25730, 59999, 2e10, -1};
+    struct text text = {0};
+    for (size_t i = 0; i < COUNT_OF(ms); i++) {
+        unit_write(UNIT_MS, ms[i], &text);
+        text_add(&text, ",");
+    }
+    assert_string_equal(text_string(&text),
+                        "0,<1ns,932ns,1.00us,2.00us,10.0ms,7.07s,25.7s,1m00s,231d,-1.00ms,");
+    text_free(&text);
+}
+
+static void a_percentile_has_two_digits_and_never_passes_the_maximum(void **state)
+{
+    (void)state;
+    const double ms[][2] = {{5.43, 9}, {0.127, NAN}, {996, NAN}, {126, 127}, {5, 5}};
+    struct text text = {0};
+    for (size_t i = 0; i < COUNT_OF(ms); i++) {
+        percentile_write(ms[i][0], ms[i][1], &text);
+        text_add(&text, ",");
+    }
+    assert_string_equal(text_string(&text), "5.4 ms,130 us,1.0 s,126 ms,5.0 ms,");
     text_free(&text);
 }
 
@@ -60,6 +87,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_digit_is_that_of_printf),
         cmocka_unit_test(a_duration_takes_the_unit_that_suits_it),
+        cmocka_unit_test(a_cell_has_three_digits_and_its_unit),
+        cmocka_unit_test(a_percentile_has_two_digits_and_never_passes_the_maximum),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

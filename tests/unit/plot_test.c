@@ -37,7 +37,7 @@ static void a_trend_keeps_spikes_and_gaps(void **state)
     const double values[] = {1, 1, 1, 4, NAN, NAN, NAN, 2, 3, 3};
     plot_trend(values, COUNT_OF(values), UNIT_MS, "a", "z",
                (struct plot_shape){PLOT_MARGIN + 5, 2, PLOT_UTF8}, &text);
-    assert_drawn(&text, "  4.0 ms ┤ █  ▄\n"
+    assert_drawn(&text, " 4.00 ms ┤ █  ▄\n"
                         "         │▄█ ██\n"
                         "       0 └─────\n"
                         "          a   z\n");
@@ -54,7 +54,7 @@ static void a_distribution_fits_any_width_and_shows_a_rare_call(void **state)
     assert_drawn(&text, "   99.9% + #                            \n"
                         "         | #                          _ \n"
                         "       0 ++-----------+-----------+-----\n"
-                        "          768 ns      16 us       393 us\n");
+                        "          770 ns      16 us       390 us\n");
 
     for (int width = 0; width < 300; width++) {
         plot_distribution(&calls, (struct plot_shape){width, 3, PLOT_ASCII}, &text);

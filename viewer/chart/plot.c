@@ -164,7 +164,7 @@ static void write_durations(unsigned first_bucket, struct bars bars, int mark_ev
     for (int x = 0; x < bars.count * bars.width; x += mark_every) {
         unsigned bucket = first_bucket + (unsigned)(x / bars.width * bars.buckets);
         text_truncate(&label, 0);
-        duration_write(histogram_floor_ns(bucket) / 1e6, &label);
+        percentile_write(histogram_floor_ns(bucket) / 1e6, NAN, &label);
         if (x + (int)text_length(&label) <= room)
             text_addf(out, "%*s%s", (int)(origin + (size_t)x - text_length(out)), "",
                       text_string(&label));

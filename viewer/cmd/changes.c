@@ -18,7 +18,7 @@ enum {
             {"frame_ms", per_unit, GRID_FIGURE, .unit = UNIT_MS},                   \
             {"frame_self_ms", "self", GRID_FIGURE, .unit = UNIT_MS, .spare = true}, \
             {"total_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},                       \
-            {"avg_ms", "ms/call", GRID_FIGURE, .unit = UNIT_MS},                    \
+            {"avg_ms", "per call", GRID_FIGURE, .unit = UNIT_MS},                   \
             {"speedup", NULL, GRID_FIGURE, .unit = UNIT_FACTOR},                    \
             {"speedup_best", "speed-up", GRID_FIGURE, .unit = UNIT_FACTOR},         \
             {"half_cut_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},                  \
@@ -28,8 +28,8 @@ enum {
             {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},                       \
     }
 
-static const struct grid_column frame_columns[] = WEIGHT_COLUMNS("ms/frame");
-static const struct grid_column request_columns[] = WEIGHT_COLUMNS("ms/request");
+static const struct grid_column frame_columns[] = WEIGHT_COLUMNS("per frame");
+static const struct grid_column request_columns[] = WEIGHT_COLUMNS("per request");
 
 static void add_weight(struct grid *grid, const struct figures *figures, const struct row *row)
 {

@@ -39,7 +39,7 @@ static const struct grid_column run_columns[] = {
     {NULL, "req/s", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
     RUN_FIGURES(FIGURE_GRID_COLUMN){"frame_p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
     {"frame_max_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
-    {NULL, "p99 ms", GRID_FIGURE, .unit = UNIT_MS, .spare = true},
+    {NULL, "p99", GRID_FIGURE, .unit = UNIT_ROUGH_MS, .spare = true},
     {"slow_frames", "slow", GRID_FIGURE, .unit = UNIT_COUNT, .spare = true},
 };
 

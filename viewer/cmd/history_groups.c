@@ -104,7 +104,7 @@ static void groups_write(const struct scope_history *history, const struct group
                          groups *made, cJSON *json)
 {
     static const char *const titles[] = {
-        [PER_CALL] = "ms/call", [PER_FRAME] = "ms/frame", [PER_REQUEST] = "ms/request"};
+        [PER_CALL] = "per call", [PER_FRAME] = "per frame", [PER_REQUEST] = "per request"};
     bool by_host = grouping->label == run_host, by_run = grouping->label == run_uid;
     const struct grid_column group_columns[] = {
         {grouping->word, grouping->title, by_run ? GRID_FIGURE : GRID_TEXT, .unit = UNIT_COUNT},
@@ -113,8 +113,8 @@ static void groups_write(const struct scope_history *history, const struct group
         {"mean_ms", titles[cost_unit(history->sum)], GRID_FIGURE, .unit = UNIT_MS},
         {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
         {"verdict", "", .kind = GRID_TEXT},
-        {"p50_ms", "p50", GRID_FIGURE, .unit = UNIT_MS},
-        {"p99_ms", "p99", GRID_FIGURE, .unit = UNIT_MS},
+        {"p50_ms", "p50", GRID_FIGURE, .unit = UNIT_ROUGH_MS},
+        {"p99_ms", "p99", GRID_FIGURE, .unit = UNIT_ROUGH_MS},
     };
     struct grid grid = GRID_OF(group_columns);
     if (by_host)

@@ -120,9 +120,9 @@ static void write_distribution(const struct scope_history *history, const struct
     unit_write(UNIT_COUNT, (double)calls->total, out);
     text_addf(out, " %s%s in the whole run%s: p50 ", call_noun(history->scope->path),
               text_plural((double)calls->total), text_plural((double)history->runs->count));
-    duration_write(histogram_quantile_ns(calls, 0.50) / 1e6, out);
+    percentile_write(histogram_quantile_ns(calls, 0.50) / 1e6, NAN, out);
     text_add(out, ", p99 ");
-    duration_write(histogram_quantile_ns(calls, 0.99) / 1e6, out);
+    percentile_write(histogram_quantile_ns(calls, 0.99) / 1e6, NAN, out);
     text_add(out, "\n");
     plot_distribution(calls, plot_shape_for(DISTRIBUTION_HEIGHT), out);
 }

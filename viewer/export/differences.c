@@ -109,7 +109,7 @@ static void write_rates(const struct pool *pool, struct text *line)
         text_addf(line, ": %.0f request%s, ", pool->requests, text_plural(pool->requests));
         unit_write(UNIT_FPS, pool->per_second, line);
         text_add(line, " req/s, p99 ");
-        duration_write(pool->latency_p99_ms, line);
+        percentile_write(pool->latency_p99_ms, NAN, line);
     }
 }
 
@@ -161,9 +161,9 @@ static void print_legend(const struct compared_program *program, FILE *out)
 static void print_program(const struct compared_program *program, FILE *out)
 {
     static const char *const captions[] = {
-        [PER_CALL] = "ms per call",
-        [PER_FRAME] = "ms per frame; fps is what that change alone does to the uncapped rate",
-        [PER_REQUEST] = "ms per request; at and under a request's path, per request of that kind",
+        [PER_CALL] = "time per call",
+        [PER_FRAME] = "time per frame; fps is what that change alone does to the uncapped rate",
+        [PER_REQUEST] = "time per request; at and under a request's path, per request of that kind",
     };
     const struct pool *before = &program->before, *after = &program->after;
     if (!before->run_count || !after->run_count) {

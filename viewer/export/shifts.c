@@ -14,8 +14,8 @@ enum {
 static const struct grid_column shift_columns[] = {
     [CELL_TIME] = {"time", NULL, .kind = GRID_TIME},
     [CELL_PATH] = {"path", "SCOPE", .kind = GRID_TEXT},
-    {"before_ms", "from ms", GRID_FIGURE, .unit = UNIT_MS},
-    {"after_ms", "to ms", GRID_FIGURE, .unit = UNIT_MS},
+    {"before_ms", "from", GRID_FIGURE, .unit = UNIT_MS},
+    {"after_ms", "to", GRID_FIGURE, .unit = UNIT_MS},
     {"per", "PER", .kind = GRID_TEXT},
     {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
     {"name", NULL, .kind = GRID_TEXT},

@@ -10,7 +10,7 @@
     FIGURE(frames, frames, NULL, COUNT, false)             \
     FIGURE(fps, fps, NULL, FPS, false)                     \
     FIGURE(uncapped_fps, uncapped_fps, NULL, FPS, false)   \
-    FIGURE(work_ms, work_ms, "work ms", MS, false)         \
+    FIGURE(work_ms, work_ms, "work", MS, false)         \
     FIGURE(p99_work_ms, p99_ms, NULL, MS, false)           \
     FIGURE(worst_work_ms, worst_ms, NULL, MS, false)
 

@@ -31,7 +31,7 @@ static void arrange(struct ui *ui, enum redo redo)
         breakdown_compute(&ui->breakdown, &ui->view, shown_row(ui));
 }
 
-/* In the table of a program with frames, "self ms" is that of one frame. */
+/* In the table of a program with frames, "self" is that of one frame. */
 static struct label title_of(const struct ui *ui, enum column_id column)
 {
     const struct view_state *view = &ui->view;

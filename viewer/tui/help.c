@@ -14,8 +14,8 @@ enum {
 static const struct {
     const char *term, *meaning;
 } glossary[] = {
-    {"ms/frame", "Time at or under this path, in each frame"},
-    {"ms/req", "The same for each request. In a server, read request for frame below"},
+    {"per frame", "Time at or under this path, in each frame"},
+    {"per req", "The same for each request. In a server, read request for frame below"},
     {"self", "The part of it spent in no scope further in; self sum is over all frames"},
     {"share", "Its part of the row above; in the flat list, of all"},
     {"calls", "Calls in each frame"},
@@ -28,7 +28,7 @@ static const struct {
     {"longest", "The worst length of a frame, idle scopes included"},
     {"slowest", "The thread of a pool with the most work in its mean frame"},
     {"(unscoped)", "Time that a frame's thread spends in no scope"},
-    {"change", "In ms per frame since the baseline; ~ marks what may be noise"},
+    {"change", "In time per frame since the baseline; ~ marks what may be noise"},
     {"profiler", "An estimate of what measuring costs, as a share of one core"},
     {"sparklines", "Half a second to a column, from zero up; a blank is a gap. The header's shows "
                    "the worst frame"},

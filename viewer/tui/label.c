@@ -164,6 +164,13 @@ struct label label_duration(double ms)
     return label_from(&text);
 }
 
+struct label label_percentile(double ms, double most_ms)
+{
+    struct text text = {0};
+    percentile_write(ms, most_ms, &text);
+    return label_from(&text);
+}
+
 struct label label_ns(uint64_t ns)
 {
     return label_duration((double)ns / 1e6);
@@ -185,7 +192,9 @@ struct label label_cost(double percent)
 
 struct label label_age(double ms)
 {
-    return ms < 59500 ? label_format("%.0fs", ms / 1e3) : label_duration(ms + 500);
+    if (ms < 59500)
+        return label_format("%.0fs", ms / 1e3);
+    return ms < 3599500 ? label_format("%dm", (int)(ms + 500) / 60000) : label_duration(ms + 500);
 }
 
 struct label label_ago(double ms)

@@ -23,6 +23,7 @@ struct label label_format(const char *format, ...) __attribute__((format(printf,
 struct label label_unit(enum unit unit, double value);
 struct label label_column(enum column_id column, const struct row_figures *figures);
 struct label label_duration(double ms);
+struct label label_percentile(double ms, double most_ms);
 struct label label_ns(uint64_t ns);
 struct label label_bar(double fraction, int width);
 

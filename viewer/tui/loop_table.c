@@ -30,10 +30,8 @@ static struct label label_of(const struct loop_row *row, enum loop_column key)
     const struct loop_figures *figures = &row->figures;
     const double durations[] = {
         [LOOPS_WORK] = figures->work_ms,
-        [LOOPS_WORK_P99] = figures->p99_ms,
         [LOOPS_WORK_WORST] = figures->worst_ms,
         [LOOPS_LENGTH] = figures->frame_ms,
-        [LOOPS_LENGTH_P99] = figures->frame_p99_ms,
         [LOOPS_LENGTH_WORST] = figures->frame_max_ms,
     };
     switch (key) {
@@ -44,6 +42,10 @@ static struct label label_of(const struct loop_row *row, enum loop_column key)
                                         : (struct label){""};
     case LOOPS_RATE:
         return label_unit(UNIT_FPS, row->rate);
+    case LOOPS_WORK_P99:
+        return label_percentile(figures->p99_ms, figures->worst_ms);
+    case LOOPS_LENGTH_P99:
+        return label_percentile(figures->frame_p99_ms, figures->frame_max_ms);
     case LOOPS_STATE:
         return label_format("%s", row->ended                    ? "ended"
                                   : row->health == LOOP_HEALTHY ? ""

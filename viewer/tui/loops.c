@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-    NAME_WIDTH = 16,
+    NAME_WIDTH = 14,
     RANK_OF_SECOND = 3,
     RANK_OF_OTHERS = 7,
 };
@@ -39,9 +39,12 @@ struct label member_label(const struct summary_member *member)
 static void describe_latency(const struct loop_figures *loop, enum style style, struct line *line)
 {
     line_add(line, 1, style, "   latency %s", label_duration(loop->frame_ms).text);
-    line_add(line, 6, style, "   p50 %s", label_duration(loop->frame_p50_ms).text);
-    line_add(line, 3, style, "   p99 %s", label_duration(loop->frame_p99_ms).text);
-    line_add(line, 4, style, "   p99.9 %s", label_duration(loop->frame_p999_ms).text);
+    line_add(line, 6, style, "   p50 %s",
+             label_percentile(loop->frame_p50_ms, loop->frame_max_ms).text);
+    line_add(line, 3, style, "   p99 %s",
+             label_percentile(loop->frame_p99_ms, loop->frame_max_ms).text);
+    line_add(line, 4, style, "   p99.9 %s",
+             label_percentile(loop->frame_p999_ms, loop->frame_max_ms).text);
     line_add(line, 2, style, "   worst %s", label_duration(loop->frame_max_ms).text);
     if (loop->capped)
         line_add(line, 6, style, "   work %s", label_duration(loop->work_ms).text);
@@ -61,7 +64,8 @@ static void describe_work(const struct view_state *view, const struct loop_figur
     line_add(line, 1, style, "   work %s", label_duration(loop->work_ms).text);
     if (loop->capped)
         line_add(line, pool ? 6 : 5, style, " of %s", label_duration(loop->frame_ms).text);
-    line_add(line, pool ? 6 : 4, style, "   p99 %s", label_duration(loop->p99_ms).text);
+    line_add(line, pool ? 6 : 4, style, "   p99 %s",
+             label_percentile(loop->p99_ms, loop->worst_ms).text);
     line_add(line, 2, style, "   worst %s", label_duration(loop->worst_ms).text);
 
     /* Only in a paced loop does length say anything that work does not. */
@@ -72,7 +76,7 @@ static void describe_work(const struct view_state *view, const struct loop_figur
              too_long && !view->stale ? STYLE_WARNING : style, "   longest %s",
              label_duration(loop->frame_max_ms).text);
     line_add(line, too_long ? 6 : RANK_OF_OTHERS + 2, style, " (p99 %s)",
-             label_duration(loop->frame_p99_ms).text);
+             label_percentile(loop->frame_p99_ms, loop->frame_max_ms).text);
 }
 
 static void describe_member(const struct view_state *view, uint32_t thread, int rank,

@@ -239,6 +239,8 @@ static struct label cell_of(const struct view_state *view, const struct process_
         return label_unit(UNIT_PERCENT, figure);
     case PROCESSES_SLOW:
         return label_unit(UNIT_COUNT, figure);
+    case PROCESSES_P99:
+        return label_percentile(figure, figure_of(view, process, PROCESSES_WORST));
     case PROCESSES_COST:
         return label_cost(figure);
     case PROCESSES_HEAVIEST:

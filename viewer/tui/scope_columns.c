@@ -70,11 +70,10 @@ struct label scope_column_title(const struct view_state *view, uint32_t loop, en
     if ((column == COLUMN_HALF_CUT || column == COLUMN_SPEEDUP) && view->speedup != HALF_CUT)
         return label_format("if %.4gx", view->speedup);
     if (column == COLUMN_FRAME && loop_is_requests(view->figures.summary, loop))
-        return label_format("ms/req");
+        return label_format("per req");
     if (column == COLUMN_ROOT_SHARE)
         column = COLUMN_SHARE;
-    bool needs_unit = columns[column].unit == UNIT_MS && column != COLUMN_FRAME;
-    return label_format("%s%s", columns[column].title, needs_unit ? " ms" : "");
+    return label_format("%s", columns[column].title);
 }
 
 struct label row_threads_label(const struct view_state *view, const struct row *row)
