@@ -81,6 +81,14 @@ static void set_times(const struct figures *figures, struct row *row, enum span 
     out->self_root_percent = clamp(100 * ratio(out->self_ms, root_ms), 0, 100);
 }
 
+/* Those of a part of a run come from histograms. */
+static void blur_extremes(struct row_figures *out, const struct histogram *histogram)
+{
+    out->rough_extremes = out->count > 1;
+    if (out->rough_extremes && !histogram->total)
+        out->min_ms = out->max_ms = NAN;
+}
+
 static void set_figures(struct figures *figures, const struct row_scratch *scratch)
 {
     struct histogram histogram = {0};
@@ -97,6 +105,8 @@ static void set_figures(struct figures *figures, const struct row_scratch *scrat
             if (!figures_histogram(figures, row, span, &histogram))
                 histogram_clear(&histogram);
             set_durations(&row->in[span], &own[span].calls, &own[SPAN_RUN].calls, span, &histogram);
+            if (figures->summary->skipped_ns)
+                blur_extremes(&row->in[span], &histogram);
         }
     }
     rows_set_gains(figures, scratch);
@@ -233,7 +243,7 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
 
 double cost_percent(const struct summary *summary, enum span span)
 {
-    uint64_t elapsed_ns = span == SPAN_RUN ? summary->uptime_ns : summary->window_ns;
+    uint64_t elapsed_ns = span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns;
     return 100 * ratio((double)summary->cost_ns[span], (double)elapsed_ns);
 }
 
@@ -255,7 +265,7 @@ struct situation_figures situation_figures(const struct summary *summary,
     double other_ns = fmax(all->sum_ns - work_ns, 0);
     return (struct situation_figures){
         .mean_ms = ratio(work_ns, frames) / NS_PER_MS,
-        .worst_ms = (double)situation->worst_ns / NS_PER_MS,
+        .worst_ms = situation->worst_ns ? (double)situation->worst_ns / NS_PER_MS : NAN,
         .elsewhere_ms = ratio(other_ns, (double)all->count - frames) / NS_PER_MS,
     };
 }

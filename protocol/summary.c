@@ -53,6 +53,13 @@ static size_t walk_lists(const struct layout *layout, const void *record, bool r
     return bytes;
 }
 
+void summary_slow_frame_free(struct summary_slow_frame *frame)
+{
+    for (size_t i = 0; i < summary_layout.field_count; i++)
+        if (summary_layout.fields[i].offset == offsetof(struct summary, slow_frames))
+            walk_lists(summary_layout.fields[i].layout, frame, true);
+}
+
 void summary_free(struct summary *summary)
 {
     if (!summary || summary->holds--)

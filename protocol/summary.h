@@ -278,6 +278,7 @@ struct summary {
     ARRAY(const char *) functions;
     ARRAY(struct summary_sample) samples; /* two may stand for the same chain */
 
+    uint64_t skipped_ns; /* never sent: the start of the run that a reader has subtracted */
     struct summary_strings *strings;
     unsigned holds; /* see summary_hold */
 };
@@ -285,6 +286,15 @@ struct summary {
 /* An empty summary with empty labels, or NULL when memory runs out. */
 struct summary *summary_new(void);
 void summary_free(struct summary *summary);
+
+/* Frees the lists of one that is being taken out of its summary. */
+void summary_slow_frame_free(struct summary_slow_frame *frame);
+
+/* The time that SPAN_RUN covers. */
+static inline uint64_t summary_run_ns(const struct summary *summary)
+{
+    return summary->uptime_ns - summary->skipped_ns;
+}
 
 /* Keeps a summary alive past its owner's summary_free, until the holder calls that too. */
 static inline struct summary *summary_hold(struct summary *summary)

@@ -184,8 +184,10 @@ static void write_situation(const struct summary *summary,
         duration_write(figures.elsewhere_ms, out);
         text_add(out, ")");
     }
-    text_add(out, ", worst ");
-    duration_write(figures.worst_ms, out);
+    if (!isnan(figures.worst_ms)) {
+        text_add(out, ", worst ");
+        duration_write(figures.worst_ms, out);
+    }
     text_add(out, "\n");
     for (size_t i = 0; i < blames_shown(&situation->scopes); i++) {
         const struct summary_blame *blame = &situation->scopes.items[i];

@@ -60,7 +60,8 @@ static void write_gauges(const struct summary *summary, struct text *out)
         text_add(out, "  ");
         text_add_printable(out, gauge->name);
         findings_write_gauge("  ", gauge->value, out);
-        if (!isnan(gauge->min) && (gauge->min != gauge->value || gauge->max != gauge->value)) {
+        if (gauge->min <= gauge->max &&
+            (gauge->min != gauge->value || gauge->max != gauge->value)) {
             findings_write_gauge(" (min ", gauge->min, out);
             findings_write_gauge(", max ", gauge->max, out);
             text_add(out, ")");

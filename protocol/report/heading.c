@@ -92,7 +92,9 @@ void heading_write(const struct summary *summary, const char *state, struct text
         text_add(out, "   build ");
         text_add_printable(out, summary->build);
     }
-    text_add(out, "   up ");
+    if (summary->skipped_ns)
+        write_time("   from ", (double)summary->skipped_ns / 1e6, out);
+    text_add(out, summary->skipped_ns ? " to " : "   up ");
     duration_write((double)summary->uptime_ns / 1e6, out);
     text_addf(out, "   %s%s", state, summary->paused ? ", paused" : "");
     if (summary->cost_ns[SPAN_RUN] && summary->uptime_ns) {

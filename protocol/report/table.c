@@ -105,14 +105,15 @@ static void add_row(struct text_table *table, const struct figures *figures, con
     }
 }
 
-static void write_span_titles(const struct table_layout *layout, struct text *out)
+static void write_span_titles(const struct table_layout *layout, const char *whole,
+                              struct text *out)
 {
     int name = 0, run = 0, recent = 0;
     ARRAY_FOR_EACH (column, &layout->columns) {
         int *sum = column->key == COLUMN_NAME ? &name : column->key < RECENT ? &run : &recent;
         *sum += column->width && column->key != THREADS ? column->width + layout->gap : 0;
     }
-    text_addf(out, "%*s%-*s%*s\n", name, "", recent ? run - layout->gap : 0, "whole run", recent,
+    text_addf(out, "%*s%-*s%*s\n", name, "", recent ? run - layout->gap : 0, whole, recent,
               recent ? "recent" : "");
 }
 
@@ -124,7 +125,7 @@ static void write_rows(const struct figures *figures, const row_order *order, en
     ARRAY_FOR_EACH (row, order)
         add_row(&table, figures, &figures->rows.items[*row]);
     text_table_fit(&table, width);
-    write_span_titles(&table.layout, out);
+    write_span_titles(&table.layout, figures->summary->skipped_ns ? "this part" : "whole run", out);
     for (size_t row = 0; row <= order->count; row++)
         text_table_write_row(&table, row, 0, out);
     text_table_free(&table);

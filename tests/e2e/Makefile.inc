@@ -23,6 +23,7 @@ test_scripts += \
 	tests/e2e/long_run.sh \
 	tests/e2e/manual.sh \
 	tests/e2e/partition.sh \
+	tests/e2e/parts.sh \
 	tests/e2e/prometheus.sh \
 	tests/e2e/recipes.sh \
 	tests/e2e/record.sh \

@@ -22,6 +22,7 @@ test_programs += \
 	tests/unit/metrics_test \
 	tests/unit/min_call_test \
 	tests/unit/datetime_test \
+	tests/unit/part_test \
 	tests/unit/playback_test \
 	tests/unit/plot_test \
 	tests/unit/ranking_test \

@@ -114,7 +114,7 @@ static bool take_summary(struct batch_state *state, const struct arrival *arriva
     bool is_wanted = arrival->recorded || !fleet_is_stale(state->fleet, arrival->summary);
     summary_hold(arrival->summary);
     pthread_mutex_lock(state->lock);
-    struct process *process = fleet_add(state->fleet, arrival);
+    struct process *process = part_add(batch->part, state->fleet, arrival);
     pthread_mutex_unlock(state->lock);
     if (process)
         tell_lateness(state, process);

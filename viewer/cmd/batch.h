@@ -3,6 +3,7 @@
 #pragma once
 
 #include "viewer/cmd/command.h"
+#include "viewer/model/part/part.h"
 
 #include <pthread.h>
 
@@ -15,6 +16,7 @@ struct batch {
     double seconds;        /* how long to listen to live sources; 0 for ever */
     bool seconds_given;    /* by the user, so that it also ends the wait for an endless pipe */
     struct fleet *fleet;   /* gets every summary; if NULL, one that soon forgets ended runs does */
+    struct part *part;     /* of each run; NULL for the whole */
     pthread_mutex_t *lock; /* unless NULL, it is held while the loop changes the fleet */
     /* Sees each summary after the fleet, but no live one twice. `process` is what fleet_add
      * returned, and so may be NULL. The summary is valid for the call. May be NULL. */

@@ -13,7 +13,14 @@ enum {
     OPTION_NAME,
     OPTION_FAIL_ABOVE,
     OPTION_FORMAT,
-    OPTION_COUNT,
+    OPTION_PART,
+    OPTION_COUNT = OPTION_PART + PART_OPTION_COUNT,
+};
+
+/* Where one side's summaries go. */
+struct reading {
+    struct fleet *side;
+    struct part part;
 };
 
 static bool take_event(void *unused, const struct arrival *arrival, struct process *process)
@@ -24,34 +31,37 @@ static bool take_event(void *unused, const struct arrival *arrival, struct proce
     return true;
 }
 
-static bool read_file(const struct invocation *invocation, const char *file, struct fleet *side)
+static bool read_file(const struct invocation *invocation, const char *file,
+                      struct reading *reading)
 {
     /* As a source, a file called "local" would mean the running programs. */
     const char *source = strcmp(file, "local") == 0 ? "./local" : file;
     struct source_options options = {.sources = {&source, 1, 1},
                                      .name = invocation->values[OPTION_NAME]};
-    return batch_run(&options, &(struct batch){.fleet = side, .take = take_event}) == STATUS_OK &&
-           !batch_interrupted();
+    struct batch batch = {.fleet = reading->side, .part = &reading->part, .take = take_event};
+    return batch_run(&options, &batch) == STATUS_OK && !batch_interrupted();
 }
 
-static void take_json(void *side, const char *json)
+static void take_json(void *context, const char *json)
 {
+    struct reading *reading = context;
     struct text error = {0};
     struct summary *summary = summary_decode(json, strlen(json), &error);
+    struct arrival arrival = {summary, .recorded = true, .json = json, .json_length = strlen(json)};
     if (summary)
-        side_add_sample(fleet_add(side, &(struct arrival){summary, .recorded = true}));
+        side_add_sample(part_add(&reading->part, reading->side, &arrival));
     else
         command_error("skipped a damaged summary in the database: %s", text_string(&error));
     text_free(&error);
 }
 
 static bool read_runs(const struct invocation *invocation, const struct run_filter *filter,
-                      struct fleet *side)
+                      struct reading *reading)
 {
     struct store *store = store_open(invocation->values[OPTION_DB], STORE_READ);
     run_group runs = past_runs_find(store, filter);
     ARRAY_FOR_EACH (run, &runs)
-        past_run_replay(store, (*run)->id, take_json, side);
+        past_run_replay(store, (*run)->id, take_json, reading);
     bool ok = !store_error(store);
     if (!ok)
         command_error("%s", store_error(store));
@@ -79,9 +89,17 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
                       operand);
         return false;
     }
-    if (!(is_file ? read_file(invocation, operand, side) : read_runs(invocation, &filter, side)))
+    struct reading reading = {.side = side};
+    bool ok = options_read_part(invocation, OPTION_PART, &reading.part) &&
+              (is_file ? read_file(invocation, operand, &reading)
+                       : read_runs(invocation, &filter, &reading));
+    bool left_out = reading.part.left_out;
+    part_clear(&reading.part);
+    if (!ok)
         return false;
-    if (!side->processes.count && filter.program)
+    if (!side->processes.count && left_out)
+        command_error(NOTHING_IN_PART, operand);
+    else if (!side->processes.count && filter.program)
         command_error("%s: it has no run of a program named '%s'", operand, filter.program);
     else if (!side->processes.count)
         command_error(is_file ? "%s: it holds no summary to compare"
@@ -166,6 +184,7 @@ const struct command diff_command = {
             [OPTION_FAIL_ABOVE] = {"fail-above", "PERCENT",
                                    "exit with 1 if a scope got more than this much slower"},
             [OPTION_FORMAT] = {"format", "text|json", "how to print it (default: text)"},
+            PART_OPTIONS(OPTION_PART),
         },
     .run = diff_run,
 };

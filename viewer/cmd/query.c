@@ -28,19 +28,36 @@ static bool read_period(const struct invocation *invocation, size_t option, stru
     return !fault;
 }
 
+/* --until is the option after --since. */
+static bool read_bounds(const struct invocation *invocation, size_t option, int64_t *since_ms,
+                        int64_t *until_ms)
+{
+    struct period since = {INT64_MIN, INT64_MAX}, until = since;
+    if (!read_period(invocation, option, &since) || !read_period(invocation, option + 1, &until))
+        return false;
+    *since_ms = since.start_ms;
+    *until_ms = until.end_ms;
+    return since.start_ms <= until.end_ms ||
+           command_refuse("--since %s is later than --until %s", invocation->values[option],
+                          invocation->values[option + 1]);
+}
+
+bool options_read_part(const struct invocation *invocation, size_t first, struct part *part)
+{
+    double seconds = 0;
+    *part = WHOLE_RUNS;
+    if (!command_number(invocation, first, 0, 1e9, &seconds))
+        return false;
+    part->skip_ns = (uint64_t)(seconds * 1e9);
+    return read_bounds(invocation, first + 1, &part->since_ms, &part->until_ms);
+}
+
 static bool read_filter(const struct invocation *invocation, struct run_filter *filter)
 {
     const char *const *values = invocation->values;
-    struct period since = {INT64_MIN, INT64_MAX}, until = since;
-    if (!read_period(invocation, QUERY_SINCE, &since) ||
-        !read_period(invocation, QUERY_UNTIL, &until))
-        return false;
-    *filter = (struct run_filter){values[QUERY_RUN],   values[QUERY_NAME], values[QUERY_HOST],
-                                  values[QUERY_BUILD], since.start_ms,     until.end_ms};
-    if (since.start_ms > until.end_ms)
-        command_error("--since %s is later than --until %s", values[QUERY_SINCE],
-                      values[QUERY_UNTIL]);
-    return since.start_ms <= until.end_ms;
+    *filter = (struct run_filter){values[QUERY_RUN], values[QUERY_NAME], values[QUERY_HOST],
+                                  .build = values[QUERY_BUILD]};
+    return read_bounds(invocation, QUERY_SINCE, &filter->since_ms, &filter->until_ms);
 }
 
 enum status query_run(const struct invocation *invocation,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer/cmd/command.h"
+#include "viewer/model/part/part.h"
 #include "viewer/store/past_runs.h"
 
 #define DB_OPTION                                                                  \
@@ -30,6 +31,23 @@ enum query_option {
                      "from then on: 2026-03-01, '2026-03-01 14:05', yesterday, 2h"},       \
     [QUERY_UNTIL] = {"until", "TIME", "up to then; a date counts to its end"},             \
     [QUERY_FORMAT] = {"format", "text|json", "how to print it (default: text)"}
+
+/* Three options in a row, from `first` on. */
+#define PART_OPTIONS(first)                                                                \
+    [first] = {"skip", "SECONDS", "leave out the start of each run, such as its loading"}, \
+    {"since", "TIME", "only from then on: 14:05, '2026-03-01 14:05', 10m"},                \
+    {                                                                                      \
+        "until", "TIME", "only up to then"                                                 \
+    }
+
+enum {
+    PART_OPTION_COUNT = 3
+};
+
+#define NOTHING_IN_PART "%s: no run has two summaries in the time that was asked for"
+
+/* False, having said why, if one is wrong. */
+bool options_read_part(const struct invocation *invocation, size_t first, struct part *part);
 
 struct query {
     const struct invocation *invocation;

@@ -2,6 +2,7 @@
 #include "viewer/cmd/command.h"
 
 #include "viewer/cmd/batch.h"
+#include "viewer/cmd/query.h"
 #include "viewer/export/report.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ enum {
     OPTION_FLAT,
     OPTION_SPEEDUP,
     OPTION_FOR,
+    OPTION_PART,
 };
 
 enum {
@@ -29,6 +31,7 @@ static const struct command_option options[] = {
                      "one sorted list, with one row for a scope that has several parents"},
     [OPTION_SPEEDUP] = {"speedup", "S", "half-cut FPS if a row were S times as fast (default: 2)"},
     [OPTION_FOR] = {"for", "SECONDS", "how long to listen to live sources (default: 2)"},
+    PART_OPTIONS(OPTION_PART),
     {0},
 };
 
@@ -69,7 +72,7 @@ static enum status say_nothing_found(const struct source_options *sources,
 }
 
 static enum status report(const struct source_options *sources, struct report_request request,
-                          double seconds, bool seconds_given)
+                          struct part part, double seconds, bool seconds_given)
 {
     struct fleet fleet = {0};
     struct sources_read read = {0};
@@ -77,24 +80,28 @@ static enum status report(const struct source_options *sources, struct report_re
                           .seconds_given = seconds_given,
                           .tick = note_sources,
                           .context = &read,
-                          .fleet = &fleet};
+                          .fleet = &fleet,
+                          .part = &part};
     enum status status = batch_run(sources, &batch);
     report_print(&fleet, request, monotonic_ns(), stdout);
 
-    if (!fleet.processes.count && text_length(&read.labels) &&
-        say_nothing_found(sources, &read) != STATUS_OK)
+    if (!fleet.processes.count && part.left_out)
+        status = command_error(NOTHING_IN_PART, text_string(&read.labels));
+    else if (!fleet.processes.count && text_length(&read.labels) &&
+             say_nothing_found(sources, &read) != STATUS_OK)
         status = STATUS_ERROR;
     if (fleet.refused || fleet.dropped)
         status = command_error("only %d processes fit a report: pick some with --name or --pid",
                                FLEET_MAX_PROCESSES);
     text_free(&read.labels);
+    part_clear(&part);
     fleet_free(&fleet);
     return status;
 }
 
 enum status report_plain(const struct source_options *sources)
 {
-    return report(sources, REPORT_DEFAULT, DEFAULT_SECONDS, false);
+    return report(sources, REPORT_DEFAULT, WHOLE_RUNS, DEFAULT_SECONDS, false);
 }
 
 static bool take_sort(const char *given, enum column_id *sort)
@@ -114,17 +121,19 @@ static enum status run(const struct invocation *invocation)
     const char **values = invocation->values;
     struct report_request request = REPORT_DEFAULT;
     double seconds = DEFAULT_SECONDS;
+    struct part part;
     if (values[OPTION_FORMAT])
         request.format = report_format_find(values[OPTION_FORMAT]);
     if (!take_sort(values[OPTION_SORT], &request.sort) ||
         !command_number(invocation, OPTION_SPEEDUP, 1, 1e9, &request.speedup) ||
-        !command_number(invocation, OPTION_FOR, 0.001, 1e9, &seconds))
+        !command_number(invocation, OPTION_FOR, 0.001, 1e9, &seconds) ||
+        !options_read_part(invocation, OPTION_PART, &part))
         return STATUS_ERROR;
     if (values[OPTION_FLAT]) {
         request.tree = TREE_FLAT;
         request.sort = request.sort == COLUMN_SHARE ? COLUMN_ROOT_SHARE : request.sort;
     }
-    return report(&invocation->sources, request, seconds, values[OPTION_FOR]);
+    return report(&invocation->sources, request, part, seconds, values[OPTION_FOR]);
 }
 
 const struct command report_command = {

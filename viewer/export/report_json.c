@@ -61,6 +61,7 @@ static void add_identity(cJSON *process, const struct summary *summary, const ch
     json_add_bool(process, "single_threaded", summary->single_threaded);
     json_add_number(process, "time_ms", (double)summary->time_ms);
     add_ms(process, "uptime_ms", summary->uptime_ns);
+    add_ms(process, "skipped_ms", summary->skipped_ns);
 }
 
 static void add_headline(cJSON *object, const struct summary *summary, enum span span)

@@ -22,6 +22,9 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/view_state.c viewer/model/live/view_state.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
 	viewer/model/live/worst_frame.c viewer/model/live/worst_frame.h \
+	viewer/model/part/match.c \
+	viewer/model/part/part.c viewer/model/part/part.h \
+	viewer/model/part/subtract.c viewer/model/part/subtract.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/restart.c viewer/model/restart.h \

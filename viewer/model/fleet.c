@@ -27,6 +27,8 @@ enum process_state process_state(const struct process *process, uint64_t now_ns)
 {
     if (process->summary->last)
         return PROCESS_EXITED;
+    if (process->cut_short)
+        return summary_stalled(process->summary) ? PROCESS_STALLED : PROCESS_RUNNING;
     /* A child leaves by _exit, which sends no last summary. */
     if (process->vanished)
         return summary_is_child(process->summary) ? PROCESS_EXITED : PROCESS_GONE;

@@ -49,6 +49,7 @@ struct process {
     bool recorded;           /* it comes from a file, so waiting changes nothing */
     bool vanished;           /* its local pid has gone, or its file ended without a last summary */
     bool pid_lives;          /* its local pid was still there when a summary was overdue */
+    bool cut_short;          /* its later summaries were left out: see part/part.h */
     void *data;              /* for the fleet's user; NULL at first */
 };
 

@@ -14,6 +14,7 @@ static struct row_figures figures_of_loop(const struct summary *summary, uint32_
     figures.total_ms = figures.calls_ms = figures.framed_work_ms = loop.work_ms * loop.frames;
     figures.avg_ms = figures.frame_ms = loop.work_ms;
     figures.min_ms = (double)summary->threads.items[thread].frames[SPAN_RUN].work.min_ns / 1e6;
+    figures.rough_extremes = summary->skipped_ns;
     figures.p50_ms = loop.p50_ms;
     figures.p99_ms = loop.p99_ms;
     figures.max_ms = loop.worst_ms;

@@ -172,7 +172,8 @@ static struct cost_stats stats_of(struct run_pooler *run, const struct listed_sc
     stats.sum = scope->measure.cost;
     struct histogram calls = {0};
     scope_list_histogram(&run->list, scope, &calls);
-    cost_stats_note_calls(&stats, &calls, scope->figures.min_ms);
+    cost_stats_note_calls(&stats, &calls,
+                          scope->figures.rough_extremes ? NAN : scope->figures.min_ms);
     return stats;
 }
 
@@ -226,7 +227,7 @@ static struct pool pool_loops(const side_runs *runs)
         const struct summary *summary = pool.latest = (*run)->summary;
         const struct summary_thread *threads = summary->threads.items;
         enum cost_unit unit = cost_unit(cost_of_loop(summary, headline_loop(summary)));
-        pool.uptime_ms += (double)summary->uptime_ns / 1e6;
+        pool.uptime_ms += (double)summary_run_ns(summary) / 1e6;
         const struct run_samples *samples = (*run)->data;
         disturbed_ms += samples->disturbed_ms;
         pool.unit = unit > pool.unit ? unit : pool.unit;

@@ -1,0 +1,226 @@
+/* Subtracts the counters, histograms and findings of an earlier summary from those of a later. */
+#include "viewer/model/part/subtract.h"
+
+#include "protocol/histogram.h"
+#include "viewer/base/or_die.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* An extreme moves by less than this as the library learns its clock's rate. */
+#define DRIFT 1.01
+
+static void take_count(uint64_t *count, uint64_t earlier)
+{
+    *count -= MIN(*count, earlier);
+}
+
+static void take_sum(double *sum, double earlier)
+{
+    *sum = fmax(*sum - earlier, 0);
+}
+
+/* Leaves the difference in `left` too. It is empty, and NULL, if either side lacks its own. */
+static void take_histogram(struct summary *summary, const char **packed, const char *earlier,
+                           struct histogram *left)
+{
+    struct histogram now = {0}, before = {0};
+    if (*packed && earlier) {
+        histogram_add_packed(&now, *packed);
+        histogram_add_packed(&before, earlier);
+    }
+    for (unsigned bucket = now.first; bucket < now.end; bucket++) {
+        take_count(&now.counts[bucket], before.counts[bucket]);
+        histogram_add(left, bucket, now.counts[bucket]);
+    }
+    struct text text = {0};
+    histogram_pack(left, &text);
+    or_die(!text.failed);
+    *packed = left->total ? or_die(summary_keep(summary, text_string(&text))) : NULL;
+    text_free(&text);
+}
+
+/* A new record is exact. Any other comes from the histogram, and is 0 without one. */
+static uint64_t longest_since(uint64_t max_ns, uint64_t earlier_ns, const struct histogram *left,
+                              double mean_ns)
+{
+    if ((double)max_ns > DRIFT * (double)earlier_ns)
+        return max_ns;
+    double rough_ns = left->total == 1 ? mean_ns : fmax(histogram_quantile_ns(left, 1), mean_ns);
+    return left->total ? (uint64_t)fmin(rough_ns, (double)max_ns) : 0;
+}
+
+static uint64_t shortest_since(uint64_t min_ns, uint64_t earlier_ns, const struct histogram *left,
+                               double mean_ns)
+{
+    if (DRIFT * (double)min_ns < (double)earlier_ns)
+        return min_ns;
+    double rough_ns = left->total == 1 ? mean_ns : fmin(histogram_quantile_ns(left, 0), mean_ns);
+    return left->total ? (uint64_t)fmax(rough_ns, (double)min_ns) : 0;
+}
+
+static void take_durations(struct summary *summary, struct durations *now,
+                           const struct durations *earlier)
+{
+    if (!earlier->count)
+        return;
+    struct histogram left = {0};
+    take_histogram(summary, &now->histogram, earlier->histogram, &left);
+    take_count(&now->count, earlier->count);
+    take_sum(&now->sum_ns, earlier->sum_ns);
+    if (!now->count) {
+        *now = (struct durations){0};
+        return;
+    }
+    double mean_ns = now->sum_ns / (double)now->count;
+    now->min_ns = shortest_since(now->min_ns, earlier->min_ns, &left, mean_ns);
+    now->max_ns = longest_since(now->max_ns, earlier->max_ns, &left, mean_ns);
+}
+
+static void take_frames(struct summary *summary, struct summary_thread *loop,
+                        const struct frame_counters *earlier)
+{
+    struct frame_counters *now = &loop->frames[SPAN_RUN];
+    if (!earlier->work.count)
+        return;
+    struct histogram left = {0};
+    take_histogram(summary, &now->length_histogram, earlier->length_histogram, &left);
+    take_durations(summary, &now->work, &earlier->work);
+    take_sum(&now->length_ns, earlier->length_ns);
+    take_sum(&now->active_ns, earlier->active_ns);
+    if (!now->work.count) {
+        *now = (struct frame_counters){0};
+        return;
+    }
+    now->max_length_ns = longest_since(now->max_length_ns, earlier->max_length_ns, &left,
+                                       now->length_ns / (double)now->work.count);
+    /* The loop may have been silent for long before the part began. */
+    double one_thread_ns = loop->requests ? 0 : now->length_ns / MAX(loop->members, 1);
+    now->active_ns = fmin(now->active_ns, fmax((double)summary_run_ns(summary), one_thread_ns));
+}
+
+static void take_counters(const struct subtraction *subtraction)
+{
+    struct summary *summary = subtraction->summary;
+    for (size_t i = 0; i < subtraction->threads.count; i++)
+        if (subtraction->threads.items[i] != NO_INDEX)
+            take_frames(summary, &summary->threads.items[subtraction->threads.items[i]],
+                        &subtraction->earlier->threads.items[i].frames[SPAN_RUN]);
+    for (size_t i = 0; i < subtraction->contexts.count; i++) {
+        if (subtraction->contexts.items[i] == NO_INDEX)
+            continue;
+        struct context_counters *now =
+            &summary->contexts.items[subtraction->contexts.items[i]].in[SPAN_RUN];
+        const struct context_counters *earlier =
+            &subtraction->earlier->contexts.items[i].in[SPAN_RUN];
+        take_durations(summary, &now->calls, &earlier->calls);
+        take_sum(&now->self_ns, earlier->self_ns);
+        take_count(&now->framed_count, earlier->framed_count);
+        take_sum(&now->framed_self_ns, earlier->framed_self_ns);
+    }
+}
+
+/* A kept frame is exact, where the histogram is only close. */
+static void sharpen(uint64_t *max_ns, uint64_t exact_ns)
+{
+    if (histogram_bucket(exact_ns) == histogram_bucket(*max_ns))
+        *max_ns = exact_ns;
+}
+
+static void take_slow_frames(struct summary *summary)
+{
+    size_t count = 0;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        if (frame->uptime_ns > summary->skipped_ns)
+            summary->slow_frames.items[count++] = *frame;
+        else
+            summary_slow_frame_free(frame);
+    }
+    summary->slow_frames.count = count;
+
+    for (uint32_t thread = 0; count && thread < summary->threads.count; thread++) {
+        struct frame_counters *frames = &summary->threads.items[thread].frames[SPAN_RUN];
+        uint64_t work_ns = 0, length_ns = 0;
+        ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+            work_ns = frame->thread == thread ? MAX(work_ns, frame->work_ns) : work_ns;
+            length_ns = frame->thread == thread ? MAX(length_ns, frame->length_ns) : length_ns;
+        }
+        sharpen(&frames->work.max_ns, work_ns);
+        sharpen(&frames->max_length_ns, length_ns);
+    }
+}
+
+static uint64_t situation_key(const struct summary *summary, uint32_t tag, uint32_t thread)
+{
+    return hash_text(hash_text(thread, summary->tags.items[tag].key),
+                     summary->tags.items[tag].value);
+}
+
+/* Their scopes are the few that stand out over the whole run, which says nothing of a part. */
+static void take_situations(const struct subtraction *subtraction)
+{
+    struct summary *summary = subtraction->summary;
+    const struct summary *earlier = subtraction->earlier;
+    struct map by_key = {0};
+    for (size_t i = 0; i < earlier->situations.count; i++) {
+        const struct summary_situation *before = &earlier->situations.items[i];
+        uint32_t thread = subtraction->threads.items[before->thread];
+        or_die(map_put(&by_key, situation_key(earlier, before->tag, thread), i));
+    }
+    size_t count = 0;
+    ARRAY_FOR_EACH (now, &summary->situations) {
+        const uint64_t *index = map_find(&by_key, situation_key(summary, now->tag, now->thread));
+        if (index) {
+            const struct summary_situation *before = &earlier->situations.items[*index];
+            take_count(&now->frames, before->frames);
+            take_sum(&now->work_ns, before->work_ns);
+            if ((double)now->worst_ns <= DRIFT * (double)before->worst_ns)
+                now->worst_ns = 0;
+        }
+        array_free(&now->scopes);
+        if (now->frames)
+            summary->situations.items[count++] = *now;
+    }
+    summary->situations.count = count;
+    map_free(&by_key);
+}
+
+/* An extreme is the part's only if it is a new record. */
+static void take_gauges(struct summary *summary, const struct summary *earlier)
+{
+    struct map by_name = {0};
+    for (size_t i = 0; i < earlier->gauges.count; i++)
+        or_die(map_put(&by_name, hash_text(0, earlier->gauges.items[i].name), i));
+    ARRAY_FOR_EACH (gauge, &summary->gauges) {
+        const uint64_t *index = map_find(&by_name, hash_text(0, gauge->name));
+        if (index && gauge->min == earlier->gauges.items[*index].min)
+            gauge->min = NAN;
+        if (index && gauge->max == earlier->gauges.items[*index].max)
+            gauge->max = NAN;
+    }
+    map_free(&by_name);
+}
+
+void summary_subtract(struct summary *summary, const struct summary *earlier)
+{
+    bool is_child = summary_is_child(summary);
+    struct subtraction subtraction = {.summary = summary, .earlier = earlier};
+    summary->skipped_ns = MIN(earlier->uptime_ns, summary->uptime_ns);
+    subtraction_match(&subtraction);
+    take_counters(&subtraction);
+    subtract_samples(&subtraction);
+    summary_drop_empty(summary);
+    take_slow_frames(summary);
+    take_situations(&subtraction);
+    take_gauges(summary, earlier);
+    take_count(&summary->cost_ns[SPAN_RUN], earlier->cost_ns[SPAN_RUN]);
+    take_count(&summary->slow_frame_count, earlier->slow_frame_count);
+
+    /* The other losses go on having an effect. */
+    take_count(&summary->losses[LOSS_UNBALANCED], earlier->losses[LOSS_UNBALANCED]);
+    take_count(&summary->losses[LOSS_CALLS], earlier->losses[LOSS_CALLS]);
+    if (summary_is_child(summary) && !is_child)
+        summary->parent_pid = 0;
+    array_free(&subtraction.threads);
+    array_free(&subtraction.contexts);
+}
