@@ -31,6 +31,7 @@ AC_ARG_ENABLE([werror],
 dnl The versions that brought a stable nanomsg, cJSON_ParseWithLength, the mouse wheel's
 dnl BUTTON5_PRESSED, generated columns and enum MHD_Result.
 PROF_REQUIRE([NANOMSG], [nanomsg], [1.0], [libnanomsg-dev])
+PROF_REQUIRE([LIBDW], [libdw], [0.170], [libdw-dev])
 PROF_REQUIRE([CJSON], [libcjson], [1.7.13], [libcjson-dev])
 
 dnl PROF_SONAME(PREFIX, FUNCTION): libprof loads a private copy of this library by that name.

@@ -14,6 +14,7 @@ EXTRA_DIST += \
 	docs/reports.md \
 	docs/run.md \
 	docs/safety.md \
+	docs/sampling.md \
 	docs/testing.md \
 	docs/tracy.md \
 	docs/viewer.md \

@@ -11,6 +11,7 @@ libprof_core_sources = \
 	libprof/base/clock.c libprof/base/clock.h \
 	libprof/base/clock_source.h \
 	libprof/base/event.c libprof/base/event.h \
+	libprof/base/folder.c libprof/base/folder.h \
 	libprof/base/guard.c libprof/base/guard.h \
 	libprof/base/heap.h \
 	libprof/base/loss.h \
@@ -18,11 +19,13 @@ libprof_core_sources = \
 	libprof/base/name.c libprof/base/name.h \
 	libprof/base/pool.c libprof/base/pool.h \
 	libprof/base/settings.c libprof/base/settings.h \
+	libprof/base/signal_stack.c libprof/base/signal_stack.h \
 	libprof/base/symbol.c libprof/base/symbol.h \
 	libprof/base/syscalls.h \
 	libprof/base/warning.c libprof/base/warning.h \
 	libprof/collect/aggregate.c libprof/collect/aggregate.h \
 	libprof/collect/builder.c libprof/collect/builder.h \
+	libprof/collect/builder_samples.c \
 	libprof/collect/builder_slow.c \
 	libprof/collect/builder_stacks.c \
 	libprof/collect/builder_tags.c \
@@ -36,6 +39,7 @@ libprof_core_sources = \
 	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \
 	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \
 	libprof/collect/reader.c libprof/collect/reader.h \
+	libprof/collect/samples.c libprof/collect/samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \
 	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \
 	libprof/collect/timeline.c libprof/collect/timeline.h \
@@ -74,15 +78,24 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/private/loader.c libprof/private/loader.h \
 	libprof/private/nanomsg.c libprof/private/nanomsg.h \
 	libprof/publish/background.c libprof/publish/background.h \
-	libprof/publish/folder.c libprof/publish/folder.h \
 	libprof/publish/host.c libprof/publish/host.h \
 	libprof/publish/output.c libprof/publish/output.h \
 	libprof/publish/own_thread.c libprof/publish/own_thread.h \
 	libprof/publish/peers.c libprof/publish/peers.h \
 	libprof/publish/publisher.c libprof/publish/publisher.h \
+	libprof/publish/sampling.c libprof/publish/sampling.h \
 	libprof/publish/transport.c libprof/publish/transport.h \
-	libprof/publish/viewers.c libprof/publish/viewers.h
-libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) -DPROF_OWN_BUILD_
+	libprof/publish/viewers.c libprof/publish/viewers.h \
+	libprof/sample/debug_file.c libprof/sample/debug_file.h \
+	libprof/sample/elfutils.c libprof/sample/elfutils.h \
+	libprof/sample/interrupt.c libprof/sample/interrupt.h \
+	libprof/sample/module.c libprof/sample/module.h \
+	libprof/sample/sampler.c libprof/sample/sampler.h \
+	libprof/sample/snapshot.c libprof/sample/snapshot.h \
+	libprof/sample/task.c libprof/sample/task.h \
+	libprof/sample/unwind.c libprof/sample/unwind.h \
+	libprof/sample/wait.c libprof/sample/wait.h
+libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS) -DPROF_OWN_BUILD_
 libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
 libprof_libinner_la_LIBADD = -ldl -lm
 

@@ -16,20 +16,24 @@
 
 #define OUT_OF_LINE __attribute__((noinline))
 
+/* In the program, as long as the functions here reach each other by jumps. */
+#define CALLER __builtin_return_address(0)
+
 static OUT_OF_LINE uint64_t begin_site_otherwise(struct prof_site *site)
 {
     uint64_t token = fast_begin(LOAD(site->key), true);
     if (token)
         return token;
     lifecycle_join();
-    return scope_begin(&site->key, site_resolve(site), LOAD(site->key) & SITE_FLAGS);
+    const struct symbol *symbol = site_resolve(site);
+    return scope_note_code(scope_begin(&site->key, symbol, LOAD(site->key) & SITE_FLAGS), CALLER);
 }
 
 static OUT_OF_LINE uint64_t begin_site_timed(struct prof_site *site)
 {
     uint64_t token = 0;
     COST_TIME(token = prof_site_begin(site), true);
-    return scope_restart(token);
+    return scope_note_code(scope_restart(token), CALLER);
 }
 
 OUT_OF_LINE uint64_t prof_site_begin(void *site)
@@ -55,7 +59,7 @@ static OUT_OF_LINE uint64_t begin_handle_otherwise(prof_scope *scope, unsigned f
     if (token)
         return token;
     lifecycle_join();
-    return scope_begin(&site->index, site, flags);
+    return scope_note_code(scope_begin(&site->index, site, flags), CALLER);
 }
 
 static uint64_t begin_handle(prof_scope *scope, unsigned flags);
@@ -64,7 +68,7 @@ static OUT_OF_LINE uint64_t begin_handle_timed(prof_scope *scope, unsigned flags
 {
     uint64_t token = 0;
     COST_TIME(token = begin_handle(scope, flags), true);
-    return scope_restart(token);
+    return scope_note_code(scope_restart(token), CALLER);
 }
 
 static OUT_OF_LINE uint64_t begin_handle(prof_scope *scope, unsigned flags)
@@ -92,17 +96,18 @@ void prof_begin_idle(prof_scope *scope)
 
 uint64_t prof_site_request(void *site)
 {
-    return scope_start_request(prof_site_begin(site));
+    return scope_note_code(scope_start_request(prof_site_begin(site)), CALLER);
 }
 
 uint64_t prof_block_request(prof_scope *scope)
 {
-    return scope_start_request(begin_handle(scope, PROF_BLOCK_ | PROF_REQUEST_FLAG_));
+    return scope_note_code(
+        scope_start_request(begin_handle(scope, PROF_BLOCK_ | PROF_REQUEST_FLAG_)), CALLER);
 }
 
 void prof_begin_request(prof_scope *scope)
 {
-    scope_start_request(begin_handle(scope, PROF_REQUEST_FLAG_));
+    scope_note_code(scope_start_request(begin_handle(scope, PROF_REQUEST_FLAG_)), CALLER);
 }
 
 void prof_block_end(uint64_t token)
@@ -167,7 +172,7 @@ void prof_tag(const char *key, const char *value)
 void prof_frame(void)
 {
     lifecycle_join();
-    frame_mark(__builtin_return_address(0));
+    frame_mark(CALLER);
 }
 
 void prof_note(const char *format, ...)

@@ -4,7 +4,7 @@
 #include "protocol/containers/utf8.h"
 #include "protocol/layout.h"
 
-#define STALL_NS 2000000000ULL
+#define STALL_NS (SUMMARY_STALL_MS * 1000000ULL)
 
 /* Strings are kept in blocks that never move. */
 struct summary_strings {

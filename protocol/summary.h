@@ -18,6 +18,7 @@ enum {
     SUMMARY_FORMAT = 1, /* the major version; adding a field does not change it */
     SUMMARY_MAX_BYTES = 4 << 20,
     SUMMARY_PERIOD_MS = 500,
+    SUMMARY_STALL_MS = 2000,
     SUMMARY_MAX_NAME = 255,
     SUMMARY_MAX_DEPTH = 1024, /* of a path */
     SUMMARY_MAX_TAG_KEYS = 8,

@@ -79,15 +79,9 @@ struct interruptions clock_thread_interruptions(void)
 /* The file has the time on a core, the time waiting for one, and the number of turns. */
 bool clock_thread_delay_ns(uint32_t tid, uint64_t *ns)
 {
-    char text[80];
-    snprintf(text, sizeof text, "/proc/self/task/%u/schedstat", tid);
-    int file = sys_open(text, O_RDONLY);
-    if (file < 0)
+    char text[80], *rest;
+    if (!sys_read_task_file(tid, "schedstat", text, sizeof text))
         return false;
-    memset(text, 0, sizeof text);
-    sys_read(file, text, sizeof text - 1);
-    sys_close(file);
-    char *rest;
     bool counted = strtoull(text, &rest, 10);
     *ns = strtoull(rest, NULL, 10);
     return counted;

@@ -39,7 +39,7 @@ struct interruptions {
 struct interruptions clock_thread_interruptions(void);
 
 /* How long one of our process's threads has waited for a core. False if that cannot be read. It
- * opens a file, so it is for the publisher alone. */
+ * opens a file, so it is for our own threads alone. */
 bool clock_thread_delay_ns(uint32_t tid, uint64_t *ns);
 
 static inline struct timespec clock_timespec(uint64_t ns)

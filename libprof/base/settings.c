@@ -28,17 +28,18 @@ static bool is_word(const char *value, const char *word)
     return !value[strspn(value, BLANKS)];
 }
 
-static void read_enable(const char *value)
+static bool read_switch(const char *name, enum warning_topic topic, bool otherwise)
 {
     static const char *const words[][2] = {
         {"0", "1"}, {"false", "true"}, {"off", "on"}, {"no", "yes"}};
-    bool known = is_word(value, "");
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        settings.start_paused |= is_word(value, words[i][0]);
-        known |= settings.start_paused || is_word(value, words[i][1]);
-    }
-    if (!known)
-        warn_once(WARNING_ENABLE, "PROF_ENABLE=%.100s is not 0 or 1; profiling is on", value);
+    const char *value = read_variable(name);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (is_word(value, words[i][0]) || is_word(value, words[i][1]))
+            return is_word(value, words[i][1]);
+    if (!is_word(value, ""))
+        warn_once(topic, "%s=%.100s is not 0 or 1; %s", name, value,
+                  otherwise ? "profiling is on" : "it is ignored");
+    return otherwise;
 }
 
 /* By hand, as strtod goes by the program's locale and sets its floating-point flags. */
@@ -105,7 +106,8 @@ void settings_read(void)
     const char *name = read_variable("PROF_NAME");
     name_clean(settings.name, sizeof settings.name, *name ? name : program_invocation_short_name);
     name_clean(settings.build, sizeof settings.build, read_variable("PROF_BUILD"));
-    read_enable(read_variable("PROF_ENABLE"));
+    settings.start_paused = !read_switch("PROF_ENABLE", WARNING_ENABLE, true);
+    settings.sample = read_switch("PROF_SAMPLE", WARNING_SAMPLE, false);
     read_slow_ms(read_variable("PROF_SLOW_MS"));
     read_clock(read_variable("PROF_CLOCK"));
     read_path("PROF_DIR", WARNING_DIR, settings.dir);

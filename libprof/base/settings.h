@@ -16,7 +16,7 @@ extern struct settings {
     char connect[PATH_MAX];
     char folder[PATH_MAX]; /* the working one at the start, with a slash at its end */
     uint64_t slow_ns;      /* 0: adapt to the program */
-    bool start_paused, monotonic_clock;
+    bool start_paused, sample, monotonic_clock;
 } settings;
 
 void settings_read(void);

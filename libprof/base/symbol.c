@@ -19,6 +19,7 @@ static const uint32_t limits[SYMBOL_KINDS] = {
     [SYMBOL_GAUGE] = MAX_GAUGES,
     [SYMBOL_TAG_KEY] = SUMMARY_MAX_TAG_KEYS,
     [SYMBOL_TAG_VALUE] = MAX_TAG_VALUES,
+    [SYMBOL_FUNCTION] = MAX_FUNCTIONS,
 };
 
 /* Every write to these three is a COMPARE_SWAP, and pairs with the acquires below. */

@@ -12,6 +12,7 @@ enum symbol_kind {
     SYMBOL_GAUGE,
     SYMBOL_TAG_KEY,
     SYMBOL_TAG_VALUE, /* parent: its key */
+    SYMBOL_FUNCTION,
     SYMBOL_KINDS,
 };
 
@@ -20,18 +21,20 @@ enum {
     MAX_SITES = 65536,
     MAX_GAUGES = 256,
     MAX_TAG_VALUES = 64,
+    MAX_FUNCTIONS = 16384,
     MAX_SITE_NAME = 1023, /* it may be a whole path */
 };
 
-/* All but `related` is fixed before the symbol can be found. */
+/* All but `related` and `code` is fixed before the symbol can be found. */
 struct symbol {
     uint64_t hash;
     struct symbol *next;
     const char *text;
     const struct symbol *parent;
     const struct symbol
-        *related;   /* of a path, the first site that led to it; of a site, its gauge */
-    uint32_t index; /* counts from 0 in each kind */
+        *related;     /* of a path, the first site that led to it; of a site, its gauge */
+    const void *code; /* of a site: an address in the function that holds it */
+    uint32_t index;   /* counts from 0 in each kind */
     uint32_t number;
     uint16_t depth; /* 1 without a parent */
     uint8_t kind;

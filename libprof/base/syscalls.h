@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -53,4 +54,19 @@ static inline int sys_socket(int family, int type, int protocol)
 static inline int sys_connect(int socket, const void *address, socklen_t size)
 {
     return (int)syscall(SYS_connect, socket, address, size);
+}
+
+/* Reads a file of /proc about one of our threads, as text. False if it has none. */
+static inline bool sys_read_task_file(uint32_t tid, const char *name, char *text, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%u/%s", tid, name);
+    int file = sys_open(path, O_RDONLY);
+    size_t length = 0;
+    for (ssize_t more; (more = sys_read(file, text + length, size - 1 - length)) > 0;)
+        length += (size_t)more;
+    text[length] = '\0';
+    if (file >= 0)
+        sys_close(file);
+    return length;
 }

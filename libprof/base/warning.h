@@ -5,6 +5,7 @@
 
 enum warning_topic {
     WARNING_ENABLE,
+    WARNING_SAMPLE,
     WARNING_SLOW_MS,
     WARNING_CLOCK,
     WARNING_DIR,

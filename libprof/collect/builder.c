@@ -63,18 +63,18 @@ void builder_durations(struct builder *builder, const struct span_buckets *histo
 static void add_contexts(struct builder *builder)
 {
     struct summary *summary = builder->summary;
-    ARRAY(uint32_t) indexes = {0};
-    builder->failed |= !array_resize(&indexes, aggregate.entry_count);
+    builder->failed |= !array_resize(&builder->context_numbers, aggregate.entry_count);
     for (struct entry *entry = aggregate.first_entry; entry && !builder->failed;
          entry = entry->next) {
-        indexes.items[entry->index] = (uint32_t)summary->contexts.count;
+        builder->context_numbers.items[entry->index] = (uint32_t)summary->contexts.count;
         struct summary_context *context =
             entry->users ? builder_push(builder, &summary->contexts) : NULL;
         if (!context)
             continue;
         context->thread = builder_thread(builder, entry->group);
         context->path = builder_path(builder, entry->path);
-        context->caller = entry->caller ? indexes.items[entry->caller->index] : NO_INDEX;
+        context->caller =
+            entry->caller ? builder->context_numbers.items[entry->caller->index] : NO_INDEX;
         context->idle = entry->idle;
         context->request = entry->request;
         entry_enter_window(entry);
@@ -84,7 +84,6 @@ static void add_contexts(struct builder *builder)
         }
         summary->losses[LOSS_HISTOGRAMS] += entry->histogram.lost;
     }
-    array_free(&indexes);
 }
 
 static void add_gauges(struct builder *builder)
@@ -104,10 +103,12 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
     builder_loops(&builder, use);
     add_contexts(&builder);
     builder_stacks(&builder);
+    builder_samples(&builder);
     builder_tags(&builder);
     builder_slow_frames(&builder, start_ns, use);
     add_gauges(&builder);
     text_free(&builder.packed);
     array_free(&builder.path_numbers);
+    array_free(&builder.context_numbers);
     return !builder.failed;
 }

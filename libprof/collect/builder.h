@@ -10,7 +10,8 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
 /* For the files that fill in its parts. After a failure they go on harmlessly. */
 struct builder {
     struct summary *summary;
-    ARRAY(uint32_t) path_numbers; /* by a path's own index: its index in the summary, plus 1 */
+    ARRAY(uint32_t) path_numbers;    /* by a path's own index: its index in the summary, plus 1 */
+    ARRAY(uint32_t) context_numbers; /* by an entry's index: its context's */
     uint32_t thread_numbers[COUNT_OF(aggregate.groups)]; /* likewise for groups */
     uint32_t tag_of_slot[TAG_SLOTS];
     struct histogram histogram; /* these two are room to pack one in */
@@ -47,5 +48,6 @@ void builder_durations(struct builder *builder, const struct span_buckets *histo
 /* In this order. */
 void builder_loops(struct builder *builder, enum summary_use use);
 void builder_stacks(struct builder *builder);
+void builder_samples(struct builder *builder);
 void builder_tags(struct builder *builder);
 void builder_slow_frames(struct builder *builder, uint64_t start_ns, enum summary_use use);

@@ -56,8 +56,8 @@ static void add_detail(struct builder *builder, struct summary_detail *to,
     COPY_ARRAY(builder, &to->notes, &from->notes);
     ARRAY_FOR_EACH (note, &to->notes)
         *note = builder_keep(builder, *note);
-    if (with_calls)
-        COPY_ARRAY(builder, &to->names, &from->names);
+    COPY_ARRAY(builder, &to->functions, &from->functions);
+    COPY_ARRAY(builder, &to->names, &from->names);
     ARRAY_FOR_EACH (lane, &from->lanes) {
         struct summary_lane *added = builder_push(builder, &to->lanes);
         if (!added)
@@ -77,7 +77,8 @@ static const struct summary_detail *detail_of(const struct kept_frame *kept)
 /* In calls, which are most of it. */
 static size_t size_of(const struct summary_detail *detail)
 {
-    size_t size = 4 + detail->names.count + 2 * detail->gauges.count + 4 * detail->notes.count;
+    size_t size = 4 + detail->names.count + detail->functions.count + 2 * detail->gauges.count +
+                  4 * detail->notes.count;
     ARRAY_FOR_EACH (lane, &detail->lanes)
         size += 2 + lane->calls.count;
     return size;

@@ -9,7 +9,9 @@
 #include "libprof/collect/call_reader.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
+#include "libprof/collect/samples.h"
 #include "libprof/collect/slow_reader.h"
+#include "protocol/containers/utf8.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -41,6 +43,7 @@ void collector_after_fork(pid_t parent)
     aggregate_after_fork();
     reader_after_fork();
     off_cpu_after_fork();
+    memset(&samples, 0, sizeof samples);
     slow_queue_after_fork();
     start_ns = window_start_ns = 0;
     parent_pid = parent;
@@ -134,6 +137,41 @@ void collector_note_stop(uint64_t from_ns, uint64_t to_ns)
 {
     pthread_mutex_lock(&lock);
     off_cpu_note_stop(from_ns, to_ns);
+    pthread_mutex_unlock(&lock);
+}
+
+struct sample_place collector_place_of(uint32_t tid)
+{
+    pthread_mutex_lock(&lock);
+    const struct thread *thread = thread_first();
+    while (thread && (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || thread->run.tid != tid))
+        thread = thread->next;
+    struct sample_place place = sample_place_of(thread);
+    pthread_mutex_unlock(&lock);
+    return place;
+}
+
+void collector_add_sample(const struct sample *sample)
+{
+    pthread_mutex_lock(&lock);
+    samples_add(sample);
+    pthread_mutex_unlock(&lock);
+}
+
+void collector_forget_samples(uint32_t tid)
+{
+    pthread_mutex_lock(&lock);
+    samples_forget_thread(tid);
+    pthread_mutex_unlock(&lock);
+}
+
+void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns)
+{
+    pthread_mutex_lock(&lock);
+    samples.on = on;
+    utf8_copy(samples.fault, sizeof samples.fault, fault ? fault : "");
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        aggregate.cost_ns[span] += cost_ns;
     pthread_mutex_unlock(&lock);
 }
 

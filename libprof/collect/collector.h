@@ -30,6 +30,13 @@ void collector_examine(void);
 /* See off_cpu.h. */
 void collector_note_stop(uint64_t from_ns, uint64_t to_ns);
 
+/* These are for the sampler: see samples.h. The last adds to the cost of profiling. */
+struct sample;
+struct sample_place collector_place_of(uint32_t tid);
+void collector_add_sample(const struct sample *sample);
+void collector_forget_samples(uint32_t tid);
+void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns);
+
 enum summary_use {
     USE_REPORT, /* it ends no window, and has no timelines */
     USE_STREAM, /* it has the details of only a few slow frames */

@@ -62,9 +62,10 @@ static void drop_coldest_histograms(struct summary *summary, size_t bytes)
 }
 
 /* A fold is for good, so it is not made for the sake of what only this summary has. */
-static bool drop_timelines(struct summary *summary)
+static bool drop_extras(struct summary *summary)
 {
-    bool any = false;
+    bool any = summary->samples.count;
+    summary->samples.count = summary->functions.count = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
         ARRAY_FOR_EACH (lane, &frame->detail.lanes) {
             any |= lane->calls.count != 0;
@@ -114,14 +115,17 @@ static bool fold(struct summary *summary, uint32_t most_contexts)
     struct summary_context *contexts = summary->contexts.items;
     uint32_t overflow = cut_paths(summary, most_contexts), count = most_contexts;
     struct map targets = {0};
-    ARRAY(uint32_t) anchors = {0};
-    bool fits = overflow != NO_INDEX && array_resize(&anchors, summary->contexts.count);
+    ARRAY(struct {
+        uint32_t caller;
+        uint32_t context;
+    }) moved = {0};
+    bool fits = overflow != NO_INDEX && array_resize(&moved, summary->contexts.count);
     for (uint32_t i = most_contexts; fits && i < summary->contexts.count; i++) {
         drop_histogram(summary, &contexts[i]);
         struct summary_context folded = contexts[i];
         if (folded.caller != NO_INDEX && folded.caller >= most_contexts)
-            folded.caller = anchors.items[folded.caller];
-        anchors.items[i] = folded.caller;
+            folded.caller = moved.items[folded.caller].caller;
+        moved.items[i].caller = folded.caller;
         folded.path = overflow;
 
         uint64_t key =
@@ -129,14 +133,18 @@ static bool fold(struct summary *summary, uint32_t most_contexts)
         const uint64_t *target = map_find(&targets, key);
         for (enum span span = SPAN_RUN; target && span < SPAN_COUNT; span++)
             context_counters_add(&contexts[*target].in[span], &folded.in[span]);
+        moved.items[i].context = target ? (uint32_t)*target : count;
         if (!target) {
             fits = map_put(&targets, key, count);
             contexts[count++] = folded;
         }
     }
+    ARRAY_FOR_EACH (sample, &summary->samples)
+        if (fits && sample->context > most_contexts)
+            sample->context = moved.items[sample->context - 1].context + 1;
     summary->contexts.count = count;
     map_free(&targets);
-    array_free(&anchors);
+    array_free(&moved);
     return fits;
 }
 
@@ -158,7 +166,7 @@ bool fit_encode(struct summary *summary, uint32_t *most_contexts, struct text *j
             drop_coldest_histograms(summary, length - LIMIT + 64);
             continue;
         }
-        if (drop_timelines(summary))
+        if (drop_extras(summary))
             continue;
         /* With a tenth to spare, as counters grow longer too. */
         count = count < *most_contexts ? count : *most_contexts;

@@ -145,16 +145,27 @@ static struct group *find_loop(const struct thread *thread, const struct loop *l
     return found;
 }
 
-struct group *group_for_thread(const struct thread *thread, const struct loop *loop)
+static struct group *find_by_name(enum group_kind kind, const char *name)
 {
-    enum group_kind kind = kind_of(loop);
-    if (kind == GROUP_LOOP)
-        return find_loop(thread, loop);
-    struct thread_label stem = stem_of(thread_name(thread));
+    struct thread_label stem = stem_of(name);
     for (uint32_t i = 0; i < aggregate.group_count; i++)
         if (aggregate.groups[i]->kind == kind && !strcmp(aggregate.groups[i]->stem.text, stem.text))
             return aggregate.groups[i];
     return add(kind);
+}
+
+struct group *group_for_thread(const struct thread *thread, const struct loop *loop)
+{
+    enum group_kind kind = kind_of(loop);
+    return kind == GROUP_LOOP ? find_loop(thread, loop) : find_by_name(kind, thread_name(thread));
+}
+
+struct group *group_for_name(const char *name)
+{
+    struct group *group = *name ? find_by_name(GROUP_WORKERS, name) : NULL;
+    if (group)
+        group_add_name(group, name, false);
+    return group;
 }
 
 /* A thread may be read only once it has ended, so those that ran at once are counted by giving each

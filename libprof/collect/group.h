@@ -5,6 +5,7 @@
 
 /* These find or add, and are NULL when there is no memory. */
 struct group *group_for_thread(const struct thread *thread, const struct loop *loop);
+struct group *group_for_name(const char *name); /* of a thread that has no scopes */
 struct group *group_for_requests(void);
 
 /* Whether a thread of this group is still in the right one. */

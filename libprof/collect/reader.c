@@ -165,6 +165,14 @@ struct group *reader_group(const struct thread *thread)
                                           : NULL;
 }
 
+struct group *reader_group_now(struct thread *thread)
+{
+    const struct group *group = reader_group(thread);
+    if (!group || !group_suits(group, thread, LOAD_ACQUIRE(thread->run.loop)))
+        reader_read_thread(thread);
+    return reader_group(thread);
+}
+
 void reader_after_fork(void)
 {
     memset(&threads, 0, sizeof threads);

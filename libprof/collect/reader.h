@@ -13,4 +13,7 @@ void reader_forget_thread(const struct thread *thread);
 /* Where its counters have gone; NULL before its first reading. */
 struct group *reader_group(const struct thread *thread);
 
+/* The same, but it reads the thread first if that would change it. */
+struct group *reader_group_now(struct thread *thread);
+
 void reader_after_fork(void);

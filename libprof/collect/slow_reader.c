@@ -5,6 +5,7 @@
 #include "libprof/collect/group.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
+#include "libprof/collect/samples.h"
 #include "libprof/collect/timeline.h"
 #include "protocol/containers/utf8.h"
 
@@ -39,11 +40,9 @@ static void settle(struct slow_frame *frame, uint64_t enough)
     enum thread_state state = LOAD_ACQUIRE(thread->state);
     if ((state == THREAD_LIVE || state == THREAD_ENDED) && thread->run.tid == frame->tid &&
         (!frame->group || frame->verdict == VERDICT_UNJUDGED)) {
-        const struct group *group = reader_group(thread);
-        if (!group || frame->verdict == VERDICT_UNJUDGED ||
-            (frame->request ? !aggregate.requests : group->kind != GROUP_LOOP))
+        if (frame->verdict == VERDICT_UNJUDGED || (frame->request && !aggregate.requests))
             reader_read_thread(thread);
-        frame->own_group = reader_group(thread);
+        frame->own_group = reader_group_now(thread);
         frame->group = frame->request && frame->own_group ? aggregate.requests : frame->own_group;
     }
     if (!frame->group)
@@ -97,11 +96,7 @@ static struct group *group_if_active(struct thread *thread, uint64_t since)
     if (state == THREAD_FREE || state == THREAD_STARTING ||
         (LOAD(thread->last) - LOAD(thread->run.offset) < since && !thread_depth(thread)))
         return NULL;
-    if (state == THREAD_READ)
-        return ended_thread_group(thread);
-    if (!reader_group(thread))
-        reader_read_thread(thread);
-    return reader_group(thread);
+    return state == THREAD_READ ? ended_thread_group(thread) : reader_group_now(thread);
 }
 
 static void add_notes_of_awaited(const struct kept_frame *kept, struct note_texts *notes)
@@ -182,6 +177,7 @@ static void examine(struct slow_report *report, bool on_publisher)
     kept->detail = summary_new();
     if (kept->detail && array_push(&kept->detail->slow_frames)) {
         look_at_threads(kept);
+        samples_describe_frame(kept);
         add_notes_of_awaited(kept, &report->notes);
         add_notes(kept->detail, &report->notes);
         add_gauges(kept->detail, &report->gauges);

@@ -149,7 +149,7 @@ static bool stands_before(const struct summary_call *a, const struct summary_cal
     return a->start_ns != b->start_ns ? a->start_ns < b->start_ns : a->depth < b->depth;
 }
 
-static uint32_t name_index(struct summary_detail *detail, const char *name)
+uint32_t timeline_name_index(struct summary_detail *detail, const char *name)
 {
     for (uint32_t i = 0; i < detail->names.count; i++)
         if (strcmp(detail->names.items[i], name) == 0)
@@ -164,7 +164,7 @@ static void add_call(struct summary_detail *detail, struct summary_lane *lane,
                      const struct bar *bar, uint64_t frame_start)
 {
     struct summary_call call = {
-        .name = name_index(detail, bar->context ? bar->context->path->text : MIXED_NAME),
+        .name = timeline_name_index(detail, bar->context ? bar->context->path->text : MIXED_NAME),
         .depth = bar->depth - 1,
         .start_ns = clock_ns(bar->start - frame_start),
         .count = bar->count,
@@ -230,7 +230,7 @@ void timeline_finish(struct summary *owner)
     ARRAY_FOR_EACH (lane, &detail->lanes) {
         bool named = true;
         ARRAY_FOR_EACH (call, &lane->calls) {
-            call->name = name_index(detail, all.names.items[call->name]);
+            call->name = timeline_name_index(detail, all.names.items[call->name]);
             named &= call->name != NO_INDEX;
         }
         lane->calls.count = named ? lane->calls.count : 0;

@@ -10,3 +10,6 @@ void timeline_add_lane(struct summary *owner, const struct ended_frame *frame, c
 
 /* Puts the others in the order of their thread ids, and drops the names that no call has. */
 void timeline_finish(struct summary *owner);
+
+/* Finds or adds a name that lasts. NO_INDEX if there is no memory. */
+uint32_t timeline_name_index(struct summary_detail *detail, const char *name);

@@ -261,12 +261,10 @@ static inline void context_mark_dirty(struct context *context)
 #define IDLE_FOR_EACH(name, tree, unit) \
     CONTEXTS_IN (name, (tree)->units[unit].ran, (tree)->units[unit].idle_count)
 
-static inline struct tally context_idle_part(const struct context_tree *tree, enum unit_kind unit)
+static inline uint64_t context_idle_part(const struct context_tree *tree, enum unit_kind unit)
 {
-    struct tally idle = {0};
-    IDLE_FOR_EACH (context, tree, unit) {
-        idle.self += context_part(context, unit).self;
-        idle.count += context_part(context, unit).count;
-    }
+    uint64_t idle = 0;
+    IDLE_FOR_EACH (context, tree, unit)
+        idle += context_part(context, unit).self;
     return idle;
 }

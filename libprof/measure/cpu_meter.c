@@ -21,11 +21,21 @@ static void read_cpu(struct cpu_meter *meter)
     meter->length = meter->work = meter->deviation = meter->frames = 0;
 }
 
-void cpu_meter_start(struct cpu_meter *meter)
+static uint64_t count_idle_calls(const struct context_tree *tree)
+{
+    uint64_t count = 0;
+    for (const struct context *context = tree->first_idle; context; context = context->next_idle)
+        count += context->count;
+    return count;
+}
+
+void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree)
 {
     read_cpu(meter);
+    meter->tree = tree;
     meter->interruptions = clock_thread_interruptions();
-    meter->interruptions_age = meter->idle_calls = 0;
+    meter->interruptions_age = 0;
+    meter->idle_calls = count_idle_calls(tree);
 }
 
 static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t excess)
@@ -40,7 +50,7 @@ static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t
         meter->usual_faults_age = meter->interruptions_age;
     }
     meter->interruptions = now;
-    meter->interruptions_age = meter->idle_calls = 0;
+    meter->interruptions_age = 0;
     return (struct interruptions){now.sleeps - before.sleeps, now.preemptions - before.preemptions,
                                   saturating_sub(faults, usual_faults),
                                   now.major_faults - before.major_faults};
@@ -107,12 +117,14 @@ void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t 
     meter->work += frame->work;
     meter->deviation += distance(frame->work, frame->usual_work);
     meter->frames++;
-    frame->idle_calls = meter->idle_calls += frame->idle_calls;
     if (!wanted && is_predictable(meter, frame))
         return;
     meter->interruptions_age += meter->length;
     frame->cpu_ns = take_reading(meter, frame, wanted);
-    if (wanted || meter->interruptions_age >= INTERRUPTIONS_MS * clock_facts.ticks_per_ms)
-        frame->interruptions =
-            take_interruptions(meter, wanted ? saturating_sub(frame->work, frame->usual_work) : 0);
+    if (!wanted && meter->interruptions_age < INTERRUPTIONS_MS * clock_facts.ticks_per_ms)
+        return;
+    frame->interruptions =
+        take_interruptions(meter, wanted ? saturating_sub(frame->work, frame->usual_work) : 0);
+    frame->idle_calls = count_idle_calls(meter->tree) - meter->idle_calls;
+    meter->idle_calls += frame->idle_calls;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libprof/base/clock_source.h"
+#include "libprof/measure/context.h"
 
 /* The share of some kind of time that is spent on the CPU, as fading sums. */
 struct cpu_share {
@@ -9,6 +10,7 @@ struct cpu_share {
 };
 
 struct cpu_meter {
+    const struct context_tree *tree;
     uint64_t cpu_ns; /* the thread's CPU time at the last reading */
 
     /* The frames since then. `deviation` is how far their work was from the usual, summed. */
@@ -27,12 +29,12 @@ struct cpu_meter {
 struct ended_frame {
     uint64_t start, end; /* profile time */
     uint64_t length, work, usual_length, usual_work;
-    uint64_t idle_calls; /* its own; then those that the sleeps below may have been in */
+    uint64_t idle_calls; /* of its thread, which the sleeps below may have been in */
     uint64_t cpu_ns;
     struct interruptions interruptions; /* in it, or shortly before; minor faults above the usual */
 };
 
-void cpu_meter_start(struct cpu_meter *meter);
+void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree);
 
 /* Call it for every frame, with the time since the one before. If `wanted`, it fills in the frame's
  * last three members. */

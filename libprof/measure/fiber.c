@@ -137,6 +137,8 @@ static void set_base(struct thread *thread, unsigned depth, uint32_t hash)
     STORE(thread->fiber.floor, current ? token : 0);
     STORE(thread->fiber.base, current ? depth : 0);
     STORE(thread->fiber.since, thread->last);
+    if (current)
+        STORE(thread->run.runs_fibers, true);
 }
 
 void fiber_attach(struct thread *thread)

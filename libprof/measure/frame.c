@@ -103,9 +103,7 @@ static void end_frame(struct thread *thread, unsigned depth, const void *place)
 
     struct ended_frame frame = {.start = loop->last_end, .end = thread_profile_time(thread)};
     frame.length = saturating_sub(frame.end, frame.start);
-    struct tally idle = context_idle_part(tree, UNIT_FRAME);
-    frame.work = saturating_sub(frame.length, idle.self);
-    frame.idle_calls = idle.count;
+    frame.work = saturating_sub(frame.length, context_idle_part(tree, UNIT_FRAME));
     uint64_t waited = pace_mark(&loop->pace, place, tree, &frame);
     if (waited)
         leave_out_of_root(tree->root, waited);
@@ -142,9 +140,9 @@ static void begin_framing(struct thread *thread, unsigned depth, const void *pla
             OWNER_ADD(context->unframed.count, context_part(context, UNIT_FRAME).count);
         }
         usual_skip_frame(tree);
-        cpu_meter_start(&loop->cpu);
+        cpu_meter_start(&loop->cpu, tree);
     } else {
-        loop = loop_new(&tree->arena, now);
+        loop = loop_new(tree, now);
         if (!loop)
             return;
         resync_note_mark(now);

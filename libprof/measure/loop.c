@@ -4,15 +4,15 @@
 #include "libprof/base/clock.h"
 #include "libprof/base/loss.h"
 
-struct loop *loop_new(struct arena *arena, uint64_t start)
+struct loop *loop_new(struct context_tree *tree, uint64_t start)
 {
-    struct loop *loop = arena_take(arena, BUDGET_COUNTERS, sizeof *loop);
+    struct loop *loop = arena_take(&tree->arena, BUDGET_COUNTERS, sizeof *loop);
     if (!loop) {
         loss_note(LOSS_CALLS);
         return NULL;
     }
     loop->first_start = loop->last_end = start;
-    cpu_meter_start(&loop->cpu);
+    cpu_meter_start(&loop->cpu, tree);
     return loop;
 }
 

@@ -52,7 +52,7 @@ struct loop {
 };
 
 /* NULL if there is no memory. The first frame starts at this profile time. */
-struct loop *loop_new(struct arena *arena, uint64_t start);
+struct loop *loop_new(struct context_tree *tree, uint64_t start);
 
 void loop_add(struct loop *loop, const struct ended_frame *frame, const struct tag_set *tags,
               struct arena *arena);

@@ -79,8 +79,7 @@ void request_start(struct thread *thread, unsigned depth)
     thread->run.request = request;
     thread_start_unit(thread, UNIT_REQUEST, depth, depth);
     if (!thread->run.requests)
-        STORE_RELEASE(thread->run.requests,
-                      loop_new(&thread->tree.arena, thread_profile_time(thread)));
+        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, thread_profile_time(thread)));
 }
 
 void request_free(struct thread *thread, struct request *request)
@@ -107,7 +106,7 @@ static void add_parts(const struct context_tree *tree, struct blames *parts)
 static void set_aside(struct thread *thread)
 {
     struct request *request = thread->run.request;
-    request->idle += context_idle_part(&thread->tree, UNIT_REQUEST).self;
+    request->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
     add_parts(&thread->tree, &request->parts);
     request->tags = tags_of_request;
     struct tag_set tags = tag_set_take(&tags_of_request);
@@ -120,7 +119,7 @@ static void share_with_outer(struct thread *thread)
 {
     struct request *outer = thread->run.request->outer;
     if (outer) {
-        outer->idle += context_idle_part(&thread->tree, UNIT_REQUEST).self;
+        outer->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
         add_parts(&thread->tree, &outer->parts);
     }
 }
@@ -160,7 +159,7 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
         set_aside(thread);
     go_on_with(thread, request, depth);
     if (!thread->run.requests)
-        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree.arena, now));
+        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, now));
 }
 
 /* The time for which it was suspended in scopes that are not idle. */
@@ -227,8 +226,7 @@ void request_end(struct thread *thread)
     struct ended_frame frame = {
         .end = thread_profile_time(thread),
         .length = ran + request->suspended,
-        .work = saturating_sub(ran,
-                               request->idle + context_idle_part(&thread->tree, UNIT_REQUEST).self),
+        .work = saturating_sub(ran, request->idle + context_idle_part(&thread->tree, UNIT_REQUEST)),
     };
     frame.start = frame.end - frame.length;
     if (RARELY(!context->judge))

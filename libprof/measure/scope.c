@@ -108,6 +108,15 @@ uint64_t scope_restart(uint64_t token)
     return token;
 }
 
+uint64_t scope_note_code(uint64_t token, const void *code)
+{
+    const struct context *context =
+        token ? thread_context(thread_self, thread_depth(thread_self)) : NULL;
+    if (context && !context->count && context->site != &overflow_site)
+        STORE(((struct symbol *)context->site)->code, code);
+    return token;
+}
+
 uint64_t scope_start_request(uint64_t token)
 {
     struct thread *thread = thread_self;

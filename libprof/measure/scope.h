@@ -23,6 +23,9 @@ uint64_t scope_restart(uint64_t token);
 /* The depth of the open block scope that has this token, on this thread or its fiber; or 0. */
 unsigned scope_depth_of_block(const struct thread *thread, uint64_t token);
 
+/* Notes where in the program the scope that has just begun is, and returns its token. */
+uint64_t scope_note_code(uint64_t token, const void *code);
+
 void scope_end_block(uint64_t token);
 void scope_end_statement(void);
 

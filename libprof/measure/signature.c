@@ -17,6 +17,7 @@ enum {
 
 struct writer {
     char *start, *next, *end;
+    bool escapes;
 };
 
 /* What stands between two "::". */
@@ -37,7 +38,7 @@ static const char *skip(const char *text, const char *start)
 static void write_bytes(struct writer *out, const char *from, const char *to)
 {
     for (; from < to && out->next + 2 < out->end; from++) {
-        if (*from == '/')
+        if (*from == '/' && out->escapes)
             *out->next++ = '\\';
         *out->next++ = *from;
     }
@@ -138,7 +139,7 @@ static void write_part(struct writer *out, struct part part)
 
 void signature_name(char *name, size_t size, const char *signature, unsigned line)
 {
-    struct writer out = {name, name, name + size};
+    struct writer out = {name, name, name + size, true};
     *name = '\0';
     bool lambda, next_is_lambda;
     signature = skip(skip(skip(signature, "auto "), "void *"), "(anonymous namespace)::");
@@ -154,5 +155,47 @@ void signature_name(char *name, size_t size, const char *signature, unsigned lin
             write_lambda(&out, starts_with(next.end, "::") ? 0 : line);
         else
             write_part(&out, part);
+    }
+}
+
+/* A template's name follows its return type, after a space that is not an operator's. */
+static const char *skip_return_type(const char *text)
+{
+    for (const char *at = text;; at++) {
+        at = find_outside_brackets(skip(at, "(anonymous namespace)"), " (:");
+        if (*at == ' ')
+            text = at + 1;
+        else if (*at != ':')
+            return text;
+        if (starts_with(at + 1, "operator"))
+            return text;
+    }
+}
+
+/* Such as "void (anonymous
+ * namespace)::Pool<int>::run[abi:cxx11](float)::{lambda()#1}::operator()()".
+ */
+void signature_of_symbol(char *name, size_t size, const char *demangled)
+{
+    struct writer out = {name, name, name + size, false};
+    *name = '\0';
+    demangled = skip(skip(demangled, "non-"), "virtual thunk to ");
+    const char *next = starts_with(demangled, "operator") ? demangled : skip_return_type(demangled);
+    for (bool lambda = false; *next;) {
+        struct part part = read_part(next);
+        part.end = find_outside_brackets(part.end, ":");
+        const char *tag = strstr(part.name, "[abi:");
+        if (tag && tag < part.arguments)
+            part.arguments = part.parameters = tag;
+        if (!starts_with(next, "(anonymous namespace)") &&
+            !(lambda && starts_with(next, "operator()"))) {
+            write_text(&out, out.next > out.start ? "::" : "");
+            if (starts_with(next, "{lambda"))
+                write_text(&out, "lambda");
+            else
+                write_part(&out, part);
+        }
+        lambda = starts_with(next, "{lambda");
+        next = part.end + strspn(part.end, ":");
     }
 }

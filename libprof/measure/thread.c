@@ -4,6 +4,8 @@
 #include "libprof/base/clock.h"
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/base/settings.h"
+#include "libprof/base/signal_stack.h"
 #include "libprof/measure/fiber.h"
 #include "libprof/measure/request.h"
 
@@ -62,11 +64,18 @@ static struct thread *make(void)
 
 /* The kernel puts its random bytes near the top of the first thread's stack, and the C library puts
  * any other thread's descriptor at the top of its stack. */
-static uintptr_t find_stack_top(void)
+uintptr_t thread_find_stack_top(uintptr_t here)
 {
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     uintptr_t first = getauxval(AT_RANDOM), other = (uintptr_t)pthread_self();
     return other - here < first - here ? other : first;
+}
+
+static void look_at_signal_stack(struct thread_run *run)
+{
+    if (run->signal_stack == SIGNAL_STACK_NOT_YET &&
+        (settings.sample || LOAD(signal_stacks_wanted)))
+        STORE(run->signal_stack,
+              signal_stack_install() ? SIGNAL_STACK_READY : SIGNAL_STACK_TOO_SMALL);
 }
 
 /* From now, as the calling thread. */
@@ -76,7 +85,10 @@ static void begin_run(struct thread *thread, unsigned depth)
     run->tid = (uint32_t)syscall(SYS_gettid);
     prctl(PR_GET_NAME, run->first_name);
     STORE(run->renamed, false);
-    run->stack_top = find_stack_top();
+    run->stack_top = thread_find_stack_top((uintptr_t)__builtin_frame_address(0));
+    STORE(run->signal_stack, SIGNAL_STACK_NOT_YET);
+    STORE(run->runs_fibers, false);
+    look_at_signal_stack(run);
     run->outlives_destructors = retired_before;
     run->inherited = false;
     STORE(run->saw_first_mark, false);
@@ -143,6 +155,7 @@ void thread_look_around(struct thread *thread, bool scope_ends)
 {
     struct thread_run *run = &thread->run;
     uint64_t now = thread_profile_time(thread);
+    look_at_signal_stack(run);
     if (now >= run->name_due && !run->inherited) {
         run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
         look_at_name(run);

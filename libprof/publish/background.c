@@ -13,6 +13,7 @@
 #include "libprof/private/nanomsg.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/own_thread.h"
+#include "libprof/publish/sampling.h"
 
 #include <errno.h>
 
@@ -135,4 +136,5 @@ void background_after_fork(void)
     background = (struct background){0};
     own_threads_after_fork();
     nanomsg_after_fork();
+    sampling_after_fork();
 }

@@ -1,9 +1,9 @@
 /* What the publisher must know of the program around it, and of other processes. */
 #include "libprof/publish/host.h"
 
+#include "libprof/base/folder.h"
 #include "libprof/base/syscalls.h"
 #include "libprof/base/warning.h"
-#include "libprof/publish/folder.h"
 #include "libprof/publish/own_thread.h"
 
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* The library's own threads, and how they keep out of the program's way. */
 #include "libprof/publish/own_thread.h"
 
+#include "libprof/base/folder.h"
 #include "libprof/base/guard.h"
 #include "libprof/base/syscalls.h"
-#include "libprof/publish/folder.h"
 
 #include <fenv.h>
 #include <link.h>
@@ -15,7 +15,7 @@
 
 enum {
     STACK_BYTES = 160 << 10,
-    RESOLVER_STACK_BYTES = 1 << 20, /* it runs the name service's plugins */
+    LARGE_STACK_BYTES = 1 << 20, /* for the name service's plugins, and for the demangler */
 
     /* Headers older than Linux 5.9 lack these. They are the same on every architecture. */
     SYSCALL_CLOSE_RANGE = 436,
@@ -77,7 +77,7 @@ static void *run(void *argument)
 
 int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *thread)
 {
-    size_t stack_bytes = which == OWN_THREAD_RESOLVER ? RESOLVER_STACK_BYTES : STACK_BYTES;
+    size_t stack_bytes = which >= OWN_THREAD_RESOLVER ? LARGE_STACK_BYTES : STACK_BYTES;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack_bytes + thread_local_bytes);

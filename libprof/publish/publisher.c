@@ -3,12 +3,14 @@
 
 #include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
+#include "libprof/base/settings.h"
 #include "libprof/base/warning.h"
 #include "libprof/collect/collector.h"
 #include "libprof/collect/fit.h"
 #include "libprof/publish/host.h"
 #include "libprof/publish/output.h"
 #include "libprof/publish/own_thread.h"
+#include "libprof/publish/sampling.h"
 #include "libprof/publish/transport.h"
 #include "protocol/containers/map.h"
 #include "protocol/pid_space.h"
@@ -22,9 +24,10 @@
 #define PERIOD_NS (SUMMARY_PERIOD_MS * NS_PER_MS)
 
 enum {
-    POLL_MS = 10,         /* while the transport waits for a peer */
-    EXAMINE_AFTER_MS = 2, /* a slow frame, so that the job that it waited for has ended too */
-    LEAST_REST_MS = 20,   /* after examining; and so many times as long as that took: */
+    POLL_MS = 10,          /* while the transport waits for a peer */
+    EXAMINE_AFTER_MS = 2,  /* a slow frame, so that the job that it waited for has ended too */
+    SAMPLES_AFTER_MS = 20, /* and so that the sampler has had its round */
+    LEAST_REST_MS = 20,    /* after examining; and so many times as long as that took: */
     REST_FACTOR = 200,
 };
 
@@ -109,6 +112,11 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
 {
     struct patience patience = {patience_ms[stop], stop != STOP_NOT_YET, stop == STOP_AT_EXIT};
     bool watched = transport_refresh(patience);
+    if (patience.last)
+        sampling_finish(publisher->control->program_has_ended);
+    else
+        sampling_want(!clock_is_paused() &&
+                      (settings.sample || transport_wants_samples(publisher->run_id)));
     ino_t file = publisher->output.identity.st_ino;
     bool listened_to = output_ready(&publisher->output) || watched;
     publisher->has_new_reader |=
@@ -141,7 +149,8 @@ static uint64_t attend_to_slow_frames(struct publisher *publisher, uint64_t now_
     if (now_ns < publisher->rested_ns)
         return publisher->rested_ns;
     if (!publisher->examine_ns && !collector_listen())
-        publisher->examine_ns = now_ns + EXAMINE_AFTER_MS * NS_PER_MS;
+        publisher->examine_ns =
+            now_ns + (sampling_is_on() ? SAMPLES_AFTER_MS : EXAMINE_AFTER_MS) * NS_PER_MS;
     return publisher->examine_ns ? publisher->examine_ns : EVENT_FOREVER;
 }
 
@@ -189,6 +198,7 @@ static void serve(struct publisher_control *control)
     };
     output_start(&publisher.output);
     name_run(&publisher);
+    sampling_want(settings.sample);
     transport_start();
     for (enum stop_reason stop = STOP_NOT_YET; !stop;) {
         stop = await_tick(&publisher);

@@ -196,6 +196,14 @@ bool transport_has_newcomer(void)
     return transport.listeners > before;
 }
 
+bool transport_wants_samples(const char *run)
+{
+    FOR_EACH_OF (viewer, transport.viewers)
+        if (viewer_wants_samples(viewer, run))
+            return true;
+    return false;
+}
+
 void transport_send(const struct text *message, struct patience patience)
 {
     uint64_t wait_ms = patience.ms + text_length(message) * SEND_NS_PER_BYTE / NS_PER_MS;

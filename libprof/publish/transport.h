@@ -18,6 +18,9 @@ bool transport_refresh(struct patience patience);
 /* Whether anyone listens who did not at the last call. */
 bool transport_has_newcomer(void);
 
+/* Whether a local viewer that is alive has asked this run for call stacks. */
+bool transport_wants_samples(const char *run);
+
 /* The last message is waited for until it has been received. */
 void transport_send(const struct text *message, struct patience patience);
 

@@ -1,10 +1,10 @@
 /* Finds the viewers, and any other subscribers, by their sockets in the private folder. */
 #include "libprof/publish/viewers.h"
 
+#include "libprof/base/folder.h"
 #include "libprof/base/settings.h"
 #include "libprof/base/syscalls.h"
 #include "libprof/base/warning.h"
-#include "libprof/publish/folder.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -74,4 +74,11 @@ void viewers_look(struct viewers *viewers, bool doubt)
     if (opened)
         folder_close(&folder);
     text_free(&dir);
+}
+
+bool viewer_wants_samples(const struct viewer *viewer, const char *run)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s.%s" SAMPLE_SUFFIX, viewer->address + strlen("ipc://"), run);
+    return access(path, F_OK) == 0;
 }

@@ -15,7 +15,8 @@ declare -A may_include=(
     [libprof/private]="$protocol libprof/base"
     [libprof/measure]="$protocol libprof/base"
     [libprof/collect]="$protocol libprof/base libprof/measure"
-    [libprof/publish]="$protocol libprof/base libprof/private libprof/collect"
+    [libprof/sample]="$protocol libprof/base libprof/measure libprof/collect"
+    [libprof/publish]="$protocol libprof/base libprof/private libprof/collect libprof/sample"
     [libprof]="$protocol libprof/base libprof/measure libprof/collect libprof/publish"
     [examples]=''
     [preload]=''
@@ -44,6 +45,7 @@ may_see() {
     \<*curses*.h\> | \<term.h\> | \<panel.h\>) [[ $1 == viewer/tui ]] ;;
     \<sqlite3.h\>) [[ $1 == viewer/store ]] ;;
     \<microhttpd.h\>) [[ $1 == viewer/export ]] ;;
+    \<elfutils/*) [[ $1 == libprof/sample ]] ;;
     \<nanomsg/*) [[ $1 == viewer/source || $1 == libprof/private ]] ;;
     \"libprof/prof.h\") [[ $1 == libprof || $1 == libprof/measure ]] ;;
     \<prof.h\>) [[ $1 == examples || $1 == preload ]] ;;

@@ -10,6 +10,7 @@ host_tests = \
 	tests/host/neighbours.sh \
 	tests/host/output.sh \
 	tests/host/resources.sh \
+	tests/host/sampling.sh \
 	tests/host/scopes.sh \
 	tests/host/settings.sh \
 	tests/host/viewers.sh \
@@ -24,6 +25,7 @@ check_PROGRAMS += \
 	tests/host/host \
 	tests/host/language \
 	tests/host/messaging \
+	tests/host/sampled_names \
 	tests/host/static_messaging \
 	tests/host/watcher
 check_LTLIBRARIES += tests/host/messaging_plugin.la tests/host/plugin.la tests/host/static_plugin.la
@@ -40,6 +42,7 @@ tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/output.c \
 	tests/host/peers.c \
 	tests/host/resources.c \
+	tests/host/sampling.c tests/host/compute.h \
 	tests/host/signals.c \
 	tests/host/slow_frames.c \
 	tests/host/surroundings.c \
@@ -55,6 +58,10 @@ tests_host_allocator_LDFLAGS = -no-install
 tests_host_language_SOURCES = $(scenario_sources) tests/host/language.cpp
 tests_host_language_LDADD = libprof/libprof.la
 tests_host_language_LDFLAGS = -no-install -pthread
+
+tests_host_sampled_names_SOURCES = tests/host/sampled_names.cpp
+tests_host_sampled_names_LDADD = libprof/libprof.la -ldl
+tests_host_sampled_names_LDFLAGS = -no-install
 
 tests_host_messaging_SOURCES = $(scenario_sources) tests/host/messaging.c
 tests_host_messaging_LDADD = libprof/libprof.la $(NANOMSG_LIBS) $(CJSON_LIBS) -ldl

@@ -17,3 +17,12 @@ def recent_self_ms(wanted): sum(contexts(wanted).recent[1]) / 1e6;
 def frames: sum(.threads[].frames.count);
 def lost($kind): .losses[$kind] // 0;
 def gauge($name): first(.gauges[] | select(.name == $name).value);
+
+# The whole run's samples in a scope, each with the names of its chain of calls, outermost first.
+def chain($index): .samples[$index] as [$function, $caller]
+    | (if ($caller // 0) > 0 then chain($caller - 1) else [] end) + [.functions[$function]];
+def samples($path): . as $summary | range(.samples | length) as $index | .samples[$index]
+    | select((.[2] // 0) as $context | $summary
+        | (if $context > 0 then path_name(.contexts[$context - 1].path) else "" end) == $path)
+    | {ms: ((.[4] // 0) / 1e6), chain: ($summary | chain($index))};
+def sampled_ms($path; $function): sum(samples($path) | select(.chain | index($function)).ms);

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the host tests: runs scenarios side by side, each once watched and once unwatched.
-# EMULATOR names what runs the programs, if they are for another machine.
+# EMULATOR names what runs the programs, if they are for another machine. With SAMPLED, their call
+# stacks are sampled.
 
 # shellcheck source=tests/e2e/lib.sh
 source "$SOURCE_DIR/tests/e2e/lib.sh"
@@ -53,7 +54,7 @@ holds() {
 # run_host PROGRAM NAME: returns when its children have ended too, as they hold the pipe.
 run_host() {
     local settings
-    read -ra settings <<<"${WITH:-}"
+    read -ra settings <<<"${SAMPLED:+PROF_SAMPLE=1} ${WITH:-}"
     timeout -s KILL 90 env "${settings[@]}" ${EMULATOR:+"$EMULATOR"} "$programs/$1" "$2" \
         2>stderr | cat >stdout
 }

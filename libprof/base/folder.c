@@ -1,5 +1,5 @@
 /* Lists a folder. */
-#include "libprof/publish/folder.h"
+#include "libprof/base/folder.h"
 
 #include "libprof/base/syscalls.h"
 

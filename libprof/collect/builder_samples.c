@@ -1,0 +1,169 @@
+/* Copies into a summary the heaviest of the sampled functions, and the stacks of stalled threads.
+ */
+#include "libprof/collect/builder.h"
+#include "libprof/collect/group.h"
+#include "libprof/collect/samples.h"
+#include "protocol/containers/utf8.h"
+
+#include <sys/param.h>
+
+enum {
+    MOST_OF_STACK = 32
+};
+
+static const size_t most_nodes[SPAN_COUNT] = {[SPAN_RUN] = 600, [SPAN_RECENT] = 300};
+
+struct node_state {
+    uint64_t total_ns[SPAN_COUNT];
+    uint32_t sample; /* 1 + the summary's that has its time, or 0 */
+    bool kept;
+};
+
+struct samples_part {
+    struct builder *builder;
+    ARRAY(struct node_state) nodes;
+    struct map functions, others; /* their indexes in the summary */
+};
+
+static uint64_t self_of(const struct sample_node *node, enum span span)
+{
+    return span == SPAN_RECENT && node->window != aggregate.window ? 0 : node->self_ns[span];
+}
+
+/* The least total that is kept, as fine as a histogram's buckets. A caller's is at least its
+ * callee's.
+ */
+static unsigned least_bucket(const struct samples_part *part, enum span span)
+{
+    struct histogram *totals = &part->builder->histogram;
+    histogram_clear(totals);
+    ARRAY_FOR_EACH (node, &part->nodes)
+        histogram_add(totals, histogram_bucket(node->total_ns[span]), 1);
+    unsigned bucket = totals->end;
+    for (size_t count = 0; bucket > 1 && (count += totals->counts[bucket - 1]) <= most_nodes[span];)
+        bucket--;
+    return MAX(bucket, 1);
+}
+
+static uint32_t add_sample(struct samples_part *part, struct summary_sample sample,
+                           const struct symbol *function)
+{
+    struct builder *builder = part->builder;
+    struct summary *summary = builder->summary;
+    if (!map_find(&part->functions, function->index)) {
+        builder->failed |= !map_put(&part->functions, function->index, summary->functions.count);
+        const char **name = builder_push(builder, &summary->functions);
+        if (name)
+            *name = function->text;
+    }
+    if (builder->failed || !builder_push(builder, &summary->samples))
+        return 0;
+    sample.function = (uint32_t)*map_find(&part->functions, function->index);
+    summary->samples.items[summary->samples.count - 1] = sample;
+    return (uint32_t)summary->samples.count;
+}
+
+/* One that is not kept is part of its caller's "(other)". */
+static uint32_t place_node(struct samples_part *part, const struct sample_node *node, bool kept)
+{
+    struct builder *builder = part->builder;
+    const struct node_state *caller = node->caller ? &part->nodes.items[node->caller - 1] : NULL;
+    if (caller && (!caller->kept || !caller->sample))
+        return caller->sample;
+    const struct entry *entry = node->entry;
+    while (entry && !entry->users && entry->successor)
+        entry = entry->successor;
+    if (entry && !entry->users)
+        return 0;
+    struct summary_sample sample = {
+        .caller = caller ? caller->sample : 0,
+        .context = entry ? builder->context_numbers.items[entry->index] + 1 : 0,
+        .thread = builder_thread(builder, entry ? entry->group : node->group),
+    };
+    if (kept)
+        return add_sample(part, sample, node->function);
+    uint64_t key = hash_number(hash_number(sample.caller, sample.context), sample.thread);
+    if (!map_find(&part->others, key))
+        builder->failed |=
+            !map_put(&part->others, key, add_sample(part, sample, samples_name(OTHER_FUNCTIONS)));
+    return builder->failed ? 0 : (uint32_t)*map_find(&part->others, key);
+}
+
+static void add_nodes(struct builder *builder)
+{
+    struct samples_part part = {.builder = builder};
+    builder->failed |= !array_resize(&part.nodes, samples.nodes.count);
+    for (size_t i = part.nodes.count; i--;) {
+        const struct sample_node *node = &samples.nodes.items[i];
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+            uint64_t total_ns = part.nodes.items[i].total_ns[span] += self_of(node, span);
+            if (node->caller)
+                part.nodes.items[node->caller - 1].total_ns[span] += total_ns;
+        }
+    }
+    unsigned least[] = {least_bucket(&part, SPAN_RUN), least_bucket(&part, SPAN_RECENT)};
+    for (size_t i = 0; i < part.nodes.count && !builder->failed; i++) {
+        struct node_state *state = &part.nodes.items[i];
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+            state->kept |= histogram_bucket(state->total_ns[span]) >= least[span];
+        state->sample = place_node(&part, &samples.nodes.items[i], state->kept);
+        for (enum span span = SPAN_RUN; state->sample && span < SPAN_COUNT; span++)
+            builder->summary->samples.items[state->sample - 1].self_ns[span] +=
+                self_of(&samples.nodes.items[i], span);
+    }
+    array_free(&part.nodes);
+    map_free(&part.functions);
+    map_free(&part.others);
+}
+
+/* It adds one for a thread that has no scopes. */
+static struct summary_stack *stack_of(struct builder *builder, const struct sample *sample)
+{
+    ARRAY_FOR_EACH (stack, &builder->summary->stacks)
+        if (stack->tid == sample->tid)
+            return stack;
+    const struct group *group = group_for_name(sample->thread_name);
+    uint32_t thread = group ? builder_thread(builder, group) : 0;
+    struct summary_stack *stack = group ? builder_push(builder, &builder->summary->stacks) : NULL;
+    uint64_t quiet_ns = sample->blocked ? clock_monotonic_ns() - sample->blocked_since_ns : 0;
+    if (stack)
+        *stack = (struct summary_stack){.thread = thread, .tid = sample->tid, .quiet_ns = quiet_ns};
+    return stack;
+}
+
+/* And then that of the holder of its mutex, and so on. */
+static void add_functions(struct builder *builder, uint32_t tid)
+{
+    for (const struct sample *sample; (sample = samples_latest(tid));) {
+        struct summary_stack *stack = stack_of(builder, sample);
+        if (!stack || stack->functions.count)
+            return;
+        builder->failed |= !array_resize(&stack->functions, MIN(sample->count, MOST_OF_STACK));
+        for (size_t i = 0; i < stack->functions.count; i++)
+            stack->functions.items[i] = sample->functions[i]->text;
+        if (!sample->blocked || builder->failed)
+            return;
+        char target[SUMMARY_MAX_NAME + 1];
+        utf8_copy(target, sizeof target, sample->target);
+        stack->call = sample->call;
+        stack->target = *target ? builder_keep(builder, target) : NULL;
+        tid = stack->holder_tid = sample->holder_tid;
+    }
+}
+
+void builder_samples(struct builder *builder)
+{
+    struct summary *summary = builder->summary;
+    summary->sampling = samples.on;
+    summary->sampling_fault = *samples.fault ? builder_keep(builder, samples.fault) : NULL;
+    if (samples.nodes.count && !builder->failed)
+        add_nodes(builder);
+    for (size_t i = 0, count = summary->stacks.count; i < count; i++)
+        if (summary_stack_stalled(summary, &summary->stacks.items[i]))
+            add_functions(builder, summary->stacks.items[i].tid);
+    uint64_t now_ns = clock_monotonic_ns();
+    ARRAY_FOR_EACH (thread, &samples.threads)
+        if (thread->latest.blocked && thread->latest.holder_tid &&
+            now_ns - thread->latest.blocked_since_ns >= SUMMARY_STALL_MS * NS_PER_MS)
+            add_functions(builder, thread->latest.tid);
+}

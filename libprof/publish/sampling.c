@@ -1,0 +1,71 @@
+/* Starts and stops the sampler's thread. The publisher makes it, so it shares that one's
+ * descriptors.
+ */
+#include "libprof/publish/sampling.h"
+
+#include "libprof/base/atomic.h"
+#include "libprof/base/clock.h"
+#include "libprof/collect/collector.h"
+#include "libprof/publish/own_thread.h"
+#include "libprof/sample/sampler.h"
+
+enum {
+    LAST_SAMPLES_MS = 20
+};
+
+static struct sampling {
+    pthread_t thread;
+    bool started, tried;
+    struct sampler_control control;
+} sampling;
+
+static void run_sampler(void)
+{
+    sampler_run(&sampling.control);
+}
+
+static void ask_to_stop(void)
+{
+    STORE(sampling.control.stop, true);
+    sampler_wake();
+}
+
+void sampling_want(bool wanted)
+{
+    if (sampling.started && LOAD_ACQUIRE(sampling.control.finished))
+        sampling.started = pthread_tryjoin_np(sampling.thread, NULL) != 0;
+    if (!wanted && sampling.started)
+        ask_to_stop();
+    if (!wanted && sampling.tried)
+        collector_set_sampling(false, NULL, 0);
+    sampling.tried &= wanted;
+    if (!wanted || sampling.started || sampling.tried)
+        return;
+    sampling.control = (struct sampler_control){.is_ours = own_thread_has_id};
+    sampling.started = own_thread_start(OWN_THREAD_SAMPLER, run_sampler, &sampling.thread) == 0;
+    sampling.tried = true;
+    if (!sampling.started)
+        collector_set_sampling(false, "cannot start a thread", 0);
+}
+
+bool sampling_is_on(void)
+{
+    return sampling.started && !LOAD(sampling.control.finished);
+}
+
+void sampling_finish(bool wholly)
+{
+    if (!sampling.started)
+        return;
+    ask_to_stop();
+    struct timespec deadline = clock_timespec((clock_unix_ms() + LAST_SAMPLES_MS) * NS_PER_MS);
+    if (pthread_timedjoin_np(sampling.thread, NULL, wholly ? NULL : &deadline) != 0)
+        pthread_detach(sampling.thread);
+    sampling.started = false;
+}
+
+void sampling_after_fork(void)
+{
+    sampling = (struct sampling){0};
+    sampler_after_fork();
+}

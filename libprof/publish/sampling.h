@@ -1,0 +1,15 @@
+/* Starts and stops the sampler's thread, as it is wanted. For the publisher. */
+#pragma once
+
+#include <stdbool.h>
+
+/* It never waits. A sampler that could not start is tried again only once it has not been wanted.
+ */
+void sampling_want(bool wanted);
+
+bool sampling_is_on(void);
+
+/* Waits a moment for its last samples; with `wholly`, until it has ended. */
+void sampling_finish(bool wholly);
+
+void sampling_after_fork(void);

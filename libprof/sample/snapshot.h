@@ -1,0 +1,39 @@
+/* A thread's registers and a copy of its stack, to be unwound later and elsewhere. Then no unwind
+ * data, however bad, can make us read what is not there. */
+#pragma once
+
+#include "libprof/collect/samples.h"
+
+#include <ucontext.h>
+
+enum {
+    SNAPSHOT_BYTES = 128 << 10,
+#ifdef __x86_64__
+    REGISTERS = 17, /* as DWARF numbers them */
+    REGISTER_FP = 6,
+    REGISTER_SP = 7,
+    RED_ZONE = 128,
+#else
+    REGISTERS = 32,
+    REGISTER_FP = 29,
+    REGISTER_SP = 31,
+    RED_ZONE = 0,
+#endif
+};
+
+struct snapshot {
+    uint64_t pc, registers[REGISTERS];
+    bool has_all_registers; /* or only the stack pointer */
+    uint64_t start;         /* the address of the copy */
+    size_t bytes;
+    char stack[SNAPSHOT_BYTES];
+};
+
+uint64_t snapshot_stack_pointer(const ucontext_t *context);
+
+/* These are safe in a signal handler. `top` is where the thread's own stack ends, or 0. */
+void snapshot_of_signal(struct snapshot *snapshot, const ucontext_t *context, uint64_t top);
+void snapshot_of_blocked(struct snapshot *snapshot, uint64_t pc, uint64_t sp, uint64_t top);
+
+/* Reads the program's memory, as far as it is there. Returns how much. */
+size_t memory_read(void *to, uint64_t address, size_t bytes);

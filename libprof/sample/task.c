@@ -1,0 +1,61 @@
+/* What the kernel says of one of the program's threads. */
+#include "libprof/sample/task.h"
+
+#include "libprof/base/syscalls.h"
+
+#include <stdio.h>
+
+bool task_cpu_ns(uint32_t tid, uint64_t *ns)
+{
+    struct timespec time;
+    if (syscall(SYS_clock_gettime, (clockid_t)(~tid << 3) | 6, &time) != 0) /* all its CPU time */
+        return false;
+    *ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+    return true;
+}
+
+/* The line is "running", or the call's number, its arguments if there is one, and two registers. */
+struct task_call task_read_call(uint32_t tid)
+{
+    char text[256], *next = text;
+    if (!sys_read_task_file(tid, "syscall", text, sizeof text))
+        return (struct task_call){.state = TASK_UNKNOWN};
+    if (*text == 'r')
+        return (struct task_call){.state = TASK_RUNNING};
+    struct task_call call = {.state = TASK_BLOCKED, .number = strtol(next, &next, 10)};
+    for (size_t i = 0; call.number >= 0 && i < COUNT_OF(call.arguments); i++)
+        call.arguments[i] = strtoull(next, &next, 16);
+    call.sp = strtoull(next, &next, 16);
+    call.pc = strtoull(next, &next, 16);
+    call.state = call.pc ? TASK_BLOCKED : TASK_RUNNING; /* it is ending */
+    return call;
+}
+
+static uint64_t number_after(const char *text, const char *key, int base)
+{
+    const char *line = strstr(text, key);
+    return line ? strtoull(line + strlen(key), NULL, base) : 0;
+}
+
+bool task_read_status(uint32_t tid, struct task_status *status)
+{
+    static char text[4096];
+    if (!sys_read_task_file(tid, "status", text, sizeof text))
+        return false;
+    const char *name = text + strlen("Name:\t");
+    snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
+    status->blocked_signals = number_after(text, "\nSigBlk:", 16);
+    status->seccomp_filters =
+        number_after(text, "\nSeccomp_filters:", 10) + number_after(text, "\nSeccomp:", 10);
+    return true;
+}
+
+bool task_call_changes_mask(const struct task_call *call)
+{
+    if (call->state != TASK_BLOCKED)
+        return false;
+    return call->number == SYS_rt_sigtimedwait || call->number == SYS_rt_sigsuspend ||
+           (call->number == SYS_ppoll && call->arguments[3]) ||
+           (call->number == SYS_pselect6 && call->arguments[5]) ||
+           (call->number == SYS_epoll_pwait && call->arguments[4]);
+}

@@ -1,0 +1,30 @@
+/* What the kernel says of one of the program's threads. For the sampler's thread. */
+#pragma once
+
+#include "libprof/measure/thread.h"
+
+/* False if it has ended. */
+bool task_cpu_ns(uint32_t tid, uint64_t *ns);
+
+struct task_call {
+    enum {
+        TASK_UNKNOWN, /* as after the process has changed its user */
+        TASK_RUNNING,
+        TASK_BLOCKED,
+    } state;
+    long number; /* of the system call; -1 outside one, as in a page fault */
+    uint64_t arguments[6], sp, pc;
+};
+
+struct task_call task_read_call(uint32_t tid);
+
+struct task_status {
+    char name[THREAD_NAME_SIZE];
+    uint64_t blocked_signals; /* bit 0 is signal 1 */
+    uint64_t seccomp_filters;
+};
+
+bool task_read_status(uint32_t tid, struct task_status *status);
+
+/* Whether its mask of signals is, for the moment, that of the call rather than its own. */
+bool task_call_changes_mask(const struct task_call *call);

@@ -1,0 +1,219 @@
+/* Turns a snapshot into the names of functions, with libdw. */
+#include "libprof/sample/unwind.h"
+
+#include "libprof/sample/module.h"
+
+#include <sys/param.h>
+
+#define GENERATED_NAME "(generated code)"
+#define UNKNOWN_CALLERS_NAME "(unknown callers)"
+
+enum {
+    MOST_FRAMES = SAMPLE_MOST_FUNCTIONS - 1, /* one more says that callers are missing */
+    MOST_GUESSES = 8,
+};
+
+/* One walk up a stack. */
+static struct walk {
+    Dwfl *dwfl;
+    const struct snapshot *snapshot;
+    uint64_t pc, sp, fp; /* to go on from, if `sp` is not 0 */
+    uint64_t read_up_to;
+    size_t count;
+    uint64_t addresses[MOST_FRAMES]; /* each inside its function */
+} walk;
+
+/* libdw's word for "the next thread": there is only ever the one. */
+static pid_t next_thread(Dwfl *dwfl, void *unused, void **thread)
+{
+    (void)dwfl;
+    (void)unused;
+    bool first = !*thread;
+    *thread = &walk;
+    return first;
+}
+
+static bool read_copy(uint64_t address, uint64_t *word)
+{
+    uint64_t offset = address - walk.snapshot->start;
+    if (offset >= walk.snapshot->bytes || walk.snapshot->bytes - offset < sizeof *word)
+        return false;
+    memcpy(word, walk.snapshot->stack + offset, sizeof *word);
+    return true;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *unused)
+{
+    (void)dwfl;
+    (void)unused;
+    if (!read_copy(address, word))
+        return false;
+    walk.read_up_to = MAX(walk.read_up_to, address + sizeof *word);
+    return true;
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *unused)
+{
+    (void)unused;
+    const struct snapshot *snapshot = walk.snapshot;
+    elfutils.dwfl_thread_state_register_pc(thread, walk.sp ? walk.pc : snapshot->pc);
+    if (walk.sp)
+        return elfutils.dwfl_thread_state_registers(thread, REGISTER_SP, 1, &walk.sp) &&
+               elfutils.dwfl_thread_state_registers(thread, REGISTER_FP, 1, &walk.fp);
+    if (snapshot->has_all_registers)
+        return elfutils.dwfl_thread_state_registers(thread, 0, REGISTERS, snapshot->registers);
+    return elfutils.dwfl_thread_state_registers(thread, REGISTER_SP, 1,
+                                                &snapshot->registers[REGISTER_SP]);
+}
+
+static int add_frame(Dwfl_Frame *frame, void *unused)
+{
+    (void)unused;
+    Dwarf_Addr pc;
+    bool exact; /* or it is a return address, which may lie just past its function */
+    if (!elfutils.dwfl_frame_pc(frame, &pc, &exact))
+        return DWARF_CB_ABORT;
+    walk.addresses[walk.count++] = exact ? pc : pc - 1;
+    return walk.count < MOST_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+bool unwind_begin_round(void)
+{
+    static const Dwfl_Thread_Callbacks callbacks = {.next_thread = next_thread,
+                                                    .memory_read = read_word,
+                                                    .set_initial_registers = set_registers};
+    walk.dwfl = modules_begin_round(&callbacks);
+    return walk.dwfl;
+}
+
+/* Adds frames, and returns whether the last is a thread's first. */
+static bool walk_up(void)
+{
+    size_t before = walk.count;
+    elfutils.dwfl_getthread_frames(walk.dwfl, 1, add_frame, NULL);
+    if (walk.count == before)
+        return false;
+    uint64_t last = walk.addresses[walk.count - 1];
+    struct function *function = modules_find(last);
+    return function && modules_is_outermost(function, last);
+}
+
+#ifdef __x86_64__
+enum likeness {
+    UNLIKE,
+    POSSIBLE,
+    CERTAIN,
+};
+
+/* Whether this could be the address to which a call of the function returns. */
+static enum likeness returns_from(uint64_t address, const struct function *function)
+{
+    uint8_t before[7];
+    int32_t distance;
+    if (!modules_find(address - 1) ||
+        memory_read(before, address - sizeof before, sizeof before) < sizeof before)
+        return UNLIKE;
+    memcpy(&distance, before + 3, sizeof distance);
+    const struct function *called =
+        before[2] == 0xe8 ? modules_find(address + (uint64_t)distance) : NULL;
+    if (called)
+        return called == function ? CERTAIN : called->number ? UNLIKE : POSSIBLE;
+    for (size_t i = 0; i + 1 < sizeof before; i++)
+        if (before[i] == 0xff && (before[i + 1] & 0x38) == 0x10) /* through a pointer */
+            return POSSIBLE;
+    return UNLIKE;
+}
+
+static bool has_function(size_t from, const struct function *function)
+{
+    while (from < walk.count && modules_find(walk.addresses[from]) != function)
+        from++;
+    return from < walk.count;
+}
+
+/* The kernel tells only a blocked thread's stack pointer, so a walk stops at the first function
+ * that keeps a frame pointer. Its caller's lies on the stack, below an address that returns from
+ * it. Other such pairs are left over from earlier calls, and lead nowhere, or back through that
+ * function. */
+static bool walk_past_frame_pointer(void)
+{
+    size_t known = walk.count;
+    const struct function *stuck = modules_find(walk.addresses[known - 1]);
+    uint64_t at = (MAX(walk.read_up_to, walk.snapshot->registers[REGISTER_SP]) + 15) / 16 * 16, to;
+    for (int guesses = 0;
+         stuck && guesses < MOST_GUESSES && read_copy(at, &walk.fp) && read_copy(at + 8, &to);
+         at += 16) {
+        enum likeness likeness = returns_from(to, stuck);
+        if (likeness == UNLIKE)
+            continue;
+        guesses++;
+        walk.pc = to - 1;
+        walk.sp = at + 16;
+        bool whole = walk_up();
+        if (likeness == CERTAIN || (whole && !has_function(known, stuck)))
+            return whole;
+        walk.count = known;
+    }
+    return false;
+}
+#else
+static bool walk_past_frame_pointer(void)
+{
+    return false;
+}
+#endif
+
+static bool walk_whole_stack(const struct snapshot *snapshot)
+{
+    walk.snapshot = snapshot;
+    walk.sp = walk.read_up_to = walk.count = 0;
+    bool whole = walk_up();
+    if (!walk.count)
+        walk.addresses[walk.count++] = snapshot->pc;
+    if (!whole && !snapshot->has_all_registers && walk.count < MOST_FRAMES)
+        whole = walk_past_frame_pointer();
+    return whole;
+}
+
+/* The frames inside the scope: up to the function that holds it, or else all that are the
+ * program's. In a recursion, the scope that is open is that of the innermost call. */
+static void name_frames(struct sample *sample, bool whole)
+{
+    const void *code = sample->place.site ? LOAD(sample->place.site->code) : NULL;
+    const struct function *holder = code ? modules_find((uintptr_t)code - 1) : NULL;
+    size_t last_own = 0;
+    for (size_t i = 0; i < walk.count; i++) {
+        const struct function *function = modules_find(walk.addresses[i]);
+        if (!function && i && sample->functions[i - 1] != samples_name(GENERATED_NAME)) {
+            whole = false; /* it may be junk */
+            break;
+        }
+        sample->functions[sample->count++] =
+            function ? function->name : samples_name(GENERATED_NAME);
+        if (holder && function == holder && !sample->in_scope)
+            sample->in_scope = sample->count;
+        if (function && !function->in_libc && !(whole && i == walk.count - 1))
+            last_own = sample->count;
+    }
+    sample->count = last_own ? last_own : sample->count;
+    if (!whole)
+        sample->functions[sample->count++] = samples_name(UNKNOWN_CALLERS_NAME);
+    sample->in_scope = sample->in_scope ? MIN(sample->in_scope, sample->count) : sample->count;
+}
+
+void unwind(const struct snapshot *snapshot, struct sample *sample)
+{
+    sample->count = sample->in_scope = 0;
+    if (!walk.dwfl)
+        return;
+    bool whole = walk_whole_stack(snapshot);
+    uint64_t last = walk.addresses[walk.count - 1];
+    uint64_t unknown = modules_find(snapshot->pc) ? last : snapshot->pc;
+    bool again = !modules_find(unknown) && modules_look_anew(unknown);
+    for (size_t i = 0; i < walk.count; i++)
+        modules_find(walk.addresses[i]);
+    if (modules_are_stale() ? unwind_begin_round() : again)
+        whole = walk_whole_stack(snapshot);
+    if (walk.dwfl)
+        name_frames(sample, whole);
+}

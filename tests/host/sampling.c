@@ -1,0 +1,283 @@
+/* Programs whose call stacks are sampled: what is seen of them, and that it does them no harm. */
+#include "tests/host/compute.h"
+#include "tests/host/scenario.h"
+
+#include <arpa/inet.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <ucontext.h>
+
+#define NAMED __attribute__((noinline)) static
+
+/* Keeps a call from becoming a jump, which would leave its caller off the stack. */
+#define RETURN_HERE __asm__ volatile("")
+
+NAMED void heavy(void)
+{
+    COMPUTE_US(6000);
+}
+
+NAMED void light(void)
+{
+    COMPUTE_US(2000);
+}
+
+/* alloca makes it keep a frame pointer, as all code does at -O0. */
+NAMED void load_texture(long ms)
+{
+    volatile char *buffer = __builtin_alloca((size_t)ms);
+    buffer[0] = 0;
+    nap_ms(ms);
+    RETURN_HERE;
+}
+
+NAMED void *unscoped_work(void *unused)
+{
+    pthread_setname_np(pthread_self(), "bare");
+    COMPUTE_US(300000);
+    return unused;
+}
+
+NAMED void step(int frame)
+{
+    PROF_SCOPE("/Step");
+    heavy();
+    light();
+    if (frame == 100)
+        load_texture(1500);
+    RETURN_HERE;
+}
+
+SCENARIO(computes_and_blocks)
+{
+    start_profiling();
+    on_threads(1, unscoped_work);
+    for (int frame = 0; frame < 150; frame++) {
+        prof_frame();
+        step(frame);
+    }
+}
+
+static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t both;
+
+NAMED void lock_both(pthread_mutex_t *one, pthread_mutex_t *other)
+{
+    pthread_mutex_lock(one);
+    pthread_barrier_wait(&both);
+    pthread_mutex_lock(other);
+    RETURN_HERE;
+}
+
+NAMED void *save(void *unused)
+{
+    PROF_SCOPE("/Save");
+    lock_both(&first, &second);
+    return unused;
+}
+
+NAMED void *scopeless_load(void *unused)
+{
+    lock_both(&second, &first);
+    RETURN_HERE;
+    return unused;
+}
+
+static void *await_reply(void *unused)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int listener = socket(AF_INET, SOCK_STREAM, 0), client = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 && !listen(listener, 1));
+    getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    CHECK(connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+    PROF_GAUGE("/Port", ntohs(address.sin_port));
+    PROF_SCOPE("/Query");
+    CHECK(read(client, &(char){0}, 1) == 1);
+    return unused;
+}
+
+/* Returns once its latest summary has this text, or no longer has. */
+static void await_output(const char *text, bool wanted)
+{
+    static char line[1 << 18];
+    for (uint64_t deadline = now_ms() + PATIENCE_MS;; nap_ms(50)) {
+        bool has = !wanted;
+        FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
+        while (output && fgets(line, sizeof line, output))
+            has = strchr(line, '\n') ? strstr(line, text) != NULL : has;
+        if (output)
+            fclose(output);
+        if (has == wanted)
+            return;
+        CHECK(now_ms() < deadline);
+    }
+}
+
+SCENARIO(deadlocks)
+{
+    void *(*bodies[])(void *) = {save, scopeless_load, await_reply};
+    start_profiling();
+    pthread_barrier_init(&both, NULL, 2);
+    for (size_t i = 0; i < 3; i++)
+        pthread_create(&(pthread_t){0}, NULL, bodies[i], NULL);
+    await_output("\"holder_tid\"", true);
+    await_output("\"call\":\"read\"", true);
+}
+
+static bool has_default_signals(void)
+{
+    struct sigaction action;
+    return sigaction(SIGURG, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+/* It does what a viewer does. */
+SCENARIO(is_asked_for_samples)
+{
+    char line[4096] = "", asking[256], ignored[256];
+    start_profiling();
+    await_output("\"run\"", true);
+    FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
+    CHECK(output && fgets(line, sizeof line, output) && fclose(output) == 0);
+    const char *run = strstr(line, "\"run\":\"") + strlen("\"run\":\"");
+    snprintf(asking, sizeof asking, "dir/watcher.sock.%.32s.sample", run);
+    snprintf(ignored, sizeof ignored, "dir/gone.sock.%.32s.sample", run);
+    CHECK(fclose(fopen(ignored, "we")) == 0);
+    await_tick();
+    await_tick();
+    CHECK(has_default_signals() && status_of("Threads") == 3);
+
+    for (int round = 0; round < 2; round++) {
+        CHECK(fclose(fopen(asking, "we")) == 0);
+        await_output("\"sampling\":true", true);
+        PROF_SCOPE("/Asked");
+        for (int i = 0; i < 40; i++)
+            (round ? light : heavy)();
+        unlink(asking);
+        await_output("\"sampling\":true", false);
+    }
+    for (uint64_t deadline = now_ms() + PATIENCE_MS; status_of("Threads") > 3; nap_ms(5))
+        CHECK(now_ms() < deadline);
+    CHECK(has_default_signals());
+}
+
+SCENARIO(never_sees_eintr)
+{
+    start_profiling();
+    int events = epoll_create1(0);
+    for (int i = 0; i < 1500; i++) {
+        PROF_SCOPE("/Turn");
+        COMPUTE_US(300);
+        CHECK(nanosleep(&(struct timespec){0, 50000}, NULL) == 0);
+        CHECK(ppoll(NULL, 0, &(struct timespec){0, 50000}, NULL) == 0);
+        CHECK(epoll_wait(events, &(struct epoll_event){0}, 1, i % 16 == 0) == 0);
+    }
+}
+
+static volatile sig_atomic_t signals;
+
+static void count_signal(int signal)
+{
+    signals += signal != 0;
+}
+
+SCENARIO(has_handlers_of_its_own)
+{
+    for (int signal = 1; signal <= SIGRTMAX; signal++)
+        if (signal != SIGSEGV && signal != SIGCHLD)
+            sigaction(signal, &(struct sigaction){.sa_handler = count_signal}, NULL);
+    start_profiling();
+    PROF_SCOPE("/Busy");
+    COMPUTE_US(300000);
+    CHECK(signals == 0 && raise(SIGURG) == 0 && signals == 1);
+}
+
+SCENARIO(reads_its_signals)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    int pending = signalfd(-1, &all, SFD_NONBLOCK);
+    start_profiling();
+    PROF_SCOPE("/Busy");
+    for (int i = 0; i < 50; i++) {
+        COMPUTE_US(5000);
+        CHECK(read(pending, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) < 0);
+        CHECK(sigtimedwait(&all, NULL, &(struct timespec){0, 5000000}) < 0);
+    }
+}
+
+static volatile int spins;
+
+NAMED void spin_on_a_small_stack(void)
+{
+    for (spins = 0; spins < 200000000;)
+        spins = spins + 1;
+}
+
+SCENARIO(has_a_tiny_fiber_stack)
+{
+    enum {
+        GUARD = 1 << 16
+    };
+    char *pages = mmap(NULL, 2UL * GUARD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages, GUARD, PROT_NONE);
+    ucontext_t own, fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){pages + GUARD, 0, 512};
+    fiber.uc_link = &own;
+    makecontext(&fiber, spin_on_a_small_stack, 0);
+    start_profiling();
+    PROF_SCOPE("/Fiber");
+    swapcontext(&own, &fiber);
+}
+
+#ifdef __x86_64__
+/* Its unwind data sends the unwinder to address 0, and it has junk in the frame pointer. */
+__asm__(".text\n.type misdescribed, @function\nmisdescribed:\n.cfi_startproc\n"
+        "push %rbp\nmov $8, %rbp\n.cfi_def_cfa %rbp, -8\n"
+        "1: dec %rdi\njnz 1b\npop %rbp\nret\n.cfi_endproc\n.size misdescribed, . - misdescribed");
+void misdescribed(long turns);
+
+SCENARIO(runs_odd_code)
+{
+    static const unsigned char count_down[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
+    void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    skip_if(code == MAP_FAILED, "it may not make code");
+    memcpy(code, count_down, sizeof count_down);
+    start_profiling();
+    PROF_SCOPE("/Odd");
+    ((void (*)(long))code)(600000000);
+    misdescribed(600000000);
+}
+#else
+SCENARIO(runs_odd_code)
+{
+    skip_if(true, "its code is for x86-64");
+}
+#endif
+
+SCENARIO(forks_and_execs_while_busy)
+{
+    start_profiling();
+    for (int i = 0; i < 20; i++) {
+        PROF_SCOPE("/Parent");
+        COMPUTE_US(10000);
+        pid_t child = fork();
+        if (!child && i == 10) {
+            CHECK(has_default_signals());
+            start_profiling();
+            for (int turn = 0; turn < 40; turn++)
+                step(0);
+            exit(0);
+        }
+        if (!child)
+            _exit(execl("/bin/true", "true", NULL));
+        await_child(child);
+    }
+    COMPUTE_US(10000);
+    execl("/bin/sh", "sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done", NULL);
+    CHECK(false);
+}

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Sampled call stacks name the right functions, and do the program no harm.
+# shellcheck disable=SC2016 # the variables are jq's
+
+# shellcheck source=tests/host/lib.sh
+source "$SOURCE_DIR/tests/host/lib.sh"
+case $variant in
+tsan | emulator) echo "under $variant, running threads cannot be sampled" && exit 77 ;;
+esac
+WITH=PROF_SAMPLE=1 MODES=unwatched
+
+# With 300 samples, a tenth either way is four standard deviations.
+scenario host computes_and_blocks 'last
+    | (sampled_ms("/Step"; "heavy") / (sampled_ms("/Step"; "heavy") + sampled_ms("/Step"; "light"))
+        | . > 0.65 and . < 0.85)
+    and all(samples("/Step"); .chain[0] == "step") and sampled_ms(""; "unscoped_work") > 100
+    and any(.threads[]; .name == "bare")
+    and (.slow_frames | max_by(.work_ns).detail | .names as $names
+        | any(.functions[]; $names[.[0]] == "load_texture" and .[1] == 1 and .[2] > 1e9))'
+no_leak_check scenario host deadlocks 'map(select(.last | not)) | last | gauge("/Port") as $port
+    | def stack($function): first(.stacks[] | select(.functions // [] | index($function)));
+    stack("save") as $one | stack("scopeless_load") as $other
+    | $one.holder_tid == $other.tid and $other.holder_tid == $one.tid and $one.call == "futex"
+    and any(.stacks[]; .call == "read" and .target == "tcp to 127.0.0.1:\($port)")'
+WITH='' MODES=watched scenario host is_asked_for_samples \
+    'last | sampled_ms("/Asked"; "heavy") > 0 and sampled_ms("/Asked"; "light") > 0'
+scenario host never_sees_eintr 'last | any(samples("/Turn"); .chain[-1] == "never_sees_eintr")'
+scenario host has_handlers_of_its_own 'any(.sampling_fault // "" | contains("SIGURG"))'
+scenario host reads_its_signals 'last | sampled_ms("/Busy"; "(cannot be interrupted)") > 100'
+unless_under asan 'a function needs more stack than that' \
+    scenario host has_a_tiny_fiber_stack 'last | sampled_ms("/Fiber"; "spin_on_a_small_stack") > 0'
+scenario host runs_odd_code \
+    'last | sampled_ms("/Odd"; "(generated code)") > 0 and sampled_ms("/Odd"; "misdescribed") > 0'
+no_leak_check scenario host forks_and_execs_while_busy \
+    'processes | last | sampled_ms("/Step"; "heavy") > 0'
+
+# plugin NAME: its work is in a static function of that name.
+plugin() {
+    cat >"$1.c" <<C
+#include "tests/host/compute.h"
+__attribute__((noinline)) static void $1(void) { COMPUTE_US(200000); }
+void run(void) { $1(); __asm__ volatile(""); }
+C
+    $CC -O2 -shared -fPIC -Wl,--build-id -I "$SOURCE_DIR" -o "$1" "$1.c"
+}
+
+for name in before after stripped linked stale; do
+    plugin "$name"
+done
+strip stripped
+objcopy --only-keep-debug linked linked.debug
+objcopy --only-keep-debug before stale.debug
+objcopy --strip-all --add-gnu-debuglink=linked.debug linked
+objcopy --strip-all --add-gnu-debuglink=stale.debug stale
+PROF_SAMPLE=1 PROF_OUTPUT=names.jsonl "$programs/sampled_names" before after stripped linked stale
+holds names.jsonl 'last | . as $summary
+    | def has($path; $function): $summary | sampled_ms($path; $function) > 0;
+    def is_nameless($path): any($summary | samples($path); .chain[-1] | test("^plugin.so[+]0x"));
+    all("game::Pool<float>::fill", "game::sort<3>", "game::Vector::operator/=", "main::lambda";
+        has("/Names"; .))
+    and all("before", "after", "linked"; has("/Names/" + .; .))
+    and sampled_ms("/Names/after"; "before") == 0 and is_nameless("/Names/stripped")
+    and is_nameless("/Names/stale")' || fail "wrong names: $(tail -n 1 names.jsonl | jq -c .functions)"
+finish
