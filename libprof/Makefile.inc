@@ -86,6 +86,7 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/publish/sampling.c libprof/publish/sampling.h \
 	libprof/publish/transport.c libprof/publish/transport.h \
 	libprof/publish/viewers.c libprof/publish/viewers.h \
+	libprof/sample/call_site.c libprof/sample/call_site.h \
 	libprof/sample/debug_file.c libprof/sample/debug_file.h \
 	libprof/sample/elfutils.c libprof/sample/elfutils.h \
 	libprof/sample/interrupt.c libprof/sample/interrupt.h \

@@ -13,11 +13,13 @@ enum {
     REGISTER_FP = 6,
     REGISTER_SP = 7,
     RED_ZONE = 128,
+    HAS_X86_CODE = 1,
 #else
     REGISTERS = 32,
     REGISTER_FP = 29,
     REGISTER_SP = 31,
     RED_ZONE = 0,
+    HAS_X86_CODE = 0,
 #endif
 };
 

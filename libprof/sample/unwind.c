@@ -1,7 +1,7 @@
 /* Turns a snapshot into the names of functions, with libdw. */
 #include "libprof/sample/unwind.h"
 
-#include "libprof/sample/module.h"
+#include "libprof/sample/call_site.h"
 
 #include <sys/param.h>
 
@@ -11,6 +11,8 @@
 enum {
     MOST_FRAMES = SAMPLE_MOST_FUNCTIONS - 1, /* one more says that callers are missing */
     MOST_GUESSES = 8,
+    CHECKED_CALLS = 6,
+    LARGEST_FRAME = 32 << 10,
 };
 
 /* One walk up a stack. */
@@ -98,70 +100,44 @@ static bool walk_up(void)
     return function && modules_is_outermost(function, last);
 }
 
-#ifdef __x86_64__
-enum likeness {
-    UNLIKE,
-    POSSIBLE,
-    CERTAIN,
-};
-
-/* Whether this could be the address to which a call of the function returns. */
-static enum likeness returns_from(uint64_t address, const struct function *function)
+/* Whether the frames from `first` on could be those of real calls, none of them of this function.
+ */
+static bool is_plausible(size_t first, const struct function *function)
 {
-    uint8_t before[7];
-    int32_t distance;
-    if (!modules_find(address - 1) ||
-        memory_read(before, address - sizeof before, sizeof before) < sizeof before)
-        return UNLIKE;
-    memcpy(&distance, before + 3, sizeof distance);
-    const struct function *called =
-        before[2] == 0xe8 ? modules_find(address + (uint64_t)distance) : NULL;
-    if (called)
-        return called == function ? CERTAIN : called->number ? UNLIKE : POSSIBLE;
-    for (size_t i = 0; i + 1 < sizeof before; i++)
-        if (before[i] == 0xff && (before[i + 1] & 0x38) == 0x10) /* through a pointer */
-            return POSSIBLE;
-    return UNLIKE;
-}
-
-static bool has_function(size_t from, const struct function *function)
-{
-    while (from < walk.count && modules_find(walk.addresses[from]) != function)
-        from++;
-    return from < walk.count;
+    for (size_t i = first; i < walk.count; i++) {
+        const struct function *own = modules_find(walk.addresses[i]);
+        if (!own || own == function ||
+            (i < first + CHECKED_CALLS && i + 1 < walk.count && !own->in_libc &&
+             call_site_leads_to(walk.addresses[i + 1] + 1, own) == CALLEE_OTHER))
+            return false;
+    }
+    return true;
 }
 
 /* The kernel tells only a blocked thread's stack pointer, so a walk stops at the first function
- * that keeps a frame pointer. Its caller's lies on the stack, below an address that returns from
- * it. Other such pairs are left over from earlier calls, and lead nowhere, or back through that
- * function. */
-static bool walk_past_frame_pointer(void)
+ * that keeps a frame pointer. Its caller's lies on the stack, just below an address that a call of
+ * it returns to. But earlier calls have left such pairs too: so if no call surely leads to it, the
+ * walk from one that may must hold together. */
+static bool walk_past_frame_pointer(uint64_t from, enum callee wanted)
 {
     size_t known = walk.count;
     const struct function *stuck = modules_find(walk.addresses[known - 1]);
-    uint64_t at = (MAX(walk.read_up_to, walk.snapshot->registers[REGISTER_SP]) + 15) / 16 * 16, to;
-    for (int guesses = 0;
-         stuck && guesses < MOST_GUESSES && read_copy(at, &walk.fp) && read_copy(at + 8, &to);
+    uint64_t at = (from + 15) / 16 * 16, to;
+    for (int guesses = 0; stuck && guesses < MOST_GUESSES && at - from < LARGEST_FRAME &&
+                          read_copy(at, &walk.fp) && read_copy(at + 8, &to);
          at += 16) {
-        enum likeness likeness = returns_from(to, stuck);
-        if (likeness == UNLIKE)
+        if (call_site_leads_to(to, stuck) != wanted)
             continue;
         guesses++;
         walk.pc = to - 1;
         walk.sp = at + 16;
         bool whole = walk_up();
-        if (likeness == CERTAIN || (whole && !has_function(known, stuck)))
+        if (wanted == CALLEE_THIS || (whole && is_plausible(known, stuck)))
             return whole;
         walk.count = known;
     }
-    return false;
+    return wanted == CALLEE_THIS && walk_past_frame_pointer(from, CALLEE_UNKNOWN);
 }
-#else
-static bool walk_past_frame_pointer(void)
-{
-    return false;
-}
-#endif
 
 static bool walk_whole_stack(const struct snapshot *snapshot)
 {
@@ -170,8 +146,9 @@ static bool walk_whole_stack(const struct snapshot *snapshot)
     bool whole = walk_up();
     if (!walk.count)
         walk.addresses[walk.count++] = snapshot->pc;
-    if (!whole && !snapshot->has_all_registers && walk.count < MOST_FRAMES)
-        whole = walk_past_frame_pointer();
+    if (HAS_X86_CODE && !whole && !snapshot->has_all_registers && walk.count < MOST_FRAMES)
+        whole = walk_past_frame_pointer(MAX(walk.read_up_to, snapshot->registers[REGISTER_SP]),
+                                        CALLEE_THIS);
     return whole;
 }
 

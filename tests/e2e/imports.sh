@@ -51,7 +51,7 @@ may_see() {
     \<prof.h\>) [[ $1 == examples || $1 == preload ]] ;;
     \"preload/interface.h\") [[ $1 == preload || $1 == viewer/cmd ]] ;;
     \"*/*\") [[ " $1 ${may_include[$1]} " == *" $(part_of "${2//\"/}") "* ]] ;;
-    \"*) [[ $1 == libprof ]] ;; # the installed headers find each other by name
+    \"*) [[ $1 == libprof || $1 == examples ]] ;; # what is installed or copied goes by name
     esac
 }
 

@@ -213,7 +213,7 @@ static volatile int spins;
 
 NAMED void spin_on_a_small_stack(void)
 {
-    for (spins = 0; spins < 200000000;)
+    for (spins = 0; spins < 1500000000;)
         spins = spins + 1;
 }
 
@@ -222,7 +222,8 @@ SCENARIO(has_a_tiny_fiber_stack)
     enum {
         GUARD = 1 << 16
     };
-    char *pages = mmap(NULL, 2UL * GUARD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages =
+        mmap(NULL, 2UL * GUARD, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(pages, GUARD, PROT_NONE);
     ucontext_t own, fiber;
     getcontext(&fiber);
@@ -244,7 +245,8 @@ void misdescribed(long turns);
 SCENARIO(runs_odd_code)
 {
     static const unsigned char count_down[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
-    void *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *code =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     skip_if(code == MAP_FAILED, "it may not make code");
     memcpy(code, count_down, sizeof count_down);
     start_profiling();
