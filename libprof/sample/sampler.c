@@ -19,6 +19,8 @@
 /* Present in a program built with ThreadSanitizer, which holds signals back until later. */
 extern void __tsan_init(void) __attribute__((weak));
 
+#define TASKS "/proc/self/task"
+
 enum {
     ROUND_MS = 10,
     LEAST_PERIOD_MS = 4, /* the kernel's tick is seldom finer */
@@ -49,6 +51,7 @@ static struct sampler {
     struct snapshot *snapshot;
     uint64_t now_ns, period_ns, own_filters;
     int signal;
+    nlink_t listed_links; /* 0 to have the threads listed anew */
 } sampler;
 
 void sampler_after_fork(void)
@@ -90,13 +93,14 @@ static void add_thread(uint32_t tid)
         sampler.threads.items[sampler.threads.count - 1] = fresh;
 }
 
-/* Returns whether there was room for all. */
-static bool list_threads(void)
+static void list_threads(void)
 {
     struct folder tasks;
-    bool all = true;
-    if (!folder_open(&tasks, "/proc/self/task"))
-        return true;
+    struct stat folder; /* it has a link for each thread */
+    if (stat(TASKS, &folder) != 0 || folder.st_nlink == sampler.listed_links ||
+        !folder_open(&tasks, TASKS))
+        return;
+    sampler.listed_links = folder.st_nlink;
     ARRAY_FOR_EACH (thread, &sampler.threads)
         thread->listed = false;
     for (const struct dirent64 *task; (task = folder_next(&tasks));) {
@@ -107,8 +111,6 @@ static bool list_threads(void)
         else if (tid && !sampler.control->is_ours((int)tid) &&
                  sampler.threads.count < SIGNAL_STACKS)
             add_thread(tid);
-        else
-            all &= !tid || sampler.control->is_ours((int)tid);
     }
     folder_close(&tasks);
     for (size_t i = sampler.threads.count; i--;) {
@@ -119,7 +121,7 @@ static bool list_threads(void)
             *thread = sampler.threads.items[--sampler.threads.count];
         }
     }
-    return all;
+    signal_stacks_sweep();
 }
 
 /* A thread with scopes takes a signal stack at its next. Its first signal waits for that, and if it
@@ -190,14 +192,16 @@ static bool sample_blocked(struct watched *thread)
 }
 
 /* It has run since the last look. Returns how long it has waited for a core meanwhile. */
-static uint64_t look_again(struct watched *thread, uint64_t ran_ns)
+static uint64_t look_again(struct watched *thread, uint64_t ran_ns, bool ran_throughout)
 {
     struct sample *sample = &thread->sample;
     uint64_t delay_before_ns = thread->delay_ns;
-    thread->call = task_read_call(sample->tid);
+    thread->call =
+        ran_throughout ? (struct task_call){.state = TASK_RUNNING} : task_read_call(sample->tid);
     sample->place = collector_place_of(sample->tid);
     thread->is_blocked = thread->call.state == TASK_BLOCKED && sample_blocked(thread);
-    clock_thread_delay_ns(sample->tid, &thread->delay_ns);
+    if (!ran_throughout)
+        clock_thread_delay_ns(sample->tid, &thread->delay_ns);
     thread->unsampled_ns += ran_ns;
     keep_timer_right(thread, sample->place);
     sample->blocked = false;
@@ -211,14 +215,17 @@ static void look_at(struct watched *thread)
 {
     struct sample *sample = &thread->sample;
     uint64_t cpu_before_ns = thread->cpu_ns, elapsed_ns = sampler.now_ns - thread->seen_ns;
-    if (!task_cpu_ns(sample->tid, &thread->cpu_ns))
+    if (!task_cpu_ns(sample->tid, &thread->cpu_ns)) {
+        sampler.listed_links = 0;
         return;
+    }
     uint64_t ran_ns = thread->cpu_ns - cpu_before_ns;
     sample->time = clock_profile_time();
     thread->seen_ns = sampler.now_ns;
     thread->blocked_ns += (int64_t)(elapsed_ns - ran_ns);
     if (ran_ns || !thread->is_blocked)
-        thread->blocked_ns -= (int64_t)look_again(thread, ran_ns);
+        thread->blocked_ns -=
+            (int64_t)look_again(thread, ran_ns, ran_ns > elapsed_ns - elapsed_ns / 64);
 
     /* What has gathered while it was never found blocked was spent in briefer waits than this. */
     int64_t most_ns = (int64_t)MAX(elapsed_ns, MOST_ROUNDS_IN_SAMPLE * ROUND_MS * NS_PER_MS);
@@ -266,7 +273,8 @@ static uint64_t run_round(const char **fault)
         return 0;
     }
     uint64_t handlers_ns = interrupt_drain(add_interruption);
-    *fault = !list_threads()   ? "only the first 256 threads are sampled"
+    list_threads();
+    *fault = sampler.threads.count == SIGNAL_STACKS ? "only the first 256 threads are sampled"
              : __tsan_init     ? "under ThreadSanitizer only blocked threads are sampled"
              : !sampler.signal ? "the program uses SIGURG, so only blocked threads are sampled"
                                : NULL;
@@ -302,7 +310,7 @@ static void run_rounds(void)
             return;
         if (sampler.now_ns - second_ns >= NS_PER_S) {
             adapt_period(cpu_ns - second_cpu_ns, sampler.now_ns - second_ns);
-            signal_stacks_sweep();
+            sampler.listed_links = 0;
             second_ns = sampler.now_ns;
             second_cpu_ns = cpu_ns;
         }
@@ -326,6 +334,7 @@ void sampler_run(struct sampler_control *control)
     sampler.snapshot = fault ? NULL : heap_resize(NULL, 1, sizeof *sampler.snapshot);
     if (sampler.snapshot) {
         sampler.control = control;
+        sampler.listed_links = 0;
         sampler.own_filters = own.seccomp_filters;
         sampler.period_ns = LEAST_PERIOD_MS * NS_PER_MS;
         STORE(signal_stacks_wanted, true);

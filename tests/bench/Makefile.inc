@@ -4,16 +4,18 @@ benchmarks += \
 	tests/bench/frame_bench.sh \
 	tests/bench/scope_bench \
 	tests/bench/request_bench \
+	tests/bench/sampling_bench \
 	tests/bench/site_bench.sh \
 	tests/bench/estimate_bench \
 	tests/bench/collect_bench \
 	tests/bench/gc_bench
 EXTRA_PROGRAMS += tests/bench/collect_bench tests/bench/estimate_bench tests/bench/gc_bench \
-	tests/bench/scope_bench tests/bench/request_bench
+	tests/bench/scope_bench tests/bench/request_bench tests/bench/sampling_bench
 # These link the shared library, as users do.
 library_bench_ldadd = libprof/libprof.la tests/support/libsupport.la protocol/libprotocol.la
 tests_bench_scope_bench_LDADD = $(library_bench_ldadd)
 tests_bench_request_bench_LDADD = $(library_bench_ldadd)
+tests_bench_sampling_bench_LDADD = $(library_bench_ldadd)
 tests_bench_collect_bench_SOURCES = tests/bench/collect_bench.c tests/support/bench.c
 tests_bench_collect_bench_CPPFLAGS = $(AM_CPPFLAGS)
 tests_bench_collect_bench_LDADD = libprof/libinner.la

@@ -13,7 +13,7 @@ case ${EMULATOR:+emulator}:${CFLAGS:-} in
 emulator:*) variant=emulator ;;
 *-fsanitize=*thread*) variant=tsan ;;
 *-fsanitize=*address*) variant=asan ;;
-*) variant=plain ;;
+*) variant=${SAMPLED:+sampled} variant=${variant:-plain} ;;
 esac
 
 # unless_under 'VARIANT...' REASON COMMAND...

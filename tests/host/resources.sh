@@ -28,6 +28,8 @@ SAYS='cannot start a thread' PRINTS=Work no_leak_check scenario host allows_no_t
 no_leak_check scenario host allows_no_threads_once_started
 WITH=PROF_OUTPUT=small SAYS='File too large' scenario host allows_small_files
 SAYS='cannot start a thread' with_little_memory host allows_no_memory
-with_little_memory host counts_its_address_space 'last | calls("/Work") == 300'
-WITH=PROF_DIR=/nonexistent MODES=unwatched with_little_memory host locks_its_memory
+unless_under sampled 'libdw has a heap of its own' \
+    with_little_memory host counts_its_address_space 'last | calls("/Work") == 300'
+WITH=PROF_DIR=/nonexistent MODES=unwatched unless_under sampled 'libdw has a heap of its own' \
+    with_little_memory host locks_its_memory
 finish

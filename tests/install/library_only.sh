@@ -5,7 +5,7 @@
 source "$SOURCE_DIR/tests/install/lib.sh"
 
 declare -A package_of=(
-    [nanomsg]=libnanomsg-dev [libcjson]=libcjson-dev [ncursesw]=libncurses-dev
+    [nanomsg]=libnanomsg-dev [libcjson]=libcjson-dev [libdw]=libdw-dev [ncursesw]=libncurses-dev
     [sqlite3]=libsqlite3-dev [libmicrohttpd]=libmicrohttpd-dev
 )
 
