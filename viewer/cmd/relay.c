@@ -4,9 +4,11 @@
 #include "viewer/base/or_die.h"
 #include "viewer/source/late_mark.h"
 #include "viewer/source/relay_sender.h"
+#include "viewer/source/sample_request.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -27,7 +29,8 @@ static const struct command_option options[] = {
 struct relay {
     struct relay_sender *sender; /* NULL for standard output */
     struct text line;
-    bool greeted, has_skipped;
+    struct sample_request_reader requests;
+    bool greeted, has_skipped, takes_requests;
 };
 
 /* Not through stdio, so that no line waits in a buffer. A reader that has left needs no message. */
@@ -83,12 +86,33 @@ static void greet(const struct sources *sources)
     }
 }
 
+static bool is_stream(int descriptor)
+{
+    struct stat info;
+    return fstat(descriptor, &info) == 0 && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode));
+}
+
+/* Only as ssh runs it is the standard input a viewer's, and not a terminal or a recording. */
+static bool serves_viewer(const struct relay *relay, const struct sources *sources)
+{
+    for (size_t i = 0; i < sources_count(sources); i++)
+        if (!sources_status(sources, i).live)
+            return false;
+    return !relay->sender && is_stream(STDIN_FILENO) && is_stream(STDOUT_FILENO);
+}
+
 static bool tick(void *context, const struct sources *sources)
 {
     struct relay *relay = context;
-    if (!relay->greeted)
+    if (!relay->greeted) {
         greet(sources);
+        relay->takes_requests = serves_viewer(relay, sources);
+    }
     relay->greeted = true;
+    const char *runs =
+        relay->takes_requests ? sample_request_read(&relay->requests, STDIN_FILENO) : NULL;
+    if (runs)
+        sources_sample(sources, runs);
     if (relay->sender) {
         relay_sender_maintain(relay->sender);
         return true;
@@ -108,6 +132,7 @@ static enum status relay_to(const struct invocation *invocation, struct relay_se
     struct batch batch = {.take = take, .tick = tick, .context = &relay};
     enum status status = batch_run(&invocation->sources, &batch);
     text_free(&relay.line);
+    sample_request_reader_free(&relay.requests);
     return status;
 }
 

@@ -15,5 +15,6 @@ struct source_status {
     const char *label; /* printable: "local (/tmp/libprof-1000, user ann)", "tcp://host:7600" */
     enum source_link link;
     bool live;                 /* not a file */
+    bool can_sample;           /* it can ask its programs to sample call stacks */
     uint64_t bytes_read, size; /* of a file, for a progress bar; the size is 0 if unknown */
 };

@@ -15,6 +15,7 @@ void reader_open(struct source *source, const struct source_kind *kind, const ch
     source->kind = kind;
     source->state = or_die(calloc(1, kind->state_size));
     source->status.live = kind->live;
+    source->status.can_sample = kind->sample;
     source_label(source, "%s", name);
     kind->open(source, name);
 }

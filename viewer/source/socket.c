@@ -1,6 +1,7 @@
 /* The sources that read a nanomsg socket: this user's programs, tcp:// and --listen. */
 #include "protocol/socket_dir.h"
 #include "viewer/base/or_die.h"
+#include "viewer/source/sample_request.h"
 #include "viewer/source/socket_helper.h"
 #include "viewer/source/source.h"
 
@@ -133,6 +134,13 @@ static void local_open(struct source *source, const char *name)
     text_free(&dir);
 }
 
+static void local_sample(struct source *source, const char *runs)
+{
+    const struct socket_source *state = source->state;
+    if (state->helper.child.pid)
+        sample_request_send(state->helper.child.data, runs);
+}
+
 static void tcp_open(struct source *source, const char *url)
 {
     source_label(source, "%s", open_helper(source, WIRE_DIAL, url));
@@ -144,12 +152,13 @@ static void listen_open(struct source *source, const char *address)
     source_label(source, "--listen %s", open_helper(source, WIRE_COLLECT, address));
 }
 
-#define SOCKET_KIND(open_function)                                                                \
+#define SOCKET_KIND(open_function, sample_function)                                               \
     {                                                                                             \
         .state_size = sizeof(struct socket_source), .live = true, .open = (open_function),        \
         .await = socket_await, .fetch = socket_fetch, .stop = socket_stop, .close = socket_close, \
+        .sample = (sample_function),                                                              \
     }
 
-const struct source_kind local_kind = SOCKET_KIND(local_open);
-const struct source_kind tcp_kind = SOCKET_KIND(tcp_open);
-const struct source_kind listen_kind = SOCKET_KIND(listen_open);
+const struct source_kind local_kind = SOCKET_KIND(local_open, local_sample);
+const struct source_kind tcp_kind = SOCKET_KIND(tcp_open, NULL);
+const struct source_kind listen_kind = SOCKET_KIND(listen_open, NULL);

@@ -42,6 +42,9 @@ struct source_kind {
     bool (*fetch)(struct source *source);
     /* Lets `fetch` give only what has already arrived. If NULL, it is not called again. */
     void (*stop)(struct source *source);
+    /* Passes on a request of sample_request.h. NULL where the user is not known to be the
+     * programs' own. */
+    void (*sample)(struct source *source, const char *runs);
     void (*close)(struct source *source);
 };
 

@@ -156,6 +156,13 @@ bool sources_next(struct sources *sources, struct source_event *event)
     return found;
 }
 
+void sources_sample(const struct sources *sources, const char *runs)
+{
+    ARRAY_FOR_EACH (source, &sources->all)
+        if (source->kind && source->kind->sample && !source->stopped)
+            source->kind->sample(source, runs);
+}
+
 int sources_descriptor(const struct sources *sources)
 {
     return sources->poller;

@@ -26,6 +26,9 @@ bool sources_next(struct sources *sources, struct source_event *event);
 /* Reads no more. sources_next then gives only what live sources had already delivered. */
 void sources_stop(struct sources *sources);
 
+/* Asks these runs, and no others, to sample call stacks for a while: see sample_request.h. */
+void sources_sample(const struct sources *sources, const char *runs);
+
 /* Readable when sources_next may have an event. Call sources_next twice a second regardless. */
 int sources_descriptor(const struct sources *sources);
 

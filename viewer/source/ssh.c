@@ -1,5 +1,6 @@
 /* Another account's programs as a source: profview relay, run there through the user's own ssh. */
 #include "protocol/address.h"
+#include "viewer/source/sample_request.h"
 #include "viewer/source/source.h"
 #include "viewer/source/ssh_route.h"
 
@@ -195,6 +196,13 @@ static void ssh_stop(struct source *source)
         shutdown(ssh->child.data, SHUT_RD);
 }
 
+static void ssh_sample(struct source *source, const char *runs)
+{
+    const struct ssh *ssh = source->state;
+    if (ssh->child.pid && ssh->is_relay && source->status.link == LINK_UP)
+        sample_request_send(ssh->child.data, runs);
+}
+
 static void ssh_close(struct source *source)
 {
     struct ssh *ssh = source->state;
@@ -233,5 +241,6 @@ const struct source_kind ssh_kind = {
     .open = ssh_open,
     .fetch = ssh_fetch,
     .stop = ssh_stop,
+    .sample = ssh_sample,
     .close = ssh_close,
 };

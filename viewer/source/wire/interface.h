@@ -1,6 +1,7 @@
 /* How profview and its socket helper talk. `profview --wire ROLE ADDRESS` is no command for users.
  * A publisher reads lines of JSON from its standard input. A subscriber writes each message to its
- * standard output, after a header. Both end when their input does. */
+ * standard output, after a header, and reads the lines of sample_request.h. Both end when their
+ * input does. */
 #pragma once
 
 #include <stdbool.h>

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <nanomsg/nn.h>
 #include <stdio.h>
 #include <sys/random.h>
@@ -35,19 +36,33 @@ static bool is_dead_socket(const char *path)
     return dead;
 }
 
+/* Whether it is a dead socket, or the request for sampling of one that is dead or has gone. */
+static bool is_left_over(char *path)
+{
+    char *suffix = strrchr(path, '.'), *socket = strstr(strrchr(path, '/'), SOCKET_SUFFIX ".");
+    if (suffix && strcmp(suffix, SOCKET_SUFFIX) == 0)
+        return is_dead_socket(path);
+    if (!suffix || !socket || strcmp(suffix, SAMPLE_SUFFIX) != 0)
+        return false;
+    char *end = socket + strlen(SOCKET_SUFFIX);
+    *end = '\0';
+    bool orphaned = access(path, F_OK) != 0 || is_dead_socket(path);
+    *end = '.';
+    return orphaned;
+}
+
 /* A subscriber that is killed leaves its socket, which every program would then try twice a second.
  */
-static void remove_dead_sockets(const char *dir)
+static void remove_left_overs(const char *dir)
 {
     DIR *folder = opendir(dir);
     if (!folder)
         return;
     struct text path = {0};
     for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *suffix = strrchr(entry->d_name, '.');
         text_truncate(&path, 0);
         text_addf(&path, "%s/%s", dir, entry->d_name);
-        if (suffix && strcmp(suffix, SOCKET_SUFFIX) == 0 && is_dead_socket(text_string(&path)))
+        if (!path.failed && is_left_over(path.bytes.items))
             unlink(text_string(&path));
     }
     text_free(&path);
@@ -86,7 +101,7 @@ void local_socket_keep_bound(struct local_socket *local, int socket, const char 
 {
     if (access(local->path, F_OK) == 0 || !prepare_dir(dir, error))
         return;
-    remove_dead_sockets(dir);
+    remove_left_overs(dir);
     const char *setting = getenv("PROF_DIR");
     if (!setting || !*setting)
         keep_from_cleaners(dir);
@@ -103,8 +118,50 @@ void local_socket_keep_bound(struct local_socket *local, int socket, const char 
         text_addf(error, "cannot make a socket in the folder: %s", nn_strerror(errno));
 }
 
-void local_socket_remove(const struct local_socket *local)
+/* `run` ends with a space, like each in `runs`. */
+static bool is_among(const char *run, const char *runs)
 {
+    size_t length = strcspn(run, " ") + 1;
+    for (; *runs; runs += strcspn(runs, " ") + 1)
+        if (strncmp(runs, run, length) == 0)
+            return true;
+    return false;
+}
+
+static void write_request_path(const struct local_socket *local, const char *run,
+                               char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s.%.*s" SAMPLE_SUFFIX, local->path, (int)strcspn(run, " "), run);
+}
+
+/* Each is made every time, as a cleaner may have removed it, or the socket has a new name. */
+bool local_socket_sample(struct local_socket *local, const char *runs)
+{
+    if (!*local->path)
+        return true;
+    char path[PATH_MAX];
+    const char *before = text_string(&local->sampled);
+    for (const char *run = before; *run; run += strcspn(run, " ") + 1) {
+        write_request_path(local, run, path);
+        if (!is_among(run, runs))
+            unlink(path);
+    }
+    int cause = 0;
+    for (const char *run = runs; *run; run += strcspn(run, " ") + 1) {
+        write_request_path(local, run, path);
+        if (mknod(path, S_IFREG | 0600, 0) != 0 && errno != EEXIST && !is_among(run, before))
+            cause = errno;
+    }
+    text_truncate(&local->sampled, 0);
+    text_add(&local->sampled, runs);
+    or_die(!local->sampled.failed);
+    errno = cause;
+    return !cause;
+}
+
+void local_socket_remove(struct local_socket *local)
+{
+    local_socket_sample(local, "");
     if (*local->path)
         unlink(local->path);
 }

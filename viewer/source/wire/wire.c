@@ -3,6 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/source/monotonic.h"
+#include "viewer/source/sample_request.h"
 #include "viewer/source/wire/connections.h"
 #include "viewer/source/wire/endpoint.h"
 #include "viewer/source/wire/queue.h"
@@ -54,6 +55,17 @@ static void report_drops(struct queue *queue)
     queue->dropped = 0;
 }
 
+static void follow_requests(struct endpoint *endpoint, const char *runs, uint64_t *asked_ns)
+{
+    if (runs)
+        *asked_ns = monotonic_ns();
+    else if (monotonic_elapsed(SAMPLE_REQUEST_LAPSE_MS, *asked_ns))
+        runs = "";
+    if (runs && !local_socket_sample(&endpoint->local, runs))
+        fprintf(stderr, "%ccannot ask for sampling by a file in the folder: %s\n", WIRE_PROBLEM,
+                strerror(errno));
+}
+
 static void subscribe(struct endpoint *endpoint)
 {
     /* Well above a summary's limit: nanomsg drops the sender of a larger message without a word,
@@ -66,7 +78,8 @@ static void subscribe(struct endpoint *endpoint)
                   &(size_t){sizeof(int)});
 
     struct queue queue = QUEUE_EMPTY(queue);
-    for (uint64_t reported_ns = 0; !(parent->revents & ~POLLOUT);) {
+    struct sample_request_reader requests = {0};
+    for (uint64_t reported_ns = 0, asked_ns = 0; !requests.ended;) {
         take_messages(endpoint, &queue);
         queue_write(&queue, STDOUT_FILENO, false);
         int wait_ms = endpoint_maintain(endpoint);
@@ -74,6 +87,9 @@ static void subscribe(struct endpoint *endpoint)
             report_drops(&queue);
         parent->events = queue.bytes ? POLLIN | POLLOUT : POLLIN;
         poll(watched, COUNT_OF(watched), wait_ms);
+        bool asks = parent->revents & ~POLLOUT;
+        follow_requests(endpoint, asks ? sample_request_read(&requests, STDIN_FILENO) : NULL,
+                        &asked_ns);
     }
     local_socket_remove(&endpoint->local);
     take_messages(endpoint, &queue);
