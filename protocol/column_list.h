@@ -35,4 +35,6 @@ COLUMN(HALF_CUT_HIGH, half_cut_fps_high, "half-cut-high", "at most", FPS, 7)
 COLUMN(WORK_SHARE, work_percent, "work", "of work", PERCENT, 7)
 COLUMN(SPEEDUP_BEST, speedup_best, "speedup-best", "likely", FACTOR, 7)
 COLUMN(HALF_CUT_BEST, half_cut_fps_best, "half-cut-best", "likely", FPS, 7)
+COLUMN(WORK_SHARE_BEST, work_percent_best, "work-best", "likely", PERCENT, 6)
+COLUMN(CALL_RATE, calls_per_second, "rate", "calls/s", COUNT, 8, .place = 95, .rank = 18)
 /* clang-format on */

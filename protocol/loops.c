@@ -165,3 +165,17 @@ uint32_t worst_loop(const struct summary *summary, enum span span)
     }
     return worst;
 }
+
+double process_busy_percent(const struct summary *summary, enum span span)
+{
+    uint32_t loop = headline_loop(summary), frames = leading_frame_loop(summary);
+    if (!loop_is_requests(summary, loop))
+        return loop_figures(summary, loop, span).busy_percent;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        if (context->request && context->thread == frames)
+            return loop_figures(summary, frames, span).busy_percent;
+    const struct summary_thread *requests = &summary->threads.items[loop];
+    double elapsed_ns = (double)(span == SPAN_RUN ? summary->uptime_ns : summary->window_ns);
+    double threads = fmax(requests->members, 1);
+    return clamp(100 * ratio(requests->frames[span].work.sum_ns, elapsed_ns * threads), 0, 100);
+}

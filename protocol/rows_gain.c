@@ -128,6 +128,7 @@ static void set_gain(const struct figures *figures, struct row *row, const struc
     if (!(measure->count > 0 && work_ns > 0))
         return;
     out->work_percent = fmin(100 * due.low_ns / work_ns, 100);
+    out->work_percent_best = fmin(100 * due.best_ns / work_ns, 100);
     if (!(due.high_ns > 0))
         return;
     double low_ns = fmin(due.low_ns, work_ns), uncapped_fps = 1e9 * measure->count / work_ns;
@@ -141,11 +142,13 @@ static void set_gain(const struct figures *figures, struct row *row, const struc
 }
 
 static void set_gain_without_loop(const struct figures *figures, struct row *row, enum span span,
-                                  double work_ns)
+                                  double work_ns, double unmeasured_ns)
 {
     struct row_figures *out = &row->in[span];
     double busy_ns = row_time(figures, row, span).busy_ns[BASIS_ALL];
     out->framed_work_ms = 0;
+    if (row->path == NO_INDEX || !row_is_unscoped(figures, row))
+        out->work_percent_best = clamp(100 * ratio(busy_ns, work_ns + unmeasured_ns), 0, 100);
     if (row_is_unscoped(figures, row))
         return;
     out->work_percent = clamp(100 * ratio(busy_ns, work_ns), 0, 100);
@@ -166,6 +169,7 @@ static void raise_parents(struct figures *figures)
             const struct row_figures *child = &rows[i].in[span];
             struct row_figures *parent = &rows[rows[i].parent].in[span];
             if (child->speedup_best > parent->speedup_best) {
+                parent->work_percent_best = child->work_percent_best;
                 parent->speedup_best = child->speedup_best;
                 parent->half_cut_fps_best = child->half_cut_fps_best;
             }
@@ -175,21 +179,25 @@ static void raise_parents(struct figures *figures)
 
 void rows_set_gains(struct figures *figures, const struct row_scratch *scratch)
 {
-    double scoped_busy_ns[SPAN_COUNT];
+    double scoped_busy_ns[SPAN_COUNT], unmeasured_ns[SPAN_COUNT] = {0};
     for (enum span span = 0; span < SPAN_COUNT; span++) {
         scoped_busy_ns[span] = scratch->root[span].busy_ns[BASIS_ALL];
         if (scratch->headline != NO_INDEX)
             continue; /* every row has a loop */
-        ARRAY_FOR_EACH (row, &figures->rows)
+        ARRAY_FOR_EACH (row, &figures->rows) {
             if (row_is_unscoped(figures, row) && !row_is_estimate(row))
                 scoped_busy_ns[span] -= row_time(figures, row, span).busy_ns[BASIS_ALL];
+            if (row->kind == ROW_THREAD)
+                unmeasured_ns[span] += row_time(figures, row, span).busy_ns[BASIS_ALL];
+        }
     }
     ARRAY_FOR_EACH (row, &figures->rows) {
         row->loop = choose_loop(figures, row, scratch->headline);
         row->in_headline = row->loop == scratch->headline;
         for (enum span span = 0; span < SPAN_COUNT; span++) {
             if (row->loop == NO_INDEX) {
-                set_gain_without_loop(figures, row, span, scoped_busy_ns[span]);
+                set_gain_without_loop(figures, row, span, scoped_busy_ns[span],
+                                      unmeasured_ns[span]);
                 continue;
             }
             struct measure measure = measure_of(figures->summary, scratch, row->loop, span);

@@ -23,7 +23,7 @@ struct merged_context {
     struct joined_histograms calls[SPAN_COUNT];
 };
 
-/* One of the sum's lists: of paths, threads or contexts. */
+/* One of the sum's lists: of paths, threads, contexts, functions or samples. */
 struct merged_list {
     struct map places;       /* by key */
     ARRAY(uint32_t) indexes; /* from the current part's to the sum's */
@@ -31,7 +31,7 @@ struct merged_list {
 
 struct merger {
     struct summary *sum;
-    struct merged_list paths, threads, contexts;
+    struct merged_list paths, threads, contexts, functions, samples;
     ARRAY(struct merged_thread) of_thread;
     ARRAY(struct merged_context) of_context;
 };
@@ -172,6 +172,45 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
     }
 }
 
+static void add_samples(struct merger *merger, const struct merge_part *part)
+{
+    struct summary *sum = merger->sum;
+    merger->functions.indexes.count = merger->samples.indexes.count = 0;
+    ARRAY_FOR_EACH (name, &part->summary->functions)
+        if (place(&merger->functions, hash_text(0, *name)) == sum->functions.count)
+            *or_die(array_push(&sum->functions)) = keep(sum, *name);
+    ARRAY_FOR_EACH (sample, &part->summary->samples) {
+        /* These two count from 1, and NO_INDEX + 1 is 0. */
+        struct summary_sample own = {.function = translate(&merger->functions, sample->function),
+                                     .caller = translate(&merger->samples, sample->caller - 1) + 1,
+                                     .context =
+                                         translate(&merger->contexts, sample->context - 1) + 1,
+                                     .thread = translate(&merger->threads, sample->thread)};
+        uint32_t at =
+            place(&merger->samples,
+                  hash_number(hash_number(hash_number(hash_number(0, own.function), own.caller),
+                                          own.context),
+                              own.thread));
+        if (at == sum->samples.count)
+            *or_die(array_push(&sum->samples)) = own;
+        for (enum span span = SPAN_RUN; span < end_span(part); span++)
+            sum->samples.items[at].self_ns[span] += sample->self_ns[span];
+    }
+}
+
+/* So a rate is summed in the latest window, and the mean in the whole run, as a loop's is. */
+static void set_elapsed(struct summary *sum, const struct merge_part *parts, size_t count)
+{
+    double uptimes_ns = 0, windows_ns = 0, recent = 0;
+    for (const struct merge_part *part = parts; part < parts + count; part++) {
+        uptimes_ns += (double)part->summary->uptime_ns;
+        windows_ns += part->recent ? (double)part->summary->window_ns : 0;
+        recent += part->recent;
+    }
+    sum->uptime_ns = (uint64_t)MIN(uptimes_ns, 1e19);
+    sum->window_ns = recent ? (uint64_t)MIN(windows_ns / recent, 1e19) : parts->summary->window_ns;
+}
+
 static void finish_threads(struct merger *merger)
 {
     struct summary *sum = merger->sum;
@@ -213,8 +252,7 @@ struct summary *merge_summaries(const struct merge_part *parts, size_t count)
     struct summary *sum = or_die(summary_new());
     struct merger merger = {.sum = sum};
     sum->name = keep(sum, parts->summary->name);
-    sum->uptime_ns = parts->summary->uptime_ns;
-    sum->window_ns = parts->summary->window_ns;
+    set_elapsed(sum, parts, count);
     sum->last = true;
 
     for (const struct merge_part *part = parts; part < parts + count; part++) {
@@ -222,6 +260,7 @@ struct summary *merge_summaries(const struct merge_part *parts, size_t count)
         add_paths(&merger, part->summary);
         add_threads(&merger, part);
         add_contexts(&merger, part);
+        add_samples(&merger, part);
         for (enum loss loss = 0; loss < LOSS_COUNT; loss++)
             sum->losses[loss] += part->summary->losses[loss];
     }
@@ -231,5 +270,7 @@ struct summary *merge_summaries(const struct merge_part *parts, size_t count)
     merged_list_free(&merger.paths);
     merged_list_free(&merger.threads);
     merged_list_free(&merger.contexts);
+    merged_list_free(&merger.functions);
+    merged_list_free(&merger.samples);
     return sum;
 }
