@@ -35,6 +35,7 @@ test_scripts += \
 	tests/e2e/report_threads.sh \
 	tests/e2e/slow_link.sh \
 	tests/e2e/slow_reader.sh \
+	tests/e2e/sample_request.sh \
 	tests/e2e/ssh.sh \
 	tests/e2e/ssh_settings.sh \
 	tests/e2e/stored_formats.sh \

@@ -10,7 +10,7 @@ static void no_key_is_bound_twice(void **state)
     struct map bound = {0};
     for (size_t i = 0; i < action_count; i++) {
         for (const struct binding *binding = actions[i].bindings; binding->key; binding++) {
-            uint64_t key = hash_number(actions[i].place == ON_TIMELINE, (uint64_t)binding->key);
+            uint64_t key = hash_number(actions[i].place >= ON_TIMELINE, (uint64_t)binding->key);
             assert_null(map_find(&bound, key));
             assert_true(map_put(&bound, key, i));
         }

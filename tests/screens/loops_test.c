@@ -46,6 +46,27 @@ static void a_pool_shows_its_summed_rate_and_its_worst_member(void **state)
     assert_contains(screen_selection(), "400");
 }
 
+static void a_member_whose_name_all_have_goes_by_its_tid(void **state)
+{
+    (void)state;
+    struct fake_program *server = serve(1);
+    thread_of(server, "worker")->members = 4;
+    thread_of(server, "requests")->worst_member = (struct summary_member){"worker", 77, 2000000};
+    screen_tick(server);
+    screen_resize(160, 24);
+    assert_shown("slowest worker[77] 2.00 ms");
+}
+
+static void a_server_is_as_busy_as_its_threads_work(void **state)
+{
+    (void)state;
+    struct fake_program *server = serve(1);
+    thread_of(server, "requests")->members = 8;
+    screen_tick(server);
+    screen_press("p");
+    assert_contains(screen_selection(), " 58.5% ");
+}
+
 static void no_process_looks_healthy_while_any_loop_is_sick(void **state)
 {
     (void)state;
@@ -143,9 +164,13 @@ static void a_server_is_shown_in_its_own_words(void **state)
     screen_tick(serve(1));
     assert_shown("4000 req/s   latency 1.17 ms   p99 9.9 ms   p99.9 9.9 ms   worst 80.0 ms");
     assert_shown("no slow request so far");
+    assert_contains(screen_line_with("SCOPE"), "calls/s      avg      p99");
+    assert_contains(screen_line_with("Parse"), "4000");
+    assert_shown("4 slow requests  7 flame  / find  c per request");
+    screen_press("c");
     assert_contains(screen_line_with("SCOPE"), "per req");
     assert_contains(screen_line_with("Parse"), "1.27x");
-    for (const char *key = "\n2346"; *key; key++) {
+    for (const char *key = "\n234678"; *key; key++) {
         screen_press((char[]){*key, 0});
         assert_hidden("frame");
     }
@@ -196,6 +221,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         screen_test(a_pool_shows_its_summed_rate_and_its_worst_member),
+        screen_test(a_member_whose_name_all_have_goes_by_its_tid),
+        screen_test(a_server_is_as_busy_as_its_threads_work),
         screen_test(no_process_looks_healthy_while_any_loop_is_sick),
         screen_test(a_loop_that_has_slowed_is_named),
         screen_test(loops_of_unnamed_threads_can_be_told_apart),

@@ -25,23 +25,23 @@ static void the_screen_at_80_columns(void **state)
 {
     (void)state;
     screen_resize(80, 16);
-    screen_press("jj");
+    screen_press("j");
     assert_string_equal(
         screen_text(),
         "game 2342 on testhost   up 500 ms   running             [1/1]  paths  last 0.5s\n"
         "60.0 fps, 200 uncapped   work 5.00 ms of 16.7 ms   p99 5.0 ms   worst 5.00 ms\n"
         "                 ▄  no slow frame so far\n"
-        "                                                             profiler 0.02% CPU\n"
+        "most self time: /Step/Find Pairs/Sort 2.40 ms a frame        profiler 0.02% CPU\n"
         " SCOPE          per frame    self  share▼              calls      max  half-cut\n"
-        "   Vsync (idle)    11.7ms  11.7ms  70.0% ███████▊          1     12ms\n"
-        " ▾ Step            4.50ms   500us  27.0% ███               1    4.5ms       364\n"
-        "›  ▾ Find Pairs    3.00ms   600us  66.7% ███████▍          1    3.0ms       286\n"
-        "       Sort        2.40ms  2.40ms  80.0% ████████▊         4    600us       263\n"
-        "     Solve         1.00ms  1.00ms  22.2% ██▌               1    1.0ms       222\n"
-        "   Pathfind         500us   500us   3.0% ▍                 1    500us       211\n"
+        " ▾ Step            4.50ms   500us  90.0% █████████▉        1    4.5ms       364\n"
+        "›  ▾ Find Pairs    3.00ms   600us  60.0% ██████▋           1    3.0ms       286\n"
+        "       Sort        2.40ms  2.40ms  48.0% █████▎            4    600us       263\n"
+        "     Solve         1.00ms  1.00ms  20.0% ██▎               1    1.0ms       222\n"
+        "   Pathfind         500us   500us  10.0% █▏                1    500us       211\n"
+        "   Vsync (idle)    11.7ms  11.7ms                          1     12ms\n"
         "\n\n\n"
         " /Step/Find Pairs  broad_phase.c:425  twice as fast saves 1.50 ms a frame\n"
-        " s share  f half-cut  <> sort  ←→ fold  / find  Tab process  ? help  q quit\n");
+        " Enter details  4 slow frames  7 flame  / find  c per call  ? help  q quit\n");
 }
 
 static void a_wide_screen_shows_both_spans_and_w_swaps_them(void **state)
@@ -82,16 +82,15 @@ static void keys_sort(void **state)
     screen_press("<<<");
     assert_shown("saves▼");
     screen_press("s");
-    assert_above("Vsync", "Step");
+    assert_above("Pathfind", "Vsync");
 }
 
 static void selection_and_folds_survive_a_change_of_rank(void **state)
 {
     (void)state;
-    screen_press("jj" LEFT DOWN);
+    screen_press("j" LEFT DOWN);
     assert_contains(screen_selection(), "Solve");
     play(9);
-    assert_above("Step", "Vsync");
     assert_above("Solve", "▸ Find Pairs");
     assert_contains(screen_selection(), "Solve");
     assert_hidden("Sort");
@@ -175,7 +174,7 @@ static void the_call_tree_and_the_flat_list(void **state)
     screen_press("3");
     assert_shown("self▼");
     assert_above("/Step/Find Pairs/Sort", "/Step/Solve");
-    assert_contains(screen_line_with("/Step/Find Pairs/Sort"), "14.2%");
+    assert_contains(screen_line_with("/Step/Find Pairs/Sort"), "48.0%");
     screen_press("f");
     assert_above("/Step  ", "/Step/Find Pairs/Sort");
 }
@@ -201,15 +200,15 @@ static void overlapping_siblings_are_pointed_out(void **state)
 {
     (void)state;
     assert_hidden("overlap");
-    fake_calls(game, "main", "/Step>/Lib", 30, 9.9, 9.9);
+    fake_calls(game, "main", "/Step>/Lib", 30, 0.4, 0.4);
     play(1);
-    assert_shown("Shares at this level overlap, and add up to 137%");
+    assert_shown("Shares at this level overlap, and add up to 116%");
 }
 
 static void x_asks_what_if(void **state)
 {
     (void)state;
-    screen_press("jx0\n");
+    screen_press("x0\n");
     assert_shown("Type a number above 1");
     screen_press(BACKSPACE "1,5x\n");
     assert_shown("if 1.5x");
@@ -218,7 +217,7 @@ static void x_asks_what_if(void **state)
     screen_press("x9" ESC);
     assert_shown("if 1.5x");
     screen_press("x\n");
-    assert_shown("half-cut  ");
+    assert_shown("half-cut\n");
     assert_contains(screen_selection(), "364");
 }
 
@@ -249,8 +248,10 @@ static void a_program_without_frames_shows_totals_and_speed_ups(void **state)
     screen_press("\tf");
     assert_shown("no frames");
     assert_shown("speed-up▼");
-    assert_contains(screen_line_with("Parse"), "300ms    300ms  75.0%");
+    assert_contains(screen_line_with("Parse"), "6    100ms    100ms");
     assert_contains(screen_line_with("Parse"), "1.60x");
+    screen_press("c");
+    assert_contains(screen_line_with("Parse"), "300ms    300ms  75.0%");
 }
 
 static void a_sort_by_count_holds_in_a_program_without_frames(void **state)
@@ -313,7 +314,7 @@ static void another_process_opens_at_the_same_path_or_else_at_its_top(void **sta
     fake_calls(tool, "main", "/Parse", 3, 100, 100);
     fake_calls(tool, "main", "/Pathfind", 1, 100, 100);
     screen_tick(tool);
-    screen_press("G\t");
+    screen_press("Gk\t");
     assert_contains(screen_selection(), "Pathfind");
     screen_press("\tk\t");
     assert_contains(screen_selection(), "Parse");
@@ -338,7 +339,6 @@ static void a_row_of_another_loop_says_whose_frames_it_goes_by(void **state)
 static void self_time_of_a_frame_and_of_all_go_by_different_titles(void **state)
 {
     (void)state;
-    screen_press("j");
     assert_contains(screen_selection(), " 500us ");
     screen_press("\n");
     assert_hidden("self ms");

@@ -175,6 +175,10 @@ const char *screen_text(void)
 int screen_y_of(const char *text)
 {
     const char *all = screen_text(), *found = strstr(all, text);
+    const char *heaviest = strstr(all, HEAVIEST);
+    const char *end = heaviest ? strstr(heaviest, "   ") : NULL;
+    if (end && found > heaviest && found < end && found < strchr(heaviest, '\n'))
+        found = strstr(strchr(heaviest, '\n'), text);
     int y = found ? 0 : -1;
     for (; found && all < found; all++)
         y += *all == '\n';

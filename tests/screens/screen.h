@@ -50,7 +50,9 @@ const char *screen_text(void);
 const char *screen_line_with(const char *text);
 const char *screen_selection(void);
 
-/* Where a text first stands, or -1. Columns are the terminal's. */
+/* Where a text first stands, or -1. Columns are the terminal's. The header names the heaviest row
+ * too, so a name is found there only by a text that starts with HEAVIEST. */
+#define HEAVIEST "most self time: "
 int screen_y_of(const char *text);
 int screen_x_of(const char *text, int y);
 

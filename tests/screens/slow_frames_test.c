@@ -40,6 +40,8 @@ static void slow_frames_name_their_causes(void **state)
     game_lag(game, "/Save", 40)->cpu_ns = 0;
     play(game, 96);
 
+    assert_shown("slow 58s ago: 88.7 ms, /Pathfind");
+    screen_press("14");
     assert_shown("slow 48s ago: 40.0 ms, /Save 35.5 ms (usually 500 us)");
     assert_above("22:13:32", "22:13:22");
     assert_contains(screen_selection(), "/Save     off the CPU map=desert");

@@ -58,13 +58,12 @@ static void the_c_locale_gets_plain_ascii(void **state)
     screen_reopen_with("LC_ALL", "C");
     screen_tick(awkward_game(1));
     assert_shown("sharev");
-    assert_shown(" - Step");
+    assert_shown(">- Step");
     assert_shown("\\ubb3c\\ub9ac");
-    assert_contains(screen_line_with("Vsync (idle)"), ">  Vsync");
-    assert_contains(screen_line_with("Vsync (idle)"), "##");
+    assert_contains(screen_line_with("Step"), "##");
     screen_press("/물리\n");
     assert_contains(screen_line_with(">  \\ubb3c"), "123us");
-    for (const char *key = "\n23456p?Lm"; *key; key++) {
+    for (const char *key = "\n2345678p?Lm"; *key; key++) {
         screen_press((char[]){*key, 0});
         for (const char *byte = screen_text(); *byte; byte++)
             assert_in_range(*byte, '\n', '~');
@@ -90,7 +89,7 @@ static void no_color_is_obeyed_and_the_background_is_left_alone(void **state)
 
     screen_reopen_with("NO_COLOR", "1");
     screen_tick(game_start("game", 1));
-    assert_int_equal(look_at("Vsync"), A_REVERSE);
+    assert_int_equal(look_at("Step"), A_REVERSE);
     assert_int_equal(look_at("running"), A_NORMAL);
     assert_int_equal(look_at("SCOPE"), A_BOLD | A_UNDERLINE);
 }
@@ -138,12 +137,12 @@ static void no_number_is_cut_at_any_width(void **state)
         for (const char *key = "4p1\n1"; *key; key++) {
             screen_press((char[]){*key, 0});
             const char *screen = screen_text();
-            assert_whole(screen, " 11.6", " 11.667");
+            assert_whole(screen, " 11.", " 11.7ms");
             assert_whole(screen, " 88", " 88.7 ms");
-            assert_whole(screen, " 70", " 70.0%");
+            assert_whole(screen, " 48", " 48.0%");
         }
         if (width >= 60) {
-            assert_contains(screen_line_with("Find Pairs"), "66.7%");
+            assert_contains(screen_line_with("Find Pairs"), "60.0%");
             assert_contains(screen_line_with("Find Pairs"), "286");
             assert_shown("running");
             assert_shown("q quit");

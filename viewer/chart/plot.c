@@ -10,15 +10,18 @@ enum {
     EIGHTHS = 8,
     WIDEST_BUCKET = 4,
     LABEL_SPACING = 12,
+    LINE_LEVELS = 3,
 };
 
 static const struct glyphs {
     const char *spark[EIGHTHS + 1], *rising[EIGHTHS + 1], *sideways[EIGHTHS + 1];
+    const char *line[LINE_LEVELS];
     const char *scale, *scale_mark, *corner, *axis, *axis_mark;
 } glyphs[] = {
     [PLOT_ASCII] = {.spark = {" ", "_", ".", "-", ":", "=", "+", "*", "#"},
                     .rising = {" ", "_", "_", ".", ".", ":", ":", "#", "#"},
                     .sideways = {" ", ".", ".", ".", ":", ":", ":", "#", "#"},
+                    .line = {"_", "-", "\""},
                     "|",
                     "+",
                     "+",
@@ -27,6 +30,7 @@ static const struct glyphs {
     [PLOT_UTF8] = {.spark = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
                    .rising = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
                    .sideways = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
+                   .line = {"_", "─", "‾"},
                    "│",
                    "┤",
                    "└",
@@ -86,6 +90,20 @@ void plot_bar(double fraction, int width, enum plot_charset charset, struct text
     int length = (int)round(fmin(fmax(fraction, 0), 1) * width * EIGHTHS);
     for (int x = 0; x < width; x++)
         text_add(out, glyphs[charset].sideways[eighths_at(length, x)]);
+}
+
+const char *plot_column_cell(double fraction, int y, int height, enum plot_charset charset)
+{
+    int level = level_of(fraction > 1 ? 1 : fraction, (struct range){0, 1}, height * EIGHTHS);
+    return glyphs[charset].rising[eighths_at(level, y)];
+}
+
+const char *plot_line_cell(double fraction, int y, int height, enum plot_charset charset)
+{
+    if (!(fraction >= 0 && fraction <= 1))
+        return " ";
+    int level = (int)fmin(fraction * height * LINE_LEVELS, height * LINE_LEVELS - 1);
+    return level / LINE_LEVELS == y ? glyphs[charset].line[level % LINE_LEVELS] : " ";
 }
 
 static void write_scale(double value, enum unit unit, const char *line, struct text *out)

@@ -18,6 +18,11 @@ void plot_sparkline(const double *values, size_t count, enum plot_charset charse
 /* Exactly `width` characters, filled from the left by a fraction from 0 to 1. */
 void plot_bar(double fraction, int width, enum plot_charset charset, struct text *out);
 
+/* The character at line `y`, from the bottom, of a column `height` lines tall: one that is filled
+ * up to a fraction, or has a line at that level. */
+const char *plot_column_cell(double fraction, int y, int height, enum plot_charset charset);
+const char *plot_line_cell(double fraction, int y, int height, enum plot_charset charset);
+
 /* A chart is `height` lines of columns beside a scale, an axis and a line of labels. Each line
  * ends in a newline and has at most `width` characters, of which the scale takes PLOT_MARGIN. */
 enum {

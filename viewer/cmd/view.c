@@ -1,13 +1,13 @@
 /* profview without a command: joins the sources and the keyboard to the live viewer. */
 
-#include "viewer/base/or_die.h"
 #include "viewer/cmd/command.h"
-#include "viewer/tui/ui.h"
+#include "viewer/cmd/view_feed.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -21,16 +21,12 @@ static const struct command_option options[] = {
 };
 
 enum {
-    TAKING_MS = 8,   /* the longest that summaries keep a key waiting */
-    RESTING_MS = 20, /* lets many processes' summaries gather, so that we wake less often */
-    LONGEST_WAIT_MS = 500,
+    LONGEST_WAIT_MS = 500
 };
 
 struct view {
-    struct sources *sources;
-    struct ui *ui;
+    struct feed feed;
     FILE *keyboard;
-    ARRAY(char *) causes; /* why there is nothing to show, for as long as that is so */
 };
 
 /* Written by the signal handler, on any thread; it orders nothing else. */
@@ -42,95 +38,66 @@ static void note_signal(int number)
     told_to_end = true;
 }
 
-static void take_event(struct view *view, const struct source_event *event)
+static bool has_nothing_to_show(const struct feed *feed)
 {
-    if (!event->problem) {
-        ui_take_summary(view->ui, &event->arrival);
-        return;
-    }
-    ui_take_problem(view->ui, event->problem, monotonic_ns());
-    if (!ui_fleet(view->ui)->processes.count && (event->fatal || !view->causes.count))
-        *or_die(array_push(&view->causes)) = or_die(strdup(event->problem));
-}
-
-/* Returns how long to leave the sources alone, in ms; -1 to wait on them. */
-static int take_events(struct view *view)
-{
-    uint64_t end_ns = monotonic_ns() + MS_IN_NS(TAKING_MS);
-    int rest_ms = -1;
-    for (struct source_event event; sources_next(view->sources, &event); rest_ms = RESTING_MS) {
-        take_event(view, &event);
-        if (monotonic_ns() >= end_ns)
-            return 0;
-    }
-    return rest_ms;
-}
-
-static bool has_nothing_to_show(const struct view *view)
-{
-    return sources_finished(view->sources) && !ui_fleet(view->ui)->processes.count;
-}
-
-static void paint(struct view *view)
-{
-    for (size_t i = 0; i < sources_count(view->sources); i++)
-        ui_set_link(view->ui, i, sources_status(view->sources, i));
-    ui_paint(view->ui, monotonic_ns());
+    return feed->finished && !ui_fleet(feed->ui)->processes.count;
 }
 
 /* False once the terminal has hung up, which no signal tells when SIGHUP is not sent to us. */
-static bool wait_for_input(const struct view *view, int rest_ms)
+static bool wait_for_input(const struct view *view, uint64_t due_ns)
 {
-    uint64_t now_ns = monotonic_ns(), due_ns = MAX(ui_due_ns(view->ui), now_ns);
-    int wait_ms = (int)MIN((due_ns - now_ns + MS_IN_NS(1) - 1) / MS_IN_NS(1), LONGEST_WAIT_MS);
-    bool listening = rest_ms < 0 && !sources_finished(view->sources);
+    uint64_t now_ns = monotonic_ns(), wait_ns = MAX(due_ns, now_ns) - now_ns;
     struct pollfd watched[] = {
         {.fd = fileno(view->keyboard), .events = POLLIN},
-        {.fd = listening ? sources_descriptor(view->sources) : -1, .events = POLLIN},
+        {.fd = view->feed.news, .events = POLLIN},
     };
-    poll(watched, COUNT_OF(watched), rest_ms < 0 ? wait_ms : MIN(wait_ms, rest_ms));
+    poll(watched, COUNT_OF(watched),
+         (int)MIN((wait_ns + MS_IN_NS(1) - 1) / MS_IN_NS(1), LONGEST_WAIT_MS));
+    eventfd_read(view->feed.news, &(eventfd_t){0});
     return !(watched[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
-/* False once the user has asked to quit. */
-static bool take_keys(struct view *view)
+/* Takes the keys, and paints if that is due. False once the user has asked to quit. */
+static bool update_screen(struct ui *ui)
 {
-    bool pressed = false;
-    for (struct key key; terminal_read(&key); pressed = true)
-        if (!ui_press(view->ui, key, monotonic_ns()))
+    for (struct key key; terminal_read(&key);) {
+        fleet_note_listening(ui_fleet(ui), monotonic_ns());
+        if (!ui_press(ui, key, monotonic_ns()))
             return false;
-    if (pressed)
-        paint(view);
+    }
+    fleet_note_listening(ui_fleet(ui), monotonic_ns());
+    if (monotonic_ns() >= ui_due_ns(ui))
+        ui_paint(ui, monotonic_ns());
     return true;
 }
 
 static void run_screen(struct view *view)
 {
-    while (!told_to_end && !has_nothing_to_show(view) && take_keys(view)) {
-        int rest_ms = take_events(view);
-        if (monotonic_ns() >= ui_due_ns(view->ui)) {
-            sources_mark_vanished(view->sources, ui_fleet(view->ui));
-            paint(view);
-        }
-        if (!wait_for_input(view, rest_ms))
-            return;
+    struct feed *feed = &view->feed;
+    feed_start(feed);
+    for (bool goes_on = true; goes_on && !told_to_end;) {
+        pthread_mutex_lock(&feed->lock);
+        goes_on = !has_nothing_to_show(feed) && update_screen(feed->ui);
+        uint64_t due_ns = ui_due_ns(feed->ui);
+        pthread_mutex_unlock(&feed->lock);
+        goes_on = goes_on && wait_for_input(view, due_ns);
     }
+    feed_stop(feed);
 }
 
-static enum status explain_nothing(const struct view *view)
+static enum status explain_nothing(const struct feed *feed)
 {
-    ARRAY_FOR_EACH (cause, &view->causes)
+    ARRAY_FOR_EACH (cause, &feed->causes)
         command_error("%s", *cause);
-    if (!view->causes.count)
-        command_error("no profiled program found in %s", sources_status(view->sources, 0).label);
+    if (!feed->causes.count)
+        command_error("no profiled program found in %s", sources_status(feed->sources, 0).label);
     return STATUS_ERROR;
 }
 
 static enum status show(struct view *view, bool mouse)
 {
     /* A missing file is told in one line, without the screen flashing by. */
-    take_events(view);
-    if (!has_nothing_to_show(view)) {
+    if (!has_nothing_to_show(&view->feed)) {
         struct text error = {0};
         struct screen *terminal = terminal_open(stdout, view->keyboard, mouse, &error);
         if (!terminal) {
@@ -141,7 +108,7 @@ static enum status show(struct view *view, bool mouse)
         run_screen(view);
         terminal_close(terminal);
     }
-    return has_nothing_to_show(view) ? explain_nothing(view) : STATUS_OK;
+    return has_nothing_to_show(&view->feed) ? explain_nothing(&view->feed) : STATUS_OK;
 }
 
 enum status view_sources(const struct source_options *sources, bool mouse)
@@ -157,15 +124,13 @@ enum status view_sources(const struct source_options *sources, bool mouse)
     static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < COUNT_OF(ending_signals); i++)
         sigaction(ending_signals[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
-    view.sources = sources_open(sources);
-    view.ui = ui_new();
+    view.feed = (struct feed){.sources = sources_open(sources), .ui = ui_new()};
+    feed_open(&view.feed);
     enum status status = show(&view, mouse);
 
-    ui_free(view.ui);
-    sources_close(view.sources);
-    ARRAY_FOR_EACH (cause, &view.causes)
-        free(*cause);
-    array_free(&view.causes);
+    feed_close(&view.feed);
+    ui_free(view.feed.ui);
+    sources_close(view.feed.sources);
     if (view.keyboard != stdin)
         fclose(view.keyboard);
     return status;

@@ -14,8 +14,12 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/change/shift_search.c viewer/model/change/shift_search.h \
 	viewer/model/live/baseline.c viewer/model/live/baseline.h \
 	viewer/model/live/breakdown.c viewer/model/live/breakdown.h \
+	viewer/model/live/filter.c viewer/model/live/filter.h \
+	viewer/model/live/incident.c viewer/model/live/incident.h \
+	viewer/model/live/lately.c viewer/model/live/lately.h \
 	viewer/model/live/merge.c viewer/model/live/merge.h \
 	viewer/model/live/outline.c viewer/model/live/outline.h \
+	viewer/model/live/outline_lines.c \
 	viewer/model/live/playback.c viewer/model/live/playback.h \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
 	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \

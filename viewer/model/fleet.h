@@ -35,6 +35,7 @@ struct arrival {
     size_t source;    /* the index of the source that brought it */
     const char *json; /* the same summary, on one line; the fleet does not keep this */
     size_t json_length;
+    const struct figures *figures; /* its FIGURES_DEFAULT, if someone has made them already */
 };
 
 /* One run of one program. */

@@ -1,7 +1,9 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/tui/action.c viewer/tui/action.h \
 	viewer/tui/details.c \
+	viewer/tui/flame.c \
 	viewer/tui/footer.c \
+	viewer/tui/frames.c \
 	viewer/tui/gauges.c \
 	viewer/tui/mouse.c \
 	viewer/tui/header.c \
@@ -11,12 +13,16 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/list.c viewer/tui/list.h \
 	viewer/tui/loop_table.c \
 	viewer/tui/loops.c \
+	viewer/tui/names.c viewer/tui/names.h \
 	viewer/tui/notices.c \
 	viewer/tui/page.h \
 	viewer/tui/label.c viewer/tui/label.h \
 	viewer/tui/processes.c \
 	viewer/tui/prompt.c \
+	viewer/tui/sampling.c \
 	viewer/tui/scope_columns.c viewer/tui/scope_columns.h \
+	viewer/tui/scope_name.c viewer/tui/scope_name.h \
+	viewer/tui/scope_words.c \
 	viewer/tui/scopes.c \
 	viewer/tui/canvas.c viewer/tui/canvas.h \
 	viewer/tui/situations.c \

@@ -22,6 +22,8 @@ enum redo handle_move(struct ui *ui, int steps)
         list_move(list, steps);
     else if (ui_page(ui) == &timeline_page)
         lanes_move_by_rows(&ui->opened.lanes, steps);
+    else if (ui_page(ui) == &flame_page)
+        flame_move_by_rows(ui, steps);
     else
         ui->scroll = MAX(0, MIN(ui->scroll + steps, FAR));
     return REDO_NOTHING;
@@ -86,7 +88,7 @@ static enum redo handle_prompt(struct ui *ui, int kind)
     text_truncate(&ui->typed, 0);
     if (kind == PROMPT_SPEEDUP)
         return REDO_NOTHING;
-    text_truncate(&ui_list(ui)->filter, 0);
+    filter_set(&ui_list(ui)->filter, "");
     return REDO_LINES;
 }
 
@@ -98,10 +100,14 @@ static enum redo show(struct ui *ui, enum page_id page)
         ui->base = page;
     if (page < PAGE_PROCESSES)
         ui->tab = page;
-    /* Slow frames, open scopes and situations cannot be merged. */
-    bool unmerges = ui->view.merged && ui->tab != PAGE_SCOPES;
-    ui->view.merged &= !unmerges;
-    return unmerges ? REDO_VIEW : REDO_ORDER;
+    if (!ui->view.merged || (page != PAGE_THREADS && page != PAGE_SITUATIONS))
+        return REDO_ORDER;
+    ui->view.merged = false;
+    ui_remark(ui, label_format("%s do not add up: this is pid %u alone. Tab shows the next.",
+                               page == PAGE_THREADS ? "Threads" : "Situations",
+                               ui->view.process.summary->pid)
+                      .text);
+    return REDO_VIEW;
 }
 
 static enum redo handle_tree(struct ui *ui, int tree)
@@ -109,15 +115,41 @@ static enum redo handle_tree(struct ui *ui, int tree)
     struct list *list = &ui->lists[PAGE_SCOPES];
     int usual_before = ui_is_flat(ui) ? COLUMN_FRAME_SELF : COLUMN_SHARE;
     int usual = tree == TREE_FLAT ? COLUMN_FRAME_SELF : COLUMN_SHARE;
-    list_sort_by(list, list->layout.sort == usual_before ? usual : list->layout.sort,
-                 list->inverted);
+    list_set_order(list, list->layout.sort == usual_before ? usual : list->layout.sort,
+                   list->inverted);
     if ((enum tree_kind)tree != ui->view.tree)
         scopes_switch_tree(ui, tree);
     return show(ui, PAGE_SCOPES);
 }
 
+static enum redo show_slow_frames(struct ui *ui, bool of_all)
+{
+    /* It opens on the one that the header tells of. */
+    if (ui->tab != PAGE_SLOW_FRAMES || of_all != ui->slow_frames_of_all)
+        ui->lists[PAGE_SLOW_FRAMES].moved = false;
+    ui->slow_frames_of_all = of_all;
+    return show(ui, PAGE_SLOW_FRAMES);
+}
+
+static enum redo handle_all_slow_frames(struct ui *ui, UNUSED int unused)
+{
+    return show_slow_frames(ui, ui->page != PAGE_SLOW_FRAMES || !ui->slow_frames_of_all);
+}
+
+static enum redo show_flame(struct ui *ui)
+{
+    if (ui->tab != PAGE_FLAME)
+        ui->flame.tree_behind = ui->view.tree;
+    handle_tree(ui, TREE_CALLS);
+    return show(ui, PAGE_FLAME);
+}
+
 static enum redo handle_page(struct ui *ui, int page)
 {
+    if (page == PAGE_FLAME)
+        return show_flame(ui);
+    if (page == PAGE_SLOW_FRAMES)
+        return show_slow_frames(ui, ui->page == PAGE_PROCESSES);
     if (ui->page == (enum page_id)page && page >= PAGE_PROCESSES)
         return show(ui, page == PAGE_PROCESSES ? ui->tab : ui->base);
     if (page == PAGE_PROCESSES)
@@ -150,15 +182,21 @@ static enum page_id page_behind(const struct ui *ui)
 enum redo handle_open(struct ui *ui, UNUSED int unused)
 {
     const struct list *list = ui_list(ui);
+    if (ui->page == PAGE_FLAME)
+        return flame_keep_selection(ui) ? show(ui, PAGE_DETAILS) : REDO_NOTHING;
     if (!list)
         return show(ui, ui->page == PAGE_TIMELINE ? PAGE_SLOW_FRAME : page_behind(ui));
     if (!list_selection(list))
         return REDO_NOTHING;
-    if (ui->page == PAGE_SLOW_FRAMES)
+    if (ui->page == PAGE_SCOPES)
+        return show(ui, PAGE_DETAILS);
+    if (ui->page == PAGE_SLOW_FRAMES) {
         opened_frame_choose(ui);
-    if (ui->page != PAGE_PROCESSES)
-        return show(ui, ui->page == PAGE_SCOPES ? PAGE_DETAILS : PAGE_TIMELINE);
-    ui->view.merged = false;
+        show(ui, PAGE_TIMELINE);
+        uint64_t id = slow_frames_selected(ui)->process->id;
+        return id == ui->view.process_id ? REDO_ORDER : choose_process(ui, id);
+    }
+    ui->view.merged = ui->slow_frames_of_all = false;
     show(ui, ui->tab);
     return choose_process(ui, list->selected_id);
 }
@@ -167,10 +205,12 @@ static enum redo handle_back(struct ui *ui, UNUSED int unused)
 {
     struct list *list = ui_list(ui);
     ui->problems_dismissed = ui->problem_count;
-    if (list && text_length(&list->filter)) {
-        text_truncate(&list->filter, 0);
+    if (list && filter_is_set(&list->filter)) {
+        filter_set(&list->filter, "");
         return REDO_LINES;
     }
+    if (ui_page(ui) == &flame_page)
+        return handle_tree(ui, ui->flame.tree_behind);
     return show(ui, page_behind(ui));
 }
 
@@ -178,6 +218,8 @@ static enum redo handle_next_process(struct ui *ui, int direction)
 {
     if (ui->page == PAGE_PROCESSES)
         return handle_move(ui, direction);
+    if (ui_page(ui) == &slow_frames_page && ui->slow_frames_of_all)
+        return show_slow_frames(ui, false);
     const struct view_state *view = &ui->view;
     size_t count = view->processes.count;
     for (size_t distance = 1; distance < count; distance++) {
@@ -195,8 +237,10 @@ static enum redo handle_merge(struct ui *ui, UNUSED int unused)
     bool from_list = ui->page == PAGE_PROCESSES && list_selection(list);
     if (from_list)
         choose_process(ui, list->selected_id);
-    if (ui->page != PAGE_DETAILS)
+    if (from_list || ui->tab == PAGE_THREADS || ui->tab == PAGE_SITUATIONS ||
+        ui_page(ui)->is_global)
         show(ui, PAGE_SCOPES);
+    ui->slow_frames_of_all = false;
     ui->view.merged = from_list || !ui->view.merged;
     return REDO_VIEW;
 }
@@ -214,6 +258,45 @@ static enum redo handle_span(struct ui *ui, UNUSED int unused)
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         ranking_forget(&ui->lists[i].ranking);
     return REDO_ORDER;
+}
+
+static enum redo handle_per_call(struct ui *ui, UNUSED int unused)
+{
+    ui->column_choice = scope_columns_are_per_call(ui) ? COLUMNS_PER_FRAME : COLUMNS_PER_CALL;
+    return REDO_ORDER;
+}
+
+static enum redo handle_next_call(struct ui *ui, int direction)
+{
+    if (ui->page == PAGE_FLAME)
+        flame_move_by_boxes(ui, direction);
+    else
+    lanes_move_by_bars(&ui->opened.lanes, direction);
+    return REDO_NOTHING;
+}
+
+static enum redo handle_zoom(struct ui *ui, int direction)
+{
+    if (ui->page == PAGE_FLAME)
+        flame_zoom(ui, direction);
+    else
+    lanes_zoom(&ui->opened.lanes, direction > 0 ? 2 : 0.5);
+    return REDO_NOTHING;
+}
+
+static enum redo handle_fit(struct ui *ui, UNUSED int unused)
+{
+    if (ui->page == PAGE_FLAME)
+        flame_zoom_to_selection(ui);
+    else
+    lanes_zoom_to_selection(&ui->opened.lanes);
+    return REDO_NOTHING;
+}
+
+static enum redo handle_pan(struct ui *ui, int direction)
+{
+    lanes_pan(&ui->opened.lanes, direction / 4.0);
+    return REDO_NOTHING;
 }
 
 static enum redo handle_pause(struct ui *ui, UNUSED int unused)
@@ -283,6 +366,10 @@ const struct action actions[] = {
      "Path tree, call tree or flat list", handle_tree, WITH_PROCESS},
     {{{'4', PAGE_SLOW_FRAMES}, {'5', PAGE_THREADS}, {'6', PAGE_SITUATIONS}},
      "Slow frames, threads or situations", handle_page, WITH_PROCESS},
+    {{{'7', PAGE_FLAME}, {'8', PAGE_FRAMES}},
+     "Flame graph, or graph of the latest frames", handle_page, WITH_PROCESS},
+    {{{'a', 0}},
+     "Slow frames of all processes", handle_all_slow_frames, WITH_PROCESS},
     {{{'\n', 0}},
      "Details of a row; a slow frame's timeline", handle_open, WITH_PROCESS},
     {{{ESCAPE, 0}},
@@ -293,8 +380,12 @@ const struct action actions[] = {
      "List the processes", handle_page, WITH_PROCESS},
     {{{'m', 0}},
      "Merge the processes with this name", handle_merge, WITH_PROCESS},
+    {{{'S', 0}},
+     "Sample call stacks, or stop", handle_sample, WITH_PROCESS},
     {{{'t', 0}},
      "One thread in turn, or all", handle_next_thread, WITH_PROCESS},
+    {{{'c', 0}},
+     "Figures per frame or per call", handle_per_call, WITH_PROCESS},
     {{{'w', 0}},
      "Last 0.5 s or whole run", handle_span, WITH_PROCESS},
     {{{' ', 0}},
@@ -308,11 +399,11 @@ const struct action actions[] = {
     {{{'x', PROMPT_SPEEDUP}},
      "What if a row were S times as fast", handle_prompt, WITH_PROCESS},
     {{{-KEY_LEFT, -1}, {-KEY_RIGHT, 1}},
-     "Timeline: the previous or next call", handle_next_call, ON_TIMELINE},
+     "Timeline, flame: the previous or next box", handle_next_call, ON_CHART},
     {{{'+', 1}, {'=', 1}, {'-', -1}},
-     "Timeline: zoom in or out", handle_zoom, ON_TIMELINE},
+     "Timeline, flame: zoom in or out", handle_zoom, ON_CHART},
     {{{'z', 0}},
-     "Timeline: fit the call, or the frame", handle_fit, ON_TIMELINE},
+     "Timeline, flame: fit the box, or all", handle_fit, ON_CHART},
     {{{'<', -1}, {'>', 1}},
      "Timeline: pan left or right", handle_pan, ON_TIMELINE},
     {{{'L', PAGE_SOURCES}},
@@ -328,14 +419,15 @@ const size_t action_count = COUNT_OF(actions);
 
 static bool applies(const struct action *action, const struct ui *ui)
 {
-    if (action->place == ON_TIMELINE)
-        return ui_page(ui) == &timeline_page;
+    if (action->place >= ON_TIMELINE)
+        return ui_page(ui) == &timeline_page ||
+               (action->place == ON_CHART && ui_page(ui) == &flame_page);
     return action->place == ANYWHERE || ui->view.present;
 }
 
 enum redo action_press(struct ui *ui, struct key key)
 {
-    /* Backwards, since the timeline's actions come after those whose keys they take. */
+    /* Backwards, since the charts' actions come after those whose keys they take. */
     for (size_t i = action_count; i--;)
         for (const struct binding *binding = actions[i].bindings; binding->key; binding++)
             if (binding->key == key.code && applies(&actions[i], ui))

@@ -12,7 +12,8 @@ struct binding {
 enum action_place {
     ANYWHERE,
     WITH_PROCESS,
-    ON_TIMELINE, /* there, it takes its keys from any other action */
+    ON_TIMELINE, /* there, these two take their keys from any other action */
+    ON_CHART,    /* the timeline or the flame graph */
 };
 
 struct action {
@@ -37,8 +38,5 @@ enum redo handle_move(struct ui *ui, int steps);
 enum redo handle_fold(struct ui *ui, int folded);
 enum redo handle_open(struct ui *ui, int unused);
 
-/* Those of the timeline, in timeline.c. */
-enum redo handle_next_call(struct ui *ui, int direction);
-enum redo handle_zoom(struct ui *ui, int direction);
-enum redo handle_fit(struct ui *ui, int unused);
-enum redo handle_pan(struct ui *ui, int direction);
+/* sampling.c */
+enum redo handle_sample(struct ui *ui, int unused);

@@ -30,6 +30,8 @@ static const struct style_spec {
     [STYLE_SELECTED] = {A_REVERSE, A_NORMAL, 231, 25, DEFAULT},
     [STYLE_BAR] = {A_NORMAL, A_NORMAL, 231, 242, DEFAULT},
     [STYLE_CAUSE] = {A_BOLD, A_BOLD, 231, 124, COLOR_RED},
+    [STYLE_SCOPE] = {A_NORMAL, A_NORMAL, 16, 215, COLOR_YELLOW},
+    [STYLE_FUNCTION] = {A_NORMAL, A_NORMAL, 16, 223, DEFAULT},
 };
 
 static attr_t attributes[STYLE_COUNT];

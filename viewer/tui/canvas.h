@@ -19,6 +19,8 @@ enum style {
     STYLE_SELECTED,
     STYLE_BAR,
     STYLE_CAUSE,
+    STYLE_SCOPE, /* boxes of the flame graph */
+    STYLE_FUNCTION,
     STYLE_COUNT,
 };
 

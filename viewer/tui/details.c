@@ -59,7 +59,7 @@ static struct cell span_cell(const void *context, size_t line, const struct tabl
     const struct ui *ui = context;
     enum span span = line ? SPAN_RUN : SPAN_RECENT;
     if (column->key != COLUMN_NAME)
-        return (struct cell){STYLE_PLAIN, label_column(column->key, &shown_row(ui)->in[span])};
+        return (struct cell){STYLE_PLAIN, scope_column_label(shown_row(ui), column->key, span)};
     if (column->width == BRIEF_SPAN_WIDTH)
         return (struct cell){STYLE_FAINT, label_format(span == SPAN_RUN ? "run" : "last")};
     return (struct cell){STYLE_FAINT, shown_span_name(&ui->view, span)};
@@ -79,10 +79,12 @@ static void paint_figures(const struct ui *ui, const struct row *row, struct can
 {
     bool of_requests = loop_is_requests(ui->view.figures.summary, row->loop);
     enum column_id gain = of_requests ? COLUMN_SPEEDUP : COLUMN_HALF_CUT;
-    const enum column_id framed[] = {COLUMN_FRAME, COLUMN_SHARE, COLUMN_COUNT,       COLUMN_TOTAL,
-                                     COLUMN_SELF,  gain,         COLUMN_FRAME_CALLS, COLUMN_END};
-    static const enum column_id frameless[] = {COLUMN_SHARE, COLUMN_COUNT,   COLUMN_TOTAL,
-                                               COLUMN_SELF,  COLUMN_SPEEDUP, COLUMN_END};
+    const enum column_id framed[] = {
+        COLUMN_FRAME, COLUMN_WORK_SHARE_BEST, COLUMN_COUNT, COLUMN_TOTAL, COLUMN_SELF,
+        gain,         COLUMN_FRAME_CALLS,     COLUMN_END};
+    static const enum column_id frameless[] = {COLUMN_WORK_SHARE_BEST, COLUMN_COUNT,
+                                               COLUMN_TOTAL,           COLUMN_SELF,
+                                               COLUMN_SPEEDUP,         COLUMN_END};
     enum column_id calls[COLUMN_END];
     size_t count = 0;
     ARRAY_FOR_EACH (column, &ui->lists[PAGE_SCOPES].layout.columns)
@@ -229,8 +231,8 @@ static struct cell process_cell(const void *context, size_t line, const struct t
 
 static void paint_processes(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    static const enum column_id ids[] = {COLUMN_FRAME, COLUMN_SHARE, COLUMN_AVG,
-                                         COLUMN_P99,   COLUMN_MAX,   COLUMN_END};
+    static const enum column_id ids[] = {
+        COLUMN_FRAME, COLUMN_WORK_SHARE_BEST, COLUMN_AVG, COLUMN_P99, COLUMN_MAX, COLUMN_END};
     const struct view_state *view = &ui->view;
     if (!ui->breakdown.processes.count)
         return;
@@ -244,16 +246,28 @@ static void paint_processes(const struct ui *ui, const struct row *row, struct c
                 canvas);
 }
 
+static void paint_chain(const struct figures *figures, const struct row *row, struct canvas *canvas)
+{
+    canvas_title(canvas, "Estimated from samples. Its whole name, and its callers:");
+    for (; row->kind == ROW_FUNCTION; row = &figures->rows.items[row->parent]) {
+        canvas->x = INDENT;
+        canvas_wrap(canvas, STYLE_PLAIN, row->name);
+    }
+    canvas->x = INDENT;
+    canvas_wrap(canvas, STYLE_STRONG, label_row_path(figures, row, canvas->width - INDENT).text);
+}
+
 static void paint_row(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    const struct summary *summary = ui->view.figures.summary;
-    const struct summary_path *path = &summary->paths.items[row->path];
+    const struct summary_path *path = row_site(&ui->view.figures, row);
     canvas_fill(canvas, STYLE_HEADING);
     canvas->x = 1;
-    canvas_put(canvas, STYLE_HEADING,
-               label_row_path(&ui->view.figures, row, canvas->width * 3 / 5).text);
+    canvas_put(
+        canvas, STYLE_HEADING,
+        label_row_path(&ui->view.figures, row, path ? canvas->width * 3 / 5 : canvas->width - 2)
+            .text);
     canvas->x += 3;
-    if (path->file)
+    if (path)
         canvas_put(canvas, STYLE_HEADING,
                    label_cut(label_format("%.900s:%u", path->file, path->line).text,
                              canvas->width - canvas->x, ALIGN_PATH)
@@ -263,7 +277,10 @@ static void paint_row(const struct ui *ui, const struct row *row, struct canvas 
     paint_figures(ui, row, canvas);
     if (ui->comparing)
         paint_change(ui, row, canvas);
-    paint_charts(&ui->view, row, canvas);
+    if (row_is_estimate(row))
+        paint_chain(&ui->view.figures, row, canvas);
+    else
+        paint_charts(&ui->view, row, canvas);
     paint_callers(ui, row, canvas);
     paint_processes(ui, row, canvas);
 }
@@ -274,7 +291,7 @@ static void paint_gauge(const struct process_view *process, const struct summary
     canvas_title(canvas, label_format("%s  %s  %s", gauge->name, gauge_label(gauge->value).text,
                                       gauge_extremes(gauge).text)
                              .text);
-    trend_gauge_chart(process, gauge, CHART_HEIGHT, canvas);
+    trend_chart(process, trend_of_gauge(gauge), UNIT_COUNT, CHART_HEIGHT, canvas);
 }
 
 static void paint(struct ui *ui, struct canvas *canvas)
@@ -294,7 +311,7 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 {
     (void)width, (void)caution;
     if (shown_row(ui))
-        line_add(status, 1, STYLE_PLAIN, "%s", scopes_what_if(&ui->view, shown_row(ui)).text);
+        line_add(status, 1, STYLE_PLAIN, "%s", scope_what_if(&ui->view, shown_row(ui)).text);
 }
 
 const struct page details_page = {

@@ -1,5 +1,6 @@
 /* The foot of the screen: the latest message, a line on the selection, and the keys that help. */
 #include "viewer/tui/page.h"
+#include "viewer/tui/scope_columns.h"
 
 #include <inttypes.h>
 
@@ -51,17 +52,33 @@ static void describe_position(const struct ui *ui, int lines_below, struct line 
         line_add(status, 3, STYLE_FAINT, "  %zu/%zu ", list->selected + 1, list->items.count);
 }
 
+/* In a server's words, and with the other of the two that c switches between. */
+static struct label hints_of(const struct ui *ui)
+{
+    const char *hints = ui_page(ui)->hints;
+    if (ui_page(ui) != &scopes_page)
+        return label_format("%s", hints);
+    const char *noun = view_state_noun(&ui->view);
+    bool has_loop = view_state_loop(&ui->view) != NO_INDEX;
+    struct label other = !scope_columns_are_per_call(ui) ? label_format("per call")
+                         : has_loop                      ? label_format("per %s", noun)
+                                                         : label_format("totals");
+    return label_format(
+        "Enter details  4 slow %ss  7 flame  / find  c %s  f %s  %s", noun, other.text,
+        has_loop && !view_state_is_of_requests(&ui->view) ? "half-cut" : "speed-up", hints);
+}
+
 static void describe_keys(const struct ui *ui, int width, struct line *line)
 {
     const struct page *page = ui_page(ui);
-    const struct text *filter = page->is_list ? &ui->lists[ui->page].filter : NULL;
+    const struct text *filter = page->is_list ? &ui->lists[ui->page].filter.typed : NULL;
     if (filter && text_length(filter)) {
         line_add(line, 0, STYLE_WARNING, "Filter: %s",
                  label_cut(text_string(filter), width / 4, ALIGN_LEFT).text);
         describe_hints("Esc clear", 0, line);
     }
     if (ui->view.present || page == &help_page)
-        describe_hints(page->hints, 1, line);
+        describe_hints(hints_of(ui).text, 1, line);
     describe_hints("? help  q quit", 0, line);
 }
 

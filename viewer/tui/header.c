@@ -5,6 +5,10 @@
 #include <math.h>
 #include <sys/param.h>
 
+enum {
+    NOTABLE_COST_PERCENT = 5
+};
+
 enum style verdict_style(enum verdict verdict)
 {
     if (verdict == VERDICT_SLOWER || verdict == VERDICT_NEW)
@@ -65,6 +69,7 @@ static void paint_identity(const struct ui *ui, struct canvas *canvas)
     } else {
         describe_process(&view->process, canvas->width, &line);
     }
+    sampling_describe(ui, &line);
     line.rightwards = true;
     if (!view->merged)
         line_add(&line, 2, STYLE_PLAIN, "  [%zu/%zu]", view->position + 1, view->processes.count);
@@ -84,7 +89,11 @@ static void paint_slow_frames(const struct view_state *view, struct canvas *canv
 {
     struct line line = {0};
     if (view->merged) {
-        line_add(&line, 0, STYLE_FAINT, "Enter compares a scope across them; m shows one again");
+        const struct process_view *most = view_state_most_notable(view, false);
+        if (most)
+            line_add(&line, 1, STYLE_PLAIN, "pid %u ", most->summary->pid);
+        slow_frame_headline(most ? most : &view->process, &line);
+        line_add(&line, 5, STYLE_FAINT, "   Enter compares a scope across them; m shows one again");
     } else if (headline_loop(view->process.summary) != NO_INDEX) {
         /* It leaves the slow frame room for a short path, and on a wider screen for a long one. */
         int width = MIN(canvas->width - (canvas->width < 96 ? 62 : 76), 120);
@@ -106,7 +115,19 @@ static void describe_baseline(const struct ui *ui, struct line *line)
     line_add(line, 1, STYLE_PLAIN, "   ");
 }
 
-/* The choices that change what the figures mean, the tags in force, and what profiling costs. */
+static void describe_tag(const struct ui *ui, const struct summary_tag *tag, int rank,
+                         struct line *line)
+{
+    struct label key = label_cut(tag->key, 20, ALIGN_LEFT);
+    if (map_find(&ui->varying_tags, hash_text(0, tag->key)))
+        line_add(line, rank, STYLE_FAINT, "%s varies (6)  ", key.text);
+    else
+        line_add(line, rank, STYLE_FAINT, "%s=%s  ", key.text,
+                 label_cut(tag->value, 30, ALIGN_LEFT).text);
+}
+
+/* The choices that change what the figures mean, what to optimise, the tags in force, and, where
+ * there is room or cause, what profiling costs. */
 static void paint_context(const struct ui *ui, struct canvas *canvas)
 {
     const struct view_state *view = &ui->view;
@@ -122,22 +143,21 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
     else if (baseline_applies(&ui->baseline, &view->process))
         line_add(&line, 1, STYLE_FAINT, "baseline hidden %s   ",
                  view->merged ? "while merged" : "for one thread");
-    int rank = 4;
+    scope_describe_heaviest(ui, canvas->width, 3, &line);
+    int rank = 5;
     ARRAY_FOR_EACH (tag, &summary->tags)
         if (tag->current)
-            line_add(&line, rank++, STYLE_FAINT, "%s=%s  ",
-                     label_cut(tag->key, 20, ALIGN_LEFT).text,
-                     label_cut(tag->value, 30, ALIGN_LEFT).text);
+            describe_tag(ui, tag, rank++, &line);
 
     line.rightwards = true;
     size_t troubled = view_state_others_in_trouble(view);
     if (troubled && !view->merged)
-        line_add(&line, 3, STYLE_WARNING, "%zu other%s in trouble (p)   ", troubled,
+        line_add(&line, 2, STYLE_WARNING, "%zu other%s in trouble (p)   ", troubled,
                  text_plural((double)troubled));
     double cost = cost_percent(summary, view->span);
     if (!view->merged && !isnan(cost))
-        line_add(&line, 2, STYLE_FAINT, "profiler %s CPU%s ", label_cost(cost).text,
-                 cost_omissions(summary));
+        line_add(&line, cost >= NOTABLE_COST_PERCENT ? 2 : rank + 2, STYLE_FAINT,
+                 "profiler %s CPU%s ", label_cost(cost).text, cost_omissions(summary));
     line_paint(&line, canvas);
 }
 
@@ -155,7 +175,7 @@ static void paint_title(const struct ui *ui, struct canvas *canvas)
 
 void header_paint(const struct ui *ui, struct canvas *canvas)
 {
-    if (ui_page(ui)->is_global) {
+    if (ui_is_global(ui)) {
         paint_title(ui, canvas);
         canvas_next_line(canvas);
         return;

@@ -17,8 +17,10 @@ static const struct {
     {"per frame", "Time at or under this path, in each frame"},
     {"per req", "The same for each request. In a server, read request for frame below"},
     {"self", "The part of it spent in no scope further in; self sum is over all frames"},
-    {"share", "Its part of the row above; in the flat list, of all"},
+    {"share", "Its part of a frame's work. Idle rows have none"},
+    {"~", "An estimate: a sampled function, or a share that other threads go into"},
     {"calls", "Calls in each frame"},
+    {"calls/s", "Calls a second; c shows it"},
     {"count, total", "All its calls, and all its time, in the last 0.5 s or the whole run"},
     {"avg, max, p99", "Of one call"},
     {"half-cut", "The uncapped frame rate if this row were twice as fast. It is a range where "
@@ -29,6 +31,8 @@ static const struct {
     {"slowest", "The thread of a pool with the most work in its mean frame"},
     {"(unscoped)", "Time that a frame's thread spends in no scope"},
     {"change", "In time per frame since the baseline; ~ marks what may be noise"},
+    {"incident",
+     "A process's worst slow frame of the last ten minutes, until you have looked at it"},
     {"profiler", "An estimate of what measuring costs, as a share of one core"},
     {"sparklines", "Half a second to a column, from zero up; a blank is a gap. The header's shows "
                    "the worst frame"},

@@ -61,11 +61,18 @@ void list_move(struct list *list, long steps)
     list_select(list, (size_t)MAX(0, (long)list->selected + steps));
 }
 
-void list_sort_by(struct list *list, int key, bool inverted)
+void list_set_order(struct list *list, int key, bool inverted)
 {
     list->layout.sort = key;
     list->inverted = inverted;
     ranking_forget(&list->ranking);
+}
+
+void list_sort_by(struct list *list, int key, bool inverted)
+{
+    list_set_order(list, key, inverted);
+    list_select_later(list, 0);
+    list->moved = false;
 }
 
 void list_sort_by_next(struct list *list, int direction)
@@ -81,11 +88,6 @@ void list_sort_by_next(struct list *list, int direction)
             return;
         }
     }
-}
-
-bool list_matches(const struct list *list, const char *text)
-{
-    return strcasestr(text, text_string(&list->filter)) != NULL;
 }
 
 static void paint_titles(const struct list *list, struct canvas *canvas)
@@ -117,16 +119,20 @@ static void scroll_to_selection(struct list *list)
         list->scroll = list->selected + 1 - height;
 }
 
-void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, const void *context)
+void list_fit(struct list *list, const struct canvas *canvas)
 {
     list->layout.gap = 1;
     list->layout.clipped = true;
     table_layout_fit(&list->layout, canvas->width - GUTTER);
-    paint_titles(list, canvas);
-    list->top = canvas->top + canvas->line;
-    list->height = MAX(canvas_lines_left(canvas), 0);
+    list->top = canvas->top + canvas->line + 1;
+    list->height = MAX(canvas_lines_left(canvas) - 1, 0);
     scroll_to_selection(list);
+}
 
+void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, const void *context)
+{
+    list_fit(list, canvas);
+    paint_titles(list, canvas);
     for (size_t i = list->scroll; i < list->items.count && canvas_lines_left(canvas) > 0; i++) {
         if (i == list->selected) {
             canvas_fill(canvas, STYLE_SELECTED);
@@ -138,7 +144,7 @@ void list_paint(struct list *list, struct canvas *canvas, list_painter *paint, c
                 paint(context, &list->items.items[i], column, canvas);
         canvas_next_line(canvas);
     }
-    if (!list->items.count && text_length(&list->filter))
+    if (!list->items.count && filter_is_set(&list->filter))
         canvas_note(canvas, "Nothing matches. Esc clears the filter.");
 }
 
@@ -158,5 +164,5 @@ void list_free(struct list *list)
     array_free(&list->layout.columns);
     array_free(&list->items);
     ranking_forget(&list->ranking);
-    text_free(&list->filter);
+    filter_free(&list->filter);
 }

@@ -2,6 +2,7 @@
  * filter, and a selection that goes by identity, so that it survives any refresh. */
 #pragma once
 
+#include "viewer/model/live/filter.h"
 #include "viewer/model/live/ranking.h"
 #include "viewer/tui/canvas.h"
 
@@ -10,7 +11,7 @@ struct list {
     struct table_layout layout; /* as last painted */
     bool inverted;
     struct ranking ranking;
-    struct text filter;
+    struct filter filter;
     bool seeking; /* the filter has changed, so the selection should go to a match */
 
     ranked_list items;
@@ -35,12 +36,13 @@ void list_select_later(struct list *list, uint64_t id);
 void list_select(struct list *list, size_t item);
 void list_move(struct list *list, long steps);
 
-/* The next listing will be in exact order. */
+/* The next listing will be in exact order. The user's choice of one also goes to its top. */
+void list_set_order(struct list *list, int key, bool inverted);
 void list_sort_by(struct list *list, int key, bool inverted);
 void list_sort_by_next(struct list *list, int direction);
 
-/* Whether the filter, in any letter case, is part of this text. */
-bool list_matches(const struct list *list, const char *text);
+/* Sets the columns' widths, and the items in view, as list_paint would on this canvas. */
+void list_fit(struct list *list, const struct canvas *canvas);
 
 /* Paints the titles, and calls `paint` for each cell that fits in the rest of the canvas. */
 typedef void list_painter(const void *context, const struct ranked *item,

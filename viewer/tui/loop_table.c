@@ -18,6 +18,7 @@ enum loop_column {
 };
 
 struct loop_row {
+    const struct summary *summary;
     const struct summary_thread *thread;
     struct loop_figures figures;
     double rate;
@@ -51,7 +52,7 @@ static struct label label_of(const struct loop_row *row, enum loop_column key)
                                   : row->health == LOOP_HEALTHY ? ""
                                                                 : loop_health_name(row->health));
     case LOOPS_MEMBER:
-        return member_label(&row->thread->worst_member);
+        return member_label(row->summary, &row->thread->worst_member);
     default:
         return label_duration(durations[key]);
     }
@@ -85,9 +86,12 @@ void loop_table_paint(const struct view_state *view, struct canvas *canvas)
         if (!summary->threads.items[i].frames[SPAN_RUN].work.count)
             continue;
         struct loop_figures figures = loop_figures(summary, i, view->span);
-        *or_die(array_push(&rows)) =
-            (struct loop_row){&summary->threads.items[i], figures, loop_rate(summary, i, &figures),
-                              loop_has_ended(summary, i), view_state_health(view, i)};
+        *or_die(array_push(&rows)) = (struct loop_row){summary,
+                                                       &summary->threads.items[i],
+                                                       figures,
+                                                       loop_rate(summary, i, &figures),
+                                                       loop_has_ended(summary, i),
+                                                       view_state_health(view, i)};
     }
     if (rows.count) {
         canvas->x = 1;

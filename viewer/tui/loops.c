@@ -28,11 +28,23 @@ static struct label rate_label(const struct summary *summary, uint32_t thread,
                         loop_rate_unit(summary, thread));
 }
 
-struct label member_label(const struct summary_member *member)
+/* A group whose members' names differ has a star in its own. */
+static bool shares_name(const struct summary *summary, const struct summary_member *member)
+{
+    size_t length = strlen(member->name);
+    ARRAY_FOR_EACH (group, &summary->threads)
+        if (group->members > 1 && strncmp(group->name, member->name, length) == 0 &&
+            (!group->name[length] || strncmp(group->name + length, " (", 2) == 0))
+            return true;
+    return false;
+}
+
+struct label member_label(const struct summary *summary, const struct summary_member *member)
 {
     if (!member->name)
         return (struct label){""};
-    return label_format("%s %s", label_cut(member->name, NAME_WIDTH, ALIGN_PATH).text,
+    return label_format("%s%s %s", label_cut(member->name, NAME_WIDTH, ALIGN_PATH).text,
+                        shares_name(summary, member) ? label_format("[%u]", member->tid).text : "",
                         label_ns(member->work_ns).text);
 }
 
@@ -87,7 +99,7 @@ static void describe_member(const struct view_state *view, uint32_t thread, int 
     bool sick = view_state_health(view, thread) == LOOP_SLOW_MEMBER;
     if (member->name)
         line_add(line, sick ? 1 : rank, sick ? STYLE_WARNING : style, "   slowest %s",
-                 member_label(member).text);
+                 member_label(view->figures.summary, member).text);
 }
 
 static void describe_headline(const struct view_state *view, struct line *line)
@@ -170,9 +182,10 @@ void loop_describe_sickness(const struct summary *summary, uint32_t thread, stru
     const char *noun = loop_noun(summary, thread);
     if (loop_health(summary, thread) == LOOP_SLOW_MEMBER) {
         line_add(line, 0, STYLE_WARNING, "slow thread: %s a %s",
-                 member_label(&loop->worst_member).text, noun);
+                 member_label(summary, &loop->worst_member).text, noun);
         line_add(line, 1, STYLE_PLAIN, ", where the mean is %s", label_duration(run.work_ms).text);
-        line_add(line, 2, STYLE_FAINT, "  tid %u", loop->worst_member.tid);
+        if (!shares_name(summary, &loop->worst_member))
+            line_add(line, 2, STYLE_FAINT, "  tid %u", loop->worst_member.tid);
         return;
     }
     bool by_length = loop->paced && recent.frame_ms / run.frame_ms > recent.work_ms / run.work_ms;

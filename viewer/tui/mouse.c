@@ -12,11 +12,10 @@ static enum redo click_item(struct ui *ui, struct list *list, size_t item, int x
         list_select(list, item);
         return REDO_NOTHING;
     }
-    const struct row *row =
-        ui->page == PAGE_SCOPES && !ui_is_flat(ui) ? scopes_selected_row(ui) : NULL;
-    if (row && row->first_child != NO_INDEX &&
-        list_column_at(list, x) == list->layout.columns.items)
-        return handle_fold(ui, !outline_is_folded(&ui->outline, row->id));
+    const struct outline_line *line =
+        ui->page == PAGE_SCOPES && !ui_is_flat(ui) ? scopes_selected_line(ui) : NULL;
+    if (line && line->has_children && list_column_at(list, x) == list->layout.columns.items)
+        return handle_fold(ui, !line->folded);
     return handle_open(ui, 0);
 }
 
@@ -26,6 +25,8 @@ enum redo mouse_press(struct ui *ui, struct key key)
         return handle_move(ui, key.mouse == MOUSE_WHEEL_UP ? -WHEEL_LINES : WHEEL_LINES);
     if (ui_page(ui) == &timeline_page)
         lanes_click(&ui->opened.lanes, key.x, key.y);
+    if (ui_page(ui) == &flame_page)
+        flame_click(ui, key.x, key.y);
     struct list *list = ui_list(ui);
     if (!list)
         return REDO_NOTHING;

@@ -1,4 +1,5 @@
 /* The warnings under the header: a pause, stalls, lost links, and what could not be measured. */
+#include "protocol/report/stall.h"
 #include "viewer/tui/page.h"
 
 #include <inttypes.h>
@@ -17,28 +18,52 @@ static void paint_pause(const struct ui *ui, struct canvas *canvas)
     line_paint(&line, canvas);
 }
 
-static void paint_stalls(const struct summary *summary, struct canvas *canvas)
+static void paint_banner(const char *text, struct canvas *canvas)
 {
+    canvas_fill(canvas, STYLE_BANNER);
+    canvas_put(canvas, STYLE_BANNER, label_cut(text, canvas->width - 1, ALIGN_LEFT).text);
+    canvas_next_line(canvas);
+}
+
+static void paint_stall(const struct summary *summary, const struct summary_stack *stack,
+                        struct canvas *canvas)
+{
+    struct label opening =
+        label_format(" %s %s  %s: ", stall_is_deadlock(summary, stack) ? "DEADLOCK" : "STALLED",
+                     label_ns(stack_stall_ns(stack)).text,
+                     label_cut(summary->threads.items[stack->thread].name, 16, ALIGN_PATH).text);
+    int room = canvas->width - label_width(opening.text) - 1;
+    paint_banner(label_format("%s%s", opening.text, stack_label(summary, stack, room).text).text,
+                 canvas);
+    struct label wait = stack_wait_label(summary, stack), functions = stack_functions_label(stack);
+    if (*wait.text || *functions.text)
+        paint_banner(label_format("   %s%s%s%s", wait.text,
+                                  *wait.text && *functions.text ? ", " : "",
+                                  *functions.text ? "in " : "", functions.text)
+                         .text,
+                     canvas);
+}
+
+static void paint_stalls(const struct ui *ui, struct canvas *canvas)
+{
+    const struct summary *summary = ui->view.figures.summary;
     size_t count = 0;
-    ARRAY_FOR_EACH (stack, &summary->stacks) {
-        if (!summary_stack_stalled(summary, stack) || ++count > SHOWN_STALLS)
-            continue;
-        canvas_fill(canvas, STYLE_BANNER);
-        canvas_put(
-            canvas, STYLE_BANNER,
-            label_format(" STALLED %s  %s: ", label_ns(stack_stall_ns(stack)).text,
-                         label_cut(summary->threads.items[stack->thread].name, 16, ALIGN_PATH).text)
-                .text);
-        canvas_put(canvas, STYLE_BANNER,
-                   stack_label(summary, stack, canvas->width - canvas->x - 1).text);
-        canvas_next_line(canvas);
+    bool explained = false;
+    /* A deadlock comes first: other threads mostly stall behind it. */
+    for (int deadlocked = 1; deadlocked >= 0; deadlocked--) {
+        ARRAY_FOR_EACH (stack, &summary->stacks) {
+            if (!summary_stack_stalled(summary, stack) ||
+                stall_is_deadlock(summary, stack) != deadlocked || ++count > SHOWN_STALLS)
+                continue;
+            paint_stall(summary, stack, canvas);
+            explained |= stack->functions.count;
+        }
     }
-    if (count > SHOWN_STALLS) {
-        canvas_fill(canvas, STYLE_BANNER);
-        canvas_put(canvas, STYLE_BANNER,
-                   label_format(" and %zu more threads: press 5", count - SHOWN_STALLS).text);
-        canvas_next_line(canvas);
-    }
+    if (count > SHOWN_STALLS)
+        paint_banner(label_format(" and %zu more threads: press 5", count - SHOWN_STALLS).text,
+                     canvas);
+    if (count && !explained && sampling_can_start(ui))
+        paint_banner("   S shows its call stack, and what it waits for", canvas);
 }
 
 static void paint_switches(const struct summary *summary, struct canvas *canvas)
@@ -111,11 +136,12 @@ void notices_paint(const struct ui *ui, struct canvas *canvas)
     const struct view_state *view = &ui->view;
     if (ui->playback.paused && view->present)
         paint_pause(ui, canvas);
-    if (!ui_page(ui)->is_global) {
+    if (!ui_is_global(ui)) {
         if (view->process.state == PROCESS_STALLED)
-            paint_stalls(view->figures.summary, canvas);
+            paint_stalls(ui, canvas);
         paint_switches(view->figures.summary, canvas);
         paint_losses(view->figures.summary, canvas);
+        sampling_paint_fault(ui, canvas);
     }
     if (ui_page(ui) != &sources_page) {
         paint_links(ui, true, canvas);

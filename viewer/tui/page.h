@@ -18,11 +18,15 @@ struct page {
     void (*describe)(const struct ui *ui, int width, struct line *status, struct line *caution);
 };
 
-extern const struct page scopes_page, slow_frames_page, threads_page, situations_page,
-    processes_page, details_page, timeline_page, slow_frame_page, sources_page, help_page;
+extern const struct page scopes_page, slow_frames_page, threads_page, situations_page, flame_page,
+    frames_page, processes_page, details_page, timeline_page, slow_frame_page, sources_page,
+    help_page;
 
 /* ui.c: the page on the screen, which is the sources' until there is a process to show. */
 const struct page *ui_page(const struct ui *ui);
+
+/* Whether what it shows is not about one process, or one name. */
+bool ui_is_global(const struct ui *ui);
 
 /* header.c and footer.c */
 enum {
@@ -39,17 +43,39 @@ struct label shown_span_name(const struct view_state *view, enum span span);
 /* notices.c: stalls, lost links and losses. */
 void notices_paint(const struct ui *ui, struct canvas *canvas);
 
+/* sampling.c, of the shown process. */
+bool sampling_can_start(const struct ui *ui);
+bool sampling_is_out_of_reach(const struct ui *ui);
+void sampling_describe(const struct ui *ui, struct line *line);
+void sampling_paint_fault(const struct ui *ui, struct canvas *canvas);
+
 /* scopes.c */
 const struct row *scopes_selected_row(const struct ui *ui);
+const struct outline_line *scopes_selected_line(const struct ui *ui);
 void scopes_fold(struct ui *ui, bool folded);
 void scopes_switch_tree(struct ui *ui, enum tree_kind tree);
-struct label scopes_what_if(const struct view_state *view, const struct row *row);
+
+/* scope_words.c. The first is the name of the loop that a row is measured against, or NULL if that
+ * is the one in the header. */
+const char *scope_other_loop(const struct view_state *view, const struct row *row);
+struct label scope_what_if(const struct view_state *view, const struct row *row);
+void scope_describe(const struct ui *ui, const struct row *row, int width, struct line *status,
+                    struct line *caution);
+void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct line *line);
+
+/* flame.c. The first makes the selected box the scopes' selection; false if there is none. */
+bool flame_keep_selection(struct ui *ui);
+void flame_move_by_rows(struct ui *ui, int steps);
+void flame_move_by_boxes(struct ui *ui, int direction);
+void flame_zoom(struct ui *ui, int direction);
+void flame_zoom_to_selection(struct ui *ui); /* or out again, if it fills the width now */
+void flame_click(struct ui *ui, int x, int y);
 
 /* trends.c: series of the shown process. */
 struct label trend_sparkline(const struct process_view *process, uint64_t series, int width);
 struct label trend_row_sparkline(const struct view_state *view, const struct row *row, int width);
-void trend_gauge_chart(const struct process_view *process, const struct summary_gauge *gauge,
-                       int height, struct canvas *canvas);
+void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
+                 struct canvas *canvas);
 void trend_row_chart(const struct view_state *view, const struct row *row, int height,
                      struct canvas *canvas);
 
@@ -62,7 +88,10 @@ void gauge_paint(const struct process_view *process, const struct summary_gauge 
                  struct canvas *canvas);
 
 /* slow_frames.c */
-const struct summary_slow_frame *slow_frames_selected(const struct ui *ui);
+const struct listed_frame *slow_frames_selected(const struct ui *ui); /* NULL if none is */
+
+/* Whether they are those of several processes. */
+bool slow_frames_are_of_several(const struct ui *ui);
 
 /* timeline.c: opens the selected slow frame. */
 void opened_frame_choose(struct ui *ui);
@@ -70,7 +99,7 @@ void opened_frame_free(struct opened_frame *opened);
 
 /* loops.c and loop_table.c. The rate of a pool, or of requests, is summed over the threads. */
 double loop_rate(const struct summary *summary, uint32_t thread, const struct loop_figures *loop);
-struct label member_label(const struct summary_member *member);
+struct label member_label(const struct summary *summary, const struct summary_member *member);
 void loops_describe(const struct view_state *view, struct line *line);
 void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line);
 void loop_table_paint(const struct view_state *view, struct canvas *canvas);
@@ -78,6 +107,8 @@ void loop_table_paint(const struct view_state *view, struct canvas *canvas);
 /* threads.c */
 struct label stack_label(const struct summary *summary, const struct summary_stack *stack,
                          int width);
+struct label stack_wait_label(const struct summary *summary, const struct summary_stack *stack);
+struct label stack_functions_label(const struct summary_stack *stack);
 uint64_t stack_stall_ns(const struct summary_stack *stack);
 void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas);
 

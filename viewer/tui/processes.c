@@ -19,6 +19,7 @@ enum process_column {
     PROCESSES_BUSY,
     PROCESSES_P99,
     PROCESSES_WORST,
+    PROCESSES_INCIDENT,
     PROCESSES_SLOW,
     PROCESSES_COST,
     PROCESSES_UPTIME,
@@ -39,6 +40,7 @@ static const struct table_column page_columns[] = {
     {PROCESSES_BUSY, "busy", ALIGN_RIGHT, .wanted = 6, .rank = 2},
     {PROCESSES_P99, "p99", ALIGN_RIGHT, .wanted = 7, .rank = 6},
     {PROCESSES_WORST, "worst", ALIGN_RIGHT, .wanted = 7, .rank = 3},
+    {PROCESSES_INCIDENT, "incident", ALIGN_RIGHT, .wanted = 15, .rank = 1},
     {PROCESSES_SLOW, "slow", ALIGN_RIGHT, .wanted = 7, .rank = 8},
     {PROCESSES_COST, "profiler", ALIGN_RIGHT, .wanted = 8, .rank = 7},
     {PROCESSES_UPTIME, "up", ALIGN_RIGHT, .wanted = 8, .rank = 9},
@@ -87,13 +89,13 @@ static double loop_figure_of(const struct process_view *process, enum span span,
     bool is_tail = key == PROCESSES_P99 || key == PROCESSES_WORST;
     uint32_t headline = headline_loop(summary);
     uint32_t thread = is_tail ? process->worst_loop[span] : headline;
+    if (key == PROCESSES_BUSY)
+        return process_busy_percent(summary, span);
     if (key == PROCESSES_WORST)
         return fmax(worst_frame(summary, thread, span).ms, worst_frame(summary, headline, span).ms);
     struct loop_figures loop = loop_figures(summary, thread, span);
     if (key == PROCESSES_P99)
         return loop_is_requests(summary, thread) ? loop.frame_p99_ms : loop.p99_ms;
-    if (key == PROCESSES_BUSY)
-        return loop_is_requests(summary, thread) ? NAN : loop.busy_percent;
     return loop_rate(summary, thread, &loop);
 }
 
@@ -106,6 +108,7 @@ static double figure_of(const struct view_state *view, const struct process_view
         return loop_figure_of(process, span, key);
     const double figures[COUNT_OF(page_columns)] = {
         [PROCESSES_PID] = summary->pid,
+        [PROCESSES_INCIDENT] = process->incident ? (double)slow_frame_ns(process->incident) : NAN,
         [PROCESSES_SLOW] = (double)summary->slow_frame_count,
         [PROCESSES_COST] = cost_percent(summary, span),
         [PROCESSES_UPTIME] = (double)summary->uptime_ns / 1e6,
@@ -138,6 +141,8 @@ static int compare_items(const void *left, const void *right, void *context)
                     : (x->weight < y->weight) - (x->weight > y->weight);
     if (order)
         return list->inverted ? -order : order;
+    if (list->layout.sort == PROCESSES_STATE && !a->incident != !b->incident)
+        return a->incident ? -1 : 1;
     order = strcasecmp(a->summary->name, b->summary->name);
     order = order ? order : strverscmp(a->summary->host, b->summary->host);
     return order ? order : (x->index > y->index) - (x->index < y->index);
@@ -174,6 +179,12 @@ static const char *rate_title(const struct view_state *view)
     return title ? title : "fps";
 }
 
+static bool has_incident(const struct view_state *view)
+{
+    const struct process_view *most = view_state_most_notable(view, true);
+    return most && most->incident;
+}
+
 static void list_columns(const struct view_state *view, struct list *list)
 {
     list_set_columns(list, page_columns, COUNT_OF(page_columns));
@@ -181,6 +192,9 @@ static void list_columns(const struct view_state *view, struct list *list)
         column->sortable = true;
         if (column->key == PROCESSES_FPS)
             utf8_copy(column->title, sizeof column->title, rate_title(view));
+        if (column->key == PROCESSES_INCIDENT && !has_incident(view) &&
+            list->layout.sort != column->key)
+            column->wanted = 0;
         if (column->key != PROCESSES_PID && !word_of(&view->process, column->key))
             continue;
         size_t longest = strlen(column->title) + 1;
@@ -204,7 +218,7 @@ static void arrange(struct ui *ui, enum redo redo)
         const struct summary *summary = process->summary;
         struct label words = label_format("%s %s %u %s", summary->name, summary->host, summary->pid,
                                           state_word(process));
-        if (!list_matches(list, words.text))
+        if (!filter_matches(&list->filter, words.text))
             continue;
         struct ranked *item = list_add_item(list, process->id, i);
         item->group = group_of(list, process);
@@ -237,6 +251,9 @@ static struct label cell_of(const struct view_state *view, const struct process_
         return label_unit(UNIT_FPS, figure);
     case PROCESSES_BUSY:
         return label_unit(UNIT_PERCENT, figure);
+    case PROCESSES_INCIDENT:
+        return label_format("%s %s", label_ns(slow_frame_ns(process->incident)).text,
+                            slow_frame_ago(process, process->incident).text);
     case PROCESSES_SLOW:
         return label_unit(UNIT_COUNT, figure);
     case PROCESSES_P99:
@@ -256,6 +273,8 @@ static void paint_cell(const void *context, const struct ranked *item,
     const struct view_state *view = context;
     const struct process_view *process = &view->processes.items[item->index];
     enum style style = process_view_looks_stale(process) ? STYLE_FAINT : STYLE_PLAIN;
+    if (column->key == PROCESSES_INCIDENT)
+        style = STYLE_ALARM;
     canvas_cell(canvas, column->key == PROCESSES_STATE ? state_style(process) : style,
                 column->width, column->align, cell_of(view, process, column).text);
 }
@@ -298,7 +317,8 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 
 const struct page processes_page = {
     .title = "processes",
-    .hints = "Enter show  m merge by name  <> sort  / find  Esc back  w whole run  Space pause",
+    .hints = "Enter show  4 all slow frames  m merge by name  <> sort  / find  Esc back  w whole "
+             "run  Space pause",
     .is_list = true,
     .is_global = true,
     .arrange = arrange,

@@ -61,8 +61,7 @@ enum redo prompt_press(struct ui *ui, struct key key)
     struct list *list = ui_list(ui);
     if (kind != PROMPT_FILTER || !list)
         return REDO_NOTHING;
-    text_truncate(&list->filter, 0);
-    text_add(&list->filter, text_string(&ui->typed));
+    filter_set(&list->filter, text_string(&ui->typed));
     list_select_later(list, list->selected_id);
     list->seeking = true;
     return REDO_LINES;
@@ -77,5 +76,6 @@ void prompt_describe(const struct ui *ui, int width, struct line *line)
     line_add(line, 0, STYLE_SELECTED, " ");
     line->rightwards = true;
     line_add(line, 1, STYLE_FAINT,
-             filter ? "  Enter keeps the filter, Esc clears it " : "  Enter accepts, Esc cancels ");
+             filter ? "  !word excludes, Enter keeps, Esc clears "
+                    : "  Enter accepts, Esc cancels ");
 }

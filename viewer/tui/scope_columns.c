@@ -8,9 +8,10 @@
 #include <sys/param.h>
 
 enum {
-    FAIR_NAME = 21,
+    FAIR_NAME = 25,
     ROOM_FOR_COUNT = 100,
     FLAT_THREADS_RANK = 3,
+    LAST_PER_CALL_RANK = 8,
 };
 
 /* Their places and ranks go between those of column_list.h. */
@@ -21,6 +22,13 @@ static const struct column screen_only[SCOPE_COLUMN_END] = {
     [SCOPE_COLUMN_OTHER_AVG] = {.place = 110, .rank = 11},
     [SCOPE_COLUMN_THREADS] = {.place = 900, .rank = 7},
     [SCOPE_COLUMN_TREND] = {.place = 1000, .rank = 12},
+};
+
+/* The ranks while figures are per call. A column that is not here comes after these. */
+static const int per_call_ranks[SCOPE_COLUMN_END] = {
+    [COLUMN_SHARE] = 1,        [COLUMN_CALL_RATE] = 1, [COLUMN_AVG] = 1,           [COLUMN_P99] = 1,
+    [SCOPE_COLUMN_CHANGE] = 1, [COLUMN_HALF_CUT] = 3,  [SCOPE_COLUMN_BAR] = 4,     [COLUMN_MAX] = 5,
+    [COLUMN_FRAME_SELF] = 6,   [COLUMN_FRAME] = 7,     [SCOPE_COLUMN_THREADS] = 7, [COLUMN_P50] = 8,
 };
 
 static const struct column *spec_of(int key)
@@ -44,11 +52,33 @@ static bool has_frames(const struct ui *ui)
            summary->threads.items[view_state_loop(view)].frames[view->span].work.count;
 }
 
+bool scope_columns_are_per_call(const struct ui *ui)
+{
+    if (ui->column_choice != COLUMNS_BY_PROGRAM)
+        return ui->column_choice == COLUMNS_PER_CALL;
+    const struct view_state *view = &ui->view;
+    if (view->process.state == PROCESS_STALLED || summary_is_child(view->process.summary))
+        return false;
+    /* A program that is only sampled has no calls. */
+    return view_state_is_of_requests(view) ||
+           (view_state_loop(view) == NO_INDEX && view->figures.summary->contexts.count);
+}
+
+/* Where no frame has ended there is no frame's work, and a share is of all the time. */
+static enum column_id share_in(const struct view_state *view, enum span span)
+{
+    uint32_t loop = view_state_loop(view);
+    return loop == NO_INDEX || view->figures.summary->threads.items[loop].frames[span].work.count
+               ? COLUMN_WORK_SHARE_BEST
+               : COLUMN_ROOT_SHARE;
+}
+
 /* COLUMN_END for a column that has nothing to show. */
 static enum column_id figure_of(const struct ui *ui, int key)
 {
     if (key == COLUMN_SHARE || key == SCOPE_COLUMN_BAR || key == SCOPE_COLUMN_OTHER_SHARE)
-        return ui_is_flat(ui) ? COLUMN_ROOT_SHARE : COLUMN_SHARE;
+        return share_in(&ui->view,
+                        is_of_other_span(key) ? span_other(ui->view.span) : ui->view.span);
     if (key >= COLUMN_END)
         return key == SCOPE_COLUMN_OTHER_AVG ? COLUMN_AVG : COLUMN_NAME;
     if (key == COLUMN_HALF_CUT && view_state_is_of_requests(&ui->view))
@@ -71,7 +101,7 @@ struct label scope_column_title(const struct view_state *view, uint32_t loop, en
         return label_format("if %.4gx", view->speedup);
     if (column == COLUMN_FRAME && loop_is_requests(view->figures.summary, loop))
         return label_format("per req");
-    if (column == COLUMN_ROOT_SHARE)
+    if (column == COLUMN_WORK_SHARE_BEST)
         column = COLUMN_SHARE;
     return label_format("%s", columns[column].title);
 }
@@ -143,11 +173,11 @@ static void replace_sort(struct list *list)
 {
     for (int key = 0; key < COLUMN_END && list->layout.sort < COLUMN_END; key++) {
         if ((int)columns[key].frameless == list->layout.sort) {
-            list_sort_by(list, key, list->inverted);
+            list_set_order(list, key, list->inverted);
             return;
         }
     }
-    list_sort_by(list, COLUMN_SHARE, false);
+    list_set_order(list, COLUMN_SHARE, false);
 }
 
 void scope_columns_list(const struct ui *ui, struct list *list)
@@ -166,17 +196,25 @@ void scope_columns_list(const struct ui *ui, struct list *list)
 void scope_columns_fit(const struct ui *ui, struct list *list, int width, int longest_name)
 {
     struct table_column *name = &list->layout.columns.items[0];
-    int fair = ui_is_flat(ui) ? width * 2 / 5 : MAX(width / 5 + 1, MIN(FAIR_NAME, width / 2));
+    int fair = ui_is_flat(ui) || ui->view.figures.summary->samples.count
+                   ? width * 2 / 5
+                   : MAX(width / 5 + 1, MIN(FAIR_NAME, width * 3 / 8));
     name->most = longest_name;
     name->wanted = MIN(longest_name, fair);
 
-    bool frames = has_frames(ui);
+    bool frames = has_frames(ui), per_call = scope_columns_are_per_call(ui);
     ARRAY_FOR_EACH (column, &list->layout.columns) {
         const struct column *spec = spec_of(column->key);
         column->rank = !frames && spec->frameless_rank ? spec->frameless_rank : spec->rank;
         /* Once the count is shown, the other span's figures matter more than calls per frame. */
         if (column->key == COLUMN_FRAME_CALLS && frames && width >= ROOM_FOR_COUNT)
             column->rank = screen_only[SCOPE_COLUMN_TREND].rank;
+        if (per_call && column->key != COLUMN_NAME)
+            column->rank = per_call_ranks[column->key] ? per_call_ranks[column->key]
+                                                       : MAX(spec->rank, LAST_PER_CALL_RANK + 1);
+        /* Without frames this is the total, which is all that a scope has before it first ends. */
+        if (per_call && column->key == COLUMN_FRAME && !frames)
+            column->rank = 2;
         if (column->key == SCOPE_COLUMN_THREADS && ui_is_flat(ui))
             column->rank = FLAT_THREADS_RANK;
     }
@@ -192,6 +230,16 @@ static void paint_change(struct change change, int width, struct canvas *canvas)
     canvas_cell(canvas, verdict_style(change.verdict), width, ALIGN_RIGHT, text.text);
 }
 
+struct label scope_column_label(const struct row *row, enum column_id column, enum span span)
+{
+    const struct row_figures *figures = &row->in[span];
+    struct label label = label_column(column, figures);
+    if (column != COLUMN_WORK_SHARE_BEST || !*label.text)
+        return label;
+    bool estimated = row_is_estimate(row) || figures->work_percent_best > figures->work_percent + 1;
+    return estimated ? label_format("~%.0f%%", figures->work_percent_best) : label;
+}
+
 void scope_column_paint(const struct ui *ui, const struct table_column *column,
                         const struct row *row, enum style style, struct canvas *canvas)
 {
@@ -201,7 +249,9 @@ void scope_column_paint(const struct ui *ui, const struct table_column *column,
     if (order.column == COLUMN_HALF_CUT && loop_is_requests(ui->view.figures.summary, row->loop))
         order.column = COLUMN_SPEEDUP;
     enum style chart_style = style == STYLE_FAINT ? STYLE_FAINT : STYLE_ACCENT;
-    if (column->key == SCOPE_COLUMN_CHANGE) {
+    if (order.column == COLUMN_WORK_SHARE_BEST && row->idle && !(figures->work_percent_best > 0)) {
+        canvas->x += column->width + 1;
+    } else if (column->key == SCOPE_COLUMN_CHANGE) {
         paint_change(baseline_change(&ui->baseline, ui->view.tree, row), column->width, canvas);
     } else if (column->key == SCOPE_COLUMN_BAR) {
         canvas_cell(canvas, chart_style, column->width, ALIGN_LEFT,
@@ -214,6 +264,6 @@ void scope_column_paint(const struct ui *ui, const struct table_column *column,
                     label_format(" %s", row_threads_label(&ui->view, row).text).text);
     } else {
         canvas_cell(canvas, is_of_other_span(column->key) ? STYLE_FAINT : style, column->width,
-                    ALIGN_RIGHT, label_column(order.column, figures).text);
+                    ALIGN_RIGHT, scope_column_label(row, order.column, order.span).text);
     }
 }

@@ -23,6 +23,11 @@ void scope_columns_fit(const struct ui *ui, struct list *list, int width, int lo
 /* The figure and span behind a column. */
 struct outline_order scope_columns_order(const struct ui *ui, int key);
 
+bool scope_columns_are_per_call(const struct ui *ui);
+
+/* A share that samples or other threads go into is marked as an estimate. */
+struct label scope_column_label(const struct row *row, enum column_id column, enum span span);
+
 /* Any column but the name. */
 void scope_column_paint(const struct ui *ui, const struct table_column *column,
                         const struct row *row, enum style style, struct canvas *canvas);

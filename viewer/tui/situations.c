@@ -118,7 +118,7 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 
 const struct page situations_page = {
     .title = "situations",
-    .hints = "↑↓ scroll  Esc back  Tab process  Space pause  [] step  1-6 views",
+    .hints = "↑↓ scroll  Esc back  Tab process  Space pause  [] step  1-8 views",
     .paint = paint,
     .describe = describe,
 };

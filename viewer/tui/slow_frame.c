@@ -1,6 +1,8 @@
 /* What is said of one slow frame, on whichever page. */
 #include "viewer/tui/slow_frame.h"
 
+#include "protocol/report/stall.h"
+#include "viewer/model/live/incident.h"
 #include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/table.h"
@@ -12,24 +14,19 @@
 
 enum {
     INDENT = 3,
+    BRIEF_FUNCTIONS = 8,
     HEADLINE_CAUSE_WIDTH = 34,
 };
-
-static double ms_before_summary(const struct summary *summary,
-                                const struct summary_slow_frame *frame)
-{
-    return (double)(summary->uptime_ns - MIN(frame->uptime_ns, summary->uptime_ns)) / 1e6;
-}
 
 struct label slow_frame_ago(const struct process_view *process,
                             const struct summary_slow_frame *frame)
 {
-    return label_ago(ms_before_summary(process->summary, frame) + process->unheard_ms);
+    return label_ago(slow_frame_age_ms(process, frame));
 }
 
 struct label slow_frame_clock(const struct summary *summary, const struct summary_slow_frame *frame)
 {
-    return label_clock(summary->time_ms - (uint64_t)ms_before_summary(summary, frame));
+    return label_clock(summary->time_ms - (uint64_t)slow_frame_lead_ms(summary, frame));
 }
 
 struct label slow_frame_tags(const struct summary *summary, const struct summary_slow_frame *frame)
@@ -53,10 +50,17 @@ struct label slow_frame_cause_label(const struct summary *summary,
     return label;
 }
 
+static struct label functions_label(const struct summary_slow_frame *frame, size_t most)
+{
+    struct text text = {0};
+    slow_frame_functions_write(frame, most, &text);
+    return label_from(&text);
+}
+
 void slow_frame_headline(const struct process_view *process, struct line *line)
 {
     const struct summary *summary = process->summary;
-    const struct summary_slow_frame *frame = notable_slow_frame(summary);
+    const struct summary_slow_frame *frame = process->notable;
     if (!frame) {
         line_add(line, 0, STYLE_FAINT, "no slow %s so far",
                  loop_noun(summary, headline_loop(summary)));
@@ -64,7 +68,10 @@ void slow_frame_headline(const struct process_view *process, struct line *line)
     }
     bool outside = slow_frame_is_from_outside(frame);
     enum style style = outside ? STYLE_FAINT : STYLE_PLAIN;
-    line_add(line, 0, outside ? STYLE_FAINT : STYLE_WARNING,
+    line_add(line, 0,
+             frame == process->incident ? STYLE_ALARM
+             : outside                  ? STYLE_FAINT
+                                        : STYLE_WARNING,
              "slow %s:", slow_frame_ago(process, frame).text);
     line_add(line, 0, style, " %s", label_ns(slow_frame_ns(frame)).text);
     line_add(line, 1, style, ", %s",
@@ -72,15 +79,21 @@ void slow_frame_headline(const struct process_view *process, struct line *line)
     const struct summary_blame *cause = slow_frame_cause(frame);
     if (!cause || outside)
         return;
+    struct label function = functions_label(frame, 1);
+    if (*function.text)
+        line_add(line, 2, STYLE_PLAIN, " ~%s",
+                 label_cut(function.text, HEADLINE_CAUSE_WIDTH, ALIGN_PATH).text);
     line_add(line, 3, STYLE_PLAIN, " %s", label_ns(cause->self_ns).text);
     line_add(line, 4, STYLE_FAINT, " (usually %s)", label_ns(cause->usual_ns).text);
 }
 
 void slow_frame_paint_title(const struct summary *summary, const struct summary_slow_frame *frame,
-                            struct canvas *canvas)
+                            bool names_process, struct canvas *canvas)
 {
     struct text text = {0};
     text_add(&text, slow_frame_clock(summary, frame).text);
+    if (names_process)
+        text_addf(&text, " %s %u@%s", summary->name, summary->pid, summary->host);
     if (loop_is_requests(summary, frame->thread))
         text_addf(&text, " %s", label_path(summary, frame->request, canvas->width / 2).text);
     /* Of a pool, only the detail says which member it was. */
@@ -209,6 +222,61 @@ static void paint_first_note(const struct summary_detail *detail, struct canvas 
     canvas_next_line(canvas);
 }
 
+static void paint_heaviest_chain(const struct summary_slow_frame *frame, struct canvas *canvas)
+{
+    if (!frame->detail.functions.count)
+        return;
+    canvas->x = INDENT;
+    canvas_put(canvas, STYLE_FAINT, "in: ");
+    canvas_put(canvas, STYLE_PLAIN,
+               label_cut(functions_label(frame, BRIEF_FUNCTIONS).text, canvas->width - canvas->x,
+                         ALIGN_LEFT)
+                   .text);
+    canvas_next_line(canvas);
+}
+
+enum function_column {
+    FUNCTION_NAME,
+    FUNCTION_TOTAL,
+    FUNCTION_SELF,
+};
+
+static struct cell function_cell(const void *context, size_t row, const struct table_column *column)
+{
+    const struct summary_detail *detail = context;
+    const struct summary_frame_function *function = &detail->functions.items[row];
+    int indent = (int)MIN(function->depth, (uint32_t)column->width / 3);
+    if (column->key == FUNCTION_NAME)
+        return (struct cell){
+            STYLE_PLAIN, label_format("%*s%s", indent, "", detail->names.items[function->name])};
+    uint64_t ns = column->key == FUNCTION_TOTAL ? function->total_ns : function->self_ns;
+    return (struct cell){STYLE_PLAIN,
+                         ns ? label_format("~%s", label_percentile((double)ns / 1e6, NAN).text)
+                            : (struct label){""}};
+}
+
+static void paint_functions(const struct summary_detail *detail, struct canvas *canvas)
+{
+    struct table_column listed[] = {
+        {FUNCTION_NAME, "functions", ALIGN_LEFT, .wanted = 24, .most = 120},
+        {FUNCTION_TOTAL, "total", ALIGN_RIGHT, .wanted = 9},
+        {FUNCTION_SELF, "self", ALIGN_RIGHT, .wanted = 9},
+    };
+    if (!detail->functions.count)
+        return;
+    canvas_next_line(canvas);
+    canvas->x = INDENT;
+    table_paint(
+        &(struct table){listed, COUNT_OF(listed), detail->functions.count, function_cell, detail},
+        canvas);
+}
+
+int slow_frame_brief_lines(const struct summary_slow_frame *frame)
+{
+    return (int)frame->scopes.count + (frame->detail.notes.count > 0) +
+           (frame->detail.functions.count > 0);
+}
+
 void slow_frame_paint_findings(const struct summary *summary,
                                const struct summary_slow_frame *frame, bool brief,
                                struct canvas *canvas)
@@ -217,6 +285,8 @@ void slow_frame_paint_findings(const struct summary *summary,
         paint_first_note(&frame->detail, canvas);
     for (size_t i = 0; !brief && i < frame->detail.notes.count; i++)
         paint_labelled(NOTE, frame->detail.notes.items[i], canvas);
+    if (brief)
+        paint_heaviest_chain(frame, canvas);
     if (frame->scopes.count)
         paint_scopes(&(struct subject){summary, frame}, canvas);
     struct text gauges = {0};
@@ -226,4 +296,6 @@ void slow_frame_paint_findings(const struct summary *summary,
     if (text_length(&gauges))
         paint_labelled("gauges then: ", text_string(&gauges), canvas);
     text_free(&gauges);
+    if (!brief)
+        paint_functions(&frame->detail, canvas);
 }

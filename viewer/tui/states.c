@@ -1,4 +1,5 @@
 /* The state of a process: its word, its style, and how urgent it is. */
+#include "protocol/report/stall.h"
 #include "viewer/tui/page.h"
 
 const char *state_word(const struct process_view *process)
@@ -14,6 +15,8 @@ const char *state_word(const struct process_view *process)
 
 struct label state_label(const struct process_view *process)
 {
+    if (process->state == PROCESS_STALLED && !process->late && summary_deadlocked(process->summary))
+        return label_format("deadlocked");
     if (!process->late || !process_view_is_live(process))
         return label_format("%s", state_word(process));
     return label_format("%s%s late", process->state == PROCESS_STALLED ? "stalled, " : "",

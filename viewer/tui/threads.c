@@ -1,4 +1,5 @@
 /* The loops, and where each thread is right now: its open scopes and their ages. */
+#include "protocol/report/stall.h"
 #include "viewer/tui/page.h"
 
 #include <sys/param.h>
@@ -6,6 +7,7 @@
 enum {
     AGE_WIDTH = 8,
     NAME_WIDTH = 16,
+    BRIEF_FUNCTIONS = 12,
 };
 
 uint64_t stack_stall_ns(const struct summary_stack *stack)
@@ -40,17 +42,46 @@ struct label stack_label(const struct summary *summary, const struct summary_sta
     return label;
 }
 
+struct label stack_wait_label(const struct summary *summary, const struct summary_stack *stack)
+{
+    struct text text = {0};
+    stall_wait_write(summary, stack, &text);
+    return label_from(&text);
+}
+
+struct label stack_functions_label(const struct summary_stack *stack)
+{
+    struct text text = {0};
+    stall_functions_write(stack, BRIEF_FUNCTIONS, &text);
+    return label_from(&text);
+}
+
+/* The process ran on after its last summary, so its stacks must not pass for those of a crash. */
+static struct label age_title(const struct process_view *process)
+{
+    struct label when = process->recorded
+                            ? label_format("at %s", label_clock(process->summary->time_ms).text)
+                            : label_ago(process->unheard_ms);
+    return label_format("Open scopes when last heard, %s%s", when.text,
+                        process->state == PROCESS_GONE ? ": not where it ended" : "");
+}
+
 void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas)
 {
     const struct summary *summary = process->summary;
     if (!summary->stacks.count || process->state == PROCESS_EXITED || canvas_lines_left(canvas) < 3)
         return;
-    canvas_title(canvas,
-                 process_view_is_live(process) ? "Open scopes" : "Open scopes when last heard");
-    size_t left = summary->stacks.count, longest = 0;
+    size_t left = 0, longest = 0;
+    ARRAY_FOR_EACH (stack, &summary->stacks)
+        left += stack->scopes.count > 0;
+    if (!left)
+        return;
+    canvas_title(canvas, process_view_is_live(process) ? "Open scopes" : age_title(process).text);
     ARRAY_FOR_EACH (thread, &summary->threads)
         longest = MAX(longest, strlen(thread->name));
     ARRAY_FOR_EACH (stack, &summary->stacks) {
+        if (!stack->scopes.count)
+            continue;
         canvas->x = 3;
         if (canvas_lines_left(canvas) == 1 && left > 1) {
             canvas_put(canvas, STYLE_FAINT,
@@ -76,6 +107,8 @@ static void paint_stack_title(const struct summary *summary, const struct summar
     line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
     if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s", label_ns(stack_stall_ns(stack)).text);
+    if (stall_is_held_by(summary, stack))
+        line_add(&line, 0, STYLE_WARNING, "   holds the mutex");
     ARRAY_FOR_EACH (loop, &summary->threads)
         if (loop->worst_member.name && loop->worst_member.tid == stack->tid)
             line_add(&line, 1, STYLE_PLAIN, "   the slowest of %s", loop->name);
@@ -93,6 +126,12 @@ static void paint_stack(const struct summary *summary, const struct summary_stac
                         struct canvas *canvas)
 {
     paint_stack_title(summary, stack, canvas);
+    struct label wait = stack_wait_label(summary, stack);
+    if (*wait.text) {
+        canvas->x = 3;
+        canvas_wrap(canvas, stall_is_deadlock(summary, stack) ? STYLE_ALARM : STYLE_WARNING,
+                    wait.text);
+    }
     ARRAY_FOR_EACH (scope, &stack->scopes) {
         const struct summary_path *path = &summary->paths.items[scope->path];
         enum style style = scope->idle ? STYLE_FAINT : STYLE_PLAIN;
@@ -104,9 +143,17 @@ static void paint_stack(const struct summary *summary, const struct summary_stac
             line_add(&line, 1, STYLE_FAINT, "  %s:%u", basename(path->file), path->line);
         line_paint(&line, canvas);
     }
+    ARRAY_FOR_EACH (function, &stack->functions) {
+        canvas->x = 1;
+        canvas_cell(canvas, STYLE_FAINT, AGE_WIDTH + 1, ALIGN_RIGHT,
+                    function == stack->functions.items ? "in" : "from");
+        canvas->x++;
+        canvas_wrap(canvas, function == stack->functions.items ? STYLE_STRONG : STYLE_PLAIN,
+                    *function);
+    }
 }
 
-/* Returns how many it painted. */
+/* Those that hold up a stalled thread go with the stalled. Returns how many it painted. */
 static size_t paint_stacks(const struct view_state *view, bool stalled, struct canvas *canvas)
 {
     const struct summary *summary = view->process.summary;
@@ -114,7 +161,8 @@ static size_t paint_stacks(const struct view_state *view, bool stalled, struct c
     bool all = chosen == NO_INDEX || loop_is_requests(summary, chosen);
     size_t count = 0;
     ARRAY_FOR_EACH (stack, &summary->stacks) {
-        if (summary_stack_stalled(summary, stack) == stalled && (all || chosen == stack->thread)) {
+        bool involved = summary_stack_stalled(summary, stack) || stall_is_held_by(summary, stack);
+        if (involved == stalled && (all || chosen == stack->thread)) {
             paint_stack(summary, stack, canvas);
             count++;
         }
@@ -124,6 +172,9 @@ static size_t paint_stacks(const struct view_state *view, bool stalled, struct c
 
 static void paint(struct ui *ui, struct canvas *canvas)
 {
+    const struct process_view *process = &ui->view.process;
+    if (!process_view_is_live(process) && process->state != PROCESS_EXITED)
+        canvas_title(canvas, age_title(process).text);
     size_t stalled = paint_stacks(&ui->view, true, canvas);
     if (stalled)
         canvas_next_line(canvas);
@@ -135,6 +186,6 @@ static void paint(struct ui *ui, struct canvas *canvas)
 const struct page threads_page = {
     .title = "threads",
     .hints =
-        "↑↓ scroll  Esc back  Tab process  t thread  w whole run  Space pause  [] step  1-6 views",
+        "↑↓ scroll  Esc back  Tab process  t thread  w whole run  Space pause  [] step  1-8 views",
     .paint = paint,
 };

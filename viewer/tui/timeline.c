@@ -1,6 +1,5 @@
 /* The slow frame that Enter opened: its timeline, and a page with all that is known of it. */
 #include "viewer/model/live/worst_frame.h"
-#include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/slow_frame.h"
 
@@ -27,7 +26,8 @@ static void hold_frame(struct opened_frame *opened, const struct summary *summar
 void opened_frame_choose(struct ui *ui)
 {
     ui->lists[PAGE_SLOW_FRAMES].moved = true;
-    hold_frame(&ui->opened, ui->view.process.summary, slow_frames_selected(ui));
+    const struct listed_frame *listed = slow_frames_selected(ui);
+    hold_frame(&ui->opened, listed->process->summary, listed->frame);
 }
 
 void opened_frame_free(struct opened_frame *opened)
@@ -63,7 +63,7 @@ static const char *why_no_timeline(const struct ui *ui)
 static void paint_timeline(struct ui *ui, struct canvas *canvas)
 {
     struct opened_frame *opened = &ui->opened;
-    slow_frame_paint_title(opened->summary, opened->frame, canvas);
+    slow_frame_paint_title(opened->summary, opened->frame, ui->view.merged, canvas);
     if (opened->frame->detail.lanes.count) {
         struct canvas region = canvas_region(canvas, canvas_lines_left(canvas));
         lanes_paint(&opened->lanes, &region);
@@ -119,33 +119,8 @@ static void describe_timeline(const struct ui *ui, int width, struct line *statu
 
 static void paint_findings(struct ui *ui, struct canvas *canvas)
 {
-    slow_frame_paint_title(ui->opened.summary, ui->opened.frame, canvas);
+    slow_frame_paint_title(ui->opened.summary, ui->opened.frame, ui->view.merged, canvas);
     slow_frame_paint_findings(ui->opened.summary, ui->opened.frame, false, canvas);
-}
-
-enum redo handle_next_call(struct ui *ui, int direction)
-{
-    lanes_move_by_bars(&ui->opened.lanes, direction);
-    return REDO_NOTHING;
-}
-
-enum redo handle_zoom(struct ui *ui, int direction)
-{
-    lanes_zoom(&ui->opened.lanes, direction > 0 ? 2 : 0.5);
-    return REDO_NOTHING;
-}
-
-enum redo handle_fit(struct ui *ui, int unused)
-{
-    (void)unused;
-    lanes_zoom_to_selection(&ui->opened.lanes);
-    return REDO_NOTHING;
-}
-
-enum redo handle_pan(struct ui *ui, int direction)
-{
-    lanes_pan(&ui->opened.lanes, direction / 4.0);
-    return REDO_NOTHING;
 }
 
 const struct page timeline_page = {

@@ -58,13 +58,13 @@ static void paint_chart(const struct process_view *process, const double values[
     text_free(&chart);
 }
 
-void trend_gauge_chart(const struct process_view *process, const struct summary_gauge *gauge,
-                       int height, struct canvas *canvas)
+void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
+                 struct canvas *canvas)
 {
     double values[MOST_WINDOWS];
-    trend_read(process->trend, trend_of_gauge(gauge), process->summary->uptime_ns, window_ns,
-               values, MOST_WINDOWS);
-    paint_chart(process, values, UNIT_COUNT, height, canvas);
+    trend_read(process->trend, series, process->summary->uptime_ns, window_ns, values,
+               MOST_WINDOWS);
+    paint_chart(process, values, unit, height, canvas);
 }
 
 void trend_row_chart(const struct view_state *view, const struct row *row, int height,

@@ -2,6 +2,7 @@
 #include "viewer/tui/ui.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/live/incident.h"
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_columns.h"
@@ -18,6 +19,7 @@ static const struct page *const pages[PAGE_COUNT] = {
     [PAGE_THREADS] = &threads_page,     [PAGE_SITUATIONS] = &situations_page,
     [PAGE_PROCESSES] = &processes_page, [PAGE_DETAILS] = &details_page,
     [PAGE_TIMELINE] = &timeline_page,   [PAGE_SLOW_FRAME] = &slow_frame_page,
+    [PAGE_FLAME] = &flame_page,         [PAGE_FRAMES] = &frames_page,
     [PAGE_SOURCES] = &sources_page,     [PAGE_HELP] = &help_page,
 };
 
@@ -33,6 +35,7 @@ void ui_free(struct ui *ui)
 {
     view_state_free(&ui->view);
     opened_frame_free(&ui->opened);
+    flame_free(&ui->flame.layout);
     outline_free(&ui->outline);
     breakdown_free(&ui->breakdown);
     baseline_clear(&ui->baseline);
@@ -40,6 +43,9 @@ void ui_free(struct ui *ui)
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         list_free(&ui->lists[i]);
     text_free(&ui->typed);
+    array_free(&ui->slow_frames);
+    map_free(&ui->varying_tags);
+    array_free(&ui->sampled);
     array_free(&ui->links);
     ARRAY_FOR_EACH (problem, &ui->problems)
         free(problem->text);
@@ -51,6 +57,11 @@ void ui_free(struct ui *ui)
 const struct page *ui_page(const struct ui *ui)
 {
     return ui->view.present || ui->page == PAGE_HELP ? pages[ui->page] : &sources_page;
+}
+
+bool ui_is_global(const struct ui *ui)
+{
+    return ui_page(ui)->is_global || (ui_page(ui) == &slow_frames_page && ui->slow_frames_of_all);
 }
 
 struct list *ui_list(struct ui *ui)
@@ -66,6 +77,11 @@ struct fleet *ui_fleet(struct ui *ui)
 static void refresh_within(struct ui *ui, uint64_t interval_ns)
 {
     ui->refresh_due_ns = MIN(ui->refresh_due_ns, ui->refreshed_ns + interval_ns);
+}
+
+void ui_refresh_soon(struct ui *ui)
+{
+    refresh_within(ui, shown_refresh_ns);
 }
 
 void ui_take_summary(struct ui *ui, const struct arrival *arrival)
@@ -90,7 +106,7 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
     }
     *or_die(array_push(&ui->problems)) = (struct timed_text){or_die(strdup(message)), now_ns};
     ui->problem_count++;
-    refresh_within(ui, shown_refresh_ns);
+    ui_refresh_soon(ui);
 }
 
 void ui_set_link(struct ui *ui, size_t index, struct source_status link)
@@ -120,6 +136,9 @@ static void update_view(struct ui *ui)
                     baseline_applies(&ui->baseline, &view->process);
     if (ui->comparing)
         baseline_follow(&ui->baseline, &ui->playback, &view->process);
+    map_free(&ui->varying_tags);
+    if (view->present)
+        varying_tags_find(&ui->varying_tags, &ui->playback, &view->process);
 }
 
 static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
@@ -132,6 +151,10 @@ static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
     }
     if (ui->redo == REDO_VIEW)
         update_view(ui);
+    if (ui->redo >= REDO_ORDER && ui->view.present) {
+        const struct row *heaviest = view_state_heaviest(&ui->view, ui->heaviest_id);
+        ui->heaviest_id = heaviest ? heaviest->id : 0;
+    }
     if (ui->redo && ui_page(ui)->arrange)
         ui_page(ui)->arrange(ui, ui->redo);
     ui->redo = REDO_NOTHING;
@@ -141,10 +164,16 @@ bool ui_press(struct ui *ui, struct key key, uint64_t now_ns)
 {
     bring_up_to_date(ui, now_ns);
     ui_remark(ui, NULL);
+    const struct listed_frame *looked_at =
+        ui_page(ui) == &slow_frames_page ? slow_frames_selected(ui) : NULL;
     if (ui->prompt && prompt_takes(key))
         ui->redo = prompt_press(ui, key);
     else
         ui->redo = key.mouse ? mouse_press(ui, key) : action_press(ui, key);
+    if (looked_at && (ui->page != PAGE_SLOW_FRAMES || looked_at != slow_frames_selected(ui))) {
+        incident_see(looked_at->process, looked_at->frame, &ui->view.seen);
+        ui->redo = REDO_VIEW;
+    }
     ui->unpainted = true;
     return !ui->quitting;
 }

@@ -20,6 +20,12 @@ void ui_set_link(struct ui *ui, size_t index, struct source_status link);
 /* For marking the processes that have vanished. */
 struct fleet *ui_fleet(struct ui *ui);
 
+/* For a change that no summary brings, such as a file's end. */
+void ui_refresh_soon(struct ui *ui);
+
+/* Adds the runs that the user wants sampled and that have not ended, with a space after each. */
+void ui_sampled_runs_write(struct ui *ui, struct text *runs);
+
 /* False once the user has asked to quit. */
 bool ui_press(struct ui *ui, struct key key, uint64_t now_ns);
 

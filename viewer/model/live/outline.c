@@ -1,4 +1,4 @@
-/* The rows of a process as the viewer lists them: sorted, folded and filtered. */
+/* The order of a process's rows. outline_lines.c picks those that are listed. */
 #include "viewer/model/live/outline.h"
 
 #include "viewer/base/or_die.h"
@@ -17,26 +17,35 @@ static double weight_of(const struct sorter *sorter, uint32_t row)
     const struct row_figures *figures = &sorter->rows[row].in[order->span];
     if (order->values)
         return order->values[row];
+    if (sorter->rows[row].idle)
+        return NAN;
     if (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP)
         return figures->speedup_best - 1;
     return column_value(order->column, figures);
 }
 
-/* Absent figures come last, also when inverted. */
+/* Absent figures come last, and idle rows after those, also when inverted. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct sorter *sorter = context;
     const struct outline_order *order = sorter->order;
     const struct ranked *a = left, *b = right;
+    const struct row *x = &sorter->rows[a->index], *y = &sorter->rows[b->index];
     if (!isnan(a->weight) != !isnan(b->weight))
         return isnan(a->weight) ? 1 : -1;
+    if (isnan(a->weight) && order->column != COLUMN_NAME && x->idle != y->idle)
+        return x->idle ? 1 : -1;
+    /* A share is of the row's own loop, and the one in the header comes first. */
+    if (order->column == COLUMN_WORK_SHARE_BEST && x->in_headline != y->in_headline)
+        return x->in_headline ? -1 : 1;
     /* Comparing weights is cheaper, but gains are ranked loop by loop. */
     bool is_gain =
         !order->values && (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP);
     int natural = is_gain ? 0 : (a->weight < b->weight) - (a->weight > b->weight);
     if (!natural)
-        natural = column_compare(order->column, order->span, &sorter->rows[a->index],
-                                 &sorter->rows[b->index]);
+        natural =
+            column_compare(order->column == COLUMN_WORK_SHARE_BEST ? COLUMN_TOTAL : order->column,
+                           order->span, x, y);
     return order->inverted ? -natural : natural;
 }
 
@@ -94,85 +103,9 @@ void outline_sort(struct outline *outline, const struct figures *figures,
         nest(&outline->order, figures);
 }
 
-enum presence {
-    HIDDEN,
-    ABOVE_A_MATCH,
-    MATCHING,
-};
-
-static void mark_matches(const struct figures *figures, const char *filter, bool flat,
-                         enum presence *presence)
-{
-    struct text path = {0};
-    for (size_t i = figures->rows.count; i--;) {
-        const struct row *row = &figures->rows.items[i];
-        text_truncate(&path, 0);
-        figures_row_path_write(figures, row, &path);
-        if (strcasestr(text_string(&path), filter))
-            presence[i] = MATCHING;
-        if (presence[i] != HIDDEN && row->parent != NO_INDEX && !flat)
-            presence[row->parent] = ABOVE_A_MATCH;
-    }
-    text_free(&path);
-}
-
-bool outline_is_folded(const struct outline *outline, uint64_t id)
-{
-    return outline->all_folded != (map_find(&outline->exceptions, id) != NULL);
-}
-
-static bool is_folded(const struct outline *outline, const struct row *row)
-{
-    return !outline->flat && row->first_child != NO_INDEX && outline_is_folded(outline, row->id);
-}
-
-static void mark_unfolded(const struct outline *outline, const struct figures *figures,
-                          enum presence *presence)
-{
-    const struct row *rows = figures->rows.items;
-    for (size_t i = 0; i < figures->rows.count; i++) {
-        uint32_t parent = rows[i].parent;
-        if (parent == NO_INDEX || (presence[parent] && !is_folded(outline, &rows[parent])))
-            presence[i] = MATCHING;
-    }
-}
-
-void outline_list(struct outline *outline, const struct figures *figures, const char *filter)
-{
-    enum presence *presence = or_die(calloc(figures->rows.count + 1, sizeof *presence));
-    if (*filter)
-        mark_matches(figures, filter, outline->flat, presence);
-    else
-        mark_unfolded(outline, figures, presence);
-
-    outline->filtered = *filter;
-    outline->lines.count = 0;
-    ARRAY_FOR_EACH (ranked, &outline->order)
-        if (presence[ranked->index] != HIDDEN)
-            *or_die(array_push(&outline->lines)) = (struct outline_line){
-                .row = ranked->index,
-                .folded = !*filter && is_folded(outline, &figures->rows.items[ranked->index]),
-                .matches = presence[ranked->index] == MATCHING};
-    free(presence);
-}
-
-void outline_fold(struct outline *outline, uint64_t id, bool folded)
-{
-    if (folded == outline->all_folded)
-        map_remove(&outline->exceptions, id);
-    else
-        or_die(map_put(&outline->exceptions, id, 0));
-}
-
-void outline_fold_all(struct outline *outline, bool folded)
-{
-    outline->all_folded = folded;
-    map_free(&outline->exceptions);
-}
-
 void outline_free(struct outline *outline)
 {
     array_free(&outline->order);
     array_free(&outline->lines);
-    map_free(&outline->exceptions);
+    map_free(&outline->choices);
 }

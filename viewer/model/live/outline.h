@@ -3,6 +3,7 @@
 
 #include "protocol/containers/map.h"
 #include "protocol/report/column.h"
+#include "viewer/model/live/filter.h"
 #include "viewer/model/live/ranking.h"
 
 struct outline_order {
@@ -15,26 +16,37 @@ struct outline_order {
 
 struct outline_line {
     uint32_t row;
-    bool folded;
+    uint32_t depth; /* the lines above it; less than the row's where some are skipped */
+    bool has_children, folded;
+    bool skips;   /* its nearest callers only pass their time on to it, and are not listed */
     bool matches; /* false for a row that is listed only for a match under it */
 };
 
-/* A zeroed one is empty, and unfolded. Folds go by row id, so they outlast any summary. */
+enum folding {
+    FOLD_MINOR, /* scopes are open, and functions where they matter: see outline_lines.c */
+    FOLD_ALL,
+    FOLD_NONE,
+};
+
+/* A zeroed one is empty. Folds go by row id, so they outlast any summary. */
 struct outline {
     ranked_list order; /* every row; depth first unless flat */
     bool flat, filtered;
     ARRAY(struct outline_line) lines;
-    bool all_folded;
-    struct map exceptions; /* to all_folded */
+    enum folding folding;
+    struct map choices; /* the user's, for single rows: whether each is folded */
 };
 
 void outline_sort(struct outline *outline, const struct figures *figures,
                   const struct outline_order *order, struct ranking *ranking);
 
-/* Fills `lines` from the sorted rows. A filter that is not empty lists the rows whose whole path
- * holds it, in any letter case, with the rows above them, whatever is folded. */
-void outline_list(struct outline *outline, const struct figures *figures, const char *filter);
+/* Fills `lines` from the sorted rows. A filter that is set lists the rows whose whole path
+ * matches, with the rows above them, whatever is folded. The selected
+ * row is never left out for being slight. */
+void outline_list(struct outline *outline, const struct figures *figures, struct filter *filter,
+                  uint64_t selected_id);
 
+/* By the user's choices alone. A row's line knows better. */
 bool outline_is_folded(const struct outline *outline, uint64_t id);
 void outline_fold(struct outline *outline, uint64_t id, bool folded);
 void outline_fold_all(struct outline *outline, bool folded);

@@ -154,9 +154,11 @@ const struct process *playback_add(struct playback *playback, const struct arriv
     struct past *past = process->data;
 
     size_t kept_bytes = past->summaries.bytes, trend_bytes = past->trend.points.bytes;
-    or_die(figures_compute(&playback->scratch, process->summary, FIGURES_DEFAULT));
-    trend_add(&past->trend, &playback->scratch);
-    keep_summary(process, &playback->scratch);
+    const struct figures *figures = arrival->figures ? arrival->figures : &playback->scratch;
+    if (!arrival->figures)
+        or_die(figures_compute(&playback->scratch, process->summary, FIGURES_DEFAULT));
+    trend_add(&past->trend, figures);
+    keep_summary(process, figures);
     playback->kept_bytes += past->summaries.bytes - kept_bytes;
     playback->trend_bytes += past->trend.points.bytes - trend_bytes;
     keep_to_budget(playback, process);

@@ -41,6 +41,10 @@ struct process_view {
     enum loop_health health; /* of that loop */
     uint64_t time;           /* of that summary, on the cursor's axis */
     size_t step, steps;      /* the summary's place among those kept, from 1 */
+
+    /* Set by incident_find, and NULL if there is none: the slow frame to tell of in one line, and
+     * the worst that is bad enough to be listed, is not old, and has not been looked at. */
+    const struct summary_slow_frame *notable, *incident;
 };
 
 /* Takes the summary, as fleet_add does, and returns what that returns. */

@@ -112,10 +112,10 @@ void trend_read_row(const struct trend *trend, const struct figures *figures, co
 {
     const struct summary *summary = figures->summary;
     trend_read(trend, series_of_path(summary, row, row->path), end_ns, step_ns, values, count);
-    if (row->path_count == 1)
+    if (row->path_count == 1 && !row_is_estimate(row))
         return;
-    /* The paths may then be measured in different frames, whose times do not add up. */
-    if (has_several_loops(summary)) {
+    /* A function has no trend. Paths may be measured in different frames, which do not add up. */
+    if (row_is_estimate(row) || has_several_loops(summary)) {
         for (size_t i = 0; i < count; i++)
             values[i] = NAN;
         return;

@@ -2,6 +2,7 @@
 #include "viewer/model/live/view_state.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/live/incident.h"
 #include "viewer/model/live/merge.h"
 #include "viewer/model/restart.h"
 
@@ -33,6 +34,7 @@ bool process_view_is_sick(const struct process_view *process)
 static bool process_view_is_troubled(const struct process_view *process)
 {
     return process_view_is_late(process) || process_view_is_sick(process) ||
+           (process->incident && process->state == PROCESS_RUNNING) ||
            (process->state != PROCESS_RUNNING && process->state != PROCESS_EXITED);
 }
 
@@ -75,17 +77,18 @@ const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind
 {
     struct figures *figures = &view->figures;
     uint64_t id = row ? row->id : 0;
+    while (row && row_is_estimate(row))
+        row = row->parent == NO_INDEX ? NULL : &figures->rows.items[row->parent];
     while (row && row->first_context == NO_INDEX)
         row = row->first_child == NO_INDEX ? NULL : &figures->rows.items[row->first_child];
     uint32_t context = row ? row->first_context : NO_INDEX;
     struct figures_request request = figures->request;
     request.tree = view->tree = tree;
     or_die(figures_compute(figures, figures->summary, request));
-    const struct row *same = tree == TREE_CALLS ? NULL : row_find(figures, id);
-    if (same)
+    const struct row *same = row_find(figures, id);
+    if (same || context == NO_INDEX)
         return same;
-    return context == NO_INDEX ? NULL
-                               : &figures->rows.items[figures->row_of_context.items[context]];
+    return &figures->rows.items[figures->row_of_context.items[context]];
 }
 
 void view_state_choose_next_thread(struct view_state *view)
@@ -100,7 +103,7 @@ void view_state_choose_next_thread(struct view_state *view)
 bool view_state_request(const struct view_state *view, const struct summary *summary,
                         struct figures_request *request)
 {
-    *request = (struct figures_request){view->tree, NO_INDEX, view->speedup, false};
+    *request = (struct figures_request){view->tree, NO_INDEX, view->speedup, true};
     for (uint32_t i = 0; view->thread_key && i < summary->threads.count; i++)
         if (merge_thread_key(&summary->threads.items[i]) == view->thread_key)
             request->thread = i;
@@ -160,6 +163,20 @@ bool view_state_has_same_name(const struct view_state *view, const struct proces
            summary_is_child(process->summary) == summary_is_child(view->process.summary);
 }
 
+bool view_state_shows(const struct view_state *view, const struct process_view *process)
+{
+    return view->merged ? view_state_has_same_name(view, process) : process->id == view->process.id;
+}
+
+const struct process_view *view_state_most_notable(const struct view_state *view, bool of_all)
+{
+    const struct process_view *most = NULL;
+    ARRAY_FOR_EACH (process, &view->processes)
+        if ((of_all || view_state_shows(view, process)) && incident_outranks(process, most))
+            most = process;
+    return most;
+}
+
 size_t view_state_others_in_trouble(const struct view_state *view)
 {
     size_t count = 0;
@@ -216,8 +233,10 @@ bool view_state_update(struct view_state *view, const struct playback *playback,
     view->processes.count = 0;
     ARRAY_FOR_EACH (known, &playback->fleet.processes) {
         struct process_view process;
-        if (playback_view(playback, (*known)->id, now_ns, &process))
-            *or_die(array_push(&view->processes)) = process;
+        if (!playback_view(playback, (*known)->id, now_ns, &process))
+            continue;
+        incident_find(&process, &view->seen);
+        *or_die(array_push(&view->processes)) = process;
     }
     view->present = view->processes.count > 0;
     if (!view->present)
@@ -241,9 +260,46 @@ bool view_state_update(struct view_state *view, const struct playback *playback,
     return restarted;
 }
 
+const struct row *row_scope(const struct figures *figures, const struct row *row)
+{
+    while (row->kind == ROW_FUNCTION)
+        row = &figures->rows.items[row->parent];
+    return row;
+}
+
+const struct summary_path *row_site(const struct figures *figures, const struct row *row)
+{
+    const struct summary_path *paths = figures->summary->paths.items;
+    return !row_is_estimate(row) && paths[row->path].file ? &paths[row->path] : NULL;
+}
+
+bool row_has_functions(const struct figures *figures, const struct row *row)
+{
+    /* Functions come first among the children. */
+    return row->first_child != NO_INDEX && row_is_estimate(&figures->rows.items[row->first_child]);
+}
+
+const struct row *view_state_heaviest(const struct view_state *view, uint64_t former_id)
+{
+    const struct row *heaviest = NULL;
+    double most_ms = 0;
+    ARRAY_FOR_EACH (row, &view->figures.rows) {
+        const struct row_figures *figures = &row->in[view->span];
+        double ms = figures->self_ms * (row->id == former_id ? 1.25 : 1);
+        bool in_loop = row->loop == NO_INDEX || row->loop == view_state_loop(view);
+        if (ms > most_ms && !row->idle && in_loop && figures->work_percent_best > 0 &&
+            (row_is_estimate(row) || !row_has_functions(&view->figures, row))) {
+            heaviest = row;
+            most_ms = ms;
+        }
+    }
+    return heaviest;
+}
+
 void view_state_free(struct view_state *view)
 {
     array_free(&view->processes);
+    map_free(&view->seen);
     figures_free(&view->figures);
     summary_free(view->sum);
 }

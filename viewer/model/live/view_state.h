@@ -20,6 +20,7 @@ struct view_state {
     enum span_choice span_choice;
     double speedup;
     bool merged;
+    struct map seen;    /* the slow frames that were looked at: see incident.h */
     bool awaits_parent; /* it shows a child only because that was heard first */
 
     /* What view_state_update makes of it. All but `processes` is valid only if `present`. */
@@ -74,12 +75,22 @@ enum loop_health view_state_health(const struct view_state *view, uint32_t threa
  * belong only with children. */
 bool view_state_has_same_name(const struct view_state *view, const struct process_view *process);
 
-/* How many processes beside the shown one are stalled, sick, silent, late or gone. */
+/* Whether it is the shown one, or one of those merged. */
+bool view_state_shows(const struct view_state *view, const struct process_view *process);
+
+/* Of those, or of all: the one whose notable slow frame matters most. NULL if none has any. */
+const struct process_view *view_state_most_notable(const struct view_state *view, bool of_all);
+
+/* How many beside the shown one are stalled, sick, silent, late or gone, or had an incident. */
 size_t view_state_others_in_trouble(const struct view_state *view);
 
 /* The view's request, for another summary. False if that has no such thread. */
 bool view_state_request(const struct view_state *view, const struct summary *summary,
                         struct figures_request *request);
+
+/* The function, or the scope without samples, that has most self time in the loop's work; NULL if
+ * there is none. The former one stays until another clearly beats it. */
+const struct row *view_state_heaviest(const struct view_state *view, uint64_t former_id);
 
 void view_state_free(struct view_state *view);
 
@@ -101,6 +112,14 @@ static inline enum span span_other(enum span span)
 {
     return span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
 }
+
+/* The scope or thread that a function is in; any other row is its own. */
+const struct row *row_scope(const struct figures *figures, const struct row *row);
+
+/* A scope's path, if its source line is known; else NULL. */
+const struct summary_path *row_site(const struct figures *figures, const struct row *row);
+
+bool row_has_functions(const struct figures *figures, const struct row *row);
 
 /* NULL if there is none. */
 const struct row *row_find(const struct figures *figures, uint64_t id);

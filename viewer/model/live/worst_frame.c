@@ -4,7 +4,6 @@
 #include <math.h>
 
 static const double bucket_error = 0.065; /* a window's worst may come from its histogram */
-static const uint64_t burst_ns = 5000000000;
 
 static bool is_in(const struct summary *summary, const struct summary_slow_frame *frame,
                   uint32_t thread, enum span span)
@@ -48,31 +47,4 @@ bool slow_frame_is_from_outside(const struct summary_slow_frame *frame)
     const struct summary_blame *cause = slow_frame_cause(frame);
     return frame->reason == REASON_STOPPED ||
            (frame->reason == REASON_NO_CORE && !(cause && blame_is_elsewhere(cause)));
-}
-
-static const struct summary_slow_frame *worst_of_latest_burst(const struct summary *summary,
-                                                              bool from_outside)
-{
-    const struct summary_slow_frame *latest = NULL, *worst = NULL;
-    for (size_t i = summary->slow_frames.count; i--;) {
-        const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
-        if (frame->only_worst || slow_frame_is_from_outside(frame) != from_outside)
-            continue;
-        if (!latest)
-            latest = worst = frame;
-        if (frame->uptime_ns + burst_ns > latest->uptime_ns &&
-            slow_frame_ns(frame) > slow_frame_ns(worst))
-            worst = frame;
-    }
-    return worst;
-}
-
-const struct summary_slow_frame *notable_slow_frame(const struct summary *summary)
-{
-    const struct summary_slow_frame *own = worst_of_latest_burst(summary, false);
-    const struct summary_slow_frame *outside = worst_of_latest_burst(summary, true);
-    if (!own || !outside)
-        return own ? own : outside;
-    bool later = outside->uptime_ns > own->uptime_ns + burst_ns;
-    return later && slow_frame_ns(outside) > slow_frame_ns(own) ? outside : own;
 }

@@ -18,7 +18,3 @@ struct worst_frame worst_frame_by_work(const struct summary *summary, uint32_t t
 
 /* Whether nothing but the machine, or a stop of the whole process, made it slow. */
 bool slow_frame_is_from_outside(const struct summary_slow_frame *frame);
-
-/* The slow frame to tell of in one line, or NULL: the worst of the latest burst, so that a mild
- * one does not hide a bad one before it. One from outside hides no worse one of the program's. */
-const struct summary_slow_frame *notable_slow_frame(const struct summary *summary);

@@ -1,0 +1,140 @@
+/* Feeds the live viewer from its sources, on a thread of its own. */
+#include "viewer/cmd/view_feed.h"
+
+#include "viewer/base/or_die.h"
+#include "viewer/source/sample_request.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    TAKING_MS = 8,   /* for so long, summaries go before the other duties */
+    RESTING_MS = 20, /* lets many processes' summaries gather, so that we wake less often */
+    CHECK_MS = 200,
+};
+
+static void take_problem(struct feed *feed, const struct source_event *event)
+{
+    ui_take_problem(feed->ui, event->problem, monotonic_ns());
+    if (!ui_fleet(feed->ui)->processes.count && (event->fatal || !feed->causes.count))
+        *or_die(array_push(&feed->causes)) = or_die(strdup(event->problem));
+}
+
+static void take_event(struct feed *feed, struct source_event *event)
+{
+    event->arrival.figures = &feed->figures;
+    if (!event->problem)
+        or_die(figures_compute(&feed->figures, event->arrival.summary, FIGURES_DEFAULT));
+    pthread_mutex_lock(&feed->lock);
+    uint64_t due_ns = ui_due_ns(feed->ui);
+    if (event->problem)
+        take_problem(feed, event);
+    else
+        ui_take_summary(feed->ui, &event->arrival);
+    bool sooner = ui_due_ns(feed->ui) < due_ns;
+    pthread_mutex_unlock(&feed->lock);
+    if (sooner)
+        eventfd_write(feed->news, 1);
+}
+
+/* Returns how long to leave the sources alone, in ms; -1 to wait on them. */
+static int take_events(struct feed *feed)
+{
+    uint64_t end_ns = monotonic_ns() + MS_IN_NS(TAKING_MS);
+    int rest_ms = -1;
+    for (struct source_event event; sources_next(feed->sources, &event); rest_ms = RESTING_MS) {
+        take_event(feed, &event);
+        if (monotonic_ns() >= end_ns)
+            return 0;
+    }
+    return rest_ms;
+}
+
+static void ask_for_samples(struct feed *feed)
+{
+    struct text runs = {0};
+    ui_sampled_runs_write(feed->ui, &runs);
+    bool changed = strcmp(text_string(&runs), text_string(&feed->sampled)) != 0;
+    if (changed || (text_length(&runs) && monotonic_due(SAMPLE_REQUEST_REPEAT_MS, &feed->asked_ns)))
+        sources_sample(feed->sources, text_string(&runs));
+    text_free(&feed->sampled);
+    feed->sampled = runs;
+}
+
+/* Tells the ui of the sources, and them of the ui. False once it is time to stop. */
+static bool keep_in_step(struct feed *feed)
+{
+    pthread_mutex_lock(&feed->lock);
+    bool has_just_finished = !feed->finished && sources_finished(feed->sources);
+    feed->finished |= has_just_finished;
+    for (size_t i = 0; i < sources_count(feed->sources); i++)
+        ui_set_link(feed->ui, i, sources_status(feed->sources, i));
+    if (monotonic_due(CHECK_MS, &feed->checked_ns) || has_just_finished) {
+        sources_mark_vanished(feed->sources, ui_fleet(feed->ui));
+        ask_for_samples(feed);
+    }
+    if (has_just_finished)
+        ui_refresh_soon(feed->ui);
+    bool stopping = feed->stopping;
+    pthread_mutex_unlock(&feed->lock);
+    if (has_just_finished)
+        eventfd_write(feed->news, 1);
+    return !stopping;
+}
+
+static void *run(void *context)
+{
+    struct feed *feed = context;
+    for (int rest_ms = take_events(feed); keep_in_step(feed); rest_ms = take_events(feed)) {
+        bool listening = rest_ms < 0 && !sources_finished(feed->sources);
+        struct pollfd watched[] = {
+            {.fd = feed->stop, .events = POLLIN},
+            {.fd = listening ? sources_descriptor(feed->sources) : -1, .events = POLLIN},
+        };
+        poll(watched, COUNT_OF(watched), rest_ms < 0 ? CHECK_MS : rest_ms);
+    }
+    return NULL;
+}
+
+void feed_open(struct feed *feed)
+{
+    pthread_mutex_init(&feed->lock, NULL);
+    feed->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    feed->stop = eventfd(0, EFD_CLOEXEC);
+    or_die(feed->news >= 0 && feed->stop >= 0);
+    take_events(feed);
+    keep_in_step(feed);
+}
+
+/* Signals are left to the screen's thread, whose wait they must end. */
+void feed_start(struct feed *feed)
+{
+    sigset_t all, former;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &former);
+    or_die(pthread_create(&feed->thread, NULL, run, feed) == 0);
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
+}
+
+void feed_stop(struct feed *feed)
+{
+    pthread_mutex_lock(&feed->lock);
+    feed->stopping = true;
+    pthread_mutex_unlock(&feed->lock);
+    eventfd_write(feed->stop, 1);
+    pthread_join(feed->thread, NULL);
+}
+
+void feed_close(struct feed *feed)
+{
+    ARRAY_FOR_EACH (cause, &feed->causes)
+        free(*cause);
+    array_free(&feed->causes);
+    figures_free(&feed->figures);
+    text_free(&feed->sampled);
+    close(feed->news);
+    close(feed->stop);
+    pthread_mutex_destroy(&feed->lock);
+}

@@ -1,0 +1,110 @@
+/* Which slow frame to tell of. */
+#include "viewer/model/live/incident.h"
+
+#include "viewer/base/or_die.h"
+#include "viewer/model/live/worst_frame.h"
+
+#include <sys/param.h>
+
+static const uint64_t burst_ns = 5000000000;
+static const uint64_t least_excess_ns = 50000000;    /* of an incident over the usual */
+static const uint64_t least_outside_ns = 1000000000; /* a busy machine causes shorter ones often */
+static const double old_ms = 10 * 60 * 1000;
+static const double after_every_date_ms = 1e14;
+
+uint64_t slow_frame_id(const struct process_view *process, const struct summary_slow_frame *frame)
+{
+    return hash_number(process->id, frame->id);
+}
+
+double slow_frame_lead_ms(const struct summary *summary, const struct summary_slow_frame *frame)
+{
+    return (double)(summary->uptime_ns - MIN(frame->uptime_ns, summary->uptime_ns)) / 1e6;
+}
+
+double slow_frame_age_ms(const struct process_view *process, const struct summary_slow_frame *frame)
+{
+    return slow_frame_lead_ms(process->summary, frame) + process->unheard_ms;
+}
+
+double slow_frame_moment(const struct process_view *process, const struct summary_slow_frame *frame)
+{
+    return (process->recorded ? (double)process->summary->time_ms : after_every_date_ms) -
+           slow_frame_age_ms(process, frame);
+}
+
+static const struct summary_slow_frame *worst_of_latest_burst(const struct summary *summary,
+                                                              bool from_outside)
+{
+    const struct summary_slow_frame *latest = NULL, *worst = NULL;
+    for (size_t i = summary->slow_frames.count; i--;) {
+        const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
+        if (frame->only_worst || slow_frame_is_from_outside(frame) != from_outside)
+            continue;
+        if (!latest)
+            latest = worst = frame;
+        if (frame->uptime_ns + burst_ns > latest->uptime_ns &&
+            slow_frame_ns(frame) > slow_frame_ns(worst))
+            worst = frame;
+    }
+    return worst;
+}
+
+/* One from outside hides no worse one of the program's. */
+static const struct summary_slow_frame *find_latest(const struct summary *summary)
+{
+    const struct summary_slow_frame *own = worst_of_latest_burst(summary, false);
+    const struct summary_slow_frame *outside = worst_of_latest_burst(summary, true);
+    if (!own || !outside)
+        return own ? own : outside;
+    bool later = outside->uptime_ns > own->uptime_ns + burst_ns;
+    return later && slow_frame_ns(outside) > slow_frame_ns(own) ? outside : own;
+}
+
+/* Nothing in a recording is old: nobody has watched it go by. */
+static const struct summary_slow_frame *find_worst_unseen(const struct process_view *process,
+                                                          const struct map *seen)
+{
+    const struct summary_slow_frame *worst = NULL;
+    ARRAY_FOR_EACH (frame, &process->summary->slow_frames) {
+        if (frame->only_worst || (worst && slow_frame_ns(frame) < slow_frame_ns(worst)) ||
+            (slow_frame_is_from_outside(frame) && slow_frame_ns(frame) < least_outside_ns))
+            continue;
+        if ((process->recorded || slow_frame_age_ms(process, frame) < old_ms) &&
+            !map_find(seen, slow_frame_id(process, frame)))
+            worst = frame;
+    }
+    return worst;
+}
+
+void incident_find(struct process_view *process, const struct map *seen)
+{
+    const struct summary_slow_frame *latest = find_latest(process->summary);
+    const struct summary_slow_frame *worst = find_worst_unseen(process, seen);
+    bool grave = worst && slow_frame_ns(worst) >= slow_frame_usual_ns(worst) + least_excess_ns;
+    /* Of a hitch that comes again and again, the latest tells as much as the worst. */
+    bool stands_out = worst && (!latest || slow_frame_ns(worst) / 2 >= slow_frame_ns(latest) ||
+                                (grave && slow_frame_is_from_outside(latest)));
+    process->notable = stands_out ? worst : latest;
+    process->incident = grave ? worst : NULL;
+}
+
+void incident_see(const struct process_view *process, const struct summary_slow_frame *frame,
+                  struct map *seen)
+{
+    /* Those that are nearly the same count too, or each of a series would ask for a look. */
+    ARRAY_FOR_EACH (other, &process->summary->slow_frames)
+        if ((double)slow_frame_ns(other) <= 1.25 * (double)slow_frame_ns(frame))
+            or_die(map_put(seen, slow_frame_id(process, other), 0));
+}
+
+bool incident_outranks(const struct process_view *process, const struct process_view *other)
+{
+    if (!process->notable || !other)
+        return process->notable;
+    if (!process->incident != !other->incident)
+        return process->incident;
+    return process->incident ? slow_frame_ns(process->incident) > slow_frame_ns(other->incident)
+                             : slow_frame_moment(process, process->notable) >
+                                   slow_frame_moment(other, other->notable);
+}

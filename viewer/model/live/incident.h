@@ -1,0 +1,28 @@
+/* Which slow frame to tell of. A bad one stays in sight until it is old or has been looked at. */
+#pragma once
+
+#include "protocol/containers/map.h"
+#include "viewer/model/live/playback.h"
+
+/* Sets the process's `notable` and `incident`. `seen` holds the ids of the frames looked at. */
+void incident_find(struct process_view *process, const struct map *seen);
+
+/* To look at a frame is also to have seen the milder ones that its process has had so far. */
+void incident_see(const struct process_view *process, const struct summary_slow_frame *frame,
+                  struct map *seen);
+
+/* Whether `process`'s notable frame matters more than that of `other`, which may be NULL. */
+bool incident_outranks(const struct process_view *process, const struct process_view *other);
+
+/* The same for a frame in every summary, and unlike those of other processes. */
+uint64_t slow_frame_id(const struct process_view *process, const struct summary_slow_frame *frame);
+
+/* How long before the summary it ended, and how long before now. */
+double slow_frame_lead_ms(const struct summary *summary, const struct summary_slow_frame *frame);
+double slow_frame_age_ms(const struct process_view *process,
+                         const struct summary_slow_frame *frame);
+
+/* In ms, to order those of several processes. Live ones go by when they were heard, so that no
+ * sender's clock matters, and come after all recorded ones. */
+double slow_frame_moment(const struct process_view *process,
+                         const struct summary_slow_frame *frame);

@@ -1,0 +1,159 @@
+/* Which of the sorted rows are listed: those that a filter matches, or that no fold hides.
+ *
+ * Samples bring up to a thousand functions, most of them slight, in chains that start at main. So
+ * until the user expands all, only those that matter are listed or open. That is judged by the
+ * whole run, which holds still, and by the latest window only where its few samples leave no doubt.
+ */
+#include "viewer/base/or_die.h"
+#include "viewer/model/live/outline.h"
+
+/* Of all the work, to be open; of its scope's self time, to be listed. */
+static const double least_open[SPAN_COUNT] = {[SPAN_RUN] = 0.08, [SPAN_RECENT] = 0.25};
+static const double least_listed[SPAN_COUNT] = {[SPAN_RUN] = 0.01, [SPAN_RECENT] = 0.1};
+static const double least_passed_on = 0.9; /* of a function's time, to its one listed callee */
+
+struct mark {
+    bool listed, matches, folded;
+    bool slight, selected; /* the latter also above the selected row */
+    bool has_scopes, passes_on;
+    uint32_t children; /* that are not slight */
+    uint32_t scope, depth;
+};
+
+struct lister {
+    const struct outline *outline;
+    const struct figures *figures;
+    struct mark *marks; /* by row */
+    double work_ms[SPAN_COUNT];
+};
+
+static void mark_matches(const struct lister *lister, struct filter *filter)
+{
+    struct text path = {0};
+    for (size_t i = lister->figures->rows.count; i--;) {
+        const struct row *row = &lister->figures->rows.items[i];
+        struct mark *mark = &lister->marks[i];
+        text_truncate(&path, 0);
+        figures_row_path_write(lister->figures, row, &path);
+        mark->matches = filter_matches(filter, text_string(&path));
+        mark->listed |= mark->matches;
+        if (mark->listed && row->parent != NO_INDEX && !lister->outline->flat) {
+            lister->marks[row->parent].listed = true;
+            lister->marks[row->parent].children++;
+        }
+    }
+    text_free(&path);
+}
+
+static bool is_slight(const struct lister *lister, const struct row *row, const struct row *scope)
+{
+    for (enum span span = 0; span < SPAN_COUNT; span++) {
+        const struct row_figures *own = &row->in[span], *whole = &scope->in[span];
+        double ms = lister->outline->flat ? own->self_ms : own->total_ms;
+        if (ms >
+            least_listed[span] * (scope->kind == ROW_THREAD ? whole->total_ms : whole->self_ms))
+            return false;
+    }
+    return true;
+}
+
+static void weigh_rows(struct lister *lister, uint64_t selected_id)
+{
+    const struct row *rows = lister->figures->rows.items;
+    struct mark *marks = lister->marks;
+    for (uint32_t i = 0; i < lister->figures->rows.count; i++) {
+        const struct row *row = &rows[i];
+        marks[i].scope = row->kind == ROW_FUNCTION ? marks[row->parent].scope : i;
+        for (enum span span = 0; span < SPAN_COUNT && !row->idle && marks[i].scope == i; span++)
+            lister->work_ms[span] +=
+                row->kind == ROW_THREAD ? row->in[span].total_ms : row->in[span].self_ms;
+    }
+    bool prunes = lister->outline->folding != FOLD_NONE;
+    for (size_t i = lister->figures->rows.count; i--;) {
+        const struct row *row = &rows[i];
+        marks[i].selected |= row->id == selected_id;
+        marks[i].slight = prunes && row->kind == ROW_FUNCTION && !marks[i].selected &&
+                          (lister->outline->flat || !marks[i].children) &&
+                          is_slight(lister, row, &rows[marks[i].scope]);
+        if (row->parent == NO_INDEX || marks[i].slight)
+            continue;
+        struct mark *above = &marks[row->parent];
+        const struct row *parent = &rows[row->parent];
+        above->selected |= marks[i].selected && !lister->outline->flat;
+        above->has_scopes |= row->kind == ROW_SCOPE;
+        above->passes_on =
+            !above->children++ && prunes && parent->kind == ROW_FUNCTION &&
+            parent->id != selected_id &&
+            row->in[SPAN_RUN].total_ms >= least_passed_on * parent->in[SPAN_RUN].total_ms;
+    }
+}
+
+static bool is_folded(const struct lister *lister, uint32_t index)
+{
+    const struct row *row = &lister->figures->rows.items[index];
+    const struct outline *outline = lister->outline;
+    if (outline->folding != FOLD_MINOR || lister->marks[index].has_scopes ||
+        map_find(&outline->choices, row->id))
+        return outline_is_folded(outline, row->id);
+    for (enum span span = 0; span < SPAN_COUNT && !row->idle; span++)
+        if (row->in[span].total_ms > least_open[span] * lister->work_ms[span])
+            return false;
+    return true;
+}
+
+static void mark_unfolded(const struct lister *lister)
+{
+    bool flat = lister->outline->flat;
+    for (uint32_t i = 0; i < lister->figures->rows.count; i++) {
+        struct mark *mark = &lister->marks[i];
+        uint32_t parent = lister->figures->rows.items[i].parent;
+        const struct mark *above = flat || parent == NO_INDEX ? NULL : &lister->marks[parent];
+        mark->passes_on &= !flat;
+        mark->listed = mark->matches =
+            !mark->slight && (!above || (above->listed && !above->folded));
+        mark->folded = !flat && mark->children && !mark->passes_on && is_folded(lister, i);
+    }
+}
+
+void outline_list(struct outline *outline, const struct figures *figures, struct filter *filter,
+                  uint64_t selected_id)
+{
+    struct lister lister = {
+        outline, figures, or_die(calloc(figures->rows.count + 1, sizeof *lister.marks)), {0}};
+    outline->filtered = filter_is_set(filter);
+    if (outline->filtered) {
+        mark_matches(&lister, filter);
+    } else {
+        weigh_rows(&lister, selected_id);
+        mark_unfolded(&lister);
+    }
+
+    outline->lines.count = 0;
+    ARRAY_FOR_EACH (ranked, &outline->order) {
+        struct mark *mark = &lister.marks[ranked->index];
+        uint32_t parent = outline->flat ? NO_INDEX : figures->rows.items[ranked->index].parent;
+        bool skips = parent != NO_INDEX && lister.marks[parent].passes_on;
+        mark->depth = parent == NO_INDEX ? 0 : lister.marks[parent].depth + !skips;
+        if (mark->listed && !mark->passes_on)
+            *or_die(array_push(&outline->lines)) = (struct outline_line){
+                ranked->index, mark->depth, mark->children, mark->folded, skips, mark->matches};
+    }
+    free(lister.marks);
+}
+
+bool outline_is_folded(const struct outline *outline, uint64_t id)
+{
+    const uint64_t *choice = map_find(&outline->choices, id);
+    return choice ? *choice : outline->folding == FOLD_ALL;
+}
+
+void outline_fold(struct outline *outline, uint64_t id, bool folded)
+{
+    or_die(map_put(&outline->choices, id, folded));
+}
+
+void outline_fold_all(struct outline *outline, bool folded)
+{
+    outline->folding = folded ? FOLD_ALL : FOLD_NONE;
+    map_free(&outline->choices);
+}
