@@ -3,7 +3,10 @@
  * Such a scope has a relative name, so each of its paths is its caller's and then that name. Two
  * scopes of one name are told apart by their sites. A handle has no site, and an absolute name
  * that is called from its own parent looks like a relative one. So handles are merged only where
- * that matters most: when they run on several threads, as jobs do. */
+ * that matters most: when they run on several threads, as jobs do.
+ *
+ * A job may have several sites, of which a path knows only its first. So a name that is outermost
+ * on a worker is one scope throughout its file. */
 #include "protocol/rows.h"
 
 #include "protocol/containers/map.h"
@@ -15,13 +18,13 @@ struct path_use {
     uint64_t key; /* of its scope; 0 if it is not merged with any */
 };
 
-/* The name by which a context was entered, and its site; 0 unless that name can be relative. */
-static uint64_t scope_key(const struct summary *summary, const struct summary_context *context)
+/* The name by which a context was entered, and its file; 0 unless that name can be relative. */
+static uint64_t name_key(const struct summary *summary, const struct summary_context *context)
 {
     const struct summary_path *paths = summary->paths.items, *own = &paths[context->path];
     uint32_t base =
         context->caller == NO_INDEX ? NO_INDEX : summary->contexts.items[context->caller].path;
-    uint64_t key = own->file ? hash_text(own->line, own->file) : 0;
+    uint64_t key = own->file ? hash_text(0, own->file) : 0;
     for (uint32_t path = context->path; path != base; path = paths[path].parent) {
         if (path == NO_INDEX)
             return 0;
@@ -41,19 +44,33 @@ static bool is_recursive(const struct summary *summary, const struct summary_con
     return path == context->path;
 }
 
+static uint64_t scope_key(const struct summary *summary, const struct summary_context *context,
+                          const struct map *jobs)
+{
+    uint64_t key = name_key(summary, context);
+    const struct summary_path *path = &summary->paths.items[context->path];
+    return key && path->file && !map_find(jobs, key) ? hash_number(key, path->line) | 1 : key;
+}
+
 static bool find_keys(const struct summary *summary, struct path_use *uses)
 {
+    struct map jobs = {0};
+    bool fits = true;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        if (context->caller == NO_INDEX && !context->request &&
+            !summary->threads.items[context->thread].marks_frames && summary->threads.count > 1)
+            fits = fits && map_put(&jobs, name_key(summary, context), true);
     ARRAY_FOR_EACH (context, &summary->contexts) {
         struct path_use *use = &uses[context->path];
         if (is_recursive(summary, context))
             continue;
-        uint64_t key = scope_key(summary, context);
+        uint64_t key = scope_key(summary, context, &jobs);
         use->key = use->called && key != use->key ? 0 : key;
         use->called = true;
     }
+    map_free(&jobs);
 
     struct map thread_of_key = {0};
-    bool fits = true;
     ARRAY_FOR_EACH (context, &summary->contexts) {
         uint64_t key = uses[context->path].key;
         if (!key || summary->paths.items[context->path].file)
@@ -79,7 +96,7 @@ bool summary_may_share_scopes(const struct summary *summary)
     for (size_t i = 0; i < summary->contexts.count && !shared; i++) {
         uint32_t index = summary->contexts.items[i].path;
         const struct summary_path *path = &summary->paths.items[index];
-        uint64_t key = hash_text(path->file ? path->line : 0, path->name);
+        uint64_t key = hash_text(0, path->name);
         const uint64_t *known = map_find(&path_of_name, key);
         shared = known ? *known != index : !map_put(&path_of_name, key, index);
     }

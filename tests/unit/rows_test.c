@@ -127,6 +127,18 @@ static void scopes_that_only_share_a_name_stay_apart(void **state)
         assert_int_equal(row->path_count, 1);
 }
 
+static void a_job_with_two_sites_is_one_row(void **state)
+{
+    (void)state;
+    fake_calls(program, "main", "/Solve>/Solve/Contact", 2, 1, 1);
+    fake_calls(program, "worker", "/Contact", 1, 2, 2);
+    set_site("/Solve/Contact", 1);
+    set_site("/Contact", 2);
+    assert_true(summary_may_share_scopes(fake_summary(program)));
+    compute(TREE_FLAT);
+    assert_near(RUN("*/Contact").total_ms, 4, 1e-9);
+}
+
 static void a_handle_on_several_threads_is_one_row(void **state)
 {
     (void)state;
@@ -238,6 +250,7 @@ int main(void)
         TEST(a_job_that_either_thread_takes_is_one_row),
         TEST(a_job_inside_itself_counts_once),
         TEST(scopes_that_only_share_a_name_stay_apart),
+        TEST(a_job_with_two_sites_is_one_row),
         TEST(a_handle_on_several_threads_is_one_row),
         TEST(work_on_workers_ranks_by_its_likely_gain),
         TEST(a_child_never_promises_more_than_its_parent),
