@@ -19,9 +19,11 @@ static void write_report(struct text *text)
     struct figures figures = {0};
     if (summary)
         summary->single_threaded &= host_is_single_threaded();
-    if (summary && figures_compute(&figures, summary, FIGURES_DEFAULT))
-        table_write(&figures, summary_stalled(summary) ? "stalled" : "running", COLUMN_SHARE, 0,
-                    text);
+    struct figures_request request = {TREE_PATHS, NO_INDEX, HALF_CUT, .functions = true};
+    struct text_report report = {summary && summary_stalled(summary) ? "stalled" : "running",
+                                 .sort = COLUMN_SHARE};
+    if (summary && figures_compute(&figures, summary, request))
+        table_write(&figures, &report, text);
     else
         text->failed = true;
     figures_free(&figures);

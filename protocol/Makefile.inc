@@ -18,6 +18,8 @@ protocol_sources = \
 	protocol/report/column.c protocol/report/column.h \
 	protocol/report/findings.c protocol/report/findings.h \
 	protocol/report/heading.c protocol/report/heading.h \
+	protocol/report/notable.c protocol/report/notable.h \
+	protocol/report/stacks.c \
 	protocol/report/stall.c protocol/report/stall.h \
 	protocol/report/table.c protocol/report/table.h \
 	protocol/report/table_layout.c protocol/report/table_layout.h \

@@ -1,6 +1,8 @@
 /* Slow frames and situations as plain text: when time was lost, and in which scopes. */
 #include "protocol/report/findings.h"
 
+#include "protocol/report/stall.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,6 +10,7 @@
 enum {
     SHOWN_SLOW_FRAMES = 5, /* of the worst, and of the latest */
     SHOWN_BLAMES = 3,
+    SHOWN_FUNCTIONS = 5,
     SHOWN_GAUGES = 6,
 };
 
@@ -89,10 +92,13 @@ static void write_detail(const struct summary_detail *detail, struct text *out)
     text_add(out, detail->gauges.count ? "\n" : "");
 }
 
-static void write_slow_frame(const struct summary *summary, const struct summary_slow_frame *frame,
-                             struct text *out)
+void findings_write_slow_frame(const struct summary *summary, const struct text_report *report,
+                               const struct summary_slow_frame *frame, struct text *out)
 {
-    findings_write_ns("  at ", frame->uptime_ns, out);
+    text_add(out, "  ");
+    findings_write_time(summary, report, frame->uptime_ns, out);
+    findings_write_ns(" (up ", frame->uptime_ns, out);
+    text_add(out, ")");
     write_loop_name(summary, frame->thread, out);
     if (loop_is_requests(summary, frame->thread)) {
         text_add(out, ", ");
@@ -112,6 +118,11 @@ static void write_slow_frame(const struct summary *summary, const struct summary
                       : "\n");
     for (size_t i = 0; slow_frame_cause(frame) && i < blames_shown(&frame->scopes); i++)
         write_blame(summary, frame, &frame->scopes.items[i], out);
+    if (frame->detail.functions.count && frame->reason != REASON_STOPPED) {
+        text_add(out, "    mostly in ");
+        slow_frame_functions_write(frame, SHOWN_FUNCTIONS, out);
+        text_add(out, "\n");
+    }
     write_detail(&frame->detail, out);
 }
 
@@ -124,7 +135,7 @@ static int compare_worst_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static const char *kinds_of_slow_frames(const struct summary *summary)
+const char *findings_slow_kinds(const struct summary *summary)
 {
     size_t requests = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
@@ -134,19 +145,27 @@ static const char *kinds_of_slow_frames(const struct summary *summary)
     return requests == summary->slow_frames.count ? "requests" : "frames and requests";
 }
 
-void findings_write_slow_frames(const struct summary *summary, struct text *out)
+bool findings_sort_slow_frames(const struct summary *summary, slow_frame_list *worst)
+{
+    if (!array_resize(worst, summary->slow_frames.count))
+        return false;
+    for (size_t i = 0; i < worst->count; i++)
+        worst->items[i] = &summary->slow_frames.items[i];
+    array_sort(worst, compare_worst_first);
+    return true;
+}
+
+void findings_write_slow_frames(const struct summary *summary, const struct text_report *report,
+                                struct text *out)
 {
     const struct summary_slow_frame *frames = summary->slow_frames.items;
     size_t count = summary->slow_frames.count;
-    ARRAY(const struct summary_slow_frame *) worst = {0};
-    out->failed |= !array_resize(&worst, count);
+    slow_frame_list worst = {0};
+    out->failed |= !findings_sort_slow_frames(summary, &worst);
     if (!worst.count || !frames)
         return;
-    for (size_t i = 0; i < count; i++)
-        worst.items[i] = &frames[i];
-    qsort(worst.items, count, sizeof *worst.items, compare_worst_first);
 
-    const char *kinds = kinds_of_slow_frames(summary);
+    const char *kinds = findings_slow_kinds(summary);
     if (summary->slow_frame_count)
         text_addf(out, "\nSlow %s, the worst first (%" PRIu64 " in all)\n", kinds,
                   summary->slow_frame_count);
@@ -163,7 +182,7 @@ void findings_write_slow_frames(const struct summary *summary, struct text *out)
             continue;
         if (shown++ == SHOWN_SLOW_FRAMES)
             text_addf(out, "\nOther recent slow %s\n", kinds);
-        write_slow_frame(summary, next, out);
+        findings_write_slow_frame(summary, report, next, out);
     }
     array_free(&worst);
 }

@@ -1,4 +1,4 @@
-/* Open scopes, gauges and losses, as plain text. causes.c has slow frames and situations. */
+/* Gauges and losses, as plain text. stacks.c and causes.c have the other findings. */
 #include "protocol/report/findings.h"
 
 #include <inttypes.h>
@@ -28,32 +28,19 @@ void findings_write_gauge(const char *before, double value, struct text *out)
         significant_write(value, value == floor(value) ? 15 : 6, out);
 }
 
-static void write_stacks(const struct summary *summary, struct text *out)
+void findings_write_time(const struct summary *summary, const struct text_report *report,
+                         uint64_t uptime_ns, struct text *out)
 {
-    const char *heading = "\nOpen scopes\n";
-    ARRAY_FOR_EACH (stack, &summary->stacks) {
-        bool stalled = summary_stack_stalled(summary, stack);
-        if (!stack->scopes.count && !stalled)
-            continue;
-        text_addf(out, "%s  ", heading);
-        heading = "";
-        text_add_printable(out, summary->threads.items[stack->thread].name);
-        text_addf(out, " %u%s", stack->tid, stalled ? ", stalled" : "");
-        if (stalled && stack->frame_work_ns)
-            findings_write_ns(", this frame's work so far ", stack->frame_work_ns, out);
-        if (stack->depth > stack->scopes.count)
-            text_addf(out, ", %zu of %u scopes", stack->scopes.count, stack->depth);
-        text_add(out, stack->scopes.count ? "\n" : ", in no scope\n");
-        ARRAY_FOR_EACH (scope, &stack->scopes) {
-            text_add(out, "    ");
-            findings_write_path(summary, scope->path, out);
-            findings_write_ns(scope->idle ? " (idle)  " : "  ", scope->age_ns, out);
-            text_add(out, "\n");
-        }
-    }
+    int64_t unix_ms =
+        (int64_t)(summary->time_ms + uptime_ns / 1000000 - summary->uptime_ns / 1000000);
+    unsigned second = (unsigned)((uint64_t)unix_ms / 1000 % 86400);
+    if (report->write_time)
+        report->write_time(unix_ms, out);
+    else
+        text_addf(out, "%02u:%02u:%02u UTC", second / 3600, second / 60 % 60, second % 60);
 }
 
-static void write_gauges(const struct summary *summary, struct text *out)
+void findings_write_gauges(const struct summary *summary, struct text *out)
 {
     text_add(out, summary->gauges.count ? "\nGauges\n" : "");
     ARRAY_FOR_EACH (gauge, &summary->gauges) {
@@ -70,7 +57,7 @@ static void write_gauges(const struct summary *summary, struct text *out)
     }
 }
 
-static void write_losses(const struct summary *summary, struct text *out)
+void findings_write_losses(const struct summary *summary, struct text *out)
 {
     const char *gap = "\n";
     if (summary_overflowed(summary)) {
@@ -86,11 +73,12 @@ static void write_losses(const struct summary *summary, struct text *out)
     }
 }
 
-void findings_write(const struct summary *summary, struct text *out)
+void findings_write(const struct summary *summary, const struct text_report *report,
+                    struct text *out)
 {
-    write_stacks(summary, out);
-    findings_write_slow_frames(summary, out);
+    findings_write_stacks(summary, report, false, out);
+    findings_write_slow_frames(summary, report, out);
     findings_write_situations(summary, out);
-    write_gauges(summary, out);
-    write_losses(summary, out);
+    findings_write_gauges(summary, out);
+    findings_write_losses(summary, out);
 }

@@ -2,6 +2,7 @@
 #include "protocol/report/heading.h"
 
 #include "protocol/figures.h"
+#include "protocol/report/stall.h"
 #include "protocol/report/unit.h"
 
 #include <math.h>
@@ -96,7 +97,8 @@ void heading_write(const struct summary *summary, const char *state, struct text
         write_time("   from ", (double)summary->skipped_ns / 1e6, out);
     text_add(out, summary->skipped_ns ? " to " : "   up ");
     duration_write((double)summary->uptime_ns / 1e6, out);
-    text_addf(out, "   %s%s", state, summary->paused ? ", paused" : "");
+    text_addf(out, "   %s%s%s", state, summary_deadlocked(summary) ? ", deadlocked" : "",
+              summary->paused ? ", paused" : "");
     if (summary->cost_ns[SPAN_RUN] && summary->uptime_ns) {
         text_add(out, "   profiling cost ");
         decimal_write(cost_percent(summary, SPAN_RUN), 2, "% of a core", out);
@@ -110,6 +112,11 @@ void heading_write(const struct summary *summary, const char *state, struct text
     for (uint32_t i = 0; i < summary->threads.count; i++)
         if (i != headline && summary->threads.items[i].frames[SPAN_RUN].work.count)
             write_loop(summary, i, out);
+    if (summary->sampling_fault) {
+        text_add(out, "Warning about sampling: ");
+        text_add_printable(out, summary->sampling_fault);
+        text_add(out, "\n");
+    }
     if (summary->losses[LOSS_SWITCHES])
         text_add(out,
                  "Warning: the program switches stacks unannounced, so times may be under the "

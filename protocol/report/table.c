@@ -3,6 +3,7 @@
 
 #include "protocol/report/findings.h"
 #include "protocol/report/heading.h"
+#include "protocol/report/notable.h"
 #include "protocol/report/table_layout.h"
 
 #include <sys/param.h>
@@ -10,73 +11,92 @@
 enum {
     MAX_INDENT = 32,
     SHOWN_SHARED = 5,
+    LEAST_FUNCTION_PERCENT = 2,
     RECENT = COLUMN_END,  /* added to a column's id, the key of its latest window */
     THREADS = 2 * RECENT, /* the key of the last column */
     THREADS_RANK = 2,
 };
 
-static void add_column(struct text_table *table, int key, int rank, bool requests)
+const char *table_column_title(const struct figures *figures, enum column_id column)
 {
-    ARRAY_FOR_EACH (column, &table->layout.columns)
-        if (column->key == key)
-            return;
-    struct table_column column = {key, .align = key % THREADS ? ALIGN_RIGHT : ALIGN_LEFT,
-                                  .rank = rank};
-    const char *title = requests && key == COLUMN_FRAME ? "per req" : columns[key % RECENT].title;
-    text_table_add_column(table, column, key == THREADS ? "threads" : title);
+    bool per_request = column == COLUMN_FRAME &&
+                       loop_is_requests(figures->summary, headline_loop(figures->summary));
+    return per_request ? "per req" : columns[column].title;
 }
 
-static bool has_several_threads(const struct summary *summary)
+enum column_id table_column_shown(const struct figures *figures, enum column_id id)
 {
+    const struct summary *summary = figures->summary;
+    const struct column *column = &columns[id];
+    if (id == COLUMN_SHARE && figures->request.tree == TREE_FLAT)
+        return COLUMN_ROOT_SHARE;
+    if (!column->frameless || column->frameless == COLUMN_END)
+        return id;
+    uint32_t headline = headline_loop(summary);
+    if (headline == NO_INDEX)
+        return column->frameless;
+    /* A half-cut rate is one thread's, and so would mislead beside the summed one. */
+    bool summed =
+        loop_is_requests(summary, headline) || summary->threads.items[headline].members > 1;
+    return summed && id == COLUMN_HALF_CUT ? column->frameless : id;
+}
+
+bool table_has_threads(const struct figures *figures)
+{
+    const struct summary *summary = figures->summary;
     ARRAY_FOR_EACH (context, &summary->contexts)
         if (context->thread != summary->contexts.items[0].thread)
             return true;
     return false;
 }
 
+static void add_column(struct text_table *table, const struct figures *figures, int key, int rank)
+{
+    ARRAY_FOR_EACH (column, &table->layout.columns)
+        if (column->key == key)
+            return;
+    struct table_column column = {key, .align = key % THREADS ? ALIGN_RIGHT : ALIGN_LEFT,
+                                  .rank = rank};
+    text_table_add_column(table, column,
+                          key == THREADS ? "threads" : table_column_title(figures, key % RECENT));
+}
+
 static void add_columns(struct text_table *table, const struct figures *figures,
                         enum column_id sort)
 {
-    uint32_t headline = headline_loop(figures->summary);
-    bool requests = loop_is_requests(figures->summary, headline);
-    /* A half-cut rate is one thread's, and so would mislead beside the summed one. */
-    bool summed =
-        requests || (headline != NO_INDEX && figures->summary->threads.items[headline].members > 1);
-    enum column_id share = figures->request.tree == TREE_FLAT ? COLUMN_ROOT_SHARE : COLUMN_SHARE;
-    add_column(table, COLUMN_NAME, 0, requests);
-    for (enum column_id id = COLUMN_NAME; id < COLUMN_END; id++) {
-        const struct column *column = &columns[id];
-        bool replaced = headline == NO_INDEX ? column->frameless && column->frameless != COLUMN_END
-                                             : summed && id == COLUMN_HALF_CUT;
-        enum column_id shown = replaced ? column->frameless : id == COLUMN_SHARE ? share : id;
-        if (column->text)
-            add_column(table, (int)shown, MAX(column->text, 0), requests);
-    }
+    add_column(table, figures, COLUMN_NAME, 0);
+    for (enum column_id id = COLUMN_NAME; id < COLUMN_END; id++)
+        if (columns[id].text)
+            add_column(table, figures, (int)table_column_shown(figures, id),
+                       MAX(columns[id].text, 0));
     if (sort != COLUMN_HALF_CUT)
-        add_column(table, (int)sort, 0, requests);
-    add_column(table, RECENT + COLUMN_AVG, RECENT + 1, requests);
-    add_column(table, RECENT + (int)share, RECENT, requests);
-    if (has_several_threads(figures->summary))
-        add_column(table, THREADS, THREADS_RANK, requests);
+        add_column(table, figures, (int)sort, 0);
+    add_column(table, figures, RECENT + COLUMN_AVG, RECENT + 1);
+    add_column(table, figures, RECENT + (int)table_column_shown(figures, COLUMN_SHARE), RECENT);
+    if (table_has_threads(figures))
+        add_column(table, figures, THREADS, THREADS_RANK);
     table->layout.sort = (int)sort;
 }
 
-static void write_name(const struct figures *figures, const struct row *row, struct text *out)
+static void write_name(const struct figures *figures, const struct listed_row *listed,
+                       struct text *out)
 {
-    if (figures->request.tree == TREE_FLAT) {
+    const struct row *row = listed->row;
+    text_add_spaces(out, 2 * (size_t)MIN(listed->depth, MAX_INDENT));
+    text_add(out, row_is_estimate(row) ? "~" : "");
+    if (figures->request.tree == TREE_FLAT && !row_is_estimate(row)) {
         struct text path = {0};
         figures_row_path_write(figures, row, &path);
         text_add_printable(out, text_string(&path));
         out->failed |= path.failed;
         text_free(&path);
     } else {
-        text_add_spaces(out, 2 * (size_t)MIN(row->depth, MAX_INDENT));
         text_add_printable(out, row->name);
     }
-    text_add(out, row->idle ? " (idle)" : "");
+    text_add(out, row_remark(row));
 }
 
-static void write_threads(const struct figures *figures, const struct row *row, struct text *out)
+void table_write_threads(const struct figures *figures, const struct row *row, struct text *out)
 {
     figures_row_threads_write(figures, row, SPAN_RUN, out);
     if (!row->in_headline)
@@ -84,10 +104,13 @@ static void write_threads(const struct figures *figures, const struct row *row, 
                                                                     : " (own frames)");
 }
 
-static void add_row(struct text_table *table, const struct figures *figures, const struct row *row)
+static void add_row(struct text_table *table, const struct figures *figures,
+                    const struct listed_row *listed)
 {
+    const struct row_figures in[] = {listed_row_figures(listed, SPAN_RUN),
+                                     listed_row_figures(listed, SPAN_RECENT)};
     size_t start = text_length(&table->text);
-    write_name(figures, row, &table->text);
+    write_name(figures, listed, &table->text);
     if (text_width(text_string(&table->text) + start) > TEXT_TABLE_WIDEST)
         text_add(&table->text, "\n");
     text_table_end_cell(table);
@@ -95,10 +118,9 @@ static void add_row(struct text_table *table, const struct figures *figures, con
         int key = table->layout.columns.items[i].key;
         start = text_length(&table->text);
         if (key == THREADS)
-            write_threads(figures, row, &table->text);
+            table_write_threads(figures, listed->row, &table->text);
         else
-            column_write(key % RECENT, &row->in[key < RECENT ? SPAN_RUN : SPAN_RECENT],
-                         &table->text);
+            column_write(key % RECENT, &in[key < RECENT ? SPAN_RUN : SPAN_RECENT], &table->text);
         if (text_length(&table->text) == start)
             text_add(&table->text, "-");
         text_table_end_cell(table);
@@ -122,12 +144,22 @@ static void write_rows(const struct figures *figures, const row_order *order, en
 {
     struct text_table table = {0};
     add_columns(&table, figures, sort);
-    ARRAY_FOR_EACH (row, order)
-        add_row(&table, figures, &figures->rows.items[*row]);
+    row_list list = {0};
+    bool has_estimates = false;
+    out->failed |= !notable_rows(figures, order, LEAST_FUNCTION_PERCENT, &list);
+    ARRAY_FOR_EACH (listed, &list) {
+        add_row(&table, figures, listed);
+        has_estimates |= row_is_estimate(listed->row);
+    }
     text_table_fit(&table, width);
     write_span_titles(&table.layout, figures->summary->skipped_ns ? "this part" : "whole run", out);
-    for (size_t row = 0; row <= order->count; row++)
+    for (size_t row = 0; row <= list.count; row++)
         text_table_write_row(&table, row, 0, out);
+    if (has_estimates)
+        text_addf(out,
+                  "~ marks estimates from sampled call stacks. Those under %d%% are left out.\n",
+                  LEAST_FUNCTION_PERCENT);
+    array_free(&list);
     text_table_free(&table);
 }
 
@@ -153,19 +185,18 @@ static void write_shared(const struct figures *tree, int width, struct text *out
     figures_free(&flat);
 }
 
-void table_write(const struct figures *figures, const char *state, enum column_id sort, int width,
-                 struct text *out)
+void table_write(const struct figures *figures, const struct text_report *report, struct text *out)
 {
-    heading_write(figures->summary, state, out);
+    heading_write(figures->summary, report->state, out);
     row_order order = {0};
-    out->failed |= !column_sort_rows(figures, sort, SPAN_RUN, &order);
+    out->failed |= !column_sort_rows(figures, report->sort, SPAN_RUN, &order);
     if (order.count && !out->failed) {
         text_add(out, "\n");
-        write_rows(figures, &order, sort, width, out);
+        write_rows(figures, &order, report->sort, report->width, out);
     }
     array_free(&order);
-    if (figures->request.tree == TREE_PATHS && has_several_threads(figures->summary) &&
+    if (figures->request.tree == TREE_PATHS && table_has_threads(figures) &&
         summary_may_share_scopes(figures->summary))
-        write_shared(figures, width, out);
-    findings_write(figures->summary, out);
+        write_shared(figures, report->width, out);
+    findings_write(figures->summary, report, out);
 }

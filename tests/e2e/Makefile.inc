@@ -31,6 +31,7 @@ test_scripts += \
 	tests/e2e/record_faults.sh \
 	tests/e2e/record_live.sh \
 	tests/e2e/report.sh \
+	tests/e2e/report_functions.sh \
 	tests/e2e/report_readers.sh \
 	tests/e2e/report_threads.sh \
 	tests/e2e/slow_link.sh \
@@ -50,6 +51,7 @@ check_PROGRAMS += \
 	tests/e2e/play_server \
 	tests/e2e/sample_recording \
 	tests/e2e/sample_server \
+	tests/e2e/sample_stacks \
 	tests/e2e/short_publishers \
 	tests/e2e/slow_link \
 	tests/e2e/ticking_program

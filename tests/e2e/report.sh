@@ -34,7 +34,7 @@ expect 'scope("/Step/Solve") | (.half_cut_fps | near(1000 / 8.5)) and (.speedup 
     and (.half_cut_fps_high | near(1000 / 7.5)) and (.recent.half_cut_fps | near(1000 / 9.5))'
 expect 'scope("/Library") | .count == null and .avg_ms == null and .total_ms == 5000'
 expect 'scope("/Vsync") | .idle and .half_cut_fps == null'
-expect 'all(.scopes[]; keys - (.recent | keys) == ["file", "idle", "line", "loop", "path", "recent", "threads"])'
+expect 'all(.scopes[]; keys - (.recent | keys) == ["file", "function_tree", "functions", "idle", "line", "loop", "path", "recent", "threads"])'
 expect '.open == [{thread: "worker", tid: 2343, path: "/Step/Solve", age_ms: 3120, idle: false, stalled: true}]'
 expect '.slow_frame_count == 7 and (.slow_frames[0] | .work_ms == 88 and .tags == {map: "desert"}
     and .time_ms == 1700000060000 and .activity == "computing"

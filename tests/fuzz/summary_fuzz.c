@@ -6,6 +6,7 @@
 #include "viewer/export/metrics.h"
 #include "viewer/export/report.h"
 #include "viewer/model/change/comparison.h"
+#include "viewer/model/part/subtract.h"
 #include "viewer/source/splitter.h"
 #include "viewer/tui/ui.h"
 
@@ -97,11 +98,11 @@ static void check_figures(const struct summary *summary, enum tree_kind tree, ui
 {
     struct figures figures = {0};
     struct text table = {0};
-    figures_compute(&figures, summary, (struct figures_request){tree, thread, HALF_CUT, false});
+    figures_compute(&figures, summary, (struct figures_request){tree, thread, HALF_CUT, true});
     ARRAY_FOR_EACH (row, &figures.rows)
         for (enum span span = 0; span < SPAN_COUNT; span++)
             check_row(&figures, row, span);
-    table_write(&figures, "running", COLUMN_HALF_CUT, 80, &table);
+    table_write(&figures, &(struct text_report){"running", COLUMN_HALF_CUT, .width = 80}, &table);
     check_printable(text_string(&table));
     text_free(&table);
     figures_free(&figures);
@@ -150,6 +151,16 @@ static void check_screens(struct ui *ui, size_t choice)
     }
 }
 
+static void check_subtraction(const struct summary *summary, const struct summary *earlier)
+{
+    struct summary *part = copy_by_round_trip(summary);
+    struct text error = {0};
+    summary_subtract(part, earlier);
+    assert(summary_validate(part, &error));
+    check_figures(part, TREE_PATHS, NO_INDEX);
+    summary_free(part);
+}
+
 struct readers {
     struct ui *ui;
     struct fleet before, after; /* the first summary, and the others */
@@ -167,6 +178,8 @@ static void take_pieces(struct splitter *splitter, struct readers *readers)
         check_figures(piece.summary, TREE_CALLS, piece.summary->threads.count ? 0 : NO_INDEX);
         struct fleet *side = readers->before.processes.count ? &readers->after : &readers->before;
         struct arrival copy = {copy_by_round_trip(piece.summary), .recorded = true};
+        if (readers->before.processes.count)
+            check_subtraction(piece.summary, readers->before.processes.items[0]->summary);
         side_add_sample(fleet_add(side, &copy));
         ui_take_summary(readers->ui, &(struct arrival){.summary = piece.summary, .recorded = true});
     }

@@ -171,7 +171,7 @@ static void the_table_aligns_wide_names_and_disarms_escapes(void **state)
     fake_calls(f->program, "main", "/a\x1b[2J", 1, 1, 1);
     fake_publish(f->program);
     compute(f, FIGURES_DEFAULT);
-    table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
+    table_write(&f->figures, &(struct text_report){"running", .sort = COLUMN_SHARE}, &f->text);
     assert_contains(
         text_string(&f->text),
         "SCOPE     count   total    self  share     avg     max  speed-up     avg  share\n"
@@ -185,7 +185,7 @@ static void one_frame_is_not_frames(void **state)
     fake_frames(f->program, "main", 1, 10, 10);
     fake_publish(f->program);
     compute(f, FIGURES_DEFAULT);
-    table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
+    table_write(&f->figures, &(struct text_report){"running", .sort = COLUMN_SHARE}, &f->text);
     assert_contains(text_string(&f->text), "main: 1 frame, ");
 }
 
@@ -199,7 +199,7 @@ static void a_pool_has_a_summed_rate_and_a_speedup(void **state)
     summary->threads.items[0].frames[SPAN_RUN].active_ns = 1e9;
     pushed(&summary->slow_frames)->only_worst = true;
     compute(f, FIGURES_DEFAULT);
-    table_write(&f->figures, "running", COLUMN_SHARE, 0, &f->text);
+    table_write(&f->figures, &(struct text_report){"running", .sort = COLUMN_SHARE}, &f->text);
     assert_contains(text_string(&f->text), "400 frames, 400 a second on 4 threads");
     assert_contains(text_string(&f->text), " 2.00x ");
     assert_contains(text_string(&f->text), "No slow frames. The worst:");

@@ -93,7 +93,9 @@ static enum status show_run(const struct query *query, const struct past_run *ru
         return STATUS_ERROR;
     struct report_request request = REPORT_DEFAULT;
     request.format = query->json ? &report_json : &report_text;
-    report_print_runs(&(struct reported_run){summary, run->state}, 1, request, stdout);
+    struct reported_run reported = {summary, run->state,
+                                    .unheard = !summary->last && strcmp(run->state, "gone") == 0};
+    report_print_runs(&reported, 1, request, stdout);
     summary_free(summary);
     return STATUS_OK;
 }

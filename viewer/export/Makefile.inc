@@ -2,6 +2,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/console.c viewer/export/console.h \
 	viewer/export/differences.c viewer/export/differences.h \
 	viewer/export/exposition.c viewer/export/exposition.h \
+	viewer/export/function_totals.c viewer/export/function_totals.h \
 	viewer/export/grid.c viewer/export/grid.h \
 	viewer/export/http.c viewer/export/http.h \
 	viewer/export/json.c viewer/export/json.h \
@@ -11,6 +12,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/report_csv.c \
 	viewer/export/report_folded.c \
 	viewer/export/report_json.c viewer/export/report_json.h \
+	viewer/export/report_json_samples.c \
 	viewer/export/report_trace.c \
 	viewer/export/series_budget.c viewer/export/series_budget.h \
 	viewer/export/shifts.c viewer/export/shifts.h

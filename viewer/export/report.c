@@ -1,14 +1,14 @@
 /* Prints a fleet's figures: what the formats share, and the one that is plain text. */
 #include "viewer/export/report.h"
 
-#include "protocol/report/table.h"
+#include "viewer/base/datetime.h"
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 
 static void print_table(const struct report_entry *entry, FILE *out)
 {
     struct text table = {0};
-    table_write(&entry->figures, entry->state, entry->sort, console_width(out), &table);
+    table_write(&entry->figures, &entry->text, &table);
     console_print(&table, out);
 }
 
@@ -51,15 +51,19 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
                        FILE *out)
 {
     const struct report_format *format = request.format;
-    struct figures_request wanted = {request.tree, NO_INDEX, request.speedup, false};
+    struct figures_request wanted = {request.tree, NO_INDEX, request.speedup, true};
     struct map seen = {0};
-    struct report_entry entry = {.sort = request.sort, .seen = &seen};
+    struct report_entry entry = {
+        .text = {.sort = request.sort, .width = console_width(out), .write_time = datetime_write},
+        .seen = &seen};
     if (format->begin)
         format->begin(out);
     for (size_t i = 0; i < count; i++) {
         or_die(figures_compute(&entry.figures, runs[i].summary, wanted));
         or_die(column_sort_rows(&entry.figures, request.sort, SPAN_RUN, &entry.order));
-        entry.state = runs[i].state;
+        entry.text.state = runs[i].state;
+        entry.text.unheard = runs[i].unheard;
+        entry.text.unheard_ns = runs[i].unheard_ns;
         if (i > 0)
             fputs(format->between, out);
         format->print(&entry, out);
@@ -74,9 +78,14 @@ void report_print(const struct fleet *fleet, struct report_request request, uint
                   FILE *out)
 {
     ARRAY(struct reported_run) runs = {0};
-    ARRAY_FOR_EACH (process, &fleet->processes)
+    ARRAY_FOR_EACH (each, &fleet->processes) {
+        const struct process *process = *each;
+        enum process_state state = process_state(process, now_ns);
+        bool is_heard = state == PROCESS_RUNNING || state == PROCESS_STALLED;
         *or_die(array_push(&runs)) = (struct reported_run){
-            (*process)->summary, process_state_name(process_state(*process, now_ns))};
+            process->summary, process_state_name(state), !is_heard && !process->summary->last,
+            process->recorded ? 0 : now_ns - process->heard_ns + process->late_ns};
+    }
     array_sort(&runs, compare_runs);
     report_print_runs(runs.items, runs.count, request, out);
     array_free(&runs);

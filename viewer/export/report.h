@@ -1,7 +1,7 @@
 /* Prints a fleet's figures, in any of the report's formats. */
 #pragma once
 
-#include "protocol/report/column.h"
+#include "protocol/report/table.h"
 #include "viewer/model/fleet.h"
 
 #include <stdio.h>
@@ -9,10 +9,9 @@
 /* One process, as a format is given it. */
 struct report_entry {
     struct figures figures;
-    const char *state;
-    enum column_id sort;
-    row_order order;  /* of the whole-run tree */
-    struct map *seen; /* for the format, which finds it empty at the first process */
+    struct text_report text; /* its state, and what else the text needs */
+    row_order order;         /* of the whole-run tree, with its functions */
+    struct map *seen;        /* for the format, which finds it empty at the first process */
 };
 
 /* A report is printed process by process, so that it never holds more than one's figures. */
@@ -44,6 +43,8 @@ const struct report_format *report_format_find(const char *name);
 struct reported_run {
     const struct summary *summary;
     const char *state;
+    bool unheard; /* these are as in struct text_report */
+    uint64_t unheard_ns;
 };
 
 void report_print_runs(const struct reported_run *runs, size_t count, struct report_request request,

@@ -61,13 +61,14 @@ static void print_rows(const struct report_entry *entry, FILE *out)
     struct text line = {0}, path = {0};
     ARRAY_FOR_EACH (index, &entry->order) {
         const struct row *row = &entry->figures.rows.items[*index];
-
+        if (row_is_estimate(row)) /* a sum of self_ms would count it twice */
+            continue;
         add_string(&line, summary->name);
         text_addf(&line, "%u,", summary->pid);
         add_string(&line, summary->host);
         add_string(&line, summary->build);
         add_string(&line, summary->run);
-        add_string(&line, entry->state);
+        add_string(&line, entry->text.state);
         add_string(&line, report_row_path(entry, row, &path));
         text_addf(&line, "%d", row->idle);
         add_figures(&line, row);

@@ -1,5 +1,5 @@
 /* The report as folded stacks, which flame-graph tools read: a line for each chain of calls, as
- * "program;thread;outer;inner MICROSECONDS", with the innermost scope's self time. */
+ * "program;thread;scope;function MICROSECONDS", with the innermost one's self time. */
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 #include "viewer/export/report.h"
@@ -39,17 +39,18 @@ static void add_scope(struct text *line, const struct summary *summary,
     text_free(&name);
 }
 
-static void add_stack(struct text *line, const struct summary *summary,
-                      const struct summary_context *innermost)
+/* `context` may be NO_INDEX, for what a thread did in no scope. */
+static void add_stack(struct text *line, const struct summary *summary, uint32_t thread,
+                      uint32_t context)
 {
     const struct summary_context *contexts = summary->contexts.items;
     ARRAY(uint32_t) chain = {0};
-    for (uint32_t at = (uint32_t)(innermost - contexts); at != NO_INDEX; at = contexts[at].caller)
+    for (uint32_t at = context; at != NO_INDEX; at = contexts[at].caller)
         *or_die(array_push(&chain)) = at;
 
     add_frame(line, summary->name);
     text_add(line, ";");
-    add_frame(line, summary->threads.items[innermost->thread].name);
+    add_frame(line, summary->threads.items[thread].name);
     while (chain.count) {
         text_add(line, ";");
         add_scope(line, summary, &contexts[chain.items[--chain.count]]);
@@ -57,18 +58,52 @@ static void add_stack(struct text *line, const struct summary *summary,
     array_free(&chain);
 }
 
+static void add_functions(struct text *line, const struct summary *summary, uint32_t sample)
+{
+    const struct summary_sample *samples = summary->samples.items;
+    ARRAY(uint32_t) chain = {0};
+    for (uint32_t at = sample + 1; at; at = samples[at - 1].caller)
+        *or_die(array_push(&chain)) = samples[at - 1].function;
+    while (chain.count) {
+        text_add(line, ";");
+        add_frame(line, summary->functions.items[chain.items[--chain.count]]);
+    }
+    array_free(&chain);
+}
+
+static void print_line(const struct summary *summary, uint32_t thread, uint32_t context,
+                       uint32_t sample, double self_ns, FILE *out)
+{
+    if (round(self_ns / 1000) == 0)
+        return;
+    struct text line = {0};
+    add_stack(&line, summary, thread, context);
+    if (sample != NO_INDEX)
+        add_functions(&line, summary, sample);
+    text_addf(&line, " %.0f\n", round(self_ns / 1000));
+    console_print(&line, out);
+}
+
+/* A context's samples share out its self time, so a scope is as wide with them as without. */
 static void print_stacks(const struct report_entry *entry, FILE *out)
 {
     const struct summary *summary = entry->figures.summary;
-    struct text line = {0};
-    ARRAY_FOR_EACH (context, &summary->contexts) {
-        double self_us = round(context->in[SPAN_RUN].self_ns / 1000);
-        if (self_us == 0)
-            continue;
-        add_stack(&line, summary, context);
-        text_addf(&line, " %.0f\n", self_us);
-        console_print(&line, out);
+    const struct summary_context *contexts = summary->contexts.items;
+    double *sampled_ns = or_die(calloc(summary->contexts.count + 1, sizeof *sampled_ns));
+    ARRAY_FOR_EACH (sample, &summary->samples)
+        sampled_ns[sample->context] += (double)sample->self_ns[SPAN_RUN];
+    for (uint32_t i = 0; i < summary->contexts.count; i++)
+        if (sampled_ns[i + 1] == 0)
+            print_line(summary, contexts[i].thread, i, NO_INDEX, contexts[i].in[SPAN_RUN].self_ns,
+                       out);
+    for (uint32_t i = 0; i < summary->samples.count; i++) {
+        const struct summary_sample *sample = &summary->samples.items[i];
+        double ns = (double)sample->self_ns[SPAN_RUN];
+        if (sample->context && ns > 0)
+            ns *= contexts[sample->context - 1].in[SPAN_RUN].self_ns / sampled_ns[sample->context];
+        print_line(summary, sample->thread, sample->context - 1, i, ns, out);
     }
+    free(sampled_ns);
 }
 
 const struct report_format report_folded = {"folded", NULL, print_stacks, "", ""};

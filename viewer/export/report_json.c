@@ -142,6 +142,36 @@ static void add_scope(cJSON *scope, const struct report_entry *entry, const stru
     add_columns(json_add_object(scope, "recent"), &row->in[SPAN_RECENT]);
 }
 
+/* A scope's functions lie among its children in the order, so they are first sorted out. */
+static void add_rows(cJSON *process, const struct report_entry *entry)
+{
+    const struct row *rows = entry->figures.rows.items;
+    ARRAY(row_order) functions = {0}; /* by row */
+    or_die(array_resize(&functions, entry->figures.rows.count));
+    uint32_t owner = 0;
+    ARRAY_FOR_EACH (index, &entry->order) {
+        if (rows[*index].kind != ROW_FUNCTION)
+            continue;
+        owner = rows[rows[*index].parent].kind == ROW_FUNCTION ? owner : rows[*index].parent;
+        *or_die(array_push(&functions.items[owner])) = *index;
+    }
+    cJSON *scopes = json_add_array(process, "scopes");
+    cJSON *threads = json_add_array(process, "unscoped_threads");
+    ARRAY_FOR_EACH (index, &entry->order) {
+        const struct row *row = &rows[*index];
+        if (row->kind == ROW_FUNCTION)
+            continue;
+        cJSON *item = json_add_object(row->kind == ROW_SCOPE ? scopes : threads, NULL);
+        if (row->kind == ROW_SCOPE)
+            add_scope(item, entry, row);
+        else
+            report_json_add_unscoped_thread(item, row);
+        report_json_add_functions(item, &entry->figures, row, &functions.items[*index]);
+        array_free(&functions.items[*index]);
+    }
+    array_free(&functions);
+}
+
 static void add_open_scopes(cJSON *open, const struct summary *summary,
                             const struct summary_stack *stack)
 {
@@ -225,6 +255,7 @@ void report_json_add_slow_frame(cJSON *item, const struct summary *summary,
         json_add_string(tags, summary->tags.items[*tag].key, summary->tags.items[*tag].value);
     add_causes(json_add_array(item, "scopes"), summary, frame);
     add_detail(item, &frame->detail);
+    report_json_add_frame_functions(item, frame);
 }
 
 static void add_situation(cJSON *item, const struct summary *summary,
@@ -262,7 +293,7 @@ static void print_process(const struct report_entry *entry, FILE *out)
 {
     const struct summary *summary = entry->figures.summary;
     cJSON *process = json_new();
-    add_identity(process, summary, entry->state);
+    add_identity(process, summary, entry->text.state);
     uint32_t headline = headline_loop(summary);
     add_thread(process, "loop", summary, headline);
     json_add_string(process, "kind", headline == NO_INDEX ? NULL : loop_noun(summary, headline));
@@ -273,9 +304,8 @@ static void print_process(const struct report_entry *entry, FILE *out)
     add_losses(process, summary);
     add_loops(json_add_array(process, "loops"), summary);
 
-    cJSON *scopes = json_add_array(process, "scopes");
-    ARRAY_FOR_EACH (row, &entry->order)
-        add_scope(json_add_object(scopes, NULL), entry, &entry->figures.rows.items[*row]);
+    add_rows(process, entry);
+    report_json_add_stacks(process, summary);
     cJSON *open = json_add_array(process, "open");
     ARRAY_FOR_EACH (stack, &summary->stacks)
         add_open_scopes(open, summary, stack);

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Sampled functions, stalls and times of day, in the reports that are not pages.
+# shellcheck source=tests/e2e/lib.sh
+source "$SOURCE_DIR/tests/e2e/lib.sh"
+
+sample_stacks >run.jsonl
+
+TZ=XXX-9 profview report run.jsonl >report.txt
+for text in 'gone, deadlocked' 'libdw is missing' '~audio (no scope)' \
+    '2023-11-15 07:13:20 (up 300 ms): 90.0 ms of work' 'mostly in dot < solve < solve < step' \
+    'Open scopes in its last summary, of 2023-11-15 07:13:21' 'need not be where it stopped' \
+    'deadlock: waits for a mutex held by audio 2, which waits for this thread' 'from load_sound'; do
+    expect_text report.txt "$text"
+done
+grep -qE '^    ~solve +- +300ms +100ms +75.0% +- +- +6.00ms +143 ' report.txt || fail "$(cat report.txt)"
+! grep -E 'trifle|dispatch|nanosleep|spare' report.txt || fail 'it lists what does not matter'
+profview report --flat run.jsonl >flat.txt
+expect_text flat.txt '    ~solve '
+
+profview report --format json run.jsonl >report.json
+expect_json report.json '.processes[0] | [.scopes[].path | .[0:5]] == ["/Vsyn", "/Step", "/Step", "/Draw"]'
+expect_json report.json '.processes[0].scopes[] | select(.path == "/Step") | .functions[0].name == "dot" and
+    any(.functions[]; .name == "solve" and .percent == 75 and .self_percent == 25) and
+    any(.function_tree[]; .name == "dot" and .depth == 5 and .frame_ms == 4 and .half_cut_fps == 125)'
+expect_json report.json '.processes[0] | .sampling and
+    (.unscoped_threads[0] | .thread == "audio" and .total_ms == 100 and .functions[0].name == "resample") and
+    (.slow_frames[0].functions | map([.name, .ms])) == [["step", 88], ["solve", 88], ["dot", 80]] and
+    (.stacks | length) == 2 and (.stacks[0] | .thread == "main" and .holder_tid == 2 and .deadlock and
+        .functions == ["pthread_mutex_lock", "save_world"] and .holder.functions[1] == "load_sound")'
+
+profview report --format folded run.jsonl >report.folded
+expect_text report.folded ';main;Step;step;run;dispatch;solve;solve;dot 200000'
+expect_text report.folded ';audio;mix;resample 100000'
+(($(awk '/;main;/ { sum += $NF } END { print sum }' report.folded) == 1000000)) ||
+    fail 'functions changed the sum'
+
+(($(profview report --format csv run.jsonl | wc -l) == 5)) || fail 'the CSV has more than the scopes'
