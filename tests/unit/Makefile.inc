@@ -15,6 +15,7 @@ test_programs += \
 	tests/unit/change_test \
 	tests/unit/comparison_test \
 	tests/unit/connections_test \
+	tests/unit/diff_rows_test \
 	tests/unit/flame_test tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/lateness_test \
@@ -28,10 +29,12 @@ test_programs += \
 	tests/unit/ranking_test \
 	tests/unit/run_age_test \
 	tests/unit/run_group_test \
+	tests/unit/server_gate_test \
 	tests/unit/shift_finder_test \
 	tests/unit/shift_search_test \
 	tests/unit/sources_test \
 	tests/unit/splitter_test \
 	tests/unit/timeline_test
+EXTRA_DIST += tests/unit/comparison_rig.h
 tests_unit_run_age_test_CPPFLAGS = $(AM_CPPFLAGS) $(SQLITE_CFLAGS)
 endif

@@ -1,74 +1,5 @@
 /* diff's verdicts on frames: calls against their length, stalls, moved work and renamed loops. */
-#include "viewer/model/change/check.h"
-
-#include "tests/support/fake_program.h"
-#include "tests/support/unit.h"
-#include "viewer/base/or_die.h"
-
-enum {
-    WINDOWS = 8,
-    FRAMES = 25, /* in a window */
-};
-
-/* Fills one window of one side's run. */
-typedef void player(struct fake_program *program, bool after, int window);
-
-static struct fleet sides[2];
-static comparison programs;
-
-static int tear_down(void **state)
-{
-    (void)state;
-    comparison_free(&programs);
-    fleet_free(&sides[0]);
-    fleet_free(&sides[1]);
-    return 0;
-}
-
-static void compare(player *play)
-{
-    tear_down(NULL);
-    for (uint32_t side = 0; side < 2; side++) {
-        sides[side] = side_new();
-        struct fake_program *program = fake_start("game", 1 + side);
-        for (int window = 0; window < WINDOWS; window++) {
-            play(program, side, window);
-            const char *json = fake_publish(program);
-            struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
-            side_add_sample(
-                fleet_add(&sides[side], &(struct arrival){or_die(summary), .recorded = true}));
-        }
-        fake_free(program);
-    }
-    programs = comparison_make(&sides[0], &sides[1]);
-}
-
-static const struct compared_scope *find(const char *path)
-{
-    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
-        if (strcmp(scope->path, path) == 0)
-            return scope;
-    return NULL;
-}
-
-static const char *verdict(const char *path)
-{
-    return find(path) ? verdict_name(find(path)->change.verdict) : "absent";
-}
-
-static bool fails(void)
-{
-    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
-        if (compared_scope_check(programs.items, scope, 10) == CHECK_FAILS)
-            return true;
-    return false;
-}
-
-static void leaf(struct fake_program *program, const char *thread, const char *chain,
-                 uint64_t count, double ms)
-{
-    fake_calls(program, thread, chain, count, ms, ms);
-}
+#include "tests/unit/comparison_rig.h"
 
 static void play_calls(struct fake_program *game, bool after, int window)
 {
@@ -174,38 +105,6 @@ static void fewer_events_do_not_make_a_timer_slower(void **state)
     assert_string_equal(verdict("/Event"), "slower");
 }
 
-static enum off_cpu_reason request_reason;
-
-/* On the second side, one request in each window takes as long as all the others. */
-static void play_slow_requests(struct fake_program *server, bool after, int window)
-{
-    (void)window;
-    leaf(server, "main", "/GET!", 1000, 0.01);
-    fake_requests(server, 1000, 0.01, 0.01);
-    if (!after)
-        return;
-    leaf(server, "main", "/GET!", 1, 10);
-    fake_requests(server, 1, 10, 10);
-    struct summary *summary = fake_summary(server);
-    *or_die(array_push(&summary->slow_frames)) =
-        (struct summary_slow_frame){.id = ++summary->slow_frame_count,
-                                    .thread = fake_thread(server, "requests"),
-                                    .work_ns = 10000000,
-                                    .usual_work_ns = 10000,
-                                    .reason = request_reason};
-}
-
-static void preempted_requests_fail_no_gate(void **state)
-{
-    (void)state;
-    request_reason = REASON_NO_CORE;
-    compare(play_slow_requests);
-    assert_false(fails());
-    request_reason = REASON_BLOCKED;
-    compare(play_slow_requests);
-    assert_true(fails());
-}
-
 static struct job {
     const char *on_main, *on_worker; /* chains */
     uint64_t moved;                  /* of the four calls in a frame */
@@ -300,7 +199,6 @@ int main(void)
         TEST(stalls_in_idle_time_fail_a_paced_loop),
         TEST(waiting_for_work_and_stray_frames_pass),
         TEST(fewer_events_do_not_make_a_timer_slower),
-        TEST(preempted_requests_fail_no_gate),
         TEST(moved_work_is_neither_faster_nor_slower),
         TEST(work_that_moved_and_got_slower_fails),
         TEST(opposite_changes_under_one_name_are_no_move),

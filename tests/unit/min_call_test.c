@@ -20,7 +20,8 @@ static struct cost_stats with_calls(double min_ms, const struct histogram *calls
 
 static double min_call_percent(struct cost_stats before, struct cost_stats after)
 {
-    return change_between(&before, &after).min_call_percent;
+    struct change change = change_between(&before, &after);
+    return change.basis.kind == BY_FASTEST_CALL ? change_basis_percent(&change) : NAN;
 }
 
 /* One call in three waits for the processor, for up to twenty times its own length. */

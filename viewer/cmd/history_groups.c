@@ -86,6 +86,9 @@ static void add_row(struct grid *grid, const struct grouping *grouping, const st
                     struct change change)
 {
     bool by_run = grouping->label == run_uid;
+    char words[32];
+    snprintf(words, sizeof words, "%s%s", verdict_name(change.verdict),
+             change.basis.kind == BY_NET ? ", net of traffic" : "");
     grid_add_row(
         grid, (struct grid_cell[]){
                   by_run ? NUMBER_CELL(group->first_run->id)
@@ -95,6 +98,8 @@ static void add_row(struct grid *grid, const struct grouping *grouping, const st
                   NUMBER_CELL(cost_mean_ms(group->stats.sum)),
                   NUMBER_CELL(change.percent),
                   TEXT_CELL(change.verdict != VERDICT_NONE ? verdict_name(change.verdict) : NULL),
+                  NUMBER_CELL(change_basis_percent(&change)),
+                  TEXT_CELL(*words ? words : NULL),
                   NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.50) / 1e6),
                   NUMBER_CELL(histogram_quantile_ns(&group->calls, 0.99) / 1e6),
               });
@@ -111,8 +116,10 @@ static void groups_write(const struct scope_history *history, const struct group
         {"started", by_run ? "STARTED" : NULL, .kind = GRID_TIME},
         {"runs", by_run ? NULL : "runs", GRID_FIGURE, .unit = UNIT_COUNT},
         {"mean_ms", titles[cost_unit(history->sum)], GRID_FIGURE, .unit = UNIT_MS},
-        {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
-        {"verdict", "", .kind = GRID_TEXT},
+        {"change_percent", NULL, GRID_SIGNED, .unit = UNIT_PERCENT},
+        {"verdict", NULL, .kind = GRID_TEXT},
+        {"basis_change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
+        {NULL, "", .kind = GRID_TEXT},
         {"p50_ms", "p50", GRID_FIGURE, .unit = UNIT_ROUGH_MS},
         {"p99_ms", "p99", GRID_FIGURE, .unit = UNIT_ROUGH_MS},
     };

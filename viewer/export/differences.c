@@ -12,14 +12,18 @@ static const struct grid_column scope_columns[] = {
     {NULL, "SCOPE", .kind = GRID_TEXT},
     {"idle", NULL, .kind = GRID_FLAG},
     {"per", NULL, .kind = GRID_TEXT},
-    {"before_ms", "A", GRID_FIGURE, .unit = UNIT_MS},
-    {"after_ms", "B", GRID_FIGURE, .unit = UNIT_MS},
+    {"before_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"after_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
     {"change_ms", NULL, GRID_SIGNED, .unit = UNIT_MS},
-    {"change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"change_percent", NULL, GRID_SIGNED, .unit = UNIT_PERCENT},
     {"noise_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
-    {"noise_percent", "noise", GRID_FIGURE, .unit = UNIT_PERCENT},
-    {"fastest_change_percent", "fastest", GRID_SIGNED, .unit = UNIT_PERCENT},
-    {"net_change_percent", "net", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"noise_percent", NULL, GRID_FIGURE, .unit = UNIT_PERCENT},
+    {"fastest_change_percent", NULL, GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"basis", NULL, .kind = GRID_TEXT},
+    {"basis_before_ms", "A", GRID_FIGURE, .unit = UNIT_MS},
+    {"basis_after_ms", "B", GRID_FIGURE, .unit = UNIT_MS},
+    {"basis_change_percent", "change", GRID_SIGNED, .unit = UNIT_PERCENT},
+    {"basis_noise_percent", "noise", GRID_FIGURE, .unit = UNIT_PERCENT},
     {"moved_ms", NULL, GRID_SIGNED, .unit = UNIT_MS},
     {"before_calls", NULL, GRID_FIGURE, .unit = UNIT_NONE},
     {"after_calls", NULL, GRID_FIGURE, .unit = UNIT_NONE},
@@ -32,26 +36,19 @@ static const struct grid_column scope_columns[] = {
     {"fails", NULL, .kind = GRID_FLAG},
 };
 
-/* Absent unless something explains a part of the change, and the rest is a change too. */
-static double net_percent(const struct compared_scope *scope)
-{
-    const struct change *change = &scope->change;
-    bool changed = change->verdict == VERDICT_SLOWER || change->verdict == VERDICT_FASTER;
-    bool explained = fabs(change->base_ms - change->before_ms) > 0.01 * change->before_ms;
-    return changed && explained && !scope->is_length ? 100 * change->judged_ms / change->base_ms
-                                                     : NAN;
-}
-
 static void add_scope(struct grid *grid, const struct compared_program *program,
                       const struct compared_scope *scope, double percent)
 {
     const struct change *change = &scope->change;
     const char *cause = compared_scope_cause(scope);
     double calls_ratio = scope->after_calls / scope->before_calls;
-    double base_ms = isnan(net_percent(scope)) ? change->before_ms : change->base_ms;
+    const struct change_basis *basis = &change->basis;
+    double basis_percent = change_basis_percent(change);
     struct text label = {0}, words = {0};
     text_addf(&label, "%s%s", scope->path, scope->idle ? " (idle)" : "");
-    if (scope->unit != program->before.unit)
+    if (basis->kind != BY_MEAN)
+        text_addf(&label, " (%s)", basis_name(basis->kind));
+    if (scope->unit != program->before.unit && basis->kind != BY_FASTEST_CALL)
         text_addf(&label, " (per %s)", cost_unit_name(scope->unit));
     /* "slower calls" needs no "slower" before it. */
     const char *verdict = verdict_name(change->verdict);
@@ -70,9 +67,13 @@ static void add_scope(struct grid *grid, const struct compared_program *program,
                      NUMBER_CELL(change->delta_ms),
                      NUMBER_CELL(change->percent),
                      NUMBER_CELL(change->noise_ms),
-                     NUMBER_CELL(100 * change->noise_ms / base_ms),
-                     NUMBER_CELL(change->min_call_percent),
-                     NUMBER_CELL(net_percent(scope)),
+                     NUMBER_CELL(100 * change->noise_ms / change->before_ms),
+                     NUMBER_CELL(basis->kind == BY_FASTEST_CALL ? basis_percent : NAN),
+                     TEXT_CELL(basis_name(basis->kind)),
+                     NUMBER_CELL(basis->before_ms),
+                     NUMBER_CELL(basis->after_ms),
+                     NUMBER_CELL(basis_percent),
+                     NUMBER_CELL(100 * basis->noise_ms / basis->before_ms),
                      NUMBER_CELL(scope->moved_ms),
                      NUMBER_CELL(scope->before_calls),
                      NUMBER_CELL(scope->after_calls),
@@ -139,15 +140,15 @@ static void print_legend(const struct compared_program *program, FILE *out)
 {
     bool fastest = false, net = false, moved = false, load = false, stray = false;
     ARRAY_FOR_EACH (scope, &program->scopes) {
-        fastest |= !isnan(scope->change.min_call_percent);
-        net |= !isnan(net_percent(scope));
+        fastest |= scope->change.basis.kind == BY_FASTEST_CALL;
+        net |= scope->change.basis.kind == BY_NET;
         stray |= scope->is_length && scope->change.verdict == VERDICT_NOISE &&
                  fabs(scope->change.percent) > 50;
         moved |= scope->change.verdict == VERDICT_MOVED;
         load |= scope->change.verdict == VERDICT_LOAD;
     }
     if (fastest)
-        fputs("fastest: the change in the fastest call decides where the mean is too noisy\n", out);
+        fputs("fastest: the mean is too noisy to tell, so the row shows the fastest call\n", out);
     if (stray)
         fputs("length: a single long frame, or any that were only preempted, are noise\n", out);
     if (moved)
@@ -155,7 +156,7 @@ static void print_legend(const struct compared_program *program, FILE *out)
     if (load)
         fputs("load: other traffic, or another mix of requests, can explain the change\n", out);
     if (net)
-        fputs("net: the change that neither the traffic nor moved work explains\n", out);
+        fputs("net: A allows for what traffic, moved work or preemption can explain\n", out);
 }
 
 static void print_program(const struct compared_program *program, FILE *out)

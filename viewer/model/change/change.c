@@ -1,170 +1,62 @@
-/* Tells a change in cost from noise, by the method of batch means and then by the shortest call. */
+/* Tells a change in cost from noise, by the mean and then by the shortest call. */
 #include "viewer/model/change/change.h"
 
 #include <math.h>
 
 /* Memory layout and clock speed make two runs differ by this much, however steady each is. */
 #define LEAST_NOISE 0.02
-/* The relative spread assumed of a call, or a sample, when there is only one to go by. */
-#define DEFAULT_SPREAD 0.1
-/* Consecutive calls are correlated: this many count as one independent call. */
-#define CORRELATED_CALLS 4.0
 /* Between runs, a processor's clock alone can change the shortest call by some percent. */
-#define LEAST_MIN_CALL_RATIO 1.1
-#define QUARTILE 0.25
-/* Two runs' intervals of so many standard errors overlap by chance 99 times in 100. */
-#define QUARTILE_ERRORS 2.0
+#define MIN_CALL_NOISE 0.1
 /* Calls for each frame that differ by no more than this part count as the same. */
 #define CALL_RATE_TOLERANCE 0.05
+/* A request runs after a sleep, on whatever its neighbours have left in the caches, and that
+ * differs from run to run: in the shortest call by this part and one miss, and more in the mean. */
+#define MIN_REQUEST_NOISE 0.25
+#define CACHE_MISS_MS 0.00007
+#define COLD_CALL_MS 0.001
+/* An explanation of a smaller part is not worth a mention, unless it changes the verdict. */
+#define LEAST_EXPLAINED 0.01
 
-enum {
-    ENOUGH_BATCHES = 4,
-    ENOUGH_CALLS = 20,
-};
-
-static void open_batch(struct cost_stats *stats)
+static double calls_per_unit(const struct cost_stats *stats)
 {
-    if (stats->batch_count == STATS_BATCHES) {
-        stats->batch_count /= 2;
-        stats->doublings++;
-        for (size_t i = 0; i < stats->batch_count; i++) {
-            const struct sample_batch *pair = &stats->batches[2 * i];
-            stats->batches[i] =
-                (struct sample_batch){pair[0].ms + pair[1].ms, pair[0].units + pair[1].units};
-        }
-    }
-    stats->batches[stats->batch_count++] = (struct sample_batch){0};
-    stats->room = 1U << stats->doublings;
+    return stats->calls / stats->sum.units;
 }
 
-void cost_stats_add(struct cost_stats *stats, struct cost sample)
+/* What differs from one run to the next, which neither run can show. Cold caches at most double a
+ * server's call; but a few calls also meet page faults and code that has never run. */
+static double least_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
 {
-    if (!(sample.units > 0))
-        return;
-    if (cost_unit(sample) != cost_unit(stats->sum))
-        *stats = (struct cost_stats){0};
-    if (!stats->room)
-        open_batch(stats);
-    stats->room--;
-    stats->batches[stats->batch_count - 1].ms += (float)sample.ms;
-    stats->batches[stats->batch_count - 1].units += (float)sample.units;
-    cost_add(&stats->sum, sample);
+    double before_ms = cost_mean_ms(before->sum), least_ms = LEAST_NOISE * before_ms;
+    double calls = fmin(before->calls, after->calls);
+    if (cost_unit(before->sum) != PER_REQUEST || calls == 0)
+        return least_ms;
+    double lesser_ms = fmin(before_ms, cost_mean_ms(after->sum));
+    if (calls < STATS_ENOUGH_CALLS)
+        least_ms = fmax(least_ms, 2 * lesser_ms / sqrt(calls));
+    return fmax(least_ms, fmin(lesser_ms, COLD_CALL_MS * fmin(calls_per_unit(before), 1)));
 }
 
-void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
+static double min_call_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
 {
-    /* A run that ended before its first frame must not displace the runs that had frames. */
-    if (!other->batch_count || cost_unit(other->sum) < cost_unit(stats->sum))
-        return;
-    if (!stats->batch_count || cost_unit(other->sum) > cost_unit(stats->sum)) {
-        *stats = *other;
-        return;
-    }
-    struct cost exact = stats->sum;
-    cost_add(&exact, other->sum);
-    for (const struct sample_batch *batch = other->batches;
-         batch < other->batches + other->batch_count; batch++)
-        cost_stats_add(stats, (struct cost){batch->ms, batch->units, other->sum.loop});
-    stats->sum = exact;
-    stats->call_error = fmaxf(stats->call_error, other->call_error);
-    stats->calls += other->calls;
-    if (other->min_call.ms > 0 &&
-        (stats->min_call.ms == 0 || other->min_call.ms < stats->min_call.ms))
-        stats->min_call = other->min_call;
+    double ms = fmin(before->min_call.typical_ms, after->min_call.typical_ms);
+    return cost_unit(before->sum) == PER_REQUEST ? MIN_REQUEST_NOISE * ms + CACHE_MISS_MS
+                                                 : MIN_CALL_NOISE * ms;
 }
 
-void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop)
+static enum verdict verdict_of(double delta_ms, double noise_ms)
 {
-    for (size_t i = 0; i < stats->batch_count; i++)
-        stats->batches[i].units *= (float)(units / stats->sum.units);
-    stats->sum = (struct cost){stats->sum.ms, units, loop};
+    if (fabs(delta_ms) <= noise_ms)
+        return VERDICT_NOISE;
+    return delta_ms > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
-void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *calls, double min_ms)
+static void judge_by_mean(struct change *change)
 {
-    double count = (double)calls->total, sum = 0, squares = 0;
-    for (unsigned bucket = calls->first; bucket < calls->end; bucket++) {
-        double ns = histogram_value_ns(bucket);
-        sum += ns * (double)calls->counts[bucket];
-        squares += ns * ns * (double)calls->counts[bucket];
-    }
-    if (sum <= 0)
-        return;
-    double variance = fmax(squares * count / (sum * sum) - 1, 0) + pow(DEFAULT_SPREAD, 2) / count;
-    stats->call_error = (float)sqrt(variance / fmax(count / CORRELATED_CALLS, 1));
-    stats->calls = count;
-
-    if (count < ENOUGH_CALLS || !(histogram_quantile_ns(calls, QUARTILE) / 1e6 < 2 * min_ms))
-        return;
-    double reach = QUARTILE_ERRORS * sqrt(QUARTILE * (1 - QUARTILE) / count);
-    stats->min_call =
-        (struct min_call){min_ms, histogram_quantile_ns(calls, QUARTILE - reach) / 1e6,
-                          histogram_quantile_ns(calls, QUARTILE + reach) / 1e6};
-}
-
-/* The standard error of the mean, widened for the correlation between neighbouring batches. */
-static double batch_error_ms(const struct cost_stats *stats)
-{
-    double mean = cost_mean_ms(stats->sum), squares = 0, products = 0, previous = 0;
-    for (size_t i = 0; i < stats->batch_count; i++) {
-        const struct sample_batch *batch = &stats->batches[i];
-        double residual = (batch->ms / batch->units - mean) * sqrt((double)batch->units);
-        squares += residual * residual;
-        products += residual * previous;
-        previous = residual;
-    }
-    if (stats->batch_count < 2 || squares == 0)
-        return 0;
-    /* A short series understates its own correlation by about 2/n. */
-    double count = stats->batch_count;
-    double correlation = fmin(fmax(products / squares + 2 / count, 0), 0.7);
-    return sqrt(squares / (count - 1) / stats->sum.units * (1 + correlation) / (1 - correlation));
-}
-
-static int double_compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* One disturbed stretch widens the standard error both ways, yet the true mean cannot lie far below
- * the lowest batch, nor far above the highest. `direction` is -1 or 1. */
-static double batch_reach_ms(const struct cost_stats *stats, double direction)
-{
-    double offsets[STATS_BATCHES];
-    for (size_t i = 0; i < stats->batch_count; i++)
-        offsets[i] =
-            direction * (stats->batches[i].ms / stats->batches[i].units - cost_mean_ms(stats->sum));
-    qsort(offsets, stats->batch_count, sizeof *offsets, double_compare);
-    double farthest = offsets[stats->batch_count - 1];
-    return 2 * farthest - offsets[stats->batch_count / 2];
-}
-
-/* How far the mean's 99% confidence interval reaches in one direction. */
-static double noise_ms_towards(const struct cost_stats *stats, double direction)
-{
-    double error = batch_error_ms(stats);
-    if (stats->batch_count < ENOUGH_BATCHES) {
-        double relative =
-            stats->call_error > 0 ? stats->call_error : DEFAULT_SPREAD / stats->batch_count;
-        error = fmax(error, relative * cost_mean_ms(stats->sum));
-    }
-    /* Student's t, to first order. */
-    double noise = error * (2.58 + 4.9 / fmax(stats->batch_count - 1.0, ENOUGH_BATCHES));
-    return stats->batch_count < STATS_BATCHES / 2 ? noise
-                                                  : fmin(noise, batch_reach_ms(stats, direction));
-}
-
-/* One call alone may have been lucky, so the lower quartile must clearly go the same way. */
-static bool is_clearly_slower(struct min_call slower, struct min_call faster)
-{
-    return faster.ms > 0 && slower.ms >= LEAST_MIN_CALL_RATIO * faster.ms &&
-           slower.quartile_low_ms > faster.quartile_high_ms;
-}
-
-bool min_call_rose(const struct cost_stats *before, const struct cost_stats *after)
-{
-    return before->min_call.ms > 0 &&
-           after->min_call.ms >= sqrt(LEAST_MIN_CALL_RATIO) * before->min_call.ms;
+    change->verdict = verdict_of(change->delta_ms, change->noise_ms);
+    change->judged_ms = change->delta_ms;
+    change->judged_noise_ms = change->noise_ms;
+    change->basis =
+        (struct change_basis){BY_MEAN, change->before_ms, change->after_ms, change->noise_ms};
 }
 
 /* Where the mean is too noisy, the shortest call may show a change. That counts only if the scope
@@ -172,20 +64,34 @@ bool min_call_rose(const struct cost_stats *before, const struct cost_stats *aft
 static void judge_by_min_call(struct change *change, const struct cost_stats *before,
                               const struct cost_stats *after)
 {
-    double calls_ratio = (after->calls / after->sum.units) / (before->calls / before->sum.units);
-    if (!(fabs(calls_ratio - 1) <= CALL_RATE_TOLERANCE))
-        return;
     struct min_call was = before->min_call, is = after->min_call;
-    change->min_call_held = is.ms > 0 && was.ms > 0 && !min_call_rose(before, after);
-    if (change->verdict != VERDICT_NOISE ||
-        !(is_clearly_slower(is, was) || is_clearly_slower(was, is)))
+    if (!(fabs(calls_per_unit(after) / calls_per_unit(before) - 1) <= CALL_RATE_TOLERANCE) ||
+        was.ms == 0 || is.ms == 0)
         return;
-    double percent = 100 * (is.ms / was.ms - 1), delta_ms = percent / 100 * change->before_ms;
-    if (fabs(delta_ms - change->delta_ms) > change->noise_ms)
+    double call_ms = is.ms - was.ms, noise_ms = min_call_noise_ms(before, after);
+    change->min_call_held = call_ms < noise_ms / 2;
+    enum verdict verdict = verdict_of(call_ms, noise_ms);
+    /* One call alone may have been lucky, so the lower quartile must clearly go the same way. */
+    bool confirmed = call_ms > 0 ? is.quartile_low_ms > was.quartile_high_ms
+                                 : was.quartile_low_ms > is.quartile_high_ms;
+    if (verdict == VERDICT_NOISE || !confirmed)
         return;
-    change->verdict = percent > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-    change->min_call_percent = percent;
-    change->judged_ms = delta_ms;
+
+    /* The other calls changed in proportion, or at least by as much. */
+    double scale = change->before_ms / was.typical_ms;
+    double low_ms = change->delta_ms - change->noise_ms;
+    double high_ms = change->delta_ms + change->noise_ms;
+    double possible_scale = (call_ms > 0 ? high_ms : low_ms) / call_ms;
+    if (possible_scale < fmin(scale, calls_per_unit(before)))
+        return;
+    scale = fmin(scale, possible_scale);
+    change->sure_rise_ms = fmax(scale * (call_ms - noise_ms), 0);
+    if (change->verdict != VERDICT_NOISE)
+        return;
+    change->verdict = verdict;
+    change->judged_ms = scale * call_ms;
+    change->judged_noise_ms = scale * noise_ms;
+    change->basis = (struct change_basis){BY_FASTEST_CALL, was.ms, is.ms, noise_ms};
 }
 
 struct change change_unjudged(double before_ms, double after_ms)
@@ -199,7 +105,8 @@ struct change change_unjudged(double before_ms, double after_ms)
         .noise_ms = NAN,
         .judged_ms = delta_ms,
         .base_ms = before_ms,
-        .min_call_percent = NAN,
+        .judged_noise_ms = NAN,
+        .basis = {BY_MEAN, before_ms, after_ms, NAN},
     };
 }
 
@@ -216,35 +123,59 @@ struct change change_between(const struct cost_stats *before, const struct cost_
 
     double direction = change.delta_ms < 0 ? -1 : 1;
     change.noise_ms =
-        fmax(hypot(noise_ms_towards(before, direction), noise_ms_towards(after, -direction)),
-             LEAST_NOISE * change.before_ms);
-    if (fabs(change.delta_ms) <= change.noise_ms)
-        change.verdict = VERDICT_NOISE;
-    else
-        change.verdict = change.delta_ms > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+        fmax(hypot(cost_stats_noise_ms(before, direction), cost_stats_noise_ms(after, -direction)),
+             least_noise_ms(before, after));
+    judge_by_mean(&change);
     judge_by_min_call(&change, before, after);
     return change;
 }
 
-void change_explain(struct change *change, struct delta_range range, enum verdict explanation)
+double change_basis_percent(const struct change *change)
 {
-    double explained_ms = fmin(fmax(change->judged_ms, range.low_ms), range.high_ms);
-    if (change->verdict == VERDICT_NONE || !(fabs(explained_ms) > 0))
-        return;
+    const struct change_basis *basis = &change->basis;
+    return basis->before_ms > 0 ? 100 * (basis->after_ms / basis->before_ms - 1) : NAN;
+}
+
+static double part_within(double delta_ms, struct delta_range range)
+{
+    return fmin(fmax(delta_ms, range.low_ms), range.high_ms);
+}
+
+/* False, with the mean back in charge, unless the rest is a change too. */
+static bool explain_min_call(struct change *change, struct delta_range range)
+{
+    double explained_ms = part_within(change->judged_ms, range);
+    if (verdict_of(change->judged_ms - explained_ms, change->judged_noise_ms) != change->verdict) {
+        judge_by_mean(change);
+        return false;
+    }
     change->judged_ms -= explained_ms;
     change->base_ms += explained_ms;
+    return true;
+}
+
+void change_explain(struct change *change, struct delta_range range, enum verdict explanation)
+{
+    if (isnan(change->noise_ms) ||
+        (change->basis.kind == BY_FASTEST_CALL && explain_min_call(change, range)))
+        return;
+    double explained_ms = part_within(change->delta_ms, range);
+    double base_ms = change->before_ms + explained_ms, rest_ms = change->after_ms - base_ms;
     /* The first side's error grows with its cost, but the second's has already. */
-    change->noise_ms *= sqrt(fmin(fmax(change->base_ms / change->before_ms, 1), 2));
-    /* The fastest call has no noise to stand clear of. */
-    bool by_min_call = !isnan(change->min_call_percent);
-    double least_ms = by_min_call ? (LEAST_MIN_CALL_RATIO - 1) * change->base_ms
-                                  : fmax(change->noise_ms, LEAST_NOISE * change->base_ms);
-    if (fabs(change->judged_ms) > least_ms) {
-        change->verdict = change->judged_ms > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-    } else if (change->verdict != VERDICT_NOISE) {
-        change->verdict = explanation;
-        change->min_call_percent = NAN;
-    }
+    double growth = sqrt(fmin(fmax(base_ms / change->before_ms, 1), 2));
+    double noise_ms = fmax(growth * change->noise_ms, LEAST_NOISE * base_ms);
+    enum verdict verdict = verdict_of(rest_ms, noise_ms);
+    if (verdict == change->verdict && fabs(explained_ms) <= LEAST_EXPLAINED * change->before_ms)
+        return;
+
+    change->judged_ms = rest_ms;
+    change->judged_noise_ms = noise_ms;
+    change->base_ms = base_ms;
+    if (verdict == VERDICT_NOISE && change->verdict == VERDICT_NOISE)
+        return;
+    change->verdict = verdict == VERDICT_NOISE ? explanation : verdict;
+    if (change->verdict != VERDICT_MOVED && change->verdict != VERDICT_LOAD)
+        change->basis = (struct change_basis){BY_NET, base_ms, change->after_ms, noise_ms};
 }
 
 const char *verdict_name(enum verdict verdict)
@@ -255,4 +186,11 @@ const char *verdict_name(enum verdict verdict)
         [VERDICT_MOVED] = "moved",   [VERDICT_LOAD] = "load",
     };
     return names[verdict];
+}
+
+const char *basis_name(enum basis_kind kind)
+{
+    static const char *const names[] = {
+        [BY_MEAN] = "mean", [BY_FASTEST_CALL] = "fastest", [BY_NET] = "net"};
+    return names[kind];
 }

@@ -10,7 +10,7 @@ const char *compared_scope_cause(const struct compared_scope *scope)
 {
     const struct change *change = &scope->change;
     bool slower = change->verdict == VERDICT_SLOWER;
-    if ((!slower && change->verdict != VERDICT_FASTER) || scope->idle ||
+    if (!verdict_is_change(change->verdict) || scope->idle ||
         isnan(scope->before_calls + scope->after_calls))
         return NULL;
     /* The two multiply, so their logarithms add up. */
@@ -21,7 +21,7 @@ const char *compared_scope_cause(const struct compared_scope *scope)
     if (change->base_ms != change->before_ms &&
         fabs(change->judged_ms) < fabs(change->delta_ms) / 2)
         return NULL;
-    if (!isnan(change->min_call_percent) || !(whole > 0) || calls < NOTABLE_PART * whole)
+    if (change->basis.kind == BY_FASTEST_CALL || !(whole > 0) || calls < NOTABLE_PART * whole)
         return slower ? "slower calls" : "faster calls";
     if (whole - calls < NOTABLE_PART * whole)
         return slower ? "more calls" : "fewer calls";
@@ -42,9 +42,10 @@ enum check_result compared_scope_check(const struct compared_program *program,
     if (isnan(change->delta_ms) || scope->idle || scope->outside_frames || program->of_children ||
         strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
         return CHECK_EXEMPT;
-    if (change->verdict != VERDICT_SLOWER && change->verdict != VERDICT_FASTER)
-        return is_over_limit(scope, change->judged_ms + change->noise_ms, percent) ? CHECK_UNSURE
-                                                                                   : CHECK_PASSES;
+    if (!verdict_is_change(change->verdict))
+        return is_over_limit(scope, change->judged_ms + change->judged_noise_ms, percent)
+                   ? CHECK_UNSURE
+                   : CHECK_PASSES;
     if (is_over_limit(scope, change->judged_ms - scope->doubt_ms, percent))
         return CHECK_FAILS;
     return is_over_limit(scope, change->judged_ms, percent) ? CHECK_UNSURE : CHECK_PASSES;

@@ -10,6 +10,7 @@
 #define MOVED_TOLERANCE 0.25
 /* A kind of request with so many calls matters by itself, however little of the work it is. */
 #define ENOUGH_REQUESTS 100.0
+#define TIME_SLICE_MS 4.0
 
 static double per_unit(const struct pooled_side *side, double amount)
 {
@@ -49,15 +50,19 @@ static double whole_work_ms(const struct pooling *pooling, const struct pooled_s
 static double fps_effect(const struct compared_scope *scope, const struct pooled_side *before,
                          const struct pooled_side *after)
 {
+    const struct change *change = &scope->change;
     double before_ms = per_unit(before, before->loop_busy_ms);
-    double after_ms = isnan(scope->change.min_call_percent)
+    double after_ms = change->basis.kind == BY_MEAN
                           ? per_unit(after, after->loop_busy_ms)
-                          : before_ms * (1 + scope->change.min_call_percent / 100);
+                          : before_ms * (1 + change->judged_ms / change->before_ms);
     double work_ms = scope->work_ms + after_ms - before_ms;
     bool changed_loops =
         before->stats.sum.loop && after->stats.sum.loop && before->unit != after->unit;
-    if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) || changed_loops ||
-        (scope->is_loop && isnan(scope->change.judged_ms)))
+    /* Its part on other threads may have gone one way, and its part in the loop the other. */
+    bool against =
+        verdict_is_change(change->verdict) && (after_ms - before_ms) * change->judged_ms < 0;
+    if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) || changed_loops || against ||
+        change->verdict >= VERDICT_MOVED || (scope->is_loop && isnan(change->judged_ms)))
         return NAN;
     return 1000 / work_ms - 1000 / scope->work_ms;
 }
@@ -90,12 +95,20 @@ static void explain(struct compared_scope *compared, const struct pooling *pooli
 /* A busier machine slows only some of the calls, so that takes firmer evidence. More traffic makes
  * a machine busier, so in a server it goes for all but a rise in the shortest call. */
 static double doubt_ms(const struct compared_scope *scope, const struct pooling *pooling,
-                       const struct pooled_side sides[2])
+                       const struct pooled_side *after)
 {
     const struct change *change = &scope->change;
-    if (scope->unit == PER_REQUEST && !min_call_rose(&sides[0].stats, &sides[1].stats))
-        return change->noise_ms + change->after_ms * pooling->pools[1].disturbed_share;
-    return change->min_call_held ? change->noise_ms : 0;
+    if (scope->unit != PER_REQUEST)
+        return change->min_call_held ? change->judged_noise_ms : 0;
+    if (change->basis.kind == BY_FASTEST_CALL)
+        return change->judged_noise_ms;
+    double ms = change->judged_noise_ms + change->after_ms * pooling->pools[1].disturbed_share;
+    /* One preemption that nothing reported can be most of a few calls. */
+    if (after->calls < STATS_ENOUGH_CALLS)
+        ms += per_unit(after, TIME_SLICE_MS);
+    if (change->sure_rise_ms > 0)
+        ms = fmin(ms, fmax(change->delta_ms - change->sure_rise_ms, 0));
+    return ms;
 }
 
 static struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope)
@@ -119,14 +132,12 @@ static struct compared_scope compare_scope(const struct pooling *pooling, struct
     compared.before_calls = has_calls && before->calls > 0 ? per_unit(before, before->calls) : NAN;
     compared.after_calls = has_calls && after->calls > 0 ? per_unit(after, after->calls) : NAN;
     compared.outside_frames = have_loops && compared.unit == PER_CALL;
-    compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
     if (compared.unit != PER_CALL && !scope.idle) {
         compared.moved_ms = per_unit(after, after->moved_ms) - per_unit(before, before->moved_ms);
         explain(&compared, pooling, &scope);
     }
-    if (compared.change.verdict >= VERDICT_MOVED)
-        compared.fps_effect = NAN;
-    compared.doubt_ms = doubt_ms(&compared, pooling, scope.sides);
+    compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
+    compared.doubt_ms = doubt_ms(&compared, pooling, after);
     return compared;
 }
 

@@ -100,10 +100,14 @@ static double worst_excess_ms(const struct lengths *longer, const struct lengths
     return ms;
 }
 
+static double rank_of(const struct lengths *lengths, enum length_figure figure)
+{
+    return figure == LENGTH_P99 ? floor((double)lengths->all.total / 100) + 1 : 1;
+}
+
 static double p99_excess_ms(const struct lengths *longer, const struct lengths *other)
 {
-    double rank = floor((double)longer->all.total / 100) + 1;
-    double other_rank = floor((double)other->all.total / 100) + 1;
+    double rank = rank_of(longer, LENGTH_P99), other_rank = rank_of(other, LENGTH_P99);
     double low_ms = ranked_ms(longer, rank + RANK_ERRORS * sqrt(rank));
     double high_ms = ranked_ms(other, other_rank - RANK_ERRORS * sqrt(other_rank));
     return fmax(low_ms > LEAST_RATIO * high_ms ? low_ms - high_ms : 0,
@@ -133,9 +137,12 @@ struct change lengths_change(const struct lengths *before, const struct lengths 
         figure == LENGTH_P99 ? p99_excess_ms : worst_excess_ms;
     change.judged_ms = excess(after, before) - excess(before, after);
     change.verdict = VERDICT_NOISE;
-    /* A disturbed frame can make the figures that are shown go the other way. */
-    if (change.judged_ms > 0 || (change.judged_ms < 0 && change.delta_ms < 0))
+    if (change.judged_ms != 0)
         change.verdict = change.judged_ms > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+    /* A disturbed frame can make the plain figures go the other way. */
+    if (change.judged_ms != 0 && change.judged_ms * change.delta_ms <= 0)
+        change.basis = (struct change_basis){BY_NET, ranked_ms(before, rank_of(before, figure)),
+                                             ranked_ms(after, rank_of(after, figure)), NAN};
     change.base_ms = fmin(change.before_ms, ranked_ms(before, 1));
     return change;
 }

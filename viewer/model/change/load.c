@@ -86,16 +86,19 @@ static struct delta_range by_mix(bool all_inside, struct loaded_scope before,
 
 /* Outside requests, a scope is called for each request, for each turn of a loop, by the clock or
  * once in a run. So its calls may grow as far as one of those did. Where there are frames, what
- * runs at start-up is known, and goes by its calls. */
+ * runs at start-up is known, and goes by its calls. Where there are none, any scope with fewer
+ * calls than requests may be called once a turn. */
 static struct delta_range by_calls(struct loaded_scope before, struct loaded_scope after)
 {
     const struct load *was = before.load, *is = after.load;
     double clock = growth(was->wall_ms, is->wall_ms, before, after);
-    double turns = growth(was->frames, is->frames, before, after);
+    double calls = growth(before.calls, after.calls, before, after);
+    bool is_batched = fmin(before.calls / before.cost.units, after.calls / after.cost.units) < 1;
+    double turns =
+        was->frames == 0 && is_batched ? calls : growth(was->frames, is->frames, before, after);
     double runs = was->frames > 0 ? NAN : growth(was->runs, is->runs, before, after);
     double least = fmin(fmin(clock, turns), fmin(runs, 0));
     double most = fmax(fmax(clock, turns), fmax(runs, 0));
-    double calls = growth(before.calls, after.calls, before, after);
 
     double ms = cost_mean_ms(before.cost);
     double timers_ms = clock * fmin(ms, TIMER_SHARE * was->wall_ms / before.cost.units);

@@ -1,0 +1,72 @@
+/* Plays the two sides of an imaginary program, and compares them as diff does. */
+#pragma once
+
+#include "tests/support/fake_program.h"
+#include "tests/support/unit.h"
+#include "viewer/base/or_die.h"
+#include "viewer/model/change/check.h"
+
+enum {
+    WINDOWS = 8,
+    FRAMES = 25, /* in a window */
+};
+
+/* Fills one window of one side's run. */
+typedef void player(struct fake_program *program, bool after, int window);
+
+static struct fleet sides[2];
+static comparison programs;
+
+static inline int tear_down(void **state)
+{
+    (void)state;
+    comparison_free(&programs);
+    fleet_free(&sides[0]);
+    fleet_free(&sides[1]);
+    return 0;
+}
+
+static inline void compare(player *play)
+{
+    tear_down(NULL);
+    for (uint32_t side = 0; side < 2; side++) {
+        sides[side] = side_new();
+        struct fake_program *program = fake_start("game", 1 + side);
+        for (int window = 0; window < WINDOWS; window++) {
+            play(program, side, window);
+            const char *json = fake_publish(program);
+            struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
+            side_add_sample(
+                fleet_add(&sides[side], &(struct arrival){or_die(summary), .recorded = true}));
+        }
+        fake_free(program);
+    }
+    programs = comparison_make(&sides[0], &sides[1]);
+}
+
+static inline const struct compared_scope *find(const char *path)
+{
+    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
+        if (strcmp(scope->path, path) == 0)
+            return scope;
+    return NULL;
+}
+
+static inline const char *verdict(const char *path)
+{
+    return find(path) ? verdict_name(find(path)->change.verdict) : "absent";
+}
+
+static inline bool fails(void)
+{
+    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
+        if (compared_scope_check(programs.items, scope, 10) == CHECK_FAILS)
+            return true;
+    return false;
+}
+
+static inline void leaf(struct fake_program *program, const char *thread, const char *chain,
+                        uint64_t count, double ms)
+{
+    fake_calls(program, thread, chain, count, ms, ms);
+}

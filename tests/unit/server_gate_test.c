@@ -1,0 +1,107 @@
+/* The gate on servers: what the machine or the client does must pass, and slower code must not. */
+#include "tests/unit/comparison_rig.h"
+
+static enum off_cpu_reason request_reason;
+
+/* On the second side, one request in each window takes as long as all the others. */
+static void play_slow_requests(struct fake_program *server, bool after, int window)
+{
+    (void)window;
+    leaf(server, "main", "/GET!", 1000, 0.01);
+    fake_requests(server, 1000, 0.01, 0.01);
+    if (!after)
+        return;
+    leaf(server, "main", "/GET!", 1, 10);
+    fake_requests(server, 1, 10, 10);
+    struct summary *summary = fake_summary(server);
+    *or_die(array_push(&summary->slow_frames)) =
+        (struct summary_slow_frame){.id = ++summary->slow_frame_count,
+                                    .thread = fake_thread(server, "requests"),
+                                    .work_ns = 10000000,
+                                    .usual_work_ns = 10000,
+                                    .reason = request_reason};
+}
+
+static void preempted_requests_fail_no_gate(void **state)
+{
+    (void)state;
+    request_reason = REASON_NO_CORE;
+    compare(play_slow_requests);
+    assert_false(fails());
+    request_reason = REASON_BLOCKED;
+    compare(play_slow_requests);
+    assert_true(fails());
+}
+
+/* A pool of threads with no frames, in the proportions of memcached. */
+static struct pool_side {
+    double get_ns, stats_ns, write_ns;
+    uint64_t depth; /* of the client's pipeline */
+} pool[2];
+
+static const struct pool_side usual = {140, 60000, 4000, 32};
+
+static void serve(struct fake_program *server, const char *chain, uint64_t count, double ns)
+{
+    leaf(server, "worker-*", chain, count, ns / 1e6);
+    fake_requests(server, count, ns / 1e6, ns / 1e6);
+}
+
+/* Now and then a request is preempted, for less than makes it slow. */
+static void play_pool(struct fake_program *server, bool after, int window)
+{
+    const struct pool_side *side = &pool[after];
+    serve(server, "/get!", 6400, side->get_ns);
+    if (window % 4 == 1)
+        serve(server, "/get!", 1, 2e6);
+    if (window == 0)
+        serve(server, "/stats!", 1, side->stats_ns);
+    leaf(server, "worker-*", "/write", 6400 / side->depth, side->write_ns / 1e6);
+}
+
+static bool pool_fails(struct pool_side after)
+{
+    pool[0] = usual;
+    pool[1] = after;
+    compare(play_pool);
+    return fails();
+}
+
+static void colder_caches_pass_and_more_work_fails(void **state)
+{
+    (void)state;
+    assert_false(pool_fails((struct pool_side){230, 60000, 5100, 32}));
+    assert_string_equal(verdict("/get"), "noise");
+    assert_true(pool_fails((struct pool_side){300, 60000, 4000, 32}));
+    assert_string_equal(verdict("/get"), "slower");
+    assert_true(pool_fails((struct pool_side){140, 60000, 6000, 32}));
+}
+
+static void one_call_fails_only_if_it_is_far_slower(void **state)
+{
+    (void)state;
+    assert_false(pool_fails((struct pool_side){140, 150000, 4000, 32}));
+    assert_string_equal(verdict("/stats"), "noise");
+    assert_false(pool_fails((struct pool_side){140, 3e6, 4000, 32}));
+    assert_true(pool_fails((struct pool_side){140, 3e7, 4000, 32}));
+}
+
+static void a_client_that_stops_pipelining_passes(void **state)
+{
+    (void)state;
+    assert_false(pool_fails((struct pool_side){210, 60000, 4000, 1}));
+    assert_string_equal(verdict("/write"), "load");
+    assert_true(pool_fails((struct pool_side){210, 60000, 8000, 1}));
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_teardown(name, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(preempted_requests_fail_no_gate),
+        TEST(colder_caches_pass_and_more_work_fails),
+        TEST(one_call_fails_only_if_it_is_far_slower),
+        TEST(a_client_that_stops_pipelining_passes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

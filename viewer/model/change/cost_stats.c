@@ -1,0 +1,150 @@
+/* The mean of a cost and its noise, by the method of batch means. */
+#include "viewer/model/change/cost_stats.h"
+
+#include <math.h>
+
+/* The relative spread assumed of a call, or a sample, when there is only one to go by. */
+#define DEFAULT_SPREAD 0.1
+/* Consecutive calls are correlated: this many count as one independent call. */
+#define CORRELATED_CALLS 4.0
+#define QUARTILE 0.25
+/* Two runs' intervals of so many standard errors overlap by chance 99 times in 100. */
+#define QUARTILE_ERRORS 2.0
+
+enum {
+    ENOUGH_BATCHES = 4
+};
+
+static void open_batch(struct cost_stats *stats)
+{
+    if (stats->batch_count == STATS_BATCHES) {
+        stats->batch_count /= 2;
+        stats->doublings++;
+        for (size_t i = 0; i < stats->batch_count; i++) {
+            const struct sample_batch *pair = &stats->batches[2 * i];
+            stats->batches[i] =
+                (struct sample_batch){pair[0].ms + pair[1].ms, pair[0].units + pair[1].units};
+        }
+    }
+    stats->batches[stats->batch_count++] = (struct sample_batch){0};
+    stats->room = 1U << stats->doublings;
+}
+
+void cost_stats_add(struct cost_stats *stats, struct cost sample)
+{
+    if (!(sample.units > 0))
+        return;
+    if (cost_unit(sample) != cost_unit(stats->sum))
+        *stats = (struct cost_stats){0};
+    if (!stats->room)
+        open_batch(stats);
+    stats->room--;
+    stats->batches[stats->batch_count - 1].ms += (float)sample.ms;
+    stats->batches[stats->batch_count - 1].units += (float)sample.units;
+    cost_add(&stats->sum, sample);
+}
+
+void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
+{
+    /* A run that ended before its first frame must not displace the runs that had frames. */
+    if (!other->batch_count || cost_unit(other->sum) < cost_unit(stats->sum))
+        return;
+    if (!stats->batch_count || cost_unit(other->sum) > cost_unit(stats->sum)) {
+        *stats = *other;
+        return;
+    }
+    struct cost exact = stats->sum;
+    cost_add(&exact, other->sum);
+    for (const struct sample_batch *batch = other->batches;
+         batch < other->batches + other->batch_count; batch++)
+        cost_stats_add(stats, (struct cost){batch->ms, batch->units, other->sum.loop});
+    stats->sum = exact;
+    stats->call_error = fmaxf(stats->call_error, other->call_error);
+    stats->calls += other->calls;
+    if (other->min_call.ms > 0 &&
+        (stats->min_call.ms == 0 || other->min_call.ms < stats->min_call.ms))
+        stats->min_call = other->min_call;
+}
+
+void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop)
+{
+    for (size_t i = 0; i < stats->batch_count; i++)
+        stats->batches[i].units *= (float)(units / stats->sum.units);
+    stats->sum = (struct cost){stats->sum.ms, units, loop};
+}
+
+void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *calls, double min_ms)
+{
+    double count = (double)calls->total, sum = 0, squares = 0;
+    for (unsigned bucket = calls->first; bucket < calls->end; bucket++) {
+        double ns = histogram_value_ns(bucket);
+        sum += ns * (double)calls->counts[bucket];
+        squares += ns * ns * (double)calls->counts[bucket];
+    }
+    if (sum <= 0)
+        return;
+    double variance = fmax(squares * count / (sum * sum) - 1, 0) + pow(DEFAULT_SPREAD, 2) / count;
+    stats->call_error = (float)sqrt(variance / fmax(count / CORRELATED_CALLS, 1));
+    stats->calls = count;
+
+    double quartile_ms = histogram_quantile_ns(calls, QUARTILE) / 1e6;
+    bool is_typical = quartile_ms < 2 * min_ms;
+    if (count < STATS_ENOUGH_CALLS || !(min_ms > 0) ||
+        (!is_typical && cost_unit(stats->sum) != PER_REQUEST))
+        return;
+    double reach = QUARTILE_ERRORS * sqrt(QUARTILE * (1 - QUARTILE) / count);
+    stats->min_call = (struct min_call){min_ms, is_typical ? min_ms : quartile_ms,
+                                        histogram_quantile_ns(calls, QUARTILE - reach) / 1e6,
+                                        histogram_quantile_ns(calls, QUARTILE + reach) / 1e6};
+}
+
+/* The standard error of the mean, widened for the correlation between neighbouring batches. */
+static double batch_error_ms(const struct cost_stats *stats)
+{
+    double mean = cost_mean_ms(stats->sum), squares = 0, products = 0, previous = 0;
+    for (size_t i = 0; i < stats->batch_count; i++) {
+        const struct sample_batch *batch = &stats->batches[i];
+        double residual = (batch->ms / batch->units - mean) * sqrt((double)batch->units);
+        squares += residual * residual;
+        products += residual * previous;
+        previous = residual;
+    }
+    if (stats->batch_count < 2 || squares == 0)
+        return 0;
+    /* A short series understates its own correlation by about 2/n. */
+    double count = stats->batch_count;
+    double correlation = fmin(fmax(products / squares + 2 / count, 0), 0.7);
+    return sqrt(squares / (count - 1) / stats->sum.units * (1 + correlation) / (1 - correlation));
+}
+
+static int double_compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* One disturbed stretch widens the standard error both ways, yet the true mean cannot lie far below
+ * the lowest batch, nor far above the highest. `direction` is -1 or 1. */
+static double batch_reach_ms(const struct cost_stats *stats, double direction)
+{
+    double offsets[STATS_BATCHES];
+    for (size_t i = 0; i < stats->batch_count; i++)
+        offsets[i] =
+            direction * (stats->batches[i].ms / stats->batches[i].units - cost_mean_ms(stats->sum));
+    qsort(offsets, stats->batch_count, sizeof *offsets, double_compare);
+    double farthest = offsets[stats->batch_count - 1];
+    return 2 * farthest - offsets[stats->batch_count / 2];
+}
+
+double cost_stats_noise_ms(const struct cost_stats *stats, double direction)
+{
+    double error = batch_error_ms(stats);
+    if (stats->batch_count < ENOUGH_BATCHES) {
+        double relative =
+            stats->call_error > 0 ? stats->call_error : DEFAULT_SPREAD / stats->batch_count;
+        error = fmax(error, relative * cost_mean_ms(stats->sum));
+    }
+    /* Student's t, to first order. */
+    double noise = error * (2.58 + 4.9 / fmax(stats->batch_count - 1.0, ENOUGH_BATCHES));
+    return stats->batch_count < STATS_BATCHES / 2 ? noise
+                                                  : fmin(noise, batch_reach_ms(stats, direction));
+}

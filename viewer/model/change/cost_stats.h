@@ -1,0 +1,45 @@
+/* What one side of a comparison knows of a cost: its mean, its noise and its shortest call. */
+#pragma once
+
+#include "viewer/model/change/cost.h"
+
+enum {
+    STATS_BATCHES = 16,
+    STATS_ENOUGH_CALLS = 20,
+};
+
+/* One side: any number of samples in constant memory. A zeroed one is empty. */
+struct cost_stats {
+    struct cost sum;
+    /* Neighbouring samples are alike, so noise is read from the means of long batches. */
+    struct sample_batch {
+        float ms, units;
+    } batches[STATS_BATCHES];
+    uint32_t batch_count, doublings, room; /* a batch takes 2^doublings samples */
+
+    /* From cost_stats_note_calls, else 0. */
+    float call_error;
+    double calls;
+    struct min_call {
+        double ms;         /* 0 if the calls are few; or, but for requests, if it is not typical */
+        double typical_ms; /* the same; or the lower quartile, if it is far below that */
+        double quartile_low_ms, quartile_high_ms; /* bounds on the lower quartile */
+    } min_call;
+};
+
+/* Adds the next sample. Going from one kind of unit to another starts afresh. */
+void cost_stats_add(struct cost_stats *stats, struct cost sample);
+
+/* Adds all of another run's samples. */
+void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other);
+
+/* Spreads the same time over so many other units. */
+void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop);
+
+/* Optional: the durations of the calls, and the shortest of them or NaN. Their spread stands in
+ * for that of the samples while those are few. A busy machine only ever adds time, so the shortest
+ * call can show a change that the mean's noise hides. */
+void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *calls, double min_ms);
+
+/* How far the mean's 99% confidence interval reaches in one direction, -1 or 1. */
+double cost_stats_noise_ms(const struct cost_stats *stats, double direction);
