@@ -69,7 +69,7 @@ profview changes --name game --format json >changes.json
 expect_json changes.json '.programs[0] | .run == 4 and
     [.heaviest[].path] == ["/Step", "/Step/Solve", "/Draw"]'
 jq '.programs[0].shifts' changes.json >afterwards.json
-jq -s . announced.jsonl >announced.json
+jq -s 'map(select(.event == "shift"))' announced.jsonl >announced.json
 for file in afterwards.json announced.json; do
     expect_json "$file" 'all(.host == "alpha" and .path != "/Draw" and .path != "/Vsync") and
         (map(select(.path == "/Step/Solve")) | length == 2 and
@@ -94,7 +94,7 @@ done
 # expect_agreement DATABASE: records standard input, and `changes` finds just what that announced.
 expect_agreement() {
     local order='sort_by(.time, .path)'
-    profview record --db "$1" --format json - | jq -s "$order" >announced.json
+    profview record --db "$1" --format json - | jq -s "map(del(.event)) | $order" >announced.json
     profview changes --db "$1" --format json | jq ".programs[0].shifts | $order" |
         diff announced.json - || fail "record and changes disagree on $1"
     expect_json announced.json 'any(.path == "/Step/Solve")'
@@ -131,6 +131,7 @@ eventually sql_gives fed.db 'SELECT state FROM runs' exited || fail 'nothing was
 play_game game 16 build=b start=50 solve=6 seconds=40 crash >&3
 await announced 'build b (was a): /Step/Solve went from'
 exec 3>&-
+await announced 'build b, pid 16: gone: '
 
 # Tables fit a terminal of 80 columns, and lose none of a long name.
 build=9f8e7d6c5b4a39281706f5e4d3c2b1a098765432

@@ -12,6 +12,7 @@ tests_unit_gc_test_LDADD = examples/server/libgc.la libprof/libprof.la $(CMOCKA_
 
 if VIEWER
 test_programs += \
+	tests/unit/alerts_test \
 	tests/unit/change_test \
 	tests/unit/comparison_test \
 	tests/unit/connections_test \

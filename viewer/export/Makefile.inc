@@ -1,4 +1,5 @@
 viewer_libviewer_la_SOURCES += \
+	viewer/export/alert_line.c viewer/export/alert_line.h \
 	viewer/export/console.c viewer/export/console.h \
 	viewer/export/differences.c viewer/export/differences.h \
 	viewer/export/exposition.c viewer/export/exposition.h \

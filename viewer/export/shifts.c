@@ -109,6 +109,7 @@ void shift_print_json(const struct scope_shift *shift, FILE *out)
     struct grid grid = shifts_grid();
     shifts_add(&grid, shift);
     cJSON *object = json_new();
+    json_add_string(object, "event", "shift");
     grid_add_row_json(&grid, 0, object);
     json_print_line(object, out);
     grid_free(&grid);

@@ -30,6 +30,8 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/part/match.c \
 	viewer/model/part/part.c viewer/model/part/part.h \
 	viewer/model/part/subtract.c viewer/model/part/subtract.h \
+	viewer/model/alert_budget.c viewer/model/alert_budget.h \
+	viewer/model/alerts.c viewer/model/alerts.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/restart.c viewer/model/restart.h \
