@@ -42,8 +42,10 @@ test_scripts += \
 	tests/e2e/stored_formats.sh \
 	tests/e2e/tcp.sh \
 	tests/e2e/tmp_cleaner.sh \
+	tests/e2e/unseen.sh \
 	tests/e2e/viewer.sh
 check_PROGRAMS += \
+	tests/e2e/daemon \
 	tests/e2e/fake_fleet \
 	tests/e2e/laggard \
 	tests/e2e/manual_tables \
@@ -57,6 +59,8 @@ check_PROGRAMS += \
 	tests/e2e/ticking_program
 tests_e2e_ticking_program_LDADD = libprof/libprof.la
 tests_e2e_ticking_program_LDFLAGS = -no-install
+tests_e2e_daemon_LDADD = libprof/libprof.la
+tests_e2e_daemon_LDFLAGS = -no-install
 tests_e2e_laggard_LDADD = libprof/libprof.la
 tests_e2e_laggard_LDFLAGS = -no-install
 endif

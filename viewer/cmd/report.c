@@ -39,6 +39,9 @@ static const struct command_option options[] = {
 struct sources_read {
     struct text labels; /* of the sources that did not fail, which have had their own message */
     bool live;
+    const struct fleet *fleet;
+    struct text unseen; /* programs that are out of sight */
+    bool has_looked;
 };
 
 static bool note_sources(void *context, const struct sources *sources)
@@ -52,6 +55,10 @@ static bool note_sources(void *context, const struct sources *sources)
             continue;
         text_addf(&read->labels, "%s%s", text_length(&read->labels) ? ", " : "", status.label);
         read->live |= status.live;
+    }
+    if (!read->fleet->processes.count && !read->has_looked) {
+        read->has_looked = true;
+        sources_write_unseen(sources, &read->unseen);
     }
     return true;
 }
@@ -67,6 +74,7 @@ static enum status say_nothing_found(const struct source_options *sources,
         text_addf(&wanted, " with pid %" PRIu32, sources->pid);
     command_error("no profiled program%s found in %s", text_string(&wanted),
                   text_string(&read->labels));
+    fputs(text_string(&read->unseen), stderr);
     text_free(&wanted);
     return read->live ? STATUS_OK : STATUS_ERROR;
 }
@@ -75,7 +83,7 @@ static enum status report(const struct source_options *sources, struct report_re
                           struct part part, double seconds, bool seconds_given)
 {
     struct fleet fleet = {0};
-    struct sources_read read = {0};
+    struct sources_read read = {.fleet = &fleet};
     struct batch batch = {.seconds = seconds,
                           .seconds_given = seconds_given,
                           .tick = note_sources,
@@ -94,6 +102,7 @@ static enum status report(const struct source_options *sources, struct report_re
         status = command_error("only %d processes fit a report: pick some with --name or --pid",
                                FLEET_MAX_PROCESSES);
     text_free(&read.labels);
+    text_free(&read.unseen);
     part_clear(&part);
     fleet_free(&fleet);
     return status;

@@ -107,6 +107,7 @@ static enum status show(struct view *view, bool mouse)
         }
         run_screen(view);
         terminal_close(terminal);
+        fputs(text_string(&view->feed.unseen), stderr); /* where a command is in one piece */
     }
     return has_nothing_to_show(&view->feed) ? explain_nothing(&view->feed) : STATUS_OK;
 }

@@ -13,6 +13,7 @@ enum {
     TAKING_MS = 8,   /* for so long, summaries go before the other duties */
     RESTING_MS = 20, /* lets many processes' summaries gather, so that we wake less often */
     CHECK_MS = 200,
+    LOOKING_MS = 3000, /* between two looks for programs that are out of sight */
 };
 
 static void take_problem(struct feed *feed, const struct source_event *event)
@@ -84,10 +85,28 @@ static bool keep_in_step(struct feed *feed)
     return !stopping;
 }
 
+static void look_for_unseen(struct feed *feed)
+{
+    pthread_mutex_lock(&feed->lock);
+    bool is_empty = !ui_fleet(feed->ui)->processes.count;
+    pthread_mutex_unlock(&feed->lock);
+    if (is_empty ? !monotonic_due(LOOKING_MS, &feed->looked_ns) : !text_length(&feed->unseen))
+        return;
+    struct text unseen = {0};
+    if (is_empty)
+        sources_write_unseen(feed->sources, &unseen);
+    pthread_mutex_lock(&feed->lock);
+    text_free(&feed->unseen);
+    feed->unseen = unseen;
+    ui_set_unseen(feed->ui, text_string(&feed->unseen));
+    pthread_mutex_unlock(&feed->lock);
+}
+
 static void *run(void *context)
 {
     struct feed *feed = context;
     for (int rest_ms = take_events(feed); keep_in_step(feed); rest_ms = take_events(feed)) {
+        look_for_unseen(feed);
         bool listening = rest_ms < 0 && !sources_finished(feed->sources);
         struct pollfd watched[] = {
             {.fd = feed->stop, .events = POLLIN},
@@ -134,6 +153,7 @@ void feed_close(struct feed *feed)
     array_free(&feed->causes);
     figures_free(&feed->figures);
     text_free(&feed->sampled);
+    text_free(&feed->unseen);
     close(feed->news);
     close(feed->stop);
     pthread_mutex_destroy(&feed->lock);

@@ -12,17 +12,18 @@ struct feed {
     struct sources *sources;
     struct ui *ui;
 
-    pthread_mutex_t lock; /* guards the ui, and the next three */
+    pthread_mutex_t lock; /* guards the ui, and the next four */
     bool finished;        /* every source has ended or failed */
     bool stopping;
     ARRAY(char *) causes; /* why there is nothing to show, for as long as that is so */
+    struct text unseen;   /* the same: programs that are out of sight */
     int news;             /* an eventfd, written when the screen is due sooner than it was */
 
     pthread_t thread;
     int stop; /* an eventfd */
     struct figures figures;
     struct text sampled; /* the runs of the latest request */
-    uint64_t asked_ns, checked_ns;
+    uint64_t asked_ns, checked_ns, looked_ns;
 };
 
 /* Takes what is there at once, on the caller's thread. */

@@ -5,6 +5,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/json_arena.c viewer/source/json_arena.h \
 	viewer/source/late_mark.c viewer/source/late_mark.h \
 	viewer/source/monotonic.h \
+	viewer/source/profiled.c viewer/source/profiled.h \
 	viewer/source/reader.c viewer/source/reader.h \
 	viewer/source/relay_sender.c viewer/source/relay_sender.h \
 	viewer/source/sample_request.c viewer/source/sample_request.h \
@@ -15,6 +16,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/splitter.c viewer/source/splitter.h \
 	viewer/source/ssh.c \
 	viewer/source/ssh_route.c viewer/source/ssh_route.h \
+	viewer/source/unseen.c viewer/source/unseen.h \
 	viewer/source/wire/connections.c viewer/source/wire/connections.h \
 	viewer/source/wire/endpoint.c viewer/source/wire/endpoint.h \
 	viewer/source/wire/interface.h \

@@ -4,11 +4,13 @@
 #include "viewer/source/sample_request.h"
 #include "viewer/source/socket_helper.h"
 #include "viewer/source/source.h"
+#include "viewer/source/unseen.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <pwd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -120,6 +122,22 @@ static const char *open_helper(struct source *source, enum wire_role role, const
     return text_string(&helper->address);
 }
 
+/* Whoever names another user's folder wants to see that user's programs. */
+static bool refuse_anothers_folder(struct source *source, const char *dir)
+{
+    struct stat folder;
+    if (!dir || stat(dir, &folder) != 0 || !S_ISDIR(folder.st_mode) || folder.st_uid == geteuid() ||
+        (folder.st_mode & (S_IWGRP | S_IWOTH)))
+        return false;
+    const struct passwd *owner = getpwuid(folder.st_uid);
+    struct text command = {0};
+    unseen_write_command(folder.st_uid, owner ? owner->pw_gid : folder.st_gid, dir, &command);
+    source_fail(source, "the folder belongs to another user; to see that user's programs, run: %s",
+                text_string(&command));
+    text_free(&command);
+    return true;
+}
+
 static void local_open(struct source *source, const char *name)
 {
     (void)name;
@@ -130,7 +148,8 @@ static void local_open(struct source *source, const char *name)
         source_label(source, "local (%s, user %s)", text_string(&dir), user->pw_name);
     else
         source_label(source, "local (%s, user %u)", text_string(&dir), geteuid());
-    open_helper(source, WIRE_LOCAL, text_string(&dir));
+    if (!refuse_anothers_folder(source, getenv("PROF_DIR")))
+        open_helper(source, WIRE_LOCAL, text_string(&dir));
     text_free(&dir);
 }
 

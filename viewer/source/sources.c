@@ -5,6 +5,7 @@
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
 #include "viewer/source/reader.h"
+#include "viewer/source/unseen.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -176,6 +177,15 @@ size_t sources_count(const struct sources *sources)
 struct source_status sources_status(const struct sources *sources, size_t index)
 {
     return sources->all.items[index].status;
+}
+
+void sources_write_unseen(const struct sources *sources, struct text *out)
+{
+    bool is_local = false;
+    ARRAY_FOR_EACH (source, &sources->all)
+        is_local |= source->kind == &local_kind && source->status.link == LINK_UP;
+    if (is_local)
+        unseen_write(out);
 }
 
 bool sources_finished(const struct sources *sources)

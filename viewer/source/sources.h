@@ -35,6 +35,10 @@ int sources_descriptor(const struct sources *sources);
 size_t sources_count(const struct sources *sources);
 struct source_status sources_status(const struct sources *sources, size_t index);
 
+/* For when nothing has been found: if the local source is being watched, adds printable lines on
+ * the profiled programs that it cannot hear, with the command that would. It takes some ms. */
+void sources_write_unseen(const struct sources *sources, struct text *out);
+
 /* Whether every source has ended or failed, and every event has been taken. */
 bool sources_finished(const struct sources *sources);
 

@@ -1,4 +1,5 @@
 /* The sources and their problems. With no process yet, this is the first screen. */
+#include "viewer/base/or_die.h"
 #include "viewer/tui/page.h"
 
 #include <inttypes.h>
@@ -24,6 +25,18 @@ static void paint_welcome(struct canvas *canvas)
     canvas_wrap(canvas, STYLE_PLAIN,
                 "A program must run as the same user as profview, with the same PROF_DIR. For "
                 "another machine, run profview ssh://user@host.");
+}
+
+static void paint_unseen(const char *lines, struct canvas *canvas)
+{
+    canvas_title(canvas, "No profiled program is in sight from here.");
+    char *copy = or_die(strdup(lines)), *rest = copy;
+    for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
+        size_t indent = strspn(line, " ");
+        canvas->x = INDENT + (int)indent;
+        canvas_wrap(canvas, indent ? STYLE_ACCENT : STYLE_PLAIN, line + indent);
+    }
+    free(copy);
 }
 
 static void paint_link(const struct source_status *source, struct canvas *canvas)
@@ -64,7 +77,9 @@ static void paint_problems(const struct ui *ui, struct canvas *canvas)
 
 static void paint(struct ui *ui, struct canvas *canvas)
 {
-    if (!ui->view.present)
+    if (!ui->view.present && ui->unseen && *ui->unseen)
+        paint_unseen(ui->unseen, canvas);
+    else if (!ui->view.present)
         paint_welcome(canvas);
     canvas_title(canvas, "Sources");
     ARRAY_FOR_EACH (source, &ui->links)

@@ -116,6 +116,11 @@ void ui_set_link(struct ui *ui, size_t index, struct source_status link)
     ui->links.items[index] = link;
 }
 
+void ui_set_unseen(struct ui *ui, const char *lines)
+{
+    ui->unseen = lines;
+}
+
 void ui_remark(struct ui *ui, const char *text)
 {
     free(ui->remark.text);

@@ -17,6 +17,9 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns);
 /* Borrows its label. */
 void ui_set_link(struct ui *ui, size_t index, struct source_status link);
 
+/* Borrows the lines on programs that are out of sight. A command among them is indented. */
+void ui_set_unseen(struct ui *ui, const char *lines);
+
 /* For marking the processes that have vanished. */
 struct fleet *ui_fleet(struct ui *ui);
 
