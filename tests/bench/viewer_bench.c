@@ -12,6 +12,21 @@ enum {
     FULL_SECONDS = 30,
 };
 
+/* The presses are spread over the time in which a summary is received, parsed and painted. */
+static void measure_key_during_summary(struct rig *rig)
+{
+    double seconds[PRESSES], slow = 0;
+    for (size_t press = 0; press < PRESSES; press++) {
+        seconds[press] = rig_press_after_summary(rig, 0.005 * (double)press, "w", "whole");
+        slow += seconds[press] > 0.016;
+        rig_press(rig, "w");
+    }
+    bench_result("Whole run, while a summary is parsed", 1e3 * bench_median(seconds, PRESSES), "ms",
+                 BENCH_AT_MOST, 16);
+    bench_result("Those presses that took over 16 ms", 100 * slow / PRESSES, "%", BENCH_AT_MOST,
+                 10);
+}
+
 static void measure_keys(void)
 {
     static const struct {
@@ -22,6 +37,7 @@ static void measure_keys(void)
         {"Sort by half-cut FPS or by share", "", {"f", "s"}},
         {"Path tree or flat list", "", {"3", "1"}},
         {"Path tree or call tree", "", {"2", "1"}},
+        {"Flame graph and back", "", {"7", "1"}},
         {"Whole run or last 0.5 s", "", {"w", "w"}},
         {"Details and back", "", {"\n", "\n"}},
         {"Step in time", "[", {"[", "]"}},
@@ -30,6 +46,7 @@ static void measure_keys(void)
     bench_heading("Key to painted screen, with 10,000 live rows (median)");
     struct rig rig;
     rig_start(&rig, 1, 10000);
+    measure_key_during_summary(&rig);
     double dearest_cpu = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         if (*cases[i].first)

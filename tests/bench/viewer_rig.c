@@ -14,6 +14,7 @@
 #include <pty.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -58,7 +59,7 @@ static const char *next_summary(struct fake_program *program, int scopes, uint64
 
 /* Each program has a connection of its own. They differ only in their run ids, so that making
  * the summaries leaves the viewer its share of the machine. */
-static _Noreturn void send_for_ever(const char *address, int first, int count, int scopes)
+static _Noreturn void send_for_ever(const char *address, int first, int count, int scopes, int sent)
 {
     int sockets[SOCKETS_PER_SENDER];
     for (int i = 0; i < count; i++)
@@ -73,6 +74,8 @@ static _Noreturn void send_for_ever(const char *address, int first, int count, i
             snprintf(digits, sizeof digits, "%08x", first + i);
             memcpy(run, digits, sizeof digits - 1);
             nn_send(sockets[i], json, strlen(json), NN_DONTWAIT);
+            if (!first && !i)
+                eventfd_write(sent, 1);
             due += SUMMARY_PERIOD_MS / 1e3 / count;
             usleep((useconds_t)(MAX(0, due - now()) * 1e6));
         }
@@ -109,6 +112,28 @@ double rig_press(struct rig *rig, const char *key)
     if (write(rig->terminal, key, strlen(key)) < 0)
         err(1, "cannot press a key");
     return read_screen(rig, PATIENCE_SECONDS * 1000, NULL) - start;
+}
+
+double rig_press_after_summary(struct rig *rig, double delay_seconds, const char *key,
+                               const char *answer)
+{
+    eventfd_read(rig->sent, &(eventfd_t){0});
+    while (poll(&(struct pollfd){.fd = rig->sent, .events = POLLIN}, 1, 1) < 1)
+        read_screen(rig, 0, NULL);
+    usleep((useconds_t)(delay_seconds * 1e6));
+    double start = now();
+    if (write(rig->terminal, key, strlen(key)) < 0)
+        err(1, "cannot press a key");
+    struct text screen = {0};
+    while (!strstr(text_string(&screen), answer)) {
+        char bytes[4096];
+        ssize_t length = read(rig->terminal, bytes, sizeof bytes);
+        if (length <= 0 || now() > start + PATIENCE_SECONDS)
+            errx(1, "profview did not answer the key");
+        text_add_bytes(&screen, bytes, (size_t)length);
+    }
+    text_free(&screen);
+    return now() - start;
 }
 
 bool rig_counts_running(struct rig *rig, int programs)
@@ -162,7 +187,7 @@ static void start_viewer(struct rig *rig, struct text *address)
 void rig_start(struct rig *rig, int programs, int scopes)
 {
     struct text address = {0};
-    *rig = (struct rig){0};
+    *rig = (struct rig){.sent = eventfd(0, EFD_NONBLOCK)};
     start_viewer(rig, &address);
     for (int first = 0; first < programs; first += SOCKETS_PER_SENDER) {
         pid_t sender = rig->senders[rig->sender_count++] = fork();
@@ -171,7 +196,7 @@ void rig_start(struct rig *rig, int programs, int scopes)
         if (!sender) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             send_for_ever(text_string(&address), first, MIN(programs - first, SOCKETS_PER_SENDER),
-                          scopes);
+                          scopes, rig->sent);
         }
     }
     text_free(&address);
@@ -186,6 +211,7 @@ void rig_stop(struct rig *rig)
         kill(rig->senders[i], SIGKILL);
         waitpid(rig->senders[i], NULL, 0);
     }
+    close(rig->sent);
     close(rig->terminal);
     waitpid(rig->viewer, NULL, 0);
     rmdir(rig->dir);

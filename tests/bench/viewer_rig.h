@@ -6,6 +6,7 @@
 
 struct rig {
     pid_t viewer, helper, senders[8]; /* the helper holds the viewer's socket */
+    int sent; /* an eventfd, written when the first program has sent a summary */
     int terminal, sender_count;
     char dir[32];
 };
@@ -22,3 +23,8 @@ double rig_press(struct rig *rig, const char *key);
 
 /* Whether the process list counts exactly so many as running, and none otherwise. */
 bool rig_counts_running(struct rig *rig, int programs);
+
+/* Presses it so long after the next summary is sent. Returns the seconds until `answer` is drawn.
+ */
+double rig_press_after_summary(struct rig *rig, double delay_seconds, const char *key,
+                               const char *answer);

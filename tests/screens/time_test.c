@@ -197,9 +197,48 @@ static void a_baseline_works_inside_a_recording(void **state)
     assert_contains(screen_line_with("Solve"), " +1.00ms");
 }
 
+/* As the viewer's second thread does. */
+static void receive_with_figures(struct fake_program *program, const char *keys_meanwhile)
+{
+    const char *json = fake_publish(program);
+    struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
+    struct figures_request request;
+    struct figures figures = {0};
+    assert_true(ui_wants_figures(screen_ui(), summary, &request));
+    assert_true(figures_compute(&figures, summary, request));
+    screen_press(keys_meanwhile);
+    screen_wait_ms(SUMMARY_PERIOD_MS);
+    ui_take_summary(screen_ui(),
+                    &(struct arrival){.summary = summary, .received_ns = screen_now_ns()});
+    ui_offer_figures(screen_ui(), &figures);
+    figures_free(&figures);
+}
+
+static void figures_from_another_thread_are_used_only_while_they_are_wanted(void **state)
+{
+    (void)state;
+    struct fake_program *program = game_start("game", 1);
+    screen_tick(program);
+    game_play(program, 2);
+    receive_with_figures(program, "");
+    assert_contains(screen_line_with("Solve"), "2.00ms");
+
+    game_play(program, 3);
+    fake_calls(program, "main", "/Pathfind>/Lib/Hash", 30, 0.2, 0.2);
+    receive_with_figures(program, "2");
+    assert_hidden("▾ Lib");
+    game_play(program, 4);
+    receive_with_figures(program, "x4\n");
+    assert_shown("4 times as fast saves 5.6");
+    game_play(program, 5);
+    receive_with_figures(program, " ");
+    assert_contains(screen_line_with("Solve"), "4.00ms");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        screen_test(figures_from_another_thread_are_used_only_while_they_are_wanted),
         screen_test(a_pause_holds_every_process_and_steps_go_both_ways),
         screen_test(a_long_pause_keeps_its_summary_while_the_rest_is_thinned),
         screen_test(what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals),

@@ -23,17 +23,37 @@ static void take_problem(struct feed *feed, const struct source_event *event)
         *or_die(array_push(&feed->causes)) = or_die(strdup(event->problem));
 }
 
+/* Outside the lock. True if the view's own were made too. */
+static bool make_figures(struct feed *feed, struct arrival *arrival)
+{
+    struct figures_request request;
+    pthread_mutex_lock(&feed->lock);
+    bool stale = fleet_is_stale(ui_fleet(feed->ui), arrival->summary);
+    bool shown = !stale && ui_wants_figures(feed->ui, arrival->summary, &request);
+    pthread_mutex_unlock(&feed->lock);
+    if (stale)
+        return false;
+    or_die(figures_compute(&feed->for_playback, arrival->summary, FIGURES_DEFAULT));
+    arrival->figures = &feed->for_playback;
+    /* A recording goes by too fast for that to pay. */
+    if (!shown || arrival->recorded)
+        return false;
+    for (request.tree = TREE_PATHS; request.tree <= TREE_FLAT; request.tree++)
+        or_die(figures_compute(&feed->for_view[request.tree], arrival->summary, request));
+    return true;
+}
+
 static void take_event(struct feed *feed, struct source_event *event)
 {
-    event->arrival.figures = &feed->figures;
-    if (!event->problem)
-        or_die(figures_compute(&feed->figures, event->arrival.summary, FIGURES_DEFAULT));
+    bool offers = !event->problem && make_figures(feed, &event->arrival);
     pthread_mutex_lock(&feed->lock);
     uint64_t due_ns = ui_due_ns(feed->ui);
     if (event->problem)
         take_problem(feed, event);
     else
         ui_take_summary(feed->ui, &event->arrival);
+    for (int tree = 0; offers && tree < TREE_KINDS; tree++)
+        ui_offer_figures(feed->ui, &feed->for_view[tree]);
     bool sooner = ui_due_ns(feed->ui) < due_ns;
     pthread_mutex_unlock(&feed->lock);
     if (sooner)
@@ -151,7 +171,9 @@ void feed_close(struct feed *feed)
     ARRAY_FOR_EACH (cause, &feed->causes)
         free(*cause);
     array_free(&feed->causes);
-    figures_free(&feed->figures);
+    figures_free(&feed->for_playback);
+    for (int tree = 0; tree < TREE_KINDS; tree++)
+        figures_free(&feed->for_view[tree]);
     text_free(&feed->sampled);
     text_free(&feed->unseen);
     close(feed->news);

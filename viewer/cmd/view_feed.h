@@ -2,6 +2,7 @@
  * summary to be parsed. That thread alone uses the sources, and cJSON. */
 #pragma once
 
+#include "viewer/model/live/view_state.h"
 #include "viewer/source/sources.h"
 #include "viewer/tui/ui.h"
 
@@ -21,7 +22,7 @@ struct feed {
 
     pthread_t thread;
     int stop; /* an eventfd */
-    struct figures figures;
+    struct figures for_playback, for_view[TREE_KINDS];
     struct text sampled; /* the runs of the latest request */
     uint64_t asked_ns, checked_ns, looked_ns;
 };

@@ -97,6 +97,17 @@ void ui_take_summary(struct ui *ui, const struct arrival *arrival)
     refresh_within(ui, own || !ui->view.present ? shown_refresh_ns : other_refresh_ns);
 }
 
+bool ui_wants_figures(const struct ui *ui, const struct summary *summary,
+                      struct figures_request *request)
+{
+    return view_state_wants(&ui->view, &ui->playback, summary, request);
+}
+
+void ui_offer_figures(struct ui *ui, struct figures *figures)
+{
+    view_state_offer(&ui->view, &ui->playback, figures);
+}
+
 void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns)
 {
     if (ui->problems.count == KEPT_PROBLEMS) {

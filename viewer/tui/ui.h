@@ -12,6 +12,12 @@ void ui_free(struct ui *ui);
 
 /* Takes the summary. */
 void ui_take_summary(struct ui *ui, const struct arrival *arrival);
+
+/* So that figures can be made on another thread: see view_state_wants. */
+bool ui_wants_figures(const struct ui *ui, const struct summary *summary,
+                      struct figures_request *request);
+void ui_offer_figures(struct ui *ui, struct figures *figures);
+
 void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns);
 
 /* Borrows its label. */

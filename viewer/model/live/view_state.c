@@ -58,8 +58,9 @@ void view_state_note(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new)
 {
     view->runs_heard = fleet->run_count;
-    if (is_new)
-        view->figures_key = 0; /* the fleet may have dropped the summary that the figures borrow */
+    /* The fleet may have dropped the summary that the figures borrow. */
+    for (int tree = 0; is_new && tree < TREE_KINDS; tree++)
+        view->figures_key = view->spares[tree].key = 0;
     bool unchosen = !view->process_id || view->awaits_parent;
     bool is_child = summary_is_child(process->summary);
     if (!view->process_id || process->id == view->process_id || (unchosen && !is_child)) {
@@ -72,6 +73,46 @@ void view_state_note(struct view_state *view, const struct fleet *fleet,
         view->successor_id = process->id;
 }
 
+static uint64_t figures_key_of(const struct process_view *process)
+{
+    return hash_number(process->id, process->time);
+}
+
+static bool figures_are_of(const struct figures *figures, const struct summary *summary,
+                           struct figures_request request)
+{
+    return figures->summary == summary && figures->request.tree == request.tree &&
+           figures->request.thread == request.thread && figures->request.speedup == request.speedup;
+}
+
+static void swap_figures(struct view_state *view, struct spare_figures *spare)
+{
+    struct spare_figures former = {view->figures, view->figures_key};
+    view->figures = spare->figures;
+    view->figures_key = spare->key;
+    *spare = former;
+}
+
+/* Most updates come from other processes' summaries, or from the clock, and change no figure. */
+static void update_figures(struct view_state *view)
+{
+    const struct summary *summary = view->sum ? view->sum : view->process.summary;
+    struct figures_request request;
+    if (!view_state_request(view, summary, &request))
+        view->thread_key = 0;
+    uint64_t key = view->sum ? 0 : figures_key_of(&view->process);
+    if (key && key == view->figures_key && figures_are_of(&view->figures, summary, request))
+        return;
+    if (view->figures.request.tree != request.tree)
+        swap_figures(view, &view->spares[view->figures.request.tree]);
+    struct spare_figures *spare = &view->spares[request.tree];
+    if (key && key == spare->key && figures_are_of(&spare->figures, summary, request))
+        swap_figures(view, spare);
+    else
+        or_die(figures_compute(&view->figures, summary, request));
+    view->figures_key = key;
+}
+
 const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind tree,
                                          const struct row *row)
 {
@@ -82,9 +123,8 @@ const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind
     while (row && row->first_context == NO_INDEX)
         row = row->first_child == NO_INDEX ? NULL : &figures->rows.items[row->first_child];
     uint32_t context = row ? row->first_context : NO_INDEX;
-    struct figures_request request = figures->request;
-    request.tree = view->tree = tree;
-    or_die(figures_compute(figures, figures->summary, request));
+    view->tree = tree;
+    update_figures(view);
     const struct row *same = row_find(figures, id);
     if (same || context == NO_INDEX)
         return same;
@@ -212,18 +252,24 @@ static void merge_processes(struct view_state *view)
     array_free(&parts);
 }
 
-/* Most updates come from other processes' summaries, or from the clock, and change no figure. */
-static void update_figures(struct view_state *view)
+bool view_state_wants(const struct view_state *view, const struct playback *playback,
+                      const struct summary *summary, struct figures_request *request)
 {
-    const struct summary *summary = view->sum ? view->sum : view->process.summary;
-    struct figures_request request, made = view->figures.request;
-    if (!view_state_request(view, summary, &request))
-        view->thread_key = 0;
-    uint64_t key = view->sum ? 0 : hash_number(view->process.id, view->process.time);
-    if (!key || key != view->figures_key || request.thread != made.thread ||
-        request.speedup != made.speedup)
-        or_die(figures_compute(&view->figures, summary, request));
-    view->figures_key = key;
+    return !view->merged && !playback->paused && process_id(summary) == view->process_id &&
+           view_state_request(view, summary, request);
+}
+
+void view_state_offer(struct view_state *view, const struct playback *playback,
+                      struct figures *figures)
+{
+    struct process_view process;
+    if (!playback_view(playback, view->process_id, 0, &process) ||
+        process.summary != figures->summary)
+        return;
+    struct spare_figures *spare = &view->spares[figures->request.tree];
+    struct figures former = spare->figures;
+    *spare = (struct spare_figures){*figures, figures_key_of(&process)};
+    *figures = former;
 }
 
 bool view_state_update(struct view_state *view, const struct playback *playback, uint64_t now_ns)
@@ -283,10 +329,11 @@ const struct row *view_state_heaviest(const struct view_state *view, uint64_t fo
 {
     const struct row *heaviest = NULL;
     double most_ms = 0;
+    uint32_t loop = view_state_loop(view);
     ARRAY_FOR_EACH (row, &view->figures.rows) {
         const struct row_figures *figures = &row->in[view->span];
         double ms = figures->self_ms * (row->id == former_id ? 1.25 : 1);
-        bool in_loop = row->loop == NO_INDEX || row->loop == view_state_loop(view);
+        bool in_loop = row->loop == NO_INDEX || row->loop == loop;
         if (ms > most_ms && !row->idle && in_loop && figures->work_percent_best > 0 &&
             (row_is_estimate(row) || !row_has_functions(&view->figures, row))) {
             heaviest = row;
@@ -301,5 +348,7 @@ void view_state_free(struct view_state *view)
     array_free(&view->processes);
     map_free(&view->seen);
     figures_free(&view->figures);
+    for (int tree = 0; tree < TREE_KINDS; tree++)
+        figures_free(&view->spares[tree].figures);
     summary_free(view->sum);
 }

@@ -10,6 +10,15 @@ enum span_choice {
     SPAN_CHOICE_RECENT,
 };
 
+enum {
+    TREE_KINDS = TREE_FLAT + 1
+};
+
+struct spare_figures {
+    struct figures figures;
+    uint64_t key; /* as figures_key */
+};
+
 struct view_state {
     /* The choice. */
     uint64_t process_id;
@@ -34,6 +43,8 @@ struct view_state {
     struct figures figures; /* of its summary, or of `sum` when merged */
     struct summary *sum;
     uint64_t figures_key; /* which summary the figures are of; 0 if they must be made anew */
+    struct spare_figures
+        spares[TREE_KINDS]; /* made earlier or elsewhere, to spare a key the work */
 };
 
 /* Call it after the playback or the choice has changed, before reading anything else.
@@ -43,6 +54,14 @@ bool view_state_update(struct view_state *view, const struct playback *playback,
 /* Call it for each summary that the playback takes, to notice restarts. */
 void view_state_note(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new);
+
+/* Whether the next update would make figures of this summary, and by which request. Another thread
+ * may then make them for each tree, and offer them once the playback has the summary. They change
+ * places with earlier spares. */
+bool view_state_wants(const struct view_state *view, const struct playback *playback,
+                      const struct summary *summary, struct figures_request *request);
+void view_state_offer(struct view_state *view, const struct playback *playback,
+                      struct figures *figures);
 
 void view_state_choose_process(struct view_state *view, uint64_t id);
 
