@@ -70,3 +70,20 @@ static inline bool sys_read_task_file(uint32_t tid, const char *name, char *text
         sys_close(file);
     return length;
 }
+
+/* The clock of a thread's CPU time, or of its time outside the kernel, as the kernel numbers them.
+ */
+static inline clockid_t sys_thread_clock(uint32_t tid, bool user_time_only)
+{
+    return (clockid_t)(~tid << 3 | (user_time_only ? 5 : 6));
+}
+
+/* False if the thread has ended. */
+static inline bool sys_thread_cpu_ns(uint32_t tid, uint64_t *ns)
+{
+    struct timespec time;
+    if (syscall(SYS_clock_gettime, sys_thread_clock(tid, false), &time) != 0)
+        return false;
+    *ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+    return true;
+}

@@ -85,3 +85,15 @@ bool host_process_is_stopped(pid_t pid)
     char state = read_state("/proc", pid);
     return state == 'T' || state == 't';
 }
+
+/* The monitor blocks every signal, and sleeps until we wake it. But it must run in order to stop.
+ */
+bool host_was_stopped(struct stop_watch *watch, uint32_t monitor_wakes)
+{
+    pid_t monitor = own_thread_id(OWN_THREAD_MONITOR);
+    uint64_t before_ns = monitor_wakes == watch->monitor_wakes ? watch->monitor_cpu_ns : 0;
+    *watch = (struct stop_watch){.monitor_wakes = monitor_wakes};
+    if (monitor > 0 && (before_ns || read_state(TASKS, monitor) == 'S'))
+        sys_thread_cpu_ns((uint32_t)monitor, &watch->monitor_cpu_ns);
+    return before_ns && watch->monitor_cpu_ns != before_ns;
+}

@@ -95,6 +95,11 @@ int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *threa
     return error;
 }
 
+pid_t own_thread_id(enum own_thread which)
+{
+    return LOAD(slots[which].tid);
+}
+
 bool own_thread_has_id(pid_t tid)
 {
     for (size_t i = 0; i < OWN_THREAD_COUNT; i++)

@@ -17,6 +17,7 @@ enum own_thread {
  * of the program's, are not measured. Returns pthread_create's result. */
 int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *thread);
 
+pid_t own_thread_id(enum own_thread which); /* not above 0 unless it runs */
 bool own_thread_has_id(pid_t tid);
 unsigned own_threads_running(void);
 void own_threads_after_fork(void);

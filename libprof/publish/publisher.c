@@ -46,6 +46,8 @@ struct publisher {
 
     uint64_t examine_ns; /* when to; 0 unless a slow frame waits */
     uint64_t rested_ns;
+    struct stop_watch stop_watch;
+    uint64_t looked_ns; /* at that */
     bool has_new_reader;
 
     char run_id[2 * 16 + 1];
@@ -99,6 +101,13 @@ static void publish(struct publisher *publisher, struct patience patience)
     text_free(&line);
 }
 
+static void look_for_stop(struct publisher *publisher, uint64_t now_ns)
+{
+    if (host_was_stopped(&publisher->stop_watch, event_count(&publisher->control->wake_monitor)))
+        collector_note_stop(publisher->looked_ns, now_ns);
+    publisher->looked_ns = now_ns;
+}
+
 static void examine(struct publisher *publisher)
 {
     uint64_t before_ns = clock_thread_cpu_ns();
@@ -122,6 +131,7 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
     publisher->has_new_reader |=
         transport_has_newcomer() || publisher->output.identity.st_ino != file;
     uint64_t now_ns = clock_monotonic_ns();
+    look_for_stop(publisher, now_ns);
     if (now_ns >= publisher->rested_ns)
         collector_examine(); /* a thread's first frames do not announce themselves */
     publisher->next_tick_ns += PERIOD_NS;
@@ -154,16 +164,6 @@ static uint64_t attend_to_slow_frames(struct publisher *publisher, uint64_t now_
     return publisher->examine_ns ? publisher->examine_ns : EVENT_FOREVER;
 }
 
-/* This thread blocks every signal. So if one wait has put it to sleep twice, it has been stopped in
- * between, with the whole process: by a debugger, a shell or a freezer. */
-static void wait_and_notice_stop(uint32_t count, uint64_t until_ns)
-{
-    uint64_t from_ns = clock_monotonic_ns(), sleeps = clock_thread_interruptions().sleeps;
-    event_wait(&publisher_event, count, until_ns);
-    if (clock_thread_interruptions().sleeps > sleeps + 1)
-        collector_note_stop(from_ns, clock_monotonic_ns());
-}
-
 static enum stop_reason await_tick(struct publisher *publisher)
 {
     struct publisher_control *control = publisher->control;
@@ -173,13 +173,14 @@ static enum stop_reason await_tick(struct publisher *publisher)
         uint32_t count = event_count(&publisher_event);
         enum stop_reason stop = LOAD(control->stop);
         uint64_t now_ns = clock_monotonic_ns(), until_ns = publisher->next_tick_ns;
+        look_for_stop(publisher, now_ns);
         if (stop || now_ns >= until_ns)
             return stop;
         uint64_t attend_ns = attend_to_slow_frames(publisher, now_ns);
         until_ns = MIN(until_ns, attend_ns);
         if (transport_work())
             until_ns = MIN(until_ns, now_ns + POLL_MS * NS_PER_MS);
-        wait_and_notice_stop(count, until_ns);
+        event_wait(&publisher_event, count, until_ns);
     }
 }
 

@@ -10,10 +10,6 @@
 enum {
     SLOTS = 96,
     DELIVERY_NS = 3000, /* what the kernel takes for a signal, roughly */
-
-    /* The kinds of a thread's CPU clock, as the kernel numbers them. */
-    CLOCK_OF_USER_TIME = 5,
-    CLOCK_OF_ALL_TIME = 6,
 };
 
 enum slot_state {
@@ -124,15 +120,14 @@ void interrupt_discard_pending(void)
 
 /* Before Linux 5.17, on some machines, a tick inside a system call raises the signal there and
  * then. A clock of user time runs out only outside one. */
-static int choose_clock(void)
+static bool signals_inside_calls(void)
 {
     struct utsname kernel = {0};
     uname(&kernel);
     char *rest;
     long version = 1000 * strtol(kernel.release, &rest, 10);
     version += *rest ? strtol(rest + 1, NULL, 10) : 0;
-    bool waits = version >= (strcmp(kernel.machine, "x86_64") == 0 ? 5010 : 5017);
-    return waits ? CLOCK_OF_ALL_TIME : CLOCK_OF_USER_TIME;
+    return version < (strcmp(kernel.machine, "x86_64") == 0 ? 5010 : 5017);
 }
 
 int interrupt_start_timer(uint32_t tid, uint64_t period_ns)
@@ -142,7 +137,8 @@ int interrupt_start_timer(uint32_t tid, uint64_t period_ns)
                              .sigev_value.sival_ptr = (void *)(uintptr_t)(OURS | period_ns)};
     event._sigev_un._tid = (pid_t)tid;
     int timer;
-    if (syscall(SYS_timer_create, (clockid_t)(~tid << 3) | choose_clock(), &event, &timer) != 0)
+    if (syscall(SYS_timer_create, sys_thread_clock(tid, signals_inside_calls()), &event, &timer) !=
+        0)
         return -1;
     struct itimerspec times = {clock_timespec(period_ns), clock_timespec(period_ns / 2)};
     syscall(SYS_timer_settime, timer, 0, &times, NULL);

@@ -29,16 +29,20 @@ enum {
     STATUS_MS = 200,
     DESCRIBE_MS = 500,
     STACK_PATIENCE_MS = 30,
+    YOUNG_MS = 50, /* a new thread blocks every signal for a moment */
     MOST_ROUNDS_IN_SAMPLE = 4,
 };
 
 struct watched {
     bool listed, is_blocked;
+    bool refused;                       /* it must not be signalled */
     uint64_t seen_ns, cpu_ns, delay_ns; /* at the last look */
     int64_t blocked_ns;                 /* that no sample stands for yet */
     uint64_t first_seen_ns, status_ns, described_ns;
 
-    int timer, signal; /* -1 and 0 if it has none */
+    uint64_t sleeps;     /* at the last reading of its status */
+    unsigned good_signs; /* see mask_is_its_own */
+    int timer, signal;   /* -1 and 0 if it has none */
     uint64_t period_ns, unsampled_ns;
     struct task_call call;
     struct sample sample; /* its latest, if it is blocked */
@@ -89,7 +93,7 @@ static void add_thread(uint32_t tid)
     struct watched fresh = {.timer = -1, .sample.tid = tid, .listed = true};
     fresh.first_seen_ns = fresh.seen_ns = sampler.now_ns;
     clock_thread_delay_ns(tid, &fresh.delay_ns);
-    if (task_cpu_ns(tid, &fresh.cpu_ns) && array_push(&sampler.threads))
+    if (sys_thread_cpu_ns(tid, &fresh.cpu_ns) && array_push(&sampler.threads))
         sampler.threads.items[sampler.threads.count - 1] = fresh;
 }
 
@@ -129,9 +133,23 @@ static void list_threads(void)
 static bool has_room_for_signal(const struct watched *thread, struct sample_place place)
 {
     if (!place.thread || place.signal_stack != SIGNAL_STACK_NOT_YET)
-        return place.signal_stack != SIGNAL_STACK_TOO_SMALL;
+        return true;
     return !place.runs_fibers && !LOAD(losses[LOSS_SWITCHES]) &&
            sampler.now_ns - thread->first_seen_ns >= STACK_PATIENCE_MS * NS_PER_MS;
+}
+
+/* In sigwait and the like, and until it runs again after that, a thread seems not to block what it
+ * waits for. So its mask counts if it sleeps in some other call, or has twice been found at work.
+ */
+static bool mask_is_its_own(struct watched *thread, const struct task_status *status)
+{
+    uint64_t cpu_ns = 0;
+    sys_thread_cpu_ns(thread->sample.tid, &cpu_ns);
+    bool at_work =
+        status->runnable && (cpu_ns != thread->cpu_ns || status->sleeps == thread->sleeps);
+    thread->sleeps = status->sleeps;
+    thread->good_signs += at_work;
+    return thread->is_blocked ? cpu_ns == thread->cpu_ns : thread->good_signs >= 2 && at_work;
 }
 
 /* A signal that a thread blocks could reach the program through sigwait. One that has a sandbox of
@@ -140,17 +158,20 @@ static void keep_timer_right(struct watched *thread, struct sample_place place)
 {
     bool settled = thread->signal == sampler.signal && thread->period_ns == sampler.period_ns;
     bool quiet = thread->unsampled_ns > 2 * sampler.period_ns + ROUND_MS * NS_PER_MS;
-    bool young = sampler.now_ns - thread->first_seen_ns < 2 * STACK_PATIENCE_MS * NS_PER_MS;
+    bool young = sampler.now_ns - thread->first_seen_ns <= YOUNG_MS * NS_PER_MS;
+    bool lately = sampler.now_ns - thread->status_ns < STATUS_MS * NS_PER_MS;
     struct task_status status;
-    if ((sampler.now_ns - thread->status_ns < STATUS_MS * NS_PER_MS &&
-         (thread->timer < 0 ? !young : settled && !quiet)) ||
+    if ((lately && (thread->timer < 0 ? thread->refused && !young : settled && !quiet)) ||
         task_call_changes_mask(&thread->call) || !task_read_status(thread->sample.tid, &status))
         return;
     thread->status_ns = sampler.now_ns;
     memcpy(thread->sample.thread_name, status.name, sizeof status.name);
     bool blocks = sampler.signal && status.blocked_signals >> (sampler.signal - 1) & 1;
-    bool wanted = sampler.signal && !blocks && status.seccomp_filters == sampler.own_filters &&
-                  has_room_for_signal(thread, place);
+    thread->good_signs = blocks ? 0 : thread->good_signs;
+    thread->refused = !sampler.signal || blocks || status.seccomp_filters != sampler.own_filters ||
+                      place.signal_stack == SIGNAL_STACK_TOO_SMALL;
+    bool wanted = !thread->refused && (thread->timer >= 0 || (mask_is_its_own(thread, &status) &&
+                                                              has_room_for_signal(thread, place)));
     if (thread->timer >= 0 && !(wanted && settled)) {
         stop_timer(thread);
         if (blocks)
@@ -180,7 +201,7 @@ static bool sample_blocked(struct watched *thread)
     uint64_t cpu_ns;
     snapshot_of_blocked(sampler.snapshot, thread->call.pc, thread->call.sp,
                         sample->place.stack_top);
-    if (!task_cpu_ns(sample->tid, &cpu_ns) || cpu_ns != thread->cpu_ns)
+    if (!sys_thread_cpu_ns(sample->tid, &cpu_ns) || cpu_ns != thread->cpu_ns)
         return false;
     unwind(sampler.snapshot, sample);
     sample->call = wait_call_name(&thread->call);
@@ -205,8 +226,7 @@ static uint64_t look_again(struct watched *thread, uint64_t ran_ns, bool ran_thr
     thread->unsampled_ns += ran_ns;
     keep_timer_right(thread, sample->place);
     sample->blocked = false;
-    if (thread->timer < 0 && ran_ns && thread->status_ns &&
-        sampler.now_ns - thread->first_seen_ns >= 2 * STACK_PATIENCE_MS * NS_PER_MS)
+    if (thread->refused && ran_ns && sampler.now_ns - thread->first_seen_ns > YOUNG_MS * NS_PER_MS)
         add_unknown(*sample, "(cannot be interrupted)", ran_ns);
     return saturating_sub(thread->delay_ns, delay_before_ns);
 }
@@ -215,7 +235,7 @@ static void look_at(struct watched *thread)
 {
     struct sample *sample = &thread->sample;
     uint64_t cpu_before_ns = thread->cpu_ns, elapsed_ns = sampler.now_ns - thread->seen_ns;
-    if (!task_cpu_ns(sample->tid, &thread->cpu_ns)) {
+    if (!sys_thread_cpu_ns(sample->tid, &thread->cpu_ns)) {
         sampler.listed_links = 0;
         return;
     }

@@ -5,15 +5,6 @@
 
 #include <stdio.h>
 
-bool task_cpu_ns(uint32_t tid, uint64_t *ns)
-{
-    struct timespec time;
-    if (syscall(SYS_clock_gettime, (clockid_t)(~tid << 3) | 6, &time) != 0) /* all its CPU time */
-        return false;
-    *ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-    return true;
-}
-
 /* The line is "running", or the call's number, its arguments if there is one, and two registers. */
 struct task_call task_read_call(uint32_t tid)
 {
@@ -39,12 +30,14 @@ static uint64_t number_after(const char *text, const char *key, int base)
 
 bool task_read_status(uint32_t tid, struct task_status *status)
 {
-    static char text[4096];
+    static char text[8192];
     if (!sys_read_task_file(tid, "status", text, sizeof text))
         return false;
     const char *name = text + strlen("Name:\t");
     snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
     status->blocked_signals = number_after(text, "\nSigBlk:", 16);
+    status->runnable = strstr(text, "\nState:\tR");
+    status->sleeps = number_after(text, "\nvoluntary_ctxt_switches:", 10);
     status->seccomp_filters =
         number_after(text, "\nSeccomp_filters:", 10) + number_after(text, "\nSeccomp:", 10);
     return true;

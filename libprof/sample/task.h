@@ -3,9 +3,6 @@
 
 #include "libprof/measure/thread.h"
 
-/* False if it has ended. */
-bool task_cpu_ns(uint32_t tid, uint64_t *ns);
-
 struct task_call {
     enum {
         TASK_UNKNOWN, /* as after the process has changed its user */
@@ -21,7 +18,8 @@ struct task_call task_read_call(uint32_t tid);
 struct task_status {
     char name[THREAD_NAME_SIZE];
     uint64_t blocked_signals; /* bit 0 is signal 1 */
-    uint64_t seccomp_filters;
+    uint64_t seccomp_filters, sleeps;
+    bool runnable;
 };
 
 bool task_read_status(uint32_t tid, struct task_status *status);

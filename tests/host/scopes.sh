@@ -45,8 +45,7 @@ scenario host has_scopes_on_its_signal_stack 'last | lost("switches") == 0 and c
 
 # shellcheck disable=SC2016 # the variable is jq's
 worst='last | . as $summary | .slow_frames | max_by(.work_ns)'
-unless_under emulator 'its own threads hide the stop' \
-    scenario host is_stopped_for_a_while "$worst"' | .reason == 4'
+scenario host is_stopped_for_a_while "$worst"' | .reason == 4'
 # shellcheck disable=SC2016
 scenario host waits_for_a_slow_job "$worst"' | .scopes[0] as [$path, $self, $usual, $role, $thread]
     | $summary.paths[$path].name == "Pathfind" and $summary.threads[$thread].name == "worker" and

@@ -36,7 +36,7 @@ for module in "${!package_of[@]}"; do
     ! (cd source && ./configure --quiet) 2>error || fail "configure passed without $module"
     expect_text error "install ${package_of[$module]}"
     hide_modules
-    sed -i 's/^Version:.*/Version: 0.9.70/' "modules/$module.pc"
+    sed -i 's/^Version:.*/Version: 0.9/' "modules/$module.pc"
     ! (cd source && ./configure --quiet) 2>error || fail "configure passed with an old $module"
     expect_text error "or later is missing: install ${package_of[$module]}"
 done
