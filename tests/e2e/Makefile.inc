@@ -14,6 +14,7 @@ test_scripts += \
 	tests/e2e/diff.sh \
 	tests/e2e/files.sh \
 	tests/e2e/history.sh \
+	tests/e2e/history_functions.sh \
 	tests/e2e/history_servers.sh \
 	tests/e2e/hunt.sh \
 	tests/e2e/docs.sh \

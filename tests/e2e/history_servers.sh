@@ -87,7 +87,9 @@ expect_json out '[.programs[].after.runs] == [1] and
 # All of a slow request comes back, though the summaries that were kept lack its detail.
 play_server 9 slow=1 seconds=0.5 >first.jsonl
 play_server 9 slow=1 preempted=3 seconds=100 unheard=4000 seconds=30 >slow.jsonl
-profview record --db slow.db slow.jsonl
+head -n -50 slow.jsonl | profview record --db slow.db - >out
+expect_text out 'slow request: /cmd/SORT took 100 ms (usually 1.00 ms): /flush on disk-*, blocked'
+profview record --db slow.db slow.jsonl >/dev/null
 profview history --db slow.db --export | tail -1 >exported.json
 # shellcheck disable=SC2016 # jq's variable
 expect_json exported.json '.slow_frames[0] ==

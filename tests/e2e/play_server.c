@@ -13,6 +13,7 @@ static struct settings {
     double rate, depth, sorts; /* requests a second; commands a turn; the part that are SORT */
     double get, find, write;   /* milliseconds: GET's own, a look-up in any command, one write */
     double slow, preempted;    /* such requests in each window */
+    double sampled;            /* unless 0, GET is sampled, and this part of it is in `hash` */
     double parent;             /* the pid that forked it */
 } settings = {.rate = 4000, .depth = 1, .sorts = 0.01, .get = 0.004, .find = 0.002, .write = 0.02};
 
@@ -23,8 +24,8 @@ static struct settings {
 static const struct {
     const char *key;
     double *value;
-} keys[] = {SETTING(rate),  SETTING(depth), SETTING(sorts),     SETTING(get),   SETTING(find),
-            SETTING(write), SETTING(slow),  SETTING(preempted), SETTING(parent)};
+} keys[] = {SETTING(rate),  SETTING(depth), SETTING(sorts),     SETTING(get),    SETTING(find),
+            SETTING(write), SETTING(slow),  SETTING(preempted), SETTING(parent), SETTING(sampled)};
 
 static struct noise noise;
 
@@ -48,7 +49,11 @@ static void add_detail(struct summary_detail *detail)
     *or_die(array_push(&detail->gauges)) = (struct summary_gauge){"/clients", 12, NAN, NAN};
     *or_die(array_push(&detail->names)) = "SORT";
     *or_die(array_push(&detail->names)) = "flush";
+    *or_die(array_push(&detail->names)) = "sort_list";
+    *or_die(array_push(&detail->names)) = "fsync";
     for (uint32_t i = 0; i < 2; i++) {
+        *or_die(array_push(&detail->functions)) =
+            (struct summary_frame_function){2 + i, i, (9 - i) * MS, i ? 8 * MS : MS};
         struct summary_lane *lane = or_die(array_push(&detail->lanes));
         *lane = (struct summary_lane){.name = i ? "disk-1" : "main", .tid = 7 + i};
         *or_die(array_push(&lane->calls)) = (struct summary_call){i, 0, i * MS, 9 * MS, i, 0};
@@ -63,6 +68,7 @@ static void drop_detail(struct summary_detail *detail)
     array_free(&detail->gauges);
     array_free(&detail->names);
     array_free(&detail->lanes);
+    array_free(&detail->functions);
 }
 
 /* It waited for the disk's thread. A preempted one is longer than any of those. */
@@ -88,6 +94,14 @@ static void add_slow_request(struct fake_program *server, bool preempted)
     add_detail(&frame->detail);
 }
 
+static void sample(struct fake_program *server, double ms)
+{
+    const char *chain = "/turn>/cmd/GET!";
+    fake_samples(server, "main", chain, "get>walk>walk", (1 - settings.sampled) * ms);
+    fake_samples(server, "main", chain, "get>hash", settings.sampled * ms);
+    fake_samples(server, "gc", "", "sweep", 5);
+}
+
 static void play_window(struct fake_program *server)
 {
     struct summary *summary = fake_summary(server);
@@ -95,6 +109,8 @@ static void play_window(struct fake_program *server)
     uint64_t sorts = (uint64_t)(count * settings.sorts), turns = (uint64_t)(count / settings.depth);
     double work_ms = serve(server, "GET", (uint64_t)count - sorts, settings.get * factor, 1) +
                      serve(server, "SORT", sorts, 0.3 * factor, 40);
+    if (settings.sampled > 0)
+        sample(server, (count - (double)sorts) * settings.get * factor);
     double write_ms = (settings.write + 0.001 * settings.depth) * factor;
     fake_calls(server, "main", "/turn", turns, work_ms / (double)turns + write_ms, 0);
     fake_calls(server, "main", "/turn>/write", turns, write_ms, write_ms);

@@ -78,9 +78,11 @@ profview history --db latest.db --name server --format json >runs.json
 expect_json runs.json '[.runs[].per_second] == [4000] and (.children | length) == 1'
 profview history --db latest.db --run 1 --format json >report.json
 expect_json report.json '.processes[0].slow_frames[0] | (.notes | length) == 1 and
-    .scopes[0].thread == "disk-*"'
+    .scopes[0].thread == "disk-*" and [.functions[].name] == ["sort_list", "fsync"]'
+profview history --db latest.db --format json GET >path.json
+expect_json path.json '[.programs[0].functions[].name] == ["walk", "hash", "get"]'
 
-play_server 2 slow=1 seconds=2 | profview record --db new.db -
+play_server 2 slow=1 sampled=0.5 seconds=2 | profview record --db new.db -
 awk '/^```$/ { file = "" } file { print >file } /^```sql$/ { file = "query-" ++n ".sql" }' \
     "$SOURCE_DIR/docs/database.md"
 for query in query-*.sql; do

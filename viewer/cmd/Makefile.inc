@@ -6,6 +6,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/command_list.h \
 	viewer/cmd/diff.c \
 	viewer/cmd/history.c \
+	viewer/cmd/history_functions.c \
 	viewer/cmd/history_groups.c viewer/cmd/history.h \
 	viewer/cmd/history_path.c \
 	viewer/cmd/metrics.c \

@@ -46,6 +46,11 @@ static enum match path_match(const char *path, const char *typed)
     return *typed != '/' && path[whole - length - 1] == '/' ? MATCH_SUFFIX : MATCH_NONE;
 }
 
+static bool path_fits(const char *path, const char *typed)
+{
+    return path_match(path, typed) != MATCH_NONE;
+}
+
 /* NULL, having said why, unless one path matches best. */
 static const struct series *find_scope(const struct series_table *all, const char *typed)
 {
@@ -223,6 +228,7 @@ static void print_program(struct path_query *asked, const run_group *candidates)
             print_scope(&history, &calls);
         }
         history_groups(&history, asked->by, json);
+        history_functions(&history, json);
         asked->answers++;
     }
     array_free(&history.samples);
@@ -252,9 +258,7 @@ enum status history_path(const struct query *query, const char *path, const char
 {
     setlocale(LC_CTYPE, "");
     struct series_table all = {0};
-    struct sample_reader reader = {query->store, .series = &all};
-    ARRAY_FOR_EACH (run, &query->runs)
-        sample_reader_list_scopes(&reader, (*run)->id);
+    samples_find_scopes(query->store, &query->runs, path_fits, path, &all);
     struct path_query asked = {query, find_scope(&all, path), .by = by};
     enum status status = asked.scope ? print_programs(&asked) : STATUS_ERROR;
     series_table_free(&all);

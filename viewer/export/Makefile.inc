@@ -3,7 +3,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/console.c viewer/export/console.h \
 	viewer/export/differences.c viewer/export/differences.h \
 	viewer/export/exposition.c viewer/export/exposition.h \
-	viewer/export/function_totals.c viewer/export/function_totals.h \
 	viewer/export/grid.c viewer/export/grid.h \
 	viewer/export/http.c viewer/export/http.h \
 	viewer/export/json.c viewer/export/json.h \

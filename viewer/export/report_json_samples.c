@@ -3,7 +3,7 @@
 
 #include "protocol/report/stall.h"
 #include "viewer/base/or_die.h"
-#include "viewer/export/function_totals.h"
+#include "viewer/model/function_totals.h"
 
 #include <math.h>
 
@@ -12,16 +12,6 @@ static void add_estimates(cJSON *object, const struct row *row)
     for (enum column_id column = COLUMN_NAME + 1; column < COLUMN_END; column++)
         if (isfinite(column_value(column, &row->in[SPAN_RUN])))
             json_add_number(object, columns[column].key, column_value(column, &row->in[SPAN_RUN]));
-}
-
-static int compare_own_time(const void *left, const void *right)
-{
-    const struct function_total *a = left, *b = right;
-    if (a->self_ms != b->self_ms)
-        return a->self_ms < b->self_ms ? 1 : -1;
-    if (a->total_ms != b->total_ms)
-        return a->total_ms < b->total_ms ? 1 : -1;
-    return strcmp(a->name, b->name);
 }
 
 void report_json_add_functions(cJSON *object, const struct figures *figures, const struct row *row,
@@ -42,7 +32,7 @@ void report_json_add_functions(cJSON *object, const struct figures *figures, con
         json_add_number(item, "depth", depth);
         add_estimates(item, function);
     }
-    array_sort(&totals.list, compare_own_time);
+    array_sort(&totals.list, function_total_compare);
     ARRAY_FOR_EACH (total, &totals.list) {
         cJSON *item = json_add_object(list, NULL);
         json_add_string(item, "name", total->name);

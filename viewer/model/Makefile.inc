@@ -33,6 +33,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/alert_budget.c viewer/model/alert_budget.h \
 	viewer/model/alerts.c viewer/model/alerts.h \
 	viewer/model/fleet.c viewer/model/fleet.h \
+	viewer/model/function_totals.c viewer/model/function_totals.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/restart.c viewer/model/restart.h \
 	viewer/model/slow_details.c viewer/model/slow_details.h \

@@ -5,8 +5,24 @@
 #include "viewer/store/sql.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define SQL_POSITION(item, array) SQL_INT((item) - (array).items + 1)
+
+enum {
+    MOST_FUNCTIONS = 128 /* the first are the cause's */
+};
+
+static void store_functions(struct store *store, int64_t id, const struct summary_detail *detail)
+{
+    for (size_t i = 0; i < detail->functions.count && i < MOST_FUNCTIONS; i++) {
+        const struct summary_frame_function *function = &detail->functions.items[i];
+        sql_run(store, "INSERT INTO slow_frame_functions VALUES (?, ?, ?, ?, ?, ?)", SQL_INT(id),
+                SQL_INT(i + 1), SQL_INT(function->depth),
+                SQL_TEXT(detail->names.items[function->name]), SQL_MS(function->total_ns),
+                SQL_MS(function->self_ns));
+    }
+}
 
 /* Roll-up leaves a frame its first lane, so a dropped timeline is not stored again. */
 void frame_detail_store(struct store *store, int64_t id, const struct summary_detail *detail)
@@ -20,6 +36,7 @@ void frame_detail_store(struct store *store, int64_t id, const struct summary_de
     ARRAY_FOR_EACH (gauge, &detail->gauges)
         sql_run(store, "INSERT INTO slow_frame_gauges VALUES (?, ?, ?, ?)", SQL_INT(id),
                 SQL_POSITION(gauge, detail->gauges), SQL_TEXT(gauge->name), SQL_REAL(gauge->value));
+    store_functions(store, id, detail);
     ARRAY_FOR_EACH (lane, &detail->lanes) {
         sql_run(store, "INSERT INTO slow_frame_lanes VALUES (?, ?, ?, ?)", SQL_INT(id),
                 SQL_POSITION(lane, detail->lanes), SQL_TEXT(lane->name), SQL_INT(lane->tid));
@@ -74,6 +91,23 @@ static void restore_timeline(struct store *store, int64_t id, struct summary *su
     }
 }
 
+/* Users may edit the table, but a tree must not skip a depth. */
+static void restore_functions(struct store *store, int64_t id, struct summary *summary,
+                              struct summary_detail *detail)
+{
+    sqlite3_stmt *row = sql_query(store,
+                                  "SELECT name, depth, total_ms, self_ms FROM slow_frame_functions"
+                                  " WHERE slow_frame = ? ORDER BY position LIMIT ?",
+                                  SQL_INT(id), SQL_INT(MOST_FUNCTIONS));
+    for (uint32_t most_depth = 0; sql_row(store, row);) {
+        uint32_t depth = MIN((uint32_t)sqlite3_column_int64(row, 1), most_depth);
+        *or_die(array_push(&detail->functions)) =
+            (struct summary_frame_function){find_or_add_name(summary, detail, sql_text(row, 0)),
+                                            depth, sql_ns(row, 2), sql_ns(row, 3)};
+        most_depth = depth + 1;
+    }
+}
+
 void frame_detail_restore(struct store *store, int64_t id, struct summary *summary,
                           struct summary_detail *detail)
 {
@@ -89,4 +123,5 @@ void frame_detail_restore(struct store *store, int64_t id, struct summary *summa
         *or_die(array_push(&detail->gauges)) =
             (struct summary_gauge){keep_column(summary, row, 0), sql_real(row, 1), NAN, NAN};
     restore_timeline(store, id, summary, detail);
+    restore_functions(store, id, summary, detail);
 }

@@ -1,4 +1,4 @@
-/* A stored slow frame's notes, gauges and timeline. `id` is its row in slow_frames. */
+/* A stored slow frame's notes, gauges, functions and timeline. `id` is its row in slow_frames. */
 #pragma once
 
 #include "protocol/summary.h"

@@ -41,6 +41,16 @@ static const char *const tables_of_2[] = {
     "  PRIMARY KEY (run, path)\n"
     ") WITHOUT ROWID",
 
+    "functions (        -- sampled in a scope's self time, over the whole run\n"
+    "  run INTEGER NOT NULL REFERENCES runs,\n"
+    "  path TEXT NOT NULL,           -- the scope's, or (no scope) THREAD\n"
+    "  name TEXT NOT NULL,\n"
+    "  percent REAL, self_percent REAL, -- of the scope's samples\n"
+    "  total_ms REAL, self_ms REAL,  -- those parts of all its self time, sampled or not\n"
+    "  sampled_ms REAL,              -- how much of that was sampled\n"
+    "  PRIMARY KEY (run, path, name)\n"
+    ") WITHOUT ROWID",
+
     "slow_frame_facts (\n"
     "  slow_frame INTEGER PRIMARY KEY REFERENCES slow_frames,\n"
     "  request TEXT,                 -- its path, if it is a request\n"
@@ -69,6 +79,13 @@ static const char *const tables_of_2[] = {
     "  PRIMARY KEY (slow_frame, position)\n"
     ") WITHOUT ROWID",
 
+    "slow_frame_functions ( -- a tree: each is followed by its callees\n"
+    "  slow_frame INTEGER NOT NULL REFERENCES slow_frames, position INTEGER NOT NULL,\n"
+    "  depth INTEGER NOT NULL, name TEXT NOT NULL,\n"
+    "  total_ms REAL NOT NULL, self_ms REAL NOT NULL,\n"
+    "  PRIMARY KEY (slow_frame, position)\n"
+    ") WITHOUT ROWID",
+
     "slow_frame_lanes ( -- the threads on its timeline; the first is its own\n"
     "  slow_frame INTEGER NOT NULL REFERENCES slow_frames, lane INTEGER NOT NULL,\n"
     "  name TEXT NOT NULL, tid INTEGER NOT NULL,\n"
@@ -93,12 +110,14 @@ static const char triggers_of_2[] =
     "  DELETE FROM loops WHERE run = old.id;\n"
     "  DELETE FROM scope_units WHERE run = old.id;\n"
     "  DELETE FROM gauge_ranges WHERE run = old.id;\n"
+    "  DELETE FROM functions WHERE run = old.id;\n"
     "END;\n"
     "CREATE TRIGGER slow_frame_deleted_2 AFTER DELETE ON slow_frames BEGIN\n"
     "  DELETE FROM slow_frame_facts WHERE slow_frame = old.id;\n"
     "  DELETE FROM slow_frame_roles WHERE slow_frame = old.id;\n"
     "  DELETE FROM slow_frame_notes WHERE slow_frame = old.id;\n"
     "  DELETE FROM slow_frame_gauges WHERE slow_frame = old.id;\n"
+    "  DELETE FROM slow_frame_functions WHERE slow_frame = old.id;\n"
     "  DELETE FROM slow_frame_lanes WHERE slow_frame = old.id;\n"
     "  DELETE FROM slow_frame_calls WHERE slow_frame = old.id;\n"
     "END;\n";

@@ -3,6 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/fleet.h"
+#include "viewer/store/functions.h"
 #include "viewer/store/past_runs.h"
 #include "viewer/store/slow_frames.h"
 #include "viewer/store/stored_figures.h"
@@ -176,8 +177,10 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
         scope_list_fill(writer->list, summary);
     if (as_reading)
         write_reading(writer, summary, second);
-    if (is_latest)
+    if (is_latest) {
         write_totals(writer);
+        functions_store(store, writer->age.run, summary);
+    }
     if (roll_up_admit(store, TABLE_SUMMARIES, &writer->age, second, summary->sequence))
         sql_run(store, "INSERT INTO summaries VALUES (NULL, ?, ?, ?, ?)", SQL_INT(writer->age.run),
                 SQL_INT(second), SQL_INT(summary->sequence), SQL_TEXT(heard->json));
@@ -207,7 +210,7 @@ struct written_run run_write(struct store *store, const struct heard_summary *he
     /* The id staggers runs that started together. */
     bool due =
         (former_second + id) / RUN_AGE_STEP_S != (writer.age.last_second + id) / RUN_AGE_STEP_S;
-    if (due || (!advanced && sqlite3_total_changes(store->db) != changes))
+    if (due || (advanced ? heard->summary->last : sqlite3_total_changes(store->db) != changes))
         roll_up_run(store, &writer.age);
     return (struct written_run){id, renamed};
 }

@@ -17,20 +17,24 @@
     " id = (SELECT unit FROM scope_units WHERE run = ?1 AND path_id = ?2))"
 #define READINGS_OF_RUN "SELECT id, second, uptime_ns / 1e6, time_ms FROM readings WHERE run = ?"
 
-void sample_reader_list_scopes(struct sample_reader *reader, int64_t run)
+static void add_scopes(struct store *store, struct series_table *table, sqlite3_stmt *row)
 {
-    struct store *store = reader->store;
-    sqlite3_stmt *row = reader->only_path
-                            ? sql_query(store, SCOPES_OF_RUN("CROSS JOIN") ONE_PATH_AND_UNITS,
-                                        SQL_INT(run), SQL_INT(reader->only_path))
-                            : sql_query(store, SCOPES_OF_RUN("JOIN"), SQL_INT(run));
     while (sql_row(store, row)) {
-        struct series *scope = series_get(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
+        struct series *scope = series_get(table, (uint64_t)sqlite3_column_int64(row, 0));
         if (!scope->path)
             scope->path = or_die(strdup(sql_text(row, 1)));
         scope->exposure = (enum exposure)sqlite3_column_int(row, 3);
         scope->idle = sqlite3_column_int(row, 2);
     }
+}
+
+void sample_reader_list_scopes(struct sample_reader *reader, int64_t run)
+{
+    struct store *store = reader->store;
+    add_scopes(store, reader->series,
+               reader->only_path ? sql_query(store, SCOPES_OF_RUN("CROSS JOIN") ONE_PATH_AND_UNITS,
+                                             SQL_INT(run), SQL_INT(reader->only_path))
+                                 : sql_query(store, SCOPES_OF_RUN("JOIN"), SQL_INT(run)));
 }
 
 /* For a cost whose units are the calls of this path, which may be 0. */
@@ -106,6 +110,23 @@ bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct
         sql_query(reader->store, READINGS_OF_RUN " AND second > ? AND second < ? ORDER BY second",
                   SQL_INT(reader->run), SQL_INT(reader->second), SQL_INT(end_second));
     return take_reading(reader, next, sample);
+}
+
+/* Paths are few beside the totals of many runs. The latest run that has one says how it is exposed.
+ */
+void samples_find_scopes(struct store *store, const run_group *runs,
+                         bool (*fits)(const char *path, const char *typed), const char *typed,
+                         struct series_table *table)
+{
+    for (sqlite3_stmt *path = sql_query(store, "SELECT id, path FROM paths");
+         sql_row(store, path);) {
+        uint64_t id = (uint64_t)sqlite3_column_int64(path, 0);
+        size_t left = fits(sql_text(path, 1), typed) ? runs->count : 0;
+        while (left-- > 0 && !series_find(table, id))
+            add_scopes(store, table,
+                       sql_query(store, SCOPES_OF_RUN("JOIN") " AND id = ?2",
+                                 SQL_INT(runs->items[left]->id), SQL_INT(id)));
+    }
 }
 
 /* A child is one sample, in which a call that was still open counts as far as it was heard. */

@@ -25,6 +25,11 @@ void sample_reader_start(struct sample_reader *reader, int64_t run, int64_t firs
 /* Advances the series by a sample. False if there is none before `end_second`. */
 bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct sample *sample);
 
+/* Adds to a table the scopes that some of the runs have, and whose paths fit what was typed. */
+void samples_find_scopes(struct store *store, const run_group *runs,
+                         bool (*fits)(const char *path, const char *typed), const char *typed,
+                         struct series_table *table);
+
 /* Adds one scope's samples in one run. False if the run does not have the scope. */
 bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t path,
                       const struct run_filter *filter, scope_samples *samples);

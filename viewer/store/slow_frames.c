@@ -4,8 +4,6 @@
 #include "viewer/base/or_die.h"
 #include "viewer/store/frame_details.h"
 
-#define SQL_MS(ns) SQL_REAL((double)(ns) / 1e6)
-
 int64_t slow_frame_find(struct store *store, int64_t run, uint64_t number)
 {
     return sql_integer(store, "SELECT id FROM slow_frames WHERE run = ? AND number = ?",

@@ -7,11 +7,6 @@
 
 #include <math.h>
 
-static uint64_t column_ns(sqlite3_stmt *row, int column)
-{
-    return (uint64_t)llround(sqlite3_column_double(row, column) * 1e6);
-}
-
 static uint32_t find_loop(const struct summary *summary, const char *name, bool of_requests)
 {
     for (uint32_t i = 0; i < summary->threads.count; i++) {
@@ -91,8 +86,8 @@ static void restore_scopes_and_tags(struct store *store, int64_t id, const struc
         if (path)
             *or_die(array_push(&frame->scopes)) = (struct summary_blame){
                 .path = (uint32_t)*path,
-                .self_ns = column_ns(row, 1),
-                .usual_ns = column_ns(row, 2),
+                .self_ns = sql_ns(row, 1),
+                .usual_ns = sql_ns(row, 2),
                 .role = role,
                 .thread = role == ROLE_UNKNOWN ? 0 : find_or_add_thread(summary, sql_text(row, 4)),
                 .count = (uint64_t)sqlite3_column_int64(row, 5),
@@ -133,14 +128,14 @@ void slow_frames_restore(struct store *store, int64_t run, struct summary *summa
         struct summary_slow_frame frame = {
             .id = (uint64_t)sqlite3_column_int64(row, 1),
             .thread = find_loop(summary, sql_text(row, 2), request != NULL),
-            .uptime_ns = column_ns(row, 3),
-            .length_ns = column_ns(row, 4),
-            .work_ns = column_ns(row, 5),
-            .usual_work_ns = column_ns(row, 6),
-            .cpu_ns = column_ns(row, 7),
+            .uptime_ns = sql_ns(row, 3),
+            .length_ns = sql_ns(row, 4),
+            .work_ns = sql_ns(row, 5),
+            .usual_work_ns = sql_ns(row, 6),
+            .cpu_ns = sql_ns(row, 7),
             .request = request ? (uint32_t)*request : 0,
             .reason = reason_named(sql_text(row, 9)),
-            .usual_length_ns = column_ns(row, 10),
+            .usual_length_ns = sql_ns(row, 10),
             .only_worst = sqlite3_column_int(row, 11),
         };
         if (frame.thread == NO_INDEX || holds_frame(summary, frame.id))

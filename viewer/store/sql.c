@@ -89,6 +89,11 @@ double sql_real(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_double(row, column);
 }
 
+uint64_t sql_ns(sqlite3_stmt *row, int column)
+{
+    return (uint64_t)llround(sqlite3_column_double(row, column) * 1e6);
+}
+
 const char *sql_text(sqlite3_stmt *row, int column)
 {
     const char *text = (const char *)sqlite3_column_text(row, column);

@@ -28,6 +28,7 @@ struct sql_value {
 #define SQL_NULL ((struct sql_value){0})
 #define SQL_INT(value) ((struct sql_value){SQLITE_INTEGER, .integer = (int64_t)(value)})
 #define SQL_REAL(value) ((struct sql_value){SQLITE_FLOAT, .real = (value)})
+#define SQL_MS(ns) SQL_REAL((double)(ns) / 1e6)
 #define SQL_TEXT(value) ((struct sql_value){SQLITE_TEXT, .text = (value)})
 
 /* Starts a statement with its parameters, whose text must last until its rows have been read. */
@@ -49,6 +50,9 @@ bool sql_row(struct store *store, sqlite3_stmt *statement);
 /* NULL reads as NaN, and as "". */
 double sql_real(sqlite3_stmt *row, int column);
 const char *sql_text(sqlite3_stmt *row, int column);
+
+/* Of a column in milliseconds. NULL reads as 0. */
+uint64_t sql_ns(sqlite3_stmt *row, int column);
 
 /* Runs several statements. */
 void sql_script(struct store *store, const char *sql);

@@ -1,5 +1,5 @@
 /* Sums the calls of each function, wherever they lie in a tree. */
-#include "viewer/export/function_totals.h"
+#include "viewer/model/function_totals.h"
 
 #include "viewer/base/keyed.h"
 
@@ -22,6 +22,16 @@ struct function_totals function_totals_of_frame(const struct summary_slow_frame 
         function_totals_add(&totals, frame->detail.names.items[function->name], function->depth,
                             (double)function->total_ns / 1e6, (double)function->self_ns / 1e6);
     return totals;
+}
+
+int function_total_compare(const void *left, const void *right)
+{
+    const struct function_total *a = left, *b = right;
+    if (a->self_ms != b->self_ms)
+        return a->self_ms < b->self_ms ? 1 : -1;
+    if (a->total_ms != b->total_ms)
+        return a->total_ms < b->total_ms ? 1 : -1;
+    return strcmp(a->name, b->name);
 }
 
 void function_totals_free(struct function_totals *totals)

@@ -23,4 +23,7 @@ void function_totals_add(struct function_totals *totals, const char *name, uint3
 
 struct function_totals function_totals_of_frame(const struct summary_slow_frame *frame);
 
+/* For qsort: the most self time first. */
+int function_total_compare(const void *left, const void *right);
+
 void function_totals_free(struct function_totals *totals);
