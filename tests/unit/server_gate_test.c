@@ -94,13 +94,42 @@ static void a_client_that_stops_pipelining_passes(void **state)
     assert_true(pool_fails((struct pool_side){210, 60000, 8000, 1}));
 }
 
+static struct growth {
+    double ms, fastest; /* of a call before; and the factor of its fastest after */
+    double usual[3];    /* the factor of each kind's other calls */
+} growth;
+
+static void play_growth(struct fake_program *server, bool after, int window)
+{
+    (void)window;
+    static const char *const kinds[] = {"/get!", "/set!", "/del!"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        serve(server, kinds[i], 1, 1e6 * growth.ms * (after ? growth.fastest : 1));
+        serve(server, kinds[i], 99, 1e6 * growth.ms * (after ? growth.usual[i] : 1));
+    }
+}
+
+static bool growth_fails(struct growth wanted)
+{
+    growth = wanted;
+    compare(play_growth);
+    return fails();
+}
+
+static void a_machine_that_slows_everything_passes(void **state)
+{
+    (void)state;
+    assert_false(growth_fails((struct growth){0.01, 1, {1.9, 1.8, 1.7}}));
+    assert_true(growth_fails((struct growth){0.01, 1, {1.9, 1, 1}}));
+    assert_true(growth_fails((struct growth){1, 1.3, {1.3, 1.3, 1.3}}));
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(preempted_requests_fail_no_gate),
-        TEST(colder_caches_pass_and_more_work_fails),
-        TEST(one_call_fails_only_if_it_is_far_slower),
+        TEST(preempted_requests_fail_no_gate),        TEST(colder_caches_pass_and_more_work_fails),
+        TEST(a_machine_that_slows_everything_passes), TEST(one_call_fails_only_if_it_is_far_slower),
         TEST(a_client_that_stops_pipelining_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

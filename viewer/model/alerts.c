@@ -15,6 +15,8 @@
 #define LEAST_DOUBTFUL_EXCESS_NS SECOND_NS
 /* The time in which a program connects, or a backlog is read, or a slow frame is reported. */
 #define GRACE_NS (2 * SECOND_NS)
+/* The time for which a run may go on in another file. The recorder forgets it after a minute. */
+#define NEXT_FILE_NS (30 * SECOND_NS)
 
 /* Times are the run's uptime. */
 struct stall {
@@ -279,8 +281,8 @@ void alerts_check_fleet(struct alerts *alerts, struct fleet *fleet, bool finishe
         const struct process *process = *each;
         struct watched_run *run = process->data;
         /* After we were held up ourselves, what a process sent meanwhile may still be queued. */
-        bool too_soon =
-            process->recorded || (process->resumed_ns && now_ns < process->resumed_ns + GRACE_NS);
+        bool too_soon = (process->resumed_ns && now_ns < process->resumed_ns + GRACE_NS) ||
+                        (process->recorded && now_ns < process->heard_ns + NEXT_FILE_NS);
         if (!run || (too_soon && !finished) || summary_is_child(process->summary))
             continue;
         enum process_state state = process_state(process, now_ns);

@@ -36,6 +36,5 @@ struct alerts {
 void alerts_take_summary(struct alerts *alerts, struct process *process);
 void alerts_release(void *unused, void *data);
 
-/* Looks for processes that have fallen silent or gone. A recording may go on in another file, so
- * its runs are judged only when `finished`. */
+/* Looks for processes that have fallen silent or gone. With `finished`, it waits for no more. */
 void alerts_check_fleet(struct alerts *alerts, struct fleet *fleet, bool finished, uint64_t now_ns);

@@ -10,10 +10,11 @@
 /* Calls for each frame that differ by no more than this part count as the same. */
 #define CALL_RATE_TOLERANCE 0.05
 /* A request runs after a sleep, on whatever its neighbours have left in the caches, and that
- * differs from run to run: in the shortest call by this part and one miss, and more in the mean. */
-#define MIN_REQUEST_NOISE 0.25
-#define CACHE_MISS_MS 0.00007
+ * differs from run to run. The mean of a call moves by up to the first of these; the shortest
+ * call by one miss, and by a part of itself while it is short. */
 #define COLD_CALL_MS 0.001
+#define CACHE_MISS_MS 0.00007
+#define COLD_MIN_CALL_NOISE 0.25
 /* An explanation of a smaller part is not worth a mention, unless it changes the verdict. */
 #define LEAST_EXPLAINED 0.01
 
@@ -24,23 +25,23 @@ static double calls_per_unit(const struct cost_stats *stats)
 
 /* What differs from one run to the next, which neither run can show. Cold caches at most double a
  * server's call; but a few calls also meet page faults and code that has never run. */
-static double least_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
+static double cold_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
 {
-    double before_ms = cost_mean_ms(before->sum), least_ms = LEAST_NOISE * before_ms;
     double calls = fmin(before->calls, after->calls);
     if (cost_unit(before->sum) != PER_REQUEST || calls == 0)
-        return least_ms;
-    double lesser_ms = fmin(before_ms, cost_mean_ms(after->sum));
-    if (calls < STATS_ENOUGH_CALLS)
-        least_ms = fmax(least_ms, 2 * lesser_ms / sqrt(calls));
-    return fmax(least_ms, fmin(lesser_ms, COLD_CALL_MS * fmin(calls_per_unit(before), 1)));
+        return 0;
+    double lesser_ms = fmin(cost_mean_ms(before->sum), cost_mean_ms(after->sum));
+    double rare_ms = calls < STATS_ENOUGH_CALLS ? 2 * lesser_ms / sqrt(calls) : 0;
+    return fmax(rare_ms, fmin(lesser_ms, COLD_CALL_MS * fmin(calls_per_unit(before), 1)));
 }
 
 static double min_call_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
 {
     double ms = fmin(before->min_call.typical_ms, after->min_call.typical_ms);
-    return cost_unit(before->sum) == PER_REQUEST ? MIN_REQUEST_NOISE * ms + CACHE_MISS_MS
-                                                 : MIN_CALL_NOISE * ms;
+    if (cost_unit(before->sum) != PER_REQUEST)
+        return MIN_CALL_NOISE * ms;
+    return fmax(MIN_CALL_NOISE * ms, fmin(COLD_MIN_CALL_NOISE * ms, 2 * COLD_CALL_MS)) +
+           CACHE_MISS_MS;
 }
 
 static enum verdict verdict_of(double delta_ms, double noise_ms)
@@ -122,9 +123,10 @@ struct change change_between(const struct cost_stats *before, const struct cost_
     }
 
     double direction = change.delta_ms < 0 ? -1 : 1;
+    double within_runs_ms =
+        hypot(cost_stats_noise_ms(before, direction), cost_stats_noise_ms(after, -direction));
     change.noise_ms =
-        fmax(hypot(cost_stats_noise_ms(before, direction), cost_stats_noise_ms(after, -direction)),
-             least_noise_ms(before, after));
+        fmax(hypot(within_runs_ms, cold_noise_ms(before, after)), LEAST_NOISE * change.before_ms);
     judge_by_mean(&change);
     judge_by_min_call(&change, before, after);
     return change;

@@ -92,17 +92,35 @@ static void explain(struct compared_scope *compared, const struct pooling *pooli
     change_explain(change, range, mostly_moved || !scope->exposure ? VERDICT_MOVED : VERDICT_LOAD);
 }
 
+/* The part by which most scopes' own time for a call grew, or 0. Code seldom does that. */
+static double common_growth(const struct pooling *pooling)
+{
+    ARRAY(double) ratios = {0};
+    ARRAY_FOR_EACH (scope, &pooling->scopes) {
+        const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
+        if (!scope->idle && before->self_ms > 0 &&
+            fmin(before->calls, after->calls) >= ENOUGH_REQUESTS)
+            *or_die(array_push(&ratios)) =
+                after->self_ms / after->calls / (before->self_ms / before->calls);
+    }
+    array_sort(&ratios, double_compare);
+    double growth = ratios.count < 3 ? 0 : fmax(ratios.items[(ratios.count - 1) / 2] - 1, 0);
+    array_free(&ratios);
+    return growth;
+}
+
 /* A busier machine slows only some of the calls, so that takes firmer evidence. More traffic makes
  * a machine busier, so in a server it goes for all but a rise in the shortest call. */
 static double doubt_ms(const struct compared_scope *scope, const struct pooling *pooling,
-                       const struct pooled_side *after)
+                       const struct pooled_side *after, double common)
 {
     const struct change *change = &scope->change;
     if (scope->unit != PER_REQUEST)
         return change->min_call_held ? change->judged_noise_ms : 0;
     if (change->basis.kind == BY_FASTEST_CALL)
         return change->judged_noise_ms;
-    double ms = change->judged_noise_ms + change->after_ms * pooling->pools[1].disturbed_share;
+    double ms = change->judged_noise_ms + fmax(change->after_ms * pooling->pools[1].disturbed_share,
+                                               change->base_ms * common);
     /* One preemption that nothing reported can be most of a few calls. */
     if (after->calls < STATS_ENOUGH_CALLS)
         ms += per_unit(after, TIME_SLICE_MS);
@@ -111,7 +129,8 @@ static double doubt_ms(const struct compared_scope *scope, const struct pooling 
     return ms;
 }
 
-static struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope)
+static struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope,
+                                           double common)
 {
     struct pooled_side *before = &scope.sides[0], *after = &scope.sides[1];
     bool have_loops = pooling->pools[0].unit != PER_CALL && pooling->pools[1].unit != PER_CALL;
@@ -137,7 +156,7 @@ static struct compared_scope compare_scope(const struct pooling *pooling, struct
         explain(&compared, pooling, &scope);
     }
     compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
-    compared.doubt_ms = doubt_ms(&compared, pooling, after);
+    compared.doubt_ms = doubt_ms(&compared, pooling, after, common);
     return compared;
 }
 
@@ -218,11 +237,12 @@ static void add_program(comparison *programs, const struct fleet *const sides[2]
         return;
 
     struct pooling pooling = pooling_make(runs);
+    double common = common_growth(&pooling);
     struct compared_program *program = or_die(array_push(programs));
     *program = (struct compared_program){pooling.pools[0], pooling.pools[1], of_children, {0}};
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
-            *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope);
+            *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope, common);
         compare_lengths(program, scope);
     }
     array_sort(&program->scopes, scope_compare);

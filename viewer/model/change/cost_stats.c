@@ -117,7 +117,7 @@ static double batch_error_ms(const struct cost_stats *stats)
     return sqrt(squares / (count - 1) / stats->sum.units * (1 + correlation) / (1 - correlation));
 }
 
-static int double_compare(const void *a, const void *b)
+int double_compare(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }

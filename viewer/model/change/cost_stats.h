@@ -41,5 +41,8 @@ void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop);
  * call can show a change that the mean's noise hides. */
 void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *calls, double min_ms);
 
+/* For qsort: the least first. */
+int double_compare(const void *a, const void *b);
+
 /* How far the mean's 99% confidence interval reaches in one direction, -1 or 1. */
 double cost_stats_noise_ms(const struct cost_stats *stats, double direction);

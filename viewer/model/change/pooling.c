@@ -214,6 +214,7 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope)
     cost_stats_merge(&side->stats, &stats);
     side->unit = unit_place;
     side->calls += fmax(measure->calls, 0);
+    side->self_ms += fmax(scope->figures.self_ms, 0);
     side->loop_busy_ms += scope->figures.framed_work_ms;
 }
 

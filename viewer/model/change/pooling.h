@@ -36,7 +36,7 @@ struct pooled_scope {
     struct pooled_side {
         struct cost_stats stats;
         uint32_t unit; /* the pooled scope whose calls its units are, unless those are its own */
-        double calls;
+        double calls, self_ms;
         double loop_busy_ms;     /* its own part of its loop's work */
         double moved_ms;         /* what left its thread, or on the second side came to it */
         struct lengths *lengths; /* of a loop of frames, else NULL */
