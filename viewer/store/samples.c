@@ -15,7 +15,9 @@
 #define ONE_PATH_AND_UNITS                          \
     " AND (id = ?2 OR path < '/' OR path >= '0' OR" \
     " id = (SELECT unit FROM scope_units WHERE run = ?1 AND path_id = ?2))"
-#define READINGS_OF_RUN "SELECT id, second, uptime_ns / 1e6, time_ms FROM readings WHERE run = ?"
+#define READING_COLUMNS "id, second, uptime_ns / 1e6, time_ms"
+#define COUNTER_COLUMNS "path_id, ifnull(framed_ns, call_ns), ifnull(frames, count), loop, count"
+#define READINGS_OF_RUN "SELECT " READING_COLUMNS " FROM readings WHERE run = ?"
 
 static void add_scopes(struct store *store, struct series_table *table, sqlite3_stmt *row)
 {
@@ -44,49 +46,63 @@ static uint64_t key_of(const struct sample_reader *reader, uint64_t path)
     return loop && !path_is_frames(loop->path) ? path | COST_OF_REQUESTS : path;
 }
 
-static void report_counters(struct sample_reader *reader, int64_t reading, uint64_t first_path,
-                            uint64_t last_path)
+/* From COUNTER_COLUMNS, which start at `first`. */
+static void report_row(struct sample_reader *reader, sqlite3_stmt *row, int first)
 {
-    sqlite3_stmt *row =
-        sql_query(reader->store,
-                  "SELECT path_id, ifnull(framed_ns, call_ns), ifnull(frames, count), loop, count"
-                  " FROM counters WHERE reading = ? AND path_id BETWEEN ? AND ?",
-                  SQL_INT(reading), SQL_INT(first_path), SQL_INT(last_path));
-    while (sql_row(reader->store, row)) {
-        struct series *scope = series_find(reader->series, (uint64_t)sqlite3_column_int64(row, 0));
-        if (!scope)
-            continue;
-        uint64_t loop = (uint64_t)sqlite3_column_int64(row, 3);
-        scope->is_loop = loop == scope->id;
-        scope->reported = (struct cost){sqlite3_column_double(row, 1) / 1e6,
-                                        sqlite3_column_double(row, 2), key_of(reader, loop)};
-        scope->reported_calls = sqlite3_column_double(row, 4);
-    }
+    struct series *scope = series_find(reader->series, (uint64_t)sqlite3_column_int64(row, first));
+    if (!scope)
+        return;
+    uint64_t loop = (uint64_t)sqlite3_column_int64(row, first + 3);
+    scope->is_loop = loop == scope->id;
+    scope->reported = (struct cost){sqlite3_column_double(row, first + 1) / 1e6,
+                                    sqlite3_column_double(row, first + 2), key_of(reader, loop)};
+    scope->reported_calls = sqlite3_column_double(row, first + 4);
 }
 
-/* Takes the first of a query's readings, unless its sample starts after the filter's time. */
-static bool take_reading(struct sample_reader *reader, sqlite3_stmt *row, struct sample *sample)
+static void report_paths(struct sample_reader *reader, int64_t reading, uint64_t first_path,
+                         uint64_t last_path)
 {
-    if (!sql_row(reader->store, row))
-        return false;
-    int64_t reading = sqlite3_column_int64(row, 0), second = sqlite3_column_int64(row, 1);
+    sqlite3_stmt *row = sql_query(reader->store,
+                                  "SELECT " COUNTER_COLUMNS
+                                  " FROM counters WHERE reading = ? AND path_id BETWEEN ? AND ?",
+                                  SQL_INT(reading), SQL_INT(first_path), SQL_INT(last_path));
+    while (sql_row(reader->store, row))
+        report_row(reader, row, 0);
+}
+
+static void report_reading(struct sample_reader *reader, int64_t reading)
+{
+    if (!reader->only_path) {
+        report_paths(reader, reading, 0, INT64_MAX);
+        return;
+    }
+    ARRAY_FOR_EACH (scope, &reader->series->scopes)
+        report_paths(reader, reading, scope->id, scope->id);
+}
+
+/* From READING_COLUMNS. False if the sample starts after the filter's time. */
+static bool begin_sample(struct sample_reader *reader, sqlite3_stmt *row, struct sample *sample)
+{
     *sample = (struct sample){.from_ms = reader->uptime_ms, .to_ms = sqlite3_column_double(row, 2)};
     sample->time_ms =
         sqlite3_column_int64(row, 3) - (int64_t)fmax(sample->to_ms - sample->from_ms, 0);
-    sqlite3_reset(row);
     if (sample->time_ms >= reader->filter->until_ms)
         return false;
-
-    reader->second = second;
+    reader->second = sqlite3_column_int64(row, 1);
     reader->uptime_ms = sample->to_ms;
-    if (reader->only_path) {
-        ARRAY_FOR_EACH (scope, &reader->series->scopes)
-            report_counters(reader, reading, scope->id, scope->id);
-    } else {
-        report_counters(reader, reading, 0, INT64_MAX);
-    }
-    series_advance(reader->series);
     return true;
+}
+
+/* Takes the first of a query's readings. */
+static bool take_reading(struct sample_reader *reader, sqlite3_stmt *row, struct sample *sample)
+{
+    bool taken = sql_row(reader->store, row) && begin_sample(reader, row, sample);
+    if (taken) {
+        report_reading(reader, sqlite3_column_int64(row, 0));
+        series_advance(reader->series);
+    }
+    sqlite3_reset(row);
+    return taken;
 }
 
 void sample_reader_start(struct sample_reader *reader, int64_t run, int64_t first_second)
@@ -144,6 +160,40 @@ static bool sample_of_child(struct store *store, const struct past_run *run, uin
     return samples->count > first;
 }
 
+/* The row of a scope that is in its loop's frames has their count, which saves a look-up. */
+static void report_joined_row(struct sample_reader *reader, const struct series *scope,
+                              sqlite3_stmt *row)
+{
+    report_row(reader, row, 4);
+    struct series *loop = series_find(reader->series, scope->reported.loop & ~COST_OF_REQUESTS);
+    if (!scope->total.loop || !loop)
+        report_reading(reader, sqlite3_column_int64(row, 0));
+    else if (loop != scope)
+        loop->reported = (struct cost){0, scope->reported.units, scope->reported.loop};
+}
+
+/* True if it stopped early, because the scope's loop became known only after the first sample. */
+static bool read_scope(struct sample_reader *reader, const struct past_run *run,
+                       const struct series *scope, scope_samples *samples)
+{
+    sqlite3_stmt *row = sql_query(reader->store,
+                                  "SELECT " READING_COLUMNS ", " COUNTER_COLUMNS " FROM readings"
+                                  " LEFT JOIN counters ON reading = id AND path_id = ?"
+                                  " WHERE run = ? AND second > ? ORDER BY second",
+                                  SQL_INT(scope->id), SQL_INT(run->id), SQL_INT(reader->second));
+    bool stops = false;
+    struct sample sample;
+    while (!stops && sql_row(reader->store, row) && begin_sample(reader, row, &sample)) {
+        bool had_loop = scope->loop != NO_INDEX;
+        report_joined_row(reader, scope, row);
+        series_advance(reader->series);
+        *or_die(array_push(samples)) = (struct scope_sample){run, sample, scope->sample};
+        stops = !had_loop && scope->loop != NO_INDEX && sample.from_ms > 0;
+    }
+    sqlite3_reset(row);
+    return stops;
+}
+
 bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t path,
                       const struct run_filter *filter, scope_samples *samples)
 {
@@ -153,19 +203,12 @@ bool samples_of_scope(struct store *store, const struct past_run *run, uint64_t 
     struct sample_reader reader = {store, &table, filter, .only_path = path};
     sample_reader_start(&reader, run->id, 0);
     const struct series *scope = series_find(&table, path);
-    bool in_frames = false;
-
     size_t first = samples->count;
-    for (struct sample sample; scope && sample_reader_next(&reader, INT64_MAX, &sample);) {
-        *or_die(array_push(samples)) = (struct scope_sample){run, sample, scope->sample};
-        if (in_frames || scope->loop == NO_INDEX)
-            continue;
-        /* Now that its loop is known, the samples before read as frames that it cost nothing. */
-        in_frames = true;
-        if (sample.from_ms == 0)
-            continue;
+    /* Once its loop is known, the samples before read as frames in which it cost nothing. */
+    if (scope && read_scope(&reader, run, scope, samples)) {
         samples->count = first;
         sample_reader_start(&reader, run->id, 0);
+        read_scope(&reader, run, scope, samples);
     }
     bool found = scope != NULL;
     series_table_free(&table);
