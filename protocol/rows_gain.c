@@ -77,8 +77,10 @@ static struct due due_to(const struct figures *figures, const struct row *row,
         double ns = part->in[measure->span].busy_ns[measure->basis];
         bool own = part->loop == row->loop;
         double members = own ? 1 : MAX(1, MAX(group->members, group->alive));
-        /* A thread cannot be waited for longer than the loop works. */
-        bool awaited = part->loop == NO_INDEX && ns / members <= 1.1 * measure->work_ns;
+        /* A thread cannot be waited for longer than the loop works. What runs in no scope is mostly
+         * a library's own affair, as mixing sound is. */
+        bool awaited = part->loop == NO_INDEX && row->path != NO_INDEX &&
+                       ns / members <= 1.1 * measure->work_ns;
         due.high_ns += ns;
         due.low_ns += own ? ns : 0;
         if (ns > 0 && (own || awaited)) {

@@ -146,6 +146,7 @@ static void a_stalled_loop_shows_totals_in_place_of_frames(void **state)
     fake_calls(game, "main", "/Pathfind", 1, 500, 500);
     screen_tick(game);
     assert_shown("total     self");
+    assert_shown(HEAVIEST "/Pathfind 500 ms");
     assert_shown("500ms    500ms");
     screen_press("w");
     assert_shown("per frame");

@@ -145,6 +145,20 @@ static void a_program_with_no_scope_shows_its_threads(void **state)
     assert_shown(HEAVIEST "~deflate");
 }
 
+static void a_thread_with_no_scope_does_not_pass_for_the_frames_work(void **state)
+{
+    (void)state;
+    fake_samples(game, "sound", "", "start>mix", 145);
+    fake_calls(game, "loader", "/Unpack", 30, 4.9, 4.9);
+    play();
+    assert_contains(screen_selection(), "Step");
+    assert_above("Pathfind", "Unpack");
+    assert_above("Unpack", "sound (no scope)");
+    assert_null(strchr(screen_line_with("~mix"), '%'));
+    screen_press("/mix\n");
+    assert_shown("runs beside the frame's thread");
+}
+
 static void merged_processes_are_all_asked_and_add_their_functions(void **state)
 {
     (void)state;
@@ -238,6 +252,7 @@ int main(void)
         game_test(a_fault_or_a_request_that_nothing_answers_is_shown),
         game_test(self_time_unfolds_into_the_functions_that_matter),
         game_test(a_program_with_no_scope_shows_its_threads),
+        game_test(a_thread_with_no_scope_does_not_pass_for_the_frames_work),
         game_test(merged_processes_are_all_asked_and_add_their_functions),
         game_test(a_slow_frame_shows_its_functions),
         game_test(a_stall_says_what_it_waits_for_and_who_holds_that),

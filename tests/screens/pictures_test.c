@@ -111,9 +111,9 @@ static void single_frames_are_joined_by_their_numbers(void **state)
     assert_shown("The last 210 frames   median 16.7 ms   longest 49.9 ms   1 over 25.0 ms");
     int top = screen_y_of("▲");
     assert_int_equal(screen_x_of("▲", top), 10 + 40);
-    assert_int_equal(screen_x_of("49.9 ms", top + 3), 10 + 40);
+    assert_int_equal(screen_x_of("49.9 ms", top + 4), 10 + 40);
     /* Frames 91 to 120 were in no summary that came. */
-    assert_shown("│▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃                              ▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃▃\n");
+    assert_shown("│▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄                              ▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄\n");
 
     screen_press("[[[");
     assert_shown("The last 60 frames");

@@ -10,12 +10,11 @@ enum {
     EIGHTHS = 8,
     WIDEST_BUCKET = 4,
     LABEL_SPACING = 12,
-    LINE_LEVELS = 3,
 };
 
 static const struct glyphs {
     const char *spark[EIGHTHS + 1], *rising[EIGHTHS + 1], *sideways[EIGHTHS + 1];
-    const char *line[LINE_LEVELS];
+    const char *line[PLOT_LINE_LEVELS];
     const char *scale, *scale_mark, *corner, *axis, *axis_mark;
 } glyphs[] = {
     [PLOT_ASCII] = {.spark = {" ", "_", ".", "-", ":", "=", "+", "*", "#"},
@@ -102,8 +101,8 @@ const char *plot_line_cell(double fraction, int y, int height, enum plot_charset
 {
     if (!(fraction >= 0 && fraction <= 1))
         return " ";
-    int level = (int)fmin(fraction * height * LINE_LEVELS, height * LINE_LEVELS - 1);
-    return level / LINE_LEVELS == y ? glyphs[charset].line[level % LINE_LEVELS] : " ";
+    int level = (int)fmin(fraction * height * PLOT_LINE_LEVELS, height * PLOT_LINE_LEVELS - 1);
+    return level / PLOT_LINE_LEVELS == y ? glyphs[charset].line[level % PLOT_LINE_LEVELS] : " ";
 }
 
 static void write_scale(double value, enum unit unit, const char *line, struct text *out)

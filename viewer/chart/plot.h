@@ -18,6 +18,10 @@ void plot_sparkline(const double *values, size_t count, enum plot_charset charse
 /* Exactly `width` characters, filled from the left by a fraction from 0 to 1. */
 void plot_bar(double fraction, int width, enum plot_charset charset, struct text *out);
 
+enum {
+    PLOT_LINE_LEVELS = 3 /* in one character */
+};
+
 /* The character at line `y`, from the bottom, of a column `height` lines tall: one that is filled
  * up to a fraction, or has a line at that level. */
 const char *plot_column_cell(double fraction, int y, int height, enum plot_charset charset);

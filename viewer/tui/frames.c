@@ -47,6 +47,10 @@ static void choose_scale(struct graph *graph)
     graph->longest_ms = sorted[count - 1];
     graph->top_ms = fmin(fmax(graph->longest_ms, stutter_factor * graph->median_ms),
                          tallest_factor * graph->median_ms);
+    /* Between two levels of the line, the least jitter would make it jump. */
+    double levels = graph->height * PLOT_LINE_LEVELS;
+    graph->top_ms = graph->median_ms * levels /
+                    (fmax(floor(graph->median_ms / graph->top_ms * levels - 0.5), 0) + 0.5);
     for (size_t i = 0; i < count; i++)
         graph->stutters += sorted[i] > stutter_factor * graph->median_ms;
 }
@@ -126,7 +130,8 @@ static void paint_frames(const struct latest_frames *frames, struct canvas *canv
     int width = canvas->width - PLOT_MARGIN, room = canvas->height - 1;
     if (width < 1 || room < 2)
         return;
-    int strips = MAX(1, MIN((WANTED_FRAMES + width - 1) / width, room / LEAST_STRIP));
+    int wanted = MIN(WANTED_FRAMES, (int)frames->known);
+    int strips = MAX(1, MIN((wanted + width - 1) / width, room / LEAST_STRIP));
     int count = MIN(strips * width, (int)frames->known);
     struct graph graph = {frames->work_ms + LATEST_FRAMES - count,
                           frames->length_ms + LATEST_FRAMES - count, count, width,

@@ -9,7 +9,7 @@
 
 enum {
     MOST_PLACES = 4,
-    LEAST_FOR_BOTH_ENDS = 14, /* columns; with fewer, the start alone reads better */
+    LEAST_FOR_BOTH_ENDS = 12, /* columns; with fewer, one piece reads better than several */
 };
 
 /* Byte offsets in a name, around which it is kept. */
@@ -105,14 +105,14 @@ struct label names_cut(const name_list *names, size_t index)
     const char *whole = text_string(&name->whole);
     if (label_width(whole) <= name->width)
         return label_format("%s", whole);
+    if (name->width < LEAST_FOR_BOTH_ENDS)
+        return name->is_path ? label_cut_path(whole, name->width)
+                             : label_cut(whole, name->width, ALIGN_LEFT);
     struct places places = {0};
     /* Of a path whose last name is too long by itself, more than the end must show. */
     const char *last = strrchr(whole, '/');
     bool keeps_end = name->is_path && last && label_width(last) < name->width;
-    struct label cut = keeps_end ? label_cut_path(whole, name->width)
-                       : name->width < LEAST_FOR_BOTH_ENDS
-                           ? label_cut(whole, name->width, ALIGN_LEFT)
-                           : cut_around(name, &places);
+    struct label cut = keeps_end ? label_cut_path(whole, name->width) : cut_around(name, &places);
     ARRAY_FOR_EACH (rival, names) {
         const char *other = text_string(&rival->whole);
         if (strcmp(other, whole) != 0 && could_be(cut.text, whole, other))

@@ -40,7 +40,7 @@ static const struct table_column page_columns[] = {
     {PROCESSES_BUSY, "busy", ALIGN_RIGHT, .wanted = 6, .rank = 2},
     {PROCESSES_P99, "p99", ALIGN_RIGHT, .wanted = 7, .rank = 6},
     {PROCESSES_WORST, "worst", ALIGN_RIGHT, .wanted = 7, .rank = 3},
-    {PROCESSES_INCIDENT, "incident", ALIGN_RIGHT, .wanted = 15, .rank = 1},
+    {PROCESSES_INCIDENT, "incident", ALIGN_RIGHT, .wanted = 17, .rank = 1},
     {PROCESSES_SLOW, "slow", ALIGN_RIGHT, .wanted = 7, .rank = 8},
     {PROCESSES_COST, "profiler", ALIGN_RIGHT, .wanted = 8, .rank = 7},
     {PROCESSES_UPTIME, "up", ALIGN_RIGHT, .wanted = 8, .rank = 9},

@@ -9,6 +9,7 @@
 
 enum {
     FAIR_NAME = 25,
+    FAIR_NAME_WITH_FUNCTIONS = 44,
     ROOM_FOR_COUNT = 100,
     FLAT_THREADS_RANK = 3,
     LAST_PER_CALL_RANK = 8,
@@ -196,9 +197,11 @@ void scope_columns_list(const struct ui *ui, struct list *list)
 void scope_columns_fit(const struct ui *ui, struct list *list, int width, int longest_name)
 {
     struct table_column *name = &list->layout.columns.items[0];
-    int fair = ui_is_flat(ui) || ui->view.figures.summary->samples.count
-                   ? width * 2 / 5
-                   : MAX(width / 5 + 1, MIN(FAIR_NAME, width * 3 / 8));
+    int fair = MAX(width / 5 + 1, MIN(FAIR_NAME, width * 3 / 8));
+    if (ui_is_flat(ui))
+        fair = width * 2 / 5;
+    else if (ui->view.figures.summary->samples.count)
+        fair = MAX(fair, MIN(FAIR_NAME_WITH_FUNCTIONS, width * 2 / 5));
     name->most = longest_name;
     name->wanted = MIN(longest_name, fair);
 
@@ -249,7 +252,8 @@ void scope_column_paint(const struct ui *ui, const struct table_column *column,
     if (order.column == COLUMN_HALF_CUT && loop_is_requests(ui->view.figures.summary, row->loop))
         order.column = COLUMN_SPEEDUP;
     enum style chart_style = style == STYLE_FAINT ? STYLE_FAINT : STYLE_ACCENT;
-    if (order.column == COLUMN_WORK_SHARE_BEST && row->idle && !(figures->work_percent_best > 0)) {
+    if (order.column == COLUMN_WORK_SHARE_BEST && (row->idle || row->path == NO_INDEX) &&
+        !(figures->work_percent_best > 0)) {
         canvas->x += column->width + 1;
     } else if (column->key == SCOPE_COLUMN_CHANGE) {
         paint_change(baseline_change(&ui->baseline, ui->view.tree, row), column->width, canvas);

@@ -52,14 +52,15 @@ static bool describe_overlap(const struct ui *ui, const struct row *row, struct 
     enum span span = ui->view.span;
     const struct row *rows = ui->view.figures.rows.items;
     const struct row *parent = row->parent == NO_INDEX ? NULL : &rows[row->parent];
-    double sum = 0, whole = parent ? parent->in[span].work_percent_best : 100;
+    double sum = 0, whole = parent ? parent->in[span].work_percent : 100;
     for (uint32_t i = parent ? parent->first_child : ui->view.figures.first_row; i != NO_INDEX;
          i = rows[i].next_sibling)
-        sum += rows[i].loop == row->loop ? fmax(rows[i].in[span].work_percent_best, 0) : 0;
-    if (ui_is_flat(ui) || !(sum > whole + 1) || (parent && parent->loop != row->loop))
+        sum += rows[i].loop == row->loop ? fmax(rows[i].in[span].work_percent, 0) : 0;
+    if (ui_is_flat(ui) || ui->page == PAGE_FLAME || !(sum > whole + 1) ||
+        (parent && parent->loop != row->loop))
         return false;
     line_add(caution, 0, STYLE_FAINT, "Shares at this level overlap, and add up to %.0f%%", sum);
-    line_add(caution, 1, STYLE_FAINT, ": some run inside or beside others");
+    line_add(caution, 1, STYLE_FAINT, ": some run inside others");
     return true;
 }
 
@@ -100,7 +101,7 @@ void scope_describe(const struct ui *ui, const struct row *row, int width, struc
                  label_row_path(figures, row_scope(figures, row), width / 3).text);
     if (site)
         line_add(status, 3, STYLE_FAINT, "  %s:%u", basename(site->file), site->line);
-    if (view_state_has_several_threads(&ui->view))
+    if (view_state_has_several_threads(&ui->view) && row->path != NO_INDEX)
         line_add(status, 2, STYLE_FAINT, "  on %s", row_threads_label(&ui->view, row).text);
     line_add(status, 1, STYLE_PLAIN, "  %s", scope_what_if(&ui->view, row).text);
     describe_caution(ui, row, caution);
@@ -126,7 +127,7 @@ void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct li
     line_add(line, rank, STYLE_PLAIN, "most self time: ");
     if (row->kind == ROW_FUNCTION) {
         line_add(line, rank, STYLE_STRONG, "~%s", label_cut(row->name, width / 3, ALIGN_PATH).text);
-        line_add(line, rank + 3, STYLE_FAINT, " in %s",
+        line_add(line, rank + 1, STYLE_FAINT, " in %s",
                  label_row_path(&view->figures, row_scope(&view->figures, row), width / 4).text);
     } else {
         line_add(line, rank, STYLE_STRONG, "%s",
@@ -136,7 +137,7 @@ void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct li
         line_add(line, rank, STYLE_PLAIN, " %s", label_duration(figures->self_ms).text);
     } else {
         line_add(line, rank, STYLE_PLAIN, " %s", label_duration(figures->frame_self_ms).text);
-        line_add(line, rank + 3, STYLE_PLAIN, " a %s", view_state_noun(view));
+        line_add(line, rank + 2, STYLE_PLAIN, " a %s", view_state_noun(view));
     }
     if (!row_is_estimate(row) && sampling_can_start(ui))
         line_add(line, rank + 1, STYLE_FAINT, " (S looks inside)");

@@ -24,6 +24,15 @@ static double weight_of(const struct sorter *sorter, uint32_t row)
     return column_value(order->column, figures);
 }
 
+/* Shares that are measured come before those that only guess that the loop waits for another
+ * thread, and those before the shares of other loops. */
+static int standing_of(const struct row *row)
+{
+    if (!row->in_headline)
+        return 2;
+    return row->loop != NO_INDEX && !(row->in[SPAN_RUN].work_percent > 0);
+}
+
 /* Absent figures come last, and idle rows after those, also when inverted. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
@@ -35,9 +44,8 @@ static int compare_rows(const void *left, const void *right, void *context)
         return isnan(a->weight) ? 1 : -1;
     if (isnan(a->weight) && order->column != COLUMN_NAME && x->idle != y->idle)
         return x->idle ? 1 : -1;
-    /* A share is of the row's own loop, and the one in the header comes first. */
-    if (order->column == COLUMN_WORK_SHARE_BEST && x->in_headline != y->in_headline)
-        return x->in_headline ? -1 : 1;
+    if (order->column == COLUMN_WORK_SHARE_BEST && standing_of(x) != standing_of(y))
+        return standing_of(x) - standing_of(y);
     /* Comparing weights is cheaper, but gains are ranked loop by loop. */
     bool is_gain =
         !order->values && (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP);

@@ -6,6 +6,8 @@
 #include "viewer/model/live/merge.h"
 #include "viewer/model/restart.h"
 
+#include <math.h>
+
 bool process_view_is_live(const struct process_view *process)
 {
     return process->state == PROCESS_RUNNING || process->state == PROCESS_STALLED;
@@ -334,7 +336,10 @@ const struct row *view_state_heaviest(const struct view_state *view, uint64_t fo
         const struct row_figures *figures = &row->in[view->span];
         double ms = figures->self_ms * (row->id == former_id ? 1.25 : 1);
         bool in_loop = row->loop == NO_INDEX || row->loop == loop;
-        if (ms > most_ms && !row->idle && in_loop && figures->work_percent_best > 0 &&
+        /* While no frame ends, as in a stall, no row has a share. */
+        bool counts = figures->work_percent_best > 0 || (isnan(figures->work_percent_best) &&
+                                                         loop != NO_INDEX && row->path != NO_INDEX);
+        if (ms > most_ms && !row->idle && in_loop && counts &&
             (row_is_estimate(row) || !row_has_functions(&view->figures, row))) {
             heaviest = row;
             most_ms = ms;
