@@ -192,7 +192,7 @@ static void ask_about_month(const char *title, int runs)
         query_number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
     bench_result("The database", bytes / 1e6, "MB", BENCH_NO_GOAL, 0);
     time_answer("history", "server", 0.2);
-    time_answer("history /Step/Solve", "ms per frame", 0.2);
+    time_answer("history /Step/Solve", "time per frame", 0.2);
     time_answer("changes", "^2023-12-04 .* server on", 2);
     remove(DATABASE);
 }

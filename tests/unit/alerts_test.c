@@ -12,7 +12,7 @@ static struct summary *summary;
 static struct fleet fleet;
 static struct alerts alerts;
 static struct process *process;
-static uint64_t now_ns;
+static uint64_t now_ns, window_ns;
 static struct text told;
 static unsigned told_count;
 
@@ -44,6 +44,7 @@ static void publish(void)
     fake_frames(game, "main", 30, 16, 4);
     const char *json = fake_publish(game);
     struct summary *copy = or_die(summary_decode(json, strlen(json), &(struct text){0}));
+    copy->window_ns = window_ns;
     process = fleet_add(&fleet, &(struct arrival){copy, .received_ns = now_ns});
     alerts_take_summary(&alerts, process);
     wait_ms(500);
@@ -63,6 +64,7 @@ static int set_up(void **state)
     fleet = (struct fleet){.release = alerts_release};
     alerts = (struct alerts){.tell = tell};
     now_ns = 1;
+    window_ns = 500 * MS;
     told_count = 0;
     skip_ms(60000);
     return 0;
@@ -238,14 +240,19 @@ static void a_stopped_process_stalls_and_a_remote_one_is_gone(void **state)
     publish();
     process->pid_lives = true;
     wait_ms(1500);
-    wait_ms(38200); /* it sends within 0.5 s of going on, so we count more than it lost */
+    wait_ms(38200);
     expect_told(
         "stall: the whole process has sent nothing for 2.00 s: it is stopped, or has called "
         "exec\n");
     skip_ms(40000);
+    window_ns = 40500 * MS;
+    add_stack("main", 7, "/Step")->quiet_ns = 40000 * MS; /* it has not run again yet */
+    publish();
+    window_ns = 500 * MS;
+    thaw();
     add_frame(40000, REASON_STOPPED);
     publish();
-    expect_told("stall ended: the whole process after 40.0 s: process stopped\n");
+    expect_told("stall ended: the whole process after at least 40.0 s\n");
     process->pid_lives = false;
     wait_ms(20000);
     expect_told("");

@@ -90,7 +90,7 @@ static void write_trend(const struct scope_history *history, struct text *out)
     struct plot_shape shape = plot_shape_for(TREND_HEIGHT);
     double means_ms[MOST_WIDTH];
     size_t count = (size_t)(shape.width - PLOT_MARGIN);
-    text_addf(out, "\nms per %s; a column is the mean of ",
+    text_addf(out, "\ntime per %s; a column is the mean of ",
               cost_unit_name(cost_unit(history->sum)));
     duration_write(scope_samples_trend(&history->samples, means_ms, count), out);
     text_add(out, history->runs->count > 1 ? ", and time between runs is left out\n" : "\n");

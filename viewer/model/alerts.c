@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #define SECOND_NS UINT64_C(1000000000)
+#define PERIOD_NS (SUMMARY_PERIOD_MS * SECOND_NS / 1000)
 /* A very slow frame is so much over the usual, and so many times that. */
 #define LEAST_EXCESS_NS (SECOND_NS / 20)
 #define LEAST_RATIO 3
@@ -113,6 +114,9 @@ static void note_stalls(struct watched_run *run, const struct summary *summary)
             known->last_seen_ns = now_ns;
             continue;
         }
+        /* After the process was stopped, every thread looks stalled until it has run again. */
+        if (summary->window_ns >= GRACE_NS)
+            continue;
         uint64_t place = hash_number(hash_number(0, stack->thread), innermost_path(stack));
         const uint64_t *leader = map_find(&leaders, place);
         if (leader)
@@ -126,7 +130,7 @@ static void note_stalls(struct watched_run *run, const struct summary *summary)
     map_free(&leaders);
 }
 
-/* Whether a frame lasted as the stall did. Silence is timed by our clock, so only roughly. */
+/* Whether a frame lasted as the stall did. The ends of a silence are known only roughly. */
 static bool is_frame_of(const struct summary *summary, const struct summary_slow_frame *frame,
                         const struct stall *stall)
 {
@@ -141,6 +145,8 @@ static bool is_frame_of(const struct summary *summary, const struct summary_slow
 static void end_stall(struct alerts *alerts, const struct process *process, struct stall *stall)
 {
     const struct summary *summary = process->summary;
+    if (!stall->tid)
+        stall->last_seen_ns = MAX(stall->from_ns + PERIOD_NS, summary->uptime_ns) - PERIOD_NS;
     struct alert alert = alert_of_stall(process, stall);
     alert.kind = ALERT_STALL_END;
     alert.time_ms = (int64_t)summary->time_ms;
