@@ -112,9 +112,8 @@ for when in "$scraped_at" $((scraped_at + interval_s - 1)); do
     expect_answer "$(sample promql 7)" 'length == 1 and (.[0].value | . > 0.00026 and . < 0.00053)'
     expect_answer "$(sample promql 8)" '.[] | select(.metric.path == "/db/find").value |
         near(2780 * 0.000002 / 2000)'
-    expect_answer "$(sample promql 9)" "map(select(.metric.program == \"game\"))[0].value |
-        near(375 / $interval_s)"
-    expect_answer "$(sample promql 10)" '[.[].metric.program] == ["server"] and .[0].value < 0.0003'
+    expect_answer "$(sample promql 3 | sed 's# / .*##')" "$game | near(375 / $interval_s)"
+    expect_answer "$(sample promql 9)" '[.[].metric.program] == ["server"] and .[0].value < 0.0003'
 done
 
 when=
