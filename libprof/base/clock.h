@@ -47,6 +47,14 @@ static inline unsigned clock_bucket(uint64_t ticks)
         __builtin_mul_overflow(ticks, clock_facts.scale, &scaled) ? UINT64_MAX : scaled);
 }
 
+/* The fewest ticks that fall in this bucket. */
+static inline uint64_t clock_bucket_floor(unsigned bucket)
+{
+    uint64_t steps = HISTOGRAM_STEPS + bucket % HISTOGRAM_STEPS;
+    uint64_t scaled = steps << (bucket / HISTOGRAM_STEPS + CLOCK_SCALE_BITS - HISTOGRAM_STEP_BITS);
+    return bucket ? (scaled + clock_facts.scale - 1) / clock_facts.scale : 0;
+}
+
 /* Reads the ticks and the offset, checking the counter against the monotonic clock. */
 struct clock_reading {
     uint64_t ticks, offset;

@@ -22,9 +22,9 @@ struct arena_chunk {
 
 static const size_t allowed[BUDGET_COUNT] = {
     [BUDGET_NAMES] = 12000000,
-    [BUDGET_COUNTERS] = 168000000,
-    [BUDGET_AGGREGATE] = 24000000,
-    [BUDGET_HEAP] = 48000000,
+    [BUDGET_COUNTERS] = 178000000,
+    [BUDGET_AGGREGATE] = 22000000,
+    [BUDGET_HEAP] = 44000000,
 };
 static size_t taken[BUDGET_COUNT];
 

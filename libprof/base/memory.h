@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The first three come to 204 MB, which leaves 52 of the promised 256 for a summary and a report at
+/* The first three come to 212 MB, which leaves 44 of the promised 256 for a summary and a report at
  * once. */
 enum budget {
     BUDGET_NAMES,
     BUDGET_COUNTERS, /* all that is kept of each thread, and every histogram */
     BUDGET_AGGREGATE,
-    BUDGET_HEAP, /* its small blocks, which are among those 52 */
+    BUDGET_HEAP, /* its small blocks, which are among those 44 */
     BUDGET_COUNT,
 };
 

@@ -23,7 +23,7 @@ static uint64_t frame_work_so_far(const struct thread *thread, const struct cont
     for (const struct context *context = LOAD_ACQUIRE(thread->tree.first_idle); context;
          context = context->next_idle)
         if (LOAD_ACQUIRE(context->stamp) >= since)
-            idle += saturating_sub(LOAD(context->self), LOAD(context->marks[UNIT_FRAME].self));
+            idle += saturating_sub(LOAD(context->self), LOAD(context->frame_mark.self));
     uint64_t length = saturating_sub(now, start);
     FENCE_LOADS(); /* pairs with the fence in end_frame */
     return sequence % 2 == 0 && LOAD(loop->sequence) == sequence ? saturating_sub(length, idle) : 0;

@@ -23,7 +23,7 @@ enum {
  * so what it did in the frame may be short by up to a period of the log. */
 struct track {
     const struct context *context;
-    struct tally first, at_start, at_end; /* its counters */
+    struct counts first, at_start, at_end; /* its counters */
     bool in_frame;
     uint64_t longest, last_end; /* of its stretches that began before the wait ended */
 };
@@ -31,7 +31,7 @@ struct track {
 /* One path, on all the threads of a group. */
 struct suspect {
     struct blame blame;
-    struct tally before, ever; /* in the usual frames, and up to this one */
+    struct counts before, ever; /* in the usual frames, and up to this one */
     /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
     uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
@@ -79,11 +79,11 @@ void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
 }
 
 /* Its context's counters at a moment that is not after the record. */
-static struct tally tally_at(const struct call_record *record, uint64_t time)
+static struct counts counts_at(const struct call_record *record, uint64_t time)
 {
     time = MAX(time, record->from);
-    return (struct tally){record->self - saturating_sub(record->end, time),
-                          record->count - (record->state == CALL_ENDED && record->end > time)};
+    return (struct counts){record->self - saturating_sub(record->end, time),
+                           record->count - (record->state == CALL_ENDED && record->end > time)};
 }
 
 static void follow(struct track *track, const struct call_record *record,
@@ -91,14 +91,14 @@ static void follow(struct track *track, const struct call_record *record,
 {
     const struct ended_frame *frame = &search->kept->frame.ended;
     if (record->end <= frame->start) {
-        track->at_start = track->at_end = tally_at(record, record->end);
+        track->at_start = track->at_end = counts_at(record, record->end);
     } else if (record->from < frame->end || record->end == frame->end) {
         if (!track->in_frame) {
-            track->at_start = tally_at(record, frame->start);
+            track->at_start = counts_at(record, frame->start);
             track->at_start.count = record->count - (record->state == CALL_ENDED);
         }
         track->in_frame = true;
-        track->at_end = tally_at(record, frame->end);
+        track->at_end = counts_at(record, frame->end);
         if (record->from < search->wait_end) {
             track->longest = MAX(track->longest, overlap(record, frame));
             track->last_end = record->end;
@@ -160,7 +160,7 @@ void cause_add_other_thread(struct cause_search *search, const struct group *gro
         if (!map_find(&places, context->number)) {
             if (!array_push(&tracks) || !map_put(&places, context->number, tracks.count - 1))
                 break;
-            struct tally first = tally_at(record, search->usual_since);
+            struct counts first = counts_at(record, search->usual_since);
             first.count = record->count - (record->state == CALL_ENDED);
             tracks.items[tracks.count - 1] = (struct track){
                 .context = context, .first = first, .at_start = first, .at_end = first};

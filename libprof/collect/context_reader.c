@@ -69,6 +69,25 @@ static struct bucket_range range_in_use(const struct buckets *buckets,
     return (struct bucket_range){MAX(first, range.first), MIN(end, range.end)};
 }
 
+/* After the histogram: so a call may be missed for now, but is never seen twice. */
+static void read_tally(const struct context *context, struct bucket_range used, uint64_t *counts)
+{
+    uint16_t tally[TALLY_BUCKETS];
+    FENCE_LOADS(); /* this and the next pair with the fence in open_tally */
+    uint32_t version = LOAD_ACQUIRE(context->tally_version);
+    unsigned first = LOAD(context->tally_first);
+    for (unsigned place = 0; place < TALLY_BUCKETS; place++)
+        tally[place] = LOAD(context->tally[place]);
+    FENCE_LOADS();
+    tally[LOAD(context->latest_place)]++;
+    FENCE_LOADS();
+    if (!version || version % 2 || LOAD(context->tally_version) != version)
+        return;
+    for (unsigned bucket = MAX(first, used.first); bucket < MIN(first + TALLY_BUCKETS, used.end);
+         bucket++)
+        counts[bucket] += tally[bucket - first];
+}
+
 void histogram_read(const struct reading *reading, const struct buckets *from,
                     const struct context *context, struct buckets **taken, struct span_buckets *to)
 {
@@ -82,11 +101,8 @@ void histogram_read(const struct reading *reading, const struct buckets *from,
     struct bucket_range used = range_in_use(from, context);
     for (unsigned bucket = used.first; bucket < used.end; bucket++)
         counts[bucket] = LOAD(from->counts[bucket - from->first]);
-    FENCE_LOADS(); /* pairs with the fence in context_calls.c */
-    for (unsigned i = context ? LOAD_ACQUIRE(context->batched) : 0; i--;) {
-        unsigned bucket = LOAD(context->batch[i]);
-        counts[bucket] += bucket != NO_BUCKET;
-    }
+    if (context)
+        read_tally(context, used, counts);
 
     for (unsigned bucket = used.first; bucket < used.end; bucket++) {
         uint64_t growth = take_growth(buckets_at(*taken, bucket), counts[bucket]);
@@ -125,17 +141,17 @@ static struct durations take_calls(const struct reading *reading, const struct c
 
 /* Its counters at the start of the open frame. They are acquired before its stamp, and its stamp is
  * released before they grow in that frame. */
-static struct tally read_before_frame(const struct reading *reading, const struct context *context)
+static struct counts read_before_frame(const struct reading *reading, const struct context *context)
 {
-    struct tally tally = {LOAD_ACQUIRE(context->self), LOAD_ACQUIRE(context->count)};
+    struct counts counts = {LOAD_ACQUIRE(context->self), LOAD_ACQUIRE(context->count)};
     bool known = reading->group->kind == GROUP_LOOP;
     if (known && LOAD_ACQUIRE(context->stamp) < reading->frame_since)
-        return tally;
+        return counts;
     context_mark_dirty((struct context *)context); /* to take the rest once the frame has ended */
     if (!known)
-        return (struct tally){0};
-    return (struct tally){LOAD_ACQUIRE(context->marks[UNIT_FRAME].self),
-                          LOAD_ACQUIRE(context->marks[UNIT_FRAME].count)};
+        return (struct counts){0};
+    return (struct counts){LOAD_ACQUIRE(context->frame_mark.self),
+                           LOAD_ACQUIRE(context->frame_mark.count)};
 }
 
 static void take_framed(const struct reading *reading, const struct context *context,
@@ -147,7 +163,7 @@ static void take_framed(const struct reading *reading, const struct context *con
     bool marks_frames = reading->group->kind != GROUP_WORKERS;
     uint64_t self, count = 0;
     if (marks_frames) {
-        struct tally before = read_before_frame(reading, context);
+        struct counts before = read_before_frame(reading, context);
         self = saturating_sub(before.self, LOAD(context->unframed.self));
         count = saturating_sub(before.count, LOAD(context->unframed.count));
     } else if (reading->saw_first_mark) {

@@ -39,7 +39,7 @@ void context_read(const struct reading *reading, const struct context *context);
 /* Moves all that has been taken from it to the reading's group. Callers must be moved first. */
 void context_move(const struct reading *reading, const struct context *context);
 
-/* Adds a histogram's growth since `*taken`, and the batch of its context if it has one.
+/* Adds a histogram's growth since `*taken`, and the tally of its context if it has one.
  */
 void histogram_read(const struct reading *reading, const struct buckets *from,
                     const struct context *context, struct buckets **taken, struct span_buckets *to);

@@ -210,7 +210,7 @@ static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame
 /* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. */
 void slow_frame_find_usual(struct slow_frame *frame)
 {
-    struct tally sums[BLAMES_KEPT] = {0};
+    struct counts sums[BLAMES_KEPT] = {0};
     struct blames unsorted = frame->blames;
     uint64_t units = frame->request ? 0 : frame->group->frames[SPAN_RUN].work.count;
     for (const struct entry *entry = aggregate.first_entry; entry; entry = entry->next) {

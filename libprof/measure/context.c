@@ -108,9 +108,9 @@ static struct context *add(struct context_tree *tree, const struct context *fill
     context->number = tree->count;
     context->base = context->base ? context->base : context;
     context->first_of_path = context->first_of_path ? context->first_of_path : context;
-    /* First batches differ in length, so that scopes that run once a frame fill theirs in turn. */
-    memset(context->batch, NO_BUCKET, sizeof context->batch);
-    context->batched = context->number % (CONTEXT_BATCH - 1);
+    /* These differ, so that scopes that run once a frame do not all empty theirs in the same one.
+     */
+    context->tally_phase = (uint16_t)((TALLY_CALLS - 1 - 61 * context->number) % TALLY_CALLS);
     tree->all[tree->count] = context;
     STORE_RELEASE(tree->count, tree->count + 1);
     return context;

@@ -8,9 +8,9 @@
 
 enum {
     MAX_CONTEXTS = 65536,
-    CONTEXT_BATCH = 48,
+    TALLY_BUCKETS = 48,
+    TALLY_CALLS = 1 << 15,
     CONTEXTS_AHEAD = 8,      /* how far the fast path prefetches */
-    NO_BUCKET = 255,         /* an empty place in a batch */
     CHECKPOINT_FRAMES = 251, /* a prime, so that no rhythm of the program's always misses them */
 };
 
@@ -21,7 +21,7 @@ enum unit_kind {
     UNIT_KINDS,
 };
 
-struct tally {
+struct counts {
     uint64_t self, count;
 };
 
@@ -38,25 +38,29 @@ struct context {
     const void *site_ahead;             /* the site of the context CONTEXTS_AHEAD on: to prefetch */
     uint64_t self, sum, count;
     uint32_t fast_min, fast_range; /* the durations that the fast path may count: none is new */
-    uint64_t stamp;                /* its tree's when it was last entered; released after `marks` */
-    uint8_t batched;               /* released after that many are in the batch */
-    bool dirty;                    /* released after any change, for the collector to exchange */
-    bool in_request, awaits_work;  /* fixed; the second is of an idle scope, and goes by its name */
+    uint64_t stamp;       /* its tree's when it was last entered; released after the marks */
+    uint16_t tally_phase; /* see context_tally_is_due */
+    uint8_t tally_first;  /* its first bucket */
+    uint8_t latest_place; /* of a call that is not yet in the tally */
+    bool dirty;           /* released after any change, for the collector to exchange */
+    bool in_request, awaits_work; /* fixed; the second is of an idle scope, and goes by its name */
 
-    /* The second has the buckets of the calls that are not yet in the histogram, and the counters
-     * as they were when it first ran in a frame. The third has the same for a request. */
-    _Alignas(CACHE_LINE) uint8_t batch[CONTEXT_BATCH];
-    struct tally marks[UNIT_KINDS];
+    /* The second has the counters as they were when it first ran in a frame, and the lower half of
+     * a tally of the calls that are not yet in the histogram. */
+    _Alignas(CACHE_LINE) struct counts frame_mark;
+    uint16_t tally[TALLY_BUCKETS];
 
-    uint64_t *self_by_tag; /* TAG_SLOTS of them, once a frame has had a tag */
-    uintptr_t bucket_zero; /* where that would be, in `buckets` */
+    struct counts request_mark;
+    uint64_t *self_by_tag;         /* TAG_SLOTS of them, once a frame has had a tag */
+    uint32_t tally_version;        /* 0 until it is in use */
+    uint16_t misses, misses_since; /* calls outside the tally, since `count` was that */
     uint64_t min, max;
     struct buckets *buckets;
     struct request_judge *judge;
 
     /* The rest is rarely touched. */
     struct checkpoint older, newer;
-    struct tally unframed; /* what came before the first mark, and in no frame since */
+    struct counts unframed; /* what came before the first mark, and in no frame since */
     bool histogram_lost;
     bool to_compare; /* false between uses */
 
@@ -71,7 +75,7 @@ struct context {
     struct context *first_of_path, *next_of_path, *next_idle;
 };
 
-_Static_assert(offsetof(struct context, marks[UNIT_REQUEST]) == 2UL * CACHE_LINE,
+_Static_assert(offsetof(struct context, frame_mark) == CACHE_LINE,
                "a context is laid out by cache line");
 
 /* The contexts that have run in the open frame or request. Each joins as it is first entered, so
@@ -102,8 +106,6 @@ struct context_tree {
     uint32_t capacity;
     uint32_t first_checkpoint_frames; /* for a new context */
 
-    struct context *to_flush; /* its batch has one place left */
-
     struct context **all; /* by number; released when it moves */
     uint32_t count;       /* released after the newest is in `all` */
     uint32_t reordered;   /* contexts that differ from another only in the order of their callers */
@@ -132,9 +134,7 @@ void context_tree_leave_unframed(struct context_tree *tree);
 /* Counts an ended call, and widens the range that the fast path takes. */
 void context_count_call(struct context_tree *tree, struct context *context, uint64_t duration);
 
-/* For a call that has taken one of the last two places in the batch, and is not yet in `batched`.
- */
-void context_batch_is_nearly_full(struct context_tree *tree, struct context *context);
+void context_empty_tally(struct context *context);
 
 /* A caller and a site's key in one word. An address has 48 bits, of which a context's last 6 are 0.
  */
@@ -181,16 +181,22 @@ static inline bool context_ran(const struct context_tree *tree, const struct con
 }
 
 /* What it has done in the open unit, in which it has run. */
-static inline struct tally context_part(const struct context *context, enum unit_kind unit)
+static inline struct counts context_part(const struct context *context, enum unit_kind unit)
 {
-    return (struct tally){context->self - context->marks[unit].self,
-                          context->count - context->marks[unit].count};
+    const struct counts *mark = unit == UNIT_FRAME ? &context->frame_mark : &context->request_mark;
+    return (struct counts){context->self - mark->self, context->count - mark->count};
 }
 
-static inline void context_set_mark(struct context *context, enum unit_kind unit)
+static inline void context_set_mark(const struct context *context, struct counts *mark)
 {
-    STORE(context->marks[unit].self, context->self);
-    STORE(context->marks[unit].count, context->count);
+    STORE(mark->self, context->self);
+    STORE(mark->count, context->count);
+}
+
+/* It is emptied before any place can overflow. */
+static inline bool context_tally_is_due(const struct context *context)
+{
+    return context->count % TALLY_CALLS == context->tally_phase;
 }
 
 static inline void context_list(struct open_unit *unit, struct context *context, bool idle)
@@ -213,9 +219,9 @@ ALWAYS_INLINE void context_join_some(struct context_tree *tree, struct context *
     bool in_request = !plain && !context_ran(tree, context, UNIT_REQUEST);
     bool idle = !plain && context_idle(context);
     if (USUALLY(in_frame))
-        context_set_mark(context, UNIT_FRAME);
+        context_set_mark(context, &context->frame_mark);
     if (in_request)
-        context_set_mark(context, UNIT_REQUEST);
+        context_set_mark(context, &context->request_mark);
     STORE_RELEASE(context->stamp, tree->stamp);
     FENCE_SIGNAL();
     if (USUALLY(in_frame))

@@ -15,7 +15,7 @@ ALWAYS_INLINE void fast_prefetch(const struct context *context)
 {
     const char *ahead = (const char *)((uintptr_t)context + CONTEXTS_AHEAD * sizeof *context);
     __builtin_prefetch(ahead, 1);
-    __builtin_prefetch(ahead + offsetof(struct context, batch), 1);
+    __builtin_prefetch(ahead + CACHE_LINE, 1);
     __builtin_prefetch(context->site_ahead);
 }
 
@@ -44,17 +44,15 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool second_try)
     struct context *context = *context_cache_slot(tree, edge);
     if (second_try && context->edge != edge && context_find(tree, edge))
         context_cache(tree, context = context_find(tree, edge), edge);
-    if (RARELY(context->edge != edge))
+    if (RARELY(context->edge != edge) ||
+        (!second_try && RARELY(tree->units[UNIT_REQUEST].since | (site_key & PROF_IDLE_))))
         return fast_decline(thread, top);
-    if (USUALLY(context->stamp != tree->stamp)) {
-        if (!second_try && RARELY(tree->units[UNIT_REQUEST].since | (site_key & PROF_IDLE_)))
-            return fast_decline(thread, top);
-        context_join_some(tree, context, !second_try);
-    }
     uint64_t now = clock_counter(), last = thread->last;
     if (RARELY(now - last >= thread->max_gap))
         return fast_decline(thread, top);
     fast_prefetch(context);
+    if (USUALLY(context->stamp != tree->stamp))
+        context_join_some(tree, context, !second_try);
     OWNER_ADD(caller->self, now - last);
     STORE(thread->last, now);
     STORE_RELEASE(open[1].context, context);
@@ -69,7 +67,7 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool second_try)
     return token;
 }
 
-/* Counts the call that ends now, all but for its place in `batched`. */
+/* Counts the call that ends now. */
 ALWAYS_INLINE void fast_count(struct thread *thread, struct context *context, uint64_t now,
                               uint64_t duration)
 {
@@ -77,16 +75,13 @@ ALWAYS_INLINE void fast_count(struct thread *thread, struct context *context, ui
     STORE(thread->last, now);
     OWNER_ADD(context->sum, duration);
 
-    /* Incrementing the bucket itself would touch another page, at an address that depends on the
-     * counter just read: that alone costs a quarter of a scope on AMD. */
-    STORE(context->batch[context->batched],
-          (uint8_t)clock_bucket_of_scaled(duration * thread->scale));
+    /* The tally is a call behind: writing at an address that depends on the counter just read would
+     * cost a quarter of a scope on AMD. In this order, the collector never sees a call twice. */
+    uint16_t *place = &context->tally[context->latest_place];
+    unsigned bucket = clock_bucket_of_scaled(duration * thread->scale);
+    STORE(context->latest_place, (uint8_t)(bucket - context->tally_first));
+    STORE_RELEASE(*place, (uint16_t)(*place + 1));
     STORE_RELEASE(context->count, context->count + 1);
-}
-
-ALWAYS_INLINE void fast_add_to_batch(struct context *context)
-{
-    STORE_RELEASE(context->batched, (uint8_t)(context->batched + 1));
     context_mark_dirty(context);
 }
 
@@ -100,12 +95,11 @@ ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t top)
     uint64_t duration = now - open->start;
     if (RARELY(duration - context->fast_min >= context->fast_range)) {
         scope_end_held(thread, now);
-    } else if (RARELY(context->batched >= CONTEXT_BATCH - 2) ||
+    } else if (RARELY(context_tally_is_due(context)) ||
                RARELY(thread_log_is_due(thread, now + duration))) {
         scope_end_with_chores(thread, now);
     } else {
         fast_count(thread, context, now, duration);
-        fast_add_to_batch(context);
         STORE_RELEASE(thread->top, top - TOKEN_STEP);
     }
 }

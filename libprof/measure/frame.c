@@ -80,7 +80,7 @@ static void note_place(struct loop *loop, const void *place)
 static void leave_out_of_root(struct context *root, uint64_t ticks)
 {
     OWNER_ADD(root->unframed.self, ticks);
-    STORE_RELEASE(root->marks[UNIT_FRAME].self, root->marks[UNIT_FRAME].self + ticks);
+    STORE_RELEASE(root->frame_mark.self, root->frame_mark.self + ticks);
     root->older.self += ticks;
     root->newer.self += ticks;
 }

@@ -93,7 +93,7 @@ void request_free(struct thread *thread, struct request *request)
 static void add_parts(const struct context_tree *tree, struct blames *parts)
 {
     RAN_FOR_EACH (context, tree, UNIT_REQUEST) {
-        struct tally part = context_part(context, UNIT_REQUEST);
+        struct counts part = context_part(context, UNIT_REQUEST);
         if (!context_idle(context) && (part.self || part.count))
             blames_add(parts, (struct blame){.path = context->path,
                                              .self = part.self,

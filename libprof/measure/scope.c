@@ -160,11 +160,9 @@ void scope_end_with_chores(struct thread *thread, uint64_t now)
     unsigned depth = thread_depth(thread);
     struct context *context = thread->stack[depth].context;
     uint64_t last = thread->last, duration = now - thread->stack[depth].start;
+    if (context_tally_is_due(context))
+        context_empty_tally(context);
     fast_count(thread, context, now, duration);
-    if (context->batched >= CONTEXT_BATCH - 2)
-        context_batch_is_nearly_full(&thread->tree, context);
-    else
-        fast_add_to_batch(context);
     if (thread_log_is_due(thread, now + duration))
         call_log_add(thread, depth, last, CALL_ENDED);
     cost_add_since(now, 1, 1);

@@ -22,7 +22,7 @@ void usual_count_frame(struct context_tree *tree, uint32_t *frames)
 void usual_skip_frame(struct context_tree *tree)
 {
     RAN_FOR_EACH (context, tree, UNIT_FRAME) {
-        struct tally part = context_part(context, UNIT_FRAME);
+        struct counts part = context_part(context, UNIT_FRAME);
         context->older.self += part.self;
         context->newer.self += part.self;
         context->older.count += (uint32_t)part.count;
@@ -40,7 +40,7 @@ void usual_start_anew(struct context_tree *tree, uint32_t frames)
 static struct blame compare(const struct context_tree *tree, const struct context *context,
                             uint32_t frames)
 {
-    struct tally part = {0};
+    struct counts part = {0};
     if (context_ran(tree, context, UNIT_FRAME))
         part = context_part(context, UNIT_FRAME);
     struct blame blame = {.self = part.self, .count = part.count};

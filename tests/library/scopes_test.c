@@ -394,6 +394,22 @@ MACHINE_TEST(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good)
     assert_near(RECENT(figures, "/(overflow)").total_ms, 1, 1e-9);
 }
 
+/* They drift over more doublings than a tally has, and most are alike for longer than it can count.
+ */
+MACHINE_TEST(every_call_is_in_the_histogram_wherever_the_tally_has_been)
+{
+    struct histogram made = {0}, seen = {0};
+    for (uint64_t i = 0; i < 300000; i++) {
+        uint64_t ns = i % 50 ? 100ULL << i / 100000 * 7 : 40ULL << i / 50 % 16;
+        PROF_SCOPE("/Drift");
+        machine_work(ns);
+        histogram_add(&made, histogram_bucket(ns), 1);
+    }
+    const struct figures *figures = machine_publish();
+    assert_true(figures_histogram(figures, machine_row(figures, "/Drift"), SPAN_RUN, &seen));
+    assert_memory_equal(seen.counts, made.counts, sizeof seen.counts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -417,6 +433,7 @@ int main(void)
         cmocka_unit_test(eight_threads_of_10000_scopes_fit_the_memory),
         cmocka_unit_test(a_full_summary_drops_the_coldest_histograms_first),
         cmocka_unit_test(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good),
+        cmocka_unit_test(every_call_is_in_the_histogram_wherever_the_tally_has_been),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
