@@ -93,7 +93,7 @@ static void write_trend(const struct scope_history *history, struct text *out)
     text_addf(out, "\ntime per %s; a column is the mean of ",
               cost_unit_name(cost_unit(history->sum)));
     duration_write(scope_samples_trend(&history->samples, means_ms, count), out);
-    text_add(out, history->runs->count > 1 ? ", and time between runs is left out\n" : "\n");
+    text_add(out, history->runs->count > 1 ? "; runs are laid end to end\n" : "\n");
 
     int64_t end_ms = INT64_MIN;
     ARRAY_FOR_EACH (sample, &history->samples) {
