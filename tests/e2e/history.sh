@@ -161,10 +161,10 @@ jq -cS 'select(.pid == 3)' all.jsonl >sent.jsonl
 # The manual's questions run as written.
 rm -r "$XDG_DATA_HOME"
 for pid in 1 2 3 4; do
-    play_game server "$pid" "start=$((10 * pid))" scope=/GC seconds=5 |
+    play_game game "$pid" "start=$((10 * pid))" scope=/GC seconds=5 |
         tee before.jsonl after.jsonl | profview record -
 done
 sed -nE 's/^(\$ )?(profview (history|diff|changes))/\2/p' "$SOURCE_DIR/docs/history.md" >manual.sh
 bash -e manual.sh >out
-expect_text out '/GC in server'
+expect_text out '/GC in game'
 expect_text run-4.jsonl '"pid":4'
