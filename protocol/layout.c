@@ -258,6 +258,7 @@ static const struct field summary_fields[] = {
     NEEDED("last", BOOL, last),
     OPTIONAL("paused", BOOL, paused),
     OPTIONAL("sampling", BOOL, sampling),
+    OPTIONAL("sampled_ns", U64, sampled_ns),
     OPTIONAL("sampling_fault", STRING, sampling_fault),
     NEEDED("clock", STRING, clock),
     OPTIONAL("parent_pid", U32, parent_pid),

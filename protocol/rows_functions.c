@@ -17,7 +17,6 @@ struct unfolding {
     ARRAY(struct sample_sum) of_context;
     ARRAY(uint32_t) row_of_sample;
     struct map row_of_id;
-    double coverage[SPAN_COUNT]; /* the part of each span in which sampling was on */
 };
 
 static void sum_samples(struct unfolding *unfolding)
@@ -35,18 +34,12 @@ static void sum_samples(struct unfolding *unfolding)
     }
 }
 
-/* Told from the headline loop, whose time is both measured and sampled. */
-static double find_coverage(const struct unfolding *unfolding, enum span span)
+/* The part of a span in which sampling was on. */
+static double coverage(const struct summary *summary, enum span span)
 {
-    const struct summary *summary = unfolding->figures->summary;
-    double sampled_ns = 0, measured_ns = 0;
-    for (size_t i = 0; i < summary->contexts.count; i++) {
-        if (unfolding->scratch->places.items[i].loop != unfolding->scratch->headline)
-            continue;
-        sampled_ns += unfolding->of_context.items[i].ns[span];
-        measured_ns += summary->contexts.items[i].in[span].self_ns;
-    }
-    return sampled_ns > 0 && sampled_ns < measured_ns ? sampled_ns / measured_ns : 1;
+    uint64_t span_ns = span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns;
+    bool partial = summary->sampled_ns && summary->sampled_ns < span_ns;
+    return partial ? (double)summary->sampled_ns / (double)span_ns : 1;
 }
 
 /* NO_INDEX when memory runs out. */
@@ -97,7 +90,7 @@ static struct time_sums sample_weight(const struct unfolding *unfolding, uint32_
     if (context == NO_INDEX) {
         for (int basis = 0; basis < BASIS_COUNT; basis++)
             weight.all_ns[basis] = weight.busy_ns[basis] =
-                basis == BASIS_ALL ? 1 : 1 / unfolding->coverage[*span];
+                basis == BASIS_ALL ? 1 : 1 / coverage(unfolding->figures->summary, *span);
         return weight;
     }
     struct time_sums own =
@@ -175,8 +168,6 @@ bool rows_add_functions(struct figures *figures, const struct row_scratch *scrat
                 array_resize(&unfolding.of_context, summary->contexts.count + 1);
     if (fits) {
         sum_samples(&unfolding);
-        for (enum span span = 0; span < SPAN_COUNT; span++)
-            unfolding.coverage[span] = find_coverage(&unfolding, span);
         for (size_t i = 0; i < by_thread.count; i++)
             by_thread.items[i] = &summary->samples.items[i];
         array_sort(&by_thread, compare_threads);

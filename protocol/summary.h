@@ -261,6 +261,7 @@ struct summary {
     uint64_t uptime_ns, window_ns;
     bool last, paused;
     bool sampling;              /* call stacks, right now */
+    uint64_t sampled_ns;        /* for how long that has been so, in all */
     const char *sampling_fault; /* why they are wanted but not sampled, or only in part; or NULL */
 
     uint64_t cost_ns[SPAN_COUNT]; /* an estimate of the CPU time that profiling took */

@@ -155,6 +155,7 @@ void builder_samples(struct builder *builder)
 {
     struct summary *summary = builder->summary;
     summary->sampling = samples.on;
+    summary->sampled_ns = samples.on_ns;
     summary->sampling_fault = *samples.fault ? builder_keep(builder, samples.fault) : NULL;
     if (samples.nodes.count && !builder->failed)
         add_nodes(builder);

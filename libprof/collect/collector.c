@@ -168,6 +168,9 @@ void collector_forget_samples(uint32_t tid)
 void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns)
 {
     pthread_mutex_lock(&lock);
+    uint64_t now_ns = clock_monotonic_ns();
+    samples.on_ns += samples.on ? now_ns - samples.noted_ns : 0;
+    samples.noted_ns = now_ns;
     samples.on = on;
     utf8_copy(samples.fault, sizeof samples.fault, fault ? fault : "");
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)

@@ -59,6 +59,7 @@ struct sampled_thread {
 
 extern struct samples {
     bool on;
+    uint64_t on_ns, noted_ns; /* for how long it had been, by that monotonic time */
     char fault[SUMMARY_MAX_NAME + 1];
     ARRAY(struct sample_node) nodes;
     struct map places; /* of those */

@@ -88,6 +88,10 @@ int column_compare(enum column_id column, enum span span, const struct row *a, c
         if (order)
             return order;
     }
+    if (column != COLUMN_NAME && row_is_estimate(a) != row_is_estimate(b))
+        return row_is_estimate(a) ? 1 : -1;
+    if (column != COLUMN_NAME && row_is_estimate(a) && a->in[span].total_ms != b->in[span].total_ms)
+        return compare_values(a->in[span].total_ms, b->in[span].total_ms);
     int order = strcasecmp(a->name, b->name);
     order = order ? order : strcmp(a->name, b->name);
     return order ? order : (a->id > b->id) - (a->id < b->id);

@@ -45,8 +45,8 @@ double column_value(enum column_id column, const struct row_figures *figures);
 void column_write(enum column_id column, const struct row_figures *figures, struct text *out);
 
 /* The natural order, as for qsort: names from A to Z, figures from the largest down to the absent
- * ones. Ties go by name. Half-cut and speed-up go by their best estimates, loop by loop, with the
- * headline loop's rows first. */
+ * ones. Ties go by name, but estimates last and by time. Half-cut and speed-up go by their best
+ * estimates, loop by loop, with the headline loop's rows first. */
 int column_compare(enum column_id column, enum span span, const struct row *a, const struct row *b);
 
 /* Lists every row, depth first, with siblings in the column's natural order. In TREE_FLAT, all

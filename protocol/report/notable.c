@@ -5,6 +5,10 @@
 
 #define NEARLY_ALL 0.97
 
+enum {
+    KEPT_CALLERS = 2
+};
+
 static double all_work_ms(const struct figures *figures)
 {
     double ms = 0;
@@ -14,25 +18,37 @@ static double all_work_ms(const struct figures *figures)
     return ms;
 }
 
-/* What a function calls last may say less than its own name: "memcpy", or "(blocked)". So the
- * caller of a leaf stays. */
-static bool only_passes_on(const struct figures *figures, const struct row *row)
+/* The callee that has nearly all of its time, or NULL. */
+static const struct row *main_callee(const struct figures *figures, const struct row *row)
 {
     const struct row *rows = figures->rows.items;
-    for (uint32_t child = row->first_child; child != NO_INDEX; child = rows[child].next_sibling) {
-        const struct row_figures *in = &rows[child].in[SPAN_RUN];
-        if (in->total_ms >= NEARLY_ALL * row->in[SPAN_RUN].total_ms)
-            return in->self_ms < in->total_ms / 2;
+    for (uint32_t child = row->first_child; child != NO_INDEX; child = rows[child].next_sibling)
+        if (rows[child].in[SPAN_RUN].total_ms >= NEARLY_ALL * row->in[SPAN_RUN].total_ms)
+            return &rows[child];
+    return NULL;
+}
+
+/* The function in which a chain ends often says little, as "memcpy" does. So its nearest callers
+ * stay. */
+static bool only_passes_on(const struct figures *figures, const struct row *row)
+{
+    const struct row *end = row;
+    int callers = 0;
+    for (const struct row *next; (next = main_callee(figures, end)); end = next) {
+        bool repeats = strcmp(next->name, end->name) == 0;
+        callers += !repeats;
+        if (callers > KEPT_CALLERS || (repeats && end == row))
+            return true;
     }
-    return false;
+    return callers && end->in[SPAN_RUN].self_ms < end->in[SPAN_RUN].total_ms / 2;
 }
 
 static bool is_notable(const struct figures *figures, const struct row *row, double least_ms)
 {
-    if (row->idle || !(row->in[SPAN_RUN].total_ms >= least_ms))
+    double ms = row->in[SPAN_RUN].total_ms;
+    if (row->idle || !(ms > 0 && ms >= least_ms))
         return false;
-    return row->kind == ROW_THREAD || figures->rows.items[row->parent].kind != ROW_FUNCTION ||
-           !only_passes_on(figures, row);
+    return row->kind == ROW_THREAD || !only_passes_on(figures, row);
 }
 
 bool notable_rows(const struct figures *figures, const row_order *order, double least_percent,

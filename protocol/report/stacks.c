@@ -19,7 +19,7 @@ static void write_title(const struct summary *summary, const struct text_report 
     if (report->unheard_ns)
         findings_write_ns(", ", report->unheard_ns, out);
     text_add(out, report->unheard_ns ? " ago" : "");
-    text_add(out, "\n  It ran on after that, so they need not be where it stopped.\n");
+    text_add(out, "\n  It ran on after that, so a crash need not have been here.\n");
 }
 
 static void write_functions(const struct summary_stack *stack, struct text *out)

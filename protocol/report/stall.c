@@ -101,9 +101,15 @@ bool slow_frame_functions_write(const struct summary_slow_frame *frame, size_t m
     while (length < detail->functions.count && chain[length].depth == length &&
            chain[length].total_ns > chain[length - 1].self_ns)
         length++;
-    for (size_t i = 0; i < length && i < most; i++) {
-        text_add(out, i ? " < " : "");
-        text_add_printable(out, detail->names.items[chain[length - 1 - i].name]);
+    const char *callee = NULL;
+    for (size_t i = length; i-- && most;) {
+        const char *name = detail->names.items[chain[i].name];
+        if (callee && strcmp(name, callee) == 0)
+            continue;
+        text_add(out, callee ? " < " : "");
+        text_add_printable(out, name);
+        callee = name;
+        most--;
     }
     return length;
 }

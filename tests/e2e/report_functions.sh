@@ -7,13 +7,13 @@ sample_stacks >run.jsonl
 
 TZ=XXX-9 profview report run.jsonl >report.txt
 for text in 'gone, deadlocked' 'libdw is missing' '~audio (no scope)' \
-    '2023-11-15 07:13:20 (up 300 ms): 90.0 ms of work' 'mostly in dot < solve < solve < step' \
-    'Open scopes in its last summary, of 2023-11-15 07:13:21' 'need not be where it stopped' \
+    '2023-11-15 07:13:20 (up 300 ms): 90.0 ms of work' 'mostly in dot < solve < step' \
+    'Open scopes in its last summary, of 2023-11-15 07:13:21' 'a crash need not have been here' \
     'deadlock: waits for a mutex held by audio 2, which waits for this thread' 'from load_sound'; do
     expect_text report.txt "$text"
 done
 grep -qE '^    ~solve +- +300ms +100ms +75.0% +- +- +6.00ms +143 ' report.txt || fail "$(cat report.txt)"
-! grep -E 'trifle|dispatch|nanosleep|spare' report.txt || fail 'it lists what does not matter'
+! grep -E 'trifle|~run|nanosleep|spare' report.txt || fail 'it lists what does not matter'
 profview report --flat run.jsonl >flat.txt
 expect_text flat.txt '    ~solve '
 

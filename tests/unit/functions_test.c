@@ -20,6 +20,7 @@ static struct fake_program *sampled_game(void)
     fake_samples(game, "main", "/Step>/Step/Solve", "solve", 20);
     fake_samples(game, "main", "/Wait~", "wait>nanosleep", 100);
     fake_publish(game);
+    fake_summary(game)->sampled_ns = fake_summary(game)->uptime_ns / 10;
     return game;
 }
 
@@ -80,7 +81,9 @@ static void a_thread_with_no_scope_has_a_row(void **state)
     const struct row_figures *audio = find(&figures, "audio (no scope)")->in;
     assert_about(audio->total_ms, 30);
     assert_about(audio->frame_ms, 3);
-    assert_true(isnan(audio->share_percent));
+    assert_true(isnan(audio->share_percent) && isnan(audio->work_percent_best));
+    assert_about(audio->speedup_best, 1);
+    assert_about(audio->speedup_high, 10 / 8.5);
     assert_about(find(&figures, "audio (no scope) > mix > resample")->in->share_percent, 100);
     figures_free(&figures);
 

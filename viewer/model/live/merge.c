@@ -204,6 +204,7 @@ static void set_elapsed(struct summary *sum, const struct merge_part *parts, siz
     double uptimes_ns = 0, windows_ns = 0, recent = 0;
     for (const struct merge_part *part = parts; part < parts + count; part++) {
         uptimes_ns += (double)part->summary->uptime_ns;
+        sum->sampled_ns += part->summary->sampled_ns;
         windows_ns += part->recent ? (double)part->summary->window_ns : 0;
         recent += part->recent;
     }

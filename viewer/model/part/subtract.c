@@ -214,6 +214,7 @@ void summary_subtract(struct summary *summary, const struct summary *earlier)
     take_situations(&subtraction);
     take_gauges(summary, earlier);
     take_count(&summary->cost_ns[SPAN_RUN], earlier->cost_ns[SPAN_RUN]);
+    take_count(&summary->sampled_ns, earlier->sampled_ns);
     take_count(&summary->slow_frame_count, earlier->slow_frame_count);
 
     /* The other losses go on having an effect. */
