@@ -3,6 +3,8 @@ test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/abi.sh
 
 if VIEWER
 EXTRA_DIST += \
+	tests/e2e/browser.html \
+	tests/e2e/browser.sh \
 	tests/e2e/history_lib.sh \
 	tests/e2e/ssh_lib.sh \
 	tests/fixtures/database-1.sql \
@@ -33,6 +35,7 @@ test_scripts += \
 	tests/e2e/record_live.sh \
 	tests/e2e/report.sh \
 	tests/e2e/report_functions.sh \
+	tests/e2e/report_html.sh \
 	tests/e2e/report_readers.sh \
 	tests/e2e/report_threads.sh \
 	tests/e2e/slow_link.sh \

@@ -132,6 +132,7 @@ static void check_exports(const struct fleet *fleet)
     check_report(fleet, &report_csv);
     check_report(fleet, &report_folded);
     check_report(fleet, &report_trace);
+    check_report(fleet, &report_html);
 
     struct series_budget budget = {.limit = 200};
     struct text page = {0};

@@ -21,9 +21,10 @@ enum {
 };
 
 static const struct command_option options[] = {
-    [OPTION_FORMAT] = {"format", "text|json|csv|folded|trace",
-                       "a table (the default), every figure, stacks for a flame graph, or slow "
-                       "frames for Perfetto"},
+    [OPTION_FORMAT] =
+        {"format", "text|json|csv|html|folded|trace",
+         "a table (the default), every figure, a page to send, stacks for a flame graph, or slow "
+         "frames for Perfetto"},
     [OPTION_SORT] = {"sort", "COLUMN",
                      "order siblings by name, share (the default), total, self, half-cut or any "
                      "other column"},
@@ -148,7 +149,7 @@ static enum status run(const struct invocation *invocation)
 const struct command report_command = {
     .name = "report",
     .operands = "[SOURCE...]",
-    .purpose = "print the figures as text, JSON, CSV, stacks or a trace",
+    .purpose = "print the figures as text, JSON, CSV, HTML, stacks or a trace",
     .takes_sources = true,
     .options = options,
     .run = run,

@@ -4,6 +4,12 @@ viewer_libviewer_la_SOURCES += \
 	viewer/export/differences.c viewer/export/differences.h \
 	viewer/export/exposition.c viewer/export/exposition.h \
 	viewer/export/grid.c viewer/export/grid.h \
+	viewer/export/html/charts.c \
+	viewer/export/html/findings.c \
+	viewer/export/html/html.h \
+	viewer/export/html/page.c \
+	viewer/export/html/style.c \
+	viewer/export/html/tree.c \
 	viewer/export/http.c viewer/export/http.h \
 	viewer/export/json.c viewer/export/json.h \
 	viewer/export/metric_families.c viewer/export/metric_families.h \

@@ -16,8 +16,8 @@ const struct report_format report_text = {"text", NULL, print_table, "\n", ""};
 
 const struct report_format *report_format_find(const char *name)
 {
-    const struct report_format *formats[] = {&report_text, &report_json, &report_csv,
-                                             &report_folded, &report_trace};
+    const struct report_format *formats[] = {&report_text,   &report_json,  &report_csv,
+                                             &report_folded, &report_trace, &report_html};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcmp(name, formats[i]->name) == 0)
             return formats[i];

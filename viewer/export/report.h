@@ -22,7 +22,8 @@ struct report_format {
     const char *between, *end;
 };
 
-extern const struct report_format report_text, report_json, report_csv, report_folded, report_trace;
+extern const struct report_format report_text, report_json, report_csv, report_folded, report_trace,
+    report_html;
 
 struct report_request {
     const struct report_format *format;
