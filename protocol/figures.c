@@ -71,7 +71,7 @@ static void set_times(const struct figures *figures, struct row *row, enum span 
 
     out->count = called ? (double)own->calls.count : NAN;
     uint64_t elapsed_ns =
-        span == SPAN_RUN ? figures->summary->uptime_ns : figures->summary->window_ns;
+        span == SPAN_RUN ? summary_run_ns(figures->summary) : figures->summary->window_ns;
     out->calls_per_second = 1e9 * ratio(out->count, (double)elapsed_ns);
     out->total_ms = row_time(figures, row, span).all_ns[BASIS_ALL] / NS_PER_MS;
     out->self_ms = row_is_estimate(row) ? out->self_ms : own->self_ns / NS_PER_MS;
