@@ -20,8 +20,8 @@ struct text_report {
  * gauges and losses. Every name is made printable. Running out of memory sets out->failed. */
 void table_write(const struct figures *figures, const struct text_report *report, struct text *out);
 
-/* The column that stands in the place of `column` in this process's tables, and its title. */
-enum column_id table_column_shown(const struct figures *figures, enum column_id column);
+/* The column that stands in the place of this one in this process's tables, and its title. */
+enum column_id table_column_shown(const struct figures *figures, enum column_id id);
 const char *table_column_title(const struct figures *figures, enum column_id column);
 
 /* Adds the threads that ran a row, printable, and what it is measured against if not the headline.

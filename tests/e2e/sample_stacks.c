@@ -35,7 +35,7 @@ static void add_slow_frame(struct fake_program *game)
     frame->usual_work_ns = 10 * MS;
     ADD(&frame->scopes) =
         (struct summary_blame){fake_path(game, "/Step"), 88 * MS, 8 * MS, ROLE_OWN, 0, 1, 100};
-    const char *const names[] = {"Step", "step", "solve", "dot", "</script></style>" MARKUP};
+    const char *const names[] = {"Step", "step", "solve", "dot", ("</script></style>" MARKUP)};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         ADD(&frame->detail.names) = names[i];
     ADD(&frame->detail.notes) = names[4];

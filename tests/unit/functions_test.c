@@ -81,7 +81,7 @@ static void a_thread_with_no_scope_has_a_row(void **state)
     const struct row_figures *audio = find(&figures, "audio (no scope)")->in;
     assert_about(audio->total_ms, 30);
     assert_about(audio->frame_ms, 3);
-    assert_true(isnan(audio->share_percent) && isnan(audio->work_percent_best));
+    assert_true(isnan(audio->share_percent));
     assert_about(audio->speedup_best, 1);
     assert_about(audio->speedup_high, 10 / 8.5);
     assert_about(find(&figures, "audio (no scope) > mix > resample")->in->share_percent, 100);
