@@ -232,15 +232,17 @@ static void a_tag_that_is_set_for_each_request_does_not_flicker(void **state)
         *pushed(&summary->situations) = (struct summary_situation){.tag = i, .frames = 1};
     }
     for (int window = 0; window < 8; window++) {
-        const bool gains[] = {true, window % 3 != 0, window <= 4, window >= 4};
-        const bool current[] = {window % 2, window % 2 == 0, window < 4, window >= 4};
+        const bool gains[] = {true, window % 3 != 0, window <= 3 || window >= 6,
+                              window >= 3 && window <= 6};
+        bool on_y = window >= 3 && window < 6;
+        const bool current[] = {window % 2, window % 2 == 0, !on_y, on_y};
         for (size_t i = 0; i < COUNT_OF(tags); i++) {
             summary->situations.items[i].frames += gains[i];
             summary->tags.items[i].current = current[i];
         }
         play(game, 1);
         if (window >= 2)
-            assert_shown(window < 4 ? "who varies (6)  map=x" : "who varies (6)  map=y");
+            assert_shown(on_y ? "who varies (6)  map=y" : "who varies (6)  map=x");
     }
 }
 

@@ -54,11 +54,11 @@ void latest_frames_read(struct latest_frames *frames, const struct playback *pla
     playback_replay(playback, process, 0, SIZE_MAX, join_summary, &joiner);
 }
 
-/* A key varies if several of its values have gained frames in each of two windows. In one window
+/* A key varies if several of its values have gained frames in two windows in a row. In one window
  * alone, it has only changed. */
 struct tag_watch {
-    struct map frames;     /* by situation */
-    struct map mixed_once; /* keys */
+    struct map frames; /* by situation */
+    struct map mixed;  /* the keys of which that was so in the window before */
     struct map *varying;
     bool started;
 };
@@ -77,15 +77,16 @@ static void watch_summary(void *context, const struct summary *summary)
         const uint64_t *first = map_find(&first_value, key);
         if (gained && !first) {
             or_die(map_put(&first_value, key, value));
-        } else if (gained && *first != value && !map_find(&mixed, key)) {
+        } else if (gained && *first != value) {
             or_die(map_put(&mixed, key, 0));
-            bool again = map_find(&watch->mixed_once, key);
-            or_die(map_put(again ? watch->varying : &watch->mixed_once, key, 0));
+            if (map_find(&watch->mixed, key))
+                or_die(map_put(watch->varying, key, 0));
         }
     }
     watch->started = true;
     map_free(&first_value);
-    map_free(&mixed);
+    map_free(&watch->mixed);
+    watch->mixed = mixed;
 }
 
 void varying_tags_find(struct map *keys, const struct playback *playback,
@@ -96,5 +97,5 @@ void varying_tags_find(struct map *keys, const struct playback *playback,
                     2 * varying_within_ns / (SUMMARY_PERIOD_MS * 1000000ULL), watch_summary,
                     &watch);
     map_free(&watch.frames);
-    map_free(&watch.mixed_once);
+    map_free(&watch.mixed);
 }
