@@ -14,6 +14,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/tui/loop_table.c \
 	viewer/tui/loops.c \
 	viewer/tui/names.c viewer/tui/names.h \
+	viewer/tui/navigate.c \
 	viewer/tui/notices.c \
 	viewer/tui/page.h \
 	viewer/tui/label.c viewer/tui/label.h \

@@ -4,6 +4,9 @@
 
 #include "viewer/tui/state.h"
 
+/* Handlers share one signature, and not all of them have an argument. */
+#define UNUSED __attribute__((unused))
+
 struct binding {
     int key; /* as in struct key; 0 ends the list */
     int argument;
@@ -36,7 +39,16 @@ enum redo mouse_press(struct ui *ui, struct key key);
 /* The handlers that the mouse shares. */
 enum redo handle_move(struct ui *ui, int steps);
 enum redo handle_fold(struct ui *ui, int folded);
+
+/* navigate.c */
 enum redo handle_open(struct ui *ui, int unused);
+enum redo handle_tree(struct ui *ui, int tree);
+enum redo handle_all_slow_frames(struct ui *ui, int unused);
+enum redo handle_page(struct ui *ui, int page);
+enum redo handle_back(struct ui *ui, int unused);
+enum redo handle_next_process(struct ui *ui, int direction);
+enum redo handle_merge(struct ui *ui, int unused);
+enum redo handle_next_thread(struct ui *ui, int unused);
 
 /* sampling.c */
 enum redo handle_sample(struct ui *ui, int unused);

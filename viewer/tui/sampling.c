@@ -87,9 +87,8 @@ static struct label start_shown(struct ui *ui)
     return label_format("Sampling call stacks, until S again or until you quit.");
 }
 
-enum redo handle_sample(struct ui *ui, int unused)
+enum redo handle_sample(struct ui *ui, UNUSED int unused)
 {
-    (void)unused;
     if (ui_is_global(ui))
         ui_remark(ui, "S samples the process that is shown: show one first.");
     else if (stop_shown(ui))

@@ -51,13 +51,13 @@ static bool describe_overlap(const struct ui *ui, const struct row *row, struct 
 {
     enum span span = ui->view.span;
     const struct row *rows = ui->view.figures.rows.items;
-    const struct row *parent = row->parent == NO_INDEX ? NULL : &rows[row->parent];
-    double sum = 0, whole = parent ? parent->in[span].work_percent : 100;
-    for (uint32_t i = parent ? parent->first_child : ui->view.figures.first_row; i != NO_INDEX;
-         i = rows[i].next_sibling)
+    bool at_top = row->parent == NO_INDEX;
+    double sum = 0, whole = at_top ? 100 : rows[row->parent].in[span].work_percent;
+    for (uint32_t i = at_top ? ui->view.figures.first_row : rows[row->parent].first_child;
+         i != NO_INDEX; i = rows[i].next_sibling)
         sum += rows[i].loop == row->loop ? fmax(rows[i].in[span].work_percent, 0) : 0;
     if (ui_is_flat(ui) || ui->page == PAGE_FLAME || !(sum > whole + 1) ||
-        (parent && parent->loop != row->loop))
+        (!at_top && rows[row->parent].loop != row->loop))
         return false;
     line_add(caution, 0, STYLE_FAINT, "Shares at this level overlap, and add up to %.0f%%", sum);
     line_add(caution, 1, STYLE_FAINT, ": some run inside others");
