@@ -144,7 +144,8 @@ static void check_exports(const struct fleet *fleet)
 /* Each input takes one of these ways through the pages. */
 static void check_screens(struct ui *ui, size_t choice)
 {
-    static const char *const tours[] = {"\n", "j\n", "2E\n", "3fw", "4\n", "56", "pm1\n", "b[t\t"};
+    static const char *const tours[] = {"\n",    "j\n",   "2E\n",   "3fw",    "4\n", "56",
+                                        "pm1\n", "b[t\t", "7jz+\n", "8c1G\n", "ma\n"};
     ui_paint(ui, 0);
     for (const char *key = tours[choice % COUNT_OF(tours)]; *key; key++) {
         ui_press(ui, (struct key){.code = *key}, 0);
