@@ -10,7 +10,7 @@ enum {
 };
 
 static uint64_t seed;
-static bool serves;
+static bool serves, shares_scope; /* the worker runs one of the loop's own paths */
 
 static struct random_side {
     double ms[4];       /* of a call of each scope */
@@ -30,6 +30,7 @@ static double random_factor(void)
 static void choose_sides(void)
 {
     serves = random_below(&seed, 2);
+    shares_scope = random_below(&seed, 2);
     for (struct random_side *side = random_sides; side < random_sides + 2; side++) {
         for (size_t i = 0; i < COUNT_OF(side->ms); i++) {
             side->ms[i] = 0.1 * random_factor();
@@ -63,7 +64,8 @@ static void play_random(struct fake_program *program, bool after, int window)
     double work_ms = 0;
     for (size_t i = 0; i < COUNT_OF(side->ms); i++) {
         uint64_t count = FRAMES * side->calls[i];
-        const char *thread = i == 3 ? "worker" : "main", *chain = chains[serves][i];
+        const char *thread = i == 3 ? "worker" : "main",
+                   *chain = chains[serves][i == 3 && shares_scope ? 2 : i];
         double ms = side->ms[i] * noise_next(&side->noise);
         double last_ms = ms + (window % 5 == (int)i ? side->hitch_ms : 0);
         if (!count)
