@@ -1,6 +1,7 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/model/change/change.c viewer/model/change/change.h \
 	viewer/model/change/check.c viewer/model/change/check.h \
+	viewer/model/change/compared_scope.c viewer/model/change/compared_scope.h \
 	viewer/model/change/comparison.c viewer/model/change/comparison.h \
 	viewer/model/change/cost.c viewer/model/change/cost.h \
 	viewer/model/change/cost_stats.c viewer/model/change/cost_stats.h \
