@@ -30,7 +30,10 @@ static bool make_path_rows(struct figures *figures, const bool *wanted)
         bool used;
         uint32_t row;
     }) of_path = {0};
-    bool fits = array_resize(&of_path, summary->paths.count);
+    /* Rows are large, and doubling their room would take prof_report a fresh mapping each time. */
+    bool fits = array_resize(&of_path, summary->paths.count) &&
+                array_resize(&figures->rows, summary->paths.count);
+    figures->rows.count = 0;
 
     for (size_t i = 0; fits && i < summary->contexts.count; i++)
         if (wanted[summary->contexts.items[i].thread])
