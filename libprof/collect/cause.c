@@ -120,11 +120,11 @@ static void add_track(struct cause_search *search, const struct group *group,
                       const struct track *track)
 {
     uint64_t key = (uint64_t)group->index << 32 | track->context->path->index;
-    if (!map_find(&search->places, key) &&
-        !(array_push(&search->suspects) &&
-          map_put(&search->places, key, search->suspects.count - 1)))
+    const uint64_t *known = map_find(&search->places, key);
+    struct suspect *suspect =
+        known ? &search->suspects.items[*known] : array_push(&search->suspects);
+    if (!suspect || (!known && !map_put(&search->places, key, search->suspects.count - 1)))
         return;
-    struct suspect *suspect = &search->suspects.items[*map_find(&search->places, key)];
     uint64_t self = saturating_sub(track->at_end.self, track->at_start.self);
     suspect->blame.path = track->context->path;
     suspect->blame.group = group->index;
@@ -157,15 +157,17 @@ void cause_add_other_thread(struct cause_search *search, const struct group *gro
         const struct call_record *record = &call->record;
         if (context_idle(context) || (!context->site && group->kind == GROUP_WORKERS))
             continue;
-        if (!map_find(&places, context->number)) {
-            if (!array_push(&tracks) || !map_put(&places, context->number, tracks.count - 1))
-                break;
+        const uint64_t *known = map_find(&places, context->number);
+        struct track *track = known ? &tracks.items[*known] : array_push(&tracks);
+        if (!track || (!known && !map_put(&places, context->number, tracks.count - 1)))
+            break;
+        if (!known) {
             struct counts first = counts_at(record, search->usual_since);
             first.count = record->count - (record->state == CALL_ENDED);
-            tracks.items[tracks.count - 1] = (struct track){
+            *track = (struct track){
                 .context = context, .first = first, .at_start = first, .at_end = first};
         }
-        follow(&tracks.items[*map_find(&places, context->number)], record, search);
+        follow(track, record, search);
     }
     ARRAY_FOR_EACH (track, &tracks)
         if (track->context)

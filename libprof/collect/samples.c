@@ -186,9 +186,10 @@ typedef ARRAY(struct part) parts;
 static void add_part(parts *all, struct map *places, uint32_t leaf, uint64_t ticks, bool in_cause)
 {
     for (uint32_t node = leaf; node; node = samples.nodes.items[node - 1].caller) {
-        if (!map_find(places, node) && !(array_push(all) && map_put(places, node, all->count - 1)))
+        const uint64_t *known = map_find(places, node);
+        struct part *part = known ? &all->items[*known] : array_push(all);
+        if (!part || (!known && !map_put(places, node, all->count - 1)))
             return;
-        struct part *part = &all->items[*map_find(places, node)];
         part->node = node;
         part->caller = samples.nodes.items[node - 1].caller;
         part->total += ticks;

@@ -48,29 +48,29 @@ void actor_quit(int actor)
     pthread_join(actors[actor].thread, NULL);
 }
 
-/* Defines actor_NAME(actor, value), which has it carry out the statement. */
-#define ORDER(name, type, statement)                            \
-    static void do_##name(void *argument)                       \
-    {                                                           \
-        __typeof__(type) value = *(__typeof__(type) *)argument; \
-        statement;                                              \
-    }                                                           \
-    void actor_##name(int actor, __typeof__(type) value)        \
-    {                                                           \
-        actor_call(actor, do_##name, (void *)&value);           \
+/* Defines actor_ACTION(actor, parameter), which has it carry out the statement. */
+#define ORDER(action, type, parameter, statement)                    \
+    static void do_##action(void *argument)                          \
+    {                                                                \
+        __typeof__(type)(parameter) = *(__typeof__(type) *)argument; \
+        statement;                                                   \
+    }                                                                \
+    void actor_##action(int actor, __typeof__(type)(parameter))      \
+    {                                                                \
+        actor_call(actor, do_##action, (void *)&(parameter));        \
     }
 
 static const char places[4];
 
-ORDER(rename, const char *, pthread_setname_np(pthread_self(), value))
-ORDER(begin, const char *, prof_begin(prof_lookup(value)))
-ORDER(begin_idle, const char *, prof_begin_idle(prof_lookup(value)))
-ORDER(begin_request, const char *, prof_begin_request(prof_lookup(value)))
-ORDER(work, uint64_t, machine_work(value))
-ORDER(sleep, uint64_t, machine_sleep(value))
-ORDER(note, const char *, prof_note("%s", value))
-ORDER(enter, const void *, value ? prof_fiber_enter(value) : prof_fiber_leave())
-ORDER(mark, int, (lifecycle_join(), frame_mark(&places[value])))
+ORDER(rename, const char *, name, pthread_setname_np(pthread_self(), name))
+ORDER(begin, const char *, name, prof_begin(prof_lookup(name)))
+ORDER(begin_idle, const char *, name, prof_begin_idle(prof_lookup(name)))
+ORDER(begin_request, const char *, name, prof_begin_request(prof_lookup(name)))
+ORDER(work, uint64_t, ns, machine_work(ns))
+ORDER(sleep, uint64_t, ns, machine_sleep(ns))
+ORDER(note, const char *, text, prof_note("%s", text))
+ORDER(enter, const void *, fiber, fiber ? prof_fiber_enter(fiber) : prof_fiber_leave())
+ORDER(mark, int, place, (lifecycle_join(), frame_mark(&places[place])))
 
 static void do_end(void *unused)
 {
