@@ -97,7 +97,9 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/sample/unwind.c libprof/sample/unwind.h \
 	libprof/sample/wait.c libprof/sample/wait.h
 libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS) -DPROF_OWN_BUILD_
-libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
+# Below -O2 too, the calls in api.c must be jumps: see CALLER there.
+libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition \
+	-foptimize-sibling-calls
 libprof_libinner_la_LIBADD = -ldl -lm
 
 # Symbols are bound at load time: the lazy resolver has no place in a signal handler or a scope.
