@@ -264,6 +264,28 @@ MACHINE_TEST(fibers_stay_paired_through_a_pause_from_the_start)
     assert_no_losses();
 }
 
+static void end_the_parents_and_serve(void *unused)
+{
+    (void)unused;
+    prof_fiber_enter(fibers);
+    PROF_END();
+    prof_fiber_leave();
+    for (int i = 0; i < 3; i++) {
+        PROF_REQUEST("/Get");
+        machine_work(MS);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.items->frames[SPAN_RUN].work.count, 3);
+}
+
+MACHINE_TEST(a_request_that_a_fork_child_resumes_does_not_hide_its_own)
+{
+    prof_fiber_enter(fibers);
+    prof_begin_request(prof_lookup("/Get"));
+    prof_fiber_leave();
+    machine_run_in_child(end_the_parents_and_serve, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -279,6 +301,7 @@ int main(void)
         cmocka_unit_test(a_fiber_cannot_end_its_threads_scopes_but_they_end_it),
         cmocka_unit_test(destroying_a_suspended_coroutine_forgets_its_scopes),
         cmocka_unit_test(fibers_stay_paired_through_a_pause_from_the_start),
+        cmocka_unit_test(a_request_that_a_fork_child_resumes_does_not_hide_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
