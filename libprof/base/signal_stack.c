@@ -24,7 +24,7 @@ static struct {
     char *pages;
 } stacks[SIGNAL_STACKS];
 
-bool signal_stack_take(stack_t *stack)
+static bool take_free(stack_t *stack)
 {
     pid_t tid = (pid_t)syscall(SYS_gettid);
     for (size_t i = 0; i < SIGNAL_STACKS; i++) {
@@ -38,6 +38,15 @@ bool signal_stack_take(stack_t *stack)
         return stacks[i].pages;
     }
     return false;
+}
+
+/* Short-lived threads can use them all up between two of the sampler's sweeps. */
+bool signal_stack_take(stack_t *stack)
+{
+    if (take_free(stack))
+        return true;
+    signal_stacks_sweep();
+    return take_free(stack);
 }
 
 bool signal_stack_install(void)
@@ -65,6 +74,7 @@ void signal_stacks_sweep(void)
 void signal_stacks_after_fork(void)
 {
     stack_t own = {0};
+    signal_stacks_wanted = false;
     if (stacks->pages)
         sigaltstack(NULL, &own);
     for (size_t i = 0; i < SIGNAL_STACKS && stacks[i].pages; i++)

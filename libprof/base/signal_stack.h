@@ -16,9 +16,7 @@ extern bool signal_stacks_wanted;
 /* Fills in a new one for the calling thread to use. False if there is none. */
 bool signal_stack_take(stack_t *stack);
 
-/* Gives the calling thread one, unless it has its own. False if it is left without room for a
- * signal.
- */
+/* Gives the calling thread one, unless it has its own. False if a signal then has no room. */
 bool signal_stack_install(void);
 
 /* Frees those of threads that have ended. */

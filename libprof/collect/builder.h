@@ -29,6 +29,9 @@ struct builder {
 
 /* The index in the summary, to which these add it if need be. */
 uint32_t builder_path(struct builder *builder, const struct symbol *path);
+uint32_t builder_group(struct builder *builder, const struct group *group);
+
+/* The same, for where the group's threads with scopes have gone, if they all have. */
 uint32_t builder_thread(struct builder *builder, const struct group *group);
 
 /* A copy that lives as long as the summary. */

@@ -78,7 +78,8 @@ static uint32_t place_node(struct samples_part *part, const struct sample_node *
     struct summary_sample sample = {
         .caller = caller ? caller->sample : 0,
         .context = entry ? builder->context_numbers.items[entry->index] + 1 : 0,
-        .thread = builder_thread(builder, entry ? entry->group : node->group),
+        .thread =
+            entry ? builder_thread(builder, entry->group) : builder_group(builder, node->group),
     };
     if (kept)
         return add_sample(part, sample, node->function);
@@ -123,7 +124,7 @@ static struct summary_stack *stack_of(struct builder *builder, const struct samp
         if (stack->tid == sample->tid)
             return stack;
     const struct group *group = group_for_name(sample->thread_name);
-    uint32_t thread = group ? builder_thread(builder, group) : 0;
+    uint32_t thread = group ? builder_group(builder, group) : 0;
     struct summary_stack *stack = group ? builder_push(builder, &builder->summary->stacks) : NULL;
     uint64_t quiet_ns = sample->blocked ? clock_monotonic_ns() - sample->blocked_since_ns : 0;
     if (stack)

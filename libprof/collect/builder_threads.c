@@ -33,10 +33,8 @@ static const char *name_of(struct builder *builder, const struct group *group)
     return kept;
 }
 
-uint32_t builder_thread(struct builder *builder, const struct group *group)
+uint32_t builder_group(struct builder *builder, const struct group *group)
 {
-    while (!group->threads_ever && group->successor)
-        group = group->successor;
     uint32_t *number = &builder->thread_numbers[group->index];
     if (!*number) {
         const char *name = name_of(builder, group);
@@ -50,6 +48,13 @@ uint32_t builder_thread(struct builder *builder, const struct group *group)
         *number = (uint32_t)builder->summary->threads.count;
     }
     return *number - 1;
+}
+
+uint32_t builder_thread(struct builder *builder, const struct group *group)
+{
+    while (!group->threads_ever && group->successor)
+        group = group->successor;
+    return builder_group(builder, group);
 }
 
 static const struct group *next_loop(const struct builder *builder)

@@ -37,7 +37,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     (void)signal;
     uint64_t value = (uintptr_t)info->si_value.sival_ptr;
     struct interruption *slots = LOAD_ACQUIRE(shared.slots);
-    if (info->si_code != SI_TIMER || value >> 32 != OURS >> 32 || !slots)
+    if (info->si_code != SI_TIMER || value >> 32 != OURS >> 32 || !slots || clock_is_paused())
         return;
     int error = errno;
     uint64_t start = clock_ticks();
@@ -70,12 +70,29 @@ static bool is_ours(int signal)
     return signal && sigaction(signal, NULL, &now) == 0 && now.sa_sigaction == on_signal;
 }
 
-static void install_handler(int signal)
+static bool is_ignored(const struct sigaction *action)
+{
+    return action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN;
+}
+
+/* The program may have installed a handler since we looked. That is put back, and this fails. */
+static bool set_action(int signal, const struct sigaction *action)
+{
+    struct sigaction found;
+    if (sigaction(signal, action, &found) != 0)
+        return false;
+    if (is_ignored(&found) || found.sa_sigaction == on_signal)
+        return true;
+    sigaction(signal, &found, NULL);
+    return false;
+}
+
+static bool install_handler(int signal)
 {
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&action.sa_mask);
-    sigaction(signal, &action, NULL);
+    return set_action(signal, &action);
 }
 
 /* With a handler, a terminal's SIGWINCH would cut the program's sleeps short. */
@@ -84,8 +101,7 @@ static bool is_unused(int signal)
     int terminal = signal == SIGWINCH ? sys_open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK) : -1;
     if (terminal >= 0)
         sys_close(terminal);
-    return terminal < 0 && sigaction(signal, NULL, &claim.before) == 0 &&
-           (claim.before.sa_handler == SIG_DFL || claim.before.sa_handler == SIG_IGN);
+    return terminal < 0 && sigaction(signal, NULL, &claim.before) == 0 && is_ignored(&claim.before);
 }
 
 int interrupt_claim_signal(void)
@@ -98,24 +114,23 @@ int interrupt_claim_signal(void)
                    : is_unused(SIGURG)   ? SIGURG
                    : is_unused(SIGWINCH) ? SIGWINCH
                                          : 0;
-    if (claim.signal)
-        install_handler(claim.signal);
+    if (claim.signal && !install_handler(claim.signal))
+        claim.signal = 0;
     return claim.signal;
 }
 
 void interrupt_release_signal(void)
 {
     if (is_ours(claim.signal))
-        sigaction(claim.signal, &claim.before, NULL);
+        set_action(claim.signal, &claim.before);
     claim.signal = 0;
 }
 
 void interrupt_discard_pending(void)
 {
-    if (!is_ours(claim.signal))
-        return;
-    sigaction(claim.signal, &claim.before, NULL); /* ignoring a signal discards it */
-    install_handler(claim.signal);
+    /* Ignoring a signal discards it. */
+    if (is_ours(claim.signal) && set_action(claim.signal, &claim.before))
+        install_handler(claim.signal);
 }
 
 /* Before Linux 5.17, on some machines, a tick inside a system call raises the signal there and

@@ -17,6 +17,7 @@ enum {
     MOST_FUNCTIONS = 1 << 20, /* in all modules */
     FINGERPRINT_BYTES = 1024, /* its headers and its build id */
     MOST_PATIENCE_MS = 1000,
+    NOT_ELF = 0, /* for a fingerprint */
 };
 
 struct module {
@@ -37,10 +38,13 @@ static struct code {
     uint64_t next_look_ns, patience_ms; /* for new modules */
 } code;
 
+/* To libdw any mapped file is a module, also one of data, which changes all the time. */
 static uint64_t fingerprint_of(const struct module *module)
 {
     char start[FINGERPRINT_BYTES];
-    return hash_bytes(0, start, memory_read(start, module->start, sizeof start));
+    size_t bytes = memory_read(start, module->start, sizeof start);
+    bool is_data = bytes >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) != 0;
+    return is_data ? NOT_ELF : hash_bytes(0, start, bytes) | 1;
 }
 
 static void add_function(struct module *module, uint64_t start, uint64_t size, int number)
@@ -136,7 +140,8 @@ static struct module *add_module(Dwfl_Module *handle)
     module->name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     module->fingerprint = fingerprint_of(module);
     module->checked_in = code.round;
-    Elf *elf = elfutils.dwfl_module_getelf(handle, &module->bias);
+    Elf *elf =
+        module->fingerprint == NOT_ELF ? NULL : elfutils.dwfl_module_getelf(handle, &module->bias);
     add_function(module, module->start, 0, 0); /* the first stands for code that no table has */
     if (elf) {
         add_symbols(module);

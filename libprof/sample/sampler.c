@@ -185,13 +185,21 @@ static void keep_timer_right(struct watched *thread, struct sample_place place)
     }
 }
 
+/* Threads are looked at in a pause too, to keep their timers right and their time out of the next
+ * sample. */
+static void add_unless_paused(const struct sample *sample)
+{
+    if (!clock_is_paused())
+        collector_add_sample(sample);
+}
+
 static void add_unknown(struct sample sample, const char *name, uint64_t weight_ns)
 {
     sample.functions[0] = samples_name(name);
     sample.count = sample.in_scope = 1;
     sample.weight_ns = weight_ns;
     sample.call = NULL;
-    collector_add_sample(&sample);
+    add_unless_paused(&sample);
 }
 
 /* It may wake while its stack is copied, which its CPU clock then shows. */
@@ -257,7 +265,7 @@ static void look_at(struct watched *thread)
         thread->described_ns = sampler.now_ns;
     }
     if (thread->is_blocked)
-        collector_add_sample(sample);
+        add_unless_paused(sample);
     else if (thread->call.state == TASK_UNKNOWN && 2 * ran_ns < elapsed_ns)
         add_unknown(*sample, "(blocked)", sample->weight_ns);
     else
@@ -299,8 +307,7 @@ static uint64_t run_round(const char **fault)
              : !sampler.signal ? "the program uses SIGURG, so only blocked threads are sampled"
                                : NULL;
     ARRAY_FOR_EACH (thread, &sampler.threads)
-        if (!clock_is_paused())
-            look_at(thread);
+        look_at(thread);
     return handlers_ns;
 }
 
@@ -334,8 +341,7 @@ static void run_rounds(void)
             second_ns = sampler.now_ns;
             second_cpu_ns = cpu_ns;
         }
-        /* At uneven times, so as to fall in step with no loop. Reading a module's symbols is rare.
-         */
+        /* At uneven times, to fall in step with no loop. Reading a module's symbols is rare. */
         usual_ns += MIN(cpu_ns - before_ns, 2 * usual_ns + NS_PER_MS) / 8 - usual_ns / 8;
         uint64_t rest_ns = MAX(ROUND_MS * NS_PER_MS, usual_ns * (100 / MOST_LOAD_PERCENT - 1));
         event_wait(&sampler.wake, count,

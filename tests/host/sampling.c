@@ -3,9 +3,11 @@
 #include "tests/host/scenario.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <ucontext.h>
@@ -161,6 +163,46 @@ SCENARIO(is_asked_for_samples)
     for (uint64_t deadline = now_ms() + PATIENCE_MS; status_of("Threads") > 3; nap_ms(5))
         CHECK(now_ms() < deadline);
     CHECK(has_default_signals());
+}
+
+SCENARIO(pauses_while_sampled)
+{
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    PROF_SCOPE("/Paused");
+    for (int i = 0; i < 20; i++)
+        heavy();
+    prof_enable(false);
+    for (int i = 0; i < 50; i++)
+        light();
+    prof_enable(true);
+}
+
+/* The search for its frame pointer comes upon the pointers in its array. */
+NAMED void sleep_holding(char *pointer)
+{
+    size_t count = 16 + (size_t)*pointer % 2;
+    char *volatile *pointers = __builtin_alloca(count * sizeof pointer);
+    for (size_t i = 0; i < count; i++)
+        pointers[i] = pointer;
+    nap_ms(20);
+    RETURN_HERE;
+}
+
+SCENARIO(maps_a_data_file)
+{
+    int file = open("data", O_RDWR | O_CREAT, 0600), opens = inotify_init1(IN_NONBLOCK);
+    CHECK(ftruncate(file, 4096) == 0);
+    char *data = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    skip_if(inotify_add_watch(opens, "data", IN_OPEN) < 0, "it cannot watch a file");
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    PROF_SCOPE("/Mapped");
+    for (int i = 0; i < 20; i++) {
+        data[0]++;
+        sleep_holding(data + 64);
+    }
+    CHECK(read(opens, &(struct inotify_event){0}, sizeof(struct inotify_event)) < 0);
 }
 
 SCENARIO(never_sees_eintr)

@@ -24,6 +24,9 @@ no_leak_check scenario host deadlocks 'map(select(.last | not)) | last | gauge("
     and any(.stacks[]; .call == "read" and .target == "tcp to 127.0.0.1:\($port)")'
 WITH='' MODES=watched scenario host is_asked_for_samples \
     'last | sampled_ms("/Asked"; "heavy") > 0 and sampled_ms("/Asked"; "light") > 0'
+scenario host pauses_while_sampled \
+    'last | sampled_ms("/Paused"; "heavy") > 0 and sampled_ms("/Paused"; "light") == 0'
+scenario host maps_a_data_file 'last | sum(samples("/Mapped").ms) > 0'
 scenario host never_sees_eintr 'last | any(samples("/Turn"); .chain[-1] == "never_sees_eintr")'
 scenario host has_handlers_of_its_own 'any(.sampling_fault // "" | contains("SIGURG"))'
 scenario host reads_its_signals 'last | sampled_ms("/Busy"; "(cannot be interrupted)") > 100'

@@ -10,7 +10,9 @@ tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
 test_programs += tests/library/frames_test tests/library/random_programs_test \
 	tests/library/clock_test tests/library/scopes_test tests/library/causes_test \
-	tests/library/loops_test tests/library/requests_test
+	tests/library/loops_test tests/library/requests_test tests/library/samples_test
+tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_samples_test_LDADD = $(fake_machine_ldadd)
 tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_causes_test_LDADD = $(fake_machine_ldadd)
 tests_library_loops_test_CPPFLAGS = $(fake_machine_cppflags)
@@ -30,6 +32,10 @@ tests_library_random_programs_test_LDADD = $(fake_machine_ldadd)
 
 test_programs += tests/library/races_test
 tests_library_races_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+
+test_programs += tests/library/interrupt_test
+tests_library_interrupt_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+tests_library_interrupt_test_LDFLAGS = -Wl,--wrap=sigaction
 
 if LUA
 test_programs += tests/library/lua_test
