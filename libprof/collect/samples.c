@@ -96,6 +96,9 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
     root->group = state == THREAD_READ ? ended_thread_group(thread) : reader_group_now(thread);
     if (root->group)
         root->entry = entry_of(root->group, LOAD_ACQUIRE(thread->tree.all)[sample->place.context]);
+    /* Only a context that has been read takes its entry's samples along to another group. */
+    if (root->entry && !root->entry->users && state != THREAD_READ)
+        reader_read_thread(thread);
     return root->group && (root->entry || !sample->blocked);
 }
 

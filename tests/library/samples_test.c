@@ -4,14 +4,42 @@
 #include "tests/library/actors.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
-static void add_sample_without_scopes(const char *thread_name)
+/* Of the calling thread, which is taken to be named "game". */
+static void add_sample(const char *function)
 {
-    struct sample sample = {.tid = 1, .weight_ns = 4 * MS, .count = 1, .in_scope = 1};
-    snprintf(sample.thread_name, sizeof sample.thread_name, "%s", thread_name);
-    sample.time = clock_profile_time();
-    sample.functions[0] = samples_name("mix_audio");
+    struct sample sample = {.tid = (uint32_t)gettid(),
+                            .thread_name = "game",
+                            .place = sample_place_of(thread_self),
+                            .time = clock_profile_time(),
+                            .weight_ns = 4 * MS,
+                            .count = 1,
+                            .in_scope = 1,
+                            .functions = {samples_name(function)}};
     collector_add_sample(&sample);
+}
+
+static void sampled_scope(const char *name, const char *function)
+{
+    prof_begin(prof_lookup(name));
+    machine_work(4 * MS);
+    add_sample(function);
+    prof_end();
+}
+
+MACHINE_TEST(samples_from_before_the_first_frames_move_with_their_thread)
+{
+    sampled_scope("/Config", "parse");
+    sampled_scope("/Load", "inflate");
+    prof_frame();
+    sampled_scope("/Shaders", "compile");
+    sampled_scope("/Draw", "draw");
+    prof_frame();
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->samples.count, 4);
+    ARRAY_FOR_EACH (sample, &summary->samples)
+        assert_true(summary->threads.items[sample->thread].marks_frames);
 }
 
 MACHINE_TEST(a_thread_without_scopes_is_not_the_loop_that_has_its_name)
@@ -23,7 +51,7 @@ MACHINE_TEST(a_thread_without_scopes_is_not_the_loop_that_has_its_name)
         actor_mark(0, 0);
         actor_scope(0, "/Draw", MS);
     }
-    add_sample_without_scopes("game");
+    add_sample("mix_audio");
     const struct summary *summary = machine_publish()->summary;
     assert_int_equal(summary->samples.count, 1);
     const struct summary_thread *thread = &summary->threads.items[summary->samples.items->thread];
@@ -70,6 +98,7 @@ MACHINE_TEST(a_fork_child_is_not_sampled_because_its_parent_was)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_from_before_the_first_frames_move_with_their_thread),
         cmocka_unit_test(a_thread_without_scopes_is_not_the_loop_that_has_its_name),
         cmocka_unit_test(threads_that_have_ended_leave_their_signal_stacks_to_new_ones),
         cmocka_unit_test(a_fork_child_is_not_sampled_because_its_parent_was),
