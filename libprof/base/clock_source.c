@@ -3,6 +3,7 @@
 
 #include "libprof/base/syscalls.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,7 +61,10 @@ uint64_t clock_monotonic_ns(void)
 
 uint64_t clock_thread_cpu_ns(void)
 {
-    return read_ns(CLOCK_THREAD_CPUTIME_ID);
+    int error = errno; /* it takes a system call, which a sandbox may refuse */
+    uint64_t ns = read_ns(CLOCK_THREAD_CPUTIME_ID);
+    errno = error;
+    return ns;
 }
 
 uint64_t clock_unix_ms(void)
@@ -71,7 +75,9 @@ uint64_t clock_unix_ms(void)
 struct interruptions clock_thread_interruptions(void)
 {
     struct rusage usage = {0};
+    int error = errno; /* a sandbox may refuse */
     getrusage(RUSAGE_THREAD, &usage);
+    errno = error;
     return (struct interruptions){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw,
                                   (uint64_t)usage.ru_minflt, (uint64_t)usage.ru_majflt};
 }

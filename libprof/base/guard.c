@@ -31,15 +31,19 @@ void guard_set_inside(bool inside)
     guard_inside = inside;
 }
 
+void guard_fill_mask(sigset_t *blocked)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigfillset(blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(blocked, faults[i]);
+}
+
 void guard_enter(struct guard *guard)
 {
-    /* Blocked, these would kill a program that means to handle them. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     guard->error = errno;
     sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
+    guard_fill_mask(&blocked);
     pthread_sigmask(SIG_BLOCK, &blocked, &guard->signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
     guard->was_inside = guard_inside;

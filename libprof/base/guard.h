@@ -19,6 +19,9 @@ extern THREAD_LOCAL bool guard_inside;
 /* For the library's own threads, which are inside from their start to their end. */
 void guard_set_inside(bool inside);
 
+/* All signals but faults. Blocked, those would kill a program that means to handle them. */
+void guard_fill_mask(sigset_t *blocked);
+
 void guard_enter(struct guard *guard);
 void guard_leave(const struct guard *guard);
 

@@ -51,14 +51,11 @@ bool signal_stack_take(stack_t *stack)
 
 bool signal_stack_install(void)
 {
-    int error = errno;
     stack_t stack;
-    bool has_room =
-        sigaltstack(NULL, &stack) == 0 &&
-        (stack.ss_flags & SS_DISABLE ? signal_stack_take(&stack) && sigaltstack(&stack, NULL) == 0
-                                     : stack.ss_size >= LEAST_BYTES);
-    errno = error;
-    return has_room;
+    return sigaltstack(NULL, &stack) == 0 &&
+           (stack.ss_flags & SS_DISABLE
+                ? signal_stack_take(&stack) && sigaltstack(&stack, NULL) == 0
+                : stack.ss_size >= LEAST_BYTES);
 }
 
 void signal_stacks_sweep(void)

@@ -1,5 +1,6 @@
 /* Stacks for the sampler's signal, so that it takes no room on a fiber's small one. A thread keeps
- * its own until it ends, as its program may have come to rely on it. Safe in a signal handler. */
+ * its own until it ends, as its program may have come to rely on it. Safe in a signal handler,
+ * but they may change errno. */
 #pragma once
 
 #include <signal.h>

@@ -9,6 +9,7 @@
 #include "libprof/measure/fiber.h"
 #include "libprof/measure/request.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -156,6 +157,7 @@ void thread_look_around(struct thread *thread, bool scope_ends)
 {
     struct thread_run *run = &thread->run;
     uint64_t now = thread_profile_time(thread);
+    int error = errno; /* a sandbox may refuse any of these calls */
     look_at_signal_stack(run);
     if (now >= run->name_due && !run->inherited) {
         run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
@@ -163,6 +165,7 @@ void thread_look_around(struct thread *thread, bool scope_ends)
     }
     if (scope_ends && !thread->fiber.floor && is_on_another_stack(thread))
         loss_note(LOSS_SWITCHES);
+    errno = error;
 }
 
 void thread_retire(void)

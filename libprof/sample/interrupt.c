@@ -1,6 +1,7 @@
 /* Samples running threads, by a timer on each one's CPU clock. */
 #include "libprof/sample/interrupt.h"
 
+#include "libprof/base/guard.h"
 #include "libprof/base/signal_stack.h"
 #include "libprof/base/syscalls.h"
 
@@ -91,7 +92,7 @@ static bool install_handler(int signal)
 {
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
+    guard_fill_mask(&action.sa_mask);
     return set_action(signal, &action);
 }
 
