@@ -104,7 +104,7 @@ static void *await_reply(void *unused)
 /* Returns once its latest summary has this text, or no longer has. */
 static void await_output(const char *text, bool wanted)
 {
-    static char line[1 << 18];
+    char line[1 << 18];
     for (uint64_t deadline = now_ms() + PATIENCE_MS;; nap_ms(50)) {
         bool has = !wanted;
         FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
