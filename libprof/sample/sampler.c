@@ -40,9 +40,10 @@ struct watched {
     int64_t blocked_ns;                 /* that no sample stands for yet */
     uint64_t first_seen_ns, status_ns, described_ns;
 
-    uint64_t sleeps;     /* at the last reading of its status */
-    unsigned good_signs; /* see mask_is_its_own */
-    int timer, signal;   /* -1 and 0 if it has none */
+    uint64_t sleeps;         /* at the last reading of its status */
+    unsigned good_signs;     /* see mask_is_its_own */
+    uint64_t masked_from_ns; /* its CPU time when first found to block the signal; else 0 */
+    int timer, signal;       /* -1 and 0 if it has none */
     uint64_t period_ns, unsampled_ns;
     struct task_call call;
     struct sample sample; /* its latest, if it is blocked */
@@ -152,6 +153,14 @@ static bool mask_is_its_own(struct watched *thread, const struct task_status *st
     return thread->is_blocked ? cpu_ns == thread->cpu_ns : thread->good_signs >= 2 && at_work;
 }
 
+/* Any thread may be found in our handler, or in pthread_create, with every signal blocked. */
+static bool keeps_signal_blocked(struct watched *thread, bool blocks)
+{
+    if (!blocks || !thread->masked_from_ns)
+        thread->masked_from_ns = blocks ? thread->cpu_ns : 0;
+    return blocks && thread->cpu_ns - thread->masked_from_ns >= LEAST_PERIOD_MS * NS_PER_MS;
+}
+
 /* A signal that a thread blocks could reach the program through sigwait. One that has a sandbox of
  * its own may be killed for the handler's system calls. */
 static void keep_timer_right(struct watched *thread, struct sample_place place)
@@ -168,10 +177,12 @@ static void keep_timer_right(struct watched *thread, struct sample_place place)
     memcpy(thread->sample.thread_name, status.name, sizeof status.name);
     bool blocks = sampler.signal && status.blocked_signals >> (sampler.signal - 1) & 1;
     thread->good_signs = blocks ? 0 : thread->good_signs;
-    thread->refused = !sampler.signal || blocks || status.seccomp_filters != sampler.own_filters ||
+    thread->refused = keeps_signal_blocked(thread, blocks) || !sampler.signal ||
+                      status.seccomp_filters != sampler.own_filters ||
                       place.signal_stack == SIGNAL_STACK_TOO_SMALL;
-    bool wanted = !thread->refused && (thread->timer >= 0 || (mask_is_its_own(thread, &status) &&
-                                                              has_room_for_signal(thread, place)));
+    bool wanted = !thread->refused && !blocks &&
+                  (thread->timer >= 0 ||
+                   (mask_is_its_own(thread, &status) && has_room_for_signal(thread, place)));
     if (thread->timer >= 0 && !(wanted && settled)) {
         stop_timer(thread);
         if (blocks)

@@ -30,6 +30,8 @@ scenario host maps_a_data_file 'last | sum(samples("/Mapped").ms) > 0'
 scenario host never_sees_eintr 'last | any(samples("/Turn"); .chain[-1] == "never_sees_eintr")'
 scenario host has_handlers_of_its_own 'any(.sampling_fault // "" | contains("SIGURG"))'
 scenario host reads_its_signals 'last | sampled_ms("/Busy"; "(cannot be interrupted)") > 100'
+scenario host blocks_signals_only_while_it_rests \
+    'last | sampled_ms("/Busy"; "(cannot be interrupted)") == 0 and sum(samples("/Busy").ms) > 0'
 unless_under asan 'a function needs more stack than that' \
     scenario host has_a_tiny_fiber_stack 'last | sampled_ms("/Fiber"; "spin_on_a_small_stack") > 0'
 scenario host runs_odd_code \

@@ -1,4 +1,5 @@
 /* Programs that take signals. */
+#include "tests/host/compute.h"
 #include "tests/host/scenario.h"
 
 #include <setjmp.h>
@@ -100,4 +101,20 @@ SCENARIO(jumps_out_of_a_handler)
         work(1);
     }
     await_tick();
+}
+
+/* As the library's own handler does, in which a thread may lose its core. */
+SCENARIO(blocks_signals_only_while_it_rests)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    start_profiling();
+    PROF_SCOPE("/Busy");
+    for (int round = 0; round < 2; round++) {
+        COMPUTE_US(100000);
+        pthread_sigmask(SIG_BLOCK, &all, &before);
+        for (int i = 0; i < 6; i++)
+            nap_ms(50);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
 }
