@@ -38,6 +38,8 @@ static void play_sampled(struct fake_program *program)
     fake_samples(program, "main", SORT, "sort_pairs>qsort>merge>compare", 54);
     fake_samples(program, "main", SORT, "sort_pairs>qsort>merge>memcpy", 17.9);
     fake_samples(program, "main", SORT, "sort_pairs>qsort>merge>rare", 0.1);
+    fake_samples(program, "main", "/Step", "step>rare", 1);
+    fake_samples(program, "main", "/Step", "step", 14);
     fake_samples(program, "main", "/Vsync~", "present>ioctl", 350);
     screen_tick(program);
 }

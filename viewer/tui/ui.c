@@ -14,6 +14,10 @@
 static const uint64_t shown_refresh_ns = 100000000, other_refresh_ns = 500000000,
                       idle_refresh_ns = 1000000000;
 
+enum {
+    LARGE_FLEET = 200
+};
+
 static const struct page *const pages[PAGE_COUNT] = {
     [PAGE_SCOPES] = &scopes_page,       [PAGE_SLOW_FRAMES] = &slow_frames_page,
     [PAGE_THREADS] = &threads_page,     [PAGE_SITUATIONS] = &situations_page,
@@ -93,7 +97,10 @@ void ui_take_summary(struct ui *ui, const struct arrival *arrival)
     view_state_note(&ui->view, &ui->playback.fleet, process, is_new);
     /* The view borrows summaries, and some may just have been freed. */
     ui->redo = REDO_VIEW;
-    bool own = process->id == ui->view.process_id && !ui->playback.paused;
+    bool own = process->id == ui->view.process_id && !ui->playback.paused && !ui->view.merged;
+    /* Adding up a large fleet takes tens of milliseconds. */
+    if (ui->view.merged && ui->view.same_name_count > LARGE_FLEET)
+        return;
     refresh_within(ui, own || !ui->view.present ? shown_refresh_ns : other_refresh_ns);
 }
 

@@ -7,9 +7,10 @@
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/outline.h"
 
-/* Of all the work, to be open; of its scope's self time, to be listed. */
+/* To be open, of all the work. To be listed, of that or of its scope's self time. */
 static const double least_open[SPAN_COUNT] = {[SPAN_RUN] = 0.08, [SPAN_RECENT] = 0.25};
-static const double least_listed[SPAN_COUNT] = {[SPAN_RUN] = 0.01, [SPAN_RECENT] = 0.1};
+static const double least_of_work[SPAN_COUNT] = {[SPAN_RUN] = 0.02, [SPAN_RECENT] = 0.1};
+static const double least_of_scope[SPAN_COUNT] = {[SPAN_RUN] = 0.05, [SPAN_RECENT] = 0.25};
 static const double least_passed_on = 0.9; /* of a function's time, to its one listed callee */
 
 struct mark {
@@ -45,13 +46,17 @@ static void mark_matches(const struct lister *lister, struct filter *filter)
     text_free(&path);
 }
 
-static bool is_slight(const struct lister *lister, const struct row *row, const struct row *scope)
+/* A scope with others under it is always open, so there only the part of all the work counts. */
+static bool is_slight(const struct lister *lister, const struct row *row, uint32_t scope_index)
 {
+    const struct row *scope = &lister->figures->rows.items[scope_index];
+    bool is_leaf = !lister->marks[scope_index].has_scopes;
     for (enum span span = 0; span < SPAN_COUNT; span++) {
         const struct row_figures *own = &row->in[span], *whole = &scope->in[span];
         double ms = lister->outline->flat ? own->self_ms : own->total_ms;
-        if (ms >
-            least_listed[span] * (scope->kind == ROW_THREAD ? whole->total_ms : whole->self_ms))
+        double scope_ms = scope->kind == ROW_THREAD ? whole->total_ms : whole->self_ms;
+        if ((is_leaf && ms > least_of_scope[span] * scope_ms) ||
+            ms > least_of_work[span] * lister->work_ms[span])
             return false;
     }
     return true;
@@ -63,6 +68,8 @@ static void weigh_rows(struct lister *lister, uint64_t selected_id)
     struct mark *marks = lister->marks;
     for (uint32_t i = 0; i < lister->figures->rows.count; i++) {
         const struct row *row = &rows[i];
+        if (row->kind == ROW_SCOPE && row->parent != NO_INDEX)
+            marks[row->parent].has_scopes = true;
         marks[i].scope = row->kind == ROW_FUNCTION ? marks[row->parent].scope : i;
         for (enum span span = 0; span < SPAN_COUNT && !row->idle && marks[i].scope == i; span++)
             lister->work_ms[span] +=
@@ -74,13 +81,12 @@ static void weigh_rows(struct lister *lister, uint64_t selected_id)
         marks[i].selected |= row->id == selected_id;
         marks[i].slight = prunes && row->kind == ROW_FUNCTION && !marks[i].selected &&
                           (lister->outline->flat || !marks[i].children) &&
-                          is_slight(lister, row, &rows[marks[i].scope]);
+                          is_slight(lister, row, marks[i].scope);
         if (row->parent == NO_INDEX || marks[i].slight)
             continue;
         struct mark *above = &marks[row->parent];
         const struct row *parent = &rows[row->parent];
         above->selected |= marks[i].selected && !lister->outline->flat;
-        above->has_scopes |= row->kind == ROW_SCOPE;
         above->passes_on =
             !above->children++ && prunes && parent->kind == ROW_FUNCTION &&
             parent->id != selected_id &&

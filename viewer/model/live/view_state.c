@@ -334,7 +334,8 @@ const struct row *view_state_heaviest(const struct view_state *view, uint64_t fo
     uint32_t loop = view_state_loop(view);
     ARRAY_FOR_EACH (row, &view->figures.rows) {
         const struct row_figures *figures = &row->in[view->span];
-        double ms = figures->self_ms * (row->id == former_id ? 1.25 : 1);
+        double ms =
+            figures->self_ms * (row->id == former_id && view->span == SPAN_RECENT ? 1.1 : 1);
         bool in_loop = row->loop == NO_INDEX || row->loop == loop;
         /* While no frame ends, as in a stall, no row has a share. */
         bool counts = figures->work_percent_best > 0 || (isnan(figures->work_percent_best) &&

@@ -108,7 +108,7 @@ bool view_state_request(const struct view_state *view, const struct summary *sum
                         struct figures_request *request);
 
 /* The function, or the scope without samples, that has most self time in the loop's work; NULL if
- * there is none. The former one stays until another clearly beats it. */
+ * there is none. In the latest window, the former one stays until another clearly beats it. */
 const struct row *view_state_heaviest(const struct view_state *view, uint64_t former_id);
 
 void view_state_free(struct view_state *view);
