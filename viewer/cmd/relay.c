@@ -2,9 +2,9 @@
 #include "viewer/cmd/batch.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/base/sample_request.h"
 #include "viewer/source/late_mark.h"
 #include "viewer/source/relay_sender.h"
-#include "viewer/source/sample_request.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 #include "viewer/cmd/view_feed.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/source/sample_request.h"
+#include "viewer/base/sample_request.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -8,7 +8,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/profiled.c viewer/source/profiled.h \
 	viewer/source/reader.c viewer/source/reader.h \
 	viewer/source/relay_sender.c viewer/source/relay_sender.h \
-	viewer/source/sample_request.c viewer/source/sample_request.h \
 	viewer/source/socket.c \
 	viewer/source/socket_helper.c viewer/source/socket_helper.h \
 	viewer/source/source.c viewer/source/source.h \

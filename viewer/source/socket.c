@@ -1,7 +1,7 @@
 /* The sources that read a nanomsg socket: this user's programs, tcp:// and --listen. */
 #include "protocol/socket_dir.h"
 #include "viewer/base/or_die.h"
-#include "viewer/source/sample_request.h"
+#include "viewer/base/sample_request.h"
 #include "viewer/source/socket_helper.h"
 #include "viewer/source/source.h"
 #include "viewer/source/unseen.h"

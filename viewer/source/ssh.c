@@ -1,6 +1,6 @@
 /* Another account's programs as a source: profview relay, run there through the user's own ssh. */
 #include "protocol/address.h"
-#include "viewer/source/sample_request.h"
+#include "viewer/base/sample_request.h"
 #include "viewer/source/source.h"
 #include "viewer/source/ssh_route.h"
 

@@ -1,6 +1,6 @@
 /* The key that asks for call stacks to be sampled, and what the screen says of sampling. */
 #include "viewer/base/or_die.h"
-#include "viewer/source/sample_request.h"
+#include "viewer/base/sample_request.h"
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 

@@ -2,8 +2,8 @@
 #include "viewer/source/wire/wire.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/base/sample_request.h"
 #include "viewer/source/monotonic.h"
-#include "viewer/source/sample_request.h"
 #include "viewer/source/wire/connections.h"
 #include "viewer/source/wire/endpoint.h"
 #include "viewer/source/wire/queue.h"

@@ -1,5 +1,5 @@
 /* How a viewer asks for call stacks to be sampled. */
-#include "viewer/source/sample_request.h"
+#include "viewer/base/sample_request.h"
 
 #include <errno.h>
 #include <poll.h>
