@@ -11,7 +11,7 @@ static inline long thread_cpu_us(void)
 }
 
 /* A macro, so that the time is its user's own. */
-#define COMPUTE_US(us)                                                \
+#define COMPUTE_US(us)                                                    \
     for (long until_ = thread_cpu_us() + (us); thread_cpu_us() < until_;) \
-        for (int turn_ = 0; turn_ < 40000; turn_++)                   \
+        for (int turn_ = 0; turn_ < 40000; turn_++)                       \
     __asm__ volatile("")

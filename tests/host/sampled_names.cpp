@@ -45,7 +45,8 @@ int main(int count, char **plugins)
     game::Vector() /= 2;
     []() NAMED { COMPUTE_US(100000); }();
     for (int i = 1; i < count; i++) {
-        void *plugin = rename(plugins[i], "plugin.so") == 0 ? dlopen("./plugin.so", RTLD_NOW) : nullptr;
+        void *plugin =
+            rename(plugins[i], "plugin.so") == 0 ? dlopen("./plugin.so", RTLD_NOW) : nullptr;
         if (!plugin)
             return 1;
         PROF_SCOPE_OF(prof_lookup(plugins[i]));
