@@ -5,6 +5,7 @@ protocol_sources = \
 	protocol/column_list.h \
 	protocol/containers/array.c protocol/containers/array.h \
 	protocol/containers/heap.h \
+	protocol/containers/keyed.h \
 	protocol/containers/map.c protocol/containers/map.h \
 	protocol/containers/text.c protocol/containers/text.h \
 	protocol/containers/utf8.c protocol/containers/utf8.h \

@@ -6,6 +6,7 @@
 #include "libprof/collect/cause.h"
 
 #include "libprof/base/name.h"
+#include "protocol/containers/keyed.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -120,10 +121,8 @@ static void add_track(struct cause_search *search, const struct group *group,
                       const struct track *track)
 {
     uint64_t key = (uint64_t)group->index << 32 | track->context->path->index;
-    const uint64_t *known = map_find(&search->places, key);
-    struct suspect *suspect =
-        known ? &search->suspects.items[*known] : array_push(&search->suspects);
-    if (!suspect || (!known && !map_put(&search->places, key, search->suspects.count - 1)))
+    struct suspect *suspect = keyed_item(&search->suspects, &search->places, key);
+    if (!suspect)
         return;
     uint64_t self = saturating_sub(track->at_end.self, track->at_start.self);
     suspect->blame.path = track->context->path;
@@ -157,11 +156,10 @@ void cause_add_other_thread(struct cause_search *search, const struct group *gro
         const struct call_record *record = &call->record;
         if (context_idle(context) || (!context->site && group->kind == GROUP_WORKERS))
             continue;
-        const uint64_t *known = map_find(&places, context->number);
-        struct track *track = known ? &tracks.items[*known] : array_push(&tracks);
-        if (!track || (!known && !map_put(&places, context->number, tracks.count - 1)))
+        struct track *track = keyed_item(&tracks, &places, context->number);
+        if (!track)
             break;
-        if (!known) {
+        if (!track->context) {
             struct counts first = counts_at(record, search->usual_since);
             first.count = record->count - (record->state == CALL_ENDED);
             *track = (struct track){

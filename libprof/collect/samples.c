@@ -6,6 +6,7 @@
 #include "libprof/collect/group.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/timeline.h"
+#include "protocol/containers/keyed.h"
 
 #include <sys/param.h>
 
@@ -189,9 +190,8 @@ typedef ARRAY(struct part) parts;
 static void add_part(parts *all, struct map *places, uint32_t leaf, uint64_t ticks, bool in_cause)
 {
     for (uint32_t node = leaf; node; node = samples.nodes.items[node - 1].caller) {
-        const uint64_t *known = map_find(places, node);
-        struct part *part = known ? &all->items[*known] : array_push(all);
-        if (!part || (!known && !map_put(places, node, all->count - 1)))
+        struct part *part = keyed_item(all, places, node);
+        if (!part)
             return;
         part->node = node;
         part->caller = samples.nodes.items[node - 1].caller;

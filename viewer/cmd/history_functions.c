@@ -1,7 +1,8 @@
 /* Shows what one scope's self time went to, by its samples, build by build. */
 #include "viewer/cmd/history.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/store/functions.h"
 
 #include <math.h>
@@ -30,7 +31,7 @@ static sampled_builds builds_make(const struct scope_history *history)
     double self_part = NAN;
     ARRAY_FOR_EACH (sample, &history->samples) {
         struct sampled_build *build =
-            keyed_item(&builds, &places, hash_text(0, sample->run->build));
+            or_die(keyed_item(&builds, &places, hash_text(0, sample->run->build)));
         if (sample->run != run) {
             run = sample->run;
             self_part =

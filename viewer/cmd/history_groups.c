@@ -1,7 +1,8 @@
 /* Compares what one scope costs across hosts, builds or runs. */
 #include "viewer/cmd/history.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/store/samples.h"
 
 #include <math.h>
@@ -36,7 +37,7 @@ static groups groups_make(const struct scope_history *history, const struct grou
         if (sample->cost.units == 0)
             continue;
         struct group *group =
-            keyed_item(&made, &places, hash_text(0, grouping->label(sample->run)));
+            or_die(keyed_item(&made, &places, hash_text(0, grouping->label(sample->run))));
         cost_stats_add(&group->stats, sample->cost);
         if (group->last_run == sample->run)
             continue;

@@ -1,7 +1,8 @@
 /* A token bucket for each key, kept as the time at which it is full again. */
 #include "viewer/model/alert_budget.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -15,7 +16,7 @@ struct alert_budget *alert_budget_of(struct alert_budgets *budgets, uint64_t key
 {
     if (budgets->all.count == MOST_BUDGETS)
         alert_budgets_free(budgets);
-    return keyed_item(&budgets->all, &budgets->places, key);
+    return or_die(keyed_item(&budgets->all, &budgets->places, key));
 }
 
 bool alert_budget_spend(struct alert_budget *budget, int64_t now_ms, double length_ms)

@@ -1,14 +1,16 @@
 /* Sums the calls of each function, wherever they lie in a tree. */
 #include "viewer/model/function_totals.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 
 void function_totals_add(struct function_totals *totals, const char *name, uint32_t depth,
                          double total_ms, double self_ms)
 {
     while (totals->callers.count > depth)
         totals->list.items[totals->callers.items[--totals->callers.count]].open_calls--;
-    struct function_total *total = keyed_item(&totals->list, &totals->places, hash_text(0, name));
+    struct function_total *total =
+        or_die(keyed_item(&totals->list, &totals->places, hash_text(0, name)));
     total->name = name;
     total->total_ms += total->open_calls++ ? 0 : total_ms;
     total->self_ms += self_ms;

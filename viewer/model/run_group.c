@@ -1,7 +1,8 @@
 /* Groups recorded runs by a label, or by which took over from which. */
 #include "viewer/model/run_group.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/model/restart.h"
 
 const char *run_program(const struct past_run *run)
@@ -29,7 +30,7 @@ run_groups runs_group(const run_group *runs, run_label *label)
     run_groups groups = {0};
     struct map places = {0};
     ARRAY_FOR_EACH (run, runs) {
-        run_group *group = keyed_item(&groups, &places, hash_text(0, label(*run)));
+        run_group *group = or_die(keyed_item(&groups, &places, hash_text(0, label(*run))));
         *or_die(array_push(group)) = *run;
     }
     map_free(&places);

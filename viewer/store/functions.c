@@ -1,8 +1,9 @@
 /* Stores the sampled functions of a run, and adds up those of several. */
 #include "viewer/store/functions.h"
 
+#include "protocol/containers/keyed.h"
 #include "protocol/report/column.h"
-#include "viewer/base/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/model/scope_list.h"
 #include "viewer/store/sql.h"
 
@@ -119,8 +120,8 @@ double functions_add_run(struct store *store, int64_t run, uint64_t path,
                   SQL_INT(run), SQL_INT(path));
     double sampled_ms = 0, self_part = NAN;
     while (sql_row(store, row)) {
-        struct function_total *total =
-            keyed_item(&functions->list, &functions->places, hash_text(0, sql_text(row, 0)));
+        struct function_total *total = or_die(
+            keyed_item(&functions->list, &functions->places, hash_text(0, sql_text(row, 0))));
         total->name = total->name ? total->name : or_die(strdup(sql_text(row, 0)));
         sampled_ms = sqlite3_column_double(row, 3);
         total->total_ms += sqlite3_column_double(row, 1) / 100 * sampled_ms;

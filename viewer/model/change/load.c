@@ -2,7 +2,8 @@
  * and a scope's time to lie in whichever kinds make the bound widest. */
 #include "viewer/model/change/load.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -25,7 +26,7 @@ void load_add_requests(struct load *load, uint64_t id, double count, double ms)
 {
     if (!(count > 0))
         return;
-    struct request_kind *kind = keyed_item(&load->kinds, &load->places, id);
+    struct request_kind *kind = or_die(keyed_item(&load->kinds, &load->places, id));
     *kind = (struct request_kind){id, kind->count + count, kind->ms + ms};
 }
 

@@ -2,7 +2,8 @@
  * threads lost of it and others gained has moved, provided that calls went along. */
 #include "viewer/model/change/moves.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -80,8 +81,8 @@ void moves_add_run(struct moves *moves, int side, const struct figures *figures)
         if (context->idle || !counters->calls.count)
             continue;
         uint64_t thread = thread_key(&run, context->thread);
-        struct placed_work *work =
-            keyed_item(&moves->work, &moves->places, hash_number(row_of(&run, i)->id, thread));
+        struct placed_work *work = or_die(
+            keyed_item(&moves->work, &moves->places, hash_number(row_of(&run, i)->id, thread)));
         work->name = hash_text(0, row_of(&run, i)->name);
         work->name_on_thread = hash_number(work->name, thread);
         work->ms[side] += self_ns(&run, context) / 1e6;
@@ -92,7 +93,7 @@ void moves_add_run(struct moves *moves, int side, const struct figures *figures)
 
 static struct balance *balance_of(struct balances *balances, uint64_t key)
 {
-    return keyed_item(&balances->all, &balances->places, key);
+    return or_die(keyed_item(&balances->all, &balances->places, key));
 }
 
 static double delta_ms(const struct moves *moves, const struct placed_work *work)

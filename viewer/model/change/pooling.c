@@ -1,7 +1,8 @@
 /* Pools runs, weighted by their frames or requests, and finds each loop again in other runs. */
 #include "viewer/model/change/pooling.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/model/change/moves.h"
 #include "viewer/model/change/series.h"
 #include "viewer/model/scope_list.h"
@@ -66,7 +67,7 @@ struct run_pooler {
 
 static uint32_t place_by_id(struct pooling *pooling, uint64_t id, const char *path)
 {
-    struct pooled_scope *pooled = keyed_item(&pooling->scopes, &pooling->places, id);
+    struct pooled_scope *pooled = or_die(keyed_item(&pooling->scopes, &pooling->places, id));
     if (!pooled->path)
         *pooled = (struct pooled_scope){
             .path = or_die(strdup(path)), .idle = true, .is_loop = *path != '/'};

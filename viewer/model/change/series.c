@@ -1,7 +1,8 @@
 /* Turns each scope's cumulative cost into samples. */
 #include "viewer/model/change/series.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -14,7 +15,7 @@ struct series *series_find(const struct series_table *table, uint64_t id)
 struct series *series_get(struct series_table *table, uint64_t id)
 {
     size_t count = table->scopes.count;
-    struct series *scope = keyed_item(&table->scopes, &table->places, id);
+    struct series *scope = or_die(keyed_item(&table->scopes, &table->places, id));
     if (table->scopes.count > count)
         *scope = (struct series){.id = id, .loop = NO_INDEX};
     return scope;

@@ -1,7 +1,8 @@
 /* One row taken apart: by who calls it, and by the process that it runs in. */
 #include "viewer/model/live/breakdown.h"
 
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 
 #include <math.h>
 
@@ -22,7 +23,7 @@ static void find_callers(struct breakdown *breakdown, const struct figures *figu
         const struct summary_context *context = &contexts[i];
         uint32_t path = context->caller == NO_INDEX ? NO_INDEX : contexts[context->caller].path;
         struct caller *caller =
-            keyed_item(&breakdown->callers, &places, hash_number(context->thread, path));
+            or_die(keyed_item(&breakdown->callers, &places, hash_number(context->thread, path)));
         *caller = (struct caller){path, context->thread,
                                   caller->calls + context->in[SPAN_RUN].calls.count};
     }

@@ -2,7 +2,8 @@
 #include "viewer/model/part/part.h"
 
 #include "protocol/codec.h"
-#include "viewer/base/keyed.h"
+#include "protocol/containers/keyed.h"
+#include "viewer/base/or_die.h"
 #include "viewer/model/part/subtract.h"
 #include "viewer/model/slow_details.h"
 
@@ -72,7 +73,7 @@ static struct part_run *find_run(struct part *part, const struct fleet *fleet, u
     bool is_full = !fleet->unlimited && part->runs.count >= FLEET_MAX_PROCESSES;
     if (is_full && !map_find(&part->run_of_id, id))
         return NULL;
-    return keyed_item(&part->runs, &part->run_of_id, id);
+    return or_die(keyed_item(&part->runs, &part->run_of_id, id));
 }
 
 struct process *part_add(struct part *part, struct fleet *fleet, const struct arrival *arrival)
