@@ -3,6 +3,7 @@
 
 #include "libprof/base/name.h"
 #include "libprof/base/warning.h"
+#include "protocol/containers/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -79,17 +80,13 @@ static size_t read_path(const char *name, enum warning_topic topic, char path[PA
     return 0;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void read_output(void)
 {
     const char *path = settings.output;
     settings.output_as_given = read_path("PROF_OUTPUT", WARNING_OUTPUT_OPEN, settings.output);
-    settings.output_is_descriptor = starts_with(path, "/dev/std") ||
-                                    starts_with(path, "/dev/fd/") || starts_with(path, "/proc/");
+    settings.output_is_descriptor = text_starts_with(path, "/dev/std") ||
+                                    text_starts_with(path, "/dev/fd/") ||
+                                    text_starts_with(path, "/proc/");
     if (settings.output_is_descriptor)
         stat(path, &settings.descriptor_file);
 }

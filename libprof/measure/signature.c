@@ -7,6 +7,7 @@
 #include "libprof/measure/signature.h"
 
 #include "libprof/base/name.h"
+#include "protocol/containers/text.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -25,14 +26,9 @@ struct part {
     const char *name, *arguments, *parameters, *end;
 };
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static const char *skip(const char *text, const char *start)
 {
-    return starts_with(text, start) ? text + strlen(start) : text;
+    return text_starts_with(text, start) ? text + strlen(start) : text;
 }
 
 static void write_bytes(struct writer *out, const char *from, const char *to)
@@ -119,8 +115,8 @@ static struct part read_part(const char *name)
 static struct part read_part_or_lambda(const char *name, bool *lambda)
 {
     struct part part = read_part(name);
-    *lambda = starts_with(name, "<lambda");
-    if (*name == '(' && starts_with(part.end, "::operator()")) {
+    *lambda = text_starts_with(name, "<lambda");
+    if (*name == '(' && text_starts_with(part.end, "::operator()")) {
         *lambda = true;
         part.end = read_part(part.end + strlen("::")).end;
     }
@@ -145,14 +141,14 @@ void signature_name(char *name, size_t size, const char *signature, unsigned lin
     signature = skip(skip(skip(signature, "auto "), "void *"), "(anonymous namespace)::");
     struct part part = read_part_or_lambda(signature, &lambda), next;
     /* The last part is the macro's own lambda. */
-    for (; starts_with(part.end, "::"); part = next, lambda = next_is_lambda) {
+    for (; text_starts_with(part.end, "::"); part = next, lambda = next_is_lambda) {
         next = read_part_or_lambda(part.end + strlen("::"), &next_is_lambda);
-        if (starts_with(part.name, "{anonymous}") ||
-            starts_with(part.name, "(anonymous namespace)"))
+        if (text_starts_with(part.name, "{anonymous}") ||
+            text_starts_with(part.name, "(anonymous namespace)"))
             continue;
         write_text(&out, out.next > out.start ? "::" : "");
         if (lambda)
-            write_lambda(&out, starts_with(next.end, "::") ? 0 : line);
+            write_lambda(&out, text_starts_with(next.end, "::") ? 0 : line);
         else
             write_part(&out, part);
     }
@@ -167,7 +163,7 @@ static const char *skip_return_type(const char *text)
             text = at + 1;
         else if (*at != ':')
             return text;
-        if (starts_with(at + 1, "operator"))
+        if (text_starts_with(at + 1, "operator"))
             return text;
     }
 }
@@ -180,22 +176,23 @@ void signature_of_symbol(char *name, size_t size, const char *demangled)
     struct writer out = {name, name, name + size, false};
     *name = '\0';
     demangled = skip(skip(demangled, "non-"), "virtual thunk to ");
-    const char *next = starts_with(demangled, "operator") ? demangled : skip_return_type(demangled);
+    const char *next =
+        text_starts_with(demangled, "operator") ? demangled : skip_return_type(demangled);
     for (bool lambda = false; *next;) {
         struct part part = read_part(next);
         part.end = find_outside_brackets(part.end, ":");
         const char *tag = strstr(part.name, "[abi:");
         if (tag && tag < part.arguments)
             part.arguments = part.parameters = tag;
-        if (!starts_with(next, "(anonymous namespace)") &&
-            !(lambda && starts_with(next, "operator()"))) {
+        if (!text_starts_with(next, "(anonymous namespace)") &&
+            !(lambda && text_starts_with(next, "operator()"))) {
             write_text(&out, out.next > out.start ? "::" : "");
-            if (starts_with(next, "{lambda"))
+            if (text_starts_with(next, "{lambda"))
                 write_text(&out, "lambda");
             else
                 write_part(&out, part);
         }
-        lambda = starts_with(next, "{lambda");
+        lambda = text_starts_with(next, "{lambda");
         next = part.end + strspn(part.end, ":");
     }
 }

@@ -6,6 +6,7 @@
 #include "libprof/measure/signature.h"
 #include "libprof/sample/debug_file.h"
 #include "libprof/sample/snapshot.h"
+#include "protocol/containers/text.h"
 
 #include <dwarf.h>
 #include <stdio.h>
@@ -273,7 +274,7 @@ struct function *modules_find(uint64_t address)
         function = module->functions.items;
     if (!function->name) {
         function->name = name_of(module, function);
-        function->in_libc = strncmp(module->name, "libc.so", strlen("libc.so")) == 0;
+        function->in_libc = text_starts_with(module->name, "libc.so");
     }
     return function;
 }

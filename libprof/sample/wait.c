@@ -3,6 +3,7 @@
 
 #include "libprof/base/syscalls.h"
 #include "libprof/sample/snapshot.h"
+#include "protocol/containers/text.h"
 
 #include <arpa/inet.h>
 #include <linux/futex.h>
@@ -159,7 +160,7 @@ static void describe_descriptor(uint32_t tid, int descriptor, char *out, size_t 
     snprintf(link, sizeof link, "/proc/self/task/%u/fd/%d", tid, descriptor);
     ssize_t length = readlink(link, out, size - 1);
     out[length > 0 ? length : 0] = '\0';
-    if (strncmp(out, "socket:[", strlen("socket:[")) != 0)
+    if (!text_starts_with(out, "socket:["))
         return;
     uint64_t inode = strtoull(out + strlen("socket:["), NULL, 10);
     for (size_t i = 0; i < COUNT_OF(tables) && !find_socket(tid, tables[i], inode, out, size); i++)

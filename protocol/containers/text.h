@@ -29,6 +29,11 @@ void text_vaddf_printable(struct text *text, const char *format, va_list argumen
 /* The columns that a printable string takes on a terminal. It is UTF-8 whatever the locale. */
 int text_width(const char *string);
 
+static inline bool text_starts_with(const char *string, const char *start)
+{
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
 /* What a noun ends in after this count. */
 static inline const char *text_plural(double count)
 {

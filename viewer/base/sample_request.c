@@ -37,7 +37,7 @@ void sample_request_send(int socket, const char *runs)
 
 static bool is_request(const char *line)
 {
-    if (strncmp(line, OPENING, strlen(OPENING)) != 0)
+    if (!text_starts_with(line, OPENING))
         return false;
     line += strlen(OPENING);
     for (int count = 0; count < SAMPLE_REQUEST_MAX_RUNS && run_length(line, ' '); count++)

@@ -1,5 +1,6 @@
 /* profview diff: compares two recordings or recorded runs, and can fail a build. */
 #include "protocol/codec.h"
+#include "protocol/containers/text.h"
 #include "viewer/cmd/batch.h"
 #include "viewer/cmd/query.h"
 #include "viewer/export/differences.h"
@@ -72,7 +73,7 @@ static bool read_runs(const struct invocation *invocation, const struct run_filt
 
 static const char *after_prefix(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+    return text_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
 static bool read_side(const struct invocation *invocation, const char *operand, struct fleet *side)

@@ -2,6 +2,7 @@
  * more scope. Whatever is kept, plotted or compared for a scope then works for frames too. */
 #pragma once
 
+#include "protocol/containers/text.h"
 #include "viewer/model/change/measure.h"
 
 /* The leading loop of frames. Another is "(frame) THREAD"; a real path starts with a slash. */
@@ -10,7 +11,7 @@
 
 static inline bool path_is_frames(const char *path)
 {
-    return strncmp(path, FRAME_PATH, strlen(FRAME_PATH)) == 0;
+    return text_starts_with(path, FRAME_PATH);
 }
 
 struct listed_scope {

@@ -1,6 +1,7 @@
 /* Finds profiled programs by the name of the library's threads, which every user may read. */
 #include "viewer/source/profiled.h"
 
+#include "protocol/containers/text.h"
 #include "viewer/base/or_die.h"
 
 #include <dirent.h>
@@ -82,7 +83,7 @@ static void find_dir(struct profiled *program, struct text *scratch)
 {
     profiled_read_file(scratch, "/proc/%u/environ", program->pid);
     const char *at = text_string(scratch), *end = at + text_length(scratch);
-    while (at < end && strncmp(at, "PROF_DIR=", strlen("PROF_DIR=")) != 0)
+    while (at < end && !text_starts_with(at, "PROF_DIR="))
         at += strlen(at) + 1;
     const char *setting = at < end ? at + strlen("PROF_DIR=") : "";
     program->dir_is_set = *setting;
@@ -119,7 +120,7 @@ static void write_place(struct text *mounts, const char *path, struct text *out)
 static bool is_private(const struct profiled *program, struct text *scratch)
 {
     const char *dir = text_string(&program->dir);
-    if (strncmp(dir, "/proc/", strlen("/proc/")) == 0)
+    if (text_starts_with(dir, "/proc/"))
         return false;
     struct text ours = {0}, theirs = {0};
     profiled_read_file(scratch, "/proc/self/mountinfo");

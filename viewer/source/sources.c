@@ -2,6 +2,7 @@
 #include "viewer/source/sources.h"
 
 #include "protocol/address.h"
+#include "protocol/containers/text.h"
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
 #include "viewer/source/reader.h"
@@ -206,7 +207,7 @@ static bool is_zombie(uint32_t pid)
         return false;
     bool zombie = false, alone = false;
     while (!alone && fgets(line, sizeof line, status)) {
-        zombie |= strncmp(line, "State:\tZ", strlen("State:\tZ")) == 0;
+        zombie |= text_starts_with(line, "State:\tZ");
         alone = strcmp(line, "Threads:\t1\n") == 0;
     }
     fclose(status);

@@ -1,5 +1,6 @@
 /* Another account's programs as a source: profview relay, run there through the user's own ssh. */
 #include "protocol/address.h"
+#include "protocol/containers/text.h"
 #include "viewer/base/sample_request.h"
 #include "viewer/source/source.h"
 #include "viewer/source/ssh_route.h"
@@ -106,10 +107,10 @@ static void read_errors(struct source *source, struct ssh *ssh)
 {
     for (const char *line; (line = child_next_error(&ssh->child));) {
         bool is_up = source->status.link == LINK_UP;
-        if (strncmp(line, RELAY_PREFIX RELAY_GREETING, strlen(RELAY_PREFIX RELAY_GREETING)) == 0) {
+        if (text_starts_with(line, RELAY_PREFIX RELAY_GREETING)) {
             ssh->is_relay = true;
             come_up(source, ssh);
-        } else if (is_up && strncmp(line, RELAY_PREFIX, strlen(RELAY_PREFIX)) == 0) {
+        } else if (is_up && text_starts_with(line, RELAY_PREFIX)) {
             source_warn(source, "%s", line + strlen(RELAY_PREFIX));
         } else if (*line) {
             note_cause(ssh, line);
