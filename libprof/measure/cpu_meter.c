@@ -8,6 +8,8 @@
 
 #include "libprof/base/clock.h"
 
+#include <sys/param.h>
+
 enum {
     MOST_FRAMES = 8,
     TOLERANCE = 4, /* a prediction may be off by the usual work over this */
@@ -56,11 +58,6 @@ static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t
                                   now.major_faults - before.major_faults};
 }
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t distance(uint64_t a, uint64_t b)
 {
     return a < b ? b - a : a - b;
@@ -74,7 +71,7 @@ static uint64_t predict_ns(struct cpu_share share, uint64_t ns)
 static void learn(struct cpu_share *share, uint64_t ns, uint64_t cpu_ns)
 {
     share->ns += ns - share->ns / FADING;
-    share->cpu_ns += smaller(cpu_ns, ns) - share->cpu_ns / FADING;
+    share->cpu_ns += MIN(cpu_ns, ns) - share->cpu_ns / FADING;
 }
 
 static bool is_predictable(const struct cpu_meter *meter, const struct ended_frame *frame)
@@ -104,10 +101,10 @@ static uint64_t take_reading(struct cpu_meter *meter, const struct ended_frame *
     if (!wanted) {
         bool came_true = distance(left_ns, predict_ns(meter->of_work, work_ns)) <
                          clock_ns(frame->usual_work) / TOLERANCE;
-        meter->most_frames = came_true ? (unsigned)smaller(meter->most_frames + 1, MOST_FRAMES) : 0;
+        meter->most_frames = came_true ? MIN(meter->most_frames + 1, MOST_FRAMES) : 0;
         learn(&meter->of_work, all_work_ns, cpu_ns);
     }
-    return smaller(left_ns, work_ns);
+    return MIN(left_ns, work_ns);
 }
 
 void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,

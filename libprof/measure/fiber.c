@@ -17,16 +17,11 @@ static size_t bytes_for(unsigned scopes)
     return sizeof(struct suspended_fiber) + scopes * sizeof(struct suspended_scope);
 }
 
-static struct pool_cache *spares_of(struct thread *thread)
-{
-    return thread ? &thread->spares : NULL;
-}
-
 static void discard(struct thread *thread, struct suspended_fiber *fiber)
 {
     if (fiber->request)
         request_free(thread, fiber->request);
-    pool_give(spares_of(thread), fiber, bytes_for(fiber->room));
+    pool_give(thread_spares(thread), fiber, bytes_for(fiber->room));
 }
 
 static void save_scopes(struct thread *thread, struct suspended_fiber *fiber)
@@ -56,7 +51,7 @@ static unsigned suspend(struct thread *thread, unsigned depth)
     unsigned base = thread ? thread->fiber.base : 0, count = depth - base;
     if (!count && !scope_skipped)
         return base;
-    struct suspended_fiber *fiber = pool_take(spares_of(thread), bytes_for(count));
+    struct suspended_fiber *fiber = pool_take(thread_spares(thread), bytes_for(count));
     if (!fiber) {
         for (; depth > base; depth = thread_pop(thread, depth))
             loss_note(LOSS_CALLS);

@@ -84,7 +84,7 @@ void request_start(struct thread *thread, unsigned depth)
 
 void request_free(struct thread *thread, struct request *request)
 {
-    struct pool_cache *spares = thread ? &thread->spares : NULL;
+    struct pool_cache *spares = thread_spares(thread);
     if (request->notes)
         pool_give(spares, request->notes, sizeof *request->notes);
     pool_give(spares, request, sizeof *request);

@@ -208,6 +208,12 @@ static inline const char *thread_name(const struct thread *thread)
     return LOAD_ACQUIRE(thread->run.renamed) ? thread->run.later_name : thread->run.first_name;
 }
 
+/* `thread` may be NULL. */
+static inline struct pool_cache *thread_spares(struct thread *thread)
+{
+    return thread ? &thread->spares : NULL;
+}
+
 /* Of its last event. */
 static inline uint64_t thread_profile_time(const struct thread *thread)
 {
