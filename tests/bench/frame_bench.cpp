@@ -1,4 +1,4 @@
-// What scopes cost in a real frame, against the shared library. With TRACY_ENABLE, Tracy's client
+// What scopes cost in a real frame, against the shared library. With TRACY_CLIENT, Tracy's client
 // is measured in the same process, with a reader attached.
 extern "C" {
 #include "tests/support/bench.h"
@@ -7,7 +7,7 @@ extern "C" {
 
 #include <vector>
 
-#ifdef TRACY_ENABLE
+#ifdef TRACY_CLIENT
 #include <common/TracyProtocol.hpp>
 #include <tracy/Tracy.hpp>
 
@@ -49,7 +49,7 @@ static void measure(const char *title, size_t walk_mb, bool reshuffled, double o
                     double of_tracy)
 {
     std::vector<frame_code *> codes = {&bare_frame, &reads_frame, &scopes_frame};
-#ifdef TRACY_ENABLE
+#ifdef TRACY_CLIENT
     codes.push_back(&tracy_frame);
 #endif
     const size_t frames = walk_mb < MOST_WALK_MB ? MOST_FRAMES : 201;
@@ -70,7 +70,7 @@ static void measure(const char *title, size_t walk_mb, bool reshuffled, double o
                  0);
     bench_result("libprof against two reads", ns(scopes_frame) / ns(reads_frame), "x",
                  goal(of_reads), of_reads);
-#ifdef TRACY_ENABLE
+#ifdef TRACY_CLIENT
     bench_result("with Tracy's zone and mark", ns(tracy_frame), "ns", BENCH_NO_GOAL, 0);
     bench_result("libprof against Tracy", ns(scopes_frame) / ns(tracy_frame), "x", goal(of_tracy),
                  of_tracy);
@@ -81,7 +81,7 @@ static void measure(const char *title, size_t walk_mb, bool reshuffled, double o
 
 int main()
 {
-#ifdef TRACY_ENABLE
+#ifdef TRACY_CLIENT
     std::thread(read_tracy).detach();
     while (!TracyIsConnected)
         usleep(10000);
@@ -91,7 +91,7 @@ int main()
     measure("After a 128 MB walk", MOST_WALK_MB, false, 0, 0.7);
     measure("After a 4 MB walk, in a new order each frame", 4, true, 0, 0);
     measure("After a 128 MB walk, in a new order each frame", MOST_WALK_MB, true, 0, 0);
-#ifdef TRACY_ENABLE
+#ifdef TRACY_CLIENT
     bench_heading("One scope in a tight loop");
     bench_result("libprof", floor_ratio(scope_alone_batch, nullptr, ROUNDS), "x floor",
                  BENCH_NO_GOAL, 0);

@@ -19,7 +19,7 @@ elif ! "${isolated[@]}" true 2>/dev/null; then
     printf '\nWithout Tracy: it needs a network namespace of its own, and none can be made\n'
     isolated=()
 else
-    tracy=(-DTRACY_ENABLE -isystem "${header%/tracy/Tracy.hpp}" -L"$prefix/lib"
+    tracy=(-DTRACY_CLIENT -DTRACY_ENABLE -isystem "${header%/tracy/Tracy.hpp}" -L"$prefix/lib"
         "-Wl,-rpath,$prefix/lib" -lTracyClient)
 fi
 
