@@ -22,6 +22,7 @@ protocol_sources = \
 	protocol/report/notable.c protocol/report/notable.h \
 	protocol/report/stacks.c \
 	protocol/report/stall.c protocol/report/stall.h \
+	protocol/report/stand_in.c protocol/report/stand_in.h \
 	protocol/report/table.c protocol/report/table.h \
 	protocol/report/table_layout.c protocol/report/table_layout.h \
 	protocol/report/unit.c protocol/report/unit.h \
@@ -31,7 +32,8 @@ protocol_sources = \
 	protocol/rows_gain.c \
 	protocol/rows_time.c \
 	protocol/socket_dir.c protocol/socket_dir.h \
-	protocol/summary.c protocol/summary.h
+	protocol/summary.c protocol/summary.h \
+	protocol/wait_name.c protocol/wait_name.h
 
 noinst_LTLIBRARIES += protocol/libprotocol.la
 protocol_libprotocol_la_SOURCES = $(protocol_sources) \

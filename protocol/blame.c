@@ -39,6 +39,25 @@ const struct summary_blame *slow_frame_cause(const struct summary_slow_frame *fr
     return frame->scopes.count && frame->reason != REASON_STOPPED ? frame->scopes.items : NULL;
 }
 
+bool slow_frame_is_very_slow(const struct summary_slow_frame *frame)
+{
+    bool doubtful = slow_frame_is_disturbed(frame) || frame->only_worst;
+    uint64_t usual_ns = slow_frame_usual_ns(frame), ns = slow_frame_ns(frame);
+    return ns / 3 >= usual_ns && (ns - usual_ns) / 1000000 >= (doubtful ? 1000 : 50);
+}
+
+bool slow_frame_is_spread(const struct summary_slow_frame *frame)
+{
+    enum {
+        FULL_LIST = 8
+    };
+    double listed_ns = 0;
+    ARRAY_FOR_EACH (blame, &frame->scopes)
+        listed_ns += (double)blame->self_ns - (double)blame->usual_ns;
+    return frame->scopes.count >= FULL_LIST && slow_frame_cause(frame) &&
+           2 * listed_ns < (double)slow_frame_ns(frame) - (double)slow_frame_usual_ns(frame);
+}
+
 const char *slow_frame_activity(const struct summary_slow_frame *frame)
 {
     double computing = frame->work_ns ? (double)frame->cpu_ns / (double)frame->work_ns : 0;
@@ -74,8 +93,9 @@ void slow_frame_cause_write(const struct summary *summary, const struct summary_
         text_add(out, slow_frame_why(frame));
         return;
     }
-    if (frame->reason == REASON_NO_CORE && !blame_is_elsewhere(cause))
+    if (frame->reason == REASON_NO_CORE)
         text_addf(out, "%s, in ", slow_frame_reason(frame));
+    text_add(out, slow_frame_is_spread(frame) ? "many scopes, such as " : "");
     summary_path_write(summary, cause->path, out);
     if (blame_is_elsewhere(cause)) {
         text_add(out, " on ");

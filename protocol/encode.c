@@ -10,6 +10,10 @@
 #include <limits.h>
 #include <math.h>
 
+enum {
+    NODES_EACH = 5 /* for a context or a path, mostly */
+};
+
 /* Both arrays move as they grow, so links are indexes until the end. Node 0 is the root, and so
  * a link of 0 means none. */
 struct node {
@@ -215,6 +219,8 @@ static bool print_nodes(struct encoder *encoder, struct text *json)
 bool summary_encode(const struct summary *summary, struct text *json)
 {
     struct encoder encoder = {0};
+    array_reserve(&encoder.nodes,
+                  NODES_EACH * (summary->contexts.count + summary->paths.count + 1));
     size_t root = add_node(&encoder, 0, NULL, cJSON_Object);
     add_number(&encoder, root, "format", SUMMARY_FORMAT);
     add_fields(&encoder, root, &summary_layout, (const char *)summary);

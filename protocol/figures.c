@@ -127,7 +127,7 @@ bool figures_compute(struct figures *figures, const struct summary *summary,
     if (fits)
         set_figures(figures, &scratch);
     array_free(&scratch.nodes);
-    array_free(&scratch.places);
+    array_free(&scratch.uses);
     return fits;
 }
 
@@ -175,10 +175,10 @@ static double exact_worst_ms(const struct summary *summary, uint32_t thread, boo
 {
     double exact_ms = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        if (frame->thread == thread && frame->uptime_ns + summary->window_ns > summary->uptime_ns)
+        if (slow_frame_is_in(summary, frame, thread, SPAN_RECENT))
             exact_ms =
                 fmax(exact_ms, (double)(by_length ? frame->length_ns : frame->work_ns) / NS_PER_MS);
-    return fabs(exact_ms - rough_ms) <= 0.065 * rough_ms ? exact_ms : rough_ms;
+    return fabs(exact_ms - rough_ms) <= HISTOGRAM_ERROR * rough_ms ? exact_ms : rough_ms;
 }
 
 static const struct summary_thread *thread_or_none(const struct summary *summary, uint32_t thread)

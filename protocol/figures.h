@@ -105,6 +105,17 @@ bool summary_may_share_scopes(const struct summary *summary);
  * follows its scope or thread, as in "/Step > solve > dot". Not yet printable. */
 void figures_row_path_write(const struct figures *figures, const struct row *row, struct text *out);
 
+/* What a row had in all of one loop's frames or requests, there and on the threads that have no
+ * loop. Its per-frame figures are those for its own loop, over their number. */
+struct row_cost {
+    double total_ms, self_ms, calls;
+    double work_ms;   /* the loop's own part, less idle time */
+    bool ran_in_loop; /* and not only on those other threads */
+};
+
+struct row_cost figures_row_cost(const struct figures *figures, const struct row *row,
+                                 uint32_t loop, enum span span);
+
 struct row_thread {
     uint32_t thread;
     double total_ms;
@@ -135,6 +146,9 @@ uint32_t requests_loop(const struct summary *summary);
 
 /* Whether it has been silent for too long to go on. A stalled loop has not ended. */
 bool loop_has_ended(const struct summary *summary, uint32_t thread);
+
+/* Whether its frames or requests may run side by side, so that its rate is a sum. */
+bool loop_is_pool(const struct summary *summary, uint32_t thread);
 
 /* A loop's words. `thread` may be NO_INDEX, which gets those of frames. */
 bool loop_is_requests(const struct summary *summary, uint32_t thread);
@@ -184,8 +198,15 @@ const char *slow_frame_reason(const struct summary_slow_frame *frame);
 /* The most that can be said: the reason, or "idle" if it is slow by length, or the activity. */
 const char *slow_frame_why(const struct summary_slow_frame *frame);
 
+/* Bad enough to ask for attention: three times the usual, and 50 ms more. One that the machine
+ * held up, or that is only its loop's worst, must be a second more. */
+bool slow_frame_is_very_slow(const struct summary_slow_frame *frame);
+
 /* NULL if no scope is to blame, as when the process was stopped. */
 const struct summary_blame *slow_frame_cause(const struct summary_slow_frame *frame);
+
+/* Whether its list of scopes is full, and yet explains under half of its excess. */
+bool slow_frame_is_spread(const struct summary_slow_frame *frame);
 
 /* Adds "/Step/Solve", "/Pathfind on worker-*", "waiting for a core, in /Step" or "process
  * stopped". The names are as the program gave them, so not yet printable. */

@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define HISTOGRAM_ERROR 0.065
+
 enum {
     HISTOGRAM_STEP_BITS = 3,
     HISTOGRAM_STEPS = 1 << HISTOGRAM_STEP_BITS,

@@ -240,6 +240,7 @@ static const struct field sample_fields[] = {
     OPTIONAL("thread", U32, thread),
     OPTIONAL("self_ns", U64, self_ns[SPAN_RUN]),
     OPTIONAL("recent_self_ns", U64, self_ns[SPAN_RECENT]),
+    OPTIONAL("unframed_ns", U64, unframed_ns),
 };
 static const struct layout sample = LAYOUT(TUPLE, sample_fields);
 #undef RECORD
@@ -268,6 +269,7 @@ static const struct field summary_fields[] = {
     OPTIONAL("single_threaded", BOOL, single_threaded),
     OPTIONAL("losses", LOSSES, losses),
     OPTIONAL("slow_frame_count", U64, slow_frame_count),
+    OPTIONAL("core_wait_ns", U64, core_wait_ns),
     NESTED("threads", LIST, threads, thread),
     NESTED("paths", LIST, paths, path),
     NESTED("contexts", LIST, contexts, context),

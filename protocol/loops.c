@@ -19,7 +19,7 @@ static bool has_stalled(const struct summary *summary, uint32_t thread)
     ARRAY_FOR_EACH (stack, &summary->stacks)
         if (stack->thread == thread && summary_stack_stalled(summary, stack))
             return true;
-    return false;
+    return summary_member_stalled(summary, thread); /* the requests have no stacks of their own */
 }
 
 bool loop_has_ended(const struct summary *summary, uint32_t thread)
@@ -92,6 +92,12 @@ uint32_t headline_loop(const struct summary *summary)
 bool loop_is_requests(const struct summary *summary, uint32_t thread)
 {
     return thread != NO_INDEX && summary->threads.items[thread].requests;
+}
+
+bool loop_is_pool(const struct summary *summary, uint32_t thread)
+{
+    return loop_is_requests(summary, thread) ||
+           (thread != NO_INDEX && summary->threads.items[thread].members > 1);
 }
 
 const char *loop_noun(const struct summary *summary, uint32_t thread)

@@ -110,21 +110,21 @@ static void link_rows(struct figures *figures)
 /* Whose work a context is. Where the requests lead, they get all of the threads that serve them,
  * since an event loop reads and writes outside its commands. Where frames lead, a request on the
  * loop's own threads is part of a frame. */
-static void place_contexts(const struct summary *summary, struct row_scratch *scratch,
-                           const bool *serves)
+static void find_uses(const struct summary *summary, struct row_scratch *scratch,
+                      const bool *serves)
 {
     uint32_t requests = requests_loop(summary);
-    struct context_place *places = scratch->places.items;
+    struct context_use *uses = scratch->uses.items;
     for (size_t i = 0; i < summary->contexts.count; i++) {
         const struct summary_context *context = &summary->contexts.items[i];
         bool in_request =
-            context->request || (context->caller != NO_INDEX && places[context->caller].in_request);
+            context->request || (context->caller != NO_INDEX && uses[context->caller].in_request);
         bool serving = scratch->headline == requests
                            ? serves[context->thread]
                            : in_request && context->thread != scratch->headline;
         uint32_t loop = thread_has_frames(summary, context->thread) ? context->thread : NO_INDEX;
-        places[i] = (struct context_place){
-            NO_INDEX, serving && requests != NO_INDEX ? requests : loop, in_request};
+        uses[i] = (struct context_use){NO_INDEX, serving && requests != NO_INDEX ? requests : loop,
+                                       in_request};
     }
 }
 
@@ -135,7 +135,7 @@ static void choose_threads(const struct figures *figures, struct row_scratch *sc
     uint32_t asked = figures->request.thread;
     ARRAY_FOR_EACH (context, &summary->contexts)
         wanted[context->thread] |= context->request;
-    place_contexts(summary, scratch, wanted);
+    find_uses(summary, scratch, wanted);
     for (uint32_t i = 0; i < summary->threads.count; i++)
         wanted[i] = loop_is_requests(summary, asked) ? wanted[i] : asked == NO_INDEX || asked == i;
 }
@@ -150,7 +150,7 @@ static bool make_nodes(struct figures *figures, struct row_scratch *scratch)
     if (figures->request.tree == TREE_FLAT && !rows_merge_shared(figures, scratch))
         return false;
     for (size_t i = 0; i < figures->row_of_context.count; i++) {
-        uint32_t node = scratch->places.items[i].node = figures->row_of_context.items[i];
+        uint32_t node = scratch->uses.items[i].node = figures->row_of_context.items[i];
         if (node != NO_INDEX)
             figures->row_of_context.items[i] = scratch->nodes.items[node].row;
     }
@@ -167,7 +167,7 @@ bool rows_make(struct figures *figures, struct row_scratch *scratch)
     ARRAY(bool) wanted = {0};
     bool fits = array_resize(&figures->row_of_context, contexts) &&
                 array_resize(&figures->next_context, contexts) &&
-                array_resize(&scratch->places, contexts) &&
+                array_resize(&scratch->uses, contexts) &&
                 array_resize(&wanted, summary->threads.count);
     if (fits && wanted.items && contexts) {
         for (size_t i = 0; i < contexts; i++)

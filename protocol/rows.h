@@ -23,10 +23,14 @@ struct time_sums {
 /* A row's time on one group of threads. */
 struct row_part {
     uint32_t thread;
-    uint32_t loop; /* whose work it is, or NO_INDEX */
-    uint32_t next; /* of the same row, or NO_INDEX */
+    uint32_t loop;   /* whose work it is, or NO_INDEX */
+    uint32_t next;   /* of the same row, or NO_INDEX */
+    bool in_request; /* some of it */
     struct time_sums in[SPAN_COUNT];
     double calls[SPAN_COUNT]; /* outermost ones */
+    struct {
+        double self_ns, count;
+    } own[SPAN_COUNT][BASIS_COUNT]; /* of the row's own contexts */
 };
 
 /* A place in the tree. It is a row, except that in TREE_FLAT several may share one. */
@@ -34,7 +38,7 @@ struct row_node {
     uint32_t parent, row;
 };
 
-struct context_place {
+struct context_use {
     uint32_t node;   /* NO_INDEX if its thread was not asked for */
     uint32_t loop;   /* whose work its time is, or NO_INDEX */
     bool in_request; /* it is a request, or below one */
@@ -44,7 +48,7 @@ struct context_place {
 struct row_scratch {
     uint32_t headline;
     ARRAY(struct row_node) nodes;
-    ARRAY(struct context_place) places; /* by context */
+    ARRAY(struct context_use) uses;     /* by context */
     struct time_sums root[SPAN_COUNT];  /* of all rows */
     double request_work_ns[SPAN_COUNT]; /* all that counts as the requests' work */
 };
@@ -61,7 +65,7 @@ bool rows_add_up(struct figures *figures, struct row_scratch *scratch);
 /* The sum of a row's parts. */
 struct time_sums row_time(const struct figures *figures, const struct row *row, enum span span);
 
-void time_sums_add(struct time_sums *sums, const struct time_sums *more, double times);
+void time_sums_add(struct time_sums *sums, const struct time_sums *more);
 
 struct time_sums context_own_time(const struct summary *summary, const struct row_scratch *scratch,
                                   uint32_t index, enum span span);
@@ -96,7 +100,7 @@ static inline bool counts_framed(const struct summary *summary, const struct row
 {
     if (basis != BASIS_REQUESTS)
         return basis == BASIS_FRAMES;
-    return !scratch->places.items[context].in_request &&
+    return !scratch->uses.items[context].in_request &&
            thread_has_frames(summary, summary->contexts.items[context].thread);
 }
 

@@ -8,6 +8,7 @@
 
 struct sample_sum {
     double ns[SPAN_COUNT];
+    double unframed_ns; /* of the run's */
 };
 
 struct unfolding {
@@ -19,18 +20,37 @@ struct unfolding {
     struct map row_of_id;
 };
 
+static struct sample_sum sum_of(const struct summary_sample *sample)
+{
+    double run_ns = (double)sample->self_ns[SPAN_RUN];
+    return (struct sample_sum){
+        {[SPAN_RUN] = run_ns, [SPAN_RECENT] = (double)sample->self_ns[SPAN_RECENT]},
+        fmin((double)sample->unframed_ns, run_ns)};
+}
+
+static void sum_add(struct sample_sum *sum, struct sample_sum more)
+{
+    for (int span = 0; span < SPAN_COUNT; span++)
+        sum->ns[span] += more.ns[span];
+    sum->unframed_ns += more.unframed_ns;
+}
+
+static double sum_in(const struct sample_sum *sum, enum span span, bool framed)
+{
+    return sum->ns[span] - (framed && span == SPAN_RUN ? sum->unframed_ns : 0);
+}
+
 static void sum_samples(struct unfolding *unfolding)
 {
     const struct summary *summary = unfolding->figures->summary;
+    struct sample_sum *sums = unfolding->of_sample.items;
     for (size_t i = summary->samples.count; i--;) {
         const struct summary_sample *sample = &summary->samples.items[i];
-        for (int span = 0; span < SPAN_COUNT; span++) {
-            double ns = unfolding->of_sample.items[i].ns[span] += (double)sample->self_ns[span];
-            if (sample->caller)
-                unfolding->of_sample.items[sample->caller - 1].ns[span] += ns;
-            else if (sample->context)
-                unfolding->of_context.items[sample->context - 1].ns[span] += ns;
-        }
+        sum_add(&sums[i], sum_of(sample));
+        if (sample->caller)
+            sum_add(&sums[sample->caller - 1], sums[i]);
+        else if (sample->context)
+            sum_add(&unfolding->of_context.items[sample->context - 1], sums[i]);
     }
 }
 
@@ -81,25 +101,31 @@ static uint32_t find_row(struct unfolding *unfolding, uint32_t parent, const cha
     return index;
 }
 
-/* What one sampled nanosecond stands for. A context with no sample in the recent window is shared
- * out as in the whole run, and so `*span` may change. */
-static struct time_sums sample_weight(const struct unfolding *unfolding, uint32_t context,
-                                      enum span *span)
+/* The time that some samples of a context stand for. One with no sample in the recent window is
+ * shared out as in the whole run. Time in frames is shared out by the samples in frames. */
+static struct time_sums time_of(const struct unfolding *unfolding, uint32_t context, enum span span,
+                                const struct sample_sum *part)
 {
-    struct time_sums weight = {0};
+    const struct summary *summary = unfolding->figures->summary;
+    struct time_sums time;
     if (context == NO_INDEX) {
-        for (int basis = 0; basis < BASIS_COUNT; basis++)
-            weight.all_ns[basis] = weight.busy_ns[basis] =
-                basis == BASIS_ALL ? 1 : 1 / coverage(unfolding->figures->summary, *span);
-        return weight;
+        for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+            time.all_ns[basis] = time.busy_ns[basis] =
+                sum_in(part, span, basis == BASIS_FRAMES) /
+                (basis == BASIS_ALL ? 1 : coverage(summary, span));
+        return time;
     }
-    struct time_sums own =
-        context_own_time(unfolding->figures->summary, unfolding->scratch, context, *span);
-    const double *sampled_ns = unfolding->of_context.items[context].ns;
-    *span = sampled_ns[*span] > 0 ? *span : SPAN_RUN;
-    if (sampled_ns[*span] > 0)
-        time_sums_add(&weight, &own, 1 / sampled_ns[*span]);
-    return weight;
+    time = context_own_time(summary, unfolding->scratch, context, span);
+    const struct sample_sum *whole = &unfolding->of_context.items[context];
+    enum span sampled = whole->ns[span] > 0 ? span : SPAN_RUN;
+    for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
+        bool framed = counts_framed(summary, unfolding->scratch, context, basis);
+        double whole_ns = sum_in(whole, sampled, framed);
+        double share = whole_ns > 0 ? sum_in(part, sampled, framed) / whole_ns : 0;
+        time.all_ns[basis] *= share;
+        time.busy_ns[basis] *= share;
+    }
+    return time;
 }
 
 static bool add_time(struct unfolding *unfolding, uint32_t row_index, uint32_t index)
@@ -107,19 +133,20 @@ static bool add_time(struct unfolding *unfolding, uint32_t row_index, uint32_t i
     struct figures *figures = unfolding->figures;
     const struct summary_sample *sample = &figures->summary->samples.items[index];
     uint32_t context = sample->context - 1;
-    uint32_t loop = sample->context ? unfolding->scratch->places.items[context].loop : NO_INDEX;
+    uint32_t loop = sample->context ? unfolding->scratch->uses.items[context].loop : NO_INDEX;
     struct row *row = &figures->rows.items[row_index];
     struct row_part *part = row_part_of(figures, row, sample->thread, loop);
+    struct sample_sum own = sum_of(sample);
     for (enum span span = 0; part && span < SPAN_COUNT; span++) {
-        enum span sampled = span;
-        struct time_sums weight = sample_weight(unfolding, context, &sampled);
-        time_sums_add(&part->in[span], &weight, unfolding->of_sample.items[index].ns[sampled]);
+        struct time_sums time =
+            time_of(unfolding, context, span, &unfolding->of_sample.items[index]);
+        time_sums_add(&part->in[span], &time);
         if (sample->context)
             part->calls[span] +=
                 (double)figures->summary->contexts.items[context].in[span].calls.count;
         if (row->kind == ROW_FUNCTION)
             row->in[span].self_ms +=
-                weight.all_ns[BASIS_ALL] * (double)sample->self_ns[sampled] / NS_PER_MS;
+                time_of(unfolding, context, span, &own).all_ns[BASIS_ALL] / NS_PER_MS;
     }
     return part;
 }

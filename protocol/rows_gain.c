@@ -42,21 +42,34 @@ static uint32_t choose_loop(const struct figures *figures, const struct row *row
     return time_in_loop(figures, row, inherited) >= most_ns / 10 ? inherited : loop;
 }
 
+/* What another loop runs is no part of this one's frames. But a thread's frames hold its requests,
+ * and a request is one wherever it runs. */
+static bool counts_for(const struct figures *figures, const struct row_part *part, uint32_t loop)
+{
+    return part->loop == loop || part->loop == NO_INDEX || part->thread == loop ||
+           (part->in_request && loop_is_requests(figures->summary, loop));
+}
+
+static enum basis basis_of(const struct summary *summary, uint32_t loop)
+{
+    return loop_is_requests(summary, loop) ? BASIS_REQUESTS : BASIS_FRAMES;
+}
+
 /* What a row is measured against, in one span. */
-struct measure {
+struct loop_work {
     enum span span;
     enum basis basis;
-    double count, work_ns; /* of frames or requests */
+    double count, ns; /* of frames or requests */
 };
 
-static struct measure measure_of(const struct summary *summary, const struct row_scratch *scratch,
-                                 uint32_t loop, enum span span)
+static struct loop_work work_of(const struct summary *summary, const struct row_scratch *scratch,
+                                uint32_t loop, enum span span)
 {
     const struct durations *work = &summary->threads.items[loop].frames[span].work;
-    if (loop_is_requests(summary, loop))
-        return (struct measure){span, BASIS_REQUESTS, (double)work->count,
-                                scratch->request_work_ns[span]};
-    return (struct measure){span, BASIS_FRAMES, (double)work->count, work->sum_ns};
+    enum basis basis = basis_of(summary, loop);
+    return (struct loop_work){span, basis, (double)work->count,
+                              basis == BASIS_REQUESTS ? scratch->request_work_ns[span]
+                                                      : work->sum_ns};
 }
 
 /* How much of a loop's work is due to a row: at least, most likely, and at most. */
@@ -67,30 +80,30 @@ struct due {
 /* The best estimate takes the loop to wait for the threads that have no loop of their own, and
  * those to share the row's calls in a frame evenly. */
 static struct due due_to(const struct figures *figures, const struct row *row,
-                         const struct measure *measure)
+                         const struct loop_work *work)
 {
     struct due due = {0};
     double shared_ns = 0, calls = 0, threads = 0;
     FOR_EACH_PART (i, figures, row) {
         const struct row_part *part = &figures->parts.items[i];
         const struct summary_thread *group = &figures->summary->threads.items[part->thread];
-        double ns = part->in[measure->span].busy_ns[measure->basis];
+        double ns = part->in[work->span].busy_ns[work->basis];
         bool own = part->loop == row->loop;
         double members = own ? 1 : MAX(1, MAX(group->members, group->alive));
         /* A thread cannot be waited for longer than the loop works. What runs in no scope is mostly
          * a library's own affair, as mixing sound is. */
-        bool awaited = part->loop == NO_INDEX && row->path != NO_INDEX &&
-                       ns / members <= 1.1 * measure->work_ns;
-        due.high_ns += ns;
+        bool awaited =
+            part->loop == NO_INDEX && row->path != NO_INDEX && ns / members <= 1.1 * work->ns;
+        due.high_ns += counts_for(figures, part, row->loop) ? ns : 0;
         due.low_ns += own ? ns : 0;
         if (ns > 0 && (own || awaited)) {
             due.best_ns = fmax(due.best_ns, ns / members);
             shared_ns += ns;
-            calls += part->calls[measure->span];
+            calls += part->calls[work->span];
             threads += members;
         }
     }
-    double at_once = fmax(fmin(threads, calls / measure->count), 1);
+    double at_once = fmax(fmin(threads, calls / work->count), 1);
     due.best_ns = fmax(fmax(due.best_ns, due.low_ns), shared_ns / at_once);
     return due;
 }
@@ -102,39 +115,63 @@ static double whole_speedup(double whole, double part, double speedup)
     return ratio(whole, whole - part + part / speedup);
 }
 
-static void set_costs(const struct figures *figures, const struct row_scratch *scratch,
-                      struct row *row, const struct measure *measure)
+static struct row_cost cost_of(const struct figures *figures, const struct row *row, uint32_t loop,
+                               enum span span)
 {
-    double self_ns = 0, calls = 0;
-    for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i]) {
-        const struct context_counters *in = &figures->summary->contexts.items[i].in[measure->span];
-        bool framed = counts_framed(figures->summary, scratch, i, measure->basis);
-        self_ns += framed ? in->framed_self_ns : in->self_ns;
-        calls += (double)(framed ? in->framed_count : in->calls.count);
+    enum basis basis = basis_of(figures->summary, loop);
+    struct row_cost cost = {0};
+    FOR_EACH_PART (i, figures, row) {
+        const struct row_part *part = &figures->parts.items[i];
+        if (!counts_for(figures, part, loop))
+            continue;
+        cost.total_ms += part->in[span].all_ns[basis] / NS_PER_MS;
+        cost.self_ms += part->own[span][basis].self_ns / NS_PER_MS;
+        cost.calls += part->own[span][basis].count;
+        cost.work_ms += part->loop == loop ? part->in[span].busy_ns[basis] / NS_PER_MS : 0;
+        cost.ran_in_loop |= part->loop == loop && part->in[span].all_ns[basis] > 0;
     }
-    struct row_figures *out = &row->in[measure->span];
-    double total_ns = row_time(figures, row, measure->span).all_ns[measure->basis];
-    out->frame_ms = ratio(total_ns, measure->count) / NS_PER_MS;
-    if (row_is_estimate(row) && out->total_ms > 0)
-        self_ns = total_ns * out->self_ms / out->total_ms;
-    out->frame_self_ms = ratio(self_ns, measure->count) / NS_PER_MS;
-    out->frame_calls = isnan(out->count) ? NAN : ratio(calls, measure->count);
+    return cost;
 }
 
-static void set_gain(const struct figures *figures, struct row *row, const struct measure *measure)
+/* A function's self time is what its callees leave. */
+struct row_cost figures_row_cost(const struct figures *figures, const struct row *row,
+                                 uint32_t loop, enum span span)
 {
-    struct row_figures *out = &row->in[measure->span];
-    struct due due = due_to(figures, row, measure);
-    double work_ns = measure->work_ns, speedup = figures->request.speedup;
-    out->framed_work_ms = due.low_ns / NS_PER_MS;
-    if (!(measure->count > 0 && work_ns > 0))
+    struct row_cost cost = cost_of(figures, row, loop, span);
+    if (row_is_estimate(row)) {
+        const struct row *rows = figures->rows.items;
+        double ms = cost.total_ms;
+        for (uint32_t i = row->first_child; i != NO_INDEX; i = rows[i].next_sibling)
+            ms -= cost_of(figures, &rows[i], loop, span).total_ms;
+        cost.self_ms = ms * NS_PER_MS >= 1 ? ms : 0;
+    }
+    cost.calls = isnan(row->in[span].count) ? NAN : cost.calls;
+    return cost;
+}
+
+static void set_costs(const struct figures *figures, struct row *row, const struct loop_work *work)
+{
+    struct row_cost cost = figures_row_cost(figures, row, row->loop, work->span);
+    struct row_figures *out = &row->in[work->span];
+    out->frame_ms = ratio(cost.total_ms, work->count);
+    out->frame_self_ms = ratio(cost.self_ms, work->count);
+    out->frame_calls = ratio(cost.calls, work->count);
+    out->framed_work_ms = cost.work_ms;
+}
+
+static void set_gain(const struct figures *figures, struct row *row, const struct loop_work *work)
+{
+    struct row_figures *out = &row->in[work->span];
+    struct due due = due_to(figures, row, work);
+    double work_ns = work->ns, speedup = figures->request.speedup;
+    if (!(work->count > 0 && work_ns > 0))
         return;
     out->work_percent = fmin(100 * due.low_ns / work_ns, 100);
     out->work_percent_best = fmin(100 * due.best_ns / work_ns, 100);
     if (!(due.high_ns > 0))
         return;
-    double low_ns = fmin(due.low_ns, work_ns), uncapped_fps = 1e9 * measure->count / work_ns;
-    out->saved_ms = (low_ns - low_ns / speedup) / measure->count / NS_PER_MS;
+    double low_ns = fmin(due.low_ns, work_ns), uncapped_fps = 1e9 * work->count / work_ns;
+    out->saved_ms = (low_ns - low_ns / speedup) / work->count / NS_PER_MS;
     out->speedup = whole_speedup(work_ns, due.low_ns, speedup);
     out->speedup_best = whole_speedup(work_ns, due.best_ns, speedup);
     out->speedup_high = whole_speedup(work_ns, due.high_ns, speedup);
@@ -202,9 +239,9 @@ void rows_set_gains(struct figures *figures, const struct row_scratch *scratch)
                                       unmeasured_ns[span]);
                 continue;
             }
-            struct measure measure = measure_of(figures->summary, scratch, row->loop, span);
-            set_costs(figures, scratch, row, &measure);
-            set_gain(figures, row, &measure);
+            struct loop_work work = work_of(figures->summary, scratch, row->loop, span);
+            set_costs(figures, row, &work);
+            set_gain(figures, row, &work);
         }
     }
     raise_parents(figures);

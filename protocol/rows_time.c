@@ -19,11 +19,11 @@ struct walk {
     bool failed;
 };
 
-void time_sums_add(struct time_sums *sums, const struct time_sums *more, double times)
+void time_sums_add(struct time_sums *sums, const struct time_sums *more)
 {
     for (int basis = 0; basis < BASIS_COUNT; basis++) {
-        sums->all_ns[basis] += times * more->all_ns[basis];
-        sums->busy_ns[basis] += times * more->busy_ns[basis];
+        sums->all_ns[basis] += more->all_ns[basis];
+        sums->busy_ns[basis] += more->busy_ns[basis];
     }
 }
 
@@ -45,21 +45,21 @@ static void sum_subtrees(struct walk *walk)
     const struct summary *summary = walk->figures->summary;
     for (uint32_t i = (uint32_t)summary->contexts.count; i--;) {
         const struct summary_context *context = &summary->contexts.items[i];
-        const struct context_place *place = &walk->scratch->places.items[i];
+        const struct context_use *use = &walk->scratch->uses.items[i];
         size_t top = summary->contexts.count + context->thread;
         struct subtree *subtree = &walk->subtrees.items[i];
         struct subtree *caller =
             &walk->subtrees.items[context->caller == NO_INDEX ? top : context->caller];
         for (enum span span = 0; span < SPAN_COUNT; span++) {
             struct time_sums own = context_own_time(summary, walk->scratch, i, span);
-            if (place->in_request || loop_is_requests(summary, place->loop))
+            if (use->in_request || loop_is_requests(summary, use->loop))
                 walk->scratch->request_work_ns[span] += own.busy_ns[BASIS_REQUESTS];
-            if (place->node == NO_INDEX)
+            if (use->node == NO_INDEX)
                 continue;
-            time_sums_add(&subtree->below[span], &own, 1);
-            time_sums_add(&caller->below[span], &subtree->below[span], 1);
+            time_sums_add(&subtree->below[span], &own);
+            time_sums_add(&caller->below[span], &subtree->below[span]);
         }
-        if (place->node != NO_INDEX) {
+        if (use->node != NO_INDEX) {
             subtree->next_callee = caller->first_callee;
             caller->first_callee = i + 1;
         }
@@ -83,15 +83,39 @@ struct row_part *row_part_of(struct figures *figures, struct row *row, uint32_t 
     return part;
 }
 
-static void add_to_row(struct walk *walk, uint32_t row, uint32_t index)
+static struct row_part *part_for(struct walk *walk, uint32_t row, uint32_t context)
 {
     struct figures *figures = walk->figures;
-    const struct summary_context *context = &figures->summary->contexts.items[index];
-    struct row_part *part = row_part_of(figures, &figures->rows.items[row], context->thread,
-                                        walk->scratch->places.items[index].loop);
+    const struct context_use *use = &walk->scratch->uses.items[context];
+    struct row_part *part =
+        row_part_of(figures, &figures->rows.items[row],
+                    figures->summary->contexts.items[context].thread, use->loop);
     walk->failed |= !part;
+    if (part)
+        part->in_request |= use->in_request;
+    return part;
+}
+
+static void add_own(struct walk *walk, uint32_t index)
+{
+    const struct summary *summary = walk->figures->summary;
+    struct row_part *part = part_for(walk, walk->figures->row_of_context.items[index], index);
+    for (enum basis basis = 0; part && basis < BASIS_COUNT; basis++) {
+        bool framed = counts_framed(summary, walk->scratch, index, basis);
+        for (int span = 0; span < SPAN_COUNT; span++) {
+            const struct context_counters *in = &summary->contexts.items[index].in[span];
+            part->own[span][basis].self_ns += framed ? in->framed_self_ns : in->self_ns;
+            part->own[span][basis].count += (double)(framed ? in->framed_count : in->calls.count);
+        }
+    }
+}
+
+static void add_to_row(struct walk *walk, uint32_t row, uint32_t index)
+{
+    const struct summary_context *context = &walk->figures->summary->contexts.items[index];
+    struct row_part *part = part_for(walk, row, index);
     for (int span = 0; part && span < SPAN_COUNT; span++) {
-        time_sums_add(&part->in[span], &walk->subtrees.items[index].below[span], 1);
+        time_sums_add(&part->in[span], &walk->subtrees.items[index].below[span]);
         part->calls[span] += (double)context->in[span].calls.count;
     }
 }
@@ -99,18 +123,19 @@ static void add_to_row(struct walk *walk, uint32_t row, uint32_t index)
 static void enter_context(struct walk *walk, uint32_t context)
 {
     const struct row_node *nodes = walk->scratch->nodes.items;
-    for (uint32_t node = walk->scratch->places.items[context].node;
+    for (uint32_t node = walk->scratch->uses.items[context].node;
          node != NO_INDEX && !walk->entered_by.items[node]; node = nodes[node].parent) {
         walk->entered_by.items[node] = context + 1;
         if (!walk->open_nodes.items[nodes[node].row]++)
             add_to_row(walk, nodes[node].row, context);
     }
+    add_own(walk, context);
 }
 
 static void leave_context(struct walk *walk, uint32_t context)
 {
     const struct row_node *nodes = walk->scratch->nodes.items;
-    for (uint32_t node = walk->scratch->places.items[context].node;
+    for (uint32_t node = walk->scratch->uses.items[context].node;
          node != NO_INDEX && walk->entered_by.items[node] == context + 1;
          node = nodes[node].parent) {
         walk->entered_by.items[node] = 0;
@@ -122,7 +147,7 @@ static void walk_thread(struct walk *walk, const struct subtree *top)
 {
     const struct summary_context *contexts = walk->figures->summary->contexts.items;
     for (int span = 0; span < SPAN_COUNT; span++)
-        time_sums_add(&walk->scratch->root[span], &top->below[span], 1);
+        time_sums_add(&walk->scratch->root[span], &top->below[span]);
     for (uint32_t next = top->first_callee; next;) {
         uint32_t context = next - 1;
         enter_context(walk, context);
@@ -159,7 +184,7 @@ struct time_sums row_time(const struct figures *figures, const struct row *row, 
 {
     struct time_sums sums = {0};
     for (uint32_t i = row->first_part; i != NO_INDEX; i = figures->parts.items[i].next)
-        time_sums_add(&sums, &figures->parts.items[i].in[span], 1);
+        time_sums_add(&sums, &figures->parts.items[i].in[span]);
     return sums;
 }
 

@@ -136,6 +136,16 @@ bool summary_stack_stalled(const struct summary *summary, const struct summary_s
            !summary_is_child(summary);
 }
 
+bool summary_member_stalled(const struct summary *summary, uint32_t thread)
+{
+    const struct summary_thread *loop = &summary->threads.items[thread];
+    ARRAY_FOR_EACH (stack, &summary->stacks)
+        if (loop->worst_member.name && stack->tid == loop->worst_member.tid)
+            return (loop->requests || stack->thread == thread) &&
+                   summary_stack_stalled(summary, stack);
+    return false;
+}
+
 bool summary_stalled(const struct summary *summary)
 {
     ARRAY_FOR_EACH (stack, &summary->stacks)

@@ -13,6 +13,8 @@
 #define NO_INDEX UINT32_MAX
 #define UNSCOPED_NAME "(unscoped)"
 #define OVERFLOW_NAME "(overflow)"
+#define IN_STEP_NAME "(in step with the tick)" /* for functions whose samples would mislead */
+#define OTHER_NAME "(other)" /* the threads, functions or values of a tag that are past a limit */
 
 enum {
     SUMMARY_FORMAT = 1, /* the major version; adding a field does not change it */
@@ -45,11 +47,12 @@ struct summary_path {
     uint32_t line;
 };
 
-/* The thread of a pool whose frames or requests have lately held the most work. */
+/* The thread of a pool that has stalled longest, or else whose frames or requests have lately held
+ * the most work. */
 struct summary_member {
     const char *name; /* NULL in a loop of one thread */
     uint32_t tid;
-    uint64_t work_ns; /* of its mean frame or request */
+    uint64_t work_ns; /* of its mean frame or request; or of its stall */
 };
 
 /* A group of threads: those that run one loop, or those that mark no frames and share a name. One
@@ -227,6 +230,7 @@ struct summary_sample {
     uint32_t context;  /* 1 + a context; 0 outside every scope, on a thread that marks no frames */
     uint32_t thread;
     uint64_t self_ns[SPAN_COUNT]; /* computing or blocked; but with no context, computing alone */
+    uint64_t unframed_ns; /* the part of the run's that is in no ended frame, as loading is */
 };
 
 /* What the library could not measure as asked. The first two are the program's mistakes. */
@@ -268,6 +272,7 @@ struct summary {
     bool single_threaded;         /* only our threads make libc take locks: a cost not in cost_ns */
     uint64_t losses[LOSS_COUNT];
     uint64_t slow_frame_count; /* in the whole run, kept or not */
+    uint64_t core_wait_ns;     /* likewise, summed over the threads that have scopes */
 
     ARRAY(struct summary_path) paths;
     ARRAY(struct summary_thread) threads; /* loops are in the order of their first marks */
@@ -298,6 +303,12 @@ static inline uint64_t summary_run_ns(const struct summary *summary)
     return summary->uptime_ns - summary->skipped_ns;
 }
 
+/* The Unix time at which the run had this uptime, by the sender's clock. */
+static inline int64_t summary_unix_ms(const struct summary *summary, uint64_t uptime_ns)
+{
+    return (int64_t)(summary->time_ms + uptime_ns / 1000000 - summary->uptime_ns / 1000000);
+}
+
 /* Keeps a summary alive past its owner's summary_free, until the holder calls that too. */
 static inline struct summary *summary_hold(struct summary *summary)
 {
@@ -325,6 +336,14 @@ bool summary_is_child(const struct summary *summary);
 bool summary_stack_stalled(const struct summary *summary, const struct summary_stack *stack);
 bool summary_stalled(const struct summary *summary);
 
+static inline uint64_t summary_stack_stall_ns(const struct summary_stack *stack)
+{
+    return stack->quiet_ns > stack->frame_work_ns ? stack->quiet_ns : stack->frame_work_ns;
+}
+
+/* Whether this group's worst member is so because it has stalled. */
+bool summary_member_stalled(const struct summary *summary, uint32_t thread);
+
 /* What makes it slow: its length or its work. And the same of a usual frame. */
 static inline uint64_t slow_frame_ns(const struct summary_slow_frame *frame)
 {
@@ -340,6 +359,14 @@ static inline uint64_t slow_frame_usual_ns(const struct summary_slow_frame *fram
 static inline bool slow_frame_is_disturbed(const struct summary_slow_frame *frame)
 {
     return frame->reason == REASON_NO_CORE || frame->reason == REASON_STOPPED;
+}
+
+static inline bool slow_frame_is_in(const struct summary *summary,
+                                    const struct summary_slow_frame *frame, uint32_t thread,
+                                    enum span span)
+{
+    return frame->thread == thread &&
+           (span == SPAN_RUN || frame->uptime_ns + summary->window_ns > summary->uptime_ns);
 }
 
 /* The memory that it holds. */

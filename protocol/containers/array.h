@@ -32,6 +32,14 @@
         resized_->count == wanted_ && (resized_->items || !wanted_);                        \
     })
 
+/* Gives a zeroed array room for so many items, if there is memory. A large one that grew to that
+ * size by doubling would touch three times the pages. */
+#define array_reserve(array, room)                                          \
+    __extension__({                                                         \
+        (array)->items = heap_resize(NULL, (room), sizeof *(array)->items); \
+        (array)->capacity = (array)->items ? (room) : 0;                    \
+    })
+
 /* Appends a zeroed item and returns it, or NULL when memory runs out. Items may move. */
 #define array_push(array)                                                                       \
     __extension__({                                                                             \

@@ -116,6 +116,7 @@ void findings_write_slow_frame(const struct summary *summary, const struct text_
     text_add(out, frame->only_worst && summary->slow_frame_count
                       ? "; not slow, but its loop's worst\n"
                       : "\n");
+    text_add(out, slow_frame_is_spread(frame) ? "    spread over many scopes, such as\n" : "");
     for (size_t i = 0; slow_frame_cause(frame) && i < blames_shown(&frame->scopes); i++)
         write_blame(summary, frame, &frame->scopes.items[i], out);
     if (frame->detail.functions.count && frame->reason != REASON_STOPPED) {

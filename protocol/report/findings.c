@@ -31,8 +31,7 @@ void findings_write_gauge(const char *before, double value, struct text *out)
 void findings_write_time(const struct summary *summary, const struct text_report *report,
                          uint64_t uptime_ns, struct text *out)
 {
-    int64_t unix_ms =
-        (int64_t)(summary->time_ms + uptime_ns / 1000000 - summary->uptime_ns / 1000000);
+    int64_t unix_ms = summary_unix_ms(summary, uptime_ns);
     unsigned second = (unsigned)((uint64_t)unix_ms / 1000 % 86400);
     if (report->write_time)
         report->write_time(unix_ms, out);

@@ -76,8 +76,11 @@ static void write_loop(const struct summary *summary, uint32_t thread, struct te
         text_add(out, "\n  slowest thread lately: ");
         text_add_printable(out, group->worst_member.name);
         text_addf(out, " %u", group->worst_member.tid);
-        write_time(", ", (double)group->worst_member.work_ns / 1e6, out);
-        text_addf(out, " of work a %s", loop_noun(summary, thread));
+        bool stalled = summary_member_stalled(summary, thread);
+        write_time(stalled ? ", stalled for " : ", ", (double)group->worst_member.work_ns / 1e6,
+                   out);
+        if (!stalled)
+            text_addf(out, " of work a %s", loop_noun(summary, thread));
     }
     text_add(out, "\n");
 }

@@ -54,14 +54,14 @@ static bool is_notable(const struct figures *figures, const struct row *row, dou
 bool notable_rows(const struct figures *figures, const row_order *order, double least_percent,
                   row_list *list)
 {
-    ARRAY(uint32_t) places = {0}; /* by row: in the list, of it or of the nearest row above it */
-    bool fits = array_resize(&places, figures->rows.count) && array_resize(list, order->count);
+    ARRAY(uint32_t) indexes = {0}; /* by row: in the list, of it or of the nearest row above it */
+    bool fits = array_resize(&indexes, figures->rows.count) && array_resize(list, order->count);
     double least_ms = all_work_ms(figures) * least_percent / 100;
     list->count = 0;
     for (size_t i = 0; fits && i < order->count; i++) {
         const struct row *row = &figures->rows.items[order->items[i]];
-        uint32_t above = row->kind == ROW_FUNCTION ? places.items[row->parent] : NO_INDEX;
-        places.items[order->items[i]] = above;
+        uint32_t above = row->kind == ROW_FUNCTION ? indexes.items[row->parent] : NO_INDEX;
+        indexes.items[order->items[i]] = above;
         if (row_is_estimate(row) && !is_notable(figures, row, least_ms))
             continue;
         struct listed_row listed = {row,
@@ -72,10 +72,10 @@ bool notable_rows(const struct figures *figures, const row_order *order, double 
             listed.share_percent[span] =
                 clamp(100 * ratio(row->in[span].total_ms, whole_ms), 0, 100);
         }
-        places.items[order->items[i]] = (uint32_t)list->count;
+        indexes.items[order->items[i]] = (uint32_t)list->count;
         list->items[list->count++] = listed;
     }
-    array_free(&places);
+    array_free(&indexes);
     return fits;
 }
 

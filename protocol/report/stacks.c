@@ -19,7 +19,9 @@ static void write_title(const struct summary *summary, const struct text_report 
     if (report->unheard_ns)
         findings_write_ns(", ", report->unheard_ns, out);
     text_add(out, report->unheard_ns ? " ago" : "");
-    text_add(out, "\n  It ran on after that, so a crash need not have been here.\n");
+    text_add(out, "\n");
+    if (!summary_is_child(summary))
+        text_add(out, "  It ran on after that, so a crash need not have been here.\n");
 }
 
 static void write_functions(const struct summary_stack *stack, struct text *out)
@@ -42,7 +44,7 @@ static void write_stack(const struct summary *summary, const struct summary_stac
     text_addf(out, " %u%s", stack->tid, stalled ? ", stalled" : "");
     if (stalled && stack->frame_work_ns)
         findings_write_ns(", this frame's work so far ", stack->frame_work_ns, out);
-    if (stack->functions.count && stall_is_held_by(summary, stack) &&
+    if (stack->functions.count && stall_is_holder(summary, stack) &&
         !stall_is_deadlock(summary, stack))
         text_add(out, ", holds a mutex that is waited for");
     if (stack->depth > stack->scopes.count)

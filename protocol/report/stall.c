@@ -32,7 +32,7 @@ bool summary_deadlocked(const struct summary *summary)
     return false;
 }
 
-bool stall_is_held_by(const struct summary *summary, const struct summary_stack *stack)
+bool stall_is_holder(const struct summary *summary, const struct summary_stack *stack)
 {
     ARRAY_FOR_EACH (other, &summary->stacks)
         if (other->holder_tid && other->holder_tid == stack->tid)
@@ -99,7 +99,7 @@ bool slow_frame_functions_write(const struct summary_slow_frame *frame, size_t m
     const struct summary_frame_function *chain = detail->functions.items;
     size_t length = detail->functions.count > 0;
     while (length < detail->functions.count && chain[length].depth == length &&
-           chain[length].total_ns > chain[length - 1].self_ns)
+           chain[length].total_ns > chain[0].total_ns / 2)
         length++;
     const char *callee = NULL;
     for (size_t i = length; i-- && most;) {

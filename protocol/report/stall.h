@@ -13,7 +13,7 @@ bool stall_is_deadlock(const struct summary *summary, const struct summary_stack
 bool summary_deadlocked(const struct summary *summary);
 
 /* Whether some stalled thread waits for a mutex that this one holds. */
-bool stall_is_held_by(const struct summary *summary, const struct summary_stack *stack);
+bool stall_is_holder(const struct summary *summary, const struct summary_stack *stack);
 
 /* Adds "deadlock: waits for a mutex held by io 412, which waits for this thread", "waits for a
  * mutex held by io 412" or "blocked in read on /var/save.dat". False, with nothing added, if the
@@ -24,7 +24,7 @@ bool stall_wait_write(const struct summary *summary, const struct summary_stack 
 /* Adds up to `most` functions, the innermost first: "read < load_chunk < main". */
 void stall_functions_write(const struct summary_stack *stack, size_t most, struct text *out);
 
-/* The same for the heaviest chain in a slow frame's cause. False, with nothing added, if it has no
- * samples. */
+/* The same for the chain that holds most of a slow frame's cause. False, with nothing added, if it
+ * has no samples. */
 bool slow_frame_functions_write(const struct summary_slow_frame *frame, size_t most,
                                 struct text *out);

@@ -3,7 +3,7 @@
 
 #include "protocol/report/findings.h"
 #include "protocol/report/heading.h"
-#include "protocol/report/notable.h"
+#include "protocol/report/stand_in.h"
 #include "protocol/report/table_layout.h"
 
 #include <sys/param.h>
@@ -36,9 +36,7 @@ enum column_id table_column_shown(const struct figures *figures, enum column_id 
     if (headline == NO_INDEX)
         return column->frameless;
     /* A half-cut rate is one thread's, and so would mislead beside the summed one. */
-    bool summed =
-        loop_is_requests(summary, headline) || summary->threads.items[headline].members > 1;
-    return summed && id == COLUMN_HALF_CUT ? column->frameless : id;
+    return loop_is_pool(summary, headline) && id == COLUMN_HALF_CUT ? column->frameless : id;
 }
 
 bool table_has_threads(const struct figures *figures)
@@ -159,6 +157,7 @@ static void write_rows(const struct figures *figures, const row_order *order, en
         text_addf(out,
                   "~ marks estimates from sampled call stacks. Those under %d%% are left out.\n",
                   LEAST_FUNCTION_PERCENT);
+    stand_ins_write(&list, out);
     array_free(&list);
     text_table_free(&table);
 }

@@ -107,6 +107,10 @@ static void a_row_uses_the_loop_in_which_it_spends_most(void **state)
     compute(f, FIGURES_DEFAULT);
     assert_int_equal(headline_loop(fake_summary(f->program)), 0);
     assert_near(figures_of(f, "/Mix")->half_cut_fps, 1000 / 0.75, 1e-9);
+    assert_near(figures_of(f, "/Mix")->half_cut_fps_high, 1000 / 0.75, 1e-9);
+    assert_near(figures_of(f, "/Mix")->frame_ms, 0.5, 1e-9);
+    assert_near(figures_of(f, "/Mix")->frame_self_ms, 0.5, 1e-9);
+    assert_near(figures_of(f, "/Mix")->frame_calls, 1, 1e-9);
 }
 
 static void without_frames_there_is_a_speedup(void **state)

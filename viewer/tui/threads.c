@@ -107,7 +107,7 @@ static void paint_stack_title(const struct summary *summary, const struct summar
     line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
     if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s", label_ns(stack_stall_ns(stack)).text);
-    if (stall_is_held_by(summary, stack))
+    if (stall_is_holder(summary, stack))
         line_add(&line, 0, STYLE_WARNING, "   holds the mutex");
     ARRAY_FOR_EACH (loop, &summary->threads)
         if (loop->worst_member.name && loop->worst_member.tid == stack->tid)
@@ -161,7 +161,7 @@ static size_t paint_stacks(const struct view_state *view, bool stalled, struct c
     bool all = chosen == NO_INDEX || loop_is_requests(summary, chosen);
     size_t count = 0;
     ARRAY_FOR_EACH (stack, &summary->stacks) {
-        bool involved = summary_stack_stalled(summary, stack) || stall_is_held_by(summary, stack);
+        bool involved = summary_stack_stalled(summary, stack) || stall_is_holder(summary, stack);
         if (involved == stalled && (all || chosen == stack->thread)) {
             paint_stack(summary, stack, canvas);
             count++;
