@@ -12,6 +12,10 @@
 
 #define NS_PER_SECOND 1000000000ULL
 
+/* A second, by a clock that is a little slow, as a display's may be. On the kernel's own, the loop
+ * would keep step with its tick, and sampling could name no functions: see docs/sampling.md. */
+#define LOOP_SECOND_NS 1000750000ULL
+
 /* Written by the signal handler, on whichever thread it runs. */
 static atomic_bool interrupted;
 
@@ -34,7 +38,7 @@ struct loop loop_start(unsigned turns_per_second, uint64_t limit)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     return (struct loop){
-        .period_ns = NS_PER_SECOND / turns_per_second,
+        .period_ns = LOOP_SECOND_NS / turns_per_second,
         .deadline_ns = now_ns(),
         .limit = limit,
     };

@@ -22,6 +22,7 @@ libprof_core_sources = \
 	libprof/base/signal_stack.c libprof/base/signal_stack.h \
 	libprof/base/symbol.c libprof/base/symbol.h \
 	libprof/base/syscalls.h \
+	libprof/base/veto.c libprof/base/veto.h \
 	libprof/base/warning.c libprof/base/warning.h \
 	libprof/collect/aggregate.c libprof/collect/aggregate.h \
 	libprof/collect/builder.c libprof/collect/builder.h \
@@ -35,14 +36,18 @@ libprof_core_sources = \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/context_reader.c libprof/collect/context_reader.h \
 	libprof/collect/fit.c libprof/collect/fit.h \
+	libprof/collect/frame_samples.c libprof/collect/frame_samples.h \
 	libprof/collect/group.c libprof/collect/group.h \
+	libprof/collect/looks.c libprof/collect/looks.h \
 	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \
 	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \
+	libprof/collect/phase.c libprof/collect/phase.h \
 	libprof/collect/reader.c libprof/collect/reader.h \
 	libprof/collect/samples.c libprof/collect/samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \
 	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \
 	libprof/collect/timeline.c libprof/collect/timeline.h \
+	libprof/collect/turn_reader.c libprof/collect/turn_reader.h \
 	libprof/lifecycle.c libprof/lifecycle.h \
 	libprof/measure/blame.c libprof/measure/blame.h \
 	libprof/measure/call_log.c libprof/measure/call_log.h \
@@ -58,6 +63,7 @@ libprof_core_sources = \
 	libprof/measure/loop.c libprof/measure/loop.h \
 	libprof/measure/note.c libprof/measure/note.h \
 	libprof/measure/pace.c libprof/measure/pace.h \
+	libprof/measure/place.c libprof/measure/place.h \
 	libprof/measure/request.c libprof/measure/request.h \
 	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/scope.c libprof/measure/scope.h \
@@ -65,8 +71,10 @@ libprof_core_sources = \
 	libprof/measure/site.c libprof/measure/site.h \
 	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
 	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
+	libprof/measure/stretch.c libprof/measure/stretch.h \
 	libprof/measure/tag.c libprof/measure/tag.h \
 	libprof/measure/thread.c libprof/measure/thread.h \
+	libprof/measure/turn.c libprof/measure/turn.h \
 	libprof/measure/usual.c libprof/measure/usual.h \
 	libprof/report.c
 
@@ -90,12 +98,17 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/sample/debug_file.c libprof/sample/debug_file.h \
 	libprof/sample/elfutils.c libprof/sample/elfutils.h \
 	libprof/sample/interrupt.c libprof/sample/interrupt.h \
+	libprof/sample/linker.c libprof/sample/linker.h \
+	libprof/sample/look.c libprof/sample/look.h \
 	libprof/sample/module.c libprof/sample/module.h \
 	libprof/sample/sampler.c libprof/sample/sampler.h \
+	libprof/sample/sandbox.c libprof/sample/sandbox.h \
 	libprof/sample/snapshot.c libprof/sample/snapshot.h \
 	libprof/sample/task.c libprof/sample/task.h \
+	libprof/sample/timer.c libprof/sample/timer.h \
 	libprof/sample/unwind.c libprof/sample/unwind.h \
-	libprof/sample/wait.c libprof/sample/wait.h
+	libprof/sample/wait.c libprof/sample/wait.h \
+	libprof/sample/watch.c libprof/sample/watch.h
 libprof_libinner_la_CPPFLAGS = $(AM_CPPFLAGS) $(LIBDW_CFLAGS) -DPROF_OWN_BUILD_
 # Below -O2 too, the calls in api.c must be jumps: see CALLER there.
 libprof_libinner_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition \

@@ -1,5 +1,6 @@
 /* The functions that Tracy's macros and `profview run` need beyond those of prof.h. */
 #include "libprof/base/guard.h"
+#include "libprof/base/veto.h"
 #include "libprof/lifecycle.h"
 #include "libprof/measure/frame.h"
 #include "libprof/measure/note.h"
@@ -7,6 +8,7 @@
 #include "libprof/measure/scope.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <sys/param.h>
 
 /* By this, `profview run` knows a program that has the static library inside. */
@@ -14,6 +16,13 @@ __attribute__((used, section(".note.libprof"), aligned(4))) static const struct 
     Elf64_Nhdr header;
     char owner[sizeof PROF_NOTE_OWNER_];
 } elf_note = {{.n_namesz = sizeof PROF_NOTE_OWNER_}, PROF_NOTE_OWNER_};
+
+void prof_stop_sampling(const char *reason)
+{
+    int error = errno;
+    veto_sampling(reason);
+    errno = error;
+}
 
 void prof_start(void)
 {
@@ -43,7 +52,7 @@ uint64_t prof_zone_begin(void *site)
 {
     if (RARELY(!LOAD(((struct prof_site *)site)->symbol_)))
         site_resolve_verbatim(site);
-    return prof_site_begin(site);
+    return PASS_ON(prof_site_begin(site));
 }
 
 prof_scope *prof_zone_lookup(const char *name, size_t length)

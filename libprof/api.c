@@ -42,9 +42,9 @@ OUT_OF_LINE uint64_t prof_site_begin(void *site)
     if (RARELY(LOAD(resync_paused)))
         return key & PROF_BLOCK_ ? 0 : scope_skip(key);
     if (cost_is_due())
-        return begin_site_timed(site);
+        return PASS_ON(begin_site_timed(site));
     uint64_t token = fast_begin(key, false);
-    return token ? token : begin_site_otherwise(site);
+    return token ? token : PASS_ON(begin_site_otherwise(site));
 }
 
 static const struct symbol *site_of(const prof_scope *scope)
@@ -81,17 +81,17 @@ static OUT_OF_LINE uint64_t begin_handle(prof_scope *scope, unsigned flags)
 
 uint64_t prof_block_begin(prof_scope *scope)
 {
-    return begin_handle(scope, PROF_BLOCK_);
+    return PASS_ON(begin_handle(scope, PROF_BLOCK_));
 }
 
 void prof_begin(prof_scope *scope)
 {
-    begin_handle(scope, 0);
+    PASS_ON(begin_handle(scope, 0));
 }
 
 void prof_begin_idle(prof_scope *scope)
 {
-    begin_handle(scope, PROF_IDLE_);
+    PASS_ON(begin_handle(scope, PROF_IDLE_));
 }
 
 uint64_t prof_site_request(void *site)
@@ -165,7 +165,8 @@ void prof_site_gauge(void *site, double value)
 
 void prof_tag(const char *key, const char *value)
 {
-    TIME_IF_DUE(tag_change(key ? key : "", value));
+    bool in_request = thread_self && thread_self->run.request;
+    TIME_IF_DUE(tag_change(key ? key : "", value, in_request));
 }
 
 /* It times itself: see frame.c. */

@@ -90,7 +90,7 @@ static void enter_child(void)
     heap_after_fork();
     resync_after_fork();
     thread_after_fork();
-    pace_after_fork();
+    place_after_fork();
     request_after_fork();
     gauges_after_fork();
     collector_after_fork(parent);

@@ -86,6 +86,9 @@ PROF_API void prof_frame_named(prof_scope *, unsigned) PROF_NOTHROW_;
 PROF_API void prof_start(void) PROF_NOTHROW_;
 PROF_API bool prof_frame_guessed(const void *) PROF_NOTHROW_;
 
+/* Also for it: ends sampling for good, for this reason, which must last. */
+PROF_API void prof_stop_sampling(const char *) PROF_NOTHROW_;
+
 /* A constexpr function may have scopes, which do nothing while the compiler evaluates it. */
 #define PROF_AT_RUN_TIME_(call, otherwise) call
 #define PROF_CONSTEXPR_

@@ -24,6 +24,8 @@ static THREAD_LOCAL struct {
     unsigned depth_at_mark;
     struct event_loop loop;
     struct habits habits;
+    const char *idle_name; /* of its latest idle wait, which saves a loop the lookup */
+    prof_scope *idle_scope;
 
     /* Of the outermost call that is under way. */
     uintptr_t stack; /* 0 if there is none */
@@ -60,7 +62,9 @@ static void begin_scope(struct call *call, bool idle)
     call->has_scope = true;
     self.idled |= idle;
     if (idle) {
-        prof_begin_idle(prof_lookup(call->name));
+        self.idle_scope = call->name == self.idle_name ? self.idle_scope : prof_lookup(call->name);
+        self.idle_name = call->name;
+        prof_begin_idle(self.idle_scope);
         return;
     }
     char name[64];

@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 
-/* A sanitizer's runtime calls dlsym before instrumented code can run. */
+/* A sanitizer's runtime calls dlsym and sigaltstack before instrumented code can run. */
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 #define REAL_FUNCTIONS(X) \
@@ -13,6 +13,7 @@
     X(epoll_pwait)        \
     X(epoll_pwait2)       \
     X(epoll_wait)         \
+    X(execve)             \
     X(nanosleep)          \
     X(poll)               \
     X(ppoll)              \

@@ -6,7 +6,6 @@
 #include "preload/call.h"
 #include "preload/interface.h"
 #include "preload/modules.h"
-#include "preload/real.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -14,7 +13,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -36,6 +34,7 @@ enum {
 static struct process {
     pid_t pid;
     bool is_named; /* on profview's command line */
+    bool is_launchers_child;
     uint64_t born_ns, cpu_before_ns;
     long child_faults_before; /* these two last through an exec */
     bool started, wanted;
@@ -48,6 +47,12 @@ static bool left_to_program;
 bool start_is_left_to_program(void)
 {
     return left_to_program;
+}
+
+bool start_may_be_launcher(void)
+{
+    return (process.is_named || process.is_launchers_child) && !LOAD(process.started) &&
+           !left_to_program;
 }
 
 static long child_faults(void)
@@ -64,7 +69,7 @@ static bool is_launcher(void)
            child_faults() != process.child_faults_before;
 }
 
-static bool has_earned_a_place(void)
+static bool is_worth_listing(void)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - process.cpu_before_ns;
     uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - process.born_ns;
@@ -82,7 +87,7 @@ static void *watch(void *unused)
         bool young = clock_ns(CLOCK_MONOTONIC) - process.born_ns < NAMED_AGE_MS * MS;
         struct timespec rest = {.tv_nsec = (long)((young ? NAMED_CPU_MS : HELPER_MS) * MS)};
         syscall(SYS_futex, &process.watcher_stops, FUTEX_WAIT_PRIVATE, 0, &rest);
-        if (!LOAD(process.watcher_stops) && has_earned_a_place())
+        if (!LOAD(process.watcher_stops) && is_worth_listing())
             start_now();
     }
     return unused;
@@ -109,10 +114,15 @@ static void watcher_tell_to_stop(void)
     syscall(SYS_futex, &process.watcher_stops, FUTEX_WAKE_PRIVATE, 1);
 }
 
-/* Returns whether there was one. pthread_join would return while the kernel still counts it. */
-static bool watcher_stop(void)
+bool start_is_own_process(void)
 {
-    if (process.pid != getpid() || !LOAD(process.watcher) || LOAD(process.started))
+    return process.pid == getpid();
+}
+
+/* pthread_join would return while the kernel still counts it. */
+bool start_stop_watcher(void)
+{
+    if (!start_is_own_process() || !LOAD(process.watcher) || LOAD(process.started))
         return false;
     int error = errno;
     watcher_tell_to_stop();
@@ -154,7 +164,7 @@ bool start_for_loop(bool may_be_in_handler)
 {
     if (LOAD(process.started))
         return true;
-    if (process.pid != getpid() ||
+    if (!start_is_own_process() ||
         (!process.is_named && clock_ns(CLOCK_MONOTONIC) - process.born_ns < HELPER_MS * MS))
         return false;
     if (may_be_in_handler && handler_may_be_running()) {
@@ -169,13 +179,15 @@ bool start_for_loop(bool may_be_in_handler)
 static void outlive_main(void *unused)
 {
     (void)unused;
-    if (watcher_stop())
+    if (start_stop_watcher())
         start_now();
 }
 
 static void begin_process(void)
 {
-    process = (struct process){.pid = getpid(), .born_ns = clock_ns(CLOCK_MONOTONIC)};
+    process = (struct process){.pid = getpid(),
+                               .is_launchers_child = process.is_named && !process.started,
+                               .born_ns = clock_ns(CLOCK_MONOTONIC)};
 }
 
 __attribute__((constructor)) static void set_up(void)
@@ -200,7 +212,7 @@ __attribute__((constructor)) static void set_up(void)
 /* A sandbox's launcher needs to have a single thread for these two. */
 static int alone(long number, int first, int second)
 {
-    bool watched = watcher_stop();
+    bool watched = start_stop_watcher();
     int result = (int)syscall(number, first, second), error = errno;
     if (watched && !LOAD(process.started))
         watcher_start();
@@ -216,18 +228,4 @@ EXPORTED int unshare(int flags)
 EXPORTED int setns(int fd, int nstype)
 {
     return alone(SYS_setns, fd, nstype);
-}
-
-/* After these, a change of group would abort unless every thread had the same capabilities. */
-EXPORTED int prctl(int option, ...)
-{
-    va_list list;
-    va_start(list, option);
-    unsigned long arguments[4];
-    for (size_t i = 0; i < COUNT_OF(arguments); i++)
-        arguments[i] = va_arg(list, unsigned long);
-    va_end(list);
-    if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
-        watcher_stop();
-    return REAL(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }

@@ -37,9 +37,9 @@ bool buckets_widen(struct buckets **buckets, unsigned bucket, struct arena *aren
     const struct buckets *old = *buckets;
     unsigned margin = old ? (old->end - old->first) / 4 : 2 * HISTOGRAM_STEPS;
     unsigned first = bucket > margin ? bucket - margin : 0, end = bucket + margin + HISTOGRAM_STEPS;
-    if (!old && bucket >= histogram_bucket(8) && bucket < histogram_bucket(1024)) {
+    if (!old && bucket >= histogram_bucket(8) && bucket < histogram_bucket(128)) {
         first = histogram_bucket(8);
-        end = histogram_bucket(1024);
+        end = histogram_bucket(512);
     }
     end = end < HISTOGRAM_BUCKETS ? end - end % HISTOGRAM_STEPS : HISTOGRAM_BUCKETS;
     return buckets_cover(buckets, (struct bucket_range){first - first % HISTOGRAM_STEPS, end},

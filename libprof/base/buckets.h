@@ -32,7 +32,7 @@ static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
     return &buckets->counts[bucket - buckets->first];
 }
 
-/* The place of a bucket's count, or NULL if there is no memory for it. */
+/* A bucket's count, or NULL if there is no memory for it. */
 static inline uint64_t *buckets_reach(struct buckets **buckets, unsigned bucket,
                                       struct arena *arena)
 {

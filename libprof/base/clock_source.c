@@ -78,8 +78,14 @@ struct interruptions clock_thread_interruptions(void)
     int error = errno; /* a sandbox may refuse */
     getrusage(RUSAGE_THREAD, &usage);
     errno = error;
-    return (struct interruptions){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw,
-                                  (uint64_t)usage.ru_minflt, (uint64_t)usage.ru_majflt};
+    return (struct interruptions){
+        .sleeps = (uint64_t)usage.ru_nvcsw,
+        .preemptions = (uint64_t)usage.ru_nivcsw,
+        .minor_faults = (uint64_t)usage.ru_minflt,
+        .major_faults = (uint64_t)usage.ru_majflt,
+        .kernel_ns =
+            (uint64_t)usage.ru_stime.tv_sec * NS_PER_S + (uint64_t)usage.ru_stime.tv_usec * 1000,
+    };
 }
 
 /* The file has the time on a core, the time waiting for one, and the number of turns. */

@@ -31,9 +31,10 @@ uint64_t clock_monotonic_ns(void);
 uint64_t clock_thread_cpu_ns(void);
 uint64_t clock_unix_ms(void);
 
-/* What has kept the calling thread from computing so far, as counts. */
+/* What has kept the calling thread from computing so far. */
 struct interruptions {
     uint64_t sleeps, preemptions, minor_faults, major_faults;
+    uint64_t kernel_ns; /* its CPU time there, which is only good to a timer tick */
 };
 
 struct interruptions clock_thread_interruptions(void);

@@ -53,7 +53,7 @@ void guard_enter(struct guard *guard)
 void guard_leave(const struct guard *guard)
 {
     guard_set_inside(guard->was_inside);
-    pthread_sigmask(SIG_SETMASK, &guard->signals, NULL);
     pthread_setcancelstate(guard->cancel_state, NULL);
     errno = guard->error;
+    pthread_sigmask(SIG_SETMASK, &guard->signals, NULL); /* last: a handler may jump out */
 }

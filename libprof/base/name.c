@@ -45,32 +45,3 @@ bool name_clean(char *copy, size_t size, const char *name)
         add_hash(copy, length, size, name);
     return unchanged;
 }
-
-/* ASCII alone, whatever the program's locale. */
-static bool is_lower(char letter)
-{
-    return letter >= 'a' && letter <= 'z';
-}
-
-static bool starts_with(const char *text, const char *word)
-{
-    while (*word != ' ' && (*text | 0x20) == *word) {
-        text++;
-        word++;
-    }
-    return *word == ' ';
-}
-
-bool name_has_word(const char *name, const char *words)
-{
-    for (const char *at = name; *at; at++) {
-        if (at > name && is_lower(*at) && is_lower((char)(at[-1] | 0x20)))
-            continue;
-        if (at > name && !is_lower(at[-1]) && is_lower((char)(at[-1] | 0x20)) && !is_lower(at[1]))
-            continue; /* inside a word of capitals */
-        for (const char *word = words; *word; word = strchr(word, ' ') + 1)
-            if (starts_with(at, word))
-                return true;
-    }
-    return false;
-}

@@ -17,7 +17,3 @@ bool name_cut(char *copy, size_t size, const char *name);
 
 /* This one also puts U+FFFD for each byte that is not UTF-8. */
 bool name_clean(char *copy, size_t size, const char *name);
-
-/* Whether a word of the name starts with one of these, in any case: "WaitForJobs" has "job", and
- * "clock" has no "lock". They are in lower case, with a space after each. */
-bool name_has_word(const char *name, const char *words);

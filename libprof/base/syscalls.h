@@ -71,18 +71,24 @@ static inline bool sys_read_task_file(uint32_t tid, const char *name, char *text
     return length;
 }
 
-/* The clock of a thread's CPU time, or of its time outside the kernel, as the kernel numbers them.
- */
-static inline clockid_t sys_thread_clock(uint32_t tid, bool user_time_only)
+/* A thread's clocks of CPU time, as the kernel numbers them. The first two move only by a whole
+ * tick, when one finds the thread running: at all, or outside the kernel. */
+enum thread_clock {
+    THREAD_CLOCK_TICKS = 4,
+    THREAD_CLOCK_USER_TICKS,
+    THREAD_CLOCK_EXACT,
+};
+
+static inline clockid_t sys_thread_clock(uint32_t tid, enum thread_clock clock)
 {
-    return (clockid_t)(~tid << 3 | (user_time_only ? 5 : 6));
+    return (clockid_t)(~tid << 3 | clock);
 }
 
 /* False if the thread has ended. */
 static inline bool sys_thread_cpu_ns(uint32_t tid, uint64_t *ns)
 {
     struct timespec time;
-    if (syscall(SYS_clock_gettime, sys_thread_clock(tid, false), &time) != 0)
+    if (syscall(SYS_clock_gettime, sys_thread_clock(tid, THREAD_CLOCK_EXACT), &time) != 0)
         return false;
     *ns = (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
     return true;

@@ -57,6 +57,30 @@ struct entry *aggregate_entry(struct group *group, struct entry *caller, const s
     return aggregate.last_entry = group->entries = *chain = entry;
 }
 
+/* Top down, without recursion: a chain may be long, and this thread's stack is small. */
+struct entry *aggregate_entry_of(struct group *group, const struct context *context)
+{
+    if (!context->site)
+        return group->kind == GROUP_WORKERS ? NULL : aggregate_entry(group, NULL, context->path, 0);
+    struct entry *entry = NULL;
+    for (const struct context *done = NULL; done != context;) {
+        const struct context *next = context;
+        while (next->caller != done && next->caller->site)
+            next = next->caller;
+        entry = aggregate_entry(group, entry, next->path, context_flags(next));
+        done = entry ? next : context;
+    }
+    return entry;
+}
+
+void entry_keep(struct entry *entry)
+{
+    for (; entry && !entry->kept; entry = entry->caller) {
+        entry->kept = true;
+        entry->users++;
+    }
+}
+
 static void empty_recent(struct span_buckets *histogram)
 {
     struct buckets *recent = histogram->buckets[SPAN_RECENT];

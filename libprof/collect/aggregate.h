@@ -25,7 +25,9 @@ enum group_kind {
     GROUP_WORKERS,  /* threads that mark no frames */
     GROUP_STARTING, /* those that have marked, but ended no frame: their loop is not known yet */
     GROUP_LOOP,
-    GROUP_REQUESTS, /* all those of the process; it has no entries */
+    GROUP_DISSOLVED, /* was a loop, until it proved to be several or a part of one: see
+                        turn_reader.h */
+    GROUP_REQUESTS,  /* all those of the process; it has no entries */
     GROUP_KINDS,
 };
 
@@ -35,16 +37,27 @@ struct group {
     uint32_t index;
     struct thread_label name, stem;
     bool has_other_names; /* with other stems */
+    bool moves;           /* its loop runs on one of its threads at a time */
     bool takes_the_rest;  /* past the limit */
     const void *places[GROUP_PLACES];
+    const struct place *turns_at; /* of a loop whose threads take turns at others too */
     const struct symbol *main_path;
+    const struct thread *first_thread;
+    uint64_t first_born; /* tells that thread from a later one in the same struct */
+    struct routine {
+        const struct symbol *path; /* the heaviest that runs in every frame; NULL if unknown */
+        uint64_t length;           /* of a frame, in ticks */
+        bool steady;
+    } routine;               /* of its first thread */
     ARRAY(uint64_t) seats;   /* see group_join */
     uint64_t threads_ever;   /* less those that have moved away */
     struct group *successor; /* where the last of those went */
+    uint64_t logs_lost_at;   /* when the latest ended, of those whose call logs are not kept */
 
     uint64_t first_start, last_end; /* of its frames, in profile time */
     struct frame_counters frames[SPAN_COUNT];
     uint64_t paced_frames;
+    bool has_named_frames;
     uint32_t latest[SINGLES_MOST]; /* as in struct loop, while it has had one thread */
     struct span_buckets work_histogram, length_histogram;
     struct member {
@@ -60,12 +73,18 @@ struct group {
     struct entry *entries;
 };
 
+static inline bool group_marks_frames(const struct group *group)
+{
+    return group->kind != GROUP_WORKERS && group->kind != GROUP_DISSOLVED;
+}
+
 /* The contexts of a group's threads that have the same chain of paths. */
 struct entry {
     struct group *group;
     struct entry *caller;
     const struct symbol *path;
     bool idle, request;
+    bool kept;                         /* see entry_keep */
     const struct symbol *request_path; /* of the request that it is, or lies in */
     uint32_t index;                    /* in order of making, so a caller's is lower */
     uint64_t users;          /* the contexts that have been added to it and not moved away */
@@ -110,6 +129,12 @@ extern struct aggregate {
  * overflow row's. `flags` are a site's. */
 struct entry *aggregate_entry(struct group *group, struct entry *caller, const struct symbol *path,
                               unsigned flags);
+
+/* The same for a context, in any group. NULL too for the time that a worker spends in no scope. */
+struct entry *aggregate_entry_of(struct group *group, const struct context *context);
+
+/* Keeps it and its callers in every summary, whichever contexts move away. */
+void entry_keep(struct entry *entry);
 
 /* Call it before using an entry's recent counters: they are emptied only when next needed. */
 void entry_enter_window(struct entry *entry);

@@ -5,26 +5,34 @@
 #include "libprof/measure/site.h"
 #include "protocol/histogram.h"
 
+static uint32_t listed_path(const struct builder *builder, const struct symbol *path)
+{
+    const uint64_t *number = path ? map_find(&builder->path_numbers, path->index) : NULL;
+    return number ? (uint32_t)*number : NO_INDEX;
+}
+
 uint32_t builder_path(struct builder *builder, const struct symbol *path)
 {
-    uint32_t *numbers = builder->path_numbers.items;
-    while (!numbers[path->index]) {
+    uint32_t number = listed_path(builder, path);
+    while (number == NO_INDEX) {
         const struct symbol *next = path; /* the topmost that is missing: parents go first */
-        while (next->parent && !numbers[next->parent->index])
+        while (next->parent && listed_path(builder, next->parent) == NO_INDEX)
             next = next->parent;
         struct summary_path *added = builder_push(builder, &builder->summary->paths);
-        if (!added)
+        builder->failed |=
+            !map_put(&builder->path_numbers, next->index, builder->summary->paths.count - 1);
+        if (!added || builder->failed)
             return 0;
         const struct symbol *site = LOAD_ACQUIRE(next->related);
         *added = (struct summary_path){
             .name = next->text,
-            .parent = next->parent ? numbers[next->parent->index] - 1 : NO_INDEX,
+            .parent = listed_path(builder, next->parent),
             .file = site ? site->parent->text : NULL,
             .line = site ? site->number : 0,
         };
-        numbers[next->index] = (uint32_t)builder->summary->paths.count;
+        number = listed_path(builder, path);
     }
-    return numbers[path->index] - 1;
+    return number;
 }
 
 const char *builder_keep(struct builder *builder, const char *string)
@@ -63,6 +71,7 @@ void builder_durations(struct builder *builder, const struct span_buckets *histo
 static void add_contexts(struct builder *builder)
 {
     struct summary *summary = builder->summary;
+    array_reserve(&summary->contexts, aggregate.entry_count + 1);
     builder->failed |= !array_resize(&builder->context_numbers, aggregate.entry_count);
     for (struct entry *entry = aggregate.first_entry; entry && !builder->failed;
          entry = entry->next) {
@@ -98,8 +107,6 @@ static void add_gauges(struct builder *builder)
 bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use use)
 {
     struct builder builder = {.summary = summary};
-    if (!array_resize(&builder.path_numbers, PATH_INDEXES))
-        return false;
     builder_loops(&builder, use);
     add_contexts(&builder);
     builder_stacks(&builder);
@@ -108,7 +115,7 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
     builder_slow_frames(&builder, start_ns, use);
     add_gauges(&builder);
     text_free(&builder.packed);
-    array_free(&builder.path_numbers);
+    map_free(&builder.path_numbers);
     array_free(&builder.context_numbers);
     return !builder.failed;
 }

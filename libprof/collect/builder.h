@@ -10,9 +10,9 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
 /* For the files that fill in its parts. After a failure they go on harmlessly. */
 struct builder {
     struct summary *summary;
-    ARRAY(uint32_t) path_numbers;    /* by a path's own index: its index in the summary, plus 1 */
+    struct map path_numbers;         /* by a path's own index: its index in the summary */
     ARRAY(uint32_t) context_numbers; /* by an entry's index: its context's */
-    uint32_t thread_numbers[COUNT_OF(aggregate.groups)]; /* likewise for groups */
+    uint32_t thread_numbers[COUNT_OF(aggregate.groups)]; /* by a group's: its thread's, plus 1 */
     uint32_t tag_of_slot[TAG_SLOTS];
     struct histogram histogram; /* these two are room to pack one in */
     struct text packed;

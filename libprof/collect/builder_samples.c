@@ -1,8 +1,7 @@
-/* Copies into a summary the heaviest of the sampled functions, and the stacks of stalled threads.
- */
+/* Copies into a summary the heaviest sampled functions, and the stacks of stalled threads. */
 #include "libprof/collect/builder.h"
 #include "libprof/collect/group.h"
-#include "libprof/collect/samples.h"
+#include "libprof/collect/looks.h"
 #include "protocol/containers/utf8.h"
 
 #include <sys/param.h>
@@ -13,7 +12,15 @@ enum {
 
 static const size_t most_nodes[SPAN_COUNT] = {[SPAN_RUN] = 600, [SPAN_RECENT] = 300};
 
+/* A root's ticks are withheld in the spans in which they keep step with the tick. */
+struct root_state {
+    bool withheld[SPAN_COUNT];
+    bool has_several_tops;
+    uint32_t top; /* 1 + the index of its outermost function's node, if it has just one */
+};
+
 struct node_state {
+    struct sample_node node; /* less what is withheld */
     uint64_t total_ns[SPAN_COUNT];
     uint32_t sample; /* 1 + the summary's that has its time, or 0 */
     bool kept;
@@ -22,17 +29,11 @@ struct node_state {
 struct samples_part {
     struct builder *builder;
     ARRAY(struct node_state) nodes;
-    struct map functions, others; /* their indexes in the summary */
+    struct map functions, chains; /* their indexes in the summary */
 };
 
-static uint64_t self_of(const struct sample_node *node, enum span span)
-{
-    return span == SPAN_RECENT && node->window != aggregate.window ? 0 : node->self_ns[span];
-}
-
 /* The least total that is kept, as fine as a histogram's buckets. A caller's is at least its
- * callee's.
- */
+ * callee's. */
 static unsigned least_bucket(const struct samples_part *part, enum span span)
 {
     struct histogram *totals = &part->builder->histogram;
@@ -63,16 +64,22 @@ static uint32_t add_sample(struct samples_part *part, struct summary_sample samp
     return (uint32_t)summary->samples.count;
 }
 
-/* One that is not kept is part of its caller's "(other)". */
-static uint32_t place_node(struct samples_part *part, const struct sample_node *node, bool kept)
+static struct entry *entry_now(struct entry *entry)
+{
+    while (entry && !entry->users && entry->successor)
+        entry = entry->successor;
+    return entry;
+}
+
+/* One that is not kept is part of its caller's "(other)". Those of entries that have become one
+ * are one too. */
+static uint32_t add_node(struct samples_part *part, const struct sample_node *node, bool kept)
 {
     struct builder *builder = part->builder;
     const struct node_state *caller = node->caller ? &part->nodes.items[node->caller - 1] : NULL;
     if (caller && (!caller->kept || !caller->sample))
         return caller->sample;
-    const struct entry *entry = node->entry;
-    while (entry && !entry->users && entry->successor)
-        entry = entry->successor;
+    const struct entry *entry = entry_now(node->entry);
     if (entry && !entry->users)
         return 0;
     struct summary_sample sample = {
@@ -81,23 +88,100 @@ static uint32_t place_node(struct samples_part *part, const struct sample_node *
         .thread =
             entry ? builder_thread(builder, entry->group) : builder_group(builder, node->group),
     };
-    if (kept)
-        return add_sample(part, sample, node->function);
+    const struct symbol *function = kept ? node->function : samples_name(OTHER_NAME);
     uint64_t key = hash_number(hash_number(sample.caller, sample.context), sample.thread);
-    if (!map_find(&part->others, key))
-        builder->failed |=
-            !map_put(&part->others, key, add_sample(part, sample, samples_name(OTHER_FUNCTIONS)));
-    return builder->failed ? 0 : (uint32_t)*map_find(&part->others, key);
+    key = hash_number(key, function->index);
+    if (!map_find(&part->chains, key))
+        builder->failed |= !map_put(&part->chains, key, add_sample(part, sample, function));
+    return builder->failed ? 0 : (uint32_t)*map_find(&part->chains, key);
+}
+
+/* All that a thread did before its own first mark is in no frame, whatever other loops ran. Nor
+ * does the open frame count yet, which in a stall may have most of the samples. */
+static void add_time(const struct summary *summary, const struct sample_node *node,
+                     struct summary_sample *sample)
+{
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        sample->self_ns[span] += sampled_time_in(&node->self, span);
+    bool before_own_mark =
+        node->group->kind == GROUP_WORKERS && summary->threads.items[sample->thread].marks_frames;
+    bool in_open_frame =
+        node->group->kind == GROUP_LOOP && node->frame_start >= node->group->last_end;
+    if (aggregate.last_mark)
+        sample->unframed_ns += before_own_mark
+                                   ? node->self.ns[SPAN_RUN]
+                                   : node->unframed_ns + (in_open_frame ? node->frame_ns : 0);
+}
+
+static void drop_running_time(struct sample_node *node, enum span span)
+{
+    node->self.ns[span] = sampled_time_in(&node->off_cpu, span);
+    node->unframed_ns = MIN(node->unframed_ns, node->self.ns[SPAN_RUN]);
+    node->frame_ns = MIN(node->frame_ns, node->self.ns[SPAN_RUN] - node->unframed_ns);
+}
+
+/* Only the function that holds the scope is sure to have had all that time: one that is in every
+ * sample may yet be the only one that the ticks fall in. */
+static void add_stand_in(struct samples_part *part, const struct root_looks *looks,
+                         const struct root_state *root)
+{
+    struct node_state *state = builder_push(part->builder, &part->nodes);
+    if (!state)
+        return;
+    state->node = looks->node;
+    state->node.function = samples_name(IN_STEP_NAME);
+    state->node.caller = root->top;
+    if (!root->withheld[SPAN_RUN])
+        drop_running_time(&state->node, SPAN_RUN);
+}
+
+static void copy_nodes(struct samples_part *part)
+{
+    const struct looks *looks = &samples.looks;
+    ARRAY(struct root_state) roots = {0};
+    if (!array_resize(&part->nodes, samples.nodes.count) ||
+        !array_resize(&roots, looks->roots.count)) {
+        part->builder->failed = true;
+        return;
+    }
+    for (size_t i = 0; i < roots.count; i++) {
+        bool *withheld = roots.items[i].withheld;
+        withheld[SPAN_RUN] = looks_are_in_step(&looks->roots.items[i], SPAN_RUN);
+        withheld[SPAN_RECENT] =
+            withheld[SPAN_RUN] || looks_are_in_step(&looks->roots.items[i], SPAN_RECENT);
+    }
+    for (uint32_t i = 0; i < part->nodes.count; i++) {
+        struct sample_node *node = &part->nodes.items[i].node;
+        *node = samples.nodes.items[i];
+        node->entry = entry_now(node->entry);
+        const uint64_t *index = map_find(&looks->root_indexes, sample_root_key(node));
+        if (!index)
+            continue;
+        struct root_state *root = &roots.items[*index];
+        for (enum span span = 0; span < SPAN_COUNT; span++)
+            if (root->withheld[span])
+                drop_running_time(node, span);
+        if (node->caller || *node->function->text == '(')
+            continue;
+        root->has_several_tops |=
+            root->top && samples.nodes.items[root->top - 1].function != node->function;
+        root->top = root->has_several_tops ? 0 : i + 1;
+    }
+    for (size_t i = 0; i < roots.count; i++)
+        if (roots.items[i].withheld[SPAN_RECENT])
+            add_stand_in(part, &looks->roots.items[i], &roots.items[i]);
+    array_free(&roots);
 }
 
 static void add_nodes(struct builder *builder)
 {
     struct samples_part part = {.builder = builder};
-    builder->failed |= !array_resize(&part.nodes, samples.nodes.count);
-    for (size_t i = part.nodes.count; i--;) {
-        const struct sample_node *node = &samples.nodes.items[i];
+    copy_nodes(&part);
+    for (size_t i = part.nodes.count; i-- && !builder->failed;) {
+        const struct sample_node *node = &part.nodes.items[i].node;
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
-            uint64_t total_ns = part.nodes.items[i].total_ns[span] += self_of(node, span);
+            uint64_t total_ns = part.nodes.items[i].total_ns[span] +=
+                sampled_time_in(&node->self, span);
             if (node->caller)
                 part.nodes.items[node->caller - 1].total_ns[span] += total_ns;
         }
@@ -105,16 +189,18 @@ static void add_nodes(struct builder *builder)
     unsigned least[] = {least_bucket(&part, SPAN_RUN), least_bucket(&part, SPAN_RECENT)};
     for (size_t i = 0; i < part.nodes.count && !builder->failed; i++) {
         struct node_state *state = &part.nodes.items[i];
+        if (!state->total_ns[SPAN_RUN] && !state->total_ns[SPAN_RECENT])
+            continue; /* its time is withheld, or has moved to a loop */
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
             state->kept |= histogram_bucket(state->total_ns[span]) >= least[span];
-        state->sample = place_node(&part, &samples.nodes.items[i], state->kept);
-        for (enum span span = SPAN_RUN; state->sample && span < SPAN_COUNT; span++)
-            builder->summary->samples.items[state->sample - 1].self_ns[span] +=
-                self_of(&samples.nodes.items[i], span);
+        state->sample = add_node(&part, &state->node, state->kept);
+        if (state->sample)
+            add_time(builder->summary, &state->node,
+                     &builder->summary->samples.items[state->sample - 1]);
     }
     array_free(&part.nodes);
     map_free(&part.functions);
-    map_free(&part.others);
+    map_free(&part.chains);
 }
 
 /* It adds one for a thread that has no scopes. */
@@ -126,7 +212,8 @@ static struct summary_stack *stack_of(struct builder *builder, const struct samp
     const struct group *group = group_for_name(sample->thread_name);
     uint32_t thread = group ? builder_group(builder, group) : 0;
     struct summary_stack *stack = group ? builder_push(builder, &builder->summary->stacks) : NULL;
-    uint64_t quiet_ns = sample->blocked ? clock_monotonic_ns() - sample->blocked_since_ns : 0;
+    uint64_t quiet_ns =
+        sample->state == SAMPLE_BLOCKED ? clock_monotonic_ns() - sample->blocked_since_ns : 0;
     if (stack)
         *stack = (struct summary_stack){.thread = thread, .tid = sample->tid, .quiet_ns = quiet_ns};
     return stack;
@@ -142,7 +229,7 @@ static void add_functions(struct builder *builder, uint32_t tid)
         builder->failed |= !array_resize(&stack->functions, MIN(sample->count, MOST_OF_STACK));
         for (size_t i = 0; i < stack->functions.count; i++)
             stack->functions.items[i] = sample->functions[i]->text;
-        if (!sample->blocked || builder->failed)
+        if (sample->state != SAMPLE_BLOCKED || builder->failed)
             return;
         char target[SUMMARY_MAX_NAME + 1];
         utf8_copy(target, sizeof target, sample->target);
@@ -156,16 +243,16 @@ void builder_samples(struct builder *builder)
 {
     struct summary *summary = builder->summary;
     summary->sampling = samples.on;
-    summary->sampled_ns = samples.on_ns;
+    summary->sampled_ns = clock_ns(samples.on_ticks);
     summary->sampling_fault = *samples.fault ? builder_keep(builder, samples.fault) : NULL;
-    if (samples.nodes.count && !builder->failed)
+    if (!builder->failed)
         add_nodes(builder);
     for (size_t i = 0, count = summary->stacks.count; i < count; i++)
         if (summary_stack_stalled(summary, &summary->stacks.items[i]))
             add_functions(builder, summary->stacks.items[i].tid);
     uint64_t now_ns = clock_monotonic_ns();
     ARRAY_FOR_EACH (thread, &samples.threads)
-        if (thread->latest.blocked && thread->latest.holder_tid &&
+        if (thread->latest.state == SAMPLE_BLOCKED && thread->latest.holder_tid &&
             now_ns - thread->latest.blocked_since_ns >= SUMMARY_STALL_MS * NS_PER_MS)
             add_functions(builder, thread->latest.tid);
 }

@@ -1,5 +1,6 @@
 /* Copies the kept slow frames into a summary, and the details of those that are due. */
 #include "libprof/collect/builder.h"
+#include "libprof/collect/frame_samples.h"
 #include "libprof/collect/slow_reader.h"
 
 enum {
@@ -92,19 +93,19 @@ static void choose_details(const struct summary *summary, bool *wanted)
     bool any = false;
     for (int chosen = 0; chosen < NEW_DETAILS_AT_ONCE; chosen++) {
         const struct kept_frame *worst = NULL;
-        size_t place = 0;
+        size_t worst_at = 0;
         for (size_t i = 0; i < log->count; i++) {
             const struct kept_frame *kept = log->frames[i];
-            if (kept->detail && !kept->detail_sent && !wanted[i] &&
+            if (kept->detail && kept->has_functions && !kept->detail_sent && !wanted[i] &&
                 (!worst || slow_frame_ticks(&kept->frame) > slow_frame_ticks(&worst->frame))) {
                 worst = kept;
-                place = i;
+                worst_at = i;
             }
         }
-        wanted[place] |= worst != NULL;
+        wanted[worst_at] |= worst != NULL;
         any |= worst != NULL;
     }
-    if (any || !log->count)
+    if (any || !log->count || !log->frames[aggregate.next_detail % log->count]->has_functions)
         return;
     aggregate.detail_credit += (summary->contexts.count + log->count) / ITEMS_FOR_A_CALL + 1;
     size_t next = aggregate.next_detail % log->count;
@@ -146,6 +147,8 @@ static struct summary_slow_frame *add_frame(struct builder *builder, const struc
 void builder_slow_frames(struct builder *builder, uint64_t start_ns, enum summary_use use)
 {
     bool wanted[SLOW_KEPT] = {0};
+    if (use != USE_STREAM || !samples.on)
+        frame_samples_describe(UINT64_MAX);
     if (use == USE_STREAM)
         choose_details(builder->summary, wanted);
     for (size_t i = 0; i < aggregate.slow.count; i++) {

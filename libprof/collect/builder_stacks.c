@@ -1,7 +1,9 @@
 /* Copies into a summary where each living thread is. The threads run on meanwhile. */
 #include "libprof/base/clock.h"
 #include "libprof/collect/builder.h"
+#include "libprof/collect/group.h"
 #include "libprof/collect/reader.h"
+#include "libprof/collect/turn_reader.h"
 
 enum {
     MAX_STACKS = 256,
@@ -16,7 +18,8 @@ static uint64_t frame_work_so_far(const struct thread *thread, const struct cont
     if (!loop || !LOAD(loop->in_frame))
         return 0;
     uint64_t sequence = LOAD_ACQUIRE(loop->sequence), start = LOAD(loop->last_end);
-    if (!thread_depth(thread) && pace_has_moved_on(&loop->pace, start))
+    bool takes_turns = thread_takes_turns(thread);
+    if (!thread_depth(thread) && (takes_turns || pace_has_moved_on(&loop->pace, start)))
         return 0;
     uint64_t idle = context_idle(innermost) ? quiet : 0;
     uint64_t since = LOAD_ACQUIRE(thread->tree.units[UNIT_FRAME].since);
@@ -24,6 +27,9 @@ static uint64_t frame_work_so_far(const struct thread *thread, const struct cont
          context = context->next_idle)
         if (LOAD_ACQUIRE(context->stamp) >= since)
             idle += saturating_sub(LOAD(context->self), LOAD(context->frame_mark.self));
+    if (takes_turns)
+        idle +=
+            saturating_sub(LOAD(thread->tree.root->self), LOAD(thread->tree.root->frame_mark.self));
     uint64_t length = saturating_sub(now, start);
     FENCE_LOADS(); /* pairs with the fence in end_frame */
     return sequence % 2 == 0 && LOAD(loop->sequence) == sequence ? saturating_sub(length, idle) : 0;
@@ -60,28 +66,51 @@ static void read_stack(struct builder *builder, const struct thread *thread,
         still ? stack->frame_work_ns : saturating_sub(stack->frame_work_ns, clock_ns(quiet));
 }
 
-/* Past the limit, a stalled thread takes the place of one that is not. */
+/* Past the limit, a stalled thread replaces one that is not. */
 static void keep_stack(struct builder *builder, struct summary_stack *stack)
 {
     struct summary *summary = builder->summary;
-    struct summary_stack *place = NULL;
+    struct summary_stack *slot = NULL;
     if (summary->stacks.count < MAX_STACKS) {
-        place = builder_push(builder, &summary->stacks);
+        slot = builder_push(builder, &summary->stacks);
     } else {
         summary->losses[LOSS_STACKS]++;
-        for (size_t i = 0; i < MAX_STACKS && !place && summary_stack_stalled(summary, stack); i++)
-            place = summary_stack_stalled(summary, &summary->stacks.items[i])
-                        ? NULL
-                        : &summary->stacks.items[i];
+        for (size_t i = 0; i < MAX_STACKS && !slot && summary_stack_stalled(summary, stack); i++)
+            slot = summary_stack_stalled(summary, &summary->stacks.items[i])
+                       ? NULL
+                       : &summary->stacks.items[i];
     }
-    array_free(place ? &place->scopes : &stack->scopes);
-    if (place)
-        *place = *stack;
+    array_free(slot ? &slot->scopes : &stack->scopes);
+    if (slot)
+        *slot = *stack;
 }
 
 static bool stands_before(const struct summary_stack *a, const struct summary_stack *b)
 {
     return a->thread != b->thread ? a->thread < b->thread : a->tid < b->tid;
+}
+
+static void count_alive(struct builder *builder, const struct group *group)
+{
+    uint32_t index = builder_thread(builder, group);
+    if (!builder->failed)
+        builder->summary->threads.items[index].alive++;
+}
+
+/* Its ended frames say nothing of a stall. */
+static void note_stall(struct builder *builder, const struct group *group,
+                       const struct thread *thread, const struct summary_stack *stack)
+{
+    struct summary *summary = builder->summary;
+    uint32_t index = builder_thread(builder, group);
+    if (builder->failed || !summary_stack_stalled(summary, stack))
+        return;
+    struct summary_thread *loop = &summary->threads.items[index];
+    uint64_t stall_ns = summary_stack_stall_ns(stack);
+    if (loop->members > 1 && loop->frames[SPAN_RUN].work.count &&
+        (!summary_member_stalled(summary, index) || stall_ns > loop->worst_member.work_ns))
+        loop->worst_member = (struct summary_member){builder_keep(builder, thread_name(thread)),
+                                                     stack->tid, stall_ns};
 }
 
 void builder_stacks(struct builder *builder)
@@ -90,15 +119,25 @@ void builder_stacks(struct builder *builder)
     for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
         if (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || !reader_group(thread))
             continue;
-        struct summary_stack stack = {.thread = builder_thread(builder, reader_group(thread)),
+        const struct context *innermost = thread_context(thread, thread_depth(thread));
+        const struct group *own = reader_group(thread);
+        const struct group *now_in =
+            thread_takes_turns(thread) ? group_of_open_scope(innermost) : NULL;
+        now_in = now_in ? now_in : own;
+        struct summary_stack stack = {.thread = builder_thread(builder, now_in),
                                       .tid = thread->run.tid};
+        count_alive(builder, own);
+        for (size_t turn = 0; reader_turn_group(thread, turn); turn++)
+            count_alive(builder, reader_turn_group(thread, turn));
         if (builder->failed)
             return;
-        summary->threads.items[stack.thread].alive++;
-        if (LOAD(thread->run.requests) && aggregate.requests &&
-            builder->thread_numbers[aggregate.requests->index])
-            summary->threads.items[builder_thread(builder, aggregate.requests)].alive++;
         read_stack(builder, thread, &stack);
+        note_stall(builder, now_in, thread, &stack);
+        if (LOAD(thread->run.requests) && aggregate.requests &&
+            builder->thread_numbers[aggregate.requests->index]) {
+            count_alive(builder, aggregate.requests);
+            note_stall(builder, aggregate.requests, thread, &stack);
+        }
         keep_stack(builder, &stack);
     }
     ARRAY_SORT_FEW(&summary->stacks, 0, stands_before);

@@ -1,6 +1,6 @@
 /* Copies into a summary the tags, and the situations that they make. */
 #include "libprof/collect/builder.h"
-#include "libprof/measure/site.h"
+#include "protocol/containers/keyed.h"
 
 enum {
     MAX_SITUATIONS = 512,
@@ -12,18 +12,13 @@ struct path_time {
     double here_ns, framed_ns;
 };
 
-struct tags_part {
-    struct builder *builder;
-    ARRAY(struct path_time) times; /* by a path's index; zero between uses */
-};
-
-static void add_tags(struct tags_part *part)
+static void add_tags(struct builder *builder)
 {
-    struct summary *summary = part->builder->summary;
+    struct summary *summary = builder->summary;
     for (unsigned slot = 0; slot < TAG_SLOTS; slot++) {
         struct summary_tag tag;
-        part->builder->tag_of_slot[slot] = (uint32_t)summary->tags.count;
-        if (tag_describe(slot, &tag) && builder_push(part->builder, &summary->tags))
+        builder->tag_of_slot[slot] = (uint32_t)summary->tags.count;
+        if (tag_describe(slot, &tag) && builder_push(builder, &summary->tags))
             summary->tags.items[summary->tags.count - 1] = tag;
     }
 }
@@ -57,7 +52,7 @@ static const struct entry *next_part(const struct group *group, const struct ent
 
 /* The paths whose self time in a mean frame is most above that in the loop's other frames, by
  * at least 1% of the frame's work. */
-static struct blames compare_with_elsewhere(struct tags_part *part, const struct group *group,
+static struct blames compare_with_elsewhere(struct builder *builder, const struct group *group,
                                             unsigned slot)
 {
     struct blames blames = {0};
@@ -66,33 +61,34 @@ static struct blames compare_with_elsewhere(struct tags_part *part, const struct
     if (!others)
         return blames;
     uint64_t least_excess_ns = (uint64_t)(group->by_tag[slot].work_ns / (double)frames / 100);
-    part->builder->failed |= !array_resize(&part->times, PATH_INDEXES);
-    if (part->builder->failed)
-        return blames;
 
+    ARRAY(struct path_time) times = {0};
+    struct map indexes = {0};
     for (const struct entry *entry = NULL; (entry = next_part(group, entry));) {
-        struct path_time *time = &part->times.items[entry->path->index];
+        struct path_time *time = keyed_item(&times, &indexes, entry->path->index);
+        builder->failed |= !time;
+        if (!time)
+            break;
         const struct context_counters *in = &entry->in[SPAN_RUN];
         time->path = entry->path;
         time->here_ns += entry->self_ns_by_tag ? entry->self_ns_by_tag[slot] : 0;
         time->framed_ns += entry->request_path ? in->self_ns : in->framed_self_ns;
     }
-    for (const struct entry *entry = NULL; (entry = next_part(group, entry));) {
-        struct path_time *time = &part->times.items[entry->path->index];
+    ARRAY_FOR_EACH (time, &times) {
         double elsewhere_ns = time->framed_ns > time->here_ns ? time->framed_ns - time->here_ns : 0;
         struct blame blame = {.path = time->path,
                               .self = (uint64_t)(time->here_ns / (double)frames),
                               .usual = (uint64_t)(elsewhere_ns / (double)others)};
         if (blame.self > blame.usual + least_excess_ns)
             blames_add(&blames, blame);
-        *time = (struct path_time){0};
     }
+    array_free(&times);
+    map_free(&indexes);
     return blames;
 }
 
-static void add_situation(struct tags_part *part, const struct group *group, unsigned slot)
+static void add_situation(struct builder *builder, const struct group *group, unsigned slot)
 {
-    struct builder *builder = part->builder;
     if (builder->summary->situations.count >= MAX_SITUATIONS) {
         builder->summary->losses[LOSS_TAGS]++;
         return;
@@ -102,23 +98,28 @@ static void add_situation(struct tags_part *part, const struct group *group, uns
         return;
     const struct tag_sums *totals = &group->by_tag[slot];
     *added = (struct summary_situation){
-        .tag = part->builder->tag_of_slot[slot],
+        .tag = builder->tag_of_slot[slot],
         .thread = builder_thread(builder, group),
         .frames = totals->frames,
         .work_ns = totals->work_ns,
         .worst_ns = totals->max_work_ns,
     };
-    struct blames blames = compare_with_elsewhere(part, group, slot);
+    struct blames blames = compare_with_elsewhere(builder, group, slot);
     add_blames(builder, &blames, &added->scopes);
+}
+
+/* A few frames had a tag before it proved to be the requests' own. */
+static bool has_situation(const struct group *group, unsigned slot)
+{
+    return group->by_tag[slot].frames &&
+           (group->kind == GROUP_REQUESTS || !tag_is_per_request(slot));
 }
 
 void builder_tags(struct builder *builder)
 {
-    struct tags_part part = {.builder = builder};
-    add_tags(&part);
+    add_tags(builder);
     for (uint32_t i = 0; i < aggregate.group_count; i++)
         for (unsigned slot = 0; slot < TAG_SLOTS; slot++)
-            if (aggregate.groups[i]->by_tag[slot].frames)
-                add_situation(&part, aggregate.groups[i], slot);
-    array_free(&part.times);
+            if (has_situation(aggregate.groups[i], slot))
+                add_situation(builder, aggregate.groups[i], slot);
 }

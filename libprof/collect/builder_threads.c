@@ -19,7 +19,7 @@ static const char *name_of(struct builder *builder, const struct group *group)
     text_add(&name, group->name.text);
     text_add(&name, group->has_other_names ? " and others" : "");
     size_t length = text_length(&name);
-    bool is_loop = group->kind != GROUP_WORKERS;
+    bool is_loop = group_marks_frames(group);
     if (is_loop && group->main_path && is_taken(builder->summary, text_string(&name)))
         text_addf(&name, " (%.64s)", group->main_path->text);
     for (unsigned n = 2; is_loop && !name.failed && is_taken(builder->summary, text_string(&name));
@@ -42,7 +42,7 @@ uint32_t builder_group(struct builder *builder, const struct group *group)
         if (!added)
             return 0;
         *added = (struct summary_thread){.name = name,
-                                         .marks_frames = group->kind != GROUP_WORKERS,
+                                         .marks_frames = group_marks_frames(group),
                                          .requests = group->kind == GROUP_REQUESTS,
                                          .members = (uint32_t)group->seats.count};
         *number = (uint32_t)builder->summary->threads.count;
@@ -57,13 +57,27 @@ uint32_t builder_thread(struct builder *builder, const struct group *group)
     return builder_group(builder, group);
 }
 
+/* The frames of loops that share a pool count only from when they were told apart. */
+static uint64_t first_mark_of(const struct group *group)
+{
+    return group->turns_at ? LOAD(group->turns_at->first_mark) : group->first_start;
+}
+
+/* The first loop is the headline, which the sound's named frames must not take from the game's. */
+static bool comes_before(const struct group *group, const struct group *other)
+{
+    return group->has_named_frames != other->has_named_frames
+               ? other->has_named_frames
+               : first_mark_of(group) < first_mark_of(other);
+}
+
 static const struct group *next_loop(const struct builder *builder)
 {
     const struct group *first = NULL;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         const struct group *group = aggregate.groups[i];
         if (group->frames[SPAN_RUN].work.count && !builder->thread_numbers[i] &&
-            (!first || group->first_start < first->first_start))
+            (!first || comes_before(group, first)))
             first = group;
     }
     return first;
@@ -78,8 +92,9 @@ static void add_frames(struct builder *builder, const struct group *group, enum 
         frames->length_histogram = builder_histogram(builder, &group->length_histogram, span);
     if (span == SPAN_RECENT)
         frames->max_length_ns = 0;
-    /* These differ only by the frames that a pause has cut short. */
-    if (group->kind == GROUP_LOOP && group->threads_ever == 1)
+    /* These differ only by the frames that a pause has cut short; or a new thread's first mark. */
+    if (group->kind == GROUP_LOOP &&
+        (group->threads_ever == 1 || (group->moves && frames->length_ns < frames->active_ns)))
         frames->active_ns = frames->length_ns;
 }
 

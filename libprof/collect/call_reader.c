@@ -2,6 +2,7 @@
 #include "libprof/collect/call_reader.h"
 
 #include "libprof/collect/context_reader.h"
+#include "libprof/collect/reader.h"
 
 #include <sys/param.h>
 
@@ -93,6 +94,14 @@ static double worth_of(const struct ended_thread *ended, uint64_t now)
     return (double)ended->work / (double)(ended->work + age_of(ended, now));
 }
 
+static void recycle(const struct ended_thread *ended)
+{
+    struct group *group = ended->group;
+    if (group)
+        group->logs_lost_at = MAX(group->logs_lost_at, thread_profile_time(ended->thread));
+    thread_recycle(ended->thread);
+}
+
 void ended_threads_add(struct thread *thread, struct group *group)
 {
     struct ended_thread ended = {thread, group, 0}, *least = aggregate.ended;
@@ -100,7 +109,7 @@ void ended_threads_add(struct thread *thread, struct group *group)
         ended.work += context->site && !context_idle(context) ? context->self : 0;
     if (!group || ended.work < call_period(0) ||
         budget_percent_taken(BUDGET_COUNTERS) >= MOST_PERCENT) {
-        thread_recycle(thread);
+        recycle(&ended);
         return;
     }
     uint64_t now = clock_profile_time();
@@ -108,7 +117,7 @@ void ended_threads_add(struct thread *thread, struct group *group)
         if (least->thread && (!other->thread || worth_of(other, now) < worth_of(least, now)))
             least = other;
     if (least->thread)
-        thread_recycle(least->thread);
+        recycle(least);
     STORE(thread->state, THREAD_READ);
     *least = ended;
 }
@@ -119,15 +128,18 @@ void ended_threads_recycle_old(void)
     for (struct ended_thread *ended = aggregate.ended; ended < aggregate.ended + ENDED_KEPT;
          ended++) {
         if (ended->thread && age_of(ended, now) > ENDED_KEPT_MS * clock_facts.ticks_per_ms) {
-            thread_recycle(ended->thread);
+            recycle(ended);
             ended->thread = NULL;
         }
     }
 }
 
-struct group *ended_thread_group(const struct thread *thread)
+struct group *living_or_ended_group(struct thread *thread)
 {
-    for (size_t i = 0; i < ENDED_KEPT; i++)
+    enum thread_state state = LOAD_ACQUIRE(thread->state);
+    if (state == THREAD_LIVE || state == THREAD_ENDED)
+        return reader_group_now(thread);
+    for (size_t i = 0; state == THREAD_READ && i < ENDED_KEPT; i++)
         if (aggregate.ended[i].thread == thread)
             return aggregate.ended[i].group;
     return NULL;

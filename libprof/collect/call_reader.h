@@ -21,5 +21,5 @@ void calls_read(const struct thread *thread, uint64_t since, seen_calls *calls);
 void ended_threads_add(struct thread *thread, struct group *group);
 void ended_threads_recycle_old(void);
 
-/* The group that one of those was in. */
-struct group *ended_thread_group(const struct thread *thread);
+/* The group that a thread is in, or that one of those was in. NULL for any other. */
+struct group *living_or_ended_group(struct thread *thread);

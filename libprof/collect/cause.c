@@ -5,13 +5,12 @@
  * scope that the frame's own thread blames. One that merely ran all the while is not. */
 #include "libprof/collect/cause.h"
 
-#include "libprof/base/name.h"
+#include "libprof/collect/turn_reader.h"
 #include "protocol/containers/keyed.h"
+#include "protocol/wait_name.h"
 
 #include <math.h>
 #include <sys/param.h>
-
-#define WAITS "await barrier fence join lock mutex sync wait "
 
 enum {
     USUAL_FRAMES = 8,
@@ -24,7 +23,7 @@ enum {
  * so what it did in the frame may be short by up to a period of the log. */
 struct track {
     const struct context *context;
-    struct counts first, at_start, at_end; /* its counters */
+    struct counts first, at_start, at_end, last; /* its counters */
     bool in_frame;
     uint64_t longest, last_end; /* of its stretches that began before the wait ended */
 };
@@ -33,6 +32,7 @@ struct track {
 struct suspect {
     struct blame blame;
     struct counts before, ever; /* in the usual frames, and up to this one */
+    struct counts after;        /* in the loop's frames since */
     /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
     uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
@@ -55,7 +55,7 @@ void cause_start(struct cause_search *search, struct kept_frame *kept)
     if (frame->blames.count) {
         const struct blame *own = frame->blames.items;
         search->excess = MIN(search->excess, saturating_sub(own->self, own->usual));
-        search->named_as_wait = name_has_word(own->path->text, WAITS);
+        search->named_as_wait = name_is_wait(own->path->text) || name_may_be_wait(own->path->text);
     }
 }
 
@@ -64,18 +64,20 @@ static uint64_t overlap(const struct call_record *record, const struct ended_fra
     return saturating_sub(MIN(record->end, frame->end), MAX(record->from, frame->start));
 }
 
-/* The wait is its scope's longest stretch, or if there were many like that, the last of them. */
+/* The wait is its scope's longest stretch, or if there were many like that, the last of them.
+ * One that spins through short calls ends with the last, even if an earlier one was interrupted. */
 void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
 {
     const struct slow_frame *frame = &search->kept->frame;
     uint64_t longest = 0;
     ARRAY_FOR_EACH (call, calls) {
         uint64_t length = overlap(&call->record, &frame->ended);
-        if (frame->blames.count && call->context->path == frame->blames.items->path &&
-            length > longest / 2 && !(frame->request && frame->by_length)) {
-            longest = MAX(longest, length);
+        if (!length || !frame->blames.count || call->context->path != frame->blames.items->path ||
+            (frame->request && frame->by_length))
+            continue;
+        longest = MAX(longest, length);
+        if (length > longest / 2 || longest < search->excess / 8)
             search->wait_end = MIN(call->record.end, frame->ended.end);
-        }
     }
 }
 
@@ -105,6 +107,9 @@ static void follow(struct track *track, const struct call_record *record,
             track->last_end = record->end;
         }
     }
+    uint64_t latest_mark = search->kept->frame.group->last_end;
+    if (record->from < latest_mark)
+        track->last = counts_at(record, MIN(record->end, latest_mark));
 }
 
 /* The scope that ends a wait may itself end a little later, as when the waiter takes its core. But
@@ -121,7 +126,7 @@ static void add_track(struct cause_search *search, const struct group *group,
                       const struct track *track)
 {
     uint64_t key = (uint64_t)group->index << 32 | track->context->path->index;
-    struct suspect *suspect = keyed_item(&search->suspects, &search->places, key);
+    struct suspect *suspect = keyed_item(&search->suspects, &search->indexes, key);
     if (!suspect)
         return;
     uint64_t self = saturating_sub(track->at_end.self, track->at_start.self);
@@ -131,6 +136,8 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->blame.count += (uint32_t)(track->at_end.count - track->at_start.count);
     suspect->before.self += saturating_sub(track->at_start.self, track->first.self);
     suspect->before.count += (uint32_t)(track->at_start.count - track->first.count);
+    suspect->after.self += saturating_sub(track->last.self, track->at_end.self);
+    suspect->after.count += saturating_sub(track->last.count, track->at_end.count);
     suspect->ever.self += track->at_start.self;
     suspect->ever.count += track->at_start.count;
 
@@ -146,17 +153,17 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->last_end = MAX(suspect->last_end, track->last_end);
 }
 
-void cause_add_other_thread(struct cause_search *search, const struct group *group,
-                            const seen_calls *calls)
+void cause_add_other_thread(struct cause_search *search, const struct thread *thread,
+                            struct group *group, const seen_calls *calls)
 {
     ARRAY(struct track) tracks = {0};
-    struct map places = {0};
+    struct map indexes = {0};
     ARRAY_FOR_EACH (call, calls) {
         const struct context *context = call->context;
         const struct call_record *record = &call->record;
         if (context_idle(context) || (!context->site && group->kind == GROUP_WORKERS))
             continue;
-        struct track *track = keyed_item(&tracks, &places, context->number);
+        struct track *track = keyed_item(&tracks, &indexes, context->number);
         if (!track)
             break;
         if (!track->context) {
@@ -167,11 +174,15 @@ void cause_add_other_thread(struct cause_search *search, const struct group *gro
         }
         follow(track, record, search);
     }
-    ARRAY_FOR_EACH (track, &tracks)
-        if (track->context)
-            add_track(search, group, track);
+    ARRAY_FOR_EACH (track, &tracks) {
+        const struct group *served =
+            track->context ? group_of_context(thread, track->context, group) : NULL;
+        /* A loop that moves between threads runs only on one at a time. */
+        if (served && !(served->turns_at && served == search->kept->frame.group))
+            add_track(search, served, track);
+    }
     array_free(&tracks);
-    map_free(&places);
+    map_free(&indexes);
 }
 
 /* Its calls were much longer than ever, or it took much more of the time than in the usual frames.
@@ -199,12 +210,13 @@ static int was_awaited(const struct cause_search *search, const struct suspect *
     bool in_same_pool = suspect->blame.group == kept->frame.own_group->index;
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
     if (kept->reason == REASON_STOPPED || kept->reason == REASON_NO_CORE || !own->count ||
-        strcmp(name, own->items->path->text) == 0 || name_has_word(name, WAITS) ||
+        strcmp(name, own->items->path->text) == 0 || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least)
         return 0;
+    bool may_wait = name_may_be_wait(name);
     if (suspect->ended_near >= least && is_unusual(search, suspect))
-        return 2;
-    return waited && suspect->ended_at_once >= least &&
+        return may_wait ? waited : 2;
+    return waited && !may_wait && suspect->ended_at_once >= least &&
            (suspect->longest >= search->excess / 2 || search->named_as_wait);
 }
 
@@ -232,18 +244,61 @@ static struct suspect *next_suspect(struct cause_search *search)
     return next;
 }
 
+/* A thread that goes on as ever does more in a longer frame. */
+static void scale_usual(struct blame *blame, const struct ended_frame *frame)
+{
+    double usual_frames = (double)frame->length / (double)MAX(frame->usual_length, 1);
+    blame->usual = (uint64_t)((double)blame->usual * usual_frames);
+    blame->usual_count = (uint64_t)((double)blame->usual_count * usual_frames);
+}
+
+static void set_usual(struct blame *blame, struct counts sum, double frames)
+{
+    blame->usual = (uint64_t)((double)sum.self / frames);
+    /* The usual frames' edges are not known exactly, so neither is their last call. */
+    double calls = (double)sum.count / frames;
+    if (calls > 0.5 && fabs(calls - round(calls)) * frames <= 1.5)
+        calls = round(calls);
+    blame->usual_count = (uint64_t)(calls * USUAL_COUNT_FRAMES);
+}
+
+/* A loop's first frame has none before it. */
+static void find_usual(const struct cause_search *search, struct suspect *suspect)
+{
+    const struct slow_frame *frame = &search->kept->frame;
+    uint64_t length = MAX(frame->ended.usual_length, 1);
+    uint64_t since = saturating_sub(frame->group->last_end, frame->ended.end);
+    if (frame->ended.start - search->usual_since < length / 2 && since >= length / 2)
+        set_usual(&suspect->blame, suspect->after, (double)since / (double)length);
+    else
+        set_usual(&suspect->blame, suspect->before, search->usual_frames);
+}
+
+/* Where threads come and go, the logs miss much of the usual frames. The totals miss nothing. */
+static void allow_for_lost_logs(const struct cause_search *search, struct blame *blame)
+{
+    const struct slow_frame *frame = &search->kept->frame;
+    const struct group *group = aggregate.groups[blame->group];
+    uint64_t run = saturating_sub(frame->ended.end, frame->group->first_start);
+    if (group->logs_lost_at <= search->usual_since || !run)
+        return;
+    struct counts sum = {0};
+    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
+        if (entry->path == blame->path && !entry->idle) {
+            sum.self += clock_ticks_in(entry->in[SPAN_RUN].self_ns);
+            sum.count += entry->in[SPAN_RUN].calls.count;
+        }
+    }
+    double frames = (double)run / (double)MAX(frame->ended.usual_length, 1);
+    if ((double)sum.self / frames > (double)blame->usual)
+        set_usual(blame, sum, frames);
+}
+
 void cause_finish(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
-    ARRAY_FOR_EACH (suspect, &search->suspects) {
-        struct blame *blame = &suspect->blame;
-        blame->usual = (uint64_t)((double)suspect->before.self / search->usual_frames);
-        /* The usual frames' edges are not known exactly, so neither is their last call. */
-        double calls = (double)suspect->before.count / search->usual_frames;
-        if (calls > 0.5 && fabs(calls - round(calls)) * search->usual_frames <= 1.5)
-            calls = round(calls);
-        blame->usual_count = (uint64_t)(calls * USUAL_COUNT_FRAMES);
-    }
+    ARRAY_FOR_EACH (suspect, &search->suspects)
+        find_usual(search, suspect);
 
     /* What others did is beside the point while this thread computed for itself. */
     bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;
@@ -252,10 +307,14 @@ void cause_finish(struct cause_search *search)
         if (!awaited && computed && !kept->other_count && !search->named_as_wait)
             break;
         next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;
+        if (!awaited) {
+            allow_for_lost_logs(search, &next->blame);
+            scale_usual(&next->blame, &kept->frame.ended);
+        }
         kept->others[kept->other_count++] = next->blame;
         if (awaited)
             kept->waited_in = kept->frame.blames.items->path;
     }
     array_free(&search->suspects);
-    map_free(&search->places);
+    map_free(&search->indexes);
 }

@@ -11,15 +11,15 @@ struct cause_search {
     uint64_t wait_end, excess; /* of the scope that its own thread blames */
     bool named_as_wait;
     ARRAY(struct suspect) suspects;
-    struct map places; /* of those, by group and path */
+    struct map indexes; /* of those, by group and path */
 };
 
 /* Calls are wanted from `usual_since` on. */
 void cause_start(struct cause_search *search, struct kept_frame *kept);
 
 void cause_add_own_thread(struct cause_search *search, const seen_calls *calls);
-void cause_add_other_thread(struct cause_search *search, const struct group *group,
-                            const seen_calls *calls);
+void cause_add_other_thread(struct cause_search *search, const struct thread *thread,
+                            struct group *group, const seen_calls *calls);
 
 /* Fills in the frame's `others`, and frees the search. */
 void cause_finish(struct cause_search *search);

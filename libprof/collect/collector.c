@@ -11,7 +11,6 @@
 #include "libprof/collect/reader.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/slow_reader.h"
-#include "protocol/containers/utf8.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -69,6 +68,7 @@ static void reap(void)
         if (has_ended(thread, check_all)) {
             STORE(thread->state, THREAD_ENDED);
             reader_read_thread(thread);
+            samples_add_unseen(thread);
             slow_frames_of_ended(thread);
             struct group *group = reader_group(thread);
             reader_forget_thread(thread);
@@ -140,21 +140,28 @@ void collector_note_stop(uint64_t from_ns, uint64_t to_ns)
     pthread_mutex_unlock(&lock);
 }
 
-struct sample_place collector_place_of(uint32_t tid)
+struct sample_scope collector_scope_of(uint32_t tid)
 {
     pthread_mutex_lock(&lock);
     const struct thread *thread = thread_first();
     while (thread && (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || thread->run.tid != tid))
         thread = thread->next;
-    struct sample_place place = sample_place_of(thread);
+    struct sample_scope scope = sample_scope_of(thread);
     pthread_mutex_unlock(&lock);
-    return place;
+    return scope;
 }
 
 void collector_add_sample(const struct sample *sample)
 {
     pthread_mutex_lock(&lock);
     samples_add(sample);
+    pthread_mutex_unlock(&lock);
+}
+
+void collector_add_look(const struct sample *sample, const struct look_times *times)
+{
+    pthread_mutex_lock(&lock);
+    samples_add_look(sample, times);
     pthread_mutex_unlock(&lock);
 }
 
@@ -168,11 +175,7 @@ void collector_forget_samples(uint32_t tid)
 void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns)
 {
     pthread_mutex_lock(&lock);
-    uint64_t now_ns = clock_monotonic_ns();
-    samples.on_ns += samples.on ? now_ns - samples.noted_ns : 0;
-    samples.noted_ns = now_ns;
-    samples.on = on;
-    utf8_copy(samples.fault, sizeof samples.fault, fault ? fault : "");
+    samples_set_state(on, fault);
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         aggregate.cost_ns[span] += cost_ns;
     pthread_mutex_unlock(&lock);
@@ -215,6 +218,8 @@ struct summary *collector_summarize(enum summary_use use)
     uint64_t began_ns = LOAD(start_ns), now_ns = collect();
     began_ns = began_ns ? began_ns : now_ns;
     bool whole = builder_fill(summary, began_ns, use) && label(summary, began_ns, now_ns);
+    if (whole && use != USE_REPORT && aggregate.last_mark && !summary->single_threaded)
+        summary->core_wait_ns = off_cpu_core_wait_ns();
     if (whole && use != USE_REPORT)
         end_window_at(now_ns);
     pthread_mutex_unlock(&lock);

@@ -32,8 +32,10 @@ void collector_note_stop(uint64_t from_ns, uint64_t to_ns);
 
 /* These are for the sampler: see samples.h. The last adds to the cost of profiling. */
 struct sample;
-struct sample_place collector_place_of(uint32_t tid);
+struct look_times;
+struct sample_scope collector_scope_of(uint32_t tid);
 void collector_add_sample(const struct sample *sample);
+void collector_add_look(const struct sample *sample, const struct look_times *times);
 void collector_forget_samples(uint32_t tid);
 void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns);
 

@@ -2,6 +2,7 @@
 #include "libprof/collect/context_reader.h"
 
 #include "libprof/base/loss.h"
+#include "libprof/collect/turn_reader.h"
 #include "libprof/measure/resync.h"
 
 #include <sys/param.h>
@@ -37,24 +38,37 @@ struct innermost thread_read_innermost(const struct thread *thread)
                               pending, before, after < pending ? after : pending};
 }
 
+static struct entry *bind_entry(const struct reading *reading, const struct context *context,
+                                struct entry *entry)
+{
+    if (entry) {
+        entry->users++;
+        entry->born = MIN(context->born, entry->born);
+    }
+    return taken_of(reading, context)->entry = entry;
+}
+
 /* Binds the callers first. A worker's time outside scopes is no row, so its root has no entry. */
 static struct entry *entry_for(const struct reading *reading, const struct context *context)
 {
     if (!context->site && reading->group->kind == GROUP_WORKERS)
         return NULL;
+    /* Its caller may serve another loop. */
+    if (reading->turns && !taken_of(reading, context)->entry) {
+        struct group *group = group_of_context(reading->thread, context, reading->group);
+        struct entry *entry = bind_entry(reading, context, aggregate_entry_of(group, context));
+        entry_keep(entry ? entry->caller : NULL);
+        return entry;
+    }
     while (!taken_of(reading, context)->entry) {
         const struct context *next = context;
         while (next->site && next->caller->site && !taken_of(reading, next->caller)->entry)
             next = next->caller;
         struct entry *caller =
             next->site && next->caller->site ? taken_of(reading, next->caller)->entry : NULL;
-        struct entry *entry =
-            aggregate_entry(reading->group, caller, next->path, context_flags(next));
-        if (!entry)
+        if (!bind_entry(reading, next,
+                        aggregate_entry(reading->group, caller, next->path, context_flags(next))))
             return NULL;
-        entry->users++;
-        entry->born = next->born < entry->born ? next->born : entry->born;
-        taken_of(reading, next)->entry = entry;
     }
     return taken_of(reading, context)->entry;
 }
@@ -64,8 +78,8 @@ static struct bucket_range range_in_use(const struct buckets *buckets,
                                         const struct context *context)
 {
     struct bucket_range range = buckets_range(buckets);
-    unsigned first = context ? clock_bucket(LOAD(context->min)) : range.first;
-    unsigned end = context ? clock_bucket(LOAD(context->max)) + 1 : range.end;
+    unsigned first = context ? clock_bucket(context_min(context)) : range.first;
+    unsigned end = context ? clock_bucket(context_max(context)) + 1 : range.end;
     return (struct bucket_range){MAX(first, range.first), MIN(end, range.end)};
 }
 
@@ -76,10 +90,10 @@ static void read_tally(const struct context *context, struct bucket_range used, 
     FENCE_LOADS(); /* this and the next pair with the fence in open_tally */
     uint32_t version = LOAD_ACQUIRE(context->tally_version);
     unsigned first = LOAD(context->tally_first);
-    for (unsigned place = 0; place < TALLY_BUCKETS; place++)
-        tally[place] = LOAD(context->tally[place]);
+    for (unsigned cell = 0; cell < TALLY_BUCKETS; cell++)
+        tally[cell] = LOAD(context->tally[cell]);
     FENCE_LOADS();
-    tally[LOAD(context->latest_place)]++;
+    tally[LOAD(context->latest_cell)]++;
     FENCE_LOADS();
     if (!version || version % 2 || LOAD(context->tally_version) != version)
         return;
@@ -134,8 +148,8 @@ static struct durations take_calls(const struct reading *reading, const struct c
     return (struct durations){
         .count = take_growth(&taken->count, count),
         .sum_ns = (double)sum_ns,
-        .min_ns = clock_ns(LOAD(context->min)),
-        .max_ns = clock_ns(LOAD(context->max)),
+        .min_ns = clock_ns(context_min(context)),
+        .max_ns = clock_ns(context_max(context)),
     };
 }
 
@@ -206,6 +220,8 @@ void context_read(const struct reading *reading, const struct context *context)
 {
     bool dirty = LOAD(context->dirty) && EXCHANGE(((struct context *)context)->dirty, false);
     struct context_taken *taken = taken_of(reading, context);
+    if (reading->turns)
+        context_read_turns(reading, context);
     bool innermost = context == reading->innermost.context;
     uint64_t self = innermost ? reading->innermost.self : LOAD(context->self);
     uint64_t self_ns = clock_ns(take_growth(&taken->self, self));
@@ -220,7 +236,10 @@ void context_read(const struct reading *reading, const struct context *context)
     entry_enter_window(entry);
     struct context_counters growth = {.calls = take_calls(reading, context, dirty),
                                       .self_ns = (double)self_ns};
-    take_framed(reading, context, &growth);
+    if (!reading->turns)
+        take_framed(reading, context, &growth);
+    if (reading->has_gaps && !context->site)
+        growth.self_ns = growth.framed_self_ns;
     take_tagged(reading, context);
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         context_counters_add(&entry->in[span], &growth);
@@ -263,8 +282,8 @@ void context_move(const struct reading *reading, const struct context *context)
     taken->entry = NULL;
     struct entry *to = from || !context->site ? entry_for(reading, context) : NULL;
     struct context_counters moved = {
-        .calls = {taken->count, (double)taken->sum_ns, clock_ns(LOAD(context->min)),
-                  clock_ns(LOAD(context->max)), NULL},
+        .calls = {taken->count, (double)taken->sum_ns, clock_ns(context_min(context)),
+                  clock_ns(context_max(context)), NULL},
         .self_ns = (double)taken->self_ns,
     };
     if (to)
@@ -274,10 +293,11 @@ void context_move(const struct reading *reading, const struct context *context)
         to->in[SPAN_RECENT].self_ns += (double)taken->recent_ns;
     }
     if (from && to) {
-        from->users--;
+        from->users = saturating_sub(from->users, 1);
         context_mark_dirty((struct context *)context); /* to take its framed part anew */
         context_counters_subtract(&from->in[SPAN_RUN], &moved);
-        entry_remove_framed(from, taken->framed_self_ns, taken->framed_count);
+        if (from->group->kind != GROUP_DISSOLVED)
+            entry_remove_framed(from, taken->framed_self_ns, taken->framed_count);
         move_buckets(taken->buckets, SPAN_RUN, &from->histogram, &to->histogram);
         if (!from->users)
             vacate(from, to);

@@ -12,6 +12,7 @@ struct context_taken {
     uint64_t window, recent_ns; /* of self time that had no entry to go to */
     struct buckets *buckets;
     uint64_t *self_by_tag;
+    struct counts *by_turn;
 };
 
 /* The innermost open scope, with the time that it has not yet been charged. */
@@ -23,12 +24,22 @@ struct innermost {
 
 struct innermost thread_read_innermost(const struct thread *thread);
 
+/* A thread's part in a group. */
+struct membership {
+    struct group *group;
+    size_t seat;
+    struct loop_taken *loop;
+};
+
 /* One reading of one thread. */
 struct reading {
+    const struct thread *thread;
     struct group *group;
-    struct context_taken *taken; /* by a context's number */
-    struct arena *arena;         /* for what those point to */
+    const struct membership *turns; /* TURN_LOOPS of them, if it takes turns; else NULL */
+    struct context_taken *taken;    /* by a context's number */
+    struct arena *arena;            /* for what those point to */
     bool saw_first_mark;
+    bool has_gaps;        /* between its frames, where time in no scope is no row, as a worker's */
     uint64_t frame_since; /* the open frame's stamp */
     struct innermost innermost;
 };

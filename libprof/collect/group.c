@@ -2,15 +2,19 @@
  *
  * Threads run the same loop if they end their frames at the same place in the code, and work in the
  * same scopes. The place alone would not do: an engine's wrapper, or an FFI, makes all marks at
- * one. Any other thread goes by its name, less the numbers in that. */
+ * one, and may put one scope around them too. Any other thread goes by its name, less the numbers
+ * in that. */
 #include "libprof/collect/group.h"
 
 #include "protocol/containers/utf8.h"
 
 #include <sys/param.h>
 
-#define OTHER_THREADS "(other)"
 #define IN_USE UINT64_MAX
+
+enum {
+    STEADY_FRAMES = 4
+};
 
 /* "worker-12" has the stem "worker-*". */
 static struct thread_label stem_of(const char *name)
@@ -55,7 +59,7 @@ static struct group *add(enum group_kind kind)
     group->first_start = UINT64_MAX;
     group->takes_the_rest = aggregate.group_count >= MAX_GROUPS;
     if (group->takes_the_rest)
-        group->name = (struct thread_label){OTHER_THREADS};
+        group->name = (struct thread_label){OTHER_NAME};
     group->index = aggregate.group_count++;
     return aggregate.groups[group->index] = group;
 }
@@ -65,6 +69,29 @@ struct group *group_for_requests(void)
     if (!aggregate.requests && (aggregate.requests = add(GROUP_REQUESTS)))
         aggregate.requests->name = (struct thread_label){"requests"};
     return aggregate.requests;
+}
+
+struct group *group_for_place(const struct place *place)
+{
+    for (uint32_t i = 0; i < aggregate.group_count; i++)
+        if (aggregate.groups[i]->turns_at == place)
+            return aggregate.groups[i];
+    struct group *group = add(GROUP_LOOP);
+    if (group && !group->takes_the_rest)
+        group->turns_at = place;
+    return group;
+}
+
+void group_add_turn(struct group *group, const struct thread *thread, uint32_t turn)
+{
+    group_add_name(group, thread_name(thread), false);
+    const struct context *heaviest = NULL;
+    uint32_t count = group->main_path ? 0 : LOAD_ACQUIRE(thread->tree.count);
+    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count)
+        if (LOAD(context->turn) == turn + 1 && context->site && !context_idle(context) &&
+            (!heaviest || LOAD(context->self) > LOAD(heaviest->self)))
+            heaviest = context;
+    group->main_path = heaviest ? heaviest->path : group->main_path;
 }
 
 static enum group_kind kind_of(const struct loop *loop)
@@ -104,6 +131,75 @@ static bool has_run(const struct group *group, const struct symbol *path)
     return false;
 }
 
+/* A pool's threads wait for work, and may each have had only one kind of it so far. So they get
+ * none. */
+static struct routine routine_of(const struct thread *thread, const struct loop *loop)
+{
+    uint64_t frames = loop ? LOAD_ACQUIRE(loop->totals.count) : 0;
+    if (!frames)
+        return (struct routine){0};
+    const struct context *heaviest = NULL;
+    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
+    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count) {
+        if (context->awaits_work)
+            return (struct routine){0};
+        if (context->site && !context_idle(context) && LOAD(context->count) >= frames &&
+            (!heaviest || LOAD(context->self) > LOAD(heaviest->self)))
+            heaviest = context;
+    }
+    const struct frame_totals *totals = &loop->totals;
+    uint64_t length = LOAD(totals->length) / frames;
+    bool even = frames >= STEADY_FRAMES && LOAD(totals->max_length) < 2 * length &&
+                LOAD(totals->work) < LOAD(totals->length);
+    return (struct routine){heaviest ? heaviest->path : NULL, length, even || LOAD(totals->paced)};
+}
+
+/* Its first thread may have been read after a frame or two, so that is asked again. */
+static void update_routine(struct group *group)
+{
+    const struct thread *first = group->first_thread;
+    if (first && LOAD_ACQUIRE(first->state) == THREAD_LIVE && first->run.born == group->first_born)
+        group->routine = routine_of(first, LOAD_ACQUIRE(first->run.loop));
+}
+
+struct group *group_of_open_scope(const struct context *innermost)
+{
+    for (const struct context *context = innermost; context->site; context = context->caller) {
+        struct group *found = NULL;
+        unsigned count = 0;
+        for (uint32_t i = 0; i < aggregate.group_count; i++) {
+            if (aggregate.groups[i]->turns_at && has_run(aggregate.groups[i], context->path)) {
+                found = aggregate.groups[i];
+                count++;
+            }
+        }
+        if (count == 1)
+            return found;
+    }
+    return NULL;
+}
+
+static bool thread_has_run(const struct thread *thread, const struct symbol *path)
+{
+    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
+    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count)
+        if (context->path == path)
+            return true;
+    return false;
+}
+
+/* Neither has run what the other does in every frame, and their rates are far apart. */
+static bool has_other_routine(const struct group *group, const struct thread *thread,
+                              struct routine own)
+{
+    struct routine other = group->routine;
+    bool numbered = strchr(group->stem.text, '*') && has_stem_of(group, thread) &&
+                    strcmp(group->name.text, thread_name(thread)) != 0;
+    return own.path && other.path && (own.steady || other.steady) && !numbered &&
+           2 * MAX(own.length, other.length) > 3 * MIN(own.length, other.length) &&
+           !has_run(group, own.path) && !thread_has_run(thread, other.path);
+}
+
 /* With `add_them`, it also notes those that are new. */
 static bool shares_a_place(struct group *group, const struct loop *loop, bool add_them)
 {
@@ -119,28 +215,58 @@ static bool shares_a_place(struct group *group, const struct loop *loop, bool ad
     return shares;
 }
 
-static struct group *find_loop(const struct thread *thread, const struct loop *loop)
+/* NULL if none fits. `name` gets the scope that a new one would be known by. */
+static struct group *find_loop(const struct thread *thread, const struct loop *loop,
+                               const struct symbol **name)
 {
     const struct symbol *work = main_path(thread, false), *wait = main_path(thread, true);
     bool brief = LOAD(thread->state) != THREAD_LIVE && LOAD(loop->totals.count) < DETECTOR_WARM_UP;
+    struct routine routine = routine_of(thread, loop);
     struct group *found = NULL;
+    *name = work;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         struct group *group = aggregate.groups[i];
         if (group->kind != GROUP_LOOP || !shares_a_place(group, loop, false))
             continue;
+        update_routine(group);
+        if (has_other_routine(group, thread, routine)) {
+            group->main_path = group->routine.path;
+            *name = routine.path;
+            continue;
+        }
         /* A thread for each request may do any kind of work, and one of a pool none yet. */
         bool unknown = !work || !group->main_path || brief;
-        if (work && has_run(group, work)) {
-            found = group;
-            break;
-        }
+        if (work && has_run(group, work))
+            return group;
         if (!found && unknown && (has_stem_of(group, thread) || (wait && has_run(group, wait))))
             found = group;
     }
+    return found;
+}
+
+struct group *group_better_than(const struct group *own, const struct thread *thread,
+                                const struct loop *loop)
+{
+    if (own->kind != GROUP_LOOP || !pace_moves(&loop->pace))
+        return NULL;
+    const struct symbol *name;
+    struct group *found = find_loop(thread, loop, &name);
+    return found && found->index < own->index && has_stem_of(found, thread) ? found : NULL;
+}
+
+static struct group *find_or_add_loop(const struct thread *thread, const struct loop *loop)
+{
+    const struct symbol *name;
+    struct group *found = find_loop(thread, loop, &name);
     found = found ? found : add(GROUP_LOOP);
     if (found) {
         shares_a_place(found, loop, true);
-        found->main_path = found->main_path ? found->main_path : work;
+        found->main_path = found->main_path ? found->main_path : name;
+    }
+    if (found && !found->first_thread) {
+        found->first_thread = thread;
+        found->first_born = thread->run.born;
+        found->routine = routine_of(thread, loop);
     }
     return found;
 }
@@ -157,7 +283,8 @@ static struct group *find_by_name(enum group_kind kind, const char *name)
 struct group *group_for_thread(const struct thread *thread, const struct loop *loop)
 {
     enum group_kind kind = kind_of(loop);
-    return kind == GROUP_LOOP ? find_loop(thread, loop) : find_by_name(kind, thread_name(thread));
+    return kind == GROUP_LOOP ? find_or_add_loop(thread, loop)
+                              : find_by_name(kind, thread_name(thread));
 }
 
 struct group *group_for_name(const char *name)

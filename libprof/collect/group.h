@@ -7,9 +7,15 @@
 struct group *group_for_thread(const struct thread *thread, const struct loop *loop);
 struct group *group_for_name(const char *name); /* of a thread that has no scopes */
 struct group *group_for_requests(void);
+struct group *group_for_place(const struct place *place); /* one that stands for a loop */
 
 /* Whether a thread of this group is still in the right one. */
 bool group_suits(const struct group *group, const struct thread *thread, const struct loop *loop);
+
+/* A thread's first frame may not have been like the rest. Of a loop that moves between threads,
+ * this finds the older group that has proved to be the same loop; or NULL. */
+struct group *group_better_than(const struct group *own, const struct thread *thread,
+                                const struct loop *loop);
 
 /* Returns the thread's seat, for group_leave. */
 size_t group_join(struct group *group, const struct thread *thread);
@@ -17,6 +23,12 @@ void group_leave(struct group *group, size_t seat, uint64_t profile_time);
 
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);
+
+/* Names the group of a place after a thread, for which it is the loop with this number. */
+void group_add_turn(struct group *group, const struct thread *thread, uint32_t turn);
+
+/* Of the loops that share a pool, the only one that runs this scope or a caller; or NULL. */
+struct group *group_of_open_scope(const struct context *innermost);
 
 /* In ticks, over all its threads: its median frame, and the most work that is not slow. */
 struct group_usual {

@@ -66,6 +66,8 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     };
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         frame_counters_add(&group->frames[span], &growth);
+    group->moves = group->turns_at || pace_moves(&loop->pace);
+    group->has_named_frames = LOAD(loop->is_named);
     group->paced_frames += take_growth(&taken->totals.paced, LOAD(totals->paced));
     histogram_read(reading, LOAD_ACQUIRE(loop->work_buckets), NULL, &taken->work_buckets,
                    &group->work_histogram);

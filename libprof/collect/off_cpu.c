@@ -5,18 +5,23 @@
  * frame. What it has grown by, beyond its usual rate, is put down to that frame. */
 #include "libprof/collect/off_cpu.h"
 
+#include "libprof/collect/context_reader.h"
+
 #include <sys/param.h>
 
 enum {
     READINGS_KEPT = 4,
     WATCHED_AT_ONCE = 4,
-    LEAST_MINOR_FAULT_NS = 250,
+    SUMMED_AT_ONCE = 32,
+    FADING = 4,
+    MINOR_FAULT_NS = 1000,
+    MOST_MINOR_FAULT_NS = 10000, /* in a virtual machine */
     MOST_MAJOR_FAULT_NS = 4000000,
 };
 
 struct delays {
     uint32_t tid;
-    uint64_t born_ns;
+    uint64_t born_ns, summed_ns;
     struct delay_reading {
         uint64_t at_ns, delay_ns;
     } readings[READINGS_KEPT]; /* newest first */
@@ -24,7 +29,9 @@ struct delays {
 
 static struct watch {
     ARRAY(struct delays) threads; /* by a thread's number */
-    const struct thread *next;
+    const struct thread *next, *next_to_sum;
+    uint64_t summed_ns;
+    uint64_t late_ns, late_delay_ns; /* fading sums, between the readings of any thread */
     uint64_t stop_from_ns, stop_to_ns;
 } watch;
 
@@ -61,6 +68,9 @@ static struct delays *read_delay(const struct thread *thread, struct delay_readi
 
 static void keep_reading(struct delays *delays, struct delay_reading now)
 {
+    watch.late_ns += now.at_ns - delays->readings->at_ns - watch.late_ns / FADING;
+    watch.late_delay_ns +=
+        saturating_sub(now.delay_ns, delays->readings->delay_ns) - watch.late_delay_ns / FADING;
     memmove(delays->readings + 1, delays->readings, (READINGS_KEPT - 1) * sizeof now);
     delays->readings[0] = now;
 }
@@ -83,16 +93,38 @@ void off_cpu_watch(void)
     }
 }
 
-/* Other frames since the reading before have had delays too. Where those leave it in doubt, no
- * reason is better than a wrong one. */
-static enum off_cpu_reason judge_delay(double delay_ns, double usual_ns, double off_ns,
-                                       bool slept_in_work)
+uint64_t off_cpu_core_wait_ns(void)
 {
-    if (2 * (delay_ns - usual_ns / 2) < off_ns && slept_in_work)
+    const struct thread *first = watch.next_to_sum ? watch.next_to_sum : thread_first();
+    const struct thread *thread = first;
+    for (unsigned summed = 0; thread && summed < SUMMED_AT_ONCE;) {
+        struct delay_reading now;
+        bool lives = LOAD_ACQUIRE(thread->state) == THREAD_LIVE;
+        struct delays *delays = lives ? read_delay(thread, &now) : NULL;
+        if (delays)
+            watch.summed_ns += take_growth(&delays->summed_ns, now.delay_ns);
+        summed += lives;
+        watch.next_to_sum = thread->next ? thread->next : thread_first();
+        thread = watch.next_to_sum == first ? NULL : watch.next_to_sum;
+    }
+    return watch.summed_ns;
+}
+
+static double share_of(uint64_t part, uint64_t whole)
+{
+    return part < whole ? (double)part / (double)whole : whole != 0;
+}
+
+/* Other frames since the reading before have had delays too: from `least_ns` to `most_ns`, going by
+ * the past. Where those leave it in doubt, no reason is better than a wrong one. */
+static enum off_cpu_reason judge_delay(double delay_ns, double least_ns, double most_ns,
+                                       double off_ns, bool slept_in_work)
+{
+    if (2 * (delay_ns - least_ns / 2) < off_ns && slept_in_work)
         return REASON_BLOCKED;
     if (3 * delay_ns < 2 * off_ns)
         return slept_in_work ? REASON_UNKNOWN : REASON_BLOCKED;
-    bool fits = 3 * (delay_ns - 2 * usual_ns) >= 2 * off_ns && delay_ns - usual_ns <= 2 * off_ns;
+    bool fits = 3 * (delay_ns - 2 * most_ns) >= 2 * off_ns && delay_ns - least_ns <= 2 * off_ns;
     return fits || !slept_in_work ? REASON_NO_CORE : REASON_UNKNOWN;
 }
 
@@ -115,16 +147,26 @@ static void ask_scheduler(const struct slow_frame *frame, uint64_t off_ns,
         before++;
     uint64_t elapsed_ns = now.at_ns - before->at_ns;
     uint64_t seen_ns = MIN(length_ns, saturating_sub(frame->monotonic_ns, before->at_ns));
-    double rate = (double)before->delay_ns / (double)MAX(before->at_ns - delays->born_ns, 1);
+    double unseen_ns = (double)saturating_sub(elapsed_ns, seen_ns);
+    double as_ever_ns = unseen_ns * share_of(before->delay_ns, before->at_ns - delays->born_ns);
+    double as_lately_ns = unseen_ns * share_of(watch.late_delay_ns, watch.late_ns);
     uint64_t delay_ns = saturating_sub(now.delay_ns, before->delay_ns);
-    const struct ended_frame *ended = &frame->ended;
+    /* The first reading has the waits from before its first scope too. */
+    double most_ns =
+        before->at_ns == delays->born_ns ? (double)delay_ns : MAX(as_ever_ns, as_lately_ns);
+    const struct interruptions *met = &frame->ended.interruptions;
+    bool slept_in_work =
+        met->sleeps > frame->ended.idle_calls || frame->by_length || !met->preemptions;
     keep_reading(delays, now);
     if (seen_ns)
-        *reason = judge_delay((double)delay_ns,
-                              MIN(rate, 1) * (double)saturating_sub(elapsed_ns, seen_ns),
-                              (double)MIN(off_ns, seen_ns),
-                              ended->interruptions.sleeps > ended->idle_calls || frame->by_length ||
-                                  !ended->interruptions.preemptions);
+        *reason = judge_delay((double)delay_ns, MIN(as_ever_ns, as_lately_ns), most_ns,
+                              (double)MIN(off_ns, seen_ns), slept_in_work);
+}
+
+static bool minor_faults_explain(const struct interruptions *met, uint64_t excess_ns)
+{
+    bool in_kernel = 2 * met->kernel_ns >= excess_ns;
+    return met->minor_faults * (in_kernel ? MOST_MINOR_FAULT_NS : MINOR_FAULT_NS) >= excess_ns;
 }
 
 enum off_cpu_reason off_cpu_reason(const struct slow_frame *frame, bool on_publisher)
@@ -134,8 +176,7 @@ enum off_cpu_reason off_cpu_reason(const struct slow_frame *frame, bool on_publi
     uint64_t off_ns = saturating_sub(clock_ns(frame->ended.work), frame->ended.cpu_ns);
     off_ns = frame->by_length ? excess_ns : MIN(off_ns, excess_ns);
     if (3 * off_ns < excess_ns) /* the kernel's work on a fault counts as computing */
-        return 4 * met->minor_faults * LEAST_MINOR_FAULT_NS >= excess_ns ? REASON_PAGE_FAULTS
-                                                                         : REASON_UNKNOWN;
+        return minor_faults_explain(met, excess_ns) ? REASON_PAGE_FAULTS : REASON_UNKNOWN;
     if (watch.stop_from_ns < frame->monotonic_ns &&
         watch.stop_to_ns + clock_ns(frame->ended.length) > frame->monotonic_ns)
         return REASON_STOPPED;

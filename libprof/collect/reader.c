@@ -3,6 +3,7 @@
 
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_reader.h"
+#include "libprof/collect/turn_reader.h"
 
 enum {
     TRIES = 3
@@ -10,11 +11,8 @@ enum {
 
 /* What has already been taken from a thread. */
 struct thread_taken {
-    struct membership {
-        struct group *group;
-        size_t seat;
-        struct loop_taken *loop;
-    } of[UNIT_KINDS]; /* its own group, and that of the requests */
+    struct membership of[UNIT_KINDS]; /* its own group, and that of the requests */
+    struct membership *turns;         /* TURN_LOOPS of them, once it takes turns */
     bool renamed;
     uint64_t own_cost;
     ARRAY(struct context_taken) contexts;
@@ -22,6 +20,10 @@ struct thread_taken {
 };
 
 static ARRAY(struct thread_taken) threads; /* by a thread's number */
+
+/* An ended thread's, for the next: with a thread for each request, mapping one each time would cost
+ * more than all the rest. */
+static struct arena spare_arena;
 
 /* Makes room for what is taken from the contexts that there are by now, and returns them. Their
  * number is then taken->contexts.count. */
@@ -56,25 +58,12 @@ static void read_contexts(const struct thread *thread, struct thread_taken *take
             context_read(reading, context);
 }
 
-/* If a frame ends meanwhile, it goes again, so that frames and their parts land in one window. */
-static void read_with_frames(const struct thread *thread, const struct loop *loop,
-                             struct thread_taken *taken, struct reading *reading)
-{
-    for (int tries = TRIES; tries--;) {
-        uint64_t sequence = LOAD_ACQUIRE(loop->sequence);
-        read_contexts(thread, taken, reading);
-        loop_read(reading, thread, loop, taken->of[UNIT_FRAME].loop);
-        take_growth(&aggregate.last_mark, reading->group->last_end);
-        FENCE_LOADS(); /* pairs with the fence in end_frame */
-        if (sequence % 2 == 0 && LOAD(loop->sequence) == sequence)
-            break;
-    }
-}
-
 static bool join(struct membership *membership, struct group *group, const struct thread *thread,
                  struct arena *arena)
 {
     bool has_loop = group && (group->kind == GROUP_LOOP || group->kind == GROUP_REQUESTS);
+    if (membership->group && membership->group->kind == GROUP_DISSOLVED)
+        membership->loop = NULL; /* all is taken anew */
     if (has_loop && !membership->loop)
         membership->loop = arena_take(arena, BUDGET_COUNTERS, sizeof *membership->loop);
     if (!group || (has_loop && !membership->loop))
@@ -89,6 +78,52 @@ static bool join(struct membership *membership, struct group *group, const struc
     return true;
 }
 
+static void read_turns(const struct thread *thread, struct thread_taken *taken)
+{
+    const struct turns *turns = LOAD_ACQUIRE(thread->run.turns);
+    for (uint32_t i = 0; turns && i < LOAD_ACQUIRE(turns->count); i++) {
+        const struct turn *turn = turns->items[i];
+        struct membership *of = &taken->turns[i];
+        if (!of->group && !join(of, group_for_place(turn->place), thread, &taken->arena))
+            continue;
+        group_add_turn(of->group, thread, i);
+        loop_read(&(struct reading){.group = of->group, .arena = &taken->arena}, thread, turn->loop,
+                  of->loop);
+        take_growth(&aggregate.last_mark, of->group->last_end);
+    }
+}
+
+/* If a frame ends meanwhile, it goes again, so that frames and their parts land in one window. */
+static void read_with_frames(const struct thread *thread, const struct loop *loop,
+                             struct thread_taken *taken, struct reading *reading)
+{
+    for (int tries = TRIES; tries--;) {
+        uint64_t sequence = LOAD_ACQUIRE(loop->sequence);
+        reading->has_gaps = LOAD(loop->gap);
+        if (taken->turns)
+            read_turns(thread, taken); /* first: its contexts go by the frames that were taken */
+        read_contexts(thread, taken, reading);
+        if (!taken->turns)
+            loop_read(reading, thread, loop, taken->of[UNIT_FRAME].loop);
+        take_growth(&aggregate.last_mark, reading->group->last_end);
+        FENCE_LOADS(); /* pairs with the fence in end_frame */
+        if (sequence % 2 == 0 && LOAD(loop->sequence) == sequence)
+            break;
+    }
+}
+
+/* False if there is no memory. */
+static bool prepare_turns(const struct thread *thread, struct thread_taken *taken)
+{
+    if (taken->turns || !thread_takes_turns(thread))
+        return true;
+    struct group *mixed = taken->of[UNIT_FRAME].group;
+    if (mixed && mixed->kind == GROUP_LOOP)
+        group_split(mixed, LOAD(LOAD(thread->run.loop)->pace.place));
+    taken->turns = arena_take(&taken->arena, BUDGET_COUNTERS, TURN_LOOPS * sizeof *taken->turns);
+    return taken->turns;
+}
+
 /* A thread's loop is known only once it has ended a frame, and its name may come late. What it did
  * before then moves with it. */
 static bool find_group(const struct thread *thread, const struct loop *loop,
@@ -96,6 +131,9 @@ static bool find_group(const struct thread *thread, const struct loop *loop,
 {
     struct membership *own = &taken->of[UNIT_FRAME];
     struct group *before = own->group;
+    struct group *better = before && loop ? group_better_than(before, thread, loop) : NULL;
+    if (better)
+        group_dissolve(before, better, UINT64_MAX);
     bool renamed = LOAD_ACQUIRE(thread->run.renamed);
     if (!(before && group_suits(before, thread, loop)) &&
         !join(own, group_for_thread(thread, loop), thread, &taken->arena))
@@ -127,12 +165,17 @@ void reader_read_thread(struct thread *thread)
     if (thread->number >= threads.count && !array_resize(&threads, thread->number + 1))
         return;
     struct thread_taken *taken = &threads.items[thread->number];
-    taken->arena.kept_from_children = true;
-    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
-    struct reading reading = {.arena = &taken->arena};
-    if (!find_group(thread, loop, taken, &reading))
+    if (!taken->arena.chunk) {
+        taken->arena = (struct arena){.chunk = spare_arena.chunk, .kept_from_children = true};
+        spare_arena.chunk = NULL;
+    }
+    if (!prepare_turns(thread, taken))
         return;
-    if (reading.group->kind == GROUP_LOOP)
+    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    struct reading reading = {.thread = thread, .turns = taken->turns, .arena = &taken->arena};
+    if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
+        return;
+    if (taken->turns || reading.group->kind == GROUP_LOOP)
         read_with_frames(thread, loop, taken, &reading);
     else
         read_contexts(thread, taken, &reading);
@@ -142,20 +185,28 @@ void reader_read_thread(struct thread *thread)
         aggregate.cost_ns[span] += cost_ns;
 }
 
+static void leave(const struct membership *of, const struct thread *thread)
+{
+    if (!of->group)
+        return;
+    group_leave(of->group, of->seat, thread_profile_time(thread));
+    of->group->worst_member.has_ended |= of->group->worst_member.tid == thread->run.tid;
+}
+
 void reader_forget_thread(const struct thread *thread)
 {
     if (thread->number >= threads.count)
         return;
     struct thread_taken *taken = &threads.items[thread->number];
-    for (struct membership *of = taken->of; of < taken->of + UNIT_KINDS; of++) {
-        if (!of->group)
-            continue;
-        group_leave(of->group, of->seat, thread_profile_time(thread));
-        of->group->worst_member.has_ended |= of->group->worst_member.tid == thread->run.tid;
-    }
+    for (size_t i = 0; i < UNIT_KINDS; i++)
+        leave(&taken->of[i], thread);
+    for (size_t i = 0; taken->turns && i < TURN_LOOPS; i++)
+        leave(&taken->turns[i], thread);
     budget_return(BUDGET_COUNTERS, taken->contexts.count * sizeof *taken->contexts.items);
     array_free(&taken->contexts);
-    arena_free(&taken->arena, BUDGET_COUNTERS);
+    arena_free(&spare_arena, BUDGET_COUNTERS);
+    spare_arena = taken->arena;
+    arena_reset(&spare_arena, BUDGET_COUNTERS);
     *taken = (struct thread_taken){0};
 }
 
@@ -165,10 +216,17 @@ struct group *reader_group(const struct thread *thread)
                                           : NULL;
 }
 
+struct group *reader_turn_group(const struct thread *thread, size_t turn)
+{
+    const struct membership *turns = threads.items[thread->number].turns;
+    return turns && turn < TURN_LOOPS ? turns[turn].group : NULL;
+}
+
 struct group *reader_group_now(struct thread *thread)
 {
     const struct group *group = reader_group(thread);
-    if (!group || !group_suits(group, thread, LOAD_ACQUIRE(thread->run.loop)))
+    const struct loop *loop = thread_takes_turns(thread) ? NULL : LOAD_ACQUIRE(thread->run.loop);
+    if (!group || !group_suits(group, thread, loop))
         reader_read_thread(thread);
     return reader_group(thread);
 }
@@ -176,4 +234,5 @@ struct group *reader_group_now(struct thread *thread)
 void reader_after_fork(void)
 {
     memset(&threads, 0, sizeof threads);
+    spare_arena = (struct arena){0};
 }

@@ -13,7 +13,11 @@ void reader_forget_thread(const struct thread *thread);
 /* Where its counters have gone; NULL before its first reading. */
 struct group *reader_group(const struct thread *thread);
 
-/* The same, but it reads the thread first if that would change it. */
+/* Of a thread that has been read: one of the loops that it takes turns at, or NULL past the last.
+ */
+struct group *reader_turn_group(const struct thread *thread, size_t turn);
+
+/* Like reader_group, but it reads the thread first if that would change it. */
 struct group *reader_group_now(struct thread *thread);
 
 void reader_after_fork(void);

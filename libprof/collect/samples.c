@@ -1,47 +1,48 @@
-/* Sampled call stacks, summed under the scopes that were open. The latest are also kept singly, for
- * slow frames. */
+/* Sampled call stacks, summed under the scopes that were open. */
 #include "libprof/collect/samples.h"
 
 #include "libprof/collect/call_reader.h"
+#include "libprof/collect/frame_samples.h"
 #include "libprof/collect/group.h"
+#include "libprof/collect/looks.h"
 #include "libprof/collect/reader.h"
-#include "libprof/collect/timeline.h"
+#include "libprof/collect/turn_reader.h"
+#include "libprof/measure/resync.h"
 #include "protocol/containers/keyed.h"
-
-#include <sys/param.h>
+#include "protocol/containers/utf8.h"
 
 enum {
     MOST_NODES = 32768,
     MOST_OTHER_NODES = 8192, /* more, for what those leave out */
-    RECENT_SAMPLES = 32768,
-    MOST_IN_FRAME = 24,
-};
-
-struct recent_sample {
-    uint64_t start, end; /* profile time */
-    uint32_t tid, node;
 };
 
 struct samples samples;
 
-struct sample_place sample_place_of(const struct thread *thread)
+struct sample_scope sample_scope_of(const struct thread *thread)
 {
+    bool before_marks = !resync_first_mark(&(uint64_t){0});
     if (!thread || thread->run.inherited)
-        return (struct sample_place){0};
+        return (struct sample_scope){.unframed = before_marks};
     const struct context *context = thread_context(thread, thread_depth(thread));
-    return (struct sample_place){thread,
-                                 context->number,
-                                 context->site,
-                                 thread->run.stack_top,
-                                 LOAD(thread->run.signal_stack),
-                                 LOAD(thread->run.runs_fibers)};
+    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    return (struct sample_scope){
+        .thread = thread,
+        .context = context->number,
+        .site = context->site,
+        .changing = thread_held(thread),
+        .unframed = loop ? !LOAD(loop->in_frame) : before_marks,
+        .has_signal_stack = LOAD_ACQUIRE(thread->run.has_signal_stack),
+        .runs_fibers = LOAD(thread->run.runs_fibers),
+        .frame_start = loop ? LOAD(loop->last_end) : 0,
+        .last_event = LOAD(thread->last) - LOAD(thread->run.offset),
+    };
 }
 
 const struct symbol *samples_name(const char *name)
 {
-    static const struct symbol other = {.text = OTHER_FUNCTIONS, .index = MAX_FUNCTIONS};
+    static const struct symbol other = {.text = OTHER_NAME, .index = MAX_FUNCTIONS};
     const struct symbol *symbol =
-        strcmp(name, OTHER_FUNCTIONS) != 0 ? symbol_intern(SYMBOL_FUNCTION, NULL, 0, name) : NULL;
+        strcmp(name, OTHER_NAME) != 0 ? symbol_intern(SYMBOL_FUNCTION, NULL, 0, name) : NULL;
     return symbol ? symbol : &other;
 }
 
@@ -59,62 +60,70 @@ const struct sample *samples_latest(uint32_t tid)
     return thread ? &thread->latest : NULL;
 }
 
+static void forget_unscoped(struct sampled_thread *thread)
+{
+    array_free(&thread->unscoped);
+    map_free(&thread->unscoped_indexes);
+}
+
 void samples_forget_thread(uint32_t tid)
 {
     struct sampled_thread *thread = find_thread(tid);
-    if (thread)
-        *thread = samples.threads.items[--samples.threads.count];
+    if (!thread)
+        return;
+    forget_unscoped(thread);
+    *thread = samples.threads.items[--samples.threads.count];
 }
 
-/* Top down, without recursion: a chain may be long, and this thread's stack is small. */
-static struct entry *entry_of(struct group *group, const struct context *context)
+void samples_set_state(bool on, const char *fault)
 {
-    if (!context->site)
-        return group->kind == GROUP_WORKERS ? NULL : aggregate_entry(group, NULL, context->path, 0);
-    struct entry *entry = NULL;
-    for (const struct context *done = NULL; done != context;) {
-        const struct context *next = context;
-        while (next->caller != done && next->caller->site)
-            next = next->caller;
-        entry = aggregate_entry(group, entry, next->path, context_flags(next));
-        done = entry ? next : context;
-    }
-    return entry;
+    uint64_t now = clock_profile_time();
+    samples.on_ticks += samples.on ? saturating_sub(now, samples.noted) : 0;
+    samples.on_since = samples.on ? samples.on_since : now;
+    frame_samples_describe(on ? samples.noted : now);
+    samples.noted = now;
+    samples.on = on;
+    utf8_copy(samples.fault, sizeof samples.fault, fault ? fault : "");
 }
 
 /* False if its thread has been reused since. */
 static bool find_root(const struct sample *sample, struct sample_node *root)
 {
-    struct thread *thread = (struct thread *)sample->place.thread;
+    struct thread *thread = (struct thread *)sample->scope.thread;
+    bool runs = sample->state == SAMPLE_RUNNING;
     if (!thread) {
-        root->group = sample->blocked ? NULL : group_for_name(sample->thread_name);
+        root->group = runs ? group_for_name(sample->thread_name) : NULL;
         return root->group;
     }
-    enum thread_state state = LOAD_ACQUIRE(thread->state);
-    if (state == THREAD_FREE || state == THREAD_STARTING || thread->run.tid != sample->tid ||
-        sample->place.context >= LOAD_ACQUIRE(thread->tree.count))
+    root->group = living_or_ended_group(thread);
+    if (!root->group || thread->run.tid != sample->tid ||
+        sample->scope.context >= LOAD_ACQUIRE(thread->tree.count))
         return false;
-    root->group = state == THREAD_READ ? ended_thread_group(thread) : reader_group_now(thread);
-    if (root->group)
-        root->entry = entry_of(root->group, LOAD_ACQUIRE(thread->tree.all)[sample->place.context]);
+    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    if (loop && LOAD(loop->gap) && sample->scope.unframed && !sample->scope.site)
+        return runs; /* between discontinuous frames, it counts as a worker */
+    const struct context *context = LOAD_ACQUIRE(thread->tree.all)[sample->scope.context];
+    root->group = group_of_context(thread, context, root->group);
+    root->entry = aggregate_entry_of(root->group, context);
     /* Only a context that has been read takes its entry's samples along to another group. */
-    if (root->entry && !root->entry->users && state != THREAD_READ)
+    if (root->entry && !root->entry->users && LOAD(thread->state) != THREAD_READ)
         reader_read_thread(thread);
-    return root->group && (root->entry || !sample->blocked);
+    return root->entry || runs;
 }
 
 /* Returns 1 + its index, or 0 if there is no room. */
 static uint32_t find_node(struct sample_node node, size_t room)
 {
-    uint64_t root = node.entry ? (uintptr_t)node.entry : (uintptr_t)node.group;
-    uint64_t key = hash_number(hash_number(root, node.caller), node.function->index);
-    const uint64_t *known = map_find(&samples.places, key);
+    uint64_t key =
+        hash_number(hash_number(sample_root_key(&node), node.caller), node.function->index);
+    const uint64_t *known = map_find(&samples.node_numbers, key);
     if (known)
         return (uint32_t)*known;
     if (samples.nodes.count >= room || !array_push(&samples.nodes))
         return 0;
     samples.nodes.items[samples.nodes.count - 1] = node;
-    return map_put(&samples.places, key, samples.nodes.count) ? (uint32_t)samples.nodes.count : 0;
+    return map_put(&samples.node_numbers, key, samples.nodes.count) ? (uint32_t)samples.nodes.count
+                                                                    : 0;
 }
 
 static uint32_t find_leaf(const struct sample *sample, struct sample_node node)
@@ -123,7 +132,7 @@ static uint32_t find_leaf(const struct sample *sample, struct sample_node node)
         node.function = sample->functions[i];
         uint32_t found = find_node(node, MOST_NODES);
         if (!found) {
-            node.function = samples_name(OTHER_FUNCTIONS);
+            node.function = samples_name(OTHER_NAME);
             found = find_node(node, MOST_NODES + MOST_OTHER_NODES / 2);
             node.caller = 0;
             return found ? found : find_node(node, MOST_NODES + MOST_OTHER_NODES);
@@ -133,27 +142,136 @@ static uint32_t find_leaf(const struct sample *sample, struct sample_node node)
     return node.caller;
 }
 
-/* A wait that goes on lengthens its record, so that idle threads do not push the others' out. */
-static void add_recent(struct sampled_thread *thread, const struct sample *sample, uint32_t node,
-                       bool goes_on)
+static void add_time(struct sampled_time *time, uint64_t run_ns, uint64_t recent_ns)
 {
-    if (!samples.recent)
-        samples.recent = heap_resize(NULL, RECENT_SAMPLES, sizeof *samples.recent);
-    if (!samples.recent)
-        return;
-    struct recent_sample record = {sample->time - clock_ticks_in((double)sample->weight_ns),
-                                   sample->time, sample->tid, node};
-    uint64_t age = samples.recent_count - thread->recent;
-    struct recent_sample *last = &samples.recent[(thread->recent - 1) % RECENT_SAMPLES];
-    if (goes_on && thread->recent && age < RECENT_SAMPLES && last->node == node) {
-        record.start = last->start;
-        *last = record;
-        if (age < RECENT_SAMPLES / 2)
-            return;
-        last->end = last->start;
+    time->ns[SPAN_RUN] += run_ns;
+    time->ns[SPAN_RECENT] = sampled_time_in(time, SPAN_RECENT) + recent_ns;
+    time->window = aggregate.window;
+}
+
+/* The same chain of calls, under another root; or 0. */
+static uint32_t copy_chain(uint32_t number, const struct sample_node *root)
+{
+    struct sample_node copy = *root;
+    uint32_t caller = samples.nodes.items[number - 1].caller;
+    copy.function = samples.nodes.items[number - 1].function;
+    copy.caller = caller ? copy_chain(caller, root) : 0;
+    return caller && !copy.caller ? 0 : find_node(copy, MOST_NODES);
+}
+
+/* A loop's "(unscoped)" has its threads' time from before their first mark too. */
+static void move_unscoped(struct sampled_thread *thread, struct group *loop)
+{
+    struct sample_node root = {.entry = aggregate_entry(loop, NULL, &unscoped_path, 0),
+                               .group = loop};
+    ARRAY_FOR_EACH (part, &thread->unscoped) {
+        if (!part->node)
+            continue;
+        uint64_t run_ns = part->time.ns[SPAN_RUN];
+        uint64_t recent_ns = sampled_time_in(&part->time, SPAN_RECENT);
+        struct sample_node *from = &samples.nodes.items[part->node - 1];
+        add_time(&from->self, -run_ns, -recent_ns);
+        from->unframed_ns = saturating_sub(from->unframed_ns, run_ns);
+        uint32_t copy = root.entry ? copy_chain(part->node, &root) : 0;
+        if (!copy)
+            continue;
+        add_time(&samples.nodes.items[copy - 1].self, run_ns, recent_ns);
+        samples.nodes.items[copy - 1].unframed_ns += run_ns;
     }
-    samples.recent[samples.recent_count++ % RECENT_SAMPLES] = record;
-    thread->recent = samples.recent_count;
+    forget_unscoped(thread);
+}
+
+static void note_unscoped(struct sampled_thread *thread, uint32_t node, uint64_t ns)
+{
+    struct unscoped_part *part = keyed_item(&thread->unscoped, &thread->unscoped_indexes, node);
+    if (!part)
+        return;
+    part->node = node;
+    add_time(&part->time, ns, ns);
+}
+
+static void add_to_leaf(struct sample_node *leaf, const struct sample *sample)
+{
+    add_time(&leaf->self, sample->weight_ns, sample->weight_ns);
+    if (sample->state != SAMPLE_RUNNING)
+        add_time(&leaf->off_cpu, sample->weight_ns, sample->weight_ns);
+    if (sample->scope.unframed) {
+        leaf->unframed_ns += sample->weight_ns;
+        return;
+    }
+    if (leaf->frame_start != sample->scope.frame_start)
+        leaf->frame_ns = 0;
+    leaf->frame_start = sample->scope.frame_start;
+    leaf->frame_ns += sample->weight_ns;
+}
+
+static void count_look(struct root_looks *looks, const struct sample *sample)
+{
+    if (sample->state == SAMPLE_RUNNING)
+        add_to_leaf(&looks->node, sample);
+    for (enum span span = 0; span < SPAN_COUNT; span++)
+        looks->count[span]++;
+}
+
+void samples_add_look(const struct sample *sample, const struct look_times *times)
+{
+    struct sample_node root = {0};
+    bool found = find_root(sample, &root);
+    if (root.group && sample->scope.thread && sample->scope.thread->run.tid == sample->tid &&
+        LOAD_ACQUIRE(sample->scope.thread->state) == THREAD_LIVE)
+        samples_add_unseen((struct thread *)sample->scope.thread);
+    looks_note_times(times, root.group && root.group->kind == GROUP_LOOP ? root.group : NULL);
+    struct root_looks *looks = found && sample->state == SAMPLE_RUNNING ? looks_of(&root) : NULL;
+    if (looks)
+        count_look(looks, sample);
+    if (looks && times->work_start_ns)
+        looks_add_start(looks, times);
+}
+
+static bool is_new(const struct thread *thread)
+{
+    return samples.on && thread->run.born > samples.on_since && !LOAD(thread->run.sampled_from);
+}
+
+void samples_add_unseen(struct thread *thread)
+{
+    if (!is_new(thread))
+        return;
+    uint64_t now = clock_profile_time();
+    STORE(thread->run.sampled_from, now);
+    struct sample sample = {.tid = thread->run.tid,
+                            .scope = sample_scope_of(thread),
+                            .count = 1,
+                            .in_scope = 1,
+                            .functions = {samples_name(THREAD_START_NAME)}};
+    uint32_t open = LOAD(thread->state) == THREAD_LIVE ? sample.scope.context : NO_INDEX;
+    for (uint32_t i = 0, count = LOAD_ACQUIRE(thread->tree.count); i < count; i++) {
+        const struct context *context = LOAD_ACQUIRE(thread->tree.all)[i];
+        struct sample_node root = {0};
+        sample.scope.context = i;
+        sample.scope.site = context->site;
+        uint64_t uncharged = i == open ? saturating_sub(now, sample.scope.last_event) : 0;
+        sample.weight_ns = context->site ? clock_ns(LOAD(context->self) + uncharged) : 0;
+        uint32_t leaf =
+            sample.weight_ns && find_root(&sample, &root) ? find_leaf(&sample, root) : 0;
+        if (leaf)
+            add_to_leaf(&samples.nodes.items[leaf - 1], &sample);
+    }
+}
+
+/* Whether samples_add_unseen has its time, or will. A wait's first sample still counts, for the
+ * part of the thread's last wait that no look will see. */
+static bool is_unseen(const struct sample *sample)
+{
+    struct thread *thread = (struct thread *)sample->scope.thread;
+    enum thread_state state = thread ? LOAD_ACQUIRE(thread->state) : THREAD_FREE;
+    if (!sample->scope.site || state == THREAD_FREE || state == THREAD_STARTING ||
+        thread->run.tid != sample->tid)
+        return false;
+    if (sample->state != SAMPLE_WAITING && state != THREAD_READ)
+        samples_add_unseen(thread);
+    return is_new(thread) ||
+           (sample->state == SAMPLE_RUNNING && sample->time <= LOAD(thread->run.sampled_from));
 }
 
 void samples_add(const struct sample *sample)
@@ -161,91 +279,26 @@ void samples_add(const struct sample *sample)
     struct sampled_thread *thread = find_thread(sample->tid), gone = {0};
     thread = thread ? thread : *sample->thread_name ? array_push(&samples.threads) : NULL;
     thread = thread ? thread : &gone;
-    bool goes_on = sample->blocked && thread->latest.blocked &&
+    bool goes_on = sample->state == SAMPLE_BLOCKED && thread->latest.state == SAMPLE_BLOCKED &&
                    thread->latest.blocked_since_ns == sample->blocked_since_ns;
-    thread->latest = *sample;
+    if (sample->state != SAMPLE_WAITING || !thread->latest.tid)
+        thread->latest = *sample;
 
     struct sample_node root = {0};
-    uint32_t leaf = sample->weight_ns && find_root(sample, &root) ? find_leaf(sample, root) : 0;
+    /* What the library does once it has read the clock is not the time of the scope that ends. */
+    bool counts =
+        !is_unseen(sample) && sample->weight_ns && !(sample->scope.changing && sample->scope.site);
+    uint32_t leaf = counts && find_root(sample, &root) ? find_leaf(sample, root) : 0;
     if (!leaf)
         return;
-    struct sample_node *node = &samples.nodes.items[leaf - 1];
-    if (node->window != aggregate.window)
-        node->self_ns[SPAN_RECENT] = 0;
-    node->window = aggregate.window;
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        node->self_ns[span] += sample->weight_ns;
-    add_recent(thread, sample, leaf, goes_on);
-}
-
-/* A node's part in one frame. */
-struct part {
-    uint32_t node, caller; /* both as in a node */
-    uint64_t total, self;
-    bool in_cause, written;
-};
-
-typedef ARRAY(struct part) parts;
-
-static void add_part(parts *all, struct map *places, uint32_t leaf, uint64_t ticks, bool in_cause)
-{
-    for (uint32_t node = leaf; node; node = samples.nodes.items[node - 1].caller) {
-        struct part *part = keyed_item(all, places, node);
-        if (!part)
-            return;
-        part->node = node;
-        part->caller = samples.nodes.items[node - 1].caller;
-        part->total += ticks;
-        part->self += node == leaf ? ticks : 0;
-        part->in_cause = in_cause;
-    }
-}
-
-static void write_callees(struct summary_detail *detail, parts *all, uint32_t caller,
-                          uint32_t depth, uint64_t least)
-{
-    for (;;) {
-        struct part *next = NULL;
-        ARRAY_FOR_EACH (part, all)
-            if (part->caller == caller && !part->written && part->node &&
-                part->total >= (part->in_cause ? least / 4 : least) &&
-                (!next ||
-                 (part->in_cause != next->in_cause ? part->in_cause : part->total > next->total)))
-                next = part;
-        uint32_t name =
-            next && detail->functions.count < MOST_IN_FRAME * (depth ? 2U : 1U)
-                ? timeline_name_index(detail, samples.nodes.items[next->node - 1].function->text)
-                : NO_INDEX;
-        if (name == NO_INDEX || !array_push(&detail->functions))
-            return;
-        next->written = true;
-        detail->functions.items[detail->functions.count - 1] = (struct summary_frame_function){
-            name, depth, clock_ns(next->total), clock_ns(next->self)};
-        write_callees(detail, all, next->node, depth + 1, least);
-    }
-}
-
-void samples_describe_frame(struct kept_frame *kept)
-{
-    const struct slow_frame *frame = &kept->frame;
-    const struct blame *cause = kept->waited_in ? kept->others : frame->blames.items;
-    parts all = {0};
-    struct map places = {0};
-    for (uint64_t i = 0; i < MIN(samples.recent_count, RECENT_SAMPLES); i++) {
-        const struct recent_sample *sample = &samples.recent[i];
-        uint64_t ticks = saturating_sub(MIN(sample->end, frame->ended.end),
-                                        MAX(sample->start, frame->ended.start));
-        const struct entry *entry = ticks ? samples.nodes.items[sample->node - 1].entry : NULL;
-        /* One that stands for a time at the frame's edge may be of the frame beside it. */
-        if (!entry || sample->end > frame->ended.end + call_period(0))
-            continue;
-        bool own = sample->tid == frame->tid;
-        bool in_cause = entry->path == cause->path && own == !kept->waited_in &&
-                        (own || entry->group->index == cause->group);
-        if (in_cause || (own && (!entry->idle || frame->by_length)))
-            add_part(&all, &places, sample->node, ticks, in_cause);
-    }
-    write_callees(&kept->detail->slow_frames.items->detail, &all, 0, 0, frame->ended.length / 12);
-    array_free(&all);
-    map_free(&places);
+    add_to_leaf(&samples.nodes.items[leaf - 1], sample);
+    struct root_looks *looks = looks_of(&root);
+    if (looks && sample->state == SAMPLE_BLOCKED)
+        count_look(looks, sample);
+    frame_samples_add(thread, sample, leaf, goes_on);
+    if (root.group->kind != GROUP_WORKERS && !root.group->turns_at && thread->unscoped.count)
+        move_unscoped(thread, root.group);
+    else if (root.group->kind == GROUP_WORKERS && !root.entry && sample->scope.thread &&
+             thread != &gone)
+        note_unscoped(thread, leaf, sample->weight_ns);
 }

@@ -1,46 +1,71 @@
-/* Sampled call stacks, summed under the scopes that were open. But for the first two, the
- * collector's lock must be held. */
+/* Sampled call stacks, summed under the scopes that were open. But for sample_scope_of and
+ * samples_name, the collector's lock must be held. */
 #pragma once
 
 #include "libprof/collect/aggregate.h"
+#include "libprof/collect/phase.h"
 
-#define OTHER_FUNCTIONS "(other)"
+#define THREAD_START_NAME "(thread start)"
 
 enum {
     SAMPLE_MOST_FUNCTIONS = 128
 };
 
-/* Where a thread was, among its scopes. All zeros if it has none. */
-struct sample_place {
+/* Where a thread was, among its scopes. Only `unframed` is set if it has none. */
+struct sample_scope {
     const struct thread *thread;
     uint32_t context;          /* its number */
     const struct symbol *site; /* that one's */
-    uintptr_t stack_top;
-    enum signal_stack_state signal_stack;
-    bool runs_fibers;
+    bool changing;             /* a scope was beginning or ending */
+    bool unframed;             /* before the first mark, or between two frames */
+    bool has_signal_stack, runs_fibers;
+    uint64_t frame_start; /* profile time; 0 if it marks no frames */
+    uint64_t last_event;  /* likewise: when a scope last began or ended */
+};
+
+enum sample_state {
+    SAMPLE_RUNNING,
+    SAMPLE_WAITING, /* for a core; the kernel does not say in what function */
+    SAMPLE_BLOCKED,
 };
 
 struct sample {
     uint32_t tid;
     char thread_name[THREAD_NAME_SIZE];
-    struct sample_place place;
+    struct sample_scope scope;
     uint64_t time, weight_ns; /* profile time; the time before then that it stands for */
+    uint64_t span_ns;         /* how much lay just before, as far as is known */
 
     size_t count, in_scope; /* the second without the callers of the scope's own function */
     const struct symbol *functions[SAMPLE_MOST_FUNCTIONS]; /* innermost first */
 
-    bool blocked;
+    enum sample_state state;
     uint64_t blocked_since_ns; /* monotonic */
     const char *call;
     char target[SUMMARY_MAX_NAME / 2];
     uint32_t holder_tid;
 };
 
-/* For the thread itself, also in a signal handler, or under the lock. `thread` may be NULL. */
-struct sample_place sample_place_of(const struct thread *thread);
+/* Monotonic. A start is 0 unless it has come since the look before. */
+struct look_times {
+    uint64_t now_ns, frame_start_ns;
+    uint64_t work_start_ns; /* of what a running thread is at: its last scope event, or wake-up */
+};
 
-/* Past the limit on names, it is OTHER_FUNCTIONS. */
+/* For the thread itself, also in a signal handler, or under the lock. `thread` may be NULL. */
+struct sample_scope sample_scope_of(const struct thread *thread);
+
+/* Past the limit on names, it is OTHER_NAME. */
 const struct symbol *samples_name(const char *name);
+
+struct sampled_time {
+    uint64_t ns[SPAN_COUNT], window; /* which the recent part is of */
+};
+
+static inline uint64_t sampled_time_in(const struct sampled_time *time, enum span span)
+{
+    return span == SPAN_RECENT && time->window != aggregate.window ? 0 : time->ns[span];
+}
 
 /* A function as reached through one chain of calls. */
 struct sample_node {
@@ -48,31 +73,65 @@ struct sample_node {
     struct group *group;
     uint32_t caller; /* 1 + its index, which is lower; or 0 */
     const struct symbol *function;
-    uint64_t self_ns[SPAN_COUNT], window;
+    struct sampled_time self;
+    struct sampled_time off_cpu;    /* of that; looks have found it, not ticks */
+    uint64_t unframed_ns;           /* also of `self` */
+    uint64_t frame_start, frame_ns; /* the latest frame that it was seen in, and its time there */
+};
+
+static inline uint64_t sample_root_key(const struct sample_node *node)
+{
+    return node->entry ? (uintptr_t)node->entry : (uintptr_t)node->group;
+}
+
+struct unscoped_part {
+    uint32_t node; /* 1 + its index */
+    struct sampled_time time;
 };
 
 /* What a thread was last seen doing. */
 struct sampled_thread {
     struct sample latest;
     uint64_t recent; /* the number of its latest among the recent ones, plus 1 */
+
+    /* What it has added to nodes that have no entry, in case it goes on to mark frames. */
+    ARRAY(struct unscoped_part) unscoped;
+    struct map unscoped_indexes;
 };
 
 extern struct samples {
     bool on;
-    uint64_t on_ns, noted_ns; /* for how long it had been, by that monotonic time */
+    uint64_t on_since;        /* profile time */
+    uint64_t on_ticks, noted; /* for how long it had been, by that profile time */
     char fault[SUMMARY_MAX_NAME + 1];
     ARRAY(struct sample_node) nodes;
-    struct map places; /* of those */
+    struct map node_numbers; /* 1 + their indexes */
     ARRAY(struct sampled_thread) threads;
     struct recent_sample *recent; /* a ring */
     uint64_t recent_count;
+    struct looks { /* see looks.h */
+        ARRAY(struct root_looks) roots;
+        ARRAY(struct phases) frames; /* each loop's starts */
+        struct map root_indexes, frame_indexes;
+        struct phases own; /* their own times */
+        uint64_t latest_ns;
+    } looks;
 } samples;
 
+/* `fault` may be NULL. */
+void samples_set_state(bool on, const char *fault);
+
 void samples_add(const struct sample *sample);
+
+/* A look at a thread that has a timer, and has run since the one before. It has no functions. */
+void samples_add_look(const struct sample *sample, const struct look_times *times);
+
+/* A new thread takes a while to be found, and may end before. So when it has a timer, is sampled in
+ * a scope, or ends, its scopes' time so far goes to THREAD_START_NAME. Other threads' functions
+ * would otherwise share that. */
+void samples_add_unseen(struct thread *thread);
+
 void samples_forget_thread(uint32_t tid);
 
 /* NULL if it is not being sampled. */
 const struct sample *samples_latest(uint32_t tid);
-
-/* Adds to its detail the functions that its thread was in, and any that it waited for. */
-void samples_describe_frame(struct kept_frame *kept);

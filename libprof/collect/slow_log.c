@@ -66,7 +66,13 @@ static double expendability(const struct slow_log *log, size_t at)
     return (double)standing.later_and_worse + closeness / (closeness + 1);
 }
 
-static void drop(struct slow_log *log, size_t at)
+static bool is_still_worst(const struct slow_log *log, size_t at)
+{
+    struct standing standing = standing_of(log, at);
+    return log->frames[at]->frame.by_length ? standing.worst_of_loop : standing.most_work;
+}
+
+void slow_log_drop(struct slow_log *log, size_t at)
 {
     summary_free(log->frames[at]->detail);
     heap_free(log->frames[at]);
@@ -81,8 +87,8 @@ void slow_log_add(struct slow_log *log, struct kept_frame *frame)
     log->frames[at] = frame;
 
     for (at = log->count; at--;)
-        if (log->frames[at]->frame.verdict == VERDICT_WORST && !standing_of(log, at).most_work)
-            drop(log, at);
+        if (log->frames[at]->frame.verdict == VERDICT_WORST && !is_still_worst(log, at))
+            slow_log_drop(log, at);
     if (log->count <= SLOW_KEPT)
         return;
     size_t first = 0;
@@ -92,5 +98,5 @@ void slow_log_add(struct slow_log *log, struct kept_frame *frame)
         first = own > most ? at : first;
         most = own > most ? own : most;
     }
-    drop(log, first);
+    slow_log_drop(log, first);
 }

@@ -19,13 +19,15 @@ struct kept_frame {
     const struct symbol *waited_in;
 
     struct summary *detail; /* its only slow frame has that; NULL without memory */
-    bool detail_sent;
+    bool has_functions, detail_sent;
 };
 
 struct slow_log {
     size_t count;
-    struct kept_frame *frames[SLOW_KEPT + 1]; /* by their ends; the last place is room to work in */
+    struct kept_frame *frames[SLOW_KEPT + 1]; /* by their ends; the last is room to work in */
 };
 
 /* It takes the frame over, which is from the heap, and may free it at once. */
 void slow_log_add(struct slow_log *log, struct kept_frame *frame);
+
+void slow_log_drop(struct slow_log *log, size_t at);

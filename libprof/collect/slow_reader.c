@@ -5,7 +5,6 @@
 #include "libprof/collect/group.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
-#include "libprof/collect/samples.h"
 #include "libprof/collect/timeline.h"
 #include "protocol/containers/utf8.h"
 
@@ -40,12 +39,17 @@ static void settle(struct slow_frame *frame, uint64_t enough)
     enum thread_state state = LOAD_ACQUIRE(thread->state);
     if ((state == THREAD_LIVE || state == THREAD_ENDED) && thread->run.tid == frame->tid &&
         (!frame->group || frame->verdict == VERDICT_UNJUDGED)) {
-        if (frame->verdict == VERDICT_UNJUDGED || (frame->request && !aggregate.requests))
+        if (frame->verdict == VERDICT_UNJUDGED || frame->place ||
+            (frame->request && !aggregate.requests))
             reader_read_thread(thread);
         frame->own_group = reader_group_now(thread);
         frame->group = frame->request && frame->own_group ? aggregate.requests : frame->own_group;
+        if (frame->place && frame->group)
+            frame->group = frame->own_group = group_for_place(frame->place);
     }
-    if (!frame->group)
+    if (frame->group && !group_marks_frames(frame->group))
+        slow_frame_withdraw(frame); /* its loop has proved to be several */
+    else if (!frame->group)
         frame->verdict = VERDICT_USUAL; /* there is no memory */
     else if (frame->verdict == VERDICT_UNJUDGED &&
              frame->group->frames[SPAN_RUN].work.count >= enough)
@@ -54,8 +58,8 @@ static void settle(struct slow_frame *frame, uint64_t enough)
 
 void slow_frames_of_ended(const struct thread *thread)
 {
-    for (unsigned place = 0; place < SLOW_QUEUE; place++) {
-        struct slow_report *report = slow_queue_take(place);
+    for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
+        struct slow_report *report = slow_queue_take(slot);
         if (!report)
             continue;
         struct slow_frame *frame = &report->frame;
@@ -63,7 +67,7 @@ void slow_frames_of_ended(const struct thread *thread)
         if (frame->thread == thread)
             settle(frame, DETECTOR_WARM_UP);
         enum verdict after = frame->verdict;
-        slow_queue_give(place, after != VERDICT_USUAL);
+        slow_queue_give(slot, after != VERDICT_USUAL);
         if (after != before && after != VERDICT_USUAL)
             slow_queue_announce();
     }
@@ -92,11 +96,8 @@ static void add_gauges(struct summary *owner, const struct gauge_values *values)
 /* NULL if the thread has done nothing since then, and has no scope open. */
 static struct group *group_if_active(struct thread *thread, uint64_t since)
 {
-    enum thread_state state = LOAD_ACQUIRE(thread->state);
-    if (state == THREAD_FREE || state == THREAD_STARTING ||
-        (LOAD(thread->last) - LOAD(thread->run.offset) < since && !thread_depth(thread)))
-        return NULL;
-    return state == THREAD_READ ? ended_thread_group(thread) : reader_group_now(thread);
+    bool active = LOAD(thread->last) - LOAD(thread->run.offset) >= since || thread_depth(thread);
+    return active ? living_or_ended_group(thread) : NULL;
 }
 
 static void add_notes_of_awaited(const struct kept_frame *kept, struct note_texts *notes)
@@ -116,22 +117,22 @@ static void look_at_threads(struct kept_frame *kept)
     struct cause_search search;
     seen_calls calls = {0};
     cause_start(&search, kept);
-    const struct group *own_group = group_if_active(own, frame->ended.start);
+    struct group *own_group = group_if_active(own, frame->ended.start);
     own = own_group && own->run.tid == frame->tid ? own : NULL;
     if (own)
         calls_read(own, search.usual_since, &calls);
     cause_add_own_thread(&search, &calls);
-    /* While a request was suspended, its thread ran others. */
-    if (own && frame->request && frame->by_length)
-        cause_add_other_thread(&search, own_group, &calls);
+    /* While a request was suspended, its thread ran others; and it may run other loops too. */
+    if (own && ((frame->request && frame->by_length) || frame->place))
+        cause_add_other_thread(&search, own, own_group, &calls);
     timeline_add_lane(kept->detail, &frame->ended, frame->thread_name, frame->tid, &calls);
 
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
-        const struct group *group = group_if_active(thread, search.usual_since);
+        struct group *group = group_if_active(thread, search.usual_since);
         if (!group || thread == own)
             continue;
         calls_read(thread, search.usual_since, &calls);
-        cause_add_other_thread(&search, group, &calls);
+        cause_add_other_thread(&search, thread, group, &calls);
         timeline_add_lane(kept->detail, &frame->ended, thread_name(thread), thread->run.tid,
                           &calls);
     }
@@ -173,11 +174,15 @@ static void examine(struct slow_report *report, bool on_publisher)
     if (!kept)
         return;
     kept->frame = *frame;
+    /* The search starts from its own worst scope, which a sick thread's own usual would hide. */
+    if (!frame->knows_usual && !frame->request) {
+        slow_frame_find_usual(&kept->frame);
+        kept->frame.knows_usual = false; /* the summary will know more frames */
+    }
     kept->reason = off_cpu_reason(frame, on_publisher);
     kept->detail = summary_new();
     if (kept->detail && array_push(&kept->detail->slow_frames)) {
         look_at_threads(kept);
-        samples_describe_frame(kept);
         add_notes_of_awaited(kept, &report->notes);
         add_notes(kept->detail, &report->notes);
         add_gauges(kept->detail, &report->gauges);
@@ -190,15 +195,15 @@ static void examine(struct slow_report *report, bool on_publisher)
 
 void slow_frames_examine(bool on_publisher, bool for_summary)
 {
-    for (unsigned place = 0; place < SLOW_QUEUE; place++) {
-        struct slow_report *report = slow_queue_take(place);
+    for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
+        struct slow_report *report = slow_queue_take(slot);
         if (!report)
             continue;
         settle(&report->frame, for_summary ? 2 : DETECTOR_WARM_UP);
         enum verdict verdict = report->frame.verdict;
         if (verdict == VERDICT_SLOW || verdict == VERDICT_WORST)
             examine(report, on_publisher);
-        slow_queue_give(place, verdict == VERDICT_UNJUDGED);
+        slow_queue_give(slot, verdict == VERDICT_UNJUDGED);
     }
 }
 

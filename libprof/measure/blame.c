@@ -1,6 +1,8 @@
 /* The scopes that most passed their usual self time in a frame. */
 #include "libprof/measure/blame.h"
 
+#include "libprof/base/atomic.h"
+
 void blames_add(struct blames *blames, struct blame blame)
 {
     struct blame *items = blames->items;
@@ -13,8 +15,10 @@ void blames_add(struct blames *blames, struct blame blame)
         blame.usual += items[at].usual;
         blame.count += items[at].count;
         blame.usual_count += items[at].usual_count;
-    } else {
-        blames->count += blames->count < BLAMES_KEPT;
+    } else if (at < BLAMES_KEPT) {
+        items[at] = blame;
+        FENCE_SIGNAL(); /* a handler that jumps out must leave no item counted and unwritten */
+        blames->count++;
     }
 
     for (; at + 1 < blames->count && blame_excess(&items[at + 1]) > blame_excess(&blame); at++)

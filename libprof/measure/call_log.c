@@ -11,9 +11,12 @@ enum {
 static struct call_log *log_of(struct thread *thread)
 {
     static struct arena arena;
-    if (!thread->calls && budget_percent_taken(BUDGET_COUNTERS) < MOST_PERCENT)
-        STORE_RELEASE(thread->calls, arena_take(&arena, BUDGET_COUNTERS, sizeof *thread->calls));
-    return thread->calls;
+    if (thread->calls || budget_percent_taken(BUDGET_COUNTERS) >= MOST_PERCENT)
+        return thread->calls;
+    struct call_log *log = arena_take(&arena, BUDGET_COUNTERS, sizeof *log);
+    /* Zeros already; but pages that became resident as its rings fill would look like a leak. */
+    STORE_RELEASE(thread->calls, log ? memset(log, 0, sizeof *log) : NULL);
+    return log;
 }
 
 static void write_record(struct call_log *log, const struct call_record *record)
@@ -22,7 +25,9 @@ static void write_record(struct call_log *log, const struct call_record *record)
     FENCE_STORES(); /* pairs with the fence in call_log_read */
     words_store(log->records[record->level][number % CALL_RECORDS], record, sizeof *record);
     STORE_RELEASE(log->written[record->level], number + 1);
-    log->due[record->level] = record->end + call_period(record->level);
+    /* Or a thread that wakes for a burst of short calls would log only its sleeps. */
+    uint64_t period = call_period(record->level);
+    log->due[record->level] = record->end + (record->end - record->from < period ? period : 0);
 }
 
 void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum call_state state)

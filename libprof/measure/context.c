@@ -8,10 +8,8 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
-#include "libprof/base/name.h"
 #include "protocol/containers/map.h"
-
-#define WORK_SOURCES "accept epoll event kevent poll ppoll pselect queue read recv select "
+#include "protocol/wait_name.h"
 
 enum {
     MAX_REORDERED = 1024,
@@ -106,6 +104,7 @@ static struct context *add(struct context_tree *tree, const struct context *fill
     *context = *filled;
     context->older.frames = context->newer.frames = tree->first_checkpoint_frames;
     context->number = tree->count;
+    context->fast_min = UINT32_MAX;
     context->base = context->base ? context->base : context;
     context->first_of_path = context->first_of_path ? context->first_of_path : context;
     /* These differ, so that scopes that run once a frame do not all empty theirs in the same one.
@@ -143,7 +142,7 @@ static struct context *add_callee(struct context_tree *tree, struct context *wan
     wanted->next_of_path = first ? first->next_of_path : NULL;
     wanted->next_idle = tree->first_idle;
     wanted->in_request = wanted->caller->in_request || wanted->edge & PROF_REQUEST_FLAG_;
-    wanted->awaits_work = context_idle(wanted) && name_has_word(wanted->path->text, WORK_SOURCES);
+    wanted->awaits_work = context_idle(wanted) && name_awaits_work(wanted->path->text);
     struct context *context = add(tree, wanted);
     if (!context)
         return NULL;
@@ -189,9 +188,10 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
         return NULL;
 
     GUARDED;
-    struct context *context = make_room_in_table(tree, 3) ? add_callee(tree, &wanted) : NULL;
+    struct context *context = make_room_in_table(tree, 4) ? add_callee(tree, &wanted) : NULL;
     if (context) {
         tree->reordered += same_set != NULL;
+        remember(tree, context_edge(caller, site_key(site, flags)), context);
         remember(tree, by_set, context);
         if (open)
             remember(tree, by_base, context);
@@ -211,9 +211,11 @@ struct context *context_enter(struct context_tree *tree, struct context *caller,
         return site == &overflow_site ? NULL
                                       : context_enter(tree, caller, &overflow_site, flags, now);
 
-    GUARDED;
-    if (make_room_in_table(tree, 1))
-        remember(tree, by_edge, context);
+    if (!context_find(tree, by_edge)) {
+        GUARDED;
+        if (make_room_in_table(tree, 1))
+            remember(tree, by_edge, context);
+    }
     if (context->caller != caller && context->base != caller->base)
         loss_note(LOSS_CALL_ORDER);
     return context;

@@ -37,12 +37,13 @@ struct context {
     _Alignas(CACHE_LINE) uint64_t edge; /* by which it was last entered: see context_edge */
     const void *site_ahead;             /* the site of the context CONTEXTS_AHEAD on: to prefetch */
     uint64_t self, sum, count;
-    uint32_t fast_min, fast_range; /* the durations that the fast path may count: none is new */
-    uint64_t stamp;       /* its tree's when it was last entered; released after the marks */
-    uint16_t tally_phase; /* see context_tally_is_due */
-    uint8_t tally_first;  /* its first bucket */
-    uint8_t latest_place; /* of a call that is not yet in the tally */
-    bool dirty;           /* released after any change, for the collector to exchange */
+    uint32_t fast_min, fast_max; /* of the calls that the fast path has counted */
+    uint64_t stamp;              /* its tree's when it was last entered; released after the marks */
+    uint16_t tally_phase;        /* see context_tally_is_due */
+    uint8_t tally_first;         /* its first bucket */
+    uint8_t fast_cells;          /* how many of its cells the fast path may count in */
+    uint8_t latest_cell;         /* of a call that is not yet in the tally */
+    bool dirty;                  /* released after any change, for the collector to exchange */
     bool in_request, awaits_work; /* fixed; the second is of an idle scope, and goes by its name */
 
     /* The second has the counters as they were when it first ran in a frame, and the lower half of
@@ -54,7 +55,7 @@ struct context {
     uint64_t *self_by_tag;         /* TAG_SLOTS of them, once a frame has had a tag */
     uint32_t tally_version;        /* 0 until it is in use */
     uint16_t misses, misses_since; /* calls outside the tally, since `count` was that */
-    uint64_t min, max;
+    uint64_t min, max;             /* of the other calls */
     struct buckets *buckets;
     struct request_judge *judge;
 
@@ -63,6 +64,10 @@ struct context {
     struct counts unframed; /* what came before the first mark, and in no frame since */
     bool histogram_lost;
     bool to_compare; /* false between uses */
+
+    /* On a thread that takes turns at several loops: see turn.h. Both are released. */
+    uint8_t turn; /* 1 + the number of the one that it serves; or 0 */
+    struct turn_part *turn_parts;
 
     /* Fixed. The sites and paths up the chain of callers are the ones that are open in it. */
     uint16_t depth;
@@ -131,10 +136,10 @@ struct context *context_of_path(const struct context_tree *tree, const struct sy
 /* All that its contexts have counted so far is in no frame. */
 void context_tree_leave_unframed(struct context_tree *tree);
 
-/* Counts an ended call, and widens the range that the fast path takes. */
+/* Counts an ended call, and may open the fast path to calls like it. */
 void context_count_call(struct context_tree *tree, struct context *context, uint64_t duration);
 
-void context_empty_tally(struct context *context);
+void context_empty_tally(struct context_tree *tree, struct context *context);
 
 /* A caller and a site's key in one word. An address has 48 bits, of which a context's last 6 are 0.
  */
@@ -187,13 +192,25 @@ static inline struct counts context_part(const struct context *context, enum uni
     return (struct counts){context->self - mark->self, context->count - mark->count};
 }
 
+static inline uint64_t context_min(const struct context *context)
+{
+    uint64_t min = LOAD(context->min), fast_min = LOAD(context->fast_min);
+    return fast_min < UINT32_MAX && fast_min < min ? fast_min : min;
+}
+
+static inline uint64_t context_max(const struct context *context)
+{
+    uint64_t max = LOAD(context->max), fast_max = LOAD(context->fast_max);
+    return fast_max > max ? fast_max : max;
+}
+
 static inline void context_set_mark(const struct context *context, struct counts *mark)
 {
     STORE(mark->self, context->self);
     STORE(mark->count, context->count);
 }
 
-/* It is emptied before any place can overflow. */
+/* It is emptied before any cell can overflow. */
 static inline bool context_tally_is_due(const struct context *context)
 {
     return context->count % TALLY_CALLS == context->tally_phase;

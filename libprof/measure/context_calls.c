@@ -22,22 +22,24 @@ static void make_room_for_outliers(struct context_tree *tree, struct context *co
         OFTEN = 128
     };
     struct bucket_range range = {0, histogram_bucket(1000 * NS_PER_MS)};
-    if (context->count >= OFTEN && budget_percent_taken(BUDGET_COUNTERS) < 5)
+    if (context->count >= OFTEN && !context->histogram_lost &&
+        budget_percent_taken(BUDGET_COUNTERS) < 5)
         buckets_cover(&context->buckets, range, &tree->arena);
 }
 
-/* The histogram has every bucket from the shortest call's to the longest's. A longer call than the
- * clock's max_gap must come here, where the clock is checked. So must every request. */
-static void set_fast_range(struct context *context)
+/* A signal handler may have jumped out before it was first closed. */
+static bool tally_is_placed(const struct context *context)
 {
-    if (context_flags(context) & PROF_REQUEST_FLAG_ || !context->tally_version)
-        return;
-    uint64_t least = MAX(context->min, clock_bucket_floor(context->tally_first));
-    uint64_t end = MIN(context->max, clock_facts.max_gap) + 1;
-    end = MIN(end, clock_bucket_floor(context->tally_first + (unsigned)TALLY_BUCKETS));
-    context->fast_min = (uint32_t)least;
-    FENCE_SIGNAL();
-    context->fast_range = (uint32_t)saturating_sub(end, least);
+    return context->tally_version > 1;
+}
+
+/* The tally is emptied into the histogram, which must have room. A longer call than the clock's
+ * max_gap must come here, where the clock is checked. */
+static void open_fast_path(struct context *context)
+{
+    unsigned end = MIN(context->buckets->end, clock_bucket(clock_facts.max_gap));
+    if (tally_is_placed(context) && end > context->tally_first)
+        context->fast_cells = (uint8_t)MIN(end - context->tally_first, TALLY_BUCKETS);
 }
 
 /* A sequence lock, since a call must not be seen in both the tally and the histogram. */
@@ -52,42 +54,47 @@ static void close_tally(struct context *context)
     STORE_RELEASE(context->tally_version, context->tally_version + 1);
 }
 
-static void empty_places(struct context *context)
+static void empty_cells(struct context *context)
 {
-    for (unsigned place = 0; place < TALLY_BUCKETS; place++) {
-        unsigned count = context->tally[place];
-        STORE(context->tally[place], 0);
+    for (unsigned cell = 0; cell < TALLY_BUCKETS; cell++) {
+        unsigned count = context->tally[cell];
+        STORE(context->tally[cell], 0);
         if (count)
-            OWNER_ADD(*buckets_at(context->buckets, context->tally_first + place), count);
+            OWNER_ADD(*buckets_at(context->buckets, context->tally_first + cell), count);
     }
 }
 
-void context_empty_tally(struct context *context)
+void context_empty_tally(struct context_tree *tree, struct context *context)
 {
-    if (!context->tally_version)
+    make_room_for_outliers(tree, context);
+    if (!tally_is_placed(context))
         return;
     open_tally(context);
-    empty_places(context);
+    empty_cells(context);
     close_tally(context);
 }
 
-/* This call becomes its latest. */
+/* This call becomes its latest. At every step, the latest cell is one that the histogram has. */
 static void move_tally(struct context *context, unsigned bucket)
 {
-    bool used = context->tally_version;
     open_tally(context);
-    OWNER_ADD(context->tally[context->latest_place], used);
-    empty_places(context);
-    STORE(context->tally_first, (uint8_t)(bucket - MIN(bucket, ROOM_BELOW)));
-    STORE(context->latest_place, (uint8_t)(bucket - context->tally_first));
+    OWNER_ADD(context->tally[context->latest_cell], tally_is_placed(context));
+    empty_cells(context);
+    STORE(context->latest_cell, 0);
+    FENCE_SIGNAL();
+    STORE(context->tally_first,
+          (uint8_t)(bucket - MIN(bucket - context->buckets->first, ROOM_BELOW)));
+    FENCE_SIGNAL();
+    STORE(context->latest_cell, (uint8_t)(bucket - context->tally_first));
     close_tally(context);
 }
 
+/* Every request ends in the general path, so its context has no tally. */
 static bool should_move_tally(struct context *context, unsigned bucket, uint64_t duration)
 {
     if (duration > clock_facts.max_gap || context_flags(context) & PROF_REQUEST_FLAG_)
         return false;
-    if (!context->tally_version)
+    if (!tally_is_placed(context))
         return true;
     if (bucket - context->tally_first < TALLY_BUCKETS || ++context->misses < MISSES_TO_MOVE)
         return false;
@@ -104,12 +111,11 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     OWNER_RAISE(context->max, duration);
 
     unsigned bucket = clock_bucket(duration);
-    context->fast_range = 0; /* in case a signal handler jumps out of what follows */
+    context->fast_cells = 0; /* in case a signal handler jumps out of what follows */
     FENCE_SIGNAL();
     if (context_tally_is_due(context))
-        context_empty_tally(context);
-    if (!context->histogram_lost)
-        make_room_for_outliers(tree, context);
+        context_empty_tally(tree, context);
+    make_room_for_outliers(tree, context);
     uint64_t *count =
         context->histogram_lost ? NULL : buckets_reach(&context->buckets, bucket, &tree->arena);
     if (!count)
@@ -119,7 +125,7 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     else
         OWNER_ADD(*count, 1);
     if (count)
-        set_fast_range(context);
+        open_fast_path(context);
     OWNER_ADD(context->sum, duration);
     STORE_RELEASE(context->count, context->count + 1);
     context_mark_dirty(context);

@@ -28,10 +28,15 @@ static uint64_t ticks_in_us(uint64_t us)
     return us * clock_facts.ticks_per_ms / 1000;
 }
 
+bool cost_was_preempted(uint64_t ticks)
+{
+    return ticks > ticks_in_us(PREEMPTED_US);
+}
+
 static void add_sample(const struct cost_sample *sample)
 {
     const uint64_t *took = sample->took;
-    if (took[COST_EMPTY] + took[COST_READ] + took[COST_CALL] > ticks_in_us(PREEMPTED_US))
+    if (cost_was_preempted(took[COST_EMPTY] + took[COST_READ] + took[COST_CALL]))
         return;
     uint64_t end = sample->begins_scope ? took[COST_READ] - took[COST_EMPTY] : 0;
     sampler.owed += (int64_t)(took[COST_CALL] - took[COST_EMPTY] + end) * sampler.period;

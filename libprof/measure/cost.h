@@ -42,6 +42,9 @@ bool cost_next_round(struct cost_sample *sample);
         if (sample_.round == COST_CALL)                                                       \
     (call)
 
+/* Whether the library's own code, if it took so many ticks, must have been preempted. */
+bool cost_was_preempted(uint64_t ticks);
+
 /* For work that times itself, from `start` to now: a frame mark, or what is rare in an end. It
  * looked at so many contexts, and stands for so many of its kind. */
 void cost_add_since(uint64_t start, uint32_t contexts, unsigned times);

@@ -53,9 +53,13 @@ static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t
     }
     meter->interruptions = now;
     meter->interruptions_age = 0;
-    return (struct interruptions){now.sleeps - before.sleeps, now.preemptions - before.preemptions,
-                                  saturating_sub(faults, usual_faults),
-                                  now.major_faults - before.major_faults};
+    return (struct interruptions){
+        .sleeps = now.sleeps - before.sleeps,
+        .preemptions = now.preemptions - before.preemptions,
+        .minor_faults = saturating_sub(faults, usual_faults),
+        .major_faults = now.major_faults - before.major_faults,
+        .kernel_ns = saturating_sub(now.kernel_ns, before.kernel_ns),
+    };
 }
 
 static uint64_t distance(uint64_t a, uint64_t b)

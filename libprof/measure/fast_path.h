@@ -1,5 +1,5 @@
 /* Beginning and ending a scope in the usual case: one that has been entered from here before, and
- * lasts no longer and no shorter than it has before. Anything else is left to scope.c.
+ * lasts about as long as it usually does. Anything else is left to scope.c.
  *
  * In a real frame the caches are cold, and the cost is the waiting for lines. So a scope touches
  * few, and asks for those of the scopes that are likely to follow it. And it takes no branch the
@@ -9,6 +9,8 @@
 
 #include "libprof/base/clock.h"
 #include "libprof/measure/scope.h"
+
+#include <sys/param.h>
 
 /* Contexts lie in the order of their first calls, which later frames tend to repeat. */
 ALWAYS_INLINE void fast_prefetch(const struct context *context)
@@ -67,20 +69,28 @@ ALWAYS_INLINE uint64_t fast_begin(uint32_t site_key, bool second_try)
     return token;
 }
 
+/* The cell of the context's tally for a call of this length, if it is below `fast_cells`. */
+ALWAYS_INLINE unsigned fast_cell(const struct thread *thread, const struct context *context,
+                                 uint64_t duration)
+{
+    return clock_bucket_of_scaled(duration * thread->scale) - context->tally_first;
+}
+
 /* Counts the call that ends now. */
 ALWAYS_INLINE void fast_count(struct thread *thread, struct context *context, uint64_t now,
-                              uint64_t duration)
+                              uint32_t duration, unsigned cell)
 {
     OWNER_ADD(context->self, now - thread->last);
     STORE(thread->last, now);
     OWNER_ADD(context->sum, duration);
+    STORE(context->fast_min, MIN(context->fast_min, duration));
+    STORE(context->fast_max, MAX(context->fast_max, duration));
 
     /* The tally is a call behind: writing at an address that depends on the counter just read would
      * cost a quarter of a scope on AMD. In this order, the collector never sees a call twice. */
-    uint16_t *place = &context->tally[context->latest_place];
-    unsigned bucket = clock_bucket_of_scaled(duration * thread->scale);
-    STORE(context->latest_place, (uint8_t)(bucket - context->tally_first));
-    STORE_RELEASE(*place, (uint16_t)(*place + 1));
+    uint16_t *count = &context->tally[context->latest_cell];
+    STORE(context->latest_cell, (uint8_t)cell);
+    STORE_RELEASE(*count, (uint16_t)(*count + 1));
     STORE_RELEASE(context->count, context->count + 1);
     context_mark_dirty(context);
 }
@@ -93,13 +103,14 @@ ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t top)
     const struct open_scope *open = thread->stack + token_depth(top);
     struct context *context = open->context;
     uint64_t duration = now - open->start;
-    if (RARELY(duration - context->fast_min >= context->fast_range)) {
+    unsigned cell = fast_cell(thread, context, duration);
+    if (RARELY(duration > UINT32_MAX || cell >= context->fast_cells)) {
         scope_end_held(thread, now);
     } else if (RARELY(context_tally_is_due(context)) ||
                RARELY(thread_log_is_due(thread, now + duration))) {
         scope_end_with_chores(thread, now);
     } else {
-        fast_count(thread, context, now, duration);
+        fast_count(thread, context, now, (uint32_t)duration, cell);
         STORE_RELEASE(thread->top, top - TOKEN_STEP);
     }
 }

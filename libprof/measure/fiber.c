@@ -150,7 +150,7 @@ void fiber_switch(const void *id)
         loss_note(LOSS_SWITCHES);
         return;
     }
-    unsigned depth = thread ? scope_hold_and_charge(thread, clock_ticks()) : 0;
+    unsigned depth = thread ? scope_hold_and_charge(thread) : 0;
     if (current)
         depth = suspend(thread, depth);
     else

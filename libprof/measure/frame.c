@@ -7,6 +7,7 @@
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/measure/slow_frame.h"
+#include "libprof/measure/turn.h"
 #include "libprof/measure/usual.h"
 
 enum {
@@ -34,35 +35,19 @@ static void report(struct thread *thread, const struct ended_frame *frame, enum 
     slow_frame_close(slow);
 }
 
-static void judge(struct thread *thread, struct ended_frame *frame, bool is_worst)
+static void follow_up(struct thread *thread, struct ended_frame *frame, struct judgement judgement)
 {
     struct loop *loop = thread->run.loop;
-    struct pace *pace = &loop->pace;
-    bool warming_up = !pace->work.settled;
-    frame->usual_work = warming_up ? 0 : detector_usual(&pace->work);
-    frame->usual_length = detector_usual(&pace->length);
-    enum detector_verdict by_work =
-        detector_judge(&pace->work, frame->work, clock_facts.ticks_per_ms);
-    bool too_long = pace_is_too_long(pace, &thread->tree, frame);
-    OWNER_ADD(loop->totals.paced, pace_is_steady(pace));
-
-    enum verdict verdict =
-        slow_frame_verdict(frame, by_work != DETECTOR_USUAL, &too_long, warming_up, is_worst);
-    /* For a sick member of a pool, the usual is not its own. */
-    uint64_t pool_limit = LOAD(loop->pool_limit);
-    if (verdict < VERDICT_UNJUDGED && pool_limit && frame->usual_work > pool_limit &&
-        frame->work > pool_limit)
-        verdict = VERDICT_UNJUDGED;
-    cpu_meter_add(&loop->cpu, frame, frame->length, verdict != VERDICT_USUAL);
-    if (verdict != VERDICT_USUAL)
-        report(thread, frame, verdict, too_long);
+    cpu_meter_add(&loop->cpu, frame, frame->length, judgement.verdict != VERDICT_USUAL);
+    if (judgement.verdict != VERDICT_USUAL)
+        report(thread, frame, judgement.verdict, judgement.by_length);
 
     /* The first frames are apt to load things. Under PROF_SLOW_MS a slow frame may yet be usual. */
-    if (by_work == DETECTOR_CHANGED || (warming_up && pace->work.settled))
+    if (judgement.by_work == DETECTOR_CHANGED || (judgement.warming_up && loop->pace.work.settled))
         usual_start_anew(&thread->tree, loop->usual_frames);
-    else if (by_work == DETECTOR_SLOW || too_long)
+    else if (judgement.by_work == DETECTOR_SLOW || judgement.by_length)
         usual_skip_frame(&thread->tree);
-    else if (!warming_up)
+    else if (!judgement.warming_up)
         usual_count_frame(&thread->tree, &loop->usual_frames);
 }
 
@@ -93,7 +78,47 @@ static void count_own_cost(const struct thread *thread, uint64_t length, uint32_
         cost_add_since(thread->last, contexts, brief ? BRIEF_MARKS_TIMED : 1);
 }
 
-static void end_frame(struct thread *thread, unsigned depth, const void *place)
+/* True if the thread takes turns at several loops, and the mark has gone to one of those. `from` is
+ * NULL if no frame ends. */
+ALWAYS_INLINE bool mark_turn(struct thread *thread, struct stretch stretch,
+                             const struct ended_frame *whole)
+{
+    struct place *from = stretch.from, *to = stretch.to;
+    if (thread->run.turns || place_is_apart(from) || place_is_apart(to)) {
+        turns_mark(thread, stretch, *whole);
+        STORE(thread->run.loop->pace.place, to);
+        STORE(thread->run.loop->last_end, whole->end);
+        return true;
+    }
+    if (!to || thread->run.loop->is_named)
+        return false;
+    if (from && from != to)
+        place_note_switch(from, to, stretch.tree);
+    if (from && (LOAD(from->marks_to_study) || LOAD(to->marks_to_study)))
+        stretch_learn(&stretch);
+    if (LOAD(to->marks_to_study))
+        place_study(to, stretch.tree, whole->end);
+    return false;
+}
+
+static void add_frame(struct thread *thread, struct place *place, struct ended_frame *frame)
+{
+    struct context_tree *tree = &thread->tree;
+    struct loop *loop = thread->run.loop;
+    frame->work = saturating_sub(frame->length, context_idle_part(tree, UNIT_FRAME));
+    uint64_t waited = pace_mark(&loop->pace, place, tree, frame);
+    if (waited)
+        leave_out_of_root(tree->root, waited);
+    if (loop->tags.count)
+        loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
+    struct judgement judgement = loop_judge(loop, tree, frame);
+    struct ended_frame with_gap = *frame;
+    with_gap.length += loop->gap;
+    loop_add(loop, &with_gap, &loop->tags, &tree->arena);
+    follow_up(thread, frame, judgement);
+}
+
+static void end_frame(struct thread *thread, unsigned depth, const void *address)
 {
     struct context_tree *tree = &thread->tree;
     struct loop *loop = thread->run.loop;
@@ -103,21 +128,11 @@ static void end_frame(struct thread *thread, unsigned depth, const void *place)
 
     struct ended_frame frame = {.start = loop->last_end, .end = thread_profile_time(thread)};
     frame.length = saturating_sub(frame.end, frame.start);
-    frame.work = saturating_sub(frame.length, context_idle_part(tree, UNIT_FRAME));
-    uint64_t waited = pace_mark(&loop->pace, place, tree, &frame);
-    if (waited)
-        leave_out_of_root(tree->root, waited);
-    note_place(loop, place);
+    struct place *place = place_at(address, loop->pace.place, frame.end);
+    note_place(loop, address);
     tag_set_update(&loop->tags, &loop->tag_version);
-    if (loop->tags.count)
-        loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
-    STORE(loop->latest[loop->totals.count % SINGLES_MOST],
-          (uint32_t)single_code(clock_ns(frame.length)) << 16 | single_code(clock_ns(frame.work)));
-    bool is_worst = frame.work > loop->totals.max_work;
-    struct ended_frame with_gap = frame;
-    with_gap.length += loop->gap;
-    loop_add(loop, &with_gap, &loop->tags, &tree->arena);
-    judge(thread, &frame, is_worst);
+    if (!mark_turn(thread, (struct stretch){tree, loop->pace.place, place, depth}, &frame))
+        add_frame(thread, place, &frame);
 
     uint32_t contexts = tree->units[UNIT_FRAME].count;
     thread_start_unit(thread, UNIT_FRAME, 0, depth);
@@ -128,7 +143,7 @@ static void end_frame(struct thread *thread, unsigned depth, const void *place)
 
 /* At the first mark, and the first after marks were missed in a pause: what came before belongs
  * to no frame. */
-static void begin_framing(struct thread *thread, unsigned depth, const void *place)
+static void begin_framing(struct thread *thread, unsigned depth, const void *address)
 {
     GUARDED;
     struct context_tree *tree = &thread->tree;
@@ -148,6 +163,7 @@ static void begin_framing(struct thread *thread, unsigned depth, const void *pla
         resync_note_mark(now);
         context_tree_leave_unframed(tree);
     }
+    struct place *place = place_at(address, loop->pace.place, now);
     pace_mark(&loop->pace, place, tree, &(struct ended_frame){.end = now});
     tag_set_update(&loop->tags, &loop->tag_version);
     STORE(loop->last_end, now);
@@ -155,6 +171,8 @@ static void begin_framing(struct thread *thread, unsigned depth, const void *pla
     thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(thread->run.saw_first_mark, true);
     STORE_RELEASE(thread->run.loop, loop);
+    mark_turn(thread, (struct stretch){tree, NULL, place, depth},
+              &(struct ended_frame){.end = now});
 }
 
 static void miss_mark(struct thread *thread)
@@ -169,6 +187,12 @@ static void miss_mark(struct thread *thread)
         thread_release(thread, thread_depth(thread));
 }
 
+static void set_series(struct loop *loop, const void *series)
+{
+    loop->series = series;
+    STORE(loop->is_named, series && series != &guessed);
+}
+
 /* A thread has one series of frames. prof_frame's wins, and then the first name, unless that is
  * used only now and then. A frame that one series has begun is never ended by another. */
 static bool take_series(struct loop *loop, const void *series, uint64_t now)
@@ -176,8 +200,8 @@ static bool take_series(struct loop *loop, const void *series, uint64_t now)
     bool rests = !loop->in_frame && now - loop->last_end > NAME_KEPT_MS * clock_facts.ticks_per_ms;
     if (series && loop->series != &guessed && !(loop->series && rests))
         return false;
-    loop->series = series;
-    loop->gap = 0;
+    set_series(loop, series);
+    STORE(loop->gap, 0);
     STORE(loop->in_frame, false);
     STORE(loop->last_end, now);
     return true;
@@ -191,7 +215,7 @@ static void cross_edges(struct thread *thread, unsigned depth, const void *place
         STORE(loop->in_frame, edges == BOTH_EDGES);
     } else if (edges & PROF_FRAME_BEGIN_) {
         if (loop && edges != BOTH_EDGES)
-            loop->gap = saturating_sub(thread_profile_time(thread), loop->last_end);
+            STORE(loop->gap, saturating_sub(thread_profile_time(thread), loop->last_end));
         begin_framing(thread, depth, place);
     }
 }
@@ -212,7 +236,7 @@ static void mark(const void *place, const void *series, unsigned edges)
     if (!loop || loop->series == series || take_series(loop, series, thread_profile_time(thread)))
         cross_edges(thread, depth, place, edges);
     if (!loop && thread->run.loop)
-        thread->run.loop->series = series;
+        set_series(thread->run.loop, series);
     thread_release(thread, depth);
 }
 

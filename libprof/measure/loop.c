@@ -3,6 +3,7 @@
 
 #include "libprof/base/clock.h"
 #include "libprof/base/loss.h"
+#include "libprof/measure/slow_frame.h"
 
 struct loop *loop_new(struct context_tree *tree, uint64_t start)
 {
@@ -14,6 +15,31 @@ struct loop *loop_new(struct context_tree *tree, uint64_t start)
     loop->first_start = loop->last_end = start;
     cpu_meter_start(&loop->cpu, tree);
     return loop;
+}
+
+struct judgement loop_judge(struct loop *loop, const struct context_tree *tree,
+                            struct ended_frame *frame)
+{
+    STORE(loop->latest[loop->totals.count % SINGLES_MOST],
+          (uint32_t)single_code(clock_ns(frame->length)) << 16 |
+              single_code(clock_ns(frame->work)));
+    struct pace *pace = &loop->pace;
+    struct judgement judgement = {.warming_up = !pace->work.settled};
+    frame->usual_work = judgement.warming_up ? 0 : detector_usual(&pace->work);
+    frame->usual_length = detector_usual(&pace->length);
+    judgement.by_work = detector_judge(&pace->work, frame->work, clock_facts.ticks_per_ms);
+    judgement.by_length = pace_is_too_long(pace, tree, frame);
+    OWNER_ADD(loop->totals.paced, pace_is_steady(pace));
+
+    judgement.verdict =
+        slow_frame_verdict(frame, judgement.by_work != DETECTOR_USUAL, &judgement.by_length,
+                           judgement.warming_up, frame->work > loop->totals.max_work);
+    /* For a sick member of a pool, the usual is not its own. */
+    uint64_t pool_limit = LOAD(loop->pool_limit);
+    if (judgement.verdict < VERDICT_UNJUDGED && pool_limit && frame->usual_work > pool_limit &&
+        frame->work > pool_limit)
+        judgement.verdict = VERDICT_UNJUDGED;
+    return judgement;
 }
 
 static void count_in(struct buckets **buckets, uint64_t ticks, struct arena *arena)
@@ -46,17 +72,22 @@ void loop_add(struct loop *loop, const struct ended_frame *frame, const struct t
 }
 
 /* What lies in a request goes by the request's tags, not by those of the frame around it. */
+void loop_add_part_to_tags(struct context_tree *tree, struct context *context, enum unit_kind unit,
+                           const struct tag_set *tags)
+{
+    if (!tags->count || context->in_request != (unit == UNIT_REQUEST))
+        return;
+    if (!context->self_by_tag)
+        STORE_RELEASE(context->self_by_tag,
+                      arena_take(&tree->arena, BUDGET_COUNTERS, TAG_SLOTS * sizeof(uint64_t)));
+    for (size_t i = 0; context->self_by_tag && i < tags->count; i++)
+        OWNER_ADD(context->self_by_tag[tags->slots[i]], context_part(context, unit).self);
+    context_mark_dirty(context);
+}
+
 void loop_add_parts_to_tags(struct context_tree *tree, enum unit_kind unit,
                             const struct tag_set *tags)
 {
-    RAN_FOR_EACH (context, tree, unit) {
-        if (context->in_request != (unit == UNIT_REQUEST))
-            continue;
-        if (!context->self_by_tag)
-            STORE_RELEASE(context->self_by_tag,
-                          arena_take(&tree->arena, BUDGET_COUNTERS, TAG_SLOTS * sizeof(uint64_t)));
-        for (size_t i = 0; context->self_by_tag && i < tags->count; i++)
-            OWNER_ADD(context->self_by_tag[tags->slots[i]], context_part(context, unit).self);
-        context_mark_dirty(context);
-    }
+    RAN_FOR_EACH (context, tree, unit)
+        loop_add_part_to_tags(tree, context, unit, tags);
 }

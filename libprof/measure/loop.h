@@ -35,6 +35,7 @@ struct loop {
 
     /* Of frames alone. */
     bool in_frame;
+    bool is_named;      /* by its series, as Tracy's lesser frames are */
     const void *series; /* whose marks count: NULL for prof_frame's; see frame.c */
     uint64_t gap;       /* before the open frame, if that is a discontinuous one */
     unsigned marks_refused;
@@ -51,12 +52,33 @@ struct loop {
     struct tag_totals by_tag[TAG_SLOTS];
 };
 
+enum verdict {
+    VERDICT_USUAL,
+    VERDICT_WORST,    /* not slow, but the worst so far */
+    VERDICT_UNJUDGED, /* its thread cannot tell: the collector compares it with the loop's others
+                       */
+    VERDICT_SLOW,
+};
+
+struct judgement {
+    enum verdict verdict;
+    bool by_length, warming_up;
+    enum detector_verdict by_work;
+};
+
 /* NULL if there is no memory. The first frame starts at this profile time. */
 struct loop *loop_new(struct context_tree *tree, uint64_t start);
+
+/* For a frame, before it is added: notes it among the latest, fills in what is usual, and learns
+ * from it. `tree` is as for pace_is_too_long. */
+struct judgement loop_judge(struct loop *loop, const struct context_tree *tree,
+                            struct ended_frame *frame);
 
 void loop_add(struct loop *loop, const struct ended_frame *frame, const struct tag_set *tags,
               struct arena *arena);
 
-/* Adds to these tags what each context has done in the open unit. */
+/* These add to the tags what one context has done in the open unit, or each. */
+void loop_add_part_to_tags(struct context_tree *tree, struct context *context, enum unit_kind unit,
+                           const struct tag_set *tags);
 void loop_add_parts_to_tags(struct context_tree *tree, enum unit_kind unit,
                             const struct tag_set *tags);

@@ -2,8 +2,8 @@
  * moves between threads. Times are in ticks. */
 #pragma once
 
-#include "libprof/measure/context.h"
 #include "libprof/measure/cpu_meter.h"
+#include "libprof/measure/place.h"
 #include "libprof/measure/slow_detector.h"
 
 /* A zeroed one has seen no frame. */
@@ -21,16 +21,18 @@ struct pace {
 /* Notes a mark at this place in the code. If the loop has moved between threads, it takes out of
  * the frame the time that it was elsewhere, and returns how much of that was outside every scope.
  * The frame's length is 0 at a first mark. */
-uint64_t pace_mark(struct pace *pace, const void *address, const struct context_tree *tree,
+uint64_t pace_mark(struct pace *pace, struct place *place, const struct context_tree *tree,
                    struct ended_frame *frame);
 
 /* For the collector: whether another thread has taken the loop over since this profile time. */
 bool pace_has_moved_on(const struct pace *pace, uint64_t since);
 
-/* Learns from the frame's length, and says whether a loop that is paced has let it run far over. */
+/* For the collector: whether the loop moves between this thread and others. */
+bool pace_moves(const struct pace *pace);
+
+/* Learns from the frame's length, and says whether a loop that is paced has let it run far over.
+ * `tree` is NULL if its open frame is not this one. */
 bool pace_is_too_long(struct pace *pace, const struct context_tree *tree,
                       const struct ended_frame *frame);
 
 bool pace_is_steady(const struct pace *pace);
-
-void pace_after_fork(void);

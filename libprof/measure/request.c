@@ -3,10 +3,11 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/base/settings.h"
 #include "libprof/measure/slow_frame.h"
 
 enum {
-    BRIEF_LESSONS = 16 /* of brief requests, one in so many teaches the judge */
+    BRIEF_LESSONS = 16 /* of brief requests, at most one in so many teaches the judge */
 };
 
 /* What is usual for the requests of one path, on all threads. Whoever exchanges `busy` may teach
@@ -14,20 +15,21 @@ enum {
 struct request_judge {
     struct line {
         uint64_t usual, limit; /* for any thread to read; the limit is 0 until one has ended */
-    } work, length;
+    } work, unidle, length;
+    uint64_t next_lesson; /* profile time: before that, a brief request teaches nothing */
     _Alignas(CACHE_LINE) bool busy;
     uint64_t last_slow_end; /* profile time */
-    struct slow_detector work_detector, length_detector;
+    struct slow_detector work_detector, unidle_detector, length_detector;
 };
 
 static struct request_judge **judges; /* by a path's index; these are added by COMPARE_SWAP */
 static struct arena arena;
-static uint64_t worst_work;
+static uint64_t worst_work, worst_length;
 
 void request_after_fork(void)
 {
     judges = NULL;
-    worst_work = 0;
+    worst_work = worst_length = 0;
 }
 
 static struct request_judge *find_judge(const struct symbol *path)
@@ -57,7 +59,9 @@ static void teach(struct request_judge *judge, const struct ended_frame *frame, 
         return;
     if (!slow || frame->start >= judge->last_slow_end) {
         teach_line(&judge->work, &judge->work_detector, frame->work);
-        teach_line(&judge->length, &judge->length_detector, unidle);
+        teach_line(&judge->unidle, &judge->unidle_detector, unidle);
+        teach_line(&judge->length, &judge->length_detector, frame->length);
+        STORE(judge->next_lesson, frame->end + call_period(0));
         judge->last_slow_end = slow ? frame->end : judge->last_slow_end;
     }
     STORE_RELEASE(judge->busy, false);
@@ -75,7 +79,7 @@ void request_start(struct thread *thread, unsigned depth)
     request->outer = NULL;
     request->depth = depth;
     request->notes = NULL;
-    request->idle = request->suspended = request->parts.count = 0;
+    request->idle = request->suspended = request->awaiting = request->parts.count = 0;
     thread->run.request = request;
     thread_start_unit(thread, UNIT_REQUEST, depth, depth);
     if (!thread->run.requests)
@@ -90,15 +94,15 @@ void request_free(struct thread *thread, struct request *request)
     pool_give(spares, request, sizeof *request);
 }
 
-static void add_parts(const struct context_tree *tree, struct blames *parts)
+static void add_parts(const struct context_tree *tree, bool with_idle, struct blames *parts)
 {
     RAN_FOR_EACH (context, tree, UNIT_REQUEST) {
         struct counts part = context_part(context, UNIT_REQUEST);
-        if (!context_idle(context) && (part.self || part.count))
+        if ((with_idle || !context_idle(context)) && (part.self || part.count))
             blames_add(parts, (struct blame){.path = context->path,
                                              .self = part.self,
                                              .count = part.count,
-                                             .role = ROLE_OWN});
+                                             .role = context_idle(context) ? ROLE_IDLE : ROLE_OWN});
     }
 }
 
@@ -107,7 +111,7 @@ static void set_aside(struct thread *thread)
 {
     struct request *request = thread->run.request;
     request->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
-    add_parts(&thread->tree, &request->parts);
+    add_parts(&thread->tree, true, &request->parts);
     request->tags = tags_of_request;
     struct tag_set tags = tag_set_take(&tags_of_request);
     if (tags.count)
@@ -120,7 +124,7 @@ static void share_with_outer(struct thread *thread)
     struct request *outer = thread->run.request->outer;
     if (outer) {
         outer->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
-        add_parts(&thread->tree, &outer->parts);
+        add_parts(&thread->tree, true, &outer->parts);
     }
 }
 
@@ -141,9 +145,10 @@ struct request *request_suspend(struct thread *thread, unsigned depth)
     const struct context *innermost = thread_context(thread, depth);
     share_with_outer(thread);
     set_aside(thread);
-    request->suspended_at = thread_profile_time(thread);
-    request->suspended_in = context_idle(innermost) ? NULL : innermost->path;
+    request->suspended_in = innermost->path;
+    request->suspended_idle = context_idle(innermost);
     go_on_with(thread, request->outer, thread->fiber.base);
+    request->suspended_at = thread_profile_time(thread);
     return request;
 }
 
@@ -151,6 +156,7 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
 {
     uint64_t now = thread_profile_time(thread), away = saturating_sub(now, request->suspended_at);
     request->suspended += away;
+    request->awaiting += request->suspended_idle ? 0 : away;
     if (request->suspended_in)
         blames_add(&request->parts,
                    (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
@@ -160,15 +166,6 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
     go_on_with(thread, request, depth);
     if (!thread->run.requests)
         STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, now));
-}
-
-/* The time for which it was suspended in scopes that are not idle. */
-static uint64_t awaiting(const struct request *request)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < request->parts.count; i++)
-        sum += request->parts.items[i].role == ROLE_IDLE ? request->parts.items[i].self : 0;
-    return sum;
 }
 
 static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,
@@ -185,27 +182,43 @@ static void report(struct thread *thread, const struct ended_frame *frame, enum 
     for (size_t i = 0; i < request->parts.count; i++)
         if (by_length || request->parts.items[i].role != ROLE_IDLE)
             blames_add(&slow->blames, request->parts.items[i]);
-    add_parts(&thread->tree, &slow->blames);
+    add_parts(&thread->tree, by_length, &slow->blames);
     slow_frame_close(slow);
+}
+
+/* Idle time makes no request slow, but the worst latency is shown, and so must be explained. */
+static bool idled_longest(const struct ended_frame *frame)
+{
+    if (frame->length <= LOAD(worst_length))
+        return false;
+    STORE(worst_length, frame->length);
+    uint64_t excess = saturating_sub(frame->length, frame->usual_length);
+    return !settings.slow_ns && excess >= clock_facts.ticks_per_ms &&
+           excess > 2 * saturating_sub(frame->work, frame->usual_work);
 }
 
 static void judge_and_add(struct thread *thread, struct context *context, struct ended_frame *frame)
 {
     struct request_judge *judge = context->judge;
     struct loop *loop = thread->run.requests;
-    uint64_t limit = LOAD(judge->work.limit), unidle = frame->work + awaiting(thread->run.request);
+    uint64_t limit = LOAD(judge->work.limit), unidle = frame->work + thread->run.request->awaiting;
     frame->usual_work = LOAD(judge->work.usual);
     frame->usual_length = LOAD(judge->length.usual);
     bool too_much_work = limit && frame->work > limit;
-    bool too_long = limit && unidle > frame->work && unidle > LOAD(judge->length.limit);
-    if (context->count % BRIEF_LESSONS == 0 || context->count < BRIEF_LESSONS ||
-        frame->usual_length >= call_period(0))
+    bool too_long = limit && unidle > frame->work && unidle > LOAD(judge->unidle.limit);
+    /* Each lesson takes the judge out of the other threads' caches. */
+    if (context->count < BRIEF_LESSONS || frame->usual_length >= call_period(0) ||
+        (context->count % BRIEF_LESSONS == 0 && frame->start >= LOAD(judge->next_lesson)))
         teach(judge, frame, unidle, too_much_work || too_long);
 
     bool is_worst = frame->work > LOAD(worst_work);
     if (is_worst)
         STORE(worst_work, frame->work);
     enum verdict verdict = slow_frame_verdict(frame, too_much_work, &too_long, !limit, is_worst);
+    if (idled_longest(frame) && limit && verdict == VERDICT_USUAL) {
+        verdict = VERDICT_WORST;
+        too_long = true;
+    }
     cpu_meter_add(&loop->cpu, frame, saturating_sub(frame->end, loop->last_end),
                   verdict != VERDICT_USUAL);
 

@@ -7,15 +7,19 @@
 
 /* An open one. It goes with its fiber, if it has one. */
 struct request {
-    uint64_t unused;       /* the pool's */
-    struct request *outer; /* the thread's own, from inside which its fiber was resumed */
-    unsigned depth;        /* of its scope */
-    struct own_tags tags;  /* while it is set aside */
+    uint64_t unused; /* the pool's */
+    union {
+        struct request *outer; /* the thread's own, from inside which its fiber was resumed */
+        uint64_t suspended_at; /* profile time, while it is */
+    };
+    unsigned depth;       /* of its scope */
+    struct own_tags tags; /* while it is set aside */
+    bool suspended_idle;  /* whether `suspended_in` is an idle scope */
     struct notes *notes;
 
     /* From its earlier turns, if it has been suspended. */
     uint64_t idle, suspended;
-    uint64_t suspended_at; /* profile time */
+    uint64_t awaiting; /* the part of `suspended` in scopes that are not idle */
     const struct symbol *suspended_in;
     struct blames parts;
 };

@@ -99,7 +99,7 @@ uint64_t scope_restart(uint64_t token)
     if (!depth)
         return token;
     uint64_t now = clock_ticks();
-    if (now - thread->last < thread->max_gap &&
+    if (!cost_was_preempted(now - thread->last) &&
         LOAD(thread->run.epoch_seen) == LOAD(resync_epoch)) {
         thread_charge(thread, depth - 1, now);
         STORE(thread->stack[depth].start, now);
@@ -133,20 +133,26 @@ static bool is_block(const struct open_scope *open)
     return !open_is_placeholder(open) && context_flags(open->context) & PROF_BLOCK_;
 }
 
-unsigned scope_hold_and_charge(struct thread *thread, uint64_t now)
+static unsigned charge(struct thread *thread, uint64_t now)
 {
-    thread_hold(thread, thread->top);
     unsigned depth = thread_depth(thread);
     now = resync_if_stale(thread, &depth, now);
     thread_charge(thread, depth, now);
     return depth;
 }
 
-/* With a fresh reading, a call shorter than any before would count as a longer one, and the fast
- * path's range would never come to include it. */
+/* In this order, since the collector counts the open scope's time up to the hold. */
+unsigned scope_hold_and_charge(struct thread *thread)
+{
+    thread_hold(thread, thread->top);
+    return charge(thread, clock_ticks());
+}
+
+/* With a fresh reading, a call that is too short for the tally would count as a longer one, and the
+ * tally would never move to include it. */
 void scope_end_held(struct thread *thread, uint64_t now)
 {
-    unsigned own = thread_depth(thread), depth = scope_hold_and_charge(thread, now);
+    unsigned own = thread_depth(thread), depth = charge(thread, now);
     /* Every request ends here, and a reading of the counter is much beside one. */
     const struct context *context = thread->stack[own].context;
     unsigned times = context_flags(context) & PROF_REQUEST_FLAG_ ? REQUESTS_TIMED : 1;
@@ -161,8 +167,8 @@ void scope_end_with_chores(struct thread *thread, uint64_t now)
     struct context *context = thread->stack[depth].context;
     uint64_t last = thread->last, duration = now - thread->stack[depth].start;
     if (context_tally_is_due(context))
-        context_empty_tally(context);
-    fast_count(thread, context, now, duration);
+        context_empty_tally(&thread->tree, context);
+    fast_count(thread, context, now, (uint32_t)duration, fast_cell(thread, context, duration));
     if (thread_log_is_due(thread, now + duration))
         call_log_add(thread, depth, last, CALL_ENDED);
     cost_add_since(now, 1, 1);
@@ -189,7 +195,7 @@ void scope_end_statement(void)
         loss_note(LOSS_UNBALANCED);
         return;
     }
-    unsigned depth = scope_hold_and_charge(thread, clock_ticks()), own = depth;
+    unsigned depth = scope_hold_and_charge(thread), own = depth;
     while (own > thread->fiber.base && is_block(&thread->stack[own]))
         own--;
     if (own > thread->fiber.base)
@@ -244,14 +250,14 @@ void scope_end_block(uint64_t token)
         end_elsewhere(token);
         return;
     }
-    unsigned depth = end_leaks(thread, scope_hold_and_charge(thread, clock_ticks()), own);
+    unsigned depth = end_leaks(thread, scope_hold_and_charge(thread), own);
     thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
 }
 
 void scope_end_all(void)
 {
     struct thread *thread = thread_self;
-    thread_release(thread, end_leaks(thread, scope_hold_and_charge(thread, clock_ticks()), 0));
+    thread_release(thread, end_leaks(thread, scope_hold_and_charge(thread), 0));
     STORE(thread->fiber.base, 0);
 }
 
@@ -271,7 +277,7 @@ void scope_unwind(unsigned keep)
     if (scope_depth() <= keep)
         return;
     struct thread *thread = thread_self;
-    unsigned depth = scope_hold_and_charge(thread, clock_ticks());
+    unsigned depth = scope_hold_and_charge(thread);
     while (depth > thread->fiber.base + keep)
         depth = thread_pop(thread, depth);
     thread_release(thread, depth);

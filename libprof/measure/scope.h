@@ -16,8 +16,8 @@ bool scope_hold(unsigned *depth);
 uint64_t scope_begin(const void *key_at, const struct symbol *site, unsigned flags);
 uint64_t scope_skip(unsigned flags);
 
-/* Starts the scope that has just begun anew, so that what came since is its caller's time. Returns
- * the token, which may be 0. */
+/* Starts the scope that has just begun anew, so that what came since is its caller's time; but not
+ * after a preemption, which the collector may have counted. Returns the token, which may be 0. */
 uint64_t scope_restart(uint64_t token);
 
 /* The depth of the open block scope that has this token, on this thread or its fiber; or 0. */
@@ -25,6 +25,14 @@ unsigned scope_depth_of_block(const struct thread *thread, uint64_t token);
 
 /* Notes where in the program the scope that has just begun is, and returns its token. */
 uint64_t scope_note_code(uint64_t token, const void *code);
+
+/* For an exported function that passes a begin on. Where the compiler makes no jump of that, the
+ * next one takes it for the program. */
+#if defined __OPTIMIZE__ && !defined __SANITIZE_THREAD__
+#define PASS_ON(begin) (begin)
+#else
+#define PASS_ON(begin) scope_note_code(begin, __builtin_return_address(0))
+#endif
 
 void scope_end_block(uint64_t token);
 void scope_end_statement(void);
@@ -35,9 +43,9 @@ uint64_t scope_log_begin(struct thread *thread, uint64_t last);
 void scope_end_held(struct thread *thread, uint64_t now);
 void scope_end_with_chores(struct thread *thread, uint64_t now); /* a tally to empty, or a record */
 
-/* Holds the thread, charges the time up to `now`, and returns the depth. If it is held already, the
- * caller knows why: it has held it, or a signal handler has jumped out of an update for good. */
-unsigned scope_hold_and_charge(struct thread *thread, uint64_t now);
+/* Holds the thread, charges the time up to now, and returns the depth. If it is held already, the
+ * caller knows why: a signal handler has jumped out of an update for good. */
+unsigned scope_hold_and_charge(struct thread *thread);
 
 /* Makes a request of the scope that has just begun, and returns its token, which may be 0. */
 uint64_t scope_start_request(uint64_t token);

@@ -168,9 +168,13 @@ static const char *skip_return_type(const char *text)
     }
 }
 
-/* Such as "void (anonymous
- * namespace)::Pool<int>::run[abi:cxx11](float)::{lambda()#1}::operator()()".
- */
+/* Outside inline functions, clang numbers its lambdas: "main::$_1::operator()()". */
+static bool is_lambda_symbol(const char *part)
+{
+    return text_starts_with(part, "{lambda") || text_starts_with(part, "$_");
+}
+
+/* Such as "void Pool<int>::run[abi:cxx11](float)::{lambda()#1}::operator()()". */
 void signature_of_symbol(char *name, size_t size, const char *demangled)
 {
     struct writer out = {name, name, name + size, false};
@@ -187,12 +191,12 @@ void signature_of_symbol(char *name, size_t size, const char *demangled)
         if (!text_starts_with(next, "(anonymous namespace)") &&
             !(lambda && text_starts_with(next, "operator()"))) {
             write_text(&out, out.next > out.start ? "::" : "");
-            if (text_starts_with(next, "{lambda"))
+            if (is_lambda_symbol(next))
                 write_text(&out, "lambda");
             else
                 write_part(&out, part);
         }
-        lambda = text_starts_with(next, "{lambda");
+        lambda = is_lambda_symbol(next);
         next = part.end + strspn(part.end, ":");
     }
 }

@@ -8,19 +8,19 @@ enum {
     LATEST_KEPT = 8
 };
 
-enum place_state {
-    PLACE_FREE,
-    PLACE_TAKEN, /* by COMPARE_SWAP, which gives the right to the report */
-    PLACE_READY, /* released after the report */
+enum slot_state {
+    SLOT_FREE,
+    SLOT_TAKEN, /* by COMPARE_SWAP, which gives the right to the report */
+    SLOT_READY, /* released after the report */
 };
 
 uint64_t slow_frame_count, slow_frame_id;
 
 static struct queue {
     struct {
-        enum place_state state;
+        enum slot_state state;
         uint64_t ticks, number; /* of its report, for choosing one to replace */
-    } places[SLOW_QUEUE];
+    } slots[SLOW_QUEUE];
     struct slow_report *reports; /* mapped at the first */
     uint64_t numbered;
     bool listening, announced;
@@ -48,26 +48,26 @@ enum verdict slow_frame_verdict(const struct ended_frame *frame, bool too_much_w
     return warming_up ? VERDICT_UNJUDGED : is_worst ? VERDICT_WORST : VERDICT_USUAL;
 }
 
-static bool take(unsigned place, enum place_state state)
+static bool take(unsigned slot, enum slot_state state)
 {
-    return LOAD(queue.places[place].state) == state &&
-           COMPARE_SWAP(queue.places[place].state, &state, PLACE_TAKEN);
+    return LOAD(queue.slots[slot].state) == state &&
+           COMPARE_SWAP(queue.slots[slot].state, &state, SLOT_TAKEN);
 }
 
 /* While the collector is behind, the worst and the latest are kept. SLOW_QUEUE if there is none. */
-static unsigned take_place(void)
+static unsigned take_slot(void)
 {
     unsigned mildest = SLOW_QUEUE;
-    for (unsigned place = 0; place < SLOW_QUEUE; place++) {
-        if (take(place, PLACE_FREE))
-            return place;
-        bool old = LOAD(queue.places[place].number) + LATEST_KEPT <= LOAD(queue.numbered);
-        if (old && LOAD(queue.places[place].state) == PLACE_READY &&
+    for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
+        if (take(slot, SLOT_FREE))
+            return slot;
+        bool old = LOAD(queue.slots[slot].number) + LATEST_KEPT <= LOAD(queue.numbered);
+        if (old && LOAD(queue.slots[slot].state) == SLOT_READY &&
             (mildest == SLOW_QUEUE ||
-             LOAD(queue.places[place].ticks) < LOAD(queue.places[mildest].ticks)))
-            mildest = place;
+             LOAD(queue.slots[slot].ticks) < LOAD(queue.slots[mildest].ticks)))
+            mildest = slot;
     }
-    return mildest < SLOW_QUEUE && take(mildest, PLACE_READY) ? mildest : SLOW_QUEUE;
+    return mildest < SLOW_QUEUE && take(mildest, SLOT_READY) ? mildest : SLOW_QUEUE;
 }
 
 static struct slow_report *reports(void)
@@ -85,10 +85,10 @@ struct slow_frame *slow_frame_open(const struct thread *thread, const struct end
 {
     if (verdict == VERDICT_SLOW)
         ATOMIC_ADD(slow_frame_count, 1);
-    unsigned place = reports() ? take_place() : SLOW_QUEUE;
-    if (place == SLOW_QUEUE)
+    unsigned slot = reports() ? take_slot() : SLOW_QUEUE;
+    if (slot == SLOW_QUEUE)
         return NULL;
-    struct slow_report *report = &reports()[place];
+    struct slow_report *report = &reports()[slot];
     report->frame = (struct slow_frame){
         .id = verdict == VERDICT_UNJUDGED ? 0 : ATOMIC_ADD(slow_frame_id, 1),
         .monotonic_ns = clock_monotonic_ns(),
@@ -106,23 +106,30 @@ struct slow_frame *slow_frame_open(const struct thread *thread, const struct end
 
 void slow_frame_close(struct slow_frame *frame)
 {
-    unsigned place = (unsigned)((struct slow_report *)frame - reports());
+    unsigned slot = (unsigned)((struct slow_report *)frame - reports());
     bool judged = frame->verdict != VERDICT_UNJUDGED;
-    STORE(queue.places[place].ticks, slow_frame_ticks(frame));
-    STORE(queue.places[place].number, ATOMIC_ADD(queue.numbered, 1));
-    slow_queue_give(place, true);
+    STORE(queue.slots[slot].ticks, slow_frame_ticks(frame));
+    STORE(queue.slots[slot].number, ATOMIC_ADD(queue.numbered, 1));
+    slow_queue_give(slot, true);
     if (judged)
         slow_queue_announce();
 }
 
-struct slow_report *slow_queue_take(unsigned place)
+void slow_frame_withdraw(struct slow_frame *frame)
 {
-    return take(place, PLACE_READY) ? &reports()[place] : NULL;
+    if (frame->verdict == VERDICT_SLOW)
+        ATOMIC_ADD(slow_frame_count, -1);
+    frame->verdict = VERDICT_USUAL;
 }
 
-void slow_queue_give(unsigned place, bool stays)
+struct slow_report *slow_queue_take(unsigned slot)
 {
-    STORE_RELEASE(queue.places[place].state, stays ? PLACE_READY : PLACE_FREE);
+    return take(slot, SLOT_READY) ? &reports()[slot] : NULL;
+}
+
+void slow_queue_give(unsigned slot, bool stays)
+{
+    STORE_RELEASE(queue.slots[slot].state, stays ? SLOT_READY : SLOT_FREE);
 }
 
 /* Each side exchanges its own flag and then the other's, so one of them sees that the other came.

@@ -11,20 +11,13 @@ enum {
     SLOW_QUEUE = 32
 };
 
-enum verdict {
-    VERDICT_USUAL,
-    VERDICT_WORST,    /* not slow, but the worst so far */
-    VERDICT_UNJUDGED, /* its thread cannot tell: the collector compares it with the loop's others
-                       */
-    VERDICT_SLOW,
-};
-
 struct slow_frame {
     uint64_t id, monotonic_ns;
     enum verdict verdict;
     bool by_length;
     struct ended_frame ended;
     const struct symbol *request; /* its path; NULL for a frame */
+    struct place *place;          /* its loop's, if its thread takes turns at several; else NULL */
     struct tag_set tags;
     struct blames blames;
     bool knows_usual; /* of its blames */
@@ -66,10 +59,13 @@ struct slow_frame *slow_frame_open(const struct thread *thread, const struct end
                                    enum verdict verdict, const struct notes *notes);
 void slow_frame_close(struct slow_frame *frame);
 
-/* For the collector: takes the report at this place in the queue, or NULL. It gives it back, to
+/* For the collector: it has proved to be no frame of any loop. */
+void slow_frame_withdraw(struct slow_frame *frame);
+
+/* For the collector: takes the report in this slot of the queue, or NULL. It gives it back, to
  * stay or not. */
-struct slow_report *slow_queue_take(unsigned place);
-void slow_queue_give(unsigned place, bool stays);
+struct slow_report *slow_queue_take(unsigned slot);
+void slow_queue_give(unsigned slot, bool stays);
 
 /* Has the next slow frame signal `publisher_event`. False if one has come since the last call. */
 bool slow_queue_listen(void);

@@ -1,16 +1,22 @@
 /* Tags: the process's situation. */
 #include "libprof/measure/tag.h"
 
+#include "libprof/base/clock.h"
 #include "libprof/base/loss.h"
 
-#define OTHER_VALUES "(other)"
-
 /* A key's state is one word, so that it changes at once: the version at which it was last given a
- * value, that value's slot, and whether it is still in force. 0 before its first value. */
+ * value, that value's slot, whether it is still in force, and whether the key is the requests' own.
+ * 0 before its first value. */
 enum {
     STATE_IN_FORCE = 1,
-    STATE_SLOT_SHIFT = 1,
-    STATE_VERSION_SHIFT = 9,
+    STATE_PER_REQUEST = 2,
+    STATE_SLOT_SHIFT = 2,
+    STATE_VERSION_SHIFT = 10,
+};
+
+enum {
+    PER_REQUEST_CHANGES = 4,
+    PER_REQUEST_MS = 1000,
 };
 
 /* Versions are even. An odd one stands between two, and so never equals the current one. */
@@ -21,6 +27,12 @@ static THREAD_LOCAL struct own_tags tags_of_frame;
 
 static uint64_t states[SUMMARY_MAX_TAG_KEYS];
 static const struct symbol *slot_symbols[TAG_SLOTS]; /* a value; in the last slots, a key */
+
+/* Requests' latest changes of each key. Any thread writes; a lost update only delays the verdict.
+ */
+static struct changes {
+    uint64_t since, count;
+} changes[SUMMARY_MAX_TAG_KEYS];
 
 static uint8_t slot_in(uint64_t state)
 {
@@ -45,7 +57,19 @@ static void own_tags_set(struct own_tags *own, uint32_t key, uint64_t slot)
     own->keys |= (uint8_t)(1U << key);
 }
 
-void tag_change(const char *key, const char *value)
+/* A key that requests keep changing, such as a tenant, is no situation of the process. */
+static bool changes_often(struct changes *of_key)
+{
+    uint64_t now = clock_ticks(), count = LOAD(of_key->count) + 1;
+    if (count == 1 || now - LOAD(of_key->since) > PER_REQUEST_MS * clock_facts.ticks_per_ms) {
+        STORE(of_key->since, now);
+        count = 1;
+    }
+    STORE(of_key->count, count);
+    return count >= PER_REQUEST_CHANGES;
+}
+
+void tag_change(const char *key, const char *value, bool in_request)
 {
     const struct symbol *symbol = symbol_intern(SYMBOL_TAG_KEY, NULL, 0, key);
     if (!symbol) {
@@ -54,17 +78,22 @@ void tag_change(const char *key, const char *value)
     }
     uint64_t *state = &states[symbol->index], before = LOAD_ACQUIRE(*state);
     uint64_t slot = value ? slot_for(symbol, value) : 0;
-    if (value) {
+    bool in_force = before & STATE_IN_FORCE, was_per_request = before & STATE_PER_REQUEST;
+    bool same = value ? in_force && slot_in(before) == slot : !in_force;
+    bool per_request = was_per_request;
+    if (value)
+        per_request =
+            in_request && (was_per_request || (!same && changes_often(&changes[symbol->index])));
+    if (value && !per_request)
         own_tags_set(&tags_of_frame, symbol->index, slot);
+    if (value)
         own_tags_set(&tags_of_request, symbol->index, slot);
-    }
-    bool in_force = before & STATE_IN_FORCE;
-    if (value ? in_force && slot_in(before) == slot : !in_force)
+    if (same && per_request == was_per_request)
         return;
     uint64_t version = LOAD(tag_version) + 2;
-    STORE_RELEASE(*state,
-                  value ? version << STATE_VERSION_SHIFT | slot << STATE_SLOT_SHIFT | STATE_IN_FORCE
-                        : before & ~(uint64_t)STATE_IN_FORCE);
+    uint64_t flags = STATE_IN_FORCE | (per_request ? STATE_PER_REQUEST : 0);
+    STORE_RELEASE(*state, value ? version << STATE_VERSION_SHIFT | slot << STATE_SLOT_SHIFT | flags
+                                : before & ~(uint64_t)STATE_IN_FORCE);
     ATOMIC_ADD(tag_version, 2);
 }
 
@@ -78,7 +107,7 @@ static struct tag_set take_since(struct own_tags *own, uint64_t version, bool *f
         bool passing = !(state & STATE_IN_FORCE) && state >> STATE_VERSION_SHIFT > version;
         if (own->keys >> key & 1)
             set.slots[set.count++] = own->slots[key];
-        else if (state & STATE_IN_FORCE || passing)
+        else if (!(state & STATE_PER_REQUEST) && (state & STATE_IN_FORCE || passing))
             set.slots[set.count++] = slot_in(state);
         *fleeting |= passing;
     }
@@ -109,7 +138,14 @@ bool tag_describe(unsigned slot, struct summary_tag *tag)
         return false;
     const struct symbol *key = symbol->parent ? symbol->parent : symbol;
     uint64_t state = LOAD(states[key->index]);
-    *tag = (struct summary_tag){key->text, symbol->parent ? symbol->text : OTHER_VALUES,
+    *tag = (struct summary_tag){key->text, symbol->parent ? symbol->text : OTHER_NAME,
                                 state & STATE_IN_FORCE && slot_in(state) == slot};
     return true;
+}
+
+bool tag_is_per_request(unsigned slot)
+{
+    const struct symbol *symbol = LOAD_ACQUIRE(slot_symbols[slot]);
+    return symbol &&
+           LOAD(states[(symbol->parent ? symbol->parent : symbol)->index]) & STATE_PER_REQUEST;
 }

@@ -26,7 +26,7 @@ struct own_tags {
 extern THREAD_LOCAL struct own_tags tags_of_request;
 
 /* A NULL value clears the key. */
-void tag_change(const char *key, const char *value);
+void tag_change(const char *key, const char *value, bool in_request);
 
 /* The tags in force, with the thread's own in their place. Those are then forgotten. */
 struct tag_set tag_set_take(struct own_tags *own);
@@ -37,3 +37,6 @@ void tag_set_update(struct tag_set *set, uint64_t *version);
 
 /* False if the slot is not in use. The strings last for good. */
 bool tag_describe(unsigned slot, struct summary_tag *tag);
+
+/* Whether requests keep changing this slot's key, so that only those that set it have it. */
+bool tag_is_per_request(unsigned slot);

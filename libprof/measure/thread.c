@@ -6,6 +6,7 @@
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
 #include "libprof/base/signal_stack.h"
+#include "libprof/base/veto.h"
 #include "libprof/measure/fiber.h"
 #include "libprof/measure/request.h"
 
@@ -65,18 +66,16 @@ static struct thread *make(void)
 
 /* The kernel puts its random bytes near the top of the first thread's stack, and the C library puts
  * any other thread's descriptor at the top of its stack. */
-uintptr_t thread_find_stack_top(uintptr_t here)
+static uintptr_t find_stack_top(uintptr_t here)
 {
     uintptr_t first = getauxval(AT_RANDOM), other = (uintptr_t)pthread_self();
     return other - here < first - here ? other : first;
 }
 
-static void look_at_signal_stack(struct thread_run *run)
+static void take_signal_stack(struct thread_run *run)
 {
-    if (run->signal_stack == SIGNAL_STACK_NOT_YET &&
-        (settings.sample || LOAD(signal_stacks_wanted)))
-        STORE(run->signal_stack,
-              signal_stack_install() ? SIGNAL_STACK_READY : SIGNAL_STACK_TOO_SMALL);
+    signal_stack_install(run->tid);
+    STORE_RELEASE(run->has_signal_stack, true);
 }
 
 /* From now, as the calling thread. */
@@ -86,14 +85,17 @@ static void begin_run(struct thread *thread, unsigned depth)
     run->tid = (uint32_t)syscall(SYS_gettid);
     prctl(PR_GET_NAME, run->first_name);
     STORE(run->renamed, false);
-    run->stack_top = thread_find_stack_top((uintptr_t)__builtin_frame_address(0));
-    STORE(run->signal_stack, SIGNAL_STACK_NOT_YET);
+    run->stack_top = find_stack_top((uintptr_t)__builtin_frame_address(0));
+    STORE(run->has_signal_stack, false);
     STORE(run->runs_fibers, false);
-    look_at_signal_stack(run);
+    STORE(run->sampled_from, 0);
+    if ((settings.sample && !veto_reason()) || LOAD(signal_stacks_wanted))
+        take_signal_stack(run);
     run->outlives_destructors = retired_before;
     run->inherited = false;
     STORE(run->saw_first_mark, false);
     STORE(run->loop, NULL);
+    STORE(run->turns, NULL);
     STORE(run->requests, NULL);
     STORE(run->notes, NULL);
     run->request = NULL;
@@ -158,7 +160,9 @@ void thread_look_around(struct thread *thread, bool scope_ends)
     struct thread_run *run = &thread->run;
     uint64_t now = thread_profile_time(thread);
     int error = errno; /* a sandbox may refuse any of these calls */
-    look_at_signal_stack(run);
+    /* The sampler reserves none for a thread that has a sandbox of its own. */
+    if (LOAD(signal_stacks_wanted) && !run->has_signal_stack && signal_stack_is_reserved(run->tid))
+        take_signal_stack(run);
     if (now >= run->name_due && !run->inherited) {
         run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
         look_at_name(run);

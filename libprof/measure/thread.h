@@ -28,12 +28,6 @@ enum thread_state {
     THREAD_READ,  /* after that, while a slow frame may yet want its calls */
 };
 
-enum signal_stack_state {
-    SIGNAL_STACK_NOT_YET,
-    SIGNAL_STACK_READY,
-    SIGNAL_STACK_TOO_SMALL,
-};
-
 /* A PROF_BEGIN that was not measured has the placeholder for its context, so that its PROF_END ends
  * nothing else. Time then goes to the nearest real context below it. */
 struct open_scope {
@@ -73,17 +67,19 @@ struct thread {
         uint32_t tid;
         uint64_t born; /* profile time */
         char first_name[THREAD_NAME_SIZE], later_name[THREAD_NAME_SIZE];
-        bool renamed;        /* released after `later_name`, which is then final */
-        uint64_t name_due;   /* profile time: when to look at its name again */
-        uintptr_t stack_top; /* of the machine's stack that it was started on */
-        enum signal_stack_state signal_stack;
+        bool renamed;          /* released after `later_name`, which is then final */
+        uint64_t name_due;     /* profile time: when to look at its name again */
+        uintptr_t stack_top;   /* of the machine's stack that it was started on */
+        bool has_signal_stack; /* or has tried to; released after signal_stack_install */
         bool runs_fibers;
+        uint64_t sampled_from;     /* the collector's: see samples_add_unseen; 0 until then */
         bool outlives_destructors; /* so only the kernel can tell when it has ended */
         bool inherited;            /* by a fork child, which has not yet begun a scope */
         bool saw_first_mark;       /* released after what is unframed */
         uint64_t offset;           /* of the clock, for `last` and the starts on the stack */
         uint64_t epoch_seen;       /* see resync.h */
         struct loop *loop;         /* released at its first mark */
+        struct turns *turns;       /* released; once it has these, `loop` counts no more frames */
         struct loop *requests;     /* released at its first request */
         struct request *request;   /* the open one */
         struct notes *notes;       /* released */
@@ -115,9 +111,6 @@ void thread_after_fork(void);
 
 /* Makes an inherited thread the child's first, with its scopes still open and nothing counted. */
 void thread_start_afresh(struct thread *thread);
-
-/* The top of the calling thread's stack, given an address on it. Safe in a signal handler. */
-uintptr_t thread_find_stack_top(uintptr_t here);
 
 /* Now and then: takes a signal stack if the sampler wants that, and notes a new name, and a scope
  * that ends on a stack of no fiber that we know of. */

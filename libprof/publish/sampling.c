@@ -1,13 +1,14 @@
 /* Starts and stops the sampler's thread. The publisher makes it, so it shares that one's
- * descriptors.
- */
+ * descriptors. */
 #include "libprof/publish/sampling.h"
 
 #include "libprof/base/atomic.h"
 #include "libprof/base/clock.h"
+#include "libprof/base/veto.h"
 #include "libprof/collect/collector.h"
 #include "libprof/publish/own_thread.h"
 #include "libprof/sample/sampler.h"
+#include "libprof/sample/sandbox.h"
 
 enum {
     LAST_SAMPLES_MS = 20
@@ -26,8 +27,17 @@ static void run_sampler(void)
 
 static void ask_to_stop(void)
 {
-    STORE(sampling.control.stop, true);
+    STORE_RELEASE(sampling.control.stop, true);
     sampler_wake();
+}
+
+/* NULL if there is none. */
+static const char *find_obstacle(void)
+{
+    const char *fault = sandbox_fault();
+    if (!fault && !veto_reason())
+        sandbox_check_memory();
+    return veto_reason() ? veto_reason() : fault;
 }
 
 void sampling_want(bool wanted)
@@ -42,10 +52,15 @@ void sampling_want(bool wanted)
     if (!wanted || sampling.started || sampling.tried)
         return;
     sampling.control = (struct sampler_control){.is_ours = own_thread_has_id};
-    sampling.started = own_thread_start(OWN_THREAD_SAMPLER, run_sampler, &sampling.thread) == 0;
+    veto_sampler_begins();
+    const char *fault = find_obstacle();
+    sampling.started =
+        !fault && own_thread_start(OWN_THREAD_SAMPLER, run_sampler, &sampling.thread) == 0;
     sampling.tried = true;
-    if (!sampling.started)
-        collector_set_sampling(false, "cannot start a thread", 0);
+    if (sampling.started)
+        return;
+    veto_sampler_ends();
+    collector_set_sampling(false, fault ? fault : "cannot start a thread", 0);
 }
 
 bool sampling_is_on(void)
@@ -57,6 +72,7 @@ void sampling_finish(bool wholly)
 {
     if (!sampling.started)
         return;
+    STORE(sampling.control.for_good, true);
     ask_to_stop();
     struct timespec deadline = clock_timespec((clock_unix_ms() + LAST_SAMPLES_MS) * NS_PER_MS);
     if (pthread_timedjoin_np(sampling.thread, NULL, wholly ? NULL : &deadline) != 0)

@@ -3,8 +3,7 @@
 
 #include <stdbool.h>
 
-/* It never waits. A sampler that could not start is tried again only once it has not been wanted.
- */
+/* It never waits. One that could not start is tried again only once it has not been wanted. */
 void sampling_want(bool wanted);
 
 bool sampling_is_on(void);

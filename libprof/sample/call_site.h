@@ -1,5 +1,4 @@
-/* Tells from x86-64 code what the call before a return address leads to. For the sampler's thread.
- */
+/* Tells from x86-64 code what the call before a return address leads to. For the sampler. */
 #pragma once
 
 #include "libprof/sample/module.h"

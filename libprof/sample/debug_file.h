@@ -3,4 +3,11 @@
 
 #include "libprof/sample/elfutils.h"
 
+/* Whether a mapped file is data rather than code, by as many of its first bytes as could be read.
+ */
+static inline bool file_is_data(const char *start, size_t bytes)
+{
+    return bytes >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) != 0;
+}
+
 const Dwfl_Callbacks *debug_file_callbacks(void);

@@ -12,6 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* zlib's, which libdw always brings along. */
+unsigned long crc32(unsigned long sum, const unsigned char *bytes, unsigned length);
+
 /* clang-format off */
 #define ELFUTILS_FUNCTIONS(each)                                                                   \
     each(dwarf_cfi_addrframe) each(dwarf_frame_info) each(dwarf_frame_register)                     \
@@ -20,9 +23,10 @@
     each(dwfl_getthread_frames) each(dwfl_linux_proc_find_elf) each(dwfl_linux_proc_report)         \
     each(dwfl_module_build_id) each(dwfl_module_eh_cfi) each(dwfl_module_getelf)                    \
     each(dwfl_module_getsym_info) each(dwfl_module_getsymtab) each(dwfl_module_info)                \
-    each(dwfl_report_begin) each(dwfl_report_end) each(dwfl_thread_state_register_pc)               \
-    each(dwfl_thread_state_registers) each(elf_begin) each(elf_end) each(elf_getdata_rawchunk)      \
-    each(elf_getphdrnum) each(gelf_getphdr) each(free) each(qsort) each(strdup) each(uselocale)
+    each(dwfl_report_begin) each(dwfl_report_end) each(dwfl_report_module)                          \
+    each(dwfl_thread_state_register_pc) each(dwfl_thread_state_registers) each(elf_begin)           \
+    each(elf_end) each(elf_getdata_rawchunk) each(elf_getphdrnum) each(gelf_getphdr) each(free)     \
+    each(qsort) each(strdup) each(uselocale) each(crc32)
 /* clang-format on */
 
 extern struct elfutils {

@@ -4,9 +4,10 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/signal_stack.h"
 #include "libprof/base/syscalls.h"
+#include "libprof/sample/sandbox.h"
+#include "libprof/sample/task.h"
 
 #include <errno.h>
-#include <sys/utsname.h>
 
 enum {
     SLOTS = 96,
@@ -19,7 +20,14 @@ enum slot_state {
     SLOT_READY, /* released after its contents */
 };
 
+/* A signal may outlast its timer. So `id` is a sequence lock: the kernel counts its ids up. */
+struct interrupt_timer {
+    int id; /* the kernel's plus 1, released after the target; 0 if this is free */
+    struct interrupt_target target;
+};
+
 static struct shared {
+    struct interrupt_timer timers[SIGNAL_STACKS];
     enum slot_state states[SLOTS];
     struct interruption *slots; /* never unmapped, as a handler may be late */
     uint64_t handler_ticks;
@@ -30,33 +38,45 @@ static struct claim {
     struct sigaction before;
 } claim;
 
-/* A timer's value is its period, with this beside it. */
+/* A timer's value is its index, with this beside it. */
 #define OURS (0x70726f66ULL << 32)
+
+static bool find_target(const siginfo_t *info, struct interrupt_target *target)
+{
+    uint64_t index = (uintptr_t)info->si_value.sival_ptr - OURS;
+    if (info->si_code != SI_TIMER || index >= COUNT_OF(shared.timers))
+        return false;
+    const struct interrupt_timer *timer = &shared.timers[index];
+    int id = LOAD_ACQUIRE(timer->id);
+    *target = timer->target;
+    FENCE_LOADS(); /* pairs with the fence in interrupt_stop_timer */
+    return id == info->si_timerid + 1 && LOAD(timer->id) == id;
+}
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
-    uint64_t value = (uintptr_t)info->si_value.sival_ptr;
-    struct interruption *slots = LOAD_ACQUIRE(shared.slots);
-    if (info->si_code != SI_TIMER || value >> 32 != OURS >> 32 || !slots || clock_is_paused())
+    struct interrupt_target target;
+    if (!find_target(info, &target) || clock_is_paused())
         return;
     int error = errno;
     uint64_t start = clock_ticks();
     /* The kernel puts the thread's signal stack back as this says. */
     stack_t *stack = &((ucontext_t *)context)->uc_stack;
+    signal_stack_note(stack->ss_size);
     if (!stack->ss_size)
-        signal_stack_take(stack);
+        *stack = target.signal_stack;
 
     for (size_t i = 0; i < SLOTS; i++) {
         if (LOAD(shared.states[i]) != SLOT_FREE ||
             !COMPARE_SWAP(shared.states[i], &(enum slot_state){SLOT_FREE}, SLOT_TAKEN))
             continue;
-        slots[i].tid = (uint32_t)syscall(SYS_gettid);
-        slots[i].place = sample_place_of(thread_self);
-        slots[i].time = clock_profile_time();
-        slots[i].weight_ns = (uint32_t)value * (1 + (uint64_t)info->si_overrun);
-        snapshot_of_signal(&slots[i].snapshot, context,
-                           thread_find_stack_top(snapshot_stack_pointer(context)));
+        struct interruption *slot = &shared.slots[i];
+        slot->tid = target.tid;
+        slot->scope = sample_scope_of(thread_self);
+        slot->time = clock_profile_time();
+        slot->weight_ns = target.period_ns * (1 + (uint64_t)info->si_overrun);
+        snapshot_of_signal(&slot->snapshot, context, target.stack);
         STORE_RELEASE(shared.states[i], SLOT_READY);
         break;
     }
@@ -110,7 +130,7 @@ int interrupt_claim_signal(void)
     if (is_ours(claim.signal))
         return claim.signal;
     if (!shared.slots)
-        STORE_RELEASE(shared.slots, memory_map(SLOTS * sizeof *shared.slots));
+        shared.slots = memory_map(SLOTS * sizeof *shared.slots);
     claim.signal = !shared.slots         ? 0
                    : is_unused(SIGURG)   ? SIGURG
                    : is_unused(SIGWINCH) ? SIGWINCH
@@ -138,32 +158,50 @@ void interrupt_discard_pending(void)
  * then. A clock of user time runs out only outside one. */
 static bool signals_inside_calls(void)
 {
-    struct utsname kernel = {0};
-    uname(&kernel);
-    char *rest;
-    long version = 1000 * strtol(kernel.release, &rest, 10);
-    version += *rest ? strtol(rest + 1, NULL, 10) : 0;
-    return version < (strcmp(kernel.machine, "x86_64") == 0 ? 5010 : 5017);
+    return task_kernel_version() < (HAS_X86_CODE ? 5010 : 5017);
 }
 
-int interrupt_start_timer(uint32_t tid, uint64_t period_ns)
+struct interrupt_timer *interrupt_start_timer(const struct interrupt_target *target)
 {
+    size_t index = 0;
+    while (index < COUNT_OF(shared.timers) && shared.timers[index].id)
+        index++;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = claim.signal,
-                             .sigev_value.sival_ptr = (void *)(uintptr_t)(OURS | period_ns)};
-    event._sigev_un._tid = (pid_t)tid;
-    int timer;
-    if (syscall(SYS_timer_create, sys_thread_clock(tid, signals_inside_calls()), &event, &timer) !=
-        0)
-        return -1;
-    struct itimerspec times = {clock_timespec(period_ns), clock_timespec(period_ns / 2)};
-    syscall(SYS_timer_settime, timer, 0, &times, NULL);
+                             .sigev_value.sival_ptr = (void *)(uintptr_t)(OURS + index)};
+    event._sigev_un._tid = (pid_t)target->tid;
+    /* On the exact clock, a tick would weigh as much as all the work since the last that found the
+     * thread running. That favours the same part of each frame, where frames are short. */
+    clockid_t clock = sys_thread_clock(target->tid, signals_inside_calls() ? THREAD_CLOCK_USER_TICKS
+                                                                           : THREAD_CLOCK_TICKS);
+    int id;
+    if (index == COUNT_OF(shared.timers) || sandbox_has_appeared() ||
+        syscall(SYS_timer_create, clock, &event, &id) != 0)
+        return NULL;
+    struct interrupt_timer *timer = &shared.timers[index];
+    timer->target = *target;
+    /* Every nth tick would be the same one of each frame that has n. */
+    timer->target.period_ns += target->period_ns / 31;
+    STORE_RELEASE(timer->id, id + 1);
+    struct itimerspec times = {clock_timespec(timer->target.period_ns),
+                               clock_timespec(target->period_ns / 2)};
+    syscall(SYS_timer_settime, id, 0, &times, NULL);
     return timer;
 }
 
-void interrupt_stop_timer(int timer)
+void interrupt_stop_timer(struct interrupt_timer *timer)
 {
-    syscall(SYS_timer_delete, timer);
+    if (timer->id && !sandbox_has_appeared())
+        syscall(SYS_timer_delete, timer->id - 1);
+    STORE(timer->id, 0);
+    FENCE_STORES(); /* pairs with the fence in find_target */
+}
+
+void interrupt_abandon(void)
+{
+    for (size_t i = 0; i < COUNT_OF(shared.timers); i++)
+        STORE(shared.timers[i].id, 0);
+    claim.signal = 0;
 }
 
 uint64_t interrupt_drain(void (*use)(const struct interruption *))

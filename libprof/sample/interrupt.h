@@ -4,10 +4,21 @@
 
 #include "libprof/sample/snapshot.h"
 
+#include <signal.h>
+
+/* What the signal's handler needs to know of a thread. It asks the kernel nothing, since the thread
+ * may at any time put itself under a seccomp filter. */
+struct interrupt_target {
+    uint32_t tid;
+    uint64_t period_ns;
+    struct own_stack stack;
+    stack_t signal_stack; /* for it to keep, if it has none */
+};
+
 /* What the signal's handler leaves. */
 struct interruption {
     uint32_t tid;
-    struct sample_place place;
+    struct sample_scope scope;
     uint64_t time, weight_ns; /* profile time; the CPU time that it stands for */
     struct snapshot snapshot;
 };
@@ -22,9 +33,12 @@ void interrupt_release_signal(void);
 /* Forgets any of ours that a thread has blocked, which sigwait or a signalfd might come upon. */
 void interrupt_discard_pending(void);
 
-/* Returns the timer, or -1. */
-int interrupt_start_timer(uint32_t tid, uint64_t period_ns);
-void interrupt_stop_timer(int timer);
+/* NULL if it cannot be started. */
+struct interrupt_timer *interrupt_start_timer(const struct interrupt_target *target);
+void interrupt_stop_timer(struct interrupt_timer *timer);
+
+/* For when no call is safe: timers and handler stay for good, but do nothing. */
+void interrupt_abandon(void);
 
 /* Calls `use` for each that has come, and returns the time that the handlers took. */
 uint64_t interrupt_drain(void (*use)(const struct interruption *));

@@ -5,6 +5,7 @@
 #include "libprof/base/clock.h"
 #include "libprof/measure/signature.h"
 #include "libprof/sample/debug_file.h"
+#include "libprof/sample/linker.h"
 #include "libprof/sample/snapshot.h"
 #include "protocol/containers/text.h"
 
@@ -18,7 +19,6 @@ enum {
     MOST_FUNCTIONS = 1 << 20, /* in all modules */
     FINGERPRINT_BYTES = 1024, /* its headers and its build id */
     MOST_PATIENCE_MS = 1000,
-    NOT_ELF = 0, /* for a fingerprint */
 };
 
 struct module {
@@ -26,7 +26,8 @@ struct module {
     const char *name; /* libdw's, without the folder */
     uint64_t start, end, bias, fingerprint;
     uint64_t checked_in; /* a round */
-    bool gone;
+    bool is_linkers, gone;
+    enum origin origin;
     ARRAY(struct function) functions;
 };
 
@@ -44,8 +45,7 @@ static uint64_t fingerprint_of(const struct module *module)
 {
     char start[FINGERPRINT_BYTES];
     size_t bytes = memory_read(start, module->start, sizeof start);
-    bool is_data = bytes >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) != 0;
-    return is_data ? NOT_ELF : hash_bytes(0, start, bytes) | 1;
+    return file_is_data(start, bytes) ? 0 : hash_bytes(0, start, bytes);
 }
 
 static void add_function(struct module *module, uint64_t start, uint64_t size, int number)
@@ -67,6 +67,8 @@ static void add_symbols(struct module *module)
         if (name && *name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
             symbol.st_shndx != SHN_UNDEF)
             add_function(module, start, symbol.st_size, i);
+        if (name && symbol.st_shndx == SHN_UNDEF && text_starts_with(name, "prof_frame_guessed"))
+            module->origin = ORIGIN_PRELOAD;
     }
 }
 
@@ -118,8 +120,9 @@ static void sort_functions(struct module *module)
 {
     struct function *items = module->functions.items;
     size_t kept = 0;
-    if (items)
-        elfutils.qsort(items, module->functions.count, sizeof *items, compare_starts);
+    if (!items)
+        return;
+    elfutils.qsort(items, module->functions.count, sizeof *items, compare_starts);
     ARRAY_FOR_EACH (function, &module->functions) {
         if (!kept || items[kept - 1].start != function->start)
             items[kept++] = *function;
@@ -128,6 +131,13 @@ static void sort_functions(struct module *module)
     }
     code.function_count -= module->functions.count - kept;
     module->functions.count = kept;
+}
+
+static enum origin origin_by_name(const char *name)
+{
+    if (text_starts_with(name, "libc.so") || *name == '[')
+        return ORIGIN_SYSTEM;
+    return text_starts_with(name, "libprof.so") ? ORIGIN_LIBRARY : ORIGIN_PROGRAM;
 }
 
 static struct module *add_module(Dwfl_Module *handle)
@@ -139,10 +149,11 @@ static struct module *add_module(Dwfl_Module *handle)
                                                  NULL, NULL, NULL);
     module->handle = handle;
     module->name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    module->origin = origin_by_name(module->name);
     module->fingerprint = fingerprint_of(module);
+    module->is_linkers = linker_has_loaded(module->start);
     module->checked_in = code.round;
-    Elf *elf =
-        module->fingerprint == NOT_ELF ? NULL : elfutils.dwfl_module_getelf(handle, &module->bias);
+    Elf *elf = elfutils.dwfl_module_getelf(handle, &module->bias);
     add_function(module, module->start, 0, 0); /* the first stands for code that no table has */
     if (elf) {
         add_symbols(module);
@@ -152,14 +163,13 @@ static struct module *add_module(Dwfl_Module *handle)
     return module;
 }
 
-/* Another may have been loaded at the same address since it was read, and even from the same path.
- */
+/* One that the program has mapped itself may be replaced without the dynamic linker's knowledge. */
 static struct module *module_at(uint64_t address)
 {
     ARRAY_FOR_EACH (module, &code.modules) {
         if (address < module->start || address >= module->end)
             continue;
-        if (module->checked_in != code.round)
+        if (!module->is_linkers && module->checked_in != code.round)
             module->gone = fingerprint_of(module) != module->fingerprint;
         module->checked_in = code.round;
         code.stale |= module->gone;
@@ -172,10 +182,9 @@ static struct module *module_at(uint64_t address)
     return address < end ? add_module(handle) : NULL;
 }
 
-static void look_for_modules(void)
+/* Those that were not reported are gone. */
+static void end_report(void)
 {
-    elfutils.dwfl_report_begin(code.dwfl);
-    elfutils.dwfl_linux_proc_report(code.dwfl, (pid_t)syscall(SYS_gettid));
     elfutils.dwfl_report_end(code.dwfl, NULL, NULL);
     for (size_t i = code.modules.count; i--;) {
         struct module *module = &code.modules.items[i];
@@ -185,6 +194,33 @@ static void look_for_modules(void)
             *module = code.modules.items[--code.modules.count];
         }
     }
+}
+
+static void look_for_modules(void)
+{
+    elfutils.dwfl_report_begin(code.dwfl);
+    elfutils.dwfl_linux_proc_report(code.dwfl, (pid_t)syscall(SYS_gettid));
+    end_report();
+}
+
+/* libdw would take one with the same path and address for the same. */
+static void read_changed_modules_anew(void)
+{
+    const struct module *own = module_at((uintptr_t)modules_close);
+    if (!own) {
+        modules_close();
+        return;
+    }
+    elfutils.dwfl_report_begin(code.dwfl);
+    ARRAY_FOR_EACH (module, &code.modules) {
+        const char *path =
+            elfutils.dwfl_module_info(module->handle, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+        if (module == own || (!module->gone && linker_count_unchanged(&module->start, 1)))
+            elfutils.dwfl_report_module(code.dwfl, path, module->start, module->end);
+    }
+    end_report();
+    look_for_modules();
+    code.stale = false;
 }
 
 void modules_close(void)
@@ -204,8 +240,8 @@ void modules_after_fork(void)
 
 Dwfl *modules_begin_round(const Dwfl_Thread_Callbacks *callbacks)
 {
-    if (code.stale)
-        modules_close();
+    if (code.dwfl && (code.stale || linker_has_changed()))
+        read_changed_modules_anew();
     if (!code.dwfl && (code.dwfl = elfutils.dwfl_begin(debug_file_callbacks()))) {
         look_for_modules();
         /* It takes the architecture from a file that must stay, as its own does. */
@@ -274,7 +310,7 @@ struct function *modules_find(uint64_t address)
         function = module->functions.items;
     if (!function->name) {
         function->name = name_of(module, function);
-        function->in_libc = text_starts_with(module->name, "libc.so");
+        function->origin = module->origin;
     }
     return function;
 }

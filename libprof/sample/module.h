@@ -4,12 +4,20 @@
 #include "libprof/base/symbol.h"
 #include "libprof/sample/elfutils.h"
 
+/* Whose code a module is. */
+enum origin {
+    ORIGIN_PROGRAM,
+    ORIGIN_SYSTEM,  /* the C library's, or the kernel's */
+    ORIGIN_LIBRARY, /* ours, unless it is linked into the program */
+    ORIGIN_PRELOAD, /* ours, for `profview run` */
+};
+
 struct function {
     uint64_t start;
     uint32_t size;
     int32_t number;            /* in its module's symbol table; 0 if it has none */
     const struct symbol *name; /* NULL until it is first asked for */
-    bool in_libc;
+    enum origin origin : 8;
     enum {
         OUTERMOST_UNKNOWN,
         OUTERMOST_NO,
@@ -28,7 +36,7 @@ struct function *modules_find(uint64_t address);
  * code. Returns whether the address is now in one. */
 bool modules_look_anew(uint64_t address);
 
-/* Whether one has been unloaded, or replaced. The next round starts afresh. */
+/* Whether one has been unloaded, or replaced. The next round reads it anew. */
 bool modules_are_stale(void);
 
 /* Whether the unwind data says that this function, at this address, has no caller. */

@@ -31,11 +31,19 @@ struct snapshot {
     char stack[SNAPSHOT_BYTES];
 };
 
-uint64_t snapshot_stack_pointer(const ucontext_t *context);
+/* The part of the stack that a thread was started on which is known to be readable. It stays so
+ * for as long as the thread runs on it. A zeroed one is not known yet. */
+struct own_stack {
+    uint64_t low, top;
+};
 
-/* These are safe in a signal handler. `top` is where the thread's own stack ends, or 0. */
-void snapshot_of_signal(struct snapshot *snapshot, const ucontext_t *context, uint64_t top);
-void snapshot_of_blocked(struct snapshot *snapshot, uint64_t pc, uint64_t sp, uint64_t top);
+/* Returns whether more of it is known now. */
+bool own_stack_measure(struct own_stack *stack, uint32_t tid);
+
+/* Safe in a signal handler. On the thread's own stack it makes no system call. */
+void snapshot_of_signal(struct snapshot *snapshot, const ucontext_t *context, struct own_stack own);
+
+void snapshot_of_blocked(struct snapshot *snapshot, uint64_t pc, uint64_t sp, uint32_t tid);
 
 /* Reads the program's memory, as far as it is there. Returns how much. */
 size_t memory_read(void *to, uint64_t address, size_t bytes);

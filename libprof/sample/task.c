@@ -3,7 +3,18 @@
 
 #include "libprof/base/syscalls.h"
 
+#include <linux/capability.h>
 #include <stdio.h>
+#include <sys/utsname.h>
+
+long task_kernel_version(void)
+{
+    struct utsname kernel = {0};
+    uname(&kernel);
+    char *rest;
+    long major = strtol(kernel.release, &rest, 10);
+    return 1000 * major + (*rest ? strtol(rest + 1, NULL, 10) : 0);
+}
 
 /* The line is "running", or the call's number, its arguments if there is one, and two registers. */
 struct task_call task_read_call(uint32_t tid)
@@ -38,9 +49,21 @@ bool task_read_status(uint32_t tid, struct task_status *status)
     status->blocked_signals = number_after(text, "\nSigBlk:", 16);
     status->runnable = strstr(text, "\nState:\tR");
     status->sleeps = number_after(text, "\nvoluntary_ctxt_switches:", 10);
+    status->locked_kb = number_after(text, "\nVmLck:", 10);
     status->seccomp_filters =
         number_after(text, "\nSeccomp_filters:", 10) + number_after(text, "\nSeccomp:", 10);
+    status->may_add_filters = number_after(text, "\nNoNewPrivs:", 10) ||
+                              number_after(text, "\nCapPrm:", 16) >> CAP_SYS_ADMIN & 1;
     return true;
+}
+
+void task_read_schedule(uint32_t tid, struct task_schedule *schedule)
+{
+    char text[80], *next;
+    if (!sys_read_task_file(tid, "schedstat", text, sizeof text) || !(next = strchr(text, ' ')))
+        return;
+    schedule->delay_ns = strtoull(next, &next, 10);
+    schedule->turns = strtoull(next, NULL, 10);
 }
 
 bool task_call_changes_mask(const struct task_call *call)

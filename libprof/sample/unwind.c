@@ -2,10 +2,13 @@
 #include "libprof/sample/unwind.h"
 
 #include "libprof/sample/call_site.h"
+#include "libprof/sample/linker.h"
 
 #include <sys/param.h>
 
 #define GENERATED_NAME "(generated code)"
+#define PROFILER_NAME "(profiler)"
+#define UNKNOWN_CODE_NAME "(unknown code)"
 #define UNKNOWN_CALLERS_NAME "(unknown callers)"
 
 enum {
@@ -100,14 +103,13 @@ static bool walk_up(void)
     return function && modules_is_outermost(function, last);
 }
 
-/* Whether the frames from `first` on could be those of real calls, none of them of this function.
- */
+/* Whether the frames from `first` on could be those of real calls, none of this function. */
 static bool is_plausible(size_t first, const struct function *function)
 {
     for (size_t i = first; i < walk.count; i++) {
         const struct function *own = modules_find(walk.addresses[i]);
         if (!own || own == function ||
-            (i < first + CHECKED_CALLS && i + 1 < walk.count && !own->in_libc &&
+            (i < first + CHECKED_CALLS && i + 1 < walk.count && own->origin != ORIGIN_SYSTEM &&
              call_site_leads_to(walk.addresses[i + 1] + 1, own) == CALLEE_OTHER))
             return false;
     }
@@ -152,37 +154,64 @@ static bool walk_whole_stack(const struct snapshot *snapshot)
     return whole;
 }
 
+static bool is_from(size_t frame, enum origin origin)
+{
+    const struct function *function =
+        frame < walk.count ? modules_find(walk.addresses[frame]) : NULL;
+    return function && function->origin == origin;
+}
+
+/* How many of the innermost frames are our own work, with what that calls. A stand-in of the
+ * preload's is not at work while it passes the program's call on, which it does directly. */
+static size_t count_own_frames(void)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < walk.count; i++) {
+        bool in_preload = is_from(i, ORIGIN_PRELOAD);
+        if (is_from(i, ORIGIN_LIBRARY) ||
+            (in_preload && (count == i || is_from(i + 1, ORIGIN_PRELOAD))))
+            count = i + 1;
+        else if (!in_preload && !is_from(i, ORIGIN_SYSTEM))
+            break;
+    }
+    return count;
+}
+
 /* The frames inside the scope: up to the function that holds it, or else all that are the
  * program's. In a recursion, the scope that is open is that of the innermost call. */
-static void name_frames(struct sample *sample, bool whole)
+static void name_frames(struct sample *sample, bool whole, const char *missing)
 {
-    const void *code = sample->place.site ? LOAD(sample->place.site->code) : NULL;
+    const void *code = sample->scope.site ? LOAD(sample->scope.site->code) : NULL;
     const struct function *holder = code ? modules_find((uintptr_t)code - 1) : NULL;
-    size_t last_own = 0;
-    for (size_t i = 0; i < walk.count; i++) {
+    const struct symbol *generated = samples_name(GENERATED_NAME);
+    size_t first = count_own_frames(), last_of_program = 0;
+    if (first)
+        sample->functions[sample->count++] = samples_name(PROFILER_NAME);
+    for (size_t i = first; i < walk.count; i++) {
         const struct function *function = modules_find(walk.addresses[i]);
-        if (!function && i && sample->functions[i - 1] != samples_name(GENERATED_NAME)) {
+        if (!function && sample->count && sample->functions[sample->count - 1] != generated) {
             whole = false; /* it may be junk */
             break;
         }
-        sample->functions[sample->count++] =
-            function ? function->name : samples_name(GENERATED_NAME);
+        if (function && function->origin == ORIGIN_PRELOAD)
+            continue;
+        sample->functions[sample->count++] = function ? function->name : generated;
         if (holder && function == holder && !sample->in_scope)
             sample->in_scope = sample->count;
-        if (function && !function->in_libc && !(whole && i == walk.count - 1))
-            last_own = sample->count;
+        if (function && function->origin != ORIGIN_SYSTEM && !(whole && i == walk.count - 1))
+            last_of_program = sample->count;
     }
-    sample->count = last_own ? last_own : sample->count;
+    sample->count = last_of_program ? last_of_program : sample->count;
     if (!whole)
-        sample->functions[sample->count++] = samples_name(UNKNOWN_CALLERS_NAME);
+        sample->functions[sample->count++] = samples_name(missing);
     sample->in_scope = sample->in_scope ? MIN(sample->in_scope, sample->count) : sample->count;
 }
 
-void unwind(const struct snapshot *snapshot, struct sample *sample)
+bool unwind(const struct snapshot *snapshot, struct sample *sample)
 {
     sample->count = sample->in_scope = 0;
     if (!walk.dwfl)
-        return;
+        return true;
     bool whole = walk_whole_stack(snapshot);
     uint64_t last = walk.addresses[walk.count - 1];
     uint64_t unknown = modules_find(snapshot->pc) ? last : snapshot->pc;
@@ -191,6 +220,10 @@ void unwind(const struct snapshot *snapshot, struct sample *sample)
         modules_find(walk.addresses[i]);
     if (modules_are_stale() ? unwind_begin_round() : again)
         whole = walk_whole_stack(snapshot);
+    size_t sure = linker_count_unchanged(walk.addresses, walk.count);
+    bool all_sure = sure == walk.count;
+    walk.count = sure;
     if (walk.dwfl)
-        name_frames(sample, whole);
+        name_frames(sample, whole && all_sure, sure ? UNKNOWN_CALLERS_NAME : UNKNOWN_CODE_NAME);
+    return all_sure;
 }

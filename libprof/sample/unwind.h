@@ -6,5 +6,6 @@
 /* Call it before each round of snapshots. False if there is no memory. */
 bool unwind_begin_round(void);
 
-/* Fills in the sample's functions, given its place. */
-void unwind(const struct snapshot *snapshot, struct sample *sample);
+/* Fills in the sample's functions, given its scope. False if some are left out because their
+ * library may have been replaced, which a later round will know. */
+bool unwind(const struct snapshot *snapshot, struct sample *sample);

@@ -91,8 +91,7 @@ const char *wait_call_name(const struct task_call *call)
     return find_call(call->number)->name;
 }
 
-/* The kernel's tables have an address as words of the machine's, in hexadecimal, and then a port.
- */
+/* The kernel's tables have an address as words of the machine's, in hexadecimal, then a port. */
 static void write_address(char *out, size_t size, const char *hex)
 {
     uint32_t words[4] = {0};

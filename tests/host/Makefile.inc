@@ -11,6 +11,7 @@ host_tests = \
 	tests/host/output.sh \
 	tests/host/resources.sh \
 	tests/host/sampling.sh \
+	tests/host/sampling_guards.sh \
 	tests/host/scopes.sh \
 	tests/host/settings.sh \
 	tests/host/viewers.sh \
@@ -43,6 +44,7 @@ tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/peers.c \
 	tests/host/resources.c \
 	tests/host/sampling.c tests/host/compute.h \
+	tests/host/sampling_guards.c tests/host/filter.h \
 	tests/host/signals.c \
 	tests/host/slow_frames.c \
 	tests/host/surroundings.c \

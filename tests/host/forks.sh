@@ -18,7 +18,7 @@ with_profiled_children scenario host has_children_that_leave_in_a_scope \
     'processes | first | all_calls == 1'
 brief='map(select(.last and calls("/Work") == 7)) | length == 200'
 HEARS=$brief no_leak_check with_profiled_children scenario host has_200_brief_children "$brief"
-unless_under asan 'page faults are not the library'\''s' \
+unless_under 'asan sampled' 'most page faults are not of the counters' \
     with_profiled_children scenario host has_a_child_after_10000_scopes
 scenario host spawns 'processes | length == 1 and (last | .last and calls("/Outer") == 1)'
 PRINTS='no report in a child' unless_under 'asan tsan' 'its own fork handlers are needed' \

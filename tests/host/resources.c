@@ -1,13 +1,10 @@
 /* Programs that close, use up or give up what the library needs. */
 #include "tests/host/compute.h"
-#include "tests/host/scenario.h"
+#include "tests/host/filter.h"
 
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
-#include <stddef.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -207,25 +204,6 @@ SCENARIO(uses_up_all_memory)
     await_tick();
 }
 
-static void filter_call(unsigned call, unsigned action)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, action),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-    skip_if(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
-                prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) != 0,
-            "there is no seccomp");
-}
-
-static void refuse(unsigned call)
-{
-    filter_call(call, SECCOMP_RET_ERRNO | EPERM);
-}
-
 SCENARIO(is_refused_what_scopes_call)
 {
     work(1);
@@ -240,21 +218,6 @@ SCENARIO(is_refused_what_scopes_call)
         }
         CHECK(errno == EDOM);
     }
-}
-
-static void excuse_call(int signal)
-{
-    (void)signal;
-}
-
-SCENARIO(traps_a_call_of_the_samplers)
-{
-    start_profiling();
-    PROF_SCOPE("/Busy");
-    COMPUTE_US(300000);
-    sigaction(SIGSYS, &(struct sigaction){.sa_handler = excuse_call}, NULL);
-    filter_call(SYS_process_vm_readv, SECCOMP_RET_TRAP);
-    COMPUTE_US(50000);
 }
 
 SCENARIO(is_refused_close_range)

@@ -20,7 +20,6 @@ MAY_SAY='no descriptor' scenario host allows_few_descriptors "$all_counted"
 scenario host allows_no_descriptors_once_started "$all_counted"
 scenario host closes_a_pipe_and_its_locks
 no_leak_check scenario host is_refused_what_scopes_call
-WITH=PROF_SAMPLE=1 scenario host traps_a_call_of_the_samplers
 scenario host is_refused_close_range "$all_counted"
 scenario host closes_a_pipe_without_close_range
 WITH=PROF_OUTPUT=output.jsonl SAYS='nothing is published' scenario host is_refused_unshare_too

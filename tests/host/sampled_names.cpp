@@ -50,7 +50,7 @@ int main(int count, char **plugins)
         if (!plugin)
             return 1;
         PROF_SCOPE_OF(prof_lookup(plugins[i]));
-        reinterpret_cast<void (*)()>(dlsym(plugin, "run"))();
+        reinterpret_cast<void (*)(long)>(dlsym(plugin, "run"))(200000);
         dlclose(plugin);
     }
 }

@@ -3,8 +3,10 @@
 #include "tests/host/scenario.h"
 
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
@@ -17,14 +19,15 @@
 /* Keeps a call from becoming a jump, which would leave its caller off the stack. */
 #define RETURN_HERE __asm__ volatile("")
 
+/* Together they fall in step with no kernel's tick. */
 NAMED void heavy(void)
 {
-    COMPUTE_US(6000);
+    COMPUTE_US(6930);
 }
 
 NAMED void light(void)
 {
-    COMPUTE_US(2000);
+    COMPUTE_US(2310);
 }
 
 /* alloca makes it keep a frame pointer, as all code does at -O0. */
@@ -61,6 +64,78 @@ SCENARIO(computes_and_blocks)
         prof_frame();
         step(frame);
     }
+}
+
+NAMED void early(void)
+{
+    COMPUTE_US(1130);
+}
+
+NAMED void late(void)
+{
+    COMPUTE_US(1131);
+}
+
+SCENARIO(has_short_frames)
+{
+    struct timespec next;
+    clock_gettime(CLOCK_MONOTONIC, &next);
+    for (int frame = 0; frame < 1000; frame++) {
+        prof_frame();
+        PROF_BEGIN("/Tick");
+        early();
+        late();
+        PROF_END();
+        PROF_IDLE("/Rest");
+        long ns = next.tv_nsec + 5123456;
+        next = (struct timespec){next.tv_sec + ns / 1000000000, ns % 1000000000};
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
+    }
+}
+
+/* It watches the clock, as a sleep would end at any time on a busy machine. */
+static void await_part_of_tick(void)
+{
+    struct timespec tick, now;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    do
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    while ((now.tv_sec * 1000000000 + now.tv_nsec) % tick.tv_nsec * 16 / tick.tv_nsec != 10);
+}
+
+static void *work_in_step(void *marks_frames)
+{
+    for (;;) {
+        PROF_BEGIN("/Rest");
+        nap_ms(1);
+        await_part_of_tick();
+        PROF_END();
+        if (marks_frames)
+            prof_frame();
+        PROF_SCOPE("/Tick");
+        early();
+        late();
+    }
+    return NULL;
+}
+
+static void keep_step(void *marks_frames)
+{
+    start_profiling();
+    pthread_create(&(pthread_t){0}, NULL, work_in_step, marks_frames);
+    await_output("(in step with the tick)", true);
+    await_tick();
+    await_tick();
+}
+
+SCENARIO(has_frames_in_step)
+{
+    keep_step(&(bool){true});
+}
+
+SCENARIO(has_a_worker_in_step)
+{
+    keep_step(NULL);
 }
 
 static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER;
@@ -101,20 +176,44 @@ static void *await_reply(void *unused)
     return unused;
 }
 
-/* Returns once its latest summary has this text, or no longer has. */
-static void await_output(const char *text, bool wanted)
+static void *do_one_job(void *unused)
 {
-    char line[1 << 18];
-    for (uint64_t deadline = now_ms() + PATIENCE_MS;; nap_ms(50)) {
-        bool has = !wanted;
-        FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
-        while (output && fgets(line, sizeof line, output))
-            has = strchr(line, '\n') ? strstr(line, text) != NULL : has;
-        if (output)
-            fclose(output);
-        if (has == wanted)
-            return;
-        CHECK(now_ms() < deadline);
+    PROF_SCOPE("/Job");
+    heavy();
+    light();
+    return unused;
+}
+
+SCENARIO(has_brief_threads)
+{
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    for (int i = 0; i < 60; i++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, do_one_job, NULL) == 0);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void *compete(void *unused)
+{
+    COMPUTE_US(60000000);
+    return unused;
+}
+
+SCENARIO(shares_its_core)
+{
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    cpu_set_t one = {0};
+    CPU_SET((size_t)sched_getcpu(), &one);
+    CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
+    for (int i = 0; i < 3; i++)
+        pthread_create(&(pthread_t){0}, NULL, compete, NULL);
+    PROF_SCOPE("/Mixed");
+    for (int i = 0; i < 60; i++) {
+        heavy();
+        load_texture(7);
     }
 }
 
@@ -135,29 +234,21 @@ static bool has_default_signals(void)
     return sigaction(SIGURG, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
 }
 
-/* It does what a viewer does. */
 SCENARIO(is_asked_for_samples)
 {
-    char line[4096] = "", asking[256], ignored[256];
     start_profiling();
-    await_output("\"run\"", true);
-    FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
-    CHECK(output && fgets(line, sizeof line, output) && fclose(output) == 0);
-    const char *run = strstr(line, "\"run\":\"") + strlen("\"run\":\"");
-    snprintf(asking, sizeof asking, "dir/watcher.sock.%.32s.sample", run);
-    snprintf(ignored, sizeof ignored, "dir/gone.sock.%.32s.sample", run);
-    CHECK(fclose(fopen(ignored, "we")) == 0);
+    ask_for_samples("gone", true);
     await_tick();
     await_tick();
     CHECK(has_default_signals() && status_of("Threads") == 3);
 
     for (int round = 0; round < 2; round++) {
-        CHECK(fclose(fopen(asking, "we")) == 0);
+        ask_for_samples("watcher", true);
         await_output("\"sampling\":true", true);
         PROF_SCOPE("/Asked");
         for (int i = 0; i < 40; i++)
             (round ? light : heavy)();
-        unlink(asking);
+        ask_for_samples("watcher", false);
         await_output("\"sampling\":true", false);
     }
     for (uint64_t deadline = now_ms() + PATIENCE_MS; status_of("Threads") > 3; nap_ms(5))
@@ -203,6 +294,20 @@ SCENARIO(maps_a_data_file)
         sleep_holding(data + 64);
     }
     CHECK(read(opens, &(struct inotify_event){0}, sizeof(struct inotify_event)) < 0);
+}
+
+/* Each gets the other's address, several times between two of the sampler's rounds. */
+SCENARIO(swaps_plugins)
+{
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    for (int i = 0; i < 202; i++) {
+        void *plugin = dlopen(i % 2 ? "../one" : "../two", RTLD_NOW);
+        CHECK(plugin);
+        PROF_SCOPE_OF(prof_lookup(i % 2 ? "/One" : "/Two"));
+        ((void (*)(long))dlsym(plugin, "run"))(i < 200 ? 2710 : 200000);
+        dlclose(plugin);
+    }
 }
 
 SCENARIO(never_sees_eintr)
@@ -287,14 +392,20 @@ void misdescribed(long turns);
 SCENARIO(runs_odd_code)
 {
     static const unsigned char count_down[] = {0x48, 0xff, 0xcf, 0x75, 0xfb, 0xc3};
+    int file = open("code", O_RDWR | O_CREAT, 0600), opens = inotify_init1(IN_NONBLOCK);
+    CHECK(write(file, count_down, sizeof count_down) == sizeof count_down);
+    void *in_file = mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
     void *code =
         mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    skip_if(code == MAP_FAILED, "it may not make code");
+    skip_if(code == MAP_FAILED || in_file == MAP_FAILED, "it may not make code");
     memcpy(code, count_down, sizeof count_down);
+    inotify_add_watch(opens, "code", IN_OPEN);
     start_profiling();
     PROF_SCOPE("/Odd");
     ((void (*)(long))code)(600000000);
     misdescribed(600000000);
+    ((void (*)(long))in_file)(600000000);
+    CHECK(read(opens, &(struct inotify_event){0}, sizeof(struct inotify_event)) < 0);
 }
 #else
 SCENARIO(runs_odd_code)

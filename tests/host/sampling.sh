@@ -13,22 +13,36 @@ WITH=PROF_SAMPLE=1 MODES=unwatched
 scenario host computes_and_blocks 'last
     | (sampled_ms("/Step"; "heavy") / (sampled_ms("/Step"; "heavy") + sampled_ms("/Step"; "light"))
         | . > 0.65 and . < 0.85)
-    and all(samples("/Step"); .chain[0] == "step") and sampled_ms(""; "unscoped_work") > 100
-    and any(.threads[]; .name == "bare")
+    and all(samples("/Step") | select(.ms > 0);
+        .chain[0] == "step" or (.chain[-1] | test("profiler|for a core")))
+    and sampled_ms(""; "unscoped_work") > 100 and any(.threads[]; .name == "bare")
     and (.slow_frames | max_by(.work_ns).detail | .names as $names
         | any(.functions[]; $names[.[0]] == "load_texture" and .[1] == 1 and .[2] > 1e9))'
-no_leak_check scenario host deadlocks 'map(select(.last | not)) | last | gauge("/Port") as $port
+scenario host has_short_frames 'last | sampled_ms("/Tick"; "early") / sampled_ms("/Tick"; "late")
+    | . > 2 / 3 and . < 3 / 2'
+scenario host has_brief_threads 'last | sampled_ms("/Job"; "(thread start)") > 0
+    and sampled_ms("/Job"; "light") < sum(samples("/Job").ms) / 2
+    and sum(samples("/Job").ms) > 0.6 * self_ms(. == "/Job")'
+for name in has_frames_in_step has_a_worker_in_step; do
+    no_leak_check scenario host "$name" 'last | sampled_ms("/Tick"; "(in step with the tick)") > 0
+        and sampled_ms("/Tick"; "early") + sampled_ms("/Tick"; "late") == 0'
+done
+no_leak_check scenario host shares_its_core 'last | self_ms(. == "/Mixed") as $ms
+    | all(sampled_ms("/Mixed"; "heavy", "load_texture") / sum(samples("/Mixed").ms);
+        . - 60 * 7 / $ms | fabs < 0.1)
+    and sampled_ms("/Mixed"; "(waiting for a core)") > 0'
+no_leak_check scenario host deadlocks 'map(select(.last)) | last | gauge("/Port") as $port
     | def stack($function): first(.stacks[] | select(.functions // [] | index($function)));
     stack("save") as $one | stack("scopeless_load") as $other
     | $one.holder_tid == $other.tid and $other.holder_tid == $one.tid and $one.call == "futex"
     and any(.stacks[]; .call == "read" and .target == "tcp to 127.0.0.1:\($port)")'
-WITH='' MODES=watched scenario host is_asked_for_samples \
+WITH=PROF_SAMPLE=0 MODES=watched scenario host is_asked_for_samples \
     'last | sampled_ms("/Asked"; "heavy") > 0 and sampled_ms("/Asked"; "light") > 0'
 scenario host pauses_while_sampled \
     'last | sampled_ms("/Paused"; "heavy") > 0 and sampled_ms("/Paused"; "light") == 0'
 scenario host maps_a_data_file 'last | sum(samples("/Mapped").ms) > 0'
 scenario host never_sees_eintr 'last | any(samples("/Turn"); .chain[-1] == "never_sees_eintr")'
-scenario host has_handlers_of_its_own 'any(.sampling_fault // "" | contains("SIGURG"))'
+scenario host has_handlers_of_its_own 'last.sampling_fault | contains("SIGURG")'
 scenario host reads_its_signals 'last | sampled_ms("/Busy"; "(cannot be interrupted)") > 100'
 scenario host blocks_signals_only_while_it_rests \
     'last | sampled_ms("/Busy"; "(cannot be interrupted)") == 0 and sum(samples("/Busy").ms) > 0'
@@ -39,31 +53,46 @@ scenario host runs_odd_code \
 no_leak_check scenario host forks_and_execs_while_busy \
     'processes | last | sampled_ms("/Step"; "heavy") > 0'
 
-# plugin NAME: its work is in a static function of that name.
+# plugin NAME [BUILD-ID]: its work is in a static function of that name.
 plugin() {
     cat >"$1.c" <<C
 #include "tests/host/compute.h"
-__attribute__((noinline)) static void $1(void) { COMPUTE_US(200000); }
-void run(void) { $1(); __asm__ volatile(""); }
+__attribute__((noinline)) static void $1(long us) { COMPUTE_US(us); }
+void run(long us) { $1(us); __asm__ volatile(""); }
 C
-    $CC -O2 -shared -fPIC -Wl,--build-id -I "$SOURCE_DIR" -o "$1" "$1.c"
+    $CC -O2 -shared -fPIC -Wl,--build-id="${2:-sha1}" -I "$SOURCE_DIR" -o "$1" "$1.c"
 }
+
+# Without an id, these two are the same in memory.
+plugin one none
+plugin two none
+scenario host swaps_plugins 'last | sampled_ms("/One"; "two") + sampled_ms("/Two"; "one") == 0
+    and sampled_ms("/One"; "one") > 0 and sampled_ms("/Two"; "two") > 0'
 
 for name in before after stripped linked stale; do
     plugin "$name"
 done
+plugin without_id none
+plugin stale_without_id none
 strip stripped
+for name in without_id stale_without_id; do
+    objcopy --only-keep-debug "$name" "$name.debug"
+    objcopy --strip-all --add-gnu-debuglink="$name.debug" "$name"
+done
+cp without_id.debug stale_without_id.debug
 objcopy --only-keep-debug linked linked.debug
 objcopy --only-keep-debug before stale.debug
 objcopy --strip-all --add-gnu-debuglink=linked.debug linked
 objcopy --strip-all --add-gnu-debuglink=stale.debug stale
-PROF_SAMPLE=1 PROF_OUTPUT=names.jsonl "$programs/sampled_names" before after stripped linked stale
+PROF_SAMPLE=1 PROF_OUTPUT=names.jsonl "$programs/sampled_names" before after stripped linked \
+    stale without_id stale_without_id
 holds names.jsonl 'last | . as $summary
     | def has($path; $function): $summary | sampled_ms($path; $function) > 0;
     def is_nameless($path): any($summary | samples($path); .chain[-1] | test("^plugin.so[+]0x"));
     all("game::Pool<float>::fill", "game::sort<3>", "game::Vector::operator/=", "main::lambda";
         has("/Names"; .))
-    and all("before", "after", "linked"; has("/Names/" + .; .))
+    and all("before", "after", "linked", "without_id"; has("/Names/" + .; .))
     and sampled_ms("/Names/after"; "before") == 0 and is_nameless("/Names/stripped")
-    and is_nameless("/Names/stale")' || fail "wrong names: $(tail -n 1 names.jsonl | jq -c .functions)"
+    and is_nameless("/Names/stale") and is_nameless("/Names/stale_without_id")' ||
+    fail "wrong names: $(tail -n 1 names.jsonl | jq -c .functions)"
 finish

@@ -14,7 +14,7 @@ enum {
 static struct scenario {
     const char *name;
     void (*run)(void);
-} scenarios[128];
+} scenarios[256];
 static size_t scenario_count;
 
 void scenario_add(const char *name, void (*run)(void))
@@ -67,6 +67,34 @@ void await_line(const char *path)
     uint64_t deadline = now_ms() + PATIENCE_MS;
     for (struct stat file; stat(path, &file) != 0 || !file.st_size; nap_ms(10))
         CHECK(now_ms() < deadline);
+}
+
+void await_output(const char *text, bool wanted)
+{
+    char line[1 << 18];
+    for (uint64_t deadline = now_ms() + PATIENCE_MS;; nap_ms(50)) {
+        bool has = !wanted;
+        FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
+        while (output && fgets(line, sizeof line, output))
+            has = strchr(line, '\n') ? strstr(line, text) != NULL : has;
+        if (output)
+            fclose(output);
+        if (has == wanted)
+            return;
+        CHECK(now_ms() < deadline);
+    }
+}
+
+void ask_for_samples(const char *viewer, bool wanted)
+{
+    static const char key[] = "\"run\":\"";
+    char line[4096] = "", path[256];
+    await_output(key, true);
+    FILE *output = fopen(getenv("PROF_OUTPUT"), "re");
+    CHECK(output && fgets(line, sizeof line, output) && fclose(output) == 0);
+    snprintf(path, sizeof path, "dir/%s.sock.%.32s.sample", viewer,
+             strstr(line, key) + strlen(key));
+    CHECK(wanted ? fclose(fopen(path, "we")) == 0 : unlink(path) == 0);
 }
 
 void start_profiling(void)

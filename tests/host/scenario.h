@@ -44,6 +44,12 @@ void await_tick(void);
 /* Returns once the file is there, and is not empty. */
 void await_line(const char *path);
 
+/* Returns once the latest summary in PROF_OUTPUT has this text, or no longer has. */
+void await_output(const char *text, bool wanted);
+
+/* Does what a viewer does, whose socket has this name. */
+void ask_for_samples(const char *viewer, bool wanted);
+
 /* Enters "/Start", and returns when the library is in full swing. */
 void start_profiling(void);
 

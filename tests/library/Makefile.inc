@@ -10,9 +10,17 @@ tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
 test_programs += tests/library/frames_test tests/library/random_programs_test \
 	tests/library/clock_test tests/library/scopes_test tests/library/causes_test \
-	tests/library/loops_test tests/library/requests_test tests/library/samples_test
+	tests/library/loops_test tests/library/requests_test tests/library/samples_test \
+	tests/library/ticks_test tests/library/turns_test \
+	tests/library/off_cpu_test
+tests_library_off_cpu_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_off_cpu_test_LDADD = $(fake_machine_ldadd)
+tests_library_turns_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_turns_test_LDADD = $(fake_machine_ldadd)
 tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_samples_test_LDADD = $(fake_machine_ldadd)
+tests_library_ticks_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_ticks_test_LDADD = $(fake_machine_ldadd)
 tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_causes_test_LDADD = $(fake_machine_ldadd)
 tests_library_loops_test_CPPFLAGS = $(fake_machine_cppflags)
@@ -37,6 +45,9 @@ test_programs += tests/library/interrupt_test
 tests_library_interrupt_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
 tests_library_interrupt_test_LDFLAGS = -Wl,--wrap=sigaction
 
+test_programs += tests/library/linker_test
+tests_library_linker_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+
 if LUA
 test_programs += tests/library/lua_test
 tests_library_lua_test_SOURCES = tests/library/lua_test.c \
@@ -48,3 +59,11 @@ endif
 test_programs += tests/library/adapters_test
 tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_adapters_test_LDADD = $(fake_machine_ldadd)
+
+test_programs += tests/library/preemption_test
+tests_library_preemption_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_preemption_test_LDADD = $(fake_machine_ldadd)
+
+test_programs += tests/library/jumps_test
+tests_library_jumps_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_jumps_test_LDADD = $(fake_machine_ldadd)

@@ -1,5 +1,5 @@
 /* Named and guessed frame marks, and Tracy's zones, on a fake clock. */
-#include "tests/library/fake_machine.h"
+#include "tests/library/actors.h"
 
 static const char loop_place;
 
@@ -82,6 +82,21 @@ MACHINE_TEST(the_gap_between_discontinuous_frames_is_length_but_no_work)
     assert_false(summary_stalled(machine_publish()->summary));
     expect_frames(10, 2 * MS);
     assert_int_equal(frames_of_run()->length_ns, 10 * 2 * MS + 9 * 8 * MS);
+    assert_near(machine_row(machine_publish(), "/(unscoped)")->in[SPAN_RUN].self_ms, 20, 1e-6);
+}
+
+MACHINE_TEST(named_frames_leave_the_headline_to_a_later_loop_of_plain_ones)
+{
+    actor_start(0, "game");
+    for (int frame = 0; frame < 10; frame++) {
+        mark_named("audio", PROF_FRAME_BEGIN_);
+        machine_work(2 * MS);
+        mark_named("audio", PROF_FRAME_END_);
+        actor_mark(0, 0);
+        actor_scope(0, "/Step", 8 * MS);
+    }
+    const struct summary *summary = machine_publish()->summary;
+    assert_string_equal(summary->threads.items[headline_loop(summary)].name, "game");
 }
 
 MACHINE_TEST(a_name_that_has_rested_for_long_gives_up_its_thread)
@@ -138,6 +153,7 @@ int main(void)
         cmocka_unit_test(named_marks_do_not_cut_the_main_frames),
         cmocka_unit_test(of_two_names_a_thread_keeps_to_the_first),
         cmocka_unit_test(the_gap_between_discontinuous_frames_is_length_but_no_work),
+        cmocka_unit_test(named_frames_leave_the_headline_to_a_later_loop_of_plain_ones),
         cmocka_unit_test(a_name_that_has_rested_for_long_gives_up_its_thread),
         cmocka_unit_test(a_zone_is_one_row_and_each_later_name_a_row_below_it),
         cmocka_unit_test(a_zone_that_is_named_by_ids_does_not_use_up_the_paths),

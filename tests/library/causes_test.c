@@ -1,4 +1,4 @@
-/* What a slow frame says of other threads, and of itself: its cause, timeline, notes and reason. */
+/* What a slow frame says of other threads, and of itself: its cause, timeline and notes. */
 #include "tests/library/actors.h"
 
 enum {
@@ -168,6 +168,12 @@ MACHINE_TEST(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause)
     }
     const struct summary_slow_frame *frame = only_slow_frame();
     assert_blame(frame->scopes.items, "Load", ROLE_OWN, "main");
+
+    /* It went on as ever, so its figures must not read as fifteen times the usual. */
+    const struct summary_blame *other = &frame->scopes.items[1];
+    assert_blame(other, "Raycast", ROLE_MEANWHILE, "other");
+    assert_near(other->usual_ns, 30 * MS, MS);
+    assert_near(other->usual_count, 300000, 10000);
 }
 
 MACHINE_TEST(the_last_in_a_long_queue_for_a_lock_names_the_holder_too)
@@ -255,79 +261,6 @@ MACHINE_TEST(more_calls_are_told_from_a_slower_one)
     assert_true(has_the_slow_ones);
 }
 
-static void frame_with(void (*delay)(uint64_t), uint64_t ns)
-{
-    {
-        PROF_SCOPE("/Step");
-        machine_work(2 * MS);
-        if (delay)
-            delay(ns);
-    }
-    {
-        PROF_IDLE("/Vsync");
-        machine_sleep(10 * MS);
-    }
-    prof_frame();
-}
-
-static void frames_then(void (*delay)(uint64_t), uint64_t ns)
-{
-    for (int i = 0; i < 100; i++)
-        frame_with(NULL, 0);
-    frame_with(delay, ns);
-}
-
-static void fault_in(uint64_t ns)
-{
-    machine_interruptions.major_faults += 40;
-    machine_sleep(ns);
-}
-
-static void touch_new_pages(uint64_t ns)
-{
-    machine_interruptions.minor_faults += 50000;
-    machine_work(ns);
-}
-
-static void compute_and_be_preempted(uint64_t ns)
-{
-    machine_work(ns / 4);
-    machine_preempt(ns);
-}
-
-MACHINE_TEST(a_frame_that_computes_too_much_is_not_excused_by_preemption)
-{
-    frames_then(compute_and_be_preempted, 80 * MS);
-    assert_int_equal(only_slow_frame()->reason, REASON_UNKNOWN);
-}
-
-MACHINE_TEST(off_the_cpu_says_why)
-{
-    void (*delays[])(uint64_t) = {machine_work, machine_sleep,   machine_preempt,
-                                  fault_in,     touch_new_pages, machine_stop};
-    enum off_cpu_reason reasons[] = {REASON_UNKNOWN,     REASON_BLOCKED,     REASON_NO_CORE,
-                                     REASON_PAGE_FAULTS, REASON_PAGE_FAULTS, REASON_STOPPED};
-    for (size_t i = 0; i < COUNT_OF(delays); i++)
-        frames_then(delays[i], 40 * MS);
-    summary = machine_publish()->summary;
-    assert_int_equal(summary->slow_frames.count, COUNT_OF(reasons));
-    for (size_t i = 0; i < COUNT_OF(reasons); i++)
-        assert_int_equal(summary->slow_frames.items[i].reason, reasons[i]);
-}
-
-MACHINE_TEST(preempted_frames_do_not_crowd_out_the_programs_own)
-{
-    for (int i = 0; i < 20; i++)
-        frames_then(machine_work, 10 * MS);
-    for (uint64_t i = 0; i < 100; i++)
-        frames_then(machine_preempt, (50 + i % 7) * MS);
-    summary = machine_publish()->summary;
-    size_t own = 0;
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        own += frame->reason != REASON_NO_CORE;
-    assert_int_equal(own, 20);
-}
-
 static size_t details_sent(void)
 {
     size_t count = 0;
@@ -340,8 +273,12 @@ static size_t details_sent(void)
 MACHINE_TEST(a_detail_travels_when_new_and_then_only_now_and_then)
 {
     machine_summary_use = USE_STREAM;
-    for (int i = 0; i < 3; i++)
-        frames_then(machine_work, 10 * MS);
+    for (int frame = 1; frame <= 300; frame++) {
+        PROF_BEGIN("/Step");
+        machine_work(frame % 100 ? 2 * MS : 12 * MS);
+        PROF_END();
+        prof_frame();
+    }
     assert_int_equal(details_sent(), 2);
     assert_int_equal(details_sent(), 1);
 
@@ -357,6 +294,153 @@ MACHINE_TEST(a_detail_travels_when_new_and_then_only_now_and_then)
     assert_int_equal(details_sent(), 3);
 }
 
+MACHINE_TEST(a_job_whose_name_only_sounds_like_a_wait_is_the_cause)
+{
+    const char *jobs[] = {"/SolveJoints", "/SyncTransforms", "/HashJoin", "/Lockstep", "/WaiterAI"};
+    start_game();
+    for (size_t job = 0; job < COUNT_OF(jobs); job++) {
+        for (int i = 0; i < 30; i++) {
+            actor_begin(MAIN, "/WaitForJobs");
+            actor_sleep(MAIN, 10 * US);
+            actor_scope(WORKER, jobs[job], i == 20 ? 60 * MS : MS);
+            actor_sleep(MAIN, 10 * US);
+            actor_end(MAIN);
+            actor_mark(MAIN, 0);
+        }
+        summary = machine_publish()->summary;
+        assert_int_equal(summary->slow_frames.count, job + 1);
+        assert_blame(summary->slow_frames.items[job].scopes.items, jobs[job] + 1, ROLE_AWAITED,
+                     "worker-1");
+    }
+}
+
+static void try_to_steal(void *count)
+{
+    for (int i = 0; i < *(int *)count; i++) {
+        PROF_SCOPE("/TrySteal");
+        machine_work(i == 1000 ? 300 * US : 3 * US); /* one is interrupted */
+    }
+}
+
+MACHINE_TEST(a_wait_that_spins_through_short_calls_names_the_job)
+{
+    start_game();
+    for (int i = 0; i < 60; i++) {
+        actor_begin(WORKER, "/Pathfind");
+        actor_call(MAIN, try_to_steal, &(int){i == 50 ? 20000 : 300});
+        actor_end(WORKER);
+        actor_call(MAIN, try_to_steal, &(int){1});
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_blame(cause, "Pathfind", ROLE_AWAITED, "worker-1");
+    assert_blame(cause + 1, "TrySteal", ROLE_WAITED, "main");
+}
+
+MACHINE_TEST(a_short_burst_after_each_sleep_has_a_usual)
+{
+    start_game();
+    for (int i = 0; i < 60; i++) {
+        actor_scope(MAIN, "/Input", 10 * MS);
+        actor_begin(MAIN, "/Gather");
+        actor_sleep(MAIN, 10 * US);
+        actor_call(WORKER, short_calls, &(int){i == 50 ? 6000 : 50});
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+        collector_examine();
+    }
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_blame(cause, "Raycast", ROLE_AWAITED, "worker-1");
+    assert_near(cause->usual_ns, 500 * US, 150 * US);
+}
+
+MACHINE_TEST(an_excess_that_is_spread_thin_is_not_put_down_to_one_scope)
+{
+    for (int frame = 0; frame < 60; frame++) {
+        prof_frame();
+        for (int i = 0; i < 100; i++) {
+            char name[16];
+            snprintf(name, sizeof name, "/Entity%d", i);
+            PROF_SCOPE_OF(prof_lookup(name));
+            machine_work(frame == 30 ? 300 * US : 10 * US);
+            machine_work(i == 0 && frame == 30 ? MS : 0);
+            machine_work(i == 0 && frame == 50 ? 30 * MS : 0);
+        }
+    }
+    summary = machine_publish()->summary;
+    struct text causes = {0};
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        slow_frame_cause_write(summary, frame, &causes);
+        text_add(&causes, ";");
+    }
+    assert_string_equal(text_string(&causes), "many scopes, such as /Entity0;/Entity0;");
+    text_free(&causes);
+}
+
+MACHINE_TEST(a_job_in_the_first_frame_has_the_usual_of_the_frames_after)
+{
+    start_game();
+    job_frame(30 * MS, 20);
+    job_frames(20);
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(frame->scopes.items, "Pathfind", ROLE_AWAITED, "worker-1");
+    assert_near(frame->scopes.items->usual_ns, 500 * US, 50 * US);
+}
+
+MACHINE_TEST(the_healthy_members_of_a_pool_are_not_blamed_for_a_sick_one)
+{
+    for (int i = 0; i < 3; i++) {
+        actor_start(i, "pool");
+        actor_mark(i, 0);
+    }
+    for (int turn = 0; turn < 30; turn++) {
+        actor_begin(0, "/Step");
+        for (int step = 0; step < 10; step++) {
+            for (int i = 1; i < 3; i++)
+                actor_begin(i, "/Step");
+            actor_sleep(0, 10 * MS);
+            for (int i = 1; i < 3; i++) {
+                actor_end(i);
+                actor_mark(i, 0);
+            }
+        }
+        actor_end(0);
+        actor_work(0, (uint64_t)turn * US);
+        actor_mark(0, 0);
+        summary = machine_publish()->summary;
+    }
+    assert_true(summary->slow_frames.count > 10);
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        assert_blame(frame->scopes.items, "Step", ROLE_OWN, "pool");
+}
+
+MACHINE_TEST(threads_that_each_served_one_request_have_their_usual_meanwhile)
+{
+    actor_start(MAIN, "server");
+    for (int i = 0; i < 300; i++) {
+        if (i == 250) {
+            actor_begin_request(MAIN, "/GET");
+            actor_begin(MAIN, "/Disk");
+        }
+        actor_start(WORKER, "server");
+        actor_begin_request(WORKER, "/GET");
+        actor_begin(WORKER, "/Query");
+        actor_sleep(MAIN, 5 * MS);
+        actor_end(WORKER);
+        actor_end(WORKER);
+        actor_quit(WORKER);
+        machine_publish();
+    }
+    actor_sleep(MAIN, 100 * US);
+    actor_end(MAIN);
+    actor_end(MAIN);
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(frame->scopes.items, "Disk", ROLE_OWN, "server");
+    const struct summary_blame *other = &frame->scopes.items[frame->scopes.count - 1];
+    assert_blame(other, "Query", ROLE_MEANWHILE, "server");
+    assert_near(other->usual_ns, 250 * MS, 25 * MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -368,10 +452,14 @@ int main(void)
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
         cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
         cmocka_unit_test(more_calls_are_told_from_a_slower_one),
-        cmocka_unit_test(a_frame_that_computes_too_much_is_not_excused_by_preemption),
-        cmocka_unit_test(off_the_cpu_says_why),
-        cmocka_unit_test(preempted_frames_do_not_crowd_out_the_programs_own),
         cmocka_unit_test(a_detail_travels_when_new_and_then_only_now_and_then),
+        cmocka_unit_test(a_job_whose_name_only_sounds_like_a_wait_is_the_cause),
+        cmocka_unit_test(a_wait_that_spins_through_short_calls_names_the_job),
+        cmocka_unit_test(a_short_burst_after_each_sleep_has_a_usual),
+        cmocka_unit_test(an_excess_that_is_spread_thin_is_not_put_down_to_one_scope),
+        cmocka_unit_test(a_job_in_the_first_frame_has_the_usual_of_the_frames_after),
+        cmocka_unit_test(the_healthy_members_of_a_pool_are_not_blamed_for_a_sick_one),
+        cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,7 @@ __thread struct interruptions machine_interruptions;
 __thread uint64_t machine_cpu_readings;
 enum summary_use machine_summary_use = USE_WHOLE;
 uint64_t machine_reading_ns, machine_counter_step = 1;
+void (*machine_after_reading)(void);
 
 /* The library times a few of its own calls between two of these. That takes no time. */
 static bool timing_itself;
@@ -42,6 +43,8 @@ uint64_t clock_counter(void)
     uint64_t ticks = (now_ns + jumped_ns) * TICKS_PER_NS;
     if (machine_reading_ns && !timing_itself)
         now_ns += machine_reading_ns;
+    if (machine_after_reading)
+        machine_after_reading();
     return ticks - ticks % machine_counter_step;
 }
 

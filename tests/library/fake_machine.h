@@ -28,6 +28,9 @@ extern enum summary_use machine_summary_use;
 /* How long reading the counter takes: no time, unless a test says so. */
 extern uint64_t machine_reading_ns;
 
+/* If set, it is called between each reading of the counter and its use. */
+extern void (*machine_after_reading)(void);
+
 /* How many ticks the counter goes up by at a time. */
 extern uint64_t machine_counter_step;
 

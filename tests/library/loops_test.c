@@ -110,6 +110,27 @@ MACHINE_TEST(a_member_that_is_always_slow_keeps_having_slow_frames)
     assert_near(summary->slow_frames.items[before].usual_work_ns, MS, 0.07 * MS);
 }
 
+MACHINE_TEST(a_stalled_member_is_the_worst)
+{
+    run_pool(4, NULL, 9);
+    for (int i = 0; i < 4; i++) {
+        actor_begin_request(i, "/Get");
+        actor_work(i, i == 3 ? 5 * MS : MS);
+        actor_end(i);
+    }
+    actor_begin_request(1, "/Get");
+    for (int i = 0; i < 4; i++)
+        if (i != 1)
+            actor_begin_idle(i, "/Queue");
+    machine_sleep(3000 * MS);
+    summary = machine_publish()->summary;
+    const struct summary_thread *threads = summary->threads.items;
+    assert_string_equal(threads[thread_named("worker-*")].worst_member.name, "worker-2");
+    assert_near(threads[thread_named("worker-*")].worst_member.work_ns, 3000 * MS, 10 * MS);
+    assert_string_equal(threads[thread_named("requests")].worst_member.name, "worker-2");
+    assert_int_equal(loop_health(summary, thread_named("requests")), LOOP_STALLED);
+}
+
 MACHINE_TEST(threads_with_one_loop_are_one_whatever_they_are_called)
 {
     run_pool(2, (const char *[]){"north", "south"}, 1);
@@ -178,6 +199,23 @@ MACHINE_TEST(a_loop_that_moves_between_threads_keeps_its_pace)
 MACHINE_TEST(also_if_they_wait_for_their_turn_in_an_idle_scope)
 {
     run_moving_loop(true);
+}
+
+MACHINE_TEST(threads_that_each_keep_a_pace_take_no_turns)
+{
+    for (int i = 0; i < 2; i++) {
+        actor_start(i, "room");
+        actor_begin_idle(i, "/Sleep");
+    }
+    for (int tick = 0; tick < 100; tick++) {
+        actor_end(tick % 2);
+        actor_mark(tick % 2, 0);
+        actor_scope(tick % 2, "/Tick", 4 * MS);
+        actor_begin_idle(tick % 2, "/Sleep");
+        machine_sleep(6 * MS);
+    }
+    summary = machine_publish()->summary;
+    assert_near(loop_named("room").fps, 50, 1e-6);
 }
 
 MACHINE_TEST(a_thread_for_each_frame_is_judged_against_the_others)
@@ -252,8 +290,9 @@ MACHINE_TEST(an_event_loop_that_waits_long_for_work_is_not_slow)
     prof_frame();
     for (int i = 1; i <= 1000; i++)
         frame_of(MS, "/Nothing", i % 60 ? random_below(&seed, 20 * MS) : 2000 * MS);
-    for (int i = 1; i <= 1000; i++)
-        frame_of(MS, "/Net/EpollWait", i % 60 ? 10 * MS : 2000 * MS);
+    const char *const waits[] = {"/Net/EpollWait", "/Wait", "/Net/idle"};
+    for (int i = 0; i < 3000; i++)
+        frame_of(MS, waits[i / 1000], i % 60 ? 10 * MS : 2000 * MS);
     summary = machine_publish()->summary;
     assert_int_equal(summary->slow_frames.count, 0);
     assert_false(summary->threads.items->paced);
@@ -336,6 +375,46 @@ MACHINE_TEST(an_incident_outlasts_older_worse_frames_and_later_blips)
     assert_true(kept);
 }
 
+/* At 100 and 10 frames a second. They mark at one place, and have one outermost scope. */
+static void run_under_one_scope(const char *first, const char *second, const char *wait)
+{
+    actor_start(0, first);
+    actor_start(1, second);
+    actor_mark(0, 0);
+    actor_mark(1, 0);
+    for (int frame = 0; frame < 100; frame++) {
+        for (int i = 0; i <= (frame % 10 == 0); i++) {
+            actor_begin(i, "/Tick");
+            actor_work(i, US);
+            actor_scope(i, i ? "Net" : "Physics", MS);
+            actor_end(i);
+            actor_begin_idle(i, wait);
+        }
+        machine_sleep((frame % 10 ? 9 * MS - US : 8 * MS - 2 * US));
+        for (int i = 0; i <= (frame % 10 == 9); i++) {
+            actor_end(i);
+            actor_mark(i, 0);
+        }
+        if (frame == 0 || frame == 12) /* each is first read with only one frame */
+            machine_publish();
+    }
+    summary = machine_publish()->summary;
+}
+
+MACHINE_TEST(loops_that_share_a_wrapper_and_its_scope_are_apart)
+{
+    run_under_one_scope("game", "game", "/Sleep");
+    assert_int_equal(summary->threads.count, 2);
+    assert_near(loop_named("game").fps, 100, 1e-6);
+    assert_near(loop_named("game (Net)").fps, 10, 1e-6);
+}
+
+MACHINE_TEST(a_pool_whose_threads_began_with_different_work_is_one)
+{
+    run_under_one_scope("pool", "pool", "/Queue");
+    assert_int_equal(summary->threads.count, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -343,10 +422,12 @@ int main(void)
         cmocka_unit_test(so_they_are_when_all_marks_go_through_one_wrapper),
         cmocka_unit_test(a_pool_has_its_summed_rate_and_its_worst_member),
         cmocka_unit_test(a_member_that_is_always_slow_keeps_having_slow_frames),
+        cmocka_unit_test(a_stalled_member_is_the_worst),
         cmocka_unit_test(threads_with_one_loop_are_one_whatever_they_are_called),
         cmocka_unit_test(a_thread_that_is_named_late_takes_its_figures_along),
         cmocka_unit_test(a_loop_that_moves_between_threads_keeps_its_pace),
         cmocka_unit_test(also_if_they_wait_for_their_turn_in_an_idle_scope),
+        cmocka_unit_test(threads_that_each_keep_a_pace_take_no_turns),
         cmocka_unit_test(a_thread_for_each_frame_is_judged_against_the_others),
         cmocka_unit_test(a_paced_frame_that_is_far_too_long_is_slow),
         cmocka_unit_test(the_latest_frames_travel_singly),
@@ -355,6 +436,8 @@ int main(void)
         cmocka_unit_test(the_worst_of_every_age_is_kept),
         cmocka_unit_test(or_one_close_to_it_if_they_keep_growing_milder),
         cmocka_unit_test(an_incident_outlasts_older_worse_frames_and_later_blips),
+        cmocka_unit_test(loops_that_share_a_wrapper_and_its_scope_are_apart),
+        cmocka_unit_test(a_pool_whose_threads_began_with_different_work_is_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -263,9 +263,19 @@ static int loop_of(const char *row)
     return time_ms(row, TOTAL, inherited, period_of(SPAN_RUN)) >= most / 10 ? inherited : best;
 }
 
+static bool serves(int thread)
+{
+    ARRAY_FOR_EACH (stretch, &stretches)
+        for (int i = 0; stretch->thread == thread && i < stretch->stack.depth; i++)
+            if (stretch->stack.open[i].request)
+                return true;
+    return false;
+}
+
 /* A thread without frames is counted from the process's first mark: at least up to the last, and
- * at most up to now. */
-static double framed_everywhere_ms(const char *row, enum measure measure, bool most)
+ * at most up to now. Another loop's thread does not count, and one that serves requests need not.
+ */
+static double framed_for_loop_ms(const char *row, enum measure measure, int loop, bool most)
 {
     struct period marked = {UINT64_MAX, most ? now : 0};
     for (int thread = 0; thread < ORACLE_THREADS; thread++) {
@@ -276,8 +286,9 @@ static double framed_everywhere_ms(const char *row, enum measure measure, bool m
     }
     double sum = 0, frames;
     for (int thread = 0; thread < ORACLE_THREADS; thread++)
-        sum += time_ms(row, measure, thread,
-                       threads[thread].marks.count ? frames_of(thread, SPAN_RUN, &frames) : marked);
+        if (thread == loop || (!threads[thread].marks.count && (most || !serves(thread))))
+            sum += time_ms(row, measure, thread,
+                           thread == loop ? frames_of(thread, SPAN_RUN, &frames) : marked);
     return sum;
 }
 
@@ -306,10 +317,10 @@ static void check_gain(const char *row, enum span span, const struct row_figures
         expect(got->half_cut_fps, 1000 / (work - t + t / 2), EXACT);
     if (span == SPAN_RECENT)
         return;
-    expect_between(got->frame_ms, framed_everywhere_ms(row, TOTAL, false) / frames,
-                   framed_everywhere_ms(row, TOTAL, true) / frames);
-    double least = fmin(framed_everywhere_ms(row, BUSY, false) / frames, work);
-    double most = fmin(framed_everywhere_ms(row, BUSY, true) / frames, work);
+    expect_between(got->frame_ms, framed_for_loop_ms(row, TOTAL, loop, false) / frames,
+                   framed_for_loop_ms(row, TOTAL, loop, true) / frames);
+    double least = fmin(framed_for_loop_ms(row, BUSY, loop, false) / frames, work);
+    double most = fmin(framed_for_loop_ms(row, BUSY, loop, true) / frames, work);
     if (most == 0)
         expect(got->half_cut_fps, NAN, 0);
     if (least > 0)

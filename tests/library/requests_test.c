@@ -286,6 +286,81 @@ MACHINE_TEST(a_request_that_a_fork_child_resumes_does_not_hide_its_own)
     machine_run_in_child(end_the_parents_and_serve, NULL);
 }
 
+/* Each turn of an event loop has a request that sets the tag, and one that does not. */
+static void tag_every_other_request(uint64_t gap_ns)
+{
+    prof_frame();
+    for (int turn = 0; turn < 200; turn++) {
+        for (int tagged = 2; tagged--;) {
+            PROF_REQUEST("/Get");
+            if (tagged)
+                prof_tag("tenant", turn % 2 ? "bob" : "acme");
+            machine_work(US);
+        }
+        PROF_BEGIN_IDLE("/Poll");
+        machine_sleep(gap_ns);
+        PROF_END();
+        prof_frame();
+    }
+    summary = machine_publish()->summary;
+}
+
+MACHINE_TEST(a_tag_that_requests_keep_changing_is_theirs_alone)
+{
+    tag_every_other_request(MS);
+    assert_int_equal(summary->situations.count, 2);
+    ARRAY_FOR_EACH (situation, &summary->situations) {
+        assert_int_equal(situation->thread, requests_loop(summary));
+        assert_near(situation->frames, 100, 2);
+    }
+
+    prof_tag("tenant", "nobody");
+    for (int i = 0; i < 10; i++)
+        prof_frame();
+    summary = machine_publish()->summary;
+    bool has_all = false;
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        has_all |= situation->frames == 10;
+    assert_true(has_all);
+}
+
+MACHINE_TEST(one_that_they_seldom_change_holds_for_all)
+{
+    tag_every_other_request(1000 * MS);
+    assert_int_equal(summary->situations.count, 4);
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        assert_int_equal(situation->frames,
+                         situation->thread == requests_loop(summary) ? 200 : 100);
+}
+
+static void check_idle_request(bool suspended)
+{
+    for (int i = 0; i < 60; i++) {
+        prof_fiber_enter(fibers);
+        PROF_REQUEST("/Get");
+        machine_work(100 * US);
+        PROF_IDLE("Upstream");
+        prof_fiber_enter(suspended ? NULL : fibers);
+        machine_sleep(i == 30 ? 50 * MS : i == 40 ? 200 * MS : MS);
+        prof_fiber_enter(fibers);
+    }
+    const struct summary_slow_frame *worst = only_slow_request();
+    assert_int_equal(summary->slow_frame_count, 0);
+    assert_int_equal(slow_frame_ns(worst), 200100 * US);
+    assert_near(slow_frame_usual_ns(worst), 1100 * US, 100 * US);
+    assert_string_equal(name_of(worst->scopes.items->path), "Upstream");
+}
+
+MACHINE_TEST(the_longest_request_is_kept_though_it_only_idled)
+{
+    check_idle_request(false);
+}
+
+MACHINE_TEST(so_it_is_if_it_was_suspended_in_an_idle_scope)
+{
+    check_idle_request(true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +377,10 @@ int main(void)
         cmocka_unit_test(destroying_a_suspended_coroutine_forgets_its_scopes),
         cmocka_unit_test(fibers_stay_paired_through_a_pause_from_the_start),
         cmocka_unit_test(a_request_that_a_fork_child_resumes_does_not_hide_its_own),
+        cmocka_unit_test(a_tag_that_requests_keep_changing_is_theirs_alone),
+        cmocka_unit_test(one_that_they_seldom_change_holds_for_all),
+        cmocka_unit_test(the_longest_request_is_kept_though_it_only_idled),
+        cmocka_unit_test(so_it_is_if_it_was_suspended_in_an_idle_scope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

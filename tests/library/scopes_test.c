@@ -1,5 +1,6 @@
 /* Scopes on a fake clock: names, recursion, misuse, pauses and limits. */
 #include "libprof/base/memory.h"
+#include "libprof/measure/thread.h"
 #include "tests/library/fake_machine.h"
 #include "tests/support/random.h"
 
@@ -410,6 +411,15 @@ MACHINE_TEST(every_call_is_in_the_histogram_wherever_the_tally_has_been)
     assert_memory_equal(seen.counts, made.counts, sizeof seen.counts);
 }
 
+MACHINE_TEST(a_scope_that_is_called_often_takes_no_memory_for_a_late_outlier)
+{
+    for (int i = 0; i < 2 * TALLY_CALLS; i++)
+        call("/Often", 20);
+    const struct buckets *before = thread_self->tree.all[1]->buckets;
+    call("/Often", 10 * MS);
+    assert_ptr_equal(thread_self->tree.all[1]->buckets, before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -434,6 +444,7 @@ int main(void)
         cmocka_unit_test(a_full_summary_drops_the_coldest_histograms_first),
         cmocka_unit_test(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good),
         cmocka_unit_test(every_call_is_in_the_histogram_wherever_the_tally_has_been),
+        cmocka_unit_test(a_scope_that_is_called_often_takes_no_memory_for_a_late_outlier),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

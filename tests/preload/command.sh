@@ -39,6 +39,23 @@ grep -qx "$pid 1 /.*/preload.so:.* --help -- " shown || fail "$(cat shown)"
 PROF_SAMPLE=0 LD_PRELOAD=libm.so.6 expect_exit 7 '' profview run -- sh -c "$show"
 expect_text out ' 0 libm.so.6:/'
 
+# Behind a launcher it still runs, as the launcher's child or in its place.
+for script in './static; exit' 'exec ./static'; do
+    for shell in sh bash; do
+        profview run "$shell" -c "$script" 2>said
+        expect_text said '/static is statically linked'
+    done
+done
+profview run bash -c 'cat /dev/null; exec cat /dev/null' 2>said
+[[ ! -s said ]] || fail "$(cat said)"
+
+build unharmed unharmed.c -ldl
+install -m 644 static forbidden
+for name in launches_into_a_sandbox launches_what_cannot_run; do
+    profview run ./unharmed "$name" 2>said || fail "$name exits with $?"
+    [[ ! -s said ]] || fail "$(cat said)"
+done
+
 # The helpers sleep, poll and outlast the first summary. The program has no loop, and is a child.
 cat >launcher <<'SH'
 #!/bin/bash

@@ -8,7 +8,8 @@ source "$SOURCE_DIR/tests/preload/lib.sh"
 [[ $CFLAGS != *-fsanitize=thread* ]] || is_tsan=1
 
 build unharmed unharmed.c -ldl
-names=(keeps_errno waits_in_handlers looks_up)
+names=(keeps_errno waits_in_handlers takes_a_tiny_signal_stack looks_up forbids_signals
+    guards_a_page_of_its_stack)
 [[ -v is_tsan ]] || names+=(is_cancelled jumps_out_of_waits jumps_out_before_its_loop ends_main_alone)
 if [[ -v is_tsan ]]; then
     :
@@ -23,12 +24,17 @@ done
 if [[ $CFLAGS != *-fsanitize=* ]]; then
     build locked_heap locked_heap.c
     profile locked_heap ./locked_heap
+    profile fiber ./unharmed guards_a_page_from_a_fiber
 fi
 finish
 
 balanced='all(.losses // {} | .[]; . == 0)'
 expect_run keeps_errno "frames == [19] and $balanced"
 [[ -v is_tsan ]] || expect_run is_cancelled "frames[0] >= 9 and $balanced"
+expect_run takes_a_tiny_signal_stack '.sampling_fault | contains("signal stack")'
+expect_run forbids_signals '.sampling_fault | contains("seccomp")'
+expect_run guards_a_page_of_its_stack '.sampling_fault | contains("unreadable")'
+[[ $CFLAGS == *-fsanitize=* ]] || expect_run fiber '.sampling_fault == null'
 expect_run waits_in_handlers "frames == [100] and $balanced"
 [[ -v is_tsan ]] || expect_run jumps_out_of_waits "frames[0] >= 10 and $balanced"
 [[ -v is_tsan ]] || expect_run jumps_out_before_its_loop "frames[0] >= 30"

@@ -6,7 +6,7 @@ source "$SOURCE_DIR/tests/preload/lib.sh"
 
 build servers servers.c
 for name in lags_in_sleep lags_in_poll sleeps_in_every_request sleeps_between_ticks has_two_loops \
-    changes_its_depth; do
+    changes_its_depth turns_at_once; do
     profile "$name" ./servers "$name"
 done
 finish
@@ -19,3 +19,9 @@ expect_run sleeps_between_ticks '.loops[0].frames >= 50 and row("/select").idle 
     .loops[0].frame_ms - .loops[0].work_ms >= 9'
 expect_run has_two_loops 'frames | sort == [50, 400]'
 expect_run changes_its_depth 'frames == [100]'
+
+# What the profiler does is one function, and never passes for the program's.
+if [[ $CFLAGS != *-fsanitize=* ]]; then
+    tail -n 1 turns_at_once.jsonl >last.json
+    expect_json last.json '.functions | index("(profiler)") and all(test("^(call|prof)_") | not)'
+fi

@@ -144,6 +144,15 @@ static void computes(void)
         usleep(10000);
 }
 
+/* So that much of its time is the profiler's. */
+static void turns_at_once(void)
+{
+    int epoll = epoll_of(ready);
+    while (clock() < CLOCKS_PER_SEC / 2)
+        for (int turn = 0; turn < TURNS; turn++)
+            epoll_wait(epoll, &(struct epoll_event){0}, 1, -1);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -156,6 +165,7 @@ int main(int argc, char **argv)
         {"sleeps_between_ticks", sleeps_between_ticks},
         {"has_two_loops", has_two_loops},
         {"changes_its_depth", changes_its_depth},
+        {"turns_at_once", turns_at_once},
         {"computes", computes},
     };
     silent = eventfd(0, 0);

@@ -2,17 +2,26 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define CHECK(condition)                                  \
@@ -86,14 +95,19 @@ static void jump_out(int number)
     siglongjmp(way_out, number);
 }
 
+/* The signal is let in only during the wait. A jump out of the library's start puts that off. */
 static void jumps_out_of_waits(void)
 {
+    sigset_t alarm, before;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    sigprocmask(SIG_BLOCK, &alarm, &before);
     for (volatile int i = 0; i <= 20; i++) {
         if (sigsetjmp(way_out, 1))
             continue;
         signal(SIGALRM, jump_out);
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 5000}, NULL);
-        turn(-1);
+        epoll_pwait(epoll, &(struct epoll_event){0}, 1, -1, &before);
     }
 }
 
@@ -132,6 +146,91 @@ static void forks_a_child_that_waits(void)
     CHECK(wait(&status) > 0 && status == 0);
 }
 
+static void compute_until(long ms)
+{
+    while (clock() < ms * (CLOCKS_PER_SEC / 1000))
+        for (int i = 0; i < 10000; i++)
+            __asm__ volatile("");
+}
+
+/* By then it is being sampled. On a machine with AVX-512, no signal fits on this stack. */
+static void takes_a_tiny_signal_stack(void)
+{
+    static char room[5 << 10];
+    compute_until(300);
+    for (size_t size = 2 << 10; sigaltstack(&(stack_t){room, 0, size}, NULL) != 0; size += 1 << 10)
+        CHECK(size < sizeof room);
+    compute_until(400);
+}
+
+/* As libseccomp does it. */
+static void forbid(unsigned call)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+            &(struct sock_fprog){sizeof rules / sizeof *rules, rules});
+}
+
+/* No handler could return. */
+static void forbids_signals(void)
+{
+    compute_until(300);
+    forbid(SYS_rt_sigreturn);
+    compute_until(400);
+}
+
+/* A static program needs to open no file. */
+static void launches_into_a_sandbox(void)
+{
+    forbid(SYS_openat);
+    execve("./static", (char *[]){"static", NULL}, environ);
+    CHECK(!"started");
+}
+
+static void launches_what_cannot_run(void)
+{
+    char *arguments[] = {"program", NULL}, *volatile nowhere = (char *)8;
+    CHECK(execve(nowhere, arguments, environ) < 0 && errno == EFAULT);
+    CHECK(execve("./forbidden", arguments, environ) < 0 && errno == EACCES);
+}
+
+static void guards_a_page_of_its_stack(void)
+{
+    size_t size = (size_t)getpagesize();
+    char room[2 * size], *page = room + -(uintptr_t)room % size;
+    compute_until(300);
+    CHECK(mprotect(page, size, PROT_NONE) == 0);
+    compute_until(400);
+    CHECK(mprotect(page, size, PROT_READ | PROT_WRITE) == 0);
+}
+
+/* New mappings come to lie just below the first thread's descriptor. */
+static void guard_a_new_mapping(void)
+{
+    size_t size = (size_t)getpagesize();
+    char *page = (char *)(((uintptr_t)pthread_self() & -size) - size);
+    CHECK(mprotect(page, 0, PROT_NONE) == 0);
+}
+
+static void guards_a_page_from_a_fiber(void)
+{
+    static char stack[256 << 10];
+    ucontext_t own, fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){stack, 0, sizeof stack};
+    fiber.uc_link = &own;
+    makecontext(&fiber, guard_a_new_mapping, 0);
+    compute_until(300);
+    swapcontext(&own, &fiber);
+    compute_until(400);
+}
+
 static void looks_up(void)
 {
     CHECK(!dlerror());
@@ -156,6 +255,12 @@ int main(int argc, char **argv)
         {"has_one_thread", has_one_thread},
         {"ends_main_alone", ends_main_alone},
         {"forks_a_child_that_waits", forks_a_child_that_waits},
+        {"takes_a_tiny_signal_stack", takes_a_tiny_signal_stack},
+        {"forbids_signals", forbids_signals},
+        {"guards_a_page_of_its_stack", guards_a_page_of_its_stack},
+        {"guards_a_page_from_a_fiber", guards_a_page_from_a_fiber},
+        {"launches_into_a_sandbox", launches_into_a_sandbox},
+        {"launches_what_cannot_run", launches_what_cannot_run},
         {"looks_up", looks_up},
     };
     epoll = epoll_create1(0);

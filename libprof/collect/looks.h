@@ -1,0 +1,25 @@
+/* What the sampler's looks find in each scope. They tell no function of a running thread, but come
+ * at random times. So they show whether its samples keep step with the tick (see phase.h), and
+ * stand in for those that do. The collector's lock must be held. */
+#pragma once
+
+#include "libprof/collect/samples.h"
+
+/* Of one root of samples: an entry, or a group's time outside every scope. */
+struct root_looks {
+    struct sample_node node; /* it has the time of those that found it running */
+    uint64_t count[SPAN_COUNT];
+    uint64_t starts, age_ns; /* how many found that work had begun; and how long before, in all */
+    struct phases *phases;   /* of those starts; or NULL */
+};
+
+/* Each call of samples_add_look comes here first. `loop` is NULL if the thread marks no frames. */
+void looks_note_times(const struct look_times *times, const struct group *loop);
+
+/* Found or added; NULL if there is no memory. It may move when another is added. */
+struct root_looks *looks_of(const struct sample_node *root);
+
+void looks_add_start(struct root_looks *looks, const struct look_times *times);
+
+/* Whether a function's share of this root's samples may be off by more than 5 points. */
+bool looks_are_in_step(const struct root_looks *looks, enum span span);

@@ -1,0 +1,190 @@
+/* Loops that keep step with the kernel's tick, and loops that do not, under a simulated sampler. */
+#include "libprof/collect/looks.h"
+#include "tests/library/actors.h"
+#include "tests/support/random.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+static uint64_t tick_ns, next_look_ns, seed = 1;
+static struct look_times since_look;
+static int long_call_every;
+static bool looks_wait_for_ticks; /* as on a busy machine */
+
+static void plan_look(void)
+{
+    next_look_ns = clock_monotonic_ns() + tick_ns + random_below(&seed, 3 * tick_ns);
+    if (looks_wait_for_ticks && random_below(&seed, 2))
+        next_look_ns -= next_look_ns % tick_ns;
+}
+
+/* With no function, it sleeps. */
+static void spend(uint64_t ns, const char *function)
+{
+    for (uint64_t now = clock_monotonic_ns(), end = now + ns; now < end;) {
+        uint64_t next = MIN(MIN(end, next_look_ns), now - now % tick_ns + tick_ns);
+        machine_work(next - now);
+        now = next;
+        struct sample sample = {
+            .tid = (uint32_t)gettid(),
+            .thread_name = "game",
+            .scope = sample_scope_of(thread_self),
+            .time = clock_profile_time(),
+            .weight_ns = tick_ns,
+            .count = 2,
+            .in_scope = 2,
+            .functions = {samples_name(function ? function : "sleep"), samples_name("step")},
+            .state = function ? SAMPLE_RUNNING : SAMPLE_BLOCKED};
+        if (function && now % tick_ns == 0)
+            collector_add_sample(&sample);
+        if (now != next_look_ns)
+            continue;
+        sample.weight_ns = tick_ns * 5 / 2;
+        since_look.now_ns = now;
+        collector_add_look(&sample, &since_look);
+        if (!function)
+            collector_add_sample(&sample);
+        since_look = (struct look_times){0};
+        plan_look();
+    }
+}
+
+/* Three equal functions in each frame. Times are in ticks, of which 60 Hz has 25 / 6 at 250 Hz. */
+static void play(int frames, double period, double work)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    tick_ns = (uint64_t)tick.tv_nsec;
+    prof_frame();
+    plan_look();
+    double start_ns = (double)clock_monotonic_ns();
+    for (int frame = 1; frame <= frames; frame++) {
+        since_look.frame_start_ns = since_look.work_start_ns = clock_monotonic_ns();
+        PROF_BEGIN("/Step");
+        double ticks = long_call_every && frame % long_call_every == 0 ? period * 0.95 : work;
+        for (const char *name = "a\0b\0c\0"; *name; name += 2)
+            spend((uint64_t)(ticks / 3 * (double)tick_ns), name);
+        PROF_END();
+        PROF_IDLE("/Rest");
+        uint64_t due_ns = (uint64_t)(start_ns + frame * period * (double)tick_ns);
+        spend(due_ns + random_below(&seed, tick_ns / 50) - clock_monotonic_ns(), NULL);
+        prof_frame();
+    }
+}
+
+static double share_of(const struct figures *figures, const char *function, enum span span)
+{
+    double own_ms = 0, all_ms = 0;
+    ARRAY_FOR_EACH (row, &figures->rows) {
+        own_ms += strcmp(row->name, function) == 0 ? row->in[span].self_ms : 0;
+        all_ms += strcmp(row->name, "Step") == 0 ? row->in[span].self_ms : 0;
+    }
+    return 100 * own_ms / all_ms;
+}
+
+static struct figures publish(void)
+{
+    struct figures figures = {0};
+    assert_true(figures_compute(&figures, machine_publish()->summary,
+                                (struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, true}));
+    return figures;
+}
+
+static void expect_shares(bool run_is_withheld, bool recent_is_withheld)
+{
+    struct figures figures = publish();
+    bool withheld[] = {[SPAN_RUN] = run_is_withheld, [SPAN_RECENT] = recent_is_withheld};
+    for (enum span span = 0; span < SPAN_COUNT; span++) {
+        assert_near(share_of(&figures, IN_STEP_NAME, span), withheld[span] ? 100 : 0, 1e-6);
+        for (const char *name = "a\0b\0c\0"; *name; name += 2)
+            assert_near(share_of(&figures, name, span), withheld[span] ? 0 : 33.3,
+                        withheld[span] ? 1e-6 : 5);
+    }
+    assert_true(share_of(&figures, "sleep", SPAN_RUN) > 0);
+    ARRAY_FOR_EACH (row, &figures.rows)
+        if (strcmp(row->name, IN_STEP_NAME) == 0)
+            assert_true(strcmp(figures.rows.items[row->parent].name, "step") == 0 ||
+                        strcmp(figures.rows.items[row->parent].name, "Step") == 0);
+    figures_free(&figures);
+}
+
+MACHINE_TEST(fifty_hertz_is_withheld_within_half_a_second)
+{
+    play(25, 5, 0.45);
+    expect_shares(true, true);
+}
+
+MACHINE_TEST(so_is_sixty_hertz)
+{
+    play(600, 25.0 / 6, 0.4);
+    expect_shares(true, true);
+}
+
+MACHINE_TEST(work_much_longer_than_the_gap_is_shown)
+{
+    play(600, 25.0 / 6, 3.8);
+    expect_shares(false, false);
+}
+
+MACHINE_TEST(so_is_work_of_sixteen_gaps)
+{
+    play(1200, 25.0 / 6, 16.0 / 6);
+    expect_shares(false, false);
+}
+
+/* It is seen by looks, which keep no step. */
+MACHINE_TEST(a_wait_in_a_scope_that_is_withheld_is_shown)
+{
+    play(600, 25.0 / 6, 0.4);
+    PROF_BEGIN("/Step");
+    spend(240 * tick_ns, NULL);
+    PROF_END();
+    prof_frame();
+    struct figures figures = publish();
+    assert_near(share_of(&figures, IN_STEP_NAME, SPAN_RUN), 50, 8);
+    assert_near(share_of(&figures, "a", SPAN_RUN), 0, 1e-6);
+    figures_free(&figures);
+}
+
+/* Looks favour the long calls, of which a busy machine makes some. */
+MACHINE_TEST(long_calls_do_not_hide_that_the_rest_are_short)
+{
+    long_call_every = 7;
+    play(4000, 25.0 / 6, 0.06);
+    expect_shares(true, true);
+}
+
+MACHINE_TEST(a_loop_out_of_step_is_shown)
+{
+    play(3000, 4.28075, 0.45);
+    expect_shares(false, false);
+}
+
+MACHINE_TEST(looks_that_favour_the_tick_put_no_loop_in_step)
+{
+    looks_wait_for_ticks = true;
+    play(20000, 0.61803, 0.2);
+    expect_shares(false, false);
+}
+
+MACHINE_TEST(a_display_that_drifts_is_shown_for_the_whole_run_only)
+{
+    play(6000, 25.0 / 6 * 1.00005, 1.3);
+    expect_shares(false, true);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(fifty_hertz_is_withheld_within_half_a_second),
+        cmocka_unit_test(so_is_sixty_hertz),
+        cmocka_unit_test(work_much_longer_than_the_gap_is_shown),
+        cmocka_unit_test(so_is_work_of_sixteen_gaps),
+        cmocka_unit_test(a_wait_in_a_scope_that_is_withheld_is_shown),
+        cmocka_unit_test(long_calls_do_not_hide_that_the_rest_are_short),
+        cmocka_unit_test(a_loop_out_of_step_is_shown),
+        cmocka_unit_test(looks_that_favour_the_tick_put_no_loop_in_step),
+        cmocka_unit_test(a_display_that_drifts_is_shown_for_the_whole_run_only),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
