@@ -50,11 +50,13 @@ limit() {
     jq "$(scope /Step/Solve) | .change_percent - $1 * .noise_percent" tail.json
 }
 expect_exit 0 'noise could hide' profview diff calm.jsonl disturbed.jsonl --fail-above "$(limit 0.9)"
+expect_text err '/Step/Solve is slower, but passes: it is over the limit by less than its noise'
 expect_exit 1 '/Step/Solve' profview diff calm.jsonl disturbed.jsonl --fail-above "$(limit 1.1)"
 
 # Start-up is in no frame, so it goes by its calls. Only what is work enough can fail the gate.
 expect_exit 0 '' profview diff --fail-above 10 --format json \
     <(play_game game 7 load=200 seconds=9) <(play_game game 7 load=600 seconds=9)
+expect_text err '/Load is slower, but passes: it runs outside frames'
 expect_json out "$(scope /Load) | .per == \"call\" and .after_ms == 600 and .verdict == \"slower\""
 profview diff --format json <(play_game game 7 load=200 seconds=9) \
     <(play_game game 7 scope=/Load seconds=9) >out

@@ -50,6 +50,11 @@ expect_json path.json '.programs[0] | (.samples | length) == 100 and (.mean_ms -
 expect_exit 2 'could be /Step/Solve or /Load/Solve' profview history Solve
 expect_exit 2 "has a scope '/Nothing'" profview history /Nothing
 
+# The length of the frames, with their idle time.
+profview history --run 1 --format json '(length)' >path.json
+expect_json path.json '.path == "(length)" and (.programs[0] | .per == "frame" and
+    (.samples | length >= 8 and all(.mean_ms - 16.67 | fabs < 0.1)))'
+
 # A scope that turns up late cost nothing before, and as much in all as the run's report says.
 profview history --format json /Load/Solve >path.json
 expect_json path.json '.programs[0] | (.mean_ms * 62 * 60 - 100 | fabs) < 0.01 and
@@ -164,7 +169,7 @@ for pid in 1 2 3 4; do
     play_game game "$pid" "start=$((10 * pid))" scope=/GC seconds=5 |
         tee before.jsonl after.jsonl | profview record -
 done
-sed -nE 's/^(\$ )?(profview (history|diff|changes))/\2/p' "$SOURCE_DIR/docs/history.md" >manual.sh
+sed -nE 's/^(\$ )?(profview (history|diff|changes))/\2/p' "$SOURCE_DIR"/docs/{history,diff}.md >manual.sh
 bash -e manual.sh >out
 expect_text out '/GC in game'
 expect_text run-4.jsonl '"pid":4'

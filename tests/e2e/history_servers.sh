@@ -35,11 +35,16 @@ expect_text out 'net: '
 expect_failure /db/find find=0.003 rate=8000
 expect_failure /write write=0.03
 expect_text out 'slower calls'
+expect_exit 1 'also waited for a core' \
+    profview diff --fail-above 10 plain.jsonl <(play_server 2 get=0.02 preempted=1 seconds=20)
 
 # Traffic is no shift, for record or for changes. Slower code is one, in its own kind's terms.
 play_server 3 build=a seconds=60 depth=16 seconds=60 depth=1 seconds=60 sorts=0.1 seconds=60 \
     rate=400 seconds=60 | profview record --format json - >announced.json
 [[ ! -s announced.json ]] || fail "traffic was announced: $(cat announced.json)"
+play_server 8 depth=16 seconds=60 depth=1 get=0.006 seconds=60 |
+    profview record --db cold.db --format json - >announced.json
+[[ ! -s announced.json ]] || fail "colder caches were announced: $(cat announced.json)"
 play_server 4 build=b start=400 rate=8000 depth=4 get=0.008 seconds=60 | profview record - >out
 profview changes --format json >changes.json
 expect_json changes.json '.programs[0].shifts | all(.earlier_build == "a") and any(.path == "/cmd/GET"
@@ -63,6 +68,9 @@ expect_text out 'requests in the whole runs'
 # A child is no run, and no crash; one that goes on to serve is a run.
 play_server 5 seconds=2 >family.jsonl
 play_server 6 parent=5 start=1 save=3 >>family.jsonl
+profview report --pid 6 family.jsonl >out
+expect_text out 'Open scopes'
+! grep crash out || fail "a child's _exit reads as a crash"
 play_server 7 parent=5 save=1 seconds=2 >worker.jsonl
 head -2 worker.jsonl | profview record --db family.db family.jsonl -
 profview history --db family.db --name server --format json >runs.json
@@ -96,6 +104,11 @@ expect_json exported.json '.slow_frames[0] ==
     $first[0].slow_frames[0]' --slurpfile first first.jsonl
 expect_json exported.json '.slow_frames | length > 100 and all(.detail.notes == ["SORT '\''big'\'' list"])'
 expect_sql slow.db 'SELECT path, min, max FROM gauge_ranges' '/clients|2.0|50.0'
+
+# They come back in the order of their ends, which need not be that of their ids.
+jq -c '.slow_frames[].id |= 100000 - .' slow.jsonl | profview record --db turned.db - >/dev/null
+profview history --db turned.db --export | tail -1 >exported.json
+expect_json exported.json '[.slow_frames[].uptime_ns] | length > 100 and . == sort'
 
 # The machine's frames, though longer, do not take the places of the program's own.
 expect_sql slow.db 'SELECT count(*), sum(disturbed) FROM slow_frames

@@ -32,7 +32,7 @@ wait "$pid" || true
 echo keep >"$PROF_DIR/notes.sock"
 viewers=()
 for n in {1..6}; do
-    start profview relay LOCAL >"$n.out" 2>"$n.log"
+    start env --default-signal=HUP profview relay LOCAL >"$n.out" 2>"$n.log" # even under nohup
     viewers+=("$pid")
 done
 PROF_OUTPUT=growing.jsonl start "$minimal"

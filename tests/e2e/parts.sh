@@ -22,6 +22,7 @@ expect_exit 0 '' profview diff --fail-above 10 --skip 5 --until 1700000050 first
 
 refused 'no run has two summaries' profview report --skip 100 run.jsonl
 refused 'first.jsonl: no run has two summaries' profview diff --skip 60 first.jsonl run.jsonl
+refused 'they are from 2023-11-14 22:13:20 to 2023-11-14 22:15:00' profview report --since 22:14 run.jsonl
 refused '--skip' profview report --skip -1 run.jsonl
 refused 'is later than' profview diff --since 1h --until 2h first.jsonl run.jsonl
 

@@ -135,6 +135,9 @@ static void open_save(struct fake_program *server, double seconds)
     fake_calls(server, "main", "/rdb/save", 0, 0, 0);
     struct summary *summary = fake_summary(server);
     summary->contexts.items[summary->contexts.count - 1].in[SPAN_RUN].self_ns = 1e9 * seconds;
+    struct summary_stack *stack = or_die(array_push(&summary->stacks));
+    *stack = (struct summary_stack){.tid = summary->pid, .depth = 1};
+    or_die(array_push(&stack->scopes))->path = fake_path(server, "/rdb/save");
 }
 
 /* `saves` makes it do one long job rather than serve. */

@@ -30,6 +30,10 @@ run_recipe 'A job system' jobs.c
 expect '.frames == 50 and row("/Pathfind").count == 50'
 expect 'any(.slow_frames[].scopes; .[0].path == "/Pathfind" and .[0].self_ms >= 490 and
     (.[0].thread | startswith("worker-")) and .[1].path == "/Wait for Jobs")'
+# That the frame waits for the job is a guess, so its gain never stands without the low end.
+profview record --db jobs.db jobs.c.jsonl
+profview changes --db jobs.db >changes.txt
+grep -q 'half-cut  *at least' changes.txt || fail "changes gives a job no low end"
 
 run_recipe Fibers fibers.c
 expect 'row("/Physics") | .count == 20 and .min_ms >= 0.99'

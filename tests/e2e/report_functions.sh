@@ -14,6 +14,8 @@ for text in 'gone, deadlocked' 'libdw is missing' '~audio (no scope)' \
 done
 grep -qE '^    ~solve +- +300ms +100ms +75.0% +- +- +6.00ms +143 ' report.txt || fail "$(cat report.txt)"
 ! grep -E 'trifle|~run|nanosleep|spare' report.txt || fail 'it lists what does not matter'
+sed 's/"dot"/"(unknown code)"/g' run.jsonl | profview report - >stand_in.txt
+expect_text stand_in.txt '(unknown code): A library was just then loaded'
 profview report --flat run.jsonl >flat.txt
 expect_text flat.txt '    ~solve '
 
@@ -35,3 +37,12 @@ expect_text report.folded ';audio;mix;resample 100000'
     fail 'functions changed the sum'
 
 (($(profview report --format csv run.jsonl | wc -l) == 5)) || fail 'the CSV has more than the scopes'
+
+# A function that only ran during the loading is not what to optimise, here or in the history.
+jq -c '(.functions | index("dot")) as $dot |
+    .samples |= map(if .[0] == $dot then .[5] = 0 | .[6] = .[4] else . end)' run.jsonl >loads.jsonl
+profview report --format html loads.jsonl >loads.html
+expect_text loads.html 'of it is in <code>solve'
+profview record --db loads.db loads.jsonl >/dev/null
+profview history --db loads.db --format json /Step >loads.json
+expect_json loads.json '[.programs[0].functions[].name] | index("solve") and (index("dot") | not)'

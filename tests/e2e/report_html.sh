@@ -12,6 +12,17 @@ for text in '<b>A deadlock.</b>' 'from save_world' 'crashed or was killed' 'libd
     'class="cause t'; do
     expect_text game.html "$text"
 done
+! grep 'audio (no scope).*>0.0%' game.html || fail "a thread with no scope has a share of the work"
+
+sample_stacks | sed 's/"Step"/"WaitForJobs"/' | profview report --format html - >waits.html
+! grep 'WaitForJobs</code> takes' waits.html || fail "a wait is given as something to optimise"
+
+play_server 1 slow=1 preempted=1 seconds=2 | profview report --format html - >busy.html
+expect_text busy.html 'took 900 ms'
+expect_text busy.html 'The worst that the program caused'
+sample_stacks | jq -c '.slow_frames[].reason = 2' | profview report --format html - >preempted.html
+expect_text preempted.html 'waiting for a core, in'
+! grep 'class="cause' preempted.html || fail "a scope that was only preempted is drawn as the cause"
 
 { sample_stacks && sample_server && sample_server engine && sample_recording && sample_recording odd; } >all.jsonl
 profview report --format html all.jsonl >all.html

@@ -32,7 +32,7 @@ as_nobody=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
 private_tmp=(unshare --mount sh -c 'mount -t tmpfs none /tmp && exec "$@"' -)
 
 advises() {
-    "$@" report --for 0.6 --format json >out 2>err && grep -q 'To see it' err
+    "$@" report --for 1 --format json >out 2>err && grep -q 'To see it' err
 }
 
 sees_it() {
@@ -63,11 +63,11 @@ check 'with another PROF_DIR' env PROF_DIR=/tmp/elsewhere game
 
 start "${as_nobody[@]}" game
 eventually advises "${as_user[@]}" profview || fail "no advice for a plain user: $(cat err)"
-expect_text err '  sudo -u nobody /mnt/profview report --for 0.6'
+expect_text err '  sudo -u nobody /mnt/profview report --for 1'
 
 "${as_nobody[@]}" profview report --for 0.1 >out 2>err
 PROF_DIR=/tmp/libprof-$(id -u nobody) refused "to see that user's programs, run: setpriv" \
-    profview report --for 0.6 --format json
+    profview report --for 1 --format json
 eventually sees_it "$(sed 's/.*, run: //' err)" || fail "this shows nothing: $(cat err)"
 
 terminal new-session -d -s view -x 80 -y 24 'profview; exec sleep 60'

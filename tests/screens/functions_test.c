@@ -132,6 +132,32 @@ static void self_time_unfolds_into_the_functions_that_matter(void **state)
     assert_contains(screen_selection(), "~rare");
 }
 
+static void a_function_with_no_sample_in_the_window_has_no_figures(void **state)
+{
+    (void)state;
+    play_sampled(game);
+    fake_samples(game, "main", SORT, "sort_pairs>qsort>merge>compare", 72);
+    play();
+    assert_contains(screen_line_with("~compare"), "~48%");
+    assert_null(strpbrk(screen_line_with("~memcpy"), "0123456789"));
+    screen_press("/memcpy\n");
+    assert_shown("had no sample in this time");
+    screen_press("w");
+    assert_contains(screen_line_with("~memcpy"), "%");
+}
+
+static void a_row_that_is_no_function_explains_itself(void **state)
+{
+    (void)state;
+    game_play(game, GAME_SOLVE_MS);
+    fake_samples(game, "main", SORT, "sort_pairs>(in step with the tick)", 72);
+    screen_tick(game);
+    assert_shown(HEAVIEST "/Step/Find Pairs/Sort 2.40 ms a frame");
+    screen_press("/tick\n");
+    assert_shown("always sample the same spots: make the loop's period 0.1% longer");
+    assert_hidden("E lists all functions");
+}
+
 static void a_program_with_no_scope_shows_its_threads(void **state)
 {
     (void)state;
@@ -188,12 +214,26 @@ static void a_slow_frame_shows_its_functions(void **state)
         *pushed(&detail->names) = names[depth];
     }
     play();
-    assert_shown("/Pathfind on worker-* ~realloc");
+    assert_shown("/Pathfind on worker-*, mostly ~realloc");
     screen_press("4");
-    assert_shown("in: realloc < grow_heap < find_route");
+    assert_shown("mostly in realloc < grow_heap < find_route");
     screen_press("/grow_heap\n\n\n");
     assert_contains(screen_line_with("  grow_heap"), "~52 ms");
     assert_above("find_route", "     realloc");
+}
+
+static void the_heaviest_of_several_callees_is_not_said_to_be_most(void **state)
+{
+    (void)state;
+    struct summary_detail *detail = &game_lag_on_worker(game)->detail;
+    const char *const names[] = {"find_route", "search", "smooth", "verify"};
+    for (uint32_t i = 0; i < COUNT_OF(names); i++) {
+        *pushed(&detail->functions) = (struct summary_frame_function){
+            (uint32_t)detail->names.count, i > 0, i ? 18000000 : 54000000, i ? 18000000 : 0};
+        *pushed(&detail->names) = names[i];
+    }
+    play();
+    assert_shown("mostly ~find_route");
 }
 
 static struct summary_stack *stall(const char *thread, const char *path, const char *function)
@@ -253,10 +293,13 @@ int main(void)
         game_test(the_key_says_why_it_cannot_ask),
         game_test(a_fault_or_a_request_that_nothing_answers_is_shown),
         game_test(self_time_unfolds_into_the_functions_that_matter),
+        game_test(a_function_with_no_sample_in_the_window_has_no_figures),
+        game_test(a_row_that_is_no_function_explains_itself),
         game_test(a_program_with_no_scope_shows_its_threads),
         game_test(a_thread_with_no_scope_does_not_pass_for_the_frames_work),
         game_test(merged_processes_are_all_asked_and_add_their_functions),
         game_test(a_slow_frame_shows_its_functions),
+        game_test(the_heaviest_of_several_callees_is_not_said_to_be_most),
         game_test(a_stall_says_what_it_waits_for_and_who_holds_that),
         game_test(a_deadlock_reads_as_one_before_the_stalls_behind_it),
     };

@@ -40,6 +40,17 @@ struct fake_program *game_start(const char *name, uint32_t pid)
     return game;
 }
 
+struct fake_program *game_start_with_job(void)
+{
+    struct fake_program *game = screen_program("game", 1);
+    fake_frames(game, "main", 20, 26, 26);
+    fake_calls(game, "main", "/Physics", 20, 16, 8);
+    fake_calls(game, "main", "/Physics>/Physics/Job", 10, 16, 16);
+    fake_calls(game, "worker", "/Job", 10, 16, 16);
+    fake_calls(game, "main", "/Render", 20, 10, 10);
+    return game;
+}
+
 struct summary_slow_frame *game_lag(struct fake_program *game, const char *path, double work_ms)
 {
     struct summary *summary = fake_summary(game);

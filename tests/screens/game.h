@@ -11,6 +11,10 @@ void game_play(struct fake_program *game, double solve_ms);
 /* Starts one with screen_program, and fills its first window. */
 struct fake_program *game_start(const char *name, uint32_t pid);
 
+/* Another, whose frames of 26 ms each have a job of 16 ms that the main thread or a worker takes.
+ */
+struct fake_program *game_start_with_job(void);
+
 /* A frame of `work_ms` that ended just now, with one path to blame, under the tag map=desert. */
 struct summary_slow_frame *game_lag(struct fake_program *game, const char *path, double work_ms);
 

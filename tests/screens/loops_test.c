@@ -137,13 +137,7 @@ static void an_ended_loop_gives_up_the_headline(void **state)
 static void a_job_is_one_flat_row_that_names_its_threads(void **state)
 {
     (void)state;
-    struct fake_program *game = screen_program("game", 1);
-    fake_frames(game, "main", 20, 26, 26);
-    fake_calls(game, "main", "/Physics", 20, 16, 8);
-    fake_calls(game, "main", "/Physics>/Physics/Job", 10, 16, 16);
-    fake_calls(game, "worker", "/Job", 10, 16, 16);
-    fake_calls(game, "main", "/Render", 20, 10, 10);
-    screen_tick(game);
+    screen_tick(game_start_with_job());
     screen_press("3g");
     assert_contains(screen_selection(), "*/Job");
     assert_contains(screen_selection(), "16.0ms");

@@ -108,19 +108,20 @@ static void single_frames_are_joined_by_their_numbers(void **state)
     for (int window = 0; window < 7; window++)
         play_frames(game, 41, window < 3 || window > 4);
     screen_press("8");
-    assert_shown("The last 210 frames   median 16.7 ms   longest 49.9 ms   1 over 25.0 ms");
+    assert_shown("180 of the last 210 frames   median 16.7 ms   longest 49.9 ms   1 over 25.0 ms");
     int top = screen_y_of("▲");
     assert_int_equal(screen_x_of("▲", top), 10 + 40);
     assert_int_equal(screen_x_of("49.9 ms", top + 4), 10 + 40);
     /* Frames 91 to 120 were in no summary that came. */
-    assert_shown("│▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄                              ▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄\n");
+    assert_shown("│▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄▄ ▄▄▄▄");
+    assert_shown("└────────────────────…────");
 
     screen_press("[[[");
     assert_shown("The last 60 frames");
     screen_press(" ");
     for (int window = 0; window < 5; window++)
         play_frames(game, 41, true);
-    assert_shown("The last 280 frames");
+    assert_shown("279 of the last 309 frames");
     assert_hidden(" over ");
 }
 
@@ -137,6 +138,29 @@ static void a_server_gets_its_worst_and_its_spread_instead(void **state)
     assert_shown("These requests run side by side");
 }
 
+static void a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview(void **state)
+{
+    (void)state;
+    struct fake_program *server = screen_program("db", 1);
+    struct text work = {0};
+    for (int i = 0; i < 64; i++)
+        singles_pack(single_code(40000), &work);
+    for (int window = 0; window < 6; window++) {
+        fake_frames(server, "main", 1000, 0.5, 0.04);
+        fake_summary(server)->threads.items->latest_work =
+            summary_keep(fake_summary(server), text_string(&work));
+        screen_tick(server);
+    }
+    text_free(&work);
+    screen_press("8");
+    assert_shown("276 of the last 4020 frames");
+
+    fake_frames_with_lengths(server, "main", 10000, 0.05, 0.04);
+    screen_tick(server);
+    assert_above("The worst frame of each half second", "All frames by work");
+    assert_shown("These frames are too many to draw one by one");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +169,7 @@ int main(void)
         screen_test(a_deep_flame_scrolls_and_any_size_will_do),
         screen_test(single_frames_are_joined_by_their_numbers),
         screen_test(a_server_gets_its_worst_and_its_spread_instead),
+        screen_test(a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,6 +10,7 @@ static void the_first_screen_says_what_to_do_and_what_is_watched(void **state)
                 (struct source_status){"local (/tmp/libprof-7, user ann)", LINK_UP, .live = true});
     screen_press("j\t\n4p /");
     assert_shown("No profiled program is running yet");
+    assert_shown("profview run ./game");
     assert_shown("PROF_SCOPE(");
     assert_shown("watching  local (/tmp/libprof-7, user ann)");
     screen_tick(game_start("game", 1));

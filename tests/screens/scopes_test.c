@@ -30,7 +30,7 @@ static void the_screen_at_80_columns(void **state)
         screen_text(),
         "game 2342 on testhost   up 500 ms   running             [1/1]  paths  last 0.5s\n"
         "60.0 fps, 200 uncapped   work 5.00 ms of 16.7 ms   p99 5.0 ms   worst 5.00 ms\n"
-        "                 ▄  no slow frame so far\n"
+        "no slow frame so far                                                          ▄\n"
         "most self time: /Step/Find Pairs/Sort 2.40 ms a frame        profiler 0.02% CPU\n"
         " SCOPE          per frame    self  share▼              calls      max  half-cut\n"
         " ▾ Step            4.50ms   500us  90.0% █████████▉        1    4.5ms       364\n"

@@ -110,7 +110,7 @@ static void frames_from_outside_are_faint_and_hide_no_worse_one(void **state)
     assert_contains(screen_selection(), "/Save");
     game_lag(game, "/Draw", 3000)->reason = REASON_STOPPED;
     play(game, 1);
-    assert_shown("3.00 s, process stopped\n");
+    assert_shown("3.00 s, process stopped  ");
     assert_contains(screen_selection(), "process stopped");
     assert_contains(screen_line_with("25.0 ms"), "waiting for a core, in /Step");
     assert_true(is_faint("25.0 ms"));

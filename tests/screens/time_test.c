@@ -65,7 +65,7 @@ static void what_a_suspended_viewer_missed_is_a_gap_but_in_the_totals(void **sta
         else
             screen_tick(game);
     }
-    assert_shown("▄▄▄▄▄                                                            ▄▄▄▄▄  no slow");
+    assert_shown("▄▄▄▄▄                                                            ▄▄▄▄▄\n");
     screen_press("w");
     assert_contains(screen_line_with("Solve"), "2100    2.10s");
 }
@@ -121,7 +121,7 @@ static void a_recording_steps_with_its_stalls_slow_frames_and_gauges(void **stat
     screen_press("{");
     assert_shown("summary 36 of 40");
     assert_shown("STALLED 2.20 s  main: /Pathfind");
-    assert_shown("no slow frame so far");
+    assert_shown("no slow frame before this stall");
     assert_contains(screen_line_with("/Heap"), "36000");
     screen_press("4]");
     assert_contains(screen_selection(), "/Pathfind");

@@ -176,6 +176,24 @@ static void it_reads_in_ascii_and_without_colour(void **state)
     assert_false(mvinch(screen_y_of("[Pathfind"), 40) & A_REVERSE);
 }
 
+static void it_opens_on_the_work_of_a_frame_that_is_mostly_idle(void **state)
+{
+    (void)state;
+    struct fake_program *game = game_start("game", 1);
+    struct summary_slow_frame *frame = game_lag(game, "/(unscoped)", 12);
+    frame->length_ns = 100000000;
+    game_lane(frame, "main");
+    game_call(frame, "Poll", 0, 0, 88)->idle = true;
+    game_call(frame, "Present", 0, 98, 2);
+    screen_tick(game);
+    screen_press("4\n");
+    assert_shown("[(unscoped) 10.0 ms ━━━━━━━━━━━━━━━━━━━━━━━━━━━━");
+    assert_shown("(unscoped)  one stretch of 10.0 ms, from 88.0 ms  the cause");
+    assert_shown("←Poll");
+    screen_press("zz");
+    assert_shown("[Poll 88.0 ms");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +206,7 @@ int main(void)
         screen_test(it_stays_when_the_program_drops_the_frame),
         screen_test(a_stop_of_the_process_has_no_cause),
         screen_test(it_reads_in_ascii_and_without_colour),
+        screen_test(it_opens_on_the_work_of_a_frame_that_is_mostly_idle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,6 +20,7 @@ test_programs += \
 	tests/unit/flame_test tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/lateness_test \
+	tests/unit/machine_test \
 	tests/unit/merge_test \
 	tests/unit/metrics_test \
 	tests/unit/min_call_test \

@@ -171,6 +171,18 @@ static void only_very_slow_frames_are_told_and_only_once(void **state)
                 "slow frame: main took 1.50 s (usually 4.00 ms): waiting for a core, in /Save\n");
 }
 
+/* Ids go by when frames were judged, and the list by when they ended. */
+static void slow_frames_are_told_in_any_order_of_their_ids(void **state)
+{
+    (void)state;
+    add_frame(120, REASON_UNKNOWN)->id = 3;
+    add_frame(130, REASON_UNKNOWN)->id = 2;
+    publish();
+    add_frame(140, REASON_UNKNOWN)->id = 1;
+    freeze(3);
+    assert_int_equal(told_count, 3);
+}
+
 static void a_flood_is_counted_and_the_worst_gets_through(void **state)
 {
     (void)state;
@@ -267,6 +279,7 @@ int main(void)
         TEST(a_freeze_is_told_when_it_begins_and_when_it_ends),
         TEST(a_pool_stalls_as_one_and_hides_no_later_stall),
         TEST(only_very_slow_frames_are_told_and_only_once),
+        TEST(slow_frames_are_told_in_any_order_of_their_ids),
         TEST(a_flood_is_counted_and_the_worst_gets_through),
         TEST(a_long_stall_gets_through_a_flood_of_short_ones),
         TEST(a_crash_is_told_once_with_its_stall),

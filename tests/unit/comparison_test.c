@@ -80,6 +80,88 @@ static void waiting_for_work_and_stray_frames_pass(void **state)
     assert_false(stalls_fail((struct stalls){{0, 8}, {0, REASON_STOPPED}, true, 16}));
 }
 
+static double after_ratio;
+
+/* Ten frames collect garbage. */
+static void play_collections(struct fake_program *game, bool after, int window)
+{
+    double ms = 28 * (after ? after_ratio : 1);
+    leaf(game, "main", "/Update", FRAMES, 4);
+    fake_frames_with_lengths(game, "main", FRAMES - 2, 16, 4);
+    fake_frames_with_lengths(game, "main", 2, window < 5 ? ms : 16, 4);
+    fake_summary(game)->threads.items[0].paced = true;
+}
+
+static void long_frames_must_be_far_longer(void **state)
+{
+    (void)state;
+    after_ratio = 1.4;
+    compare(play_collections);
+    assert_false(fails());
+    after_ratio = 2;
+    compare(play_collections);
+    assert_true(fails());
+}
+
+static enum off_cpu_reason hitch_reason;
+static uint64_t hitch_cpu_ms; /* of the long one */
+
+/* On the second side, three windows in four have a short hitch and a long one of unknown cause. */
+static void play_hitches(struct fake_program *game, bool after, int window)
+{
+    struct summary *summary = fake_summary(game);
+    leaf(game, "main", "/Update", FRAMES, 4);
+    fake_frames_with_lengths(game, "main", FRAMES, 16, 4);
+    summary->threads.items[0].paced = true;
+    for (uint64_t ms = 20; after && window % 4 && ms <= 1000; ms += 980) {
+        leaf(game, "main", "/Update", 1, (double)ms);
+        fake_frames_with_lengths(game, "main", 1, (double)ms, (double)ms);
+        *or_die(array_push(&summary->slow_frames)) =
+            (struct summary_slow_frame){.id = ++summary->slow_frame_count,
+                                        .length_ns = ms * 1000000,
+                                        .work_ns = ms * 1000000,
+                                        .usual_work_ns = 4000000,
+                                        .cpu_ns = (ms == 20 ? 4 : hitch_cpu_ms) * 1000000,
+                                        .reason = ms == 20 ? hitch_reason : REASON_UNKNOWN};
+    }
+}
+
+static void a_run_that_waited_for_a_core_passes(void **state)
+{
+    (void)state;
+    hitch_reason = REASON_NO_CORE;
+    hitch_cpu_ms = 400;
+    compare(play_hitches);
+    assert_int_equal(compared_scope_check(programs.items, find("/Update"), 10), CHECK_FAILS);
+    hitch_cpu_ms = 4;
+    compare(play_hitches);
+    assert_false(fails());
+    hitch_reason = REASON_BLOCKED;
+    compare(play_hitches);
+    assert_true(fails());
+}
+
+/* The calls vary, and the fastest are not typical of them. */
+static void play_uneven(struct fake_program *game, bool after, int window)
+{
+    double ms = (window % 2 ? 1.03 : 0.97) * (after ? after_ratio : 1);
+    leaf(game, "main", "/Update", FRAMES - 1, ms);
+    leaf(game, "main", "/Update", 1, ms / 4);
+    fake_frames(game, "main", FRAMES, 16, ms);
+}
+
+static void the_limit_must_be_passed_by_more_than_the_noise(void **state)
+{
+    (void)state;
+    after_ratio = 1.12;
+    compare(play_uneven);
+    assert_string_equal(verdict("/Update"), "slower");
+    assert_int_equal(compared_scope_check(programs.items, find("/Update"), 10), CHECK_UNSURE);
+    after_ratio = 1.2;
+    compare(play_uneven);
+    assert_int_equal(compared_scope_check(programs.items, find("/Update"), 10), CHECK_FAILS);
+}
+
 static double turn_ms;
 
 /* The second side has a tenth of the events. */
@@ -191,6 +273,45 @@ static void loops_are_matched_by_what_they_run(void **state)
     assert_near(find("(frame) worker-1")->change.after_ms, 20, 1e-9);
 }
 
+static struct shared {
+    double game_ms, net_ms;         /* of a call */
+    uint64_t game_calls, net_calls; /* in a frame */
+} shared[2];
+
+/* The game has five frames for each of the network's. */
+static void play_shared(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    struct shared side = shared[after];
+    leaf(game, "game", "/Draw", FRAMES, 10);
+    leaf(game, "net", "/Send", FRAMES / 5, 50);
+    leaf(game, "game", "/Pack", side.game_calls * FRAMES, side.game_ms);
+    leaf(game, "net", "/Pack", side.net_calls * FRAMES / 5, side.net_ms);
+    fake_frames(game, "game", FRAMES, 20, 10 + side.game_ms * (double)side.game_calls);
+    fake_frames(game, "net", FRAMES / 5, 100, 50 + side.net_ms * (double)side.net_calls);
+}
+
+static void a_path_in_two_loops_is_compared_in_each(void **state)
+{
+    (void)state;
+    shared[0] = (struct shared){1, 1, 1, 1};
+    for (int ms = 2; ms <= 8; ms += 6) { /* with 8, the network has most of its time */
+        shared[1] = (struct shared){1, ms, 1, 1};
+        compare(play_shared);
+        assert_near(find("/Pack")->change.before_ms, 1, 1e-9);
+        assert_near(find("/Pack")->after_calls, 1, 1e-9);
+        assert_string_equal(verdict("/Pack"), "noise");
+        assert_string_equal(verdict("/Pack (in net)"), "slower");
+        assert_near(find("/Pack (in net)")->change.after_ms, ms, 1e-9);
+        assert_true(fails());
+    }
+    shared[0] = (struct shared){1, 1, 2, 1};
+    shared[1] = (struct shared){1, 1, 1, 6};
+    compare(play_shared);
+    assert_string_equal(verdict("/Pack"), "moved");
+    assert_string_equal(verdict("/Pack (in net)"), "moved");
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, tear_down)
@@ -198,11 +319,15 @@ int main(void)
         TEST(more_calls_are_told_from_slower_calls),
         TEST(stalls_in_idle_time_fail_a_paced_loop),
         TEST(waiting_for_work_and_stray_frames_pass),
+        TEST(a_run_that_waited_for_a_core_passes),
+        TEST(long_frames_must_be_far_longer),
+        TEST(the_limit_must_be_passed_by_more_than_the_noise),
         TEST(fewer_events_do_not_make_a_timer_slower),
         TEST(moved_work_is_neither_faster_nor_slower),
         TEST(work_that_moved_and_got_slower_fails),
         TEST(opposite_changes_under_one_name_are_no_move),
         TEST(loops_are_matched_by_what_they_run),
+        TEST(a_path_in_two_loops_is_compared_in_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

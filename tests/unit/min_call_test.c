@@ -1,4 +1,4 @@
-/* The shortest call as evidence of a change, on a machine too busy for means. */
+/* The fastest call as evidence of a change, on a machine too busy for means. */
 #include "viewer/model/change/change.h"
 
 #include "tests/support/noise.h"
@@ -75,12 +75,12 @@ static void calls_that_leave_early_do_not_speak_for_the_rest(void **state)
     struct cost_stats alike = with_calls(0.001, &calls);
     histogram_add(&calls, histogram_bucket(500000), 400);
     struct cost_stats unlike = with_calls(0.001, &calls);
-    assert_near(unlike.min_call.ms, 0, 0);
+    assert_near(unlike.fastest.ms, 0, 0);
     struct cost_stats both = alike;
     cost_stats_merge(&both, &unlike);
     cost_stats_merge(&unlike, &alike);
-    assert_near(both.min_call.ms, 0.001, 0);
-    assert_near(unlike.min_call.ms, 0.001, 0);
+    assert_near(both.fastest.ms, 0.001, 0);
+    assert_near(unlike.fastest.ms, 0.001, 0);
 }
 
 static void a_moment_of_turbo_in_one_run_is_no_change(void **state)
@@ -93,12 +93,23 @@ static void a_moment_of_turbo_in_one_run_is_no_change(void **state)
     assert_true(isnan(min_call_percent(with_calls(0.125, &calls), steady)));
 }
 
+/* Most calls run on cold caches, and one now and then on warm ones. */
+static void a_lucky_call_in_one_run_is_no_change(void **state)
+{
+    (void)state;
+    struct histogram lucky = {0}, unlucky = {0};
+    histogram_add(&lucky, histogram_bucket(221000), 600);
+    histogram_add(&unlucky, histogram_bucket(237000), 600);
+    assert_true(isnan(min_call_percent(with_calls(0.132, &lucky), with_calls(0.170, &unlucky))));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fifth_more_work_shows),
         cmocka_unit_test(chance_does_not_however_the_calls_vary),
         cmocka_unit_test(calls_that_leave_early_do_not_speak_for_the_rest),
+        cmocka_unit_test(a_lucky_call_in_one_run_is_no_change),
         cmocka_unit_test(a_moment_of_turbo_in_one_run_is_no_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,9 @@ static void load(struct fake_program *game)
     fake_calls(game, "main", "/Step", 1, 100, 100);
     fake_calls(game, "worker-1", "/Job", 10, 0.01, 0.01);
     fake_samples(game, "main", "/Step", "step>warm_up", 100);
+    fake_samples(game, "main", "/Step", "step>solve", 10);
+    struct summary *summary = fake_summary(game);
+    summary->samples.items[summary->samples.count - 1].unframed_ns += 10000000;
 }
 
 static void play(struct fake_program *game, const char *workers)
@@ -25,7 +28,8 @@ static void play(struct fake_program *game, const char *workers)
     fake_calls(game, "main", "/Step", 24, 5, 5);
     fake_calls(game, "main", "/Step", 1, 9, 9);
     fake_calls(game, workers, "/Job", 25, 1, 1);
-    fake_samples(game, "main", "/Step", "step>solve", 129);
+    fake_samples(game, "main", "/Step", "step>solve", 100);
+    fake_samples(game, "main", "/Step", "step>sort", 29);
 }
 
 static void add_findings(struct fake_program *game, bool loading)

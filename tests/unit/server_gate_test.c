@@ -92,6 +92,34 @@ static void a_client_that_stops_pipelining_passes(void **state)
     assert_false(pool_fails((struct pool_side){210, 60000, 4000, 1}));
     assert_string_equal(verdict("/write"), "load");
     assert_true(pool_fails((struct pool_side){210, 60000, 8000, 1}));
+    assert_false(pool_fails((struct pool_side){300, 60000, 4000, 1}));
+    assert_true(pool_fails((struct pool_side){500, 60000, 4000, 1}));
+}
+
+static void a_client_that_starts_pipelining_hides_no_slower_code(void **state)
+{
+    (void)state;
+    pool[0] = (struct pool_side){230, 60000, 4000, 1};
+    pool[1] = (struct pool_side){330, 60000, 4000, 32};
+    compare(play_pool);
+    assert_true(fails());
+}
+
+/* Without its pipeline, each request wakes a thread whose caches others have emptied. */
+static void play_cold_requests(struct fake_program *server, bool after, int window)
+{
+    (void)window;
+    serve(server, "/get!", 400, after ? 220 : 160);
+    serve(server, "/get!", 6000, after ? 3000 : 400);
+    leaf(server, "worker-*", "/write", after ? 6400 : 200, 0.004);
+}
+
+static void waking_for_each_request_is_load(void **state)
+{
+    (void)state;
+    compare(play_cold_requests);
+    assert_string_equal(verdict("/get"), "load");
+    assert_false(fails());
 }
 
 static struct growth {
@@ -128,9 +156,13 @@ int main(void)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, tear_down)
     const struct CMUnitTest tests[] = {
-        TEST(preempted_requests_fail_no_gate),        TEST(colder_caches_pass_and_more_work_fails),
-        TEST(a_machine_that_slows_everything_passes), TEST(one_call_fails_only_if_it_is_far_slower),
+        TEST(preempted_requests_fail_no_gate),
+        TEST(colder_caches_pass_and_more_work_fails),
+        TEST(a_machine_that_slows_everything_passes),
+        TEST(one_call_fails_only_if_it_is_far_slower),
         TEST(a_client_that_stops_pipelining_passes),
+        TEST(a_client_that_starts_pipelining_hides_no_slower_code),
+        TEST(waking_for_each_request_is_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,7 @@ struct trial {
     const struct past_run *run;
     struct cost frames, scope;
     scope_samples samples;
+    bool in_other_loop; /* the scope */
 };
 
 static void note(void *context, const struct scope_shift *shift)
@@ -59,8 +60,15 @@ static void add_sample(struct trial *trial, struct past_run *run, double seconds
     double frames = 60 * seconds, from_ms = run->uptime_ms;
     cost_add(&trial->frames, (struct cost){10 * frames, frames, LOOP});
     series_get(table, 1)->reported = trial->frames;
+    if (trial->in_other_loop) {
+        struct series *other = series_get(table, 3);
+        other->path = other->path ? other->path : or_die(strdup(FRAME_PATH " net"));
+        other->is_loop = true;
+        other->reported = (struct cost){trial->frames.ms, trial->frames.units, LOOP + 1};
+    }
     if (!isnan(ms)) {
-        trial->scope = (struct cost){trial->scope.ms + ms * frames, trial->frames.units, LOOP};
+        trial->scope = (struct cost){trial->scope.ms + ms * frames, trial->frames.units,
+                                     LOOP + trial->in_other_loop};
         series_get(table, 2)->reported = trial->scope;
     }
     series_advance(table);
@@ -102,6 +110,18 @@ static void searching_several_scales_adds_no_alarms(void **state)
     print_message("of %d each, %u steps located and %u false alarms\n", TRIALS, located, alarms);
     assert_true(located >= TRIALS * 0.95);
     assert_true(alarms <= TRIALS / 100);
+}
+
+static void a_scope_that_is_measured_in_another_loop_has_not_shifted(void **state)
+{
+    (void)state;
+    struct past_run run = {0};
+    struct trial series = {0};
+    for (int i = 0; i < 200; i++) {
+        series.in_other_loop = i >= 100;
+        add_sample(&series, &run, 1, series.in_other_loop ? 5 : 1);
+    }
+    assert_int_equal(find_and_free(&series).count, 0);
 }
 
 /* Rolled up, the pauses are in every sample; second by second, they are outliers. */
@@ -274,6 +294,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searching_several_scales_adds_no_alarms),
+        cmocka_unit_test(a_scope_that_is_measured_in_another_loop_has_not_shifted),
         cmocka_unit_test(roll_up_makes_no_shift_and_rare_work_still_shows_one),
         cmocka_unit_test(a_shift_near_a_new_build_is_put_down_to_it),
         cmocka_unit_test(a_new_scope_shifts_from_nothing_unless_it_is_tiny),

@@ -62,7 +62,7 @@ static void every_call_has_a_place_and_can_be_seen(void **state)
         }
         struct summary_slow_frame frame = {
             .length_ns = FRAME_NS, .detail = {.names = {&name, 1, 0}, .lanes = {lanes, LANES, 0}}};
-        timeline_build(&timeline, &(struct summary){0}, &frame, NULL);
+        timeline_build(&timeline, &(struct summary){0}, &frame);
         assert_rows_hold_every_bar_apart(&timeline);
         for (uint32_t bar = 0; bar < timeline.bars.count; bar++)
             assert_drawn_in_place(&timeline, bar);

@@ -66,13 +66,37 @@ static void pack_bars(struct timeline *timeline, uint32_t lane, struct timeline_
     array_free(&free_from_ns);
 }
 
-static void add_lane(struct timeline *timeline, uint32_t lane)
+/* Time in no scope is no call, so it gets a bar where it is the cause: the longest stretch between
+ * the first lane's outermost bars, if that holds much of it. */
+static void add_unscoped(struct timeline *timeline, uint64_t unscoped_ns)
+{
+    struct timeline_bar longest = {.name = UNSCOPED_NAME, .unscoped = true};
+    uint64_t free_from_ns = 0;
+    array_sort(&timeline->bars, compare_for_packing);
+    for (size_t i = 0; i <= timeline->bars.count; i++) {
+        struct summary_call next = i < timeline->bars.count
+                                       ? timeline->bars.items[i].call
+                                       : (struct summary_call){.start_ns = timeline->length_ns};
+        if (next.depth)
+            continue;
+        if (next.start_ns > free_from_ns + longest.call.length_ns)
+            longest.call = (struct summary_call){.start_ns = free_from_ns,
+                                                 .length_ns = next.start_ns - free_from_ns};
+        free_from_ns = MAX(free_from_ns, next.start_ns + next.length_ns);
+    }
+    if (longest.call.length_ns > unscoped_ns / CAUSE_SPREAD)
+        *or_die(array_push(&timeline->bars)) = longest;
+}
+
+static void add_lane(struct timeline *timeline, uint32_t lane, uint64_t unscoped_ns)
 {
     const struct summary_detail *detail = timeline->detail;
     size_t first = timeline->bars.count;
     ARRAY_FOR_EACH (call, &detail->lanes.items[lane].calls)
         *or_die(array_push(&timeline->bars)) =
             (struct timeline_bar){.name = detail->names.items[call->name], .call = *call};
+    if (unscoped_ns)
+        add_unscoped(timeline, unscoped_ns);
     if (timeline->bars.count > first)
         pack_bars(timeline, lane, &timeline->bars.items[first], timeline->bars.count - first);
     else
@@ -93,13 +117,17 @@ static void mark_cause(struct timeline *timeline, const char *name, bool on_own_
 }
 
 void timeline_build(struct timeline *timeline, const struct summary *summary,
-                    const struct summary_slow_frame *frame, const struct summary_blame *cause)
+                    const struct summary_slow_frame *frame)
 {
+    const struct summary_blame *cause =
+        slow_frame_is_disturbed(frame) ? NULL : slow_frame_cause(frame);
     timeline->detail = &frame->detail;
     timeline->length_ns = MAX(frame->length_ns, 1);
     timeline->rows.count = timeline->bars.count = 0;
+    bool unscoped = cause && !blame_is_elsewhere(cause) &&
+                    strcmp(summary->paths.items[cause->path].name, UNSCOPED_NAME) == 0;
     for (uint32_t lane = 0; lane < frame->detail.lanes.count; lane++)
-        add_lane(timeline, lane);
+        add_lane(timeline, lane, unscoped && !lane ? cause->self_ns : 0);
     array_sort(&timeline->bars, compare_by_row);
     for (uint32_t i = 0; i < timeline->bars.count; i++) {
         struct timeline_row *row = &timeline->rows.items[timeline->bars.items[i].row];
@@ -130,6 +158,21 @@ uint32_t timeline_main_bar(const struct timeline *timeline)
         if (best == NO_INDEX || outranks(&timeline->bars.items[i], &timeline->bars.items[best]))
             best = i;
     return best;
+}
+
+struct timeline_range timeline_main_range(const struct timeline *timeline)
+{
+    struct timeline_range busy = {INFINITY, 0};
+    ARRAY_FOR_EACH (bar, &timeline->bars) {
+        struct timeline_range own = timeline_bar_range(bar);
+        if (bar->cause || (!bar->call.idle && timeline->rows.items[bar->row].lane == 0))
+            busy = (struct timeline_range){fmin(busy.start_ns, own.start_ns),
+                                           fmax(busy.end_ns, own.end_ns)};
+    }
+    double length_ns = busy.end_ns - busy.start_ns;
+    if (!(length_ns > 0 && length_ns < (double)timeline->length_ns / 2))
+        return timeline_range_around(timeline, 0, INFINITY);
+    return timeline_range_around(timeline, busy.start_ns + length_ns / 2, 1.2 * length_ns);
 }
 
 /* Negative for ranges that lie apart. */

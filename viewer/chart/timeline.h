@@ -9,6 +9,7 @@ struct timeline_bar {
     struct summary_call call;
     uint32_t row;
     bool cause;
+    bool unscoped; /* it is no call, but a stretch between them */
 };
 
 /* Bars that do not overlap. A lane has a row for each depth, and more where the stretches of
@@ -31,13 +32,17 @@ struct timeline_range {
     double start_ns, end_ns;
 };
 
-/* Fills a zeroed or earlier timeline. `cause` is one of the frame's scopes, or NULL. */
+/* Fills a zeroed or earlier timeline. A frame that the machine held up has no cause in it. */
 void timeline_build(struct timeline *timeline, const struct summary *summary,
-                    const struct summary_slow_frame *frame, const struct summary_blame *cause);
+                    const struct summary_slow_frame *frame);
 void timeline_free(struct timeline *timeline);
 
 /* The longest bar of the cause, or else of the work; NO_INDEX if there is no bar. */
 uint32_t timeline_main_bar(const struct timeline *timeline);
+
+/* The whole frame; or, if that is mostly idle, the part with its own thread's work and the cause.
+ */
+struct timeline_range timeline_main_range(const struct timeline *timeline);
 
 /* The bar of a row that overlaps a range most, or else is nearest; NO_INDEX in an empty row. */
 uint32_t timeline_bar_near(const struct timeline *timeline, uint32_t row,

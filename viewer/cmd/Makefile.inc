@@ -11,6 +11,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/history_path.c \
 	viewer/cmd/metrics.c \
 	viewer/cmd/batch.c viewer/cmd/batch.h \
+	viewer/cmd/options.c viewer/cmd/options.h \
 	viewer/cmd/query.c viewer/cmd/query.h \
 	viewer/cmd/record.c \
 	viewer/cmd/relay.c \

@@ -3,6 +3,7 @@
 #include "viewer/cmd/query.h"
 #include "viewer/export/console.h"
 #include "viewer/export/shifts.h"
+#include "viewer/model/names.h"
 #include "viewer/store/stored_shifts.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ enum {
             {"half_cut_fps_best", NULL, GRID_FIGURE, .unit = UNIT_FPS},             \
             {"half_cut_fps_high", NULL, GRID_FIGURE, .unit = UNIT_FPS},             \
             {NULL, "half-cut", GRID_FIGURE, .unit = UNIT_FPS},                      \
+            {NULL, "at least", GRID_FIGURE, .unit = UNIT_FPS},                      \
             {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},                       \
     }
 
@@ -35,17 +37,19 @@ static void add_weight(struct grid *grid, const struct figures *figures, const s
 {
     const struct row_figures *in = &row->in[SPAN_RUN];
     bool has_rate = !loop_is_requests(figures->summary, row->loop);
-    bool is_range = has_rate && in->half_cut_fps_high > 1.01 * in->half_cut_fps_best;
+    bool may_be_less = has_rate && in->half_cut_fps_best > 1.01 * in->half_cut_fps;
+    bool may_be_more = has_rate && in->half_cut_fps_high > 1.01 * in->half_cut_fps_best;
     struct text path = {0};
-    figures_row_path_write(figures, row, &path);
-    grid_add_row(grid, (struct grid_cell[]){
-                           TEXT_CELL(text_string(&path)), NUMBER_CELL(in->frame_ms),
-                           NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
-                           NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
-                           NUMBER_CELL(in->speedup_best), NUMBER_CELL(in->half_cut_fps),
-                           NUMBER_CELL(in->half_cut_fps_best), NUMBER_CELL(in->half_cut_fps_high),
-                           NUMBER_CELL(has_rate ? in->half_cut_fps_best : NAN),
-                           NUMBER_CELL(is_range ? in->half_cut_fps_high : NAN)});
+    grid_add_row(grid,
+                 (struct grid_cell[]){
+                     TEXT_CELL(row_path_string(figures, row, &path)), NUMBER_CELL(in->frame_ms),
+                     NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
+                     NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
+                     NUMBER_CELL(in->speedup_best), NUMBER_CELL(in->half_cut_fps),
+                     NUMBER_CELL(in->half_cut_fps_best), NUMBER_CELL(in->half_cut_fps_high),
+                     NUMBER_CELL(has_rate ? in->half_cut_fps_best : NAN),
+                     NUMBER_CELL(may_be_less ? in->half_cut_fps : NAN),
+                     NUMBER_CELL(may_be_more ? in->half_cut_fps_high : NAN)});
     text_free(&path);
 }
 

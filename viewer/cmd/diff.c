@@ -2,9 +2,10 @@
 #include "protocol/codec.h"
 #include "protocol/containers/text.h"
 #include "viewer/cmd/batch.h"
-#include "viewer/cmd/query.h"
+#include "viewer/cmd/options.h"
 #include "viewer/export/differences.h"
 #include "viewer/model/change/check.h"
+#include "viewer/store/past_runs.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ enum {
 };
 
 /* Where one side's summaries go. */
-struct reading {
+struct side_reader {
     struct fleet *side;
     struct part part;
 };
@@ -33,36 +34,36 @@ static bool take_event(void *unused, const struct arrival *arrival, struct proce
 }
 
 static bool read_file(const struct invocation *invocation, const char *file,
-                      struct reading *reading)
+                      struct side_reader *reader)
 {
     /* As a source, a file called "local" would mean the running programs. */
     const char *source = strcmp(file, "local") == 0 ? "./local" : file;
     struct source_options options = {.sources = {&source, 1, 1},
                                      .name = invocation->values[OPTION_NAME]};
-    struct batch batch = {.fleet = reading->side, .part = &reading->part, .take = take_event};
+    struct batch batch = {.fleet = reader->side, .part = &reader->part, .take = take_event};
     return batch_run(&options, &batch) == STATUS_OK && !batch_interrupted();
 }
 
 static void take_json(void *context, const char *json)
 {
-    struct reading *reading = context;
+    struct side_reader *reader = context;
     struct text error = {0};
     struct summary *summary = summary_decode(json, strlen(json), &error);
     struct arrival arrival = {summary, .recorded = true, .json = json, .json_length = strlen(json)};
     if (summary)
-        side_add_sample(part_add(&reading->part, reading->side, &arrival));
+        side_add_sample(part_add(&reader->part, reader->side, &arrival));
     else
         command_error("skipped a damaged summary in the database: %s", text_string(&error));
     text_free(&error);
 }
 
 static bool read_runs(const struct invocation *invocation, const struct run_filter *filter,
-                      struct reading *reading)
+                      struct side_reader *reader)
 {
     struct store *store = store_open(invocation->values[OPTION_DB], STORE_READ);
     run_group runs = past_runs_find(store, filter);
     ARRAY_FOR_EACH (run, &runs)
-        past_run_replay(store, (*run)->id, take_json, reading);
+        past_run_replay(store, (*run)->id, take_json, reader);
     bool ok = !store_error(store);
     if (!ok)
         command_error("%s", store_error(store));
@@ -90,17 +91,18 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
                       operand);
         return false;
     }
-    struct reading reading = {.side = side};
-    bool ok = options_read_part(invocation, OPTION_PART, &reading.part) &&
-              (is_file ? read_file(invocation, operand, &reading)
-                       : read_runs(invocation, &filter, &reading));
-    bool left_out = reading.part.left_out;
-    part_clear(&reading.part);
+    struct side_reader reader = {.side = side};
+    bool ok = options_read_part(invocation, OPTION_PART, &reader.part) &&
+              (is_file ? read_file(invocation, operand, &reader)
+                       : read_runs(invocation, &filter, &reader));
+    if (ok && !side->processes.count && reader.part.left_out) {
+        options_empty_part_error(&reader.part, operand);
+        ok = false;
+    }
+    part_clear(&reader.part);
     if (!ok)
         return false;
-    if (!side->processes.count && left_out)
-        command_error(NOTHING_IN_PART, operand);
-    else if (!side->processes.count && filter.program)
+    if (!side->processes.count && filter.program)
         command_error("%s: it has no run of a program named '%s'", operand, filter.program);
     else if (!side->processes.count)
         command_error(is_file ? "%s: it holds no summary to compare"
@@ -109,11 +111,22 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
     return side->processes.count > 0;
 }
 
+static void print_excuses(const struct compared_program *program, double percent)
+{
+    ARRAY_FOR_EACH (scope, &program->scopes) {
+        const char *excuse = compared_scope_excuse(program, scope, percent);
+        if (excuse)
+            command_error("%s: %s is slower, but passes: %s", program->after.latest->name,
+                          scope->path, excuse);
+    }
+}
+
 /* A check that had nothing to look at must not pass. */
 static enum status judge(const comparison *programs, double percent)
 {
     size_t counts[CHECK_FAILS + 1] = {0};
     ARRAY_FOR_EACH (program, programs) {
+        size_t failed_before = counts[CHECK_FAILS];
         ARRAY_FOR_EACH (scope, &program->scopes) {
             enum check_result result = compared_scope_check(program, scope, percent);
             counts[result]++;
@@ -122,12 +135,18 @@ static enum status judge(const comparison *programs, double percent)
                 command_error("%s: %s is more than %g%% slower%s%s", program->after.latest->name,
                               scope->path, percent, cause ? ": " : "", cause ? cause : "");
         }
+        if (counts[CHECK_FAILS] > failed_before && program->after.lost.known_ms > 0)
+            command_error("%s: it also waited for a core or was stopped in B, so check that on a "
+                          "quiet machine",
+                          program->after.latest->name);
     }
     if (counts[CHECK_FAILS])
         return STATUS_CHECK_FAILED;
     size_t unsure = counts[CHECK_UNSURE], judged = unsure + counts[CHECK_PASSES];
     if (!judged)
         return command_error("the two have no scope in common that is measured in the same way");
+    ARRAY_FOR_EACH (program, programs)
+        print_excuses(program, percent);
     if (unsure)
         command_error("passed, but noise could hide %g%% in %zu of %zu scopes; record for longer",
                       percent, unsure, judged);

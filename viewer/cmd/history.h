@@ -10,9 +10,14 @@ struct scope_history {
     struct store *store;
     const run_group *runs;
     const struct series *scope; /* for its id and path */
+    const char *length_of;      /* if it is the length of frames, the path of their work */
     scope_samples samples;
     struct cost sum;
 };
+
+/* Adds the durations of its calls over one whole run. */
+void history_add_calls(const struct scope_history *history, const struct past_run *run,
+                       struct histogram *calls);
 
 /* Compares it across hosts, builds or runs: all three in `json`; or, if that is NULL, prints those
  * that `by` asks for. */

@@ -26,12 +26,12 @@ typedef ARRAY(struct sampled_build) sampled_builds;
 static sampled_builds builds_make(const struct scope_history *history)
 {
     sampled_builds builds = {0};
-    struct map places = {0};
+    struct map indexes = {0};
     const struct past_run *run = NULL;
     double self_part = NAN;
     ARRAY_FOR_EACH (sample, &history->samples) {
         struct sampled_build *build =
-            or_die(keyed_item(&builds, &places, hash_text(0, sample->run->build)));
+            or_die(keyed_item(&builds, &indexes, hash_text(0, sample->run->build)));
         if (sample->run != run) {
             run = sample->run;
             self_part =
@@ -43,7 +43,7 @@ static sampled_builds builds_make(const struct scope_history *history)
             cost_add(&build->self, (struct cost){self_part * sample->cost.ms, sample->cost.units,
                                                  sample->cost.loop});
     }
-    map_free(&places);
+    map_free(&indexes);
     size_t kept = 0;
     ARRAY_FOR_EACH (build, &builds)
         if (build->run_count)

@@ -32,26 +32,27 @@ static const struct grouping {
 static groups groups_make(const struct scope_history *history, const struct grouping *grouping)
 {
     groups made = {0};
-    struct map places = {0};
+    struct map indexes = {0};
     ARRAY_FOR_EACH (sample, &history->samples) {
         if (sample->cost.units == 0)
             continue;
         struct group *group =
-            or_die(keyed_item(&made, &places, hash_text(0, grouping->label(sample->run))));
+            or_die(keyed_item(&made, &indexes, hash_text(0, grouping->label(sample->run))));
         cost_stats_add(&group->stats, sample->cost);
         if (group->last_run == sample->run)
             continue;
         group->last_run = sample->run;
         if (!group->run_count++)
             group->first_run = sample->run;
-        samples_add_histogram(history->store, sample->run, history->scope->id, &group->calls);
-        if (history->scope->exposure != EXPOSED_TO_NOTHING)
+        history_add_calls(history, sample->run, &group->calls);
+        if (history->scope->exposure != EXPOSED_TO_NOTHING ||
+            cost_unit(history->sum) == PER_REQUEST)
             samples_add_load(history->store, sample->run, history->scope->id, &group->load,
                              &group->scope);
     }
     ARRAY_FOR_EACH (group, &made)
         cost_stats_note_calls(&group->stats, &group->calls, NAN);
-    map_free(&places);
+    map_free(&indexes);
     return made;
 }
 
@@ -74,13 +75,11 @@ static struct loaded_scope under_load(const struct group *group)
 static struct change change_of(const struct scope_history *history, const struct group *group,
                                const struct group *reference)
 {
-    if (!reference)
+    if (!reference || costs_are_of_other_loops(reference->stats.sum, group->stats.sum))
         return change_unjudged(NAN, NAN);
-    struct change change = change_between(&reference->stats, &group->stats);
-    change_explain(
-        &change, load_explains(history->scope->exposure, under_load(reference), under_load(group)),
-        VERDICT_LOAD);
-    return change;
+    return change_beyond(
+        &reference->stats, &group->stats,
+        load_allows(history->scope->exposure, under_load(reference), under_load(group)));
 }
 
 static void add_row(struct grid *grid, const struct grouping *grouping, const struct group *group,

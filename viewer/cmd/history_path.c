@@ -6,6 +6,7 @@
 #include "viewer/cmd/history.h"
 #include "viewer/export/console.h"
 #include "viewer/model/scope_list.h"
+#include "viewer/store/length_samples.h"
 #include "viewer/store/samples.h"
 
 #include <locale.h>
@@ -19,6 +20,7 @@ enum {
     MOST_WIDTH = 160,
     TREND_HEIGHT = 8,
     DISTRIBUTION_HEIGHT = 5,
+    LENGTH_SAMPLES = 256, /* in all runs together, as each takes a summary to be parsed */
 };
 
 /* How well a path matches what the user typed. */
@@ -113,7 +115,7 @@ static const char *call_noun(const char *path)
 {
     if (*path == '/')
         return "call";
-    return path_is_frames(path) ? "frame" : "request";
+    return strcmp(path, REQUEST_PATH) == 0 ? "request" : "frame";
 }
 
 static void write_distribution(const struct scope_history *history, const struct histogram *calls,
@@ -185,6 +187,7 @@ static void add_scope_json(const struct scope_history *history, const struct his
 struct path_query {
     const struct query *query;
     const struct series *scope;
+    const char *length_of; /* as in struct scope_history */
     const char *by;
     cJSON *programs; /* NULL for text */
     size_t answers;
@@ -205,17 +208,29 @@ static struct cost keep_one_unit(scope_samples *samples)
     return sum;
 }
 
+void history_add_calls(const struct scope_history *history, const struct past_run *run,
+                       struct histogram *calls)
+{
+    if (history->length_of)
+        length_samples_add_histogram(history->store, run, history->length_of, calls);
+    else
+        samples_add_histogram(history->store, run, history->scope->id, calls);
+}
+
 static void print_program(struct path_query *asked, const run_group *candidates)
 {
     struct store *store = asked->query->store;
-    uint64_t path = asked->scope->id;
+    const struct run_filter *filter = &asked->query->filter;
     run_group runs = {0};
-    struct scope_history history = {store, &runs, .scope = asked->scope};
+    struct scope_history history = {store, &runs, asked->scope, .length_of = asked->length_of};
     struct histogram calls = {0};
     ARRAY_FOR_EACH (run, candidates) {
-        if (samples_of_scope(store, *run, path, &asked->query->filter, &history.samples))
+        if (history.length_of
+                ? length_samples_add(store, *run, history.length_of, filter,
+                                     1 + LENGTH_SAMPLES / candidates->count, &history.samples)
+                : samples_of_scope(store, *run, asked->scope->id, filter, &history.samples))
             *or_die(array_push(&runs)) = *run;
-        samples_add_histogram(store, *run, path, &calls);
+        history_add_calls(&history, *run, &calls);
     }
     history.sum = keep_one_unit(&history.samples);
 
@@ -254,13 +269,35 @@ static enum status print_programs(struct path_query *asked)
     return command_error(NOTHING_MEASURED, asked->scope->path);
 }
 
+/* `loop` is the scope that stands for the work of those frames. */
+static enum status print_lengths(struct path_query asked, const struct series *loop)
+{
+    struct text path = {0};
+    text_addf(&path, LENGTH_PATH "%s", loop->path + strlen(FRAME_PATH));
+    struct series lengths = {.id = loop->id, .path = or_die(strdup(text_string(&path)))};
+    asked.scope = &lengths;
+    asked.length_of = loop->path;
+    enum status status = print_programs(&asked);
+    free(lengths.path);
+    text_free(&path);
+    return status;
+}
+
 enum status history_path(const struct query *query, const char *path, const char *by)
 {
     setlocale(LC_CTYPE, "");
+    bool is_length = text_starts_with(path, LENGTH_PATH);
+    struct text work = {0};
+    text_addf(&work, "%s%s", is_length ? FRAME_PATH : "",
+              path + (is_length ? strlen(LENGTH_PATH) : 0));
     struct series_table all = {0};
-    samples_find_scopes(query->store, &query->runs, path_fits, path, &all);
-    struct path_query asked = {query, find_scope(&all, path), .by = by};
-    enum status status = asked.scope ? print_programs(&asked) : STATUS_ERROR;
+    samples_find_scopes(query->store, &query->runs, path_fits, text_string(&work), &all);
+    struct path_query asked = {query, find_scope(&all, text_string(&work)), .by = by};
+    enum status status = STATUS_ERROR;
+    if (asked.scope)
+        status = is_length && path_is_frames(asked.scope->path) ? print_lengths(asked, asked.scope)
+                                                                : print_programs(&asked);
     series_table_free(&all);
+    text_free(&work);
     return status;
 }

@@ -1,14 +1,8 @@
 /* What the commands that read the database share: the options that pick runs. */
 #pragma once
 
-#include "viewer/cmd/command.h"
-#include "viewer/model/part/part.h"
+#include "viewer/cmd/options.h"
 #include "viewer/store/past_runs.h"
-
-#define DB_OPTION                                                                  \
-    {                                                                              \
-        "db", "FILE", "the database (default: ~/.local/share/profview/history.db)" \
-    }
 
 enum query_option {
     QUERY_DB,
@@ -32,23 +26,6 @@ enum query_option {
     [QUERY_UNTIL] = {"until", "TIME", "up to then; a date counts to its end"},             \
     [QUERY_FORMAT] = {"format", "text|json", "how to print it (default: text)"}
 
-/* Three options in a row, from `first` on. */
-#define PART_OPTIONS(first)                                                                \
-    [first] = {"skip", "SECONDS", "leave out the start of each run, such as its loading"}, \
-    {"since", "TIME", "only from then on: 14:05, '2026-03-01 14:05', 10m"},                \
-    {                                                                                      \
-        "until", "TIME", "only up to then"                                                 \
-    }
-
-enum {
-    PART_OPTION_COUNT = 3
-};
-
-#define NOTHING_IN_PART "%s: no run has two summaries in the time that was asked for"
-
-/* False, having said why, if one is wrong. */
-bool options_read_part(const struct invocation *invocation, size_t first, struct part *part);
-
 struct query {
     const struct invocation *invocation;
     struct store *store;
@@ -65,6 +42,3 @@ enum status query_run(const struct invocation *invocation,
 
 /* Whether to show children as if they were runs: only where nothing else was picked. */
 bool query_wants_children(const struct query *query);
-
-/* Whether --format, at this index, asks for JSON. */
-bool option_is_json(const struct invocation *invocation, size_t option);

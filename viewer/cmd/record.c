@@ -1,6 +1,6 @@
 /* profview record: stores what the sources send, and tells of alerts and shifts. */
 #include "viewer/cmd/batch.h"
-#include "viewer/cmd/query.h"
+#include "viewer/cmd/options.h"
 #include "viewer/export/alert_line.h"
 #include "viewer/export/shifts.h"
 #include "viewer/store/recorder.h"

@@ -2,7 +2,7 @@
 #include "viewer/cmd/command.h"
 
 #include "viewer/cmd/batch.h"
-#include "viewer/cmd/query.h"
+#include "viewer/cmd/options.h"
 #include "viewer/export/report.h"
 
 #include <inttypes.h>
@@ -95,7 +95,7 @@ static enum status report(const struct source_options *sources, struct report_re
     report_print(&fleet, request, monotonic_ns(), stdout);
 
     if (!fleet.processes.count && part.left_out)
-        status = command_error(NOTHING_IN_PART, text_string(&read.labels));
+        status = options_empty_part_error(&part, text_string(&read.labels));
     else if (!fleet.processes.count && text_length(&read.labels) &&
              say_nothing_found(sources, &read) != STATUS_OK)
         status = STATUS_ERROR;

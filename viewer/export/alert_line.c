@@ -6,7 +6,7 @@
 #include "viewer/base/datetime.h"
 #include "viewer/export/console.h"
 #include "viewer/export/report_json.h"
-#include "viewer/model/scope_list.h"
+#include "viewer/model/names.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include "protocol/figures.h"
 #include "viewer/base/or_die.h"
 #include "viewer/export/metric_families.h"
-#include "viewer/model/scope_list.h"
+#include "viewer/model/names.h"
 
 #include <math.h>
 
@@ -208,7 +208,7 @@ static void write_all_of(struct scrape *scrape, const struct process *process, u
 {
     const struct summary *summary = process->summary;
     enum process_state state = process_state(process, now_ns);
-    scrape->live = state == PROCESS_RUNNING || state == PROCESS_STALLED;
+    scrape->live = process_state_is_live(state);
     or_die(figures_compute(&scrape->figures, summary, FIGURES_DEFAULT));
     label_process(scrape, summary);
     write_process(scrape, summary, state);

@@ -24,15 +24,6 @@ const struct report_format *report_format_find(const char *name)
     return NULL;
 }
 
-const char *report_row_path(const struct report_entry *entry, const struct row *row,
-                            struct text *buffer)
-{
-    text_truncate(buffer, 0);
-    figures_row_path_write(&entry->figures, row, buffer);
-    or_die(!buffer->failed);
-    return text_string(buffer);
-}
-
 static int compare_runs(const void *first, const void *second)
 {
     const struct summary *a = ((const struct reported_run *)first)->summary;
@@ -81,9 +72,9 @@ void report_print(const struct fleet *fleet, struct report_request request, uint
     ARRAY_FOR_EACH (each, &fleet->processes) {
         const struct process *process = *each;
         enum process_state state = process_state(process, now_ns);
-        bool is_heard = state == PROCESS_RUNNING || state == PROCESS_STALLED;
         *or_die(array_push(&runs)) = (struct reported_run){
-            process->summary, process_state_name(state), !is_heard && !process->summary->last,
+            process->summary, process_state_name(state),
+            !process_state_is_live(state) && !process->summary->last,
             process->recorded ? 0 : now_ns - process->heard_ns + process->late_ns};
     }
     array_sort(&runs, compare_runs);

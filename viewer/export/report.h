@@ -34,10 +34,6 @@ struct report_request {
 
 #define REPORT_DEFAULT ((struct report_request){&report_text, COLUMN_SHARE, HALF_CUT, TREE_PATHS})
 
-/* A row's path as every format gives it. Valid until the buffer next changes. */
-const char *report_row_path(const struct report_entry *entry, const struct row *row,
-                            struct text *buffer);
-
 /* NULL if there is none. */
 const struct report_format *report_format_find(const char *name);
 

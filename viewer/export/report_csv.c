@@ -2,6 +2,7 @@
 #include "viewer/base/or_die.h"
 #include "viewer/export/console.h"
 #include "viewer/export/report.h"
+#include "viewer/model/names.h"
 
 #include <math.h>
 
@@ -69,7 +70,7 @@ static void print_rows(const struct report_entry *entry, FILE *out)
         add_string(&line, summary->build);
         add_string(&line, summary->run);
         add_string(&line, entry->text.state);
-        add_string(&line, report_row_path(entry, row, &path));
+        add_string(&line, row_path_string(&entry->figures, row, &path));
         text_addf(&line, "%d", row->idle);
         add_figures(&line, row);
         text_add(&line, ",");

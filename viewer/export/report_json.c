@@ -3,7 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/export/report.h"
-#include "viewer/model/scope_list.h"
+#include "viewer/model/names.h"
 
 #include <math.h>
 
@@ -131,7 +131,7 @@ static void add_scope(cJSON *scope, const struct report_entry *entry, const stru
     const struct summary *summary = entry->figures.summary;
     const struct summary_path *path = &summary->paths.items[row->path];
     struct text whole = {0};
-    json_add_string(scope, "path", report_row_path(entry, row, &whole));
+    json_add_string(scope, "path", row_path_string(&entry->figures, row, &whole));
     text_free(&whole);
     json_add_bool(scope, "idle", row->idle);
     add_thread(scope, "loop", summary, row->loop);
@@ -230,7 +230,6 @@ static void add_detail(cJSON *item, const struct summary_detail *detail)
 void report_json_add_slow_frame(cJSON *item, const struct summary *summary,
                                 const struct summary_slow_frame *frame)
 {
-    double age_ms = ((double)summary->uptime_ns - (double)frame->uptime_ns) / 1e6;
     json_add_number(item, "id", (double)frame->id);
     add_thread(item, "thread", summary, frame->thread);
     json_add_string(item, "kind", loop_noun(summary, frame->thread));
@@ -240,7 +239,7 @@ void report_json_add_slow_frame(cJSON *item, const struct summary *summary,
                     is_request ? path_string(summary, frame->request, &path) : NULL);
     text_free(&path);
     json_add_bool(item, "slow", !frame->only_worst);
-    json_add_number(item, "time_ms", round((double)summary->time_ms - age_ms));
+    json_add_number(item, "time_ms", (double)summary_unix_ms(summary, frame->uptime_ns));
     add_ms(item, "uptime_ms", frame->uptime_ns);
     add_ms(item, "frame_ms", frame->length_ns);
     json_add_number(item, "usual_frame_ms",

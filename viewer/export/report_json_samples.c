@@ -19,25 +19,19 @@ void report_json_add_functions(cJSON *object, const struct figures *figures, con
 {
     cJSON *list = json_add_array(object, "functions");
     cJSON *tree = json_add_array(object, "function_tree");
-    struct function_totals totals = {0};
-    double sampled_ms = 0;
     ARRAY_FOR_EACH (index, order) {
         const struct row *function = &figures->rows.items[*index];
-        const struct row_figures *in = &function->in[SPAN_RUN];
-        uint32_t depth = function->depth - row->depth - 1;
-        function_totals_add(&totals, function->name, depth, in->total_ms, in->self_ms);
-        sampled_ms += in->self_ms;
         cJSON *item = json_add_object(tree, NULL);
         json_add_string(item, "name", function->name);
-        json_add_number(item, "depth", depth);
+        json_add_number(item, "depth", function->depth - row->depth - 1);
         add_estimates(item, function);
     }
-    array_sort(&totals.list, function_total_compare);
+    struct function_totals totals = function_totals_of_row(figures, row);
     ARRAY_FOR_EACH (total, &totals.list) {
         cJSON *item = json_add_object(list, NULL);
         json_add_string(item, "name", total->name);
-        json_add_number(item, "percent", fmin(100 * total->total_ms / sampled_ms, 100));
-        json_add_number(item, "self_percent", 100 * total->self_ms / sampled_ms);
+        json_add_number(item, "percent", fmin(100 * total->total_ms / totals.self_ms, 100));
+        json_add_number(item, "self_percent", 100 * total->self_ms / totals.self_ms);
         json_add_number(item, "total_ms", total->total_ms);
         json_add_number(item, "self_ms", total->self_ms);
     }

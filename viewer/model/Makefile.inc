@@ -8,25 +8,31 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/change/lengths.c viewer/model/change/lengths.h \
 	viewer/model/change/load.c viewer/model/change/load.h \
 	viewer/model/change/load_log.c viewer/model/change/load_log.h \
+	viewer/model/change/machine.c viewer/model/change/machine.h \
 	viewer/model/change/measure.c viewer/model/change/measure.h \
 	viewer/model/change/moves.c viewer/model/change/moves.h \
 	viewer/model/change/pooling.c viewer/model/change/pooling.h \
 	viewer/model/change/series.c viewer/model/change/series.h \
 	viewer/model/change/shift_finder.c viewer/model/change/shift_finder.h \
 	viewer/model/change/shift_search.c viewer/model/change/shift_search.h \
+	viewer/model/change/side.c viewer/model/change/side.h \
 	viewer/model/live/baseline.c viewer/model/live/baseline.h \
 	viewer/model/live/breakdown.c viewer/model/live/breakdown.h \
+	viewer/model/live/figures_cache.c viewer/model/live/figures_cache.h \
 	viewer/model/live/filter.c viewer/model/live/filter.h \
 	viewer/model/live/incident.c viewer/model/live/incident.h \
-	viewer/model/live/lately.c viewer/model/live/lately.h \
+	viewer/model/live/latest_frames.c viewer/model/live/latest_frames.h \
 	viewer/model/live/merge.c viewer/model/live/merge.h \
 	viewer/model/live/outline.c viewer/model/live/outline.h \
 	viewer/model/live/outline_lines.c \
 	viewer/model/live/playback.c viewer/model/live/playback.h \
+	viewer/model/live/process_view.c viewer/model/live/process_view.h \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
+	viewer/model/live/row_search.c viewer/model/live/row_search.h \
 	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \
-	viewer/model/live/view_state.c viewer/model/live/view_state.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
+	viewer/model/live/varying_tags.c viewer/model/live/varying_tags.h \
+	viewer/model/live/view_state.c viewer/model/live/view_state.h \
 	viewer/model/live/worst_frame.c viewer/model/live/worst_frame.h \
 	viewer/model/part/match.c \
 	viewer/model/part/part.c viewer/model/part/part.h \
@@ -36,6 +42,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/fleet.c viewer/model/fleet.h \
 	viewer/model/function_totals.c viewer/model/function_totals.h \
 	viewer/model/lateness.c viewer/model/lateness.h \
+	viewer/model/names.c viewer/model/names.h \
 	viewer/model/restart.c viewer/model/restart.h \
 	viewer/model/slow_details.c viewer/model/slow_details.h \
 	viewer/model/source_status.h \

@@ -16,7 +16,7 @@ struct alert_budget *alert_budget_of(struct alert_budgets *budgets, uint64_t key
 {
     if (budgets->all.count == MOST_BUDGETS)
         alert_budgets_free(budgets);
-    return or_die(keyed_item(&budgets->all, &budgets->places, key));
+    return or_die(keyed_item(&budgets->all, &budgets->indexes, key));
 }
 
 bool alert_budget_spend(struct alert_budget *budget, int64_t now_ms, double length_ms)
@@ -37,5 +37,5 @@ bool alert_budget_spend(struct alert_budget *budget, int64_t now_ms, double leng
 void alert_budgets_free(struct alert_budgets *budgets)
 {
     array_free(&budgets->all);
-    map_free(&budgets->places);
+    map_free(&budgets->indexes);
 }

@@ -13,7 +13,7 @@ struct alert_budget {
 /* A zeroed one is empty. */
 struct alert_budgets {
     ARRAY(struct alert_budget) all;
-    struct map places;
+    struct map indexes;
     uint64_t left_out; /* in all; also the user's to count */
 };
 

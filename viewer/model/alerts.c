@@ -9,11 +9,6 @@
 
 #define SECOND_NS UINT64_C(1000000000)
 #define PERIOD_NS (SUMMARY_PERIOD_MS * SECOND_NS / 1000)
-/* A very slow frame is so much over the usual, and so many times that. */
-#define LEAST_EXCESS_NS (SECOND_NS / 20)
-#define LEAST_RATIO 3
-/* The same for one that the machine held up, or that is not slow by the rule. */
-#define LEAST_DOUBTFUL_EXCESS_NS SECOND_NS
 /* The time in which a program connects, or a backlog is read, or a slow frame is reported. */
 #define GRACE_NS (2 * SECOND_NS)
 /* The time for which a run may go on in another file. The recorder forgets it after a minute. */
@@ -31,15 +26,9 @@ struct stall {
 
 struct watched_run {
     ARRAY(struct stall) stalls;
-    uint64_t last_frame; /* the id of the latest that has been looked at */
+    struct map frames; /* the ids of the slow ones in its latest summary */
     bool crash_told;
 };
-
-static int64_t time_at(const struct summary *summary, uint64_t uptime_ns)
-{
-    return (int64_t)summary->time_ms +
-           ((int64_t)(uptime_ns / 1000000) - (int64_t)(summary->uptime_ns / 1000000));
-}
 
 /* What the machine does to all its programs comes out of one budget. */
 static struct alert_budget *budget_of(struct alerts *alerts, const struct alert *alert)
@@ -76,7 +65,7 @@ static struct alert alert_of_stall(const struct process *process, const struct s
 {
     return (struct alert){.kind = ALERT_STALL,
                           .process = process,
-                          .time_ms = time_at(process->summary, stall->from_ns),
+                          .time_ms = summary_unix_ms(process->summary, stall->from_ns),
                           .length_ms = (double)(stall->last_seen_ns - stall->from_ns) / 1e6,
                           .tid = stall->tid,
                           .group = stall->group,
@@ -85,7 +74,7 @@ static struct alert alert_of_stall(const struct process *process, const struct s
 
 static uint64_t stalled_ns(const struct summary *summary, const struct summary_stack *stack)
 {
-    return MIN(MAX(stack->frame_work_ns, stack->quiet_ns), summary->uptime_ns);
+    return MIN(summary_stack_stall_ns(stack), summary->uptime_ns);
 }
 
 static uint32_t innermost_path(const struct summary_stack *stack)
@@ -117,12 +106,12 @@ static void note_stalls(struct watched_run *run, const struct summary *summary)
         /* After the process was stopped, every thread looks stalled until it has run again. */
         if (summary->window_ns >= GRACE_NS)
             continue;
-        uint64_t place = hash_number(hash_number(0, stack->thread), innermost_path(stack));
-        const uint64_t *leader = map_find(&leaders, place);
+        uint64_t key = hash_number(hash_number(0, stack->thread), innermost_path(stack));
+        const uint64_t *leader = map_find(&leaders, key);
         if (leader)
             run->stalls.items[*leader].others++;
         else
-            or_die(map_put(&leaders, place, run->stalls.count));
+            or_die(map_put(&leaders, key, run->stalls.count));
         char *group = or_die(strdup(summary->threads.items[stack->thread].name));
         *or_die(array_push(&run->stalls)) =
             (struct stall){stack->tid, group, from_ns, now_ns, .follows = leader != NULL};
@@ -154,7 +143,7 @@ static void end_stall(struct alerts *alerts, const struct process *process, stru
         if (is_frame_of(summary, frame, stall) && !alert.frame)
             alert.frame = frame;
     if (alert.frame) {
-        alert.time_ms = time_at(summary, alert.frame->uptime_ns);
+        alert.time_ms = summary_unix_ms(summary, alert.frame->uptime_ns);
         alert.length_ms = (double)slow_frame_ns(alert.frame) / 1e6;
     }
     stall->ended = true;
@@ -194,14 +183,6 @@ static void forget_ended_stalls(struct watched_run *run, uint64_t now_ns)
     run->stalls.count = kept;
 }
 
-static bool is_very_slow(const struct summary_slow_frame *frame)
-{
-    bool doubtful = slow_frame_is_disturbed(frame) || frame->only_worst;
-    uint64_t usual_ns = slow_frame_usual_ns(frame), ns = slow_frame_ns(frame);
-    return ns / LEAST_RATIO >= usual_ns &&
-           ns - usual_ns >= (doubtful ? LEAST_DOUBTFUL_EXCESS_NS : LEAST_EXCESS_NS);
-}
-
 static bool was_stall(const struct process *process, const struct summary_slow_frame *frame)
 {
     const struct watched_run *run = process->data;
@@ -215,18 +196,21 @@ static void tell_slow_frames(struct alerts *alerts, const struct process *proces
 {
     const struct summary *summary = process->summary;
     struct watched_run *run = process->data;
+    struct map known = run->frames;
+    run->frames = (struct map){0};
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        if (frame->id <= run->last_frame)
+        or_die(map_put(&run->frames, frame->id, 0));
+        if (map_find(&known, frame->id))
             continue;
-        run->last_frame = frame->id;
         bool is_old = frame->uptime_ns + summary->window_ns + GRACE_NS < summary->uptime_ns;
-        if ((is_first && is_old && !process->recorded) || !is_very_slow(frame) ||
+        if ((is_first && is_old && !process->recorded) || !slow_frame_is_very_slow(frame) ||
             was_stall(process, frame))
             continue;
-        tell_or_count(alerts,
-                      (struct alert){ALERT_SLOW_FRAME, process, time_at(summary, frame->uptime_ns),
-                                     (double)slow_frame_ns(frame) / 1e6, .frame = frame});
+        tell_or_count(alerts, (struct alert){ALERT_SLOW_FRAME, process,
+                                             summary_unix_ms(summary, frame->uptime_ns),
+                                             (double)slow_frame_ns(frame) / 1e6, .frame = frame});
     }
+    map_free(&known);
 }
 
 void alerts_take_summary(struct alerts *alerts, struct process *process)
@@ -251,6 +235,7 @@ void alerts_release(void *unused, void *data)
     ARRAY_FOR_EACH (stall, &run->stalls)
         free(stall->group);
     array_free(&run->stalls);
+    map_free(&run->frames);
     free(run);
 }
 

@@ -58,6 +58,11 @@ const char *process_state_label(enum process_state state, const struct summary *
     return process_state_is_ended(state) ? "child done" : "child";
 }
 
+bool process_state_is_live(enum process_state state)
+{
+    return state == PROCESS_RUNNING || state == PROCESS_STALLED;
+}
+
 bool process_state_is_ended(enum process_state state)
 {
     return state == PROCESS_EXITED || state == PROCESS_GONE;
@@ -112,8 +117,8 @@ static void process_free(const struct fleet *fleet, struct process *process)
 
 static void drop(struct fleet *fleet, size_t index)
 {
-    struct process **place = &fleet->processes.items[index], *process = *place;
-    memmove(place, place + 1, (--fleet->processes.count - index) * sizeof(struct process *));
+    struct process **slot = &fleet->processes.items[index], *process = *slot;
+    memmove(slot, slot + 1, (--fleet->processes.count - index) * sizeof(struct process *));
     map_remove(&fleet->by_id, process->id);
     remember_absent(fleet, process->summary);
     process_free(fleet, process);

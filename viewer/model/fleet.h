@@ -97,5 +97,6 @@ const char *process_state_name(enum process_state state);
 /* For the screen: the name, or for a child "child" and then "child done". */
 const char *process_state_label(enum process_state state, const struct summary *summary);
 
+bool process_state_is_live(enum process_state state); /* a silent one is neither */
 bool process_state_is_ended(enum process_state state);
 bool process_has_ended(const struct process *process, uint64_t now_ns);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/containers/map.h"
-#include "protocol/summary.h"
+#include "protocol/figures.h"
 
 struct function_total {
     const char *name;
@@ -10,18 +10,22 @@ struct function_total {
     uint32_t open_calls;
 };
 
-/* A zeroed one is empty. */
 struct function_totals {
-    ARRAY(struct function_total) list; /* in the order first added */
-    struct map places;
-    ARRAY(uint32_t) callers; /* of the next function, in the list */
+    ARRAY(struct function_total) list; /* it borrows the names */
+    double self_ms;                    /* of them all */
+    struct map indexes;                /* this and the next are only for adding them up */
+    ARRAY(uint32_t) callers;
 };
 
-/* Takes the tree depth first, with depth 0 at its top. It borrows the name. */
-void function_totals_add(struct function_totals *totals, const char *name, uint32_t depth,
-                         double total_ms, double self_ms);
-
+/* In the order of their first calls, so the cause's come first. */
 struct function_totals function_totals_of_frame(const struct summary_slow_frame *frame);
+
+/* Of a scope or a thread, in the whole run. The most self time comes first. */
+struct function_totals function_totals_of_row(const struct figures *figures, const struct row *top);
+
+/* The same without what was in no frame or request, as loading is, unless all of it was. */
+struct function_totals function_totals_in_frames(const struct figures *figures,
+                                                 const struct row *top);
 
 /* For qsort: the most self time first. */
 int function_total_compare(const void *left, const void *right);

@@ -22,8 +22,7 @@ bool restart_follows(struct period later, struct period earlier)
 /* A run so far, by its program's clock. */
 static struct period period_of(const struct summary *summary)
 {
-    uint64_t start_ms = summary->time_ms - summary->uptime_ns / 1000000;
-    return (struct period){(int64_t)start_ms, (int64_t)summary->time_ms};
+    return (struct period){summary_unix_ms(summary, 0), (int64_t)summary->time_ms};
 }
 
 bool restart_is_of(const struct process *later, const struct process *earlier)

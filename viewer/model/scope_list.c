@@ -3,6 +3,7 @@
 
 #include "protocol/containers/map.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/names.h"
 
 #include <math.h>
 
@@ -68,12 +69,36 @@ const struct listed_scope *scope_list_unit(const struct scope_list *list,
                                                          : list->of_path.items[measure->kind]];
 }
 
-const char *path_string(const struct summary *summary, uint32_t path, struct text *buffer)
+/* Of a row, or of its part in a loop. Start with NO_INDEX. */
+static bool next_context(const struct scope_list *list, const struct listed_scope *scope,
+                         uint32_t *context)
 {
-    text_truncate(buffer, 0);
-    summary_path_write(summary, path, buffer);
-    or_die(!buffer->failed);
-    return text_string(buffer);
+    const struct figures *figures = &list->figures;
+    do
+        *context = *context == NO_INDEX ? scope->row->first_context
+                                        : figures->next_context.items[*context];
+    while (*context != NO_INDEX && scope->thread != NO_INDEX &&
+           figures->summary->contexts.items[*context].thread != scope->thread);
+    return *context != NO_INDEX;
+}
+
+struct listed_scope scope_list_part(const struct scope_list *list, const struct listed_scope *scope,
+                                    struct measure measure)
+{
+    struct listed_scope part = *scope;
+    struct row_cost cost = figures_row_cost(&list->figures, scope->row, measure.thread, SPAN_RUN);
+    part.thread = measure.thread;
+    part.measure = measure;
+    part.figures.self_ms = cost.self_ms;
+    part.figures.framed_work_ms = cost.work_ms;
+    part.figures.min_ms = NAN;
+    for (uint32_t i = NO_INDEX; next_context(list, &part, &i);) {
+        const struct durations *calls =
+            &list->figures.summary->contexts.items[i].in[SPAN_RUN].calls;
+        if (calls->count)
+            part.figures.min_ms = fmin(part.figures.min_ms, (double)calls->min_ns / 1e6);
+    }
+    return part;
 }
 
 const char *scope_list_loop_path(struct scope_list *list, uint32_t thread)
@@ -104,7 +129,14 @@ void scope_list_histogram(const struct scope_list *list, const struct listed_sco
 {
     histogram_clear(histogram);
     if (scope->row) {
-        if (!figures_histogram(&list->figures, scope->row, SPAN_RUN, histogram))
+        bool whole = true;
+        for (uint32_t i = NO_INDEX; next_context(list, scope, &i);) {
+            const struct durations *calls =
+                &list->figures.summary->contexts.items[i].in[SPAN_RUN].calls;
+            whole &= calls->histogram || !calls->count;
+            histogram_add_packed(histogram, calls->histogram ? calls->histogram : "");
+        }
+        if (!whole)
             histogram_clear(histogram);
         return;
     }

@@ -8,6 +8,7 @@
 /* The leading loop of frames. Another is "(frame) THREAD"; a real path starts with a slash. */
 #define FRAME_PATH "(frame)"
 #define REQUEST_PATH "(request)"
+#define LENGTH_PATH "(length)" /* of frames, with the same suffix */
 
 static inline bool path_is_frames(const char *path)
 {
@@ -17,7 +18,7 @@ static inline bool path_is_frames(const char *path)
 struct listed_scope {
     uint64_t id;           /* the same in every summary for the same path */
     const struct row *row; /* NULL for a loop, whose calls are frames and whose time is work */
-    uint32_t thread;       /* of a loop; else NO_INDEX */
+    uint32_t thread;       /* of a loop, or of a row's part in one; else NO_INDEX */
     bool idle;
     struct row_figures figures;
     struct measure measure;
@@ -36,12 +37,13 @@ struct scope_list {
 void scope_list_fill(struct scope_list *list, const struct summary *summary);
 void scope_list_free(struct scope_list *list);
 
-/* A whole path, which replaces the contents of `buffer`. */
-const char *path_string(const struct summary *summary, uint32_t path, struct text *buffer);
-
 /* The loop or kind of request whose calls are a scope's units; NULL if it goes by its own calls. */
 const struct listed_scope *scope_list_unit(const struct scope_list *list,
                                            const struct listed_scope *scope);
+
+/* The part of a row that is in the loop of this measure. It keeps the row's id. */
+struct listed_scope scope_list_part(const struct scope_list *list, const struct listed_scope *scope,
+                                    struct measure measure);
 
 /* Each is valid until the next call of any. The last names the thread even of the leading loop. */
 const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope);

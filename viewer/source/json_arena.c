@@ -7,8 +7,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* Enough for some hundred scopes. The rest of a larger tree comes from malloc. */
-static uint64_t words[128 << 10];
+/* Enough for some 15,000 scopes, and only the pages that are used take memory. The rest of a larger
+ * tree comes from malloc. */
+static uint64_t words[4 << 20];
 static size_t words_used;
 static _Thread_local bool in_use;
 

@@ -96,7 +96,7 @@ static void find_dir(struct profiled *program, struct text *scratch)
 }
 
 /* Adds the device and the place in it to which a path leads, by a process's list of mounts. */
-static void write_place(struct text *mounts, const char *path, struct text *out)
+static void write_mount_source(struct text *mounts, const char *path, struct text *out)
 {
     size_t longest = 0;
     char *rest = text_length(mounts) ? mounts->bytes.items : NULL;
@@ -124,9 +124,9 @@ static bool is_private(const struct profiled *program, struct text *scratch)
         return false;
     struct text ours = {0}, theirs = {0};
     profiled_read_file(scratch, "/proc/self/mountinfo");
-    write_place(scratch, dir, &ours);
+    write_mount_source(scratch, dir, &ours);
     profiled_read_file(scratch, "/proc/%u/mountinfo", program->pid);
-    write_place(scratch, dir, &theirs);
+    write_mount_source(scratch, dir, &theirs);
     bool differs = strcmp(text_string(&ours), text_string(&theirs)) != 0;
     text_free(&ours);
     text_free(&theirs);

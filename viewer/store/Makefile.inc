@@ -1,6 +1,7 @@
 viewer_libviewer_la_SOURCES += \
 	viewer/store/frame_details.c viewer/store/frame_details.h \
 	viewer/store/functions.c viewer/store/functions.h \
+	viewer/store/length_samples.c viewer/store/length_samples.h \
 	viewer/store/loops.c viewer/store/loops.h \
 	viewer/store/migrations.c \
 	viewer/store/recorder.c viewer/store/recorder.h \

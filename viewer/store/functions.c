@@ -2,9 +2,8 @@
 #include "viewer/store/functions.h"
 
 #include "protocol/containers/keyed.h"
-#include "protocol/report/column.h"
 #include "viewer/base/or_die.h"
-#include "viewer/model/scope_list.h"
+#include "viewer/model/names.h"
 #include "viewer/store/sql.h"
 
 #include <math.h>
@@ -16,7 +15,7 @@ enum {
 /* A scope, or a thread that has none. */
 struct owner {
     struct function_totals totals;
-    double estimated_ms, sampled_ms;
+    double sampled_ms;
 };
 
 struct owned_function {
@@ -28,21 +27,9 @@ typedef ARRAY(struct owner) owners; /* by row */
 
 static void add_up_functions(const struct figures *figures, owners *all)
 {
-    const struct row *rows = figures->rows.items;
-    row_order order = {0};
-    or_die(column_sort_rows(figures, COLUMN_NAME, SPAN_RUN, &order));
-    uint32_t owner = 0;
-    ARRAY_FOR_EACH (index, &order) {
-        const struct row *row = &rows[*index];
-        if (row->kind != ROW_FUNCTION)
-            continue;
-        owner = rows[row->parent].kind == ROW_FUNCTION ? owner : row->parent;
-        function_totals_add(&all->items[owner].totals, row->name,
-                            row->depth - rows[owner].depth - 1, row->in[SPAN_RUN].total_ms,
-                            row->in[SPAN_RUN].self_ms);
-        all->items[owner].estimated_ms += row->in[SPAN_RUN].self_ms;
-    }
-    array_free(&order);
+    for (size_t i = 0; i < figures->rows.count; i++)
+        if (figures->rows.items[i].kind != ROW_FUNCTION)
+            all->items[i].totals = function_totals_in_frames(figures, &figures->rows.items[i]);
     ARRAY_FOR_EACH (sample, &figures->summary->samples)
         if (sample->context)
             all->items[figures->row_of_context.items[sample->context - 1]].sampled_ms +=
@@ -73,10 +60,10 @@ static void store_function(struct store *store, int64_t run, const struct figure
         path_string(figures->summary, row->path, &path);
     sql_run(store, "REPLACE INTO functions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", SQL_INT(run),
             SQL_TEXT(text_string(&path)), SQL_TEXT(total->name),
-            SQL_REAL(fmin(100 * total->total_ms / owner->estimated_ms, 100)),
-            SQL_REAL(100 * total->self_ms / owner->estimated_ms), SQL_REAL(total->total_ms),
+            SQL_REAL(fmin(100 * total->total_ms / owner->totals.self_ms, 100)),
+            SQL_REAL(100 * total->self_ms / owner->totals.self_ms), SQL_REAL(total->total_ms),
             SQL_REAL(total->self_ms),
-            SQL_REAL(row->kind == ROW_THREAD ? owner->estimated_ms : owner->sampled_ms));
+            SQL_REAL(row->kind == ROW_THREAD ? owner->totals.self_ms : owner->sampled_ms));
     text_free(&path);
 }
 
@@ -121,7 +108,7 @@ double functions_add_run(struct store *store, int64_t run, uint64_t path,
     double sampled_ms = 0, self_part = NAN;
     while (sql_row(store, row)) {
         struct function_total *total = or_die(
-            keyed_item(&functions->list, &functions->places, hash_text(0, sql_text(row, 0))));
+            keyed_item(&functions->list, &functions->indexes, hash_text(0, sql_text(row, 0))));
         total->name = total->name ? total->name : or_die(strdup(sql_text(row, 0)));
         sampled_ms = sqlite3_column_double(row, 3);
         total->total_ms += sqlite3_column_double(row, 1) / 100 * sampled_ms;
@@ -137,5 +124,5 @@ void scope_functions_free(struct scope_functions *functions)
     ARRAY_FOR_EACH (total, &functions->list)
         free((char *)total->name);
     array_free(&functions->list);
-    map_free(&functions->places);
+    map_free(&functions->indexes);
 }

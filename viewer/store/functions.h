@@ -12,7 +12,7 @@ void functions_store(struct store *store, int64_t run, const struct summary *sum
  * the times in the list are parts of `sampled_ms`. A zeroed one is empty. */
 struct scope_functions {
     ARRAY(struct function_total) list;
-    struct map places;
+    struct map indexes;
     double sampled_ms;
 };
 

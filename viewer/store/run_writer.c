@@ -55,8 +55,7 @@ static int64_t find_or_add_run(struct store *store, const struct summary *summar
             "INSERT INTO runs (uid, program, host, build, pid, started_ms, sequence)"
             " VALUES (?, ?, ?, ?, ?, ?, -1)",
             SQL_TEXT(summary->run), SQL_TEXT(summary->name), SQL_TEXT(summary->host),
-            SQL_TEXT(summary->build), SQL_INT(summary->pid),
-            SQL_INT(summary->time_ms - summary->uptime_ns / 1000000));
+            SQL_TEXT(summary->build), SQL_INT(summary->pid), SQL_INT(summary_unix_ms(summary, 0)));
     return sqlite3_last_insert_rowid(store->db);
 }
 

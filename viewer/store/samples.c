@@ -223,13 +223,14 @@ void samples_add_load(struct store *store, const struct past_run *run, uint64_t 
     sqlite3_stmt *row = sql_query(
         store,
         "SELECT path_id, path, count, total_ms, unit,"
-        " (SELECT count FROM scope_totals WHERE run = ?1 AND path_id = unit)"
+        " (SELECT count FROM scope_totals WHERE run = ?1 AND path_id = unit), exposure"
         " FROM scope_units JOIN scope_totals USING (run, path_id) JOIN paths ON id = path_id"
         " WHERE run = ?1",
         SQL_INT(run->id));
     while (sql_row(store, row)) {
         uint64_t id = (uint64_t)sqlite3_column_int64(row, 0);
         double count = sqlite3_column_double(row, 2);
+        load->outer_calls += sqlite3_column_int(row, 6) == EXPOSED_TO_TRAFFIC ? count : 0;
         if (path_is_frames(sql_text(row, 1)))
             load->frames += count;
         else if (*sql_text(row, 1) == '/' && (uint64_t)sqlite3_column_int64(row, 4) == id)

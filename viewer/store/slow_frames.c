@@ -2,6 +2,7 @@
 #include "viewer/store/slow_frames.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/names.h"
 #include "viewer/store/frame_details.h"
 
 int64_t slow_frame_find(struct store *store, int64_t run, uint64_t number)

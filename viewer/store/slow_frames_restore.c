@@ -2,7 +2,7 @@
 #include "viewer/store/slow_frames.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/model/change/moves.h"
+#include "viewer/model/names.h"
 #include "viewer/store/frame_details.h"
 
 #include <math.h>
@@ -109,9 +109,11 @@ static bool holds_frame(const struct summary *summary, uint64_t number)
     return false;
 }
 
-static int frame_compare(const void *left, const void *right)
+static int oldest_first(const void *left, const void *right)
 {
     const struct summary_slow_frame *a = left, *b = right;
+    if (a->uptime_ns != b->uptime_ns)
+        return a->uptime_ns < b->uptime_ns ? -1 : 1;
     return (a->id > b->id) - (a->id < b->id);
 }
 
@@ -147,6 +149,6 @@ void slow_frames_restore(struct store *store, int64_t run, struct summary *summa
         if (!frame->detail.lanes.count)
             frame_detail_restore(store, slow_frame_find(store, run, frame->id), summary,
                                  &frame->detail);
-    array_sort(&summary->slow_frames, frame_compare);
+    array_sort(&summary->slow_frames, oldest_first);
     map_free(&paths);
 }

@@ -30,15 +30,15 @@ void sql_fail_as_sqlite_says(struct store *store)
 
 static sqlite3_stmt *prepare(struct store *store, const char *sql)
 {
-    const uint64_t *place = map_find(&store->statement_places, (uintptr_t)sql);
-    if (place)
-        return store->statements.items[*place];
+    const uint64_t *index = map_find(&store->statement_indexes, (uintptr_t)sql);
+    if (index)
+        return store->statements.items[*index];
     sqlite3_stmt *statement;
     if (sqlite3_prepare_v3(store->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL)) {
         sql_fail_as_sqlite_says(store);
         return NULL;
     }
-    or_die(map_put(&store->statement_places, (uintptr_t)sql, store->statements.count));
+    or_die(map_put(&store->statement_indexes, (uintptr_t)sql, store->statements.count));
     return *or_die(array_push(&store->statements)) = statement;
 }
 

@@ -11,8 +11,8 @@ struct store {
     sqlite3 *db;
     struct text path, error;
     ARRAY(sqlite3_stmt *) statements;
-    struct map statement_places; /* by the address of the SQL, which is a constant */
-    struct map path_ids;         /* by the hash of the path */
+    struct map statement_indexes; /* by the address of the SQL, which is a constant */
+    struct map path_ids;          /* by the hash of the path */
     bool (*keep_waiting)(void *context, int64_t waited_ms);
     void *waiting_context;
 };

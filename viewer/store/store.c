@@ -192,7 +192,7 @@ void store_close(struct store *store)
         sqlite3_finalize(*statement);
     sqlite3_close(store->db);
     array_free(&store->statements);
-    map_free(&store->statement_places);
+    map_free(&store->statement_indexes);
     map_free(&store->path_ids);
     text_free(&store->path);
     text_free(&store->error);

@@ -82,16 +82,16 @@ static struct chain_search *chain_ending_in(const struct shift_monitor *monitor,
 /* A new chain takes the place of one that has long been silent. */
 static struct chain_search *monitor_add_chain(struct shift_monitor *monitor, uint64_t now_ns)
 {
-    struct chain_search **place = NULL;
+    struct chain_search **slot = NULL;
     ARRAY_FOR_EACH (chain, &monitor->chains)
-        if (!place || (*chain)->read_ns < (*place)->read_ns)
-            place = chain;
-    if (place && (monitor->chains.count == FLEET_MAX_PROCESSES ||
-                  (!(*place)->has_unread && (*place)->read_ns + forget_after_ns < now_ns)))
-        chain_end(*place);
+        if (!slot || (*chain)->read_ns < (*slot)->read_ns)
+            slot = chain;
+    if (slot && (monitor->chains.count == FLEET_MAX_PROCESSES ||
+                 (!(*slot)->has_unread && (*slot)->read_ns + forget_after_ns < now_ns)))
+        chain_end(*slot);
     else
-        place = or_die(array_push(&monitor->chains));
-    return *place = chain_new(monitor->store, &any_run, monitor->listener);
+        slot = or_die(array_push(&monitor->chains));
+    return *slot = chain_new(monitor->store, &any_run, monitor->listener);
 }
 
 void shift_monitor_note(struct shift_monitor *monitor, int64_t run, const struct summary *oldest)

@@ -17,10 +17,8 @@ enum redo handle_move(struct ui *ui, int steps)
     struct list *list = ui_list(ui);
     if (list)
         list_move(list, steps);
-    else if (ui_page(ui) == &timeline_page)
-        lanes_move_by_rows(&ui->opened.lanes, steps);
-    else if (ui_page(ui) == &flame_page)
-        flame_move_by_rows(ui, steps);
+    else if (ui_page(ui)->chart)
+        ui_page(ui)->chart->move_by_rows(ui, steps);
     else
         ui->scroll = MAX(0, MIN(ui->scroll + steps, FAR));
     return REDO_NOTHING;
@@ -47,7 +45,7 @@ static enum redo handle_fold_all(struct ui *ui, int folded)
     outline_fold_all(&ui->outline, folded);
     const struct row *row = scopes_selected_row(ui);
     while (folded && row && row->parent != NO_INDEX) {
-        row = &ui->view.figures.rows.items[row->parent];
+        row = row_parent(ui->view.figures, row);
         ui->lists[PAGE_SCOPES].selected_id = row->id;
     }
     return REDO_LINES;
@@ -104,30 +102,21 @@ static enum redo handle_per_call(struct ui *ui, UNUSED int unused)
     return REDO_ORDER;
 }
 
-static enum redo handle_next_call(struct ui *ui, int direction)
+static enum redo handle_next_box(struct ui *ui, int direction)
 {
-    if (ui->page == PAGE_FLAME)
-        flame_move_by_boxes(ui, direction);
-    else
-        lanes_move_by_bars(&ui->opened.lanes, direction);
+    ui_page(ui)->chart->move_by_boxes(ui, direction);
     return REDO_NOTHING;
 }
 
 static enum redo handle_zoom(struct ui *ui, int direction)
 {
-    if (ui->page == PAGE_FLAME)
-        flame_zoom(ui, direction);
-    else
-        lanes_zoom(&ui->opened.lanes, direction > 0 ? 2 : 0.5);
+    ui_page(ui)->chart->zoom(ui, direction);
     return REDO_NOTHING;
 }
 
 static enum redo handle_fit(struct ui *ui, UNUSED int unused)
 {
-    if (ui->page == PAGE_FLAME)
-        flame_zoom_to_selection(ui);
-    else
-        lanes_zoom_to_selection(&ui->opened.lanes);
+    ui_page(ui)->chart->fit(ui);
     return REDO_NOTHING;
 }
 
@@ -237,7 +226,7 @@ const struct action actions[] = {
     {{{'x', PROMPT_SPEEDUP}},
      "What if a row were S times as fast", handle_prompt, WITH_PROCESS},
     {{{-KEY_LEFT, -1}, {-KEY_RIGHT, 1}},
-     "Timeline, flame: the previous or next box", handle_next_call, ON_CHART},
+     "Timeline, flame: the previous or next box", handle_next_box, ON_CHART},
     {{{'+', 1}, {'=', 1}, {'-', -1}},
      "Timeline, flame: zoom in or out", handle_zoom, ON_CHART},
     {{{'z', 0}},
@@ -257,9 +246,10 @@ const size_t action_count = COUNT_OF(actions);
 
 static bool applies(const struct action *action, const struct ui *ui)
 {
-    if (action->place >= ON_TIMELINE)
-        return ui_page(ui) == &timeline_page ||
-               (action->place == ON_CHART && ui_page(ui) == &flame_page);
+    if (action->place == ON_CHART)
+        return ui_page(ui)->chart;
+    if (action->place == ON_TIMELINE)
+        return ui_page(ui) == &timeline_page;
     return action->place == ANYWHERE || ui->view.present;
 }
 

@@ -4,9 +4,6 @@
 
 #include "viewer/tui/state.h"
 
-/* Handlers share one signature, and not all of them have an argument. */
-#define UNUSED __attribute__((unused))
-
 struct binding {
     int key; /* as in struct key; 0 ends the list */
     int argument;

@@ -1,7 +1,6 @@
 /* All about one row: its source, figures, trend and distribution, who calls it, and how it does
  * in the other processes of the same name. For a gauge, its trend. */
 #include "protocol/containers/utf8.h"
-#include "viewer/chart/plot.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_columns.h"
 #include "viewer/tui/table.h"
@@ -21,12 +20,11 @@ enum {
 
 static const struct row *shown_row(const struct ui *ui)
 {
-    return row_find(&ui->view.figures, ui->lists[PAGE_SCOPES].selected_id);
+    return row_find(ui->view.figures, ui->lists[PAGE_SCOPES].selected_id);
 }
 
-static void arrange(struct ui *ui, enum redo redo)
+static void arrange(struct ui *ui, UNUSED enum redo redo)
 {
-    (void)redo;
     if (shown_row(ui))
         breakdown_compute(&ui->breakdown, &ui->view, shown_row(ui));
 }
@@ -35,7 +33,7 @@ static void arrange(struct ui *ui, enum redo redo)
 static struct label title_of(const struct ui *ui, enum column_id column)
 {
     const struct view_state *view = &ui->view;
-    return column == COLUMN_SELF && headline_loop(view->figures.summary) != NO_INDEX
+    return column == COLUMN_SELF && headline_loop(view->figures->summary) != NO_INDEX
                ? label_format("self sum")
                : scope_column_title(view, shown_row(ui)->loop, column);
 }
@@ -77,7 +75,7 @@ static void paint_spans(const struct ui *ui, const enum column_id *ids, struct c
 
 static void paint_figures(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    bool of_requests = loop_is_requests(ui->view.figures.summary, row->loop);
+    bool of_requests = loop_is_requests(ui->view.figures->summary, row->loop);
     enum column_id gain = of_requests ? COLUMN_SPEEDUP : COLUMN_HALF_CUT;
     const enum column_id framed[] = {
         COLUMN_FRAME, COLUMN_WORK_SHARE_BEST, COLUMN_COUNT, COLUMN_TOTAL, COLUMN_SELF,
@@ -105,7 +103,7 @@ static void paint_change(const struct ui *ui, const struct row *row, struct canv
     line_add(&line, 0, STYLE_PLAIN, " Since the baseline: ");
     line_add(&line, 0, verdict_style(change.verdict), "%s", verdict_name(change.verdict));
     const char *each =
-        row->loop == NO_INDEX ? "call" : loop_noun(ui->view.figures.summary, row->loop);
+        row->loop == NO_INDEX ? "call" : loop_noun(ui->view.figures->summary, row->loop);
     if (isnan(change.delta_ms))
         line_add(&line, 1, STYLE_PLAIN, ", %s a %s",
                  label_duration(fmax(change.before_ms, change.after_ms)).text, each);
@@ -128,7 +126,7 @@ static void paint_trend(const struct view_state *view, const struct row *row, st
     canvas_wrap(
         canvas, STYLE_STRONG,
         label_format("Time per %s%s",
-                     row->loop == NO_INDEX ? "0.5 s" : loop_noun(view->figures.summary, row->loop),
+                     row->loop == NO_INDEX ? "0.5 s" : loop_noun(view->figures->summary, row->loop),
                      whose.text)
             .text);
     canvas->x = left;
@@ -139,18 +137,13 @@ static void paint_distribution(const struct view_state *view, const struct row *
                                struct canvas *canvas)
 {
     struct histogram calls = {0};
-    if (!figures_histogram(&view->figures, row, view->span, &calls) || !calls.total)
+    if (!figures_histogram(view->figures, row, view->span, &calls) || !calls.total)
         return;
     int left = canvas->x++;
     canvas_wrap(canvas, STYLE_STRONG,
                 label_format("Calls by duration, %s", shown_span_name(view, view->span).text).text);
-    struct text chart = {0};
-    int width = MIN(canvas->width - left - 1, WIDEST_CHART);
-    plot_distribution(&calls, (struct plot_shape){width, CHART_HEIGHT, plot_locale_charset()},
-                      &chart);
     canvas->x = left;
-    canvas_block(canvas, STYLE_ACCENT, text_string(&chart));
-    text_free(&chart);
+    histogram_chart(&calls, MIN(canvas->width - left - 1, WIDEST_CHART), CHART_HEIGHT, canvas);
 }
 
 static void paint_charts(const struct view_state *view, const struct row *row,
@@ -179,7 +172,7 @@ enum caller_column {
 static struct cell caller_cell(const void *context, size_t line, const struct table_column *column)
 {
     const struct ui *ui = context;
-    const struct summary *summary = ui->view.figures.summary;
+    const struct summary *summary = ui->view.figures->summary;
     const struct caller *caller = &ui->breakdown.callers.items[line];
     if (column->key == CALLER_CALLS)
         return (struct cell){STYLE_PLAIN, label_unit(UNIT_COUNT, (double)caller->calls)};
@@ -249,7 +242,7 @@ static void paint_processes(const struct ui *ui, const struct row *row, struct c
 static void paint_chain(const struct figures *figures, const struct row *row, struct canvas *canvas)
 {
     canvas_title(canvas, "Estimated from samples. Its whole name, and its callers:");
-    for (; row->kind == ROW_FUNCTION; row = &figures->rows.items[row->parent]) {
+    for (; row->kind == ROW_FUNCTION; row = row_parent(figures, row)) {
         canvas->x = INDENT;
         canvas_wrap(canvas, STYLE_PLAIN, row->name);
     }
@@ -259,12 +252,12 @@ static void paint_chain(const struct figures *figures, const struct row *row, st
 
 static void paint_row(const struct ui *ui, const struct row *row, struct canvas *canvas)
 {
-    const struct summary_path *path = row_site(&ui->view.figures, row);
+    const struct summary_path *path = row_site(ui->view.figures, row);
     canvas_fill(canvas, STYLE_HEADING);
     canvas->x = 1;
     canvas_put(
         canvas, STYLE_HEADING,
-        label_row_path(&ui->view.figures, row, path ? canvas->width * 3 / 5 : canvas->width - 2)
+        label_row_path(ui->view.figures, row, path ? canvas->width * 3 / 5 : canvas->width - 2)
             .text);
     canvas->x += 3;
     if (path)
@@ -278,7 +271,7 @@ static void paint_row(const struct ui *ui, const struct row *row, struct canvas 
     if (ui->comparing)
         paint_change(ui, row, canvas);
     if (row_is_estimate(row))
-        paint_chain(&ui->view.figures, row, canvas);
+        paint_chain(ui->view.figures, row, canvas);
     else
         paint_charts(&ui->view, row, canvas);
     paint_callers(ui, row, canvas);
@@ -296,7 +289,7 @@ static void paint_gauge(const struct process_view *process, const struct summary
 
 static void paint(struct ui *ui, struct canvas *canvas)
 {
-    const struct summary *summary = ui->view.figures.summary;
+    const struct summary *summary = ui->view.figures->summary;
     uint64_t id = ui->lists[PAGE_SCOPES].selected_id;
     if (shown_row(ui))
         paint_row(ui, shown_row(ui), canvas);
@@ -307,9 +300,9 @@ static void paint(struct ui *ui, struct canvas *canvas)
         canvas_title(canvas, "That row does not exist here.");
 }
 
-static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+static void describe(const struct ui *ui, UNUSED int width, struct line *status,
+                     UNUSED struct line *caution)
 {
-    (void)width, (void)caution;
     if (shown_row(ui))
         line_add(status, 1, STYLE_PLAIN, "%s", scope_what_if(&ui->view, shown_row(ui)).text);
 }

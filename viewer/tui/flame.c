@@ -14,7 +14,7 @@ enum {
 static const struct row *row_of(const struct ui *ui, uint32_t box)
 {
     uint32_t row = ui->flame.layout.boxes.items[box].row;
-    return row == NO_INDEX ? NULL : &ui->view.figures.rows.items[row];
+    return row == NO_INDEX ? NULL : &ui->view.figures->rows.items[row];
 }
 
 /* 0, the box of all the work, if there is none. */
@@ -45,18 +45,17 @@ static bool is_within(const struct flame *flame, uint32_t box, uint32_t outer)
 /* A box that has no time in this window leaves its place to the nearest above it that has. */
 static uint32_t find_nearest(const struct ui *ui, uint64_t id)
 {
-    const struct row *row = row_find(&ui->view.figures, id);
+    const struct row *row = row_find(ui->view.figures, id);
     while (row && !find_box(ui, row->id))
-        row = row->parent == NO_INDEX ? NULL : &ui->view.figures.rows.items[row->parent];
+        row = row_parent(ui->view.figures, row);
     return row ? find_box(ui, row->id) : 0;
 }
 
-static void arrange(struct ui *ui, enum redo redo)
+static void arrange(struct ui *ui, UNUSED enum redo redo)
 {
-    (void)redo;
     struct flame_page *page = &ui->flame;
     const struct list *list = &ui->lists[PAGE_SCOPES];
-    flame_build(&page->layout, &ui->view.figures, ui->view.span);
+    flame_build(&page->layout, ui->view.figures, ui->view.span);
     if (!page->layout.boxes.count)
         return;
     page->zoom = find_nearest(ui, page->zoom_id);
@@ -97,7 +96,7 @@ static struct flame_cells cells_of(const struct flame_page *page, uint32_t box)
     return flame_cells(&page->layout, box, page->zoom, page->width);
 }
 
-void flame_move_by_rows(struct ui *ui, int steps)
+static void move_by_rows(struct ui *ui, int steps)
 {
     const struct flame *flame = &ui->flame.layout;
     if (!flame->boxes.count)
@@ -111,7 +110,7 @@ void flame_move_by_rows(struct ui *ui, int steps)
 }
 
 /* It passes over boxes that are too narrow to see, and stays within the zoom. */
-void flame_move_by_boxes(struct ui *ui, int direction)
+static void move_by_boxes(struct ui *ui, int direction)
 {
     const struct flame_page *page = &ui->flame;
     const struct flame_box *boxes = page->layout.boxes.items;
@@ -128,7 +127,7 @@ void flame_move_by_boxes(struct ui *ui, int direction)
     }
 }
 
-void flame_zoom(struct ui *ui, int direction)
+static void zoom(struct ui *ui, int direction)
 {
     const struct flame_page *page = &ui->flame;
     if (!flame_keep_selection(ui))
@@ -148,13 +147,13 @@ void flame_zoom(struct ui *ui, int direction)
     zoom_to(ui, box);
 }
 
-void flame_zoom_to_selection(struct ui *ui)
+static void fit(struct ui *ui)
 {
     if (flame_keep_selection(ui))
         zoom_to(ui, ui->flame.zoom == ui->flame.selected ? 0 : ui->flame.selected);
 }
 
-void flame_click(struct ui *ui, int x, int y)
+static void click(struct ui *ui, int x, int y)
 {
     const struct flame_page *page = &ui->flame;
     for (uint32_t box = 1; box < page->layout.boxes.count; box++) {
@@ -163,7 +162,7 @@ void flame_click(struct ui *ui, int x, int y)
             y < page->top || x < cells.first || x >= cells.end)
             continue;
         if (box == page->selected)
-            flame_zoom_to_selection(ui);
+            fit(ui);
         select_box(ui, box);
         return;
     }
@@ -279,7 +278,7 @@ const struct page flame_page = {
     .title = "flame",
     .hints = "Arrows select  z fit  +- zoom  Enter details  w whole run  Esc back  S sample  "
              "t thread  Space pause  1-8 views",
-    .scrolls_itself = true,
+    .chart = &(const struct chart){move_by_rows, move_by_boxes, zoom, fit, click},
     .arrange = arrange,
     .paint = paint,
     .describe = describe,

@@ -1,7 +1,6 @@
 /* The last few hundred frames, one to a column, in strips that read like lines of text. Where
- * frames run side by side, as in a pool or a server, their worst and their spread instead. */
+ * frames run side by side, or are too many, their worst and their distribution instead. */
 #include "viewer/chart/plot.h"
-#include "viewer/model/live/lately.h"
 #include "viewer/tui/page.h"
 
 #include <math.h>
@@ -12,17 +11,18 @@ enum {
     LEAST_STRIP = 4, /* lines, with its axis */
     TALLEST_STRIP = 16,
     TALLEST_CHART = 12,
+    MOST_IN_WINDOW = 1000, /* of more, the few that are sent would miss nearly every stutter */
 };
 
 static const double stutter_factor = 1.5; /* of the median length */
-static const double tallest_factor =
-    2.5; /* the scale stops there, so that one spike flattens none */
+static const double tallest_factor = 2.5; /* the top of the scale, or one spike flattens all */
 
 /* The frames that fit the screen. */
 struct graph {
-    const double *work_ms, *length_ms;
-    int count, width;
-    int height; /* of a strip, without its axis */
+    const struct single_frame *frames;
+    int count, width; /* in columns */
+    int known;        /* those that are not gaps */
+    int height;       /* of a strip, without its axis */
     double median_ms, longest_ms, top_ms;
     int stutters;
 };
@@ -38,8 +38,9 @@ static void choose_scale(struct graph *graph)
     double sorted[LATEST_FRAMES];
     size_t count = 0;
     for (int i = 0; i < graph->count; i++)
-        if (!isnan(graph->length_ms[i]))
-            sorted[count++] = graph->length_ms[i];
+        if (!isnan(graph->frames[i].length_ms))
+            sorted[count++] = graph->frames[i].length_ms;
+    graph->known = (int)count;
     if (!count)
         return;
     qsort(sorted, count, sizeof *sorted, compare_doubles);
@@ -63,11 +64,11 @@ static void paint_scale(const char *text, const char *line, struct canvas *canva
 
 static void paint_cell(const struct graph *graph, int frame, int y, struct canvas *canvas)
 {
-    double work = graph->work_ms[frame] / graph->top_ms;
-    double length = graph->length_ms[frame] / graph->top_ms;
+    double work = graph->frames[frame].work_ms / graph->top_ms;
+    double length = graph->frames[frame].length_ms / graph->top_ms;
     const char *bar = plot_column_cell(work, y, graph->height, plot_locale_charset());
     const char *mark = plot_line_cell(length, y, graph->height, plot_locale_charset());
-    bool stutters = graph->length_ms[frame] > stutter_factor * graph->median_ms;
+    bool stutters = graph->frames[frame].length_ms > stutter_factor * graph->median_ms;
     if (length > 1 && y == graph->height - 1)
         canvas_put(canvas, STYLE_WARNING, "▲");
     else if (*bar != ' ')
@@ -83,13 +84,13 @@ static void paint_axis(const struct graph *graph, int first, int end, struct can
 {
     paint_scale("0", "└", canvas);
     for (int i = first; i < end; i++)
-        canvas_put(canvas, STYLE_FAINT, "─");
+        canvas_put(canvas, STYLE_FAINT, isnan(graph->frames[i].length_ms) ? "…" : "─");
     int free_x = PLOT_MARGIN;
     for (int i = first; i < end; i++) {
-        bool longest = graph->length_ms[i] > stutter_factor * graph->median_ms;
+        bool longest = graph->frames[i].length_ms > stutter_factor * graph->median_ms;
         for (int next = i + 1; next < MIN(end, i + UNIT_MAX_WIDTH); next++)
-            longest &= !(graph->length_ms[next] > graph->length_ms[i]);
-        struct label length = label_duration(graph->length_ms[i]);
+            longest &= !(graph->frames[next].length_ms > graph->frames[i].length_ms);
+        struct label length = label_duration(graph->frames[i].length_ms);
         canvas->x = MIN(PLOT_MARGIN + i - first, canvas->width - label_width(length.text));
         if (!longest || canvas->x < free_x)
             continue;
@@ -115,8 +116,11 @@ static void paint_strip(const struct graph *graph, int first, struct canvas *can
 static void paint_heading(const struct graph *graph, struct canvas *canvas)
 {
     struct line line = {0};
-    line_add(&line, 0, STYLE_STRONG, " The last %d frame%s", graph->count,
-             text_plural(graph->count));
+    double all = (double)(graph->frames[graph->count - 1].number - graph->frames->number + 1);
+    struct label part =
+        graph->known < all ? label_format("%d of the", graph->known) : label_format("The");
+    line_add(&line, 0, STYLE_STRONG, " %s last %s frame%s", part.text,
+             label_unit(UNIT_COUNT, all).text, text_plural(all));
     line_add(&line, 2, STYLE_PLAIN, "   median %s", label_duration(graph->median_ms).text);
     line_add(&line, 1, STYLE_PLAIN, "   longest %s", label_duration(graph->longest_ms).text);
     if (graph->stutters)
@@ -130,11 +134,10 @@ static void paint_frames(const struct latest_frames *frames, struct canvas *canv
     int width = canvas->width - PLOT_MARGIN, room = canvas->height - 1;
     if (width < 1 || room < 2)
         return;
-    int wanted = MIN(WANTED_FRAMES, (int)frames->known);
+    int wanted = MIN(WANTED_FRAMES, (int)frames->count);
     int strips = MAX(1, MIN((wanted + width - 1) / width, room / LEAST_STRIP));
-    int count = MIN(strips * width, (int)frames->known);
-    struct graph graph = {frames->work_ms + LATEST_FRAMES - count,
-                          frames->length_ms + LATEST_FRAMES - count, count, width,
+    int count = MIN(strips * width, (int)frames->count);
+    struct graph graph = {frames->items + frames->count - count, count, width,
                           .height = MIN(room / strips, TALLEST_STRIP) - 1};
     choose_scale(&graph);
     paint_heading(&graph, canvas);
@@ -142,28 +145,26 @@ static void paint_frames(const struct latest_frames *frames, struct canvas *canv
         paint_strip(&graph, first, canvas);
 }
 
-static void paint_spread(const struct view_state *view, int height, struct canvas *canvas)
+/* A loop that waits for work has lengths that say nothing of it. */
+static void paint_distribution(const struct view_state *view, int height, struct canvas *canvas)
 {
-    const struct frame_counters *frames =
-        &view->figures.summary->threads.items[view_state_loop(view)].frames[view->span];
+    const struct summary_thread *loop =
+        &view->figures->summary->threads.items[view_state_loop(view)];
+    const struct frame_counters *frames = &loop->frames[view->span];
+    bool by_length = frames->length_histogram && (loop->paced || loop->requests);
+    const char *packed = by_length ? frames->length_histogram : frames->work.histogram;
     struct histogram histogram = {0};
-    const char *packed =
-        frames->length_histogram ? frames->length_histogram : frames->work.histogram;
     if (!packed || !histogram_add_packed(&histogram, packed) || !histogram.total)
         return;
     canvas->x = 1;
     canvas_wrap(canvas, STYLE_STRONG,
                 label_format("All %ss by %s, %s", view_state_noun(view),
-                             !frames->length_histogram         ? "work"
-                             : view_state_is_of_requests(view) ? "latency"
-                                                               : "length",
+                             !by_length       ? "work"
+                             : loop->requests ? "latency"
+                                              : "length",
                              shown_span_name(view, view->span).text)
                     .text);
-    struct text chart = {0};
-    plot_distribution(
-        &histogram, (struct plot_shape){canvas->width - 1, height, plot_locale_charset()}, &chart);
-    canvas_block(canvas, STYLE_ACCENT, text_string(&chart));
-    text_free(&chart);
+    histogram_chart(&histogram, canvas->width - 1, height, canvas);
 }
 
 /* The trend is kept only for the headline loop of one process. */
@@ -175,45 +176,56 @@ static void paint_overview(const struct view_state *view, struct canvas *canvas)
                      label_format("The worst %s of each half second", view_state_noun(view)).text);
         trend_chart(&view->process, TREND_WORST_FRAME, UNIT_MS, height, canvas);
     }
-    paint_spread(view, height, canvas);
+    paint_distribution(view, height, canvas);
 }
 
-static void arrange(struct ui *ui, enum redo redo)
+/* Why the loop's frames are not drawn one by one; NULL if they can be. */
+static const char *obstacle(const struct view_state *view)
 {
-    (void)redo;
-    latest_frames_read(&ui->latest_frames, &ui->playback, &ui->view.process,
-                       ui->view.merged ? NO_INDEX : view_state_loop(&ui->view));
+    const struct summary *summary = view->figures->summary;
+    const struct summary_thread *loop = &summary->threads.items[view_state_loop(view)];
+    if (view->merged || loop_is_pool(summary, view_state_loop(view)))
+        return "run side by side, so they form no one line";
+    return loop->frames[SPAN_RECENT].work.count > MOST_IN_WINDOW ? "are too many to draw one by one"
+                                                                 : NULL;
+}
+
+static void arrange(struct ui *ui, UNUSED enum redo redo)
+{
+    uint32_t loop = view_state_loop(&ui->view);
+    ui->latest_frames.count = 0;
+    if (loop != NO_INDEX && !obstacle(&ui->view))
+        latest_frames_read(&ui->latest_frames, &ui->playback, &ui->view.process, loop);
 }
 
 static void paint(struct ui *ui, struct canvas *canvas)
 {
     if (view_state_loop(&ui->view) == NO_INDEX)
         canvas_note(canvas, "This process has ended no frame and no request.");
-    else if (ui->latest_frames.known)
+    else if (ui->latest_frames.count)
         paint_frames(&ui->latest_frames, canvas);
     else
         paint_overview(&ui->view, canvas);
 }
 
-static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+static void describe(const struct ui *ui, UNUSED int width, struct line *status,
+                     UNUSED struct line *caution)
 {
-    (void)width, (void)caution;
     const struct view_state *view = &ui->view;
     uint32_t loop = view_state_loop(view);
-    if (ui->latest_frames.known) {
+    if (ui->latest_frames.count) {
         line_add(status, 0, STYLE_ACCENT, "%s", plot_column_cell(1, 0, 1, plot_locale_charset()));
         line_add(status, 0, STYLE_FAINT, " work  ");
         line_add(status, 0, STYLE_PLAIN, "%s", plot_line_cell(0.5, 0, 1, plot_locale_charset()));
         line_add(status, 0, STYLE_FAINT, " length");
         line_add(status, 1, STYLE_FAINT, "  ▲ off the scale");
-        line_add(status, 2, STYLE_FAINT, "   one frame to a column, the newest last");
+        line_add(status, 1, STYLE_FAINT, "  … frames not sent");
+        line_add(status, 2, STYLE_FAINT, "   the newest is last");
+    } else if (loop != NO_INDEX && obstacle(view)) {
+        line_add(status, 0, STYLE_FAINT, "These %ss %s", view_state_noun(view), obstacle(view));
     } else if (loop != NO_INDEX) {
-        const struct summary_thread *thread = &view->figures.summary->threads.items[loop];
-        if (view->merged || thread->requests || thread->members > 1)
-            line_add(status, 0, STYLE_FAINT, "These %ss run side by side, so they form no one line",
-                     view_state_noun(view));
-        else
-            line_add(status, 0, STYLE_FAINT, "Its libprof is too old to send single frames");
+        line_add(status, 0, STYLE_FAINT,
+                 "No recent summary has single frames; an older libprof sends none");
     }
 }
 

@@ -93,14 +93,15 @@ static void paint_slow_frames(const struct view_state *view, struct canvas *canv
         if (most)
             line_add(&line, 1, STYLE_PLAIN, "pid %u ", most->summary->pid);
         slow_frame_headline(most ? most : &view->process, &line);
-        line_add(&line, 5, STYLE_FAINT, "   Enter compares a scope across them; m shows one again");
+        line_add(&line, 6, STYLE_FAINT, "   Enter compares a scope across them; m shows one again");
     } else if (headline_loop(view->process.summary) != NO_INDEX) {
+        slow_frame_headline(&view->process, &line);
         /* It leaves the slow frame room for a short path, and on a wider screen for a long one. */
         int width = MIN(canvas->width - (canvas->width < 96 ? 62 : 76), 120);
+        line.rightwards = true;
         if (width >= 8)
-            line_add(&line, 2, view->stale ? STYLE_FAINT : STYLE_ACCENT, "%s  ",
+            line_add(&line, 3, view->stale ? STYLE_FAINT : STYLE_ACCENT, " %s ",
                      trend_sparkline(&view->process, TREND_WORST_FRAME, width).text);
-        slow_frame_headline(&view->process, &line);
     }
     line_paint(&line, canvas);
 }
@@ -131,12 +132,12 @@ static void describe_tag(const struct ui *ui, const struct summary_tag *tag, int
 static void paint_context(const struct ui *ui, struct canvas *canvas)
 {
     const struct view_state *view = &ui->view;
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     struct line line = {0};
     if (view->thread_key)
         line_add(
             &line, 0, STYLE_KEY, "thread %s   ",
-            label_cut(summary->threads.items[view->figures.request.thread].name, 20, ALIGN_PATH)
+            label_cut(summary->threads.items[view->figures->request.thread].name, 20, ALIGN_PATH)
                 .text);
     if (ui->comparing)
         describe_baseline(ui, &line);
@@ -144,7 +145,7 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
         line_add(&line, 1, STYLE_FAINT, "baseline hidden %s   ",
                  view->merged ? "while merged" : "for one thread");
     scope_describe_heaviest(ui, canvas->width, 3, &line);
-    int rank = 5;
+    int rank = 7; /* after every part of the heaviest */
     ARRAY_FOR_EACH (tag, &summary->tags)
         if (tag->current)
             describe_tag(ui, tag, rank++, &line);

@@ -27,6 +27,7 @@ static const struct {
                  "other threads do some of the work, and sorts by the likely value"},
     {"*/Job", "In the flat list, one scope that runs under several parents"},
     {"work", "A frame's length, less its idle scopes"},
+    {"waits", "A scope or function that is named as a wait, where it has the most self time"},
     {"longest", "The worst length of a frame, idle scopes included"},
     {"slowest", "The thread of a pool with the most work in its mean frame"},
     {"(unscoped)", "Time that a frame's thread spends in no scope"},
@@ -79,16 +80,12 @@ static void paint_entry(const char *term, const char *meaning, int left, struct 
 static void paint_keys(struct canvas *canvas)
 {
     canvas_title(canvas, "Keys");
-    for (size_t i = 0; i < action_count; i++) {
-        struct text keys = {0};
-        action_keys_write(&actions[i], &keys);
-        paint_entry(label_from(&keys).text, actions[i].help, 0, canvas);
-    }
+    for (size_t i = 0; i < action_count; i++)
+        paint_entry(LABEL_OF(action_keys_write, &actions[i]).text, actions[i].help, 0, canvas);
 }
 
-static void paint(struct ui *ui, struct canvas *canvas)
+static void paint(UNUSED struct ui *ui, struct canvas *canvas)
 {
-    (void)ui;
     struct canvas keys = *canvas;
     paint_keys(&keys);
     int left = canvas->width >= TWO_COLUMNS_WIDTH ? TWO_COLUMNS_WIDTH / 2 : 0;

@@ -142,33 +142,22 @@ struct label label_format(const char *format, ...)
 
 struct label label_unit(enum unit unit, double value)
 {
-    struct text text = {0};
-    unit_write(unit, value, &text);
-    return label_from(&text);
+    return LABEL_OF(unit_write, unit, value);
 }
 
 struct label label_column(enum column_id column, const struct row_figures *figures)
 {
-    struct text text = {0};
-    column_write(column, figures, &text);
-    return label_from(&text);
+    return LABEL_OF(column_write, column, figures);
 }
 
 struct label label_duration(double ms)
 {
-    struct text text = {0};
-    if (ms == 0)
-        text_add(&text, "0");
-    else
-        duration_write(ms, &text);
-    return label_from(&text);
+    return ms == 0 ? label_format("0") : LABEL_OF(duration_write, ms);
 }
 
 struct label label_percentile(double ms, double most_ms)
 {
-    struct text text = {0};
-    percentile_write(ms, most_ms, &text);
-    return label_from(&text);
+    return LABEL_OF(percentile_write, ms, most_ms);
 }
 
 struct label label_ns(uint64_t ns)
@@ -178,9 +167,7 @@ struct label label_ns(uint64_t ns)
 
 struct label label_bar(double fraction, int width)
 {
-    struct text text = {0};
-    plot_bar(fraction, width, plot_locale_charset(), &text);
-    return label_from(&text);
+    return LABEL_OF(plot_bar, fraction, width, plot_locale_charset());
 }
 
 struct label label_cost(double percent)

@@ -39,3 +39,11 @@ struct label label_clock(uint64_t time_ms);
 
 /* Takes the text, and frees it. */
 struct label label_from(struct text *text);
+
+/* What a function adds to the text that is its last argument. */
+#define LABEL_OF(write, ...)             \
+    __extension__({                      \
+        struct text written_ = {0};      \
+        (write)(__VA_ARGS__, &written_); \
+        label_from(&written_);           \
+    })

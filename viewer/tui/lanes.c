@@ -2,6 +2,7 @@
 #include "viewer/tui/lanes.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/tui/page.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -78,14 +79,16 @@ static void select_bar(struct lanes *lanes, uint32_t bar)
 
 void lanes_reset(struct lanes *lanes)
 {
-    lanes->range = timeline_range_around(&lanes->timeline, 0, INFINITY);
+    lanes->range = timeline_main_range(&lanes->timeline);
     lanes->row = lanes->scroll = 0;
     select_bar(lanes, timeline_main_bar(&lanes->timeline));
 }
 
-void lanes_move_by_rows(struct lanes *lanes, long steps)
+static void move_by_rows(struct ui *ui, int steps)
 {
-    long last = (long)lanes->timeline.rows.count - 1, row = MAX(0, MIN(lanes->row + steps, last));
+    struct lanes *lanes = &ui->opened.lanes;
+    long last = (long)lanes->timeline.rows.count - 1,
+         row = MAX(0, MIN((long)lanes->row + steps, last));
     if (row == lanes->row)
         return;
     lanes->row = (uint32_t)row;
@@ -93,12 +96,13 @@ void lanes_move_by_rows(struct lanes *lanes, long steps)
     lanes->bar = timeline_bar_near(&lanes->timeline, lanes->row, focus_of(lanes));
 }
 
-void lanes_move_by_bars(struct lanes *lanes, long steps)
+static void move_by_bars(struct ui *ui, int direction)
 {
+    struct lanes *lanes = &ui->opened.lanes;
     if (lanes->bar == NO_INDEX)
         return;
     const struct timeline_row *row = &lanes->timeline.rows.items[lanes->row];
-    select_bar(lanes, (uint32_t)MAX(row->first, MIN(lanes->bar + steps, row->end - 1)));
+    select_bar(lanes, (uint32_t)MAX(row->first, MIN((long)lanes->bar + direction, row->end - 1)));
 }
 
 /* The caller frees them. */
@@ -109,8 +113,9 @@ static uint32_t *cells_of_row(const struct lanes *lanes, uint32_t row)
     return cells;
 }
 
-void lanes_click(struct lanes *lanes, int x, int y)
+static void click(struct ui *ui, int x, int y)
 {
+    struct lanes *lanes = &ui->opened.lanes;
     int line = y - lanes->top, cell = x - lanes->left;
     if (line < 0 || line >= lanes->height || cell < 0 || cell >= lanes->width ||
         lanes->scroll + (uint32_t)line >= lanes->timeline.rows.count)
@@ -121,14 +126,17 @@ void lanes_click(struct lanes *lanes, int x, int y)
     free(cells);
 }
 
-void lanes_zoom(struct lanes *lanes, double factor)
+/* Around the selection, if that is in view. */
+static void zoom(struct ui *ui, int direction)
 {
+    struct lanes *lanes = &ui->opened.lanes;
     lanes->range = timeline_range_around(&lanes->timeline, middle_of(focus_of(lanes)),
-                                         length_of(lanes->range) / factor);
+                                         ldexp(length_of(lanes->range), -direction));
 }
 
-void lanes_zoom_to_selection(struct lanes *lanes)
+static void fit(struct ui *ui)
 {
+    struct lanes *lanes = &ui->opened.lanes;
     const double margin = 1.1;
     struct timeline_range before = lanes->range;
     if (lanes->bar != NO_INDEX) {
@@ -139,6 +147,8 @@ void lanes_zoom_to_selection(struct lanes *lanes)
     if (lanes->range.start_ns == before.start_ns && lanes->range.end_ns == before.end_ns)
         lanes->range = timeline_range_around(&lanes->timeline, 0, INFINITY);
 }
+
+const struct chart lanes_chart = {move_by_rows, move_by_bars, zoom, fit, click};
 
 void lanes_pan(struct lanes *lanes, double lengths)
 {
@@ -159,11 +169,11 @@ static struct label mark_label(double ns, double step_ns, double end_ns)
 static void paint_axis(const struct lanes *lanes, struct canvas *canvas)
 {
     struct timeline_range range = lanes->range;
-    double zoom = (double)lanes->timeline.length_ns / length_of(range);
+    double times = (double)lanes->timeline.length_ns / length_of(range);
     canvas_fill(canvas, STYLE_HEADING);
     canvas->x = GUTTER;
     canvas_cell(canvas, STYLE_HEADING, lanes->left - GUTTER - 1, ALIGN_LEFT,
-                zoom < 1.05 ? "THREAD" : label_format("×%.*f", zoom < 9.95, zoom).text);
+                times < 1.05 ? "THREAD" : label_format("×%.*f", times < 9.95, times).text);
 
     double step_ns = timeline_axis_step_ns(range, lanes->width / MARK_SPACING);
     double first = ceil(range.start_ns / step_ns);

@@ -13,19 +13,10 @@ struct lanes {
     int top, height, left, width; /* of the bars on the screen, as last painted */
 };
 
-/* Shows the whole of a timeline that has just been built, with its main bar selected. */
+/* Shows the main range of a timeline that has just been built, with its main bar selected. */
 void lanes_reset(struct lanes *lanes);
 
-/* These move the selection, and keep it in view. */
-void lanes_move_by_rows(struct lanes *lanes, long steps);
-void lanes_move_by_bars(struct lanes *lanes, long steps);
-void lanes_click(struct lanes *lanes, int x, int y);
-
-/* Around the selection, if that is in view. A factor above 1 zooms in. */
-void lanes_zoom(struct lanes *lanes, double factor);
-
-/* Fills the width with the selection; or, if it does so now, with the whole frame. */
-void lanes_zoom_to_selection(struct lanes *lanes);
+extern const struct chart lanes_chart;
 
 /* By so many times the length that is in view. */
 void lanes_pan(struct lanes *lanes, double lengths);

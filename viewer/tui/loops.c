@@ -10,15 +10,9 @@ enum {
     RANK_OF_OTHERS = 7,
 };
 
-static bool has_summed_rate(const struct summary *summary, uint32_t thread)
-{
-    return thread != NO_INDEX &&
-           (summary->threads.items[thread].requests || summary->threads.items[thread].members > 1);
-}
-
 double loop_rate(const struct summary *summary, uint32_t thread, const struct loop_figures *loop)
 {
-    return has_summed_rate(summary, thread) ? loop->per_second : loop->fps;
+    return loop_is_pool(summary, thread) ? loop->per_second : loop->fps;
 }
 
 static struct label rate_label(const struct summary *summary, uint32_t thread,
@@ -65,9 +59,9 @@ static void describe_latency(const struct loop_figures *loop, enum style style, 
 static void describe_work(const struct view_state *view, const struct loop_figures *loop,
                           enum style style, struct line *line)
 {
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     uint32_t thread = view_state_loop(view);
-    bool pool = has_summed_rate(summary, thread);
+    bool pool = loop_is_pool(summary, thread);
     if (pool && !view->merged)
         line_add(line, 1, style, " on %u threads", summary->threads.items[thread].members);
     if (loop->capped && loop->work_ms > 0)
@@ -95,16 +89,16 @@ static void describe_member(const struct view_state *view, uint32_t thread, int 
                             enum style style, struct line *line)
 {
     const struct summary_member *member =
-        &view->figures.summary->threads.items[thread].worst_member;
+        &view->figures->summary->threads.items[thread].worst_member;
     bool sick = view_state_health(view, thread) == LOOP_SLOW_MEMBER;
     if (member->name)
         line_add(line, sick ? 1 : rank, sick ? STYLE_WARNING : style, "   slowest %s",
-                 member_label(view->figures.summary, member).text);
+                 member_label(view->figures->summary, member).text);
 }
 
 static void describe_headline(const struct view_state *view, struct line *line)
 {
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     uint32_t thread = view_state_loop(view);
     struct loop_figures loop = loop_figures(summary, thread, view->span);
     if (thread == NO_INDEX && !view->merged && summary_is_child(summary)) {
@@ -125,7 +119,7 @@ static void describe_headline(const struct view_state *view, struct line *line)
     enum style style = view->stale ? STYLE_FAINT : STYLE_PLAIN;
     line_add(line, 0, view->stale ? STYLE_FAINT : STYLE_STRONG, "%s",
              rate_label(summary, thread, &loop).text);
-    if (view->merged && has_summed_rate(summary, thread))
+    if (view->merged && loop_is_pool(summary, thread))
         line_add(line, 0, style, view->span == SPAN_RUN ? " each" : " in all");
     if (loop_is_requests(summary, thread))
         describe_latency(&loop, style, line);
@@ -137,7 +131,7 @@ static void describe_headline(const struct view_state *view, struct line *line)
 static void describe_other(const struct view_state *view, uint32_t thread, int rank,
                            struct line *line)
 {
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     struct loop_figures loop = loop_figures(summary, thread, view->span);
     enum loop_health health = view_state_health(view, thread);
     rank = health == LOOP_HEALTHY ? rank : 2;
@@ -153,18 +147,18 @@ static void describe_other(const struct view_state *view, uint32_t thread, int r
         line_add(line, rank, style, " (%s)", loop_health_name(health));
     else if (loop_has_ended(summary, thread))
         line_add(line, rank, style, " (ended)");
-    else if (loop.capped && loop.work_ms > 0 && !has_summed_rate(summary, thread))
+    else if (loop.capped && loop.work_ms > 0 && !loop_is_pool(summary, thread))
         line_add(line, RANK_OF_OTHERS + 1, style, ", %s uncapped",
                  label_unit(UNIT_FPS, loop.uncapped_fps).text);
 }
 
 void loops_describe(const struct view_state *view, struct line *line)
 {
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     uint32_t headline = view_state_loop(view);
     describe_headline(view, line);
     /* That a game has a second loop says more than its p99 does. */
-    bool has_room = !has_summed_rate(summary, headline);
+    bool has_room = !loop_is_pool(summary, headline);
     for (uint32_t i = 0; i < summary->threads.count; i++) {
         if (i == headline || !summary->threads.items[i].frames[view->span].work.count)
             continue;

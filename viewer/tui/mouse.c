@@ -23,10 +23,8 @@ enum redo mouse_press(struct ui *ui, struct key key)
 {
     if (key.mouse != MOUSE_CLICK)
         return handle_move(ui, key.mouse == MOUSE_WHEEL_UP ? -WHEEL_LINES : WHEEL_LINES);
-    if (ui_page(ui) == &timeline_page)
-        lanes_click(&ui->opened.lanes, key.x, key.y);
-    if (ui_page(ui) == &flame_page)
-        flame_click(ui, key.x, key.y);
+    if (ui_page(ui)->chart)
+        ui_page(ui)->chart->click(ui, key.x, key.y);
     struct list *list = ui_list(ui);
     if (!list)
         return REDO_NOTHING;

@@ -8,36 +8,36 @@
 #include <wchar.h>
 
 enum {
-    MOST_PLACES = 4,
+    MOST_ANCHORS = 4,
     LEAST_FOR_BOTH_ENDS = 12, /* columns; with fewer, one piece reads better than several */
 };
 
 /* Byte offsets in a name, around which it is kept. */
-struct places {
-    long at[MOST_PLACES];
+struct anchors {
+    long at[MOST_ANCHORS];
     size_t count;
 };
 
-size_t names_add(name_list *names, const char *name, int width, bool is_path)
+void names_add(name_list *names, const char *name, int width, bool is_path)
 {
     struct name *added = or_die(array_push(names));
     *added = (struct name){.width = width, .is_path = is_path};
     label_write(name, &added->whole);
-    return names->count - 1;
 }
 
 /* The start counts for half, since namespaces are there and the function is at the end. */
-static bool is_kept(long at, long length, const struct places *places, long reach)
+static bool is_kept(long at, long length, const struct anchors *anchors, long reach)
 {
-    for (size_t i = 0; i < places->count; i++)
-        if (at >= places->at[i] - reach / 2 && at <= places->at[i] + reach)
+    for (size_t i = 0; i < anchors->count; i++)
+        if (at >= anchors->at[i] - reach / 2 && at <= anchors->at[i] + reach)
             return true;
-    return places->count ? at < reach / 2 || at >= length - reach / 2
-                         : at < reach / 2 || at >= length - reach;
+    return anchors->count ? at < reach / 2 || at >= length - reach / 2
+                          : at < reach / 2 || at >= length - reach;
 }
 
 /* Returns the width. */
-static int write_kept(const char *whole, const struct places *places, long reach, struct text *out)
+static int write_kept(const char *whole, const struct anchors *anchors, long reach,
+                      struct text *out)
 {
     long length = (long)strlen(whole);
     int width = 0;
@@ -46,7 +46,7 @@ static int write_kept(const char *whole, const struct places *places, long reach
     for (const char *next = whole; *next;) {
         const char *start = next;
         int taken = wcwidth((wchar_t)utf8_next(&next));
-        bool kept = is_kept(start - whole, length, places, reach);
+        bool kept = is_kept(start - whole, length, anchors, reach);
         if (kept)
             text_add_bytes(out, start, (size_t)(next - start));
         width += kept ? taken : skipping ? 0 : label_write(UTF8_ELLIPSIS, out);
@@ -55,19 +55,19 @@ static int write_kept(const char *whole, const struct places *places, long reach
     return width;
 }
 
-static struct label cut_around(const struct name *name, const struct places *places)
+static struct label cut_around(const struct name *name, const struct anchors *anchors)
 {
     struct text cut = {0};
     const char *whole = text_string(&name->whole);
     long low = 0, high = (long)text_length(&name->whole);
     while (low < high) {
         long reach = (low + high + 1) / 2;
-        if (write_kept(whole, places, reach, &cut) <= name->width)
+        if (write_kept(whole, anchors, reach, &cut) <= name->width)
             low = reach;
         else
             high = reach - 1;
     }
-    write_kept(whole, places, low, &cut);
+    write_kept(whole, anchors, low, &cut);
     return label_cut(label_from(&cut).text, name->width, ALIGN_LEFT);
 }
 
@@ -85,18 +85,18 @@ static bool could_be(const char *cut, const char *whole, const char *other)
            memcmp(other + other_length - tail, whole + length - tail, tail) == 0;
 }
 
-static void add_difference(struct places *places, const char *whole, const char *other)
+static void add_difference(struct anchors *anchors, const char *whole, const char *other)
 {
     long at = 0;
     while (whole[at] && whole[at] == other[at])
         at++;
     while (at && (whole[at] & 0xc0) == 0x80)
         at--;
-    for (size_t i = 0; i < places->count; i++)
-        if (places->at[i] == at)
+    for (size_t i = 0; i < anchors->count; i++)
+        if (anchors->at[i] == at)
             return;
-    if (places->count < MOST_PLACES)
-        places->at[places->count++] = at;
+    if (anchors->count < MOST_ANCHORS)
+        anchors->at[anchors->count++] = at;
 }
 
 struct label names_cut(const name_list *names, size_t index)
@@ -108,17 +108,26 @@ struct label names_cut(const name_list *names, size_t index)
     if (name->width < LEAST_FOR_BOTH_ENDS)
         return name->is_path ? label_cut_path(whole, name->width)
                              : label_cut(whole, name->width, ALIGN_LEFT);
-    struct places places = {0};
+    struct anchors anchors = {0};
     /* Of a path whose last name is too long by itself, more than the end must show. */
     const char *last = strrchr(whole, '/');
     bool keeps_end = name->is_path && last && label_width(last) < name->width;
-    struct label cut = keeps_end ? label_cut_path(whole, name->width) : cut_around(name, &places);
+    struct label cut = keeps_end ? label_cut_path(whole, name->width) : cut_around(name, &anchors);
     ARRAY_FOR_EACH (rival, names) {
         const char *other = text_string(&rival->whole);
         if (strcmp(other, whole) != 0 && could_be(cut.text, whole, other))
-            add_difference(&places, whole, other);
+            add_difference(&anchors, whole, other);
     }
-    return places.count ? cut_around(name, &places) : cut;
+    return anchors.count ? cut_around(name, &anchors) : cut;
+}
+
+struct label name_cut(const char *name, int width)
+{
+    name_list names = {0};
+    names_add(&names, name, width, false);
+    struct label cut = names_cut(&names, 0);
+    names_free(&names);
+    return cut;
 }
 
 void names_free(name_list *names)

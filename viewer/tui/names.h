@@ -12,11 +12,13 @@ struct name {
 /* A zeroed one is empty. */
 typedef ARRAY(struct name) name_list;
 
-/* Returns its index. */
-size_t names_add(name_list *names, const char *name, int width, bool is_path);
+void names_add(name_list *names, const char *name, int width, bool is_path);
 
 /* A path keeps its end, and any other name both ends. If that could as well be another of the
  * names, it keeps the places where they differ. */
 struct label names_cut(const name_list *names, size_t index);
+
+/* The same for one that has no others beside it, and is no path. */
+struct label name_cut(const char *name, int width);
 
 void names_free(name_list *names);

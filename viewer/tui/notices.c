@@ -5,7 +5,8 @@
 #include <inttypes.h>
 
 enum {
-    SHOWN_STALLS = 2
+    SHOWN_STALLS = 2,
+    SHOWN_FUNCTIONS = 12,
 };
 
 static void paint_pause(const struct ui *ui, struct canvas *canvas)
@@ -30,12 +31,13 @@ static void paint_stall(const struct summary *summary, const struct summary_stac
 {
     struct label opening =
         label_format(" %s %s  %s: ", stall_is_deadlock(summary, stack) ? "DEADLOCK" : "STALLED",
-                     label_ns(stack_stall_ns(stack)).text,
+                     label_ns(summary_stack_stall_ns(stack)).text,
                      label_cut(summary->threads.items[stack->thread].name, 16, ALIGN_PATH).text);
     int room = canvas->width - label_width(opening.text) - 1;
     paint_banner(label_format("%s%s", opening.text, stack_label(summary, stack, room).text).text,
                  canvas);
-    struct label wait = stack_wait_label(summary, stack), functions = stack_functions_label(stack);
+    struct label wait = LABEL_OF(stall_wait_write, summary, stack);
+    struct label functions = LABEL_OF(stall_functions_write, stack, SHOWN_FUNCTIONS);
     if (*wait.text || *functions.text)
         paint_banner(label_format("   %s%s%s%s", wait.text,
                                   *wait.text && *functions.text ? ", " : "",
@@ -46,7 +48,7 @@ static void paint_stall(const struct summary *summary, const struct summary_stac
 
 static void paint_stalls(const struct ui *ui, struct canvas *canvas)
 {
-    const struct summary *summary = ui->view.figures.summary;
+    const struct summary *summary = ui->view.figures->summary;
     size_t count = 0;
     bool explained = false;
     /* A deadlock comes first: other threads mostly stall behind it. */
@@ -139,8 +141,8 @@ void notices_paint(const struct ui *ui, struct canvas *canvas)
     if (!ui_is_global(ui)) {
         if (view->process.state == PROCESS_STALLED)
             paint_stalls(ui, canvas);
-        paint_switches(view->figures.summary, canvas);
-        paint_losses(view->figures.summary, canvas);
+        paint_switches(view->figures->summary, canvas);
+        paint_losses(view->figures->summary, canvas);
         sampling_paint_fault(ui, canvas);
     }
     if (ui_page(ui) != &sources_page) {

@@ -4,13 +4,23 @@
 #include "viewer/tui/line.h"
 #include "viewer/tui/state.h"
 
+/* What the keys and the mouse do on a page of boxes. */
+struct chart {
+    void (*move_by_rows)(struct ui *ui, int steps);
+    void (*move_by_boxes)(struct ui *ui, int direction);
+    void (*zoom)(struct ui *ui, int direction);
+    void (*fit)(struct ui *ui); /* to the selection; or out again, if that fills the width now */
+    void (*click)(struct ui *ui, int x, int y);
+};
+
 struct page {
     const char *title;         /* NULL for the scopes, whose title is "paths", "calls" or "flat" */
     const char *request_title; /* for a server, if it differs */
     const char *hints;         /* for the footer, as in "s share  f half-cut" */
     bool is_list;
-    bool scrolls_itself; /* though it is no list */
-    bool is_global;      /* it is not about one process */
+    bool scrolls_itself;       /* though it is no list or chart */
+    bool is_global;            /* it is not about one process */
+    const struct chart *chart; /* may be NULL */
     /* Works out what paint needs. May be NULL. */
     void (*arrange)(struct ui *ui, enum redo redo);
     void (*paint)(struct ui *ui, struct canvas *canvas);
@@ -63,20 +73,17 @@ void scope_describe(const struct ui *ui, const struct row *row, int width, struc
                     struct line *caution);
 void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct line *line);
 
-/* flame.c. The first makes the selected box the scopes' selection; false if there is none. */
+/* flame.c: makes the selected box the scopes' selection; false if there is none. */
 bool flame_keep_selection(struct ui *ui);
-void flame_move_by_rows(struct ui *ui, int steps);
-void flame_move_by_boxes(struct ui *ui, int direction);
-void flame_zoom(struct ui *ui, int direction);
-void flame_zoom_to_selection(struct ui *ui); /* or out again, if it fills the width now */
-void flame_click(struct ui *ui, int x, int y);
 
-/* trends.c: series of the shown process. */
+/* trends.c */
 struct label trend_sparkline(const struct process_view *process, uint64_t series, int width);
 struct label trend_row_sparkline(const struct view_state *view, const struct row *row, int width);
 void trend_chart(const struct process_view *process, uint64_t series, enum unit unit, int height,
                  struct canvas *canvas);
 void trend_row_chart(const struct view_state *view, const struct row *row, int height,
+                     struct canvas *canvas);
+void histogram_chart(const struct histogram *histogram, int width, int height,
                      struct canvas *canvas);
 
 /* gauges.c. A gauge's id in the list is its series; this is the id of their heading. */
@@ -87,8 +94,9 @@ struct label gauge_extremes(const struct summary_gauge *gauge); /* empty if unkn
 void gauge_paint(const struct process_view *process, const struct summary_gauge *gauge,
                  struct canvas *canvas);
 
-/* slow_frames.c */
-const struct listed_frame *slow_frames_selected(const struct ui *ui); /* NULL if none is */
+/* slow_frames.c. Without an item, or a selection, these give NULL. */
+const struct listed_frame *slow_frames_item(const struct ui *ui, const struct ranked *item);
+const struct listed_frame *slow_frames_selected(const struct ui *ui);
 
 /* Whether they are those of several processes. */
 bool slow_frames_are_of_several(const struct ui *ui);
@@ -107,9 +115,6 @@ void loop_table_paint(const struct view_state *view, struct canvas *canvas);
 /* threads.c */
 struct label stack_label(const struct summary *summary, const struct summary_stack *stack,
                          int width);
-struct label stack_wait_label(const struct summary *summary, const struct summary_stack *stack);
-struct label stack_functions_label(const struct summary_stack *stack);
-uint64_t stack_stall_ns(const struct summary_stack *stack);
 void stacks_paint_briefly(const struct process_view *process, struct canvas *canvas);
 
 /* states.c */

@@ -206,9 +206,8 @@ static void list_columns(const struct view_state *view, struct list *list)
     }
 }
 
-static void arrange(struct ui *ui, enum redo redo)
+static void arrange(struct ui *ui, UNUSED enum redo redo)
 {
-    (void)redo;
     struct list *list = &ui->lists[PAGE_PROCESSES];
     const struct view_state *view = &ui->view;
     list_columns(view, list);
@@ -234,8 +233,9 @@ static struct label heaviest_label(const struct view_state *view,
     struct heaviest heaviest = process->heaviest[view_state_span_of(view, process)];
     if (heaviest.path == NO_INDEX)
         return (struct label){""};
-    struct label share =
-        width >= 2 * NARROW_PATH ? label_format(" %.0f%%", heaviest.percent) : (struct label){""};
+    struct label share = width >= 2 * NARROW_PATH
+                             ? label_format(" %s", label_unit(UNIT_PERCENT, heaviest.percent).text)
+                             : (struct label){""};
     int room = width - (int)strlen(share.text);
     return label_format("%s%s", label_path(process->summary, heaviest.path, room).text, share.text);
 }

@@ -2,6 +2,7 @@
 #include "viewer/tui/scope_columns.h"
 
 #include "protocol/containers/utf8.h"
+#include "viewer/model/live/row_search.h"
 #include "viewer/tui/page.h"
 
 #include <math.h>
@@ -46,7 +47,7 @@ static bool is_of_other_span(int key)
 static bool has_frames(const struct ui *ui)
 {
     const struct view_state *view = &ui->view;
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     if (headline_loop(summary) == NO_INDEX)
         return false;
     return view->process.state != PROCESS_STALLED ||
@@ -62,14 +63,14 @@ bool scope_columns_are_per_call(const struct ui *ui)
         return false;
     /* A program that is only sampled has no calls. */
     return view_state_is_of_requests(view) ||
-           (view_state_loop(view) == NO_INDEX && view->figures.summary->contexts.count);
+           (view_state_loop(view) == NO_INDEX && view->figures->summary->contexts.count);
 }
 
 /* Where no frame has ended there is no frame's work, and a share is of all the time. */
 static enum column_id share_in(const struct view_state *view, enum span span)
 {
     uint32_t loop = view_state_loop(view);
-    return loop == NO_INDEX || view->figures.summary->threads.items[loop].frames[span].work.count
+    return loop == NO_INDEX || view->figures->summary->threads.items[loop].frames[span].work.count
                ? COLUMN_WORK_SHARE_BEST
                : COLUMN_ROOT_SHARE;
 }
@@ -100,7 +101,7 @@ struct label scope_column_title(const struct view_state *view, uint32_t loop, en
 {
     if ((column == COLUMN_HALF_CUT || column == COLUMN_SPEEDUP) && view->speedup != HALF_CUT)
         return label_format("if %.4gx", view->speedup);
-    if (column == COLUMN_FRAME && loop_is_requests(view->figures.summary, loop))
+    if (column == COLUMN_FRAME && loop_is_requests(view->figures->summary, loop))
         return label_format("per req");
     if (column == COLUMN_WORK_SHARE_BEST)
         column = COLUMN_SHARE;
@@ -110,18 +111,18 @@ struct label scope_column_title(const struct view_state *view, uint32_t loop, en
 struct label row_threads_label(const struct view_state *view, const struct row *row)
 {
     struct text names = {0};
-    figures_row_threads_write(&view->figures, row, view->span, &names);
+    figures_row_threads_write(view->figures, row, view->span, &names);
     if (!text_length(&names))
-        figures_row_threads_write(&view->figures, row, SPAN_RUN, &names);
+        figures_row_threads_write(view->figures, row, SPAN_RUN, &names);
     return label_from(&names);
 }
 
 /* Ranges fit in nine columns until their ends take suffixes. */
 static int width_of_gain(const struct view_state *view)
 {
-    if (requests_loop(view->figures.summary) != NO_INDEX)
+    if (requests_loop(view->figures->summary) != NO_INDEX)
         return columns[COLUMN_SPEEDUP].width;
-    ARRAY_FOR_EACH (row, &view->figures.rows)
+    ARRAY_FOR_EACH (row, &view->figures->rows)
         if (row->in[view->span].half_cut_fps_high >= 9999)
             return columns[COLUMN_HALF_CUT].width;
     return 9;
@@ -200,7 +201,7 @@ void scope_columns_fit(const struct ui *ui, struct list *list, int width, int lo
     int fair = MAX(width / 5 + 1, MIN(FAIR_NAME, width * 3 / 8));
     if (ui_is_flat(ui))
         fair = width * 2 / 5;
-    else if (ui->view.figures.summary->samples.count)
+    else if (ui->view.figures->summary->samples.count)
         fair = MAX(fair, MIN(FAIR_NAME_WITH_FUNCTIONS, width * 2 / 5));
     name->most = longest_name;
     name->wanted = MIN(longest_name, fair);
@@ -236,6 +237,8 @@ static void paint_change(struct change change, int width, struct canvas *canvas)
 struct label scope_column_label(const struct row *row, enum column_id column, enum span span)
 {
     const struct row_figures *figures = &row->in[span];
+    if (row_lacks_samples(row, span))
+        return label_format("%s", column == COLUMN_WORK_SHARE_BEST ? "-" : "");
     struct label label = label_column(column, figures);
     if (column != COLUMN_WORK_SHARE_BEST || !*label.text)
         return label;
@@ -249,7 +252,7 @@ void scope_column_paint(const struct ui *ui, const struct table_column *column,
     struct outline_order order = scope_columns_order(ui, column->key);
     const struct row_figures *figures = &row->in[order.span];
     /* The rate of requests is the clients' choice, so no faster scope promises one. */
-    if (order.column == COLUMN_HALF_CUT && loop_is_requests(ui->view.figures.summary, row->loop))
+    if (order.column == COLUMN_HALF_CUT && loop_is_requests(ui->view.figures->summary, row->loop))
         order.column = COLUMN_SPEEDUP;
     enum style chart_style = style == STYLE_FAINT ? STYLE_FAINT : STYLE_ACCENT;
     if (order.column == COLUMN_WORK_SHARE_BEST && (row->idle || row->path == NO_INDEX) &&

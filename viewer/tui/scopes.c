@@ -11,7 +11,7 @@ static const struct row *row_of_item(const struct ui *ui, const struct ranked *i
 {
     if (!item || item->index >= ui->outline.lines.count)
         return NULL;
-    return &ui->view.figures.rows.items[ui->outline.lines.items[item->index].row];
+    return &ui->view.figures->rows.items[ui->outline.lines.items[item->index].row];
 }
 
 const struct row *scopes_selected_row(const struct ui *ui)
@@ -35,7 +35,9 @@ void scopes_fold(struct ui *ui, bool folded)
     uint64_t id = list->selected_id;
     bool has_children = line ? line->has_children : id == GAUGES_ID;
     list->moved = true;
-    if (has_children && (line ? line->folded : outline_is_folded(&ui->outline, id)) != folded) {
+    bool is_folded =
+        line ? line->folded || (line->left_out && !folded) : outline_is_folded(&ui->outline, id);
+    if (has_children && is_folded != folded) {
         outline_fold(&ui->outline, id, folded);
     } else if (folded && !line) {
         list->selected_id = GAUGES_ID;
@@ -43,13 +45,13 @@ void scopes_fold(struct ui *ui, bool folded)
         const struct outline_line *above = line;
         while (above->depth >= line->depth)
             above--;
-        list->selected_id = ui->view.figures.rows.items[above->row].id;
+        list->selected_id = ui->view.figures->rows.items[above->row].id;
     }
 }
 
 static void sort_rows(struct ui *ui, struct list *list)
 {
-    const struct figures *figures = &ui->view.figures;
+    const struct figures *figures = ui->view.figures;
     struct outline_order order = scope_columns_order(ui, list->layout.sort);
     order.inverted = list->inverted;
     ARRAY(double) changes = {0};
@@ -65,7 +67,7 @@ static void sort_rows(struct ui *ui, struct list *list)
 
 static void list_gauges(const struct ui *ui, struct list *list)
 {
-    const struct summary *summary = ui->view.figures.summary;
+    const struct summary *summary = ui->view.figures->summary;
     size_t heading = ui->outline.lines.count;
     bool open = filter_is_set(&list->filter) || !outline_is_folded(&ui->outline, GAUGES_ID);
     for (size_t i = 0; i < summary->gauges.count; i++) {
@@ -94,11 +96,11 @@ static void seek_match(const struct ui *ui, struct list *list)
 /* What was found stays visible when the filter goes. */
 static void unfold_to_selection(struct ui *ui, const struct list *list)
 {
-    const struct row *row = row_find(&ui->view.figures, list->selected_id);
-    if (gauge_find(ui->view.figures.summary, list->selected_id))
+    const struct row *row = row_find(ui->view.figures, list->selected_id);
+    if (gauge_find(ui->view.figures->summary, list->selected_id))
         outline_fold(&ui->outline, GAUGES_ID, false);
     while (row && row->parent != NO_INDEX) {
-        row = &ui->view.figures.rows.items[row->parent];
+        row = row_parent(ui->view.figures, row);
         outline_fold(&ui->outline, row->id, false);
     }
 }
@@ -106,7 +108,7 @@ static void unfold_to_selection(struct ui *ui, const struct list *list)
 void scopes_switch_tree(struct ui *ui, enum tree_kind tree)
 {
     struct list *list = &ui->lists[PAGE_SCOPES];
-    const struct row *row = row_find(&ui->view.figures, list->selected_id);
+    const struct row *row = row_find(ui->view.figures, list->selected_id);
     if (!list->moved)
         row = NULL;
     row = view_state_choose_tree(&ui->view, tree, row);
@@ -124,11 +126,11 @@ static void arrange(struct ui *ui, enum redo redo)
     }
     if (ui->outline.filtered && !filter_is_set(&list->filter))
         unfold_to_selection(ui, list);
-    outline_list(&ui->outline, &ui->view.figures, &list->filter,
+    outline_list(&ui->outline, ui->view.figures, &list->filter,
                  list->moved ? list->selected_id : 0);
     list->items.count = 0;
     for (size_t i = 0; i < ui->outline.lines.count; i++)
-        list_add_item(list, ui->view.figures.rows.items[ui->outline.lines.items[i].row].id, i);
+        list_add_item(list, ui->view.figures->rows.items[ui->outline.lines.items[i].row].id, i);
     list_gauges(ui, list);
     if (!list->moved)
         list_select_later(list, 0);
@@ -186,7 +188,7 @@ static void paint(struct ui *ui, struct canvas *canvas)
     list_paint(list, canvas, paint_cell, &source);
     names_free(&source.names);
 
-    if (!ui->view.figures.rows.count)
+    if (!ui->view.figures->rows.count)
         canvas_note(canvas, "This process has not entered a scope yet.");
     else if (!ui->view.merged && !filter_is_set(&list->filter))
         stacks_paint_briefly(&ui->view.process, canvas);
@@ -194,12 +196,18 @@ static void paint(struct ui *ui, struct canvas *canvas)
 
 static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
 {
-    const struct summary *summary = ui->view.figures.summary;
+    const struct summary *summary = ui->view.figures->summary;
     const struct list *list = &ui->lists[PAGE_SCOPES];
     const struct row *row = scopes_selected_row(ui);
     const struct summary_gauge *gauge = gauge_find(summary, list->selected_id);
     if (row) {
         scope_describe(ui, row, width, status, caution);
+        uint32_t left_out = scopes_selected_line(ui)->left_out;
+        if (left_out) {
+            caution->parts.count = 0;
+            line_add(caution, 0, STYLE_FAINT, "+%u: tiny scopes are left out; Right lists them",
+                     left_out);
+        }
     } else if (gauge && list_selection(list)) {
         line_add(status, 0, STYLE_STRONG, "%s", label_cut(gauge->name, width / 2, ALIGN_PATH).text);
         line_add(status, 0, STYLE_PLAIN, "  %s", gauge_label(gauge->value).text);

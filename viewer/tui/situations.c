@@ -109,9 +109,9 @@ static void paint(struct ui *ui, struct canvas *canvas)
     }
 }
 
-static void describe(const struct ui *ui, int width, struct line *status, struct line *caution)
+static void describe(const struct ui *ui, UNUSED int width, struct line *status,
+                     UNUSED struct line *caution)
 {
-    (void)width, (void)caution;
     if (ui->view.process.summary->situations.count)
         line_add(status, 1, STYLE_FAINT, "Whole run. Under each, the scopes that cost more there.");
 }

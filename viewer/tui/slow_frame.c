@@ -4,6 +4,7 @@
 #include "protocol/report/stall.h"
 #include "viewer/model/live/incident.h"
 #include "viewer/model/live/worst_frame.h"
+#include "viewer/tui/names.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/table.h"
 
@@ -26,7 +27,7 @@ struct label slow_frame_ago(const struct process_view *process,
 
 struct label slow_frame_clock(const struct summary *summary, const struct summary_slow_frame *frame)
 {
-    return label_clock(summary->time_ms - (uint64_t)slow_frame_lead_ms(summary, frame));
+    return label_clock((uint64_t)summary_unix_ms(summary, frame->uptime_ns));
 }
 
 struct label slow_frame_tags(const struct summary *summary, const struct summary_slow_frame *frame)
@@ -50,41 +51,34 @@ struct label slow_frame_cause_label(const struct summary *summary,
     return label;
 }
 
-static struct label functions_label(const struct summary_slow_frame *frame, size_t most)
-{
-    struct text text = {0};
-    slow_frame_functions_write(frame, most, &text);
-    return label_from(&text);
-}
-
 void slow_frame_headline(const struct process_view *process, struct line *line)
 {
     const struct summary *summary = process->summary;
     const struct summary_slow_frame *frame = process->notable;
     if (!frame) {
-        line_add(line, 0, STYLE_FAINT, "no slow %s so far",
-                 loop_noun(summary, headline_loop(summary)));
+        line_add(line, 0, STYLE_FAINT, "no slow %s %s", loop_noun(summary, headline_loop(summary)),
+                 process->state == PROCESS_STALLED ? "before this stall" : "so far");
         return;
     }
-    bool outside = slow_frame_is_from_outside(frame);
-    enum style style = outside ? STYLE_FAINT : STYLE_PLAIN;
+    bool disturbed = slow_frame_is_disturbed(frame);
+    enum style style = disturbed ? STYLE_FAINT : STYLE_PLAIN;
     line_add(line, 0,
              frame == process->incident ? STYLE_ALARM
-             : outside                  ? STYLE_FAINT
+             : disturbed                ? STYLE_FAINT
                                         : STYLE_WARNING,
              "slow %s:", slow_frame_ago(process, frame).text);
     line_add(line, 0, style, " %s", label_ns(slow_frame_ns(frame)).text);
     line_add(line, 1, style, ", %s",
              slow_frame_cause_label(summary, frame, HEADLINE_CAUSE_WIDTH).text);
     const struct summary_blame *cause = slow_frame_cause(frame);
-    if (!cause || outside)
+    if (!cause || disturbed)
         return;
-    struct label function = functions_label(frame, 1);
+    line_add(line, 4, STYLE_PLAIN, " %s", label_ns(cause->self_ns).text);
+    line_add(line, 5, STYLE_FAINT, " (usually %s)", label_ns(cause->usual_ns).text);
+    struct label function = LABEL_OF(slow_frame_functions_write, frame, 1);
     if (*function.text)
-        line_add(line, 2, STYLE_PLAIN, " ~%s",
-                 label_cut(function.text, HEADLINE_CAUSE_WIDTH, ALIGN_PATH).text);
-    line_add(line, 3, STYLE_PLAIN, " %s", label_ns(cause->self_ns).text);
-    line_add(line, 4, STYLE_FAINT, " (usually %s)", label_ns(cause->usual_ns).text);
+        line_add(line, 2, STYLE_PLAIN, ", mostly ~%s",
+                 name_cut(function.text, HEADLINE_CAUSE_WIDTH).text);
 }
 
 void slow_frame_paint_title(const struct summary *summary, const struct summary_slow_frame *frame,
@@ -98,7 +92,7 @@ void slow_frame_paint_title(const struct summary *summary, const struct summary_
         text_addf(&text, " %s", label_path(summary, frame->request, canvas->width / 2).text);
     /* Of a pool, only the detail says which member it was. */
     const struct summary_thread *loop = &summary->threads.items[frame->thread];
-    if (frame->detail.lanes.count && (loop->requests || loop->members > 1))
+    if (frame->detail.lanes.count && loop_is_pool(summary, frame->thread))
         text_addf(&text, " on %s", frame->detail.lanes.items[0].name);
     else if (!loop->requests)
         text_addf(&text, " on %s", loop->name);
@@ -171,10 +165,10 @@ static struct cell scope_cell(const void *context, size_t row, const struct tabl
 {
     const struct subject *subject = context;
     const struct summary_blame *blame = &subject->frame->scopes.items[row];
-    bool outside = slow_frame_is_from_outside(subject->frame);
+    bool disturbed = slow_frame_is_disturbed(subject->frame);
     bool aside = blame_role(blame) == ROLE_WAITED || blame_role(blame) == ROLE_MEANWHILE;
     enum style style = STYLE_PLAIN;
-    if (outside || aside || column->key == SCOPE_USUAL || column->key == SCOPE_USUAL_CALLS)
+    if (disturbed || aside || column->key == SCOPE_USUAL || column->key == SCOPE_USUAL_CALLS)
         style = STYLE_FAINT;
     else if (column->key == SCOPE_BAR)
         style = STYLE_ACCENT;
@@ -227,10 +221,10 @@ static void paint_heaviest_chain(const struct summary_slow_frame *frame, struct 
     if (!frame->detail.functions.count)
         return;
     canvas->x = INDENT;
-    canvas_put(canvas, STYLE_FAINT, "in: ");
+    canvas_put(canvas, STYLE_FAINT, "mostly in ");
     canvas_put(canvas, STYLE_PLAIN,
-               label_cut(functions_label(frame, BRIEF_FUNCTIONS).text, canvas->width - canvas->x,
-                         ALIGN_LEFT)
+               label_cut(LABEL_OF(slow_frame_functions_write, frame, BRIEF_FUNCTIONS).text,
+                         canvas->width - canvas->x, ALIGN_LEFT)
                    .text);
     canvas_next_line(canvas);
 }

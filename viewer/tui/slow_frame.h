@@ -1,7 +1,7 @@
 /* What is said of one slow frame, on whichever page. */
 #pragma once
 
-#include "viewer/model/live/playback.h"
+#include "viewer/model/live/process_view.h"
 #include "viewer/tui/line.h"
 
 struct label slow_frame_clock(const struct summary *summary,

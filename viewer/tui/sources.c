@@ -14,11 +14,13 @@ static void paint_welcome(struct canvas *canvas)
     canvas_title(canvas, "No profiled program is running yet. One that starts shows up here.");
     canvas_next_line(canvas);
     canvas->x = INDENT;
+    canvas_block(canvas, STYLE_ACCENT, "profview run ./game     # in another terminal, as it is\n");
+    canvas_title(canvas, "Or name its scopes:");
+    canvas->x = INDENT;
     canvas_block(canvas, STYLE_ACCENT,
                  "#include <prof.h>\n"
                  "PROF_SCOPE(\"/Update\");  /* times the rest of a block */\n"
                  "prof_frame();           /* once a frame, if any */\n"
-                 "\n"
                  "cc game.c $(pkg-config --cflags --libs libprof)\n");
     canvas_next_line(canvas);
     canvas->x = INDENT;

@@ -4,11 +4,14 @@
 #include "viewer/chart/flame.h"
 #include "viewer/model/live/baseline.h"
 #include "viewer/model/live/breakdown.h"
-#include "viewer/model/live/lately.h"
+#include "viewer/model/live/latest_frames.h"
 #include "viewer/model/live/outline.h"
 #include "viewer/tui/lanes.h"
 #include "viewer/tui/list.h"
 #include "viewer/tui/ui.h"
+
+/* Pages share their signatures, and so do the handlers of keys. */
+#define UNUSED __attribute__((unused))
 
 enum page_id {
     /* The tabs, which each show one process. */
@@ -91,7 +94,8 @@ struct ui {
     enum column_choice column_choice;
     struct breakdown breakdown;
     struct baseline baseline;
-    uint64_t heaviest_id; /* the row that the header names */
+    struct heaviest_rows heaviest; /* for the header; it borrows from the view */
+    uint64_t heaviest_id;          /* of its work, to outlast that */
     struct map varying_tags;
     bool comparing; /* the baseline applies to what is shown */
 

@@ -7,13 +7,7 @@
 enum {
     AGE_WIDTH = 8,
     NAME_WIDTH = 16,
-    BRIEF_FUNCTIONS = 12,
 };
-
-uint64_t stack_stall_ns(const struct summary_stack *stack)
-{
-    return MAX(stack->quiet_ns, stack->frame_work_ns);
-}
 
 struct label stack_label(const struct summary *summary, const struct summary_stack *stack,
                          int width)
@@ -40,20 +34,6 @@ struct label stack_label(const struct summary *summary, const struct summary_sta
         label_cut(label_format("%s%s", cut ? "… " : "", shown).text, width, ALIGN_PATH);
     text_free(&text);
     return label;
-}
-
-struct label stack_wait_label(const struct summary *summary, const struct summary_stack *stack)
-{
-    struct text text = {0};
-    stall_wait_write(summary, stack, &text);
-    return label_from(&text);
-}
-
-struct label stack_functions_label(const struct summary_stack *stack)
-{
-    struct text text = {0};
-    stall_functions_write(stack, BRIEF_FUNCTIONS, &text);
-    return label_from(&text);
 }
 
 /* The process ran on after its last summary, so its stacks must not pass for those of a crash. */
@@ -106,7 +86,8 @@ static void paint_stack_title(const struct summary *summary, const struct summar
         label_cut(summary->threads.items[stack->thread].name, canvas->width / 3, ALIGN_PATH).text);
     line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
     if (summary_stack_stalled(summary, stack))
-        line_add(&line, 0, STYLE_ALARM, "   stalled for %s", label_ns(stack_stall_ns(stack)).text);
+        line_add(&line, 0, STYLE_ALARM, "   stalled for %s",
+                 label_ns(summary_stack_stall_ns(stack)).text);
     if (stall_is_holder(summary, stack))
         line_add(&line, 0, STYLE_WARNING, "   holds the mutex");
     ARRAY_FOR_EACH (loop, &summary->threads)
@@ -126,7 +107,7 @@ static void paint_stack(const struct summary *summary, const struct summary_stac
                         struct canvas *canvas)
 {
     paint_stack_title(summary, stack, canvas);
-    struct label wait = stack_wait_label(summary, stack);
+    struct label wait = LABEL_OF(stall_wait_write, summary, stack);
     if (*wait.text) {
         canvas->x = 3;
         canvas_wrap(canvas, stall_is_deadlock(summary, stack) ? STYLE_ALARM : STYLE_WARNING,
@@ -157,7 +138,7 @@ static void paint_stack(const struct summary *summary, const struct summary_stac
 static size_t paint_stacks(const struct view_state *view, bool stalled, struct canvas *canvas)
 {
     const struct summary *summary = view->process.summary;
-    uint32_t chosen = view->figures.request.thread;
+    uint32_t chosen = view->figures->request.thread;
     bool all = chosen == NO_INDEX || loop_is_requests(summary, chosen);
     size_t count = 0;
     ARRAY_FOR_EACH (stack, &summary->stacks) {

@@ -18,8 +18,7 @@ static void hold_frame(struct opened_frame *opened, const struct summary *summar
     opened->summary = summary_hold((struct summary *)summary);
     opened->frame = frame;
     summary_free(earlier);
-    timeline_build(&opened->lanes.timeline, summary, frame,
-                   slow_frame_is_from_outside(frame) ? NULL : slow_frame_cause(frame));
+    timeline_build(&opened->lanes.timeline, summary, frame);
     lanes_reset(&opened->lanes);
 }
 
@@ -37,9 +36,8 @@ void opened_frame_free(struct opened_frame *opened)
 }
 
 /* A detail that came late is in the latest summary, also while an earlier one is shown. */
-static void arrange(struct ui *ui, enum redo redo)
+static void arrange(struct ui *ui, UNUSED enum redo redo)
 {
-    (void)redo;
     struct opened_frame *opened = &ui->opened;
     const struct summary *latest = fleet_find(ui_fleet(ui), ui->view.process_id)->summary;
     ARRAY_FOR_EACH (frame, &latest->slow_frames)
@@ -83,7 +81,8 @@ static void describe_bar(const struct timeline_bar *bar, int width, struct line 
     struct label extent =
         call->count ? label_format("  %" PRIu64 " short call%s within %s", call->count,
                                    text_plural((double)call->count), label_ns(call->length_ns).text)
-                    : label_format("  one call of %s", label_ns(call->length_ns).text);
+                    : label_format("  one %s of %s", bar->unscoped ? "stretch" : "call",
+                                   label_ns(call->length_ns).text);
     line_add(line, 0, STYLE_STRONG, "%s",
              label_cut(bar->name, width - label_width(extent.text), ALIGN_LEFT).text);
     line_add(line, 0, STYLE_PLAIN, "%s", extent.text);
@@ -126,7 +125,7 @@ static void paint_findings(struct ui *ui, struct canvas *canvas)
 const struct page timeline_page = {
     .title = "timeline",
     .hints = "Arrows select  +- zoom  z fit  <> pan  Enter details  Esc back",
-    .scrolls_itself = true,
+    .chart = &lanes_chart,
     .arrange = arrange,
     .paint = paint_timeline,
     .describe = describe_timeline,

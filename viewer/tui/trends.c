@@ -1,4 +1,4 @@
-/* A series of the shown process, as a sparkline or as a chart. */
+/* Sparklines and small charts: of a series of the shown process, or of a histogram. */
 #include "viewer/chart/plot.h"
 #include "viewer/tui/page.h"
 
@@ -17,27 +17,20 @@ static size_t windows_in(int width)
     return (size_t)MAX(0, MIN(width, MOST_WINDOWS));
 }
 
-static struct label sparkline_of(const double *values, size_t count)
-{
-    struct text text = {0};
-    plot_sparkline(values, count, plot_locale_charset(), &text);
-    return label_from(&text);
-}
-
 struct label trend_sparkline(const struct process_view *process, uint64_t series, int width)
 {
     double values[MOST_WINDOWS];
     trend_read(process->trend, series, process->summary->uptime_ns, window_ns, values,
                windows_in(width));
-    return sparkline_of(values, windows_in(width));
+    return LABEL_OF(plot_sparkline, values, windows_in(width), plot_locale_charset());
 }
 
 struct label trend_row_sparkline(const struct view_state *view, const struct row *row, int width)
 {
     double values[MOST_WINDOWS];
-    trend_read_row(view->process.trend, &view->figures, row, view->process.summary->uptime_ns,
+    trend_read_row(view->process.trend, view->figures, row, view->process.summary->uptime_ns,
                    window_ns, values, windows_in(width));
-    return sparkline_of(values, windows_in(width));
+    return LABEL_OF(plot_sparkline, values, windows_in(width), plot_locale_charset());
 }
 
 static void paint_chart(const struct process_view *process, const double values[MOST_WINDOWS],
@@ -71,7 +64,16 @@ void trend_row_chart(const struct view_state *view, const struct row *row, int h
                      struct canvas *canvas)
 {
     double values[MOST_WINDOWS];
-    trend_read_row(view->process.trend, &view->figures, row, view->process.summary->uptime_ns,
+    trend_read_row(view->process.trend, view->figures, row, view->process.summary->uptime_ns,
                    window_ns, values, MOST_WINDOWS);
     paint_chart(&view->process, values, UNIT_MS, height, canvas);
+}
+
+void histogram_chart(const struct histogram *histogram, int width, int height,
+                     struct canvas *canvas)
+{
+    struct text chart = {0};
+    plot_distribution(histogram, (struct plot_shape){width, height, plot_locale_charset()}, &chart);
+    canvas_block(canvas, STYLE_ACCENT, text_string(&chart));
+    text_free(&chart);
 }

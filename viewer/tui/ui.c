@@ -3,6 +3,7 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/incident.h"
+#include "viewer/model/live/varying_tags.h"
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/scope_columns.h"
@@ -175,8 +176,8 @@ static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
     if (ui->redo == REDO_VIEW)
         update_view(ui);
     if (ui->redo >= REDO_ORDER && ui->view.present) {
-        const struct row *heaviest = view_state_heaviest(&ui->view, ui->heaviest_id);
-        ui->heaviest_id = heaviest ? heaviest->id : 0;
+        ui->heaviest = view_state_heaviest(&ui->view, ui->heaviest_id);
+        ui->heaviest_id = ui->heaviest.work ? ui->heaviest.work->id : 0;
     }
     if (ui->redo && ui_page(ui)->arrange)
         ui_page(ui)->arrange(ui, ui->redo);
@@ -211,7 +212,7 @@ static int paint_page(struct ui *ui, struct canvas *body)
 {
     const struct page *page = ui_page(ui);
     ui->page_height = body->height;
-    if (page->is_list || page->scrolls_itself) {
+    if (page->is_list || page->chart || page->scrolls_itself) {
         page->paint(ui, body);
         return 0;
     }

@@ -117,7 +117,7 @@ static void write_timeline(const struct summary *summary, const struct summary_s
 {
     struct timeline timeline = {0};
     struct text boxes = {0};
-    timeline_build(&timeline, summary, frame, slow_frame_cause(frame));
+    timeline_build(&timeline, summary, frame);
     uint32_t rows = 1, lane = NO_INDEX;
     for (size_t i = 0; timeline.length_ns && i < timeline.rows.count; i++, rows++) {
         const struct timeline_row *row = &timeline.rows.items[i];

@@ -5,6 +5,8 @@
 #include "protocol/report/stall.h"
 #include "viewer/base/or_die.h"
 #include "viewer/model/function_totals.h"
+#include "viewer/model/live/row_search.h"
+#include "viewer/model/names.h"
 
 #include <inttypes.h>
 
@@ -46,59 +48,72 @@ static void write_troubles(const struct report_entry *entry, struct text *out)
                       "or was killed, or the recording or the link was cut.</li>\n");
 }
 
-static void write_worst_frame(const struct report_entry *entry, struct text *out)
+static const struct summary_slow_frame *find_worst(const struct summary *summary, bool only_own)
 {
-    const struct summary *summary = entry->figures.summary;
     const struct summary_slow_frame *worst = NULL;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        if (!frame->only_worst && (!worst || slow_frame_ns(frame) > slow_frame_ns(worst)))
+        if (!frame->only_worst && !(only_own && slow_frame_is_disturbed(frame)) &&
+            (!worst || slow_frame_ns(frame) > slow_frame_ns(worst)))
             worst = frame;
-    uint32_t headline = headline_loop(summary);
-    if (!summary->slow_frame_count && headline != NO_INDEX)
-        text_addf(out, "<li class=\"good\">No %s was slow.</li>\n", loop_noun(summary, headline));
-    if (!worst)
-        return;
+    return worst;
+}
 
-    struct text text = {0};
-    if (summary->slow_frame_count > 1)
-        text_addf(out, "<li class=\"warning\"><b>%" PRIu64 " slow %s.</b> <a href=\"#",
-                  summary->slow_frame_count, findings_slow_kinds(summary));
-    else
-        text_addf(out, "<li class=\"warning\"><b>One slow %s.</b> <a href=\"#",
-                  loop_noun(summary, worst->thread));
-    html_add_frame_id(out, summary, worst);
-    text_addf(out, "\">%s</a>, at ", summary->slow_frame_count > 1 ? "The worst" : "That one");
-    findings_write_time(summary, &entry->text, worst->uptime_ns, out);
-    add_duration(out, ", took ", (double)slow_frame_ns(worst) / 1e6);
-    add_duration(out, " where ", (double)slow_frame_usual_ns(worst) / 1e6);
+static void write_frame(const struct report_entry *entry, const struct summary_slow_frame *frame,
+                        const char *link, struct text *out)
+{
+    const struct summary *summary = entry->figures.summary;
+    text_add(out, " <a href=\"#");
+    html_add_frame_id(out, summary, frame);
+    text_addf(out, "\">%s</a>, at ", link);
+    findings_write_time(summary, &entry->text, frame->uptime_ns, out);
+    add_duration(out, ", took ", (double)slow_frame_ns(frame) / 1e6);
+    add_duration(out, " where ", (double)slow_frame_usual_ns(frame) / 1e6);
     text_add(out, " is usual: ");
-    slow_frame_cause_write(summary, worst, &text);
+    struct text text = {0};
+    slow_frame_cause_write(summary, frame, &text);
     add_code(out, text_string(&text));
     text_free(&text);
-    if (!slow_frame_is_disturbed(worst) && slow_frame_functions_write(worst, 3, &text)) {
+    if (!slow_frame_is_disturbed(frame) && slow_frame_functions_write(frame, 3, &text)) {
         text_add(out, ", mostly in <code>");
         html_move_text(out, &text);
         text_add(out, "</code>");
     }
-    text_add(out, ".</li>\n");
+    text_add(out, ".");
 }
 
-/* `order` starts after the scope, where a flat list has its functions. */
-static void write_hottest_function(const struct figures *flat, const struct row *scope,
-                                   const uint32_t *order, const uint32_t *end, struct text *out)
+static void write_worst_frames(const struct report_entry *entry, struct text *out)
 {
-    struct function_totals totals = {0};
-    for (; order < end && flat->rows.items[*order].kind == ROW_FUNCTION; order++) {
-        const struct row *row = &flat->rows.items[*order];
-        function_totals_add(&totals, row->name, row->depth - scope->depth - 1,
-                            row->in[SPAN_RUN].total_ms, row->in[SPAN_RUN].self_ms);
-    }
+    const struct summary *summary = entry->figures.summary;
+    uint32_t headline = headline_loop(summary);
+    if (!summary->slow_frame_count && headline != NO_INDEX)
+        text_addf(out, "<li class=\"good\">No %s was slow.</li>\n", loop_noun(summary, headline));
+    const struct summary_slow_frame *worst = find_worst(summary, false);
+    const struct summary_slow_frame *own = find_worst(summary, true);
+    if (!worst)
+        return;
+
+    if (summary->slow_frame_count > 1)
+        text_addf(out, "<li class=\"warning\"><b>%" PRIu64 " slow %s.</b>",
+                  summary->slow_frame_count, findings_slow_kinds(summary));
+    else
+        text_addf(out, "<li class=\"warning\"><b>One slow %s.</b>",
+                  loop_noun(summary, worst->thread));
+    write_frame(entry, worst, summary->slow_frame_count > 1 ? "The worst" : "That one", out);
+    if (own && own != worst)
+        write_frame(entry, own, "The worst that the program caused", out);
+    text_add(out, "</li>\n");
+}
+
+static void write_hottest_function(const struct figures *flat, const struct row *scope,
+                                   struct text *out)
+{
+    struct function_totals totals = function_totals_in_frames(flat, scope);
     const struct function_total *hottest = totals.list.items;
-    ARRAY_FOR_EACH (total, &totals.list)
-        hottest = total->self_ms > hottest->self_ms ? total : hottest;
-    if (hottest && hottest->self_ms >= scope->in[SPAN_RUN].total_ms / 20) {
-        text_addf(out, " About %.0f%% of it is in ",
-                  100 * hottest->self_ms / scope->in[SPAN_RUN].total_ms);
+    const struct row_figures *in = &scope->in[SPAN_RUN];
+    double own = in->frame_ms > 0 ? in->frame_self_ms / in->frame_ms : in->self_ms / in->total_ms;
+    double share = hottest ? own * hottest->self_ms / totals.self_ms : 0;
+    if (hottest && share >= 0.05) {
+        text_addf(out, " About %.0f%% of it is in ", 100 * share);
         add_code(out, hottest->name);
         text_add(out, ".");
     }
@@ -109,8 +124,7 @@ static void write_gain(const struct figures *flat, const struct row *row, struct
 {
     const struct row_figures *in = &row->in[SPAN_RUN];
     struct text path = {0};
-    figures_row_path_write(flat, row, &path);
-    add_code(out, text_string(&path));
+    add_code(out, row_path_string(flat, row, &path));
     text_free(&path);
     bool has_loop = row->loop != NO_INDEX;
     add_duration(out, " takes <b>", has_loop ? in->frame_ms : in->total_ms);
@@ -133,7 +147,8 @@ static void write_gain(const struct figures *flat, const struct row *row, struct
     }
 }
 
-/* A scope that mostly calls others gains most, but is not where the code is to be changed. */
+/* A scope that mostly calls others or waits for them gains most, but is not where the code is to be
+ * changed. */
 static void write_gains(const struct figures *tree, struct text *out)
 {
     struct figures flat = {0};
@@ -144,12 +159,12 @@ static void write_gains(const struct figures *tree, struct text *out)
     for (size_t i = 0, shown = 0; i < order.count && shown < SHOWN_GAINS; i++) {
         const struct row *row = &flat.rows.items[order.items[i]];
         const struct row_figures *in = &row->in[SPAN_RUN];
-        if (row_is_estimate(row) || row->idle || !row->in_headline ||
+        if (row_is_estimate(row) || row->idle || !row->in_headline || row_is_wait(&flat, row) ||
             !(in->speedup_best >= LEAST_SPEEDUP) || in->self_ms < in->total_ms / 3)
             continue;
         text_add(out, shown++ ? "<li>" : "<li><b>Most to gain:</b> ");
         write_gain(&flat, row, out);
-        write_hottest_function(&flat, row, order.items + i + 1, order.items + order.count, out);
+        write_hottest_function(&flat, row, out);
         text_add(out, "</li>\n");
     }
     array_free(&order);
@@ -185,7 +200,7 @@ void html_write_findings(const struct report_entry *entry, struct text *out)
     size_t empty = text_length(out);
     write_troubles(entry, out);
     write_gains(&entry->figures, out);
-    write_worst_frame(entry, out);
+    write_worst_frames(entry, out);
     write_worst_situation(entry->figures.summary, out);
     text_add(out, text_length(out) == empty ? "<li>Nothing stands out.</li></ul>\n" : "</ul>\n");
 }

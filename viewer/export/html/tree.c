@@ -3,6 +3,8 @@
 
 #include "protocol/report/notable.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/live/row_search.h"
+#include "viewer/model/names.h"
 
 #include <math.h>
 
@@ -39,31 +41,33 @@ static void write_name(const struct report_entry *entry, const struct row *row, 
     struct text path = {0};
     bool is_path = entry->figures.request.tree == TREE_FLAT && !row_is_estimate(row);
     text_add(out, "<th");
-    if (row->kind == ROW_SCOPE && entry->figures.summary->paths.items[row->path].file) {
-        const struct summary_path *site = &entry->figures.summary->paths.items[row->path];
+    const struct summary_path *site = row_site(&entry->figures, row);
+    if (site) {
         text_add(out, " title=\"");
         html_add_name(out, site->file);
         text_addf(out, ":%u\"", site->line);
     }
     text_add(out, has_children ? "><button aria-expanded=\"true\">" : ">");
     text_add(out, row_is_estimate(row) ? "~" : "");
-    html_add_name(out, is_path ? report_row_path(entry, row, &path) : row->name);
+    html_add_name(out, is_path ? row_path_string(&entry->figures, row, &path) : row->name);
     text_addf(out, "%s%s</th>", row_remark(row), has_children ? "</button>" : "");
     text_free(&path);
 }
 
 static void write_cells(const struct figures *figures, const struct row *row, struct text *out)
 {
+    /* What another thread computes in no scope is no part of a loop's work. */
+    bool is_work = !row->idle && (row->path != NO_INDEX || row->loop == NO_INDEX);
     struct text cell = {0};
     for (size_t i = 0; i < COUNT_OF(shown_columns); i++) {
         enum column_id id = table_column_shown(figures, shown_columns[i].id);
         double value = column_value(id, &row->in[SPAN_RUN]);
         bool is_share = id == COLUMN_WORK_SHARE_BEST;
         text_addf(out, "<td class=\"%s\"", shown_columns[i].class);
-        if (is_share && !row->idle && isfinite(value))
+        if (is_share && is_work && isfinite(value))
             text_addf(out, " style=\"--w:%.1f%%\"", value);
         text_add(out, ">");
-        if (!is_share || !row->idle)
+        if (!is_share || is_work)
             column_write(id, &row->in[SPAN_RUN], &cell);
         html_move_text(out, &cell);
         text_add(out, "</td>");

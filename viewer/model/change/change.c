@@ -1,47 +1,31 @@
-/* Tells a change in cost from noise, by the mean and then by the shortest call. */
+/* Tells a change in cost from noise and from what is allowed: by the mean, and then by the fastest
+ * call. */
 #include "viewer/model/change/change.h"
 
 #include <math.h>
 
 /* Memory layout and clock speed make two runs differ by this much, however steady each is. */
 #define LEAST_NOISE 0.02
-/* Between runs, a processor's clock alone can change the shortest call by some percent. */
-#define MIN_CALL_NOISE 0.1
+#define LEAST_FASTEST_NOISE 0.05
 /* Calls for each frame that differ by no more than this part count as the same. */
 #define CALL_RATE_TOLERANCE 0.05
-/* A request runs after a sleep, on whatever its neighbours have left in the caches, and that
- * differs from run to run. The mean of a call moves by up to the first of these; the shortest
- * call by one miss, and by a part of itself while it is short. */
-#define COLD_CALL_MS 0.001
+/* What others leave in the caches differs from run to run. That moves the fastest call by a part of
+ * itself while it is short, a request's by a miss more, and the mean by up to COLD_CALL_MS. */
+#define SHORT_CALL_NOISE 0.25
+#define SHORT_CALL_MS 0.008
 #define CACHE_MISS_MS 0.00007
-#define COLD_MIN_CALL_NOISE 0.25
-/* An explanation of a smaller part is not worth a mention, unless it changes the verdict. */
-#define LEAST_EXPLAINED 0.01
+#define COLD_CALL_MS 0.001
+/* An allowance of a smaller part is not worth a mention, unless it changes the verdict. */
+#define LEAST_ALLOWED 0.01
 
 static double calls_per_unit(const struct cost_stats *stats)
 {
     return stats->calls / stats->sum.units;
 }
 
-/* What differs from one run to the next, which neither run can show. Cold caches at most double a
- * server's call; but a few calls also meet page faults and code that has never run. */
-static double cold_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
+static double clamp_to(double value, double least, double most)
 {
-    double calls = fmin(before->calls, after->calls);
-    if (cost_unit(before->sum) != PER_REQUEST || calls == 0)
-        return 0;
-    double lesser_ms = fmin(cost_mean_ms(before->sum), cost_mean_ms(after->sum));
-    double rare_ms = calls < STATS_ENOUGH_CALLS ? 2 * lesser_ms / sqrt(calls) : 0;
-    return fmax(rare_ms, fmin(lesser_ms, COLD_CALL_MS * fmin(calls_per_unit(before), 1)));
-}
-
-static double min_call_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
-{
-    double ms = fmin(before->min_call.typical_ms, after->min_call.typical_ms);
-    if (cost_unit(before->sum) != PER_REQUEST)
-        return MIN_CALL_NOISE * ms;
-    return fmax(MIN_CALL_NOISE * ms, fmin(COLD_MIN_CALL_NOISE * ms, 2 * COLD_CALL_MS)) +
-           CACHE_MISS_MS;
+    return fmin(fmax(value, least), most);
 }
 
 static enum verdict verdict_of(double delta_ms, double noise_ms)
@@ -51,47 +35,97 @@ static enum verdict verdict_of(double delta_ms, double noise_ms)
     return delta_ms > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 }
 
-static void judge_by_mean(struct change *change)
+/* What differs from one run to the next, which neither run can show. Cold caches at most double a
+ * call; but a few requests also meet page faults and code that has never run. */
+static double cold_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
 {
-    change->verdict = verdict_of(change->delta_ms, change->noise_ms);
-    change->judged_ms = change->delta_ms;
-    change->judged_noise_ms = change->noise_ms;
-    change->basis =
-        (struct change_basis){BY_MEAN, change->before_ms, change->after_ms, change->noise_ms};
+    double calls = fmin(before->calls, after->calls);
+    enum cost_unit unit = cost_unit(before->sum);
+    if (unit == PER_CALL || calls == 0)
+        return 0;
+    double lesser_ms = fmin(cost_mean_ms(before->sum), cost_mean_ms(after->sum));
+    bool is_rare = unit == PER_REQUEST && calls < STATS_ENOUGH_CALLS;
+    double rare_ms = is_rare ? 2 * lesser_ms / sqrt(calls) : 0;
+    return fmax(rare_ms, fmin(lesser_ms, COLD_CALL_MS * fmin(calls_per_unit(before), 1)));
 }
 
-/* Where the mean is too noisy, the shortest call may show a change. That counts only if the scope
- * is called as often as before, and if the mean could have changed by as much. */
-static void judge_by_min_call(struct change *change, const struct cost_stats *before,
-                              const struct cost_stats *after)
+static double mean_noise_ms(const struct cost_stats *before, const struct cost_stats *after)
 {
-    struct min_call was = before->min_call, is = after->min_call;
+    double direction = cost_mean_ms(after->sum) < cost_mean_ms(before->sum) ? -1 : 1;
+    double within_runs_ms =
+        hypot(cost_stats_noise_ms(before, direction), cost_stats_noise_ms(after, -direction));
+    return fmax(hypot(within_runs_ms, cold_noise_ms(before, after)),
+                LEAST_NOISE * cost_mean_ms(before->sum));
+}
+
+static void judge_by_mean(struct change *change, struct allowance allowance)
+{
+    change->verdict = verdict_of(change->delta_ms, change->noise_ms);
+    change->basis.noise_ms = change->judged_noise_ms = change->noise_ms;
+
+    double allowed_ms =
+        clamp_to(change->delta_ms, allowance_least_ms(allowance), allowance_most_ms(allowance));
+    double base_ms = change->before_ms + allowed_ms, rest_ms = change->after_ms - base_ms;
+    /* The first side's error grows with its cost, but the second's has already. */
+    double growth = sqrt(clamp_to(base_ms / change->before_ms, 1, 2));
+    double noise_ms = fmax(growth * change->noise_ms, LEAST_NOISE * base_ms);
+    enum verdict verdict = verdict_of(rest_ms, noise_ms);
+    if (verdict == change->verdict && fabs(allowed_ms) <= LEAST_ALLOWED * change->before_ms)
+        return;
+    change->judged_ms = rest_ms;
+    change->judged_noise_ms = noise_ms;
+    change->base_ms = base_ms;
+    if (verdict == VERDICT_NOISE && change->verdict == VERDICT_NOISE)
+        return;
+    change->verdict = verdict == VERDICT_NOISE ? allowance.verdict : verdict;
+    if (change->verdict != VERDICT_MOVED && change->verdict != VERDICT_LOAD)
+        change->basis = (struct change_basis){BY_NET, base_ms, change->after_ms, noise_ms};
+}
+
+/* `colder_ms` is above 0 if the slower side has the colder caches, and below if the warmer. */
+static double fastest_noise_ms(const struct cost_stats *faster, double colder_ms)
+{
+    const struct fastest_call *call = &faster->fastest;
+    double noise_ms = fmax(LEAST_FASTEST_NOISE * call->typical_ms,
+                           SHORT_CALL_NOISE * fmin(call->typical_ms, SHORT_CALL_MS));
+    if (cost_unit(faster->sum) == PER_REQUEST && colder_ms >= 0) {
+        /* One that is far below the other calls found in the caches what they all missed. */
+        noise_ms *= call->typical_ms > call->ms ? 2 : 1;
+        noise_ms += (colder_ms > 0 ? 3 : 1) * CACHE_MISS_MS;
+    }
+    return fmax(noise_ms, call->luck_ms);
+}
+
+/* Where the mean is too noisy, the fastest call may show a change. That counts only if the scope is
+ * called as often as before, and if the mean could have changed by as much. */
+static void judge_by_fastest(struct change *change, const struct cost_stats *before,
+                             const struct cost_stats *after, struct allowance allowance)
+{
+    struct fastest_call was = before->fastest, is = after->fastest;
     if (!(fabs(calls_per_unit(after) / calls_per_unit(before) - 1) <= CALL_RATE_TOLERANCE) ||
         was.ms == 0 || is.ms == 0)
         return;
-    double call_ms = is.ms - was.ms, noise_ms = min_call_noise_ms(before, after);
-    change->min_call_held = call_ms < noise_ms / 2;
-    enum verdict verdict = verdict_of(call_ms, noise_ms);
-    /* One call alone may have been lucky, so the lower quartile must clearly go the same way. */
-    bool confirmed = call_ms > 0 ? is.quartile_low_ms > was.quartile_high_ms
-                                 : was.quartile_low_ms > is.quartile_high_ms;
-    if (verdict == VERDICT_NOISE || !confirmed)
+    double call_ms = is.ms - was.ms;
+    double noise_ms = fastest_noise_ms(call_ms > 0 ? before : after, call_ms * allowance.cold_ms);
+    double mean_ms = call_ms > 0 ? change->delta_ms + change->noise_ms - fmin(allowance.cold_ms, 0)
+                                 : change->delta_ms - change->noise_ms - fmax(allowance.cold_ms, 0);
+    /* The other calls changed in proportion, or at least by as much. */
+    double scale = fmin(change->before_ms / was.typical_ms, mean_ms / call_ms);
+    if (!(call_ms * (is.usual_ms - was.usual_ms) > 0) ||
+        scale < fmin(change->before_ms / was.typical_ms, calls_per_unit(before)))
         return;
 
-    /* The other calls changed in proportion, or at least by as much. */
-    double scale = change->before_ms / was.typical_ms;
-    double low_ms = change->delta_ms - change->noise_ms;
-    double high_ms = change->delta_ms + change->noise_ms;
-    double possible_scale = (call_ms > 0 ? high_ms : low_ms) / call_ms;
-    if (possible_scale < fmin(scale, calls_per_unit(before)))
-        return;
-    scale = fmin(scale, possible_scale);
-    change->sure_rise_ms = fmax(scale * (call_ms - noise_ms), 0);
-    if (change->verdict != VERDICT_NOISE)
+    double allowed_ms =
+        clamp_to(scale * call_ms, fmin(allowance.low_ms, 0), fmax(allowance.high_ms, 0));
+    double rest_ms = scale * call_ms - allowed_ms;
+    enum verdict verdict = verdict_of(rest_ms, scale * noise_ms);
+    change->sure_rise_ms = fmax(rest_ms - scale * noise_ms, 0);
+    if (verdict == VERDICT_NOISE || verdict_is_change(change->verdict))
         return;
     change->verdict = verdict;
-    change->judged_ms = scale * call_ms;
+    change->judged_ms = rest_ms;
     change->judged_noise_ms = scale * noise_ms;
+    change->base_ms = change->before_ms + allowed_ms;
     change->basis = (struct change_basis){BY_FASTEST_CALL, was.ms, is.ms, noise_ms};
 }
 
@@ -111,7 +145,8 @@ struct change change_unjudged(double before_ms, double after_ms)
     };
 }
 
-struct change change_between(const struct cost_stats *before, const struct cost_stats *after)
+struct change change_beyond(const struct cost_stats *before, const struct cost_stats *after,
+                            struct allowance allowance)
 {
     struct change change = change_unjudged(cost_mean_ms(before->sum), cost_mean_ms(after->sum));
     if (!before->batch_count || !after->batch_count ||
@@ -121,63 +156,21 @@ struct change change_between(const struct cost_stats *before, const struct cost_
             change.verdict = after->batch_count ? VERDICT_NEW : VERDICT_VANISHED;
         return change;
     }
-
-    double direction = change.delta_ms < 0 ? -1 : 1;
-    double within_runs_ms =
-        hypot(cost_stats_noise_ms(before, direction), cost_stats_noise_ms(after, -direction));
-    change.noise_ms =
-        fmax(hypot(within_runs_ms, cold_noise_ms(before, after)), LEAST_NOISE * change.before_ms);
-    judge_by_mean(&change);
-    judge_by_min_call(&change, before, after);
+    change.noise_ms = mean_noise_ms(before, after);
+    judge_by_mean(&change, allowance);
+    judge_by_fastest(&change, before, after, allowance);
     return change;
+}
+
+struct change change_between(const struct cost_stats *before, const struct cost_stats *after)
+{
+    return change_beyond(before, after, (struct allowance){.verdict = VERDICT_NOISE});
 }
 
 double change_basis_percent(const struct change *change)
 {
     const struct change_basis *basis = &change->basis;
     return basis->before_ms > 0 ? 100 * (basis->after_ms / basis->before_ms - 1) : NAN;
-}
-
-static double part_within(double delta_ms, struct delta_range range)
-{
-    return fmin(fmax(delta_ms, range.low_ms), range.high_ms);
-}
-
-/* False, with the mean back in charge, unless the rest is a change too. */
-static bool explain_min_call(struct change *change, struct delta_range range)
-{
-    double explained_ms = part_within(change->judged_ms, range);
-    if (verdict_of(change->judged_ms - explained_ms, change->judged_noise_ms) != change->verdict) {
-        judge_by_mean(change);
-        return false;
-    }
-    change->judged_ms -= explained_ms;
-    change->base_ms += explained_ms;
-    return true;
-}
-
-void change_explain(struct change *change, struct delta_range range, enum verdict explanation)
-{
-    if (isnan(change->noise_ms) ||
-        (change->basis.kind == BY_FASTEST_CALL && explain_min_call(change, range)))
-        return;
-    double explained_ms = part_within(change->delta_ms, range);
-    double base_ms = change->before_ms + explained_ms, rest_ms = change->after_ms - base_ms;
-    /* The first side's error grows with its cost, but the second's has already. */
-    double growth = sqrt(fmin(fmax(base_ms / change->before_ms, 1), 2));
-    double noise_ms = fmax(growth * change->noise_ms, LEAST_NOISE * base_ms);
-    enum verdict verdict = verdict_of(rest_ms, noise_ms);
-    if (verdict == change->verdict && fabs(explained_ms) <= LEAST_EXPLAINED * change->before_ms)
-        return;
-
-    change->judged_ms = rest_ms;
-    change->judged_noise_ms = noise_ms;
-    change->base_ms = base_ms;
-    if (verdict == VERDICT_NOISE && change->verdict == VERDICT_NOISE)
-        return;
-    change->verdict = verdict == VERDICT_NOISE ? explanation : verdict;
-    if (change->verdict != VERDICT_MOVED && change->verdict != VERDICT_LOAD)
-        change->basis = (struct change_basis){BY_NET, base_ms, change->after_ms, noise_ms};
 }
 
 const char *verdict_name(enum verdict verdict)

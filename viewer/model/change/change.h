@@ -4,6 +4,8 @@
 
 #include "viewer/model/change/cost_stats.h"
 
+#include <math.h>
+
 enum verdict {
     VERDICT_NONE, /* nothing to compare: both are empty, or their units differ */
     VERDICT_NOISE,
@@ -37,10 +39,31 @@ struct change {
     double base_ms;           /* what that is a change from: before_ms, and whatever is explained */
     double judged_noise_ms;
     struct change_basis basis;
-    double sure_rise_ms; /* what the shortest call proves: a busy machine does not raise that */
-    bool min_call_held;  /* it is called as often as before, and its shortest call is no longer */
+    double sure_rise_ms; /* what the fastest call proves: a busy machine does not raise that */
 };
 
+/* The deltas that something other than the program's code could bring. A zeroed one has none. */
+struct allowance {
+    double low_ms, high_ms;
+    double cold_ms;       /* more, for the mean alone: by colder caches, or below 0 by warmer */
+    enum verdict verdict; /* for a change that it turns into noise */
+};
+
+static inline double allowance_least_ms(struct allowance allowance)
+{
+    return allowance.low_ms + fmin(allowance.cold_ms, 0);
+}
+
+static inline double allowance_most_ms(struct allowance allowance)
+{
+    return allowance.high_ms + fmax(allowance.cold_ms, 0);
+}
+
+/* Judges only the part of the delta that is not allowed. */
+struct change change_beyond(const struct cost_stats *before, const struct cost_stats *after,
+                            struct allowance allowance);
+
+/* The same, with nothing allowed. */
 struct change change_between(const struct cost_stats *before, const struct cost_stats *after);
 
 static inline bool verdict_is_change(enum verdict verdict)
@@ -53,14 +76,6 @@ double change_basis_percent(const struct change *change);
 
 /* Two figures and their difference, with VERDICT_NONE. */
 struct change change_unjudged(double before_ms, double after_ms);
-
-struct delta_range {
-    double low_ms, high_ms;
-};
-
-/* Judges only the part of the delta that is outside `range`. If that leaves noise where there was
- * a change, the verdict becomes `explanation`. */
-void change_explain(struct change *change, struct delta_range range, enum verdict explanation);
 
 /* "noise", "slower", "faster", "new", "vanished", "moved", "load"; "" for VERDICT_NONE. */
 const char *verdict_name(enum verdict verdict);

@@ -34,19 +34,53 @@ static bool is_over_limit(const struct compared_scope *scope, double delta_ms, d
            !cost_is_negligible(delta_ms, scope->work_ms);
 }
 
+/* Why it cannot fail, or NULL. */
+static const char *exemption(const struct compared_program *program,
+                             const struct compared_scope *scope)
+{
+    if (program->of_children)
+        return "a forked child is not judged";
+    if (scope->idle)
+        return "idle time grows when work shrinks";
+    if (text_starts_with(scope->path, "/" UNSCOPED_NAME))
+        return "it also grows when a scope is taken out";
+    return scope->outside_frames ? "it runs outside frames and requests" : NULL;
+}
+
+static double beyond_noise_ms(const struct change *change)
+{
+    return change->judged_ms - fmax(change->judged_noise_ms, 0);
+}
+
 enum check_result compared_scope_check(const struct compared_program *program,
                                        const struct compared_scope *scope, double percent)
 {
     const struct change *change = &scope->change;
-    /* Idle time grows when work shrinks, and (unscoped) when a scope is taken out. */
-    if (isnan(change->delta_ms) || scope->idle || scope->outside_frames || program->of_children ||
-        strcmp(scope->path, "/" UNSCOPED_NAME) == 0)
+    if (isnan(change->delta_ms) || exemption(program, scope))
         return CHECK_EXEMPT;
-    if (!verdict_is_change(change->verdict))
+    if (change->verdict != VERDICT_SLOWER)
         return is_over_limit(scope, change->judged_ms + change->judged_noise_ms, percent)
                    ? CHECK_UNSURE
                    : CHECK_PASSES;
-    if (is_over_limit(scope, change->judged_ms - scope->doubt_ms, percent))
+    double sure_ms = beyond_noise_ms(change) - scope->machine.mean_ms;
+    if (is_over_limit(scope, fmax(sure_ms, change->sure_rise_ms - scope->machine.fastest_ms),
+                      percent))
         return CHECK_FAILS;
     return is_over_limit(scope, change->judged_ms, percent) ? CHECK_UNSURE : CHECK_PASSES;
+}
+
+const char *compared_scope_excuse(const struct compared_program *program,
+                                  const struct compared_scope *scope, double percent)
+{
+    const struct change *change = &scope->change;
+    if (change->verdict != VERDICT_SLOWER || change->judged_ms <= percent / 100 * change->base_ms)
+        return NULL;
+    enum check_result result = compared_scope_check(program, scope, percent);
+    if (result == CHECK_FAILS || result == CHECK_EXEMPT)
+        return exemption(program, scope);
+    if (result == CHECK_PASSES)
+        return "it adds too little time to matter";
+    return is_over_limit(scope, fmax(beyond_noise_ms(change), change->sure_rise_ms), percent)
+               ? "a slower or busier machine could explain it"
+               : "it is over the limit by less than its noise";
 }

@@ -17,3 +17,7 @@ enum check_result {
 /* A check that allows a scope to get slower by `percent`. */
 enum check_result compared_scope_check(const struct compared_program *program,
                                        const struct compared_scope *scope, double percent);
+
+/* Why a scope that is slower by more than `percent` does not fail; NULL for any other. */
+const char *compared_scope_excuse(const struct compared_program *program,
+                                  const struct compared_scope *scope, double percent);

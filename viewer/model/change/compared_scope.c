@@ -9,7 +9,6 @@
 #define MOVED_TOLERANCE 0.25
 /* A kind of request with so many calls matters by itself, however little of the work it is. */
 #define ENOUGH_REQUESTS 100.0
-#define TIME_SLICE_MS 4.0
 
 static double per_unit(const struct pooled_side *side, double amount)
 {
@@ -66,69 +65,38 @@ static double fps_effect(const struct compared_scope *scope, const struct pooled
     return 1000 / work_ms - 1000 / scope->work_ms;
 }
 
-/* Takes out of a change what other traffic and moved work account for. */
-static void explain(struct compared_scope *compared, const struct pooling *pooling,
-                    const struct pooled_scope *scope)
+/* What other traffic and moved work can account for. */
+static struct allowance allowance_of(const struct pooling *pooling,
+                                     const struct pooled_scope *scope, double moved_ms)
 {
     const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
-    struct change *change = &compared->change;
-    double moved_ms = compared->moved_ms;
-    if (change->verdict == VERDICT_NEW || change->verdict == VERDICT_VANISHED) {
-        double ms = fmax(change->before_ms, change->after_ms);
-        if (ms > 0 && ms <= (1 + MOVED_TOLERANCE) * fabs(moved_ms))
-            change->verdict = VERDICT_MOVED;
-        return;
-    }
-    struct delta_range range =
-        load_explains(scope->exposure,
-                      (struct loaded_scope){&pooling->loads[0], before->stats.sum, before->calls},
-                      (struct loaded_scope){&pooling->loads[1], after->stats.sum, after->calls});
-    bool mostly_moved = fabs(moved_ms) > fmax(fabs(range.low_ms), fabs(range.high_ms));
+    struct allowance allowance =
+        load_allows(scope->exposure,
+                    (struct loaded_scope){&pooling->loads[0], before->stats.sum, before->calls},
+                    (struct loaded_scope){&pooling->loads[1], after->stats.sum, after->calls});
+    if (fabs(moved_ms) >= fmax(-allowance_least_ms(allowance), allowance_most_ms(allowance)))
+        allowance.verdict = VERDICT_MOVED;
     double spread_ms = MOVED_TOLERANCE *
                        fmax(per_unit(before, before->moved_ms), per_unit(after, after->moved_ms));
-    range.low_ms += fmin(moved_ms - spread_ms, 0);
-    range.high_ms += fmax(moved_ms + spread_ms, 0);
-    change_explain(change, range, mostly_moved || !scope->exposure ? VERDICT_MOVED : VERDICT_LOAD);
+    allowance.low_ms += fmin(moved_ms - spread_ms, 0);
+    allowance.high_ms += fmax(moved_ms + spread_ms, 0);
+    return allowance;
 }
 
-double common_growth(const struct pooling *pooling)
+static struct change change_of(const struct pooling *pooling, const struct pooled_scope *scope,
+                               double moved_ms)
 {
-    ARRAY(double) ratios = {0};
-    ARRAY_FOR_EACH (scope, &pooling->scopes) {
-        const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
-        if (!scope->idle && before->self_ms > 0 &&
-            fmin(before->calls, after->calls) >= ENOUGH_REQUESTS)
-            *or_die(array_push(&ratios)) =
-                after->self_ms / after->calls / (before->self_ms / before->calls);
-    }
-    array_sort(&ratios, double_compare);
-    double growth = ratios.count < 3 ? 0 : fmax(ratios.items[(ratios.count - 1) / 2] - 1, 0);
-    array_free(&ratios);
-    return growth;
-}
-
-/* A busier machine slows only some of the calls, so that takes firmer evidence. More traffic makes
- * a machine busier, so in a server it goes for all but a rise in the shortest call. */
-static double doubt_ms(const struct compared_scope *scope, const struct pooling *pooling,
-                       const struct pooled_side *after, double common)
-{
-    const struct change *change = &scope->change;
-    if (scope->unit != PER_REQUEST)
-        return change->min_call_held ? change->judged_noise_ms : 0;
-    if (change->basis.kind == BY_FASTEST_CALL)
-        return change->judged_noise_ms;
-    double ms = change->judged_noise_ms + fmax(change->after_ms * pooling->pools[1].disturbed_share,
-                                               change->base_ms * common);
-    /* One preemption that nothing reported can be most of a few calls. */
-    if (after->calls < STATS_ENOUGH_CALLS)
-        ms += per_unit(after, TIME_SLICE_MS);
-    if (change->sure_rise_ms > 0)
-        ms = fmin(ms, fmax(change->delta_ms - change->sure_rise_ms, 0));
-    return ms;
+    struct change change = change_beyond(&scope->sides[0].stats, &scope->sides[1].stats,
+                                         allowance_of(pooling, scope, moved_ms));
+    double ms = fmax(change.before_ms, change.after_ms);
+    if ((change.verdict == VERDICT_NEW || change.verdict == VERDICT_VANISHED) && ms > 0 &&
+        ms <= (1 + MOVED_TOLERANCE) * fabs(moved_ms))
+        change.verdict = VERDICT_MOVED;
+    return change;
 }
 
 struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope,
-                                    double common)
+                                    const struct machine *machine)
 {
     struct pooled_side *before = &scope.sides[0], *after = &scope.sides[1];
     bool have_loops = pooling->pools[0].unit != PER_CALL && pooling->pools[1].unit != PER_CALL;
@@ -142,7 +110,6 @@ struct compared_scope compare_scope(const struct pooling *pooling, struct pooled
         .idle = scope.idle,
         .is_loop = scope.is_loop,
         .unit = cost_unit(before->stats.sum.loop ? before->stats.sum : after->stats.sum),
-        .change = change_between(&before->stats, &after->stats),
         .work_ms = whole_work_ms(pooling, scope.sides),
     };
     bool has_calls = compared.unit != PER_CALL && !scope.is_loop;
@@ -151,9 +118,11 @@ struct compared_scope compare_scope(const struct pooling *pooling, struct pooled
     compared.outside_frames = have_loops && compared.unit == PER_CALL;
     if (compared.unit != PER_CALL && !scope.idle) {
         compared.moved_ms = per_unit(after, after->moved_ms) - per_unit(before, before->moved_ms);
-        explain(&compared, pooling, &scope);
+        compared.change = change_of(pooling, &scope, compared.moved_ms);
+    } else {
+        compared.change = change_between(&before->stats, &after->stats);
     }
     compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
-    compared.doubt_ms = doubt_ms(&compared, pooling, after, common);
+    compared.machine = machine_part_of(machine, &scope, &compared.change);
     return compared;
 }

@@ -1,7 +1,7 @@
 /* One row of a comparison. */
 #pragma once
 
-#include "viewer/model/change/pooling.h"
+#include "viewer/model/change/machine.h"
 
 struct compared_scope {
     char *path;
@@ -11,16 +11,13 @@ struct compared_scope {
     bool outside_frames; /* its program has frames or requests, and it ran in none */
     enum cost_unit unit;
     struct change change;
+    struct machine_part machine;
     double before_calls, after_calls; /* for each unit; NaN where that says nothing */
     double moved_ms;   /* for each unit: what came from other threads, less what went to them */
-    double doubt_ms;   /* the part of its change that may be the machine's doing */
     double work_ms;    /* the first side's whole work, per unit of this scope */
     double fps_effect; /* on its loop's uncapped rate, had only this scope changed */
 };
 
-/* The part by which most scopes' own time for a call grew, or 0. Code seldom does that. */
-double common_growth(const struct pooling *pooling);
-
-/* `common` is that growth. The caller frees the path. */
+/* The caller frees the path. */
 struct compared_scope compare_scope(const struct pooling *pooling, struct pooled_scope scope,
-                                    double common);
+                                    const struct machine *machine);

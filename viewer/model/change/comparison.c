@@ -7,14 +7,18 @@
 #include <math.h>
 
 /* An event loop's frames are as long as its clients take to send, however steadily they do. */
-static void compare_lengths(struct compared_program *program, const struct pooled_scope *loop)
+static void compare_lengths(struct compared_program *program, const struct pooled_scope *loop,
+                            const struct machine *machine)
 {
-    static const char *const names[LENGTH_FIGURE_COUNT] = {"(length)", "(length p99)",
+    static const char *const names[LENGTH_FIGURE_COUNT] = {LENGTH_PATH, "(length p99)",
                                                            "(length worst)"};
     const struct lengths *before = loop->sides[0].lengths, *after = loop->sides[1].lengths;
     if (!before || !after || !lengths_are_paced(before) || !lengths_are_paced(after) ||
         (program->before.unit == PER_REQUEST && program->after.unit == PER_REQUEST))
         return;
+    struct lost_time lost = machine->lost;
+    double lost_ms =
+        (lost.known_ms + lost.doubtful_ms) / after->mean.sum.units + fmax(machine->core_wait_ms, 0);
     for (enum length_figure figure = 0; figure < LENGTH_FIGURE_COUNT; figure++) {
         struct text path = {0};
         text_addf(&path, "%s%s", names[figure], loop->path + strlen(FRAME_PATH));
@@ -26,6 +30,7 @@ static void compare_lengths(struct compared_program *program, const struct poole
             .change = lengths_change(before, after, figure),
             .before_calls = NAN,
             .after_calls = NAN,
+            .machine.mean_ms = figure == LENGTH_MEAN ? lost_ms : lost.longest_ms,
             .work_ms = NAN,
             .fps_effect = NAN,
         };
@@ -33,17 +38,28 @@ static void compare_lengths(struct compared_program *program, const struct poole
     }
 }
 
-static int scope_rank(const struct compared_scope *scope)
+/* The order of the rows. */
+enum rank {
+    RANK_REQUESTS,
+    RANK_LOOP,
+    RANK_LENGTH,
+    RANK_CHANGED,
+    RANK_EXPLAINED,
+    RANK_UNCHANGED,
+    RANK_OUTSIDE_FRAMES,
+};
+
+static enum rank scope_rank(const struct compared_scope *scope)
 {
+    if (strcmp(scope->path, REQUEST_PATH) == 0 && scope->unit == PER_REQUEST)
+        return RANK_REQUESTS;
     if (scope->is_loop)
-        return scope->is_length
-                   ? 2
-                   : !(strcmp(scope->path, REQUEST_PATH) == 0 && scope->unit == PER_REQUEST);
+        return scope->is_length ? RANK_LENGTH : RANK_LOOP;
     if (scope->outside_frames)
-        return 6;
+        return RANK_OUTSIDE_FRAMES;
     if (scope->idle || scope->change.verdict <= VERDICT_NOISE)
-        return 5;
-    return scope->change.verdict >= VERDICT_MOVED ? 4 : 3;
+        return RANK_UNCHANGED;
+    return scope->change.verdict >= VERDICT_MOVED ? RANK_EXPLAINED : RANK_CHANGED;
 }
 
 static double scope_weight(const struct compared_scope *scope)
@@ -59,7 +75,7 @@ static int scope_compare(const void *left, const void *right)
 {
     const struct compared_scope *a = left, *b = right;
     if (scope_rank(a) != scope_rank(b))
-        return scope_rank(a) - scope_rank(b);
+        return scope_rank(a) < scope_rank(b) ? -1 : 1;
     if (scope_weight(a) != scope_weight(b))
         return scope_weight(a) < scope_weight(b) ? 1 : -1;
     /* The lengths of one loop stay together, the mean first. */
@@ -83,13 +99,13 @@ static void add_program(comparison *programs, const struct fleet *const sides[2]
         return;
 
     struct pooling pooling = pooling_make(runs);
-    double common = common_growth(&pooling);
+    struct machine machine = machine_of(&pooling);
     struct compared_program *program = or_die(array_push(programs));
     *program = (struct compared_program){pooling.pools[0], pooling.pools[1], of_children, {0}};
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
-            *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope, common);
-        compare_lengths(program, scope);
+            *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope, &machine);
+        compare_lengths(program, scope, &machine);
     }
     array_sort(&program->scopes, scope_compare);
     pooling_free(&pooling);

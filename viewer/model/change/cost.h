@@ -26,6 +26,12 @@ static inline enum cost_unit cost_unit(struct cost cost)
     return cost.loop & COST_OF_REQUESTS ? PER_REQUEST : PER_FRAME;
 }
 
+/* A scope that has gone from one loop to another has nothing to be compared with. */
+static inline bool costs_are_of_other_loops(struct cost one, struct cost other)
+{
+    return cost_unit(one) == PER_FRAME && cost_unit(other) == PER_FRAME && one.loop != other.loop;
+}
+
 /* "call", "frame" or "request". */
 const char *cost_unit_name(enum cost_unit unit);
 

@@ -7,9 +7,8 @@
 #define DEFAULT_SPREAD 0.1
 /* Consecutive calls are correlated: this many count as one independent call. */
 #define CORRELATED_CALLS 4.0
-#define QUARTILE 0.25
-/* Two runs' intervals of so many standard errors overlap by chance 99 times in 100. */
-#define QUARTILE_ERRORS 2.0
+/* The fast calls are those that the lower quarter may hold, but no more than this many. */
+#define MOST_FAST_CALLS 200.0
 
 enum {
     ENOUGH_BATCHES = 4
@@ -61,9 +60,8 @@ void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
     stats->sum = exact;
     stats->call_error = fmaxf(stats->call_error, other->call_error);
     stats->calls += other->calls;
-    if (other->min_call.ms > 0 &&
-        (stats->min_call.ms == 0 || other->min_call.ms < stats->min_call.ms))
-        stats->min_call = other->min_call;
+    if (other->fastest.ms > 0 && (stats->fastest.ms == 0 || other->fastest.ms < stats->fastest.ms))
+        stats->fastest = other->fastest;
 }
 
 void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop)
@@ -87,15 +85,16 @@ void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *cal
     stats->call_error = (float)sqrt(variance / fmax(count / CORRELATED_CALLS, 1));
     stats->calls = count;
 
-    double quartile_ms = histogram_quantile_ns(calls, QUARTILE) / 1e6;
+    double quartile_ms = histogram_quantile_ns(calls, 0.25) / 1e6;
     bool is_typical = quartile_ms < 2 * min_ms;
     if (count < STATS_ENOUGH_CALLS || !(min_ms > 0) ||
         (!is_typical && cost_unit(stats->sum) != PER_REQUEST))
         return;
-    double reach = QUARTILE_ERRORS * sqrt(QUARTILE * (1 - QUARTILE) / count);
-    stats->min_call = (struct min_call){min_ms, is_typical ? min_ms : quartile_ms,
-                                        histogram_quantile_ns(calls, QUARTILE - reach) / 1e6,
-                                        histogram_quantile_ns(calls, QUARTILE + reach) / 1e6};
+    double fast_ns =
+        histogram_quantile_ns(calls, fmin(0.25 + 1 / sqrt(count), MOST_FAST_CALLS / count));
+    double luck_ms = histogram_floor_ns(histogram_bucket((uint64_t)fast_ns)) / 1e6 - min_ms;
+    stats->fastest =
+        (struct fastest_call){min_ms, quartile_ms, is_typical ? min_ms : quartile_ms, luck_ms};
 }
 
 /* The standard error of the mean, widened for the correlation between neighbouring batches. */

@@ -1,4 +1,4 @@
-/* What one side of a comparison knows of a cost: its mean, its noise and its shortest call. */
+/* What one side of a comparison knows of a cost: its mean, its noise and its fastest call. */
 #pragma once
 
 #include "viewer/model/change/cost.h"
@@ -20,11 +20,12 @@ struct cost_stats {
     /* From cost_stats_note_calls, else 0. */
     float call_error;
     double calls;
-    struct min_call {
+    struct fastest_call {
         double ms;         /* 0 if the calls are few; or, but for requests, if it is not typical */
-        double typical_ms; /* the same; or the lower quartile, if it is far below that */
-        double quartile_low_ms, quartile_high_ms; /* bounds on the lower quartile */
-    } min_call;
+        double usual_ms;   /* the lower quartile */
+        double typical_ms; /* `ms`; or that quartile, if it is far above */
+        double luck_ms;    /* how far it lies below the other fast calls */
+    } fastest;
 };
 
 /* Adds the next sample. Going from one kind of unit to another starts afresh. */
@@ -36,8 +37,8 @@ void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other);
 /* Spreads the same time over so many other units. */
 void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop);
 
-/* Optional: the durations of the calls, and the shortest of them or NaN. Their spread stands in
- * for that of the samples while those are few. A busy machine only ever adds time, so the shortest
+/* Optional: the durations of the calls, and the fastest of them or NaN. Their spread stands in
+ * for that of the samples while those are few. A busy machine only ever adds time, so the fastest
  * call can show a change that the mean's noise hides. */
 void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *calls, double min_ms);
 

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* Frames in neighbouring buckets may be all but equal. */
-#define LEAST_RATIO 1.15
+/* The same long frame takes up to this much longer while others use the memory and the core. */
+#define LEAST_RATIO 1.5
 /* Two runs' intervals of so many standard errors overlap by chance 99 times in 100. */
 #define RANK_ERRORS 2.0
 
@@ -124,14 +124,11 @@ static double shown_ms(const struct lengths *lengths, enum length_figure figure)
 struct change lengths_change(const struct lengths *before, const struct lengths *after,
                              enum length_figure figure)
 {
-    if (figure == LENGTH_MEAN) {
-        struct change change = change_between(&before->mean, &after->mean);
-        struct delta_range by_machine = {-before->disturbed_ms / before->mean.sum.units,
-                                         after->disturbed_ms / after->mean.sum.units};
-        change_explain(&change, by_machine, VERDICT_NOISE);
-        return change;
-    }
-
+    if (figure == LENGTH_MEAN)
+        return change_beyond(&before->mean, &after->mean,
+                             (struct allowance){-before->disturbed_ms / before->mean.sum.units,
+                                                after->disturbed_ms / after->mean.sum.units,
+                                                .verdict = VERDICT_NOISE});
     struct change change = change_unjudged(shown_ms(before, figure), shown_ms(after, figure));
     double (*excess)(const struct lengths *, const struct lengths *) =
         figure == LENGTH_P99 ? p99_excess_ms : worst_excess_ms;

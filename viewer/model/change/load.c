@@ -9,6 +9,9 @@
 
 /* So much of the wall time may go to timers that hide inside other scopes. */
 #define TIMER_SHARE 0.01
+/* A request that follows a sleep takes up to this much longer than one that follows a request. */
+#define WAKE_UP_MS 0.004
+#define LEAST_WAKE_UP_RATIO 1.25
 
 struct request_kind {
     uint64_t id;
@@ -26,14 +29,15 @@ void load_add_requests(struct load *load, uint64_t id, double count, double ms)
 {
     if (!(count > 0))
         return;
-    struct request_kind *kind = or_die(keyed_item(&load->kinds, &load->places, id));
+    struct request_kind *kind = or_die(keyed_item(&load->kinds, &load->indexes, id));
     *kind = (struct request_kind){id, kind->count + count, kind->ms + ms};
+    load->requests += count;
 }
 
 void load_free(struct load *load)
 {
     array_free(&load->kinds);
-    map_free(&load->places);
+    map_free(&load->indexes);
 }
 
 /* Of an amount for each unit of the scope's cost; NaN if there was none before. */
@@ -63,33 +67,33 @@ static double fill_kinds(const kind_growths *kinds, double ms, int direction, bo
     return delta_ms;
 }
 
-static struct delta_range by_mix(bool all_inside, struct loaded_scope before,
-                                 struct loaded_scope after)
+static void allow_for_mix(struct allowance *allowance, bool all_inside, struct loaded_scope before,
+                          struct loaded_scope after)
 {
     kind_growths kinds = {0};
     ARRAY_FOR_EACH (kind, &before.load->kinds) {
-        const uint64_t *place = map_find(&after.load->places, kind->id);
-        double count = place ? after.load->kinds.items[*place].count : 0;
+        const uint64_t *index = map_find(&after.load->indexes, kind->id);
+        double count = index ? after.load->kinds.items[*index].count : 0;
         *or_die(array_push(&kinds)) = (struct kind_growth){
             kind->ms / before.cost.units, growth(kind->count, count, before, after)};
     }
     array_sort(&kinds, least_growth_first);
     double ms = cost_mean_ms(before.cost);
-    struct delta_range range = {fill_kinds(&kinds, ms, -1, all_inside),
-                                fill_kinds(&kinds, ms, 1, all_inside)};
+    allowance->low_ms += fill_kinds(&kinds, ms, -1, all_inside);
+    allowance->high_ms += fill_kinds(&kinds, ms, 1, all_inside);
     array_free(&kinds);
 
     ARRAY_FOR_EACH (kind, &after.load->kinds)
-        if (!map_find(&before.load->places, kind->id))
-            range.high_ms += kind->ms / after.cost.units;
-    return range;
+        if (!map_find(&before.load->indexes, kind->id))
+            allowance->high_ms += kind->ms / after.cost.units;
 }
 
 /* Outside requests, a scope is called for each request, for each turn of a loop, by the clock or
  * once in a run. So its calls may grow as far as one of those did. Where there are frames, what
  * runs at start-up is known, and goes by its calls. Where there are none, any scope with fewer
  * calls than requests may be called once a turn. */
-static struct delta_range by_calls(struct loaded_scope before, struct loaded_scope after)
+static void allow_for_calls(struct allowance *allowance, struct loaded_scope before,
+                            struct loaded_scope after)
 {
     const struct load *was = before.load, *is = after.load;
     double clock = growth(was->wall_ms, is->wall_ms, before, after);
@@ -103,20 +107,37 @@ static struct delta_range by_calls(struct loaded_scope before, struct loaded_sco
 
     double ms = cost_mean_ms(before.cost);
     double timers_ms = clock * fmin(ms, TIMER_SHARE * was->wall_ms / before.cost.units);
-    return (struct delta_range){fmin(fmin(ms * fmax(calls, least), timers_ms), 0),
-                                fmax(fmax(ms * fmin(calls, most), timers_ms), 0)};
+    allowance->low_ms += fmin(fmin(ms * fmax(calls, least), timers_ms), 0);
+    allowance->high_ms += fmax(fmax(ms * fmin(calls, most), timers_ms), 0);
 }
 
-struct delta_range load_explains(enum exposure exposure, struct loaded_scope before,
-                                 struct loaded_scope after)
+/* For each request. The calls outside requests stand for the frames where none are marked. */
+static double wake_ups(const struct load *load)
 {
-    if (exposure == EXPOSED_TO_NOTHING || !(before.cost.units > 0 && after.cost.units > 0))
-        return (struct delta_range){0};
-    struct delta_range range = by_mix(exposure == EXPOSED_TO_MIX, before, after);
-    if (exposure == EXPOSED_TO_TRAFFIC) {
-        struct delta_range calls = by_calls(before, after);
-        range.low_ms += calls.low_ms;
-        range.high_ms += calls.high_ms;
-    }
-    return range;
+    return (load->frames > 0 ? load->frames : load->outer_calls) / load->requests;
+}
+
+/* A client that sends fewer requests at a time makes more of them run on cold caches. */
+static double by_wake_ups(struct loaded_scope before, struct loaded_scope after)
+{
+    double ratio = wake_ups(after.load) / wake_ups(before.load);
+    double ms = WAKE_UP_MS * (before.calls > 0 ? fmin(before.calls / before.cost.units, 1) : 1);
+    if (ratio > LEAST_WAKE_UP_RATIO)
+        return ms;
+    return ratio < 1 / LEAST_WAKE_UP_RATIO ? -ms : 0;
+}
+
+struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
+                             struct loaded_scope after)
+{
+    struct allowance allowance = {.verdict = VERDICT_LOAD};
+    if (!(before.cost.units > 0 && after.cost.units > 0))
+        return allowance;
+    if (exposure != EXPOSED_TO_NOTHING)
+        allow_for_mix(&allowance, exposure == EXPOSED_TO_MIX, before, after);
+    if (exposure == EXPOSED_TO_TRAFFIC)
+        allow_for_calls(&allowance, before, after);
+    else if (cost_unit(before.cost) == PER_REQUEST)
+        allowance.cold_ms = by_wake_ups(before, after);
+    return allowance;
 }

@@ -7,9 +7,10 @@
 
 /* What a program was asked to do in some stretch of time. A zeroed one is empty. */
 struct load {
-    double runs, wall_ms, frames;
+    double runs, wall_ms, frames, requests;
+    double outer_calls; /* of the scopes that are EXPOSED_TO_TRAFFIC */
     ARRAY(struct request_kind) kinds;
-    struct map places;
+    struct map indexes;
 };
 
 /* `id` is the same for a kind in both of two loads. */
@@ -24,5 +25,5 @@ struct loaded_scope {
 };
 
 /* The deltas of its mean cost that the other load could bring. It does not read after's `ms`. */
-struct delta_range load_explains(enum exposure exposure, struct loaded_scope before,
-                                 struct loaded_scope after);
+struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
+                             struct loaded_scope after);

@@ -5,7 +5,7 @@
 #include "viewer/model/scope_list.h"
 
 enum {
-    /* Entries are at most this part of their age apart, so the shortest level holds two. */
+    /* Entries are at most this part of their age apart, so the fastest level holds two. */
     GAP_ONE_IN = 16
 };
 
@@ -96,6 +96,7 @@ static struct loaded_scope scope_in(struct stretch stretch, const struct series_
     for (size_t i = 0; i < table->scopes.count; i++) {
         const struct series *each = &table->scopes.items[i];
         struct logged_sums sums = sums_in(stretch, i);
+        load->outer_calls += each->exposure == EXPOSED_TO_TRAFFIC ? sums.calls : 0;
         if (path_is_frames(each->path))
             load->frames += sums.calls;
         else if (each->is_loop && *each->path == '/')
@@ -107,21 +108,21 @@ static struct loaded_scope scope_in(struct stretch stretch, const struct series_
     return (struct loaded_scope){load, cost, sums_in(stretch, index).calls};
 }
 
-struct delta_range load_log_explains(const struct load_log *log, const struct series_table *table,
-                                     size_t index, const struct shift *shift)
+struct allowance load_log_allows(const struct load_log *log, const struct series_table *table,
+                                 size_t index, const struct shift *shift)
 {
     const struct series *scope = &table->scopes.items[index];
     if (!log->entries.count || scope->loop == NO_INDEX)
-        return (struct delta_range){0};
+        return (struct allowance){0};
     struct load was = {0}, is = {0};
     struct stretch before = stretch_between(log, shift->first, shift->at);
     struct stretch after = stretch_between(log, shift->at, shift->last);
-    struct delta_range range =
-        load_explains(scope->exposure, scope_in(before, table, index, shift->before_ms, &was),
-                      scope_in(after, table, index, shift->after_ms, &is));
+    struct allowance allowance =
+        load_allows(scope->exposure, scope_in(before, table, index, shift->before_ms, &was),
+                    scope_in(after, table, index, shift->after_ms, &is));
     load_free(&was);
     load_free(&is);
-    return range;
+    return allowance;
 }
 
 void load_log_free(struct load_log *log)

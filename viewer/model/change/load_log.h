@@ -17,7 +17,7 @@ void load_log_add(struct load_log *log, const struct series_table *table, uint64
                   uint64_t to);
 
 /* What the traffic can explain of a shift in the series at `index`. Marks are milliseconds. */
-struct delta_range load_log_explains(const struct load_log *log, const struct series_table *table,
-                                     size_t index, const struct shift *shift);
+struct allowance load_log_allows(const struct load_log *log, const struct series_table *table,
+                                 size_t index, const struct shift *shift);
 
 void load_log_free(struct load_log *log);

@@ -35,30 +35,30 @@ static void find_kinds(struct measures *measures)
     }
 }
 
-static void find_places(struct measures *measures)
+static void find_flags(struct measures *measures)
 {
     const struct figures *figures = measures->figures;
     const struct summary_context *contexts = figures->summary->contexts.items;
     size_t count = figures->summary->contexts.count;
-    uint8_t *places = or_die(calloc(count + 1, sizeof *places));
+    uint8_t *flags = or_die(calloc(count + 1, sizeof *flags));
     for (size_t i = 0; i < count; i++) {
         uint32_t caller = contexts[i].caller;
-        bool inside = contexts[i].request || (caller != NO_INDEX && places[caller] & IN_REQUESTS);
-        places[i] = inside ? IN_REQUESTS : OUT_OF_REQUESTS;
-        places[i] |= contexts[i].in[SPAN_RUN].framed_self_ns > 0 ? IN_FRAMES : 0;
+        bool inside = contexts[i].request || (caller != NO_INDEX && flags[caller] & IN_REQUESTS);
+        flags[i] = inside ? IN_REQUESTS : OUT_OF_REQUESTS;
+        flags[i] |= contexts[i].in[SPAN_RUN].framed_self_ns > 0 ? IN_FRAMES : 0;
     }
 
-    or_die(array_resize(&measures->row_places, figures->rows.count));
-    uint8_t *rows = measures->row_places.items;
+    or_die(array_resize(&measures->row_flags, figures->rows.count));
+    uint8_t *rows = measures->row_flags.items;
     for (size_t i = count; i--;) {
-        if (contexts[i].caller != NO_INDEX && places[i] & (IN_REQUESTS | AROUND_REQUESTS))
-            places[contexts[i].caller] |= AROUND_REQUESTS;
-        rows[figures->row_of_context.items[i]] |= places[i];
+        if (contexts[i].caller != NO_INDEX && flags[i] & (IN_REQUESTS | AROUND_REQUESTS))
+            flags[contexts[i].caller] |= AROUND_REQUESTS;
+        rows[figures->row_of_context.items[i]] |= flags[i];
     }
     for (size_t i = figures->rows.count; i--;)
         if (figures->rows.items[i].parent != NO_INDEX)
             rows[figures->rows.items[i].parent] |= rows[i];
-    free(places);
+    free(flags);
 }
 
 void measures_prepare(struct measures *measures, const struct figures *figures)
@@ -68,17 +68,17 @@ void measures_prepare(struct measures *measures, const struct figures *figures)
     measures->requests = requests_loop(figures->summary);
     measures->leading = leading_frame_loop(figures->summary);
     measures->of_child = summary_is_child(figures->summary);
-    measures->paths.count = measures->row_places.count = 0;
+    measures->paths.count = measures->row_flags.count = 0;
     if (measures->requests == NO_INDEX)
         return;
     find_kinds(measures);
-    find_places(measures);
+    find_flags(measures);
 }
 
 void measures_free(struct measures *measures)
 {
     array_free(&measures->paths);
-    array_free(&measures->row_places);
+    array_free(&measures->row_flags);
 }
 
 /* An event loop turns as often as events come, while its timers keep to the clock. The first
@@ -101,16 +101,16 @@ static struct measure per_call(const struct row_figures *run)
     return (struct measure){cost, run->count, NO_INDEX, NO_INDEX, false, EXPOSED_TO_NOTHING};
 }
 
-static struct measure per_frame(const struct summary *summary, const struct row *row,
+static struct measure per_frame(const struct figures *figures, const struct row *row, uint32_t loop,
                                 enum exposure exposure)
 {
-    const struct row_figures *run = &row->in[SPAN_RUN];
-    if (!(run->frame_ms > 0))
-        return per_call(run);
-    struct cost cost = cost_of_loop(summary, row->loop);
-    cost.ms = run->frame_ms * cost.units;
-    return (struct measure){cost,    run->frame_calls * cost.units, row->loop, NO_INDEX, false,
-                            exposure};
+    struct cost cost = cost_of_loop(figures->summary, loop);
+    struct row_cost own =
+        cost.loop ? figures_row_cost(figures, row, loop, SPAN_RUN) : (struct row_cost){0};
+    if (!(own.total_ms > 0))
+        return per_call(&row->in[SPAN_RUN]);
+    cost.ms = own.total_ms;
+    return (struct measure){cost, own.calls, loop, NO_INDEX, false, exposure};
 }
 
 static struct measure per_request(const struct measures *measures, double ms, double calls,
@@ -127,7 +127,7 @@ static struct measure row_per_request(const struct measures *measures, const str
 {
     const struct row_figures *run = &row->in[SPAN_RUN];
     if (row->loop == measures->requests && run->frame_ms > 0)
-        return per_frame(measures->figures->summary, row, exposure);
+        return per_frame(measures->figures, row, row->loop, exposure);
     return per_request(measures, run->total_ms, run->count, exposure);
 }
 
@@ -155,21 +155,45 @@ struct measure measure_of_row(const struct measures *measures, const struct row 
     if (measures->of_child && run->count == 0)
         return per_call(&(struct row_figures){.count = 1, .calls_ms = run->total_ms});
     if (measures->requests == NO_INDEX)
-        return per_frame(figures->summary, row, exposure_of_frames(figures->summary, row->loop));
+        return per_frame(figures, row, row->loop, exposure_of_frames(figures->summary, row->loop));
     if (measures->paths.items[row->path].kind != NO_INDEX)
         return per_request_of_kind(measures, row);
 
-    uint8_t places = measures->row_places.items[row - figures->rows.items];
-    if (!(places & OUT_OF_REQUESTS))
+    uint8_t flags = measures->row_flags.items[row - figures->rows.items];
+    if (!(flags & OUT_OF_REQUESTS))
         return row_per_request(measures, row, EXPOSED_TO_MIX);
-    bool meets_requests = places & (IN_REQUESTS | AROUND_REQUESTS);
+    bool meets_requests = flags & (IN_REQUESTS | AROUND_REQUESTS);
     if (measures->headline != measures->requests && row->loop != measures->requests)
-        return per_frame(figures->summary, row,
+        return per_frame(figures, row, row->loop,
                          meets_requests ? EXPOSED_TO_TRAFFIC : EXPOSED_TO_NOTHING);
-    bool outside_frames = measures->leading != NO_INDEX && !(places & IN_FRAMES);
+    bool outside_frames = measures->leading != NO_INDEX && !(flags & IN_FRAMES);
     if (!meets_requests && (run->count <= 1 || outside_frames))
         return per_call(run);
     return row_per_request(measures, row, EXPOSED_TO_TRAFFIC);
+}
+
+static bool runs_in_frames_of(const struct figures *figures, const struct row *row, uint32_t loop)
+{
+    const struct summary_thread *group = &figures->summary->threads.items[loop];
+    return group->marks_frames && !group->requests &&
+           figures_row_cost(figures, row, loop, SPAN_RUN).ran_in_loop;
+}
+
+size_t measure_in_each_loop(const struct measures *measures, const struct row *row,
+                            struct measure each[MEASURED_LOOPS])
+{
+    const struct figures *figures = measures->figures;
+    each[0] = measure_of_row(measures, row);
+    size_t count = 1, most = cost_unit(each[0].cost) == PER_FRAME ? MEASURED_LOOPS : 1;
+    for (uint32_t loop = 0; loop < figures->summary->threads.count && count < most; loop++) {
+        if (loop == row->loop || !runs_in_frames_of(figures, row, loop))
+            continue;
+        enum exposure exposure = measures->requests == NO_INDEX
+                                     ? exposure_of_frames(figures->summary, loop)
+                                     : each[0].exposure;
+        each[count++] = per_frame(figures, row, loop, exposure);
+    }
+    return count;
 }
 
 struct measure measure_of_loop(const struct measures *measures, uint32_t thread)

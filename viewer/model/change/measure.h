@@ -27,7 +27,7 @@ struct measures {
     uint32_t headline, leading, requests; /* threads, or NO_INDEX; the second is of frames */
     bool of_child;
     ARRAY(struct path_calls) paths;
-    ARRAY(uint8_t) row_places;
+    ARRAY(uint8_t) row_flags;
 };
 
 /* Replaces the contents. The figures must outlive their use. */
@@ -36,3 +36,12 @@ void measures_free(struct measures *measures);
 
 struct measure measure_of_row(const struct measures *measures, const struct row *row);
 struct measure measure_of_loop(const struct measures *measures, uint32_t thread);
+
+enum {
+    MEASURED_LOOPS = 32
+};
+
+/* The first is measure_of_row's. A row that goes by frames has one more for each other loop that it
+ * runs in. Returns how many there are. */
+size_t measure_in_each_loop(const struct measures *measures, const struct row *row,
+                            struct measure each[MEASURED_LOOPS]);

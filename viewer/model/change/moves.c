@@ -4,6 +4,7 @@
 
 #include "protocol/containers/keyed.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/names.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@
 #define CALL_TOLERANCE 0.05
 
 /* The self time of one path in one group of threads. */
-struct placed_work {
+struct thread_work {
     uint64_t name, name_on_thread;
     double ms[2], calls[2];
     double moved_part[2]; /* of `ms` */
@@ -26,17 +27,8 @@ struct balance {
 
 struct balances {
     ARRAY(struct balance) all;
-    struct map places;
+    struct map indexes;
 };
-
-uint64_t thread_name_key(const char *name)
-{
-    uint64_t key = 0;
-    for (; *name; name++)
-        if (!strchr("0123456789*", *name))
-            key = hash_number(key, (unsigned char)*name);
-    return key;
-}
 
 /* Of one run. */
 struct run_view {
@@ -81,8 +73,8 @@ void moves_add_run(struct moves *moves, int side, const struct figures *figures)
         if (context->idle || !counters->calls.count)
             continue;
         uint64_t thread = thread_key(&run, context->thread);
-        struct placed_work *work = or_die(
-            keyed_item(&moves->work, &moves->places, hash_number(row_of(&run, i)->id, thread)));
+        struct thread_work *work = or_die(
+            keyed_item(&moves->work, &moves->indexes, hash_number(row_of(&run, i)->id, thread)));
         work->name = hash_text(0, row_of(&run, i)->name);
         work->name_on_thread = hash_number(work->name, thread);
         work->ms[side] += self_ns(&run, context) / 1e6;
@@ -93,16 +85,16 @@ void moves_add_run(struct moves *moves, int side, const struct figures *figures)
 
 static struct balance *balance_of(struct balances *balances, uint64_t key)
 {
-    return or_die(keyed_item(&balances->all, &balances->places, key));
+    return or_die(keyed_item(&balances->all, &balances->indexes, key));
 }
 
-static double delta_ms(const struct moves *moves, const struct placed_work *work)
+static double delta_ms(const struct moves *moves, const struct thread_work *work)
 {
     return work->ms[1] / moves->units[1] - work->ms[0] / moves->units[0];
 }
 
 /* The side that has more of it; or -1 if its thread as a whole went the other way. */
-static int heavier_side(const struct moves *moves, const struct placed_work *work,
+static int heavier_side(const struct moves *moves, const struct thread_work *work,
                         const struct balance *on_thread)
 {
     return delta_ms(moves, work) * on_thread->delta_ms > 0 ? on_thread->delta_ms > 0 : -1;
@@ -140,14 +132,15 @@ void moves_match(struct moves *moves)
         moves->found = true;
     }
     array_free(&threads.all);
-    map_free(&threads.places);
+    map_free(&threads.indexes);
     array_free(&names.all);
-    map_free(&names.places);
+    map_free(&names.indexes);
 }
 
 /* The totals of a summary that holds only the moved time reach all its callers and parents. */
 void moves_of_run(const struct moves *moves, int side, const struct summary *summary,
-                  void (*take)(void *context, int side, uint64_t row_id, double ms), void *context)
+                  void (*take)(void *context, const struct figures *moved, const struct row *row),
+                  void *context)
 {
     if (!moves->found)
         return;
@@ -160,14 +153,14 @@ void moves_of_run(const struct moves *moves, int side, const struct summary *sum
     for (size_t i = 0; i < summary->contexts.count; i++) {
         struct summary_context *copy = &moved.contexts.items[i];
         *copy = summary->contexts.items[i];
-        const uint64_t *place = map_find(
-            &moves->places, hash_number(row_of(&run, i)->id, thread_key(&run, copy->thread)));
-        double part = place ? moves->work.items[*place].moved_part[side] : 0;
-        copy->in[SPAN_RUN].self_ns = part * self_ns(&run, copy);
+        const uint64_t *index = map_find(
+            &moves->indexes, hash_number(row_of(&run, i)->id, thread_key(&run, copy->thread)));
+        double part = index ? moves->work.items[*index].moved_part[side] : 0;
+        copy->in[SPAN_RUN].framed_self_ns = copy->in[SPAN_RUN].self_ns = part * self_ns(&run, copy);
     }
     or_die(figures_compute(&figures, &moved, FIGURES_DEFAULT));
     ARRAY_FOR_EACH (row, &figures.rows)
-        take(context, side, row->id, row->in[SPAN_RUN].total_ms);
+        take(context, &figures, row);
     figures_free(&figures);
     free(moved.contexts.items);
 }
@@ -175,5 +168,5 @@ void moves_of_run(const struct moves *moves, int side, const struct summary *sum
 void moves_free(struct moves *moves)
 {
     array_free(&moves->work);
-    map_free(&moves->places);
+    map_free(&moves->indexes);
 }

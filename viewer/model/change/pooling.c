@@ -4,57 +4,10 @@
 #include "protocol/containers/keyed.h"
 #include "viewer/base/or_die.h"
 #include "viewer/model/change/moves.h"
-#include "viewer/model/change/series.h"
+#include "viewer/model/names.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
-
-/* What a side keeps of a run's summaries. */
-struct run_samples {
-    struct series_table series;
-    ARRAY(struct lengths) lengths; /* by the number of the loop */
-    uint64_t last_slow_request;    /* its id */
-    double disturbed_ms;           /* of requests */
-};
-
-static void release_samples(void *context, void *data)
-{
-    (void)context;
-    struct run_samples *samples = data;
-    series_table_free(&samples->series);
-    array_free(&samples->lengths);
-    free(samples);
-}
-
-struct fleet side_new(void)
-{
-    return (struct fleet){.release = release_samples, .unlimited = true};
-}
-
-void side_add_sample(struct process *process)
-{
-    if (!process)
-        return;
-    if (!process->data)
-        process->data = or_die(calloc(1, sizeof(struct run_samples)));
-    struct run_samples *samples = process->data;
-    const struct summary *summary = process->summary;
-    series_add_summary(&samples->series, summary, TREE_PATHS);
-    for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-        if (cost_unit(cost_of_loop(summary, thread)) != PER_FRAME)
-            continue;
-        uint32_t number = loop_number(summary, thread);
-        if (number >= samples->lengths.count)
-            or_die(array_resize(&samples->lengths, number + 1));
-        lengths_add_summary(&samples->lengths.items[number], summary, thread);
-    }
-    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        if (!loop_is_requests(summary, frame->thread) || frame->id <= samples->last_slow_request)
-            continue;
-        samples->last_slow_request = frame->id;
-        samples->disturbed_ms += slow_frame_disturbed_ms(frame);
-    }
-}
 
 /* One run on its way into a pooling. */
 struct run_pooler {
@@ -62,12 +15,12 @@ struct run_pooler {
     int side;
     struct run_samples *samples;
     struct scope_list list;
-    struct map place_of_listed; /* from a listed scope's id to that of its pooled one */
+    struct map index_of_listed; /* from a listed scope's id to that of its pooled one */
 };
 
-static uint32_t place_by_id(struct pooling *pooling, uint64_t id, const char *path)
+static uint32_t index_by_id(struct pooling *pooling, uint64_t id, const char *path)
 {
-    struct pooled_scope *pooled = or_die(keyed_item(&pooling->scopes, &pooling->places, id));
+    struct pooled_scope *pooled = or_die(keyed_item(&pooling->scopes, &pooling->indexes, id));
     if (!pooled->path)
         *pooled = (struct pooled_scope){
             .path = or_die(strdup(path)), .idle = true, .is_loop = *path != '/'};
@@ -99,7 +52,7 @@ static double likeness(struct run_pooler *run, const struct listed_scope *loop,
 
 struct loop_match {
     const struct listed_scope *loop;
-    uint32_t place;
+    uint32_t index;
     double likeness;
 };
 
@@ -110,7 +63,7 @@ static int likest_first(const void *left, const void *right)
         return a->likeness < b->likeness ? 1 : -1;
     if (a->loop != b->loop)
         return a->loop < b->loop ? -1 : 1;
-    return a->place < b->place ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
 }
 
 static bool is_frame_loop(const struct run_pooler *run, const struct listed_scope *scope)
@@ -136,37 +89,38 @@ static void match_loops(struct run_pooler *run)
     array_sort(&matches, likest_first);
     struct map taken = {0};
     ARRAY_FOR_EACH (match, &matches)
-        if (match->likeness > 0 && !map_find(&taken, match->place) &&
-            !map_find(&run->place_of_listed, match->loop->id))
-            or_die(map_put(&taken, match->place, true) &&
-                   map_put(&run->place_of_listed, match->loop->id, match->place));
+        if (match->likeness > 0 && !map_find(&taken, match->index) &&
+            !map_find(&run->index_of_listed, match->loop->id))
+            or_die(map_put(&taken, match->index, true) &&
+                   map_put(&run->index_of_listed, match->loop->id, match->index));
     map_free(&taken);
     array_free(&matches);
 }
 
 /* A loop that matched no other is new, even if another has its path. */
-static uint32_t place_of(struct run_pooler *run, const struct listed_scope *scope)
+static uint32_t index_of(struct run_pooler *run, const struct listed_scope *scope)
 {
-    const uint64_t *known = map_find(&run->place_of_listed, scope->id);
+    const uint64_t *known = map_find(&run->index_of_listed, scope->id);
     if (known)
         return (uint32_t)*known;
     const char *path = scope_list_path(&run->list, scope);
     uint64_t id = scope->id;
-    if (is_frame_loop(run, scope) && map_find(&run->pooling->places, id)) {
+    if (is_frame_loop(run, scope) && map_find(&run->pooling->indexes, id)) {
         id = hash_number(id, run->pooling->scopes.count);
         path = scope_list_named_loop_path(&run->list, scope->thread);
     }
-    uint32_t place = place_by_id(run->pooling, id, path);
-    or_die(map_put(&run->place_of_listed, scope->id, place));
-    return place;
+    uint32_t index = index_by_id(run->pooling, id, path);
+    or_die(map_put(&run->index_of_listed, scope->id, index));
+    return index;
 }
 
 /* The samples give the noise; the mean is the run's own, even where they left time out. */
 static struct cost_stats stats_of(struct run_pooler *run, const struct listed_scope *scope)
 {
     const struct summary *summary = run->list.figures.summary;
-    uint64_t id = scope->row ? series_id_of_row(TREE_PATHS, scope->row)
-                             : cost_of_loop(summary, scope->thread).loop;
+    uint64_t id = !scope->row                 ? cost_of_loop(summary, scope->thread).loop
+                  : scope->thread == NO_INDEX ? series_id_of_row(TREE_PATHS, scope->row)
+                                              : series_id_in_loop(scope->row, scope->measure.cost);
     struct cost_stats stats = series_get(&run->samples->series, id)->stats;
     if (!stats.batch_count || cost_unit(stats.sum) != cost_unit(scope->measure.cost))
         cost_stats_add(&stats, scope->measure.cost);
@@ -190,12 +144,12 @@ static void pool_frame_loop(struct run_pooler *run, const struct listed_scope *l
     run->pooling->loads[run->side].frames += loop->measure.calls;
 }
 
-static void pool_scope(struct run_pooler *run, const struct listed_scope *scope)
+static void pool_scope(struct run_pooler *run, const struct listed_scope *scope, uint32_t index)
 {
     const struct measure *measure = &scope->measure;
     const struct listed_scope *unit = scope_list_unit(&run->list, scope);
-    uint32_t place = place_of(run, scope), unit_place = unit ? place_of(run, unit) : NO_INDEX;
-    struct pooled_scope *pooled = &run->pooling->scopes.items[place];
+    uint32_t unit_index = unit ? index_of(run, unit) : NO_INDEX;
+    struct pooled_scope *pooled = &run->pooling->scopes.items[index];
     pooled->idle &= scope->idle;
     pooled->exposure = measure->exposure > pooled->exposure ? measure->exposure : pooled->exposure;
     if (is_frame_loop(run, scope))
@@ -203,6 +157,8 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope)
     if (scope->row && measure->is_unit)
         load_add_requests(&run->pooling->loads[run->side], scope->id, measure->calls,
                           measure->cost.ms);
+    if (measure->exposure == EXPOSED_TO_TRAFFIC)
+        run->pooling->loads[run->side].outer_calls += fmax(measure->calls, 0);
     run->pooling->pools[run->side].scoped_ms += scope->idle ? 0 : fmax(scope->figures.self_ms, 0);
 
     /* The rest follows cost_stats_merge in which runs count. */
@@ -213,51 +169,54 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope)
         *side = (struct pooled_side){.lengths = side->lengths};
     struct cost_stats stats = stats_of(run, scope);
     cost_stats_merge(&side->stats, &stats);
-    side->unit = unit_place;
+    side->unit = unit_index;
     side->calls += fmax(measure->calls, 0);
     side->self_ms += fmax(scope->figures.self_ms, 0);
     side->loop_busy_ms += scope->figures.framed_work_ms;
 }
 
-static struct pool pool_loops(const side_runs *runs)
+static uint64_t part_key(const struct summary *summary, uint64_t row_id, uint32_t thread)
 {
-    struct pool pool = {.run_count = runs->count};
-    struct frame_counters frames = {0}, requests = {0};
-    struct histogram latencies = {0};
-    double disturbed_ms = 0, disturbed_frames_ms = 0;
-    ARRAY_FOR_EACH (run, runs) {
-        const struct summary *summary = pool.latest = (*run)->summary;
-        const struct summary_thread *threads = summary->threads.items;
-        enum cost_unit unit = cost_unit(cost_of_loop(summary, headline_loop(summary)));
-        pool.uptime_ms += (double)summary_run_ns(summary) / 1e6;
-        const struct run_samples *samples = (*run)->data;
-        disturbed_ms += samples->disturbed_ms;
-        pool.unit = unit > pool.unit ? unit : pool.unit;
-        uint32_t leading = leading_frame_loop(summary);
-        if (leading != NO_INDEX) {
-            frame_counters_add(&frames, &threads[leading].frames[SPAN_RUN]);
-            disturbed_frames_ms +=
-                samples->lengths.items[loop_number(summary, leading)].disturbed_ms;
-        }
-        if (requests_loop(summary) == NO_INDEX)
-            continue;
-        const struct frame_counters *served = &threads[requests_loop(summary)].frames[SPAN_RUN];
-        frame_counters_add(&requests, served);
-        histogram_add_packed(&latencies, served->length_histogram ? served->length_histogram : "");
+    return hash_number(hash_number(row_id, (uintptr_t)summary), thread);
+}
+
+static uint32_t index_of_part(struct run_pooler *run, const struct listed_scope *part,
+                              uint32_t loop)
+{
+    struct text path = {0};
+    text_addf(&path, "%s (in %s)", scope_list_path(&run->list, part),
+              run->list.figures.summary->threads.items[part->thread].name);
+    uint32_t index = index_by_id(run->pooling, hash_number(part->id, loop), text_string(&path));
+    text_free(&path);
+    return index;
+}
+
+/* A path that runs in several loops is compared in each. Its plain name stays with the loop that
+ * had most of it in the first run, wherever it has most in the others. */
+static void pool_in_each_loop(struct run_pooler *run, const struct listed_scope *scope)
+{
+    struct measure each[MEASURED_LOOPS];
+    size_t count = scope->row ? measure_in_each_loop(&run->list.measures, scope->row, each) : 1;
+    uint32_t whole = index_of(run, scope), loops[MEASURED_LOOPS];
+    if (count == 1) {
+        pool_scope(run, scope, whole);
+        return;
     }
-    pool.frames = (double)frames.work.count;
-    pool.fps = 1e9 * pool.frames / frames.length_ns;
-    pool.uncapped_fps = 1e9 * pool.frames / frames.work.sum_ns;
-    pool.requests = (double)requests.work.count;
-    pool.per_second = 1e9 * pool.requests / requests.active_ns;
-    pool.request_work_ms = requests.work.sum_ns / 1e6;
-    double share =
-        fmax(disturbed_ms / pool.request_work_ms, 1e6 * disturbed_frames_ms / frames.work.sum_ns);
-    pool.disturbed_share = share > 0 ? fmin(share, 1) : 0;
-    double max_ns = latencies.total ? (double)requests.max_length_ns : NAN;
-    pool.latency_p50_ms = fmin(histogram_quantile_ns(&latencies, 0.50), max_ns) / 1e6;
-    pool.latency_p99_ms = fmin(histogram_quantile_ns(&latencies, 0.99), max_ns) / 1e6;
-    return pool;
+    const struct pooled_side *sides = run->pooling->scopes.items[whole].sides;
+    struct pooled_side known = sides[!sides[0].stats.sum.loop];
+    size_t plain = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct listed_scope part = {.measure = each[i]};
+        loops[i] = index_of(run, scope_list_unit(&run->list, &part));
+        plain = known.stats.sum.loop && known.unit == loops[i] ? i : plain;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct listed_scope part = scope_list_part(&run->list, scope, each[i]);
+        uint32_t index = i == plain ? whole : index_of_part(run, &part, loops[i]);
+        pool_scope(run, &part, index);
+        or_die(map_put(&run->pooling->part_indexes,
+                       part_key(run->list.figures.summary, scope->id, part.thread), index));
+    }
 }
 
 /* The runs that never entered a scope count too, as frames in which it cost nothing. */
@@ -275,15 +234,15 @@ static void pool_absences(struct pooling *pooling, int index)
 
 static void pool_side(struct pooling *pooling, int side, const side_runs *runs, struct moves *moves)
 {
-    pooling->pools[side] = pool_loops(runs);
+    pooling->pools[side] = pool_of_runs(runs);
     struct run_pooler pooler = {pooling, .side = side};
     ARRAY_FOR_EACH (run, runs) {
         pooler.samples = (*run)->data;
         scope_list_fill(&pooler.list, (*run)->summary);
         match_loops(&pooler);
         ARRAY_FOR_EACH (scope, &pooler.list.scopes)
-            pool_scope(&pooler, scope);
-        map_free(&pooler.place_of_listed);
+            pool_in_each_loop(&pooler, scope);
+        map_free(&pooler.index_of_listed);
         moves_add_run(moves, side, &pooler.list.figures);
     }
     pooling->loads[side].runs = (double)runs->count;
@@ -292,10 +251,28 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
     pool_absences(pooling, side);
 }
 
-static void take_moved(void *context, int side, uint64_t row_id, double ms)
+struct moved_run {
+    struct pooling *pooling;
+    int side;
+    const struct summary *summary;
+};
+
+static void take_moved(void *context, const struct figures *moved, const struct row *row)
 {
-    struct pooling *pooling = context;
-    pooling->scopes.items[*map_find(&pooling->places, row_id)].sides[side].moved_ms += ms;
+    const struct moved_run *run = context;
+    struct pooled_scope *scopes = run->pooling->scopes.items;
+    bool in_parts = false;
+    for (uint32_t loop = 0; loop < run->summary->threads.count; loop++) {
+        const uint64_t *index =
+            map_find(&run->pooling->part_indexes, part_key(run->summary, row->id, loop));
+        in_parts |= index != NULL;
+        if (index)
+            scopes[*index].sides[run->side].moved_ms +=
+                figures_row_cost(moved, row, loop, SPAN_RUN).total_ms;
+    }
+    if (!in_parts)
+        scopes[*map_find(&run->pooling->indexes, row->id)].sides[run->side].moved_ms +=
+            row->in[SPAN_RUN].total_ms;
 }
 
 struct pooling pooling_make(const side_runs runs[2])
@@ -307,7 +284,8 @@ struct pooling pooling_make(const side_runs runs[2])
     moves_match(&moves);
     for (int side = 0; side < 2; side++)
         ARRAY_FOR_EACH (run, &runs[side])
-            moves_of_run(&moves, side, (*run)->summary, take_moved, &pooling);
+            moves_of_run(&moves, side, (*run)->summary, take_moved,
+                         &(struct moved_run){&pooling, side, (*run)->summary});
     moves_free(&moves);
     return pooling;
 }
@@ -321,7 +299,8 @@ void pooling_free(struct pooling *pooling)
         free(scope->sides[1].lengths);
     }
     array_free(&pooling->scopes);
-    map_free(&pooling->places);
+    map_free(&pooling->indexes);
+    map_free(&pooling->part_indexes);
     load_free(&pooling->loads[0]);
     load_free(&pooling->loads[1]);
 }

@@ -1,30 +1,8 @@
 /* Adds up each side's runs of one program, scope by scope, for comparison.c. */
 #pragma once
 
-#include "viewer/model/change/lengths.h"
 #include "viewer/model/change/load.h"
-#include "viewer/model/fleet.h"
-
-/* A side of a comparison is a fleet: any number of runs of any programs. */
-struct fleet side_new(void);
-
-/* Call it with what fleet_add returns for each of a side's summaries. */
-void side_add_sample(struct process *process);
-
-typedef ARRAY(const struct process *) side_runs;
-
-/* All of a side's runs of one program. */
-struct pool {
-    const struct summary *latest; /* of the last run, for its labels; NULL without runs */
-    size_t run_count;
-    double frames, fps, uncapped_fps; /* of the leading loop of frames */
-    double requests, per_second, request_work_ms;
-    double disturbed_share; /* of the work: what preempted or stopped frames or requests lost */
-    double latency_p50_ms, latency_p99_ms;
-    enum cost_unit unit; /* of the headline loop */
-    double uptime_ms;    /* summed */
-    double scoped_ms;    /* the time in scopes that are not idle */
-};
+#include "viewer/model/change/side.h"
 
 /* A path or a loop. */
 struct pooled_scope {
@@ -45,7 +23,8 @@ struct pooled_scope {
 
 struct pooling {
     ARRAY(struct pooled_scope) scopes;
-    struct map places;
+    struct map indexes;
+    struct map part_indexes; /* of the paths that run in several loops, by run, row and thread */
     struct pool pools[2];
     struct load loads[2];
 };

@@ -8,14 +8,14 @@
 
 struct series *series_find(const struct series_table *table, uint64_t id)
 {
-    const uint64_t *place = map_find(&table->places, id);
-    return place ? &table->scopes.items[*place] : NULL;
+    const uint64_t *index = map_find(&table->indexes, id);
+    return index ? &table->scopes.items[*index] : NULL;
 }
 
 struct series *series_get(struct series_table *table, uint64_t id)
 {
     size_t count = table->scopes.count;
-    struct series *scope = or_die(keyed_item(&table->scopes, &table->places, id));
+    struct series *scope = or_die(keyed_item(&table->scopes, &table->indexes, id));
     if (table->scopes.count > count)
         *scope = (struct series){.id = id, .loop = NO_INDEX};
     return scope;
@@ -34,9 +34,9 @@ static struct cost cost_since(struct cost now, struct cost earlier)
 static void advance_scope(const struct series_table *table, struct series *scope)
 {
     struct cost now = scope->reported;
-    const uint64_t *place = now.loop ? map_find(&table->loops, now.loop) : NULL;
-    if (place)
-        scope->loop = (uint32_t)*place;
+    const uint64_t *index = now.loop ? map_find(&table->loops, now.loop) : NULL;
+    if (index)
+        scope->loop = (uint32_t)*index;
 
     if (scope->is_loop || scope->loop == NO_INDEX || (now.loop && scope->total.loop)) {
         scope->sample = cost_since(now, scope->total);
@@ -76,6 +76,11 @@ uint64_t series_id_of_row(enum tree_kind tree, const struct row *row)
     return hash_number(row->id, tree);
 }
 
+uint64_t series_id_in_loop(const struct row *row, struct cost cost)
+{
+    return hash_number(series_id_of_row(TREE_PATHS, row), cost.loop);
+}
+
 static void report(struct series *scope, struct measure measure, bool is_loop)
 {
     scope->reported = measure.cost;
@@ -92,9 +97,12 @@ void series_add_summary(struct series_table *table, const struct summary *summar
                                (struct figures_request){tree, NO_INDEX, HALF_CUT, false}));
         measures_prepare(&measures, &figures);
         ARRAY_FOR_EACH (row, &figures.rows) {
-            struct measure measure = measure_of_row(&measures, row);
-            report(series_get(table, series_id_of_row(tree, row)), measure,
-                   measure.is_unit && tree == TREE_PATHS);
+            struct measure each[MEASURED_LOOPS];
+            size_t count = measure_in_each_loop(&measures, row, each);
+            report(series_get(table, series_id_of_row(tree, row)), each[0],
+                   each[0].is_unit && tree == TREE_PATHS);
+            for (size_t i = 0; tree == TREE_PATHS && count > 1 && i < count; i++)
+                report(series_get(table, series_id_in_loop(row, each[i].cost)), each[i], false);
         }
     }
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
@@ -123,6 +131,6 @@ void series_table_free(struct series_table *table)
     ARRAY_FOR_EACH (scope, &table->scopes)
         free(scope->path);
     array_free(&table->scopes);
-    map_free(&table->places);
+    map_free(&table->indexes);
     map_free(&table->loops);
 }

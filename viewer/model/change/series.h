@@ -31,7 +31,7 @@ struct series {
 /* A zeroed one is empty. */
 struct series_table {
     ARRAY(struct series) scopes;
-    struct map places, loops; /* to an index in `scopes`: from an id, and from a cost's loop */
+    struct map indexes, loops; /* to an index in `scopes`: from an id, and from a cost's loop */
 };
 
 /* Finds or adds one. Adding may move the others. */
@@ -49,6 +49,9 @@ void series_advance(struct series_table *table);
 void series_add_summary(struct series_table *table, const struct summary *summary,
                         enum tree_kind last_tree);
 uint64_t series_id_of_row(enum tree_kind tree, const struct row *row);
+
+/* Of a path that runs in several loops, for the one that this cost is in. */
+uint64_t series_id_in_loop(const struct row *row, struct cost cost);
 
 /* Goes on to another run, whose costs count from zero. */
 void series_restart(struct series_table *table);

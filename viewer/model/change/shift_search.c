@@ -120,10 +120,11 @@ static bool is_negligible(const struct shift_search *search, const struct search
 static bool is_due_to_load(const struct shift_search *search, size_t index,
                            const struct shift *shift)
 {
-    struct delta_range range = load_log_explains(&search->loads, &search->series, index, shift);
+    struct allowance allowance = load_log_allows(&search->loads, &search->series, index, shift);
     if (shift->after_ms > shift->before_ms)
-        return shift->after_ms <= SHIFT_LEAST_RATIO * (shift->before_ms + range.high_ms);
-    return SHIFT_LEAST_RATIO * shift->after_ms >= shift->before_ms + range.low_ms;
+        return shift->after_ms <=
+               SHIFT_LEAST_RATIO * (shift->before_ms + allowance_most_ms(allowance));
+    return SHIFT_LEAST_RATIO * shift->after_ms >= shift->before_ms + allowance_least_ms(allowance);
 }
 
 static void consider(struct shift_search *search, size_t index, int scale,
@@ -204,7 +205,7 @@ static enum cost_unit unit_of(const struct shift_search *search, const struct se
 }
 
 /* A scope that is new to its loop cost nothing in that loop's earlier samples. One that goes from
- * frames to requests, or back, has no earlier samples. */
+ * frames to requests or back, or to another loop, has no earlier samples. */
 static void scope_start(struct shift_search *search, struct searched_scope *scope,
                         const struct series *series)
 {
@@ -232,7 +233,8 @@ static void merge_sample(struct shift_search *search)
         struct searched_scope *scope = &search->scopes.items[i];
         if (all[i].idle || all[i].total.units == 0)
             continue;
-        if (!scope->at[0] || scope->unit != unit_of(search, &all[i]))
+        bool changed_loops = scope->unit == PER_FRAME && scope->loop != all[i].loop;
+        if (!scope->at[0] || scope->unit != unit_of(search, &all[i]) || changed_loops)
             scope_start(search, scope, &all[i]);
         scope->loop = all[i].loop;
         scope->runs_absent = 0;

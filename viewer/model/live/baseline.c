@@ -73,7 +73,11 @@ static struct change change_of(const struct baseline *baseline, uint64_t before_
 struct change baseline_change(const struct baseline *baseline, enum tree_kind tree,
                               const struct row *row)
 {
-    return change_of(baseline, series_id_of_row(tree, row), series_id_of_row(tree, row));
+    uint64_t key = series_id_of_row(tree, row);
+    if (costs_are_of_other_loops(stats_of(&baseline->before, key)->sum,
+                                 stats_of(&baseline->after, key)->sum))
+        return change_unjudged(NAN, NAN);
+    return change_of(baseline, key, key);
 }
 
 struct change baseline_work_change(const struct baseline *baseline)

@@ -18,16 +18,16 @@ static void find_callers(struct breakdown *breakdown, const struct figures *figu
                          const struct row *row)
 {
     const struct summary_context *contexts = figures->summary->contexts.items;
-    struct map places = {0};
+    struct map indexes = {0};
     for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i]) {
         const struct summary_context *context = &contexts[i];
         uint32_t path = context->caller == NO_INDEX ? NO_INDEX : contexts[context->caller].path;
         struct caller *caller =
-            or_die(keyed_item(&breakdown->callers, &places, hash_number(context->thread, path)));
+            or_die(keyed_item(&breakdown->callers, &indexes, hash_number(context->thread, path)));
         *caller = (struct caller){path, context->thread,
                                   caller->calls + context->in[SPAN_RUN].calls.count};
     }
-    map_free(&places);
+    map_free(&indexes);
     array_sort(&breakdown->callers, compare_callers);
 }
 
@@ -68,7 +68,7 @@ void breakdown_compute(struct breakdown *breakdown, const struct view_state *vie
                        const struct row *row)
 {
     breakdown->callers.count = breakdown->processes.count = 0;
-    find_callers(breakdown, &view->figures, row);
+    find_callers(breakdown, view->figures, row);
     if (view->same_name_count > 1)
         find_processes(breakdown, view, row->id);
 }

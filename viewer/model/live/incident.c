@@ -7,8 +7,6 @@
 #include <sys/param.h>
 
 static const uint64_t burst_ns = 5000000000;
-static const uint64_t least_excess_ns = 50000000;    /* of an incident over the usual */
-static const uint64_t least_outside_ns = 1000000000; /* a busy machine causes shorter ones often */
 static const double old_ms = 10 * 60 * 1000;
 static const double after_every_date_ms = 1e14;
 
@@ -17,14 +15,10 @@ uint64_t slow_frame_id(const struct process_view *process, const struct summary_
     return hash_number(process->id, frame->id);
 }
 
-double slow_frame_lead_ms(const struct summary *summary, const struct summary_slow_frame *frame)
-{
-    return (double)(summary->uptime_ns - MIN(frame->uptime_ns, summary->uptime_ns)) / 1e6;
-}
-
 double slow_frame_age_ms(const struct process_view *process, const struct summary_slow_frame *frame)
 {
-    return slow_frame_lead_ms(process->summary, frame) + process->unheard_ms;
+    uint64_t now_ns = process->summary->uptime_ns;
+    return (double)(now_ns - MIN(frame->uptime_ns, now_ns)) / 1e6 + process->unheard_ms;
 }
 
 double slow_frame_moment(const struct process_view *process, const struct summary_slow_frame *frame)
@@ -34,12 +28,12 @@ double slow_frame_moment(const struct process_view *process, const struct summar
 }
 
 static const struct summary_slow_frame *worst_of_latest_burst(const struct summary *summary,
-                                                              bool from_outside)
+                                                              bool disturbed)
 {
     const struct summary_slow_frame *latest = NULL, *worst = NULL;
     for (size_t i = summary->slow_frames.count; i--;) {
         const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
-        if (frame->only_worst || slow_frame_is_from_outside(frame) != from_outside)
+        if (frame->only_worst || slow_frame_is_disturbed(frame) != disturbed)
             continue;
         if (!latest)
             latest = worst = frame;
@@ -50,15 +44,15 @@ static const struct summary_slow_frame *worst_of_latest_burst(const struct summa
     return worst;
 }
 
-/* One from outside hides no worse one of the program's. */
+/* One that the machine made slow hides no worse one of the program's. */
 static const struct summary_slow_frame *find_latest(const struct summary *summary)
 {
     const struct summary_slow_frame *own = worst_of_latest_burst(summary, false);
-    const struct summary_slow_frame *outside = worst_of_latest_burst(summary, true);
-    if (!own || !outside)
-        return own ? own : outside;
-    bool later = outside->uptime_ns > own->uptime_ns + burst_ns;
-    return later && slow_frame_ns(outside) > slow_frame_ns(own) ? outside : own;
+    const struct summary_slow_frame *disturbed = worst_of_latest_burst(summary, true);
+    if (!own || !disturbed)
+        return own ? own : disturbed;
+    bool later = disturbed->uptime_ns > own->uptime_ns + burst_ns;
+    return later && slow_frame_ns(disturbed) > slow_frame_ns(own) ? disturbed : own;
 }
 
 /* Nothing in a recording is old: nobody has watched it go by. */
@@ -68,7 +62,7 @@ static const struct summary_slow_frame *find_worst_unseen(const struct process_v
     const struct summary_slow_frame *worst = NULL;
     ARRAY_FOR_EACH (frame, &process->summary->slow_frames) {
         if (frame->only_worst || (worst && slow_frame_ns(frame) < slow_frame_ns(worst)) ||
-            (slow_frame_is_from_outside(frame) && slow_frame_ns(frame) < least_outside_ns))
+            (slow_frame_is_disturbed(frame) && !slow_frame_is_very_slow(frame)))
             continue;
         if ((process->recorded || slow_frame_age_ms(process, frame) < old_ms) &&
             !map_find(seen, slow_frame_id(process, frame)))
@@ -81,12 +75,12 @@ void incident_find(struct process_view *process, const struct map *seen)
 {
     const struct summary_slow_frame *latest = find_latest(process->summary);
     const struct summary_slow_frame *worst = find_worst_unseen(process, seen);
-    bool grave = worst && slow_frame_ns(worst) >= slow_frame_usual_ns(worst) + least_excess_ns;
+    bool severe = worst && slow_frame_is_very_slow(worst);
     /* Of a hitch that comes again and again, the latest tells as much as the worst. */
     bool stands_out = worst && (!latest || slow_frame_ns(worst) / 2 >= slow_frame_ns(latest) ||
-                                (grave && slow_frame_is_from_outside(latest)));
+                                (severe && slow_frame_is_disturbed(latest)));
     process->notable = stands_out ? worst : latest;
-    process->incident = grave ? worst : NULL;
+    process->incident = severe ? worst : NULL;
 }
 
 void incident_see(const struct process_view *process, const struct summary_slow_frame *frame,

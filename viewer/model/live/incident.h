@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/containers/map.h"
-#include "viewer/model/live/playback.h"
+#include "viewer/model/live/process_view.h"
 
 /* Sets the process's `notable` and `incident`. `seen` holds the ids of the frames looked at. */
 void incident_find(struct process_view *process, const struct map *seen);
@@ -17,8 +17,7 @@ bool incident_outranks(const struct process_view *process, const struct process_
 /* The same for a frame in every summary, and unlike those of other processes. */
 uint64_t slow_frame_id(const struct process_view *process, const struct summary_slow_frame *frame);
 
-/* How long before the summary it ended, and how long before now. */
-double slow_frame_lead_ms(const struct summary *summary, const struct summary_slow_frame *frame);
+/* How long before now it ended. */
 double slow_frame_age_ms(const struct process_view *process,
                          const struct summary_slow_frame *frame);
 

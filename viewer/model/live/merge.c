@@ -25,7 +25,7 @@ struct merged_context {
 
 /* One of the sum's lists: of paths, threads, contexts, functions or samples. */
 struct merged_list {
-    struct map places;       /* by key */
+    struct map by_key;
     ARRAY(uint32_t) indexes; /* from the current part's to the sum's */
 };
 
@@ -42,11 +42,11 @@ static const char *keep(struct summary *sum, const char *string)
 }
 
 /* Gives the part's next item its index in the sum. A new key gets the next free one. */
-static uint32_t place(struct merged_list *list, uint64_t key)
+static uint32_t add_index(struct merged_list *list, uint64_t key)
 {
-    if (!map_find(&list->places, key))
-        or_die(map_put(&list->places, key, list->places.count));
-    return *or_die(array_push(&list->indexes)) = (uint32_t)*map_find(&list->places, key);
+    if (!map_find(&list->by_key, key))
+        or_die(map_put(&list->by_key, key, list->by_key.count));
+    return *or_die(array_push(&list->indexes)) = (uint32_t)*map_find(&list->by_key, key);
 }
 
 static uint32_t translate(const struct merged_list *list, uint32_t index)
@@ -86,7 +86,7 @@ static void add_paths(struct merger *merger, const struct summary *part)
     merger->paths.indexes.count = 0;
     ARRAY_FOR_EACH (path, &part->paths) {
         uint32_t parent = translate(&merger->paths, path->parent);
-        if (place(&merger->paths, hash_text(parent, path->name)) == sum->paths.count)
+        if (add_index(&merger->paths, hash_text(parent, path->name)) == sum->paths.count)
             *or_die(array_push(&sum->paths)) = (struct summary_path){
                 keep(sum, path->name), parent, keep(sum, path->file), path->line};
     }
@@ -130,7 +130,7 @@ static void add_threads(struct merger *merger, const struct merge_part *part)
     struct summary *sum = merger->sum;
     merger->threads.indexes.count = 0;
     ARRAY_FOR_EACH (thread, &part->summary->threads) {
-        uint32_t at = place(&merger->threads, merge_thread_key(thread));
+        uint32_t at = add_index(&merger->threads, merge_thread_key(thread));
         if (at == sum->threads.count) {
             *or_die(array_push(&sum->threads)) =
                 (struct summary_thread){.name = keep(sum, thread->name),
@@ -159,7 +159,7 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
                                       .request = context->request};
         uint64_t key = hash_number(hash_number(own.thread, own.path),
                                    own.caller * 4ULL + own.request * 2ULL + own.idle);
-        uint32_t at = place(&merger->contexts, key);
+        uint32_t at = add_index(&merger->contexts, key);
         if (at == sum->contexts.count) {
             *or_die(array_push(&sum->contexts)) = own;
             or_die(array_push(&merger->of_context));
@@ -177,7 +177,7 @@ static void add_samples(struct merger *merger, const struct merge_part *part)
     struct summary *sum = merger->sum;
     merger->functions.indexes.count = merger->samples.indexes.count = 0;
     ARRAY_FOR_EACH (name, &part->summary->functions)
-        if (place(&merger->functions, hash_text(0, *name)) == sum->functions.count)
+        if (add_index(&merger->functions, hash_text(0, *name)) == sum->functions.count)
             *or_die(array_push(&sum->functions)) = keep(sum, *name);
     ARRAY_FOR_EACH (sample, &part->summary->samples) {
         /* These two count from 1, and NO_INDEX + 1 is 0. */
@@ -187,14 +187,15 @@ static void add_samples(struct merger *merger, const struct merge_part *part)
                                          translate(&merger->contexts, sample->context - 1) + 1,
                                      .thread = translate(&merger->threads, sample->thread)};
         uint32_t at =
-            place(&merger->samples,
-                  hash_number(hash_number(hash_number(hash_number(0, own.function), own.caller),
-                                          own.context),
-                              own.thread));
+            add_index(&merger->samples,
+                      hash_number(hash_number(hash_number(hash_number(0, own.function), own.caller),
+                                              own.context),
+                                  own.thread));
         if (at == sum->samples.count)
             *or_die(array_push(&sum->samples)) = own;
         for (enum span span = SPAN_RUN; span < end_span(part); span++)
             sum->samples.items[at].self_ns[span] += sample->self_ns[span];
+        sum->samples.items[at].unframed_ns += sample->unframed_ns;
     }
 }
 
@@ -245,7 +246,7 @@ static void finish_contexts(struct merger *merger)
 static void merged_list_free(struct merged_list *list)
 {
     array_free(&list->indexes);
-    map_free(&list->places);
+    map_free(&list->by_key);
 }
 
 struct summary *merge_summaries(const struct merge_part *parts, size_t count)

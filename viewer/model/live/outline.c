@@ -26,7 +26,7 @@ static double weight_of(const struct sorter *sorter, uint32_t row)
 
 /* Shares that are measured come before those that only guess that the loop waits for another
  * thread, and those before the shares of other loops. */
-static int standing_of(const struct row *row)
+static int tier_of(const struct row *row)
 {
     if (!row->in_headline)
         return 2;
@@ -44,8 +44,8 @@ static int compare_rows(const void *left, const void *right, void *context)
         return isnan(a->weight) ? 1 : -1;
     if (isnan(a->weight) && order->column != COLUMN_NAME && x->idle != y->idle)
         return x->idle ? 1 : -1;
-    if (order->column == COLUMN_WORK_SHARE_BEST && standing_of(x) != standing_of(y))
-        return standing_of(x) - standing_of(y);
+    if (order->column == COLUMN_WORK_SHARE_BEST && tier_of(x) != tier_of(y))
+        return tier_of(x) - tier_of(y);
     /* Comparing weights is cheaper, but gains are ranked loop by loop. */
     bool is_gain =
         !order->values && (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP);
@@ -102,6 +102,7 @@ void outline_sort(struct outline *outline, const struct figures *figures,
     struct sorter sorter = {figures->rows.items, order};
     size_t count = figures->rows.count;
     outline->flat = order->flat;
+    outline->by_share = order->column == COLUMN_WORK_SHARE_BEST && !order->flat && !order->inverted;
     outline->order.count = 0;
     add_group(&outline->order, &sorter, order->flat ? 0 : figures->first_row, count);
     for (size_t i = 0; i < count && !order->flat; i++)

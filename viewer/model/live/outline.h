@@ -16,7 +16,8 @@ struct outline_order {
 
 struct outline_line {
     uint32_t row;
-    uint32_t depth; /* the lines above it; less than the row's where some are skipped */
+    uint32_t depth;    /* the lines above it; less than the row's where some are skipped */
+    uint32_t left_out; /* tiny scopes under it, which unfolding it lists */
     bool has_children, folded;
     bool skips;   /* its nearest callers only pass their time on to it, and are not listed */
     bool matches; /* false for a row that is listed only for a match under it */
@@ -32,6 +33,7 @@ enum folding {
 struct outline {
     ranked_list order; /* every row; depth first unless flat */
     bool flat, filtered;
+    bool by_share; /* a tree, with the heaviest first */
     ARRAY(struct outline_line) lines;
     enum folding folding;
     struct map choices; /* the user's, for single rows: whether each is folded */
@@ -42,7 +44,7 @@ void outline_sort(struct outline *outline, const struct figures *figures,
 
 /* Fills `lines` from the sorted rows. A filter that is set lists the rows whose whole path
  * matches, with the rows above them, whatever is folded. The selected
- * row is never left out for being slight. */
+ * row is never left out for being minor. */
 void outline_list(struct outline *outline, const struct figures *figures, struct filter *filter,
                   uint64_t selected_id);
 

@@ -1,24 +1,38 @@
 /* Which of the sorted rows are listed: those that a filter matches, or that no fold hides.
  *
- * Samples bring up to a thousand functions, most of them slight, in chains that start at main. So
+ * Samples bring up to a thousand functions, most of them minor, in chains that start at main. So
  * until the user expands all, only those that matter are listed or open. That is judged by the
  * whole run, which holds still, and by the latest window only where its few samples leave no doubt.
+ * In a long tree by share, so are scopes that together are next to nothing of their parent, or
+ * they would push its heavy siblings off the screen.
  */
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/outline.h"
+#include "viewer/model/live/row_search.h"
+
+#include <math.h>
 
 /* To be open, of all the work. To be listed, of that or of its scope's self time. */
 static const double least_open[SPAN_COUNT] = {[SPAN_RUN] = 0.08, [SPAN_RECENT] = 0.25};
 static const double least_of_work[SPAN_COUNT] = {[SPAN_RUN] = 0.02, [SPAN_RECENT] = 0.1};
 static const double least_of_scope[SPAN_COUNT] = {[SPAN_RUN] = 0.05, [SPAN_RECENT] = 0.25};
 static const double least_passed_on = 0.9; /* of a function's time, to its one listed callee */
+static const double least_of_parent = 0.005,
+                    most_left_out = 0.02; /* of it: a scope, and all such */
+
+enum {
+    LONG_TREE = 30, /* paths */
+    LEAST_LEFT_OUT = 3,
+};
 
 struct mark {
     bool listed, matches, folded;
-    bool slight, selected; /* the latter also above the selected row */
+    bool minor, selected; /* the latter also above the selected row */
     bool has_scopes, passes_on;
-    uint32_t children; /* that are not slight */
+    uint32_t children; /* that are not minor */
     uint32_t scope, depth;
+    uint32_t tiny, left_out; /* of the scopes under it */
+    double tiny_part;
 };
 
 struct lister {
@@ -47,7 +61,7 @@ static void mark_matches(const struct lister *lister, struct filter *filter)
 }
 
 /* A scope with others under it is always open, so there only the part of all the work counts. */
-static bool is_slight(const struct lister *lister, const struct row *row, uint32_t scope_index)
+static bool is_minor(const struct lister *lister, const struct row *row, uint32_t scope_index)
 {
     const struct row *scope = &lister->figures->rows.items[scope_index];
     bool is_leaf = !lister->marks[scope_index].has_scopes;
@@ -60,6 +74,35 @@ static bool is_slight(const struct lister *lister, const struct row *row, uint32
             return false;
     }
     return true;
+}
+
+/* In the span where it is larger; 1 for what is no scope that works under another. */
+static double part_of_parent(const struct row *row)
+{
+    if (row->kind != ROW_SCOPE || row->idle || row->parent == NO_INDEX)
+        return 1;
+    return fmax(row->in[SPAN_RUN].share_percent, row->in[SPAN_RECENT].share_percent) / 100;
+}
+
+static void leave_out_tiny_scopes(struct lister *lister)
+{
+    const struct figures *figures = lister->figures;
+    ARRAY_FOR_EACH (row, &figures->rows) {
+        if (part_of_parent(row) < least_of_parent) {
+            lister->marks[row->parent].tiny++;
+            lister->marks[row->parent].tiny_part += part_of_parent(row);
+        }
+    }
+    for (size_t i = 0; i < figures->rows.count; i++) {
+        const struct row *row = &figures->rows.items[i];
+        if (!(part_of_parent(row) < least_of_parent) || lister->marks[i].selected)
+            continue;
+        struct mark *above = &lister->marks[row->parent];
+        lister->marks[i].minor = above->tiny >= LEAST_LEFT_OUT &&
+                                 above->tiny_part < most_left_out &&
+                                 !map_find(&lister->outline->choices, row_parent(figures, row)->id);
+        above->left_out += lister->marks[i].minor;
+    }
 }
 
 static void weigh_rows(struct lister *lister, uint64_t selected_id)
@@ -79,10 +122,10 @@ static void weigh_rows(struct lister *lister, uint64_t selected_id)
     for (size_t i = lister->figures->rows.count; i--;) {
         const struct row *row = &rows[i];
         marks[i].selected |= row->id == selected_id;
-        marks[i].slight = prunes && row->kind == ROW_FUNCTION && !marks[i].selected &&
-                          (lister->outline->flat || !marks[i].children) &&
-                          is_slight(lister, row, marks[i].scope);
-        if (row->parent == NO_INDEX || marks[i].slight)
+        marks[i].minor = prunes && row->kind == ROW_FUNCTION && !marks[i].selected &&
+                         (lister->outline->flat || !marks[i].children) &&
+                         is_minor(lister, row, marks[i].scope);
+        if (row->parent == NO_INDEX || marks[i].minor)
             continue;
         struct mark *above = &marks[row->parent];
         const struct row *parent = &rows[row->parent];
@@ -116,7 +159,7 @@ static void mark_unfolded(const struct lister *lister)
         const struct mark *above = flat || parent == NO_INDEX ? NULL : &lister->marks[parent];
         mark->passes_on &= !flat;
         mark->listed = mark->matches =
-            !mark->slight && (!above || (above->listed && !above->folded));
+            !mark->minor && (!above || (above->listed && !above->folded));
         mark->folded = !flat && mark->children && !mark->passes_on && is_folded(lister, i);
     }
 }
@@ -131,6 +174,9 @@ void outline_list(struct outline *outline, const struct figures *figures, struct
         mark_matches(&lister, filter);
     } else {
         weigh_rows(&lister, selected_id);
+        if (outline->by_share && outline->folding == FOLD_MINOR &&
+            figures->summary->paths.count > LONG_TREE)
+            leave_out_tiny_scopes(&lister);
         mark_unfolded(&lister);
     }
 
@@ -141,8 +187,9 @@ void outline_list(struct outline *outline, const struct figures *figures, struct
         bool skips = parent != NO_INDEX && lister.marks[parent].passes_on;
         mark->depth = parent == NO_INDEX ? 0 : lister.marks[parent].depth + !skips;
         if (mark->listed && !mark->passes_on)
-            *or_die(array_push(&outline->lines)) = (struct outline_line){
-                ranked->index, mark->depth, mark->children, mark->folded, skips, mark->matches};
+            *or_die(array_push(&outline->lines)) =
+                (struct outline_line){ranked->index, mark->depth, mark->left_out, mark->children,
+                                      mark->folded,  skips,       mark->matches};
     }
     free(lister.marks);
 }

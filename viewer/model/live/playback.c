@@ -3,6 +3,9 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/lateness.h"
+#include "viewer/model/live/row_search.h"
+
+#include <math.h>
 
 /* One axis holds all processes: recordings by their own dates, and after all of those, live
  * processes by when we heard them, so that no sender's clock matters. */
@@ -48,11 +51,13 @@ static struct thinned_list *summaries_of(const struct process *process)
 
 static struct heaviest heaviest_of(const struct figures *figures, enum span span)
 {
-    struct heaviest heaviest = {NO_INDEX, 0};
-    ARRAY_FOR_EACH (row, &figures->rows)
-        if (!row->idle && row->in[span].self_root_percent > heaviest.percent)
-            heaviest = (struct heaviest){row->path, row->in[span].self_root_percent};
-    return heaviest;
+    struct heaviest_rows rows = rows_heaviest(figures, span, headline_loop(figures->summary), 0);
+    const struct row *row = rows.work ? rows.work : rows.wait;
+    if (!row)
+        return (struct heaviest){NO_INDEX, 0};
+    const struct row_figures *own = &row->in[span];
+    double percent = own->work_percent_best * own->self_ms / own->total_ms;
+    return (struct heaviest){row->path, isnan(percent) ? own->self_root_percent : percent};
 }
 
 /* `figures` are those of the process's latest summary. */

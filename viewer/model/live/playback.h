@@ -1,8 +1,7 @@
 /* The fleet and its past: what was received, in bounded memory, and a cursor to step through it. */
 #pragma once
 
-#include "viewer/model/fleet.h"
-#include "viewer/model/live/trend.h"
+#include "viewer/model/live/process_view.h"
 
 /* For all processes together. Past these, the playback grows sparser. */
 enum {
@@ -19,32 +18,6 @@ struct playback {
     bool paused;
     uint64_t cursor;
     struct figures scratch;
-};
-
-/* The path with the most self time that is not idle; NO_INDEX if none has any. */
-struct heaviest {
-    uint32_t path;
-    double percent; /* of the root */
-};
-
-/* A process at the cursor. Its pointers are valid until the playback next changes. */
-struct process_view {
-    uint64_t id;
-    const struct summary *summary;
-    const struct trend *trend;
-    enum process_state state;
-    bool recorded;
-    double unheard_ms; /* the age of that summary; 0 in a recording */
-    bool late;         /* it was notably old when it came */
-    struct heaviest heaviest[SPAN_COUNT];
-    uint32_t worst_loop[SPAN_COUNT];
-    enum loop_health health; /* of that loop */
-    uint64_t time;           /* of that summary, on the cursor's axis */
-    size_t step, steps;      /* the summary's place among those kept, from 1 */
-
-    /* Set by incident_find, and NULL if there is none: the slow frame to tell of in one line, and
-     * the worst that is bad enough to be listed, is not old, and has not been looked at. */
-    const struct summary_slow_frame *notable, *incident;
 };
 
 /* Takes the summary, as fleet_add does, and returns what that returns. */

@@ -32,13 +32,13 @@ uint64_t trend_of_gauge(const struct summary_gauge *gauge)
 /* The point has room for every series that is known, and for all that its summary may add. */
 static void point_set(struct trend *trend, float *point, uint64_t series, double value)
 {
-    const uint64_t *known = map_find(&trend->places, series);
-    size_t place = known ? *known : trend->places.count;
-    if (place >= MAX_SERIES)
+    const uint64_t *known = map_find(&trend->indexes, series);
+    size_t index = known ? *known : trend->indexes.count;
+    if (index >= MAX_SERIES)
         return;
     if (!known)
-        or_die(map_put(&trend->places, series, place));
-    point[place] = (float)value;
+        or_die(map_put(&trend->indexes, series, index));
+    point[index] = (float)value;
 }
 
 void trend_add(struct trend *trend, const struct figures *figures)
@@ -48,7 +48,7 @@ void trend_add(struct trend *trend, const struct figures *figures)
         thinned_list_count_until(&trend->points, summary->uptime_ns) < trend->points.entries.count)
         return;
 
-    size_t room = trend->places.count + 1 + figures->rows.count + summary->gauges.count;
+    size_t room = trend->indexes.count + 1 + figures->rows.count + summary->gauges.count;
     float *point = or_die(malloc(room * sizeof *point));
     for (size_t i = 0; i < room; i++)
         point[i] = NAN;
@@ -64,7 +64,7 @@ void trend_add(struct trend *trend, const struct figures *figures)
     ARRAY_FOR_EACH (gauge, &summary->gauges)
         point_set(trend, point, trend_of_gauge(gauge), gauge->value);
 
-    size_t size = trend->places.count * sizeof *point;
+    size_t size = trend->indexes.count * sizeof *point;
     thinned_list_add(&trend->points,
                      (struct thinned_entry){.from_ns = summary->uptime_ns - summary->window_ns,
                                             .to_ns = summary->uptime_ns,
@@ -77,8 +77,8 @@ void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uin
 {
     for (size_t i = 0; i < count; i++)
         values[i] = NAN;
-    const uint64_t *place = map_find(&trend->places, series);
-    if (!place)
+    const uint64_t *index = map_find(&trend->indexes, series);
+    if (!index)
         return;
 
     size_t until = thinned_list_count_until(&trend->points, end_ns);
@@ -89,12 +89,12 @@ void trend_read(const struct trend *trend, uint64_t series, uint64_t end_ns, uin
         /* In steps before the end, rounded, since windows keep only roughly to their period. */
         double nearest = round(fmax(0, (double)end_ns - (double)point->to_ns) / (double)step_ns);
         double farthest = round((double)(end_ns - point->from_ns) / (double)step_ns);
-        if (nearest >= (double)count || *place >= point->size / sizeof(float))
+        if (nearest >= (double)count || *index >= point->size / sizeof(float))
             break;
         size_t stop = (size_t)fmin(fmax(farthest, nearest + 1), (double)count);
         for (size_t back = (size_t)nearest; back < stop; back++) {
             double *value = &values[count - 1 - back];
-            *value = fmax(*value, ((const float *)point->data)[*place]);
+            *value = fmax(*value, ((const float *)point->data)[*index]);
         }
     }
 }
@@ -146,6 +146,6 @@ void trend_merge_points(struct thinned_entry *later, const struct thinned_entry 
 
 void trend_free(struct trend *trend)
 {
-    map_free(&trend->places);
+    map_free(&trend->indexes);
     thinned_list_free(&trend->points);
 }

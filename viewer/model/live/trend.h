@@ -7,7 +7,7 @@
 
 /* A zeroed one is empty. */
 struct trend {
-    struct map places;          /* a series' place in each point */
+    struct map indexes;         /* a series' index in each point */
     struct thinned_list points; /* arrays of floats, by the process's own uptime */
 };
 

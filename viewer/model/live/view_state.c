@@ -6,47 +6,11 @@
 #include "viewer/model/live/merge.h"
 #include "viewer/model/restart.h"
 
-#include <math.h>
+enum {
+    QUICK_CONTEXTS = 4000 /* with more, making a second tree would hold up a key */
+};
 
-bool process_view_is_live(const struct process_view *process)
-{
-    return process->state == PROCESS_RUNNING || process->state == PROCESS_STALLED;
-}
-
-bool process_view_looks_stale(const struct process_view *process)
-{
-    return process->late || (!process->recorded && !process_view_is_live(process));
-}
-
-bool process_view_is_late(const struct process_view *process)
-{
-    return process->late && process->state == PROCESS_RUNNING;
-}
-
-bool process_view_is_replayed(const struct process_view *process)
-{
-    return process->recorded && process->state == PROCESS_RUNNING;
-}
-
-bool process_view_is_sick(const struct process_view *process)
-{
-    return process->state == PROCESS_RUNNING && process->health != LOOP_HEALTHY;
-}
-
-static bool process_view_is_troubled(const struct process_view *process)
-{
-    return process_view_is_late(process) || process_view_is_sick(process) ||
-           (process->incident && process->state == PROCESS_RUNNING) ||
-           (process->state != PROCESS_RUNNING && process->state != PROCESS_EXITED);
-}
-
-const struct row *row_find(const struct figures *figures, uint64_t id)
-{
-    ARRAY_FOR_EACH (row, &figures->rows)
-        if (row->id == id)
-            return row;
-    return NULL;
-}
+static const double least_sampled_ms = 60; /* of a scope's self time: some 15 samples */
 
 void view_state_choose_process(struct view_state *view, uint64_t id)
 {
@@ -61,8 +25,8 @@ void view_state_note(struct view_state *view, const struct fleet *fleet,
 {
     view->runs_heard = fleet->run_count;
     /* The fleet may have dropped the summary that the figures borrow. */
-    for (int tree = 0; is_new && tree < TREE_KINDS; tree++)
-        view->figures_key = view->spares[tree].key = 0;
+    if (is_new)
+        figures_cache_invalidate(&view->cache);
     bool unchosen = !view->process_id || view->awaits_parent;
     bool is_child = summary_is_child(process->summary);
     if (!view->process_id || process->id == view->process_id || (unchosen && !is_child)) {
@@ -80,22 +44,6 @@ static uint64_t figures_key_of(const struct process_view *process)
     return hash_number(process->id, process->time);
 }
 
-static bool figures_are_of(const struct figures *figures, const struct summary *summary,
-                           struct figures_request request)
-{
-    return figures->summary == summary && figures->request.tree == request.tree &&
-           figures->request.thread == request.thread && figures->request.speedup == request.speedup;
-}
-
-static void swap_figures(struct view_state *view, struct spare_figures *spare)
-{
-    struct spare_figures former = {view->figures, view->figures_key};
-    view->figures = spare->figures;
-    view->figures_key = spare->key;
-    *spare = former;
-}
-
-/* Most updates come from other processes' summaries, or from the clock, and change no figure. */
 static void update_figures(struct view_state *view)
 {
     const struct summary *summary = view->sum ? view->sum : view->process.summary;
@@ -103,30 +51,28 @@ static void update_figures(struct view_state *view)
     if (!view_state_request(view, summary, &request))
         view->thread_key = 0;
     uint64_t key = view->sum ? 0 : figures_key_of(&view->process);
-    if (key && key == view->figures_key && figures_are_of(&view->figures, summary, request))
-        return;
-    if (view->figures.request.tree != request.tree)
-        swap_figures(view, &view->spares[view->figures.request.tree]);
-    struct spare_figures *spare = &view->spares[request.tree];
-    if (key && key == spare->key && figures_are_of(&spare->figures, summary, request))
-        swap_figures(view, spare);
-    else
-        or_die(figures_compute(&view->figures, summary, request));
-    view->figures_key = key;
+    view->figures = figures_cache_get(&view->cache, key, summary, request);
+    request.tree = TREE_FLAT;
+    bool quick = summary->contexts.count <= QUICK_CONTEXTS ||
+                 figures_cache_has(&view->cache, key, summary, request);
+    view->by_scope = quick && view->tree != TREE_FLAT
+                         ? figures_cache_get(&view->cache, key, summary, request)
+                         : view->figures;
 }
 
 const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind tree,
                                          const struct row *row)
 {
-    struct figures *figures = &view->figures;
+    const struct figures *figures = view->figures;
     uint64_t id = row ? row->id : 0;
     while (row && row_is_estimate(row))
-        row = row->parent == NO_INDEX ? NULL : &figures->rows.items[row->parent];
+        row = row_parent(figures, row);
     while (row && row->first_context == NO_INDEX)
         row = row->first_child == NO_INDEX ? NULL : &figures->rows.items[row->first_child];
     uint32_t context = row ? row->first_context : NO_INDEX;
     view->tree = tree;
     update_figures(view);
+    figures = view->figures;
     const struct row *same = row_find(figures, id);
     if (same || context == NO_INDEX)
         return same;
@@ -135,8 +81,8 @@ const struct row *view_state_choose_tree(struct view_state *view, enum tree_kind
 
 void view_state_choose_next_thread(struct view_state *view)
 {
-    const struct summary *summary = view->figures.summary;
-    uint32_t shown = view->figures.request.thread;
+    const struct summary *summary = view->figures->summary;
+    uint32_t shown = view->figures->request.thread;
     uint32_t next = shown == NO_INDEX ? 0 : shown + 1;
     view->thread_key =
         next < summary->threads.count ? merge_thread_key(&summary->threads.items[next]) : 0;
@@ -167,36 +113,36 @@ enum span view_state_span_of(const struct view_state *view, const struct process
 
 uint32_t view_state_loop(const struct view_state *view)
 {
-    const struct summary *summary = view->figures.summary;
-    uint32_t thread = view->figures.request.thread;
+    const struct summary *summary = view->figures->summary;
+    uint32_t thread = view->figures->request.thread;
     bool is_loop = thread != NO_INDEX && summary->threads.items[thread].marks_frames;
     return is_loop ? thread : headline_loop(summary);
 }
 
 bool view_state_is_of_requests(const struct view_state *view)
 {
-    return loop_is_requests(view->figures.summary, view_state_loop(view));
+    return loop_is_requests(view->figures->summary, view_state_loop(view));
 }
 
 const char *view_state_noun(const struct view_state *view)
 {
-    return loop_noun(view->figures.summary, view_state_loop(view));
+    return loop_noun(view->figures->summary, view_state_loop(view));
 }
 
 bool view_state_has_several_threads(const struct view_state *view)
 {
-    const struct summary *summary = view->figures.summary;
+    const struct summary *summary = view->figures->summary;
     size_t count = 0;
     ARRAY_FOR_EACH (thread, &summary->threads)
         count += !thread->requests;
-    uint32_t chosen = view->figures.request.thread;
+    uint32_t chosen = view->figures->request.thread;
     return count > 1 && (chosen == NO_INDEX || loop_is_requests(summary, chosen));
 }
 
 enum loop_health view_state_health(const struct view_state *view, uint32_t thread)
 {
     bool runs = view->merged ? !view->stale : process_view_is_live(&view->process);
-    return runs ? loop_health(view->figures.summary, thread) : LOOP_HEALTHY;
+    return runs ? loop_health(view->figures->summary, thread) : LOOP_HEALTHY;
 }
 
 bool view_state_has_same_name(const struct view_state *view, const struct process_view *process)
@@ -265,13 +211,9 @@ void view_state_offer(struct view_state *view, const struct playback *playback,
                       struct figures *figures)
 {
     struct process_view process;
-    if (!playback_view(playback, view->process_id, 0, &process) ||
-        process.summary != figures->summary)
-        return;
-    struct spare_figures *spare = &view->spares[figures->request.tree];
-    struct figures former = spare->figures;
-    *spare = (struct spare_figures){*figures, figures_key_of(&process)};
-    *figures = former;
+    if (playback_view(playback, view->process_id, 0, &process) &&
+        process.summary == figures->summary)
+        figures_cache_swap(&view->cache, figures_key_of(&process), figures);
 }
 
 bool view_state_update(struct view_state *view, const struct playback *playback, uint64_t now_ns)
@@ -308,53 +250,20 @@ bool view_state_update(struct view_state *view, const struct playback *playback,
     return restarted;
 }
 
-const struct row *row_scope(const struct figures *figures, const struct row *row)
+struct heaviest_rows view_state_heaviest(const struct view_state *view, uint64_t former_id)
 {
-    while (row->kind == ROW_FUNCTION)
-        row = &figures->rows.items[row->parent];
-    return row;
-}
-
-const struct summary_path *row_site(const struct figures *figures, const struct row *row)
-{
-    const struct summary_path *paths = figures->summary->paths.items;
-    return !row_is_estimate(row) && paths[row->path].file ? &paths[row->path] : NULL;
-}
-
-bool row_has_functions(const struct figures *figures, const struct row *row)
-{
-    /* Functions come first among the children. */
-    return row->first_child != NO_INDEX && row_is_estimate(&figures->rows.items[row->first_child]);
-}
-
-const struct row *view_state_heaviest(const struct view_state *view, uint64_t former_id)
-{
-    const struct row *heaviest = NULL;
-    double most_ms = 0;
     uint32_t loop = view_state_loop(view);
-    ARRAY_FOR_EACH (row, &view->figures.rows) {
-        const struct row_figures *figures = &row->in[view->span];
-        double ms =
-            figures->self_ms * (row->id == former_id && view->span == SPAN_RECENT ? 1.1 : 1);
-        bool in_loop = row->loop == NO_INDEX || row->loop == loop;
-        /* While no frame ends, as in a stall, no row has a share. */
-        bool counts = figures->work_percent_best > 0 || (isnan(figures->work_percent_best) &&
-                                                         loop != NO_INDEX && row->path != NO_INDEX);
-        if (ms > most_ms && !row->idle && in_loop && counts &&
-            (row_is_estimate(row) || !row_has_functions(&view->figures, row))) {
-            heaviest = row;
-            most_ms = ms;
-        }
-    }
-    return heaviest;
+    struct heaviest_rows rows = rows_heaviest(view->by_scope, view->span, loop, former_id);
+    if (view->span == SPAN_RUN || !rows.work || !row_is_estimate(rows.work) ||
+        row_scope(view->by_scope, rows.work)->in[SPAN_RECENT].self_ms >= least_sampled_ms)
+        return rows;
+    return rows_heaviest(view->by_scope, SPAN_RUN, loop, former_id);
 }
 
 void view_state_free(struct view_state *view)
 {
     array_free(&view->processes);
     map_free(&view->seen);
-    figures_free(&view->figures);
-    for (int tree = 0; tree < TREE_KINDS; tree++)
-        figures_free(&view->spares[tree].figures);
+    figures_cache_free(&view->cache);
     summary_free(view->sum);
 }

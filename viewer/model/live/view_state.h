@@ -2,21 +2,14 @@
  * that follow from it. */
 #pragma once
 
+#include "viewer/model/live/figures_cache.h"
 #include "viewer/model/live/playback.h"
+#include "viewer/model/live/row_search.h"
 
 enum span_choice {
     SPAN_CHOICE_BY_STATE, /* the latest window while it lives, and then the whole run */
     SPAN_CHOICE_RUN,
     SPAN_CHOICE_RECENT,
-};
-
-enum {
-    TREE_KINDS = TREE_FLAT + 1
-};
-
-struct spare_figures {
-    struct figures figures;
-    uint64_t key; /* as figures_key */
 };
 
 struct view_state {
@@ -39,12 +32,11 @@ struct view_state {
     size_t position;        /* among the processes */
     size_t same_name_count; /* the processes with its name, itself too */
     enum span span;
-    bool stale;             /* see process_view_looks_stale; when merged, whether all are */
-    struct figures figures; /* of its summary, or of `sum` when merged */
+    bool stale;                     /* see process_view_looks_stale; when merged, whether all are */
+    const struct figures *figures;  /* of its summary, or of `sum` when merged */
+    const struct figures *by_scope; /* the flat list's, if they are quick to have */
     struct summary *sum;
-    uint64_t figures_key; /* which summary the figures are of; 0 if they must be made anew */
-    struct spare_figures
-        spares[TREE_KINDS]; /* made earlier or elsewhere, to spare a key the work */
+    struct figures_cache cache;
 };
 
 /* Call it after the playback or the choice has changed, before reading anything else.
@@ -56,8 +48,8 @@ void view_state_note(struct view_state *view, const struct fleet *fleet,
                      const struct process *process, bool is_new);
 
 /* Whether the next update would make figures of this summary, and by which request. Another thread
- * may then make them for each tree, and offer them once the playback has the summary. They change
- * places with earlier spares. */
+ * may then make them for each tree, and offer them once the playback has the summary. See
+ * figures_cache_swap. */
 bool view_state_wants(const struct view_state *view, const struct playback *playback,
                       const struct summary *summary, struct figures_request *request);
 void view_state_offer(struct view_state *view, const struct playback *playback,
@@ -100,45 +92,19 @@ bool view_state_shows(const struct view_state *view, const struct process_view *
 /* Of those, or of all: the one whose notable slow frame matters most. NULL if none has any. */
 const struct process_view *view_state_most_notable(const struct view_state *view, bool of_all);
 
-/* How many beside the shown one are stalled, sick, silent, late or gone, or had an incident. */
+/* How many beside the shown one are troubled. */
 size_t view_state_others_in_trouble(const struct view_state *view);
 
 /* The view's request, for another summary. False if that has no such thread. */
 bool view_state_request(const struct view_state *view, const struct summary *summary,
                         struct figures_request *request);
 
-/* The function, or the scope without samples, that has most self time in the loop's work; NULL if
- * there is none. In the latest window, the former one stays until another clearly beats it. */
-const struct row *view_state_heaviest(const struct view_state *view, uint64_t former_id);
+/* Rows of `by_scope`, in the shown span; or in the whole run, if that has too few samples. */
+struct heaviest_rows view_state_heaviest(const struct view_state *view, uint64_t former_id);
 
 void view_state_free(struct view_state *view);
-
-bool process_view_is_live(const struct process_view *process);
-
-/* Whether its figures are old but could be mistaken for live ones. A recording's cannot be. */
-bool process_view_looks_stale(const struct process_view *process);
-
-/* Whether it was running when its summary was made, a notable time before that arrived. */
-bool process_view_is_late(const struct process_view *process);
-
-/* Whether it is running, but with a sick loop. */
-bool process_view_is_sick(const struct process_view *process);
-
-/* Whether it is a recording, shown at a moment when the program was running. */
-bool process_view_is_replayed(const struct process_view *process);
 
 static inline enum span span_other(enum span span)
 {
     return span == SPAN_RUN ? SPAN_RECENT : SPAN_RUN;
 }
-
-/* The scope or thread that a function is in; any other row is its own. */
-const struct row *row_scope(const struct figures *figures, const struct row *row);
-
-/* A scope's path, if its source line is known; else NULL. */
-const struct summary_path *row_site(const struct figures *figures, const struct row *row);
-
-bool row_has_functions(const struct figures *figures, const struct row *row);
-
-/* NULL if there is none. */
-const struct row *row_find(const struct figures *figures, uint64_t id);

@@ -3,24 +3,16 @@
 
 #include <math.h>
 
-static const double bucket_error = 0.065; /* a window's worst may come from its histogram */
-
-static bool is_in(const struct summary *summary, const struct summary_slow_frame *frame,
-                  uint32_t thread, enum span span)
-{
-    return frame->thread == thread &&
-           (span == SPAN_RUN || frame->uptime_ns + summary->window_ns > summary->uptime_ns);
-}
-
 static struct worst_frame find_worst(const struct summary *summary, uint32_t thread, enum span span,
                                      bool by_length)
 {
     struct loop_figures loop = loop_figures(summary, thread, span);
     struct worst_frame worst = {by_length ? loop.frame_max_ms : loop.worst_ms, by_length, NULL};
-    double least_error = span == SPAN_RUN ? 1e-4 : bucket_error;
+    double least_error = span == SPAN_RUN ? 1e-4 : HISTOGRAM_ERROR; /* a window's comes from that */
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
         double ms = (double)(by_length ? frame->length_ns : frame->work_ns) / 1e6;
-        if (is_in(summary, frame, thread, span) && fabs(ms / worst.ms - 1) <= least_error) {
+        if (slow_frame_is_in(summary, frame, thread, span) &&
+            fabs(ms / worst.ms - 1) <= least_error) {
             least_error = fabs(ms / worst.ms - 1);
             worst.kept = frame;
         }
@@ -32,7 +24,7 @@ struct worst_frame worst_frame(const struct summary *summary, uint32_t thread, e
 {
     bool by_length = loop_is_requests(summary, thread);
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        by_length |= frame->usual_length_ns && is_in(summary, frame, thread, span);
+        by_length |= frame->usual_length_ns && slow_frame_is_in(summary, frame, thread, span);
     return find_worst(summary, thread, span, by_length);
 }
 
@@ -40,11 +32,4 @@ struct worst_frame worst_frame_by_work(const struct summary *summary, uint32_t t
                                        enum span span)
 {
     return find_worst(summary, thread, span, false);
-}
-
-bool slow_frame_is_from_outside(const struct summary_slow_frame *frame)
-{
-    const struct summary_blame *cause = slow_frame_cause(frame);
-    return frame->reason == REASON_STOPPED ||
-           (frame->reason == REASON_NO_CORE && !(cause && blame_is_elsewhere(cause)));
 }

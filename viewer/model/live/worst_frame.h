@@ -15,6 +15,3 @@ struct worst_frame worst_frame(const struct summary *summary, uint32_t thread, e
 /* The same, but never by length. */
 struct worst_frame worst_frame_by_work(const struct summary *summary, uint32_t thread,
                                        enum span span);
-
-/* Whether nothing but the machine, or a stop of the whole process, made it slow. */
-bool slow_frame_is_from_outside(const struct summary_slow_frame *frame);

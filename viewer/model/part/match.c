@@ -3,11 +3,9 @@
 #include "viewer/model/part/subtract.h"
 
 #include "viewer/base/or_die.h"
-#include "viewer/model/change/moves.h"
+#include "viewer/model/names.h"
 
 #include <sys/param.h>
-
-#define PRUNED_NAME "(other)"
 
 typedef ARRAY(uint64_t) key_list;
 
@@ -119,7 +117,8 @@ static struct map index_samples(struct summary *summary)
             or_die(map_put(&by_key, key, keys.count));
         } else {
             summary->samples.items[first].self_ns[SPAN_RUN] += sample->self_ns[SPAN_RUN];
-            sample->self_ns[SPAN_RUN] = 0;
+            summary->samples.items[first].unframed_ns += sample->unframed_ns;
+            sample->self_ns[SPAN_RUN] = sample->unframed_ns = 0;
         }
         *or_die(array_push(&keys)) = key;
     }
@@ -132,6 +131,7 @@ void subtract_samples(const struct subtraction *subtraction)
 {
     struct summary *summary = subtraction->summary;
     const struct summary *earlier = subtraction->earlier;
+    bool had_frames = leading_frame_loop(earlier) != NO_INDEX;
     struct map by_key = index_samples(summary);
     key_list keys = {0}; /* of each chain, as far as it is left */
     ARRAY_FOR_EACH (sample, &earlier->samples) {
@@ -141,11 +141,13 @@ void subtract_samples(const struct subtraction *subtraction)
         uint64_t key = hash_text(caller, earlier->functions.items[sample->function]);
         uint32_t now = index_at(&by_key, key);
         *or_die(array_push(&keys)) = now == NO_INDEX ? caller : key;
-        now = now == NO_INDEX ? index_at(&by_key, hash_text(caller, PRUNED_NAME)) : now;
-        if (now != NO_INDEX) {
-            uint64_t *ns = &summary->samples.items[now].self_ns[SPAN_RUN];
-            *ns -= MIN(*ns, sample->self_ns[SPAN_RUN]);
-        }
+        now = now == NO_INDEX ? index_at(&by_key, hash_text(caller, OTHER_NAME)) : now;
+        if (now == NO_INDEX)
+            continue;
+        struct summary_sample *later = &summary->samples.items[now];
+        uint64_t unframed_ns = had_frames ? sample->unframed_ns : sample->self_ns[SPAN_RUN];
+        later->self_ns[SPAN_RUN] -= MIN(later->self_ns[SPAN_RUN], sample->self_ns[SPAN_RUN]);
+        later->unframed_ns -= MIN(later->unframed_ns, unframed_ns);
     }
     array_free(&keys);
     map_free(&by_key);

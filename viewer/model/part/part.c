@@ -7,6 +7,8 @@
 #include "viewer/model/part/subtract.h"
 #include "viewer/model/slow_details.h"
 
+#include <sys/param.h>
+
 struct part_run {
     struct summary *first; /* NULL where the part starts with the run */
     uint64_t given;        /* how many summaries the fleet has had */
@@ -20,11 +22,6 @@ struct part_run {
 static bool is_whole(const struct part *part)
 {
     return !part || (!part->skip_ns && part->since_ms == INT64_MIN && part->until_ms == INT64_MAX);
-}
-
-static int64_t start_ms_of(const struct summary *summary)
-{
-    return (int64_t)(summary->time_ms - summary->uptime_ns / 1000000);
 }
 
 static struct summary *decode_latest(const struct part_run *run)
@@ -43,7 +40,7 @@ static struct summary *extend(const struct part *part, struct part_run *run,
     struct summary *summary = arrival->summary;
     bool is_new = !text_length(&run->latest_json);
     bool is_latest = is_new || summary->sequence > run->latest_sequence;
-    bool is_first = is_new ? part->skip_ns || start_ms_of(summary) < part->since_ms
+    bool is_first = is_new ? part->skip_ns || summary_unix_ms(summary, 0) < part->since_ms
                            : run->first && summary->sequence < run->first->sequence;
     if (is_latest) {
         run->latest_sequence = summary->sequence;
@@ -76,16 +73,24 @@ static struct part_run *find_run(struct part *part, const struct fleet *fleet, u
     return or_die(keyed_item(&part->runs, &part->run_of_id, id));
 }
 
+static void count_left_out(struct part *part, int64_t time_ms)
+{
+    part->earliest_ms = part->left_out ? MIN(part->earliest_ms, time_ms) : time_ms;
+    part->latest_ms = part->left_out ? MAX(part->latest_ms, time_ms) : time_ms;
+    part->left_out++;
+}
+
 struct process *part_add(struct part *part, struct fleet *fleet, const struct arrival *arrival)
 {
     if (is_whole(part))
         return fleet_add(fleet, arrival);
     struct summary *summary = arrival->summary;
     uint64_t id = process_id(summary);
-    bool early = summary->uptime_ns < part->skip_ns || (int64_t)summary->time_ms < part->since_ms;
-    bool late = (int64_t)summary->time_ms > part->until_ms;
+    int64_t time_ms = (int64_t)summary->time_ms;
+    bool early = summary->uptime_ns < part->skip_ns || time_ms < part->since_ms;
+    bool late = time_ms > part->until_ms;
     struct process *process = fleet_find(fleet, id);
-    bool born_late = late && start_ms_of(summary) > part->until_ms;
+    bool born_late = late && summary_unix_ms(summary, 0) > part->until_ms;
     struct part_run *run = early || born_late ? NULL : find_run(part, fleet, id);
     if (run && late)
         run->goes_on = true;
@@ -98,7 +103,7 @@ struct process *part_add(struct part *part, struct fleet *fleet, const struct ar
     if (!run || late)
         summary_free(summary);
     if (!run || !since.summary) {
-        part->left_out++;
+        count_left_out(part, time_ms);
         return NULL;
     }
     if (run->first)

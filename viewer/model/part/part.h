@@ -8,7 +8,8 @@ struct part {
     uint64_t skip_ns;           /* from each run's start */
     int64_t since_ms, until_ms; /* Unix time, by each program's clock */
 
-    uint64_t left_out; /* summaries */
+    uint64_t left_out;              /* summaries */
+    int64_t earliest_ms, latest_ms; /* when those were made */
     ARRAY(struct part_run) runs;
     struct map run_of_id;
 };

@@ -216,6 +216,7 @@ void summary_subtract(struct summary *summary, const struct summary *earlier)
     take_count(&summary->cost_ns[SPAN_RUN], earlier->cost_ns[SPAN_RUN]);
     take_count(&summary->sampled_ns, earlier->sampled_ns);
     take_count(&summary->slow_frame_count, earlier->slow_frame_count);
+    take_count(&summary->core_wait_ns, earlier->core_wait_ns);
 
     /* The other losses go on having an effect. */
     take_count(&summary->losses[LOSS_UNBALANCED], earlier->losses[LOSS_UNBALANCED]);

@@ -2,6 +2,7 @@
 #include "viewer/source/wire/queue.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/source/monotonic.h"
 
 #include <nanomsg/nn.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct message {
     STAILQ_ENTRY(message) link;
     struct wire_header header;
     char *bytes;
+    bool is_last;
 };
 
 static void discard(struct queue *queue, struct message *message)
@@ -45,7 +47,7 @@ static void make_room(struct queue *queue)
 {
     while (queue->bytes > QUEUE_MAX_BYTES) {
         struct message *oldest = pop(&queue->waiting);
-        if (oldest && is_last_summary(oldest)) {
+        if (oldest && oldest->is_last) {
             STAILQ_INSERT_TAIL(&queue->kept_last, oldest, link);
             continue;
         }
@@ -61,6 +63,9 @@ void queue_add(struct queue *queue, char *bytes, struct wire_header header)
     struct message *message = or_die(malloc(sizeof *message));
     message->header = header;
     message->bytes = bytes;
+    message->is_last = is_last_summary(message);
+    if (message->is_last)
+        queue->last_summary_ns = monotonic_ns();
     queue->bytes += header.length + OVERHEAD_BYTES;
     make_room(queue);
     STAILQ_INSERT_TAIL(&queue->waiting, message, link);

@@ -20,6 +20,7 @@ struct queue {
     size_t written;
     size_t bytes; /* 0 only when it is empty */
     uint64_t dropped;
+    uint64_t last_summary_ns; /* when a run last ended */
 };
 
 #define QUEUE_EMPTY(queue)                                       \

@@ -26,6 +26,8 @@ enum {
     HANDOVER_MS = 20,
     MESSAGES_IN_A_ROW = 4096,
     DROPS_REPORT_MS = 1000,
+    ENDINGS_MS = 1000, /* after one program has ended, for which more are expected to */
+    GATHER_MS = 5,     /* far under the 0.1 s for which a program that exits waits for us */
 };
 
 static void set_option(const struct endpoint *endpoint, int option, int value)
@@ -34,17 +36,18 @@ static void set_option(const struct endpoint *endpoint, int option, int value)
 }
 
 /* nanomsg throws away what is unread when a publisher hangs up, and a program that exits waits for
- * its last summary to be read. So receiving goes before everything else. */
-static void take_messages(struct endpoint *endpoint, struct queue *queue)
+ * its last summary to be read. So receiving goes before everything else. Returns how many came. */
+static int take_messages(struct endpoint *endpoint, struct queue *queue)
 {
     char *bytes;
     for (int i = 0; i < MESSAGES_IN_A_ROW; i++) {
         int length = nn_recv(endpoint->socket, &bytes, NN_MSG, NN_DONTWAIT);
         if (length < 0)
-            return;
+            return i;
         uint64_t now_ns = monotonic_ns(), began_ns = now_ns - endpoint_take_transit_ns(endpoint);
         queue_add(queue, bytes, (struct wire_header){(uint64_t)length, began_ns, now_ns});
     }
+    return MESSAGES_IN_A_ROW;
 }
 
 static void report_drops(struct queue *queue)
@@ -66,6 +69,19 @@ static void follow_requests(struct endpoint *endpoint, const char *runs, uint64_
                 strerror(errno));
 }
 
+/* To wake for each message of a large fleet costs more than to read it. So once they come in quick
+ * succession, they are left to gather: but not while programs are ending, as a forking server's
+ * children do, since each waits for us. Returns whether that is so now. */
+static bool let_gather(const struct queue *queue, int taken, uint64_t *taken_ns)
+{
+    if (!taken)
+        return false;
+    bool follows_closely = !monotonic_elapsed(2 * GATHER_MS, *taken_ns);
+    *taken_ns = monotonic_ns();
+    return follows_closely && taken < MESSAGES_IN_A_ROW &&
+           monotonic_elapsed(ENDINGS_MS, queue->last_summary_ns);
+}
+
 static void subscribe(struct endpoint *endpoint)
 {
     /* Well above a summary's limit: nanomsg drops the sender of a larger message without a word,
@@ -79,14 +95,17 @@ static void subscribe(struct endpoint *endpoint)
 
     struct queue queue = QUEUE_EMPTY(queue);
     struct sample_request_reader requests = {0};
-    for (uint64_t reported_ns = 0, asked_ns = 0; !requests.ended;) {
-        take_messages(endpoint, &queue);
-        queue_write(&queue, STDOUT_FILENO, false);
+    for (uint64_t reported_ns = 0, asked_ns = 0, taken_ns = 0; !requests.ended;) {
+        int taken = take_messages(endpoint, &queue);
+        bool gathers = let_gather(&queue, taken, &taken_ns);
+        for (int i = 0; i <= taken && queue_write(&queue, STDOUT_FILENO, false); i++)
+            continue;
         int wait_ms = endpoint_maintain(endpoint);
         if (monotonic_due(DROPS_REPORT_MS, &reported_ns))
             report_drops(&queue);
         parent->events = queue.bytes ? POLLIN | POLLOUT : POLLIN;
-        poll(watched, COUNT_OF(watched), wait_ms);
+        watched[0].events = gathers ? 0 : POLLIN;
+        poll(watched, COUNT_OF(watched), gathers ? GATHER_MS : wait_ms);
         bool asks = parent->revents & ~POLLOUT;
         follow_requests(endpoint, asks ? sample_request_read(&requests, STDIN_FILENO) : NULL,
                         &asked_ns);
