@@ -2,6 +2,7 @@ EXTRA_DIST += \
 	docs/api.md \
 	docs/architecture.md \
 	docs/database.md \
+	docs/diff.md \
 	docs/figures.md \
 	docs/history.md \
 	docs/hunt.md \
