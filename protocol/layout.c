@@ -56,6 +56,7 @@ static const struct field thread_fields[] = {
     OPTIONAL("marks_frames", BOOL, marks_frames),
     OPTIONAL("requests", BOOL, requests),
     OPTIONAL("paced", BOOL, paced),
+    OPTIONAL("moves", BOOL, moves),
     OPTIONAL("alive", U32, alive),
     OPTIONAL("members", U32, members),
     OPTIONAL("silent_ns", U64, silent_ns),

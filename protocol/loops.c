@@ -96,8 +96,8 @@ bool loop_is_requests(const struct summary *summary, uint32_t thread)
 
 bool loop_is_pool(const struct summary *summary, uint32_t thread)
 {
-    return loop_is_requests(summary, thread) ||
-           (thread != NO_INDEX && summary->threads.items[thread].members > 1);
+    const struct summary_thread *loop = thread != NO_INDEX ? &summary->threads.items[thread] : NULL;
+    return loop && (loop->requests || (loop->members > 1 && !loop->moves));
 }
 
 const char *loop_noun(const struct summary *summary, uint32_t thread)

@@ -61,12 +61,13 @@ struct summary_thread {
     const char *name; /* no two loops have the same */
     bool marks_frames, requests;
     bool paced; /* it keeps its frames to a steady length, so that length is worth comparing */
+    bool moves; /* its loop runs on one of its threads at a time */
     uint32_t alive;
     uint32_t members;   /* the most threads that it has had at once; 0 if unknown */
     uint64_t silent_ns; /* since a frame last ended */
     struct summary_member worst_member;
 
-    /* Of a loop with one thread: its last few frames, up to the latest that is counted below, for
+    /* Of a loop that is no pool: its last few frames, up to the latest that is counted below, for
      * singles_unpack. Without lengths, they equal the work. */
     const char *latest_work, *latest_length;
 

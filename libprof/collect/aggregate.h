@@ -58,7 +58,7 @@ struct group {
     struct frame_counters frames[SPAN_COUNT];
     uint64_t paced_frames;
     bool has_named_frames;
-    uint32_t latest[SINGLES_MOST]; /* as in struct loop, while it has had one thread */
+    ARRAY(struct single) latest; /* up to SINGLES_MOST, the oldest first; see group_has_singles */
     struct span_buckets work_histogram, length_histogram;
     struct member {
         struct thread_label name;
@@ -76,6 +76,12 @@ struct group {
 static inline bool group_marks_frames(const struct group *group)
 {
     return group->kind != GROUP_WORKERS && group->kind != GROUP_DISSOLVED;
+}
+
+/* Whether its frames come one after another. */
+static inline bool group_has_singles(const struct group *group)
+{
+    return group->kind == GROUP_LOOP && (group->threads_ever == 1 || group->moves);
 }
 
 /* The contexts of a group's threads that have the same chain of paths. */

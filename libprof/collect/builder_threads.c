@@ -44,6 +44,7 @@ uint32_t builder_group(struct builder *builder, const struct group *group)
         *added = (struct summary_thread){.name = name,
                                          .marks_frames = group_marks_frames(group),
                                          .requests = group->kind == GROUP_REQUESTS,
+                                         .moves = group->moves,
                                          .members = (uint32_t)group->seats.count};
         *number = (uint32_t)builder->summary->threads.count;
     }
@@ -102,10 +103,10 @@ static void add_frames(struct builder *builder, const struct group *group, enum 
 static const char *pack_latest(struct builder *builder, const struct group *group, uint64_t count,
                                unsigned shift)
 {
-    uint64_t end = group->frames[SPAN_RUN].work.count;
+    size_t end = group->latest.count;
     text_truncate(&builder->packed, 0);
-    for (uint64_t frame = end - MIN(count, end); frame < end; frame++)
-        singles_pack((uint16_t)(group->latest[frame % SINGLES_MOST] >> shift), &builder->packed);
+    for (size_t frame = end - MIN(count, end); frame < end; frame++)
+        singles_pack((uint16_t)(group->latest.items[frame].codes >> shift), &builder->packed);
     return builder_keep_packed(builder);
 }
 
@@ -131,7 +132,7 @@ void builder_loops(struct builder *builder, enum summary_use use)
         const struct member *worst = &group->worst_member;
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
             add_frames(builder, group, span, &loop->frames[span]);
-        if (group->kind == GROUP_LOOP && group->threads_ever == 1 && use != USE_REPORT)
+        if (group_has_singles(group) && use != USE_REPORT)
             add_latest(builder, group, use, loop);
         loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));

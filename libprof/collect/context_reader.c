@@ -286,9 +286,10 @@ void context_move(const struct reading *reading, const struct context *context)
                   clock_ns(context_max(context)), NULL},
         .self_ns = (double)taken->self_ns,
     };
-    if (to)
+    bool only_framed = reading->has_gaps && !context->site; /* and that is taken anew */
+    if (to && !only_framed)
         context_counters_add(&to->in[SPAN_RUN], &moved);
-    if (to && !from && taken->window == aggregate.window) {
+    if (to && !only_framed && !from && taken->window == aggregate.window) {
         entry_enter_window(to);
         to->in[SPAN_RECENT].self_ns += (double)taken->recent_ns;
     }

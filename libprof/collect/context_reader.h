@@ -39,7 +39,7 @@ struct reading {
     struct context_taken *taken;    /* by a context's number */
     struct arena *arena;            /* for what those point to */
     bool saw_first_mark;
-    bool has_gaps;        /* between its frames, where time in no scope is no row, as a worker's */
+    bool has_gaps;        /* between its frames or turns, where time in no scope is no row */
     uint64_t frame_since; /* the open frame's stamp */
     struct innermost innermost;
 };

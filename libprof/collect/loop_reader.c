@@ -35,6 +35,30 @@ static void read_tags(struct group *group, const struct loop *loop, struct loop_
     }
 }
 
+static bool ends_before(const struct single *one, const struct single *other)
+{
+    return (int32_t)(one->end_us - other->end_us) < 0;
+}
+
+/* The threads of a loop that moves are read one by one, so this window's frames need sorting. */
+static void read_singles(struct group *group, const struct loop *loop, uint64_t end, size_t count)
+{
+    size_t at = group->latest.count, all = at + count;
+    if (!array_resize(&group->latest, all)) {
+        group->latest.count = 0;
+        return;
+    }
+    struct single *singles = group->latest.items;
+    for (uint64_t frame = end - count; frame < end; frame++) {
+        const struct single *single = &loop->latest[frame % SINGLES_MOST];
+        singles[at++] = (struct single){LOAD(single->codes), LOAD(single->end_us)};
+    }
+    size_t first_recent = all - MIN(group->frames[SPAN_RECENT].work.count, all);
+    ARRAY_SORT_FEW(&group->latest, first_recent, ends_before);
+    group->latest.count = MIN(all, SINGLES_MOST);
+    memmove(singles, singles + all - group->latest.count, group->latest.count * sizeof *singles);
+}
+
 /* One that has ended keeps the title only against others that have. */
 static void compare_with_worst(struct group *group, const struct thread *thread,
                                const struct loop_taken *taken)
@@ -74,9 +98,10 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     histogram_read(reading, LOAD_ACQUIRE(loop->length_buckets), NULL, &taken->length_buckets,
                    &group->length_histogram);
     read_tags(group, loop, taken);
-    for (uint64_t frame = taken->totals.count - MIN(count, SINGLES_MOST);
-         group->kind == GROUP_LOOP && frame < taken->totals.count; frame++)
-        group->latest[frame % SINGLES_MOST] = LOAD(loop->latest[frame % SINGLES_MOST]);
+    if (group_has_singles(group))
+        read_singles(group, loop, taken->totals.count, MIN(count, SINGLES_MOST));
+    else
+        group->latest.count = 0;
 
     taken->late_frames = taken->late_frames / 2 + (double)count;
     taken->late_work_ns = taken->late_work_ns / 2 + growth.work.sum_ns;

@@ -99,7 +99,6 @@ static void read_with_frames(const struct thread *thread, const struct loop *loo
 {
     for (int tries = TRIES; tries--;) {
         uint64_t sequence = LOAD_ACQUIRE(loop->sequence);
-        reading->has_gaps = LOAD(loop->gap);
         if (taken->turns)
             read_turns(thread, taken); /* first: its contexts go by the frames that were taken */
         read_contexts(thread, taken, reading);
@@ -173,6 +172,7 @@ void reader_read_thread(struct thread *thread)
         return;
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     struct reading reading = {.thread = thread, .turns = taken->turns, .arena = &taken->arena};
+    reading.has_gaps = loop && (LOAD(loop->gap) || (!taken->turns && pace_moves(&loop->pace)));
     if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
         return;
     if (taken->turns || reading.group->kind == GROUP_LOOP)

@@ -105,7 +105,9 @@ static void add_frame(struct thread *thread, struct place *place, struct ended_f
 {
     struct context_tree *tree = &thread->tree;
     struct loop *loop = thread->run.loop;
-    frame->work = saturating_sub(frame->length, context_idle_part(tree, UNIT_FRAME));
+    frame->work = loop->work_taken_over
+                      ? loop->work_taken_over
+                      : saturating_sub(frame->length, context_idle_part(tree, UNIT_FRAME));
     uint64_t waited = pace_mark(&loop->pace, place, tree, frame);
     if (waited)
         leave_out_of_root(tree->root, waited);
@@ -131,13 +133,14 @@ static void end_frame(struct thread *thread, unsigned depth, const void *address
     struct place *place = place_at(address, loop->pace.place, frame.end);
     note_place(loop, address);
     tag_set_update(&loop->tags, &loop->tag_version);
-    if (!mark_turn(thread, (struct stretch){tree, loop->pace.place, place, depth}, &frame))
+    struct stretch stretch = {tree, loop->pace.place, place, depth, loop->work_taken_over};
+    if (!mark_turn(thread, stretch, &frame))
         add_frame(thread, place, &frame);
 
     uint32_t contexts = tree->units[UNIT_FRAME].count;
     thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(loop->sequence, sequence + 1);
-    loop->marks_refused = 0;
+    loop->marks_refused = loop->work_taken_over = 0;
     count_own_cost(thread, frame.length, contexts);
 }
 
@@ -171,8 +174,47 @@ static void begin_framing(struct thread *thread, unsigned depth, const void *add
     thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(thread->run.saw_first_mark, true);
     STORE_RELEASE(thread->run.loop, loop);
-    mark_turn(thread, (struct stretch){tree, NULL, place, depth},
+    mark_turn(thread, (struct stretch){.tree = tree, .to = place, .depth = depth},
               &(struct ended_frame){.end = now});
+}
+
+static void open_frame_since_birth(struct thread *thread, unsigned depth)
+{
+    thread_start_unit(thread, UNIT_FRAME, 0, depth);
+    CONTEXT_FOR_EACH (context, &thread->tree) {
+        context_join_units(&thread->tree, context);
+        STORE(context->frame_mark.self, context->unframed.self);
+        STORE(context->frame_mark.count, context->unframed.count);
+    }
+}
+
+/* A loop that moves between threads has an open frame even if this thread has none, as at its first
+ * mark. Its scopes are that frame's work if they fit into it; the rest was its wait for a turn. */
+static void take_over_frame(struct thread *thread, unsigned depth, const void *address)
+{
+    struct context_tree *tree = &thread->tree;
+    struct loop *loop = thread->run.loop;
+    uint64_t now = thread_profile_time(thread), work = 0;
+    struct place *place = place_find(address, now);
+    uint64_t start = pace_mark_before(place, tree);
+    if (start <= LOAD(resync_paused_at))
+        return;
+    GUARDED;
+    if (!loop)
+        open_frame_since_birth(thread, depth);
+    RAN_FOR_EACH (context, tree, UNIT_FRAME)
+        work +=
+            context->site && !context_idle(context) ? context_part(context, UNIT_FRAME).self : 0;
+    if (!work || work > saturating_sub(now, start) || !(loop = loop ? loop : loop_new(tree, start)))
+        return;
+    if (!thread->run.loop)
+        loop->cpu = (struct cpu_meter){.tree = tree}; /* from the thread's start */
+    leave_out_of_root(tree->root, context_part(tree->root, UNIT_FRAME).self);
+    loop->work_taken_over = work;
+    STORE(loop->pace.place, place);
+    STORE(loop->last_end, start);
+    STORE(loop->in_frame, true);
+    STORE_RELEASE(thread->run.loop, loop);
 }
 
 static void miss_mark(struct thread *thread)
@@ -233,7 +275,10 @@ static void mark(const void *place, const void *series, unsigned edges)
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
     thread_charge(thread, depth, now);
     struct loop *loop = thread->run.loop;
-    if (!loop || loop->series == series || take_series(loop, series, thread_profile_time(thread)))
+    bool same_series = !loop || loop->series == series;
+    if (same_series && !(loop && loop->in_frame) && edges == BOTH_EDGES && series != &guessed)
+        take_over_frame(thread, depth, place);
+    if (same_series || take_series(loop, series, thread_profile_time(thread)))
         cross_edges(thread, depth, place, edges);
     if (!loop && thread->run.loop)
         set_series(thread->run.loop, series);

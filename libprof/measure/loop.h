@@ -23,6 +23,12 @@ struct tag_totals {
     uint64_t frames, work, max_work;
 };
 
+/* One frame. */
+struct single {
+    uint32_t codes;  /* of its length and its work, by single_code */
+    uint32_t end_us; /* profile time; it wraps */
+};
+
 /* All that every end touches stands first. */
 struct loop {
     /* A sequence lock: odd while a frame is being ended, so that the collector can tell when what
@@ -35,9 +41,10 @@ struct loop {
 
     /* Of frames alone. */
     bool in_frame;
-    bool is_named;      /* by its series, as Tracy's lesser frames are */
-    const void *series; /* whose marks count: NULL for prof_frame's; see frame.c */
-    uint64_t gap;       /* before the open frame, if that is a discontinuous one */
+    bool is_named;            /* by its series, as Tracy's lesser frames are */
+    const void *series;       /* whose marks count: NULL for prof_frame's; see frame.c */
+    uint64_t gap;             /* before the open frame, if that is a discontinuous one */
+    uint64_t work_taken_over; /* of a frame that began on another thread; else 0. See frame.c */
     unsigned marks_refused;
     uint32_t usual_frames; /* those that did not stand out; it wraps */
     uint64_t tag_version;
@@ -47,8 +54,8 @@ struct loop {
         pool_limit; /* the collector's: more work is slow beside the other threads'. 0 if none */
     const void *places[LOOP_PLACES]; /* the first few in the code that have ended a frame */
 
-    uint64_t first_start;          /* profile time */
-    uint32_t latest[SINGLES_MOST]; /* frames, by their number: the codes of their length and work */
+    uint64_t first_start;               /* profile time */
+    struct single latest[SINGLES_MOST]; /* by their number */
     struct tag_totals by_tag[TAG_SLOTS];
 };
 

@@ -2,6 +2,7 @@
 #include "libprof/measure/pace.h"
 
 #include "libprof/base/clock.h"
+#include "libprof/measure/stretch.h"
 
 #include <sys/param.h>
 
@@ -95,6 +96,21 @@ uint64_t pace_mark(struct pace *pace, struct place *place, const struct context_
     return waited;
 }
 
+static bool loop_moves(const struct place *place)
+{
+    return place && LOAD(place->has_moved) && !LOAD(place->side_by_side);
+}
+
+uint64_t pace_mark_before(struct place *place, const struct context_tree *tree)
+{
+    if (place_is_apart(place)) {
+        place = place_loop(place);
+        return stretch_marks_first(place) ? 0 : place_time_of(place, LOAD_ACQUIRE(place->marks));
+    }
+    const struct symbol *usual = loop_moves(place) ? LOAD_ACQUIRE(place->heaviest) : NULL;
+    return usual && context_of_path(tree, usual) ? LOAD(place_latest(place)->marked_at) : 0;
+}
+
 bool pace_has_moved_on(const struct pace *pace, uint64_t since)
 {
     const struct place *place = LOAD(pace->place);
@@ -103,8 +119,7 @@ bool pace_has_moved_on(const struct pace *pace, uint64_t since)
 
 bool pace_moves(const struct pace *pace)
 {
-    const struct place *place = LOAD(pace->place);
-    return place && LOAD(place->has_moved) && !LOAD(place->side_by_side);
+    return loop_moves(LOAD(pace->place));
 }
 
 bool pace_is_steady(const struct pace *pace)

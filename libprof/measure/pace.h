@@ -24,6 +24,10 @@ struct pace {
 uint64_t pace_mark(struct pace *pace, struct place *place, const struct context_tree *tree,
                    struct ended_frame *frame);
 
+/* The profile time of the mark before one here, if the loop moves between threads, marks after its
+ * work, and runs what this thread has. Otherwise 0. */
+uint64_t pace_mark_before(struct place *place, const struct context_tree *tree);
+
 /* For the collector: whether another thread has taken the loop over since this profile time. */
 bool pace_has_moved_on(const struct pace *pace, uint64_t since);
 

@@ -5,6 +5,7 @@
 
 uint64_t resync_epoch = 1;
 bool resync_paused;
+uint64_t resync_paused_at;
 static uint64_t first_mark = NO_MARK;
 
 void resync_invalidate(struct thread *thread)
@@ -35,6 +36,8 @@ static void open_fast_path(struct thread *thread, uint64_t epoch)
 void resync_set_paused(bool paused)
 {
     clock_set_paused(paused);
+    if (paused)
+        STORE(resync_paused_at, clock_profile_time());
     /* When two threads do this at once, the flag ends up as the clock does. */
     do {
         paused = clock_is_paused();
@@ -59,6 +62,7 @@ bool resync_first_mark(uint64_t *profile_time)
 void resync_after_fork(void)
 {
     first_mark = NO_MARK;
+    resync_paused_at = 0;
 }
 
 /* Moves the thread's stored times so that they leave out pauses and jumps of the counter. */

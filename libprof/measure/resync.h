@@ -12,6 +12,9 @@ extern uint64_t resync_epoch;
 /* A copy of clock_is_paused that is cheaper to read. */
 extern bool resync_paused;
 
+/* The profile time of the latest pause, or 0. */
+extern uint64_t resync_paused_at;
+
 void resync_set_paused(bool paused);
 
 /* Call it after making the change visible. */

@@ -76,6 +76,8 @@ void stretch_learn(const struct stretch *stretch)
 {
     struct place *from = stretch->from, *to = stretch->to;
     uint64_t scopes = 0, work = 0;
+    if (stretch->is_partial)
+        return;
     RAN_FOR_EACH (context, stretch->tree, UNIT_FRAME) {
         scopes |= bit_of(stretch, context);
         if (context->site && !context_idle(context))

@@ -6,7 +6,8 @@
 struct stretch {
     const struct context_tree *tree; /* its open frame is the stretch */
     struct place *from, *to;
-    unsigned depth; /* of the mark that ends it */
+    unsigned depth;  /* of the mark that ends it */
+    bool is_partial; /* it began at no mark, but goes by `to` as if it had */
 };
 
 /* Learns which scopes run before the places' marks, and which after. */

@@ -38,17 +38,15 @@ static void write_requests(const struct loop_figures *loop, struct text *out)
     write_time("   worst ", loop->frame_max_ms, out);
 }
 
-static void write_frames(const struct loop_figures *loop, uint32_t members, struct text *out)
+static void write_frames(const struct loop_figures *loop, uint32_t members, bool is_pool,
+                         struct text *out)
 {
     decimal_write(loop->frames, 0, loop->frames == 1 ? " frame" : " frames", out);
-    if (members > 1) {
-        write_rate(", ", loop->per_second, " a second", out);
-        text_addf(out, " on %u threads", members);
-    } else {
-        write_rate(", ", loop->per_second, " fps", out);
-        if (loop->capped && loop->work_ms > 0)
-            write_rate(", ", loop->uncapped_fps, " uncapped", out);
-    }
+    write_rate(", ", loop->per_second, is_pool ? " a second" : " fps", out);
+    if (members > 1)
+        text_addf(out, " on %u threads%s", members, is_pool ? "" : " in turn");
+    if (!is_pool && loop->capped && loop->work_ms > 0)
+        write_rate(", ", loop->uncapped_fps, " uncapped", out);
     write_time("   work ", loop->work_ms, out);
     write_time(" of ", loop->frame_ms, out);
     write_percentile("   p99 ", loop->p99_ms, loop->worst_ms, out);
@@ -71,7 +69,7 @@ static void write_loop(const struct summary *summary, uint32_t thread, struct te
     if (group->requests)
         write_requests(&loop, out);
     else
-        write_frames(&loop, group->members, out);
+        write_frames(&loop, group->members, loop_is_pool(summary, thread), out);
     if (group->worst_member.name) {
         text_add(out, "\n  slowest thread lately: ");
         text_add_printable(out, group->worst_member.name);

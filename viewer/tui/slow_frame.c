@@ -90,9 +90,9 @@ void slow_frame_paint_title(const struct summary *summary, const struct summary_
         text_addf(&text, " %s %u@%s", summary->name, summary->pid, summary->host);
     if (loop_is_requests(summary, frame->thread))
         text_addf(&text, " %s", label_path(summary, frame->request, canvas->width / 2).text);
-    /* Of a pool, only the detail says which member it was. */
+    /* Of several threads, only the detail says which it was. */
     const struct summary_thread *loop = &summary->threads.items[frame->thread];
-    if (frame->detail.lanes.count && loop_is_pool(summary, frame->thread))
+    if (frame->detail.lanes.count && (loop->requests || loop->members > 1))
         text_addf(&text, " on %s", frame->detail.lanes.items[0].name);
     else if (!loop->requests)
         text_addf(&text, " on %s", loop->name);

@@ -114,6 +114,7 @@ static void add_thread_state(struct summary *sum, struct summary_thread *into,
                              const struct summary_thread *thread, bool recent)
 {
     into->paced &= thread->paced;
+    into->moves &= thread->moves || thread->members <= 1;
     into->members = MAX(into->members, thread->members);
     into->silent_ns = MIN(into->silent_ns, thread->silent_ns);
     if (!recent)
@@ -137,6 +138,7 @@ static void add_threads(struct merger *merger, const struct merge_part *part)
                                         .marks_frames = thread->marks_frames,
                                         .requests = thread->requests,
                                         .paced = true,
+                                        .moves = true,
                                         .silent_ns = UINT64_MAX};
             or_die(array_push(&merger->of_thread));
         }

@@ -95,7 +95,8 @@ static void take_frames(struct summary *summary, struct summary_thread *loop,
     now->max_length_ns = longest_since(now->max_length_ns, earlier->max_length_ns, &left,
                                        now->length_ns / (double)now->work.count);
     /* The loop may have been silent for long before the part began. */
-    double one_thread_ns = loop->requests ? 0 : now->length_ns / MAX(loop->members, 1);
+    uint32_t at_once = loop->moves ? 1 : MAX(loop->members, 1);
+    double one_thread_ns = loop->requests ? 0 : now->length_ns / at_once;
     now->active_ns = fmin(now->active_ns, fmax((double)summary_run_ns(summary), one_thread_ns));
 }
 
