@@ -20,6 +20,7 @@ libprof_core_sources = \
 	libprof/base/pool.c libprof/base/pool.h \
 	libprof/base/settings.c libprof/base/settings.h \
 	libprof/base/signal_stack.c libprof/base/signal_stack.h \
+	libprof/base/stack_limits.h \
 	libprof/base/symbol.c libprof/base/symbol.h \
 	libprof/base/syscalls.h \
 	libprof/base/veto.c libprof/base/veto.h \

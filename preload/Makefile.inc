@@ -4,7 +4,6 @@ preload_preload_la_SOURCES = \
 	preload/call.c preload/call.h \
 	preload/dlsym.c \
 	preload/event_loop.c preload/event_loop.h \
-	preload/exec.c preload/exec.h \
 	preload/graphics.c preload/graphics.h \
 	preload/guards.c \
 	preload/habit.c preload/habit.h \

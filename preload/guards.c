@@ -1,7 +1,7 @@
 /* Calls after which a sample could kill the program. The sampler would learn of them too late, so
  * it is ended first. */
+#include "libprof/base/stack_limits.h"
 #include "preload/call.h"
-#include "preload/exec.h"
 #include "preload/real.h"
 #include "preload/start.h"
 
@@ -17,11 +17,7 @@
 extern void *__libc_stack_end;
 
 enum {
-    LEAST_SIGNAL_STACK_BYTES = 8 << 10,
-
-    /* So far below its top, the signal's handler reads a stack unchecked. */
-    FIRST_THREAD_REACH = 8 << 20,
-    THREAD_REACH = 260 << 10,
+    DESCRIPTOR_BYTES = 4 << 10 /* at most, of a thread's */
 };
 
 static pthread_t first_thread;
@@ -50,11 +46,9 @@ EXPORTED int prctl(int option, ...)
     if (option == PR_SET_KEEPCAPS || option == PR_SET_SECUREBITS)
         start_stop_watcher();
     /* The C library has no function for the seccomp call, but all but root need this flag first. */
-    if (option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS) {
+    if (option == PR_SET_SECCOMP || option == PR_SET_NO_NEW_PRIVS)
         stop_sampling(
             "the program has prepared for a seccomp filter, which might kill it for that");
-        exec_expect_filter();
-    }
     return REAL(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
@@ -62,9 +56,18 @@ EXPORTED int prctl(int option, ...)
  */
 UNINSTRUMENTED EXPORTED int sigaltstack(const stack_t *ss, stack_t *oss)
 {
-    if (ss && !(ss->ss_flags & SS_DISABLE) && ss->ss_size < LEAST_SIGNAL_STACK_BYTES)
+    if (!ss)
+        return (int)syscall(SYS_sigaltstack, ss, oss);
+    /* `ss` may not be readable. So the kernel is asked afterwards, and signals wait for that. */
+    uint64_t all = UINT64_MAX, before;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+    int result = (int)syscall(SYS_sigaltstack, ss, oss);
+    stack_t now = {.ss_flags = SS_DISABLE};
+    syscall(SYS_sigaltstack, NULL, &now);
+    if (!(now.ss_flags & SS_DISABLE) && now.ss_size < LEAST_SIGNAL_STACK_BYTES)
         stop_sampling("a thread has a signal stack of under 8 KB, on which a signal may not fit");
-    return (int)syscall(SYS_sigaltstack, ss, oss);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+    return result;
 }
 
 /* The C library keeps any but the first thread's descriptor at the top of its stack. */
@@ -74,7 +77,7 @@ UNINSTRUMENTED EXPORTED int mprotect(void *addr, size_t len, int prot)
     pthread_t self = pthread_self();
     if (!(prot & (PROT_READ | PROT_WRITE)) && page >= (uintptr_t)__builtin_frame_address(0) &&
         ((uintptr_t)__libc_stack_end - page < FIRST_THREAD_REACH ||
-         (self != first_thread && (uintptr_t)self - page < THREAD_REACH)))
+         (self != first_thread && (uintptr_t)self - page < THREAD_REACH + DESCRIPTOR_BYTES)))
         stop_sampling(
             "the program has made a page of a stack unreadable, which a sample would read");
     return (int)syscall(SYS_mprotect, addr, len, prot);

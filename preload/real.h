@@ -13,7 +13,6 @@
     X(epoll_pwait)        \
     X(epoll_pwait2)       \
     X(epoll_wait)         \
-    X(execve)             \
     X(nanosleep)          \
     X(poll)               \
     X(ppoll)              \

@@ -34,7 +34,6 @@ enum {
 static struct process {
     pid_t pid;
     bool is_named; /* on profview's command line */
-    bool is_launchers_child;
     uint64_t born_ns, cpu_before_ns;
     long child_faults_before; /* these two last through an exec */
     bool started, wanted;
@@ -47,12 +46,6 @@ static bool left_to_program;
 bool start_is_left_to_program(void)
 {
     return left_to_program;
-}
-
-bool start_may_be_launcher(void)
-{
-    return (process.is_named || process.is_launchers_child) && !LOAD(process.started) &&
-           !left_to_program;
 }
 
 static long child_faults(void)
@@ -185,9 +178,7 @@ static void outlive_main(void *unused)
 
 static void begin_process(void)
 {
-    process = (struct process){.pid = getpid(),
-                               .is_launchers_child = process.is_named && !process.started,
-                               .born_ns = clock_ns(CLOCK_MONOTONIC)};
+    process = (struct process){.pid = getpid(), .born_ns = clock_ns(CLOCK_MONOTONIC)};
 }
 
 __attribute__((constructor)) static void set_up(void)

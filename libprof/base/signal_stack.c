@@ -3,6 +3,7 @@
 
 #include "libprof/base/atomic.h"
 #include "libprof/base/memory.h"
+#include "libprof/base/stack_limits.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -13,7 +14,6 @@ enum {
     /* The program's own handlers run on it too, if they ask for such a stack. */
     STACK_BYTES = 256 << 10,
     GUARD_BYTES = 64 << 10, /* a page, of any size */
-    LEAST_BYTES = 8 << 10,  /* of the program's own */
     KEPT = -1,              /* in place of a thread's id: for good */
 };
 
@@ -90,7 +90,7 @@ void signal_stack_install(uint32_t tid)
 
 void signal_stack_note(size_t bytes)
 {
-    if (bytes && bytes < LEAST_BYTES)
+    if (bytes && bytes < LEAST_SIGNAL_STACK_BYTES)
         (void)EXCHANGE(one_is_too_small, true);
 }
 

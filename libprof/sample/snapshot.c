@@ -1,6 +1,7 @@
 /* Copies a thread's registers and stack. */
 #include "libprof/sample/snapshot.h"
 
+#include "libprof/base/stack_limits.h"
 #include "libprof/sample/sandbox.h"
 
 #include <sys/auxv.h>
@@ -14,10 +15,6 @@ enum {
     PAGES_AT_ONCE = 16,
     LARGEST_STACK = 64 << 20,
     FIBER_STACK_BYTES = 32 << 10, /* that are copied, since its top is not known */
-
-    /* How far a stack is measured. A thread's may have other memory just below it, which may go. */
-    FIRST_THREAD_REACH = 8 << 20,
-    THREAD_REACH = 256 << 10,
 };
 
 /* A page at a time, as it may refuse the whole of a range that is only partly there. */

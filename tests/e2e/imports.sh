@@ -49,7 +49,8 @@ may_see() {
     \<nanomsg/*) [[ $1 == viewer/source || $1 == libprof/private ]] ;;
     \"libprof/prof.h\") [[ $1 == libprof || $1 == libprof/measure ]] ;;
     \<prof.h\>) [[ $1 == examples || $1 == preload ]] ;;
-    \"preload/interface.h\") [[ $1 == preload || $1 == viewer/cmd ]] ;;
+    \"preload/interface.h\") [[ $1 == preload || $1 == viewer/cmd || $1 == viewer/source ]] ;;
+    \"libprof/base/stack_limits.h\") [[ $1 == preload || $1 == libprof/* ]] ;;
     \"*/*\") [[ " $1 ${may_include[$1]} " == *" $(part_of "${2//\"/}") "* ]] ;;
     \"*) [[ $1 == libprof || $1 == examples ]] ;; # what is installed or copied goes by name
     esac

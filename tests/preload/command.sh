@@ -39,21 +39,17 @@ grep -qx "$pid 1 /.*/preload.so:.* --help -- " shown || fail "$(cat shown)"
 PROF_SAMPLE=0 LD_PRELOAD=libm.so.6 expect_exit 7 '' profview run -- sh -c "$show"
 expect_text out ' 0 libm.so.6:/'
 
-# Behind a launcher it still runs, as the launcher's child or in its place.
-for script in './static; exit' 'exec ./static'; do
-    for shell in sh bash; do
-        profview run "$shell" -c "$script" 2>said
-        expect_text said '/static is statically linked'
-    done
-done
-profview run bash -c 'cat /dev/null; exec cat /dev/null' 2>said
-[[ ! -s said ]] || fail "$(cat said)"
-
-build unharmed unharmed.c -ldl
-install -m 644 static forbidden
-for name in launches_into_a_sandbox launches_what_cannot_run; do
-    profview run ./unharmed "$name" 2>said || fail "$name exits with $?"
-    [[ ! -s said ]] || fail "$(cat said)"
+# Behind a launcher it still runs, as the launcher's child or in its place, and the viewer says why
+# it is not there.
+printf '#include <unistd.h>\nint main(void) { return (int)read(0, &(char){0}, 1); }\n' >waits.c
+$CC -static -o waits waits.c
+says_why() {
+    profview report --for 0.1 >out 2>said &&
+        grep -q "^waits (pid [0-9]*) was started under 'profview run', but is statically linked" said
+}
+for script in './waits; exit' 'exec ./waits'; do
+    { eventually says_why || touch unsaid; } | profview run bash -c "$script"
+    [[ ! -e unsaid ]] || fail "$script: $(cat said)"
 done
 
 # The helpers sleep, poll and outlast the first summary. The program has no loop, and is a child.

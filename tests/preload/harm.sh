@@ -25,6 +25,7 @@ if [[ $CFLAGS != *-fsanitize=* ]]; then
     build locked_heap locked_heap.c
     profile locked_heap ./locked_heap
     profile fiber ./unharmed guards_a_page_from_a_fiber
+    profview run ./unharmed gives_a_wild_signal_stack
 fi
 finish
 

@@ -185,19 +185,10 @@ static void forbids_signals(void)
     compute_until(400);
 }
 
-/* A static program needs to open no file. */
-static void launches_into_a_sandbox(void)
+static void gives_a_wild_signal_stack(void)
 {
-    forbid(SYS_openat);
-    execve("./static", (char *[]){"static", NULL}, environ);
-    CHECK(!"started");
-}
-
-static void launches_what_cannot_run(void)
-{
-    char *arguments[] = {"program", NULL}, *volatile nowhere = (char *)8;
-    CHECK(execve(nowhere, arguments, environ) < 0 && errno == EFAULT);
-    CHECK(execve("./forbidden", arguments, environ) < 0 && errno == EACCES);
+    const stack_t *volatile nowhere = (stack_t *)8;
+    CHECK(sigaltstack(nowhere, NULL) < 0 && errno == EFAULT);
 }
 
 static void guards_a_page_of_its_stack(void)
@@ -259,8 +250,7 @@ int main(int argc, char **argv)
         {"forbids_signals", forbids_signals},
         {"guards_a_page_of_its_stack", guards_a_page_of_its_stack},
         {"guards_a_page_from_a_fiber", guards_a_page_from_a_fiber},
-        {"launches_into_a_sandbox", launches_into_a_sandbox},
-        {"launches_what_cannot_run", launches_what_cannot_run},
+        {"gives_a_wild_signal_stack", gives_a_wild_signal_stack},
         {"looks_up", looks_up},
     };
     epoll = epoll_create1(0);

@@ -17,6 +17,5 @@ viewer_libviewer_la_SOURCES += \
 	viewer/cmd/relay.c \
 	viewer/cmd/report.c \
 	viewer/cmd/run.c \
-	viewer/cmd/run_program.c viewer/cmd/run_program.h \
 	viewer/cmd/view.c \
 	viewer/cmd/view_feed.c viewer/cmd/view_feed.h

@@ -3,12 +3,13 @@
 
 #include "preload/interface.h"
 #include "viewer/base/or_die.h"
-#include "viewer/cmd/run_program.h"
+#include "viewer/source/preloadable.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -19,6 +20,46 @@ static const struct command_option options[] = {
     [OPTION_OUTPUT] = {"output", "FILE", "also append its summaries to this recording"},
     {0},
 };
+
+/* 0, or why not as an errno. */
+static int check_runnable(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || access(path, X_OK) != 0)
+        return errno;
+    return S_ISDIR(file.st_mode) ? EISDIR : 0;
+}
+
+/* As a shell would. The path has a slash in it. */
+static bool find_program(const char *name, struct text *path)
+{
+    if (strchr(name, '/')) {
+        int error = check_runnable(name);
+        text_add(path, name);
+        return !error || command_refuse("cannot run %s: %s", name, strerror(error));
+    }
+    const char *folders = getenv("PATH");
+    for (const char *next = folders ? folders : "/bin:/usr/bin";; next++) {
+        int length = (int)strcspn(next, ":");
+        text_truncate(path, 0);
+        text_addf(path, "%.*s/%s", length ? length : 1, length ? next : ".", name);
+        if (!check_runnable(text_string(path)))
+            return true;
+        next += length;
+        if (!*next)
+            break;
+    }
+    if (!check_runnable(name))
+        return command_refuse("there is no %s in PATH: for the one here, write ./%s", name, name);
+    return command_refuse("there is no program '%s' in PATH", name);
+}
+
+/* It would run, and never show. */
+static bool takes_preload(const char *path)
+{
+    const char *obstacle = preload_obstacle(path);
+    return !obstacle || command_refuse("%s %s", path, obstacle);
+}
 
 /* libprof itself is preloaded too, or a program that brings an older copy would fail to start. */
 static void find_libraries(struct text *preload, struct text *library)
@@ -114,9 +155,8 @@ static enum status run(const struct invocation *invocation)
         return command_error("give the program to run: see 'profview run --help'");
     const char *output = invocation->values[OPTION_OUTPUT];
     struct text path = {0};
-    if (program_find(invocation->operands.items[0], &path) &&
-        program_takes_preload(text_string(&path)) && (!output || set_output(output)) &&
-        set_preload())
+    if (find_program(invocation->operands.items[0], &path) && takes_preload(text_string(&path)) &&
+        (!output || set_output(output)) && set_preload())
         become(text_string(&path), invocation);
     text_free(&path);
     return STATUS_ERROR;

@@ -5,6 +5,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/source/json_arena.c viewer/source/json_arena.h \
 	viewer/source/late_mark.c viewer/source/late_mark.h \
 	viewer/source/monotonic.h \
+	viewer/source/preloadable.c viewer/source/preloadable.h \
 	viewer/source/profiled.c viewer/source/profiled.h \
 	viewer/source/reader.c viewer/source/reader.h \
 	viewer/source/relay_sender.c viewer/source/relay_sender.h \

@@ -1,8 +1,10 @@
 /* Finds profiled programs by the name of the library's threads, which every user may read. */
 #include "viewer/source/profiled.h"
 
+#include "preload/interface.h"
 #include "protocol/containers/text.h"
 #include "viewer/base/or_die.h"
+#include "viewer/source/preloadable.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -79,13 +81,31 @@ static unsigned long inner_uid(const struct profiled *program, struct text *scra
     return program->uid;
 }
 
+/* `start` ends in its equals sign. Empty if it is not set, or we may not know. */
+static const char *read_variable(uint32_t pid, const char *start, struct text *scratch)
+{
+    profiled_read_file(scratch, "/proc/%u/environ", pid);
+    const char *at = text_string(scratch), *end = at + text_length(scratch);
+    while (at < end && !text_starts_with(at, start))
+        at += strlen(at) + 1;
+    return at < end ? at + strlen(start) : "";
+}
+
+/* `profview run` checks only the program that it is given, which may be a launcher. The dynamic
+ * linker, run as a program, looks static but has the library. */
+static const char *obstacle_of(uint32_t pid, struct text *scratch)
+{
+    if (!*read_variable(pid, PRELOAD_PID_VARIABLE "=", scratch))
+        return NULL;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%u/exe", pid);
+    profiled_read_file(scratch, "/proc/%u/maps", pid);
+    return strstr(text_string(scratch), "/libprof.so") ? NULL : preload_obstacle(path);
+}
+
 static void find_dir(struct profiled *program, struct text *scratch)
 {
-    profiled_read_file(scratch, "/proc/%u/environ", program->pid);
-    const char *at = text_string(scratch), *end = at + text_length(scratch);
-    while (at < end && !text_starts_with(at, "PROF_DIR="))
-        at += strlen(at) + 1;
-    const char *setting = at < end ? at + strlen("PROF_DIR=") : "";
+    const char *setting = read_variable(program->pid, "PROF_DIR=", scratch);
     program->dir_is_set = *setting;
     if (*setting && *setting != '/')
         text_addf(&program->dir, "/proc/%u/cwd/", program->pid);
@@ -164,7 +184,9 @@ void profiled_list(void (*take)(void *context, const struct profiled *program), 
     struct text scratch = {0};
     for (const struct dirent *entry; (entry = readdir(processes));) {
         struct profiled program = {.pid = (uint32_t)strtoul(entry->d_name, NULL, 10)};
-        if (program.pid && has_our_thread(program.pid, &scratch) && describe(&program, &scratch))
+        bool is_profiled = program.pid && has_our_thread(program.pid, &scratch);
+        program.obstacle = program.pid && !is_profiled ? obstacle_of(program.pid, &scratch) : NULL;
+        if ((is_profiled || program.obstacle) && describe(&program, &scratch))
             take(context, &program);
         text_free(&program.dir);
     }

@@ -10,13 +10,15 @@ struct profiled {
     char name[16];
     uid_t uid;
     gid_t gid;
-    struct text dir;     /* where it looks for viewers, as it sees the files */
-    bool dir_is_set;     /* by PROF_DIR; false if we may not know */
-    bool dir_is_private; /* that path leads elsewhere for us */
-    bool is_open;        /* its own user may enter /proc/PID/root */
+    struct text dir;      /* where it looks for viewers, as it sees the files */
+    bool dir_is_set;      /* by PROF_DIR; false if we may not know */
+    bool dir_is_private;  /* that path leads elsewhere for us */
+    bool is_open;         /* its own user may enter /proc/PID/root */
+    const char *obstacle; /* why it is not profiled after all, by preload_obstacle; or NULL */
 };
 
-/* Calls `take` for each process with a thread that has the library's name. */
+/* Calls `take` for each process with a thread that has the library's name, and for each that
+ * was started under `profview run` but could not be given the library. */
 void profiled_list(void (*take)(void *context, const struct profiled *program), void *context);
 
 /* Reads the whole of a small file, such as one in /proc. It is left empty on any failure. */

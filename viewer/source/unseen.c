@@ -108,6 +108,7 @@ struct search {
     const char *setting; /* our PROF_DIR, or NULL */
     struct text dir;
     struct map commands; /* that have been given, or left out */
+    unsigned unprofiled;
     struct text *out;
 };
 
@@ -116,7 +117,14 @@ static void take_program(void *context, const struct profiled *program)
     struct search *search = context;
     bool same_path = strcmp(text_string(&program->dir), text_string(&search->dir)) == 0;
     bool is_seen = same_path && !program->dir_is_private && program->uid == geteuid();
-    if (is_seen || (search->setting && !same_path))
+    if (search->setting && !same_path)
+        return;
+    if (program->obstacle && search->unprofiled++ < MOST_COMMANDS) {
+        text_add_printable(search->out, program->name);
+        text_addf(search->out, " (pid %u) was started under 'profview run', but %s.\n",
+                  program->pid, program->obstacle);
+    }
+    if (is_seen || program->obstacle)
         return;
     struct text command = {0};
     write_command(program, &command);
