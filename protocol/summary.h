@@ -13,8 +13,15 @@
 #define NO_INDEX UINT32_MAX
 #define UNSCOPED_NAME "(unscoped)"
 #define OVERFLOW_NAME "(overflow)"
-#define IN_STEP_NAME "(in step with the tick)" /* for functions whose samples would mislead */
 #define OTHER_NAME "(other)" /* the threads, functions or values of a tag that are past a limit */
+
+/* What the sampler puts in place of a function: report/stand_in.c has their meanings. */
+#define IN_STEP_NAME "(in step with the tick)"
+#define NO_CORE_NAME "(waiting for a core)"
+#define NO_SIGNAL_NAME "(cannot be interrupted)"
+#define THREAD_START_NAME "(thread start)"
+#define UNKNOWN_CALLERS_NAME "(unknown callers)"
+#define UNKNOWN_CODE_NAME "(unknown code)"
 
 enum {
     SUMMARY_FORMAT = 1, /* the major version; adding a field does not change it */

@@ -5,8 +5,6 @@
 #include "libprof/collect/aggregate.h"
 #include "libprof/collect/phase.h"
 
-#define THREAD_START_NAME "(thread start)"
-
 enum {
     SAMPLE_MOST_FUNCTIONS = 128
 };

@@ -149,7 +149,7 @@ static void look_again(struct watched *thread, const struct round *round, struct
     memcpy(sample->thread_name, thread->timer.status.name, sizeof sample->thread_name);
     add_look(thread, interval, was_blocked);
     if (ran_ns && thread_timer_is_refused(&thread->timer, round))
-        add_unknown(*sample, SAMPLE_RUNNING, "(cannot be interrupted)", ran_ns);
+        add_unknown(*sample, SAMPLE_RUNNING, NO_SIGNAL_NAME, ran_ns);
     else if (thread->is_new && !look->is_blocked && *sample->thread_name && !sample->scope.site)
         add_unknown(*sample, SAMPLE_RUNNING, THREAD_START_NAME, thread->early_ns + ran_ns);
     thread->early_ns = 0;
@@ -170,7 +170,7 @@ static void add_waiting(struct watched *thread, const struct interval *interval)
         return;
     struct sample sample = thread->sample;
     sample.span_ns = interval->delay_ns;
-    add_unknown(sample, SAMPLE_WAITING, "(waiting for a core)", thread->waiting_ns);
+    add_unknown(sample, SAMPLE_WAITING, NO_CORE_NAME, thread->waiting_ns);
     thread->waiting_ns = 0;
 }
 

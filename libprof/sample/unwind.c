@@ -8,8 +8,6 @@
 
 #define GENERATED_NAME "(generated code)"
 #define PROFILER_NAME "(profiler)"
-#define UNKNOWN_CODE_NAME "(unknown code)"
-#define UNKNOWN_CALLERS_NAME "(unknown callers)"
 
 enum {
     MOST_FRAMES = SAMPLE_MOST_FUNCTIONS - 1, /* one more says that callers are missing */

@@ -38,12 +38,15 @@ static void paint_stall(const struct summary *summary, const struct summary_stac
                  canvas);
     struct label wait = LABEL_OF(stall_wait_write, summary, stack);
     struct label functions = LABEL_OF(stall_functions_write, stack, SHOWN_FUNCTIONS);
-    if (*wait.text || *functions.text)
-        paint_banner(label_format("   %s%s%s%s", wait.text,
-                                  *wait.text && *functions.text ? ", " : "",
-                                  *functions.text ? "in " : "", functions.text)
-                         .text,
-                     canvas);
+    struct label both =
+        label_format("   %s%s%s%s", wait.text, *wait.text && *functions.text ? ", " : "",
+                     *functions.text ? "in " : "", functions.text);
+    if (*wait.text && *functions.text && label_width(both.text) >= canvas->width) {
+        paint_banner(label_format("   %s", wait.text).text, canvas);
+        paint_banner(label_format("   in %s", functions.text).text, canvas);
+    } else if (*wait.text || *functions.text) {
+        paint_banner(both.text, canvas);
+    }
 }
 
 static void paint_stalls(const struct ui *ui, struct canvas *canvas)
