@@ -13,7 +13,7 @@
 #define NS_PER_SECOND 1000000000ULL
 
 /* A second, by a clock that is a little slow, as a display's may be. On the kernel's own, the loop
- * would keep step with its tick, and sampling could name no functions: see docs/sampling.md. */
+ * would keep step with its tick, and sampling would need perf_event_open: see docs/sampling.md. */
 #define LOOP_SECOND_NS 1000750000ULL
 
 /* Written by the signal handler, on whichever thread it runs. */

@@ -39,6 +39,7 @@ libprof_core_sources = \
 	libprof/collect/fit.c libprof/collect/fit.h \
 	libprof/collect/frame_samples.c libprof/collect/frame_samples.h \
 	libprof/collect/group.c libprof/collect/group.h \
+	libprof/collect/in_step.c libprof/collect/in_step.h \
 	libprof/collect/looks.c libprof/collect/looks.h \
 	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \
 	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \
@@ -102,6 +103,7 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/sample/linker.c libprof/sample/linker.h \
 	libprof/sample/look.c libprof/sample/look.h \
 	libprof/sample/module.c libprof/sample/module.h \
+	libprof/sample/perf_timer.c libprof/sample/perf_timer.h \
 	libprof/sample/sampler.c libprof/sample/sampler.h \
 	libprof/sample/sandbox.c libprof/sample/sandbox.h \
 	libprof/sample/snapshot.c libprof/sample/snapshot.h \

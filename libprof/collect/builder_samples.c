@@ -1,7 +1,7 @@
 /* Copies into a summary the heaviest sampled functions, and the stacks of stalled threads. */
 #include "libprof/collect/builder.h"
 #include "libprof/collect/group.h"
-#include "libprof/collect/looks.h"
+#include "libprof/collect/in_step.h"
 #include "protocol/containers/utf8.h"
 
 #include <sys/param.h>
@@ -11,13 +11,6 @@ enum {
 };
 
 static const size_t most_nodes[SPAN_COUNT] = {[SPAN_RUN] = 600, [SPAN_RECENT] = 300};
-
-/* A root's ticks are withheld in the spans in which they keep step with the tick. */
-struct root_state {
-    bool withheld[SPAN_COUNT];
-    bool has_several_tops;
-    uint32_t top; /* 1 + the index of its outermost function's node, if it has just one */
-};
 
 struct node_state {
     struct sample_node node; /* less what is withheld */
@@ -64,13 +57,6 @@ static uint32_t add_sample(struct samples_part *part, struct summary_sample samp
     return (uint32_t)summary->samples.count;
 }
 
-static struct entry *entry_now(struct entry *entry)
-{
-    while (entry && !entry->users && entry->successor)
-        entry = entry->successor;
-    return entry;
-}
-
 /* One that is not kept is part of its caller's "(other)". Those of entries that have become one
  * are one too. */
 static uint32_t add_node(struct samples_part *part, const struct sample_node *node, bool kept)
@@ -79,7 +65,7 @@ static uint32_t add_node(struct samples_part *part, const struct sample_node *no
     const struct node_state *caller = node->caller ? &part->nodes.items[node->caller - 1] : NULL;
     if (caller && (!caller->kept || !caller->sample))
         return caller->sample;
-    const struct entry *entry = entry_now(node->entry);
+    const struct entry *entry = node->entry;
     if (entry && !entry->users)
         return 0;
     struct summary_sample sample = {
@@ -113,64 +99,14 @@ static void add_time(const struct summary *summary, const struct sample_node *no
                                    : node->unframed_ns + (in_open_frame ? node->frame_ns : 0);
 }
 
-static void drop_running_time(struct sample_node *node, enum span span)
-{
-    node->self.ns[span] = sampled_time_in(&node->off_cpu, span);
-    node->unframed_ns = MIN(node->unframed_ns, node->self.ns[SPAN_RUN]);
-    node->frame_ns = MIN(node->frame_ns, node->self.ns[SPAN_RUN] - node->unframed_ns);
-}
-
-/* Only the function that holds the scope is sure to have had all that time: one that is in every
- * sample may yet be the only one that the ticks fall in. */
-static void add_stand_in(struct samples_part *part, const struct root_looks *looks,
-                         const struct root_state *root)
-{
-    struct node_state *state = builder_push(part->builder, &part->nodes);
-    if (!state)
-        return;
-    state->node = looks->node;
-    state->node.function = samples_name(IN_STEP_NAME);
-    state->node.caller = root->top;
-    if (!root->withheld[SPAN_RUN])
-        drop_running_time(&state->node, SPAN_RUN);
-}
-
 static void copy_nodes(struct samples_part *part)
 {
-    const struct looks *looks = &samples.looks;
-    ARRAY(struct root_state) roots = {0};
-    if (!array_resize(&part->nodes, samples.nodes.count) ||
-        !array_resize(&roots, looks->roots.count)) {
-        part->builder->failed = true;
-        return;
-    }
-    for (size_t i = 0; i < roots.count; i++) {
-        bool *withheld = roots.items[i].withheld;
-        withheld[SPAN_RUN] = looks_are_in_step(&looks->roots.items[i], SPAN_RUN);
-        withheld[SPAN_RECENT] =
-            withheld[SPAN_RUN] || looks_are_in_step(&looks->roots.items[i], SPAN_RECENT);
-    }
-    for (uint32_t i = 0; i < part->nodes.count; i++) {
-        struct sample_node *node = &part->nodes.items[i].node;
-        *node = samples.nodes.items[i];
-        node->entry = entry_now(node->entry);
-        const uint64_t *index = map_find(&looks->root_indexes, sample_root_key(node));
-        if (!index)
-            continue;
-        struct root_state *root = &roots.items[*index];
-        for (enum span span = 0; span < SPAN_COUNT; span++)
-            if (root->withheld[span])
-                drop_running_time(node, span);
-        if (node->caller || *node->function->text == '(')
-            continue;
-        root->has_several_tops |=
-            root->top && samples.nodes.items[root->top - 1].function != node->function;
-        root->top = root->has_several_tops ? 0 : i + 1;
-    }
-    for (size_t i = 0; i < roots.count; i++)
-        if (roots.items[i].withheld[SPAN_RECENT])
-            add_stand_in(part, &looks->roots.items[i], &roots.items[i]);
-    array_free(&roots);
+    sample_nodes nodes = {0};
+    part->builder->failed |=
+        !in_step_choose_nodes(&nodes) || !array_resize(&part->nodes, nodes.count);
+    for (size_t i = 0; i < part->nodes.count; i++)
+        part->nodes.items[i].node = nodes.items[i];
+    array_free(&nodes);
 }
 
 static void add_nodes(struct builder *builder)

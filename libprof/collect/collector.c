@@ -158,11 +158,12 @@ void collector_add_sample(const struct sample *sample)
     pthread_mutex_unlock(&lock);
 }
 
-void collector_add_look(const struct sample *sample, const struct look_times *times)
+bool collector_add_look(const struct sample *sample, const struct look_times *times)
 {
     pthread_mutex_lock(&lock);
-    samples_add_look(sample, times);
+    bool in_step = samples_add_look(sample, times);
     pthread_mutex_unlock(&lock);
+    return in_step;
 }
 
 void collector_forget_samples(uint32_t tid)

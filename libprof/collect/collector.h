@@ -35,7 +35,7 @@ struct sample;
 struct look_times;
 struct sample_scope collector_scope_of(uint32_t tid);
 void collector_add_sample(const struct sample *sample);
-void collector_add_look(const struct sample *sample, const struct look_times *times);
+bool collector_add_look(const struct sample *sample, const struct look_times *times);
 void collector_forget_samples(uint32_t tid);
 void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns);
 

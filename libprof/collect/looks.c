@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define MOST_ERROR 0.05
+#define LOOK_VARIANCE_NS 20e6 /* of a sum of looks' weights, for each nanosecond of it */
 
 enum {
     ENOUGH_STARTS = 64, /* with fewer, a scope is also judged by its loop's frames */
@@ -56,6 +57,30 @@ void looks_add_start(struct root_looks *looks, const struct look_times *times)
     phases_add(looks->phases, times->work_start_ns, &samples.looks.own, times->now_ns);
     looks->starts++;
     looks->age_ns += saturating_sub(times->now_ns, times->work_start_ns);
+}
+
+void looks_add_perf_sample(struct root_looks *looks, uint64_t weight_ns)
+{
+    struct under_perf *perf = &looks->under_perf;
+    if (!perf->sampled_ns && aggregate.last_mark)
+        perf->loading_ns = looks->node.unframed_ns;
+    perf->sampled_ns += weight_ns;
+    perf->period_ns = weight_ns;
+}
+
+/* A scope's time is measured, so only its waits are estimates. */
+double looks_part_in_kernel(const struct root_looks *looks)
+{
+    const struct under_perf *perf = &looks->under_perf;
+    const struct entry *entry = looks->node.entry;
+    double looked_ns = (double)(entry ? perf->off_cpu_ns : perf->running_ns);
+    double running_ns = entry ? entry->self_under_perf_ns - looked_ns : looked_ns;
+    double sampled_ns = (double)perf->sampled_ns;
+    double variance = running_ns * (double)perf->period_ns + looked_ns * LOOK_VARIANCE_NS;
+    if (running_ns <= sampled_ns || running_ns - sampled_ns < 2 * sqrt(variance))
+        return 0;
+    double missed_ns = fmax(fmin(running_ns - sampled_ns, (double)samples.looks.perf_missed_ns), 0);
+    return missed_ns / (missed_ns + sampled_ns);
 }
 
 /* NULL unless it is a scope that recurs in a loop. */

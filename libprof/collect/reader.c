@@ -3,6 +3,7 @@
 
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_reader.h"
+#include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"
 
 enum {
@@ -172,6 +173,7 @@ void reader_read_thread(struct thread *thread)
         return;
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     struct reading reading = {.thread = thread, .turns = taken->turns, .arena = &taken->arena};
+    reading.has_perf_timer = samples_have_perf_timer(thread->run.tid);
     reading.has_gaps = loop && (LOAD(loop->gap) || (!taken->turns && pace_moves(&loop->pace)));
     if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
         return;

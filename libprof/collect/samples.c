@@ -60,6 +60,23 @@ const struct sample *samples_latest(uint32_t tid)
     return thread ? &thread->latest : NULL;
 }
 
+bool samples_have_perf_timer(uint32_t tid)
+{
+    const struct sampled_thread *thread = find_thread(tid);
+    return thread && thread->has_perf_timer;
+}
+
+/* What the thread has done so far is read first, to count as before the change. */
+static void note_timer(struct sampled_thread *sampled, const struct sample *sample)
+{
+    struct thread *thread = (struct thread *)sample->scope.thread;
+    if (!sampled || sampled->has_perf_timer == sample->has_perf_timer)
+        return;
+    if (thread && LOAD_ACQUIRE(thread->state) == THREAD_LIVE && thread->run.tid == sample->tid)
+        reader_read_thread(thread);
+    sampled->has_perf_timer = sample->has_perf_timer;
+}
+
 static void forget_unscoped(struct sampled_thread *thread)
 {
     array_free(&thread->unscoped);
@@ -114,8 +131,8 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
 /* Returns 1 + its index, or 0 if there is no room. */
 static uint32_t find_node(struct sample_node node, size_t room)
 {
-    uint64_t key =
-        hash_number(hash_number(sample_root_key(&node), node.caller), node.function->index);
+    uint64_t key = hash_number(hash_number(sample_root_key(&node), node.caller),
+                               2 * (uint64_t)node.function->index + node.by_perf);
     const uint64_t *known = map_find(&samples.node_numbers, key);
     if (known)
         return (uint32_t)*known;
@@ -213,19 +230,25 @@ static void count_look(struct root_looks *looks, const struct sample *sample)
         looks->count[span]++;
 }
 
-void samples_add_look(const struct sample *sample, const struct look_times *times)
+bool samples_add_look(const struct sample *sample, const struct look_times *times)
 {
     struct sample_node root = {0};
+    note_timer(find_thread(sample->tid), sample);
+    samples.looks.perf_missed_ns += sample->has_perf_timer ? (int64_t)sample->span_ns : 0;
     bool found = find_root(sample, &root);
     if (root.group && sample->scope.thread && sample->scope.thread->run.tid == sample->tid &&
         LOAD_ACQUIRE(sample->scope.thread->state) == THREAD_LIVE)
         samples_add_unseen((struct thread *)sample->scope.thread);
     looks_note_times(times, root.group && root.group->kind == GROUP_LOOP ? root.group : NULL);
     struct root_looks *looks = found && sample->state == SAMPLE_RUNNING ? looks_of(&root) : NULL;
-    if (looks)
-        count_look(looks, sample);
-    if (looks && times->work_start_ns)
+    if (!looks)
+        return false;
+    count_look(looks, sample);
+    looks->under_perf.running_ns += sample->has_perf_timer ? sample->weight_ns : 0;
+    if (times->work_start_ns)
         looks_add_start(looks, times);
+    return !sample->has_perf_timer &&
+           (looks_are_in_step(looks, SPAN_RECENT) || looks_are_in_step(looks, SPAN_RUN));
 }
 
 static bool is_new(const struct thread *thread)
@@ -274,8 +297,31 @@ static bool is_unseen(const struct sample *sample)
            (sample->state == SAMPLE_RUNNING && sample->time <= LOAD(thread->run.sampled_from));
 }
 
+/* What the library does once it has read the clock is not the time of the scope that ends. */
+static bool is_of_its_scope(const struct sample *sample)
+{
+    return !(sample->scope.changing && sample->scope.site);
+}
+
+static void add_by_perf(const struct sample *sample)
+{
+    struct sample_node root = {.by_perf = true};
+    samples.looks.perf_missed_ns -= (int64_t)sample->weight_ns;
+    uint32_t leaf =
+        is_of_its_scope(sample) && find_root(sample, &root) ? find_leaf(sample, root) : 0;
+    struct root_looks *looks = leaf ? looks_of(&root) : NULL;
+    if (!looks)
+        return;
+    add_to_leaf(&samples.nodes.items[leaf - 1], sample);
+    looks_add_perf_sample(looks, sample->weight_ns);
+}
+
 void samples_add(const struct sample *sample)
 {
+    if (sample->by_perf) {
+        add_by_perf(sample);
+        return;
+    }
     struct sampled_thread *thread = find_thread(sample->tid), gone = {0};
     thread = thread ? thread : *sample->thread_name ? array_push(&samples.threads) : NULL;
     thread = thread ? thread : &gone;
@@ -285,9 +331,8 @@ void samples_add(const struct sample *sample)
         thread->latest = *sample;
 
     struct sample_node root = {0};
-    /* What the library does once it has read the clock is not the time of the scope that ends. */
-    bool counts =
-        !is_unseen(sample) && sample->weight_ns && !(sample->scope.changing && sample->scope.site);
+    note_timer(thread, sample);
+    bool counts = !is_unseen(sample) && sample->weight_ns && is_of_its_scope(sample);
     uint32_t leaf = counts && find_root(sample, &root) ? find_leaf(sample, root) : 0;
     if (!leaf)
         return;
@@ -295,6 +340,8 @@ void samples_add(const struct sample *sample)
     struct root_looks *looks = looks_of(&root);
     if (looks && sample->state == SAMPLE_BLOCKED)
         count_look(looks, sample);
+    if (looks && sample->has_perf_timer && sample->state != SAMPLE_RUNNING)
+        looks->under_perf.off_cpu_ns += sample->weight_ns;
     frame_samples_add(thread, sample, leaf, goes_on);
     if (root.group->kind != GROUP_WORKERS && !root.group->turns_at && thread->unscoped.count)
         move_unscoped(thread, root.group);

@@ -38,7 +38,8 @@ struct sample {
     const struct symbol *functions[SAMPLE_MOST_FUNCTIONS]; /* innermost first */
 
     enum sample_state state;
-    uint64_t blocked_since_ns; /* monotonic */
+    bool has_perf_timer, by_perf; /* its thread has that timer beside the tick's; and this is its */
+    uint64_t blocked_since_ns;    /* monotonic */
     const char *call;
     char target[SUMMARY_MAX_NAME / 2];
     uint32_t holder_tid;
@@ -71,6 +72,7 @@ struct sample_node {
     struct group *group;
     uint32_t caller; /* 1 + its index, which is lower; or 0 */
     const struct symbol *function;
+    bool by_perf; /* such samples have nodes of their own, for where the ticks are withheld */
     struct sampled_time self;
     struct sampled_time off_cpu;    /* of that; looks have found it, not ticks */
     uint64_t unframed_ns;           /* also of `self` */
@@ -91,6 +93,7 @@ struct unscoped_part {
 struct sampled_thread {
     struct sample latest;
     uint64_t recent; /* the number of its latest among the recent ones, plus 1 */
+    bool has_perf_timer;
 
     /* What it has added to nodes that have no entry, in case it goes on to mark frames. */
     ARRAY(struct unscoped_part) unscoped;
@@ -113,6 +116,7 @@ extern struct samples {
         struct map root_indexes, frame_indexes;
         struct phases own; /* their own times */
         uint64_t latest_ns;
+        int64_t perf_missed_ns; /* all CPU time under perf's timers, less their samples */
     } looks;
 } samples;
 
@@ -121,8 +125,9 @@ void samples_set_state(bool on, const char *fault);
 
 void samples_add(const struct sample *sample);
 
-/* A look at a thread that has a timer, and has run since the one before. It has no functions. */
-void samples_add_look(const struct sample *sample, const struct look_times *times);
+/* A look at a thread that has a timer, and has run since the one before. It has no functions.
+ * Returns whether it found work that keeps step with the tick, on a thread without perf's timer. */
+bool samples_add_look(const struct sample *sample, const struct look_times *times);
 
 /* A new thread takes a while to be found, and may end before. So when it has a timer, is sampled in
  * a scope, or ends, its scopes' time so far goes to THREAD_START_NAME. Other threads' functions
@@ -130,6 +135,8 @@ void samples_add_look(const struct sample *sample, const struct look_times *time
 void samples_add_unseen(struct thread *thread);
 
 void samples_forget_thread(uint32_t tid);
+
+bool samples_have_perf_timer(uint32_t tid);
 
 /* NULL if it is not being sampled. */
 const struct sample *samples_latest(uint32_t tid);

@@ -4,6 +4,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/signal_stack.h"
 #include "libprof/base/syscalls.h"
+#include "libprof/sample/perf_timer.h"
 #include "libprof/sample/sandbox.h"
 #include "libprof/sample/task.h"
 
@@ -24,10 +25,12 @@ enum slot_state {
 struct interrupt_timer {
     int id; /* the kernel's plus 1, released after the target; 0 if this is free */
     struct interrupt_target target;
+    int perf_file; /* plus 1; or 0 */
 };
 
 static struct shared {
     struct interrupt_timer timers[SIGNAL_STACKS];
+    uint16_t timer_of_file[PERF_FILES]; /* its index plus 1, released; or 0 */
     enum slot_state states[SLOTS];
     struct interruption *slots; /* never unmapped, as a handler may be late */
     uint64_t handler_ticks;
@@ -41,22 +44,30 @@ static struct claim {
 /* A timer's value is its index, with this beside it. */
 #define OURS (0x70726f66ULL << 32)
 
+static uint64_t timer_index(const siginfo_t *info)
+{
+    if (info->si_code == POLL_IN && (unsigned)info->si_fd < PERF_FILES)
+        return LOAD_ACQUIRE(shared.timer_of_file[info->si_fd]) - 1ULL;
+    return info->si_code == SI_TIMER ? (uintptr_t)info->si_value.sival_ptr - OURS : UINT64_MAX;
+}
+
 static bool find_target(const siginfo_t *info, struct interrupt_target *target)
 {
-    uint64_t index = (uintptr_t)info->si_value.sival_ptr - OURS;
-    if (info->si_code != SI_TIMER || index >= COUNT_OF(shared.timers))
+    uint64_t index = timer_index(info);
+    if (index >= COUNT_OF(shared.timers))
         return false;
     const struct interrupt_timer *timer = &shared.timers[index];
     int id = LOAD_ACQUIRE(timer->id);
     *target = timer->target;
     FENCE_LOADS(); /* pairs with the fence in interrupt_stop_timer */
-    return id == info->si_timerid + 1 && LOAD(timer->id) == id;
+    return id && LOAD(timer->id) == id && (info->si_code != SI_TIMER || id == info->si_timerid + 1);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal;
     struct interrupt_target target;
+    bool by_perf = info->si_code != SI_TIMER;
     if (!find_target(info, &target) || clock_is_paused())
         return;
     int error = errno;
@@ -75,7 +86,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         slot->tid = target.tid;
         slot->scope = sample_scope_of(thread_self);
         slot->time = clock_profile_time();
-        slot->weight_ns = target.period_ns * (1 + (uint64_t)info->si_overrun);
+        slot->weight_ns = target.period_ns * (1 + (by_perf ? 0 : (uint64_t)info->si_overrun));
+        slot->by_perf = by_perf;
         snapshot_of_signal(&slot->snapshot, context, target.stack);
         STORE_RELEASE(shared.states[i], SLOT_READY);
         break;
@@ -189,8 +201,28 @@ struct interrupt_timer *interrupt_start_timer(const struct interrupt_target *tar
     return timer;
 }
 
+bool interrupt_add_perf_timer(struct interrupt_timer *timer)
+{
+    int file = perf_timer_start(timer->target.tid, claim.signal, timer->target.period_ns);
+    if (file < 0)
+        return false;
+    timer->perf_file = file + 1;
+    STORE_RELEASE(shared.timer_of_file[file], (uint16_t)(timer - shared.timers + 1));
+    return true;
+}
+
+static void stop_perf_timer(struct interrupt_timer *timer)
+{
+    if (!timer->perf_file)
+        return;
+    STORE(shared.timer_of_file[timer->perf_file - 1], 0);
+    sys_close(timer->perf_file - 1);
+    timer->perf_file = 0;
+}
+
 void interrupt_stop_timer(struct interrupt_timer *timer)
 {
+    stop_perf_timer(timer);
     if (timer->id && !sandbox_has_appeared())
         syscall(SYS_timer_delete, timer->id - 1);
     STORE(timer->id, 0);

@@ -20,6 +20,7 @@ struct interruption {
     uint32_t tid;
     struct sample_scope scope;
     uint64_t time, weight_ns; /* profile time; the CPU time that it stands for */
+    bool by_perf;
     struct snapshot snapshot;
 };
 
@@ -36,6 +37,9 @@ void interrupt_discard_pending(void);
 /* NULL if it cannot be started. */
 struct interrupt_timer *interrupt_start_timer(const struct interrupt_target *target);
 void interrupt_stop_timer(struct interrupt_timer *timer);
+
+/* From now it also samples by perf_timer.h, until it is stopped. False if it cannot. */
+bool interrupt_add_perf_timer(struct interrupt_timer *timer);
 
 /* For when no call is safe: timers and handler stay for good, but do nothing. */
 void interrupt_abandon(void);

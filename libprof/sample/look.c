@@ -92,8 +92,10 @@ static void add_look(struct watched *thread, const struct interval *interval, bo
     sample->state = thread->look.call.state == TASK_BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNING;
     sample->weight_ns = thread->running_ns;
     sample->span_ns = interval->ran_ns;
-    if (interval->ran_ns && thread->timer.running && !clock_is_paused())
-        collector_add_look(sample, &times);
+    sample->has_perf_timer = thread->timer.perf == PERF_RUNNING;
+    if (interval->ran_ns && thread->timer.running && !clock_is_paused() &&
+        collector_add_look(sample, &times))
+        thread_timer_add_perf(&thread->timer);
     if (sample->state == SAMPLE_RUNNING)
         thread->running_ns = 0;
 }

@@ -107,6 +107,11 @@ bool sandbox_has_appeared(void)
     return mode > 0 || (mode < 0 && errno != EINVAL);
 }
 
+bool sandbox_is_absent(void)
+{
+    return !first_filters && !sandbox_has_appeared();
+}
+
 bool sandbox_may_have_grown(void)
 {
     return first_filters &&

@@ -22,5 +22,8 @@ void sandbox_check_memory(void);
 bool sandbox_has_appeared(void);
 bool sandbox_may_have_grown(void);
 
+/* Whether the calling thread has no filter at all. */
+bool sandbox_is_absent(void);
+
 /* NULL, or what an inherited filter forbids. For the sampler, before it does anything else. */
 const char *sandbox_try_calls(void);

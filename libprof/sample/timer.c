@@ -28,6 +28,13 @@ void thread_timer_stop(struct thread_timer *timer)
     if (timer->running)
         interrupt_stop_timer(timer->running);
     timer->running = NULL;
+    timer->perf = timer->perf == PERF_RUNNING ? PERF_OFF : timer->perf;
+}
+
+void thread_timer_add_perf(struct thread_timer *timer)
+{
+    if (timer->perf == PERF_OFF)
+        timer->perf = interrupt_add_perf_timer(timer->running) ? PERF_RUNNING : PERF_REFUSED;
 }
 
 static bool status_is_due(const struct thread_timer *timer, const struct round *round)

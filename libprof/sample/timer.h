@@ -28,7 +28,12 @@ struct thread_timer {
     struct interrupt_target target;
     struct interrupt_timer *running; /* or NULL */
     bool refused;                    /* the thread must not be signalled */
-    uint64_t unsampled_ns;           /* its CPU time since its last signal */
+    enum {
+        PERF_OFF,
+        PERF_RUNNING,
+        PERF_REFUSED,
+    } perf;                /* for good, in the last case */
+    uint64_t unsampled_ns; /* its CPU time since its last signal */
 
     uint64_t first_seen_ns, status_ns;
     struct task_status status; /* as of then */
@@ -39,6 +44,9 @@ struct thread_timer {
 /* Call it when the thread has run. */
 void thread_timer_update(struct thread_timer *timer, const struct round *round,
                          const struct look *look);
+
+/* For a thread with a timer, whose work has proved to keep step with the tick. */
+void thread_timer_add_perf(struct thread_timer *timer);
 
 void thread_timer_stop(struct thread_timer *timer);
 

@@ -86,12 +86,16 @@ static void add_interruption(const struct interruption *interruption)
                             .scope = interruption->scope,
                             .time = interruption->time,
                             .weight_ns = interruption->weight_ns,
-                            .span_ns = interruption->weight_ns};
-    if (thread) {
+                            .span_ns = interruption->weight_ns,
+                            .by_perf = interruption->by_perf};
+    if (thread && !sample.by_perf) {
         thread->timer.unsampled_ns = 0;
         thread->ticked_ns += sample.weight_ns;
         sample.weight_ns = (uint64_t)((double)sample.weight_ns * thread->tick_scale);
+    }
+    if (thread) {
         memcpy(sample.thread_name, thread->sample.thread_name, sizeof sample.thread_name);
+        sample.has_perf_timer = thread->sample.has_perf_timer;
     }
     unwind(&interruption->snapshot, &sample);
     collector_add_sample(&sample);

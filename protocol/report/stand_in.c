@@ -4,7 +4,8 @@
 static const struct stand_in {
     const char *name, *meaning;
 } stand_ins[] = {
-    {IN_STEP_NAME, "Ticks always sample the same spots: make the loop's period 0.1% longer"},
+    {IN_STEP_NAME, "Ticks sample the same spots: allow perf, or make the period 0.1% longer"},
+    {IN_KERNEL_NAME, "System calls and page faults, which this loop's samples cannot place"},
     {NO_CORE_NAME, "It could have run, but other threads or programs had the cores"},
     {UNKNOWN_CODE_NAME, "A library was just then loaded or unloaded, so a name could be wrong"},
     {UNKNOWN_CALLERS_NAME, "The stack is a fiber's, is very deep, or has no unwind data"},

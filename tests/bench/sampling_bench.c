@@ -54,9 +54,24 @@ __attribute__((noinline)) static void descend(int depth)
     locals[1] = locals[0];
 }
 
+static bool in_step;
+
+static void sleep_until_tick(void)
+{
+    PROF_IDLE("/Rest");
+    struct timespec tick, due;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    long ns = (due.tv_nsec / tick.tv_nsec + 1) * tick.tv_nsec;
+    due = (struct timespec){due.tv_sec + ns / 1000000000, ns % 1000000000};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+}
+
 static void run_frames(int count)
 {
     while (count--) {
+        if (in_step)
+            sleep_until_tick();
         prof_frame();
         PROF_SCOPE("/Step");
         descend(DEPTH);
@@ -101,7 +116,7 @@ static void check_shares(void)
         double all_ns = 0, own_ns = 0;
         ARRAY_FOR_EACH (sample, &summary->samples) {
             double ns = (double)sample->self_ns[SPAN_RUN];
-            all_ns += ns;
+            all_ns += sample->context && summary->contexts.items[sample->context - 1].idle ? 0 : ns;
             own_ns += strcmp(summary->functions.items[sample->function], names[i]) == 0 ? ns : 0;
         }
         char what[64];
@@ -110,6 +125,21 @@ static void check_shares(void)
                      "points", BENCH_AT_MOST, 5);
     }
     summary_free(summary);
+}
+
+static void measure(const char *heading)
+{
+    double slower[PAIRS], others[PAIRS];
+    for (size_t i = 0; i < PAIRS; i++) {
+        struct result without = run(false, ""), with = run(true, "");
+        slower[i] = 100 * (with.own_s / without.own_s - 1);
+        others[i] = 100 * (with.others_s - without.others_s) / with.own_s;
+    }
+    bench_heading(heading);
+    bench_result("it is slower by", bench_median(slower, PAIRS), "%", BENCH_AT_MOST, 1);
+    bench_result("the sampler's thread takes", bench_median(others, PAIRS), "% core", BENCH_AT_MOST,
+                 3);
+    check_shares();
 }
 
 int main(int count, char **arguments)
@@ -121,16 +151,8 @@ int main(int count, char **arguments)
         run_frames(4 * FRAMES);
         return 0;
     }
-    double slower[PAIRS], others[PAIRS];
-    for (size_t i = 0; i < PAIRS; i++) {
-        struct result without = run(false, ""), with = run(true, "");
-        slower[i] = 100 * (with.own_s / without.own_s - 1);
-        others[i] = 100 * (with.others_s - without.others_s) / with.own_s;
-    }
-    bench_heading("Sampling a busy thread, 30 calls deep");
-    bench_result("it is slower by", bench_median(slower, PAIRS), "%", BENCH_AT_MOST, 1);
-    bench_result("the sampler's thread takes", bench_median(others, PAIRS), "% core", BENCH_AT_MOST,
-                 3);
-    check_shares();
+    measure("Sampling a busy thread, 30 calls deep");
+    in_step = true;
+    measure("The same in step with the kernel's tick: its shares need perf_event_open");
     return 0;
 }

@@ -45,6 +45,7 @@ tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/resources.c \
 	tests/host/sampling.c tests/host/compute.h \
 	tests/host/sampling_guards.c tests/host/filter.h \
+	tests/host/sampling_ticks.c \
 	tests/host/signals.c \
 	tests/host/slow_frames.c \
 	tests/host/surroundings.c \

@@ -27,6 +27,9 @@ for name in has_frames_in_step has_a_worker_in_step; do
     no_leak_check scenario host "$name" 'last | sampled_ms("/Tick"; "(in step with the tick)") > 0
         and sampled_ms("/Tick"; "early") + sampled_ms("/Tick"; "late") == 0'
 done
+# The ticks alone would see only one of the two.
+scenario host has_frames_in_step_and_perf 'last
+    | sampled_ms("/Tick"; "early") / sampled_ms("/Tick"; "late") | . > 1 / 2 and . < 2'
 no_leak_check scenario host shares_its_core 'last | self_ms(. == "/Mixed") as $ms
     | all(sampled_ms("/Mixed"; "heavy", "load_texture") / sum(samples("/Mixed").ms);
         . - 60 * 7 / $ms | fabs < 0.1)

@@ -6,10 +6,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-static uint64_t tick_ns, next_look_ns, seed = 1;
+static uint64_t tick_ns, next_look_ns, ran_ns, seed = 1;
 static struct look_times since_look;
 static int long_call_every;
 static bool looks_wait_for_ticks; /* as on a busy machine */
+static bool perf_is_allowed, has_perf_timer;
+static uint64_t perf_left_ns;      /* of running time, until that runs out */
+static const char *in_kernel = ""; /* the function in which it is silent */
 
 static void plan_look(void)
 {
@@ -18,11 +21,23 @@ static void plan_look(void)
         next_look_ns -= next_look_ns % tick_ns;
 }
 
+static void run_out(struct sample sample, const char *function)
+{
+    sample.by_perf = true;
+    sample.weight_ns = perf_left_ns = tick_ns + tick_ns / 31;
+    if (strcmp(function, in_kernel) != 0)
+        collector_add_sample(&sample);
+}
+
 /* With no function, it sleeps. */
 static void spend(uint64_t ns, const char *function)
 {
     for (uint64_t now = clock_monotonic_ns(), end = now + ns; now < end;) {
         uint64_t next = MIN(MIN(end, next_look_ns), now - now % tick_ns + tick_ns);
+        bool perf_runs = has_perf_timer && function;
+        next = perf_runs ? MIN(next, now + perf_left_ns) : next;
+        perf_left_ns -= perf_runs ? next - now : 0;
+        ran_ns += function ? next - now : 0;
         machine_work(next - now);
         now = next;
         struct sample sample = {
@@ -34,14 +49,22 @@ static void spend(uint64_t ns, const char *function)
             .count = 2,
             .in_scope = 2,
             .functions = {samples_name(function ? function : "sleep"), samples_name("step")},
+            .has_perf_timer = has_perf_timer,
             .state = function ? SAMPLE_RUNNING : SAMPLE_BLOCKED};
         if (function && now % tick_ns == 0)
             collector_add_sample(&sample);
+        if (perf_runs && !perf_left_ns)
+            run_out(sample, function);
         if (now != next_look_ns)
             continue;
         sample.weight_ns = tick_ns * 5 / 2;
         since_look.now_ns = now;
-        collector_add_look(&sample, &since_look);
+        sample.span_ns = ran_ns;
+        ran_ns = 0;
+        if (collector_add_look(&sample, &since_look) && perf_is_allowed) {
+            has_perf_timer = true;
+            perf_left_ns = tick_ns;
+        }
         if (!function)
             collector_add_sample(&sample);
         since_look = (struct look_times){0};
@@ -96,6 +119,7 @@ static void expect_shares(bool run_is_withheld, bool recent_is_withheld)
     bool withheld[] = {[SPAN_RUN] = run_is_withheld, [SPAN_RECENT] = recent_is_withheld};
     for (enum span span = 0; span < SPAN_COUNT; span++) {
         assert_near(share_of(&figures, IN_STEP_NAME, span), withheld[span] ? 100 : 0, 1e-6);
+        assert_near(share_of(&figures, IN_KERNEL_NAME, span), 0, 1e-6);
         for (const char *name = "a\0b\0c\0"; *name; name += 2)
             assert_near(share_of(&figures, name, span), withheld[span] ? 0 : 33.3,
                         withheld[span] ? 1e-6 : 5);
@@ -173,6 +197,34 @@ MACHINE_TEST(a_display_that_drifts_is_shown_for_the_whole_run_only)
     expect_shares(false, true);
 }
 
+MACHINE_TEST(perfs_samples_take_the_place_of_those_withheld)
+{
+    perf_is_allowed = true;
+    play(2000, 5, 0.45);
+    expect_shares(false, false);
+}
+
+MACHINE_TEST(the_time_that_they_miss_is_the_kernels)
+{
+    perf_is_allowed = true;
+    in_kernel = "b";
+    play(2000, 5, 0.45);
+    struct figures figures = publish();
+    for (enum span span = 0; span < SPAN_COUNT; span++) {
+        assert_near(share_of(&figures, IN_KERNEL_NAME, span), 33.3, 5);
+        assert_near(share_of(&figures, "a", span), 33.3, 5);
+        assert_near(share_of(&figures, "b", span), 0, 1e-6);
+    }
+    figures_free(&figures);
+}
+
+MACHINE_TEST(they_are_not_asked_for_out_of_step)
+{
+    perf_is_allowed = true;
+    play(3000, 4.28075, 0.45);
+    assert_false(has_perf_timer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +237,9 @@ int main(void)
         cmocka_unit_test(a_loop_out_of_step_is_shown),
         cmocka_unit_test(looks_that_favour_the_tick_put_no_loop_in_step),
         cmocka_unit_test(a_display_that_drifts_is_shown_for_the_whole_run_only),
+        cmocka_unit_test(perfs_samples_take_the_place_of_those_withheld),
+        cmocka_unit_test(the_time_that_they_miss_is_the_kernels),
+        cmocka_unit_test(they_are_not_asked_for_out_of_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -154,7 +154,7 @@ static void a_row_that_is_no_function_explains_itself(void **state)
     screen_tick(game);
     assert_shown(HEAVIEST "/Step/Find Pairs/Sort 2.40 ms a frame");
     screen_press("/tick\n");
-    assert_shown("always sample the same spots: make the loop's period 0.1% longer");
+    assert_shown("sample the same spots: allow perf, or make the period 0.1% longer");
     assert_hidden("E lists all functions");
 }
 

@@ -68,7 +68,7 @@ static bool has_withheld(const struct figures *figures, const struct row *row, e
     const struct row *rows = figures->rows.items;
     for (uint32_t i = row->first_child; levels && i != NO_INDEX && row_is_estimate(&rows[i]);
          i = rows[i].next_sibling)
-        if ((strcmp(rows[i].name, IN_STEP_NAME) == 0 && rows[i].in[span].self_ms > 0) ||
+        if ((strcmp(rows[i].name, IN_STEP_NAME) == 0 && self_ms_of(figures, &rows[i], span) > 0) ||
             has_withheld(figures, &rows[i], span, levels - 1))
             return true;
     return false;
