@@ -62,6 +62,7 @@ libprof_core_sources = \
 	libprof/measure/fiber_table.c libprof/measure/fiber_table.h \
 	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
+	libprof/measure/handover.c libprof/measure/handover.h \
 	libprof/measure/loop.c libprof/measure/loop.h \
 	libprof/measure/note.c libprof/measure/note.h \
 	libprof/measure/pace.c libprof/measure/pace.h \

@@ -5,6 +5,7 @@
 #include "libprof/base/heap.h"
 #include "libprof/base/settings.h"
 #include "libprof/collect/collector.h"
+#include "libprof/measure/frame.h"
 #include "libprof/measure/gauge.h"
 #include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
@@ -71,6 +72,7 @@ static void end_thread(void *unused)
     GUARDED;
     if (!thread_self || thread_self->run.inherited || !lifecycle_has_memory())
         return;
+    frame_end_thread();
     scope_end_all();
     thread_retire();
     /* Summing is in floating point, on which the thread may have asked to trap. */

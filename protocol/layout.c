@@ -46,6 +46,7 @@ static const struct field member_fields[] = {
     NEEDED("name", STRING, name),
     NEEDED("tid", U32, tid),
     NEEDED("work_ns", U64, work_ns),
+    OPTIONAL("others_ns", U64, others_ns),
 };
 static const struct layout member = LAYOUT(OBJECT, member_fields);
 #undef RECORD

@@ -132,7 +132,9 @@ enum loop_health loop_health(const struct summary *summary, uint32_t thread)
         return LOOP_HEALTHY;
 
     double usual_ns = mean_ns(run->work.sum_ns, run);
-    if (loop->worst_member.name && far_above((double)loop->worst_member.work_ns, 4, usual_ns))
+    const struct summary_member *worst = &loop->worst_member;
+    double others_ns = worst->others_ns ? (double)worst->others_ns : usual_ns;
+    if (worst->name && far_above((double)worst->work_ns, 4, others_ns))
         return LOOP_SLOW_MEMBER;
     /* By the median, since one hitch is a slow frame. A last window may hold only stragglers. */
     struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);

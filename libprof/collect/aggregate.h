@@ -64,6 +64,7 @@ struct group {
         struct thread_label name;
         uint32_t tid;
         uint64_t work_ns;
+        struct counts all; /* its work in the whole run, in nanoseconds, and its frames */
         bool has_ended;
     } worst_member;
     struct tag_sums {

@@ -19,7 +19,7 @@ static uint64_t frame_work_so_far(const struct thread *thread, const struct cont
         return 0;
     uint64_t sequence = LOAD_ACQUIRE(loop->sequence), start = LOAD(loop->last_end);
     bool takes_turns = thread_takes_turns(thread);
-    if (!thread_depth(thread) && (takes_turns || pace_has_moved_on(&loop->pace, start)))
+    if (!thread_depth(thread) && (takes_turns || handover_has_moved_on(&loop->handover, start)))
         return 0;
     uint64_t idle = context_idle(innermost) ? quiet : 0;
     uint64_t since = LOAD_ACQUIRE(thread->tree.units[UNIT_FRAME].since);
@@ -109,8 +109,10 @@ static void note_stall(struct builder *builder, const struct group *group,
     uint64_t stall_ns = summary_stack_stall_ns(stack);
     if (loop->members > 1 && loop->frames[SPAN_RUN].work.count &&
         (!summary_member_stalled(summary, index) || stall_ns > loop->worst_member.work_ns))
-        loop->worst_member = (struct summary_member){builder_keep(builder, thread_name(thread)),
-                                                     stack->tid, stall_ns};
+        loop->worst_member =
+            (struct summary_member){.name = builder_keep(builder, thread_name(thread)),
+                                    .tid = stack->tid,
+                                    .work_ns = stall_ns};
 }
 
 void builder_stacks(struct builder *builder)

@@ -3,6 +3,10 @@
 
 #include <sys/param.h>
 
+enum {
+    LEAST_OTHERS_FRAMES = 16
+};
+
 static bool is_taken(const struct summary *summary, const char *name)
 {
     ARRAY_FOR_EACH (thread, &summary->threads)
@@ -121,6 +125,16 @@ static void add_latest(struct builder *builder, const struct group *group, enum 
         loop->latest_length = NULL;
 }
 
+/* In a small pool, a sick thread makes most of the loop's own mean. */
+static uint64_t others_mean_ns(const struct group *group)
+{
+    const struct durations *all = &group->frames[SPAN_RUN].work;
+    struct counts worst = group->worst_member.all;
+    uint64_t count = saturating_sub(all->count, worst.count);
+    double sum_ns = MAX(all->sum_ns - (double)worst.self, 0);
+    return count >= LEAST_OTHERS_FRAMES ? (uint64_t)(sum_ns / (double)count) : 0;
+}
+
 void builder_loops(struct builder *builder, enum summary_use use)
 {
     uint64_t now = clock_profile_time();
@@ -137,7 +151,8 @@ void builder_loops(struct builder *builder, enum summary_use use)
         loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));
         if (loop->members > 1 && worst->tid)
-            loop->worst_member = (struct summary_member){builder_keep(builder, worst->name.text),
-                                                         worst->tid, worst->work_ns};
+            loop->worst_member =
+                (struct summary_member){builder_keep(builder, worst->name.text), worst->tid,
+                                        worst->work_ns, others_mean_ns(group)};
     }
 }

@@ -177,8 +177,9 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
     ARRAY_FOR_EACH (track, &tracks) {
         const struct group *served =
             track->context ? group_of_context(thread, track->context, group) : NULL;
-        /* A loop that moves between threads runs only on one at a time. */
-        if (served && !(served->turns_at && served == search->kept->frame.group))
+        /* A loop that moves runs on one thread at a time. Its others wait, unless they run jobs. */
+        if (served && !(served == search->kept->frame.group &&
+                        (served->turns_at || (served->moves && !track->context->site))))
             add_track(search, served, track);
     }
     array_free(&tracks);

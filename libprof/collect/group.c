@@ -247,7 +247,7 @@ static struct group *find_loop(const struct thread *thread, const struct loop *l
 struct group *group_better_than(const struct group *own, const struct thread *thread,
                                 const struct loop *loop)
 {
-    if (own->kind != GROUP_LOOP || !pace_moves(&loop->pace))
+    if (own->kind != GROUP_LOOP || !handover_moves(&loop->handover))
         return NULL;
     const struct symbol *name;
     struct group *found = find_loop(thread, loop, &name);

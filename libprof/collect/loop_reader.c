@@ -65,7 +65,8 @@ static void compare_with_worst(struct group *group, const struct thread *thread,
 {
     struct member *worst = &group->worst_member;
     struct member own = {.tid = thread->run.tid,
-                         .work_ns = (uint64_t)(taken->late_work_ns / taken->late_frames)};
+                         .work_ns = (uint64_t)(taken->late_work_ns / taken->late_frames),
+                         .all = {clock_ns(taken->totals.work), taken->totals.count}};
     bool replaces = worst->has_ended && LOAD(thread->state) == THREAD_LIVE;
     if (own.tid == worst->tid || own.work_ns > worst->work_ns || replaces) {
         utf8_copy(own.name.text, sizeof own.name.text, thread_name(thread));
@@ -90,7 +91,7 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     };
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         frame_counters_add(&group->frames[span], &growth);
-    group->moves = group->turns_at || pace_moves(&loop->pace);
+    group->moves = group->turns_at || handover_moves(&loop->handover);
     group->has_named_frames = LOAD(loop->is_named);
     group->paced_frames += take_growth(&taken->totals.paced, LOAD(totals->paced));
     histogram_read(reading, LOAD_ACQUIRE(loop->work_buckets), NULL, &taken->work_buckets,

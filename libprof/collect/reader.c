@@ -119,7 +119,7 @@ static bool prepare_turns(const struct thread *thread, struct thread_taken *take
         return true;
     struct group *mixed = taken->of[UNIT_FRAME].group;
     if (mixed && mixed->kind == GROUP_LOOP)
-        group_split(mixed, LOAD(LOAD(thread->run.loop)->pace.place));
+        group_split(mixed, LOAD(LOAD(thread->run.loop)->handover.place));
     taken->turns = arena_take(&taken->arena, BUDGET_COUNTERS, TURN_LOOPS * sizeof *taken->turns);
     return taken->turns;
 }
@@ -174,7 +174,8 @@ void reader_read_thread(struct thread *thread)
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
     struct reading reading = {.thread = thread, .turns = taken->turns, .arena = &taken->arena};
     reading.has_perf_timer = samples_have_perf_timer(thread->run.tid);
-    reading.has_gaps = loop && (LOAD(loop->gap) || (!taken->turns && pace_moves(&loop->pace)));
+    reading.has_gaps =
+        loop && (LOAD(loop->gap) || (!taken->turns && handover_moves(&loop->handover)));
     if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
         return;
     if (taken->turns || reading.group->kind == GROUP_LOOP)

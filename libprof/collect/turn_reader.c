@@ -7,7 +7,7 @@
 bool thread_takes_turns(const struct thread *thread)
 {
     const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
-    return LOAD_ACQUIRE(thread->run.turns) || (loop && place_is_apart(LOAD(loop->pace.place)));
+    return LOAD_ACQUIRE(thread->run.turns) || (loop && place_is_apart(LOAD(loop->handover.place)));
 }
 
 static void hand_on_slow_frames(const struct group *group, struct group *heir, uint64_t until)

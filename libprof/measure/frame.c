@@ -20,12 +20,13 @@ enum {
 static const char guessed; /* the series of guessed marks; that of named ones is their name */
 static bool program_marks; /* any thread sets it; it orders nothing */
 
-static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,
+static void report(struct thread *thread, struct ended_frame frame, enum verdict verdict,
                    bool by_length)
 {
     GUARDED;
     const struct loop *loop = thread->run.loop;
-    struct slow_frame *slow = slow_frame_open(thread, frame, verdict, thread->run.notes);
+    handover_narrow(&loop->handover, &frame);
+    struct slow_frame *slow = slow_frame_open(thread, &frame, verdict, thread->run.notes);
     if (!slow)
         return;
     slow->by_length = by_length;
@@ -40,7 +41,7 @@ static void follow_up(struct thread *thread, struct ended_frame *frame, struct j
     struct loop *loop = thread->run.loop;
     cpu_meter_add(&loop->cpu, frame, frame->length, judgement.verdict != VERDICT_USUAL);
     if (judgement.verdict != VERDICT_USUAL)
-        report(thread, frame, judgement.verdict, judgement.by_length);
+        report(thread, *frame, judgement.verdict, judgement.by_length);
 
     /* The first frames are apt to load things. Under PROF_SLOW_MS a slow frame may yet be usual. */
     if (judgement.by_work == DETECTOR_CHANGED || (judgement.warming_up && loop->pace.work.settled))
@@ -86,14 +87,14 @@ ALWAYS_INLINE bool mark_turn(struct thread *thread, struct stretch stretch,
     struct place *from = stretch.from, *to = stretch.to;
     if (thread->run.turns || place_is_apart(from) || place_is_apart(to)) {
         turns_mark(thread, stretch, *whole);
-        STORE(thread->run.loop->pace.place, to);
+        STORE(thread->run.loop->handover.place, to);
         STORE(thread->run.loop->last_end, whole->end);
         return true;
     }
     if (!to || thread->run.loop->is_named)
         return false;
     if (from && from != to)
-        place_note_switch(from, to, stretch.tree);
+        place_note_switch(from, to, thread);
     if (from && (LOAD(from->marks_to_study) || LOAD(to->marks_to_study)))
         stretch_learn(&stretch);
     if (LOAD(to->marks_to_study))
@@ -105,15 +106,14 @@ static void add_frame(struct thread *thread, struct place *place, struct ended_f
 {
     struct context_tree *tree = &thread->tree;
     struct loop *loop = thread->run.loop;
-    frame->work = loop->work_taken_over
-                      ? loop->work_taken_over
-                      : saturating_sub(frame->length, context_idle_part(tree, UNIT_FRAME));
-    uint64_t waited = pace_mark(&loop->pace, place, tree, frame);
+    frame->work = saturating_sub(frame->length, context_idle_part(tree, UNIT_FRAME));
+    uint64_t waited = handover_mark(thread, place, frame);
     if (waited)
         leave_out_of_root(tree->root, waited);
     if (loop->tags.count)
         loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
     struct judgement judgement = loop_judge(loop, tree, frame);
+    handover_share_pace(thread);
     struct ended_frame with_gap = *frame;
     with_gap.length += loop->gap;
     loop_add(loop, &with_gap, &loop->tags, &tree->arena);
@@ -130,17 +130,18 @@ static void end_frame(struct thread *thread, unsigned depth, const void *address
 
     struct ended_frame frame = {.start = loop->last_end, .end = thread_profile_time(thread)};
     frame.length = saturating_sub(frame.end, frame.start);
-    struct place *place = place_at(address, loop->pace.place, frame.end);
+    struct place *place = place_at(address, loop->handover.place, frame.end);
     note_place(loop, address);
     tag_set_update(&loop->tags, &loop->tag_version);
-    struct stretch stretch = {tree, loop->pace.place, place, depth, loop->work_taken_over};
+    struct stretch stretch = {tree, loop->handover.place, place, depth, loop->handover.turn.work};
     if (!mark_turn(thread, stretch, &frame))
         add_frame(thread, place, &frame);
 
     uint32_t contexts = tree->units[UNIT_FRAME].count;
     thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(loop->sequence, sequence + 1);
-    loop->marks_refused = loop->work_taken_over = 0;
+    loop->marks_refused = 0;
+    loop->handover.turn.work = 0;
     count_own_cost(thread, frame.length, contexts);
 }
 
@@ -166,14 +167,14 @@ static void begin_framing(struct thread *thread, unsigned depth, const void *add
         resync_note_mark(now);
         context_tree_leave_unframed(tree);
     }
-    struct place *place = place_at(address, loop->pace.place, now);
-    pace_mark(&loop->pace, place, tree, &(struct ended_frame){.end = now});
+    struct place *place = place_at(address, loop->handover.place, now);
     tag_set_update(&loop->tags, &loop->tag_version);
     STORE(loop->last_end, now);
     STORE(loop->in_frame, true);
     thread_start_unit(thread, UNIT_FRAME, 0, depth);
     STORE_RELEASE(thread->run.saw_first_mark, true);
     STORE_RELEASE(thread->run.loop, loop);
+    handover_mark(thread, place, &(struct ended_frame){.end = now});
     mark_turn(thread, (struct stretch){.tree = tree, .to = place, .depth = depth},
               &(struct ended_frame){.end = now});
 }
@@ -188,30 +189,32 @@ static void open_frame_since_birth(struct thread *thread, unsigned depth)
     }
 }
 
+static void count_next_as(struct thread *thread, struct loop *loop, struct open_turn turn)
+{
+    struct context *root = thread->tree.root;
+    leave_out_of_root(root, context_part(root, UNIT_FRAME).self - turn.unscoped);
+    loop->handover.turn = turn;
+}
+
 /* A loop that moves between threads has an open frame even if this thread has none, as at its first
- * mark. Its scopes are that frame's work if they fit into it; the rest was its wait for a turn. */
+ * mark. */
 static void take_over_frame(struct thread *thread, unsigned depth, const void *address)
 {
-    struct context_tree *tree = &thread->tree;
     struct loop *loop = thread->run.loop;
-    uint64_t now = thread_profile_time(thread), work = 0;
-    struct place *place = place_find(address, now);
-    uint64_t start = pace_mark_before(place, tree);
+    struct place *place = place_find(address, thread_profile_time(thread));
+    uint64_t start = handover_mark_before(thread, place);
     if (start <= LOAD(resync_paused_at))
         return;
     GUARDED;
     if (!loop)
         open_frame_since_birth(thread, depth);
-    RAN_FOR_EACH (context, tree, UNIT_FRAME)
-        work +=
-            context->site && !context_idle(context) ? context_part(context, UNIT_FRAME).self : 0;
-    if (!work || work > saturating_sub(now, start) || !(loop = loop ? loop : loop_new(tree, start)))
+    struct open_turn turn = handover_first_turn(thread, start);
+    if (!turn.work || !(loop = loop ? loop : loop_new(&thread->tree, start)))
         return;
     if (!thread->run.loop)
-        loop->cpu = (struct cpu_meter){.tree = tree}; /* from the thread's start */
-    leave_out_of_root(tree->root, context_part(tree->root, UNIT_FRAME).self);
-    loop->work_taken_over = work;
-    STORE(loop->pace.place, place);
+        loop->cpu = (struct cpu_meter){.tree = &thread->tree}; /* from the thread's start */
+    count_next_as(thread, loop, turn);
+    STORE(loop->handover.place, place);
     STORE(loop->last_end, start);
     STORE(loop->in_frame, true);
     STORE_RELEASE(thread->run.loop, loop);
@@ -298,6 +301,21 @@ void frame_mark_named(const void *name, unsigned edges)
 void frame_mark_guessed(const void *place)
 {
     mark(place, &guessed, BOTH_EDGES);
+}
+
+void frame_end_thread(void)
+{
+    struct thread *thread = thread_self;
+    struct loop *loop = thread->run.loop;
+    if (!loop || !loop->in_frame || loop->series == &guessed)
+        return;
+    struct open_turn turn = handover_last_turn(thread);
+    if (!turn.work)
+        return;
+    unsigned depth = scope_hold_and_charge(thread);
+    count_next_as(thread, loop, turn);
+    end_frame(thread, depth, LOAD(loop->handover.place->address));
+    thread_release(thread, depth);
 }
 
 void frame_stop_guessing(void)

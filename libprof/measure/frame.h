@@ -11,5 +11,8 @@ void frame_mark_named(const void *name, unsigned edges);
 void frame_mark_guessed(const void *place);
 void frame_stop_guessing(void);
 
+/* The calling thread is ending. In a loop that moves, its turn since its last mark is a frame. */
+void frame_end_thread(void);
+
 /* Whether any thread has made a mark that was not guessed. */
 bool frame_program_marks(void);

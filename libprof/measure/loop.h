@@ -5,6 +5,7 @@
 
 #include "libprof/measure/context.h"
 #include "libprof/measure/cpu_meter.h"
+#include "libprof/measure/handover.h"
 #include "libprof/measure/pace.h"
 #include "libprof/measure/tag.h"
 #include "protocol/histogram.h"
@@ -41,15 +42,15 @@ struct loop {
 
     /* Of frames alone. */
     bool in_frame;
-    bool is_named;            /* by its series, as Tracy's lesser frames are */
-    const void *series;       /* whose marks count: NULL for prof_frame's; see frame.c */
-    uint64_t gap;             /* before the open frame, if that is a discontinuous one */
-    uint64_t work_taken_over; /* of a frame that began on another thread; else 0. See frame.c */
+    bool is_named;      /* by its series, as Tracy's lesser frames are */
+    const void *series; /* whose marks count: NULL for prof_frame's; see frame.c */
+    uint64_t gap;       /* before the open frame, if that is a discontinuous one */
     unsigned marks_refused;
     uint32_t usual_frames; /* those that did not stand out; it wraps */
     uint64_t tag_version;
     struct tag_set tags;
     struct pace pace;
+    struct handover handover;
     uint64_t
         pool_limit; /* the collector's: more work is slow beside the other threads'. 0 if none */
     const void *places[LOOP_PLACES]; /* the first few in the code that have ended a frame */

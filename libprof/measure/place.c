@@ -59,7 +59,7 @@ static struct rival *rival_of(struct place *place, struct place *other)
     return NULL;
 }
 
-void place_note_switch(struct place *from, struct place *to, const struct context_tree *thread)
+void place_note_switch(struct place *from, struct place *to, const struct thread *thread)
 {
     if (!LOAD(from->has_moved) && LOAD(from->marker) == thread &&
         (!LOAD(to->marker) || LOAD(to->marker) == thread))

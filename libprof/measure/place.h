@@ -5,6 +5,8 @@
 
 #include "libprof/measure/context.h"
 
+struct thread;
+
 enum {
     PLACE_MARKS_KEPT = 32,
     PLACE_RIVALS = 4,
@@ -23,14 +25,22 @@ struct rival {
 /* A call of prof_frame. */
 struct place {
     _Alignas(CACHE_LINE) const void *address;
-    const struct context_tree *marker; /* the thread of the latest mark */
-    uint64_t marked_at;                /* profile time */
-    const struct symbol *heaviest;     /* see pace.c */
-    bool side_by_side;                 /* for good: its threads each run frames of their own */
-    bool has_moved;                    /* its loop has come from another thread */
-    uint8_t unlike_frames;             /* see pace.c */
+    struct thread *marker;         /* of the latest mark */
+    uint64_t marked_at;            /* profile time */
+    const struct symbol *heaviest; /* this and the next four: see handover.c */
+    bool side_by_side;             /* for good: its threads each run frames of their own */
+    bool has_moved;                /* its loop has come from another thread */
+    uint8_t unlike_frames, trust;
     uint32_t marks_to_study;
     struct rival rivals[PLACE_RIVALS];
+
+    /* While its loop moves: what the latest thread knew of the frames' length, as in struct pace.
+     */
+    struct {
+        int64_t mean_sum, deviation_sum;
+        unsigned steadiness;
+    } pace;
+    uint64_t left_over; /* length that threads which have ended leave to the next frame */
 
     /* Once it has been told apart: the place that stands for its loop, which is mostly itself.
      * Released after the next two. */
@@ -64,7 +74,7 @@ static inline struct place *place_at(const void *address, struct place *likely, 
 }
 
 /* A thread has marked at one place and then at another: they may be different loops. */
-void place_note_switch(struct place *from, struct place *to, const struct context_tree *thread);
+void place_note_switch(struct place *from, struct place *to, const struct thread *thread);
 
 /* Of this place and those that its threads also mark at, the one with the latest mark. */
 const struct place *place_latest(const struct place *place);

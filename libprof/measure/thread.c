@@ -96,6 +96,7 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->saw_first_mark, false);
     STORE(run->loop, NULL);
     STORE(run->turns, NULL);
+    STORE(run->turn_after_mark, 0);
     STORE(run->requests, NULL);
     STORE(run->notes, NULL);
     run->request = NULL;
@@ -106,7 +107,8 @@ static void begin_run(struct thread *thread, unsigned depth)
     struct clock_reading now = clock_read();
     STORE(run->offset, now.offset);
     STORE(thread->last, now.ticks);
-    run->name_due = run->born = now.ticks - now.offset;
+    run->name_due = now.ticks - now.offset;
+    STORE(run->born, run->name_due);
     thread->log_due = now.ticks + call_period(0);
     for (unsigned level = 0; thread->calls && level < CALL_LEVELS; level++)
         thread->calls->written[level] = thread->calls->due[level] = 0;

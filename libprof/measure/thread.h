@@ -80,6 +80,7 @@ struct thread {
         uint64_t epoch_seen;       /* see resync.h */
         struct loop *loop;         /* released at its first mark */
         struct turns *turns;       /* released; once it has these, `loop` counts no more frames */
+        uint64_t turn_after_mark;  /* the next thread of a loop that moves sets it: handover.c */
         struct loop *requests;     /* released at its first request */
         struct request *request;   /* the open one */
         struct notes *notes;       /* released */

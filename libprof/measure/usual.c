@@ -58,7 +58,8 @@ static void compare_path(const struct context_tree *tree, const struct context *
 {
     struct blame sum = {.path = first->path, .role = role};
     for (const struct context *context = first; context; context = context->next_of_path) {
-        if (context_idle(context) != (role == ROLE_IDLE))
+        /* A wait for work makes no frame slow, and may span other threads' turns. */
+        if (context_idle(context) != (role == ROLE_IDLE) || context->awaits_work)
             continue;
         struct blame own = compare(tree, context, frames);
         sum.self += own.self;

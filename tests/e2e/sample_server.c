@@ -89,7 +89,8 @@ static void print_server(void)
     struct summary *summary = fake_summary(server);
     serve(server);
     thread_of(server, "worker-*")->members = thread_of(server, "requests")->members = 4;
-    thread_of(server, "requests")->worst_member = (struct summary_member){"worker-3", 103, 30 * MS};
+    thread_of(server, "requests")->worst_member =
+        (struct summary_member){"worker-3", 103, 30 * MS, 0};
     ADD(&summary->gauges) = (struct summary_gauge){"/Clients", 5, 2, 500};
     add_victim(server, "worker-1", 101, 300);
     add_victim(server, "worker-2", 102, 310);

@@ -253,6 +253,131 @@ MACHINE_TEST(what_a_thread_did_long_before_it_joined_is_no_frame)
     assert_near(loop_figures(figures->summary, 0, SPAN_RUN).worst_ms, 1, 1e-6);
 }
 
+enum {
+    STEPS = 3,
+    TICKS = 400,
+    HITCH_MS = 80,
+};
+
+/* A paced frame, of which the last step is idle. */
+static const struct step {
+    const char *scope;
+    uint64_t ms;
+} steps[STEPS] = {{"/Update", 2}, {"/Render", 1}, {"/Vsync", 7}};
+
+struct variant {
+    int mark_before; /* this step; after them all if STEPS */
+    int hitch_in, hitch_at;
+    bool waits_in_scope, threads_end;
+};
+
+static void run_turn(const struct variant *variant, int on, bool has_hitch)
+{
+    if (pool.wait)
+        actor_end(on);
+    for (int i = 0; i <= STEPS; i++) {
+        if (i == variant->mark_before)
+            actor_mark(on, 0);
+        if (i == STEPS)
+            break;
+        bool idle = i == STEPS - 1;
+        (idle ? actor_begin_idle : actor_begin)(on, steps[i].scope);
+        (idle ? actor_sleep : actor_work)(
+            on, (steps[i].ms + (has_hitch && i == variant->hitch_in ? HITCH_MS : 0)) * MS);
+        actor_end(on);
+    }
+}
+
+/* Where threads end, the hitch falls in one's first turn, or in its last. */
+static void play_variant(void *argument)
+{
+    const struct variant *variant = argument;
+    pool.wait = variant->waits_in_scope ? "/Queue" : NULL;
+    start_pool();
+    for (int tick = 0; tick < TICKS; tick++) {
+        bool near_hitch = tick == 199 || tick == 200;
+        int on = near_hitch ? 0 : (int)random_below(&pool.seed, POOL);
+        run_turn(variant, on, tick == variant->hitch_at);
+        if (variant->threads_end && tick > 50 && tick % 10 == 9) {
+            actor_quit(on);
+            actor_start(on, "pool");
+        }
+        if (pool.wait)
+            actor_begin_idle(on, pool.wait);
+        if (tick % 50 == 49)
+            figures = machine_publish();
+    }
+    const struct summary *summary = figures->summary;
+    struct loop_figures loop = loop_figures(summary, 0, SPAN_RUN);
+    assert_int_equal(count_loops(), 1);
+    assert_false(loop_is_pool(summary, 0));
+    assert_near(loop.fps, 1000.0 * TICKS / (TICKS * TICK_MS + HITCH_MS), 4);
+    assert_near(loop.work_ms, 3 + (variant->hitch_in < STEPS - 1 ? 1.0 * HITCH_MS / TICKS : 0),
+                0.1);
+    assert_int_equal(summary->slow_frame_count, 1);
+    const struct summary_slow_frame *frame = summary->slow_frames.items;
+    assert_near(frame->length_ns, (TICK_MS + HITCH_MS) * MS, TICK_MS * MS);
+    assert_string_equal(summary->paths.items[frame->scopes.items->path].name,
+                        steps[variant->hitch_in].scope + 1);
+}
+
+static void one_hitch_is_one_slow_frame_wherever_it_and_the_mark_are(void **state)
+{
+    (void)state;
+    for (int i = 0; i < (STEPS + 1) * STEPS * 8; i++) {
+        struct variant variant = {.mark_before = i / 8 / STEPS,
+                                  .hitch_in = i / 8 % STEPS,
+                                  .hitch_at = 199 + (i & 1),
+                                  .waits_in_scope = i & 2,
+                                  .threads_end = i & 4};
+        machine_run_in_child(play_variant, &variant);
+    }
+}
+
+MACHINE_TEST(a_hitch_among_the_first_turns_does_not_make_it_a_pool)
+{
+    struct variant variant = {.mark_before = 0};
+    start_pool();
+    for (int tick = 0; tick < 100; tick++)
+        run_turn(&variant, tick % POOL, tick == 2);
+    const struct summary *summary = machine_publish()->summary;
+    assert_false(loop_is_pool(summary, 0));
+    assert_near(loop_figures(summary, 0, SPAN_RUN).worst_ms, 3 + HITCH_MS, 1e-6);
+}
+
+/* Its requests differ in length, as a real server's do. */
+MACHINE_TEST(a_server_that_gets_busy_becomes_a_pool)
+{
+    pool.wait = "/Queue";
+    start_pool();
+    fast.ns = 10 * US;
+    run_ticks(100, 0);
+    assert_false(loop_is_pool(figures->summary, 0));
+    for (int on = 0; on < POOL; on++) {
+        actor_end(on);
+        actor_begin(on, fast.scope);
+    }
+    for (int i = 0; i < 50; i++) {
+        int on = (int)random_below(&pool.seed, POOL);
+        machine_sleep(MS);
+        actor_end(on);
+        actor_mark(on, 0);
+        actor_begin(on, fast.scope);
+    }
+    assert_true(loop_is_pool(machine_publish()->summary, 0));
+}
+
+MACHINE_TEST(one_sick_thread_of_three_makes_the_loop_sick)
+{
+    pool.wait = "/Queue";
+    start_pool();
+    for (int tick = 0; tick < 90; tick++) {
+        pool.in_order = tick % 3;
+        run((struct task){0, MARK_LAST, "/Serve", tick % 3 ? MS : 5 * MS, 0});
+    }
+    assert_int_equal(loop_health(machine_publish()->summary, 0), LOOP_SLOW_MEMBER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -272,6 +397,10 @@ int main(void)
         cmocka_unit_test(a_hitch_in_a_new_threads_first_task_is_a_slow_frame),
         cmocka_unit_test(so_is_one_in_its_first_task_after_a_pause),
         cmocka_unit_test(what_a_thread_did_long_before_it_joined_is_no_frame),
+        cmocka_unit_test(one_hitch_is_one_slow_frame_wherever_it_and_the_mark_are),
+        cmocka_unit_test(a_hitch_among_the_first_turns_does_not_make_it_a_pool),
+        cmocka_unit_test(a_server_that_gets_busy_becomes_a_pool),
+        cmocka_unit_test(one_sick_thread_of_three_makes_the_loop_sick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

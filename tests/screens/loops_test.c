@@ -17,7 +17,7 @@ static void run_pool(struct fake_program *program, uint64_t worst_member_ms)
     struct summary_thread *pool = thread_of(program, "worker-*");
     pool->members = 4;
     pool->frames[SPAN_RUN].active_ns = pool->frames[SPAN_RECENT].active_ns = 5e8;
-    pool->worst_member = (struct summary_member){"worker-3", 77, worst_member_ms * 1000000};
+    pool->worst_member = (struct summary_member){"worker-3", 77, worst_member_ms * 1000000, 0};
 }
 
 static struct fake_program *serve(uint32_t pid)
@@ -51,7 +51,7 @@ static void a_member_whose_name_all_have_goes_by_its_tid(void **state)
     (void)state;
     struct fake_program *server = serve(1);
     thread_of(server, "worker")->members = 4;
-    thread_of(server, "requests")->worst_member = (struct summary_member){"worker", 77, 2000000};
+    thread_of(server, "requests")->worst_member = (struct summary_member){"worker", 77, 2000000, 0};
     screen_tick(server);
     screen_resize(160, 24);
     assert_shown("slowest worker[77] 2.00 ms");

@@ -114,7 +114,8 @@ static void the_sickest_loop_is_the_worst(void **state)
     fake_frames(*state, "main", 100, 50, 40);
     fake_frames(*state, "audio", 1000, 5, 1);
     fake_frames(*state, "worker-*", 1000, 10, 7);
-    thread_of(*state, "worker-*")->worst_member = (struct summary_member){"worker-1", 9, 9000000};
+    thread_of(*state, "worker-*")->worst_member =
+        (struct summary_member){"worker-1", 9, 9000000, 0};
     assert_int_equal(worst_loop(summary, SPAN_RECENT), 0);
     assert_int_equal(loop_health(summary, 2), LOOP_HEALTHY);
 

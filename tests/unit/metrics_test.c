@@ -241,7 +241,7 @@ static void requests_have_their_own_families_and_a_pool_its_threads(void **state
     fake_frames_with_lengths(*state, "worker-*", 4, 20, 1);
     struct summary_thread *pool = &fake_summary(*state)->threads.items[1];
     pool->alive = 16;
-    pool->worst_member = (struct summary_member){"worker-3", 7, 300000000};
+    pool->worst_member = (struct summary_member){"worker-3", 7, 300000000, 0};
     *or_die(array_push(&fake_summary(*state)->gauges)) = (struct summary_gauge){"/Heap", 4, -1, 9};
     hear(*state, 0);
     size_t series = scrape(0);

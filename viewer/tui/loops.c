@@ -12,7 +12,8 @@ enum {
 
 double loop_rate(const struct summary *summary, uint32_t thread, const struct loop_figures *loop)
 {
-    return loop_is_pool(summary, thread) ? loop->per_second : loop->fps;
+    bool several = thread != NO_INDEX && summary->threads.items[thread].members > 1;
+    return several ? loop->per_second : loop->fps;
 }
 
 static struct label rate_label(const struct summary *summary, uint32_t thread,
@@ -97,6 +98,14 @@ static void describe_member(const struct view_state *view, uint32_t thread, int 
                  member_label(view->figures->summary, member).text);
 }
 
+static bool has_marks(const struct summary *summary)
+{
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        if (thread->marks_frames && !thread->requests)
+            return true;
+    return false;
+}
+
 static void describe_headline(const struct view_state *view, struct line *line)
 {
     const struct summary *summary = view->figures->summary;
@@ -104,6 +113,11 @@ static void describe_headline(const struct view_state *view, struct line *line)
     struct loop_figures loop = loop_figures(summary, thread, view->span);
     if (thread == NO_INDEX && !view->merged && summary_is_child(summary)) {
         line_add(line, 0, STYLE_FAINT, "forked by %u for one job", summary->parent_pid);
+        return;
+    }
+    if (thread == NO_INDEX && has_marks(summary)) {
+        line_add(line, 0, STYLE_FAINT, "no frame has ended");
+        line_add(line, 2, STYLE_FAINT, ": that takes two marks on one thread");
         return;
     }
     if (thread == NO_INDEX) {
