@@ -101,6 +101,7 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/sample/debug_file.c libprof/sample/debug_file.h \
 	libprof/sample/elfutils.c libprof/sample/elfutils.h \
 	libprof/sample/interrupt.c libprof/sample/interrupt.h \
+	libprof/sample/interval.c libprof/sample/interval.h \
 	libprof/sample/linker.c libprof/sample/linker.h \
 	libprof/sample/look.c libprof/sample/look.h \
 	libprof/sample/module.c libprof/sample/module.h \

@@ -17,6 +17,7 @@
 
 /* What the sampler puts in place of a function: report/stand_in.c has their meanings. */
 #define IN_STEP_NAME "(in step with the tick)"
+#define BEFORE_PERF_NAME "(before perf's timer)"
 #define IN_KERNEL_NAME "(in the kernel)"
 #define NO_CORE_NAME "(waiting for a core)"
 #define NO_SIGNAL_NAME "(cannot be interrupted)"

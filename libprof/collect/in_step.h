@@ -1,6 +1,6 @@
-/* Chooses the samples to believe. Where a scope's work keeps step with the kernel's tick, the
- * ticks' are withheld, and perf's or a stand-in take their place. The collector's lock must be
- * held. */
+/* Where a scope's work keeps step with the kernel's tick, a stand-in takes the place of the ticks'
+ * samples; or, if perf's have taken over, of the time in the kernel that those miss. The
+ * collector's lock must be held. */
 #pragma once
 
 #include "libprof/collect/samples.h"

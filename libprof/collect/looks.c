@@ -12,6 +12,7 @@
 enum {
     ENOUGH_STARTS = 64, /* with fewer, a scope is also judged by its loop's frames */
     LEAST_CALLS = 16,   /* for that */
+    JUDGE_MS = 50,
 };
 
 static void halve_recent(void)
@@ -59,21 +60,12 @@ void looks_add_start(struct root_looks *looks, const struct look_times *times)
     looks->age_ns += saturating_sub(times->now_ns, times->work_start_ns);
 }
 
-void looks_add_perf_sample(struct root_looks *looks, uint64_t weight_ns)
-{
-    struct under_perf *perf = &looks->under_perf;
-    if (!perf->sampled_ns && aggregate.last_mark)
-        perf->loading_ns = looks->node.unframed_ns;
-    perf->sampled_ns += weight_ns;
-    perf->period_ns = weight_ns;
-}
-
 /* A scope's time is measured, so only its waits are estimates. */
 double looks_part_in_kernel(const struct root_looks *looks)
 {
     const struct under_perf *perf = &looks->under_perf;
     const struct entry *entry = looks->node.entry;
-    double looked_ns = (double)(entry ? perf->off_cpu_ns : perf->running_ns);
+    double looked_ns = (double)perf->looked_ns;
     double running_ns = entry ? entry->self_under_perf_ns - looked_ns : looked_ns;
     double sampled_ns = (double)perf->sampled_ns;
     double variance = running_ns * (double)perf->period_ns + looked_ns * LOOK_VARIANCE_NS;
@@ -115,4 +107,25 @@ bool looks_are_in_step(const struct root_looks *looks, enum span span)
     if (frames)
         error = fmax(error, phases_error(frames, span, length_ns));
     return error * (looks->count[span] ? starts / (double)looks->count[span] : 1) > MOST_ERROR;
+}
+
+/* A worker takes a while to prove it, but most likely keeps step with a loop that does. */
+static bool may_follow_a_loop(const struct root_looks *looks)
+{
+    ARRAY_FOR_EACH (frames, &samples.looks.frames)
+        if (looks->node.group->kind == GROUP_WORKERS && looks->starts &&
+            looks->starts < ENOUGH_STARTS &&
+            phases_error(frames, SPAN_RUN, length_of_work_ns(looks)) > MOST_ERROR)
+            return true;
+    return false;
+}
+
+bool looks_want_perf(struct root_looks *looks)
+{
+    if (samples.looks.latest_ns - looks->judged_ns >= JUDGE_MS * NS_PER_MS) {
+        looks->judged_ns = samples.looks.latest_ns;
+        looks->wants_perf = looks_are_in_step(looks, SPAN_RECENT) ||
+                            looks_are_in_step(looks, SPAN_RUN) || may_follow_a_loop(looks);
+    }
+    return looks->wants_perf;
 }

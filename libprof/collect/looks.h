@@ -12,11 +12,15 @@ struct root_looks {
     uint64_t starts, age_ns; /* how many found that work had begun; and how long before, in all */
     struct phases *phases;   /* of those starts; or NULL */
 
+    bool wants_perf;    /* as last judged */
+    uint64_t judged_ns; /* the latest look's time then */
+
     /* While its threads have had perf's timer. */
     struct under_perf {
-        uint64_t sampled_ns, period_ns;
-        uint64_t running_ns, off_cpu_ns; /* by the looks */
-        uint64_t loading_ns;             /* before that: what the looks had found in no frame */
+        bool has_taken_over;            /* ever: from then on, only sound samples have counted */
+        struct sampled_time counted;    /* of its samples, those taken while it was wanted */
+        uint64_t sampled_ns, period_ns; /* all of them */
+        uint64_t looked_ns; /* a scope's time off the CPU; with no scope, a thread's time on it */
     } under_perf;
 };
 
@@ -28,7 +32,8 @@ struct root_looks *looks_of(const struct sample_node *root);
 
 void looks_add_start(struct root_looks *looks, const struct look_times *times);
 
-void looks_add_perf_sample(struct root_looks *looks, uint64_t weight_ns);
+/* Whether it is in step in either span, or likely to prove so. */
+bool looks_want_perf(struct root_looks *looks);
 
 /* The part of its running time that perf's samples have missed, since it went to the kernel. 0
  * unless that is more than chance explains. */

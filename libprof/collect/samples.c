@@ -11,6 +11,8 @@
 #include "protocol/containers/keyed.h"
 #include "protocol/containers/utf8.h"
 
+#include <sys/param.h>
+
 enum {
     MOST_NODES = 32768,
     MOST_OTHER_NODES = 8192, /* more, for what those leave out */
@@ -131,8 +133,8 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
 /* Returns 1 + its index, or 0 if there is no room. */
 static uint32_t find_node(struct sample_node node, size_t room)
 {
-    uint64_t key = hash_number(hash_number(sample_root_key(&node), node.caller),
-                               2 * (uint64_t)node.function->index + node.by_perf);
+    uint64_t key =
+        hash_number(hash_number(sample_root_key(&node), node.caller), node.function->index);
     const uint64_t *known = map_find(&samples.node_numbers, key);
     if (known)
         return (uint32_t)*known;
@@ -159,13 +161,6 @@ static uint32_t find_leaf(const struct sample *sample, struct sample_node node)
     return node.caller;
 }
 
-static void add_time(struct sampled_time *time, uint64_t run_ns, uint64_t recent_ns)
-{
-    time->ns[SPAN_RUN] += run_ns;
-    time->ns[SPAN_RECENT] = sampled_time_in(time, SPAN_RECENT) + recent_ns;
-    time->window = aggregate.window;
-}
-
 /* The same chain of calls, under another root; or 0. */
 static uint32_t copy_chain(uint32_t number, const struct sample_node *root)
 {
@@ -187,12 +182,12 @@ static void move_unscoped(struct sampled_thread *thread, struct group *loop)
         uint64_t run_ns = part->time.ns[SPAN_RUN];
         uint64_t recent_ns = sampled_time_in(&part->time, SPAN_RECENT);
         struct sample_node *from = &samples.nodes.items[part->node - 1];
-        add_time(&from->self, -run_ns, -recent_ns);
+        sampled_time_add(&from->self, -run_ns, -recent_ns);
         from->unframed_ns = saturating_sub(from->unframed_ns, run_ns);
         uint32_t copy = root.entry ? copy_chain(part->node, &root) : 0;
         if (!copy)
             continue;
-        add_time(&samples.nodes.items[copy - 1].self, run_ns, recent_ns);
+        sampled_time_add(&samples.nodes.items[copy - 1].self, run_ns, recent_ns);
         samples.nodes.items[copy - 1].unframed_ns += run_ns;
     }
     forget_unscoped(thread);
@@ -204,14 +199,14 @@ static void note_unscoped(struct sampled_thread *thread, uint32_t node, uint64_t
     if (!part)
         return;
     part->node = node;
-    add_time(&part->time, ns, ns);
+    sampled_time_add(&part->time, ns, ns);
 }
 
 static void add_to_leaf(struct sample_node *leaf, const struct sample *sample)
 {
-    add_time(&leaf->self, sample->weight_ns, sample->weight_ns);
-    if (sample->state != SAMPLE_RUNNING)
-        add_time(&leaf->off_cpu, sample->weight_ns, sample->weight_ns);
+    sampled_time_add(&leaf->self, sample->weight_ns, sample->weight_ns);
+    if (sample->state != SAMPLE_RUNNING || sample->is_stand_in)
+        sampled_time_add(&leaf->looked, sample->weight_ns, sample->weight_ns);
     if (sample->scope.unframed) {
         leaf->unframed_ns += sample->weight_ns;
         return;
@@ -220,6 +215,47 @@ static void add_to_leaf(struct sample_node *leaf, const struct sample *sample)
         leaf->frame_ns = 0;
     leaf->frame_start = sample->scope.frame_start;
     leaf->frame_ns += sample->weight_ns;
+}
+
+void sample_node_drop_ticks(struct sample_node *node, enum span span)
+{
+    node->self.ns[span] = sampled_time_in(&node->looked, span);
+    node->unframed_ns = MIN(node->unframed_ns, node->self.ns[SPAN_RUN]);
+    node->frame_ns = MIN(node->frame_ns, node->self.ns[SPAN_RUN] - node->unframed_ns);
+}
+
+static struct sample_node *stand_in_of(struct sample_node root, const char *name)
+{
+    root.function = samples_name(name);
+    uint32_t found = find_node(root, MOST_NODES + MOST_OTHER_NODES);
+    return found ? &samples.nodes.items[found - 1] : NULL;
+}
+
+/* The ticks so far stay if they were sound, as those of a long loading are. */
+static void let_perf_take_over(struct root_looks *looks)
+{
+    looks->under_perf.has_taken_over = true;
+    if (!looks_are_in_step(looks, SPAN_RUN))
+        return;
+    ARRAY_FOR_EACH (node, &samples.nodes)
+        for (enum span span = 0; span < SPAN_COUNT; span++)
+            if (sample_root_key(node) == sample_root_key(&looks->node))
+                sample_node_drop_ticks(node, span);
+    struct sample_node root = {.entry = looks->node.entry, .group = looks->node.group};
+    struct sample_node *before = stand_in_of(root, BEFORE_PERF_NAME);
+    if (!before)
+        return;
+    sampled_time_add(&before->self, looks->node.self.ns[SPAN_RUN], 0);
+    before->unframed_ns = looks->node.unframed_ns;
+}
+
+/* Whether perf's samples count for this thread and root, in place of the ticks'. */
+static bool goes_by_perf(struct root_looks *looks, const struct sample *sample)
+{
+    bool by_perf = sample->has_perf_timer && looks_want_perf(looks);
+    if (by_perf && !looks->under_perf.has_taken_over)
+        let_perf_take_over(looks);
+    return by_perf;
 }
 
 static void count_look(struct root_looks *looks, const struct sample *sample)
@@ -244,11 +280,11 @@ bool samples_add_look(const struct sample *sample, const struct look_times *time
     if (!looks)
         return false;
     count_look(looks, sample);
-    looks->under_perf.running_ns += sample->has_perf_timer ? sample->weight_ns : 0;
+    if (sample->has_perf_timer && !sample->scope.thread)
+        looks->under_perf.looked_ns += sample->weight_ns;
     if (times->work_start_ns)
         looks_add_start(looks, times);
-    return !sample->has_perf_timer &&
-           (looks_are_in_step(looks, SPAN_RECENT) || looks_are_in_step(looks, SPAN_RUN));
+    return !goes_by_perf(looks, sample) && looks_want_perf(looks);
 }
 
 static bool is_new(const struct thread *thread)
@@ -264,6 +300,7 @@ void samples_add_unseen(struct thread *thread)
     STORE(thread->run.sampled_from, now);
     struct sample sample = {.tid = thread->run.tid,
                             .scope = sample_scope_of(thread),
+                            .is_stand_in = true,
                             .count = 1,
                             .in_scope = 1,
                             .functions = {samples_name(THREAD_START_NAME)}};
@@ -305,15 +342,33 @@ static bool is_of_its_scope(const struct sample *sample)
 
 static void add_by_perf(const struct sample *sample)
 {
-    struct sample_node root = {.by_perf = true};
+    struct sample_node root = {0};
     samples.looks.perf_missed_ns -= (int64_t)sample->weight_ns;
-    uint32_t leaf =
-        is_of_its_scope(sample) && find_root(sample, &root) ? find_leaf(sample, root) : 0;
-    struct root_looks *looks = leaf ? looks_of(&root) : NULL;
+    struct root_looks *looks =
+        is_of_its_scope(sample) && find_root(sample, &root) ? looks_of(&root) : NULL;
     if (!looks)
         return;
+    struct under_perf *perf = &looks->under_perf;
+    perf->sampled_ns += sample->weight_ns;
+    perf->period_ns = sample->weight_ns;
+    uint32_t leaf = goes_by_perf(looks, sample) ? find_leaf(sample, root) : 0;
+    if (!leaf)
+        return;
     add_to_leaf(&samples.nodes.items[leaf - 1], sample);
-    looks_add_perf_sample(looks, sample->weight_ns);
+    sampled_time_add(&perf->counted, sample->weight_ns, sample->weight_ns);
+}
+
+/* Once perf has taken over, a tick in step is of a thread that lacks perf's timer, or is spare. */
+static void add_tick(uint32_t leaf, struct root_looks *looks, const struct sample *sample)
+{
+    if (looks && goes_by_perf(looks, sample))
+        return;
+    struct sample_node *node = &samples.nodes.items[leaf - 1];
+    if (looks && looks->under_perf.has_taken_over && looks_want_perf(looks))
+        node = stand_in_of((struct sample_node){.entry = node->entry, .group = node->group},
+                           IN_STEP_NAME);
+    if (node)
+        add_to_leaf(node, sample);
 }
 
 void samples_add(const struct sample *sample)
@@ -336,16 +391,19 @@ void samples_add(const struct sample *sample)
     uint32_t leaf = counts && find_root(sample, &root) ? find_leaf(sample, root) : 0;
     if (!leaf)
         return;
-    add_to_leaf(&samples.nodes.items[leaf - 1], sample);
     struct root_looks *looks = looks_of(&root);
+    if (sample->state == SAMPLE_RUNNING && !sample->is_stand_in)
+        add_tick(leaf, looks, sample);
+    else
+        add_to_leaf(&samples.nodes.items[leaf - 1], sample);
     if (looks && sample->state == SAMPLE_BLOCKED)
         count_look(looks, sample);
-    if (looks && sample->has_perf_timer && sample->state != SAMPLE_RUNNING)
-        looks->under_perf.off_cpu_ns += sample->weight_ns;
+    if (looks && sample->has_perf_timer && sample->state != SAMPLE_RUNNING && root.entry)
+        looks->under_perf.looked_ns += sample->weight_ns;
     frame_samples_add(thread, sample, leaf, goes_on);
     if (root.group->kind != GROUP_WORKERS && !root.group->turns_at && thread->unscoped.count)
         move_unscoped(thread, root.group);
     else if (root.group->kind == GROUP_WORKERS && !root.entry && sample->scope.thread &&
-             thread != &gone)
+             thread != &gone && !(looks && looks->under_perf.has_taken_over))
         note_unscoped(thread, leaf, sample->weight_ns);
 }

@@ -38,6 +38,7 @@ struct sample {
     const struct symbol *functions[SAMPLE_MOST_FUNCTIONS]; /* innermost first */
 
     enum sample_state state;
+    bool is_stand_in;             /* for time that no timer could sample */
     bool has_perf_timer, by_perf; /* its thread has that timer beside the tick's; and this is its */
     uint64_t blocked_since_ns;    /* monotonic */
     const char *call;
@@ -66,15 +67,21 @@ static inline uint64_t sampled_time_in(const struct sampled_time *time, enum spa
     return span == SPAN_RECENT && time->window != aggregate.window ? 0 : time->ns[span];
 }
 
+static inline void sampled_time_add(struct sampled_time *time, uint64_t run_ns, uint64_t recent_ns)
+{
+    time->ns[SPAN_RUN] += run_ns;
+    time->ns[SPAN_RECENT] = sampled_time_in(time, SPAN_RECENT) + recent_ns;
+    time->window = aggregate.window;
+}
+
 /* A function as reached through one chain of calls. */
 struct sample_node {
     struct entry *entry; /* NULL outside every scope, on a thread that marks no frames */
     struct group *group;
     uint32_t caller; /* 1 + its index, which is lower; or 0 */
     const struct symbol *function;
-    bool by_perf; /* such samples have nodes of their own, for where the ticks are withheld */
     struct sampled_time self;
-    struct sampled_time off_cpu;    /* of that; looks have found it, not ticks */
+    struct sampled_time looked;     /* of that: what looks have found, not timers */
     uint64_t unframed_ns;           /* also of `self` */
     uint64_t frame_start, frame_ns; /* the latest frame that it was seen in, and its time there */
 };
@@ -83,6 +90,9 @@ static inline uint64_t sample_root_key(const struct sample_node *node)
 {
     return node->entry ? (uintptr_t)node->entry : (uintptr_t)node->group;
 }
+
+/* Leaves it only what the looks have found. */
+void sample_node_drop_ticks(struct sample_node *node, enum span span);
 
 struct unscoped_part {
     uint32_t node; /* 1 + its index */

@@ -24,6 +24,7 @@ const char *elfutils_load(void)
     ELFUTILS_FUNCTIONS(FIND)
 #undef FIND
     loaded.libdw = libdw;
+    elfutils.mallopt(M_ARENA_MAX, 1);     /* or each sampler's thread would leave it another */
     elfutils.uselocale(LC_GLOBAL_LOCALE); /* that C library has not set up this thread's tables */
     return NULL;
 }

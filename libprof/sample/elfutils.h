@@ -8,6 +8,7 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +27,7 @@ unsigned long crc32(unsigned long sum, const unsigned char *bytes, unsigned leng
     each(dwfl_report_begin) each(dwfl_report_end) each(dwfl_report_module)                          \
     each(dwfl_thread_state_register_pc) each(dwfl_thread_state_registers) each(elf_begin)           \
     each(elf_end) each(elf_getdata_rawchunk) each(elf_getphdrnum) each(gelf_getphdr) each(free)     \
-    each(qsort) each(strdup) each(uselocale) each(crc32)
+    each(qsort) each(strdup) each(uselocale) each(mallopt) each(crc32)
 /* clang-format on */
 
 extern struct elfutils {

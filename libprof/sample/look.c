@@ -5,6 +5,7 @@
 
 #include "libprof/base/syscalls.h"
 #include "libprof/collect/collector.h"
+#include "libprof/sample/interval.h"
 #include "libprof/sample/unwind.h"
 #include "libprof/sample/wait.h"
 
@@ -15,13 +16,6 @@ enum {
     MOST_ROUNDS_IN_SAMPLE = 4,
     SCALE_LEAST_MS = 100, /* of CPU time, before the ticks are much doubted */
     SCALE_MOST_MS = 1000, /* then the past counts half */
-};
-
-/* What a thread has done between two looks. */
-struct interval {
-    uint64_t elapsed_ns, ran_ns, delay_ns;
-    uint64_t turns;    /* on a core, that it has begun */
-    bool ends_waiting; /* for one */
 };
 
 /* Threads are looked at in a pause too, to keep their timers right and their time out of the next
@@ -36,6 +30,7 @@ static void add_unknown(struct sample sample, enum sample_state state, const cha
                         uint64_t weight_ns)
 {
     sample.state = state;
+    sample.is_stand_in = true;
     sample.functions[0] = samples_name(name);
     sample.count = sample.in_scope = 1;
     sample.weight_ns = weight_ns;
@@ -72,31 +67,24 @@ static uint64_t time_if_within(uint64_t time, const struct interval *interval)
     return time && age_ns < interval->elapsed_ns ? clock_monotonic_ns() - age_ns : 0;
 }
 
-/* After several sleeps there is no telling when the last ended, only that it runs now. */
-static uint64_t wake_time(const struct interval *interval, bool was_blocked, uint64_t now_ns)
-{
-    if (was_blocked && interval->turns == 1)
-        return now_ns - interval->ran_ns;
-    uint64_t awake_ns = interval->ran_ns + interval->delay_ns;
-    return interval->turns > 1 && awake_ns < interval->elapsed_ns / 8 * 7 ? now_ns : 0;
-}
-
 static void add_look(struct watched *thread, const struct interval *interval, bool was_blocked)
 {
     struct sample *sample = &thread->sample;
     struct look_times times = {thread->seen_ns, time_if_within(sample->scope.frame_start, interval),
                                time_if_within(sample->scope.last_event, interval)};
     if (!times.work_start_ns)
-        times.work_start_ns = wake_time(interval, was_blocked, thread->seen_ns);
+        times.work_start_ns = interval_wake_time(interval, was_blocked, thread->seen_ns);
     thread->running_ns += interval->ran_ns;
     sample->state = thread->look.call.state == TASK_BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNING;
-    sample->weight_ns = thread->running_ns;
+    bool weighs =
+        sample->state == SAMPLE_RUNNING && interval_stands_for(interval, thread->running_ns);
+    sample->weight_ns = weighs ? thread->running_ns : 0;
     sample->span_ns = interval->ran_ns;
     sample->has_perf_timer = thread->timer.perf == PERF_RUNNING;
     if (interval->ran_ns && thread->timer.running && !clock_is_paused() &&
         collector_add_look(sample, &times))
         thread_timer_add_perf(&thread->timer);
-    if (sample->state == SAMPLE_RUNNING)
+    if (weighs)
         thread->running_ns = 0;
 }
 

@@ -5,6 +5,7 @@ static const struct stand_in {
     const char *name, *meaning;
 } stand_ins[] = {
     {IN_STEP_NAME, "Ticks sample the same spots: allow perf, or make the period 0.1% longer"},
+    {BEFORE_PERF_NAME, "It kept step with the tick, until a second timer could sample it"},
     {IN_KERNEL_NAME, "System calls and page faults, which this loop's samples cannot place"},
     {NO_CORE_NAME, "It could have run, but other threads or programs had the cores"},
     {UNKNOWN_CODE_NAME, "A library was just then loaded or unloaded, so a name could be wrong"},

@@ -184,6 +184,21 @@ SCENARIO(is_asked_for_samples)
     CHECK(has_default_signals());
 }
 
+/* The C library would give each sampler's thread a heap of 64 MB, and never take it back. */
+SCENARIO(is_asked_again_and_again)
+{
+    start_profiling();
+    long first_size = 0;
+    for (int round = 0; round < 4; round++) {
+        ask_for_samples("watcher", true);
+        await_output("\"sampling\":true", true);
+        ask_for_samples("watcher", false);
+        await_output("\"sampling\":true", false);
+        first_size = first_size ? first_size : status_of("VmSize");
+    }
+    CHECK(status_of("VmSize") < first_size + 100L * MB);
+}
+
 SCENARIO(pauses_while_sampled)
 {
     start_profiling();

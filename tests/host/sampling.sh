@@ -41,6 +41,7 @@ no_leak_check scenario host deadlocks 'map(select(.last)) | last | gauge("/Port"
     and any(.stacks[]; .call == "read" and .target == "tcp to 127.0.0.1:\($port)")'
 WITH=PROF_SAMPLE=0 MODES=watched scenario host is_asked_for_samples \
     'last | sampled_ms("/Asked"; "heavy") > 0 and sampled_ms("/Asked"; "light") > 0'
+WITH=PROF_SAMPLE=0 MODES=watched scenario host is_asked_again_and_again 'last.sampled_ns > 0'
 scenario host pauses_while_sampled \
     'last | sampled_ms("/Paused"; "heavy") > 0 and sampled_ms("/Paused"; "light") == 0'
 scenario host maps_a_data_file 'last | sum(samples("/Mapped").ms) > 0'

@@ -50,6 +50,9 @@ test_programs += tests/library/interrupt_test
 tests_library_interrupt_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
 tests_library_interrupt_test_LDFLAGS = -Wl,--wrap=sigaction
 
+test_programs += tests/library/interval_test
+tests_library_interval_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+
 test_programs += tests/library/linker_test
 tests_library_linker_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
 

@@ -218,6 +218,37 @@ MACHINE_TEST(the_time_that_they_miss_is_the_kernels)
     figures_free(&figures);
 }
 
+MACHINE_TEST(a_long_loading_before_them_keeps_its_function)
+{
+    perf_is_allowed = true;
+    play(0, 5, 0.45);
+    PROF_BEGIN("/Step");
+    spend(900 * tick_ns, "load");
+    PROF_END();
+    play(2000, 5, 0.45);
+    struct figures figures = publish();
+    assert_near(share_of(&figures, "load", SPAN_RUN), 50, 5);
+    assert_near(share_of(&figures, "a", SPAN_RUN), 16.7, 5);
+    figures_free(&figures);
+}
+
+MACHINE_TEST(time_that_no_timer_could_sample_is_not_withheld)
+{
+    play(600, 5, 0.45);
+    PROF_BEGIN("/Step");
+    collector_add_sample(&(struct sample){.tid = (uint32_t)gettid(),
+                                          .scope = sample_scope_of(thread_self),
+                                          .time = clock_profile_time(),
+                                          .weight_ns = 270 * tick_ns,
+                                          .is_stand_in = true,
+                                          .count = 1,
+                                          .in_scope = 1,
+                                          .functions = {samples_name(NO_SIGNAL_NAME)}});
+    struct figures figures = publish();
+    assert_near(share_of(&figures, NO_SIGNAL_NAME, SPAN_RUN), 50, 8);
+    figures_free(&figures);
+}
+
 MACHINE_TEST(they_are_not_asked_for_out_of_step)
 {
     perf_is_allowed = true;
@@ -239,6 +270,8 @@ int main(void)
         cmocka_unit_test(a_display_that_drifts_is_shown_for_the_whole_run_only),
         cmocka_unit_test(perfs_samples_take_the_place_of_those_withheld),
         cmocka_unit_test(the_time_that_they_miss_is_the_kernels),
+        cmocka_unit_test(a_long_loading_before_them_keeps_its_function),
+        cmocka_unit_test(time_that_no_timer_could_sample_is_not_withheld),
         cmocka_unit_test(they_are_not_asked_for_out_of_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
