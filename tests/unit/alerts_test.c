@@ -204,6 +204,18 @@ static void a_flood_is_counted_and_the_worst_gets_through(void **state)
     assert_int_equal(alerts.budgets.left_out, 21);
 }
 
+static void so_does_a_new_cause_but_only_once(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 30; i++) {
+        add_frame(100, REASON_BLOCKED)->scopes.items->path =
+            fake_path(game, i < 20 ? "/Save" : "/Net");
+        publish();
+    }
+    assert_int_equal(told_count, 11);
+    assert_non_null(strstr(text_string(&told), "/Net"));
+}
+
 static void a_long_stall_gets_through_a_flood_of_short_ones(void **state)
 {
     (void)state;
@@ -281,6 +293,7 @@ int main(void)
         TEST(only_very_slow_frames_are_told_and_only_once),
         TEST(slow_frames_are_told_in_any_order_of_their_ids),
         TEST(a_flood_is_counted_and_the_worst_gets_through),
+        TEST(so_does_a_new_cause_but_only_once),
         TEST(a_long_stall_gets_through_a_flood_of_short_ones),
         TEST(a_crash_is_told_once_with_its_stall),
         TEST(exits_are_no_crashes),

@@ -14,6 +14,8 @@
 /* The time for which a run may go on in another file. The recorder forgets it after a minute. */
 #define NEXT_FILE_NS (30 * SECOND_NS)
 
+#define CAUSE_IS_NEWS_AFTER_MS 600000
+
 /* Times are the run's uptime. */
 struct stall {
     uint32_t tid; /* 0 for the silence of a whole process */
@@ -42,11 +44,32 @@ static struct alert_budget *budget_of(struct alerts *alerts, const struct alert 
                            by_machine ? host : hash_number(hash_text(host, summary->name), kind));
 }
 
+/* A cause that has not been told lately has a second budget, which a flood of another leaves. */
+static bool spend(struct alerts *alerts, const struct alert *alert)
+{
+    const struct summary *summary = alert->process->summary;
+    int64_t now_ms = (int64_t)summary->time_ms;
+    bool spent = alert_budget_spend(budget_of(alerts, alert), now_ms, alert->length_ms);
+    if (alert->kind != ALERT_SLOW_FRAME || slow_frame_is_disturbed(alert->frame) ||
+        !alert->frame->scopes.count)
+        return spent;
+    uint64_t program = hash_text(hash_text(ALERT_SLOW_FRAME + 1, summary->host), summary->name);
+    uint64_t cause = program;
+    for (uint32_t path = alert->frame->scopes.items->path; path != NO_INDEX;
+         path = summary->paths.items[path].parent)
+        cause = hash_text(cause, summary->paths.items[path].name);
+    spent = spent || (now_ms >= alert_budget_of(&alerts->budgets, cause)->full_ms &&
+                      alert_budget_spend(alert_budget_of(&alerts->budgets, program), now_ms, NAN));
+    if (spent)
+        alert_budget_of(&alerts->budgets, cause)->full_ms = now_ms + CAUSE_IS_NEWS_AFTER_MS;
+    return spent;
+}
+
 static bool tell_if_affordable(struct alerts *alerts, struct alert alert)
 {
-    struct alert_budget *budget = budget_of(alerts, &alert);
-    if (!alert_budget_spend(budget, (int64_t)alert.process->summary->time_ms, alert.length_ms))
+    if (!spend(alerts, &alert))
         return false;
+    struct alert_budget *budget = budget_of(alerts, &alert);
     alert.left_out = budget->left_out;
     budget->left_out = 0;
     alerts->tell(alerts->context, &alert);
