@@ -31,6 +31,21 @@ static void a_scope_that_is_the_whole_frame_has_it_all_beside_workers(void **sta
     assert_null(strchr(screen_line_with("Vsync"), '%'));
 }
 
+static void a_time_that_passes_its_share_is_explained(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    fake_frames(game, "main", 30, 16, 4);
+    fake_calls(game, "main", "/Step", 30, 3, 3);
+    screen_tick(game);
+    assert_hidden("summed over threads");
+    fake_frames(game, "main", 30, 16, 4);
+    fake_calls(game, "main", "/Step", 30, 3, 3);
+    fake_calls(game, "worker", "/Step", 30, 3, 3);
+    screen_tick(game);
+    assert_shown("Times are summed over threads; share is what the frame waits for");
+}
+
 static void the_cursor_stays_on_the_heaviest_until_it_is_moved(void **state)
 {
     (void)state;
@@ -367,6 +382,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         screen_test(a_scope_that_is_the_whole_frame_has_it_all_beside_workers),
+        screen_test(a_time_that_passes_its_share_is_explained),
         screen_test(the_cursor_stays_on_the_heaviest_until_it_is_moved),
         screen_test(a_sort_key_leaves_the_best_rows_in_view),
         screen_test(the_header_and_the_footer_are_not_wasted),

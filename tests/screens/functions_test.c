@@ -183,7 +183,9 @@ static void a_thread_with_no_scope_does_not_pass_for_the_frames_work(void **stat
     assert_above("Pathfind", "Unpack");
     assert_above("Unpack", "sound (no scope)");
     assert_null(strchr(screen_line_with("~mix"), '%'));
-    screen_press("/mix\n");
+    screen_press("7");
+    assert_hidden("runs beside");
+    screen_press("1/mix\n");
     assert_shown("runs beside the frame's thread");
 }
 

@@ -135,7 +135,7 @@ static void a_server_gets_its_worst_and_its_spread_instead(void **state)
     screen_press("8");
     assert_above("The worst request of each half second", "80.0 ms ┤");
     assert_shown("All requests by latency, last 0.5s");
-    assert_shown("These requests run side by side");
+    assert_shown("These requests form no one line");
 }
 
 static void a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview(void **state)

@@ -26,14 +26,19 @@ static uint32_t find_box(const struct ui *ui, uint64_t id)
     return 0;
 }
 
-/* The box itself if it has no child. */
-static uint32_t widest_child(const struct flame *flame, uint32_t box)
+/* The box itself if it has no child. A thread that has no scope is no part of the frame's work. */
+static uint32_t widest_child(const struct ui *ui, uint32_t box)
 {
-    const struct flame_box *boxes = flame->boxes.items;
+    const struct flame_box *boxes = ui->flame.layout.boxes.items;
     uint32_t widest = box;
-    for (uint32_t child = box + 1; child < boxes[box].end; child = boxes[child].end)
-        if (widest == box || boxes[child].width_ms > boxes[widest].width_ms)
-            widest = child;
+    double most_ms = -1;
+    for (uint32_t child = box + 1; child < boxes[box].end; child = boxes[child].end) {
+        bool beside =
+            row_of(ui, child)->kind == ROW_THREAD && view_state_loop(&ui->view) != NO_INDEX;
+        double ms = beside ? 0 : boxes[child].width_ms;
+        widest = ms > most_ms ? child : widest;
+        most_ms = MAX(most_ms, ms);
+    }
     return widest;
 }
 
@@ -61,7 +66,7 @@ static void arrange(struct ui *ui, UNUSED enum redo redo)
     page->zoom = find_nearest(ui, page->zoom_id);
     page->selected = list->moved ? find_nearest(ui, list->selected_id) : 0;
     if (!page->selected)
-        page->selected = widest_child(&page->layout, page->zoom);
+        page->selected = widest_child(ui, page->zoom);
     while (!is_within(&page->layout, page->selected, page->zoom))
         page->zoom = page->layout.boxes.items[page->zoom].parent;
 }
@@ -104,8 +109,8 @@ static void move_by_rows(struct ui *ui, int steps)
     uint32_t box = ui->flame.selected;
     for (; steps < 0 && flame->boxes.items[box].depth > 1; steps++)
         box = flame->boxes.items[box].parent;
-    for (; steps > 0 && widest_child(flame, box) != box; steps--)
-        box = widest_child(flame, box);
+    for (; steps > 0 && widest_child(ui, box) != box; steps--)
+        box = widest_child(ui, box);
     select_box(ui, box);
 }
 

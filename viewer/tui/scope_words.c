@@ -50,6 +50,15 @@ static bool is_mostly_self(const struct view_state *view, const struct row *row)
            figures->self_ms > figures->total_ms / 2;
 }
 
+static bool runs_in_parallel(const struct view_state *view, const struct row *row)
+{
+    const struct row_figures *figures = &row->in[view->span];
+    if (row->idle || row->loop == NO_INDEX || loop_is_requests(view->figures->summary, row->loop))
+        return false;
+    double work_ms = loop_figures(view->figures->summary, row->loop, view->span).work_ms;
+    return 100 * figures->frame_ms / work_ms > figures->work_percent_best + 5;
+}
+
 /* False if the row and its siblings add up to no more than the row above. */
 static bool describe_overlap(const struct ui *ui, const struct row *row, struct line *caution)
 {
@@ -82,6 +91,10 @@ static void describe_caution(const struct ui *ui, const struct row *row, struct 
     } else if (row->path_count > 1) {
         line_add(caution, 0, STYLE_FAINT, "One scope under %u parents; Enter lists them",
                  row->path_count);
+    } else if (runs_in_parallel(view, row)) {
+        line_add(caution, 0, STYLE_FAINT, "Times are summed over threads");
+        line_add(caution, 1, STYLE_FAINT, "; share is what the %s waits for",
+                 view_state_noun(view));
     } else if (is_mostly_self(view, row) && sampling_can_start(ui)) {
         line_add(caution, 0, STYLE_FAINT, "Mostly self time: ");
         line_add(caution, 0, STYLE_KEY, "S");
