@@ -137,11 +137,11 @@ static void write_span_titles(const struct table_layout *layout, const char *who
               recent ? "recent" : "");
 }
 
-static void write_rows(const struct figures *figures, const row_order *order, enum column_id sort,
-                       int width, struct text *out)
+static void write_rows(const struct figures *figures, const row_order *order,
+                       const struct text_report *report, struct text *out)
 {
     struct text_table table = {0};
-    add_columns(&table, figures, sort);
+    add_columns(&table, figures, report->sort);
     row_list list = {0};
     bool has_estimates = false;
     out->failed |= !notable_rows(figures, order, LEAST_FUNCTION_PERCENT, &list);
@@ -149,8 +149,9 @@ static void write_rows(const struct figures *figures, const row_order *order, en
         add_row(&table, figures, listed);
         has_estimates |= row_is_estimate(listed->row);
     }
-    text_table_fit(&table, width);
-    write_span_titles(&table.layout, figures->summary->skipped_ns ? "this part" : "whole run", out);
+    text_table_fit(&table, report->width);
+    bool is_part = figures->summary->skipped_ns || report->cut_short;
+    write_span_titles(&table.layout, is_part ? "this part" : "whole run", out);
     for (size_t row = 0; row <= list.count; row++)
         text_table_write_row(&table, row, 0, out);
     if (has_estimates)
@@ -163,7 +164,7 @@ static void write_rows(const struct figures *figures, const row_order *order, en
 }
 
 /* No row of the tree has the whole gain of a job that runs under several parents. */
-static void write_shared(const struct figures *tree, int width, struct text *out)
+static void write_shared(const struct figures *tree, struct text_report report, struct text *out)
 {
     struct figures flat = {0};
     struct figures_request request = {TREE_FLAT, tree->request.thread, tree->request.speedup,
@@ -178,7 +179,8 @@ static void write_shared(const struct figures *tree, int width, struct text *out
     order.count = count;
     if (count) {
         text_add(out, "\nScopes that run under several parents, the largest gain first\n");
-        write_rows(&flat, &order, COLUMN_HALF_CUT, width, out);
+        report.sort = COLUMN_HALF_CUT;
+        write_rows(&flat, &order, &report, out);
     }
     array_free(&order);
     figures_free(&flat);
@@ -191,11 +193,11 @@ void table_write(const struct figures *figures, const struct text_report *report
     out->failed |= !column_sort_rows(figures, report->sort, SPAN_RUN, &order);
     if (order.count && !out->failed) {
         text_add(out, "\n");
-        write_rows(figures, &order, report->sort, report->width, out);
+        write_rows(figures, &order, report, out);
     }
     array_free(&order);
     if (figures->request.tree == TREE_PATHS && table_has_threads(figures) &&
         summary_may_share_scopes(figures->summary))
-        write_shared(figures, report->width, out);
+        write_shared(figures, *report, out);
     findings_write(figures->summary, report, out);
 }

@@ -10,6 +10,7 @@ struct text_report {
     int width;           /* the tree leaves out some columns to fit in it, unless it is 0 */
     bool unheard;        /* its summaries have stopped, with no last one */
     uint64_t unheard_ns; /* for how long; 0 if unknown */
+    bool cut_short;      /* the run went on, past the part that is reported */
 
     /* By default it is the time of day in UTC: a time zone takes a lock in libc, which a forked
      * child of the profiled program may never get. */

@@ -8,6 +8,8 @@ sample_recording >run.jsonl
 profview report --format json --skip 50 run.jsonl >late.json
 expect_json late.json '.processes[0] | .skipped_ms == 50000 and .frames == 2500 and .work_ms == 14 and
     .state == "exited" and (.slow_frames | length) == 1'
+profview report --until 1700000040 run.jsonl >start.txt
+expect_text start.txt 'this part'
 profview report --format json --since '2023-11-14 22:13:30' --until 1700000040 run.jsonl >early.json
 expect_json early.json '.processes[0] | .frames == 1500 and .work_ms == 10 and .state == "running" and
     .slow_frames == []'

@@ -17,6 +17,12 @@ done
 sample_stacks | sed 's/"Step"/"WaitForJobs"/' | profview report --format html - >waits.html
 ! grep 'WaitForJobs</code> takes' waits.html || fail "a wait is given as something to optimise"
 
+# A scope that ran once, in a freeze, is no cost of a usual frame.
+sample_stacks | jq -c '.contexts[0].run[0] = 1 | .threads[0].frames.count *= 100' |
+    profview report --format html - >freeze.html
+expect_text freeze.html '/Draw</code> takes'
+! grep '/Step</code> takes' freeze.html || fail "a freeze is given as something to optimise"
+
 play_server 1 slow=1 preempted=1 seconds=2 | profview report --format html - >busy.html
 expect_text busy.html 'took 900 ms'
 expect_text busy.html 'The worst that the program caused'
@@ -29,6 +35,10 @@ profview report --format html all.jsonl >all.html
 profview report --format html --flat --sort self --speedup 3 all.jsonl >flat.html
 expect_text all.html 'speed all the work up by <b>1.'
 expect_text all.html '<code>map</code> = <code>desert</code>'
+expect_text all.html ' processes</h1>'
+grep -o 'href="#run-[0-9a-f]*' all.html | cut -d '#' -f 2 | while read -r id; do
+    expect_text all.html "<article id=\"$id\">"
+done
 expect_text flat.html 'At 3 times its speed'
 expect_text flat.html '*/Job'
 

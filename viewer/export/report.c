@@ -48,13 +48,14 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
         .text = {.sort = request.sort, .width = console_width(out), .write_time = datetime_write},
         .seen = &seen};
     if (format->begin)
-        format->begin(out);
+        format->begin(runs, count, out);
     for (size_t i = 0; i < count; i++) {
         or_die(figures_compute(&entry.figures, runs[i].summary, wanted));
         or_die(column_sort_rows(&entry.figures, request.sort, SPAN_RUN, &entry.order));
         entry.text.state = runs[i].state;
         entry.text.unheard = runs[i].unheard;
         entry.text.unheard_ns = runs[i].unheard_ns;
+        entry.text.cut_short = runs[i].cut_short;
         if (i > 0)
             fputs(format->between, out);
         format->print(&entry, out);
@@ -75,7 +76,8 @@ void report_print(const struct fleet *fleet, struct report_request request, uint
         *or_die(array_push(&runs)) = (struct reported_run){
             process->summary, process_state_name(state),
             !process_state_is_live(state) && !process->summary->last,
-            process->recorded ? 0 : now_ns - process->heard_ns + process->late_ns};
+            process->recorded ? 0 : now_ns - process->heard_ns + process->late_ns,
+            process->cut_short};
     }
     array_sort(&runs, compare_runs);
     report_print_runs(runs.items, runs.count, request, out);

@@ -6,6 +6,14 @@
 
 #include <stdio.h>
 
+struct reported_run {
+    const struct summary *summary;
+    const char *state;
+    bool unheard; /* these are as in struct text_report */
+    uint64_t unheard_ns;
+    bool cut_short;
+};
+
 /* One process, as a format is given it. */
 struct report_entry {
     struct figures figures;
@@ -17,7 +25,7 @@ struct report_entry {
 /* A report is printed process by process, so that it never holds more than one's figures. */
 struct report_format {
     const char *name;
-    void (*begin)(FILE *out); /* may be NULL */
+    void (*begin)(const struct reported_run *runs, size_t count, FILE *out); /* may be NULL */
     void (*print)(const struct report_entry *entry, FILE *out);
     const char *between, *end;
 };
@@ -36,13 +44,6 @@ struct report_request {
 
 /* NULL if there is none. */
 const struct report_format *report_format_find(const char *name);
-
-struct reported_run {
-    const struct summary *summary;
-    const char *state;
-    bool unheard; /* these are as in struct text_report */
-    uint64_t unheard_ns;
-};
 
 void report_print_runs(const struct reported_run *runs, size_t count, struct report_request request,
                        FILE *out);

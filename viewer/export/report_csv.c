@@ -47,8 +47,9 @@ static void add_figures(struct text *line, const struct row *row)
     }
 }
 
-static void print_header(FILE *out)
+static void print_header(const struct reported_run *runs, size_t count, FILE *out)
 {
+    (void)runs, (void)count;
     fputs("name,pid,host,build,run,state,path,idle", out);
     for (const struct block *block = blocks; block < blocks + COUNT_OF(blocks); block++)
         for (enum column_id column = block->first; column < block->end; column++)

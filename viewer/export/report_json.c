@@ -319,8 +319,9 @@ static void print_process(const struct report_entry *entry, FILE *out)
     json_print(process, out);
 }
 
-static void begin(FILE *out)
+static void begin(const struct reported_run *runs, size_t count, FILE *out)
 {
+    (void)runs, (void)count;
     fputs("{\"processes\": [\n", out);
 }
 

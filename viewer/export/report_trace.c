@@ -214,8 +214,9 @@ static void print_process(const struct report_entry *entry, FILE *out)
     map_free(&trace.track_of_key);
 }
 
-static void begin(FILE *out)
+static void begin(const struct reported_run *runs, size_t count, FILE *out)
 {
+    (void)runs, (void)count;
     fputs("{\"traceEvents\": [\n", out);
 }
 

@@ -9,6 +9,7 @@
 #include "viewer/model/names.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define LEAST_SPEEDUP 1.01
 #define LEAST_SITUATION_RATIO 1.2
@@ -112,7 +113,7 @@ static void write_hottest_function(const struct figures *flat, const struct row 
     const struct row_figures *in = &scope->in[SPAN_RUN];
     double own = in->frame_ms > 0 ? in->frame_self_ms / in->frame_ms : in->self_ms / in->total_ms;
     double share = hottest ? own * hottest->self_ms / totals.self_ms : 0;
-    if (hottest && share >= 0.05) {
+    if (hottest && share >= 0.05 && *hottest->name != '(') { /* a stand-in is no code to change */
         text_addf(out, " About %.0f%% of it is in ", 100 * share);
         add_code(out, hottest->name);
         text_add(out, ".");
@@ -147,6 +148,17 @@ static void write_gain(const struct figures *flat, const struct row *row, struct
     }
 }
 
+/* Its time is that of a few slow frames, and no cost of a usual one. */
+static bool is_only_hitches(const struct figures *flat, const struct row *row)
+{
+    const struct row_figures *in = &row->in[SPAN_RUN];
+    struct loop_figures loop = loop_figures(flat->summary, row->loop, SPAN_RUN);
+    double hitch_ms = in->count < loop.frames / 100   ? in->avg_ms
+                      : in->max_ms > in->total_ms / 2 ? in->max_ms
+                                                      : 0;
+    return hitch_ms > fmax(2 * loop.p50_ms, 1) && loop.frames > 2;
+}
+
 /* A scope that mostly calls others or waits for them gains most, but is not where the code is to be
  * changed. */
 static void write_gains(const struct figures *tree, struct text *out)
@@ -160,7 +172,8 @@ static void write_gains(const struct figures *tree, struct text *out)
         const struct row *row = &flat.rows.items[order.items[i]];
         const struct row_figures *in = &row->in[SPAN_RUN];
         if (row_is_estimate(row) || row->idle || !row->in_headline || row_is_wait(&flat, row) ||
-            !(in->speedup_best >= LEAST_SPEEDUP) || in->self_ms < in->total_ms / 3)
+            !(in->speedup_best >= LEAST_SPEEDUP) || in->self_ms < in->total_ms / 3 ||
+            is_only_hitches(&flat, row))
             continue;
         text_add(out, shown++ ? "<li>" : "<li><b>Most to gain:</b> ");
         write_gain(&flat, row, out);
@@ -199,8 +212,13 @@ void html_write_findings(const struct report_entry *entry, struct text *out)
     text_add(out, "<h2>Findings</h2>\n<ul class=\"findings\">\n");
     size_t empty = text_length(out);
     write_troubles(entry, out);
+    const struct summary_slow_frame *worst = find_worst(entry->figures.summary, true);
+    bool has_incident = worst && slow_frame_is_very_slow(worst);
+    if (has_incident)
+        write_worst_frames(entry, out);
     write_gains(&entry->figures, out);
-    write_worst_frames(entry, out);
+    if (!has_incident)
+        write_worst_frames(entry, out);
     write_worst_situation(entry->figures.summary, out);
     text_add(out, text_length(out) == empty ? "<li>Nothing stands out.</li></ul>\n" : "</ul>\n");
 }

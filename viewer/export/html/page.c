@@ -90,7 +90,7 @@ static void write_rest(const struct report_entry *entry, struct text *out)
 static void print_process(const struct report_entry *entry, FILE *out)
 {
     struct text page = {0};
-    text_add(&page, "<article>\n");
+    text_addf(&page, "<article id=\"run-%" PRIx64 "\">\n", process_id(entry->figures.summary));
     write_heading(entry, &page);
     html_write_findings(entry, &page);
     html_write_tree(entry, &page);
@@ -101,9 +101,40 @@ static void print_process(const struct report_entry *entry, FILE *out)
     console_print(&page, out);
 }
 
-static void begin(FILE *out)
+static void write_link(const struct reported_run *run, struct text *out)
+{
+    const struct summary *summary = run->summary;
+    bool alarm = summary_stalled(summary) || (run->unheard && !summary_is_child(summary));
+    text_addf(out, "<li class=\"%s\"><a href=\"#run-%" PRIx64 "\">",
+              alarm                       ? "alarm"
+              : summary->slow_frame_count ? "warning"
+                                          : "good",
+              process_id(summary));
+    html_add_name(out, summary->name);
+    text_addf(out, " %" PRIu32 " on ", summary->pid);
+    html_add_name(out, summary->host);
+    text_addf(out, "</a>: %s", run->state);
+    uint32_t loop = headline_loop(summary);
+    if (loop != NO_INDEX) {
+        text_add(out, ", ");
+        unit_write(UNIT_FPS, loop_figures(summary, loop, SPAN_RUN).per_second, out);
+        text_addf(out, " %s, %" PRIu64 " slow", loop_rate_unit(summary, loop),
+                  summary->slow_frame_count);
+    }
+    text_add(out, "</li>\n");
+}
+
+static void begin(const struct reported_run *runs, size_t count, FILE *out)
 {
     fputs(html_head, out);
+    if (count < 2)
+        return;
+    struct text list = {0};
+    text_addf(&list, "<h1>%zu processes</h1>\n<ul class=\"findings\">\n", count);
+    for (size_t i = 0; i < count; i++)
+        write_link(&runs[i], &list);
+    text_add(&list, "</ul>\n<hr>\n");
+    console_print(&list, out);
 }
 
 const struct report_format report_html = {"html", begin, print_process, "<hr>\n", html_foot};
