@@ -284,7 +284,8 @@ bool samples_add_look(const struct sample *sample, const struct look_times *time
         looks->under_perf.looked_ns += sample->weight_ns;
     if (times->work_start_ns)
         looks_add_start(looks, times);
-    return !goes_by_perf(looks, sample) && looks_want_perf(looks);
+    goes_by_perf(looks, sample); /* a root may take no timer's sample for long */
+    return !sample->has_perf_timer && (looks->under_perf.has_taken_over || looks_want_perf(looks));
 }
 
 static bool is_new(const struct thread *thread)

@@ -158,6 +158,16 @@ static void a_row_that_is_no_function_explains_itself(void **state)
     assert_hidden("E lists all functions");
 }
 
+static void a_little_that_is_withheld_does_not_hide_the_heaviest_function(void **state)
+{
+    (void)state;
+    game_play(game, GAME_SOLVE_MS);
+    fake_samples(game, "main", SORT, "sort_pairs>(in step with the tick)", 2);
+    fake_samples(game, "main", SORT, "sort_pairs>compare", 600);
+    screen_tick(game);
+    assert_shown("most self time: ~compare");
+}
+
 static void a_program_with_no_scope_shows_its_threads(void **state)
 {
     (void)state;
@@ -298,6 +308,7 @@ int main(void)
         game_test(self_time_unfolds_into_the_functions_that_matter),
         game_test(a_function_with_no_sample_in_the_window_has_no_figures),
         game_test(a_row_that_is_no_function_explains_itself),
+        game_test(a_little_that_is_withheld_does_not_hide_the_heaviest_function),
         game_test(a_program_with_no_scope_shows_its_threads),
         game_test(a_thread_with_no_scope_does_not_pass_for_the_frames_work),
         game_test(merged_processes_are_all_asked_and_add_their_functions),

@@ -62,19 +62,20 @@ static double self_ms_of(const struct figures *figures, const struct row *row, e
 }
 
 /* That row lies at the top of the scope's functions, or just below. */
-static bool has_withheld(const struct figures *figures, const struct row *row, enum span span,
-                         int levels)
+static double withheld_ms(const struct figures *figures, const struct row *row, enum span span,
+                          int levels)
 {
     const struct row *rows = figures->rows.items;
+    double ms = 0;
     for (uint32_t i = row->first_child; levels && i != NO_INDEX && row_is_estimate(&rows[i]);
          i = rows[i].next_sibling)
-        if ((strcmp(rows[i].name, IN_STEP_NAME) == 0 && self_ms_of(figures, &rows[i], span) > 0) ||
-            has_withheld(figures, &rows[i], span, levels - 1))
-            return true;
-    return false;
+        ms += strcmp(rows[i].name, IN_STEP_NAME) == 0
+                  ? self_ms_of(figures, &rows[i], span)
+                  : withheld_ms(figures, &rows[i], span, levels - 1);
+    return ms;
 }
 
-/* They do not if they are withheld, or if all its samples fell outside the frames. */
+/* They do not if much is withheld, or if all its samples fell outside the frames. */
 static bool functions_share_it_out(const struct figures *figures, const struct row *scope,
                                    enum span span)
 {
@@ -82,7 +83,7 @@ static bool functions_share_it_out(const struct figures *figures, const struct r
     for (uint32_t i = scope->first_child; i != NO_INDEX && row_is_estimate(&rows[i]);
          i = rows[i].next_sibling)
         if (rows[i].in[span].frame_ms != 0)
-            return !has_withheld(figures, scope, span, 2);
+            return !(withheld_ms(figures, scope, span, 2) > self_ms_of(figures, scope, span) / 4);
     return false;
 }
 
