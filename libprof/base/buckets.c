@@ -4,7 +4,8 @@
 #include "libprof/base/atomic.h"
 #include "protocol/histogram.h"
 
-/* The old block stays where it is, as another thread may be reading it. */
+/* The old block stays where it is, as another thread may be reading it. It runs outside a guard, so
+ * it calls no memcpy. */
 bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena)
 {
     const struct buckets *old = *buckets;
@@ -18,13 +19,11 @@ bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct a
         arena_take(arena, BUDGET_COUNTERS, sizeof *wider + (end - first) * sizeof(uint64_t));
     if (!wider)
         return false;
-    /* Zeros already; but pages that became resident call by call would look like a leak. */
-    memset(wider->counts, 0, (end - first) * sizeof(uint64_t));
+    memory_make_resident(wider->counts, (end - first) * sizeof(uint64_t));
     wider->first = first;
     wider->end = end;
-    if (old)
-        memcpy(buckets_at(wider, old->first), old->counts,
-               (old->end - old->first) * sizeof(uint64_t));
+    for (unsigned bucket = old ? old->first : 0; old && bucket < old->end; bucket++)
+        STORE(*buckets_at(wider, bucket), old->counts[bucket - old->first]);
     STORE_RELEASE(*buckets, wider);
     return true;
 }

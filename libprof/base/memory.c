@@ -71,6 +71,17 @@ void *memory_map(size_t bytes)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+void memory_make_resident(void *zeros, size_t bytes)
+{
+    enum {
+        LEAST_PAGE = 4096
+    };
+    volatile char *start = zeros;
+    for (size_t at = 0; at < bytes; at += LEAST_PAGE)
+        start[at] = 0;
+    start[bytes - 1] = 0;
+}
+
 void memory_keep_from_children(void *pages, size_t bytes)
 {
     madvise(pages, bytes, MADV_DONTFORK);

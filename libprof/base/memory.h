@@ -37,6 +37,10 @@ void budget_after_fork(void);
 /* Zeroed pages that cost nothing until they are touched, outside any budget. NULL on failure. */
 void *memory_map(size_t bytes);
 
+/* Pages that became resident one by one, as they fill, would look like a leak. Outside a guard,
+ * memset will not do: see guard_set_inside. */
+void memory_make_resident(void *zeros, size_t bytes);
+
 /* Spares each fork the copying of these pages' table. The child must not touch them. */
 void memory_keep_from_children(void *pages, size_t bytes);
 

@@ -14,8 +14,9 @@ static struct call_log *log_of(struct thread *thread)
     if (thread->calls || budget_percent_taken(BUDGET_COUNTERS) >= MOST_PERCENT)
         return thread->calls;
     struct call_log *log = arena_take(&arena, BUDGET_COUNTERS, sizeof *log);
-    /* Zeros already; but pages that became resident as its rings fill would look like a leak. */
-    STORE_RELEASE(thread->calls, log ? memset(log, 0, sizeof *log) : NULL);
+    if (log)
+        memory_make_resident(log, sizeof *log);
+    STORE_RELEASE(thread->calls, log);
     return log;
 }
 

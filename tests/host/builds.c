@@ -20,3 +20,22 @@ SCENARIO(takes_turns)
     on_threads(4, take_turn);
     exit(0);
 }
+
+/* Nothing that ThreadSanitizer can see orders what these do after their first nap. */
+static void *work_late(void *unused)
+{
+    static int arrived;
+    PROF_BEGIN("/Early");
+    PROF_END();
+    nap_ms(200 + 20L * __atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED));
+    PROF_BEGIN("/Late");
+    PROF_END();
+    nap_ms(600);
+    return unused;
+}
+
+SCENARIO(shares_memory_between_threads)
+{
+    start_profiling();
+    on_threads(16, work_late);
+}

@@ -26,6 +26,7 @@ SAYS='linked with -static' scenario static takes_turns
 shared=(-L "$BUILD_DIR/libprof/.libs" "-Wl,-rpath,$BUILD_DIR/libprof/.libs" -lprof)
 build race_checked -fsanitize=thread "${shared[@]}"
 scenario race_checked takes_turns "$all_counted"
+scenario race_checked shares_memory_between_threads
 
 if command -v valgrind >/dev/null; then
     build plain "${shared[@]}"
