@@ -35,7 +35,7 @@ profview report --format html all.jsonl >all.html
 profview report --format html --flat --sort self --speedup 3 all.jsonl >flat.html
 expect_text all.html 'speed all the work up by <b>1.'
 expect_text all.html '<code>map</code> = <code>desert</code>'
-expect_text all.html ' processes</h1>'
+expect_text all.html ' processes</h2>'
 grep -o 'href="#run-[0-9a-f]*' all.html | cut -d '#' -f 2 | while read -r id; do
     expect_text all.html "<article id=\"$id\">"
 done

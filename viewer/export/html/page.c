@@ -130,7 +130,7 @@ static void begin(const struct reported_run *runs, size_t count, FILE *out)
     if (count < 2)
         return;
     struct text list = {0};
-    text_addf(&list, "<h1>%zu processes</h1>\n<ul class=\"findings\">\n", count);
+    text_addf(&list, "<h2>%zu processes</h2>\n<ul class=\"findings\">\n", count);
     for (size_t i = 0; i < count; i++)
         write_link(&runs[i], &list);
     text_add(&list, "</ul>\n<hr>\n");
