@@ -74,6 +74,11 @@ static inline uint64_t saturating_sub(uint64_t to, uint64_t from)
     return (int64_t)(to - from) > 0 ? to - from : 0;
 }
 
+static inline uint64_t distance(uint64_t a, uint64_t b)
+{
+    return a < b ? b - a : a - b;
+}
+
 /* Converts a length of time. */
 uint64_t clock_ns(uint64_t ticks);
 uint64_t clock_ticks_in(double ns);

@@ -8,7 +8,7 @@ struct loop_taken {
     struct frame_totals totals;
     struct tag_totals by_tag[TAG_SLOTS];
     struct buckets *work_buckets, *length_buckets;
-    double late_frames, late_work_ns; /* halved at each reading */
+    double late_frames, late_work_ns, late_worst_ns; /* halved at each reading */
 };
 
 /* Adds to the reading's group what the thread's loop has counted since it was last read. */

@@ -62,11 +62,6 @@ static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t
     };
 }
 
-static uint64_t distance(uint64_t a, uint64_t b)
-{
-    return a < b ? b - a : a - b;
-}
-
 static uint64_t predict_ns(struct cpu_share share, uint64_t ns)
 {
     return share.ns ? (uint64_t)((unsigned __int128)ns * share.cpu_ns / share.ns) : 0;

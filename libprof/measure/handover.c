@@ -8,8 +8,9 @@
 
 enum {
     MOST_UNLIKE_FRAMES = 8, /* in a row */
-    MOST_TRUST = 16,        /* gained by one for each frame that was a turn */
-    TRUST_LOST = 4,         /* for each that was not */
+    MOST_TRUST = 16,        /* it gains one for a turn like the last, and loses one for another */
+    TRUST_LOST = 4,         /* for a frame that was no turn */
+    OWN_BEATS = 3,          /* in a row */
 };
 
 static bool loop_moves(const struct place *place)
@@ -31,14 +32,36 @@ static const struct symbol *heaviest_path(const struct context_tree *tree)
     return heaviest;
 }
 
-/* Returns whether the loop is still taken to move. A hitch may make one frame look otherwise. */
-static bool weigh_evidence(struct place *place, bool was_turn)
+/* Returns whether the loop is still taken to move. In a steady one, a hitch may make one frame look
+ * otherwise. A server's turns are uneven, and its first overlap is the proof. */
+static bool weigh_evidence(struct place *place, bool was_turn, bool was_even)
 {
-    int trust = LOAD(place->trust) + (was_turn ? 1 : -TRUST_LOST);
+    int trust = LOAD(place->trust) + (!was_turn ? -TRUST_LOST : was_even ? 1 : -1);
     STORE(place->trust, (uint8_t)MIN(MAX(trust, 0), MOST_TRUST));
-    if (trust < 0)
+    if (!was_turn && trust < 0)
         STORE(place->side_by_side, true);
-    return trust >= 0;
+    return was_turn || trust >= 0;
+}
+
+/* How far the gap before this turn differs from the one before the last, on any thread. */
+static uint64_t take_unevenness(struct place *place, uint64_t turn, uint64_t scoped)
+{
+    uint64_t unevenness = saturating_sub(distance(turn, LOAD(place->last_turn)),
+                                         distance(scoped, LOAD(place->last_scoped)));
+    unevenness = LOAD(place->last_turn) ? unevenness : 0;
+    STORE(place->last_turn, turn);
+    STORE(place->last_scoped, scoped);
+    return unevenness > turn / 4 ? unevenness : 0;
+}
+
+/* Its own marks come far more evenly than the loop's, as a room's do that never meets the others.
+ */
+static bool keeps_own_beat(struct handover *own, uint64_t since_own, uint64_t unevenness)
+{
+    bool on_beat = 8 * distance(since_own, own->since_own) < unevenness;
+    own->since_own = since_own;
+    own->beats = on_beat ? own->beats + 1 : 0;
+    return own->beats >= OWN_BEATS;
 }
 
 /* Threads that take turns run the same scopes, but for a frame now and then. */
@@ -66,7 +89,9 @@ static uint64_t leave_out_others_turns(struct thread *thread, uint64_t turn,
     bool overlaps = !scoped || turn < scoped - scoped / 4;
     bool alike = runs_the_same(thread, own->place);
     bool waited_turn = unscoped + pace_waited_for_work(&thread->tree) >= elsewhere / 2;
-    if ((!alike && !overlaps) || !weigh_evidence(own->place, !overlaps && waited_turn) || !alike)
+    uint64_t unevenness = take_unevenness(own->place, turn, scoped);
+    bool was_turn = !keeps_own_beat(own, frame->length, unevenness) && !overlaps && waited_turn;
+    if ((!alike && !overlaps) || !weigh_evidence(own->place, was_turn, !unevenness) || !alike)
         return 0;
     STORE(own->place->has_moved, true);
     own->waits_in_scope |= waited_turn && unscoped < elsewhere / 2;

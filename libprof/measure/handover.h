@@ -14,7 +14,9 @@ struct handover {
     const struct symbol *heaviest; /* the path with the most work in some frame */
     uint64_t first_lead;           /* before its first mark, since the turn before had ended */
     uint64_t after_mark;           /* the part of its latest frame that followed the mark before */
-    bool waits_in_scope;           /* for its turn */
+    uint64_t since_own;            /* between its latest two marks */
+    unsigned beats;      /* how many of those in a row have been alike, though the turns were not */
+    bool waits_in_scope; /* for its turn */
 
     /* A turn that lacks a mark at one end, while that is being counted; `work` is 0 otherwise. */
     struct open_turn {

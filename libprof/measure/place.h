@@ -40,6 +40,7 @@ struct place {
         int64_t mean_sum, deviation_sum;
         unsigned steadiness;
     } pace;
+    uint64_t last_turn, last_scoped; /* the latest turn, and its work in scopes */
     uint64_t left_over; /* length that threads which have ended leave to the next frame */
 
     /* Once it has been told apart: the place that stands for its loop, which is mostly itself.

@@ -378,6 +378,29 @@ MACHINE_TEST(one_sick_thread_of_three_makes_the_loop_sick)
     assert_int_equal(loop_health(machine_publish()->summary, 0), LOOP_SLOW_MEMBER);
 }
 
+MACHINE_TEST(one_dear_request_does_not)
+{
+    pool.wait = "/Queue";
+    start_pool();
+    for (int tick = 0; tick < 40; tick++) {
+        pool.in_order = tick % POOL;
+        run((struct task){0, MARK_LAST, "/Serve", tick == 38 ? 200 * MS : MS, 0});
+    }
+    assert_int_equal(loop_health(machine_publish()->summary, 0), LOOP_HEALTHY);
+}
+
+MACHINE_TEST(rooms_that_never_meet_are_side_by_side)
+{
+    static const uint64_t gaps_ms[POOL] = {1, 8, 2, 5};
+    start_pool();
+    for (int tick = 0; tick < 100; tick++) {
+        pool.in_order = tick % POOL;
+        run(fast);
+        machine_sleep(gaps_ms[tick % POOL] * MS);
+    }
+    assert_true(loop_is_pool(machine_publish()->summary, 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -401,6 +424,8 @@ int main(void)
         cmocka_unit_test(a_hitch_among_the_first_turns_does_not_make_it_a_pool),
         cmocka_unit_test(a_server_that_gets_busy_becomes_a_pool),
         cmocka_unit_test(one_sick_thread_of_three_makes_the_loop_sick),
+        cmocka_unit_test(one_dear_request_does_not),
+        cmocka_unit_test(rooms_that_never_meet_are_side_by_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
