@@ -45,6 +45,7 @@ libprof_core_sources = \
 	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \
 	libprof/collect/phase.c libprof/collect/phase.h \
 	libprof/collect/reader.c libprof/collect/reader.h \
+	libprof/collect/sample_tree.c libprof/collect/sample_tree.h \
 	libprof/collect/samples.c libprof/collect/samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \
 	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \

@@ -1,7 +1,46 @@
-/* Puts stand-ins where the samples of work that keeps step with the tick fall short. */
+/* Chooses what counts for work that keeps step with the tick. */
 #include "libprof/collect/in_step.h"
 
-#include "libprof/collect/looks.h"
+#include "libprof/collect/sample_tree.h"
+
+/* The ticks so far stay if they were sound, as those of a long loading are. */
+static void let_perf_take_over(struct root_looks *looks)
+{
+    looks->under_perf.has_taken_over = true;
+    if (!looks_are_in_step(looks, SPAN_RUN))
+        return;
+    ARRAY_FOR_EACH (node, &samples.nodes)
+        for (enum span span = 0; span < SPAN_COUNT; span++)
+            if (sample_root_key(node) == sample_root_key(&looks->node))
+                sample_node_drop_ticks(node, span);
+    struct sample_node root = {.entry = looks->node.entry, .group = looks->node.group};
+    struct sample_node *before = sample_tree_stand_in(root, BEFORE_PERF_NAME);
+    if (!before)
+        return;
+    sampled_time_add(&before->self, looks->node.self.ns[SPAN_RUN], 0);
+    before->unframed_ns = looks->node.unframed_ns;
+}
+
+bool in_step_goes_by_perf(struct root_looks *looks, const struct sample *sample)
+{
+    bool by_perf = sample->has_perf_timer && looks_want_perf(looks);
+    if (by_perf && !looks->under_perf.has_taken_over)
+        let_perf_take_over(looks);
+    return by_perf;
+}
+
+/* Once perf has taken over, a tick in step is of a thread that lacks perf's timer, or is spare. */
+void in_step_add_tick(uint32_t leaf, struct root_looks *looks, const struct sample *sample)
+{
+    if (looks && in_step_goes_by_perf(looks, sample))
+        return;
+    struct sample_node *node = &samples.nodes.items[leaf - 1];
+    if (looks && looks->under_perf.has_taken_over && looks_want_perf(looks))
+        node = sample_tree_stand_in(
+            (struct sample_node){.entry = node->entry, .group = node->group}, IN_STEP_NAME);
+    if (node)
+        sample_node_add(node, sample);
+}
 
 struct root {
     const struct root_looks *looks;

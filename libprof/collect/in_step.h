@@ -1,9 +1,14 @@
-/* Where a scope's work keeps step with the kernel's tick, a stand-in takes the place of the ticks'
- * samples; or, if perf's have taken over, of the time in the kernel that those miss. The
- * collector's lock must be held. */
+/* Where a scope's work keeps step with the kernel's tick, perf's samples take the place of the
+ * ticks', and stand-ins that of what is still missing. The collector's lock must be held. */
 #pragma once
 
-#include "libprof/collect/samples.h"
+#include "libprof/collect/looks.h"
+
+/* Whether perf's samples count for this thread and root, in place of the ticks'. */
+bool in_step_goes_by_perf(struct root_looks *looks, const struct sample *sample);
+
+/* Adds a tick's sample to this node, if it counts. `looks` may be NULL. */
+void in_step_add_tick(uint32_t leaf, struct root_looks *looks, const struct sample *sample);
 
 typedef ARRAY(struct sample_node) sample_nodes;
 

@@ -4,19 +4,15 @@
 #include "libprof/collect/call_reader.h"
 #include "libprof/collect/frame_samples.h"
 #include "libprof/collect/group.h"
-#include "libprof/collect/looks.h"
+#include "libprof/collect/in_step.h"
 #include "libprof/collect/reader.h"
+#include "libprof/collect/sample_tree.h"
 #include "libprof/collect/turn_reader.h"
 #include "libprof/measure/resync.h"
 #include "protocol/containers/keyed.h"
 #include "protocol/containers/utf8.h"
 
 #include <sys/param.h>
-
-enum {
-    MOST_NODES = 32768,
-    MOST_OTHER_NODES = 8192, /* more, for what those leave out */
-};
 
 struct samples samples;
 
@@ -130,47 +126,6 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
     return root->entry || runs;
 }
 
-/* Returns 1 + its index, or 0 if there is no room. */
-static uint32_t find_node(struct sample_node node, size_t room)
-{
-    uint64_t key =
-        hash_number(hash_number(sample_root_key(&node), node.caller), node.function->index);
-    const uint64_t *known = map_find(&samples.node_numbers, key);
-    if (known)
-        return (uint32_t)*known;
-    if (samples.nodes.count >= room || !array_push(&samples.nodes))
-        return 0;
-    samples.nodes.items[samples.nodes.count - 1] = node;
-    return map_put(&samples.node_numbers, key, samples.nodes.count) ? (uint32_t)samples.nodes.count
-                                                                    : 0;
-}
-
-static uint32_t find_leaf(const struct sample *sample, struct sample_node node)
-{
-    for (size_t i = sample->in_scope; i--;) {
-        node.function = sample->functions[i];
-        uint32_t found = find_node(node, MOST_NODES);
-        if (!found) {
-            node.function = samples_name(OTHER_NAME);
-            found = find_node(node, MOST_NODES + MOST_OTHER_NODES / 2);
-            node.caller = 0;
-            return found ? found : find_node(node, MOST_NODES + MOST_OTHER_NODES);
-        }
-        node.caller = found;
-    }
-    return node.caller;
-}
-
-/* The same chain of calls, under another root; or 0. */
-static uint32_t copy_chain(uint32_t number, const struct sample_node *root)
-{
-    struct sample_node copy = *root;
-    uint32_t caller = samples.nodes.items[number - 1].caller;
-    copy.function = samples.nodes.items[number - 1].function;
-    copy.caller = caller ? copy_chain(caller, root) : 0;
-    return caller && !copy.caller ? 0 : find_node(copy, MOST_NODES);
-}
-
 /* A loop's "(unscoped)" has its threads' time from before their first mark too. */
 static void move_unscoped(struct sampled_thread *thread, struct group *loop)
 {
@@ -179,12 +134,14 @@ static void move_unscoped(struct sampled_thread *thread, struct group *loop)
     ARRAY_FOR_EACH (part, &thread->unscoped) {
         if (!part->node)
             continue;
-        uint64_t run_ns = part->time.ns[SPAN_RUN];
-        uint64_t recent_ns = sampled_time_in(&part->time, SPAN_RECENT);
-        struct sample_node *from = &samples.nodes.items[part->node - 1];
+        struct sample_node *from =
+            &samples.nodes.items[part->node - 1]; /* it may have lost ticks */
+        uint64_t run_ns = MIN(part->time.ns[SPAN_RUN], from->self.ns[SPAN_RUN]);
+        uint64_t recent_ns = MIN(sampled_time_in(&part->time, SPAN_RECENT),
+                                 sampled_time_in(&from->self, SPAN_RECENT));
         sampled_time_add(&from->self, -run_ns, -recent_ns);
         from->unframed_ns = saturating_sub(from->unframed_ns, run_ns);
-        uint32_t copy = root.entry ? copy_chain(part->node, &root) : 0;
+        uint32_t copy = root.entry ? sample_tree_copy_chain(part->node, &root) : 0;
         if (!copy)
             continue;
         sampled_time_add(&samples.nodes.items[copy - 1].self, run_ns, recent_ns);
@@ -202,66 +159,10 @@ static void note_unscoped(struct sampled_thread *thread, uint32_t node, uint64_t
     sampled_time_add(&part->time, ns, ns);
 }
 
-static void add_to_leaf(struct sample_node *leaf, const struct sample *sample)
-{
-    sampled_time_add(&leaf->self, sample->weight_ns, sample->weight_ns);
-    if (sample->state != SAMPLE_RUNNING || sample->is_stand_in)
-        sampled_time_add(&leaf->looked, sample->weight_ns, sample->weight_ns);
-    if (sample->scope.unframed) {
-        leaf->unframed_ns += sample->weight_ns;
-        return;
-    }
-    if (leaf->frame_start != sample->scope.frame_start)
-        leaf->frame_ns = 0;
-    leaf->frame_start = sample->scope.frame_start;
-    leaf->frame_ns += sample->weight_ns;
-}
-
-void sample_node_drop_ticks(struct sample_node *node, enum span span)
-{
-    node->self.ns[span] = sampled_time_in(&node->looked, span);
-    node->unframed_ns = MIN(node->unframed_ns, node->self.ns[SPAN_RUN]);
-    node->frame_ns = MIN(node->frame_ns, node->self.ns[SPAN_RUN] - node->unframed_ns);
-}
-
-static struct sample_node *stand_in_of(struct sample_node root, const char *name)
-{
-    root.function = samples_name(name);
-    uint32_t found = find_node(root, MOST_NODES + MOST_OTHER_NODES);
-    return found ? &samples.nodes.items[found - 1] : NULL;
-}
-
-/* The ticks so far stay if they were sound, as those of a long loading are. */
-static void let_perf_take_over(struct root_looks *looks)
-{
-    looks->under_perf.has_taken_over = true;
-    if (!looks_are_in_step(looks, SPAN_RUN))
-        return;
-    ARRAY_FOR_EACH (node, &samples.nodes)
-        for (enum span span = 0; span < SPAN_COUNT; span++)
-            if (sample_root_key(node) == sample_root_key(&looks->node))
-                sample_node_drop_ticks(node, span);
-    struct sample_node root = {.entry = looks->node.entry, .group = looks->node.group};
-    struct sample_node *before = stand_in_of(root, BEFORE_PERF_NAME);
-    if (!before)
-        return;
-    sampled_time_add(&before->self, looks->node.self.ns[SPAN_RUN], 0);
-    before->unframed_ns = looks->node.unframed_ns;
-}
-
-/* Whether perf's samples count for this thread and root, in place of the ticks'. */
-static bool goes_by_perf(struct root_looks *looks, const struct sample *sample)
-{
-    bool by_perf = sample->has_perf_timer && looks_want_perf(looks);
-    if (by_perf && !looks->under_perf.has_taken_over)
-        let_perf_take_over(looks);
-    return by_perf;
-}
-
 static void count_look(struct root_looks *looks, const struct sample *sample)
 {
     if (sample->state == SAMPLE_RUNNING)
-        add_to_leaf(&looks->node, sample);
+        sample_node_add(&looks->node, sample);
     for (enum span span = 0; span < SPAN_COUNT; span++)
         looks->count[span]++;
 }
@@ -284,7 +185,7 @@ bool samples_add_look(const struct sample *sample, const struct look_times *time
         looks->under_perf.looked_ns += sample->weight_ns;
     if (times->work_start_ns)
         looks_add_start(looks, times);
-    goes_by_perf(looks, sample); /* a root may take no timer's sample for long */
+    in_step_goes_by_perf(looks, sample); /* a root may take no timer's sample for long */
     return !sample->has_perf_timer && (looks->under_perf.has_taken_over || looks_want_perf(looks));
 }
 
@@ -314,9 +215,9 @@ void samples_add_unseen(struct thread *thread)
         uint64_t uncharged = i == open ? saturating_sub(now, sample.scope.last_event) : 0;
         sample.weight_ns = context->site ? clock_ns(LOAD(context->self) + uncharged) : 0;
         uint32_t leaf =
-            sample.weight_ns && find_root(&sample, &root) ? find_leaf(&sample, root) : 0;
+            sample.weight_ns && find_root(&sample, &root) ? sample_tree_leaf(&sample, root) : 0;
         if (leaf)
-            add_to_leaf(&samples.nodes.items[leaf - 1], &sample);
+            sample_node_add(&samples.nodes.items[leaf - 1], &sample);
     }
 }
 
@@ -352,24 +253,11 @@ static void add_by_perf(const struct sample *sample)
     struct under_perf *perf = &looks->under_perf;
     perf->sampled_ns += sample->weight_ns;
     perf->period_ns = sample->weight_ns;
-    uint32_t leaf = goes_by_perf(looks, sample) ? find_leaf(sample, root) : 0;
+    uint32_t leaf = in_step_goes_by_perf(looks, sample) ? sample_tree_leaf(sample, root) : 0;
     if (!leaf)
         return;
-    add_to_leaf(&samples.nodes.items[leaf - 1], sample);
+    sample_node_add(&samples.nodes.items[leaf - 1], sample);
     sampled_time_add(&perf->counted, sample->weight_ns, sample->weight_ns);
-}
-
-/* Once perf has taken over, a tick in step is of a thread that lacks perf's timer, or is spare. */
-static void add_tick(uint32_t leaf, struct root_looks *looks, const struct sample *sample)
-{
-    if (looks && goes_by_perf(looks, sample))
-        return;
-    struct sample_node *node = &samples.nodes.items[leaf - 1];
-    if (looks && looks->under_perf.has_taken_over && looks_want_perf(looks))
-        node = stand_in_of((struct sample_node){.entry = node->entry, .group = node->group},
-                           IN_STEP_NAME);
-    if (node)
-        add_to_leaf(node, sample);
 }
 
 void samples_add(const struct sample *sample)
@@ -389,14 +277,14 @@ void samples_add(const struct sample *sample)
     struct sample_node root = {0};
     note_timer(thread, sample);
     bool counts = !is_unseen(sample) && sample->weight_ns && is_of_its_scope(sample);
-    uint32_t leaf = counts && find_root(sample, &root) ? find_leaf(sample, root) : 0;
+    uint32_t leaf = counts && find_root(sample, &root) ? sample_tree_leaf(sample, root) : 0;
     if (!leaf)
         return;
     struct root_looks *looks = looks_of(&root);
     if (sample->state == SAMPLE_RUNNING && !sample->is_stand_in)
-        add_tick(leaf, looks, sample);
+        in_step_add_tick(leaf, looks, sample);
     else
-        add_to_leaf(&samples.nodes.items[leaf - 1], sample);
+        sample_node_add(&samples.nodes.items[leaf - 1], sample);
     if (looks && sample->state == SAMPLE_BLOCKED)
         count_look(looks, sample);
     if (looks && sample->has_perf_timer && sample->state != SAMPLE_RUNNING && root.entry)

@@ -91,9 +91,6 @@ static inline uint64_t sample_root_key(const struct sample_node *node)
     return node->entry ? (uintptr_t)node->entry : (uintptr_t)node->group;
 }
 
-/* Leaves it only what the looks have found. */
-void sample_node_drop_ticks(struct sample_node *node, enum span span);
-
 struct unscoped_part {
     uint32_t node; /* 1 + its index */
     struct sampled_time time;

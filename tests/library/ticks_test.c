@@ -72,14 +72,19 @@ static void spend(uint64_t ns, const char *function)
     }
 }
 
-/* Three equal functions in each frame. Times are in ticks, of which 60 Hz has 25 / 6 at 250 Hz. */
-static void play(int frames, double period, double work)
+static void start_ticking(void)
 {
     struct timespec tick;
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     tick_ns = (uint64_t)tick.tv_nsec;
-    prof_frame();
     plan_look();
+}
+
+/* Three equal functions in each frame. Times are in ticks, of which 60 Hz has 25 / 6 at 250 Hz. */
+static void play(int frames, double period, double work)
+{
+    prof_frame();
+    start_ticking();
     double start_ns = (double)clock_monotonic_ns();
     for (int frame = 1; frame <= frames; frame++) {
         since_look.frame_start_ns = since_look.work_start_ns = clock_monotonic_ns();
@@ -232,6 +237,26 @@ MACHINE_TEST(a_long_loading_before_them_keeps_its_function)
     figures_free(&figures);
 }
 
+/* Its samples move to the loop with it, but some have been dropped by then. */
+MACHINE_TEST(a_thread_may_begin_to_mark_frames_after_perf_took_over)
+{
+    perf_is_allowed = true;
+    PROF_BEGIN("/Start");
+    PROF_END();
+    start_ticking();
+    for (int turn = 0; turn < 100; turn++) {
+        since_look.work_start_ns = clock_monotonic_ns();
+        spend(tick_ns * 6 / 5, turn < 10 ? "splash" : "a");
+        PROF_IDLE("/Rest");
+        spend(5 * tick_ns - tick_ns * 6 / 5, NULL);
+    }
+    assert_true(has_perf_timer);
+    play(10, 5, 0.45);
+    const struct summary *summary = machine_publish()->summary;
+    ARRAY_FOR_EACH (sample, &summary->samples)
+        assert_in_range(sample->self_ns[SPAN_RUN], 0, summary->uptime_ns);
+}
+
 MACHINE_TEST(time_that_no_timer_could_sample_is_not_withheld)
 {
     play(600, 5, 0.45);
@@ -271,6 +296,7 @@ int main(void)
         cmocka_unit_test(perfs_samples_take_the_place_of_those_withheld),
         cmocka_unit_test(the_time_that_they_miss_is_the_kernels),
         cmocka_unit_test(a_long_loading_before_them_keeps_its_function),
+        cmocka_unit_test(a_thread_may_begin_to_mark_frames_after_perf_took_over),
         cmocka_unit_test(time_that_no_timer_could_sample_is_not_withheld),
         cmocka_unit_test(they_are_not_asked_for_out_of_step),
     };
