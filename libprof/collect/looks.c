@@ -57,6 +57,7 @@ void looks_add_start(struct root_looks *looks, const struct look_times *times)
         return;
     phases_add(looks->phases, times->work_start_ns, &samples.looks.own, times->now_ns);
     looks->starts++;
+    looks->ages += times->now_ns > times->work_start_ns;
     looks->age_ns += saturating_sub(times->now_ns, times->work_start_ns);
 }
 
@@ -91,7 +92,7 @@ static const struct phases *frames_around(const struct entry *entry)
 static double length_of_work_ns(const struct root_looks *looks)
 {
     const struct entry *entry = looks->node.entry;
-    double ns = 2 * (double)looks->age_ns / fmax((double)looks->starts, 1);
+    double ns = 2 * (double)looks->age_ns / fmax((double)looks->ages, 1);
     uint64_t calls = entry ? entry->in[SPAN_RUN].calls.count : 0;
     return calls ? fmin(ns, entry->in[SPAN_RUN].self_ns / (double)calls) : ns;
 }

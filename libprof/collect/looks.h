@@ -9,8 +9,9 @@
 struct root_looks {
     struct sample_node node; /* it has the time of those that found it running */
     uint64_t count[SPAN_COUNT];
-    uint64_t starts, age_ns; /* how many found that work had begun; and how long before, in all */
-    struct phases *phases;   /* of those starts; or NULL */
+    uint64_t starts;       /* how many found that work had begun */
+    uint64_t ages, age_ns; /* of those, how many knew how long before; and that in all */
+    struct phases *phases; /* of those starts; or NULL */
 
     bool wants_perf;    /* as last judged */
     uint64_t judged_ns; /* the latest look's time then */

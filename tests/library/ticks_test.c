@@ -281,6 +281,22 @@ MACHINE_TEST(they_are_not_asked_for_out_of_step)
     assert_false(has_perf_timer);
 }
 
+/* As Doom's do, whose sleeps of a millisecond often end with a tick. */
+static void starts_that_only_lean_to_the_tick_hardly_affect_brief_work(void **state)
+{
+    (void)state;
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    uint64_t whole_ns = (uint64_t)tick.tv_nsec;
+    struct phases phases = {0};
+    for (int i = 0; i < 2000; i++) {
+        uint64_t ns = random_below(&seed, whole_ns / 2) + random_below(&seed, whole_ns / 2);
+        phases_add(&phases, i % 2 ? ns : random_below(&seed, whole_ns), NULL, 0);
+    }
+    assert_true(phases_error(&phases, SPAN_RUN, 0.15 * (double)whole_ns) < 0.05);
+    assert_true(phases_error(&phases, SPAN_RUN, (double)whole_ns) > 0.05);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,6 +315,7 @@ int main(void)
         cmocka_unit_test(a_thread_may_begin_to_mark_frames_after_perf_took_over),
         cmocka_unit_test(time_that_no_timer_could_sample_is_not_withheld),
         cmocka_unit_test(they_are_not_asked_for_out_of_step),
+        cmocka_unit_test(starts_that_only_lean_to_the_tick_hardly_affect_brief_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
