@@ -221,7 +221,7 @@ static void *wait_in_a_scope(void *barrier)
 MACHINE_TEST(a_workers_open_scope_counts_only_between_the_marks)
 {
     pthread_t worker;
-    pthread_barrier_t barrier;
+    static pthread_barrier_t barrier; /* the worker outlasts this function */
     pthread_barrier_init(&barrier, NULL, 2);
     pthread_create(&worker, NULL, wait_in_a_scope, &barrier);
     pthread_barrier_wait(&barrier);
