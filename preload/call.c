@@ -12,8 +12,9 @@
 #include <string.h>
 
 enum {
-    FIRST_FRAMES = 8,            /* in which no habit can be known yet */
-    MOST_CALLS_IN_HANDLERS = 16, /* during one wait, which the first signal ends */
+    FIRST_FRAMES = 8,              /* in which no habit can be known yet */
+    USUAL_CALLS_IN_HANDLERS = 16,  /* during one wait, which the first signal ends */
+    MOST_CALLS_IN_HANDLERS = 1024, /* but on a busy machine, one may follow another */
 };
 
 static bool any_presents; /* any thread sets it; it orders nothing */
@@ -165,11 +166,18 @@ static bool is_on_signal_stack(void)
     return sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK;
 }
 
+static bool may_be_in_handler(void)
+{
+    unsigned calls = ++self.calls_in_handlers;
+    return calls <= USUAL_CALLS_IN_HANDLERS ||
+           (calls <= MOST_CALLS_IN_HANDLERS && start_handler_may_be_running());
+}
+
 /* False also if a signal handler has jumped out of the call that seems to be under way. */
 static bool is_inner(const struct call *call)
 {
     return self.stack && (call->stack < self.stack || is_on_signal_stack()) &&
-           (self.may_call_others || ++self.calls_in_handlers <= MOST_CALLS_IN_HANDLERS);
+           (self.may_call_others || may_be_in_handler());
 }
 
 void call_begin(struct call *call)

@@ -137,7 +137,7 @@ void start_now(void)
 }
 
 /* While a handler runs its signal is blocked, unless it has asked not to be. */
-static bool handler_may_be_running(void)
+bool start_handler_may_be_running(void)
 {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
@@ -160,7 +160,7 @@ bool start_for_loop(bool may_be_in_handler)
     if (!start_is_own_process() ||
         (!process.is_named && clock_ns(CLOCK_MONOTONIC) - process.born_ns < HELPER_MS * MS))
         return false;
-    if (may_be_in_handler && handler_may_be_running()) {
+    if (may_be_in_handler && start_handler_may_be_running()) {
         STORE(process.wanted, true);
         return false;
     }

@@ -12,6 +12,9 @@ void start_now(void);
 /* Starts it for an event loop, unless that is too early or not safe. True if it has started. */
 bool start_for_loop(bool may_be_in_handler);
 
+/* False if the calling thread is surely in no signal handler. It takes many system calls. */
+bool start_handler_may_be_running(void);
+
 /* False in a child that no fork handler has run in, and before our constructor. */
 bool start_is_own_process(void);
 

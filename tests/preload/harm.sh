@@ -10,7 +10,8 @@ source "$SOURCE_DIR/tests/preload/lib.sh"
 build unharmed unharmed.c -ldl
 names=(keeps_errno waits_in_handlers takes_a_tiny_signal_stack looks_up forbids_signals
     guards_a_page_of_its_stack)
-[[ -v is_tsan ]] || names+=(is_cancelled jumps_out_of_waits jumps_out_before_its_loop ends_main_alone)
+[[ -v is_tsan ]] || names+=(is_cancelled jumps_out_of_waits jumps_out_before_its_loop ends_main_alone
+    waits_often_in_a_handler)
 if [[ -v is_tsan ]]; then
     :
 elif ./unharmed has_one_thread; then
@@ -37,6 +38,7 @@ expect_run forbids_signals '.sampling_fault | contains("seccomp")'
 expect_run guards_a_page_of_its_stack '.sampling_fault | contains("unreadable")'
 [[ $CFLAGS == *-fsanitize=* ]] || expect_run fiber '.sampling_fault == null'
 expect_run waits_in_handlers "frames == [100] and $balanced"
+[[ -v is_tsan ]] || expect_run waits_often_in_a_handler '[.scopes[].path] | inside(["/epoll_wait", "/(unscoped)"])'
 [[ -v is_tsan ]] || expect_run jumps_out_of_waits "frames[0] >= 10 and $balanced"
 [[ -v is_tsan ]] || expect_run jumps_out_before_its_loop "frames[0] >= 30"
 

@@ -90,6 +90,27 @@ static void waits_in_handlers(void)
     tick_every(0, SIG_IGN);
 }
 
+static void wait_often_in_handler(int number)
+{
+    for (int i = 0; i < 20; i++)
+        wait_in_handler(number);
+}
+
+/* The signal is let in only during the wait, so all those calls come in that one. */
+static void waits_often_in_a_handler(void)
+{
+    sigset_t alarm, before;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    sigprocmask(SIG_BLOCK, &alarm, &before);
+    signal(SIGALRM, wait_often_in_handler);
+    for (int i = 0; i < 20; i++) {
+        if (i == 10)
+            raise(SIGALRM);
+        epoll_pwait(epoll, &(struct epoll_event){0}, 1, 2, &before);
+    }
+}
+
 static void jump_out(int number)
 {
     siglongjmp(way_out, number);
@@ -251,6 +272,7 @@ int main(int argc, char **argv)
         {"guards_a_page_of_its_stack", guards_a_page_of_its_stack},
         {"guards_a_page_from_a_fiber", guards_a_page_from_a_fiber},
         {"gives_a_wild_signal_stack", gives_a_wild_signal_stack},
+        {"waits_often_in_a_handler", waits_often_in_a_handler},
         {"looks_up", looks_up},
     };
     epoll = epoll_create1(0);
