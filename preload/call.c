@@ -170,7 +170,7 @@ static bool may_be_in_handler(void)
 {
     unsigned calls = ++self.calls_in_handlers;
     return calls <= USUAL_CALLS_IN_HANDLERS ||
-           (calls <= MOST_CALLS_IN_HANDLERS && start_handler_may_be_running());
+           (calls <= MOST_CALLS_IN_HANDLERS && start_handler_seems_to_run());
 }
 
 /* False also if a signal handler has jumped out of the call that seems to be under way. */

@@ -137,7 +137,7 @@ void start_now(void)
 }
 
 /* While a handler runs its signal is blocked, unless it has asked not to be. */
-bool start_handler_may_be_running(void)
+static bool handler_may_be_running(bool only_if_blocked)
 {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
@@ -147,10 +147,15 @@ bool start_handler_may_be_running(void)
         struct sigaction action;
         may = sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
               action.sa_handler != SIG_IGN &&
-              (sigismember(&blocked, number) || action.sa_flags & SA_NODEFER);
+              (sigismember(&blocked, number) || (!only_if_blocked && action.sa_flags & SA_NODEFER));
     }
     errno = error;
     return may;
+}
+
+bool start_handler_seems_to_run(void)
+{
+    return handler_may_be_running(true);
 }
 
 bool start_for_loop(bool may_be_in_handler)
@@ -160,7 +165,7 @@ bool start_for_loop(bool may_be_in_handler)
     if (!start_is_own_process() ||
         (!process.is_named && clock_ns(CLOCK_MONOTONIC) - process.born_ns < HELPER_MS * MS))
         return false;
-    if (may_be_in_handler && start_handler_may_be_running()) {
+    if (may_be_in_handler && handler_may_be_running(false)) {
         STORE(process.wanted, true);
         return false;
     }

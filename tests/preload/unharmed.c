@@ -103,7 +103,7 @@ static void waits_often_in_a_handler(void)
     sigemptyset(&alarm);
     sigaddset(&alarm, SIGALRM);
     sigprocmask(SIG_BLOCK, &alarm, &before);
-    signal(SIGALRM, wait_often_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = wait_often_in_handler}, NULL);
     for (int i = 0; i < 20; i++) {
         if (i == 10)
             raise(SIGALRM);
