@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/e2e/lib.sh tests/e2e/remote_lib.sh tests/e2e/unpack.sh
+EXTRA_DIST += tests/e2e/lib.sh tests/e2e/remote_lib.sh tests/e2e/tmux.conf tests/e2e/unpack.sh
 test_scripts += tests/e2e/examples.sh tests/e2e/imports.sh tests/e2e/abi.sh
 
 if VIEWER

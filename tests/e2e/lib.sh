@@ -100,7 +100,7 @@ no_sockets() {
 
 # terminal TMUX-ARGUMENTS...: this test's own tmux server.
 terminal() {
-    tmux -u -f /dev/null -S "$private_dir/tmux" "$@"
+    tmux -u -f "$SOURCE_DIR/tests/e2e/tmux.conf" -S "$private_dir/tmux" "$@"
 }
 
 # screen_shows SESSION TEXT

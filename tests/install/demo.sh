@@ -37,8 +37,6 @@ for text in game server Vsync Pathfind 'Send Snapshots'; do
 done
 nothing_runs || fail "the report left $(demo_processes) running"
 
-# This session keeps the tmux server alive between the others.
-terminal new-session -d -s idle
 for ending in quit interrupt terminate hang-up; do
     start_in_terminal "$ending"
     case $ending in
