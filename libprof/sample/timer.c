@@ -8,6 +8,7 @@
 #include "libprof/sample/sandbox.h"
 
 enum {
+    GOOD_SIGNS = 2,
     STATUS_MS = 200,
     STACK_PATIENCE_MS = 30,
     YOUNG_MS = 50, /* a new thread blocks every signal for a moment */
@@ -58,17 +59,44 @@ static bool has_room_for_signal(const struct thread_timer *timer, const struct r
            round->now_ns - timer->first_seen_ns >= STACK_PATIENCE_MS * NS_PER_MS;
 }
 
+/* `cpu_ns` has just been read. It is a good sign if the thread has computed since the last time,
+ * with one mask and no sleep. One that has only woken may wait for a core through many readings. */
+static bool read_status(struct thread_timer *timer, uint64_t cpu_ns)
+{
+    struct task_status before = timer->status, *now = &timer->status;
+    bool has_run = cpu_ns > timer->status_cpu_ns;
+    if (!task_read_status(timer->target.tid, now) ||
+        !sys_thread_cpu_ns(timer->target.tid, &timer->status_cpu_ns))
+        return false;
+    bool same_mask = now->blocked_signals == before.blocked_signals;
+    timer->is_at_work =
+        has_run && same_mask && before.runnable && now->runnable && now->sleeps == before.sleeps;
+    timer->good_signs = same_mask ? timer->good_signs + timer->is_at_work : 0;
+    return true;
+}
+
 /* In sigwait and the like, and until it runs again after that, a thread seems not to block what it
  * waits for. So its mask counts if it sleeps in some other call, or was twice found at work. */
-static bool mask_is_its_own(struct thread_timer *timer, const struct look *look,
-                            uint64_t sleeps_before)
+static bool mask_is_its_own(const struct thread_timer *timer, const struct look *look)
 {
-    uint64_t cpu_ns = 0;
-    sys_thread_cpu_ns(timer->target.tid, &cpu_ns);
-    bool at_work =
-        timer->status.runnable && (cpu_ns != look->cpu_ns || timer->status.sleeps == sleeps_before);
-    timer->good_signs += at_work;
-    return look->is_blocked ? cpu_ns == look->cpu_ns : timer->good_signs >= 2 && at_work;
+    return look->is_blocked ? timer->status_cpu_ns == look->cpu_ns
+                            : timer->good_signs >= GOOD_SIGNS && timer->is_at_work;
+}
+
+/* A thread on another core can give its signs at once. */
+static bool read_status_until_sure(struct thread_timer *timer, const struct look *look)
+{
+    bool read = read_status(timer, look->cpu_ns);
+    for (int i = 0; i < GOOD_SIGNS && read && !timer->running && !timer->refused &&
+                    timer->status.runnable && !mask_is_its_own(timer, look);
+         i++) {
+        uint64_t cpu_ns = 0;
+        sys_thread_cpu_ns(timer->target.tid, &cpu_ns);
+        if (cpu_ns == timer->status_cpu_ns)
+            break;
+        read = read_status(timer, cpu_ns);
+    }
+    return read;
 }
 
 /* Any thread may be found in our handler, or in pthread_create, with every signal blocked. */
@@ -89,19 +117,17 @@ void thread_timer_update(struct thread_timer *timer, const struct round *round,
                          const struct look *look)
 {
     struct interrupt_target *target = &timer->target;
-    uint64_t sleeps_before = timer->status.sleeps;
     if (!status_is_due(timer, round) || task_call_changes_mask(&look->call) ||
-        !task_read_status(target->tid, &timer->status))
+        !read_status_until_sure(timer, look))
         return;
     timer->status_ns = round->now_ns;
     bool blocks = round->signal && timer->status.blocked_signals >> (round->signal - 1) & 1;
-    timer->good_signs = blocks ? 0 : timer->good_signs;
     /* A filter of its own may forbid it to take a signal stack, or to return from a handler. */
     timer->refused = keeps_signal_blocked(timer, look->cpu_ns, blocks) || !round->signal ||
                      sandbox_has_grown(timer->status.seccomp_filters) ||
                      !reserve_signal_stack(target);
     bool wanted = !timer->refused && !blocks &&
-                  (timer->running || (mask_is_its_own(timer, look, sleeps_before) &&
+                  (timer->running || (mask_is_its_own(timer, look) &&
                                       has_room_for_signal(timer, round, &look->scope)));
     bool stack_has_grown = wanted && own_stack_measure(&target->stack, target->tid);
     if (timer->running && (!wanted || stack_has_grown || target->period_ns != round->period_ns)) {

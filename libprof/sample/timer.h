@@ -37,7 +37,9 @@ struct thread_timer {
 
     uint64_t first_seen_ns, status_ns;
     struct task_status status; /* as of then */
-    unsigned good_signs;       /* see mask_is_its_own */
+    uint64_t status_cpu_ns;    /* just after that was read */
+    bool is_at_work;           /* that was a good sign: see mask_is_its_own */
+    unsigned good_signs;       /* since its mask last changed */
     uint64_t masked_from_ns;   /* its CPU time when first found to block the signal; else 0 */
 };
 

@@ -11,6 +11,7 @@
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <ucontext.h>
 
@@ -129,15 +130,20 @@ static void *compete(void *unused)
     return unused;
 }
 
-SCENARIO(shares_its_core)
+static void crowd_this_core(void)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
     cpu_set_t one = {0};
     CPU_SET((size_t)sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
     for (int i = 0; i < 3; i++)
         pthread_create(&(pthread_t){0}, NULL, compete, NULL);
+}
+
+SCENARIO(shares_its_core)
+{
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    crowd_this_core();
     PROF_SCOPE("/Mixed");
     for (int i = 0; i < 60; i++) {
         heavy();
@@ -296,6 +302,37 @@ SCENARIO(reads_its_signals)
         COMPUTE_US(5000);
         CHECK(read(pending, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) < 0);
         CHECK(sigtimedwait(&all, NULL, &(struct timespec){0, 5000000}) < 0);
+    }
+}
+
+static bool has_a_timer(void)
+{
+    char line[64], own[64];
+    snprintf(own, sizeof own, "notify: signal/tid.%d\n", gettid());
+    FILE *timers = fopen("/proc/self/timers", "r");
+    skip_if(!timers, "the kernel lists no timers");
+    bool found = false;
+    while (fgets(line, sizeof line, timers))
+        found |= strcmp(line, own) == 0;
+    fclose(timers);
+    return found;
+}
+
+/* From when it wakes until it has a core, the kernel shows it as running, with no signal blocked.
+ */
+SCENARIO(awaits_signals_on_a_crowded_core)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    start_profiling();
+    await_output("\"sampling\":true", true);
+    crowd_this_core();
+    CHECK(setpriority(PRIO_PROCESS, (id_t)gettid(), 15) == 0);
+    for (uint64_t end = now_ms() + 2000; now_ms() < end;) {
+        COMPUTE_US(500);
+        CHECK(sigtimedwait(&all, NULL, &(struct timespec){0, 5000000}) < 0);
+        CHECK(!has_a_timer());
     }
 }
 
