@@ -42,9 +42,11 @@ libprof_core_sources = \
 	libprof/collect/in_step.c libprof/collect/in_step.h \
 	libprof/collect/looks.c libprof/collect/looks.h \
 	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \
+	libprof/collect/member.c libprof/collect/member.h \
 	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \
 	libprof/collect/phase.c libprof/collect/phase.h \
 	libprof/collect/reader.c libprof/collect/reader.h \
+	libprof/collect/routine.c libprof/collect/routine.h \
 	libprof/collect/sample_tree.c libprof/collect/sample_tree.h \
 	libprof/collect/samples.c libprof/collect/samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \

@@ -62,7 +62,7 @@ struct summary_member {
     const char *name; /* NULL in a loop of one thread */
     uint32_t tid;
     uint64_t work_ns;   /* of its mean frame or request; or of its stall */
-    uint64_t others_ns; /* the other threads' mean in the whole run; 0 if they have had too few */
+    uint64_t others_ns; /* the other threads' mean; 0 if they have had too few */
 };
 
 /* A group of threads: those that run one loop, or those that mark no frames and share a name. One

@@ -60,8 +60,13 @@ bool name_may_be_wait(const char *name)
     return has_word(name, LIKELY_WAITS, true);
 }
 
+bool name_is_source_of_work(const char *name)
+{
+    return has_word(name, WORK_SOURCES, false);
+}
+
 bool name_awaits_work(const char *name)
 {
-    return has_word(name, WORK_SOURCES, false) ||
+    return name_is_source_of_work(name) ||
            (strlen(name) == strlen("wait") && has_word(name, "idle wait ", false));
 }

@@ -10,6 +10,9 @@ bool name_is_wait(const char *name);
 /* It has a word that work has too, as "SyncTransforms" does. */
 bool name_may_be_wait(const char *name);
 
+/* "JobQueue" and "epoll_wait" are. */
+bool name_is_source_of_work(const char *name);
+
 /* Whether an idle scope with this name is taken to wait for work, rather than to keep a pace: it
  * names a source of work, or is just "Wait" or "Idle". */
 bool name_awaits_work(const char *name);

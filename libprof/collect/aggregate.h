@@ -42,13 +42,6 @@ struct group {
     const void *places[GROUP_PLACES];
     const struct place *turns_at; /* of a loop whose threads take turns at others too */
     const struct symbol *main_path;
-    const struct thread *first_thread;
-    uint64_t first_born; /* tells that thread from a later one in the same struct */
-    struct routine {
-        const struct symbol *path; /* the heaviest that runs in every frame; NULL if unknown */
-        uint64_t length;           /* of a frame, in ticks */
-        bool steady;
-    } routine;               /* of its first thread */
     ARRAY(uint64_t) seats;   /* see group_join */
     uint64_t threads_ever;   /* less those that have moved away */
     struct group *successor; /* where the last of those went */
@@ -64,9 +57,10 @@ struct group {
         struct thread_label name;
         uint32_t tid;
         uint64_t work_ns;
-        struct counts all; /* its work in the whole run, in nanoseconds, and its frames */
+        struct counts in[SPAN_COUNT]; /* its work in nanoseconds, and its frames */
+        uint64_t window;              /* which one the recent ones are of */
         bool has_ended;
-    } worst_member;
+    } worst_member; /* see member.h */
     struct tag_sums {
         uint64_t frames, max_work_ns;
         double work_ns;

@@ -1,11 +1,9 @@
 /* Copies the groups of threads into a summary, with their frames. */
 #include "libprof/collect/builder.h"
 
-#include <sys/param.h>
+#include "libprof/collect/member.h"
 
-enum {
-    LEAST_OTHERS_FRAMES = 16
-};
+#include <sys/param.h>
 
 static bool is_taken(const struct summary *summary, const char *name)
 {
@@ -125,16 +123,6 @@ static void add_latest(struct builder *builder, const struct group *group, enum 
         loop->latest_length = NULL;
 }
 
-/* In a small pool, a sick thread makes most of the loop's own mean. */
-static uint64_t others_mean_ns(const struct group *group)
-{
-    const struct durations *all = &group->frames[SPAN_RUN].work;
-    struct counts worst = group->worst_member.all;
-    uint64_t count = saturating_sub(all->count, worst.count);
-    double sum_ns = MAX(all->sum_ns - (double)worst.self, 0);
-    return count >= LEAST_OTHERS_FRAMES ? (uint64_t)(sum_ns / (double)count) : 0;
-}
-
 void builder_loops(struct builder *builder, enum summary_use use)
 {
     uint64_t now = clock_profile_time();
@@ -153,6 +141,6 @@ void builder_loops(struct builder *builder, enum summary_use use)
         if (loop->members > 1 && worst->tid)
             loop->worst_member =
                 (struct summary_member){builder_keep(builder, worst->name.text), worst->tid,
-                                        worst->work_ns, others_mean_ns(group)};
+                                        worst->work_ns, member_others_mean_ns(group)};
     }
 }

@@ -96,12 +96,24 @@ static void read_living(bool loops)
     }
 }
 
+static void split_mixed_loops(void)
+{
+    for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
+        const struct group *mixed = reader_split_off(thread);
+        if (mixed) {
+            read_living(true);
+            slow_frames_regroup(mixed);
+        }
+    }
+}
+
 /* Returns the time that the counters are of. */
 static uint64_t collect(void)
 {
     reap();
     uint64_t now_ns = clock_monotonic_ns();
     read_living(true); /* first, as the others need to know when the last mark was */
+    split_mixed_loops();
     read_living(false);
     aggregate_settle();
     return now_ns;

@@ -2,19 +2,16 @@
  *
  * Threads run the same loop if they end their frames at the same place in the code, and work in the
  * same scopes. The place alone would not do: an engine's wrapper, or an FFI, makes all marks at
- * one, and may put one scope around them too. Any other thread goes by its name, less the numbers
- * in that. */
+ * one, and may put one scope around them too (see routine.h). Any other thread goes by its name,
+ * less the numbers in that. */
 #include "libprof/collect/group.h"
 
+#include "libprof/collect/routine.h"
 #include "protocol/containers/utf8.h"
 
 #include <sys/param.h>
 
 #define IN_USE UINT64_MAX
-
-enum {
-    STEADY_FRAMES = 4
-};
 
 /* "worker-12" has the stem "worker-*". */
 static struct thread_label stem_of(const char *name)
@@ -99,15 +96,21 @@ static enum group_kind kind_of(const struct loop *loop)
     return !loop ? GROUP_WORKERS : LOAD_ACQUIRE(loop->totals.count) ? GROUP_LOOP : GROUP_STARTING;
 }
 
-static bool has_stem_of(const struct group *group, const struct thread *thread)
+bool group_has_stem_of(const struct group *group, const struct thread *thread)
 {
     return strcmp(group->stem.text, stem_of(thread_name(thread)).text) == 0;
+}
+
+bool group_numbers_its_threads(const struct group *group, const struct thread *thread)
+{
+    return strchr(group->stem.text, '*') && group_has_stem_of(group, thread) &&
+           strcmp(group->name.text, thread_name(thread)) != 0;
 }
 
 bool group_suits(const struct group *group, const struct thread *thread, const struct loop *loop)
 {
     return group->kind == kind_of(loop) &&
-           (group->kind == GROUP_LOOP || group->takes_the_rest || has_stem_of(group, thread));
+           (group->kind == GROUP_LOOP || group->takes_the_rest || group_has_stem_of(group, thread));
 }
 
 /* The outermost scope in which its ended calls have spent most time. One that has never ended, such
@@ -131,37 +134,6 @@ static bool has_run(const struct group *group, const struct symbol *path)
     return false;
 }
 
-/* A pool's threads wait for work, and may each have had only one kind of it so far. So they get
- * none. */
-static struct routine routine_of(const struct thread *thread, const struct loop *loop)
-{
-    uint64_t frames = loop ? LOAD_ACQUIRE(loop->totals.count) : 0;
-    if (!frames)
-        return (struct routine){0};
-    const struct context *heaviest = NULL;
-    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
-    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count) {
-        if (context->awaits_work)
-            return (struct routine){0};
-        if (context->site && !context_idle(context) && LOAD(context->count) >= frames &&
-            (!heaviest || LOAD(context->self) > LOAD(heaviest->self)))
-            heaviest = context;
-    }
-    const struct frame_totals *totals = &loop->totals;
-    uint64_t length = LOAD(totals->length) / frames;
-    bool even = frames >= STEADY_FRAMES && LOAD(totals->max_length) < 2 * length &&
-                LOAD(totals->work) < LOAD(totals->length);
-    return (struct routine){heaviest ? heaviest->path : NULL, length, even || LOAD(totals->paced)};
-}
-
-/* Its first thread may have been read after a frame or two, so that is asked again. */
-static void update_routine(struct group *group)
-{
-    const struct thread *first = group->first_thread;
-    if (first && LOAD_ACQUIRE(first->state) == THREAD_LIVE && first->run.born == group->first_born)
-        group->routine = routine_of(first, LOAD_ACQUIRE(first->run.loop));
-}
-
 struct group *group_of_open_scope(const struct context *innermost)
 {
     for (const struct context *context = innermost; context->site; context = context->caller) {
@@ -177,27 +149,6 @@ struct group *group_of_open_scope(const struct context *innermost)
             return found;
     }
     return NULL;
-}
-
-static bool thread_has_run(const struct thread *thread, const struct symbol *path)
-{
-    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
-    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count)
-        if (context->path == path)
-            return true;
-    return false;
-}
-
-/* Neither has run what the other does in every frame, and their rates are far apart. */
-static bool has_other_routine(const struct group *group, const struct thread *thread,
-                              struct routine own)
-{
-    struct routine other = group->routine;
-    bool numbered = strchr(group->stem.text, '*') && has_stem_of(group, thread) &&
-                    strcmp(group->name.text, thread_name(thread)) != 0;
-    return own.path && other.path && (own.steady || other.steady) && !numbered &&
-           2 * MAX(own.length, other.length) > 3 * MIN(own.length, other.length) &&
-           !has_run(group, own.path) && !thread_has_run(thread, other.path);
 }
 
 /* With `add_them`, it also notes those that are new. */
@@ -221,24 +172,24 @@ static struct group *find_loop(const struct thread *thread, const struct loop *l
 {
     const struct symbol *work = main_path(thread, false), *wait = main_path(thread, true);
     bool brief = LOAD(thread->state) != THREAD_LIVE && LOAD(loop->totals.count) < DETECTOR_WARM_UP;
-    struct routine routine = routine_of(thread, loop);
     struct group *found = NULL;
     *name = work;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         struct group *group = aggregate.groups[i];
         if (group->kind != GROUP_LOOP || !shares_a_place(group, loop, false))
             continue;
-        update_routine(group);
-        if (has_other_routine(group, thread, routine)) {
-            group->main_path = group->routine.path;
-            *name = routine.path;
+        struct own_scopes own = routines_compare(group, thread, NULL);
+        if (own.of_thread) {
+            group->main_path = own.of_others;
+            *name = own.of_thread;
             continue;
         }
         /* A thread for each request may do any kind of work, and one of a pool none yet. */
         bool unknown = !work || !group->main_path || brief;
         if (work && has_run(group, work))
             return group;
-        if (!found && unknown && (has_stem_of(group, thread) || (wait && has_run(group, wait))))
+        if (!found && unknown &&
+            (group_has_stem_of(group, thread) || (wait && has_run(group, wait))))
             found = group;
     }
     return found;
@@ -251,7 +202,7 @@ struct group *group_better_than(const struct group *own, const struct thread *th
         return NULL;
     const struct symbol *name;
     struct group *found = find_loop(thread, loop, &name);
-    return found && found->index < own->index && has_stem_of(found, thread) ? found : NULL;
+    return found && found->index < own->index && group_has_stem_of(found, thread) ? found : NULL;
 }
 
 static struct group *find_or_add_loop(const struct thread *thread, const struct loop *loop)
@@ -262,11 +213,6 @@ static struct group *find_or_add_loop(const struct thread *thread, const struct 
     if (found) {
         shares_a_place(found, loop, true);
         found->main_path = found->main_path ? found->main_path : name;
-    }
-    if (found && !found->first_thread) {
-        found->first_thread = thread;
-        found->first_born = thread->run.born;
-        found->routine = routine_of(thread, loop);
     }
     return found;
 }
@@ -315,6 +261,14 @@ void group_leave(struct group *group, size_t seat, uint64_t profile_time)
 {
     if (seat < group->seats.count)
         group->seats.items[seat] = profile_time;
+}
+
+bool group_is_whole(const struct group *group)
+{
+    ARRAY_FOR_EACH (free_since, &group->seats)
+        if (*free_since != IN_USE)
+            return false;
+    return group->threads_ever == group->seats.count;
 }
 
 static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])

@@ -9,6 +9,11 @@ struct group *group_for_name(const char *name); /* of a thread that has no scope
 struct group *group_for_requests(void);
 struct group *group_for_place(const struct place *place); /* one that stands for a loop */
 
+/* Whether the thread's name is the group's, but for any numbers; and whether the two then differ.
+ */
+bool group_has_stem_of(const struct group *group, const struct thread *thread);
+bool group_numbers_its_threads(const struct group *group, const struct thread *thread);
+
 /* Whether a thread of this group is still in the right one. */
 bool group_suits(const struct group *group, const struct thread *thread, const struct loop *loop);
 
@@ -20,6 +25,9 @@ struct group *group_better_than(const struct group *own, const struct thread *th
 /* Returns the thread's seat, for group_leave. */
 size_t group_join(struct group *group, const struct thread *thread);
 void group_leave(struct group *group, size_t seat, uint64_t profile_time);
+
+/* Whether no thread has left it, so that all its frames could be read again. */
+bool group_is_whole(const struct group *group);
 
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);

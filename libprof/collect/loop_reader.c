@@ -5,7 +5,7 @@
 
 #include "libprof/base/settings.h"
 #include "libprof/collect/group.h"
-#include "protocol/containers/utf8.h"
+#include "libprof/collect/member.h"
 
 #include <sys/param.h>
 
@@ -59,50 +59,15 @@ static void read_singles(struct group *group, const struct loop *loop, uint64_t 
     memmove(singles, singles + all - group->latest.count, group->latest.count * sizeof *singles);
 }
 
-/* At most. Call it before the histogram is read. */
-static double worst_unread_ns(const struct buckets *buckets, struct buckets *taken)
-{
-    for (unsigned bucket = buckets ? buckets->end : 0; buckets && bucket-- > buckets->first;) {
-        bool known = taken && bucket >= taken->first && bucket < taken->end;
-        if (LOAD(buckets->counts[bucket - buckets->first]) >
-            (known ? *buckets_at(taken, bucket) : 0))
-            return histogram_floor_ns(bucket + 1);
-    }
-    return 0;
-}
-
-/* One hitch is a slow frame, and makes no thread slow: it is left out if it is most of the mean. */
-static uint64_t late_mean_ns(const struct loop_taken *taken)
-{
-    double mean_ns = taken->late_work_ns / taken->late_frames;
-    double rest_ns =
-        MAX(taken->late_work_ns - taken->late_worst_ns, 0) / MAX(taken->late_frames - 1, 0.5);
-    return (uint64_t)(rest_ns < mean_ns / 2 ? rest_ns : mean_ns);
-}
-
-/* One that has ended keeps the title only against others that have. */
-static void compare_with_worst(struct group *group, const struct thread *thread,
-                               const struct loop_taken *taken)
-{
-    struct member *worst = &group->worst_member;
-    struct member own = {.tid = thread->run.tid,
-                         .work_ns = late_mean_ns(taken),
-                         .all = {clock_ns(taken->totals.work), taken->totals.count}};
-    bool replaces = worst->has_ended && LOAD(thread->state) == THREAD_LIVE;
-    if (own.tid == worst->tid || own.work_ns > worst->work_ns || replaces) {
-        utf8_copy(own.name.text, sizeof own.name.text, thread_name(thread));
-        *worst = own;
-    }
-}
-
 void loop_read(const struct reading *reading, const struct thread *thread, const struct loop *loop,
                struct loop_taken *taken)
 {
     struct group *group = reading->group;
     const struct frame_totals *totals = &loop->totals;
-    uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
-    if (!count)
+    if (LOAD_ACQUIRE(totals->count) <= taken->totals.count)
         return;
+    double surprise = member_surprise(group, loop, taken);
+    uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
     struct frame_counters growth = {
         .work = {count, (double)grown_ns(&taken->totals.work, LOAD(totals->work)),
                  clock_ns(LOAD(totals->min_work)), clock_ns(LOAD(totals->max_work)), NULL},
@@ -115,7 +80,6 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     group->moves = group->turns_at || handover_moves(&loop->handover);
     group->has_named_frames = LOAD(loop->is_named);
     group->paced_frames += take_growth(&taken->totals.paced, LOAD(totals->paced));
-    double worst_ns = worst_unread_ns(LOAD_ACQUIRE(loop->work_buckets), taken->work_buckets);
     histogram_read(reading, LOAD_ACQUIRE(loop->work_buckets), NULL, &taken->work_buckets,
                    &group->work_histogram);
     histogram_read(reading, LOAD_ACQUIRE(loop->length_buckets), NULL, &taken->length_buckets,
@@ -126,11 +90,8 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     else
         group->latest.count = 0;
 
-    taken->late_frames = taken->late_frames / 2 + (double)count;
-    taken->late_work_ns = taken->late_work_ns / 2 + growth.work.sum_ns;
-    taken->late_worst_ns = MAX(taken->late_worst_ns / 2, MIN(worst_ns, (double)growth.work.max_ns));
-    if (group->kind == GROUP_LOOP && group->seats.count > 1 && !settings.slow_ns)
-        STORE(((struct loop *)loop)->pool_limit, group_usual(group).limit);
-    if (taken->totals.count > 1)
-        compare_with_worst(group, thread, taken);
+    if (group->kind == GROUP_LOOP && !settings.slow_ns)
+        STORE(((struct loop *)loop)->pool_limit,
+              group->seats.count > 1 ? group_usual(group).limit : 0);
+    member_update(group, thread, taken, &growth.work, surprise);
 }

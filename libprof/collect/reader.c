@@ -3,6 +3,7 @@
 
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_reader.h"
+#include "libprof/collect/routine.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"
 
@@ -15,6 +16,7 @@ struct thread_taken {
     struct membership of[UNIT_KINDS]; /* its own group, and that of the requests */
     struct membership *turns;         /* TURN_LOOPS of them, once it takes turns */
     bool renamed;
+    uint64_t compared_frames; /* see reader_split_off */
     uint64_t own_cost;
     ARRAY(struct context_taken) contexts;
     struct arena arena;
@@ -186,6 +188,25 @@ void reader_read_thread(struct thread *thread)
     uint64_t cost_ns = clock_ns(take_growth(&taken->own_cost, LOAD(thread->own_cost)));
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         aggregate.cost_ns[span] += cost_ns;
+}
+
+/* A thread is compared whenever its frames pass a power of two. It splits only one group, since a
+ * third thread that runs the scopes of both may bring them together again. */
+struct group *reader_split_off(const struct thread *thread)
+{
+    struct group *group = reader_group(thread);
+    if (!group || group->kind != GROUP_LOOP || group->threads_ever < 2 || group->takes_the_rest)
+        return NULL;
+    struct thread_taken *taken = &threads.items[thread->number];
+    const struct frame_totals *totals = &taken->of[UNIT_FRAME].loop->totals;
+    if (totals->count <= taken->compared_frames)
+        return NULL;
+    taken->compared_frames = UINT64_MAX >> __builtin_clzll(totals->count);
+    if (!routines_compare(group, thread, totals).of_thread)
+        return NULL;
+    taken->compared_frames = UINT64_MAX;
+    group_dissolve(group, group, UINT64_MAX);
+    return group;
 }
 
 static void leave(const struct membership *of, const struct thread *thread)

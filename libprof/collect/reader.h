@@ -7,6 +7,10 @@
 /* Costs by the contexts that ran, and one look at each of the others. */
 void reader_read_thread(struct thread *thread);
 
+/* If the thread has proved to run another loop than the rest of its group, this dissolves that
+ * group and returns it. Its threads must then be read again, and its slow frames regrouped. */
+struct group *reader_split_off(const struct thread *thread);
+
 /* The thread has ended, and has been read for the last time. */
 void reader_forget_thread(const struct thread *thread);
 

@@ -28,7 +28,8 @@ static void judge_by_group(struct slow_frame *frame)
         frame->verdict =
             is_worst && excess >= MAX(ms, usual.work / 8) ? VERDICT_WORST : VERDICT_USUAL;
     }
-    if (frame->verdict != VERDICT_USUAL)
+    frame->judged_by_group = true;
+    if (frame->verdict != VERDICT_USUAL && !frame->id)
         frame->id = ATOMIC_ADD(slow_frame_id, 1);
 }
 
@@ -160,16 +161,20 @@ static void add_to_slow_sum(uint64_t key, uint64_t amount)
     map_put(&aggregate.slow_sums, key, slow_sum(key) + amount);
 }
 
-static void examine(struct slow_report *report, bool on_publisher)
+static void add_to_slow_sums(const struct slow_frame *frame)
 {
-    const struct slow_frame *frame = &report->frame;
     add_to_slow_sum(slow_sum_key(frame, NULL, false), 1);
     for (const struct blame *blame = frame->blames.items;
          blame < frame->blames.items + frame->blames.count; blame++) {
         add_to_slow_sum(slow_sum_key(frame, blame, false), blame->self);
         add_to_slow_sum(slow_sum_key(frame, blame, true), blame->count);
     }
+}
 
+static void examine(struct slow_report *report, bool on_publisher)
+{
+    const struct slow_frame *frame = &report->frame;
+    add_to_slow_sums(frame);
     struct kept_frame *kept = heap_zeroed(1, sizeof *kept);
     if (!kept)
         return;
@@ -204,6 +209,27 @@ void slow_frames_examine(bool on_publisher, bool for_summary)
         if (verdict == VERDICT_SLOW || verdict == VERDICT_WORST)
             examine(report, on_publisher);
         slow_queue_give(slot, verdict == VERDICT_UNJUDGED);
+    }
+}
+
+void slow_frames_regroup(const struct group *mixed)
+{
+    struct slow_log *log = &aggregate.slow;
+    for (size_t at = log->count; at--;) {
+        struct slow_frame *frame = &log->frames[at]->frame;
+        struct group *group = frame->own_group == mixed ? reader_group(frame->thread) : NULL;
+        frame->own_group = group ? group : frame->own_group;
+        if (!group || frame->request)
+            continue;
+        frame->group = group;
+        if (frame->judged_by_group) {
+            slow_frame_withdraw(frame);
+            judge_by_group(frame);
+        }
+        if (frame->verdict == VERDICT_USUAL)
+            slow_log_drop(log, at);
+        else
+            add_to_slow_sums(frame);
     }
 }
 

@@ -14,7 +14,7 @@ enum {
 struct slow_frame {
     uint64_t id, monotonic_ns;
     enum verdict verdict;
-    bool by_length;
+    bool by_length, judged_by_group;
     struct ended_frame ended;
     const struct symbol *request; /* its path; NULL for a frame */
     struct place *place;          /* its loop's, if its thread takes turns at several; else NULL */

@@ -375,46 +375,6 @@ MACHINE_TEST(an_incident_outlasts_older_worse_frames_and_later_blips)
     assert_true(kept);
 }
 
-/* At 100 and 10 frames a second. They mark at one place, and have one outermost scope. */
-static void run_under_one_scope(const char *first, const char *second, const char *wait)
-{
-    actor_start(0, first);
-    actor_start(1, second);
-    actor_mark(0, 0);
-    actor_mark(1, 0);
-    for (int frame = 0; frame < 100; frame++) {
-        for (int i = 0; i <= (frame % 10 == 0); i++) {
-            actor_begin(i, "/Tick");
-            actor_work(i, US);
-            actor_scope(i, i ? "Net" : "Physics", MS);
-            actor_end(i);
-            actor_begin_idle(i, wait);
-        }
-        machine_sleep((frame % 10 ? 9 * MS - US : 8 * MS - 2 * US));
-        for (int i = 0; i <= (frame % 10 == 9); i++) {
-            actor_end(i);
-            actor_mark(i, 0);
-        }
-        if (frame == 0 || frame == 12) /* each is first read with only one frame */
-            machine_publish();
-    }
-    summary = machine_publish()->summary;
-}
-
-MACHINE_TEST(loops_that_share_a_wrapper_and_its_scope_are_apart)
-{
-    run_under_one_scope("game", "game", "/Sleep");
-    assert_int_equal(summary->threads.count, 2);
-    assert_near(loop_named("game").fps, 100, 1e-6);
-    assert_near(loop_named("game (Net)").fps, 10, 1e-6);
-}
-
-MACHINE_TEST(a_pool_whose_threads_began_with_different_work_is_one)
-{
-    run_under_one_scope("pool", "pool", "/Queue");
-    assert_int_equal(summary->threads.count, 1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -436,8 +396,6 @@ int main(void)
         cmocka_unit_test(the_worst_of_every_age_is_kept),
         cmocka_unit_test(or_one_close_to_it_if_they_keep_growing_milder),
         cmocka_unit_test(an_incident_outlasts_older_worse_frames_and_later_blips),
-        cmocka_unit_test(loops_that_share_a_wrapper_and_its_scope_are_apart),
-        cmocka_unit_test(a_pool_whose_threads_began_with_different_work_is_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

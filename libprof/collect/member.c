@@ -1,0 +1,126 @@
+/* Any thread of a pool may get a few dear requests in a row. So one that is far above the others is
+ * a candidate only once that cannot be chance, given how often they have such frames too. */
+#include "libprof/collect/member.h"
+
+#include "libprof/collect/group.h"
+#include "protocol/containers/utf8.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#define LEAST_SHARE 2e-3 /* so that two hitches prove nothing, however rare */
+#define PROOF 13.8       /* a chance of one in a million */
+
+enum {
+    FAR_ABOVE = 3, /* times: a little under what makes a loop sick */
+    LEAST_OTHERS_FRAMES = 16,
+};
+
+/* Of all but one thread's part, which is in nanoseconds. 0 if there are none. */
+static double mean_without(const struct durations *all, struct counts part)
+{
+    uint64_t count = saturating_sub(all->count, part.count);
+    return count ? MAX(all->sum_ns - (double)part.self, 0) / (double)count : 0;
+}
+
+static struct counts part_of(const struct loop_taken *taken)
+{
+    return (struct counts){clock_ns(taken->totals.work), taken->totals.count};
+}
+
+static uint64_t count_in(const struct buckets *buckets, unsigned bucket)
+{
+    bool covered = buckets && bucket >= buckets->first && bucket < buckets->end;
+    return covered ? LOAD(buckets->counts[bucket - buckets->first]) : 0;
+}
+
+/* Chernoff's bound for `some` or more of `all`, where each has this chance. */
+static double surprise_at(double some, double all, double chance)
+{
+    double share = some / all;
+    if (share <= chance)
+        return 0;
+    return some * log(share / chance) +
+           (some < all ? (all - some) * log((1 - share) / (1 - chance)) : 0);
+}
+
+double member_surprise(const struct group *group, const struct loop *loop,
+                       const struct loop_taken *taken)
+{
+    const struct durations *all = &group->frames[SPAN_RUN].work;
+    const struct buckets *own = LOAD_ACQUIRE(loop->work_buckets);
+    const struct buckets *of_all = group->work_histogram.buckets[SPAN_RUN];
+    uint64_t others = saturating_sub(all->count, taken->totals.count);
+    if (!others || !own || !of_all)
+        return 0;
+    double unread = (double)(LOAD(loop->totals.count) - taken->totals.count), most = 0;
+    unsigned first = histogram_bucket((uint64_t)(FAR_ABOVE * mean_without(all, part_of(taken))));
+    uint64_t own_longer = 0, others_longer = 0;
+    for (unsigned bucket = MAX(own->end, of_all->end); bucket-- > first;) {
+        uint64_t read = count_in(taken->work_buckets, bucket);
+        uint64_t added = saturating_sub(count_in(own, bucket), read);
+        own_longer += added;
+        others_longer += saturating_sub(count_in(of_all, bucket), read);
+        double chance = MAX((double)(others_longer + 1) / (double)(others + 1), LEAST_SHARE);
+        if (added)
+            most = fmax(most, surprise_at(fmin((double)own_longer, unread), unread, chance));
+    }
+    return most;
+}
+
+static void add_late(struct late_frames *late, const struct durations *growth)
+{
+    if (late->window != aggregate.window) {
+        late->window = aggregate.window;
+        late->count /= 2;
+        late->work_ns /= 2;
+        late->recent = (struct counts){0};
+    }
+    late->count += (double)growth->count;
+    late->work_ns += growth->sum_ns;
+    late->recent.count += growth->count;
+    late->recent.self += (uint64_t)growth->sum_ns;
+}
+
+/* One that has ended stays the worst only against others that have. */
+void member_update(struct group *group, const struct thread *thread, struct loop_taken *taken,
+                   const struct durations *growth, double surprise)
+{
+    struct late_frames *late = &taken->late;
+    add_late(late, growth);
+    if (taken->totals.count < 2)
+        return;
+    struct member *worst = &group->worst_member;
+    struct member own = {.tid = thread->run.tid,
+                         .work_ns = (uint64_t)(late->work_ns / late->count),
+                         .in = {[SPAN_RUN] = part_of(taken), [SPAN_RECENT] = late->recent},
+                         .window = late->window};
+    double usual_ns = mean_without(&group->frames[SPAN_RUN].work, own.in[SPAN_RUN]);
+    usual_ns = usual_ns > 0 ? usual_ns : (double)clock_ns(group_usual(group).work);
+    bool is_far_above = (double)own.work_ns > FAR_ABOVE * usual_ns;
+    late->surprise = is_far_above ? late->surprise + surprise : 0;
+    if (is_far_above && late->surprise < PROOF)
+        return;
+    bool replaces = worst->has_ended && LOAD(thread->state) == THREAD_LIVE;
+    if (own.tid == worst->tid || own.work_ns > worst->work_ns || replaces) {
+        utf8_copy(own.name.text, sizeof own.name.text, thread_name(thread));
+        *worst = own;
+    }
+}
+
+/* In a small pool, a sick thread makes most of the loop's own mean. And if the others have just
+ * become slower too, and not by a hitch, it is the loop that has slowed. */
+uint64_t member_others_mean_ns(const struct group *group)
+{
+    static struct histogram recent; /* not on the stack of the program's thread */
+    const struct member *worst = &group->worst_member;
+    const struct durations *all = &group->frames[SPAN_RUN].work;
+    if (all->count < worst->in[SPAN_RUN].count + LEAST_OTHERS_FRAMES)
+        return 0;
+    span_buckets_copy(&group->work_histogram, SPAN_RECENT, &recent);
+    struct counts own =
+        worst->window == aggregate.window ? worst->in[SPAN_RECENT] : (struct counts){0};
+    double recent_ns = fmin(mean_without(&group->frames[SPAN_RECENT].work, own),
+                            histogram_quantile_ns(&recent, 0.5));
+    return (uint64_t)fmax(mean_without(all, worst->in[SPAN_RUN]), recent_ns);
+}

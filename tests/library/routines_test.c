@@ -1,0 +1,203 @@
+/* Two threads that mark at one place, under one outermost scope: two loops, or a pool? */
+#include "tests/library/actors.h"
+
+#define STEP_NS (10 * MS)
+
+enum {
+    WINDOW_STEPS = 50
+};
+
+static struct pair {
+    const char *names[2];
+    int periods[2];      /* in steps */
+    const char *wait;    /* NULL for no scope */
+    bool in_code;        /* the inner scopes are, or else they are handles */
+    bool swaps;          /* the first thread also runs the second's scope, once */
+    bool marks_last;     /* so that its first turn is in no frame */
+    int hitch_at, steps; /* that is the step in which the first one's takes 8 ms */
+} pair;
+
+static const struct summary *summary;
+
+static void tick(void *argument)
+{
+    int on = *(int *)argument;
+    bool first = !on;
+    PROF_SCOPE("/Tick");
+    if (!pair.in_code)
+        prof_begin(prof_lookup(first ? "Physics" : "Net"));
+    else if (first)
+        PROF_BEGIN("Physics");
+    else
+        PROF_BEGIN("Net");
+    machine_work(MS);
+    PROF_END();
+}
+
+static void begin_frame(int on, int step)
+{
+    actor_call(on, tick, &on);
+    if (!on && step && step == pair.hitch_at)
+        actor_scope(on, "/Load", 7 * MS);
+    if (!on && !step && pair.swaps)
+        actor_call(on, tick, &(int){1});
+    if (pair.wait)
+        actor_begin_idle(on, pair.wait);
+}
+
+static void run(struct pair wanted)
+{
+    pair = wanted;
+    for (int on = 0; on < 2; on++) {
+        actor_start(on, pair.names[on] ? pair.names[on] : "game");
+        if (!pair.marks_last)
+            actor_mark(on, 0);
+    }
+    for (int step = 0; step < pair.steps; step++) {
+        uint64_t end_ns = clock_monotonic_ns() + STEP_NS;
+        for (int on = 0; on < 2; on++)
+            if (step % pair.periods[on] == 0)
+                begin_frame(on, step);
+        machine_sleep(end_ns - clock_monotonic_ns());
+        for (int on = 0; on < 2; on++) {
+            if ((step + 1) % pair.periods[on])
+                continue;
+            if (pair.wait)
+                actor_end(on);
+            actor_mark(on, 0);
+        }
+        if (step == 0 || step == 12 || step % WINDOW_STEPS == WINDOW_STEPS - 1)
+            summary = machine_publish()->summary;
+    }
+}
+
+static void assert_apart(void)
+{
+    assert_int_equal(summary->threads.count, 2);
+    const struct figures *figures = machine_publish();
+    summary = figures->summary;
+    for (int on = 0; on < 2; on++) {
+        const struct row *row = machine_row(figures, on ? "/Tick/Net" : "/Tick/Physics");
+        uint32_t thread = summary->contexts.items[row->first_context].thread;
+        struct loop_figures loop = loop_figures(summary, thread, SPAN_RUN);
+        int frames = pair.steps / pair.periods[on];
+        assert_int_equal(summary->threads.items[thread].members, 1);
+        assert_near(loop.frames, frames - pair.marks_last, 0);
+        assert_near(loop.fps, 100.0 / pair.periods[on], 1e-6);
+        assert_near(row->in[SPAN_RUN].total_ms, frames, 1e-6);
+        assert_near(row->in[SPAN_RUN].frame_ms, 1, 1e-6);
+        assert_int_equal(loop_health(summary, thread), LOOP_HEALTHY);
+    }
+    assert_int_equal(summary->slow_frame_count, pair.hitch_at > 0);
+    assert_int_equal(summary->slow_frames.count, pair.hitch_at > 0);
+}
+
+static void assert_one_pool(void)
+{
+    assert_int_equal(summary->threads.count, 1);
+    assert_int_equal(summary->threads.items->members, 2);
+}
+
+MACHINE_TEST(loops_that_idle_to_keep_their_rates_are_apart_at_once)
+{
+    run((struct pair){.periods = {1, 50}, .wait = "/Sleep", .steps = 50});
+    assert_string_equal(summary->threads.items[1].name, "game (Net)");
+    assert_apart();
+}
+
+MACHINE_TEST(so_are_those_that_sleep_in_no_scope_after_a_few_frames)
+{
+    run((struct pair){.periods = {1, 10}, .steps = 50});
+    assert_apart();
+}
+
+MACHINE_TEST(a_far_slower_one_takes_all_its_frames_along_and_none_is_slow)
+{
+    run((struct pair){.periods = {1, 100}, .steps = 600});
+    assert_apart();
+}
+
+/* Its first mark looks as if it had taken the other's loop over. */
+MACHINE_TEST(also_if_they_mark_after_their_work)
+{
+    run((struct pair){.periods = {1, 50}, .marks_last = true, .steps = 100});
+    assert_apart();
+}
+
+MACHINE_TEST(a_hitch_from_before_they_were_apart_is_kept)
+{
+    run((struct pair){.periods = {1, 100}, .wait = "/Wait", .hitch_at = 150, .steps = 600});
+    assert_apart();
+    assert_int_equal(summary->slow_frames.items->work_ns, 8 * MS);
+    assert_near(loop_figures(summary, summary->slow_frames.items->thread, SPAN_RUN).fps, 100, 1e-6);
+}
+
+MACHINE_TEST(at_one_rate_different_code_is_apart)
+{
+    run((struct pair){.periods = {1, 1}, .wait = "/Sleep", .in_code = true, .steps = 50});
+    assert_apart();
+}
+
+MACHINE_TEST(and_so_are_threads_with_different_names)
+{
+    run((struct pair){{"physics", "net"}, {1, 1}, .wait = "/Sleep", .steps = 50});
+    assert_apart();
+}
+
+MACHINE_TEST(but_rooms_that_name_their_scopes_are_a_pool)
+{
+    run((struct pair){.periods = {1, 1}, .wait = "/Sleep", .steps = 200});
+    assert_one_pool();
+}
+
+MACHINE_TEST(so_are_threads_that_wait_on_one_queue)
+{
+    run((struct pair){.periods = {1, 10}, .wait = "/Queue", .in_code = true, .steps = 200});
+    assert_one_pool();
+}
+
+MACHINE_TEST(and_numbered_threads)
+{
+    run((struct pair){{"worker-1", "worker-2"}, {1, 10}, .in_code = true, .steps = 200});
+    assert_one_pool();
+}
+
+MACHINE_TEST(and_threads_of_which_one_has_run_both_scopes)
+{
+    run((struct pair){.periods = {1, 10}, .in_code = true, .swaps = true, .steps = 200});
+    assert_one_pool();
+}
+
+MACHINE_TEST(and_threads_that_come_and_go_with_their_clients)
+{
+    pair.in_code = true;
+    for (int client = 0; client < 6; client++) {
+        actor_start(0, "server");
+        for (int frame = 0; frame < 40; frame++) {
+            actor_mark(0, 0);
+            actor_call(0, tick, &(int){client >= 3});
+        }
+        actor_quit(0);
+        summary = machine_publish()->summary;
+    }
+    assert_int_equal(summary->threads.count, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(loops_that_idle_to_keep_their_rates_are_apart_at_once),
+        cmocka_unit_test(so_are_those_that_sleep_in_no_scope_after_a_few_frames),
+        cmocka_unit_test(a_far_slower_one_takes_all_its_frames_along_and_none_is_slow),
+        cmocka_unit_test(also_if_they_mark_after_their_work),
+        cmocka_unit_test(a_hitch_from_before_they_were_apart_is_kept),
+        cmocka_unit_test(at_one_rate_different_code_is_apart),
+        cmocka_unit_test(and_so_are_threads_with_different_names),
+        cmocka_unit_test(but_rooms_that_name_their_scopes_are_a_pool),
+        cmocka_unit_test(so_are_threads_that_wait_on_one_queue),
+        cmocka_unit_test(and_numbered_threads),
+        cmocka_unit_test(and_threads_of_which_one_has_run_both_scopes),
+        cmocka_unit_test(and_threads_that_come_and_go_with_their_clients),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
