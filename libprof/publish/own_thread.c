@@ -2,6 +2,7 @@
 #include "libprof/publish/own_thread.h"
 
 #include "libprof/base/folder.h"
+#include "libprof/base/fork_lock.h"
 #include "libprof/base/guard.h"
 #include "libprof/base/syscalls.h"
 
@@ -12,6 +13,10 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+
+/* Present under AddressSanitizer. That calls malloc as a thread starts, and may leave its
+ * heap locked in a child that is forked meanwhile. */
+extern void __asan_init(void) __attribute__((weak));
 
 enum {
     STACK_BYTES = 160 << 10,
@@ -64,6 +69,8 @@ static void *run(void *argument)
 {
     struct slot *slot = argument;
     guard_set_inside(true);
+    if (__asan_init)
+        fork_unlock();
     STORE(slot->tid, (pid_t)syscall(SYS_gettid));
     reset_inherited_state();
     uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); /* a constant: nothing to free */
@@ -87,7 +94,12 @@ int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *threa
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool on_own_thread = which >= OWN_THREAD_RESOLVER;
+    if (__asan_init)
+        (on_own_thread ? fork_lock : fork_lock_at_once)();
     int error = pthread_create(thread, &attributes, run, &slots[which]);
+    if (__asan_init && error)
+        fork_unlock();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     if (error)

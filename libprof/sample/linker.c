@@ -2,22 +2,12 @@
  * only in its names. The dynamic linker counts its loads, and adds each to the end of its list. */
 #include "libprof/sample/linker.h"
 
-#include "libprof/base/atomic.h"
-#include "libprof/base/clock_source.h"
-#include "libprof/base/event.h"
-#include "libprof/base/guard.h"
+#include "libprof/base/fork_lock.h"
 #include "libprof/collect/samples.h"
 
-#include <errno.h>
 #include <link.h>
-#include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/param.h>
-
-enum {
-    NAP_NS = 100000,
-    MOST_NAPS = 1000, /* the forking thread may itself hold the lock that is waited for */
-};
 
 struct counts_of_loads {
     uint64_t loads, unloads;
@@ -25,9 +15,6 @@ struct counts_of_loads {
 
 static struct linker {
     struct counts_of_loads before, latest; /* at the starts of the last two rounds */
-
-    /* Each side adds to its own and then reads the other's, so at least one of them waits. */
-    int forks, asking;
 } linker;
 
 struct search {
@@ -38,13 +25,6 @@ struct search {
     size_t objects, permanent;            /* the second came with the program */
     struct counts_of_loads now;
 };
-
-static void nap(void)
-{
-    int error = errno;
-    event_wait(&(struct event){0}, 0, clock_monotonic_ns() + NAP_NS);
-    errno = error;
-}
 
 static bool has_changed(const struct counts_of_loads *now)
 {
@@ -68,16 +48,12 @@ static int visit(struct dl_phdr_info *object, size_t size, void *data)
     return 0;
 }
 
+/* A fork's child must not inherit the linker's lock from the sampler. */
 static void ask(struct search *search)
 {
-    ATOMIC_ADD(linker.asking, 1);
-    while (ATOMIC_ADD(linker.forks, 0) > 0) {
-        ATOMIC_ADD(linker.asking, -1);
-        nap();
-        ATOMIC_ADD(linker.asking, 1);
-    }
+    fork_lock();
     dl_iterate_phdr(visit, search);
-    ATOMIC_ADD(linker.asking, -1);
+    fork_unlock();
 }
 
 void linker_begin_round(void)
@@ -113,27 +89,7 @@ size_t linker_count_unchanged(const uint64_t *addresses, size_t count)
     return sure;
 }
 
-/* A child must not inherit the linker's lock from the sampler. */
-static void before_fork(void)
-{
-    ATOMIC_ADD(linker.forks, 1);
-    for (int naps = 0; ATOMIC_ADD(linker.asking, 0) && naps < MOST_NAPS; naps++)
-        nap();
-}
-
-static void in_parent(void)
-{
-    ATOMIC_ADD(linker.forks, -1);
-}
-
-static void in_child(void)
+void linker_after_fork(void)
 {
     linker = (struct linker){0};
-}
-
-/* So early that the program's handlers lie outside these. */
-__attribute__((constructor(101))) static void watch_forks(void)
-{
-    GUARDED;
-    pthread_atfork(before_fork, in_parent, in_child);
 }

@@ -17,3 +17,5 @@ bool linker_has_loaded(uint64_t address);
 
 /* How many of these, from the first, surely have the code that they had then. */
 size_t linker_count_unchanged(const uint64_t *addresses, size_t count);
+
+void linker_after_fork(void);

@@ -35,6 +35,7 @@ void sampler_after_fork(void)
     interrupt_after_fork();
     signal_stacks_after_fork();
     elfutils_after_fork();
+    linker_after_fork();
     modules_after_fork();
     veto_sampler_ends();
 }

@@ -1,6 +1,7 @@
 /* Programs that make processes. */
 #include "tests/host/scenario.h"
 
+#include <sched.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -34,6 +35,21 @@ SCENARIO(preforks_workers)
     for (int i = 0; i < 4; i++)
         await_child(workers[i]);
     await_tick();
+}
+
+/* Each generation forks while the library's threads are still starting. */
+SCENARIO(forks_just_after_its_first_scope)
+{
+    for (int generation = 0; generation < 40; generation++) {
+        work(1);
+        for (uint64_t until = now_ms() + generation % 2; now_ms() < until;)
+            sched_yield();
+        pid_t child = fork();
+        if (child) {
+            await_child(child);
+            return;
+        }
+    }
 }
 
 SCENARIO(forks_in_a_scope)

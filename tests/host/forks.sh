@@ -8,6 +8,8 @@ with_profiled_children scenario host daemonizes \
     'processes | last | .last and calls("/Work") == 7 and all_calls == 7 and frames == 0'
 with_profiled_children scenario host preforks_workers \
     'processes | map(calls("/Work")) == [100, 7, 7, 7, 7] and (map(.pid) | unique | length) == 5'
+no_leak_check with_profiled_children scenario host forks_just_after_its_first_scope \
+    'map(select(.last)) | length == 40'
 with_profiled_children scenario host forks_in_a_scope \
     'processes | map(calls("/Work")) == [100, 7] and
     all(calls("/Outer") == 1 and calls("/Outer/Inner") == 1 and lost("unbalanced") == 0)'
