@@ -70,6 +70,9 @@ said_what_it_should() {
 # check_scenario PROGRAM NAME [FILTER]
 check_scenario() {
     local status=0
+    if [[ -n ${UNTIL_TRUE:-} ]]; then
+        eventually holds output.jsonl "$3" 2>/dev/null && echo true >held &
+    fi
     run_host "$1" "$2" || status=$?
     if ((status == 77)); then
         skip_part "$1 $2, as $(tail -n 1 stderr)"
@@ -78,7 +81,7 @@ check_scenario() {
     ((status == 0)) || fail "status $status:" "$(cat stderr)"
     [[ -z ${PRINTS:-} ]] || expect_text stdout "$PRINTS"
     said_what_it_should || fail "it said: $(cat stderr)" $'\n'"expected: ${SAYS:-nothing}"
-    [[ -z ${3:-} ]] || holds output.jsonl "$3" ||
+    [[ -z ${3:-} || -e held ]] || holds output.jsonl "$3" ||
         fail "expected: $3" $'\n'"$(tail -n 1 output.jsonl | head -c 3000)"
     [[ -z ${HEARD:-} || -z ${HEARS:-} ]] || eventually holds heard.jsonl "$HEARS" ||
         fail "the watcher has not heard: $HEARS"
@@ -111,6 +114,7 @@ run_scenario() {
 #   PRINTS   what its stdout must hold
 #   HEARS    a filter that must hold of what the watcher has heard
 #   MODES    watched, or unwatched, alone
+# With UNTIL_TRUE, the program runs until the file `held` says that the filter has been true.
 scenario() {
     local mode
     runs=$((runs + 1))

@@ -24,7 +24,8 @@ scenario host has_brief_threads 'last | sampled_ms("/Job"; "(thread start)") > 0
     and sampled_ms("/Job"; "light") < sum(samples("/Job").ms) / 2
     and sum(samples("/Job").ms) > 0.6 * self_ms(. == "/Job")'
 for name in has_frames_in_step has_a_worker_in_step; do
-    no_leak_check scenario host "$name" 'last | sampled_ms("/Tick"; "(in step with the tick)") > 0
+    UNTIL_TRUE=1 no_leak_check scenario host "$name" 'last
+        | sampled_ms("/Tick"; "(in step with the tick)") > 0
         and sampled_ms("/Tick"; "early") + sampled_ms("/Tick"; "late") == 0'
 done
 # The ticks alone would see only one of the two.

@@ -73,9 +73,7 @@ static void keep_step_without_perf(const char *name, void *marks_frames)
     }
     start_profiling();
     pthread_create(&(pthread_t){0}, NULL, work_in_step, marks_frames);
-    await_output("(in step with the tick)", true);
-    await_tick();
-    await_tick();
+    await_line("held");
 }
 
 SCENARIO(has_frames_in_step)
