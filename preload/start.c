@@ -136,26 +136,35 @@ void start_now(void)
     watcher_tell_to_stop();
 }
 
-/* While a handler runs its signal is blocked, unless it has asked not to be. */
-static bool handler_may_be_running(bool only_if_blocked)
+enum handler_sign {
+    HANDLER_NONE,
+    HANDLER_POSSIBLE, /* one has asked that its signal not be blocked while it runs */
+    HANDLER_LIKELY,   /* one has its signal blocked */
+};
+
+static enum handler_sign sign_of_running_handler(void)
 {
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     int error = errno;
-    bool may = false;
-    for (int number = 1; number < NSIG && !may; number++) {
+    enum handler_sign sign = HANDLER_NONE;
+    for (int number = 1; number < NSIG && sign != HANDLER_LIKELY; number++) {
         struct sigaction action;
-        may = sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-              action.sa_handler != SIG_IGN &&
-              (sigismember(&blocked, number) || (!only_if_blocked && action.sa_flags & SA_NODEFER));
+        if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
+            action.sa_handler == SIG_IGN)
+            continue;
+        if (sigismember(&blocked, number))
+            sign = HANDLER_LIKELY;
+        else if (action.sa_flags & SA_NODEFER)
+            sign = HANDLER_POSSIBLE;
     }
     errno = error;
-    return may;
+    return sign;
 }
 
 bool start_handler_seems_to_run(void)
 {
-    return handler_may_be_running(true);
+    return sign_of_running_handler() == HANDLER_LIKELY;
 }
 
 bool start_for_loop(bool may_be_in_handler)
@@ -165,7 +174,7 @@ bool start_for_loop(bool may_be_in_handler)
     if (!start_is_own_process() ||
         (!process.is_named && clock_ns(CLOCK_MONOTONIC) - process.born_ns < HELPER_MS * MS))
         return false;
-    if (may_be_in_handler && handler_may_be_running(false)) {
+    if (may_be_in_handler && sign_of_running_handler() != HANDLER_NONE) {
         STORE(process.wanted, true);
         return false;
     }
