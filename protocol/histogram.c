@@ -114,19 +114,39 @@ bool histogram_add_packed(struct histogram *histogram, const char *packed)
 
 static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
-void singles_pack(uint16_t code, struct text *packed)
+/* For a code from MOST_STEP under the one before to as much over it. */
+static const char steps[] = "!#$%&'()*+,./:;<=>?@[]^{|}~";
+
+enum {
+    MOST_STEP = sizeof steps / 2 - 1,
+    LAST_CODE = 64 * 64 - 1,
+};
+
+void singles_pack(uint16_t code, uint16_t before, struct text *packed)
 {
-    text_add_bytes(packed, (char[]){base64[code / 64 % 64], base64[code % 64]}, 2);
+    if (abs(code - before) <= MOST_STEP)
+        text_add_bytes(packed, &steps[code - before + MOST_STEP], 1);
+    else
+        text_add_bytes(packed, (char[]){base64[code / 64 % 64], base64[code % 64]}, 2);
+}
+
+/* -1 if it is not among them. */
+static long place_of(char letter, const char *letters)
+{
+    const char *at = letter ? strchr(letters, letter) : NULL;
+    return at ? at - letters : -1;
 }
 
 size_t singles_unpack(const char *packed, double *ns)
 {
-    size_t count = packed ? strspn(packed, base64) / 2 : 0;
-    count = count < SINGLES_MOST ? count : SINGLES_MOST;
-    for (size_t i = 0; i < count; i++, packed += 2) {
-        long code =
-            64 * (strchr(base64, packed[0]) - base64) + (strchr(base64, packed[1]) - base64);
-        ns[i] = ldexp((double)(128 + code % 128) + 0.5, (int)(code / 128) - 3);
+    size_t count = 0;
+    for (long code = 0; packed && count < SINGLES_MOST; packed++) {
+        long step = place_of(*packed, steps), high = place_of(*packed, base64);
+        long low = high < 0 ? -1 : place_of(*++packed, base64);
+        code = step >= 0 ? code + step - MOST_STEP : low >= 0 ? 64 * high + low : -1;
+        if (code < 0 || code > LAST_CODE)
+            break;
+        ns[count++] = ldexp((double)(128 + code % 128) + 0.5, (int)(code / 128) - 3);
     }
     return count;
 }

@@ -50,7 +50,7 @@ void histogram_pack(const struct histogram *histogram, struct text *packed);
 /* Adds a packed histogram; with a NULL `histogram`, only checks it. False if it is malformed. */
 bool histogram_add_packed(struct histogram *histogram, const char *packed);
 
-/* Single durations travel as two characters each, which are good to 0.4% from 16 ns to a minute. */
+/* Single durations travel as one or two characters, and are good to 0.4% from 16 ns to a minute. */
 enum {
     SINGLES_MOST = 256
 };
@@ -62,7 +62,8 @@ static inline uint16_t single_code(uint64_t ns)
     return (uint16_t)((doublings - 5) * 128 + (ns << 7 >> doublings));
 }
 
-void singles_pack(uint16_t code, struct text *packed);
+/* `before` is the code that was packed last; at first, 0. */
+void singles_pack(uint16_t code, uint16_t before, struct text *packed);
 
 /* Fills in up to SINGLES_MOST, and returns how many. `packed` may be NULL. */
 size_t singles_unpack(const char *packed, double *ns);

@@ -107,8 +107,12 @@ static const char *pack_latest(struct builder *builder, const struct group *grou
 {
     size_t end = group->latest.count;
     text_truncate(&builder->packed, 0);
-    for (size_t frame = end - MIN(count, end); frame < end; frame++)
-        singles_pack((uint16_t)(group->latest.items[frame].codes >> shift), &builder->packed);
+    uint16_t before = 0;
+    for (size_t frame = end - MIN(count, end); frame < end; frame++) {
+        uint16_t code = (uint16_t)(group->latest.items[frame].codes >> shift);
+        singles_pack(code, before, &builder->packed);
+        before = code;
+    }
     return builder_keep_packed(builder);
 }
 

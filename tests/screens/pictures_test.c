@@ -88,8 +88,8 @@ static void play_frames(struct fake_program *game, uint64_t slow, bool arrives)
     uint64_t last = 30 * (summary->sequence + 1);
     struct text work = {0}, length = {0};
     for (uint64_t number = last - MIN(last, 60) + 1; number <= last; number++) {
-        singles_pack(single_code(number == slow ? 50000000 : 5000000), &work);
-        singles_pack(single_code(number == slow ? 50000000 : 16700000), &length);
+        singles_pack(single_code(number == slow ? 50000000 : 5000000), 0, &work);
+        singles_pack(single_code(number == slow ? 50000000 : 16700000), 0, &length);
     }
     loop->latest_work = summary_keep(summary, text_string(&work));
     loop->latest_length = summary_keep(summary, text_string(&length));
@@ -144,7 +144,7 @@ static void a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview(void *
     struct fake_program *server = screen_program("db", 1);
     struct text work = {0};
     for (int i = 0; i < 64; i++)
-        singles_pack(single_code(40000), &work);
+        singles_pack(single_code(40000), 0, &work);
     for (int window = 0; window < 6; window++) {
         fake_frames(server, "main", 1000, 0.5, 0.04);
         fake_summary(server)->threads.items->latest_work =

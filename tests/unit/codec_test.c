@@ -153,6 +153,25 @@ static void a_bucket_is_within_six_percent_of_what_fell_in_it(void **state)
     }
 }
 
+static void single_frames_that_are_alike_take_one_character(void **state)
+{
+    (void)state;
+    static const uint64_t ns[] = {16, 16600000, 16700000, 15800000, 33300000, 33300000, 900};
+    struct text packed = {0};
+    for (size_t i = 0; i < COUNT_OF(ns); i++)
+        singles_pack(single_code(ns[i]), i ? single_code(ns[i - 1]) : 0, &packed);
+    assert_int_equal(text_length(&packed), 10);
+    double read[SINGLES_MOST];
+    assert_int_equal(singles_unpack(text_string(&packed), read), COUNT_OF(ns));
+    for (size_t i = 0; i < COUNT_OF(ns); i++)
+        assert_near(read[i] / (double)ns[i], 1, 0.004);
+    text_free(&packed);
+
+    static const char *const one_then_bad[] = {"n1n", "n1 n1", "n1n!", "AA!", "__~"};
+    for (size_t i = 0; i < COUNT_OF(one_then_bad); i++)
+        assert_int_equal(singles_unpack(one_then_bad[i], read), 1);
+}
+
 static void a_histogram_packs_and_adds_up(void **state)
 {
     (void)state;
@@ -194,6 +213,7 @@ int main(void)
         cmocka_unit_test(unknown_fields_are_ignored),
         cmocka_unit_test(bad_summaries_are_refused_with_the_cause),
         cmocka_unit_test(a_bucket_is_within_six_percent_of_what_fell_in_it),
+        cmocka_unit_test(single_frames_that_are_alike_take_one_character),
         cmocka_unit_test(a_histogram_packs_and_adds_up),
         cmocka_unit_test(the_map_agrees_with_a_plain_array),
     };
