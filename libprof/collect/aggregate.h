@@ -50,6 +50,7 @@ struct group {
     uint64_t first_start, last_end; /* of its frames, in profile time */
     struct frame_counters frames[SPAN_COUNT];
     uint64_t paced_frames;
+    uint64_t judged_slow; /* frames that were slow only beside its others, not by their thread */
     bool has_named_frames;
     ARRAY(struct single) latest; /* up to SINGLES_MOST, the oldest first; see group_has_singles */
     struct span_buckets work_histogram, length_histogram;

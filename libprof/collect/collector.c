@@ -96,14 +96,29 @@ static void read_living(bool loops)
     }
 }
 
+/* The thread that splits off is read last, to be compared with all the others again. */
+static void regroup(const struct group *mixed, struct thread *last)
+{
+    for (struct thread *thread = thread_first(); thread; thread = thread->next)
+        if (thread != last && reader_group(thread) == mixed)
+            reader_read_thread(thread);
+    reader_read_thread(last);
+    slow_frames_regroup(mixed);
+}
+
+/* While nobody listens, only the threads that have slow frames have been read. */
 static void split_mixed_loops(void)
 {
-    for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
+    struct thread *thread = thread_first();
+    while (thread && !reader_may_split_off(thread))
+        thread = thread->next;
+    if (!thread)
+        return;
+    read_living(true);
+    for (thread = thread_first(); thread; thread = thread->next) {
         const struct group *mixed = reader_split_off(thread);
-        if (mixed) {
-            read_living(true);
-            slow_frames_regroup(mixed);
-        }
+        if (mixed)
+            regroup(mixed, thread);
     }
 }
 
@@ -141,6 +156,7 @@ void collector_examine(void)
 {
     pthread_mutex_lock(&lock);
     slow_frames_examine(true, false);
+    split_mixed_loops();
     off_cpu_watch();
     pthread_mutex_unlock(&lock);
 }

@@ -134,6 +134,14 @@ static bool has_run(const struct group *group, const struct symbol *path)
     return false;
 }
 
+struct group *group_heir_of_path(const struct group *dissolved, const struct symbol *path)
+{
+    for (uint32_t i = aggregate.group_count; --i > dissolved->index;)
+        if (aggregate.groups[i]->kind == GROUP_LOOP && has_run(aggregate.groups[i], path))
+            return aggregate.groups[i];
+    return NULL;
+}
+
 struct group *group_of_open_scope(const struct context *innermost)
 {
     for (const struct context *context = innermost; context->site; context = context->caller) {

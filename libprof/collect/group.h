@@ -35,6 +35,9 @@ void group_add_name(struct group *group, const char *name, bool anew);
 /* Names the group of a place after a thread, for which it is the loop with this number. */
 void group_add_turn(struct group *group, const struct thread *thread, uint32_t turn);
 
+/* The newest loop, of those made since that group, that has run this path; or NULL. */
+struct group *group_heir_of_path(const struct group *dissolved, const struct symbol *path);
+
 /* Of the loops that share a pool, the only one that runs this scope or a caller; or NULL. */
 struct group *group_of_open_scope(const struct context *innermost);
 

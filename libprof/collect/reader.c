@@ -16,7 +16,7 @@ struct thread_taken {
     struct membership of[UNIT_KINDS]; /* its own group, and that of the requests */
     struct membership *turns;         /* TURN_LOOPS of them, once it takes turns */
     bool renamed;
-    uint64_t compared_frames; /* see reader_split_off */
+    uint64_t compared_frames; /* see reader_may_split_off */
     uint64_t own_cost;
     ARRAY(struct context_taken) contexts;
     struct arena arena;
@@ -190,17 +190,24 @@ void reader_read_thread(struct thread *thread)
         aggregate.cost_ns[span] += cost_ns;
 }
 
-/* A thread is compared whenever its frames pass a power of two. It splits only one group, since a
- * third thread that runs the scopes of both may bring them together again. */
+/* Whenever the frames that have been read pass a power of two. */
+bool reader_may_split_off(const struct thread *thread)
+{
+    const struct group *group = reader_group(thread);
+    if (!group || group->kind != GROUP_LOOP || group->threads_ever < 2 || group->takes_the_rest)
+        return false;
+    const struct thread_taken *taken = &threads.items[thread->number];
+    return taken->of[UNIT_FRAME].loop->totals.count > taken->compared_frames;
+}
+
+/* A thread splits only one group: a third that runs the scopes of both may join them again. */
 struct group *reader_split_off(const struct thread *thread)
 {
-    struct group *group = reader_group(thread);
-    if (!group || group->kind != GROUP_LOOP || group->threads_ever < 2 || group->takes_the_rest)
+    if (!reader_may_split_off(thread))
         return NULL;
     struct thread_taken *taken = &threads.items[thread->number];
+    struct group *group = taken->of[UNIT_FRAME].group;
     const struct frame_totals *totals = &taken->of[UNIT_FRAME].loop->totals;
-    if (totals->count <= taken->compared_frames)
-        return NULL;
     taken->compared_frames = UINT64_MAX >> __builtin_clzll(totals->count);
     if (!routines_compare(group, thread, totals).of_thread)
         return NULL;

@@ -7,6 +7,9 @@
 /* Costs by the contexts that ran, and one look at each of the others. */
 void reader_read_thread(struct thread *thread);
 
+/* Whether it is time to compare the thread with the rest of its group. */
+bool reader_may_split_off(const struct thread *thread);
+
 /* If the thread has proved to run another loop than the rest of its group, this dissolves that
  * group and returns it. Its threads must then be read again, and its slow frames regrouped. */
 struct group *reader_split_off(const struct thread *thread);

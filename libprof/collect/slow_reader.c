@@ -22,6 +22,7 @@ static void judge_by_group(struct slow_frame *frame)
     bool is_worst = clock_ns(frame->ended.work) >= all->max_ns - all->max_ns / 1000;
     if (frame->ended.work > usual.limit) {
         frame->verdict = VERDICT_SLOW;
+        frame->group->judged_slow++;
         ATOMIC_ADD(slow_frame_count, 1);
     } else {
         /* The median is only good to a bucket. */
@@ -212,20 +213,29 @@ void slow_frames_examine(bool on_publisher, bool for_summary)
     }
 }
 
+static void regroup_others(struct kept_frame *kept, const struct group *mixed)
+{
+    for (struct blame *blame = kept->others; blame < kept->others + kept->other_count; blame++) {
+        const struct group *heir =
+            blame->group == mixed->index ? group_heir_of_path(mixed, blame->path) : NULL;
+        blame->group = heir ? heir->index : blame->group;
+    }
+}
+
 void slow_frames_regroup(const struct group *mixed)
 {
     struct slow_log *log = &aggregate.slow;
+    ATOMIC_ADD(slow_frame_count, -mixed->judged_slow);
     for (size_t at = log->count; at--;) {
+        regroup_others(log->frames[at], mixed);
         struct slow_frame *frame = &log->frames[at]->frame;
         struct group *group = frame->own_group == mixed ? reader_group(frame->thread) : NULL;
         frame->own_group = group ? group : frame->own_group;
         if (!group || frame->request)
             continue;
         frame->group = group;
-        if (frame->judged_by_group) {
-            slow_frame_withdraw(frame);
+        if (frame->judged_by_group)
             judge_by_group(frame);
-        }
         if (frame->verdict == VERDICT_USUAL)
             slow_log_drop(log, at);
         else

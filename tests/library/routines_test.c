@@ -1,4 +1,5 @@
 /* Two threads that mark at one place, under one outermost scope: two loops, or a pool? */
+#include "libprof/measure/slow_frame.h"
 #include "tests/library/actors.h"
 
 #define STEP_NS (10 * MS)
@@ -14,6 +15,8 @@ static struct pair {
     bool in_code;        /* the inner scopes are, or else they are handles */
     bool swaps;          /* the first thread also runs the second's scope, once */
     bool marks_last;     /* so that its first turn is in no frame */
+    bool unwatched;      /* until the end */
+    int late_start;      /* before this step, the second runs no inner scope */
     int hitch_at, steps; /* that is the step in which the first one's takes 8 ms */
 } pair;
 
@@ -36,7 +39,10 @@ static void tick(void *argument)
 
 static void begin_frame(int on, int step)
 {
-    actor_call(on, tick, &on);
+    if (on && step < pair.late_start)
+        actor_scope(on, "/Tick", 2 * MS);
+    else
+        actor_call(on, tick, &on);
     if (!on && step && step == pair.hitch_at)
         actor_scope(on, "/Load", 7 * MS);
     if (!on && !step && pair.swaps)
@@ -66,7 +72,9 @@ static void run(struct pair wanted)
                 actor_end(on);
             actor_mark(on, 0);
         }
-        if (step == 0 || step == 12 || step % WINDOW_STEPS == WINDOW_STEPS - 1)
+        if (pair.unwatched && step > 12)
+            collector_examine();
+        else if (step == 0 || step == 12 || step % WINDOW_STEPS == WINDOW_STEPS - 1)
             summary = machine_publish()->summary;
     }
 }
@@ -132,6 +140,15 @@ MACHINE_TEST(a_hitch_from_before_they_were_apart_is_kept)
     assert_near(loop_figures(summary, summary->slow_frames.items->thread, SPAN_RUN).fps, 100, 1e-6);
 }
 
+MACHINE_TEST(false_slow_frames_are_taken_back_and_end_while_nobody_watches)
+{
+    run((struct pair){.periods = {1, 10}, .unwatched = true, .late_start = 500, .steps = 2000});
+    assert_int_equal(LOAD(slow_frame_count), 0);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.count, 2);
+    assert_int_equal(summary->slow_frames.count, 0);
+}
+
 MACHINE_TEST(at_one_rate_different_code_is_apart)
 {
     run((struct pair){.periods = {1, 1}, .wait = "/Sleep", .in_code = true, .steps = 50});
@@ -191,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_far_slower_one_takes_all_its_frames_along_and_none_is_slow),
         cmocka_unit_test(also_if_they_mark_after_their_work),
         cmocka_unit_test(a_hitch_from_before_they_were_apart_is_kept),
+        cmocka_unit_test(false_slow_frames_are_taken_back_and_end_while_nobody_watches),
         cmocka_unit_test(at_one_rate_different_code_is_apart),
         cmocka_unit_test(and_so_are_threads_with_different_names),
         cmocka_unit_test(but_rooms_that_name_their_scopes_are_a_pool),
