@@ -222,7 +222,25 @@ static void moved_work_is_neither_faster_nor_slower(void **state)
     job = (struct job){"/Physics>/Job", "/Job", 4, 2};
     compare(play_job);
     assert_string_equal(verdict("/Job"), "noise");
+    assert_true(isnan(find("/Job")->fps_effect));
     assert_string_equal(verdict("/Physics"), "moved");
+}
+
+static void play_job_that_comes_back(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    leaf(game, after ? "main" : "worker", "/Job", FRAMES, 5);
+    if (!after)
+        leaf(game, "main", "/Wait", FRAMES, 5);
+    fake_frames(game, "main", FRAMES, 20, 5.01);
+}
+
+static void the_end_of_a_wait_for_moved_work_promises_no_frames(void **state)
+{
+    (void)state;
+    compare(play_job_that_comes_back);
+    assert_string_equal(verdict("/Wait"), "vanished");
+    assert_true(isnan(find("/Wait")->fps_effect));
 }
 
 static void work_that_moved_and_got_slower_fails(void **state)
@@ -271,6 +289,29 @@ static void loops_are_matched_by_what_they_run(void **state)
     ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
         assert_int_equal(scope->change.verdict, VERDICT_NOISE);
     assert_near(find("(frame) worker-1")->change.after_ms, 20, 1e-9);
+}
+
+/* Whichever marks first has the bare name. */
+static void play_wrapped_loops(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    const char *render = after ? "game (Render)" : "game", *logic = after ? "game" : "game (Logic)";
+    fake_thread(game, "game");
+    fake_calls(game, render, "/Tick", FRAMES, 2, 0);
+    leaf(game, render, "/Tick>/Tick/Render", FRAMES, 2);
+    fake_calls(game, logic, "/Tick", 5, 20, 0);
+    leaf(game, logic, "/Tick>/Tick/Logic", 5, 20);
+    fake_frames(game, render, FRAMES, 20, 2);
+    fake_frames(game, logic, 5, 100, 20);
+}
+
+static void also_under_one_outer_scope(void **state)
+{
+    (void)state;
+    compare(play_wrapped_loops);
+    ARRAY_FOR_EACH (scope, &programs.items[0].scopes)
+        assert_int_equal(scope->change.verdict, VERDICT_NOISE);
+    assert_near(find("(frame)")->change.after_ms, 2, 1e-9);
 }
 
 static struct shared {
@@ -324,9 +365,11 @@ int main(void)
         TEST(the_limit_must_be_passed_by_more_than_the_noise),
         TEST(fewer_events_do_not_make_a_timer_slower),
         TEST(moved_work_is_neither_faster_nor_slower),
+        TEST(the_end_of_a_wait_for_moved_work_promises_no_frames),
         TEST(work_that_moved_and_got_slower_fails),
         TEST(opposite_changes_under_one_name_are_no_move),
         TEST(loops_are_matched_by_what_they_run),
+        TEST(also_under_one_outer_scope),
         TEST(a_path_in_two_loops_is_compared_in_each),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,8 +45,8 @@ static double whole_work_ms(const struct pooling *pooling, const struct pooled_s
 }
 
 /* NaN for work on other threads: its effect depends on how long the loop waits for them. */
-static double fps_effect(const struct compared_scope *scope, const struct pooled_side *before,
-                         const struct pooled_side *after)
+static double fps_effect(const struct pooling *pooling, const struct compared_scope *scope,
+                         const struct pooled_side *before, const struct pooled_side *after)
 {
     const struct change *change = &scope->change;
     double before_ms = per_unit(before, before->loop_busy_ms);
@@ -59,8 +59,16 @@ static double fps_effect(const struct compared_scope *scope, const struct pooled
     /* Its part on other threads may have gone one way, and its part in the loop the other. */
     bool against =
         verdict_is_change(change->verdict) && (after_ms - before_ms) * change->judged_ms < 0;
+    /* Work that moves, and the wait for it, never change alone. */
+    bool has_moved = change->basis.kind == BY_MEAN &&
+                     fabs(after_ms - before_ms) >
+                         2 * fabs(fmax(change->after_ms, 0) - fmax(change->before_ms, 0)) + 1e-6;
+    const struct pooled_side *loop = after->stats.sum.loop ? after : before;
+    bool is_offset =
+        work_ms < cost_mean_ms(pooling->scopes.items[loop->unit].sides[1].stats.sum) / 4;
     if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) || changed_loops || against ||
-        change->verdict >= VERDICT_MOVED || (scope->is_loop && isnan(change->judged_ms)))
+        has_moved || is_offset || change->verdict >= VERDICT_MOVED ||
+        (scope->is_loop && isnan(change->judged_ms)))
         return NAN;
     return 1000 / work_ms - 1000 / scope->work_ms;
 }
@@ -122,7 +130,8 @@ struct compared_scope compare_scope(const struct pooling *pooling, struct pooled
     } else {
         compared.change = change_between(&before->stats, &after->stats);
     }
-    compared.fps_effect = compared.unit == PER_FRAME ? fps_effect(&compared, before, after) : NAN;
+    compared.fps_effect =
+        compared.unit == PER_FRAME ? fps_effect(pooling, &compared, before, after) : NAN;
     compared.machine = machine_part_of(machine, &scope, &compared.change);
     return compared;
 }

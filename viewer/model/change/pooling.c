@@ -27,26 +27,52 @@ static uint32_t index_by_id(struct pooling *pooling, uint64_t id, const char *pa
     return (uint32_t)(pooled - pooling->scopes.items);
 }
 
-static void top_scopes_add(struct map *ids, const struct figures *figures, uint32_t thread)
+static void loop_scopes_add(struct loop_scopes *ids, const struct figures *figures, uint32_t thread)
 {
-    for (size_t i = 0; i < figures->summary->contexts.count; i++) {
-        const struct summary_context *context = &figures->summary->contexts.items[i];
-        if (context->thread == thread && context->caller == NO_INDEX &&
-            context->in[SPAN_RUN].calls.count)
-            or_die(map_put(ids, figures->rows.items[figures->row_of_context.items[i]].id, true));
+    const struct summary *summary = figures->summary;
+    struct map of_other_loops = {0};
+    for (int of_own = 0; of_own < 2; of_own++) {
+        for (size_t i = 0; i < summary->contexts.count; i++) {
+            const struct summary_context *context = &summary->contexts.items[i];
+            uint64_t id = figures->rows.items[figures->row_of_context.items[i]].id;
+            if (!context->in[SPAN_RUN].calls.count || (context->thread == thread) != of_own)
+                continue;
+            if (!of_own && summary->threads.items[context->thread].marks_frames)
+                or_die(map_put(&of_other_loops, id, true));
+            if (of_own && context->caller == NO_INDEX)
+                or_die(map_put(&ids->top, id, true));
+            if (of_own && !map_find(&of_other_loops, id))
+                or_die(map_put(&ids->own, id, true));
+        }
     }
+    map_free(&of_other_loops);
+}
+
+static void loop_scopes_free(struct loop_scopes *ids)
+{
+    map_free(&ids->top);
+    map_free(&ids->own);
+}
+
+/* Of the rows in either set, the part that is in both. */
+static double part_shared(const struct figures *figures, const struct map *ids,
+                          const struct map *others)
+{
+    double shared = 0;
+    ARRAY_FOR_EACH (row, &figures->rows)
+        shared += map_find(ids, row->id) && map_find(others, row->id);
+    return shared / fmax((double)(ids->count + others->count) - shared, 1);
 }
 
 /* What a loop runs says most about it, then its name, and last that it leads. 0 if nothing fits. */
 static double likeness(struct run_pooler *run, const struct listed_scope *loop,
-                       const struct map *top_scopes, const struct pooled_scope *known)
+                       const struct loop_scopes *ids, const struct pooled_scope *known)
 {
-    double shared = 0;
-    ARRAY_FOR_EACH (row, &run->list.figures.rows)
-        shared += map_find(top_scopes, row->id) && map_find(&known->top_scopes, row->id);
-    double either = (double)(top_scopes->count + known->top_scopes.count) - shared;
-    const char *name = run->list.figures.summary->threads.items[loop->thread].name;
-    return 4 * shared / fmax(either, 1) + (known->name_key == thread_name_key(name)) +
+    const struct figures *figures = &run->list.figures;
+    const char *name = figures->summary->threads.items[loop->thread].name;
+    return 4 * part_shared(figures, &ids->top, &known->scopes.top) +
+           2 * part_shared(figures, &ids->own, &known->scopes.own) +
+           (known->name_key == thread_name_key(name)) +
            0.5 * (strcmp(known->path, scope_list_path(&run->list, loop)) == 0);
 }
 
@@ -78,13 +104,13 @@ static void match_loops(struct run_pooler *run)
     ARRAY_FOR_EACH (loop, &run->list.scopes) {
         if (!is_frame_loop(run, loop))
             continue;
-        struct map top_scopes = {0};
-        top_scopes_add(&top_scopes, &run->list.figures, loop->thread);
+        struct loop_scopes ids = {0};
+        loop_scopes_add(&ids, &run->list.figures, loop->thread);
         for (uint32_t i = 0; i < pooling->scopes.count; i++)
             if (path_is_frames(pooling->scopes.items[i].path))
                 *or_die(array_push(&matches)) = (struct loop_match){
-                    loop, i, likeness(run, loop, &top_scopes, &pooling->scopes.items[i])};
-        map_free(&top_scopes);
+                    loop, i, likeness(run, loop, &ids, &pooling->scopes.items[i])};
+        loop_scopes_free(&ids);
     }
     array_sort(&matches, likest_first);
     struct map taken = {0};
@@ -136,7 +162,7 @@ static void pool_frame_loop(struct run_pooler *run, const struct listed_scope *l
                             struct pooled_scope *pooled)
 {
     const struct summary *summary = run->list.figures.summary;
-    top_scopes_add(&pooled->top_scopes, &run->list.figures, loop->thread);
+    loop_scopes_add(&pooled->scopes, &run->list.figures, loop->thread);
     pooled->name_key = thread_name_key(summary->threads.items[loop->thread].name);
     struct lengths **lengths = &pooled->sides[run->side].lengths;
     *lengths = *lengths ? *lengths : or_die(calloc(1, sizeof **lengths));
@@ -294,7 +320,7 @@ void pooling_free(struct pooling *pooling)
 {
     ARRAY_FOR_EACH (scope, &pooling->scopes) {
         free(scope->path);
-        map_free(&scope->top_scopes);
+        loop_scopes_free(&scope->scopes);
         free(scope->sides[0].lengths);
         free(scope->sides[1].lengths);
     }

@@ -9,8 +9,11 @@ struct pooled_scope {
     char *path;
     bool idle, is_loop;
     enum exposure exposure;
-    struct map top_scopes; /* of a loop: the ids of the rows that it enters outside any other */
-    uint64_t name_key;     /* of a loop's thread */
+    struct loop_scopes {
+        struct map top; /* the ids of the rows that it enters outside any other, */
+        struct map own; /* and of those that no other loop of its run does */
+    } scopes;           /* of a loop */
+    uint64_t name_key;  /* of a loop's thread */
     struct pooled_side {
         struct cost_stats stats;
         uint32_t unit; /* the pooled scope whose calls its units are, unless those are its own */
