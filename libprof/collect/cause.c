@@ -122,6 +122,23 @@ static bool ended_within(const struct cause_search *search, const struct track *
            track->last_end <= search->wait_end + late;
 }
 
+/* What it did in the usual frames. The log may miss a burst of under two periods in each, and then
+ * the mean since it first ran must do. */
+static struct counts counts_before(const struct cause_search *search, const struct track *track)
+{
+    struct counts logged = {saturating_sub(track->at_start.self, track->first.self),
+                            (uint32_t)(track->at_start.count - track->first.count)};
+    uint64_t start = search->kept->frame.ended.start, born = track->context->born;
+    if (born >= search->usual_since)
+        return logged;
+    double part = (double)(start - search->usual_since) / (double)(start - born);
+    double self = part * (double)track->at_start.self;
+    bool is_brief = self < 2 * (double)call_period(0) * search->usual_frames;
+    return is_brief && self > (double)logged.self
+               ? (struct counts){(uint64_t)self, (uint64_t)(part * (double)track->at_start.count)}
+               : logged;
+}
+
 static void add_track(struct cause_search *search, const struct group *group,
                       const struct track *track)
 {
@@ -134,8 +151,9 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->blame.group = group->index;
     suspect->blame.self += self;
     suspect->blame.count += (uint32_t)(track->at_end.count - track->at_start.count);
-    suspect->before.self += saturating_sub(track->at_start.self, track->first.self);
-    suspect->before.count += (uint32_t)(track->at_start.count - track->first.count);
+    struct counts before = counts_before(search, track);
+    suspect->before.self += before.self;
+    suspect->before.count += before.count;
     suspect->after.self += saturating_sub(track->last.self, track->at_end.self);
     suspect->after.count += saturating_sub(track->last.count, track->at_end.count);
     suspect->ever.self += track->at_start.self;

@@ -72,6 +72,22 @@ static const struct summary_call *find_call(const struct summary_slow_frame *fra
     abort();
 }
 
+MACHINE_TEST(a_job_too_brief_for_the_log_has_its_usual_calls)
+{
+    start_game();
+    for (int frame = 0; frame < 100; frame++) {
+        actor_scope(MAIN, "/Input", 5 * MS);
+        actor_begin(MAIN, "/WaitForJobs");
+        actor_call(WORKER, short_calls, &(int){frame == 99 ? 5000 : 4});
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_blame(cause, "Raycast", ROLE_AWAITED, "worker-1");
+    assert_near(cause->usual_ns, 40 * US, 2 * US);
+    assert_near(blame_counts(cause).usual_calls, 4, 0.2);
+}
+
 MACHINE_TEST(the_job_is_named_and_then_the_wait_for_it)
 {
     start_game();
@@ -444,6 +460,7 @@ MACHINE_TEST(threads_that_each_served_one_request_have_their_usual_meanwhile)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_job_too_brief_for_the_log_has_its_usual_calls),
         cmocka_unit_test(the_job_is_named_and_then_the_wait_for_it),
         cmocka_unit_test(a_job_of_many_short_calls_is_named_however_long_it_takes),
         cmocka_unit_test(a_job_on_a_thread_that_has_ended_is_named),
