@@ -132,6 +132,8 @@ static void end_frame(struct thread *thread, unsigned depth, const void *address
     frame.length = saturating_sub(frame.end, frame.start);
     struct place *place = place_at(address, loop->handover.place, frame.end);
     note_place(loop, address);
+    if (place && !LOAD(place->has_second_marks) && !loop->handover.turn.is_last)
+        STORE(place->has_second_marks, true);
     tag_set_update(&loop->tags, &loop->tag_version);
     struct stretch stretch = {tree, loop->handover.place, place, depth, loop->handover.turn.work};
     if (!mark_turn(thread, stretch, &frame))
@@ -303,12 +305,45 @@ void frame_mark_guessed(const void *place)
     mark(place, &guessed, BOTH_EDGES);
 }
 
+/* Where one thread after another marks only once, as with a thread for each request, each one's
+ * life is a frame. */
+static bool lived_one_frame(const struct thread *thread)
+{
+    const struct loop *loop = thread->run.loop;
+    struct place *place = loop->handover.place;
+    return place && !loop->series && !loop->totals.count && thread->tree.count > 1 &&
+           !LOAD(place->has_second_marks) && !place_is_apart(place) &&
+           EXCHANGE(place->has_lone_marks, true);
+}
+
+static void end_only_frame(struct thread *thread)
+{
+    struct loop *loop = thread->run.loop;
+    unsigned depth = scope_hold_and_charge(thread);
+    CONTEXT_FOR_EACH (context, &thread->tree) {
+        STORE(context->unframed.self, 0);
+        STORE(context->unframed.count, 0);
+    }
+    open_frame_since_birth(thread, depth);
+    loop->first_start = thread->run.born;
+    STORE(loop->last_end, thread->run.born);
+    loop->cpu = (struct cpu_meter){.tree = &thread->tree};
+    loop->handover.turn.is_last = true;
+    STORE(loop->handover.place->side_by_side, true);
+    end_frame(thread, depth, LOAD(loop->handover.place->address));
+    thread_release(thread, depth);
+}
+
 void frame_end_thread(void)
 {
     struct thread *thread = thread_self;
     struct loop *loop = thread->run.loop;
     if (!loop || !loop->in_frame || loop->series == &guessed)
         return;
+    if (lived_one_frame(thread)) {
+        end_only_frame(thread);
+        return;
+    }
     struct open_turn turn = handover_last_turn(thread);
     if (!turn.work)
         return;

@@ -31,6 +31,7 @@ struct place {
     bool side_by_side;             /* for good: its threads each run frames of their own */
     bool has_moved;                /* its loop has come from another thread */
     uint8_t unlike_frames, trust;
+    bool has_second_marks, has_lone_marks; /* some thread's, of one that has ended: see frame.c */
     uint32_t marks_to_study;
     struct rival rivals[PLACE_RIVALS];
 

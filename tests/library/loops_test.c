@@ -237,6 +237,41 @@ MACHINE_TEST(a_thread_for_each_frame_is_judged_against_the_others)
     assert_near(summary->slow_frames.items->usual_work_ns, 2 * MS, 0.07 * 2 * MS);
 }
 
+static void run_threads_that_mark_once(bool marks_first)
+{
+    for (int i = 0; i < 100; i++) {
+        actor_start(0, "serve");
+        if (marks_first)
+            actor_mark(0, 0);
+        actor_scope(0, "/Get", i == 70 ? 60 * MS : 2 * MS);
+        if (!marks_first)
+            actor_mark(0, 0);
+        if (i % 9 == 0)
+            machine_publish();
+        actor_quit(0);
+        machine_sleep(MS);
+    }
+    const struct figures *figures = machine_publish();
+    summary = figures->summary;
+    struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
+    assert_near(loop.frames, 99, 0);
+    assert_near(loop.per_second, 99e3 / (99 * 3 + 58 - 1), 1e-6);
+    assert_near(machine_row(figures, "/Get")->in[SPAN_RUN].frame_ms, (99 * 2 + 58) / 99.0, 1e-6);
+    assert_int_equal(summary->slow_frames.count, 1);
+    assert_int_equal(summary->slow_frames.items->work_ns, 60 * MS);
+    assert_int_equal(summary->slow_frames.items->scopes.items->self_ns, 60 * MS);
+}
+
+MACHINE_TEST(also_if_each_marks_only_after_its_work)
+{
+    run_threads_that_mark_once(false);
+}
+
+MACHINE_TEST(or_only_before)
+{
+    run_threads_that_mark_once(true);
+}
+
 static void frame_of(uint64_t work_ns, const char *idle, uint64_t idle_ns)
 {
     PROF_BEGIN("/Update");
@@ -389,6 +424,8 @@ int main(void)
         cmocka_unit_test(also_if_they_wait_for_their_turn_in_an_idle_scope),
         cmocka_unit_test(threads_that_each_keep_a_pace_take_no_turns),
         cmocka_unit_test(a_thread_for_each_frame_is_judged_against_the_others),
+        cmocka_unit_test(also_if_each_marks_only_after_its_work),
+        cmocka_unit_test(or_only_before),
         cmocka_unit_test(a_paced_frame_that_is_far_too_long_is_slow),
         cmocka_unit_test(the_latest_frames_travel_singly),
         cmocka_unit_test(an_event_loop_that_waits_long_for_work_is_not_slow),
