@@ -48,6 +48,7 @@ struct group {
     uint64_t logs_lost_at;   /* when the latest ended, of those whose call logs are not kept */
 
     uint64_t first_start, last_end; /* of its frames, in profile time */
+    uint32_t first_tid;             /* of the thread that began them */
     struct frame_counters frames[SPAN_COUNT];
     uint64_t paced_frames;
     uint64_t judged_slow; /* frames that were slow only beside its others, not by their thread */
@@ -60,6 +61,7 @@ struct group {
         uint64_t work_ns;
         struct counts in[SPAN_COUNT]; /* its work in nanoseconds, and its frames */
         uint64_t window;              /* which one the recent ones are of */
+        bool is_sound;                /* its requests took what is usual for their kind */
         bool has_ended;
     } worst_member; /* see member.h */
     struct tag_sums {
@@ -111,6 +113,7 @@ extern struct aggregate {
     struct arena arena, histogram_arena; /* apart, so that counters outlast histograms */
     struct group *groups[MAX_GROUPS + GROUP_KINDS], *requests;
     uint32_t group_count;
+    uint32_t pools_found; /* how many loops have had a second thread */
     struct entry *first_entry, *last_entry, *unsettled, **chains;
     uint32_t entry_count;
 

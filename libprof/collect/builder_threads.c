@@ -5,6 +5,10 @@
 
 #include <sys/param.h>
 
+enum {
+    TOGETHER_MS = 5
+};
+
 static bool is_taken(const struct summary *summary, const char *name)
 {
     ARRAY_FOR_EACH (thread, &summary->threads)
@@ -66,12 +70,18 @@ static uint64_t first_mark_of(const struct group *group)
     return group->turns_at ? LOAD(group->turns_at->first_mark) : group->first_start;
 }
 
-/* The first loop is the headline, which the sound's named frames must not take from the game's. */
+/* The first loop is the headline, which the sound's named frames must not take from the game's. Of
+ * threads that start together, any may mark first, but the same one is made first in every run. */
 static bool comes_before(const struct group *group, const struct group *other)
 {
-    return group->has_named_frames != other->has_named_frames
-               ? other->has_named_frames
-               : first_mark_of(group) < first_mark_of(other);
+    if (group->has_named_frames != other->has_named_frames)
+        return other->has_named_frames;
+    bool together =
+        group->kind == other->kind && group->first_tid != other->first_tid && !group->turns_at &&
+        !other->turns_at &&
+        distance(group->first_start, other->first_start) < TOGETHER_MS * clock_facts.ticks_per_ms;
+    return together ? group->first_tid < other->first_tid
+                    : first_mark_of(group) < first_mark_of(other);
 }
 
 static const struct group *next_loop(const struct builder *builder)

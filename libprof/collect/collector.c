@@ -96,30 +96,31 @@ static void read_living(bool loops)
     }
 }
 
-/* The thread that splits off is read last, to be compared with all the others again. */
-static void regroup(const struct group *mixed, struct thread *last)
+/* The thread that was in the wrong group is read last, to be compared with all the others again. */
+static void review_groups(void)
 {
-    for (struct thread *thread = thread_first(); thread; thread = thread->next)
-        if (thread != last && reader_group(thread) == mixed)
-            reader_read_thread(thread);
-    reader_read_thread(last);
-    slow_frames_regroup(mixed);
+    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
+        const struct group *wrong = reader_review_group(thread);
+        if (!wrong)
+            continue;
+        for (struct thread *other = thread_first(); other; other = other->next)
+            if (other != thread && reader_group(other) == wrong)
+                reader_read_thread(other);
+        reader_read_thread(thread);
+        slow_frames_regroup(wrong);
+    }
 }
 
 /* While nobody listens, only the threads that have slow frames have been read. */
-static void split_mixed_loops(void)
+static void review_groups_if_due(void)
 {
-    struct thread *thread = thread_first();
-    while (thread && !reader_may_split_off(thread))
+    const struct thread *thread = thread_first();
+    while (thread && !reader_group_is_due(thread))
         thread = thread->next;
     if (!thread)
         return;
     read_living(true);
-    for (thread = thread_first(); thread; thread = thread->next) {
-        const struct group *mixed = reader_split_off(thread);
-        if (mixed)
-            regroup(mixed, thread);
-    }
+    review_groups();
 }
 
 /* Returns the time that the counters are of. */
@@ -128,7 +129,7 @@ static uint64_t collect(void)
     reap();
     uint64_t now_ns = clock_monotonic_ns();
     read_living(true); /* first, as the others need to know when the last mark was */
-    split_mixed_loops();
+    review_groups();
     read_living(false);
     aggregate_settle();
     return now_ns;
@@ -156,7 +157,7 @@ void collector_examine(void)
 {
     pthread_mutex_lock(&lock);
     slow_frames_examine(true, false);
-    split_mixed_loops();
+    review_groups_if_due();
     off_cpu_watch();
     pthread_mutex_unlock(&lock);
 }

@@ -13,6 +13,10 @@
 
 #define IN_USE UINT64_MAX
 
+enum {
+    MOST_MIXED = 16 /* more threads than that are surely a pool */
+};
+
 /* "worker-12" has the stem "worker-*". */
 static struct thread_label stem_of(const char *name)
 {
@@ -180,27 +184,30 @@ static struct group *find_loop(const struct thread *thread, const struct loop *l
 {
     const struct symbol *work = main_path(thread, false), *wait = main_path(thread, true);
     bool brief = LOAD(thread->state) != THREAD_LIVE && LOAD(loop->totals.count) < DETECTOR_WARM_UP;
-    struct group *found = NULL;
+    struct group *found = NULL, *likely = NULL;
     *name = work;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         struct group *group = aggregate.groups[i];
         if (group->kind != GROUP_LOOP || !shares_a_place(group, loop, false))
             continue;
-        struct own_scopes own = routines_compare(group, thread, NULL);
-        if (own.of_thread) {
-            group->main_path = own.of_others;
-            *name = own.of_thread;
+        struct routine_match match =
+            brief ? (struct routine_match){0} : routines_match(group, thread, NULL);
+        if (match.verdict == ROUTINES_SAME)
+            return group;
+        if (match.verdict == ROUTINES_DIFFER) {
+            group->main_path = match.others ? match.others : group->main_path;
+            *name = match.own ? match.own : *name;
             continue;
         }
+        if (!likely && work && has_run(group, work))
+            likely = group;
         /* A thread for each request may do any kind of work, and one of a pool none yet. */
         bool unknown = !work || !group->main_path || brief;
-        if (work && has_run(group, work))
-            return group;
         if (!found && unknown &&
             (group_has_stem_of(group, thread) || (wait && has_run(group, wait))))
             found = group;
     }
-    return found;
+    return likely ? likely : found;
 }
 
 struct group *group_better_than(const struct group *own, const struct thread *thread,
@@ -211,6 +218,37 @@ struct group *group_better_than(const struct group *own, const struct thread *th
     const struct symbol *name;
     struct group *found = find_loop(thread, loop, &name);
     return found && found->index < own->index && group_has_stem_of(found, thread) ? found : NULL;
+}
+
+/* No thread has left it, so all its frames can be read again. */
+static bool is_whole(const struct group *group)
+{
+    ARRAY_FOR_EACH (free_since, &group->seats)
+        if (*free_since != IN_USE)
+            return false;
+    return group->threads_ever == group->seats.count;
+}
+
+static bool is_greater(const struct group *group, const struct group *other)
+{
+    return group->threads_ever != other->threads_ever ? group->threads_ever > other->threads_ever
+                                                      : group->index < other->index;
+}
+
+bool group_is_wrong(struct group *own, const struct thread *thread,
+                    const struct frame_totals *taken)
+{
+    if (own->takes_the_rest || !is_whole(own))
+        return false;
+    for (uint32_t i = 0; i < aggregate.group_count; i++) {
+        struct group *group = aggregate.groups[i];
+        if (group->kind == GROUP_LOOP && is_greater(group, own) &&
+            shares_a_place(group, LOAD_ACQUIRE(thread->run.loop), false) &&
+            routines_match(group, thread, NULL).verdict == ROUTINES_SAME)
+            return true;
+    }
+    return own->threads_ever > 1 && own->threads_ever <= MOST_MIXED &&
+           routines_match(own, thread, taken).verdict == ROUTINES_DIFFER;
 }
 
 static struct group *find_or_add_loop(const struct thread *thread, const struct loop *loop)
@@ -262,6 +300,7 @@ size_t group_join(struct group *group, const struct thread *thread)
     if (seat < group->seats.count || array_push(&group->seats))
         group->seats.items[seat] = IN_USE;
     group->threads_ever++;
+    aggregate.pools_found += group->kind == GROUP_LOOP && group->threads_ever == 2;
     return seat;
 }
 
@@ -269,14 +308,6 @@ void group_leave(struct group *group, size_t seat, uint64_t profile_time)
 {
     if (seat < group->seats.count)
         group->seats.items[seat] = profile_time;
-}
-
-bool group_is_whole(const struct group *group)
-{
-    ARRAY_FOR_EACH (free_since, &group->seats)
-        if (*free_since != IN_USE)
-            return false;
-    return group->threads_ever == group->seats.count;
 }
 
 static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])

@@ -22,12 +22,15 @@ bool group_suits(const struct group *group, const struct thread *thread, const s
 struct group *group_better_than(const struct group *own, const struct thread *thread,
                                 const struct loop *loop);
 
+/* Whether a loop's thread has proved to run another loop than the rest of its group, or the same as
+ * a greater group. Never if a thread has left its own, whose frames could not be read again.
+ * `taken` is what that has of the thread's frames. */
+bool group_is_wrong(struct group *own, const struct thread *thread,
+                    const struct frame_totals *taken);
+
 /* Returns the thread's seat, for group_leave. */
 size_t group_join(struct group *group, const struct thread *thread);
 void group_leave(struct group *group, size_t seat, uint64_t profile_time);
-
-/* Whether no thread has left it, so that all its frames could be read again. */
-bool group_is_whole(const struct group *group);
 
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);

@@ -66,6 +66,7 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     const struct frame_totals *totals = &loop->totals;
     if (LOAD_ACQUIRE(totals->count) <= taken->totals.count)
         return;
+    group->first_tid = loop->first_start < group->first_start ? thread->run.tid : group->first_tid;
     double surprise = member_surprise(group, loop, taken);
     uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
     struct frame_counters growth = {
@@ -93,5 +94,5 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     if (group->kind == GROUP_LOOP && !settings.slow_ns)
         STORE(((struct loop *)loop)->pool_limit,
               group->seats.count > 1 ? group_usual(group).limit : 0);
-    member_update(group, thread, taken, &growth.work, surprise);
+    member_update(group, thread, loop, taken, &growth.work, surprise);
 }

@@ -9,11 +9,16 @@
 #include <sys/param.h>
 
 #define LEAST_SHARE 2e-3 /* so that two hitches prove nothing, however rare */
+#define SOUND 1.5        /* times the usual for the paths of its requests */
 #define PROOF 13.8       /* a chance of one in a million */
 
 enum {
     FAR_ABOVE = 3, /* times: a little under what makes a loop sick */
     LEAST_OTHERS_FRAMES = 16,
+
+    /* Where the others have had a few such frames too, they may come in bursts of up to so long. */
+    FEW_FRAMES = 3,
+    BURST_MS = 3000,
 };
 
 /* Of all but one thread's part, which is in nanoseconds. 0 if there are none. */
@@ -55,6 +60,9 @@ double member_surprise(const struct group *group, const struct loop *loop,
         return 0;
     double unread = (double)(LOAD(loop->totals.count) - taken->totals.count), most = 0;
     unsigned first = histogram_bucket((uint64_t)(FAR_ABOVE * mean_without(all, part_of(taken))));
+    uint64_t since = MAX(taken->late.last_end, loop->first_start);
+    double bursts =
+        (double)clock_ns(saturating_sub(LOAD(loop->last_end), since)) / NS_PER_MS / BURST_MS;
     uint64_t own_longer = 0, others_longer = 0;
     for (unsigned bucket = MAX(own->end, of_all->end); bucket-- > first;) {
         uint64_t read = count_in(taken->work_buckets, bucket);
@@ -62,45 +70,54 @@ double member_surprise(const struct group *group, const struct loop *loop,
         own_longer += added;
         others_longer += saturating_sub(count_in(of_all, bucket), read);
         double chance = MAX((double)(others_longer + 1) / (double)(others + 1), LEAST_SHARE);
-        if (added)
-            most = fmax(most, surprise_at(fmin((double)own_longer, unread), unread, chance));
+        double surprise = added ? surprise_at(fmin((double)own_longer, unread), unread, chance) : 0;
+        most = fmax(most, others_longer < FEW_FRAMES ? surprise : fmin(surprise, bursts * PROOF));
     }
     return most;
 }
 
-static void add_late(struct late_frames *late, const struct durations *growth)
+static void add_late(struct late_frames *late, const struct loop *loop,
+                     const struct durations *growth)
 {
     if (late->window != aggregate.window) {
         late->window = aggregate.window;
         late->count /= 2;
         late->work_ns /= 2;
+        late->usual_ns /= 2;
         late->recent = (struct counts){0};
     }
     late->count += (double)growth->count;
     late->work_ns += growth->sum_ns;
+    late->usual_ns += (double)clock_ns(take_growth(&late->usual_taken, LOAD(loop->usual_work)));
+    late->last_end = LOAD(loop->last_end);
     late->recent.count += growth->count;
     late->recent.self += (uint64_t)growth->sum_ns;
 }
 
 /* One that has ended stays the worst only against others that have. */
-void member_update(struct group *group, const struct thread *thread, struct loop_taken *taken,
-                   const struct durations *growth, double surprise)
+void member_update(struct group *group, const struct thread *thread, const struct loop *loop,
+                   struct loop_taken *taken, const struct durations *growth, double surprise)
 {
     struct late_frames *late = &taken->late;
-    add_late(late, growth);
+    add_late(late, loop, growth);
     if (taken->totals.count < 2)
         return;
     struct member *worst = &group->worst_member;
     struct member own = {.tid = thread->run.tid,
                          .work_ns = (uint64_t)(late->work_ns / late->count),
                          .in = {[SPAN_RUN] = part_of(taken), [SPAN_RECENT] = late->recent},
-                         .window = late->window};
+                         .window = late->window,
+                         .is_sound = late->work_ns < SOUND * late->usual_ns};
     double usual_ns = mean_without(&group->frames[SPAN_RUN].work, own.in[SPAN_RUN]);
     usual_ns = usual_ns > 0 ? usual_ns : (double)clock_ns(group_usual(group).work);
     bool is_far_above = (double)own.work_ns > FAR_ABOVE * usual_ns;
-    late->surprise = is_far_above ? late->surprise + surprise : 0;
-    if (is_far_above && late->surprise < PROOF)
+    late->surprise = is_far_above && !own.is_sound ? late->surprise + surprise : 0;
+    if (is_far_above && late->surprise < PROOF) {
+        /* It was read before there were others to compare it with. */
+        if (own.tid == worst->tid && (double)worst->work_ns > FAR_ABOVE * usual_ns)
+            *worst = (struct member){0};
         return;
+    }
     bool replaces = worst->has_ended && LOAD(thread->state) == THREAD_LIVE;
     if (own.tid == worst->tid || own.work_ns > worst->work_ns || replaces) {
         utf8_copy(own.name.text, sizeof own.name.text, thread_name(thread));
@@ -115,6 +132,8 @@ uint64_t member_others_mean_ns(const struct group *group)
     static struct histogram recent; /* not on the stack of the program's thread */
     const struct member *worst = &group->worst_member;
     const struct durations *all = &group->frames[SPAN_RUN].work;
+    if (worst->is_sound)
+        return worst->work_ns;
     if (all->count < worst->in[SPAN_RUN].count + LEAST_OTHERS_FRAMES)
         return 0;
     span_buckets_copy(&group->work_histogram, SPAN_RECENT, &recent);

@@ -11,8 +11,9 @@ double member_surprise(const struct group *group, const struct loop *loop,
                        const struct loop_taken *taken);
 
 /* Call it once those frames are in the group. */
-void member_update(struct group *group, const struct thread *thread, struct loop_taken *taken,
-                   const struct durations *growth, double surprise);
+void member_update(struct group *group, const struct thread *thread, const struct loop *loop,
+                   struct loop_taken *taken, const struct durations *growth, double surprise);
 
-/* The mean work of the frames of all threads but the worst; 0 if they are too few. */
+/* The mean work that the other threads take for such frames as the worst one's; 0 if they have had
+ * too few. */
 uint64_t member_others_mean_ns(const struct group *group);

@@ -3,12 +3,12 @@
 
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_reader.h"
-#include "libprof/collect/routine.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"
 
 enum {
-    TRIES = 3
+    TRIES = 3,
+    MOST_REGROUPINGS = 3, /* for one thread, since each uses up a group */
 };
 
 /* What has already been taken from a thread. */
@@ -16,7 +16,10 @@ struct thread_taken {
     struct membership of[UNIT_KINDS]; /* its own group, and that of the requests */
     struct membership *turns;         /* TURN_LOOPS of them, once it takes turns */
     bool renamed;
-    uint64_t compared_frames; /* see reader_may_split_off */
+    struct review {
+        uint64_t frames;                   /* after so many, its group is checked again; */
+        uint32_t pools_found, regroupings; /* or when the aggregate has more of these */
+    } review;
     uint64_t own_cost;
     ARRAY(struct context_taken) contexts;
     struct arena arena;
@@ -190,28 +193,29 @@ void reader_read_thread(struct thread *thread)
         aggregate.cost_ns[span] += cost_ns;
 }
 
-/* Whenever the frames that have been read pass a power of two. */
-bool reader_may_split_off(const struct thread *thread)
+bool reader_group_is_due(const struct thread *thread)
 {
     const struct group *group = reader_group(thread);
-    if (!group || group->kind != GROUP_LOOP || group->threads_ever < 2 || group->takes_the_rest)
+    if (!group || group->kind != GROUP_LOOP)
         return false;
     const struct thread_taken *taken = &threads.items[thread->number];
-    return taken->of[UNIT_FRAME].loop->totals.count > taken->compared_frames;
+    return taken->review.regroupings < MOST_REGROUPINGS &&
+           (taken->of[UNIT_FRAME].loop->totals.count > taken->review.frames ||
+            taken->review.pools_found != aggregate.pools_found);
 }
 
-/* A thread splits only one group: a third that runs the scopes of both may join them again. */
-struct group *reader_split_off(const struct thread *thread)
+struct group *reader_review_group(const struct thread *thread)
 {
-    if (!reader_may_split_off(thread))
+    if (!reader_group_is_due(thread))
         return NULL;
     struct thread_taken *taken = &threads.items[thread->number];
     struct group *group = taken->of[UNIT_FRAME].group;
     const struct frame_totals *totals = &taken->of[UNIT_FRAME].loop->totals;
-    taken->compared_frames = UINT64_MAX >> __builtin_clzll(totals->count);
-    if (!routines_compare(group, thread, totals).of_thread)
+    taken->review.frames = totals->count + totals->count / 4;
+    taken->review.pools_found = aggregate.pools_found;
+    if (!group_is_wrong(group, thread, totals))
         return NULL;
-    taken->compared_frames = UINT64_MAX;
+    taken->review.regroupings++;
     group_dissolve(group, group, UINT64_MAX);
     return group;
 }

@@ -7,12 +7,12 @@
 /* Costs by the contexts that ran, and one look at each of the others. */
 void reader_read_thread(struct thread *thread);
 
-/* Whether it is time to compare the thread with the rest of its group. */
-bool reader_may_split_off(const struct thread *thread);
+/* Whether it is time to check that the thread is in the right loop. */
+bool reader_group_is_due(const struct thread *thread);
 
-/* If the thread has proved to run another loop than the rest of its group, this dissolves that
- * group and returns it. Its threads must then be read again, and its slow frames regrouped. */
-struct group *reader_split_off(const struct thread *thread);
+/* If so, and it is not, this dissolves its group and returns that. Those threads must then be read
+ * again, and the group's slow frames regrouped. */
+struct group *reader_review_group(const struct thread *thread);
 
 /* The thread has ended, and has been read for the last time. */
 void reader_forget_thread(const struct thread *thread);

@@ -1,16 +1,20 @@
-/* Tells apart loops that mark their frames at one place, and have one scope around their work, as
+/* Whether a thread runs the same loop as a group that marks its frames at the same place, as all do
  * under an engine's wrapper or an FFI. The collector's lock must be held. */
 #pragma once
 
 #include "libprof/collect/aggregate.h"
 
-/* For each side, the heaviest scope that it runs in most frames, and the other side in none. */
-struct own_scopes {
-    const struct symbol *of_thread, *of_others;
+struct routine_match {
+    enum {
+        ROUTINES_UNSURE,
+        ROUTINES_SAME,
+        ROUTINES_DIFFER,
+    } verdict;
+    /* For each side, the heaviest scope that it runs in most frames and the other side hardly ever;
+     * or NULL. */
+    const struct symbol *own, *others;
 };
 
-/* Both are NULL unless the thread has proved to run another loop than the group's other threads.
- * That is never so if the group has had several and lost one: its frames could not be read again.
- * `taken` is what the group has of its frames; NULL if it is no member. */
-struct own_scopes routines_compare(const struct group *group, const struct thread *thread,
-                                   const struct frame_totals *taken);
+/* `taken` is what the group has of the thread's frames; NULL if it is no member. */
+struct routine_match routines_match(const struct group *group, const struct thread *thread,
+                                    const struct frame_totals *taken);

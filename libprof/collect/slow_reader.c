@@ -213,23 +213,23 @@ void slow_frames_examine(bool on_publisher, bool for_summary)
     }
 }
 
-static void regroup_others(struct kept_frame *kept, const struct group *mixed)
+static void regroup_others(struct kept_frame *kept, const struct group *dissolved)
 {
     for (struct blame *blame = kept->others; blame < kept->others + kept->other_count; blame++) {
         const struct group *heir =
-            blame->group == mixed->index ? group_heir_of_path(mixed, blame->path) : NULL;
+            blame->group == dissolved->index ? group_heir_of_path(dissolved, blame->path) : NULL;
         blame->group = heir ? heir->index : blame->group;
     }
 }
 
-void slow_frames_regroup(const struct group *mixed)
+void slow_frames_regroup(const struct group *dissolved)
 {
     struct slow_log *log = &aggregate.slow;
-    ATOMIC_ADD(slow_frame_count, -mixed->judged_slow);
+    ATOMIC_ADD(slow_frame_count, -dissolved->judged_slow);
     for (size_t at = log->count; at--;) {
-        regroup_others(log->frames[at], mixed);
+        regroup_others(log->frames[at], dissolved);
         struct slow_frame *frame = &log->frames[at]->frame;
-        struct group *group = frame->own_group == mixed ? reader_group(frame->thread) : NULL;
+        struct group *group = frame->own_group == dissolved ? reader_group(frame->thread) : NULL;
         frame->own_group = group ? group : frame->own_group;
         if (!group || frame->request)
             continue;

@@ -12,9 +12,9 @@ void slow_frames_of_ended(const struct thread *thread);
  * until there is any. */
 void slow_frames_examine(bool on_publisher, bool for_summary);
 
-/* Gives the kept frames of a group that was several loops to the new groups of their threads, and
+/* Gives the kept frames of a dissolved group to the new groups of their threads, and
  * drops those that were only slow beside another loop's. */
-void slow_frames_regroup(const struct group *mixed);
+void slow_frames_regroup(const struct group *dissolved);
 
 /* Fills in the usual of its blames, if its thread did not know that, from all the threads of its
  * loop. Those must just have been read. */

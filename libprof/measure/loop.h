@@ -39,6 +39,7 @@ struct loop {
     struct frame_totals totals;
     struct buckets *work_buckets, *length_buckets;
     struct cpu_meter cpu;
+    uint64_t usual_work; /* of requests alone: what was usual for each one's path, summed */
 
     /* Of frames alone. */
     bool in_frame;

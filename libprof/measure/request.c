@@ -225,6 +225,7 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
     struct tag_set tags = tag_set_take(&tags_of_request);
     if (tags.count)
         loop_add_parts_to_tags(&thread->tree, UNIT_REQUEST, &tags);
+    OWNER_ADD(loop->usual_work, frame->usual_work);
     loop_add(loop, frame, &tags, &thread->tree.arena);
     if (verdict != VERDICT_USUAL)
         report(thread, frame, verdict, too_long, &tags);

@@ -69,7 +69,7 @@ MACHINE_TEST(a_thread_that_falls_sick_among_them_is_found_until_it_recovers)
     run_healthy(50, 5);
     for (int window = 0; window < 30; window++) {
         enum loop_health health = run_window(5, 1, 50);
-        if (window < 4)
+        if (window < 16) /* some 3 s, as the others have such requests too */
             continue;
         assert_int_equal(health, LOOP_SLOW_MEMBER);
         assert_string_equal(summary->threads.items[requests_loop(summary)].worst_member.name,
@@ -96,6 +96,36 @@ MACHINE_TEST(when_all_get_slower_no_thread_is_blamed)
         assert_int_equal(run_window(0, POOL, 10), LOOP_SLOWED);
 }
 
+MACHINE_TEST(a_client_whose_requests_are_of_a_dear_kind_makes_no_thread_slow)
+{
+    start_pool();
+    for (int window = 0; window < 30; window++) {
+        for (int i = 0; i < 5; i++) {
+            actor_begin_request(0, "/Report");
+            actor_work(0, 20 * MS);
+            actor_end(0);
+            for (int other = 0; other < 50; other++)
+                serve(1 + other % (POOL - 1), MS);
+        }
+        assert_int_equal(publish(), LOOP_HEALTHY);
+    }
+}
+
+MACHINE_TEST(nor_do_bursts_such_as_the_others_have_had)
+{
+    start_pool();
+    for (int burst = 0; burst < 2 * POOL; burst++) {
+        for (int i = 0; i < 20; i++)
+            serve(burst % POOL, 30 * MS);
+        for (int window = 0; window < 5; window++) {
+            for (int i = 0; i < 400; i++)
+                serve(i % POOL, MS);
+            enum loop_health health = publish();
+            assert_true(burst == 0 || health == LOOP_HEALTHY);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +134,8 @@ int main(void)
         cmocka_unit_test(a_thread_that_falls_sick_among_them_is_found_until_it_recovers),
         cmocka_unit_test(two_sick_threads_do_not_hide_each_other),
         cmocka_unit_test(when_all_get_slower_no_thread_is_blamed),
+        cmocka_unit_test(a_client_whose_requests_are_of_a_dear_kind_makes_no_thread_slow),
+        cmocka_unit_test(nor_do_bursts_such_as_the_others_have_had),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -239,6 +239,12 @@ static void check_calls(const char *row, enum span span, const struct row_figure
     array_free(&ms);
 }
 
+/* Of two that begin within 5 ms, the older thread leads. */
+static bool begins_before(int thread, int older)
+{
+    return threads[thread].marks.items[0] + 5 * MS <= threads[older].marks.items[0];
+}
+
 /* The loop in which the row spends most time; failing that, the first to mark. -1 without frames.
  * Every loop here has a name of its own. */
 static int loop_of(const char *row)
@@ -249,8 +255,7 @@ static int loop_of(const char *row)
         if (threads[thread].marks.count < 2)
             continue;
         double time = time_ms(row, TOTAL, thread, period_of(SPAN_RUN));
-        if (best < 0 || time > most ||
-            (time == most && threads[thread].marks.items[0] < threads[best].marks.items[0])) {
+        if (best < 0 || time > most || (time == most && begins_before(thread, best))) {
             best = thread;
             most = time;
         }

@@ -1,4 +1,4 @@
-/* Two threads that mark at one place, under one outermost scope: two loops, or a pool? */
+/* Threads that mark at one place, under one outermost scope: several loops, or a pool? */
 #include "libprof/measure/slow_frame.h"
 #include "tests/library/actors.h"
 
@@ -13,7 +13,7 @@ static struct pair {
     int periods[2];      /* in steps */
     const char *wait;    /* NULL for no scope */
     bool in_code;        /* the inner scopes are, or else they are handles */
-    bool swaps;          /* the first thread also runs the second's scope, once */
+    int swap_every;      /* in so many steps, the first thread also runs the second's scope */
     bool marks_last;     /* so that its first turn is in no frame */
     bool unwatched;      /* until the end */
     int late_start;      /* before this step, the second runs no inner scope */
@@ -45,7 +45,7 @@ static void begin_frame(int on, int step)
         actor_call(on, tick, &on);
     if (!on && step && step == pair.hitch_at)
         actor_scope(on, "/Load", 7 * MS);
-    if (!on && !step && pair.swaps)
+    if (!on && pair.swap_every && step % pair.swap_every == 0)
         actor_call(on, tick, &(int){1});
     if (pair.wait)
         actor_begin_idle(on, pair.wait);
@@ -179,9 +179,9 @@ MACHINE_TEST(and_numbered_threads)
     assert_one_pool();
 }
 
-MACHINE_TEST(and_threads_of_which_one_has_run_both_scopes)
+MACHINE_TEST(and_threads_of_which_one_often_runs_both_scopes)
 {
-    run((struct pair){.periods = {1, 10}, .in_code = true, .swaps = true, .steps = 200});
+    run((struct pair){.periods = {1, 10}, .in_code = true, .swap_every = 5, .steps = 200});
     assert_one_pool();
 }
 
@@ -200,6 +200,103 @@ MACHINE_TEST(and_threads_that_come_and_go_with_their_clients)
     assert_int_equal(summary->threads.count, 1);
 }
 
+MACHINE_TEST(one_call_of_the_others_scope_joins_no_loops)
+{
+    run((struct pair){.periods = {1, 10}, .swap_every = 1000, .steps = 200});
+    assert_int_equal(summary->threads.count, 2);
+}
+
+MACHINE_TEST(nor_does_one_wait_if_the_names_differ)
+{
+    run((struct pair){{"physics", "net"}, {1, 10}, .wait = "/PollEvents", .steps = 200});
+    assert_apart();
+}
+
+MACHINE_TEST(a_paced_loop_with_no_scope_of_its_own_is_apart)
+{
+    run((struct pair){.periods = {1, 10}, .wait = "/Sleep", .late_start = 200, .steps = 200});
+    assert_int_equal(summary->threads.count, 2);
+}
+
+MACHINE_TEST(of_loops_that_start_together_the_older_thread_leads)
+{
+    actor_start(0, "older");
+    actor_start(1, "younger");
+    for (int frame = 0; frame < 10; frame++) {
+        for (int on = 2; on--;) {
+            actor_mark(on, on);
+            actor_scope(on, on ? "/Mix" : "/Draw", MS);
+        }
+    }
+    summary = machine_publish()->summary;
+    assert_string_equal(summary->threads.items[headline_loop(summary)].name, "older");
+}
+
+static void run_command(void *letter)
+{
+    PROF_SCOPE("/Handle");
+    if (*(char *)letter == 'g')
+        PROF_BEGIN("Get");
+    else if (*(char *)letter == 's')
+        PROF_BEGIN("Set");
+    else
+        PROF_BEGIN("Retry");
+    machine_work(*(char *)letter == 'R' ? 50 * MS : MS);
+    PROF_END();
+}
+
+/* A window in which each of the first threads has frames of the command with its letter. */
+static void serve_clients(const char *commands)
+{
+    static int started;
+    for (; commands[started]; started++)
+        actor_start(started, "server");
+    for (int frame = 0; frame < 20; frame++) {
+        for (int on = 0; commands[on]; on++)
+            actor_begin_idle(on, "/NextCommand");
+        for (int on = 0; commands[on]; on++) {
+            actor_end(on);
+            actor_call(on, run_command, &(char){commands[on]});
+            actor_mark(on, 0);
+            actor_begin_idle(on, "/NextCommand");
+        }
+        for (int on = 0; commands[on]; on++)
+            actor_end(on);
+    }
+    summary = machine_publish()->summary;
+}
+
+static void assert_pool_of(uint32_t members, uint64_t frames)
+{
+    assert_int_equal(summary->threads.count, 1);
+    assert_int_equal(summary->threads.items->members, members);
+    assert_int_equal(summary->threads.items->frames[SPAN_RUN].work.count, frames);
+}
+
+MACHINE_TEST(two_clients_become_one_pool_when_a_third_is_like_either)
+{
+    serve_clients("gs");
+    assert_int_equal(summary->threads.count, 2);
+    serve_clients("gss");
+    assert_pool_of(3, 97);
+}
+
+MACHINE_TEST(or_when_they_come_to_send_the_same)
+{
+    serve_clients("gs");
+    assert_int_equal(summary->threads.count, 2);
+    serve_clients("sg");
+    assert_pool_of(2, 78);
+}
+
+MACHINE_TEST(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool)
+{
+    serve_clients("gggR");
+    serve_clients("gggR");
+    assert_pool_of(4, 156);
+    assert_int_equal(loop_health(summary, 0), LOOP_SLOW_MEMBER);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,8 +311,15 @@ int main(void)
         cmocka_unit_test(but_rooms_that_name_their_scopes_are_a_pool),
         cmocka_unit_test(so_are_threads_that_wait_on_one_queue),
         cmocka_unit_test(and_numbered_threads),
-        cmocka_unit_test(and_threads_of_which_one_has_run_both_scopes),
+        cmocka_unit_test(and_threads_of_which_one_often_runs_both_scopes),
         cmocka_unit_test(and_threads_that_come_and_go_with_their_clients),
+        cmocka_unit_test(one_call_of_the_others_scope_joins_no_loops),
+        cmocka_unit_test(nor_does_one_wait_if_the_names_differ),
+        cmocka_unit_test(a_paced_loop_with_no_scope_of_its_own_is_apart),
+        cmocka_unit_test(of_loops_that_start_together_the_older_thread_leads),
+        cmocka_unit_test(two_clients_become_one_pool_when_a_third_is_like_either),
+        cmocka_unit_test(or_when_they_come_to_send_the_same),
+        cmocka_unit_test(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
