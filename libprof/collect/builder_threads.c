@@ -26,8 +26,11 @@ static const char *name_of(struct builder *builder, const struct group *group)
     text_add(&name, group->has_other_names ? " and others" : "");
     size_t length = text_length(&name);
     bool is_loop = group_marks_frames(group);
-    if (is_loop && group->main_path && is_taken(builder->summary, text_string(&name)))
-        text_addf(&name, " (%.64s)", group->main_path->text);
+    const char *mark = group->kind == GROUP_STARTING ? "no frame"
+                       : group->main_path            ? group->main_path->text
+                                                     : NULL;
+    if (is_loop && mark && is_taken(builder->summary, text_string(&name)))
+        text_addf(&name, " (%.64s)", mark);
     for (unsigned n = 2; is_loop && !name.failed && is_taken(builder->summary, text_string(&name));
          n++) {
         text_truncate(&name, length);
