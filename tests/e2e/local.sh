@@ -20,6 +20,10 @@ refused 'is not a folder' env PROF_DIR=file profview relay
 refused 'cannot create the folder' env PROF_DIR=missing/folder profview relay
 refused 'too long for a socket' env PROF_DIR="$(printf 'd%.0s' {1..94})" profview relay
 
+nothing_listens() {
+    ! grep -qF " $PROF_DIR/" /proc/net/unix
+}
+
 echo 'Viewers that start together all hear a program, and clear away only dead sockets.'
 PROF_DIR+=/new
 start profview relay 2>killed.log
@@ -28,6 +32,7 @@ await killed.log "relaying local ($PROF_DIR, user "
 kill -STOP "$pid" # or it would start its helper again
 kill -KILL "$(pgrep -P "$pid")" "$pid"
 wait "$pid" || true
+eventually nothing_listens || fail 'the socket has outlived its helper'
 (($(count_sockets) == 1)) || fail 'there is no dead socket'
 echo keep >"$PROF_DIR/notes.sock"
 viewers=()

@@ -62,6 +62,7 @@ press second Enter p
 expect_screen second '2 running'
 
 echo 'One is killed, and restarts'
+expect_screen first 'Save'
 kill -KILL "$beta"
 expect_screen first 'gone'
 expect_screen first 'Save'

@@ -31,7 +31,7 @@ check_PROGRAMS += \
 	tests/host/watcher
 check_LTLIBRARIES += tests/host/messaging_plugin.la tests/host/plugin.la tests/host/static_plugin.la
 
-scenario_sources = tests/host/scenario.c tests/host/scenario.h
+scenario_sources = tests/host/scenario.c tests/host/scenario.h tests/host/compute.h
 
 # With -no-install these are programs, not libtool's scripts, so an emulator can run them.
 tests_host_host_SOURCES = $(scenario_sources) \
@@ -43,7 +43,7 @@ tests_host_host_SOURCES = $(scenario_sources) \
 	tests/host/output.c \
 	tests/host/peers.c \
 	tests/host/resources.c \
-	tests/host/sampling.c tests/host/compute.h \
+	tests/host/sampling.c \
 	tests/host/sampling_guards.c tests/host/filter.h \
 	tests/host/sampling_ticks.c \
 	tests/host/signals.c \

@@ -95,6 +95,7 @@ SCENARIO(allows_few_descriptors)
 SCENARIO(allows_no_descriptors_once_started)
 {
     start_profiling();
+    await_line(getenv("PROF_OUTPUT"));
     rlim_t usual = set_limit(RLIMIT_NOFILE, 0);
     work(100);
     nap_ms(1200);
@@ -125,6 +126,7 @@ static void become_nobody(void)
 SCENARIO(drops_privileges)
 {
     start_profiling();
+    await_line(getenv("PROF_OUTPUT"));
     become_nobody();
     work(100);
     nap_ms(600);

@@ -1,6 +1,7 @@
 // Loads the plugins that it is given, one after another at the same path, and computes in each.
 #include <cstdio>
 #include <dlfcn.h>
+#include <fstream>
 #include <prof.h>
 #include <string>
 
@@ -39,7 +40,8 @@ struct Vector {
 int main(int count, char **plugins)
 {
     PROF_SCOPE("/Names");
-    COMPUTE_US(200000); // while the sampler starts
+    while (std::ifstream("/proc/self/timers").peek() == EOF && std::ifstream("/proc/self/timers"))
+        COMPUTE_US(1000); // until the sampler has started
     game::Pool<float>::fill(1);
     game::sort<3>("");
     game::Vector() /= 2;

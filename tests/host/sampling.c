@@ -43,6 +43,7 @@ NAMED void load_texture(long ms)
 NAMED void *unscoped_work(void *unused)
 {
     pthread_setname_np(pthread_self(), "bare");
+    await_timer();
     COMPUTE_US(300000);
     return unused;
 }
@@ -59,7 +60,7 @@ NAMED void step(int frame)
 
 SCENARIO(computes_and_blocks)
 {
-    start_profiling();
+    start_sampling();
     on_threads(1, unscoped_work);
     for (int frame = 0; frame < 150; frame++) {
         prof_frame();
@@ -115,8 +116,7 @@ static void *do_one_job(void *unused)
 
 SCENARIO(has_brief_threads)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     for (int i = 0; i < 60; i++) {
         pthread_t thread;
         CHECK(pthread_create(&thread, NULL, do_one_job, NULL) == 0);
@@ -141,8 +141,7 @@ static void crowd_this_core(void)
 
 SCENARIO(shares_its_core)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     crowd_this_core();
     PROF_SCOPE("/Mixed");
     for (int i = 0; i < 60; i++) {
@@ -179,6 +178,7 @@ SCENARIO(is_asked_for_samples)
     for (int round = 0; round < 2; round++) {
         ask_for_samples("watcher", true);
         await_output("\"sampling\":true", true);
+        await_timer();
         PROF_SCOPE("/Asked");
         for (int i = 0; i < 40; i++)
             (round ? light : heavy)();
@@ -207,8 +207,8 @@ SCENARIO(is_asked_again_and_again)
 
 SCENARIO(pauses_while_sampled)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
+    await_timer();
     PROF_SCOPE("/Paused");
     for (int i = 0; i < 20; i++)
         heavy();
@@ -235,8 +235,7 @@ SCENARIO(maps_a_data_file)
     CHECK(ftruncate(file, 4096) == 0);
     char *data = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     skip_if(inotify_add_watch(opens, "data", IN_OPEN) < 0, "it cannot watch a file");
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     PROF_SCOPE("/Mapped");
     for (int i = 0; i < 20; i++) {
         data[0]++;
@@ -248,8 +247,7 @@ SCENARIO(maps_a_data_file)
 /* Each gets the other's address, several times between two of the sampler's rounds. */
 SCENARIO(swaps_plugins)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     for (int i = 0; i < 202; i++) {
         void *plugin = dlopen(i % 2 ? "../one" : "../two", RTLD_NOW);
         CHECK(plugin);
@@ -296,26 +294,13 @@ SCENARIO(reads_its_signals)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     int pending = signalfd(-1, &all, SFD_NONBLOCK);
-    start_profiling();
+    start_sampling();
     PROF_SCOPE("/Busy");
     for (int i = 0; i < 50; i++) {
         COMPUTE_US(5000);
         CHECK(read(pending, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) < 0);
         CHECK(sigtimedwait(&all, NULL, &(struct timespec){0, 5000000}) < 0);
     }
-}
-
-static bool has_a_timer(void)
-{
-    char line[64], own[64];
-    snprintf(own, sizeof own, "notify: signal/tid.%d\n", gettid());
-    FILE *timers = fopen("/proc/self/timers", "r");
-    skip_if(!timers, "the kernel lists no timers");
-    bool found = false;
-    while (fgets(line, sizeof line, timers))
-        found |= strcmp(line, own) == 0;
-    fclose(timers);
-    return found;
 }
 
 /* From when it wakes until it has a core, the kernel shows it as running, with no signal blocked.
@@ -325,8 +310,7 @@ SCENARIO(awaits_signals_on_a_crowded_core)
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     crowd_this_core();
     CHECK(setpriority(PRIO_PROCESS, (id_t)gettid(), 15) == 0);
     for (uint64_t end = now_ms() + 2000; now_ms() < end;) {
@@ -357,7 +341,7 @@ SCENARIO(has_a_tiny_fiber_stack)
     fiber.uc_stack = (stack_t){pages + GUARD, 0, 512};
     fiber.uc_link = &own;
     makecontext(&fiber, spin_on_a_small_stack, 0);
-    start_profiling();
+    start_sampling();
     PROF_SCOPE("/Fiber");
     swapcontext(&own, &fiber);
 }
@@ -380,7 +364,8 @@ SCENARIO(runs_odd_code)
     skip_if(code == MAP_FAILED || in_file == MAP_FAILED, "it may not make code");
     memcpy(code, count_down, sizeof count_down);
     inotify_add_watch(opens, "code", IN_OPEN);
-    start_profiling();
+    start_sampling();
+    await_timer();
     PROF_SCOPE("/Odd");
     ((void (*)(long))code)(600000000);
     misdescribed(600000000);
@@ -404,6 +389,7 @@ SCENARIO(forks_and_execs_while_busy)
         if (!child && i == 10) {
             CHECK(has_default_signals());
             start_profiling();
+            await_timer();
             for (int turn = 0; turn < 40; turn++)
                 step(0);
             exit(0);

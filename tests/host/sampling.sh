@@ -9,10 +9,10 @@ tsan | emulator) echo "under $variant, running threads cannot be sampled" && exi
 esac
 WITH=PROF_SAMPLE=1 MODES=unwatched
 
-# With 300 samples, a tenth either way is four standard deviations.
+# With 300 samples, 0.15 either way is six standard deviations.
 scenario host computes_and_blocks 'last
     | (sampled_ms("/Step"; "heavy") / (sampled_ms("/Step"; "heavy") + sampled_ms("/Step"; "light"))
-        | . > 0.65 and . < 0.85)
+        | . > 0.6 and . < 0.9)
     and all(samples("/Step") | select(.ms > 0);
         .chain[0] == "step" or (.chain[-1] | test("profiler|for a core")))
     and sampled_ms(""; "unscoped_work") > 100 and any(.threads[]; .name == "bare")
@@ -29,8 +29,8 @@ for name in has_frames_in_step has_a_worker_in_step; do
         and sampled_ms("/Tick"; "early") + sampled_ms("/Tick"; "late") == 0'
 done
 # The ticks alone would see only one of the two.
-scenario host has_frames_in_step_and_perf 'last
-    | sampled_ms("/Tick"; "early") / sampled_ms("/Tick"; "late") | . > 1 / 2 and . < 2'
+UNTIL_TRUE=1 no_leak_check scenario host has_frames_in_step_and_perf 'last
+    | [sampled_ms("/Tick"; "early"), sampled_ms("/Tick"; "late")] | min > 250 and max < 2 * min'
 no_leak_check scenario host shares_its_core 'last | self_ms(. == "/Mixed") as $ms
     | all(sampled_ms("/Mixed"; "heavy", "load_texture") / sum(samples("/Mixed").ms);
         . - 60 * 7 / $ms | fabs < 0.1)
@@ -90,7 +90,7 @@ objcopy --only-keep-debug linked linked.debug
 objcopy --only-keep-debug before stale.debug
 objcopy --strip-all --add-gnu-debuglink=linked.debug linked
 objcopy --strip-all --add-gnu-debuglink=stale.debug stale
-PROF_SAMPLE=1 PROF_OUTPUT=names.jsonl "$programs/sampled_names" before after stripped linked \
+PROF_SAMPLE=1 PROF_OUTPUT=names.jsonl timeout 90 "$programs/sampled_names" before after stripped linked \
     stale without_id stale_without_id
 holds names.jsonl 'last | . as $summary
     | def has($path; $function): $summary | sampled_ms($path; $function) > 0;

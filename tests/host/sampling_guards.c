@@ -75,8 +75,7 @@ SCENARIO(adds_a_filter_on_a_fiber)
     fiber.uc_stack = (stack_t){stack, 0, sizeof stack};
     fiber.uc_link = &own;
     makecontext(&fiber, crunch_then_forbid_reading, 0);
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     PROF_SCOPE("/Fiber");
     swapcontext(&own, &fiber);
 }
@@ -109,8 +108,7 @@ SCENARIO(forbids_new_threads_before_it_is_sampled)
 
 SCENARIO(enters_a_sandbox_while_sampled)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     crunch();
     kill_all_threads_for(SYS_process_vm_readv, SYS_timer_delete);
     crunch();
@@ -119,6 +117,7 @@ SCENARIO(enters_a_sandbox_while_sampled)
 
 static void *compute_in_strict_sandbox(void *unused)
 {
+    await_timer();
     crunch();
     add_filter(SYS_rt_sigreturn, SYS_clock_gettime, SECCOMP_RET_ALLOW, SECCOMP_RET_KILL_PROCESS, 0);
     for (;;)
@@ -128,8 +127,7 @@ static void *compute_in_strict_sandbox(void *unused)
 
 SCENARIO(has_a_thread_that_may_only_compute)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
     pthread_create(&(pthread_t){0}, NULL, compute_in_strict_sandbox, NULL);
     await_output("(cannot be interrupted)", true);
 }
@@ -146,22 +144,27 @@ SCENARIO(forbids_signal_stacks_before_it_is_sampled)
     }
 }
 
+static bool has_been_noticed;
+
 static void *compute_with_little_room(void *unused)
 {
     static char room[6 << 10];
     stack_t before;
     CHECK(sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, &before) == 0);
-    crunch();
+    while (!__atomic_load_n(&has_been_noticed, __ATOMIC_RELAXED))
+        crunch();
     CHECK(sigaltstack(&before, NULL) == 0); /* a sanitizer unmaps the one that it finds */
     return unused;
 }
 
 SCENARIO(has_a_small_signal_stack_and_no_scope)
 {
-    start_profiling();
-    await_output("\"sampling\":true", true);
-    on_threads(1, compute_with_little_room);
+    start_sampling();
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, compute_with_little_room, NULL) == 0);
     await_output("signal stack", true);
+    __atomic_store_n(&has_been_noticed, true, __ATOMIC_RELAXED);
+    pthread_join(thread, NULL);
 }
 
 static void expect_no_room_taken(void)
@@ -189,6 +192,5 @@ SCENARIO(locks_only_a_secret)
 {
     static char secret[32];
     skip_if(mlock(secret, sizeof secret) != 0, "it may not lock memory");
-    start_profiling();
-    await_output("\"sampling\":true", true);
+    start_sampling();
 }

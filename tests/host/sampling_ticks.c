@@ -96,6 +96,6 @@ SCENARIO(has_frames_in_step_and_perf)
     skip_if(file < 0, "perf_event_open is not allowed");
     close(file);
     start_profiling();
-    for (int frame = 0; frame < 600; frame++)
-        tick_in_step(true);
+    pthread_create(&(pthread_t){0}, NULL, work_in_step, &(bool){true});
+    await_line("held");
 }

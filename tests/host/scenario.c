@@ -1,6 +1,8 @@
 /* The host programs' main, and their helpers. */
 #include "tests/host/scenario.h"
 
+#include "tests/host/compute.h"
+
 #include "protocol/summary.h"
 
 #include <sys/stat.h>
@@ -102,6 +104,33 @@ void start_profiling(void)
     PROF_BEGIN("/Start");
     PROF_END();
     await_tick();
+}
+
+void start_sampling(void)
+{
+    start_profiling();
+    await_output("\"sampling\":true", true);
+}
+
+bool has_a_timer(void)
+{
+    char line[64], own[64];
+    snprintf(own, sizeof own, "notify: signal/tid.%d\n", gettid());
+    FILE *timers = fopen("/proc/self/timers", "re");
+    skip_if(!timers, "the kernel lists no timers");
+    bool found = false;
+    while (fgets(line, sizeof line, timers))
+        found |= strcmp(line, own) == 0;
+    fclose(timers);
+    return found;
+}
+
+void await_timer(void)
+{
+    for (uint64_t deadline = now_ms() + PATIENCE_MS; !has_a_timer();) {
+        CHECK(now_ms() < deadline);
+        COMPUTE_US(1000);
+    }
 }
 
 void work(long calls)

@@ -53,6 +53,15 @@ void ask_for_samples(const char *viewer, bool wanted);
 /* Enters "/Start", and returns when the library is in full swing. */
 void start_profiling(void);
 
+/* The same, and when the sampler has started too. */
+void start_sampling(void);
+
+/* Whether the sampler has given this thread a timer. */
+bool has_a_timer(void);
+
+/* Computes until it has. */
+void await_timer(void);
+
 /* Enters "/Work" so many times. */
 void work(long calls);
 

@@ -43,5 +43,5 @@ unless_under 'tsan emulator' 'not every thread is ours' \
     scenario host has_one_thread_then_two 'first.single_threaded and (last.single_threaded | not)'
 scenario host has_had_two_threads 'last.single_threaded | not'
 scenario host has_a_small_stack "$all_counted"
-unless_under 'tsan emulator' 'not every thread is ours' scenario host pins_its_thread
+unless_under 'tsan emulator' 'not every thread is ours' scenario host pins_its_thread 'last.last'
 finish

@@ -108,9 +108,10 @@ SCENARIO(blocks_signals_only_while_it_rests)
 {
     sigset_t all, before;
     sigfillset(&all);
-    start_profiling();
+    start_sampling();
     PROF_SCOPE("/Busy");
     for (int round = 0; round < 2; round++) {
+        await_timer();
         COMPUTE_US(100000);
         pthread_sigmask(SIG_BLOCK, &all, &before);
         for (int i = 0; i < 6; i++)

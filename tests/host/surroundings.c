@@ -114,8 +114,7 @@ SCENARIO(pins_its_thread)
     CPU_SET(sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
     start_profiling();
-    while (status_of("Threads") < 3)
-        nap_ms(10);
+    await_line(getenv("PROF_OUTPUT"));
 
     DIR *tasks = opendir("/proc/self/task");
     CHECK(tasks);
