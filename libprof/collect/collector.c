@@ -96,18 +96,26 @@ static void read_living(bool loops)
     }
 }
 
+/* Returns whether it is then alone in its group. */
+static bool read_anew(struct thread *thread)
+{
+    reader_read_thread(thread);
+    return reader_group(thread)->threads_ever == 1;
+}
+
 /* The thread that was in the wrong group is read last, to be compared with all the others again. */
 static void review_groups(void)
 {
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
-        const struct group *wrong = reader_review_group(thread);
+        struct group *wrong = reader_review_group(thread);
         if (!wrong)
             continue;
+        bool all_alone = true;
         for (struct thread *other = thread_first(); other; other = other->next)
             if (other != thread && reader_group(other) == wrong)
-                reader_read_thread(other);
-        reader_read_thread(thread);
-        slow_frames_regroup(wrong);
+                all_alone &= read_anew(other);
+        all_alone &= read_anew(thread);
+        slow_frames_regroup(wrong, all_alone);
     }
 }
 

@@ -8,6 +8,7 @@
 
 #include "libprof/collect/routine.h"
 #include "protocol/containers/utf8.h"
+#include "protocol/wait_name.h"
 
 #include <sys/param.h>
 
@@ -178,6 +179,14 @@ static bool shares_a_place(struct group *group, const struct loop *loop, bool ad
     return shares;
 }
 
+/* A quick test, for where there are many loops. */
+static bool is_worth_matching(const struct group *group, const struct symbol *work,
+                              const struct symbol *wait)
+{
+    return !work || !group->main_path || has_run(group, work) ||
+           (wait && name_is_source_of_work(wait->text) && has_run(group, wait));
+}
+
 /* NULL if none fits. `name` gets the scope that a new one would be known by. */
 static struct group *find_loop(const struct thread *thread, const struct loop *loop,
                                const struct symbol **name)
@@ -190,8 +199,9 @@ static struct group *find_loop(const struct thread *thread, const struct loop *l
         struct group *group = aggregate.groups[i];
         if (group->kind != GROUP_LOOP || !shares_a_place(group, loop, false))
             continue;
-        struct routine_match match =
-            brief ? (struct routine_match){0} : routines_match(group, thread, NULL);
+        struct routine_match match = brief || !is_worth_matching(group, work, wait)
+                                         ? (struct routine_match){0}
+                                         : routines_match(group, thread, NULL);
         if (match.verdict == ROUTINES_SAME)
             return group;
         if (match.verdict == ROUTINES_DIFFER) {
@@ -240,10 +250,12 @@ bool group_is_wrong(struct group *own, const struct thread *thread,
 {
     if (own->takes_the_rest || !is_whole(own))
         return false;
+    const struct symbol *work = main_path(thread, false), *wait = main_path(thread, true);
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         struct group *group = aggregate.groups[i];
         if (group->kind == GROUP_LOOP && is_greater(group, own) &&
             shares_a_place(group, LOAD_ACQUIRE(thread->run.loop), false) &&
+            is_worth_matching(group, work, wait) &&
             routines_match(group, thread, NULL).verdict == ROUTINES_SAME)
             return true;
     }

@@ -15,26 +15,23 @@ enum {
     HARDLY_EVER = 16,  /* times as seldom */
 };
 
+/* What one side has done in one path, in its frames. */
+struct part {
+    const struct symbol *path;
+    bool idle, is_own; /* the second: the other side hardly ever runs it */
+    uint64_t calls, users;
+    double self_ns, total_ns;
+};
+
 /* The thread, or the group's other threads. */
 struct side {
     uint64_t frames, threads;
-    double length_ns; /* of its mean frame */
-    bool keeps_pace;  /* it idles to keep its frames even */
-
-    /* How many scopes a frame has that the other side hardly ever runs, and how many that it does.
-     */
-    double own_scopes, shared_scopes;
-    struct path_part {
-        const struct symbol *path;
-        uint64_t calls[2], users; /* by side; and how many of the group's contexts have it */
-        double self_ns;
-        bool idle;
-    } main; /* see routine_match */
-};
-
-struct comparison {
-    struct side sides[2];
-    const struct symbol *shared_wait; /* an idle scope that is named as a wait for work */
+    double length_ns;     /* of its mean frame */
+    bool keeps_pace;      /* it idles to keep its frames even */
+    double own_scopes;    /* how many a frame has */
+    struct part main;     /* see routine_match */
+    double longest_ns[2]; /* of its shared work and of its own, with what lies in a scope */
+    struct part wait;     /* its longest idling */
 };
 
 static struct side side_of(uint64_t frames, double work_ns, double length_ns, uint64_t longest_ns)
@@ -66,59 +63,76 @@ static struct side others_side(const struct group *group, const struct frame_tot
     return side;
 }
 
-static void add_part(struct comparison *comparison, const struct path_part *part)
+static void add_part(struct side *side, struct part part, double others_share)
 {
-    if (part->idle) {
-        if (part->calls[0] && part->calls[1] && name_awaits_work(part->path->text))
-            comparison->shared_wait = part->path;
+    double share = MIN((double)part.calls / (double)side->frames, 1);
+    part.is_own = share > HARDLY_EVER * others_share;
+    if (share * HARDLY_EVER < 1)
+        return;
+    if (part.idle) {
+        side->wait = part.total_ns >= side->wait.total_ns ? part : side->wait;
         return;
     }
-    double shares[2]; /* of the frames that have it, at most */
-    for (int i = 0; i < 2; i++)
-        shares[i] = MIN((double)part->calls[i] / (double)comparison->sides[i].frames, 1);
-    for (int i = 0; i < 2; i++) {
-        struct side *side = &comparison->sides[i];
-        bool is_own = shares[i] > HARDLY_EVER * shares[!i];
-        *(is_own ? &side->own_scopes : &side->shared_scopes) += shares[i];
-        if (is_own && shares[i] > 0.5 && part->self_ns >= side->main.self_ns)
-            side->main = *part;
-    }
+    side->longest_ns[part.is_own] = MAX(side->longest_ns[part.is_own], part.total_ns);
+    if (!part.is_own)
+        return;
+    side->own_scopes += share;
+    side->main = share > 0.5 && part.self_ns >= side->main.self_ns ? part : side->main;
+}
+
+struct parts {
+    ARRAY(struct path_parts { struct part of[2]; }) list;
+    struct map indexes;
+    bool failed;
+};
+
+static void count(struct parts *parts, int side, struct part more)
+{
+    struct path_parts *both =
+        keyed_item(&parts->list, &parts->indexes, 2 * more.path->index + more.idle);
+    parts->failed |= !both;
+    if (!both)
+        return;
+    struct part before = both->of[side];
+    more.calls += before.calls;
+    more.users = MAX(more.users, before.users);
+    more.self_ns += before.self_ns;
+    more.total_ns += before.total_ns;
+    both->of[side] = more;
 }
 
 /* False if there is no memory. */
-static bool compare_scopes(struct comparison *comparison, const struct group *group,
+static bool compare_scopes(struct side sides[2], const struct group *group,
                            const struct thread *thread, bool is_member)
 {
-    ARRAY(struct path_part) parts = {0};
-    struct map indexes = {0};
-    struct path_part *part = &(struct path_part){0};
-    for (const struct entry *entry = group->entries; entry && part; entry = entry->next_in_group) {
-        if ((part = keyed_item(&parts, &indexes, 2 * entry->path->index + entry->idle))) {
-            part->path = entry->path;
-            part->idle = entry->idle;
-            part->calls[1] += entry->in[SPAN_RUN].calls.count;
-            part->users = MAX(part->users, entry->users);
-            part->self_ns += entry->in[SPAN_RUN].self_ns;
+    struct parts parts = {0};
+    uint32_t contexts = LOAD_ACQUIRE(thread->tree.count);
+    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), contexts)
+        count(&parts, 0,
+              (struct part){context->path, context_idle(context),
+                            .calls =
+                                saturating_sub(LOAD(context->count), LOAD(context->unframed.count)),
+                            .self_ns = (double)clock_ns(LOAD(context->self)),
+                            .total_ns = (double)clock_ns(LOAD(context->sum))});
+    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
+        const struct context_counters *in = &entry->in[SPAN_RUN];
+        count(&parts, 1,
+              (struct part){entry->path, entry->idle, .calls = in->framed_count, entry->users,
+                            in->self_ns, in->calls.sum_ns});
+    }
+    ARRAY_FOR_EACH (both, &parts.list) {
+        struct part *of = both->of;
+        if (is_member) {
+            of[1].calls = saturating_sub(of[1].calls, of[0].calls);
+            of[1].self_ns -= of[0].self_ns;
+            of[1].total_ns -= of[0].total_ns;
         }
+        for (int i = 0; i < 2; i++)
+            add_part(&sides[i], of[i], MIN((double)of[!i].calls / (double)sides[!i].frames, 1));
     }
-    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
-    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count) {
-        bool idle = context_idle(context);
-        if (part && (part = keyed_item(&parts, &indexes, 2 * context->path->index + idle))) {
-            part->path = context->path;
-            part->idle = idle;
-            part->calls[0] += LOAD(context->count);
-            part->self_ns += is_member ? 0 : (double)clock_ns(LOAD(context->self));
-        }
-    }
-    for (size_t i = 0; part && i < parts.count; i++) {
-        uint64_t *calls = parts.items[i].calls;
-        calls[1] = saturating_sub(calls[1], is_member ? calls[0] : 0);
-        add_part(comparison, &parts.items[i]);
-    }
-    array_free(&parts);
-    map_free(&indexes);
-    return part;
+    array_free(&parts.list);
+    map_free(&parts.indexes);
+    return !parts.failed;
 }
 
 /* A handle may name what it works on, such as a room. */
@@ -128,21 +142,33 @@ static bool is_named_in_code(const struct symbol *path)
     return site && site->parent;
 }
 
-/* For threads of one name. */
-static bool seem_a_pool(const struct comparison *comparison, bool numbered)
+static bool share_their_outer_scope(const struct side *own, const struct side *others)
 {
-    const struct side *own = &comparison->sides[0], *others = &comparison->sides[1];
-    bool others_are_alike = others->threads > 1 && (!others->main.path || others->main.users > 1);
-    return (comparison->shared_wait && name_is_source_of_work(comparison->shared_wait->text)) ||
-           (own->shared_scopes > 0.5 && (numbered || others_are_alike));
+    return 2 * own->longest_ns[0] > own->longest_ns[1] &&
+           2 * others->longest_ns[0] > others->longest_ns[1];
 }
 
-static bool seem_two_loops(const struct comparison *comparison, bool names_differ)
+/* If it is named as a wait for work; or NULL. */
+static const char *shared_wait(const struct side *own, const struct side *others)
 {
-    const struct side *own = &comparison->sides[0], *others = &comparison->sides[1];
+    const struct symbol *wait = own->wait.path;
+    return wait && wait == others->wait.path && name_awaits_work(wait->text) ? wait->text : NULL;
+}
+
+/* For threads of one name. */
+static bool seem_a_pool(const struct side *own, const struct side *others, bool numbered)
+{
+    const char *wait = shared_wait(own, others);
+    bool others_are_alike = others->threads > 1 && (!others->main.path || others->main.users > 1);
+    return (wait && name_is_source_of_work(wait)) ||
+           (share_their_outer_scope(own, others) && (numbered || others_are_alike));
+}
+
+static bool seem_two_loops(const struct side *own, const struct side *others, bool names_differ)
+{
     bool rates_differ =
         2 * MAX(own->length_ns, others->length_ns) > 3 * MIN(own->length_ns, others->length_ns);
-    int paced = comparison->shared_wait ? 0 : own->keeps_pace + others->keeps_pace;
+    int paced = shared_wait(own, others) ? 0 : own->keeps_pace + others->keeps_pace;
     bool no_chance =
         (double)own->frames * (double)others->frames >= ENOUGH_PAIRS * (double)others->threads;
     if (!own->main.path && !others->main.path)
@@ -152,25 +178,26 @@ static bool seem_two_loops(const struct comparison *comparison, bool names_diffe
         return rates_differ && no_chance && (names_differ || paced == 2);
     if (rates_differ)
         return no_chance || paced;
-    return no_chance && (names_differ || own->shared_scopes <= 0.5 ||
+    return no_chance && (names_differ || !share_their_outer_scope(own, others) ||
                          is_named_in_code(own->main.path) || is_named_in_code(others->main.path));
 }
 
 struct routine_match routines_match(const struct group *group, const struct thread *thread,
                                     const struct frame_totals *taken)
 {
-    struct comparison comparison = {
-        .sides = {own_side(&LOAD_ACQUIRE(thread->run.loop)->totals), others_side(group, taken)}};
-    const struct side *own = &comparison.sides[0], *others = &comparison.sides[1];
-    if (!own->frames || !others->frames || !compare_scopes(&comparison, group, thread, taken))
+    struct side sides[] = {own_side(&LOAD_ACQUIRE(thread->run.loop)->totals),
+                           others_side(group, taken)};
+    const struct side *own = &sides[0], *others = &sides[1];
+    if (!own->frames || !others->frames || !compare_scopes(sides, group, thread, taken))
         return (struct routine_match){0};
     struct routine_match match = {.own = own->main.path, .others = others->main.path};
     bool names_differ = !group_has_stem_of(group, thread);
-    bool alike = own->shared_scopes > 0.5 && own->own_scopes < 0.5 && others->own_scopes < 0.5;
+    bool alike =
+        share_their_outer_scope(own, others) && own->own_scopes < 0.5 && others->own_scopes < 0.5;
     if (alike ||
-        (!names_differ && seem_a_pool(&comparison, group_numbers_its_threads(group, thread))))
+        (!names_differ && seem_a_pool(own, others, group_numbers_its_threads(group, thread))))
         match.verdict = ROUTINES_SAME;
-    else if (seem_two_loops(&comparison, names_differ))
+    else if (seem_two_loops(own, others, names_differ))
         match.verdict = ROUTINES_DIFFER;
     return match;
 }

@@ -222,10 +222,9 @@ static void regroup_others(struct kept_frame *kept, const struct group *dissolve
     }
 }
 
-void slow_frames_regroup(const struct group *dissolved)
+void slow_frames_regroup(struct group *dissolved, bool left_no_pool)
 {
     struct slow_log *log = &aggregate.slow;
-    ATOMIC_ADD(slow_frame_count, -dissolved->judged_slow);
     for (size_t at = log->count; at--;) {
         regroup_others(log->frames[at], dissolved);
         struct slow_frame *frame = &log->frames[at]->frame;
@@ -234,13 +233,18 @@ void slow_frames_regroup(const struct group *dissolved)
         if (!group || frame->request)
             continue;
         frame->group = group;
-        if (frame->judged_by_group)
+        if (frame->judged_by_group) {
+            dissolved->judged_slow -= frame->verdict == VERDICT_SLOW;
+            slow_frame_withdraw(frame);
             judge_by_group(frame);
+        }
         if (frame->verdict == VERDICT_USUAL)
             slow_log_drop(log, at);
         else
             add_to_slow_sums(frame);
     }
+    if (left_no_pool)
+        ATOMIC_ADD(slow_frame_count, -dissolved->judged_slow);
 }
 
 static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame)

@@ -12,9 +12,10 @@ void slow_frames_of_ended(const struct thread *thread);
  * until there is any. */
 void slow_frames_examine(bool on_publisher, bool for_summary);
 
-/* Gives the kept frames of a dissolved group to the new groups of their threads, and
- * drops those that were only slow beside another loop's. */
-void slow_frames_regroup(const struct group *dissolved);
+/* Gives the kept frames of a dissolved group to the new groups of their threads, and drops those
+ * that were only slow beside another loop's. Those that are no longer kept leave the count only if
+ * each thread is now alone: in a pool they may have been a sick thread's. */
+void slow_frames_regroup(struct group *dissolved, bool left_no_pool);
 
 /* Fills in the usual of its blames, if its thread did not know that, from all the threads of its
  * loop. Those must just have been read. */

@@ -132,8 +132,8 @@ static void end_frame(struct thread *thread, unsigned depth, const void *address
     frame.length = saturating_sub(frame.end, frame.start);
     struct place *place = place_at(address, loop->handover.place, frame.end);
     note_place(loop, address);
-    if (place && !LOAD(place->has_second_marks) && !loop->handover.turn.is_last)
-        STORE(place->has_second_marks, true);
+    if (place && !loop->totals.count && !loop->handover.turn.is_last)
+        ATOMIC_ADD(place->lasting_threads, 1);
     tag_set_update(&loop->tags, &loop->tag_version);
     struct stretch stretch = {tree, loop->handover.place, place, depth, loop->handover.turn.work};
     if (!mark_turn(thread, stretch, &frame))
@@ -311,9 +311,14 @@ static bool lived_one_frame(const struct thread *thread)
 {
     const struct loop *loop = thread->run.loop;
     struct place *place = loop->handover.place;
-    return place && !loop->series && !loop->totals.count && thread->tree.count > 1 &&
-           !LOAD(place->has_second_marks) && !place_is_apart(place) &&
-           EXCHANGE(place->has_lone_marks, true);
+    if (!place || loop->series || loop->totals.count || thread->tree.count == 1 ||
+        thread->run.turns || place_is_apart(place) || handover_moves(&loop->handover))
+        return false;
+    uint64_t first_end = 0;
+    COMPARE_SWAP(place->first_lone_end, &first_end, clock_profile_time());
+    ATOMIC_ADD(place->lone_threads, 1);
+    return first_end && thread->run.born > first_end &&
+           LOAD(place->lone_threads) > LOAD(place->lasting_threads);
 }
 
 static void end_only_frame(struct thread *thread)
@@ -329,7 +334,6 @@ static void end_only_frame(struct thread *thread)
     STORE(loop->last_end, thread->run.born);
     loop->cpu = (struct cpu_meter){.tree = &thread->tree};
     loop->handover.turn.is_last = true;
-    STORE(loop->handover.place->side_by_side, true);
     end_frame(thread, depth, LOAD(loop->handover.place->address));
     thread_release(thread, depth);
 }

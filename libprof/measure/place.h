@@ -31,7 +31,6 @@ struct place {
     bool side_by_side;             /* for good: its threads each run frames of their own */
     bool has_moved;                /* its loop has come from another thread */
     uint8_t unlike_frames, trust;
-    bool has_second_marks, has_lone_marks; /* some thread's, of one that has ended: see frame.c */
     uint32_t marks_to_study;
     struct rival rivals[PLACE_RIVALS];
 
@@ -43,6 +42,10 @@ struct place {
     } pace;
     uint64_t last_turn, last_scoped; /* the latest turn, and its work in scopes */
     uint64_t left_over; /* length that threads which have ended leave to the next frame */
+
+    /* How many threads have ended a frame here, and how many have ended after only one mark; and
+     * when the first of those did, in profile time. */
+    uint64_t lasting_threads, lone_threads, first_lone_end;
 
     /* Once it has been told apart: the place that stands for its loop, which is mostly itself.
      * Released after the next two. */

@@ -59,7 +59,7 @@ struct slow_frame *slow_frame_open(const struct thread *thread, const struct end
                                    enum verdict verdict, const struct notes *notes);
 void slow_frame_close(struct slow_frame *frame);
 
-/* For the collector: it has proved to be no frame of any loop. */
+/* For the collector: takes back its verdict. */
 void slow_frame_withdraw(struct slow_frame *frame);
 
 /* For the collector: takes the report in this slot of the queue, or NULL. It gives it back, to

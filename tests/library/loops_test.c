@@ -411,6 +411,46 @@ MACHINE_TEST(an_incident_outlasts_older_worse_frames_and_later_blips)
     assert_true(kept);
 }
 
+static void serve_once(int marks)
+{
+    actor_start(5, "serve");
+    while (marks--) {
+        actor_scope(5, "/Get", 2 * MS);
+        actor_mark(5, 0);
+    }
+    actor_quit(5);
+    machine_sleep(MS);
+}
+
+MACHINE_TEST(one_thread_that_marks_twice_does_not_end_that)
+{
+    for (int i = 0; i < 50; i++)
+        serve_once(i == 10 ? 2 : 1);
+    summary = machine_publish()->summary;
+    assert_near(loop_named("serve").frames, 49, 0);
+}
+
+MACHINE_TEST(and_a_loop_may_move_after_such_threads)
+{
+    serve_once(1);
+    serve_once(1);
+    run_moving_loop(false);
+}
+
+MACHINE_TEST(workers_that_never_get_a_job_have_no_frames)
+{
+    for (int i = 0; i < 4; i++) {
+        actor_start(i, "worker");
+        actor_scope(i, "/Start", MS);
+        actor_mark(i, 0);
+    }
+    machine_sleep(1000 * MS);
+    for (int i = 0; i < 4; i++)
+        actor_quit(i);
+    summary = machine_publish()->summary;
+    assert_near(loop_named("worker").frames, 0, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -434,6 +474,9 @@ int main(void)
         cmocka_unit_test(the_worst_of_every_age_is_kept),
         cmocka_unit_test(or_one_close_to_it_if_they_keep_growing_milder),
         cmocka_unit_test(an_incident_outlasts_older_worse_frames_and_later_blips),
+        cmocka_unit_test(one_thread_that_marks_twice_does_not_end_that),
+        cmocka_unit_test(and_a_loop_may_move_after_such_threads),
+        cmocka_unit_test(workers_that_never_get_a_job_have_no_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -297,6 +297,57 @@ MACHINE_TEST(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool)
     assert_int_equal(loop_health(summary, 0), LOOP_SLOW_MEMBER);
 }
 
+/* The game and its two workers have one name. */
+static void run_game_and_workers(void (*both)(int on), const char *loading)
+{
+    for (int on = 0; on < 3; on++)
+        actor_start(on, "game");
+    for (int i = 0; loading && i < 500; i++)
+        actor_scope(0, loading, MS);
+    for (int frame = 0; frame < 100; frame++) {
+        for (int on = 0; on < 3; on++) {
+            actor_mark(on, 0);
+            actor_scope(on, on ? "/Decode" : "/Render", MS);
+            if (both)
+                both(on);
+        }
+        actor_begin_idle(0, "/Vsync");
+        machine_sleep(10 * MS);
+        actor_end(0);
+        if (frame % 25 == 24)
+            summary = machine_publish()->summary;
+    }
+    assert_int_equal(summary->threads.count, 2);
+    assert_int_equal(summary->threads.items[headline_loop(summary)].members, 1);
+}
+
+static void log_briefly(int on)
+{
+    actor_scope(on, "/Log", US);
+}
+
+static void poll_briefly(int on)
+{
+    actor_begin_idle(on, "/Poll");
+    actor_sleep(on, US);
+    actor_end(on);
+}
+
+MACHINE_TEST(a_game_is_apart_from_workers_that_share_a_lesser_scope)
+{
+    run_game_and_workers(log_briefly, NULL);
+}
+
+MACHINE_TEST(or_a_lesser_wait)
+{
+    run_game_and_workers(poll_briefly, NULL);
+}
+
+MACHINE_TEST(or_what_it_ran_before_its_first_frame)
+{
+    run_game_and_workers(NULL, "/Decode");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +371,9 @@ int main(void)
         cmocka_unit_test(two_clients_become_one_pool_when_a_third_is_like_either),
         cmocka_unit_test(or_when_they_come_to_send_the_same),
         cmocka_unit_test(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool),
+        cmocka_unit_test(a_game_is_apart_from_workers_that_share_a_lesser_scope),
+        cmocka_unit_test(or_a_lesser_wait),
+        cmocka_unit_test(or_what_it_ran_before_its_first_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,11 @@ static uint32_t index_by_id(struct pooling *pooling, uint64_t id, const char *pa
     return (uint32_t)(pooled - pooling->scopes.items);
 }
 
+static void add_id(struct id_set *set, uint64_t id)
+{
+    *or_die(keyed_item(&set->ids, &set->indexes, id)) = id;
+}
+
 static void loop_scopes_add(struct loop_scopes *ids, const struct figures *figures, uint32_t thread)
 {
     const struct summary *summary = figures->summary;
@@ -40,9 +45,9 @@ static void loop_scopes_add(struct loop_scopes *ids, const struct figures *figur
             if (!of_own && summary->threads.items[context->thread].marks_frames)
                 or_die(map_put(&of_other_loops, id, true));
             if (of_own && context->caller == NO_INDEX)
-                or_die(map_put(&ids->top, id, true));
+                add_id(&ids->top, id);
             if (of_own && !map_find(&of_other_loops, id))
-                or_die(map_put(&ids->own, id, true));
+                add_id(&ids->own, id);
         }
     }
     map_free(&of_other_loops);
@@ -50,28 +55,28 @@ static void loop_scopes_add(struct loop_scopes *ids, const struct figures *figur
 
 static void loop_scopes_free(struct loop_scopes *ids)
 {
-    map_free(&ids->top);
-    map_free(&ids->own);
+    array_free(&ids->top.ids);
+    map_free(&ids->top.indexes);
+    array_free(&ids->own.ids);
+    map_free(&ids->own.indexes);
 }
 
-/* Of the rows in either set, the part that is in both. */
-static double part_shared(const struct figures *figures, const struct map *ids,
-                          const struct map *others)
+/* Of the ids in either set, the part that is in both. */
+static double part_shared(const struct id_set *set, const struct id_set *other)
 {
     double shared = 0;
-    ARRAY_FOR_EACH (row, &figures->rows)
-        shared += map_find(ids, row->id) && map_find(others, row->id);
-    return shared / fmax((double)(ids->count + others->count) - shared, 1);
+    ARRAY_FOR_EACH (id, &set->ids)
+        shared += map_find(&other->indexes, *id) != NULL;
+    return shared / fmax((double)(set->ids.count + other->ids.count) - shared, 1);
 }
 
 /* What a loop runs says most about it, then its name, and last that it leads. 0 if nothing fits. */
 static double likeness(struct run_pooler *run, const struct listed_scope *loop,
                        const struct loop_scopes *ids, const struct pooled_scope *known)
 {
-    const struct figures *figures = &run->list.figures;
-    const char *name = figures->summary->threads.items[loop->thread].name;
-    return 4 * part_shared(figures, &ids->top, &known->scopes.top) +
-           2 * part_shared(figures, &ids->own, &known->scopes.own) +
+    const char *name = run->list.figures.summary->threads.items[loop->thread].name;
+    return 4 * part_shared(&ids->top, &known->scopes.top) +
+           2 * part_shared(&ids->own, &known->scopes.own) +
            (known->name_key == thread_name_key(name)) +
            0.5 * (strcmp(known->path, scope_list_path(&run->list, loop)) == 0);
 }
