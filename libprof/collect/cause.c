@@ -17,6 +17,7 @@ enum {
     USUAL_MS = 50,
     MANY_CALLS = 4,
     AWAITED_KEPT = 3,
+    UNLOGGED_PERIODS = 4, /* at both ends, on two threads */
 };
 
 /* One context of one thread, as its records show it. Between two of them its counters are unknown,
@@ -24,8 +25,8 @@ enum {
 struct track {
     const struct context *context;
     struct counts first, at_start, at_end, last; /* its counters */
-    bool in_frame;
-    uint64_t longest, last_end; /* of its stretches that began before the wait ended */
+    bool in_frame, has_long_call; /* the second: of half the excess, at any time in the log */
+    uint64_t longest, last_end;   /* of its stretches that began before the wait ended */
 };
 
 /* One path, on all the threads of a group. */
@@ -36,6 +37,7 @@ struct suspect {
     /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
     uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
+    bool is_long_elsewhere; /* on a thread where it did not stop so */
 };
 
 void cause_start(struct cause_search *search, struct kept_frame *kept)
@@ -93,6 +95,7 @@ static void follow(struct track *track, const struct call_record *record,
                    const struct cause_search *search)
 {
     const struct ended_frame *frame = &search->kept->frame.ended;
+    track->has_long_call |= record->end - record->from >= search->excess / 2;
     if (record->end <= frame->start) {
         track->at_start = track->at_end = counts_at(record, record->end);
     } else if (record->from < frame->end || record->end == frame->end) {
@@ -162,8 +165,10 @@ static void add_track(struct cause_search *search, const struct group *group,
     /* The last in the queue for a lock gets it long after its holder let go. */
     bool queued = search->named_as_wait && track->longest >= search->excess / 2;
     uint64_t at_once = clock_facts.ticks_per_ms + search->excess / (queued ? 2 : 10);
-    if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length))
+    if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length)) {
+        suspect->is_long_elsewhere |= track->has_long_call;
         return;
+    }
     suspect->ended_near = MAX(suspect->ended_near, self);
     if (ended_within(search, track, at_once))
         suspect->ended_at_once = MAX(suspect->ended_at_once, self);
@@ -204,17 +209,23 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
     map_free(&indexes);
 }
 
-/* Its calls were much longer than ever, or it took much more of the time than in the usual frames.
- */
-static bool is_unusual(const struct cause_search *search, const struct suspect *suspect)
+/* It took at least so many times as much of the time as in the usual frames. */
+static bool is_busier(const struct cause_search *search, const struct suspect *suspect,
+                      double times)
 {
     const struct ended_frame *frame = &search->kept->frame.ended;
+    return (double)suspect->blame.self * (double)(frame->start - search->usual_since) >=
+           times * (double)suspect->before.self * (double)frame->length;
+}
+
+/* Its calls were much longer than ever, or it was much busier. */
+static bool is_unusual(const struct cause_search *search, const struct suspect *suspect)
+{
     double self = (double)suspect->blame.self, calls = (double)MAX(suspect->blame.count, 1);
     if (self * (double)suspect->ever.count >= 2 * (double)suspect->ever.self * calls &&
         (suspect->ever.count || !suspect->ever.self))
         return true;
-    return calls >= MANY_CALLS && self * (double)(frame->start - search->usual_since) >=
-                                      1.5 * (double)suspect->before.self * (double)frame->length;
+    return calls >= MANY_CALLS && is_busier(search, suspect, 1.5);
 }
 
 /* 2 if that is sure, 1 if it is likely, and 0 if there is no sign of it. A thread that computes may
@@ -232,11 +243,16 @@ static int was_awaited(const struct cause_search *search, const struct suspect *
         strcmp(name, own->items->path->text) == 0 || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least)
         return 0;
+    /* Where a pool's threads each have long calls of their own, one ends at any moment. */
+    if (in_same_pool && !search->named_as_wait && suspect->is_long_elsewhere)
+        return 0;
     bool may_wait = name_may_be_wait(name);
     if (suspect->ended_near >= least && is_unusual(search, suspect))
         return may_wait ? waited : 2;
+    bool never_rested =
+        4 * suspect->ended_at_once >= 3 * search->excess && is_busier(search, suspect, 1.1);
     return waited && !may_wait && suspect->ended_at_once >= least &&
-           (suspect->longest >= search->excess / 2 || search->named_as_wait);
+           (suspect->longest >= search->excess / 2 || (search->named_as_wait && never_rested));
 }
 
 /* Of two with nearly the same excess, the later may have waited for the earlier. */
@@ -293,6 +309,16 @@ static void find_usual(const struct cause_search *search, struct suspect *suspec
         set_usual(&suspect->blame, suspect->before, search->usual_frames);
 }
 
+/* Before a thread's first record in the frame and after its last, brief calls go unseen. So a count
+ * is not under the usual unless more are missing than fit in there. */
+static void allow_for_unlogged_calls(struct blame *blame)
+{
+    uint64_t usual_calls = blame->usual_count / USUAL_COUNT_FRAMES;
+    if (blame->count < usual_calls && (usual_calls - blame->count) * blame->usual <=
+                                          UNLOGGED_PERIODS * call_period(0) * usual_calls)
+        blame->count = usual_calls;
+}
+
 /* Where threads come and go, the logs miss much of the usual frames. The totals miss nothing. */
 static void allow_for_lost_logs(const struct cause_search *search, struct blame *blame)
 {
@@ -326,7 +352,9 @@ void cause_finish(struct cause_search *search)
         if (!awaited && computed && !kept->other_count && !search->named_as_wait)
             break;
         next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;
-        if (!awaited) {
+        if (awaited) {
+            allow_for_unlogged_calls(&next->blame);
+        } else {
             allow_for_lost_logs(search, &next->blame);
             scale_usual(&next->blame, &kept->frame.ended);
         }

@@ -457,6 +457,61 @@ MACHINE_TEST(threads_that_each_served_one_request_have_their_usual_meanwhile)
     assert_near(other->usual_ns, 250 * MS, 25 * MS);
 }
 
+MACHINE_TEST(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait)
+{
+    start_game();
+    for (int i = 0; i < 60; i++) {
+        actor_begin(MAIN, "/WaitForGpu");
+        for (int turn = 0; turn < (i == 50 ? 30 : 2); turn++) {
+            machine_sleep(2 * MS);
+            actor_scope(OTHER, "/Mix", 3 * MS);
+        }
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(frame->scopes.items, "WaitForGpu", ROLE_OWN, "main");
+    assert_blame(frame->scopes.items + 1, "Mix", ROLE_MEANWHILE, "other");
+}
+
+MACHINE_TEST(among_many_long_requests_one_that_ends_just_before_is_no_cause)
+{
+    for (int i = 0; i < 4; i++)
+        actor_start(i, "pool");
+    for (int i = 0; i < 60; i++) {
+        actor_begin_request(i % 4, i % 4 ? "/Get" : "/Put");
+        actor_sleep(i % 4, MS);
+        actor_end(i % 4);
+    }
+    for (int i = 0; i < 4; i++)
+        actor_begin_request(i, i ? "/Get" : "/Put");
+    static const int endings[][2] = {
+        {1, 30}, {2, 19}, {0, 1}, {3, 20}}; /* who, and after how long */
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        actor_sleep(endings[i][0], (uint64_t)endings[i][1] * MS);
+        actor_end(endings[i][0]);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 4);
+    assert_blame(summary->slow_frames.items[2].scopes.items, "Put", ROLE_OWN, "pool");
+}
+
+MACHINE_TEST(brief_calls_beside_a_long_one_are_not_left_out)
+{
+    start_game();
+    for (int frame = 0; frame < 100; frame++) {
+        actor_scope(MAIN, "/Input", 5 * MS);
+        actor_begin(MAIN, "/WaitForJobs");
+        for (int call = 0; call < 12; call++)
+            actor_scope(WORKER, "/Job", frame == 99 && call == 6 ? 80 * MS : 5 * US);
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+    }
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_blame(cause, "Job", ROLE_AWAITED, "worker-1");
+    assert_int_equal(cause->count, 12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -477,6 +532,9 @@ int main(void)
         cmocka_unit_test(a_job_in_the_first_frame_has_the_usual_of_the_frames_after),
         cmocka_unit_test(the_healthy_members_of_a_pool_are_not_blamed_for_a_sick_one),
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
+        cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
+        cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),
+        cmocka_unit_test(brief_calls_beside_a_long_one_are_not_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
