@@ -165,7 +165,8 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
         set_aside(thread);
     go_on_with(thread, request, depth);
     if (!thread->run.requests)
-        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, now));
+        STORE_RELEASE(thread->run.requests,
+                      loop_new(&thread->tree, saturating_sub(now, request->suspended)));
 }
 
 static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,

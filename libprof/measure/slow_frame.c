@@ -20,6 +20,7 @@ static struct queue {
     struct {
         enum slot_state state;
         uint64_t ticks, number; /* of its report, for choosing one to replace */
+        bool only_worst;        /* likewise */
     } slots[SLOW_QUEUE];
     struct slow_report *reports; /* mapped at the first */
     uint64_t numbered;
@@ -54,20 +55,25 @@ static bool take(unsigned slot, enum slot_state state)
            COMPARE_SWAP(queue.slots[slot].state, &state, SLOT_TAKEN);
 }
 
-/* While the collector is behind, the worst and the latest are kept. SLOW_QUEUE if there is none. */
+/* While the collector is behind, the worst and the latest are kept. Of several that are only the
+ * worst so far, the mildest has most likely been passed. SLOW_QUEUE if there is none. */
 static unsigned take_slot(void)
 {
-    unsigned mildest = SLOW_QUEUE;
+    unsigned mildest[2] = {SLOW_QUEUE, SLOW_QUEUE}, worst_count = 0; /* of all, and of those */
     for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
         if (take(slot, SLOT_FREE))
             return slot;
-        bool old = LOAD(queue.slots[slot].number) + LATEST_KEPT <= LOAD(queue.numbered);
-        if (old && LOAD(queue.slots[slot].state) == SLOT_READY &&
-            (mildest == SLOW_QUEUE ||
-             LOAD(queue.slots[slot].ticks) < LOAD(queue.slots[mildest].ticks)))
-            mildest = slot;
+        if (LOAD(queue.slots[slot].number) + LATEST_KEPT > LOAD(queue.numbered) ||
+            LOAD(queue.slots[slot].state) != SLOT_READY)
+            continue;
+        bool only_worst = LOAD(queue.slots[slot].only_worst);
+        worst_count += only_worst;
+        for (unsigned *of = mildest; of <= mildest + only_worst; of++)
+            if (*of == SLOW_QUEUE || LOAD(queue.slots[slot].ticks) < LOAD(queue.slots[*of].ticks))
+                *of = slot;
     }
-    return mildest < SLOW_QUEUE && take(mildest, SLOT_READY) ? mildest : SLOW_QUEUE;
+    unsigned slot = mildest[worst_count > 1];
+    return slot < SLOW_QUEUE && take(slot, SLOT_READY) ? slot : SLOW_QUEUE;
 }
 
 static struct slow_report *reports(void)
@@ -109,6 +115,7 @@ void slow_frame_close(struct slow_frame *frame)
     unsigned slot = (unsigned)((struct slow_report *)frame - reports());
     bool judged = frame->verdict != VERDICT_UNJUDGED;
     STORE(queue.slots[slot].ticks, slow_frame_ticks(frame));
+    STORE(queue.slots[slot].only_worst, frame->verdict == VERDICT_WORST);
     STORE(queue.slots[slot].number, ATOMIC_ADD(queue.numbered, 1));
     slow_queue_give(slot, true);
     if (judged)

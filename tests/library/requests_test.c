@@ -361,6 +361,43 @@ MACHINE_TEST(so_it_is_if_it_was_suspended_in_an_idle_scope)
     check_idle_request(true);
 }
 
+enum {
+    BATCH = 200
+};
+
+static char batch[BATCH];
+
+static void end_batch(void *unused)
+{
+    (void)unused;
+    for (int i = 0; i < BATCH; i++) {
+        prof_fiber_enter(&batch[i]);
+        machine_work(i == BATCH / 2 ? 100 * MS : US);
+        prof_end();
+        prof_fiber_leave();
+        machine_sleep(MS);
+    }
+}
+
+/* Each has waited longer than the one before, and so is the worst so far. */
+MACHINE_TEST(a_batch_that_ends_on_another_thread_keeps_its_slow_request_and_its_rate)
+{
+    for (int i = 0; i < BATCH; i++) {
+        prof_fiber_enter(&batch[i]);
+        prof_begin_request(prof_lookup("/Get"));
+        prof_fiber_leave();
+    }
+    machine_sleep(700 * MS);
+    actor_start(0, "worker");
+    actor_call(0, end_batch, NULL);
+    const struct summary *all = machine_publish()->summary;
+    assert_near(loop_figures(all, requests_loop(all), SPAN_RUN).per_second, BATCH, 1);
+    bool kept = false;
+    ARRAY_FOR_EACH (frame, &all->slow_frames)
+        kept |= frame->work_ns == 100 * MS;
+    assert_true(kept);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -381,6 +418,7 @@ int main(void)
         cmocka_unit_test(one_that_they_seldom_change_holds_for_all),
         cmocka_unit_test(the_longest_request_is_kept_though_it_only_idled),
         cmocka_unit_test(so_it_is_if_it_was_suspended_in_an_idle_scope),
+        cmocka_unit_test(a_batch_that_ends_on_another_thread_keeps_its_slow_request_and_its_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
