@@ -143,3 +143,26 @@ for parts in '1,10 11,20' '11,20 1,10'; do
     expect_sql late.db "SELECT thread, sum(count), max(count) FROM samples JOIN loops USING (run, path)
         GROUP BY thread" $'loader|1|1\nmain|600|60'
 done
+
+# Two loops that begin in another order are still compared with themselves.
+# with_logic RUN LOGIC-LEADS
+with_logic() {
+    play_game game "$1" seconds=20 | jq -c --argjson leads "$2" '
+        (.threads[0].frames | .count = (.count / 6 | floor)) as $frames
+        | ($frames.count * 2e7) as $work
+        | {name: "logic", marks_frames: true,
+            frames: {count: $frames.count, length_ns: $frames.length_ns, work_ns: $work}} as $logic
+        | .contexts[].thread = (if $leads then 1 else 0 end)
+        | .contexts += [{path: (.paths | length), thread: (if $leads then 0 else 1 end),
+            run: [$frames.count, $work, $work, $frames.count, $work]}]
+        | .paths += [{name: "Logic"}] | .slow_frames = [] | .stacks = []
+        | .threads = if $leads then [$logic] + .threads else .threads + [$logic] end'
+}
+with_logic 12 false | profview record --db order.db -
+with_logic 13 true | profview record --db order.db -
+expect_sql order.db 'SELECT run, path, thread FROM loops ORDER BY 1, 2' \
+    $'1|(frame)|main\n1|(frame) logic|logic\n2|(frame)|main\n2|(frame) logic|logic'
+for path in '(frame)' '(length)' /Logic; do
+    profview history --db order.db --by run "$path" >out
+    expect_text out noise
+done

@@ -31,13 +31,24 @@ static uint32_t find_by_path(const struct summary *summary, const char *loop_pat
     return NO_INDEX;
 }
 
-/* A loop's path is the one that the run's latest summary gives it. NULL if that has no such loop.
- */
+static uint32_t find_by_number(const struct summary *summary, int64_t number)
+{
+    for (uint32_t i = 0; i < summary->threads.count; i++)
+        if (cost_unit(cost_of_loop(summary, i)) == PER_FRAME && loop_number(summary, i) == number)
+            return i;
+    return NO_INDEX;
+}
+
+/* The run's latest summary; NULL if it has no such loop. The first schema stored no loops. */
 static struct summary *latest_with(struct store *store, const struct past_run *run,
                                    const char *loop_path, uint32_t *thread)
 {
     struct summary *summary = past_run_summary(store, run->id);
-    *thread = summary ? find_by_path(summary, loop_path) : NO_INDEX;
+    int64_t number = sql_integer(store, "SELECT number FROM loops WHERE run = ? AND path = ?",
+                                 SQL_INT(run->id), SQL_TEXT(loop_path));
+    *thread = !summary ? NO_INDEX
+              : number ? find_by_number(summary, number)
+                       : find_by_path(summary, loop_path);
     if (*thread != NO_INDEX)
         return summary;
     summary_free(summary);
