@@ -255,6 +255,7 @@ static void run_threads_that_mark_once(bool marks_first)
     summary = figures->summary;
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
     assert_near(loop.frames, 99, 0);
+    assert_near(loop.fps, loop.per_second, 0);
     assert_near(loop_named("serve (no frame)").frames, 0, 0);
     assert_near(loop.per_second, 99e3 / (99 * 3 + 58 - 1), 1e-6);
     assert_near(machine_row(figures, "/Get")->in[SPAN_RUN].frame_ms, (99 * 2 + 58) / 99.0, 1e-6);

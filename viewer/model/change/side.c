@@ -73,6 +73,7 @@ struct pool pool_of_runs(const side_runs *runs)
     struct pool pool = {.run_count = runs->count};
     struct frame_counters frames = {0}, requests = {0};
     struct histogram latencies = {0};
+    double seconds = 0; /* of those frames */
     ARRAY_FOR_EACH (run, runs) {
         const struct summary *summary = pool.latest = (*run)->summary;
         const struct summary_thread *threads = summary->threads.items;
@@ -85,6 +86,8 @@ struct pool pool_of_runs(const side_runs *runs)
             lost_time_add(&pool.lost, samples->lost);
         pool.unit = unit > pool.unit ? unit : pool.unit;
         uint32_t leading = leading_frame_loop(summary);
+        struct loop_figures loop = loop_figures(summary, leading, SPAN_RUN);
+        seconds += loop.frames > 0 ? loop.frames / loop.fps : 0;
         if (leading != NO_INDEX)
             frame_counters_add(&frames, &threads[leading].frames[SPAN_RUN]);
         if (requests_loop(summary) == NO_INDEX)
@@ -94,7 +97,7 @@ struct pool pool_of_runs(const side_runs *runs)
         histogram_add_packed(&latencies, served->length_histogram ? served->length_histogram : "");
     }
     pool.frames = (double)frames.work.count;
-    pool.fps = 1e9 * pool.frames / frames.length_ns;
+    pool.fps = pool.frames / seconds;
     pool.uncapped_fps = 1e9 * pool.frames / frames.work.sum_ns;
     pool.requests = (double)requests.work.count;
     pool.per_second = 1e9 * pool.requests / requests.active_ns;
