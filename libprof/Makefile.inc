@@ -42,6 +42,7 @@ libprof_core_sources = \
 	libprof/collect/group.c libprof/collect/group.h \
 	libprof/collect/in_step.c libprof/collect/in_step.h \
 	libprof/collect/looks.c libprof/collect/looks.h \
+	libprof/collect/loop_match.c libprof/collect/loop_match.h \
 	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \
 	libprof/collect/member.c libprof/collect/member.h \
 	libprof/collect/off_cpu.c libprof/collect/off_cpu.h \

@@ -1,7 +1,7 @@
 /* Copies into a summary where each living thread is. The threads run on meanwhile. */
 #include "libprof/base/clock.h"
 #include "libprof/collect/builder.h"
-#include "libprof/collect/group.h"
+#include "libprof/collect/loop_match.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/turn_reader.h"
 

@@ -2,6 +2,7 @@
 #include "libprof/collect/reader.h"
 
 #include "libprof/collect/group.h"
+#include "libprof/collect/loop_match.h"
 #include "libprof/collect/loop_reader.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"

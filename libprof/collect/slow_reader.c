@@ -3,6 +3,7 @@
 
 #include "libprof/collect/cause.h"
 #include "libprof/collect/group.h"
+#include "libprof/collect/loop_match.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/timeline.h"
