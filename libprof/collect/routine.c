@@ -155,20 +155,33 @@ static const char *shared_wait(const struct side *own, const struct side *others
     return wait && wait == others->wait.path && name_awaits_work(wait->text) ? wait->text : NULL;
 }
 
-/* For threads of one name. */
+static bool have_two_rates(const struct side *own, const struct side *others)
+{
+    return 2 * MAX(own->length_ns, others->length_ns) > 3 * MIN(own->length_ns, others->length_ns);
+}
+
+static int count_paced(const struct side *own, const struct side *others)
+{
+    return shared_wait(own, others) ? 0 : own->keeps_pace + others->keeps_pace;
+}
+
+/* For threads of one name. A pool's threads go as fast as their work comes, but a runtime numbers
+ * any threads. */
 static bool seem_a_pool(const struct side *own, const struct side *others, bool numbered)
 {
     const char *wait = shared_wait(own, others);
     bool others_are_alike = others->threads > 1 && (!others->main.path || others->main.users > 1);
+    bool keep_own_rates = own->main.path && others->main.path && have_two_rates(own, others) &&
+                          count_paced(own, others) == 2;
     return (wait && name_is_source_of_work(wait)) ||
-           (share_their_outer_scope(own, others) && (numbered || others_are_alike));
+           (share_their_outer_scope(own, others) && (numbered || others_are_alike) &&
+            !keep_own_rates);
 }
 
 static bool seem_two_loops(const struct side *own, const struct side *others, bool names_differ)
 {
-    bool rates_differ =
-        2 * MAX(own->length_ns, others->length_ns) > 3 * MIN(own->length_ns, others->length_ns);
-    int paced = shared_wait(own, others) ? 0 : own->keeps_pace + others->keeps_pace;
+    bool rates_differ = have_two_rates(own, others);
+    int paced = count_paced(own, others);
     bool no_chance =
         (double)own->frames * (double)others->frames >= ENOUGH_PAIRS * (double)others->threads;
     if (!own->main.path && !others->main.path)

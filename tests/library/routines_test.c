@@ -161,6 +161,12 @@ MACHINE_TEST(and_so_are_threads_with_different_names)
     assert_apart();
 }
 
+MACHINE_TEST(and_numbered_threads_that_each_idle_to_keep_a_rate)
+{
+    run((struct pair){{"Thread-1", "Thread-2"}, {1, 10}, .wait = "/Sleep", .steps = 200});
+    assert_apart();
+}
+
 MACHINE_TEST(but_rooms_that_name_their_scopes_are_a_pool)
 {
     run((struct pair){.periods = {1, 1}, .wait = "/Sleep", .steps = 200});
@@ -359,6 +365,7 @@ int main(void)
         cmocka_unit_test(false_slow_frames_are_taken_back_and_end_while_nobody_watches),
         cmocka_unit_test(at_one_rate_different_code_is_apart),
         cmocka_unit_test(and_so_are_threads_with_different_names),
+        cmocka_unit_test(and_numbered_threads_that_each_idle_to_keep_a_rate),
         cmocka_unit_test(but_rooms_that_name_their_scopes_are_a_pool),
         cmocka_unit_test(so_are_threads_that_wait_on_one_queue),
         cmocka_unit_test(and_numbered_threads),
