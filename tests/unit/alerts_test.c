@@ -183,6 +183,20 @@ static void slow_frames_are_told_in_any_order_of_their_ids(void **state)
     assert_int_equal(told_count, 3);
 }
 
+static void a_servers_turn_is_told_only_if_no_request_explains_it(void **state)
+{
+    (void)state;
+    fake_requests(game, 5000, 0.05, 0.05);
+    struct summary_slow_frame *request = add_frame(200, REASON_UNKNOWN);
+    request->thread = fake_thread(game, "requests");
+    request->request = fake_path(game, "/Save");
+    add_frame(201, REASON_UNKNOWN);
+    add_frame(150, REASON_UNKNOWN)->uptime_ns += 400 * MS;
+    publish();
+    expect_told("slow request: /Save took 200 ms (usually 4.00 ms): /Save, computing\n"
+                "slow frame: main took 150 ms (usually 4.00 ms): /Save, computing\n");
+}
+
 static void a_flood_is_counted_and_the_worst_gets_through(void **state)
 {
     (void)state;
@@ -292,6 +306,7 @@ int main(void)
         TEST(a_pool_stalls_as_one_and_hides_no_later_stall),
         TEST(only_very_slow_frames_are_told_and_only_once),
         TEST(slow_frames_are_told_in_any_order_of_their_ids),
+        TEST(a_servers_turn_is_told_only_if_no_request_explains_it),
         TEST(a_flood_is_counted_and_the_worst_gets_through),
         TEST(so_does_a_new_cause_but_only_once),
         TEST(a_long_stall_gets_through_a_flood_of_short_ones),
