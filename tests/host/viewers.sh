@@ -64,14 +64,11 @@ MODES=unwatched WITH=PROF_DIR=$PROF_DIR scenario host forks_every_3_ms
 wait $! || fail "a program does not fork past a frozen viewer"
 kill -CONT "$watcher"
 
-# Exit waits 0.1 s for a viewer to answer, which a starved one may miss. Only that is tried again.
-brief_run_is_heard() {
-    PROF_NAME=brief run_host host runs_for_20_ms
-    PATIENCE=3 eventually holds heard.jsonl 'any(.name == "brief" and .last)'
-}
-brief_run_is_heard || { echo "trying again: no last summary" && brief_run_is_heard; } ||
-    fail "the last summary of a brief program is lost"
-hears heard.jsonl 'map(select(.name == "brief" and .last)) | all(calls("/Work") == 100)'
+# A program that ends before its first tick is heard. Exit waits only briefly for a viewer, so this
+# one first works off what it missed.
+hears heard.jsonl "any(.name == \"two\" and .time_ms > $(date +%s%3N))"
+PROF_NAME=brief run_host host runs_for_20_ms
+hears heard.jsonl 'any(.name == "brief" and .last and calls("/Work") == 100)'
 
 # prof_shutdown waits for a subscriber that is slow to answer.
 kill -STOP "$watcher"
