@@ -100,20 +100,21 @@ int column_compare(enum column_id column, enum span span, const struct row *a, c
 struct sorting {
     const struct row *rows;
     enum column_id column;
-    enum span span;
+    bool idle_last;
 };
 
 static int compare_backwards(const void *left, const void *right, void *data)
 {
     const struct sorting *by = data;
-    return column_compare(by->column, by->span, &by->rows[*(const uint32_t *)right],
-                          &by->rows[*(const uint32_t *)left]);
+    const struct row *a = &by->rows[*(const uint32_t *)right],
+                     *b = &by->rows[*(const uint32_t *)left];
+    if (by->idle_last && a->idle != b->idle)
+        return a->idle ? 1 : -1;
+    return column_compare(by->column, SPAN_RUN, a, b);
 }
 
-bool column_sort_rows(const struct figures *figures, enum column_id column, enum span span,
-                      row_order *order)
+static bool sort_rows(const struct figures *figures, struct sorting by, row_order *order)
 {
-    struct sorting by = {figures->rows.items, column, span};
     bool flat = figures->request.tree == TREE_FLAT;
     row_order pending = {0}; /* a stack, with the next row to list on top */
     bool fits = array_resize(order, figures->rows.count) && array_resize(&pending, order->count);
@@ -131,4 +132,14 @@ bool column_sort_rows(const struct figures *figures, enum column_id column, enum
     }
     array_free(&pending);
     return fits;
+}
+
+bool column_sort_rows(const struct figures *figures, enum column_id column, row_order *order)
+{
+    return sort_rows(figures, (struct sorting){figures->rows.items, column, false}, order);
+}
+
+bool column_sort_work_first(const struct figures *figures, enum column_id column, row_order *order)
+{
+    return sort_rows(figures, (struct sorting){figures->rows.items, column, true}, order);
 }

@@ -49,8 +49,8 @@ void column_write(enum column_id column, const struct row_figures *figures, stru
  * estimates, loop by loop, with the headline loop's rows first. */
 int column_compare(enum column_id column, enum span span, const struct row *a, const struct row *b);
 
-/* Lists every row, depth first, with siblings in the column's natural order. In TREE_FLAT, all
- * rows but functions are siblings. */
+/* Lists every row, depth first, with siblings in the column's natural order for the whole run. In
+ * TREE_FLAT, all rows but functions are siblings. The second puts idle siblings last. */
 typedef ARRAY(uint32_t) row_order;
-bool column_sort_rows(const struct figures *figures, enum column_id column, enum span span,
-                      row_order *order);
+bool column_sort_rows(const struct figures *figures, enum column_id column, row_order *order);
+bool column_sort_work_first(const struct figures *figures, enum column_id column, row_order *order);

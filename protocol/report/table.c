@@ -171,7 +171,7 @@ static void write_shared(const struct figures *tree, struct text_report report, 
                                       false};
     row_order order = {0};
     out->failed |= !figures_compute(&flat, tree->summary, request) ||
-                   !column_sort_rows(&flat, COLUMN_HALF_CUT, SPAN_RUN, &order);
+                   !column_sort_rows(&flat, COLUMN_HALF_CUT, &order);
     size_t count = 0;
     for (size_t i = 0; i < order.count && count < SHOWN_SHARED && !out->failed; i++)
         if (flat.rows.items[order.items[i]].path_count > 1)
@@ -190,7 +190,9 @@ void table_write(const struct figures *figures, const struct text_report *report
 {
     heading_write(figures->summary, report->state, out);
     row_order order = {0};
-    out->failed |= !column_sort_rows(figures, report->sort, SPAN_RUN, &order);
+    bool by_share = report->sort == table_column_shown(figures, COLUMN_SHARE);
+    out->failed |=
+        !(by_share ? column_sort_work_first : column_sort_rows)(figures, report->sort, &order);
     if (order.count && !out->failed) {
         text_add(out, "\n");
         write_rows(figures, &order, report, out);

@@ -166,3 +166,10 @@ for path in '(frame)' '(length)' /Logic; do
     profview history --db order.db --by run "$path" >out
     expect_text out noise
 done
+
+# A row's half-cut is not to be read against another loop's rate.
+profview changes --db order.db --format json >changes.json
+expect_json changes.json '.programs[0].heaviest | .[0].path == "/Logic" and .[0].other_loop == null and
+    (.[1:] | length > 0 and all(.other_loop == "main"))'
+profview changes --db order.db >out
+grep -q '^/Step .* main$' out || fail "the other loop is not named: $(cat out)"

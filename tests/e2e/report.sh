@@ -60,6 +60,8 @@ report 0 0 game.jsonl odd.jsonl
 for text in 'game 2342' Solve desert /Heap/Bytes '\x1b[2Jclear' '한글 🎮'; do
     expect_text out "$text"
 done
+[[ $(grep -oE '^(Step|Vsync|Audio|Library)' out | paste -sd ' ') == 'Step Audio Library Vsync' ]] ||
+    fail "the idle row is not the last: $(cat out)"
 
 report 0 0 --format json game.jsonl odd.jsonl
 expect_json out '[.processes[].pid] == [7, 2342]'

@@ -127,7 +127,7 @@ static void functions_stay_under_their_scope_in_a_flat_list(void **state)
     struct figures figures = unfold(game, TREE_FLAT, NO_INDEX);
     row_order order = {0};
     struct text names = {0};
-    assert_true(column_sort_rows(&figures, COLUMN_SELF, SPAN_RUN, &order));
+    assert_true(column_sort_rows(&figures, COLUMN_SELF, &order));
     ARRAY_FOR_EACH (row, &order)
         text_addf(&names, "%s ", figures.rows.items[*row].name);
     assert_string_equal(text_string(&names),

@@ -28,6 +28,7 @@ enum {
             {NULL, "half-cut", GRID_FIGURE, .unit = UNIT_FPS},                      \
             {NULL, "at least", GRID_FIGURE, .unit = UNIT_FPS},                      \
             {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},                       \
+            {"other_loop", "IN LOOP", .kind = GRID_TEXT},                           \
     }
 
 static const struct grid_column frame_columns[] = WEIGHT_COLUMNS("per frame");
@@ -40,16 +41,17 @@ static void add_weight(struct grid *grid, const struct figures *figures, const s
     bool may_be_less = has_rate && in->half_cut_fps_best > 1.01 * in->half_cut_fps;
     bool may_be_more = has_rate && in->half_cut_fps_high > 1.01 * in->half_cut_fps_best;
     struct text path = {0};
-    grid_add_row(grid,
-                 (struct grid_cell[]){
-                     TEXT_CELL(row_path_string(figures, row, &path)), NUMBER_CELL(in->frame_ms),
-                     NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms),
-                     NUMBER_CELL(in->avg_ms), NUMBER_CELL(in->speedup),
-                     NUMBER_CELL(in->speedup_best), NUMBER_CELL(in->half_cut_fps),
-                     NUMBER_CELL(in->half_cut_fps_best), NUMBER_CELL(in->half_cut_fps_high),
-                     NUMBER_CELL(has_rate ? in->half_cut_fps_best : NAN),
-                     NUMBER_CELL(may_be_less ? in->half_cut_fps : NAN),
-                     NUMBER_CELL(may_be_more ? in->half_cut_fps_high : NAN)});
+    grid_add_row(
+        grid,
+        (struct grid_cell[]){
+            TEXT_CELL(row_path_string(figures, row, &path)), NUMBER_CELL(in->frame_ms),
+            NUMBER_CELL(in->frame_self_ms), NUMBER_CELL(in->total_ms), NUMBER_CELL(in->avg_ms),
+            NUMBER_CELL(in->speedup), NUMBER_CELL(in->speedup_best), NUMBER_CELL(in->half_cut_fps),
+            NUMBER_CELL(in->half_cut_fps_best), NUMBER_CELL(in->half_cut_fps_high),
+            NUMBER_CELL(has_rate ? in->half_cut_fps_best : NAN),
+            NUMBER_CELL(may_be_less ? in->half_cut_fps : NAN),
+            NUMBER_CELL(may_be_more ? in->half_cut_fps_high : NAN),
+            TEXT_CELL(row->in_headline ? NULL : figures->summary->threads.items[row->loop].name)});
     text_free(&path);
 }
 
@@ -63,7 +65,7 @@ static struct grid heaviest_grid(const struct summary *summary)
     row_order order = {0};
     or_die(figures_compute(&figures, summary,
                            (struct figures_request){TREE_FLAT, NO_INDEX, HALF_CUT, false}) &&
-           column_sort_rows(&figures, COLUMN_SPEEDUP, SPAN_RUN, &order));
+           column_sort_rows(&figures, COLUMN_SPEEDUP, &order));
     for (size_t i = 0; i < order.count && i < HEAVIEST; i++) {
         const struct row *row = &figures.rows.items[order.items[i]];
         if (!isnan(row->in[SPAN_RUN].speedup) && loop_is_requests(summary, row->loop) == serves)

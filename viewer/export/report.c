@@ -51,7 +51,7 @@ void report_print_runs(const struct reported_run *runs, size_t count, struct rep
         format->begin(runs, count, out);
     for (size_t i = 0; i < count; i++) {
         or_die(figures_compute(&entry.figures, runs[i].summary, wanted));
-        or_die(column_sort_rows(&entry.figures, request.sort, SPAN_RUN, &entry.order));
+        or_die(column_sort_rows(&entry.figures, request.sort, &entry.order));
         entry.text.state = runs[i].state;
         entry.text.unheard = runs[i].unheard;
         entry.text.unheard_ns = runs[i].unheard_ns;

@@ -167,7 +167,7 @@ static void write_gains(const struct figures *tree, struct text *out)
     struct figures_request request = {TREE_FLAT, NO_INDEX, tree->request.speedup, true};
     row_order order = {0};
     or_die(figures_compute(&flat, tree->summary, request) &&
-           column_sort_rows(&flat, COLUMN_HALF_CUT, SPAN_RUN, &order));
+           column_sort_rows(&flat, COLUMN_HALF_CUT, &order));
     for (size_t i = 0, shown = 0; i < order.count && shown < SHOWN_GAINS; i++) {
         const struct row *row = &flat.rows.items[order.items[i]];
         const struct row_figures *in = &row->in[SPAN_RUN];

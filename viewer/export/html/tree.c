@@ -87,8 +87,7 @@ void html_write_tree(const struct report_entry *entry, struct text *out)
     bool by_work = entry->text.sort == table_column_shown(figures, COLUMN_SHARE);
     row_order order = {0};
     row_list list = {0};
-    or_die(column_sort_rows(figures, by_work ? COLUMN_WORK_SHARE_BEST : entry->text.sort, SPAN_RUN,
-                            &order) &&
+    or_die(column_sort_rows(figures, by_work ? COLUMN_WORK_SHARE_BEST : entry->text.sort, &order) &&
            notable_rows(figures, &order, LEAST_FUNCTION_PERCENT, &list));
     bool has_estimates = false;
     if (list.count) {
