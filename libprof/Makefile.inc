@@ -37,6 +37,7 @@ libprof_core_sources = \
 	libprof/collect/cause.c libprof/collect/cause.h \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/context_reader.c libprof/collect/context_reader.h \
+	libprof/collect/core_waits.c libprof/collect/core_waits.h \
 	libprof/collect/fit.c libprof/collect/fit.h \
 	libprof/collect/frame_samples.c libprof/collect/frame_samples.h \
 	libprof/collect/group.c libprof/collect/group.h \

@@ -99,6 +99,7 @@ struct entry {
     uint64_t window; /* which one the recent counters are of */
     struct span_buckets histogram;
     double *self_ns_by_tag;
+    double unsampled_self_ns;  /* in windows with no sampling */
     double self_under_perf_ns; /* on threads that had perf's timer: see looks.h */
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */

@@ -1,5 +1,6 @@
 /* Copies into a summary the heaviest sampled functions, and the stacks of stalled threads. */
 #include "libprof/collect/builder.h"
+#include "libprof/collect/core_waits.h"
 #include "libprof/collect/group.h"
 #include "libprof/collect/in_step.h"
 #include "protocol/containers/utf8.h"
@@ -102,8 +103,8 @@ static void add_time(const struct summary *summary, const struct sample_node *no
 static void copy_nodes(struct samples_part *part)
 {
     sample_nodes nodes = {0};
-    part->builder->failed |=
-        !in_step_choose_nodes(&nodes) || !array_resize(&part->nodes, nodes.count);
+    part->builder->failed |= !in_step_choose_nodes(&nodes) || !core_waits_limit(&nodes) ||
+                             !array_resize(&part->nodes, nodes.count);
     for (size_t i = 0; i < part->nodes.count; i++)
         part->nodes.items[i].node = nodes.items[i];
     array_free(&nodes);

@@ -241,6 +241,7 @@ void context_read(const struct reading *reading, const struct context *context)
     if (reading->has_gaps && !context->site)
         growth.self_ns = growth.framed_self_ns;
     take_tagged(reading, context);
+    entry->unsampled_self_ns += reading->was_sampled ? 0 : growth.self_ns;
     entry->self_under_perf_ns += reading->has_perf_timer ? (double)self_ns : 0;
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         context_counters_add(&entry->in[span], &growth);

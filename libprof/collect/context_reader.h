@@ -38,7 +38,7 @@ struct reading {
     const struct membership *turns; /* TURN_LOOPS of them, if it takes turns; else NULL */
     struct context_taken *taken;    /* by a context's number */
     struct arena *arena;            /* for what those point to */
-    bool saw_first_mark, has_perf_timer;
+    bool saw_first_mark, was_sampled, has_perf_timer;
     bool has_gaps;        /* between its frames or turns, where time in no scope is no row */
     uint64_t frame_since; /* the open frame's stamp */
     struct innermost innermost;

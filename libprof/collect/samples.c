@@ -95,6 +95,7 @@ void samples_set_state(bool on, const char *fault)
     uint64_t now = clock_profile_time();
     samples.on_ticks += samples.on ? saturating_sub(now, samples.noted) : 0;
     samples.on_since = samples.on ? samples.on_since : now;
+    samples.off_from_window = samples.on ? aggregate.window + 1 : samples.off_from_window;
     frame_samples_describe(on ? samples.noted : now);
     samples.noted = now;
     samples.on = on;

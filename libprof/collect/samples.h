@@ -111,6 +111,7 @@ extern struct samples {
     bool on;
     uint64_t on_since;        /* profile time */
     uint64_t on_ticks, noted; /* for how long it had been, by that profile time */
+    uint64_t off_from_window; /* the first that it has not been on in */
     char fault[SUMMARY_MAX_NAME + 1];
     ARRAY(struct sample_node) nodes;
     struct map node_numbers; /* 1 + their indexes */

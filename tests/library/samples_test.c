@@ -102,6 +102,43 @@ static double frame_ms_of(const struct figures *figures, const char *function)
     return -1;
 }
 
+static void wait_for_core_in(const char *scope, uint64_t length_ns, uint64_t blamed_ns)
+{
+    prof_begin(prof_lookup(scope));
+    machine_work(length_ns);
+    struct sample sample = sample_of(NO_CORE_NAME, blamed_ns);
+    sample.state = SAMPLE_WAITING;
+    sample.is_stand_in = true;
+    collector_add_sample(&sample);
+    prof_end();
+}
+
+static void assert_sampled(const struct summary *summary, size_t index, uint64_t ns)
+{
+    for (enum span span = 0; span < SPAN_COUNT; span++)
+        assert_near(summary->samples.items[index].self_ns[span], ns, US);
+}
+
+MACHINE_TEST(a_scope_has_no_more_waits_for_a_core_than_it_has_time_for)
+{
+    prof_frame();
+    prof_begin(prof_lookup("/Step"));
+    machine_work(500 * MS);
+    prof_end();
+    prof_frame();
+    machine_publish();
+    collector_set_sampling(true, NULL, 0);
+    sampled_scope("/Step", "step");
+    wait_for_core_in("/Step", 6 * MS, 90 * MS);
+    wait_for_core_in("/Draw", 6 * MS, 5 * MS);
+    prof_frame();
+    collector_set_sampling(false, NULL, 0);
+    const struct summary *summary = machine_publish()->summary;
+    assert_sampled(summary, 0, 4 * MS);
+    assert_sampled(summary, 1, 6 * MS);
+    assert_sampled(summary, 2, 5 * MS);
+}
+
 static void load_and_play(void)
 {
     sampled_scope("/Draw", "bake");
@@ -372,6 +409,7 @@ int main(void)
         cmocka_unit_test(samples_from_before_the_first_frames_move_with_their_thread),
         cmocka_unit_test(a_chain_from_before_and_after_the_first_frames_is_one),
         cmocka_unit_test(work_outside_scopes_before_the_first_mark_counts_once),
+        cmocka_unit_test(a_scope_has_no_more_waits_for_a_core_than_it_has_time_for),
         cmocka_unit_test(a_function_that_only_loads_takes_no_time_in_a_frame),
         cmocka_unit_test(nor_does_one_that_loads_while_another_loop_runs),
         cmocka_unit_test(work_between_discontinuous_frames_is_in_no_scope),
