@@ -5,6 +5,7 @@
 #include "protocol/summary.h"
 
 #define HALF_CUT 2.0
+#define WELL_SAMPLED_MS 60.0 /* of a scope's self time: some 15 samples */
 
 enum tree_kind {
     TREE_PATHS, /* a row for each path */

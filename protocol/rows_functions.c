@@ -6,6 +6,8 @@
 
 #include "protocol/containers/map.h"
 
+#define AS_USUAL 1.25 /* times, either way */
+
 struct sample_sum {
     double ns[SPAN_COUNT];
     double unframed_ns; /* of the run's */
@@ -101,8 +103,22 @@ static uint32_t find_row(struct unfolding *unfolding, uint32_t parent, const cha
     return index;
 }
 
-/* The time that some samples of a context stand for. One with no sample in the recent window is
- * shared out as in the whole run. Time in frames is shared out by the samples in frames. */
+/* The span whose samples best tell what a context did in the recent window. A few of its own tell
+ * less than the whole run's, unless its time shows that it did something else than usual. */
+static enum span telling_span(const struct unfolding *unfolding, uint32_t index)
+{
+    const struct summary *summary = unfolding->figures->summary;
+    const struct summary_context *context = &summary->contexts.items[index];
+    double ns = context->in[SPAN_RECENT].self_ns;
+    double usual_ns = context->in[SPAN_RUN].self_ns * (double)summary->window_ns /
+                      (double)summary_run_ns(summary);
+    bool is_usual = ns < AS_USUAL * usual_ns && usual_ns < AS_USUAL * ns;
+    bool has_none = !(unfolding->of_context.items[index].ns[SPAN_RECENT] > 0);
+    return has_none || (is_usual && ns < WELL_SAMPLED_MS * NS_PER_MS) ? SPAN_RUN : SPAN_RECENT;
+}
+
+/* The time that some samples of a context stand for. Time in frames is shared out by the samples in
+ * frames. */
 static struct time_sums time_of(const struct unfolding *unfolding, uint32_t context, enum span span,
                                 const struct sample_sum *part)
 {
@@ -117,7 +133,7 @@ static struct time_sums time_of(const struct unfolding *unfolding, uint32_t cont
     }
     time = context_own_time(summary, unfolding->scratch, context, span);
     const struct sample_sum *whole = &unfolding->of_context.items[context];
-    enum span sampled = whole->ns[span] > 0 ? span : SPAN_RUN;
+    enum span sampled = span == SPAN_RUN ? span : telling_span(unfolding, context);
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
         bool framed = counts_framed(summary, unfolding->scratch, context, basis);
         double whole_ns = sum_in(whole, sampled, framed);

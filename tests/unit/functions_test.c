@@ -120,6 +120,30 @@ static void a_window_has_its_own_proportions_if_it_has_samples(void **state)
     fake_free(game);
 }
 
+static double recent_ms_of_rare(double last_ms)
+{
+    struct fake_program *game = fake_start("game", 1);
+    for (int window = 0; window < 10; window++) {
+        double ms = window < 9 ? 0.4 : last_ms;
+        fake_frames(game, "main", 20, 25, ms);
+        fake_calls(game, "main", "/Step", 20, ms, ms);
+        fake_samples(game, "main", "/Step", window < 9 ? "draw" : "rare", 20 * ms);
+        fake_publish(game);
+    }
+    struct figures figures = unfold(game, TREE_PATHS, NO_INDEX);
+    double ms = find(&figures, "/Step > rare")->in[SPAN_RECENT].frame_ms;
+    figures_free(&figures);
+    fake_free(game);
+    return ms;
+}
+
+static void a_few_samples_speak_only_for_an_unusual_window(void **state)
+{
+    (void)state;
+    assert_about(recent_ms_of_rare(0.4), 0.04);
+    assert_about(recent_ms_of_rare(1), 1);
+}
+
 static void functions_stay_under_their_scope_in_a_flat_list(void **state)
 {
     (void)state;
@@ -180,6 +204,7 @@ int main(void)
         cmocka_unit_test(samples_share_out_the_measured_self_time),
         cmocka_unit_test(a_thread_with_no_scope_has_a_row),
         cmocka_unit_test(a_window_has_its_own_proportions_if_it_has_samples),
+        cmocka_unit_test(a_few_samples_speak_only_for_an_unusual_window),
         cmocka_unit_test(functions_stay_under_their_scope_in_a_flat_list),
         cmocka_unit_test(a_ring_of_holders_is_a_deadlock),
     };

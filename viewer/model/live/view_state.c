@@ -10,8 +10,6 @@ enum {
     QUICK_CONTEXTS = 4000 /* with more, making a second tree would hold up a key */
 };
 
-static const double least_sampled_ms = 60; /* of a scope's self time: some 15 samples */
-
 void view_state_choose_process(struct view_state *view, uint64_t id)
 {
     view->process_id = id;
@@ -255,7 +253,7 @@ struct heaviest_rows view_state_heaviest(const struct view_state *view, uint64_t
     uint32_t loop = view_state_loop(view);
     struct heaviest_rows rows = rows_heaviest(view->by_scope, view->span, loop, former_id);
     if (view->span == SPAN_RUN || !rows.work || !row_is_estimate(rows.work) ||
-        row_scope(view->by_scope, rows.work)->in[SPAN_RECENT].self_ms >= least_sampled_ms)
+        row_scope(view->by_scope, rows.work)->in[SPAN_RECENT].self_ms >= WELL_SAMPLED_MS)
         return rows;
     return rows_heaviest(view->by_scope, SPAN_RUN, loop, former_id);
 }
