@@ -12,11 +12,6 @@ struct scope_samples {
     double waiting_ns[SPAN_COUNT], other_ns[SPAN_COUNT];
 };
 
-static bool is_waiting(const struct sample_node *node)
-{
-    return strcmp(node->function->text, NO_CORE_NAME) == 0;
-}
-
 static double measured_while_sampled_ns(const struct entry *entry, enum span span)
 {
     if (span == SPAN_RUN)
@@ -50,11 +45,11 @@ bool core_waits_limit(sample_nodes *nodes)
             node->entry ? keyed_item(&scopes, &indexes, node->entry->index) : NULL;
         room &= all || !node->entry;
         for (enum span span = 0; all && span < SPAN_COUNT; span++)
-            (is_waiting(node) ? all->waiting_ns : all->other_ns)[span] +=
+            (sample_node_waits_for_core(node) ? all->waiting_ns : all->other_ns)[span] +=
                 (double)sampled_time_in(&node->self, span);
     }
     ARRAY_FOR_EACH (node, nodes)
-        if (room && node->entry && is_waiting(node))
+        if (room && node->entry && sample_node_waits_for_core(node))
             limit(node, &scopes.items[*map_find(&indexes, node->entry->index)]);
     array_free(&scopes);
     map_free(&indexes);

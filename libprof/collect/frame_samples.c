@@ -10,6 +10,8 @@ enum {
     RECENT_SAMPLES = 32768,
     MOST_IN_FRAME = 24,
     MOST_UNSEEN_MS = 20, /* of one wait, between two looks */
+    SURE_EXCESS_MS = 12, /* three samples */
+    MOST_STRETCH = 8,    /* times, by which a crowded machine draws work out */
 };
 
 struct recent_sample {
@@ -156,6 +158,20 @@ static bool has_missed_the_cause(const struct slow_frame *frame, const struct wa
            cause->other_ticks < frame->blames.items->self / 2;
 }
 
+/* On a crowded machine, more work brings more waits for a core. The work is still the cause. */
+static void rank_work_before_core_waits(parts *all, const struct blame *cause)
+{
+    uint64_t worked = 0;
+    ARRAY_FOR_EACH (part, all)
+        if (part->in_cause && !sample_node_waits_for_core(&samples.nodes.items[part->node - 1]))
+            worked += part->self;
+    if (worked < 2 * cause->usual + SURE_EXCESS_MS * clock_facts.ticks_per_ms)
+        return;
+    ARRAY_FOR_EACH (part, all)
+        if (part->in_cause && sample_node_waits_for_core(&samples.nodes.items[part->node - 1]))
+            part->in_cause = part->total > MOST_STRETCH * worked;
+}
+
 static void describe(struct kept_frame *kept)
 {
     const struct slow_frame *frame = &kept->frame;
@@ -179,6 +195,7 @@ static void describe(struct kept_frame *kept)
         if (in_cause || (own && (!entry->idle || frame->by_length)))
             add_part(&all, &indexes, sample->node, ticks, in_cause);
     }
+    rank_work_before_core_waits(&all, cause);
     /* The first function stands for the cause, and the waiter's would pass for the job's. */
     uint64_t least = frame->ended.length / 12;
     if (kept->waited_in ? lists_the_cause(&all, least) : !has_missed_the_cause(frame, waits))

@@ -91,6 +91,11 @@ static inline uint64_t sample_root_key(const struct sample_node *node)
     return node->entry ? (uintptr_t)node->entry : (uintptr_t)node->group;
 }
 
+static inline bool sample_node_waits_for_core(const struct sample_node *node)
+{
+    return strcmp(node->function->text, NO_CORE_NAME) == 0;
+}
+
 struct unscoped_part {
     uint32_t node; /* 1 + its index */
     struct sampled_time time;

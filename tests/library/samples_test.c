@@ -299,6 +299,31 @@ MACHINE_TEST(a_function_beside_a_wait_that_no_look_saw_is_not_the_cause)
     assert_int_equal(machine_publish()->summary->slow_frames.items->detail.functions.count, 0);
 }
 
+/* Frame 49 computes in so many samples, and waits for a core for 100 ms. */
+static const char *first_function_when_crowded(int steps)
+{
+    for (int frame = 0; frame <= 50; frame++) {
+        prof_frame();
+        for (int step = 0; step < (frame == 49 ? steps : 1); step++)
+            sampled_scope("/Step", "solve");
+        if (frame == 49)
+            wait_for_core_in("/Step", 100 * MS, 100 * MS);
+    }
+    const struct summary_detail *detail = &machine_publish()->summary->slow_frames.items->detail;
+    assert_true(detail->functions.count > 0);
+    return detail->names.items[detail->functions.items->name];
+}
+
+MACHINE_TEST(a_hitch_on_a_crowded_machine_names_its_function)
+{
+    assert_string_equal(first_function_when_crowded(10), "solve");
+}
+
+MACHINE_TEST(but_usual_work_that_had_no_core_does_not)
+{
+    assert_string_equal(first_function_when_crowded(2), NO_CORE_NAME);
+}
+
 static void *do_brief_job(void *function)
 {
     PROF_SCOPE("/Job");
@@ -419,6 +444,8 @@ int main(void)
         cmocka_unit_test(a_wait_does_not_pass_for_the_job_that_has_no_samples),
         cmocka_unit_test(a_slow_frame_has_all_of_a_brief_wait_and_its_last_samples),
         cmocka_unit_test(a_function_beside_a_wait_that_no_look_saw_is_not_the_cause),
+        cmocka_unit_test(a_hitch_on_a_crowded_machine_names_its_function),
+        cmocka_unit_test(but_usual_work_that_had_no_core_does_not),
         cmocka_unit_test(what_threads_do_before_they_are_sampled_is_no_other_functions),
         cmocka_unit_test(a_thread_without_scopes_is_not_the_loop_that_has_its_name),
         cmocka_unit_test(threads_that_have_ended_leave_their_signal_stacks_to_new_ones),
