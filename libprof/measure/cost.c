@@ -5,6 +5,8 @@
 #include "libprof/measure/thread.h"
 #include "protocol/containers/map.h"
 
+#include <sys/param.h>
+
 enum {
     /* The mean number of calls between two samples. It doubles from the first to the last, so that
      * a short run has samples too. */
@@ -13,6 +15,7 @@ enum {
     WARM_UP_CALLS = 2,
     PREEMPTED_US = 20, /* a longer sample says nothing of the others */
     MARKED_IN_US = 8,  /* contexts, at the slowest */
+    FADING = 32,
 };
 
 THREAD_LOCAL int32_t cost_countdown;
@@ -21,6 +24,7 @@ static THREAD_LOCAL struct sampler {
     uint32_t period, warm_ups;
     uint64_t count;
     int64_t owed; /* a coarse counter makes some samples negative; they come off the next */
+    uint64_t longest[COST_CALL + 1]; /* of each round, fading */
 } sampler;
 
 static uint64_t ticks_in_us(uint64_t us)
@@ -33,11 +37,22 @@ bool cost_was_preempted(uint64_t ticks)
     return ticks > ticks_in_us(PREEMPTED_US);
 }
 
-static void add_sample(const struct cost_sample *sample)
+/* An interrupt would stand for thousands of calls. So a round counts as far longer than those
+ * before it only once that has happened a few times. */
+static uint64_t without_interrupt(uint64_t ticks, uint64_t *longest)
 {
-    const uint64_t *took = sample->took;
+    ticks = MIN(ticks, 2 * *longest + ticks_in_us(1) / 2);
+    *longest = MAX(ticks, *longest - *longest / FADING);
+    return ticks;
+}
+
+static void add_sample(struct cost_sample *sample)
+{
+    uint64_t *took = sample->took;
     if (cost_was_preempted(took[COST_EMPTY] + took[COST_READ] + took[COST_CALL]))
         return;
+    for (enum cost_round round = COST_EMPTY; round <= COST_CALL; round++)
+        took[round] = without_interrupt(took[round], &sampler.longest[round]);
     uint64_t end = sample->begins_scope ? took[COST_READ] - took[COST_EMPTY] : 0;
     sampler.owed += (int64_t)(took[COST_CALL] - took[COST_EMPTY] + end) * sampler.period;
     if (sampler.owed > 0) {
@@ -56,7 +71,7 @@ static void schedule_next(uint64_t now)
 }
 
 /* The timing's own code is cold at first, so a sample is the last of a few calls in a row. */
-static void finish_sample(const struct cost_sample *sample, uint64_t now)
+static void finish_sample(struct cost_sample *sample, uint64_t now)
 {
     if (sampler.warm_ups++ < WARM_UP_CALLS) {
         cost_countdown = 0;

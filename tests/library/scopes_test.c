@@ -1,5 +1,6 @@
 /* Scopes on a fake clock: names, recursion, misuse, pauses and limits. */
 #include "libprof/base/memory.h"
+#include "libprof/measure/cost.h"
 #include "libprof/measure/thread.h"
 #include "tests/library/fake_machine.h"
 #include "tests/support/random.h"
@@ -124,6 +125,37 @@ MACHINE_TEST(the_cost_is_what_the_calls_took)
         assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / 1e6 /
                         (double)reading_ns,
                     1, 0.2);
+    }
+}
+
+static unsigned readings_left;
+
+static void interrupt_once(void)
+{
+    if (readings_left--)
+        return;
+    machine_after_reading = NULL;
+    machine_preempt(15 * US);
+}
+
+/* It would stand for thousands of calls, and be added or taken off as often. */
+MACHINE_TEST(an_interrupt_in_a_timed_call_does_not_change_the_cost)
+{
+    prof_scope *scope = prof_lookup("/Short");
+    call("/Short", 100);
+    for (unsigned readings = 0; readings < 32; readings++) {
+        machine_publish();
+        machine_reading_ns = 100;
+        for (int i = 0; i < 50000; i++) {
+            if (i == 25000) {
+                cost_countdown = 0;
+                readings_left = readings;
+                machine_after_reading = interrupt_once;
+            }
+            PROF_SCOPE_OF(scope);
+        }
+        machine_reading_ns = 0;
+        assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / 1e7, 1, 0.5);
     }
 }
 
@@ -428,6 +460,7 @@ int main(void)
         cmocka_unit_test(a_handle_serves_for_a_block_and_for_a_gauge),
         cmocka_unit_test(every_call_is_in_the_histogram_of_its_window),
         cmocka_unit_test(the_cost_is_what_the_calls_took),
+        cmocka_unit_test(an_interrupt_in_a_timed_call_does_not_change_the_cost),
         cmocka_unit_test(a_row_knows_its_source_line),
         cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),
         cmocka_unit_test(deep_recursion_counts_once_and_every_call),
