@@ -56,7 +56,7 @@ double member_surprise(const struct group *group, const struct loop *loop,
     const struct buckets *own = LOAD_ACQUIRE(loop->work_buckets);
     const struct buckets *of_all = group->work_histogram.buckets[SPAN_RUN];
     uint64_t others = saturating_sub(all->count, taken->totals.count);
-    if (!others || !own || !of_all)
+    if (!others || !own || !of_all || LOAD(loop->totals.count) < 2)
         return 0;
     double unread = (double)(LOAD(loop->totals.count) - taken->totals.count), most = 0;
     unsigned first = histogram_bucket((uint64_t)(FAR_ABOVE * mean_without(all, part_of(taken))));
