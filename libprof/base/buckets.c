@@ -9,7 +9,7 @@
 bool buckets_cover(struct buckets **buckets, struct bucket_range range, struct arena *arena)
 {
     const struct buckets *old = *buckets;
-    if (old && old->first <= range.first && old->end >= range.end)
+    if (buckets_hold(old, range))
         return true;
     if (budget_only_reserve_left())
         return false;

@@ -27,6 +27,11 @@ static inline struct bucket_range buckets_range(const struct buckets *buckets)
     return (struct bucket_range){buckets->first, buckets->end};
 }
 
+static inline bool buckets_hold(const struct buckets *buckets, struct bucket_range range)
+{
+    return buckets && buckets->first <= range.first && buckets->end >= range.end;
+}
+
 static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
 {
     return &buckets->counts[bucket - buckets->first];
@@ -36,8 +41,8 @@ static inline uint64_t *buckets_at(struct buckets *buckets, unsigned bucket)
 static inline uint64_t *buckets_reach(struct buckets **buckets, unsigned bucket,
                                       struct arena *arena)
 {
-    bool covered = *buckets && bucket >= (*buckets)->first && bucket < (*buckets)->end;
-    if (!covered && !buckets_widen(buckets, bucket, arena))
+    if (!buckets_hold(*buckets, (struct bucket_range){bucket, bucket + 1}) &&
+        !buckets_widen(buckets, bucket, arena))
         return NULL;
     return buckets_at(*buckets, bucket);
 }

@@ -23,7 +23,7 @@ static void make_room_for_outliers(struct context_tree *tree, struct context *co
     };
     struct bucket_range range = {0, histogram_bucket(1000 * NS_PER_MS)};
     if (context->count >= OFTEN && !context->histogram_lost &&
-        budget_percent_taken(BUDGET_COUNTERS) < 5)
+        !buckets_hold(context->buckets, range) && budget_percent_taken(BUDGET_COUNTERS) < 5)
         buckets_cover(&context->buckets, range, &tree->arena);
 }
 

@@ -25,22 +25,22 @@ struct judgement loop_judge(struct loop *loop, const struct context_tree *tree,
                              single_code(clock_ns(frame->work)));
     STORE(single->end_us, (uint32_t)(clock_ns(frame->end) / 1000));
     struct pace *pace = &loop->pace;
-    struct judgement judgement = {.warming_up = !pace->work.settled};
-    frame->usual_work = judgement.warming_up ? 0 : detector_usual(&pace->work);
+    bool warming_up = !pace->work.settled;
+    frame->usual_work = warming_up ? 0 : detector_usual(&pace->work);
     frame->usual_length = detector_usual(&pace->length);
-    judgement.by_work = detector_judge(&pace->work, frame->work, clock_facts.ticks_per_ms);
-    judgement.by_length = pace_is_too_long(pace, tree, frame);
+    enum detector_verdict by_work =
+        detector_judge(&pace->work, frame->work, clock_facts.ticks_per_ms);
+    bool by_length = pace_is_too_long(pace, tree, frame);
     OWNER_ADD(loop->totals.paced, pace_is_steady(pace));
 
-    judgement.verdict =
-        slow_frame_verdict(frame, judgement.by_work != DETECTOR_USUAL, &judgement.by_length,
-                           judgement.warming_up, frame->work > loop->totals.max_work);
+    enum verdict verdict = slow_frame_verdict(frame, by_work != DETECTOR_USUAL, &by_length,
+                                              warming_up, frame->work > loop->totals.max_work);
     /* For a sick member of a pool, the usual is not its own. */
     uint64_t pool_limit = LOAD(loop->pool_limit);
-    if (judgement.verdict < VERDICT_UNJUDGED && pool_limit && frame->usual_work > pool_limit &&
+    if (verdict < VERDICT_UNJUDGED && pool_limit && frame->usual_work > pool_limit &&
         frame->work > pool_limit)
-        judgement.verdict = VERDICT_UNJUDGED;
-    return judgement;
+        verdict = VERDICT_UNJUDGED;
+    return (struct judgement){verdict, by_length, warming_up, by_work};
 }
 
 static void count_in(struct buckets **buckets, uint64_t ticks, struct arena *arena)

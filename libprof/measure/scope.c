@@ -155,10 +155,10 @@ void scope_end_held(struct thread *thread, uint64_t now)
     unsigned own = thread_depth(thread), depth = charge(thread, now);
     /* Every request ends here, and a reading of the counter is much beside one. */
     const struct context *context = thread->stack[own].context;
-    unsigned times = context_flags(context) & PROF_REQUEST_FLAG_ ? REQUESTS_TIMED : 1;
+    bool is_request = context_flags(context) & PROF_REQUEST_FLAG_;
     thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
-    if (context->count % times == 0)
-        cost_add_since(now, 1, times);
+    if (!is_request || context->count % REQUESTS_TIMED == 0)
+        cost_add_since(now, 1, is_request ? REQUESTS_TIMED : 1);
 }
 
 void scope_end_with_chores(struct thread *thread, uint64_t now)
