@@ -110,8 +110,9 @@ static enum span telling_span(const struct unfolding *unfolding, uint32_t index)
     const struct summary *summary = unfolding->figures->summary;
     const struct summary_context *context = &summary->contexts.items[index];
     double ns = context->in[SPAN_RECENT].self_ns;
-    double usual_ns = context->in[SPAN_RUN].self_ns * (double)summary->window_ns /
-                      (double)summary_run_ns(summary);
+    const struct context_counters *run = &context->in[SPAN_RUN];
+    double usual_ns = (run->framed_self_ns > 0 ? run->framed_self_ns : run->self_ns) *
+                      (double)summary->window_ns / (double)summary_run_ns(summary);
     bool is_usual = ns < AS_USUAL * usual_ns && usual_ns < AS_USUAL * ns;
     bool has_none = !(unfolding->of_context.items[index].ns[SPAN_RECENT] > 0);
     return has_none || (is_usual && ns < WELL_SAMPLED_MS * NS_PER_MS) ? SPAN_RUN : SPAN_RECENT;
@@ -134,8 +135,9 @@ static struct time_sums time_of(const struct unfolding *unfolding, uint32_t cont
     time = context_own_time(summary, unfolding->scratch, context, span);
     const struct sample_sum *whole = &unfolding->of_context.items[context];
     enum span sampled = span == SPAN_RUN ? span : telling_span(unfolding, context);
+    bool without_loading = sampled != span && sum_in(whole, SPAN_RUN, true) > 0;
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
-        bool framed = counts_framed(summary, unfolding->scratch, context, basis);
+        bool framed = without_loading || counts_framed(summary, unfolding->scratch, context, basis);
         double whole_ns = sum_in(whole, sampled, framed);
         double share = whole_ns > 0 ? sum_in(part, sampled, framed) / whole_ns : 0;
         time.all_ns[basis] *= share;

@@ -163,6 +163,25 @@ static void load_and_play(void)
     figures_free(&figures);
 }
 
+MACHINE_TEST(a_window_that_goes_by_the_whole_run_leaves_out_the_loading)
+{
+    sampled_scope("/Draw", "bake");
+    prof_frame();
+    sampled_scope("/Draw", "draw");
+    prof_frame();
+    machine_publish();
+    prof_begin(prof_lookup("/Draw"));
+    machine_work(MS);
+    struct figures figures = {0};
+    assert_true(figures_compute(&figures, machine_publish()->summary,
+                                (struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, true}));
+    assert_int_equal(figures.rows.count, 4);
+    ARRAY_FOR_EACH (row, &figures.rows)
+        if (row->kind == ROW_FUNCTION)
+            assert_near(row->in[SPAN_RECENT].self_ms, strcmp(row->name, "draw") == 0, 1e-6);
+    figures_free(&figures);
+}
+
 MACHINE_TEST(a_function_that_only_loads_takes_no_time_in_a_frame)
 {
     load_and_play();
@@ -435,6 +454,7 @@ int main(void)
         cmocka_unit_test(a_chain_from_before_and_after_the_first_frames_is_one),
         cmocka_unit_test(work_outside_scopes_before_the_first_mark_counts_once),
         cmocka_unit_test(a_scope_has_no_more_waits_for_a_core_than_it_has_time_for),
+        cmocka_unit_test(a_window_that_goes_by_the_whole_run_leaves_out_the_loading),
         cmocka_unit_test(a_function_that_only_loads_takes_no_time_in_a_frame),
         cmocka_unit_test(nor_does_one_that_loads_while_another_loop_runs),
         cmocka_unit_test(work_between_discontinuous_frames_is_in_no_scope),
