@@ -9,6 +9,8 @@
 
 #include <sys/param.h>
 
+#define TWO_RATES 1.5 /* times, at the least */
+
 enum {
     EVEN_FRAMES = 4,
     ENOUGH_PAIRS = 64, /* of frames, one from each side: at worst, 1 pool in 170 starts so */
@@ -26,19 +28,20 @@ struct part {
 /* The thread, or the group's other threads. */
 struct side {
     uint64_t frames, threads;
-    double length_ns;     /* of its mean frame */
-    bool keeps_pace;      /* it idles to keep its frames even */
-    double own_scopes;    /* how many a frame has */
-    struct part main;     /* see routine_match */
-    double longest_ns[2]; /* of its shared work and of its own, with what lies in a scope */
-    struct part wait;     /* its longest idling */
+    double length_ns, idle_ns; /* of its mean frame */
+    bool keeps_pace;           /* it idles to keep its frames even */
+    double own_scopes;         /* how many a frame has */
+    struct part main;          /* see routine_match */
+    double longest_ns[2];      /* of its shared work and of its own, with what lies in a scope */
+    struct part wait;          /* its longest idling */
 };
 
 static struct side side_of(uint64_t frames, double work_ns, double length_ns, uint64_t longest_ns)
 {
     double mean_ns = length_ns / (double)MAX(frames, 1);
     bool even = frames >= EVEN_FRAMES && (double)longest_ns < 2 * mean_ns;
-    return (struct side){frames, 1, mean_ns, .keeps_pace = even && work_ns < 0.99 * length_ns};
+    return (struct side){frames, 1, mean_ns, (length_ns - work_ns) / (double)MAX(frames, 1),
+                         .keeps_pace = even && work_ns < 0.99 * length_ns};
 }
 
 static struct side own_side(const struct frame_totals *totals)
@@ -157,7 +160,8 @@ static const char *shared_wait(const struct side *own, const struct side *others
 
 static bool have_two_rates(const struct side *own, const struct side *others)
 {
-    return 2 * MAX(own->length_ns, others->length_ns) > 3 * MIN(own->length_ns, others->length_ns);
+    return MAX(own->length_ns, others->length_ns) >
+           TWO_RATES * MIN(own->length_ns, others->length_ns);
 }
 
 static int count_paced(const struct side *own, const struct side *others)
@@ -165,17 +169,23 @@ static int count_paced(const struct side *own, const struct side *others)
     return shared_wait(own, others) ? 0 : own->keeps_pace + others->keeps_pace;
 }
 
-/* For threads of one name. A pool's threads go as fast as their work comes, but a runtime numbers
- * any threads. */
+/* A pool's sick thread is slower too, but by its work. */
+static bool idle_to_keep_two_rates(const struct side *own, const struct side *others)
+{
+    const struct side *slow = own->length_ns > others->length_ns ? own : others;
+    const struct side *fast = slow == own ? others : own;
+    return own->main.path && others->main.path && count_paced(own, others) == 2 &&
+           have_two_rates(own, others) && slow->idle_ns > TWO_RATES * fast->idle_ns;
+}
+
+/* For threads of one name. A runtime numbers any threads, so that alone makes no pool. */
 static bool seem_a_pool(const struct side *own, const struct side *others, bool numbered)
 {
     const char *wait = shared_wait(own, others);
     bool others_are_alike = others->threads > 1 && (!others->main.path || others->main.users > 1);
-    bool keep_own_rates = own->main.path && others->main.path && have_two_rates(own, others) &&
-                          count_paced(own, others) == 2;
     return (wait && name_is_source_of_work(wait)) ||
            (share_their_outer_scope(own, others) && (numbered || others_are_alike) &&
-            !keep_own_rates);
+            !idle_to_keep_two_rates(own, others));
 }
 
 static bool seem_two_loops(const struct side *own, const struct side *others, bool names_differ)

@@ -303,6 +303,23 @@ MACHINE_TEST(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool)
     assert_int_equal(loop_health(summary, 0), LOOP_SLOW_MEMBER);
 }
 
+/* Both idle evenly, at two rates; but it is the work that makes one slower. */
+MACHINE_TEST(also_if_its_frames_are_as_even_as_a_paced_loops)
+{
+    for (int on = 0; on < 2; on++) {
+        actor_start(on, on ? "worker-2" : "worker-1");
+        for (int frame = 0; frame <= 40; frame++) {
+            actor_mark(on, 0);
+            actor_call(on, run_command, &(char){on ? 'R' : 'g'});
+            actor_begin_idle(on, "/NextCommand");
+            machine_sleep(4 * MS);
+            actor_end(on);
+        }
+    }
+    summary = machine_publish()->summary;
+    assert_pool_of(2, 80);
+}
+
 /* The game and its two workers have one name. */
 static void run_game_and_workers(void (*both)(int on), const char *loading)
 {
@@ -378,6 +395,7 @@ int main(void)
         cmocka_unit_test(two_clients_become_one_pool_when_a_third_is_like_either),
         cmocka_unit_test(or_when_they_come_to_send_the_same),
         cmocka_unit_test(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool),
+        cmocka_unit_test(also_if_its_frames_are_as_even_as_a_paced_loops),
         cmocka_unit_test(a_game_is_apart_from_workers_that_share_a_lesser_scope),
         cmocka_unit_test(or_a_lesser_wait),
         cmocka_unit_test(or_what_it_ran_before_its_first_frame),
