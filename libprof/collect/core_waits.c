@@ -49,7 +49,7 @@ bool core_waits_limit(sample_nodes *nodes)
                 (double)sampled_time_in(&node->self, span);
     }
     ARRAY_FOR_EACH (node, nodes)
-        if (room && node->entry && sample_node_waits_for_core(node))
+        if (room && scopes.items && node->entry && sample_node_waits_for_core(node))
             limit(node, &scopes.items[*map_find(&indexes, node->entry->index)]);
     array_free(&scopes);
     map_free(&indexes);
