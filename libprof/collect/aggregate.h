@@ -31,6 +31,18 @@ enum group_kind {
     GROUP_KINDS,
 };
 
+/* One thread of a pool. Its times are of its mean frame, lately. */
+struct member {
+    struct thread_label name;
+    uint32_t tid;
+    uint64_t work_ns;
+    uint64_t usual_ns;            /* for the paths of its requests; 0 for frames */
+    struct counts in[SPAN_COUNT]; /* its work in nanoseconds, and its frames */
+    uint64_t window;              /* which one the recent ones are of */
+    bool is_proved;               /* it is far above the others, and not by chance */
+    bool has_ended;
+};
+
 /* Threads that are summed as one: see group.c. */
 struct group {
     enum group_kind kind;
@@ -55,15 +67,7 @@ struct group {
     bool has_named_frames;
     ARRAY(struct single) latest; /* up to SINGLES_MOST, the oldest first; see group_has_singles */
     struct span_buckets work_histogram, length_histogram;
-    struct member {
-        struct thread_label name;
-        uint32_t tid;
-        uint64_t work_ns;
-        struct counts in[SPAN_COUNT]; /* its work in nanoseconds, and its frames */
-        uint64_t window;              /* which one the recent ones are of */
-        bool is_sound;                /* its requests took what is usual for their kind */
-        bool has_ended;
-    } worst_member; /* see member.h */
+    struct member worst_member, best_member; /* see member.h */
     struct tag_sums {
         uint64_t frames, max_work_ns;
         double work_ns;

@@ -1,5 +1,8 @@
 /* Any thread of a pool may get a few dear requests in a row. So one that is far above the others is
- * a candidate only once that cannot be chance, given how often they have such frames too. */
+ * a candidate only once that cannot be chance, given how often they have such frames too.
+ *
+ * Where many threads are sick, they make the others' mean and hide each other. So each is also
+ * compared with the best member: one that does the same job as the rest in far less time. */
 #include "libprof/collect/member.h"
 
 #include "libprof/collect/group.h"
@@ -9,12 +12,14 @@
 #include <sys/param.h>
 
 #define LEAST_SHARE 2e-3 /* so that two hitches prove nothing, however rare */
-#define SOUND 1.5        /* times the usual for the paths of its requests */
+#define UNLIKE 1.5       /* times the usual, or as far below it */
+#define ALIKE 0.8        /* of the pool's calls in a frame, or of its frames' length */
 #define PROOF 13.8       /* a chance of one in a million */
 
 enum {
     FAR_ABOVE = 3, /* times: a little under what makes a loop sick */
     LEAST_OTHERS_FRAMES = 16,
+    BEST_KEPT_WINDOWS = 4,
 
     /* Where the others have had a few such frames too, they may come in bursts of up to so long. */
     FEW_FRAMES = 3,
@@ -31,6 +36,31 @@ static double mean_without(const struct durations *all, struct counts part)
 static struct counts part_of(const struct loop_taken *taken)
 {
     return (struct counts){clock_ns(taken->totals.work), taken->totals.count};
+}
+
+static bool has_best(const struct group *group)
+{
+    const struct member *best = &group->best_member;
+    return best->tid && aggregate.window - best->window <= BEST_KEPT_WINDOWS;
+}
+
+/* What the best member would take for a frame whose requests usually take so long. */
+static double best_work_ns(const struct group *group, double usual_ns)
+{
+    const struct member *best = &group->best_member;
+    if (!has_best(group))
+        return INFINITY;
+    return (double)best->work_ns * (best->usual_ns ? usual_ns / (double)best->usual_ns : 1);
+}
+
+static double late_usual_ns(const struct late_frames *late)
+{
+    return late->count > 0 ? late->usual_ns / late->count : 0;
+}
+
+static bool is_sound(const struct member *member)
+{
+    return (double)member->work_ns < UNLIKE * (double)member->usual_ns;
 }
 
 static uint64_t count_in(const struct buckets *buckets, unsigned bucket)
@@ -59,7 +89,9 @@ double member_surprise(const struct group *group, const struct loop *loop,
     if (!others || !own || !of_all || LOAD(loop->totals.count) < 2)
         return 0;
     double unread = (double)(LOAD(loop->totals.count) - taken->totals.count), most = 0;
-    unsigned first = histogram_bucket((uint64_t)(FAR_ABOVE * mean_without(all, part_of(taken))));
+    double healthy_ns =
+        fmin(mean_without(all, part_of(taken)), best_work_ns(group, late_usual_ns(&taken->late)));
+    unsigned first = histogram_bucket((uint64_t)(FAR_ABOVE * healthy_ns));
     uint64_t since = MAX(taken->late.last_end, loop->first_start);
     double bursts =
         (double)clock_ns(saturating_sub(LOAD(loop->last_end), since)) / NS_PER_MS / BURST_MS;
@@ -94,6 +126,45 @@ static void add_late(struct late_frames *late, const struct loop *loop,
     late->recent.self += (uint64_t)growth->sum_ns;
 }
 
+/* An idle thread's frames are light because they make fewer calls, and an empty room's leave the
+ * others their pace. */
+static bool does_the_same_job(const struct group *group, const struct thread *thread,
+                              const struct frame_totals *own)
+{
+    const struct frame_counters *all = &group->frames[SPAN_RUN];
+    double share = (double)own->count / (double)all->work.count, calls = 0, all_calls = 0;
+    if (2 * own->paced >= own->count &&
+        (double)clock_ns(own->length) >= ALIKE * share * all->length_ns)
+        return false;
+    uint32_t count = LOAD_ACQUIRE(thread->tree.count);
+    CONTEXTS_IN (context, LOAD_ACQUIRE(thread->tree.all), count)
+        calls += context_idle(context) ? 0 : (double)LOAD(context->count);
+    for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group)
+        all_calls += entry->idle ? 0 : (double)entry->in[SPAN_RUN].calls.count;
+    return calls > 0 && calls >= ALIKE * share * all_calls;
+}
+
+/* It is taken at its whole run or at its latest frames, whichever are heavier. */
+static void update_best(struct group *group, const struct thread *thread,
+                        const struct loop_taken *taken, struct member own)
+{
+    const struct durations *all = &group->frames[SPAN_RUN].work;
+    struct counts run = own.in[SPAN_RUN];
+    double usual_ns = own.usual_ns ? (double)own.usual_ns : mean_without(all, run);
+    double run_ns = own.usual_ns ? usual_ns * (double)taken->totals.work /
+                                       (double)MAX(taken->late.usual_taken, 1)
+                                 : (double)run.self / (double)run.count;
+    own.work_ns = MAX(own.work_ns, (uint64_t)run_ns);
+    if (own.tid == group->best_member.tid)
+        group->best_member = (struct member){0};
+    bool has_its_share =
+        run.count >= LEAST_OTHERS_FRAMES && 2 * run.count * group->seats.count >= all->count;
+    if (has_its_share && UNLIKE * (double)own.work_ns < usual_ns &&
+        (double)own.work_ns < best_work_ns(group, usual_ns) &&
+        (own.usual_ns || does_the_same_job(group, thread, &taken->totals)))
+        group->best_member = own;
+}
+
 /* One that has ended stays the worst only against others that have. */
 void member_update(struct group *group, const struct thread *thread, const struct loop *loop,
                    struct loop_taken *taken, const struct durations *growth, double surprise)
@@ -105,21 +176,27 @@ void member_update(struct group *group, const struct thread *thread, const struc
     struct member *worst = &group->worst_member;
     struct member own = {.tid = thread->run.tid,
                          .work_ns = (uint64_t)(late->work_ns / late->count),
+                         .usual_ns = (uint64_t)late_usual_ns(late),
                          .in = {[SPAN_RUN] = part_of(taken), [SPAN_RECENT] = late->recent},
-                         .window = late->window,
-                         .is_sound = late->work_ns < SOUND * late->usual_ns};
+                         .window = late->window};
+    update_best(group, thread, taken, own);
     double usual_ns = mean_without(&group->frames[SPAN_RUN].work, own.in[SPAN_RUN]);
     usual_ns = usual_ns > 0 ? usual_ns : (double)clock_ns(group_usual(group).work);
     bool is_far_above = (double)own.work_ns > FAR_ABOVE * usual_ns;
-    late->surprise = is_far_above && !own.is_sound ? late->surprise + surprise : 0;
-    if (is_far_above && late->surprise < PROOF) {
+    bool is_suspect = (is_far_above && !is_sound(&own)) ||
+                      (double)own.work_ns > FAR_ABOVE * best_work_ns(group, (double)own.usual_ns);
+    late->surprise = is_suspect ? late->surprise + surprise : 0;
+    own.is_proved = late->surprise >= PROOF;
+    if (is_far_above && !own.is_proved) {
         /* It was read before there were others to compare it with. */
         if (own.tid == worst->tid && (double)worst->work_ns > FAR_ABOVE * usual_ns)
             *worst = (struct member){0};
         return;
     }
+    bool is_worse =
+        own.is_proved != worst->is_proved ? own.is_proved : own.work_ns > worst->work_ns;
     bool replaces = worst->has_ended && LOAD(thread->state) == THREAD_LIVE;
-    if (own.tid == worst->tid || own.work_ns > worst->work_ns || replaces) {
+    if (own.tid == worst->tid || is_worse || replaces) {
         utf8_copy(own.name.text, sizeof own.name.text, thread_name(thread));
         *worst = own;
     }
@@ -127,13 +204,12 @@ void member_update(struct group *group, const struct thread *thread, const struc
 
 /* In a small pool, a sick thread makes most of the loop's own mean. And if the others have just
  * become slower too, and not by a hitch, it is the loop that has slowed. */
-uint64_t member_others_mean_ns(const struct group *group)
+static double mean_of_all_others(const struct group *group, const struct member *worst)
 {
     static struct histogram recent; /* not on the stack of the program's thread */
-    const struct member *worst = &group->worst_member;
     const struct durations *all = &group->frames[SPAN_RUN].work;
-    if (worst->is_sound)
-        return worst->work_ns;
+    if (is_sound(worst))
+        return (double)worst->work_ns;
     if (all->count < worst->in[SPAN_RUN].count + LEAST_OTHERS_FRAMES)
         return 0;
     span_buckets_copy(&group->work_histogram, SPAN_RECENT, &recent);
@@ -141,5 +217,12 @@ uint64_t member_others_mean_ns(const struct group *group)
         worst->window == aggregate.window ? worst->in[SPAN_RECENT] : (struct counts){0};
     double recent_ns = fmin(mean_without(&group->frames[SPAN_RECENT].work, own),
                             histogram_quantile_ns(&recent, 0.5));
-    return (uint64_t)fmax(mean_without(all, worst->in[SPAN_RUN]), recent_ns);
+    return fmax(mean_without(all, worst->in[SPAN_RUN]), recent_ns);
+}
+
+uint64_t member_others_mean_ns(const struct group *group)
+{
+    const struct member *worst = &group->worst_member;
+    double best_ns = worst->is_proved ? best_work_ns(group, (double)worst->usual_ns) : INFINITY;
+    return (uint64_t)fmin(mean_of_all_others(group, worst), best_ns);
 }

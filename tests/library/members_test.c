@@ -88,6 +88,99 @@ MACHINE_TEST(two_sick_threads_do_not_hide_each_other)
     assert_int_equal(run_window(0, 2, 100), LOOP_SLOW_MEMBER);
 }
 
+static void assert_others_take_1_ms(uint32_t loop)
+{
+    assert_near(summary->threads.items[loop].worst_member.others_ns, MS, 0.2 * MS);
+}
+
+static void sick_from_the_start(void *sick)
+{
+    start_pool();
+    for (int window = 0; window < 160; window++) {
+        enum loop_health health = run_window(0, *(int *)sick, 8);
+        if (window < 140) /* seven that are alike take longest to prove */
+            continue;
+        assert_int_equal(health, LOOP_SLOW_MEMBER);
+        assert_others_take_1_ms(requests_loop(summary));
+    }
+    for (int window = 0; window < 10; window++)
+        run_window(0, 0, 1);
+    run_healthy(10, 0);
+}
+
+static void nor_do_any_number_that_leave_one_healthy(void **state)
+{
+    (void)state;
+    for (int sick = 1; sick < POOL; sick++)
+        machine_run_in_child(sick_from_the_start, &sick);
+}
+
+/* In each frame, a thread waits and makes some calls of 1 ms; the first three make them of 8. */
+static enum loop_health run_frames(const char *wait, int light_calls, uint64_t pace_ns)
+{
+    for (int i = 0; i < 4; i++) {
+        actor_start(i, "worker");
+        actor_mark(i, 0);
+    }
+    for (int frame = 1; frame <= 600; frame++) {
+        for (int i = 0; i < 4; i++)
+            actor_begin_idle(i, wait);
+        actor_sleep(0, pace_ns);
+        for (int i = 0; i < 4; i++) {
+            actor_end(i);
+            actor_begin(i, "/Turn");
+            for (int call = 0; call < (i < 3 ? 1 : light_calls); call++)
+                actor_begin(i, "Handle");
+        }
+        actor_sleep(0, light_calls ? MS : US);
+        for (int i = 4; i--;) {
+            actor_sleep(0, i == 2 ? 7 * MS : 0);
+            if (i < 3 || light_calls)
+                actor_end(i);
+            actor_end(i);
+            if (i == 3)
+                actor_begin_idle(i, wait);
+        }
+        actor_end(3);
+        for (int i = 0; i < 4; i++)
+            actor_mark(i, 0);
+        if (frame % 30 == 0)
+            summary = machine_publish()->summary;
+    }
+    assert_int_equal(summary->threads.items->members, 4);
+    return loop_health(summary, 0);
+}
+
+MACHINE_TEST(nor_do_three_of_four_that_mark_frames)
+{
+    assert_int_equal(run_frames("/queue", 1, 4 * MS), LOOP_SLOW_MEMBER);
+    assert_others_take_1_ms(0);
+}
+
+MACHINE_TEST(a_thread_that_has_nothing_to_do_makes_no_other_slow)
+{
+    assert_int_equal(run_frames("/epoll", 0, 4 * MS), LOOP_HEALTHY);
+}
+
+MACHINE_TEST(nor_does_a_light_room_while_all_keep_their_pace)
+{
+    assert_int_equal(run_frames("/Sleep", 1, 8 * MS), LOOP_HEALTHY);
+}
+
+MACHINE_TEST(nor_do_those_that_serve_only_a_cheap_kind_of_request)
+{
+    start_pool();
+    for (int window = 0; window < 40; window++) {
+        for (int i = 0; i < 200 * POOL; i++) {
+            bool cheap = i % POOL < 3, dear = random_below(&seed, 100) < 2;
+            actor_begin_request(i % POOL, cheap ? "/Ping" : "/Query");
+            actor_work(i % POOL, cheap ? 50 * US : dear ? 400 * MS : MS);
+            actor_end(i % POOL);
+        }
+        assert_int_not_equal(publish(), LOOP_SLOW_MEMBER);
+    }
+}
+
 MACHINE_TEST(when_all_get_slower_no_thread_is_blamed)
 {
     start_pool();
@@ -133,6 +226,11 @@ int main(void)
         cmocka_unit_test(nor_do_two_hitches_in_a_row),
         cmocka_unit_test(a_thread_that_falls_sick_among_them_is_found_until_it_recovers),
         cmocka_unit_test(two_sick_threads_do_not_hide_each_other),
+        cmocka_unit_test(nor_do_any_number_that_leave_one_healthy),
+        cmocka_unit_test(nor_do_three_of_four_that_mark_frames),
+        cmocka_unit_test(a_thread_that_has_nothing_to_do_makes_no_other_slow),
+        cmocka_unit_test(nor_does_a_light_room_while_all_keep_their_pace),
+        cmocka_unit_test(nor_do_those_that_serve_only_a_cheap_kind_of_request),
         cmocka_unit_test(when_all_get_slower_no_thread_is_blamed),
         cmocka_unit_test(a_client_whose_requests_are_of_a_dear_kind_makes_no_thread_slow),
         cmocka_unit_test(nor_do_bursts_such_as_the_others_have_had),
