@@ -54,8 +54,9 @@ struct group {
     const void *places[GROUP_PLACES];
     const struct place *turns_at; /* of a loop whose threads take turns at others too */
     const struct symbol *main_path;
-    ARRAY(uint64_t) seats;   /* see group_join */
-    uint64_t threads_ever;   /* less those that have moved away */
+    ARRAY(uint64_t) seats; /* see group_take_seat */
+    uint64_t threads_ever; /* less those that have moved away */
+    uint64_t threads_ended;
     struct group *successor; /* where the last of those went */
     uint64_t logs_lost_at;   /* when the latest ended, of those whose call logs are not kept */
 

@@ -93,8 +93,12 @@ static bool stands_before(const struct summary_stack *a, const struct summary_st
 static void count_alive(struct builder *builder, const struct group *group)
 {
     uint32_t index = builder_thread(builder, group);
-    if (!builder->failed)
-        builder->summary->threads.items[index].alive++;
+    if (builder->failed)
+        return;
+    struct summary_thread *counted = &builder->summary->threads.items[index];
+    counted->alive++;
+    if (counted->members < counted->alive) /* the newest may have no seat yet */
+        counted->members = counted->alive;
 }
 
 /* Its ended frames say nothing of a stall. */

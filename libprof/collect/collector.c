@@ -58,22 +58,37 @@ static bool has_ended(const struct thread *thread, bool ask_kernel)
     return state == THREAD_ENDED;
 }
 
+/* Of those that have ended and are not yet reaped. */
+static struct thread *first_to_end(void)
+{
+    struct thread *first = NULL;
+    for (struct thread *thread = thread_first(); thread; thread = thread->next)
+        if (LOAD_ACQUIRE(thread->state) == THREAD_ENDED &&
+            (!first || thread_profile_time(thread) < thread_profile_time(first)))
+            first = thread;
+    return first;
+}
+
 static void reap(void)
 {
     clock_tune();
     uint64_t now_ns = clock_monotonic_ns();
     bool check_all = now_ns - all_checked_ns >= CHECK_ALL_NS;
     all_checked_ns = check_all ? now_ns : all_checked_ns;
+    size_t ended = 0;
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
         if (has_ended(thread, check_all)) {
             STORE(thread->state, THREAD_ENDED);
-            reader_read_thread(thread);
-            samples_add_unseen(thread);
-            slow_frames_of_ended(thread);
-            struct group *group = reader_group(thread);
-            reader_forget_thread(thread);
-            ended_threads_add(thread, group);
+            ended++;
         }
+    }
+    for (struct thread *thread; ended-- && (thread = first_to_end());) {
+        reader_read_thread(thread);
+        samples_add_unseen(thread);
+        slow_frames_of_ended(thread);
+        struct group *group = reader_group(thread);
+        reader_forget_thread(thread);
+        ended_threads_add(thread, group);
     }
     ended_threads_recycle_old();
 }
@@ -134,11 +149,15 @@ static void review_groups_if_due(void)
 /* Returns the time that the counters are of. */
 static uint64_t collect(void)
 {
+    uint64_t reaped_until = clock_profile_time();
     reap();
     uint64_t now_ns = clock_monotonic_ns();
     read_living(true); /* first, as the others need to know when the last mark was */
     review_groups();
     read_living(false);
+    for (const struct thread *thread = thread_first(); thread; thread = thread->next)
+        if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.born) <= reaped_until)
+            reader_seat_thread(thread);
     aggregate_settle();
     return now_ns;
 }

@@ -145,9 +145,8 @@ struct group *group_for_name(const char *name)
     return group;
 }
 
-/* A thread may be read only once it has ended, so those that ran at once are counted by giving each
- * a seat: the one that became free last before it was born, or else a new one. */
-size_t group_join(struct group *group, const struct thread *thread)
+/* The one that became free last before the thread was born, or else a new one. */
+size_t group_take_seat(struct group *group, const struct thread *thread)
 {
     size_t seat = group->seats.count;
     const uint64_t *free_since = group->seats.items;
@@ -155,25 +154,16 @@ size_t group_join(struct group *group, const struct thread *thread)
         if (free_since[i] <= thread->run.born &&
             (seat == group->seats.count || free_since[i] > free_since[seat]))
             seat = i;
-    if (seat < group->seats.count || array_push(&group->seats))
-        group->seats.items[seat] = IN_USE;
-    group->threads_ever++;
-    aggregate.pools_found += group->kind == GROUP_LOOP && group->threads_ever == 2;
-    return seat;
+    if (seat == group->seats.count && !array_push(&group->seats))
+        return 0;
+    group->seats.items[seat] = IN_USE;
+    return seat + 1;
 }
 
-void group_leave(struct group *group, size_t seat, uint64_t profile_time)
+void group_free_seat(struct group *group, size_t seat, uint64_t profile_time)
 {
-    if (seat < group->seats.count)
-        group->seats.items[seat] = profile_time;
-}
-
-bool group_is_whole(const struct group *group)
-{
-    ARRAY_FOR_EACH (free_since, &group->seats)
-        if (*free_since != IN_USE)
-            return false;
-    return group->threads_ever == group->seats.count;
+    if (seat)
+        group->seats.items[seat - 1] = profile_time;
 }
 
 static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])

@@ -17,12 +17,11 @@ bool group_numbers_its_threads(const struct group *group, const struct thread *t
 /* Whether a thread of this group is still in the right one. */
 bool group_suits(const struct group *group, const struct thread *thread, const struct loop *loop);
 
-/* Returns the thread's seat, for group_leave. */
-size_t group_join(struct group *group, const struct thread *thread);
-void group_leave(struct group *group, size_t seat, uint64_t profile_time);
-
-/* Whether no thread has left it, so that all its frames can be read again. */
-bool group_is_whole(const struct group *group);
+/* Its seats count the most threads that it has had at once. For that, a thread takes its seat only
+ * after all that ended before its birth have had theirs, in the order of their ends. Seats are
+ * numbered from 1; 0 is none. */
+size_t group_take_seat(struct group *group, const struct thread *thread);
+void group_free_seat(struct group *group, size_t seat, uint64_t profile_time);
 
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);

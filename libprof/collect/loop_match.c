@@ -136,7 +136,7 @@ static bool is_greater(const struct group *group, const struct group *other)
 bool group_is_wrong(struct group *own, const struct thread *thread,
                     const struct frame_totals *taken)
 {
-    if (own->takes_the_rest || !group_is_whole(own))
+    if (own->takes_the_rest || own->threads_ended)
         return false;
     const struct symbol *work = main_path(thread, false), *wait = main_path(thread, true);
     for (uint32_t i = 0; i < aggregate.group_count; i++) {

@@ -65,8 +65,7 @@ static void read_contexts(const struct thread *thread, struct thread_taken *take
             context_read(reading, context);
 }
 
-static bool join(struct membership *membership, struct group *group, const struct thread *thread,
-                 struct arena *arena)
+static bool join(struct membership *membership, struct group *group, struct arena *arena)
 {
     bool has_loop = group && (group->kind == GROUP_LOOP || group->kind == GROUP_REQUESTS);
     if (membership->group && membership->group->kind == GROUP_DISSOLVED)
@@ -76,12 +75,14 @@ static bool join(struct membership *membership, struct group *group, const struc
     if (!group || (has_loop && !membership->loop))
         return false;
     if (membership->group) {
-        group_leave(membership->group, membership->seat, 0);
+        group_free_seat(membership->group, membership->seat, 0);
         membership->group->threads_ever--;
         membership->group->successor = group;
     }
     membership->group = group;
-    membership->seat = group_join(group, thread);
+    membership->seat = 0;
+    group->threads_ever++;
+    aggregate.pools_found += group->kind == GROUP_LOOP && group->threads_ever == 2;
     return true;
 }
 
@@ -91,7 +92,7 @@ static void read_turns(const struct thread *thread, struct thread_taken *taken)
     for (uint32_t i = 0; turns && i < LOAD_ACQUIRE(turns->count); i++) {
         const struct turn *turn = turns->items[i];
         struct membership *of = &taken->turns[i];
-        if (!of->group && !join(of, group_for_place(turn->place), thread, &taken->arena))
+        if (!of->group && !join(of, group_for_place(turn->place), &taken->arena))
             continue;
         group_add_turn(of->group, thread, i);
         loop_read(&(struct reading){.group = of->group, .arena = &taken->arena}, thread, turn->loop,
@@ -142,7 +143,7 @@ static bool find_group(const struct thread *thread, const struct loop *loop,
         group_dissolve(before, better, UINT64_MAX);
     bool renamed = LOAD_ACQUIRE(thread->run.renamed);
     if (!(before && group_suits(before, thread, loop)) &&
-        !join(own, group_for_thread(thread, loop), thread, &taken->arena))
+        !join(own, group_for_thread(thread, loop), &taken->arena))
         return false;
     reading->group = own->group;
     group_add_name(own->group, thread_name(thread),
@@ -160,8 +161,7 @@ static void read_requests(const struct thread *thread, struct thread_taken *take
 {
     const struct loop *requests = LOAD_ACQUIRE(thread->run.requests);
     struct membership *membership = &taken->of[UNIT_REQUEST];
-    if (requests &&
-        (membership->group || join(membership, group_for_requests(), thread, &taken->arena)))
+    if (requests && (membership->group || join(membership, group_for_requests(), &taken->arena)))
         loop_read(&(struct reading){.group = membership->group, .arena = &taken->arena}, thread,
                   requests, membership->loop);
 }
@@ -222,12 +222,36 @@ struct group *reader_review_group(const struct thread *thread)
     return group;
 }
 
-static void leave(const struct membership *of, const struct thread *thread)
+static void take_seat(struct membership *of, const struct thread *thread)
 {
-    if (!of->group)
-        return;
-    group_leave(of->group, of->seat, thread_profile_time(thread));
+    if (!of->seat)
+        of->seat = group_take_seat(of->group, thread);
+}
+
+static void leave(struct membership *of, const struct thread *thread)
+{
+    take_seat(of, thread);
+    group_free_seat(of->group, of->seat, thread_profile_time(thread));
+    of->group->threads_ended++;
     of->group->worst_member.has_ended |= of->group->worst_member.tid == thread->run.tid;
+}
+
+static void in_each_group(const struct thread *thread,
+                          void (*act)(struct membership *, const struct thread *))
+{
+    struct thread_taken *taken = &threads.items[thread->number];
+    for (size_t i = 0; i < UNIT_KINDS; i++)
+        if (taken->of[i].group)
+            act(&taken->of[i], thread);
+    for (size_t i = 0; taken->turns && i < TURN_LOOPS; i++)
+        if (taken->turns[i].group)
+            act(&taken->turns[i], thread);
+}
+
+void reader_seat_thread(const struct thread *thread)
+{
+    if (thread->number < threads.count)
+        in_each_group(thread, take_seat);
 }
 
 void reader_forget_thread(const struct thread *thread)
@@ -235,10 +259,7 @@ void reader_forget_thread(const struct thread *thread)
     if (thread->number >= threads.count)
         return;
     struct thread_taken *taken = &threads.items[thread->number];
-    for (size_t i = 0; i < UNIT_KINDS; i++)
-        leave(&taken->of[i], thread);
-    for (size_t i = 0; taken->turns && i < TURN_LOOPS; i++)
-        leave(&taken->turns[i], thread);
+    in_each_group(thread, leave);
     budget_return(BUDGET_COUNTERS, taken->contexts.count * sizeof *taken->contexts.items);
     array_free(&taken->contexts);
     arena_free(&spare_arena, BUDGET_COUNTERS);

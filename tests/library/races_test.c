@@ -96,6 +96,42 @@ static void collecting_loses_and_invents_nothing(void **state)
     figures_free(&figures);
 }
 
+static void *run_once(void *unused)
+{
+    pthread_setname_np(pthread_self(), "brief");
+    PROF_SCOPE("/Once");
+    return unused;
+}
+
+static void *run_one_after_another(void *unused)
+{
+    for (int i = 0; i < 1000; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, run_once, NULL);
+        pthread_join(thread, NULL);
+    }
+    __atomic_store_n(&running, 0, __ATOMIC_RELEASE);
+    return unused;
+}
+
+/* Those that end while the collector is busy are read together, later. */
+static void threads_that_never_overlap_count_as_one(void **state)
+{
+    (void)state;
+    pthread_t starter;
+    running = 1;
+    pthread_create(&starter, NULL, run_one_after_another, NULL);
+    while (__atomic_load_n(&running, __ATOMIC_ACQUIRE))
+        summary_free(collector_summarize(USE_STREAM));
+    pthread_join(starter, NULL);
+    struct summary *summary = collector_summarize(USE_STREAM);
+    uint32_t members = 0;
+    ARRAY_FOR_EACH (thread, &summary->threads)
+        members += strcmp(thread->name, "brief") == 0 ? thread->members : 0;
+    assert_int_equal(members, 1);
+    summary_free(summary);
+}
+
 static pthread_barrier_t together;
 
 static void *add_the_same_names(void *unused)
@@ -128,6 +164,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(collecting_loses_and_invents_nothing),
+        cmocka_unit_test(threads_that_never_overlap_count_as_one),
         cmocka_unit_test(threads_that_race_to_one_name_use_one_index),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
