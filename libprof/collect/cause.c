@@ -38,6 +38,7 @@ struct suspect {
     uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
     bool is_long_elsewhere; /* on a thread where it did not stop so */
+    bool in_request;
 };
 
 void cause_start(struct cause_search *search, struct kept_frame *kept)
@@ -152,6 +153,7 @@ static void add_track(struct cause_search *search, const struct group *group,
     uint64_t self = saturating_sub(track->at_end.self, track->at_start.self);
     suspect->blame.path = track->context->path;
     suspect->blame.group = group->index;
+    suspect->in_request |= track->context->in_request;
     suspect->blame.self += self;
     suspect->blame.count += (uint32_t)(track->at_end.count - track->at_start.count);
     struct counts before = counts_before(search, track);
@@ -228,10 +230,22 @@ static bool is_unusual(const struct cause_search *search, const struct suspect *
     return calls >= MANY_CALLS && is_busier(search, suspect, 1.5);
 }
 
-/* 2 if that is sure, 1 if it is likely, and 0 if there is no sign of it. A thread that computes may
- * be spinning, and the others of a pool have work of their own: then it must explain half the
- * excess. */
-static int was_awaited(const struct cause_search *search, const struct suspect *suspect)
+/* It lies in another request, or in another frame of the same pool; so it is no job of this one. */
+static bool is_unit_of_its_own(const struct slow_frame *frame, const struct suspect *suspect)
+{
+    return frame->request ? suspect->in_request
+                          : suspect->blame.group == frame->group->index && !frame->group->moves;
+}
+
+enum awaited {
+    AWAITED_NOT,
+    AWAITED_LIKELY,
+    AWAITED_SURELY,
+};
+
+/* A thread that computes may be spinning until a job is done, and the others of a pool have work of
+ * their own: then it must explain half the excess. */
+static enum awaited was_awaited(const struct cause_search *search, const struct suspect *suspect)
 {
     const struct kept_frame *kept = search->kept;
     const struct blames *own = &kept->frame.blames;
@@ -241,25 +255,27 @@ static int was_awaited(const struct cause_search *search, const struct suspect *
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
     if (kept->reason == REASON_STOPPED || kept->reason == REASON_NO_CORE || !own->count ||
         strcmp(name, own->items->path->text) == 0 || name_is_wait(name) ||
-        blame_excess(&suspect->blame) < (int64_t)least)
-        return 0;
+        blame_excess(&suspect->blame) < (int64_t)least ||
+        (!waited && is_unit_of_its_own(&kept->frame, suspect)))
+        return AWAITED_NOT;
     /* Where a pool's threads each have long calls of their own, one ends at any moment. */
     if (in_same_pool && !search->named_as_wait && suspect->is_long_elsewhere)
-        return 0;
+        return AWAITED_NOT;
     bool may_wait = name_may_be_wait(name);
     if (suspect->ended_near >= least && is_unusual(search, suspect))
-        return may_wait ? waited : 2;
+        return !may_wait ? AWAITED_SURELY : waited ? AWAITED_LIKELY : AWAITED_NOT;
     bool never_rested =
         4 * suspect->ended_at_once >= 3 * search->excess && is_busier(search, suspect, 1.1);
-    return waited && !may_wait && suspect->ended_at_once >= least &&
-           (suspect->longest >= search->excess / 2 || (search->named_as_wait && never_rested));
+    bool fits = suspect->ended_at_once >= least &&
+                (suspect->longest >= search->excess / 2 || (search->named_as_wait && never_rested));
+    return waited && !may_wait && fits ? AWAITED_LIKELY : AWAITED_NOT;
 }
 
 /* Of two with nearly the same excess, the later may have waited for the earlier. */
 static bool comes_before(const struct cause_search *search, const struct suspect *one,
                          const struct suspect *other)
 {
-    int sure = was_awaited(search, one), other_sure = was_awaited(search, other);
+    enum awaited sure = was_awaited(search, one), other_sure = was_awaited(search, other);
     int64_t excess = blame_excess(&one->blame), others = blame_excess(&other->blame);
     if (sure != other_sure)
         return sure > other_sure;

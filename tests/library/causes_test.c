@@ -496,6 +496,37 @@ MACHINE_TEST(among_many_long_requests_one_that_ends_just_before_is_no_cause)
     assert_blame(summary->slow_frames.items[2].scopes.items, "Put", ROLE_OWN, "pool");
 }
 
+static void compute_side_by_side(void *as_requests)
+{
+    void (*begin)(int, const char *) = as_requests ? actor_begin_request : actor_begin;
+    const char *names[] = {"/Resize", "/Compress"};
+    for (int i = 0; i < 2; i++)
+        actor_start(i, "pool");
+    for (int round = 0; round <= 60; round++) {
+        for (int i = 0; i < 2; i++) {
+            begin(i, "/Serve");
+            actor_begin(i, names[(round + i) % 2]);
+        }
+        actor_work(0, round == 60 ? 50 * MS : MS);
+        for (int i = 2; i--;) {
+            actor_end(i);
+            actor_end(i);
+            if (!as_requests)
+                actor_mark(i, 0);
+            actor_work(0, 100 * US);
+        }
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 2);
+    assert_blame(summary->slow_frames.items[1].scopes.items, "Resize", ROLE_OWN, "pool");
+}
+
+static void one_that_computes_is_not_waiting_for_another_of_its_pool(void **state)
+{
+    machine_run_in_child(compute_side_by_side, state);
+    machine_run_in_child(compute_side_by_side, NULL);
+}
+
 MACHINE_TEST(brief_calls_beside_a_long_one_are_not_left_out)
 {
     start_game();
@@ -534,6 +565,7 @@ int main(void)
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),
+        cmocka_unit_test(one_that_computes_is_not_waiting_for_another_of_its_pool),
         cmocka_unit_test(brief_calls_beside_a_long_one_are_not_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
