@@ -99,8 +99,8 @@ static void add_gauges(struct builder *builder)
 {
     for (unsigned i = 0; i < MAX_GAUGES; i++) {
         struct summary_gauge gauge;
-        if (gauge_read(i, &gauge) && builder_push(builder, &builder->summary->gauges))
-            builder->summary->gauges.items[builder->summary->gauges.count - 1] = gauge;
+        if (gauge_read(i, &gauge))
+            builder_add(builder, &builder->summary->gauges, gauge);
     }
 }
 

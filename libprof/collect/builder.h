@@ -19,7 +19,12 @@ struct builder {
     bool failed;
 };
 
-/* array_push, noting a failure. */
+/* array_add and array_push, noting a failure. */
+#define builder_add(builder, array, ...)    \
+    do {                                    \
+        if (!array_add(array, __VA_ARGS__)) \
+            (builder)->failed = true;       \
+    } while (0)
 #define builder_push(builder, array)           \
     __extension__({                            \
         __auto_type item_ = array_push(array); \

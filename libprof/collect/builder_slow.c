@@ -12,11 +12,10 @@ enum {
 static void add_blame(struct builder *builder, struct summary_slow_frame *to,
                       const struct blame *blame, const struct group *group, enum blame_role role)
 {
-    struct summary_blame *added = builder_push(builder, &to->scopes);
-    if (added)
-        *added = (struct summary_blame){
-            builder_path(builder, blame->path), clock_ns(blame->self), clock_ns(blame->usual), role,
-            builder_thread(builder, group),     blame->count,          blame->usual_count};
+    builder_add(builder, &to->scopes,
+                (struct summary_blame){builder_path(builder, blame->path), clock_ns(blame->self),
+                                       clock_ns(blame->usual), role, builder_thread(builder, group),
+                                       blame->count, blame->usual_count});
 }
 
 static void add_others(struct builder *builder, struct summary_slow_frame *to,

@@ -52,11 +52,10 @@ static void read_stack(struct builder *builder, const struct thread *thread,
         if (stack->depth > KEPT_AT_EACH_END && depth - i >= KEPT_AT_EACH_END)
             continue;
         const struct context *context = thread_context(thread, i);
-        struct summary_open_scope *scope = builder_push(builder, &stack->scopes);
-        if (scope)
-            *scope = (struct summary_open_scope){
-                builder_path(builder, context->path), context_idle(context),
-                clock_ns(saturating_sub(now, LOAD(open->start) - offset))};
+        uint64_t age_ns = clock_ns(saturating_sub(now, LOAD(open->start) - offset));
+        builder_add(builder, &stack->scopes,
+                    (struct summary_open_scope){builder_path(builder, context->path),
+                                                context_idle(context), age_ns});
     }
     FENCE_LOADS(); /* pairs with the fence in thread_hold */
     bool still = thread_depth(thread) == depth && LOAD(thread->last) == last &&

@@ -18,8 +18,8 @@ static void add_tags(struct builder *builder)
     for (unsigned slot = 0; slot < TAG_SLOTS; slot++) {
         struct summary_tag tag;
         builder->tag_of_slot[slot] = (uint32_t)summary->tags.count;
-        if (tag_describe(slot, &tag) && builder_push(builder, &summary->tags))
-            summary->tags.items[summary->tags.count - 1] = tag;
+        if (tag_describe(slot, &tag))
+            builder_add(builder, &summary->tags, tag);
     }
 }
 
@@ -27,13 +27,11 @@ static void add_tags(struct builder *builder)
 static void add_blames(struct builder *builder, const struct blames *blames, summary_blames *out)
 {
     for (const struct blame *blame = blames->items;
-         blame < blames->items + blames->count && out->count < MOST_BLAMES; blame++) {
-        struct summary_blame *added = builder_push(builder, out);
-        if (added)
-            *added = (struct summary_blame){.path = builder_path(builder, blame->path),
-                                            .self_ns = blame->self,
-                                            .usual_ns = blame->usual};
-    }
+         blame < blames->items + blames->count && out->count < MOST_BLAMES; blame++)
+        builder_add(builder, out,
+                    (struct summary_blame){.path = builder_path(builder, blame->path),
+                                           .self_ns = blame->self,
+                                           .usual_ns = blame->usual});
 }
 
 /* The next of the entries that the group's frames or requests are made of; the first after NULL.

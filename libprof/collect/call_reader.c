@@ -14,10 +14,9 @@ enum {
 static void add_call(const struct thread *thread, const struct call_record *record,
                      seen_calls *calls)
 {
-    struct seen_call *call =
-        record->context < LOAD_ACQUIRE(thread->tree.count) ? array_push(calls) : NULL;
-    if (call)
-        *call = (struct seen_call){*record, LOAD_ACQUIRE(thread->tree.all)[record->context], false};
+    if (record->context < LOAD_ACQUIRE(thread->tree.count))
+        array_add(calls, (struct seen_call){
+                             *record, LOAD_ACQUIRE(thread->tree.all)[record->context], false});
 }
 
 /* Newest first, and each level from where the one before it runs out. */
@@ -63,9 +62,7 @@ static void read_stack(const struct thread *thread, uint64_t now, seen_calls *ca
             .count = (uint32_t)LOAD(context->count),
             .depth = i & 0xff,
         };
-        struct seen_call *call = array_push(calls);
-        if (call)
-            *call = (struct seen_call){record, context, true};
+        array_add(calls, (struct seen_call){record, context, true});
     }
 }
 

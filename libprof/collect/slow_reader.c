@@ -83,17 +83,17 @@ static void add_notes(struct summary *owner, const struct note_texts *notes)
         char clean[NOTE_SIZE];
         utf8_copy(clean, sizeof clean, notes->items[i]);
         const char *kept = summary_keep(owner, clean);
-        if (kept && array_push(&detail->notes))
-            detail->notes.items[detail->notes.count - 1] = kept;
+        if (kept)
+            array_add(&detail->notes, kept);
     }
 }
 
 static void add_gauges(struct summary *owner, const struct gauge_values *values)
 {
     struct summary_detail *detail = &owner->slow_frames.items->detail;
-    for (size_t i = 0; i < values->count && array_push(&detail->gauges); i++)
-        detail->gauges.items[i] =
-            (struct summary_gauge){values->items[i].name, values->items[i].value, NAN, NAN};
+    for (size_t i = 0; i < values->count; i++)
+        array_add(&detail->gauges,
+                  (struct summary_gauge){values->items[i].name, values->items[i].value, NAN, NAN});
 }
 
 /* NULL if the thread has done nothing since then, and has no scope open. */

@@ -70,8 +70,8 @@ static void end_run(struct run *run, bars *out)
     run->bar.context = main ? main->context : NULL;
     for (const struct kind *kind = run->kinds; kind < run->kinds + run->kind_count; kind++)
         run->bar.count += !main || kind == main ? kind->last_count - kind->first_count : 0;
-    if (run->samples >= LEAST_SAMPLES && run->bar.count && array_push(out))
-        out->items[out->count - 1] = run->bar;
+    if (run->samples >= LEAST_SAMPLES && run->bar.count)
+        array_add(out, run->bar);
     run->samples = run->kind_count = 0;
 }
 
@@ -136,8 +136,8 @@ static bool find_bars(const struct ended_frame *frame, const seen_calls *calls, 
         const struct call_record *record = &call->record;
         struct bar bar = {call->context, MAX(record->start, frame->start),
                           MIN(record->end, frame->end), 0, record->depth};
-        if (bar.depth && bar.start < bar.end && is_long(call, least) && array_push(out))
-            out->items[out->count - 1] = bar;
+        if (bar.depth && bar.start < bar.end && is_long(call, least))
+            array_add(out, bar);
     }
     if (out->count <= most)
         add_runs(frame, calls, least, out);
@@ -154,10 +154,7 @@ uint32_t timeline_name_index(struct summary_detail *detail, const char *name)
     for (uint32_t i = 0; i < detail->names.count; i++)
         if (strcmp(detail->names.items[i], name) == 0)
             return i;
-    const char **added = array_push(&detail->names);
-    if (added)
-        *added = name;
-    return added ? (uint32_t)detail->names.count - 1 : NO_INDEX;
+    return array_add(&detail->names, name) ? (uint32_t)detail->names.count - 1 : NO_INDEX;
 }
 
 static void add_call(struct summary_detail *detail, struct summary_lane *lane,
@@ -171,8 +168,8 @@ static void add_call(struct summary_detail *detail, struct summary_lane *lane,
         .idle = bar->context && context_idle(bar->context),
     };
     call.length_ns = clock_ns(bar->end - frame_start) - call.start_ns;
-    if (call.name != NO_INDEX && array_push(&lane->calls))
-        lane->calls.items[lane->calls.count - 1] = call;
+    if (call.name != NO_INDEX)
+        array_add(&lane->calls, call);
 }
 
 /* The longest work comes first, then the most. */

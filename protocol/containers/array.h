@@ -47,6 +47,14 @@
         array_resize(pushed_, pushed_->count + 1) ? &pushed_->items[pushed_->count - 1] : NULL; \
     })
 
+/* Appends a value. False when memory runs out. */
+#define array_add(array, ...)                               \
+    __extension__({                                         \
+        __typeof__(*(array)->items) value_ = (__VA_ARGS__); \
+        __auto_type added_ = array_push(array);             \
+        added_ ? (*added_ = value_, true) : false;          \
+    })
+
 /* qsort may not be given the NULL of an empty array. */
 #define array_sort(array, compare)                                                           \
     ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
