@@ -31,7 +31,8 @@ struct blame_counts blame_counts(const struct summary_blame *blame)
 {
     if (blame_role(blame) == ROLE_UNKNOWN)
         return (struct blame_counts){NAN, NAN};
-    return (struct blame_counts){(double)blame->count, (double)blame->usual_count / 100};
+    return (struct blame_counts){(double)blame->count,
+                                 (double)blame->usual_count / USUAL_COUNT_FRAMES};
 }
 
 const struct summary_blame *slow_frame_cause(const struct summary_slow_frame *frame)

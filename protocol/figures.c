@@ -70,9 +70,8 @@ static void set_times(const struct figures *figures, struct row *row, enum span 
     bool called = row->first_context != NO_INDEX && !row_is_unscoped(figures, row);
 
     out->count = called ? (double)own->calls.count : NAN;
-    uint64_t elapsed_ns =
-        span == SPAN_RUN ? summary_run_ns(figures->summary) : figures->summary->window_ns;
-    out->calls_per_second = 1e9 * ratio(out->count, (double)elapsed_ns);
+    out->calls_per_second =
+        1e9 * ratio(out->count, (double)summary_span_ns(figures->summary, span));
     out->total_ms = row_time(figures, row, span).all_ns[BASIS_ALL] / NS_PER_MS;
     out->self_ms = row_is_estimate(row) ? out->self_ms : own->self_ns / NS_PER_MS;
     if (row->path == NO_INDEX) { /* the root has none of its time */
@@ -247,8 +246,7 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
 
 double cost_percent(const struct summary *summary, enum span span)
 {
-    uint64_t elapsed_ns = span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns;
-    return 100 * ratio((double)summary->cost_ns[span], (double)elapsed_ns);
+    return 100 * ratio((double)summary->cost_ns[span], (double)summary_span_ns(summary, span));
 }
 
 bool summary_overflowed(const struct summary *summary)

@@ -160,7 +160,7 @@ const char *loop_rate_unit(const struct summary *summary, uint32_t thread); /* "
 enum loop_health {
     LOOP_HEALTHY,
     LOOP_SLOWED,      /* the latest window's median frame is twice the whole run's mean */
-    LOOP_SLOW_MEMBER, /* its worst_member's is four times that */
+    LOOP_SLOW_MEMBER, /* its worst_member's work is four times the others' */
     LOOP_STALLED,
 };
 

@@ -183,7 +183,7 @@ double process_busy_percent(const struct summary *summary, enum span span)
         if (context->request && context->thread == frames)
             return loop_figures(summary, frames, span).busy_percent;
     const struct summary_thread *requests = &summary->threads.items[loop];
-    double elapsed_ns = (double)(span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns);
+    double elapsed_ns = (double)summary_span_ns(summary, span);
     double threads = fmax(requests->members, 1);
     return clamp(100 * ratio(requests->frames[span].work.sum_ns, elapsed_ns * threads), 0, 100);
 }

@@ -33,6 +33,7 @@ enum {
     SUMMARY_MAX_NAME = 255,
     SUMMARY_MAX_DEPTH = 1024, /* of a path */
     SUMMARY_MAX_TAG_KEYS = 8,
+    USUAL_COUNT_FRAMES = 100,
 };
 
 enum span {
@@ -151,7 +152,7 @@ struct summary_blame {
     uint64_t self_ns, usual_ns;
     uint32_t role, thread;
     uint64_t count;       /* of ended calls */
-    uint64_t usual_count; /* in 100 usual frames */
+    uint64_t usual_count; /* in USUAL_COUNT_FRAMES */
 };
 
 typedef ARRAY(struct summary_blame) summary_blames; /* the cause first */
@@ -206,6 +207,12 @@ enum off_cpu_reason {
     REASON_STOPPED, /* the whole process */
     REASON_COUNT,
 };
+
+/* Whether the machine made the frame slow, rather than the program. */
+static inline bool reason_is_disturbance(uint32_t reason)
+{
+    return reason == REASON_NO_CORE || reason == REASON_STOPPED;
+}
 
 /* Or a slow request, if its thread stands for those. */
 struct summary_slow_frame {
@@ -314,6 +321,11 @@ static inline uint64_t summary_run_ns(const struct summary *summary)
     return summary->uptime_ns - summary->skipped_ns;
 }
 
+static inline uint64_t summary_span_ns(const struct summary *summary, enum span span)
+{
+    return span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns;
+}
+
 /* The Unix time at which the run had this uptime, by the sender's clock. */
 static inline int64_t summary_unix_ms(const struct summary *summary, uint64_t uptime_ns)
 {
@@ -366,10 +378,9 @@ static inline uint64_t slow_frame_usual_ns(const struct summary_slow_frame *fram
     return frame->usual_length_ns ? frame->usual_length_ns : frame->usual_work_ns;
 }
 
-/* Whether the machine made it slow, rather than the program. */
 static inline bool slow_frame_is_disturbed(const struct summary_slow_frame *frame)
 {
-    return frame->reason == REASON_NO_CORE || frame->reason == REASON_STOPPED;
+    return reason_is_disturbance(frame->reason);
 }
 
 static inline bool slow_frame_is_in(const struct summary *summary,

@@ -133,10 +133,9 @@ void ended_threads_recycle_old(void)
 
 struct group *living_or_ended_group(struct thread *thread)
 {
-    enum thread_state state = LOAD_ACQUIRE(thread->state);
-    if (state == THREAD_LIVE || state == THREAD_ENDED)
+    if (thread_has_counters(thread))
         return reader_group_now(thread);
-    for (size_t i = 0; state == THREAD_READ && i < ENDED_KEPT; i++)
+    for (size_t i = 0; LOAD(thread->state) == THREAD_READ && i < ENDED_KEPT; i++)
         if (aggregate.ended[i].thread == thread)
             return aggregate.ended[i].group;
     return NULL;

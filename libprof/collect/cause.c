@@ -253,7 +253,7 @@ static enum awaited was_awaited(const struct cause_search *search, const struct 
     bool waited = kept->reason == REASON_BLOCKED || kept->frame.by_length || search->named_as_wait;
     bool in_same_pool = suspect->blame.group == kept->frame.own_group->index;
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
-    if (kept->reason == REASON_STOPPED || kept->reason == REASON_NO_CORE || !own->count ||
+    if (reason_is_disturbance(kept->reason) || !own->count ||
         strcmp(name, own->items->path->text) == 0 || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least ||
         (!waited && is_unit_of_its_own(&kept->frame, suspect)))

@@ -103,12 +103,9 @@ void collector_reap(void)
 
 static void read_living(bool loops)
 {
-    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
-        enum thread_state state = LOAD_ACQUIRE(thread->state);
-        if ((state == THREAD_LIVE || state == THREAD_ENDED) &&
-            (LOAD(thread->run.loop) != NULL) == loops)
+    for (struct thread *thread = thread_first(); thread; thread = thread->next)
+        if (thread_has_counters(thread) && (LOAD(thread->run.loop) != NULL) == loops)
             reader_read_thread(thread);
-    }
 }
 
 /* Returns whether it is then alone in its group. */

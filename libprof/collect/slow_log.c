@@ -8,13 +8,12 @@
 enum {
     LATEST_KEPT = 8,
     WORST_KEPT = 8,
-    NOT_OWN_KEPT = 4,
+    DISTURBED_KEPT = 4,
 };
 
-/* The machine made it slow, not the program. */
-static bool is_not_own(const struct kept_frame *kept)
+static bool is_disturbed(const struct slow_log *log, size_t at)
 {
-    return kept->reason == REASON_NO_CORE || kept->reason == REASON_STOPPED;
+    return reason_is_disturbance(log->frames[at]->reason);
 }
 
 static uint64_t ticks_of(const struct slow_log *log, size_t at)
@@ -22,7 +21,7 @@ static uint64_t ticks_of(const struct slow_log *log, size_t at)
     return slow_frame_ticks(&log->frames[at]->frame);
 }
 
-/* Where one frame stands among the others of its kind: the program's own, or not. */
+/* Where one frame stands among the others of its kind: disturbed, or not. */
 struct standing {
     size_t later, worse, later_and_worse;
     uint64_t worst_later; /* ticks */
@@ -40,7 +39,7 @@ static struct standing standing_of(const struct slow_log *log, size_t at)
             standing.most_work &= other->ended.work + later <= frame->ended.work;
             standing.worst_of_loop &= !worse;
         }
-        if (is_not_own(log->frames[i]) == is_not_own(log->frames[at])) {
+        if (is_disturbed(log, i) == is_disturbed(log, at)) {
             standing.later += later;
             standing.worst_later = MAX(standing.worst_later, later ? ticks_of(log, i) : 0);
             standing.worse += worse;
@@ -55,10 +54,10 @@ static struct standing standing_of(const struct slow_log *log, size_t at)
 static double expendability(const struct slow_log *log, size_t at)
 {
     struct standing standing = standing_of(log, at);
-    bool not_own = is_not_own(log->frames[at]);
+    bool disturbed = is_disturbed(log, at);
     if (standing.most_work || standing.worst_of_loop)
         return -2 * SLOW_KEPT + 1 / (double)(ticks_of(log, at) + 1);
-    if (not_own && standing.later && standing.worse >= NOT_OWN_KEPT - 2)
+    if (disturbed && standing.later && standing.worse >= DISTURBED_KEPT - 2)
         return SLOW_KEPT + (double)standing.worse;
     if (standing.later < LATEST_KEPT || standing.worse < WORST_KEPT)
         return (double)standing.worse - SLOW_KEPT - 1;

@@ -39,8 +39,7 @@ static void judge_by_group(struct slow_frame *frame)
 static void settle(struct slow_frame *frame, uint64_t enough)
 {
     struct thread *thread = (struct thread *)frame->thread;
-    enum thread_state state = LOAD_ACQUIRE(thread->state);
-    if ((state == THREAD_LIVE || state == THREAD_ENDED) && thread->run.tid == frame->tid &&
+    if (thread_has_counters(thread) && thread->run.tid == frame->tid &&
         (!frame->group || frame->verdict == VERDICT_UNJUDGED)) {
         if (frame->verdict == VERDICT_UNJUDGED || frame->place ||
             (frame->request && !aggregate.requests))

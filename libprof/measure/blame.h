@@ -1,12 +1,11 @@
 /* The scopes that most passed their usual self time in a frame. */
 #pragma once
 
-#include "libprof/base/symbol.h"
+#include "libprof/measure/context.h"
 #include "protocol/summary.h"
 
 enum {
     BLAMES_KEPT = 9,
-    USUAL_COUNT_FRAMES = 100,
 };
 
 struct blame {
@@ -30,3 +29,9 @@ static inline int64_t blame_excess(const struct blame *blame)
 
 /* It is added to any with the same path, role and group. The smallest excess may drop out. */
 void blames_add(struct blames *blames, struct blame blame);
+
+/* The same for what a context has done in its open unit, if anything. */
+void blames_add_part(struct blames *blames, const struct context *context, enum unit_kind unit);
+
+/* The same for each of `more`; for idle ones only if `with_idle`. */
+void blames_add_all(struct blames *blames, const struct blames *more, bool with_idle);

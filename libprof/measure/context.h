@@ -291,3 +291,13 @@ static inline uint64_t context_idle_part(const struct context_tree *tree, enum u
         idle += context_part(context, unit).self;
     return idle;
 }
+
+/* The open frame's time in scopes that are not idle. */
+static inline uint64_t context_scoped_work(const struct context_tree *tree)
+{
+    uint64_t work = 0;
+    RAN_FOR_EACH (context, tree, UNIT_FRAME)
+        if (context->site && !context_idle(context))
+            work += context_part(context, UNIT_FRAME).self;
+    return work;
+}

@@ -204,10 +204,7 @@ uint64_t handover_mark_before(const struct thread *thread, struct place *place)
 /* Its time in no scope is work if it cannot have been a wait for the turn, and fits. */
 static struct open_turn turn_of(const struct context_tree *tree, uint64_t length, bool has_waited)
 {
-    struct open_turn turn = {.length = length};
-    RAN_FOR_EACH (context, tree, UNIT_FRAME)
-        if (context->site && !context_idle(context))
-            turn.work += context_part(context, UNIT_FRAME).self;
+    struct open_turn turn = {.work = context_scoped_work(tree), .length = length};
     uint64_t unscoped = context_part(tree->root, UNIT_FRAME).self;
     turn.unscoped = turn.work && !has_waited && turn.work + unscoped <= length ? unscoped : 0;
     turn.work += turn.unscoped;

@@ -96,22 +96,22 @@ void request_free(struct thread *thread, struct request *request)
 
 static void add_parts(const struct context_tree *tree, bool with_idle, struct blames *parts)
 {
-    RAN_FOR_EACH (context, tree, UNIT_REQUEST) {
-        struct counts part = context_part(context, UNIT_REQUEST);
-        if ((with_idle || !context_idle(context)) && (part.self || part.count))
-            blames_add(parts, (struct blame){.path = context->path,
-                                             .self = part.self,
-                                             .count = part.count,
-                                             .role = context_idle(context) ? ROLE_IDLE : ROLE_OWN});
-    }
+    RAN_FOR_EACH (context, tree, UNIT_REQUEST)
+        if (with_idle || !context_idle(context))
+            blames_add_part(parts, context, UNIT_REQUEST);
+}
+
+static void take_parts(struct request *request, const struct context_tree *tree)
+{
+    request->idle += context_idle_part(tree, UNIT_REQUEST);
+    add_parts(tree, true, &request->parts);
 }
 
 /* Takes what the contexts hold of the thread's request, so that they can serve another. */
 static void set_aside(struct thread *thread)
 {
     struct request *request = thread->run.request;
-    request->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
-    add_parts(&thread->tree, true, &request->parts);
+    take_parts(request, &thread->tree);
     request->tags = tags_of_request;
     struct tag_set tags = tag_set_take(&tags_of_request);
     if (tags.count)
@@ -121,11 +121,8 @@ static void set_aside(struct thread *thread)
 /* What a fiber's request has done inside its thread's is part of that one too. */
 static void share_with_outer(struct thread *thread)
 {
-    struct request *outer = thread->run.request->outer;
-    if (outer) {
-        outer->idle += context_idle_part(&thread->tree, UNIT_REQUEST);
-        add_parts(&thread->tree, true, &outer->parts);
-    }
+    if (thread->run.request->outer)
+        take_parts(thread->run.request->outer, &thread->tree);
 }
 
 /* `request` may be NULL. */
@@ -180,9 +177,7 @@ static void report(struct thread *thread, const struct ended_frame *frame, enum 
     slow->by_length = by_length;
     slow->request = thread_context(thread, request->depth)->path;
     slow->tags = *tags;
-    for (size_t i = 0; i < request->parts.count; i++)
-        if (by_length || request->parts.items[i].role != ROLE_IDLE)
-            blames_add(&slow->blames, request->parts.items[i]);
+    blames_add_all(&slow->blames, &request->parts, by_length);
     add_parts(&thread->tree, by_length, &slow->blames);
     slow_frame_close(slow);
 }

@@ -75,14 +75,11 @@ static void vote_on_sides(const struct stretch *stretch)
 void stretch_learn(const struct stretch *stretch)
 {
     struct place *from = stretch->from, *to = stretch->to;
-    uint64_t scopes = 0, work = 0;
     if (stretch->is_partial)
         return;
-    RAN_FOR_EACH (context, stretch->tree, UNIT_FRAME) {
+    uint64_t scopes = 0, work = context_scoped_work(stretch->tree);
+    RAN_FOR_EACH (context, stretch->tree, UNIT_FRAME)
         scopes |= bit_of(stretch, context);
-        if (context->site && !context_idle(context))
-            work += context_part(context, UNIT_FRAME).self;
-    }
     STORE(from->not_after, LOAD(from->not_after) | ~scopes);
     STORE(to->not_before, LOAD(to->not_before) | ~scopes);
     if (from == to) {

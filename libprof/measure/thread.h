@@ -147,6 +147,13 @@ static inline unsigned thread_depth(const struct thread *thread)
     return token_depth(LOAD_ACQUIRE(thread->top));
 }
 
+/* Whether it lives, or has ended and is yet to be read for the last time. */
+static inline bool thread_has_counters(const struct thread *thread)
+{
+    enum thread_state state = LOAD_ACQUIRE(thread->state);
+    return state == THREAD_LIVE || state == THREAD_ENDED;
+}
+
 static inline bool thread_held(const struct thread *thread)
 {
     return LOAD(thread->top) & TOKEN_HELD;

@@ -64,13 +64,8 @@ static void add_part(struct thread *thread, struct context *context, uint32_t nu
         loop_add_part_to_tags(&thread->tree, context, UNIT_FRAME, &thread->run.loop->tags);
     context_mark_dirty(context);
 
-    bool idle = context_idle(context);
-    *(idle ? &turn->idle : &turn->work) += counts.self;
-    if (counts.self || counts.count)
-        blames_add(&turn->parts, (struct blame){.path = context->path,
-                                                .self = counts.self,
-                                                .count = counts.count,
-                                                .role = idle ? ROLE_IDLE : ROLE_OWN});
+    *(context_idle(context) ? &turn->idle : &turn->work) += counts.self;
+    blames_add_part(&turn->parts, context, UNIT_FRAME);
 }
 
 /* A wait for work is no loop's. Without a scope for it, it is the time in no scope. */
@@ -142,9 +137,7 @@ static void report(struct thread *thread, uint32_t number, struct ended_frame fr
     slow->place = turn->place;
     slow->tags = thread->run.loop->tags;
     slow->by_length = judgement.by_length;
-    for (size_t i = 0; i < turn->parts.count; i++)
-        if (judgement.by_length || turn->parts.items[i].role != ROLE_IDLE)
-            blames_add(&slow->blames, turn->parts.items[i]);
+    blames_add_all(&slow->blames, &turn->parts, judgement.by_length);
     slow_frame_close(slow);
 }
 
