@@ -54,7 +54,7 @@ struct group {
     const void *places[GROUP_PLACES];
     const struct place *turns_at; /* of a loop whose threads take turns at others too */
     const struct symbol *main_path;
-    ARRAY(uint64_t) seats; /* see group_take_seat */
+    ARRAY(uint64_t) slots; /* see group_take_slot */
     uint64_t threads_ever; /* less those that have moved away */
     uint64_t threads_ended;
     struct group *successor; /* where the last of those went */

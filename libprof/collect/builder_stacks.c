@@ -96,7 +96,7 @@ static void count_alive(struct builder *builder, const struct group *group)
         return;
     struct summary_thread *counted = &builder->summary->threads.items[index];
     counted->alive++;
-    if (counted->members < counted->alive) /* the newest may have no seat yet */
+    if (counted->members < counted->alive) /* the newest may have no slot yet */
         counted->members = counted->alive;
 }
 

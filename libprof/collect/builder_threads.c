@@ -54,7 +54,7 @@ uint32_t builder_group(struct builder *builder, const struct group *group)
                                          .marks_frames = group_marks_frames(group),
                                          .requests = group->kind == GROUP_REQUESTS,
                                          .moves = group->moves,
-                                         .members = (uint32_t)group->seats.count};
+                                         .members = (uint32_t)group->slots.count};
         *number = (uint32_t)builder->summary->threads.count;
     }
     return *number - 1;

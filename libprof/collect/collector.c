@@ -154,7 +154,7 @@ static uint64_t collect(void)
     read_living(false);
     for (const struct thread *thread = thread_first(); thread; thread = thread->next)
         if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.born) <= reaped_until)
-            reader_seat_thread(thread);
+            reader_count_thread(thread);
     aggregate_settle();
     return now_ns;
 }

@@ -27,7 +27,7 @@ struct innermost thread_read_innermost(const struct thread *thread);
 /* A thread's part in a group. */
 struct membership {
     struct group *group;
-    size_t seat; /* see group_take_seat */
+    size_t slot; /* see group_take_slot */
     struct loop_taken *loop;
 };
 

@@ -146,24 +146,24 @@ struct group *group_for_name(const char *name)
 }
 
 /* The one that became free last before the thread was born, or else a new one. */
-size_t group_take_seat(struct group *group, const struct thread *thread)
+size_t group_take_slot(struct group *group, const struct thread *thread)
 {
-    size_t seat = group->seats.count;
-    const uint64_t *free_since = group->seats.items;
-    for (size_t i = 0; i < group->seats.count; i++)
+    size_t slot = group->slots.count;
+    const uint64_t *free_since = group->slots.items;
+    for (size_t i = 0; i < group->slots.count; i++)
         if (free_since[i] <= thread->run.born &&
-            (seat == group->seats.count || free_since[i] > free_since[seat]))
-            seat = i;
-    if (seat == group->seats.count && !array_push(&group->seats))
+            (slot == group->slots.count || free_since[i] > free_since[slot]))
+            slot = i;
+    if (slot == group->slots.count && !array_push(&group->slots))
         return 0;
-    group->seats.items[seat] = IN_USE;
-    return seat + 1;
+    group->slots.items[slot] = IN_USE;
+    return slot + 1;
 }
 
-void group_free_seat(struct group *group, size_t seat, uint64_t profile_time)
+void group_free_slot(struct group *group, size_t slot, uint64_t profile_time)
 {
-    if (seat)
-        group->seats.items[seat - 1] = profile_time;
+    if (slot)
+        group->slots.items[slot - 1] = profile_time;
 }
 
 static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])

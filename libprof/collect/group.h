@@ -17,11 +17,11 @@ bool group_numbers_its_threads(const struct group *group, const struct thread *t
 /* Whether a thread of this group is still in the right one. */
 bool group_suits(const struct group *group, const struct thread *thread, const struct loop *loop);
 
-/* Its seats count the most threads that it has had at once. For that, a thread takes its seat only
- * after all that ended before its birth have had theirs, in the order of their ends. Seats are
+/* Its slots count the most threads that it has had at once. For that, a thread takes its slot only
+ * after all that ended before its birth have had theirs, in the order of their ends. Slots are
  * numbered from 1; 0 is none. */
-size_t group_take_seat(struct group *group, const struct thread *thread);
-void group_free_seat(struct group *group, size_t seat, uint64_t profile_time);
+size_t group_take_slot(struct group *group, const struct thread *thread);
+void group_free_slot(struct group *group, size_t slot, uint64_t profile_time);
 
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);

@@ -32,7 +32,7 @@ static bool has_run(const struct group *group, const struct symbol *path)
     return false;
 }
 
-struct group *group_heir_of_path(const struct group *dissolved, const struct symbol *path)
+struct group *group_successor_of_path(const struct group *dissolved, const struct symbol *path)
 {
     for (uint32_t i = aggregate.group_count; --i > dissolved->index;)
         if (aggregate.groups[i]->kind == GROUP_LOOP && has_run(aggregate.groups[i], path))

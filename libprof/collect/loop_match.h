@@ -22,7 +22,7 @@ bool group_is_wrong(struct group *own, const struct thread *thread,
                     const struct frame_totals *taken);
 
 /* The newest loop, of those made since that group, that has run this path; or NULL. */
-struct group *group_heir_of_path(const struct group *dissolved, const struct symbol *path);
+struct group *group_successor_of_path(const struct group *dissolved, const struct symbol *path);
 
 /* Of the loops that share a pool, the only one that runs this scope or a caller; or NULL. */
 struct group *group_of_open_scope(const struct context *innermost);

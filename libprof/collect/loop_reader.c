@@ -91,7 +91,7 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     else
         group->latest.count = 0;
 
-    bool is_pool = group->seats.count > 1 || group->threads_ever > group->threads_ended + 1;
+    bool is_pool = group->slots.count > 1 || group->threads_ever > group->threads_ended + 1;
     if (group->kind == GROUP_LOOP && !settings.slow_ns)
         STORE(((struct loop *)loop)->pool_limit, is_pool ? group_usual(group).limit : 0);
     member_update(group, thread, loop, taken, &growth.work, surprise);

@@ -158,7 +158,7 @@ static void update_best(struct group *group, const struct thread *thread,
     if (own.tid == group->best_member.tid)
         group->best_member = (struct member){0};
     bool has_its_share =
-        run.count >= LEAST_OTHERS_FRAMES && 2 * run.count * group->seats.count >= all->count;
+        run.count >= LEAST_OTHERS_FRAMES && 2 * run.count * group->slots.count >= all->count;
     if (has_its_share && UNLIKE * (double)own.work_ns < usual_ns &&
         (double)own.work_ns < best_work_ns(group, usual_ns) &&
         (own.usual_ns || does_the_same_job(group, thread, &taken->totals)))

@@ -75,12 +75,12 @@ static bool join(struct membership *membership, struct group *group, struct aren
     if (!group || (has_loop && !membership->loop))
         return false;
     if (membership->group) {
-        group_free_seat(membership->group, membership->seat, 0);
+        group_free_slot(membership->group, membership->slot, 0);
         membership->group->threads_ever--;
         membership->group->successor = group;
     }
     membership->group = group;
-    membership->seat = 0;
+    membership->slot = 0;
     group->threads_ever++;
     aggregate.pools_found += group->kind == GROUP_LOOP && group->threads_ever == 2;
     return true;
@@ -222,16 +222,16 @@ struct group *reader_review_group(const struct thread *thread)
     return group;
 }
 
-static void take_seat(struct membership *of, const struct thread *thread)
+static void take_slot(struct membership *of, const struct thread *thread)
 {
-    if (!of->seat)
-        of->seat = group_take_seat(of->group, thread);
+    if (!of->slot)
+        of->slot = group_take_slot(of->group, thread);
 }
 
 static void leave(struct membership *of, const struct thread *thread)
 {
-    take_seat(of, thread);
-    group_free_seat(of->group, of->seat, thread_profile_time(thread));
+    take_slot(of, thread);
+    group_free_slot(of->group, of->slot, thread_profile_time(thread));
     of->group->threads_ended++;
     of->group->worst_member.has_ended |= of->group->worst_member.tid == thread->run.tid;
 }
@@ -248,10 +248,10 @@ static void in_each_group(const struct thread *thread,
             act(&taken->turns[i], thread);
 }
 
-void reader_seat_thread(const struct thread *thread)
+void reader_count_thread(const struct thread *thread)
 {
     if (thread->number < threads.count)
-        in_each_group(thread, take_seat);
+        in_each_group(thread, take_slot);
 }
 
 void reader_forget_thread(const struct thread *thread)

@@ -14,8 +14,8 @@ bool reader_group_is_due(const struct thread *thread);
  * again, and the group's slow frames regrouped. */
 struct group *reader_review_group(const struct thread *thread);
 
-/* Counts a living thread in its groups: see group_take_seat for when. */
-void reader_seat_thread(const struct thread *thread);
+/* Counts a living thread in its groups: see group_take_slot for when. */
+void reader_count_thread(const struct thread *thread);
 
 /* The same for one that has ended, and has been read for the last time. */
 void reader_forget_thread(const struct thread *thread);

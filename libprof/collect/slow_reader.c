@@ -216,9 +216,10 @@ void slow_frames_examine(bool on_publisher, bool for_summary)
 static void regroup_others(struct kept_frame *kept, const struct group *dissolved)
 {
     for (struct blame *blame = kept->others; blame < kept->others + kept->other_count; blame++) {
-        const struct group *heir =
-            blame->group == dissolved->index ? group_heir_of_path(dissolved, blame->path) : NULL;
-        blame->group = heir ? heir->index : blame->group;
+        const struct group *successor = blame->group == dissolved->index
+                                            ? group_successor_of_path(dissolved, blame->path)
+                                            : NULL;
+        blame->group = successor ? successor->index : blame->group;
     }
 }
 

@@ -10,14 +10,14 @@ bool thread_takes_turns(const struct thread *thread)
     return LOAD_ACQUIRE(thread->run.turns) || (loop && place_is_apart(LOAD(loop->handover.place)));
 }
 
-static void hand_on_slow_frames(const struct group *group, struct group *heir, uint64_t until)
+static void hand_on_slow_frames(const struct group *group, struct group *successor, uint64_t until)
 {
     struct slow_log *log = &aggregate.slow;
     for (size_t at = log->count; at--;) {
         struct slow_frame *frame = &log->frames[at]->frame;
         if (frame->group != group)
             continue;
-        frame->group = frame->ended.end < until ? heir : NULL;
+        frame->group = frame->ended.end < until ? successor : NULL;
         if (frame->group)
             continue;
         slow_frame_withdraw(frame);
@@ -25,7 +25,7 @@ static void hand_on_slow_frames(const struct group *group, struct group *heir, u
     }
 }
 
-void group_dissolve(struct group *group, struct group *heir, uint64_t until)
+void group_dissolve(struct group *group, struct group *successor, uint64_t until)
 {
     group->kind = GROUP_DISSOLVED;
     memset(group->frames, 0, sizeof group->frames);
@@ -38,15 +38,15 @@ void group_dissolve(struct group *group, struct group *heir, uint64_t until)
         if (entry->path == &unscoped_path)
             entry->users = 0; /* that was the wait for a turn */
     }
-    hand_on_slow_frames(group, heir, until);
+    hand_on_slow_frames(group, successor, until);
 }
 
 /* The slow frames from before the second loop began are the first one's. */
 void group_split(struct group *group, const struct place *place)
 {
-    struct place *elder = place ? LOAD(place->elder) : NULL;
-    if (elder)
-        group_dissolve(group, group_for_place(place_loop(elder)), LOAD(place->mixed_since));
+    struct place *older = place ? LOAD(place->older) : NULL;
+    if (older)
+        group_dissolve(group, group_for_place(place_loop(older)), LOAD(place->mixed_since));
     else
         group_dissolve(group, NULL, 0);
 }

@@ -57,7 +57,7 @@ struct context {
     uint16_t misses, misses_since; /* calls outside the tally, since `count` was that */
     uint64_t min, max;             /* of the other calls */
     struct buckets *buckets;
-    struct request_judge *judge;
+    struct request_usual *usual;
 
     /* The rest is rarely touched. */
     struct checkpoint older, newer;

@@ -108,7 +108,7 @@ ALWAYS_INLINE void fast_end(struct thread *thread, uint64_t top)
         scope_end_held(thread, now);
     } else if (RARELY(context_tally_is_due(context)) ||
                RARELY(thread_log_is_due(thread, now + duration))) {
-        scope_end_with_chores(thread, now);
+        scope_end_with_upkeep(thread, now);
     } else {
         fast_count(thread, context, now, (uint32_t)duration, cell);
         STORE_RELEASE(thread->top, top - TOKEN_STEP);

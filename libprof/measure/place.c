@@ -14,15 +14,15 @@ enum {
     PLACES = 64,
     PLACE_PROBES = 8,
     STUDIED_MARKS = 4096, /* after a switch */
-    STUDIED_GAPS = 1024,  /* across a rival's marks: if so many prove nothing, none will */
+    STUDIED_GAPS = 1024,  /* across a peer's marks: if so many prove nothing, none will */
     ENOUGH_ON_BEAT = 3,
     STEADY = 8,
     MOST_STEADY = 16,
 };
 
-#define FOR_EACH_RIVAL(rival, of)               \
-    for (struct rival * (rival) = (of)->rivals; \
-         (rival) < (of)->rivals + PLACE_RIVALS && LOAD((rival)->place); (rival)++)
+#define FOR_EACH_PEER(peer, of)              \
+    for (struct peer * (peer) = (of)->peers; \
+         (peer) < (of)->peers + PLACE_PEERS && LOAD((peer)->place); (peer)++)
 
 static struct place places[PLACES];
 
@@ -49,12 +49,12 @@ struct place *place_find(const void *address, uint64_t now)
 }
 
 /* Finds or adds; NULL if there are too many. */
-static struct rival *rival_of(struct place *place, struct place *other)
+static struct peer *peer_of(struct place *place, struct place *other)
 {
-    for (struct rival *rival = place->rivals; rival < place->rivals + PLACE_RIVALS; rival++) {
-        struct place *found = LOAD(rival->place);
-        if ((!found && COMPARE_SWAP(rival->place, &found, other)) || found == other)
-            return rival;
+    for (struct peer *peer = place->peers; peer < place->peers + PLACE_PEERS; peer++) {
+        struct place *found = LOAD(peer->place);
+        if ((!found && COMPARE_SWAP(peer->place, &found, other)) || found == other)
+            return peer;
     }
     return NULL;
 }
@@ -64,9 +64,9 @@ void place_note_switch(struct place *from, struct place *to, const struct thread
     if (!LOAD(from->has_moved) && LOAD(from->marker) == thread &&
         (!LOAD(to->marker) || LOAD(to->marker) == thread))
         return;
-    struct rival *rival = rival_of(from, to), *back = rival_of(to, from);
-    if (rival && back && LOAD(rival->across) < STUDIED_GAPS) {
-        STORE(rival->has_followed, true);
+    struct peer *peer = peer_of(from, to), *back = peer_of(to, from);
+    if (peer && back && LOAD(peer->across) < STUDIED_GAPS) {
+        STORE(peer->has_followed, true);
         STORE(from->marks_to_study, STUDIED_MARKS);
         STORE(to->marks_to_study, STUDIED_MARKS);
     }
@@ -75,8 +75,8 @@ void place_note_switch(struct place *from, struct place *to, const struct thread
 const struct place *place_latest(const struct place *place)
 {
     const struct place *latest = place;
-    for (size_t i = 0; i < PLACE_RIVALS && LOAD(place->rivals[i].place); i++) {
-        const struct place *other = LOAD(place->rivals[i].place);
+    for (size_t i = 0; i < PLACE_PEERS && LOAD(place->peers[i].place); i++) {
+        const struct place *other = LOAD(place->peers[i].place);
         if (LOAD(other->marked_at) > LOAD(latest->marked_at))
             latest = other;
     }
@@ -113,59 +113,58 @@ static uint64_t learn_gap(uint64_t usual, uint64_t gap)
     return usual ? (3 * usual + MIN(gap, 2 * usual)) / 4 : gap;
 }
 
-static void compare_gap(const struct place *place, struct rival *rival, uint64_t start,
-                        uint64_t gap)
+static void compare_gap(const struct place *place, struct peer *peer, uint64_t start, uint64_t gap)
 {
-    if (latest_time(LOAD(rival->place)) < start) {
-        STORE(rival->gap_without, learn_gap(LOAD(rival->gap_without), gap));
-        OWNER_ADD(rival->without, 1);
+    if (latest_time(LOAD(peer->place)) < start) {
+        STORE(peer->gap_without, learn_gap(LOAD(peer->gap_without), gap));
+        OWNER_ADD(peer->without, 1);
         return;
     }
-    OWNER_ADD(rival->across, LOAD(place->usual_gap) != 0);
-    OWNER_ADD(rival->as_usual, is_on_beat(gap, LOAD(place->usual_gap)));
-    OWNER_ADD(rival->as_without, is_on_beat(gap, LOAD(rival->gap_without)));
-    if (LOAD(LOAD(rival->place)->studied_on) != LOAD(place->studied_on))
-        STORE(rival->on_other_thread, true);
+    OWNER_ADD(peer->across, LOAD(place->usual_gap) != 0);
+    OWNER_ADD(peer->as_usual, is_on_beat(gap, LOAD(place->usual_gap)));
+    OWNER_ADD(peer->as_without, is_on_beat(gap, LOAD(peer->gap_without)));
+    if (LOAD(LOAD(peer->place)->studied_on) != LOAD(place->studied_on))
+        STORE(peer->on_other_thread, true);
 }
 
-static bool keeps_its_beat(const struct rival *rival)
+static bool keeps_its_beat(const struct peer *peer)
 {
-    if (!rival)
+    if (!peer)
         return false;
-    bool is_faster = 2 * LOAD(rival->without) > LOAD(rival->across);
-    uint32_t on_beat = is_faster ? LOAD(rival->as_without) : LOAD(rival->as_usual);
-    return on_beat >= ENOUGH_ON_BEAT && 3 * on_beat >= 2 * LOAD(rival->across);
+    bool is_faster = 2 * LOAD(peer->without) > LOAD(peer->across);
+    uint32_t on_beat = is_faster ? LOAD(peer->as_without) : LOAD(peer->as_usual);
+    return on_beat >= ENOUGH_ON_BEAT && 3 * on_beat >= 2 * LOAD(peer->across);
 }
 
-static uint64_t count_gaps(const struct rival *rival)
+static uint64_t count_gaps(const struct peer *peer)
 {
-    return rival ? LOAD(rival->without) + LOAD(rival->across) : 0;
+    return peer ? LOAD(peer->without) + LOAD(peer->across) : 0;
 }
 
 /* As the copies of an unrolled mark do. */
-static bool come_in_turn_alike(struct place *place, const struct rival *rival)
+static bool come_in_turn_alike(struct place *place, const struct peer *peer)
 {
-    struct place *other = LOAD(rival->place);
-    uint64_t gaps = count_gaps(rival), others = count_gaps(rival_of(other, place));
+    struct place *other = LOAD(peer->place);
+    uint64_t gaps = count_gaps(peer), others = count_gaps(peer_of(other, place));
     return 4 * MAX(gaps, others) < 5 * (MIN(gaps, others) + 2) &&
            !stretch_scopes_differ(place, other);
 }
 
 /* A pool's threads take whichever task is due. Those that go through the places in a fixed order
  * follow one loop's code. */
-static bool share_a_pool(const struct rival *rival, const struct rival *back)
+static bool share_a_pool(const struct peer *peer, const struct peer *back)
 {
-    return LOAD(rival->has_followed) && LOAD(back->has_followed) && LOAD(rival->on_other_thread) &&
+    return LOAD(peer->has_followed) && LOAD(back->has_followed) && LOAD(peer->on_other_thread) &&
            LOAD(back->on_other_thread) &&
-           (LOAD(LOAD(rival->place)->own_stretches) || LOAD(LOAD(back->place)->own_stretches));
+           (LOAD(LOAD(peer->place)->own_stretches) || LOAD(LOAD(back->place)->own_stretches));
 }
 
-static bool are_different_loops(struct place *place, const struct rival *rival)
+static bool are_different_loops(struct place *place, const struct peer *peer)
 {
-    struct place *other = LOAD(rival->place);
-    const struct rival *back = rival_of(other, place);
-    return keeps_its_beat(rival) && keeps_its_beat(back) && share_a_pool(rival, back) &&
-           !come_in_turn_alike(place, rival) &&
+    struct place *other = LOAD(peer->place);
+    const struct peer *back = peer_of(other, place);
+    return keeps_its_beat(peer) && keeps_its_beat(back) && share_a_pool(peer, back) &&
+           !come_in_turn_alike(place, peer) &&
            MAX(LOAD(place->steadiness), LOAD(other->steadiness)) >= STEADY;
 }
 
@@ -175,9 +174,10 @@ struct place *place_loop(struct place *place)
     if (loop)
         return loop;
     loop = place;
-    FOR_EACH_RIVAL (rival, place) {
-        struct place *other = LOAD(rival->place);
-        if (place_is_apart(other) && keeps_its_beat(rival) && come_in_turn_alike(place, rival))
+    FOR_EACH_PEER(peer, place)
+    {
+        struct place *other = LOAD(peer->place);
+        if (place_is_apart(other) && keeps_its_beat(peer) && come_in_turn_alike(place, peer))
             loop = LOAD(other->loop);
     }
     return COMPARE_SWAP(place->loop, &none, loop) ? loop : none;
@@ -185,12 +185,12 @@ struct place *place_loop(struct place *place)
 
 static void tell_apart(struct place *one, struct place *other)
 {
-    bool is_elder = LOAD(one->first_mark) <= LOAD(other->first_mark);
-    struct place *pair[] = {is_elder ? one : other, is_elder ? other : one};
+    bool is_older = LOAD(one->first_mark) <= LOAD(other->first_mark);
+    struct place *pair[] = {is_older ? one : other, is_older ? other : one};
     for (size_t i = 0; i < 2; i++) {
         if (place_is_apart(pair[i]))
             continue;
-        STORE(pair[i]->elder, pair[0]);
+        STORE(pair[i]->older, pair[0]);
         STORE(pair[i]->mixed_since, LOAD(pair[1]->first_mark));
         place_loop(pair[i]);
     }
@@ -207,10 +207,11 @@ void place_study(struct place *place, const struct context_tree *thread, uint64_
         return;
     int steadiness = LOAD(place->steadiness) + (is_on_beat(gap, usual) ? 1 : -2);
     STORE(place->steadiness, MIN(MAX(steadiness, 0), MOST_STEADY));
-    FOR_EACH_RIVAL (rival, place) {
-        compare_gap(place, rival, start, gap);
-        if (are_different_loops(place, rival))
-            tell_apart(place, LOAD(rival->place));
+    FOR_EACH_PEER(peer, place)
+    {
+        compare_gap(place, peer, start, gap);
+        if (are_different_loops(place, peer))
+            tell_apart(place, LOAD(peer->place));
     }
     STORE(place->usual_gap, learn_gap(usual, gap));
 }

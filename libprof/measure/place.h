@@ -9,11 +9,11 @@ struct thread;
 
 enum {
     PLACE_MARKS_KEPT = 32,
-    PLACE_RIVALS = 4,
+    PLACE_PEERS = 4,
 };
 
 /* Another place at which some thread has marked just before or after this one. */
-struct rival {
+struct peer {
     struct place *place;
     uint64_t gap_without;          /* the usual time between two marks here with none there */
     uint32_t without, across;      /* how many gaps had no mark there, and how many had */
@@ -32,7 +32,7 @@ struct place {
     bool has_moved;                /* its loop has come from another thread */
     uint8_t unlike_frames, trust;
     uint32_t marks_to_study;
-    struct rival rivals[PLACE_RIVALS];
+    struct peer peers[PLACE_PEERS];
 
     /* While its loop moves: what the latest thread knew of the frames' length, as in struct pace.
      */
@@ -50,7 +50,7 @@ struct place {
     /* Once it has been told apart: the place that stands for its loop, which is mostly itself.
      * Released after the next two. */
     struct place *loop;
-    struct place *elder;  /* of the two that were taken for one, the one that had run alone, */
+    struct place *older;  /* of the two that were taken for one, the one that had run alone, */
     uint64_t mixed_since; /* until this profile time */
     uint64_t first_mark;
 
@@ -84,7 +84,7 @@ void place_note_switch(struct place *from, struct place *to, const struct thread
 /* Of this place and those that its threads also mark at, the one with the latest mark. */
 const struct place *place_latest(const struct place *place);
 
-/* Notes a mark at a place that is studied, and may tell it apart from a rival. */
+/* Notes a mark at a place that is studied, and may tell it apart from a peer. */
 void place_study(struct place *place, const struct context_tree *thread, uint64_t now);
 
 /* Makes it a loop of its own if it is none yet, and returns the place that stands for that. */

@@ -7,64 +7,65 @@
 #include "libprof/measure/slow_frame.h"
 
 enum {
-    BRIEF_LESSONS = 16 /* of brief requests, at most one in so many teaches the judge */
+    BRIEF_SAMPLED = 16 /* of brief requests, at most one in so many updates the usual */
 };
 
-/* What is usual for the requests of one path, on all threads. Whoever exchanges `busy` may teach
+/* What is usual for the requests of one path, on all threads. Whoever exchanges `busy` may update
  * it, and nobody waits for that. */
-struct request_judge {
-    struct line {
+struct request_usual {
+    struct threshold {
         uint64_t usual, limit; /* for any thread to read; the limit is 0 until one has ended */
     } work, unidle, length;
-    uint64_t next_lesson; /* profile time: before that, a brief request teaches nothing */
+    uint64_t next_sample; /* profile time: before that, a brief request is not sampled */
     _Alignas(CACHE_LINE) bool busy;
     uint64_t last_slow_end; /* profile time */
     struct slow_detector work_detector, unidle_detector, length_detector;
 };
 
-static struct request_judge **judges; /* by a path's index; these are added by COMPARE_SWAP */
+static struct request_usual **usuals; /* by a path's index; these are added by COMPARE_SWAP */
 static struct arena arena;
 static uint64_t worst_work, worst_length;
 
 void request_after_fork(void)
 {
-    judges = NULL;
+    usuals = NULL;
     worst_work = worst_length = 0;
 }
 
-static struct request_judge *find_judge(const struct symbol *path)
+static struct request_usual *find_usual(const struct symbol *path)
 {
-    struct request_judge **no_list = NULL, *none = NULL;
-    size_t list_bytes = (PATH_INDEXES * sizeof *judges / CACHE_LINE + 1) * CACHE_LINE;
-    if (!LOAD(judges))
-        COMPARE_SWAP(judges, &no_list, arena_take(&arena, BUDGET_COUNTERS, list_bytes));
-    struct request_judge **list = LOAD_ACQUIRE(judges);
+    struct request_usual **no_list = NULL, *none = NULL;
+    size_t list_bytes = (PATH_INDEXES * sizeof *usuals / CACHE_LINE + 1) * CACHE_LINE;
+    if (!LOAD(usuals))
+        COMPARE_SWAP(usuals, &no_list, arena_take(&arena, BUDGET_COUNTERS, list_bytes));
+    struct request_usual **list = LOAD_ACQUIRE(usuals);
     if (list && !LOAD(list[path->index]))
         COMPARE_SWAP(list[path->index], &none, arena_take(&arena, BUDGET_COUNTERS, sizeof *none));
     return list ? LOAD_ACQUIRE(list[path->index]) : NULL;
 }
 
-static void teach_line(struct line *line, struct slow_detector *detector, uint64_t ticks)
+static void update_threshold(struct threshold *threshold, struct slow_detector *detector,
+                             uint64_t ticks)
 {
     detector_learn(detector, ticks, clock_facts.ticks_per_ms);
-    STORE(line->usual, detector_usual(detector));
-    STORE(line->limit, detector_limit(detector, clock_facts.ticks_per_ms));
+    STORE(threshold->usual, detector_usual(detector));
+    STORE(threshold->limit, detector_limit(detector, clock_facts.ticks_per_ms));
 }
 
-/* Requests that are slow together, as behind one lock, are one lesson. */
-static void teach(struct request_judge *judge, const struct ended_frame *frame, uint64_t unidle,
-                  bool slow)
+/* Requests that are slow together, as behind one lock, count as one. */
+static void update_usual(struct request_usual *usual, const struct ended_frame *frame,
+                         uint64_t unidle, bool slow)
 {
-    if (EXCHANGE(judge->busy, true))
+    if (EXCHANGE(usual->busy, true))
         return;
-    if (!slow || frame->start >= judge->last_slow_end) {
-        teach_line(&judge->work, &judge->work_detector, frame->work);
-        teach_line(&judge->unidle, &judge->unidle_detector, unidle);
-        teach_line(&judge->length, &judge->length_detector, frame->length);
-        STORE(judge->next_lesson, frame->end + call_period(0));
-        judge->last_slow_end = slow ? frame->end : judge->last_slow_end;
+    if (!slow || frame->start >= usual->last_slow_end) {
+        update_threshold(&usual->work, &usual->work_detector, frame->work);
+        update_threshold(&usual->unidle, &usual->unidle_detector, unidle);
+        update_threshold(&usual->length, &usual->length_detector, frame->length);
+        STORE(usual->next_sample, frame->end + call_period(0));
+        usual->last_slow_end = slow ? frame->end : usual->last_slow_end;
     }
-    STORE_RELEASE(judge->busy, false);
+    STORE_RELEASE(usual->busy, false);
 }
 
 void request_start(struct thread *thread, unsigned depth)
@@ -195,17 +196,17 @@ static bool idled_longest(const struct ended_frame *frame)
 
 static void judge_and_add(struct thread *thread, struct context *context, struct ended_frame *frame)
 {
-    struct request_judge *judge = context->judge;
+    struct request_usual *usual = context->usual;
     struct loop *loop = thread->run.requests;
-    uint64_t limit = LOAD(judge->work.limit), unidle = frame->work + thread->run.request->awaiting;
-    frame->usual_work = LOAD(judge->work.usual);
-    frame->usual_length = LOAD(judge->length.usual);
+    uint64_t limit = LOAD(usual->work.limit), unidle = frame->work + thread->run.request->awaiting;
+    frame->usual_work = LOAD(usual->work.usual);
+    frame->usual_length = LOAD(usual->length.usual);
     bool too_much_work = limit && frame->work > limit;
-    bool too_long = limit && unidle > frame->work && unidle > LOAD(judge->unidle.limit);
-    /* Each lesson takes the judge out of the other threads' caches. */
-    if (context->count < BRIEF_LESSONS || frame->usual_length >= call_period(0) ||
-        (context->count % BRIEF_LESSONS == 0 && frame->start >= LOAD(judge->next_lesson)))
-        teach(judge, frame, unidle, too_much_work || too_long);
+    bool too_long = limit && unidle > frame->work && unidle > LOAD(usual->unidle.limit);
+    /* Each update takes the usual out of the other threads' caches. */
+    if (context->count < BRIEF_SAMPLED || frame->usual_length >= call_period(0) ||
+        (context->count % BRIEF_SAMPLED == 0 && frame->start >= LOAD(usual->next_sample)))
+        update_usual(usual, frame, unidle, too_much_work || too_long);
 
     bool is_worst = frame->work > LOAD(worst_work);
     if (is_worst)
@@ -239,9 +240,9 @@ void request_end(struct thread *thread)
         .work = saturating_sub(ran, request->idle + context_idle_part(&thread->tree, UNIT_REQUEST)),
     };
     frame.start = frame.end - frame.length;
-    if (RARELY(!context->judge))
-        context->judge = find_judge(context->path);
-    if (context->judge && thread->run.requests)
+    if (RARELY(!context->usual))
+        context->usual = find_usual(context->path);
+    if (context->usual && thread->run.requests)
         judge_and_add(thread, context, &frame);
     share_with_outer(thread);
     go_on_with(thread, request->outer, request->depth - 1);

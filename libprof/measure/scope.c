@@ -161,7 +161,7 @@ void scope_end_held(struct thread *thread, uint64_t now)
         cost_add_since(now, 1, is_request ? REQUESTS_TIMED : 1);
 }
 
-void scope_end_with_chores(struct thread *thread, uint64_t now)
+void scope_end_with_upkeep(struct thread *thread, uint64_t now)
 {
     unsigned depth = thread_depth(thread);
     struct context *context = thread->stack[depth].context;

@@ -41,7 +41,7 @@ void scope_end_statement(void);
  */
 uint64_t scope_log_begin(struct thread *thread, uint64_t last);
 void scope_end_held(struct thread *thread, uint64_t now);
-void scope_end_with_chores(struct thread *thread, uint64_t now); /* a tally to empty, or a record */
+void scope_end_with_upkeep(struct thread *thread, uint64_t now); /* a tally to empty, or a record */
 
 /* Holds the thread, charges the time up to now, and returns the depth. If it is held already, the
  * caller knows why: a signal handler has jumped out of an update for good. */
