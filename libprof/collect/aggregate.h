@@ -25,8 +25,7 @@ enum group_kind {
     GROUP_WORKERS,  /* threads that mark no frames */
     GROUP_STARTING, /* those that have marked, but ended no frame: their loop is not known yet */
     GROUP_LOOP,
-    GROUP_DISSOLVED, /* was a loop, until it proved to be several or a part of one: see
-                        turn_reader.h */
+    GROUP_DISSOLVED, /* was a loop, until it proved to be several or a part of one */
     GROUP_REQUESTS,  /* all those of the process; it has no entries */
     GROUP_KINDS,
 };

@@ -23,6 +23,10 @@ bool group_suits(const struct group *group, const struct thread *thread, const s
 size_t group_take_slot(struct group *group, const struct thread *thread);
 void group_free_slot(struct group *group, size_t slot, uint64_t profile_time);
 
+/* Gives up a loop's frames, and its threads find their groups anew. Its slow frames from before
+ * this profile time go to `successor`. */
+void group_dissolve(struct group *group, struct group *successor, uint64_t until);
+
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);
 

@@ -75,38 +75,47 @@ static void keep_reading(struct delays *delays, struct delay_reading now)
     delays->readings[0] = now;
 }
 
+/* Goes round the living threads from where it last stopped, until `visit` has been true of `most`.
+ */
+static void visit_in_turn(const struct thread **next, unsigned most,
+                          bool (*visit)(const struct thread *))
+{
+    const struct thread *first = *next ? *next : thread_first();
+    for (const struct thread *thread = first; thread && most;
+         thread = *next == first ? NULL : *next) {
+        most -= LOAD_ACQUIRE(thread->state) == THREAD_LIVE && visit(thread);
+        *next = thread->next ? thread->next : thread_first();
+    }
+}
+
+static bool watch_thread(const struct thread *thread)
+{
+    if (!LOAD(thread->run.loop) && !LOAD(thread->run.requests))
+        return false;
+    struct delay_reading now;
+    struct delays *delays = read_delay(thread, &now);
+    if (delays)
+        keep_reading(delays, now);
+    return true;
+}
+
 void off_cpu_watch(void)
 {
-    const struct thread *first = watch.next ? watch.next : thread_first(), *thread = first;
-    for (unsigned watched = 0; thread && watched < WATCHED_AT_ONCE;) {
-        struct delay_reading now;
-        struct delays *delays = NULL;
-        if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE &&
-            (LOAD(thread->run.loop) || LOAD(thread->run.requests))) {
-            delays = read_delay(thread, &now);
-            watched++;
-        }
-        if (delays)
-            keep_reading(delays, now);
-        watch.next = thread->next ? thread->next : thread_first();
-        thread = watch.next == first ? NULL : watch.next;
-    }
+    visit_in_turn(&watch.next, WATCHED_AT_ONCE, watch_thread);
+}
+
+static bool sum_thread(const struct thread *thread)
+{
+    struct delay_reading now;
+    struct delays *delays = read_delay(thread, &now);
+    if (delays)
+        watch.summed_ns += take_growth(&delays->summed_ns, now.delay_ns);
+    return true;
 }
 
 uint64_t off_cpu_core_wait_ns(void)
 {
-    const struct thread *first = watch.next_to_sum ? watch.next_to_sum : thread_first();
-    const struct thread *thread = first;
-    for (unsigned summed = 0; thread && summed < SUMMED_AT_ONCE;) {
-        struct delay_reading now;
-        bool lives = LOAD_ACQUIRE(thread->state) == THREAD_LIVE;
-        struct delays *delays = lives ? read_delay(thread, &now) : NULL;
-        if (delays)
-            watch.summed_ns += take_growth(&delays->summed_ns, now.delay_ns);
-        summed += lives;
-        watch.next_to_sum = thread->next ? thread->next : thread_first();
-        thread = watch.next_to_sum == first ? NULL : watch.next_to_sum;
-    }
+    visit_in_turn(&watch.next_to_sum, SUMMED_AT_ONCE, sum_thread);
     return watch.summed_ns;
 }
 

@@ -10,37 +10,6 @@ bool thread_takes_turns(const struct thread *thread)
     return LOAD_ACQUIRE(thread->run.turns) || (loop && place_is_apart(LOAD(loop->handover.place)));
 }
 
-static void hand_on_slow_frames(const struct group *group, struct group *successor, uint64_t until)
-{
-    struct slow_log *log = &aggregate.slow;
-    for (size_t at = log->count; at--;) {
-        struct slow_frame *frame = &log->frames[at]->frame;
-        if (frame->group != group)
-            continue;
-        frame->group = frame->ended.end < until ? successor : NULL;
-        if (frame->group)
-            continue;
-        slow_frame_withdraw(frame);
-        slow_log_drop(log, at);
-    }
-}
-
-void group_dissolve(struct group *group, struct group *successor, uint64_t until)
-{
-    group->kind = GROUP_DISSOLVED;
-    memset(group->frames, 0, sizeof group->frames);
-    memset(group->by_tag, 0, sizeof group->by_tag);
-    for (struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
-        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
-            entry->in[span].framed_self_ns = 0;
-            entry->in[span].framed_count = 0;
-        }
-        if (entry->path == &unscoped_path)
-            entry->users = 0; /* that was the wait for a turn */
-    }
-    hand_on_slow_frames(group, successor, until);
-}
-
 /* The slow frames from before the second loop began are the first one's. */
 void group_split(struct group *group, const struct place *place)
 {

@@ -8,10 +8,6 @@
 /* Whether it is such a thread, or will be from its next mark. */
 bool thread_takes_turns(const struct thread *thread);
 
-/* Gives up a loop's frames, and its threads find their groups anew. Its slow frames from before
- * this profile time go to `successor`. */
-void group_dissolve(struct group *group, struct group *successor, uint64_t until);
-
 /* Dissolves a group that had taken different loops for one. `place` is one of theirs, or NULL. */
 void group_split(struct group *group, const struct place *place);
 
