@@ -12,7 +12,10 @@ test_programs += tests/library/frames_test tests/library/random_programs_test \
 	tests/library/clock_test tests/library/scopes_test tests/library/causes_test \
 	tests/library/loops_test tests/library/requests_test tests/library/samples_test \
 	tests/library/ticks_test tests/library/turns_test tests/library/moving_loop_test \
-	tests/library/off_cpu_test tests/library/routines_test tests/library/members_test
+	tests/library/off_cpu_test tests/library/routines_test tests/library/members_test \
+	tests/library/details_test
+tests_library_details_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_details_test_LDADD = $(fake_machine_ldadd)
 tests_library_routines_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_routines_test_LDADD = $(fake_machine_ldadd)
 tests_library_members_test_CPPFLAGS = $(fake_machine_cppflags)

@@ -1,4 +1,4 @@
-/* What a slow frame says of other threads, and of itself: its cause, timeline and notes. */
+/* What a slow frame says of other threads: which of them it waited for, and which not. */
 #include "tests/library/actors.h"
 
 enum {
@@ -61,17 +61,6 @@ static void assert_blame(const struct summary_blame *blame, const char *name, en
     assert_string_equal(summary->threads.items[blame->thread].name, thread);
 }
 
-static const struct summary_call *find_call(const struct summary_slow_frame *frame, size_t lane,
-                                            const char *name)
-{
-    assert_true(lane < frame->detail.lanes.count);
-    ARRAY_FOR_EACH (call, &frame->detail.lanes.items[lane].calls)
-        if (strcmp(frame->detail.names.items[call->name], name) == 0)
-            return call;
-    fail_msg("lane %zu has no %s", lane, name);
-    abort();
-}
-
 MACHINE_TEST(a_job_too_brief_for_the_log_has_its_usual_calls)
 {
     start_game();
@@ -108,11 +97,11 @@ MACHINE_TEST(the_job_is_named_and_then_the_wait_for_it)
     assert_string_equal(frame->detail.notes.items[0], "a far goal");
 
     assert_int_equal(frame->detail.lanes.count, 2);
-    assert_int_equal(find_call(frame, 0, "Gather")->start_ns, MS);
+    assert_int_equal(machine_call(frame, 0, "Gather")->start_ns, MS);
     assert_string_equal(frame->detail.lanes.items[1].name, "worker-1");
-    assert_int_equal(find_call(frame, 1, "Pathfind")->start_ns, 1010 * US);
-    assert_int_equal(find_call(frame, 1, "Pathfind")->length_ns, 60 * MS);
-    assert_int_equal(find_call(frame, 1, "Animate")->length_ns, 4 * MS);
+    assert_int_equal(machine_call(frame, 1, "Pathfind")->start_ns, 1010 * US);
+    assert_int_equal(machine_call(frame, 1, "Pathfind")->length_ns, 60 * MS);
+    assert_int_equal(machine_call(frame, 1, "Animate")->length_ns, 4 * MS);
 }
 
 MACHINE_TEST(a_job_of_many_short_calls_is_named_however_long_it_takes)
@@ -128,7 +117,7 @@ MACHINE_TEST(a_job_of_many_short_calls_is_named_however_long_it_takes)
         assert_near(frame->scopes.items->count, calls, calls * 0.02);
         assert_near(frame->scopes.items->self_ns, calls * 1e4, calls * 200.0);
         assert_in_range(frame->scopes.items->usual_count, 0, 2000);
-        assert_near(find_call(frame, 1, "Raycast")->count, calls, calls * 0.02);
+        assert_near(machine_call(frame, 1, "Raycast")->count, calls, calls * 0.02);
     }
 }
 
@@ -169,7 +158,7 @@ MACHINE_TEST(threads_that_the_frame_did_not_wait_for_are_not_its_cause)
     assert_int_equal(frame->scopes.count, 3);
     assert_int_equal(frame->scopes.items[1].role, ROLE_MEANWHILE);
     assert_int_equal(frame->scopes.items[2].role, ROLE_MEANWHILE);
-    assert_int_equal(find_call(frame, 2, "Stream")->length_ns, frame->length_ns);
+    assert_int_equal(machine_call(frame, 2, "Stream")->length_ns, frame->length_ns);
 }
 
 MACHINE_TEST(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause)
@@ -243,73 +232,6 @@ MACHINE_TEST(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims)
     }
 }
 
-static void spawn_frame(int count, uint64_t first_ns)
-{
-    PROF_GAUGE("/Spawned", count);
-    for (int i = 0; i < count; i++) {
-        prof_note("entity %d", i);
-        PROF_SCOPE("/Spawn");
-        machine_work(i == 2 ? first_ns : 20 * US);
-    }
-    prof_frame();
-}
-
-MACHINE_TEST(more_calls_are_told_from_a_slower_one)
-{
-    prof_frame();
-    for (int i = 0; i < 100; i++)
-        spawn_frame(i == 50 ? 500 : i == 80 ? 30 : 5, i == 80 ? 9 * MS : 20 * US);
-    summary = machine_publish()->summary;
-    const struct summary_slow_frame *slow = summary->slow_frames.items;
-    assert_int_equal(summary->slow_frames.count, 2);
-    assert_int_equal(slow[0].scopes.items->count, 500);
-    assert_int_equal(slow[0].scopes.items->usual_count, 500);
-    assert_near(slow[0].detail.gauges.items->value, 500, 0);
-    assert_near(find_call(&slow[0], 0, "Spawn")->count, 500, 10);
-    assert_int_equal(slow[1].scopes.items->count, 30);
-    assert_int_equal(find_call(&slow[1], 0, "Spawn")->length_ns, 9 * MS);
-    assert_near(summary->gauges.items->min, 5, 0);
-    assert_near(summary->gauges.items->max, 500, 0);
-
-    bool has_the_slow_ones = false;
-    ARRAY_FOR_EACH (note, &slow[1].detail.notes)
-        has_the_slow_ones |= strcmp(*note, "entity 2") == 0;
-    assert_true(has_the_slow_ones);
-}
-
-static size_t details_sent(void)
-{
-    size_t count = 0;
-    summary = machine_publish()->summary;
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        count += frame->detail.lanes.count != 0;
-    return count;
-}
-
-MACHINE_TEST(a_detail_travels_when_new_and_then_only_now_and_then)
-{
-    machine_summary_use = USE_STREAM;
-    for (int frame = 1; frame <= 300; frame++) {
-        PROF_BEGIN("/Step");
-        machine_work(frame % 100 ? 2 * MS : 12 * MS);
-        PROF_END();
-        prof_frame();
-    }
-    assert_int_equal(details_sent(), 2);
-    assert_int_equal(details_sent(), 1);
-
-    size_t sent = 0, by_id[4] = {0};
-    for (int i = 0; i < 60; i++) {
-        sent += details_sent();
-        ARRAY_FOR_EACH (frame, &summary->slow_frames)
-            by_id[frame->id] += frame->detail.lanes.count;
-    }
-    assert_in_range(sent, 3, 30);
-    assert_true(by_id[1] && by_id[2] && by_id[3]);
-    machine_summary_use = USE_WHOLE;
-    assert_int_equal(details_sent(), 3);
-}
-
 MACHINE_TEST(a_job_whose_name_only_sounds_like_a_wait_is_the_cause)
 {
     const char *jobs[] = {"/SolveJoints", "/SyncTransforms", "/HashJoin", "/Lockstep", "/WaiterAI"};
@@ -368,29 +290,6 @@ MACHINE_TEST(a_short_burst_after_each_sleep_has_a_usual)
     const struct summary_blame *cause = only_slow_frame()->scopes.items;
     assert_blame(cause, "Raycast", ROLE_AWAITED, "worker-1");
     assert_near(cause->usual_ns, 500 * US, 150 * US);
-}
-
-MACHINE_TEST(an_excess_that_is_spread_thin_is_not_put_down_to_one_scope)
-{
-    for (int frame = 0; frame < 60; frame++) {
-        prof_frame();
-        for (int i = 0; i < 100; i++) {
-            char name[16];
-            snprintf(name, sizeof name, "/Entity%d", i);
-            PROF_SCOPE_OF(prof_lookup(name));
-            machine_work(frame == 30 ? 300 * US : 10 * US);
-            machine_work(i == 0 && frame == 30 ? MS : 0);
-            machine_work(i == 0 && frame == 50 ? 30 * MS : 0);
-        }
-    }
-    summary = machine_publish()->summary;
-    struct text causes = {0};
-    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
-        slow_frame_cause_write(summary, frame, &causes);
-        text_add(&causes, ";");
-    }
-    assert_string_equal(text_string(&causes), "many scopes, such as /Entity0;/Entity0;");
-    text_free(&causes);
 }
 
 MACHINE_TEST(a_job_in_the_first_frame_has_the_usual_of_the_frames_after)
@@ -554,12 +453,9 @@ int main(void)
         cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
         cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
-        cmocka_unit_test(more_calls_are_told_from_a_slower_one),
-        cmocka_unit_test(a_detail_travels_when_new_and_then_only_now_and_then),
         cmocka_unit_test(a_job_whose_name_only_sounds_like_a_wait_is_the_cause),
         cmocka_unit_test(a_wait_that_spins_through_short_calls_names_the_job),
         cmocka_unit_test(a_short_burst_after_each_sleep_has_a_usual),
-        cmocka_unit_test(an_excess_that_is_spread_thin_is_not_put_down_to_one_scope),
         cmocka_unit_test(a_job_in_the_first_frame_has_the_usual_of_the_frames_after),
         cmocka_unit_test(the_healthy_members_of_a_pool_are_not_blamed_for_a_sick_one),
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),

@@ -182,6 +182,17 @@ const struct row *machine_row(const struct figures *figures, const char *path)
     abort();
 }
 
+const struct summary_call *machine_call(const struct summary_slow_frame *frame, size_t lane,
+                                        const char *name)
+{
+    assert_true(lane < frame->detail.lanes.count);
+    ARRAY_FOR_EACH (call, &frame->detail.lanes.items[lane].calls)
+        if (strcmp(frame->detail.names.items[call->name], name) == 0)
+            return call;
+    fail_msg("lane %zu has no %s", lane, name);
+    abort();
+}
+
 void machine_run_in_child(void (*test)(void *), void *argument)
 {
     fflush(NULL);

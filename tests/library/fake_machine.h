@@ -47,6 +47,10 @@ const struct figures *machine_publish(void);
 /* Fails the test if there is no such row. */
 const struct row *machine_row(const struct figures *figures, const char *path);
 
+/* The same for a call on one lane of a timeline. */
+const struct summary_call *machine_call(const struct summary_slow_frame *frame, size_t lane,
+                                        const char *name);
+
 /* The library starts once in a process, so each test runs in a child. Settings are taken from the
  * environment at the first scope or call of machine_work. */
 void machine_run_in_child(void (*test)(void *), void *argument);
