@@ -143,6 +143,24 @@ static struct counts counts_before(const struct cause_search *search, const stru
                : logged;
 }
 
+/* It lies in another request, or in another frame of the same pool; so it is no job of this one. */
+static bool is_unit_of_its_own(const struct slow_frame *frame, const struct suspect *suspect)
+{
+    return frame->request ? suspect->in_request
+                          : suspect->blame.group == frame->group->index && !frame->group->moves;
+}
+
+/* The most by which a wait may outlast what it waited for, as a part of the excess. */
+static double allowed_lag(const struct cause_search *search, const struct suspect *suspect,
+                          const struct track *track)
+{
+    /* The last in the queue for a lock gets it long after its holder let go. */
+    if (search->named_as_wait)
+        return track->longest >= search->excess / 2 ? 0.5 : 0.1;
+    /* With no name to say that it was a wait, only a close match is more than chance. */
+    return is_unit_of_its_own(&search->kept->frame, suspect) ? 0.01 : 0.1;
+}
+
 static void add_track(struct cause_search *search, const struct group *group,
                       const struct track *track)
 {
@@ -164,9 +182,8 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->ever.self += track->at_start.self;
     suspect->ever.count += track->at_start.count;
 
-    /* The last in the queue for a lock gets it long after its holder let go. */
-    bool queued = search->named_as_wait && track->longest >= search->excess / 2;
-    uint64_t at_once = clock_facts.ticks_per_ms + search->excess / (queued ? 2 : 10);
+    uint64_t at_once = clock_facts.ticks_per_ms +
+                       (uint64_t)((double)search->excess * allowed_lag(search, suspect, track));
     if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length)) {
         suspect->is_long_elsewhere |= track->has_long_call;
         return;
@@ -228,13 +245,6 @@ static bool is_unusual(const struct cause_search *search, const struct suspect *
         (suspect->ever.count || !suspect->ever.self))
         return true;
     return calls >= MANY_CALLS && is_busier(search, suspect, 1.5);
-}
-
-/* It lies in another request, or in another frame of the same pool; so it is no job of this one. */
-static bool is_unit_of_its_own(const struct slow_frame *frame, const struct suspect *suspect)
-{
-    return frame->request ? suspect->in_request
-                          : suspect->blame.group == frame->group->index && !frame->group->moves;
 }
 
 enum awaited {
