@@ -8,9 +8,14 @@
 
 #define AS_USUAL 1.25 /* times, either way */
 
+/* Fewer samples often all fall in one function by chance. */
+#define LEAST_SAMPLES 4
+#define SAMPLE_MS 3.75 /* of a scope's time, roughly */
+
 struct sample_sum {
     double ns[SPAN_COUNT];
     double unframed_ns; /* of the run's */
+    double chains;      /* of calls, each of which has had a sample */
 };
 
 struct unfolding {
@@ -18,6 +23,7 @@ struct unfolding {
     const struct row_scratch *scratch;
     ARRAY(struct sample_sum) of_sample; /* with its callees */
     ARRAY(struct sample_sum) of_context;
+    ARRAY(double) samples_in_row; /* of a scope, in the whole run */
     ARRAY(uint32_t) row_of_sample;
     struct map row_of_id;
 };
@@ -27,7 +33,8 @@ static struct sample_sum sum_of(const struct summary_sample *sample)
     double run_ns = (double)sample->self_ns[SPAN_RUN];
     return (struct sample_sum){
         {[SPAN_RUN] = run_ns, [SPAN_RECENT] = (double)sample->self_ns[SPAN_RECENT]},
-        fmin((double)sample->unframed_ns, run_ns)};
+        fmin((double)sample->unframed_ns, run_ns),
+        run_ns > 0};
 }
 
 static void sum_add(struct sample_sum *sum, struct sample_sum more)
@@ -35,6 +42,7 @@ static void sum_add(struct sample_sum *sum, struct sample_sum more)
     for (int span = 0; span < SPAN_COUNT; span++)
         sum->ns[span] += more.ns[span];
     sum->unframed_ns += more.unframed_ns;
+    sum->chains += more.chains;
 }
 
 static double sum_in(const struct sample_sum *sum, enum span span, bool framed)
@@ -62,6 +70,26 @@ static double coverage(const struct summary *summary, enum span span)
     uint64_t span_ns = span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns;
     bool partial = summary->sampled_ns && summary->sampled_ns < span_ns;
     return partial ? (double)summary->sampled_ns / (double)span_ns : 1;
+}
+
+/* A summary has no counts. So this goes by the context's self time while sampling was on, of which
+ * the weights tell little: one sample of a wait may weigh more than all of it. */
+static double estimate_samples(const struct unfolding *unfolding, uint32_t context)
+{
+    const struct summary *summary = unfolding->figures->summary;
+    const struct sample_sum *sum = &unfolding->of_context.items[context];
+    double self_ns = summary->contexts.items[context].in[SPAN_RUN].self_ns;
+    double ns = clamp(sum->ns[SPAN_RUN], self_ns * coverage(summary, SPAN_RUN), self_ns);
+    return fmax(ns / (SAMPLE_MS * NS_PER_MS), sum->chains);
+}
+
+static void count_samples_by_row(struct unfolding *unfolding)
+{
+    const struct figures *figures = unfolding->figures;
+    for (uint32_t i = 0; i < figures->summary->contexts.count; i++)
+        if (figures->row_of_context.items[i] != NO_INDEX)
+            unfolding->samples_in_row.items[figures->row_of_context.items[i]] +=
+                estimate_samples(unfolding, i);
 }
 
 /* NO_INDEX when memory runs out. */
@@ -104,7 +132,8 @@ static uint32_t find_row(struct unfolding *unfolding, uint32_t parent, const cha
 }
 
 /* The span whose samples best tell what a context did in the recent window. A few of its own tell
- * less than the whole run's, unless its time shows that it did something else than usual. */
+ * less than the whole run's, unless its time shows that it did something else than usual. Under
+ * LEAST_SAMPLES do so unless most of its time is beyond the usual. */
 static enum span telling_span(const struct unfolding *unfolding, uint32_t index)
 {
     const struct summary *summary = unfolding->figures->summary;
@@ -113,7 +142,9 @@ static enum span telling_span(const struct unfolding *unfolding, uint32_t index)
     const struct context_counters *run = &context->in[SPAN_RUN];
     double usual_ns = (run->framed_self_ns > 0 ? run->framed_self_ns : run->self_ns) *
                       (double)summary->window_ns / (double)summary_run_ns(summary);
-    bool is_usual = ns < AS_USUAL * usual_ns && usual_ns < AS_USUAL * ns;
+    bool is_usual = ns < LEAST_SAMPLES * SAMPLE_MS * NS_PER_MS
+                        ? ns < 2 * usual_ns
+                        : ns < AS_USUAL * usual_ns && usual_ns < AS_USUAL * ns;
     bool has_none = !(unfolding->of_context.items[index].ns[SPAN_RECENT] > 0);
     return has_none || (is_usual && ns < WELL_SAMPLED_MS * NS_PER_MS) ? SPAN_RUN : SPAN_RECENT;
 }
@@ -169,16 +200,24 @@ static bool add_time(struct unfolding *unfolding, uint32_t row_index, uint32_t i
     return part;
 }
 
+static bool is_shown(const struct unfolding *unfolding, const struct summary_sample *sample)
+{
+    const struct figures *figures = unfolding->figures;
+    if (!sample->context)
+        return figures->request.thread == NO_INDEX || figures->request.thread == sample->thread;
+    uint32_t row = figures->row_of_context.items[sample->context - 1];
+    return row != NO_INDEX && unfolding->samples_in_row.items[row] >= LEAST_SAMPLES;
+}
+
 static bool add_sample(struct unfolding *unfolding, uint32_t index)
 {
     const struct figures *figures = unfolding->figures;
     const struct summary *summary = figures->summary;
     const struct summary_sample *sample = &summary->samples.items[index];
-    uint32_t asked = figures->request.thread, parent;
-    if (sample->context ? figures->row_of_context.items[sample->context - 1] == NO_INDEX
-                        : asked != NO_INDEX && asked != sample->thread)
+    if (!is_shown(unfolding, sample))
         return true;
 
+    uint32_t parent;
     if (sample->caller) {
         parent = unfolding->row_of_sample.items[sample->caller - 1];
     } else if (sample->context) {
@@ -210,9 +249,11 @@ bool rows_add_functions(struct figures *figures, const struct row_scratch *scrat
     bool fits = array_resize(&by_thread, summary->samples.count) &&
                 array_resize(&unfolding.of_sample, summary->samples.count) &&
                 array_resize(&unfolding.row_of_sample, summary->samples.count) &&
-                array_resize(&unfolding.of_context, summary->contexts.count + 1);
+                array_resize(&unfolding.of_context, summary->contexts.count + 1) &&
+                array_resize(&unfolding.samples_in_row, figures->rows.count + 1);
     if (fits) {
         sum_samples(&unfolding);
+        count_samples_by_row(&unfolding);
         for (size_t i = 0; i < by_thread.count; i++)
             by_thread.items[i] = &summary->samples.items[i];
         array_sort(&by_thread, compare_threads);
@@ -222,6 +263,7 @@ bool rows_add_functions(struct figures *figures, const struct row_scratch *scrat
     array_free(&by_thread);
     array_free(&unfolding.of_sample);
     array_free(&unfolding.of_context);
+    array_free(&unfolding.samples_in_row);
     array_free(&unfolding.row_of_sample);
     map_free(&unfolding.row_of_id);
     return fits;

@@ -167,7 +167,8 @@ MACHINE_TEST(a_window_that_goes_by_the_whole_run_leaves_out_the_loading)
 {
     sampled_scope("/Draw", "bake");
     prof_frame();
-    sampled_scope("/Draw", "draw");
+    for (int i = 0; i < 4; i++)
+        sampled_scope("/Draw", "draw");
     prof_frame();
     machine_publish();
     prof_begin(prof_lookup("/Draw"));

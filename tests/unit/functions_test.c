@@ -120,11 +120,11 @@ static void a_window_has_its_own_proportions_if_it_has_samples(void **state)
     fake_free(game);
 }
 
-static double recent_ms_of_rare(double last_ms)
+static double recent_ms_of_rare(double usual_ms, double last_ms)
 {
     struct fake_program *game = fake_start("game", 1);
     for (int window = 0; window < 10; window++) {
-        double ms = window < 9 ? 0.4 : last_ms;
+        double ms = window < 9 ? usual_ms : last_ms;
         fake_frames(game, "main", 20, 25, ms);
         fake_calls(game, "main", "/Step", 20, ms, ms);
         fake_samples(game, "main", "/Step", window < 9 ? "draw" : "rare", 20 * ms);
@@ -140,8 +140,44 @@ static double recent_ms_of_rare(double last_ms)
 static void a_few_samples_speak_only_for_an_unusual_window(void **state)
 {
     (void)state;
-    assert_about(recent_ms_of_rare(0.4), 0.04);
-    assert_about(recent_ms_of_rare(1), 1);
+    assert_about(recent_ms_of_rare(0.4, 0.4), 0.04);
+    assert_about(recent_ms_of_rare(0.4, 1), 1);
+}
+
+static void under_four_speak_only_for_a_window_that_is_mostly_excess(void **state)
+{
+    (void)state;
+    assert_about(recent_ms_of_rare(0.2, 0.3), 0.3 * 0.3 / 2.1);
+    assert_about(recent_ms_of_rare(0.2, 0.1), 0.1 * 0.1 / 1.9);
+    assert_about(recent_ms_of_rare(0.1, 0.4), 0.4);
+}
+
+/* Each of so many threads has this much time in the scope, and samples of this weight. */
+static bool has_functions(int threads, double self_ms, double sampled_ms, double coverage)
+{
+    struct fake_program *game = fake_start("game", 1);
+    for (char name[] = "a"; name[0] < 'a' + threads; name[0]++) {
+        fake_calls(game, name, "/Step", 1, self_ms, self_ms);
+        fake_samples(game, name, "/Step", "step>solve", sampled_ms);
+    }
+    fake_publish(game);
+    fake_summary(game)->sampled_ns = (uint64_t)(coverage * (double)fake_summary(game)->uptime_ns);
+    struct figures figures = unfold(game, TREE_PATHS, NO_INDEX);
+    bool has = figures.rows.count > 1;
+    figures_free(&figures);
+    fake_free(game);
+    return has;
+}
+
+static void a_row_with_under_four_samples_has_no_functions(void **state)
+{
+    (void)state;
+    assert_false(has_functions(1, 10, 12, 1));
+    assert_false(has_functions(1, 5, 40, 1));
+    assert_false(has_functions(3, 2, 4, 1));
+    assert_true(has_functions(4, 2, 4, 1));
+    assert_false(has_functions(1, 400, 4, 0.01));
+    assert_true(has_functions(1, 400, 400, 0.01));
 }
 
 static void functions_stay_under_their_scope_in_a_flat_list(void **state)
@@ -205,6 +241,8 @@ int main(void)
         cmocka_unit_test(a_thread_with_no_scope_has_a_row),
         cmocka_unit_test(a_window_has_its_own_proportions_if_it_has_samples),
         cmocka_unit_test(a_few_samples_speak_only_for_an_unusual_window),
+        cmocka_unit_test(under_four_speak_only_for_a_window_that_is_mostly_excess),
+        cmocka_unit_test(a_row_with_under_four_samples_has_no_functions),
         cmocka_unit_test(functions_stay_under_their_scope_in_a_flat_list),
         cmocka_unit_test(a_ring_of_holders_is_a_deadlock),
     };
