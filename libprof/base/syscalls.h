@@ -56,12 +56,18 @@ static inline int sys_connect(int socket, const void *address, socklen_t size)
     return (int)syscall(SYS_connect, socket, address, size);
 }
 
-/* Reads a file of /proc about one of our threads, as text. False if it has none. */
-static inline bool sys_read_task_file(uint32_t tid, const char *name, char *text, size_t size)
+/* A file of /proc about one of our threads. */
+static inline int sys_open_task_file(uint32_t tid, const char *name)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%u/%s", tid, name);
-    int file = sys_open(path, O_RDONLY);
+    return sys_open(path, O_RDONLY);
+}
+
+/* Reads one as text. False if it has none. */
+static inline bool sys_read_task_file(uint32_t tid, const char *name, char *text, size_t size)
+{
+    int file = sys_open_task_file(tid, name);
     size_t length = 0;
     for (ssize_t more; (more = sys_read(file, text + length, size - 1 - length)) > 0;)
         length += (size_t)more;

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <sys/utsname.h>
 
+#define GROUPS_KEY "\nGroups:"
+
 long task_kernel_version(void)
 {
     struct utsname kernel = {0};
@@ -39,10 +41,30 @@ static uint64_t number_after(const char *text, const char *key, int base)
     return line ? strtoull(line + strlen(key), NULL, base) : 0;
 }
 
+/* Without the list of groups, which may be of any length, and precedes what the guards need. */
+static bool read_status_file(uint32_t tid, char *text, size_t size)
+{
+    int file = sys_open_task_file(tid, "status");
+    if (file < 0)
+        return false;
+    size_t length = 0;
+    for (ssize_t more; (more = sys_read(file, text + length, size - 1 - length)) > 0;) {
+        text[length + (size_t)more] = '\0';
+        char *groups = strstr(text, GROUPS_KEY);
+        if (groups) {
+            const char *rest = strchrnul(groups + 1, '\n');
+            memmove(groups + strlen(GROUPS_KEY), rest, strlen(rest) + 1);
+        }
+        length = strlen(text);
+    }
+    sys_close(file);
+    return length;
+}
+
 bool task_read_status(uint32_t tid, struct task_status *status)
 {
     static char text[8192];
-    if (!sys_read_task_file(tid, "status", text, sizeof text))
+    if (!read_status_file(tid, text, sizeof text))
         return false;
     const char *name = text + strlen("Name:\t");
     snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);

@@ -3,6 +3,7 @@
 #include "tests/host/compute.h"
 #include "tests/host/filter.h"
 
+#include <grp.h>
 #include <linux/capability.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -113,6 +114,16 @@ SCENARIO(enters_a_sandbox_while_sampled)
     kill_all_threads_for(SYS_process_vm_readv, SYS_timer_delete);
     crunch();
     await_output("seccomp", true);
+}
+
+/* The kernel lists them in a thread's status, before its filters and its blocked signals. */
+SCENARIO(enters_a_sandbox_with_many_groups)
+{
+    static gid_t groups[3000];
+    for (gid_t i = 0; i < sizeof groups / sizeof *groups; i++)
+        groups[i] = 1000000000 + i;
+    skip_if(setgroups(sizeof groups / sizeof *groups, groups) != 0, "it needs root");
+    enters_a_sandbox_while_sampled();
 }
 
 static void *compute_in_strict_sandbox(void *unused)

@@ -24,6 +24,7 @@ for name in adds_a_filter_on_a_fiber{,_in_a_container}; do
 done
 gives_way forbids_new_threads_before_it_is_sampled 'has put itself under'
 gives_way enters_a_sandbox_while_sampled 'has put itself under'
+gives_way enters_a_sandbox_with_many_groups 'has put itself under'
 scenario host has_a_thread_that_may_only_compute 'last | sampled_ms(""; "crunch") > 0'
 WITH=PROF_SAMPLE=0 MODES=watched scenario host forbids_signal_stacks_before_it_is_sampled \
     'last | calls("/Busy") == 100'
