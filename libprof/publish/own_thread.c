@@ -21,10 +21,7 @@ extern void __asan_init(void) __attribute__((weak));
 enum {
     STACK_BYTES = 160 << 10,
     LARGE_STACK_BYTES = 1 << 20, /* for the name service's plugins, and for the demangler */
-
-    /* Headers older than Linux 5.9 lack these. They are the same on every architecture. */
-    SYSCALL_CLOSE_RANGE = 436,
-    CLOSE_AFTER_UNSHARING = 2,
+    CLOSE_AFTER_UNSHARING = 2,   /* a flag of close_range, which older headers lack */
 };
 
 static struct slot {
@@ -156,7 +153,7 @@ static void close_copies(void)
 
 bool own_thread_leave_descriptor_table(void)
 {
-    if (syscall(SYSCALL_CLOSE_RANGE, 0, ~0U, CLOSE_AFTER_UNSHARING) != 0) {
+    if (syscall(SYS_close_range, 0, ~0U, CLOSE_AFTER_UNSHARING) != 0) {
         if (unshare(CLONE_FILES) != 0)
             return false;
         close_copies();

@@ -2,6 +2,7 @@
 #include "libprof/sample/task.h"
 
 #include "libprof/base/syscalls.h"
+#include "libprof/sample/snapshot.h"
 
 #include <linux/capability.h>
 #include <stdio.h>
@@ -88,12 +89,35 @@ void task_read_schedule(uint32_t tid, struct task_schedule *schedule)
     schedule->turns = strtoull(next, NULL, 10);
 }
 
+/* With this flag, the argument is a struct that starts with the mask's address. */
+static bool io_uring_has_mask(const struct task_call *call)
+{
+    enum {
+        EXTENDED_ARGUMENT = 1 << 3
+    };
+    uint64_t mask = call->arguments[4];
+    if (call->arguments[3] & EXTENDED_ARGUMENT)
+        memory_read(&mask, call->arguments[4], sizeof mask);
+    return mask;
+}
+
 bool task_call_changes_mask(const struct task_call *call)
 {
-    if (call->state != TASK_BLOCKED)
+    switch (call->state == TASK_BLOCKED ? call->number : -1) {
+    case SYS_rt_sigtimedwait:
+    case SYS_rt_sigsuspend:
+        return true;
+    case SYS_ppoll:
+        return call->arguments[3];
+    case SYS_epoll_pwait:
+    case SYS_epoll_pwait2:
+        return call->arguments[4];
+    case SYS_pselect6:
+    case SYS_io_pgetevents:
+        return call->arguments[5];
+    case SYS_io_uring_enter:
+        return io_uring_has_mask(call);
+    default:
         return false;
-    return call->number == SYS_rt_sigtimedwait || call->number == SYS_rt_sigsuspend ||
-           (call->number == SYS_ppoll && call->arguments[3]) ||
-           (call->number == SYS_pselect6 && call->arguments[5]) ||
-           (call->number == SYS_epoll_pwait && call->arguments[4]);
+    }
 }

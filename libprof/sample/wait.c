@@ -34,6 +34,7 @@ static const struct known_call {
     CALL(close, DESCRIPTOR),
     CALL(connect, DESCRIPTOR),
     CALL(epoll_pwait, NOTHING),
+    CALL(epoll_pwait2, NOTHING),
     CALL(fcntl, DESCRIPTOR),
     CALL(fdatasync, DESCRIPTOR),
     CALL(flock, DESCRIPTOR),

@@ -1,4 +1,5 @@
 /* Programs that close, use up or give up what the library needs. */
+#include "libprof/base/syscalls.h"
 #include "tests/host/compute.h"
 #include "tests/host/filter.h"
 
@@ -11,10 +12,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-
-enum {
-    CLOSE_RANGE = 436 /* the system call, which older headers lack */
-};
 
 /* Returns the limit that there was. */
 static rlim_t set_limit(int resource, rlim_t value)
@@ -224,19 +221,19 @@ SCENARIO(is_refused_what_scopes_call)
 
 SCENARIO(is_refused_close_range)
 {
-    refuse(CLOSE_RANGE);
+    refuse(SYS_close_range);
     closes_all_descriptors();
 }
 
 SCENARIO(closes_a_pipe_without_close_range)
 {
-    refuse(CLOSE_RANGE);
+    refuse(SYS_close_range);
     closes_a_pipe_and_its_locks();
 }
 
 SCENARIO(is_refused_unshare_too)
 {
-    refuse(CLOSE_RANGE);
+    refuse(SYS_close_range);
     refuse(SYS_unshare);
     work(100);
     nap_ms(700);

@@ -1,4 +1,5 @@
 /* Programs whose call stacks are sampled: what is seen of them, and that it does them no harm. */
+#include "libprof/base/syscalls.h"
 #include "tests/host/compute.h"
 #include "tests/host/scenario.h"
 
@@ -300,6 +301,23 @@ SCENARIO(reads_its_signals)
         COMPUTE_US(5000);
         CHECK(read(pending, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) < 0);
         CHECK(sigtimedwait(&all, NULL, &(struct timespec){0, 5000000}) < 0);
+    }
+}
+
+/* It lets signals in only while it waits, so one of ours would be pending, and end the wait. */
+SCENARIO(unblocks_signals_in_epoll_pwait2)
+{
+    sigset_t all, usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    start_sampling();
+    int events = epoll_create1(0);
+    for (int i = 0; i < 10; i++) {
+        long count = syscall(SYS_epoll_pwait2, events, &(struct epoll_event){0}, 1,
+                             &(struct timespec){0, 250000000}, &usual, sizeof(uint64_t));
+        skip_if(count < 0 && errno == ENOSYS, "the kernel has no epoll_pwait2");
+        CHECK(count == 0 && !has_a_timer());
+        COMPUTE_US(8000);
     }
 }
 

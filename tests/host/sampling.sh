@@ -49,6 +49,7 @@ scenario host maps_a_data_file 'last | sum(samples("/Mapped").ms) > 0'
 scenario host never_sees_eintr 'last | any(samples("/Turn"); .chain[-1] == "never_sees_eintr")'
 scenario host has_handlers_of_its_own 'last.sampling_fault | contains("SIGURG")'
 scenario host reads_its_signals 'last | sampled_ms("/Busy"; "(cannot be interrupted)") > 100'
+scenario host unblocks_signals_in_epoll_pwait2 'last.sampled_ns > 0'
 no_leak_check scenario host awaits_signals_on_a_crowded_core 'last.sampled_ns > 0'
 scenario host blocks_signals_only_while_it_rests \
     'last | sampled_ms("/Busy"; "(cannot be interrupted)") == 0 and sum(samples("/Busy").ms) > 0'
