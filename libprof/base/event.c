@@ -29,3 +29,8 @@ void event_wait(struct event *event, uint32_t count, uint64_t deadline_ns)
     syscall(SYS_futex, &event->count, FUTEX_WAIT_BITSET_PRIVATE, count,
             deadline_ns == EVENT_FOREVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
 }
+
+void event_sleep(uint64_t ns)
+{
+    event_wait(&(struct event){0}, 0, clock_monotonic_ns() + ns);
+}

@@ -20,3 +20,6 @@ void event_signal(struct event *event);
 
 /* Returns once there has been a signal since `count`, or at the monotonic deadline, or sooner. */
 void event_wait(struct event *event, uint32_t count, uint64_t deadline_ns);
+
+/* Not by nanosleep, which `profview run` would measure, and which is a cancellation point. */
+void event_sleep(uint64_t ns);

@@ -2,7 +2,6 @@
 #include "libprof/base/fork_lock.h"
 
 #include "libprof/base/atomic.h"
-#include "libprof/base/clock_source.h"
 #include "libprof/base/event.h"
 #include "libprof/base/guard.h"
 
@@ -20,7 +19,7 @@ static int forks, holders;
 static void nap(void)
 {
     int error = errno;
-    event_wait(&(struct event){0}, 0, clock_monotonic_ns() + NAP_NS);
+    event_sleep(NAP_NS);
     errno = error;
 }
 

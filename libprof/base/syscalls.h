@@ -1,6 +1,6 @@
-/* System calls on descriptors, for the publisher. Its descriptor table is its own, so its numbers
- * repeat the program's. Wrappers that track descriptors by number, such as ThreadSanitizer's or a
- * coroutine library's, must therefore not see them. */
+/* Bare system calls, for the library's threads. The publisher's descriptor table is its own, so its
+ * numbers repeat the program's. Wrappers that track descriptors by number, such as
+ * ThreadSanitizer's or a coroutine library's, must therefore not see them. */
 #pragma once
 
 #include "libprof/base/clock_source.h"
@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#define TASKS "/proc/self/task"
 
 /* Older headers lack these. They are the same on every architecture. */
 #ifndef SYS_close_range
@@ -64,11 +66,16 @@ static inline int sys_connect(int socket, const void *address, socklen_t size)
     return (int)syscall(SYS_connect, socket, address, size);
 }
 
+static inline uint32_t sys_gettid(void)
+{
+    return (uint32_t)syscall(SYS_gettid);
+}
+
 /* A file of /proc about one of our threads. */
 static inline int sys_open_task_file(uint32_t tid, const char *name)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%u/%s", tid, name);
+    snprintf(path, sizeof path, TASKS "/%u/%s", tid, name);
     return sys_open(path, O_RDONLY);
 }
 

@@ -22,7 +22,7 @@ void veto_sampling(const char *reason)
 {
     veto_set(reason);
     for (int ms = 0; ms < MOST_WAIT_MS && ATOMIC_ADD(samplers, 0); ms++)
-        event_wait(&(struct event){0}, 0, clock_monotonic_ns() + NS_PER_MS);
+        event_sleep(NS_PER_MS);
 }
 
 const char *veto_reason(void)

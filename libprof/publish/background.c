@@ -100,11 +100,14 @@ static bool await_done(void)
 
 /* A leak checker reports a thread that is still there. But its end calls free, and exit may have
  * been called with the program's heap locked. */
-static void join_at_exit(pthread_t thread)
+static void release_thread(pthread_t thread, bool done, enum stop_reason reason)
 {
-    struct timespec deadline = clock_timespec((clock_unix_ms() + JOIN_WAIT_MS) * NS_PER_MS);
-    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+    if (!done)
         pthread_detach(thread);
+    else if (reason == STOP_ON_REQUEST)
+        pthread_join(thread, NULL);
+    else
+        own_thread_join_or_detach(thread, JOIN_WAIT_MS);
 }
 
 void background_stop(enum stop_reason reason)
@@ -119,16 +122,8 @@ void background_stop(enum stop_reason reason)
                   MOST_WAIT_MS / 1000);
         warnings_print();
     }
-    if (done && reason == STOP_ON_REQUEST) {
-        pthread_join(background.publisher, NULL);
-        pthread_join(background.monitor, NULL);
-    } else if (done) {
-        join_at_exit(background.publisher);
-        join_at_exit(background.monitor);
-    } else {
-        pthread_detach(background.publisher);
-        pthread_detach(background.monitor);
-    }
+    release_thread(background.publisher, done, reason);
+    release_thread(background.monitor, done, reason);
 }
 
 void background_after_fork(void)

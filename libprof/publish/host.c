@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TASKS "/proc/self/task"
-
 /* Present in a program built with ThreadSanitizer, which kills a fork child that starts a thread.
  */
 extern void __tsan_init(void) __attribute__((weak));

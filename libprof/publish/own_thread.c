@@ -68,7 +68,7 @@ static void *run(void *argument)
     guard_set_inside(true);
     if (__asan_init)
         fork_unlock();
-    STORE(slot->tid, (pid_t)syscall(SYS_gettid));
+    STORE(slot->tid, (pid_t)sys_gettid());
     reset_inherited_state();
     uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); /* a constant: nothing to free */
     slot->body();
@@ -81,7 +81,8 @@ static void *run(void *argument)
 
 int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *thread)
 {
-    size_t stack_bytes = which >= OWN_THREAD_RESOLVER ? LARGE_STACK_BYTES : STACK_BYTES;
+    bool by_publisher = which == OWN_THREAD_RESOLVER || which == OWN_THREAD_SAMPLER;
+    size_t stack_bytes = by_publisher ? LARGE_STACK_BYTES : STACK_BYTES;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, stack_bytes + thread_local_bytes);
@@ -91,9 +92,8 @@ int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *threa
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool on_own_thread = which >= OWN_THREAD_RESOLVER;
     if (__asan_init)
-        (on_own_thread ? fork_lock : fork_lock_at_once)();
+        (by_publisher ? fork_lock : fork_lock_at_once)();
     int error = pthread_create(thread, &attributes, run, &slots[which]);
     if (__asan_init && error)
         fork_unlock();
@@ -102,6 +102,13 @@ int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *threa
     if (error)
         STORE(slots[which].tid, 0);
     return error;
+}
+
+void own_thread_join_or_detach(pthread_t thread, unsigned wait_ms)
+{
+    struct timespec deadline = clock_timespec((clock_unix_ms() + wait_ms) * NS_PER_MS);
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        pthread_detach(thread);
 }
 
 pid_t own_thread_id(enum own_thread which)

@@ -17,6 +17,8 @@ enum own_thread {
  * of the program's, are not measured. Returns pthread_create's result. */
 int own_thread_start(enum own_thread which, void (*body)(void), pthread_t *thread);
 
+void own_thread_join_or_detach(pthread_t thread, unsigned wait_ms);
+
 pid_t own_thread_id(enum own_thread which); /* not above 0 unless it runs */
 bool own_thread_has_id(pid_t tid);
 unsigned own_threads_running(void);

@@ -47,7 +47,7 @@ struct publisher {
     uint64_t examine_ns; /* when to; 0 unless a slow frame waits */
     uint64_t rested_ns;
     struct stop_watch stop_watch;
-    uint64_t looked_ns; /* at that */
+    uint64_t checked_ns; /* when that was last asked */
     bool has_new_reader;
 
     char run_id[2 * 16 + 1];
@@ -101,11 +101,11 @@ static void publish(struct publisher *publisher, struct patience patience)
     text_free(&line);
 }
 
-static void look_for_stop(struct publisher *publisher, uint64_t now_ns)
+static void check_for_suspension(struct publisher *publisher, uint64_t now_ns)
 {
     if (host_was_stopped(&publisher->stop_watch, event_count(&publisher->control->wake_monitor)))
-        collector_note_stop(publisher->looked_ns, now_ns);
-    publisher->looked_ns = now_ns;
+        collector_note_stop(publisher->checked_ns, now_ns);
+    publisher->checked_ns = now_ns;
 }
 
 static void examine(struct publisher *publisher)
@@ -131,7 +131,7 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
     publisher->has_new_reader |=
         transport_has_newcomer() || publisher->output.identity.st_ino != file;
     uint64_t now_ns = clock_monotonic_ns();
-    look_for_stop(publisher, now_ns);
+    check_for_suspension(publisher, now_ns);
     if (now_ns >= publisher->rested_ns)
         collector_examine(); /* a thread's first frames do not announce themselves */
     publisher->next_tick_ns += PERIOD_NS;
@@ -151,8 +151,8 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
     publisher->window_stale = !listened_to;
 }
 
-/* Examines slow frames if that is due, and returns when it next may be. */
-static uint64_t attend_to_slow_frames(struct publisher *publisher, uint64_t now_ns)
+/* Returns when slow frames may next be due. */
+static uint64_t examine_if_due(struct publisher *publisher, uint64_t now_ns)
 {
     if (publisher->examine_ns && now_ns >= publisher->examine_ns)
         examine(publisher);
@@ -173,21 +173,15 @@ static enum stop_reason await_tick(struct publisher *publisher)
         uint32_t count = event_count(&publisher_event);
         enum stop_reason stop = LOAD(control->stop);
         uint64_t now_ns = clock_monotonic_ns(), until_ns = publisher->next_tick_ns;
-        look_for_stop(publisher, now_ns);
+        check_for_suspension(publisher, now_ns);
         if (stop || now_ns >= until_ns)
             return stop;
-        uint64_t attend_ns = attend_to_slow_frames(publisher, now_ns);
-        until_ns = MIN(until_ns, attend_ns);
+        uint64_t next_examine_ns = examine_if_due(publisher, now_ns);
+        until_ns = MIN(until_ns, next_examine_ns);
         if (transport_work())
             until_ns = MIN(until_ns, now_ns + POLL_MS * NS_PER_MS);
         event_wait(&publisher_event, count, until_ns);
     }
-}
-
-static bool has_program_ended(struct publisher_control *control)
-{
-    control->program_has_ended = host_has_no_threads_left();
-    return control->program_has_ended;
 }
 
 static void serve(struct publisher_control *control)
@@ -203,7 +197,10 @@ static void serve(struct publisher_control *control)
     transport_start();
     for (enum stop_reason stop = STOP_NOT_YET; !stop;) {
         stop = await_tick(&publisher);
-        stop = !stop && has_program_ended(control) ? STOP_AT_EXIT : stop;
+        if (!stop && host_has_no_threads_left()) {
+            control->program_has_ended = true;
+            stop = STOP_AT_EXIT;
+        }
         tick(&publisher, stop);
     }
     output_close(&publisher.output);

@@ -3,7 +3,6 @@
 #include "libprof/publish/sampling.h"
 
 #include "libprof/base/atomic.h"
-#include "libprof/base/clock.h"
 #include "libprof/base/veto.h"
 #include "libprof/collect/collector.h"
 #include "libprof/publish/own_thread.h"
@@ -68,15 +67,16 @@ bool sampling_is_on(void)
     return sampling.started && !LOAD(sampling.control.finished);
 }
 
-void sampling_finish(bool wholly)
+void sampling_finish(bool wait)
 {
     if (!sampling.started)
         return;
     STORE(sampling.control.for_good, true);
     ask_to_stop();
-    struct timespec deadline = clock_timespec((clock_unix_ms() + LAST_SAMPLES_MS) * NS_PER_MS);
-    if (pthread_timedjoin_np(sampling.thread, NULL, wholly ? NULL : &deadline) != 0)
-        pthread_detach(sampling.thread);
+    if (wait)
+        pthread_join(sampling.thread, NULL);
+    else
+        own_thread_join_or_detach(sampling.thread, LAST_SAMPLES_MS);
     sampling.started = false;
 }
 

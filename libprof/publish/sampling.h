@@ -8,7 +8,7 @@ void sampling_want(bool wanted);
 
 bool sampling_is_on(void);
 
-/* Waits a moment for its last samples; with `wholly`, until it has ended. */
-void sampling_finish(bool wholly);
+/* Waits a moment for its last samples; with `wait`, until it has ended. */
+void sampling_finish(bool wait);
 
 void sampling_after_fork(void);

@@ -222,8 +222,8 @@ bool transport_work(void)
     return false;
 }
 
-void transport_stop(bool wholly)
+void transport_stop(bool wait)
 {
     nanomsg_close();
-    peers_finish(&transport.peers, wholly);
+    peers_finish(&transport.peers, wait);
 }

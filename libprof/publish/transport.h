@@ -28,5 +28,5 @@ void transport_send(const struct text *message, struct patience patience);
  */
 bool transport_work(void);
 
-/* `wholly` also waits for a name server, so that no thread of ours is left. */
-void transport_stop(bool wholly);
+/* With `wait`, it also waits for a name server, so that no thread of ours is left. */
+void transport_stop(bool wait);

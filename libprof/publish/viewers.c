@@ -30,8 +30,8 @@ static bool is_alive(struct viewer *viewer)
     return alive;
 }
 
-static void consider(struct viewers *viewers, const char *dir, const struct dirent64 *file,
-                     bool doubt)
+static void add_or_keep(struct viewers *viewers, const char *dir, const struct dirent64 *file,
+                        bool probe_known)
 {
     size_t length = strlen(file->d_name), suffix = strlen(SOCKET_SUFFIX);
     if (length < suffix || strcmp(file->d_name + length - suffix, SOCKET_SUFFIX) != 0)
@@ -45,7 +45,7 @@ static void consider(struct viewers *viewers, const char *dir, const struct dire
     }
     for (struct viewer *known = viewers->items; known < viewers->items + viewers->count; known++) {
         if (known->inode == found.inode && strcmp(known->address, found.address) == 0) {
-            known->present = !doubt || is_alive(known);
+            known->present = !probe_known || is_alive(known);
             return;
         }
     }
@@ -53,7 +53,7 @@ static void consider(struct viewers *viewers, const char *dir, const struct dire
         viewers->items[viewers->count++] = found;
 }
 
-void viewers_look(struct viewers *viewers, bool doubt)
+void viewers_look(struct viewers *viewers, bool probe_known)
 {
     for (size_t i = 0; i < viewers->count; i++)
         viewers->items[i].present = false;
@@ -70,7 +70,7 @@ void viewers_look(struct viewers *viewers, bool doubt)
     if (distrust)
         warn_once(WARNING_DIR, "the folder %.250s %s; no viewer there is served", name, distrust);
     for (const struct dirent64 *file; opened && !distrust && (file = folder_next(&folder));)
-        consider(viewers, name, file, doubt);
+        add_or_keep(viewers, name, file, probe_known);
     if (opened)
         folder_close(&folder);
     text_free(&dir);

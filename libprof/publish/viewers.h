@@ -21,8 +21,8 @@ struct viewers {
 };
 
 /* Adds the new ones that are alive, and sets `present` on all. Those already known are taken to be
- * alive unless `doubt`. The caller drops the ones that are not present. */
-void viewers_look(struct viewers *viewers, bool doubt);
+ * alive unless `probe_known`. The caller drops the ones that are not present. */
+void viewers_look(struct viewers *viewers, bool probe_known);
 
 /* See SAMPLE_SUFFIX. */
 bool viewer_wants_samples(const struct viewer *viewer, const char *run);

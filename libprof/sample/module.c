@@ -3,6 +3,7 @@
 #include "libprof/sample/module.h"
 
 #include "libprof/base/clock.h"
+#include "libprof/base/syscalls.h"
 #include "libprof/measure/signature.h"
 #include "libprof/sample/debug_file.h"
 #include "libprof/sample/linker.h"
@@ -12,8 +13,6 @@
 #include <dwarf.h>
 #include <stdio.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum {
     MOST_FUNCTIONS = 1 << 20, /* in all modules */
@@ -199,7 +198,7 @@ static void end_report(void)
 static void look_for_modules(void)
 {
     elfutils.dwfl_report_begin(code.dwfl);
-    elfutils.dwfl_linux_proc_report(code.dwfl, (pid_t)syscall(SYS_gettid));
+    elfutils.dwfl_linux_proc_report(code.dwfl, (pid_t)sys_gettid());
     end_report();
 }
 

@@ -129,7 +129,7 @@ static const char *run_rounds(const struct sampler_control *control)
 
 static const char *prepare(const struct sampler_control *control)
 {
-    if (!task_read_status((uint32_t)syscall(SYS_gettid), &(struct task_status){0}))
+    if (!task_read_status(sys_gettid(), &(struct task_status){0}))
         return "/proc cannot be read";
     const char *fault = sandbox_try_calls();
     elfutils_set_busy(true);

@@ -50,7 +50,7 @@ static bool filter_needs_flag; /* as in Docker: a thread must first set no_new_p
 static struct task_status own_status(void)
 {
     struct task_status status = {0};
-    task_read_status((uint32_t)syscall(SYS_gettid), &status);
+    task_read_status(sys_gettid(), &status);
     return status;
 }
 

@@ -157,7 +157,7 @@ static void describe_descriptor(uint32_t tid, int descriptor, char *out, size_t 
 {
     static const char *const tables[] = {"tcp", "tcp6", "udp", "udp6", "unix"};
     char link[64];
-    snprintf(link, sizeof link, "/proc/self/task/%u/fd/%d", tid, descriptor);
+    snprintf(link, sizeof link, TASKS "/%u/fd/%d", tid, descriptor);
     ssize_t length = readlink(link, out, size - 1);
     out[length > 0 ? length : 0] = '\0';
     if (!text_starts_with(out, "socket:["))

@@ -11,8 +11,6 @@
 
 #include <sys/param.h>
 
-#define TASKS "/proc/self/task"
-
 static struct watch {
     ARRAY(struct watched) threads;
     bool (*is_ours)(int tid);
