@@ -106,6 +106,7 @@ libprof_libinner_la_SOURCES = $(protocol_sources) $(libprof_core_sources) \
 	libprof/sample/call_site.c libprof/sample/call_site.h \
 	libprof/sample/debug_file.c libprof/sample/debug_file.h \
 	libprof/sample/elfutils.c libprof/sample/elfutils.h \
+	libprof/sample/function_table.c libprof/sample/function_table.h \
 	libprof/sample/interrupt.c libprof/sample/interrupt.h \
 	libprof/sample/interval.c libprof/sample/interval.h \
 	libprof/sample/linker.c libprof/sample/linker.h \

@@ -1,40 +1,18 @@
 /* The program's code: which function an address lies in. For the sampler's thread. */
 #pragma once
 
-#include "libprof/base/symbol.h"
-#include "libprof/sample/elfutils.h"
-
-/* Whose code a module is. */
-enum origin {
-    ORIGIN_PROGRAM,
-    ORIGIN_SYSTEM,  /* the C library's, or the kernel's */
-    ORIGIN_LIBRARY, /* ours, unless it is linked into the program */
-    ORIGIN_PRELOAD, /* ours, for `profview run` */
-};
-
-struct function {
-    uint64_t start;
-    uint32_t size;
-    int32_t number;            /* in its module's symbol table; 0 if it has none */
-    const struct symbol *name; /* NULL until it is first asked for */
-    enum origin origin : 8;
-    enum {
-        OUTERMOST_UNKNOWN,
-        OUTERMOST_NO,
-        OUTERMOST_YES
-    } outermost : 8;
-};
+#include "libprof/sample/function_table.h"
 
 /* Call it before each round of samples. NULL if there is no memory; otherwise it lasts until the
  * next call. */
 Dwfl *modules_begin_round(const Dwfl_Thread_Callbacks *callbacks);
 
-/* NULL if the address is in no file's code. It lasts until the next round, or look. */
+/* NULL if the address is in no file's code. It lasts until the next round, or rescan. */
 struct function *modules_find(uint64_t address);
 
 /* Reads the list of modules again, unless that has lately been in vain, as it is for generated
  * code. Returns whether the address is now in one. */
-bool modules_look_anew(uint64_t address);
+bool modules_rescan(uint64_t address);
 
 /* Whether one has been unloaded, or replaced. The next round reads it anew. */
 bool modules_are_stale(void);

@@ -213,7 +213,7 @@ bool unwind(const struct snapshot *snapshot, struct sample *sample)
     bool whole = walk_whole_stack(snapshot);
     uint64_t last = walk.addresses[walk.count - 1];
     uint64_t unknown = modules_find(snapshot->pc) ? last : snapshot->pc;
-    bool again = !modules_find(unknown) && modules_look_anew(unknown);
+    bool again = !modules_find(unknown) && modules_rescan(unknown);
     for (size_t i = 0; i < walk.count; i++)
         modules_find(walk.addresses[i]);
     if (modules_are_stale() ? unwind_begin_round() : again)
