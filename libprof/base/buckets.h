@@ -1,5 +1,4 @@
-/* A histogram that takes memory only for the range in use. One thread writes it; others may read.
- */
+/* A histogram that takes memory only for the range in use. It has one writer. */
 #pragma once
 
 #include "libprof/base/memory.h"

@@ -75,7 +75,7 @@ bool signal_stack_is_reserved(uint32_t tid)
     return slot && LOAD(slot->pages);
 }
 
-/* Not by the C library's name, for which `profview run` stands in. */
+/* Not by the C library's name, which `profview run` wraps. */
 void signal_stack_install(uint32_t tid)
 {
     stack_t own = {0};

@@ -71,7 +71,7 @@ void sampling_finish(bool wait)
 {
     if (!sampling.started)
         return;
-    STORE(sampling.control.for_good, true);
+    STORE(sampling.control.keep_stacks, true);
     ask_to_stop();
     if (wait)
         pthread_join(sampling.thread, NULL);

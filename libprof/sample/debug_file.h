@@ -3,8 +3,7 @@
 
 #include "libprof/sample/elfutils.h"
 
-/* Whether a mapped file is data rather than code, by as many of its first bytes as could be read.
- */
+/* Whether a mapped file is data rather than code, by its first bytes. */
 static inline bool file_is_data(const char *start, size_t bytes)
 {
     return bytes >= SELFMAG && memcmp(start, ELFMAG, SELFMAG) != 0;

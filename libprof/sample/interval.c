@@ -20,7 +20,7 @@ uint64_t interval_wake_time(const struct interval *interval, bool was_blocked, u
 
 /* One that waits for a core may only just have woken, in a scope where it does not compute. But on
  * a single core, every look finds it waiting. */
-bool interval_stands_for(const struct interval *interval, uint64_t running_ns)
+bool interval_takes_running_time(const struct interval *interval, uint64_t running_ns)
 {
     return !interval->ends_waiting || running_ns >= MOST_UNWEIGHED_MS * NS_PER_MS;
 }

@@ -13,6 +13,6 @@ struct interval {
 /* When a thread that runs now last woke, in the clock of `now_ns`; 0 if it has not slept. */
 uint64_t interval_wake_time(const struct interval *interval, bool was_blocked, uint64_t now_ns);
 
-/* Whether the look that ends it, having found the thread runnable, stands for this much CPU time,
- * which no look has stood for yet. */
-bool interval_stands_for(const struct interval *interval, uint64_t running_ns);
+/* Whether the look that ends it, having found the thread runnable, gets as its weight this much CPU
+ * time, which no earlier look has taken. */
+bool interval_takes_running_time(const struct interval *interval, uint64_t running_ns);

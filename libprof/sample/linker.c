@@ -49,7 +49,7 @@ static int visit(struct dl_phdr_info *object, size_t size, void *data)
 }
 
 /* A fork's child must not inherit the linker's lock from the sampler. */
-static void ask(struct search *search)
+static void search_objects(struct search *search)
 {
     fork_lock();
     dl_iterate_phdr(visit, search);
@@ -59,7 +59,7 @@ static void ask(struct search *search)
 void linker_begin_round(void)
 {
     struct search search = {0};
-    ask(&search);
+    search_objects(&search);
     linker.before = linker.latest.loads ? linker.latest : search.now;
     linker.latest = search.now;
 }
@@ -72,14 +72,14 @@ bool linker_has_changed(void)
 bool linker_has_loaded(uint64_t address)
 {
     struct search search = {.addresses = &address, .count = 1, .always = true};
-    ask(&search);
+    search_objects(&search);
     return search.owners[0];
 }
 
 size_t linker_count_unchanged(const uint64_t *addresses, size_t count)
 {
     struct search search = {.addresses = addresses, .count = MIN(count, SAMPLE_MOST_FUNCTIONS)};
-    ask(&search);
+    search_objects(&search);
     if (!has_changed(&search.now))
         return count;
     uint64_t loads = MIN(search.now.loads - linker.before.loads, search.objects);

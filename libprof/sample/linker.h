@@ -12,7 +12,7 @@ void linker_begin_round(void);
  * no older than that. */
 bool linker_has_changed(void);
 
-/* Whether what is there is its own, so that it would know of a change. */
+/* Whether it has loaded what is there, and so would know of a change. */
 bool linker_has_loaded(uint64_t address);
 
 /* How many of these, from the first, surely have the code that they had then. */

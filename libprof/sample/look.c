@@ -26,8 +26,8 @@ static void add_unless_paused(const struct sample *sample)
         collector_add_sample(sample);
 }
 
-static void add_unknown(struct sample sample, enum sample_state state, const char *name,
-                        uint64_t weight_ns)
+static void add_stand_in(struct sample sample, enum sample_state state, const char *name,
+                         uint64_t weight_ns)
 {
     sample.state = state;
     sample.is_stand_in = true;
@@ -76,8 +76,8 @@ static void add_look(struct watched *thread, const struct interval *interval, bo
         times.work_start_ns = interval_wake_time(interval, was_blocked, thread->seen_ns);
     thread->running_ns += interval->ran_ns;
     sample->state = thread->look.call.state == TASK_BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNING;
-    bool weighs =
-        sample->state == SAMPLE_RUNNING && interval_stands_for(interval, thread->running_ns);
+    bool weighs = sample->state == SAMPLE_RUNNING &&
+                  interval_takes_running_time(interval, thread->running_ns);
     sample->weight_ns = weighs ? thread->running_ns : 0;
     sample->span_ns = interval->ran_ns;
     sample->has_perf_timer = thread->timer.perf == PERF_RUNNING;
@@ -139,9 +139,9 @@ static void look_again(struct watched *thread, const struct round *round, struct
     memcpy(sample->thread_name, thread->timer.status.name, sizeof sample->thread_name);
     add_look(thread, interval, was_blocked);
     if (ran_ns && thread_timer_is_refused(&thread->timer, round))
-        add_unknown(*sample, SAMPLE_RUNNING, NO_SIGNAL_NAME, ran_ns);
+        add_stand_in(*sample, SAMPLE_RUNNING, NO_SIGNAL_NAME, ran_ns);
     else if (thread->is_new && !look->is_blocked && *sample->thread_name && !sample->scope.site)
-        add_unknown(*sample, SAMPLE_RUNNING, THREAD_START_NAME, thread->early_ns + ran_ns);
+        add_stand_in(*sample, SAMPLE_RUNNING, THREAD_START_NAME, thread->early_ns + ran_ns);
     thread->early_ns = 0;
     thread->is_new &= !thread->timer.running;
 }
@@ -160,7 +160,7 @@ static void add_waiting(struct watched *thread, const struct interval *interval)
         return;
     struct sample sample = thread->sample;
     sample.span_ns = interval->delay_ns;
-    add_unknown(sample, SAMPLE_WAITING, NO_CORE_NAME, thread->waiting_ns);
+    add_stand_in(sample, SAMPLE_WAITING, NO_CORE_NAME, thread->waiting_ns);
     thread->waiting_ns = 0;
 }
 
@@ -184,7 +184,7 @@ static void add_blocked(struct watched *thread, const struct round *round,
     if (thread->look.is_blocked)
         add_unless_paused(sample);
     else if (thread->look.call.state == TASK_UNKNOWN && 2 * interval->ran_ns < interval->elapsed_ns)
-        add_unknown(*sample, SAMPLE_BLOCKED, "(blocked)", sample->weight_ns);
+        add_stand_in(*sample, SAMPLE_BLOCKED, "(blocked)", sample->weight_ns);
     else
         return;
     thread->blocked_ns -= (int64_t)sample->weight_ns;

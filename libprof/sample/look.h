@@ -4,18 +4,18 @@
 #include "libprof/sample/timer.h"
 
 struct watched {
-    bool listed;
+    bool listed;       /* in /proc, at the latest listing */
     bool is_new;       /* it began after sampling did, and has had no timer yet */
     uint64_t early_ns; /* what it had run when it was found */
     struct look look;
     uint64_t seen_ns; /* at that look */
     struct task_schedule schedule;
 
-    /* Its time in each state that no sample, or for the last no look, stands for yet. */
+    /* Its time in each state that is not yet in the weight of a sample, or of a look. */
     int64_t blocked_ns;
     uint64_t waiting_ns, running_ns;
 
-    /* Of late: its CPU time under a timer, and what the ticks made of that. */
+    /* In the last second or so: its CPU time under a timer, and the weights of those samples. */
     uint64_t timed_ns, ticked_ns;
     double tick_scale; /* for a signal's weight */
 

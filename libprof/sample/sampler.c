@@ -63,7 +63,7 @@ static const char *claim_signal(void)
     return fault || signal ? fault : "the program uses SIGURG, so only blocked threads are sampled";
 }
 
-/* Returns the time that the signals' handlers have taken, and says what is amiss. */
+/* Returns the time that the signals' handlers have taken, and sets `fault`, or clears it. */
 static uint64_t run_round(const char **fault)
 {
     sampler.round.now_ns = clock_monotonic_ns();
@@ -90,8 +90,8 @@ static void adapt_period(uint64_t took_ns, uint64_t elapsed_ns)
         sampler.round.period_ns /= 2;
 }
 
-/* Returns NULL when it is told to stop, or why it cannot go on. What was amiss in the last
- * round stays said, as the samples stay. */
+/* Returns NULL when it is told to stop, or why it cannot go on. The last round's fault
+ * stays in the summaries, as its samples do. */
 static const char *run_rounds(const struct sampler_control *control)
 {
     sampler.round = (struct round){.period_ns = LEAST_PERIOD_MS * NS_PER_MS};
@@ -153,7 +153,7 @@ void sampler_run(struct sampler_control *control)
     const char *fault = prepare(control);
     if (!fault) {
         fault = run_rounds(control);
-        clean_up(!fault && LOAD(control->for_good));
+        clean_up(!fault && LOAD(control->keep_stacks));
     }
     if (fault)
         collector_set_sampling(false, fault, 0);

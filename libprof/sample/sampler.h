@@ -5,9 +5,9 @@
 #include <stdint.h>
 
 struct sampler_control {
-    bool stop;     /* the publisher's, before it signals the sampler */
-    bool for_good; /* set before `stop`: the last summary follows, and needs the latest stacks */
-    bool finished; /* released last */
+    bool stop;        /* the publisher's, before it signals the sampler */
+    bool keep_stacks; /* set before `stop`: the last summary follows, and needs them */
+    bool finished;    /* released last */
     bool (*is_ours)(int tid);
 };
 

@@ -16,9 +16,9 @@ const char *sandbox_fault(void);
 /* Vetoes sampling under such a limit. For the same threads, when there is no fault. */
 void sandbox_check_memory(void);
 
-/* Two glances for the moment before such a call: whether the calling thread has a filter, though
- * the process began with none; and whether it may have one on top of those that it began with. Safe
- * in a signal handler, but they may change errno. */
+/* Two quick checks for the moment before such a call: whether the calling thread has a filter,
+ * though the process began with none; and whether it may have one on top of those that it began
+ * with. Safe in a signal handler, but they may change errno. */
 bool sandbox_has_appeared(void);
 bool sandbox_may_have_grown(void);
 

@@ -21,7 +21,8 @@ struct task_call task_read_call(uint32_t tid);
 struct task_status {
     char name[THREAD_NAME_SIZE];
     uint64_t blocked_signals; /* bit 0 is signal 1 */
-    uint64_t seccomp_filters, sleeps;
+    uint64_t seccomp_filters; /* their number plus the mode, which is all that old kernels tell */
+    uint64_t sleeps;
     uint64_t locked_kb; /* of the process */
     bool runnable, may_add_filters;
 };

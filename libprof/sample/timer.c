@@ -1,5 +1,5 @@
 /* A signal that a thread blocks could reach the program through sigwait, and one that finds no room
- * on the stack would kill it. So a thread has a timer only while neither is to be feared. */
+ * on the stack would kill it. So a thread has a timer only while neither can happen. */
 #include "libprof/sample/timer.h"
 
 #include "libprof/base/loss.h"
@@ -8,9 +8,9 @@
 #include "libprof/sample/sandbox.h"
 
 enum {
-    GOOD_SIGNS = 2,
+    BUSY_READINGS = 2, /* before a running thread's mask is believed */
     STATUS_MS = 200,
-    STACK_PATIENCE_MS = 30,
+    STACK_WAIT_MS = 30,
     YOUNG_MS = 50, /* a new thread blocks every signal for a moment */
 };
 
@@ -48,18 +48,18 @@ static bool status_is_due(const struct thread_timer *timer, const struct round *
            timer->unsampled_ns > 2 * round->period_ns + ROUND_MS * NS_PER_MS;
 }
 
-/* A thread with scopes takes a signal stack at its next. Its first signal waits for that, and if it
- * runs fibers, for as long as it takes. */
+/* A thread with scopes installs a signal stack at its next scope. Its first signal waits a while
+ * for that; if it runs fibers, without limit. */
 static bool has_room_for_signal(const struct thread_timer *timer, const struct round *round,
                                 const struct sample_scope *scope)
 {
     if (!scope->thread || scope->has_signal_stack)
         return signal_stacks_have_room();
     return !scope->runs_fibers && !LOAD(losses[LOSS_SWITCHES]) &&
-           round->now_ns - timer->first_seen_ns >= STACK_PATIENCE_MS * NS_PER_MS;
+           round->now_ns - timer->first_seen_ns >= STACK_WAIT_MS * NS_PER_MS;
 }
 
-/* `cpu_ns` has just been read. It is a good sign if the thread has computed since the last time,
+/* `cpu_ns` has just been read. The thread was busy if it has computed since the last reading,
  * with one mask and no sleep. One that has only woken may wait for a core through many readings. */
 static bool read_status(struct thread_timer *timer, uint64_t cpu_ns)
 {
@@ -69,25 +69,25 @@ static bool read_status(struct thread_timer *timer, uint64_t cpu_ns)
         !sys_thread_cpu_ns(timer->target.tid, &timer->status_cpu_ns))
         return false;
     bool same_mask = now->blocked_signals == before.blocked_signals;
-    timer->is_at_work =
+    timer->was_busy =
         has_run && same_mask && before.runnable && now->runnable && now->sleeps == before.sleeps;
-    timer->good_signs = same_mask ? timer->good_signs + timer->is_at_work : 0;
+    timer->busy_readings = same_mask ? timer->busy_readings + timer->was_busy : 0;
     return true;
 }
 
 /* In sigwait and the like, and until it runs again after that, a thread seems not to block what it
- * waits for. So its mask counts if it sleeps in some other call, or was twice found at work. */
+ * waits for. So its mask counts if it sleeps in some other call, or was twice found busy. */
 static bool mask_is_its_own(const struct thread_timer *timer, const struct look *look)
 {
     return look->is_blocked ? timer->status_cpu_ns == look->cpu_ns
-                            : timer->good_signs >= GOOD_SIGNS && timer->is_at_work;
+                            : timer->busy_readings >= BUSY_READINGS && timer->was_busy;
 }
 
-/* A thread on another core can give its signs at once. */
+/* A thread on another core can be read again at once. */
 static bool read_status_until_sure(struct thread_timer *timer, const struct look *look)
 {
     bool read = read_status(timer, look->cpu_ns);
-    for (int i = 0; i < GOOD_SIGNS && read && !timer->running && !timer->refused &&
+    for (int i = 0; i < BUSY_READINGS && read && !timer->running && !timer->refused &&
                     timer->status.runnable && !mask_is_its_own(timer, look);
          i++) {
         uint64_t cpu_ns = 0;

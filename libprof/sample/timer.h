@@ -1,5 +1,5 @@
-/* Decides whether a thread may get the sampler's signal, and keeps its timer so. For the sampler's
- * thread. */
+/* Decides whether a thread may get the sampler's signal, and starts or stops its timer. For the
+ * sampler's thread. */
 #pragma once
 
 #include "libprof/sample/interrupt.h"
@@ -31,15 +31,15 @@ struct thread_timer {
     enum {
         PERF_OFF,
         PERF_RUNNING,
-        PERF_REFUSED,
-    } perf;                /* for good, in the last case */
+        PERF_REFUSED, /* it is not tried again */
+    } perf;
     uint64_t unsampled_ns; /* its CPU time since its last signal */
 
     uint64_t first_seen_ns, status_ns;
     struct task_status status; /* as of then */
     uint64_t status_cpu_ns;    /* just after that was read */
-    bool is_at_work;           /* that was a good sign: see mask_is_its_own */
-    unsigned good_signs;       /* since its mask last changed */
+    bool was_busy;             /* at that reading: see read_status */
+    unsigned busy_readings;    /* since its mask last changed */
     uint64_t masked_from_ns;   /* its CPU time when first found to block the signal; else 0 */
 };
 

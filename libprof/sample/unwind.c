@@ -159,7 +159,7 @@ static bool is_from(size_t frame, enum origin origin)
     return function && function->origin == origin;
 }
 
-/* How many of the innermost frames are our own work, with what that calls. A stand-in of the
+/* How many of the innermost frames are our own work, with what that calls. A wrapper of the
  * preload's is not at work while it passes the program's call on, which it does directly. */
 static size_t count_own_frames(void)
 {

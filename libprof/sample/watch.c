@@ -1,5 +1,4 @@
-/* In each round this unwinds what the running threads' signals have left, and looks at each thread.
- */
+/* Each round unwinds the running threads' snapshots, and looks at each thread. */
 #include "libprof/sample/watch.h"
 
 #include "libprof/base/folder.h"

@@ -24,9 +24,9 @@ static void a_thread_that_never_slept_has_not_woken(void **state)
 static void work_goes_to_where_a_thread_is_found_on_a_core_if_it_ever_is(void **state)
 {
     (void)state;
-    assert_true(interval_stands_for(&(struct interval){.ends_waiting = false}, 5 * MS));
-    assert_false(interval_stands_for(&(struct interval){.ends_waiting = true}, 5 * MS));
-    assert_true(interval_stands_for(&(struct interval){.ends_waiting = true}, 200 * MS));
+    assert_true(interval_takes_running_time(&(struct interval){.ends_waiting = false}, 5 * MS));
+    assert_false(interval_takes_running_time(&(struct interval){.ends_waiting = true}, 5 * MS));
+    assert_true(interval_takes_running_time(&(struct interval){.ends_waiting = true}, 200 * MS));
 }
 
 int main(void)
