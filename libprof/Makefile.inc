@@ -52,6 +52,7 @@ libprof_core_sources = \
 	libprof/collect/routine.c libprof/collect/routine.h \
 	libprof/collect/sample_tree.c libprof/collect/sample_tree.h \
 	libprof/collect/samples.c libprof/collect/samples.h \
+	libprof/collect/unscoped_samples.c libprof/collect/unscoped_samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \
 	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \
 	libprof/collect/timeline.c libprof/collect/timeline.h \

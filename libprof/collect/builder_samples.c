@@ -14,7 +14,6 @@ enum {
 static const size_t most_nodes[SPAN_COUNT] = {[SPAN_RUN] = 600, [SPAN_RECENT] = 300};
 
 struct node_state {
-    struct sample_node node; /* less what is withheld */
     uint64_t total_ns[SPAN_COUNT];
     uint32_t sample; /* 1 + the summary's that has its time, or 0 */
     bool kept;
@@ -22,8 +21,9 @@ struct node_state {
 
 struct samples_part {
     struct builder *builder;
-    ARRAY(struct node_state) nodes;
-    struct map functions, chains; /* their indexes in the summary */
+    sample_nodes nodes;              /* less what is withheld */
+    ARRAY(struct node_state) states; /* by node */
+    struct map functions, chains;    /* their indexes in the summary */
 };
 
 /* The least total that is kept, as fine as a histogram's buckets. A caller's is at least its
@@ -32,8 +32,8 @@ static unsigned least_bucket(const struct samples_part *part, enum span span)
 {
     struct histogram *totals = &part->builder->histogram;
     histogram_clear(totals);
-    ARRAY_FOR_EACH (node, &part->nodes)
-        histogram_add(totals, histogram_bucket(node->total_ns[span]), 1);
+    ARRAY_FOR_EACH (state, &part->states)
+        histogram_add(totals, histogram_bucket(state->total_ns[span]), 1);
     unsigned bucket = totals->end;
     for (size_t count = 0; bucket > 1 && (count += totals->counts[bucket - 1]) <= most_nodes[span];)
         bucket--;
@@ -58,12 +58,12 @@ static uint32_t add_sample(struct samples_part *part, struct summary_sample samp
     return (uint32_t)summary->samples.count;
 }
 
-/* One that is not kept is part of its caller's "(other)". Those of entries that have become one
- * are one too. */
+/* One that is not kept is part of its caller's "(other)". Where entries have been merged,
+ * so are their chains. */
 static uint32_t add_node(struct samples_part *part, const struct sample_node *node, bool kept)
 {
     struct builder *builder = part->builder;
-    const struct node_state *caller = node->caller ? &part->nodes.items[node->caller - 1] : NULL;
+    const struct node_state *caller = node->caller ? &part->states.items[node->caller - 1] : NULL;
     if (caller && (!caller->kept || !caller->sample))
         return caller->sample;
     const struct entry *entry = node->entry;
@@ -100,42 +100,39 @@ static void add_time(const struct summary *summary, const struct sample_node *no
                                    : node->unframed_ns + (in_open_frame ? node->frame_ns : 0);
 }
 
-static void copy_nodes(struct samples_part *part)
+static void sum_totals(struct samples_part *part)
 {
-    sample_nodes nodes = {0};
-    part->builder->failed |= !in_step_choose_nodes(&nodes) || !core_waits_limit(&nodes) ||
-                             !array_resize(&part->nodes, nodes.count);
-    for (size_t i = 0; i < part->nodes.count; i++)
-        part->nodes.items[i].node = nodes.items[i];
-    array_free(&nodes);
+    for (size_t i = part->states.count; i--;) {
+        const struct sample_node *node = &part->nodes.items[i];
+        uint64_t *total_ns = part->states.items[i].total_ns;
+        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+            total_ns[span] += sampled_time_in(&node->self, span);
+            if (node->caller)
+                part->states.items[node->caller - 1].total_ns[span] += total_ns[span];
+        }
+    }
 }
 
 static void add_nodes(struct builder *builder)
 {
     struct samples_part part = {.builder = builder};
-    copy_nodes(&part);
-    for (size_t i = part.nodes.count; i-- && !builder->failed;) {
-        const struct sample_node *node = &part.nodes.items[i].node;
-        for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
-            uint64_t total_ns = part.nodes.items[i].total_ns[span] +=
-                sampled_time_in(&node->self, span);
-            if (node->caller)
-                part.nodes.items[node->caller - 1].total_ns[span] += total_ns;
-        }
-    }
+    builder->failed |= !in_step_choose_nodes(&part.nodes) || !core_waits_limit(&part.nodes) ||
+                       !array_resize(&part.states, part.nodes.count);
+    sum_totals(&part);
     unsigned least[] = {least_bucket(&part, SPAN_RUN), least_bucket(&part, SPAN_RECENT)};
-    for (size_t i = 0; i < part.nodes.count && !builder->failed; i++) {
-        struct node_state *state = &part.nodes.items[i];
+    for (size_t i = 0; i < part.states.count && !builder->failed; i++) {
+        const struct sample_node *node = &part.nodes.items[i];
+        struct node_state *state = &part.states.items[i];
         if (!state->total_ns[SPAN_RUN] && !state->total_ns[SPAN_RECENT])
             continue; /* its time is withheld, or has moved to a loop */
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
             state->kept |= histogram_bucket(state->total_ns[span]) >= least[span];
-        state->sample = add_node(&part, &state->node, state->kept);
+        state->sample = add_node(&part, node, state->kept);
         if (state->sample)
-            add_time(builder->summary, &state->node,
-                     &builder->summary->samples.items[state->sample - 1]);
+            add_time(builder->summary, node, &builder->summary->samples.items[state->sample - 1]);
     }
     array_free(&part.nodes);
+    array_free(&part.states);
     map_free(&part.functions);
     map_free(&part.chains);
 }

@@ -56,12 +56,12 @@ typedef ARRAY(struct part) parts;
 
 static void add_part(parts *all, struct map *indexes, uint32_t leaf, uint64_t ticks, bool in_cause)
 {
-    for (uint32_t node = leaf; node; node = samples.nodes.items[node - 1].caller) {
+    for (uint32_t node = leaf; node; node = sample_node_at(node)->caller) {
         struct part *part = keyed_item(all, indexes, node);
         if (!part)
             return;
         part->node = node;
-        part->caller = samples.nodes.items[node - 1].caller;
+        part->caller = sample_node_at(node)->caller;
         part->total += ticks;
         part->self += node == leaf ? ticks : 0;
         part->in_cause = in_cause;
@@ -93,7 +93,7 @@ static void write_callees(struct summary_detail *detail, parts *all, uint32_t ca
                 next = part;
         uint32_t name =
             next && detail->functions.count < MOST_IN_FRAME * (depth ? 2U : 1U)
-                ? timeline_name_index(detail, samples.nodes.items[next->node - 1].function->text)
+                ? timeline_name_index(detail, sample_node_at(next->node)->function->text)
                 : NO_INDEX;
         if (name == NO_INDEX || !array_push(&detail->functions))
             return;
@@ -111,7 +111,7 @@ static uint64_t ticks_in(const struct recent_sample *sample, const struct slow_f
         saturating_sub(MIN(sample->end, frame->ended.end), MAX(sample->start, frame->ended.start));
     /* One that stands for a time at the frame's edge may be of the frame beside it. */
     return ticks && sample->end <= frame->ended.end + call_period(0) &&
-                   samples.nodes.items[sample->node - 1].entry
+                   sample_node_at(sample->node)->entry
                ? ticks
                : 0;
 }
@@ -124,7 +124,7 @@ struct waits {
 
 static size_t blame_of(const struct recent_sample *sample, const struct slow_frame *frame)
 {
-    const struct symbol *path = samples.nodes.items[sample->node - 1].entry->path;
+    const struct symbol *path = sample_node_at(sample->node)->entry->path;
     size_t at = 0;
     while (at < frame->blames.count && frame->blames.items[at].path != path)
         at++;
@@ -163,12 +163,12 @@ static void rank_work_before_core_waits(parts *all, const struct blame *cause)
 {
     uint64_t worked = 0;
     ARRAY_FOR_EACH (part, all)
-        if (part->in_cause && !sample_node_waits_for_core(&samples.nodes.items[part->node - 1]))
+        if (part->in_cause && !sample_node_waits_for_core(sample_node_at(part->node)))
             worked += part->self;
     if (worked < 2 * cause->usual + SURE_EXCESS_MS * clock_facts.ticks_per_ms)
         return;
     ARRAY_FOR_EACH (part, all)
-        if (part->in_cause && sample_node_waits_for_core(&samples.nodes.items[part->node - 1]))
+        if (part->in_cause && sample_node_waits_for_core(sample_node_at(part->node)))
             part->in_cause = part->total > MOST_STRETCH * worked;
 }
 
@@ -185,7 +185,7 @@ static void describe(struct kept_frame *kept)
         uint64_t ticks = ticks_in(sample, frame);
         if (!ticks)
             continue;
-        const struct entry *entry = samples.nodes.items[sample->node - 1].entry;
+        const struct entry *entry = sample_node_at(sample->node)->entry;
         size_t blame = blame_of(sample, frame);
         if (sample->blocked && blame < frame->blames.count)
             ticks = scale_wait(ticks, &waits[blame], &frame->blames.items[blame]);

@@ -34,7 +34,7 @@ void in_step_add_tick(uint32_t leaf, struct root_looks *looks, const struct samp
 {
     if (looks && in_step_goes_by_perf(looks, sample))
         return;
-    struct sample_node *node = &samples.nodes.items[leaf - 1];
+    struct sample_node *node = sample_node_at(leaf);
     if (looks && looks->under_perf.has_taken_over && looks_want_perf(looks))
         node = sample_tree_stand_in(
             (struct sample_node){.entry = node->entry, .group = node->group}, IN_STEP_NAME);

@@ -42,8 +42,8 @@ uint32_t sample_tree_leaf(const struct sample *sample, struct sample_node node)
 uint32_t sample_tree_copy_chain(uint32_t number, const struct sample_node *root)
 {
     struct sample_node copy = *root;
-    uint32_t caller = samples.nodes.items[number - 1].caller;
-    copy.function = samples.nodes.items[number - 1].function;
+    uint32_t caller = sample_node_at(number)->caller;
+    copy.function = sample_node_at(number)->function;
     copy.caller = caller ? sample_tree_copy_chain(caller, root) : 0;
     return caller && !copy.caller ? 0 : find_node(copy, MOST_NODES);
 }
@@ -75,5 +75,5 @@ struct sample_node *sample_tree_stand_in(struct sample_node root, const char *na
 {
     root.function = samples_name(name);
     uint32_t found = find_node(root, MOST_NODES + MOST_OTHER_NODES);
-    return found ? &samples.nodes.items[found - 1] : NULL;
+    return found ? sample_node_at(found) : NULL;
 }

@@ -1,5 +1,5 @@
-/* The tree of sampled functions, in samples.nodes. A node's number is 1 + its index, or 0 if there
- * is no room; nodes may move when one is added. The collector's lock must be held. */
+/* The tree of sampled functions, in samples.nodes. A node's number is 0 if there is no room for it.
+ * The collector's lock must be held. */
 #pragma once
 
 #include "libprof/collect/samples.h"

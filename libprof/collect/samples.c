@@ -8,11 +8,9 @@
 #include "libprof/collect/reader.h"
 #include "libprof/collect/sample_tree.h"
 #include "libprof/collect/turn_reader.h"
+#include "libprof/collect/unscoped_samples.h"
 #include "libprof/measure/resync.h"
-#include "protocol/containers/keyed.h"
 #include "protocol/containers/utf8.h"
-
-#include <sys/param.h>
 
 struct samples samples;
 
@@ -75,18 +73,12 @@ static void note_timer(struct sampled_thread *sampled, const struct sample *samp
     sampled->has_perf_timer = sample->has_perf_timer;
 }
 
-static void forget_unscoped(struct sampled_thread *thread)
-{
-    array_free(&thread->unscoped);
-    map_free(&thread->unscoped_indexes);
-}
-
 void samples_forget_thread(uint32_t tid)
 {
     struct sampled_thread *thread = find_thread(tid);
     if (!thread)
         return;
-    forget_unscoped(thread);
+    unscoped_samples_free(&thread->unscoped);
     *thread = samples.threads.items[--samples.threads.count];
 }
 
@@ -125,39 +117,6 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
     if (root->entry && !root->entry->users && LOAD(thread->state) != THREAD_READ)
         reader_read_thread(thread);
     return root->entry || runs;
-}
-
-/* A loop's "(unscoped)" has its threads' time from before their first mark too. */
-static void move_unscoped(struct sampled_thread *thread, struct group *loop)
-{
-    struct sample_node root = {.entry = aggregate_entry(loop, NULL, &unscoped_path, 0),
-                               .group = loop};
-    ARRAY_FOR_EACH (part, &thread->unscoped) {
-        if (!part->node)
-            continue;
-        struct sample_node *from =
-            &samples.nodes.items[part->node - 1]; /* it may have lost ticks */
-        uint64_t run_ns = MIN(part->time.ns[SPAN_RUN], from->self.ns[SPAN_RUN]);
-        uint64_t recent_ns = MIN(sampled_time_in(&part->time, SPAN_RECENT),
-                                 sampled_time_in(&from->self, SPAN_RECENT));
-        sampled_time_add(&from->self, -run_ns, -recent_ns);
-        from->unframed_ns = saturating_sub(from->unframed_ns, run_ns);
-        uint32_t copy = root.entry ? sample_tree_copy_chain(part->node, &root) : 0;
-        if (!copy)
-            continue;
-        sampled_time_add(&samples.nodes.items[copy - 1].self, run_ns, recent_ns);
-        samples.nodes.items[copy - 1].unframed_ns += run_ns;
-    }
-    forget_unscoped(thread);
-}
-
-static void note_unscoped(struct sampled_thread *thread, uint32_t node, uint64_t ns)
-{
-    struct unscoped_part *part = keyed_item(&thread->unscoped, &thread->unscoped_indexes, node);
-    if (!part)
-        return;
-    part->node = node;
-    sampled_time_add(&part->time, ns, ns);
 }
 
 static void count_look(struct root_looks *looks, const struct sample *sample)
@@ -218,13 +177,13 @@ void samples_add_unseen(struct thread *thread)
         uint32_t leaf =
             sample.weight_ns && find_root(&sample, &root) ? sample_tree_leaf(&sample, root) : 0;
         if (leaf)
-            sample_node_add(&samples.nodes.items[leaf - 1], &sample);
+            sample_node_add(sample_node_at(leaf), &sample);
     }
 }
 
 /* Whether samples_add_unseen has its time, or will. A wait's first sample still counts, for the
  * part of the thread's last wait that no look will see. */
-static bool is_unseen(const struct sample *sample)
+static bool counts_as_thread_start(const struct sample *sample)
 {
     struct thread *thread = (struct thread *)sample->scope.thread;
     enum thread_state state = thread ? LOAD_ACQUIRE(thread->state) : THREAD_FREE;
@@ -257,7 +216,7 @@ static void add_by_perf(const struct sample *sample)
     uint32_t leaf = in_step_goes_by_perf(looks, sample) ? sample_tree_leaf(sample, root) : 0;
     if (!leaf)
         return;
-    sample_node_add(&samples.nodes.items[leaf - 1], sample);
+    sample_node_add(sample_node_at(leaf), sample);
     sampled_time_add(&perf->counted, sample->weight_ns, sample->weight_ns);
 }
 
@@ -268,8 +227,10 @@ void samples_add(const struct sample *sample)
         return;
     }
     struct sampled_thread *thread = find_thread(sample->tid), gone = {0};
-    thread = thread ? thread : *sample->thread_name ? array_push(&samples.threads) : NULL;
-    thread = thread ? thread : &gone;
+    if (!thread && *sample->thread_name) /* the sampler has none for one that has ended */
+        thread = array_push(&samples.threads);
+    if (!thread)
+        thread = &gone;
     bool goes_on = sample->state == SAMPLE_BLOCKED && thread->latest.state == SAMPLE_BLOCKED &&
                    thread->latest.blocked_since_ns == sample->blocked_since_ns;
     if (sample->state != SAMPLE_WAITING || !thread->latest.tid)
@@ -277,7 +238,7 @@ void samples_add(const struct sample *sample)
 
     struct sample_node root = {0};
     note_timer(thread, sample);
-    bool counts = !is_unseen(sample) && sample->weight_ns && is_of_its_scope(sample);
+    bool counts = !counts_as_thread_start(sample) && sample->weight_ns && is_of_its_scope(sample);
     uint32_t leaf = counts && find_root(sample, &root) ? sample_tree_leaf(sample, root) : 0;
     if (!leaf)
         return;
@@ -285,15 +246,15 @@ void samples_add(const struct sample *sample)
     if (sample->state == SAMPLE_RUNNING && !sample->is_stand_in)
         in_step_add_tick(leaf, looks, sample);
     else
-        sample_node_add(&samples.nodes.items[leaf - 1], sample);
+        sample_node_add(sample_node_at(leaf), sample);
     if (looks && sample->state == SAMPLE_BLOCKED)
         count_look(looks, sample);
     if (looks && sample->has_perf_timer && sample->state != SAMPLE_RUNNING && root.entry)
         looks->under_perf.looked_ns += sample->weight_ns;
     frame_samples_add(thread, sample, leaf, goes_on);
-    if (root.group->kind != GROUP_WORKERS && !root.group->turns_at && thread->unscoped.count)
-        move_unscoped(thread, root.group);
+    if (root.group->kind != GROUP_WORKERS && !root.group->turns_at && thread->unscoped.parts.count)
+        unscoped_samples_move(&thread->unscoped, root.group);
     else if (root.group->kind == GROUP_WORKERS && !root.entry && sample->scope.thread &&
              thread != &gone && !(looks && looks->under_perf.has_taken_over))
-        note_unscoped(thread, leaf, sample->weight_ns);
+        unscoped_samples_add(&thread->unscoped, leaf, sample->weight_ns);
 }

@@ -78,7 +78,7 @@ static inline void sampled_time_add(struct sampled_time *time, uint64_t run_ns, 
 struct sample_node {
     struct entry *entry; /* NULL outside every scope, on a thread that marks no frames */
     struct group *group;
-    uint32_t caller; /* 1 + its index, which is lower; or 0 */
+    uint32_t caller; /* its number, which is lower; or 0 */
     const struct symbol *function;
     struct sampled_time self;
     struct sampled_time looked;     /* of that: what looks have found, not timers */
@@ -96,20 +96,15 @@ static inline bool sample_node_waits_for_core(const struct sample_node *node)
     return strcmp(node->function->text, NO_CORE_NAME) == 0;
 }
 
-struct unscoped_part {
-    uint32_t node; /* 1 + its index */
-    struct sampled_time time;
-};
-
 /* What a thread was last seen doing. */
 struct sampled_thread {
     struct sample latest;
     uint64_t recent; /* the number of its latest among the recent ones, plus 1 */
     bool has_perf_timer;
-
-    /* What it has added to nodes that have no entry, in case it goes on to mark frames. */
-    ARRAY(struct unscoped_part) unscoped;
-    struct map unscoped_indexes;
+    struct unscoped_samples { /* see unscoped_samples.h */
+        ARRAY(struct unscoped_part) parts;
+        struct map indexes;
+    } unscoped;
 };
 
 extern struct samples {
@@ -119,7 +114,7 @@ extern struct samples {
     uint64_t off_from_window; /* the first that it has not been on in */
     char fault[SUMMARY_MAX_NAME + 1];
     ARRAY(struct sample_node) nodes;
-    struct map node_numbers; /* 1 + their indexes */
+    struct map node_numbers;
     ARRAY(struct sampled_thread) threads;
     struct recent_sample *recent; /* a ring */
     uint64_t recent_count;
@@ -132,6 +127,12 @@ extern struct samples {
         int64_t perf_missed_ns; /* all CPU time under perf's timers, less their samples */
     } looks;
 } samples;
+
+/* A node's number is 1 + its index. The node may move when another is added. */
+static inline struct sample_node *sample_node_at(uint32_t number)
+{
+    return &samples.nodes.items[number - 1];
+}
 
 /* `fault` may be NULL. */
 void samples_set_state(bool on, const char *fault);
