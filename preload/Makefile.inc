@@ -1,12 +1,14 @@
 # What `profview run` preloads. With -fexceptions, a thread that is cancelled in a wait ends its scope.
 pkglib_LTLIBRARIES = preload/preload.la
 preload_preload_la_SOURCES = \
+	preload/base.h \
 	preload/call.c preload/call.h \
 	preload/dlsym.c \
 	preload/event_loop.c preload/event_loop.h \
 	preload/graphics.c preload/graphics.h \
 	preload/guards.c \
 	preload/habit.c preload/habit.h \
+	preload/handler.c preload/handler.h \
 	preload/interface.h \
 	preload/modules.c preload/modules.h \
 	preload/place.c preload/place.h \

@@ -4,6 +4,7 @@
 
 #include "preload/event_loop.h"
 #include "preload/habit.h"
+#include "preload/handler.h"
 #include "preload/start.h"
 
 #include <prof.h>
@@ -54,7 +55,7 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
-/* A scope of the program's own keeps its time, and has the say on whether that is idle. Those that
+/* A scope of the program's own keeps its time, and decides whether that is idle. Those that
  * are open at the mark are around the whole loop, though, and say nothing of a wait. */
 static void begin_scope(struct call *call, bool idle)
 {
@@ -99,7 +100,7 @@ static void end_present(const struct call *call)
     if (!is_main_window(call->object))
         return;
     start_now();
-    __atomic_store_n(&any_presents, true, __ATOMIC_RELAXED);
+    STORE(any_presents, true);
     mark_frame(self.presents && self.place ? self.place : call->from);
     self.presents = true;
 
@@ -138,7 +139,7 @@ static void begin_turn(struct call *call, const void *place)
 
 static void begin_wait(struct call *call)
 {
-    bool presented = __atomic_load_n(&any_presents, __ATOMIC_RELAXED);
+    bool presented = LOAD(any_presents);
     if (presented && self.place && !self.presents)
         mark_frame(NULL);
     const void *place =
@@ -170,7 +171,7 @@ static bool may_be_in_handler(void)
 {
     unsigned calls = ++self.calls_in_handlers;
     return calls <= USUAL_CALLS_IN_HANDLERS ||
-           (calls <= MOST_CALLS_IN_HANDLERS && start_handler_seems_to_run());
+           (calls <= MOST_CALLS_IN_HANDLERS && handler_guess() == HANDLER_LIKELY);
 }
 
 /* False also if a signal handler has jumped out of the call that seems to be under way. */
@@ -193,7 +194,7 @@ void call_begin(struct call *call)
     self.calls_in_handlers = 0;
     self.may_call_others = call->may_call_others;
     self.stack = call->stack;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    FENCE_SIGNAL();
     call->outermost = true;
     self.depth = call->depth = prof_depth();
     if (call->kind != CALL_PRESENT)
@@ -220,6 +221,6 @@ void call_end(struct call *call)
         event_loop_end_wait(call->site);
     if (call->is_turn)
         self.brought_events = call->brought_events;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    FENCE_SIGNAL();
     self.stack = 0;
 }

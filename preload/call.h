@@ -1,16 +1,8 @@
 /* A call that the program makes to wait or to present a frame, and how it is measured. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <time.h>
+#include "preload/base.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-#define MS 1000000ULL
 #define FOREVER UINT64_MAX
 
 enum call_kind {
@@ -51,10 +43,3 @@ void call_end(struct call *call);
         .stack = (uintptr_t)__builtin_dwarf_cfa(),          \
     };                                                      \
     call_begin(&call)
-
-static inline uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000 * MS + (uint64_t)now.tv_nsec;
-}

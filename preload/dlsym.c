@@ -1,4 +1,4 @@
-/* Stands in for dlsym, through which many programs get their call that presents a frame.
+/* Wraps dlsym, through which many programs get their call that presents a frame.
  *
  * What dlsym finds depends on who calls it, which it knows by its return address. So every other
  * look-up must reach it by a jump, and only assembly can promise one. */
@@ -11,7 +11,7 @@
 static void *look_up_graphics(void *handle, const char *name)
 {
     void *found = real_dlsym()(handle, name);
-    /* A program that asks whether it has SDL must not take our stand-in for it. The second look-up
+    /* A program that asks whether it has SDL must not take our wrapper for it. The second look-up
      * also leaves the error for dlerror. */
     if (modules_is_ours(found))
         found = real_dlsym()(RTLD_NEXT, name);

@@ -60,7 +60,7 @@ static struct wait_site *find_or_replace(struct event_loop *loop, const struct c
     return oldest;
 }
 
-static bool is_glance_beside(const struct wait_site *site, const struct wait_site *other)
+static bool is_brief_poll_beside(const struct wait_site *site, const struct wait_site *other)
 {
     return site->kind == CALL_POLL && site->longest_timeout_ns <= SHORT_TIMEOUT_MS * MS &&
            site->waited_ns < other->waited_ns;
@@ -69,8 +69,8 @@ static bool is_glance_beside(const struct wait_site *site, const struct wait_sit
 /* A loop's wait comes before those of its handlers, and mostly higher on the stack. */
 static bool outranks(const struct wait_site *a, const struct wait_site *b)
 {
-    if (is_glance_beside(a, b) || is_glance_beside(b, a))
-        return is_glance_beside(b, a);
+    if (is_brief_poll_beside(a, b) || is_brief_poll_beside(b, a))
+        return is_brief_poll_beside(b, a);
     bool earlier = a->first_ns < b->first_ns;
     if (a->kind != b->kind)
         return a->kind == CALL_EPOLL ? earlier || a->stack >= b->stack
@@ -82,9 +82,9 @@ static bool outranks(const struct wait_site *a, const struct wait_site *b)
 
 static bool has_ended(const struct wait_site *chosen, const struct wait_site *other)
 {
-    uint64_t patience_ns =
+    uint64_t absence_ns =
         MIN(MAX(chosen->last_ns - chosen->first_ns, LEAST_ABSENCE_MS * MS), MOST_ABSENCE_MS * MS);
-    return other->calls_in_turn >= CALLS_WITHOUT && other->last_ns - chosen->last_ns > patience_ns;
+    return other->calls_in_turn >= CALLS_WITHOUT && other->last_ns - chosen->last_ns > absence_ns;
 }
 
 static bool may_be_first(struct event_loop *loop, const struct wait_site *site,
@@ -100,8 +100,8 @@ static bool may_be_first(struct event_loop *loop, const struct wait_site *site,
            (age_ns >= GRAPHICS_TRIAL_MS * MS || !modules_have_graphics());
 }
 
-static bool is_to_be_chosen(struct event_loop *loop, const struct wait_site *site,
-                            const struct call *call)
+static bool becomes_the_loop(struct event_loop *loop, const struct wait_site *site,
+                             const struct call *call)
 {
     if (!loop->chosen)
         return may_be_first(loop, site, call);
@@ -125,7 +125,7 @@ const void *event_loop_begin_wait(struct event_loop *loop, struct call *call)
     site->calls_in_turn = site->turn == loop->turns ? site->calls_in_turn + 1 : 1;
     site->turn = loop->turns;
 
-    if (is_to_be_chosen(loop, site, call)) {
+    if (becomes_the_loop(loop, site, call)) {
         loop->chosen = site;
         loop->place = place_of_loop(site->from, site->stack + 8 * site->descriptors);
     }

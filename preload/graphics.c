@@ -1,4 +1,4 @@
-/* Stands in for the calls of SDL, GLX and EGL that present a frame, sleep, or look up a function.
+/* Wraps the calls of SDL, GLX and EGL that present a frame, sleep, or look up a function.
  *
  * All of them take at most four integers or pointers, and return at most one, in registers. So one
  * type serves for all, whichever version of SDL it is, and this needs none of their headers. */
@@ -131,7 +131,7 @@ static uint64_t slots[32];
 #define DEFINE_WRAPPER(number)                                                     \
     static uintptr_t wrapper_##number(PARAMETERS)                                  \
     {                                                                              \
-        uint64_t slot = __atomic_load_n(&slots[number], __ATOMIC_RELAXED);         \
+        uint64_t slot = LOAD(slots[number]);                                       \
         any_function *real = (any_function *)(slot & ((1ULL << INDEX_SHIFT) - 1)); \
         return pass_on((enum index)(slot >> INDEX_SHIFT), real, ARGUMENTS);        \
     }
@@ -160,9 +160,7 @@ void *graphics_wrap(const char *name, void *real)
     uint64_t wanted = (uint64_t)index_of(name) << INDEX_SHIFT | (uintptr_t)real;
     for (size_t i = 0; i < COUNT_OF(slots); i++) {
         uint64_t found = 0;
-        if (__atomic_compare_exchange_n(&slots[i], &found, wanted, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED) ||
-            found == wanted)
+        if (COMPARE_SWAP(slots[i], &found, wanted) || found == wanted)
             return (void *)wrappers[i];
     }
     return real;

@@ -1,4 +1,4 @@
-/* The functions of SDL, GLX and EGL that this library stands in for. */
+/* The functions of SDL, GLX and EGL that this library wraps. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* Calls after which a sample could kill the program. The sampler would learn of them too late, so
  * it is ended first. */
 #include "libprof/base/stack_limits.h"
-#include "preload/call.h"
+#include "preload/base.h"
 #include "preload/real.h"
 #include "preload/start.h"
 
@@ -27,7 +27,7 @@ __attribute__((constructor)) static void note_first_thread(void)
     first_thread = pthread_self();
 }
 
-/* A vfork child has its parent's memory, but what it does is its own affair. */
+/* A vfork child has its parent's memory, but its calls do not affect the parent. */
 static void stop_sampling(const char *reason)
 {
     if (start_is_own_process())
@@ -52,8 +52,8 @@ EXPORTED int prctl(int option, ...)
     return REAL(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
-/* A sanitizer's runtime calls these two before the library can run, though never so as to stop it.
- */
+/* A sanitizer's runtime calls these two before the library can run, but never in a way that stops
+ * sampling. */
 UNINSTRUMENTED EXPORTED int sigaltstack(const stack_t *ss, stack_t *oss)
 {
     if (!ss)

@@ -1,7 +1,7 @@
 /* Each call strengthens a habit, and each frame weakens it. */
 #include "preload/habit.h"
 
-#include "preload/call.h"
+#include "preload/base.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,5 @@
-/* The places from which a thread waits in most of its frames. */
+/* A habit is a place in the code from which a thread waits in many of its frames, as a frame
+ * limiter does. */
 #pragma once
 
 #include <stdbool.h>

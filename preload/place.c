@@ -3,7 +3,7 @@
  * callers. */
 #include "preload/place.h"
 
-#include "preload/call.h"
+#include "preload/base.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -27,17 +27,16 @@ static struct place {
 
 static bool is_same_loop(struct place *place, uintptr_t depth, const char *name)
 {
-    uintptr_t known = __atomic_load_n(&place->depth, __ATOMIC_ACQUIRE);
+    uintptr_t known = LOAD_ACQUIRE(place->depth);
     /* Its maker is about to write it. A fork may have come between, so do not wait for ever. */
     for (int tries = 0; !known && tries < 1000; tries++) {
         sched_yield();
-        known = __atomic_load_n(&place->depth, __ATOMIC_ACQUIRE);
+        known = LOAD_ACQUIRE(place->depth);
     }
     if (known && (known == MAIN_THREAD || depth == MAIN_THREAD)) {
         if (strcmp(place->name, name) != 0)
             return false;
-        if (depth == MAIN_THREAD || __atomic_compare_exchange_n(&place->depth, &known, depth, false,
-                                                                __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        if (depth == MAIN_THREAD || COMPARE_SWAP(place->depth, &known, depth))
             return true;
     }
     return labs((long)(known - depth)) <= DEPTH_TOLERANCE;
@@ -53,10 +52,9 @@ const void *place_of_loop(const void *from, uintptr_t stack)
 
     for (struct place *place = places; place < places + COUNT_OF(places); place++) {
         uint64_t key = 0;
-        if (__atomic_compare_exchange_n(&place->key, &key, (uintptr_t)from, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
+        if (COMPARE_SWAP(place->key, &key, (uintptr_t)from)) {
             memcpy(place->name, name, sizeof name);
-            __atomic_store_n(&place->depth, depth, __ATOMIC_RELEASE);
+            STORE_RELEASE(place->depth, depth);
             return place;
         }
         if (key == (uintptr_t)from && is_same_loop(place, depth, name))

@@ -1,6 +1,8 @@
 /* Finds the next definition of each function: another preloaded library's, or the C library's. */
 #include "preload/real.h"
 
+#include "preload/base.h"
+
 #include <errno.h>
 #include <stddef.h>
 
@@ -18,21 +20,21 @@ static void *functions[REAL_COUNT], *next_dlsym;
 
 UNINSTRUMENTED __typeof__(&dlsym) real_dlsym(void)
 {
-    void *found = __atomic_load_n(&next_dlsym, __ATOMIC_RELAXED);
+    void *found = LOAD(next_dlsym);
     if (!found) {
         found = dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
-        __atomic_store_n(&next_dlsym, found, __ATOMIC_RELAXED);
+        STORE(next_dlsym, found);
     }
     return (__typeof__(&dlsym))found;
 }
 
 void *real_function(enum real_index index)
 {
-    void *found = __atomic_load_n(&functions[index], __ATOMIC_RELAXED);
+    void *found = LOAD(functions[index]);
     if (!found) {
         int error = errno;
         found = real_dlsym()(RTLD_NEXT, names[index]);
-        __atomic_store_n(&functions[index], found, __ATOMIC_RELAXED);
+        STORE(functions[index], found);
         errno = error;
     }
     return found;

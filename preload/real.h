@@ -1,4 +1,4 @@
-/* The functions of the C library that this library stands in front of. */
+/* The functions of the C library that this library wraps. */
 #pragma once
 
 #include <dlfcn.h>

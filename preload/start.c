@@ -3,7 +3,8 @@
  * watches the CPU time: a timer's signal handler could not safely start the library. */
 #include "preload/start.h"
 
-#include "preload/call.h"
+#include "preload/base.h"
+#include "preload/handler.h"
 #include "preload/interface.h"
 #include "preload/modules.h"
 
@@ -19,9 +20,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
-#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 
 enum {
     HELPER_MS = 500, /* of an event loop's age, or of CPU time */
@@ -66,7 +64,7 @@ static bool is_worth_listing(void)
 {
     uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - process.cpu_before_ns;
     uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - process.born_ns;
-    if (LOAD(process.wanted) || cpu_ns >= HELPER_MS * MS)
+    if (LOAD_ACQUIRE(process.wanted) || cpu_ns >= HELPER_MS * MS)
         return true;
     return process.is_named && (cpu_ns >= NAMED_CPU_MS * MS || age_ns >= NAMED_AGE_MS * MS) &&
            !is_launcher();
@@ -74,13 +72,13 @@ static bool is_worth_listing(void)
 
 static void *watch(void *unused)
 {
-    STORE(process.watcher, (pid_t)syscall(SYS_gettid));
+    STORE_RELEASE(process.watcher, (pid_t)syscall(SYS_gettid));
     prctl(PR_SET_NAME, "libprof");
-    while (!LOAD(process.watcher_stops)) {
+    while (!LOAD_ACQUIRE(process.watcher_stops)) {
         bool young = clock_ns(CLOCK_MONOTONIC) - process.born_ns < NAMED_AGE_MS * MS;
         struct timespec rest = {.tv_nsec = (long)((young ? NAMED_CPU_MS : HELPER_MS) * MS)};
         syscall(SYS_futex, &process.watcher_stops, FUTEX_WAIT_PRIVATE, 0, &rest);
-        if (!LOAD(process.watcher_stops) && is_worth_listing())
+        if (!LOAD_ACQUIRE(process.watcher_stops) && is_worth_listing())
             start_now();
     }
     return unused;
@@ -91,19 +89,19 @@ static void watcher_start(void)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    STORE(process.watcher_stops, false);
-    STORE(process.watcher, WATCHER_STARTING);
+    STORE_RELEASE(process.watcher_stops, false);
+    STORE_RELEASE(process.watcher, WATCHER_STARTING);
     pthread_t thread;
     if (pthread_create(&thread, NULL, watch, NULL) == 0)
         pthread_detach(thread);
     else
-        STORE(process.watcher, 0);
+        STORE_RELEASE(process.watcher, 0);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void watcher_tell_to_stop(void)
 {
-    STORE(process.watcher_stops, true);
+    STORE_RELEASE(process.watcher_stops, true);
     syscall(SYS_futex, &process.watcher_stops, FUTEX_WAKE_PRIVATE, 1);
 }
 
@@ -115,67 +113,36 @@ bool start_is_own_process(void)
 /* pthread_join would return while the kernel still counts it. */
 bool start_stop_watcher(void)
 {
-    if (!start_is_own_process() || !LOAD(process.watcher) || LOAD(process.started))
+    if (!start_is_own_process() || !LOAD_ACQUIRE(process.watcher) || LOAD_ACQUIRE(process.started))
         return false;
     int error = errno;
     watcher_tell_to_stop();
-    for (pid_t tid; (tid = LOAD(process.watcher)) == WATCHER_STARTING ||
+    for (pid_t tid; (tid = LOAD_ACQUIRE(process.watcher)) == WATCHER_STARTING ||
                     syscall(SYS_tgkill, process.pid, tid, 0) == 0;)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
-    STORE(process.watcher, 0);
+    STORE_RELEASE(process.watcher, 0);
     errno = error;
     return true;
 }
 
 void start_now(void)
 {
-    if (LOAD(process.started))
+    if (LOAD_ACQUIRE(process.started))
         return;
     prof_start();
-    STORE(process.started, true);
+    STORE_RELEASE(process.started, true);
     watcher_tell_to_stop();
-}
-
-enum handler_sign {
-    HANDLER_NONE,
-    HANDLER_POSSIBLE, /* one has asked that its signal not be blocked while it runs */
-    HANDLER_LIKELY,   /* one has its signal blocked */
-};
-
-static enum handler_sign sign_of_running_handler(void)
-{
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    int error = errno;
-    enum handler_sign sign = HANDLER_NONE;
-    for (int number = 1; number < NSIG && sign != HANDLER_LIKELY; number++) {
-        struct sigaction action;
-        if (sigaction(number, NULL, &action) != 0 || action.sa_handler == SIG_DFL ||
-            action.sa_handler == SIG_IGN)
-            continue;
-        if (sigismember(&blocked, number))
-            sign = HANDLER_LIKELY;
-        else if (action.sa_flags & SA_NODEFER)
-            sign = HANDLER_POSSIBLE;
-    }
-    errno = error;
-    return sign;
-}
-
-bool start_handler_seems_to_run(void)
-{
-    return sign_of_running_handler() == HANDLER_LIKELY;
 }
 
 bool start_for_loop(bool may_be_in_handler)
 {
-    if (LOAD(process.started))
+    if (LOAD_ACQUIRE(process.started))
         return true;
     if (!start_is_own_process() ||
         (!process.is_named && clock_ns(CLOCK_MONOTONIC) - process.born_ns < HELPER_MS * MS))
         return false;
-    if (may_be_in_handler && sign_of_running_handler() != HANDLER_NONE) {
-        STORE(process.wanted, true);
+    if (may_be_in_handler && handler_guess() != HANDLER_NONE) {
+        STORE_RELEASE(process.wanted, true);
         return false;
     }
     start_now();
@@ -215,11 +182,11 @@ __attribute__((constructor)) static void set_up(void)
 }
 
 /* A sandbox's launcher needs to have a single thread for these two. */
-static int alone(long number, int first, int second)
+static int call_without_watcher(long number, int first, int second)
 {
     bool watched = start_stop_watcher();
     int result = (int)syscall(number, first, second), error = errno;
-    if (watched && !LOAD(process.started))
+    if (watched && !LOAD_ACQUIRE(process.started))
         watcher_start();
     errno = error;
     return result;
@@ -227,10 +194,10 @@ static int alone(long number, int first, int second)
 
 EXPORTED int unshare(int flags)
 {
-    return alone(SYS_unshare, flags, 0);
+    return call_without_watcher(SYS_unshare, flags, 0);
 }
 
 EXPORTED int setns(int fd, int nstype)
 {
-    return alone(SYS_setns, fd, nstype);
+    return call_without_watcher(SYS_setns, fd, nstype);
 }

@@ -12,9 +12,6 @@ void start_now(void);
 /* Starts it for an event loop, unless that is too early or not safe. True if it has started. */
 bool start_for_loop(bool may_be_in_handler);
 
-/* Whether the calling thread blocks a signal that has a handler. It takes many system calls. */
-bool start_handler_seems_to_run(void);
-
 /* False in a child that no fork handler has run in, and before our constructor. */
 bool start_is_own_process(void);
 

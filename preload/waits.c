@@ -1,4 +1,4 @@
-/* Stands in for the C library's calls that sleep, or wait for descriptors. */
+/* Wraps the C library's calls that sleep, or wait for descriptors. */
 #undef _FORTIFY_SOURCE /* which would define some of them inline */
 
 #include "preload/call.h"
