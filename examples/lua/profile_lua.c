@@ -1,7 +1,10 @@
 /* A Lua hook that keeps a scope open for each call on Lua's stack. Each coroutine is a fiber.
  *
  * Errors skip returns, and tail calls have none. So the hook does not pair calls with returns: at
- * every event it ends whatever is open above the caller. */
+ * every event it ends whatever is open above the caller.
+ *
+ * Start at `hook`, near the end. Before it come the naming of functions, and then the fibers.
+ * All memory is Lua's, so lua_close frees it. */
 #include "profile_lua.h"
 
 #include <lauxlib.h>
@@ -9,9 +12,9 @@
 #include <string.h>
 
 enum {
-    MAX_PLACES = 16384, /* libprof has no more rows than this */
-    FIRST_ROOM = 8,
-    STACK_NEEDED = 8,
+    MAX_DEFINITIONS = 16384, /* libprof has no more rows than this */
+    FIRST_ROOM = 8,          /* for a fiber's calls */
+    STACK_NEEDED = 8,        /* outside the hook, which Lua gives enough */
 };
 
 struct call {
@@ -19,39 +22,39 @@ struct call {
     unsigned depth; /* prof_depth() before it */
 };
 
-/* One for the main state and for each coroutine. Its address stands for the fiber: that of the
+/* One for the main state and for each coroutine. libprof knows it by its address: that of the
  * lua_State may be in use again before the finalizer has run. */
-struct stack {
+struct fiber {
     lua_State *lua;
-    struct call *calls;
+    struct call *calls; /* that are open, outermost first */
     size_t count, room;
 };
 
 struct profiler {
-    struct stack *main, *current;
+    struct fiber *main, *current;
     prof_scope *coroutines;
-    unsigned place_count;
+    unsigned definition_count;
 };
 
-/* These are userdata, and their user values keep what they point to from the collector. */
+/* A fiber and the profiler are userdata. Their user values, below, are safe from the collector. */
 enum {
-    STACK_THREAD = 1,
-    STACK_CALLS,
-    STACK_VALUES = STACK_CALLS,
+    FIBER_THREAD = 1,
+    FIBER_CALLS,
+    FIBER_VALUES = FIBER_CALLS,
 };
 
 enum {
     PROFILER_CURRENT = 1,
-    PROFILER_STACKS,    /* by thread, with weak keys */
-    PROFILER_FUNCTIONS, /* handles by function, with weak keys */
-    PROFILER_PLACES,    /* handles by place in the code, which all closures made there share */
-    PROFILER_METATABLE, /* of a stack */
+    PROFILER_FIBERS,      /* by Lua thread, with weak keys */
+    PROFILER_FUNCTIONS,   /* handles by function, with weak keys */
+    PROFILER_DEFINITIONS, /* handles by place in the source, for all its closures */
+    PROFILER_METATABLE,   /* of a fiber */
     PROFILER_VALUES = PROFILER_METATABLE,
 };
 
 static const char registry_key;
 
-/* Returns the index of the value in Lua's stack. */
+/* Pushes one of the profiler's user values, and returns its index. */
 static int push_value(lua_State *lua, int which)
 {
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &registry_key);
@@ -67,6 +70,8 @@ static struct profiler *profiler_of(lua_State *lua)
     lua_pop(lua, 1);
     return profiler;
 }
+
+/* Naming. These leave values on Lua's stack, which keeps the names alive until handle_of ends. */
 
 /* The name under which the table on top holds the function, or NULL. */
 static const char *find_in_table(lua_State *lua, int function)
@@ -109,7 +114,7 @@ static prof_scope *make_handle(lua_State *lua, lua_Debug *event, int function)
         name = lua_pushfstring(lua, "%s %s:%d", name, event->short_src, event->linedefined);
     else
         name = lua_pushfstring(lua, "%s:%d", event->short_src, event->linedefined);
-    return prof_lookup(luaL_gsub(lua, name, "/", "\\/"));
+    return prof_lookup(luaL_gsub(lua, name, "/", "\\/")); /* a bare slash would nest the row */
 }
 
 /* What the table has for the key, or NULL. Both are indexes in Lua's stack. */
@@ -128,9 +133,9 @@ static void cache_put(lua_State *lua, int table, int key, prof_scope *handle)
 }
 
 /* Lua tells no column, so parameters and upvalues must tell the functions of one line apart. */
-static prof_scope *handle_of_place(lua_State *lua, lua_Debug *event, int function)
+static prof_scope *handle_of_definition(lua_State *lua, lua_Debug *event, int function)
 {
-    int places = push_value(lua, PROFILER_PLACES), place = places + 1;
+    int definitions = push_value(lua, PROFILER_DEFINITIONS), definition = definitions + 1;
     lua_getinfo(lua, "Su", event);
     if (lua_iscfunction(lua, function))
         lua_pushcfunction(lua, lua_tocfunction(lua, function));
@@ -138,74 +143,77 @@ static prof_scope *handle_of_place(lua_State *lua, lua_Debug *event, int functio
         lua_pushfstring(lua, "%s:%d-%d %d %d", event->short_src, event->linedefined,
                         event->lastlinedefined, event->nparams, event->nups);
 
-    prof_scope *handle = cache_get(lua, places, place);
+    prof_scope *handle = cache_get(lua, definitions, definition);
     if (handle)
         return handle;
     handle = make_handle(lua, event, function);
     struct profiler *profiler = profiler_of(lua);
-    if (profiler->place_count < MAX_PLACES) {
-        profiler->place_count++;
-        cache_put(lua, places, place, handle);
+    if (profiler->definition_count < MAX_DEFINITIONS) {
+        profiler->definition_count++;
+        cache_put(lua, definitions, definition, handle);
     }
     return handle;
 }
 
+/* The scope of the function that is being called. Naming one is slow, so it is done once. */
 static prof_scope *handle_of(lua_State *lua, lua_Debug *event)
 {
     int functions = push_value(lua, PROFILER_FUNCTIONS), function = functions + 1;
     lua_getinfo(lua, "f", event);
     prof_scope *handle = cache_get(lua, functions, function);
     if (!handle) {
-        handle = handle_of_place(lua, event, function);
+        handle = handle_of_definition(lua, event, function);
         cache_put(lua, functions, function, handle);
     }
     lua_settop(lua, functions - 1);
     return handle;
 }
 
-/* Pushes the stack that belongs to this state, which is made if need be. */
-static struct stack *push_stack(lua_State *lua)
+/* Fibers. */
+
+/* Pushes the fiber that belongs to this state, which is made if need be. */
+static struct fiber *push_fiber(lua_State *lua)
 {
-    int stacks = push_value(lua, PROFILER_STACKS);
+    int fibers = push_value(lua, PROFILER_FIBERS);
     lua_pushthread(lua);
-    if (lua_rawget(lua, stacks) == LUA_TNIL) {
+    if (lua_rawget(lua, fibers) == LUA_TNIL) {
         lua_pop(lua, 1);
-        struct stack *stack = lua_newuserdatauv(lua, sizeof *stack, STACK_VALUES);
-        *stack = (struct stack){.lua = lua};
+        struct fiber *fiber = lua_newuserdatauv(lua, sizeof *fiber, FIBER_VALUES);
+        *fiber = (struct fiber){.lua = lua};
         lua_pushthread(lua);
-        lua_setiuservalue(lua, -2, STACK_THREAD);
+        lua_setiuservalue(lua, -2, FIBER_THREAD);
         push_value(lua, PROFILER_METATABLE);
         lua_setmetatable(lua, -2);
         lua_pushthread(lua);
         lua_pushvalue(lua, -2);
-        lua_rawset(lua, stacks);
+        lua_rawset(lua, fibers);
     }
-    lua_remove(lua, stacks);
+    lua_remove(lua, fibers);
     return lua_touserdata(lua, -1);
 }
 
-static void make_room(struct stack *stack)
+static void make_room(struct fiber *fiber)
 {
-    lua_State *lua = stack->lua;
-    size_t room = stack->room ? 2 * stack->room : FIRST_ROOM;
-    push_stack(lua);
+    lua_State *lua = fiber->lua;
+    size_t room = fiber->room ? 2 * fiber->room : FIRST_ROOM;
+    push_fiber(lua);
     struct call *calls = lua_newuserdatauv(lua, room * sizeof *calls, 0);
-    if (stack->count)
-        memcpy(calls, stack->calls, stack->count * sizeof *calls);
-    lua_setiuservalue(lua, -2, STACK_CALLS);
+    if (fiber->count)
+        memcpy(calls, fiber->calls, fiber->count * sizeof *calls);
+    lua_setiuservalue(lua, -2, FIBER_CALLS);
     lua_pop(lua, 1);
-    stack->calls = calls;
-    stack->room = room;
+    fiber->calls = calls;
+    fiber->room = room;
 }
 
 /* Ends the calls above this one, or all of them if it is not there. */
-static void end_calls_above(struct stack *stack, const void *id)
+static void end_calls_above(struct fiber *fiber, const void *id)
 {
-    size_t open = stack->count;
-    while (stack->count && stack->calls[stack->count - 1].id != id)
-        stack->count--;
-    if (stack->count < open)
-        prof_unwind(stack->calls[stack->count].depth);
+    size_t open = fiber->count;
+    while (fiber->count && fiber->calls[fiber->count - 1].id != id)
+        fiber->count--;
+    if (fiber->count < open)
+        prof_unwind(fiber->calls[fiber->count].depth);
 }
 
 /* The call at this level of Lua's stack, where 0 is the innermost; or NULL. */
@@ -223,51 +231,53 @@ static void enter_current(const struct profiler *profiler)
         prof_fiber_enter(profiler->current);
 }
 
+/* Lua has no event for a yield or a resume: the next one simply comes from another state. */
 static void switch_to(struct profiler *profiler, lua_State *lua)
 {
-    struct stack *previous = profiler->current;
+    struct fiber *previous = profiler->current;
     if (previous->lua == lua)
         return;
     bool died = lua_status(previous->lua) > LUA_YIELD;
     end_calls_above(previous, died ? NULL : call_at(previous->lua, 0));
 
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &registry_key);
-    profiler->current = push_stack(lua);
+    profiler->current = push_fiber(lua);
     lua_setiuservalue(lua, -2, PROFILER_CURRENT);
     lua_pop(lua, 1);
     enter_current(profiler);
 }
 
-/* The finalizer of a stack. libprof would keep an abandoned coroutine's scopes for good. */
+/* The finalizer of a fiber. libprof would keep an abandoned coroutine's scopes for good. */
 static int end_abandoned(lua_State *lua)
 {
     struct profiler *profiler = profiler_of(lua);
-    struct stack *stack = lua_touserdata(lua, 1);
-    if (stack == profiler->main || !stack->count)
+    struct fiber *fiber = lua_touserdata(lua, 1);
+    if (fiber == profiler->main || !fiber->count)
         return 0;
-    prof_fiber_enter(stack);
-    end_calls_above(stack, NULL);
-    if (stack == profiler->current) /* the state is being closed */
+    prof_fiber_enter(fiber);
+    end_calls_above(fiber, NULL);
+    if (fiber == profiler->current) /* the state is being closed */
         profiler->current = profiler->main;
     enter_current(profiler);
     return 0;
 }
 
+/* Lua calls this at each call, tail call and return. */
 static void hook(lua_State *lua, lua_Debug *event)
 {
     struct profiler *profiler = profiler_of(lua);
     switch_to(profiler, lua);
-    struct stack *stack = profiler->current;
-    end_calls_above(stack, call_at(lua, 1));
+    struct fiber *fiber = profiler->current;
+    end_calls_above(fiber, call_at(lua, 1));
     if (event->event == LUA_HOOKRET)
         return;
 
     prof_scope *handle = handle_of(lua, event);
-    if (stack->count == stack->room)
-        make_room(stack);
-    stack->calls[stack->count++] = (struct call){event->i_ci, prof_depth()};
+    if (fiber->count == fiber->room)
+        make_room(fiber);
+    fiber->calls[fiber->count++] = (struct call){event->i_ci, prof_depth()};
     /* An absolute path gives a coroutine the same rows, whoever resumes or collects it. */
-    if (stack->count == 1 && stack != profiler->main)
+    if (fiber->count == 1 && fiber != profiler->main)
         prof_begin(profiler->coroutines);
     prof_begin(handle);
 }
@@ -286,20 +296,21 @@ void profile_lua_start(lua_State *lua)
     luaL_checkstack(lua, STACK_NEEDED, NULL);
     struct profiler *profiler = lua_newuserdatauv(lua, sizeof *profiler, PROFILER_VALUES);
     push_weak_table(lua);
-    lua_setiuservalue(lua, -2, PROFILER_STACKS);
+    lua_setiuservalue(lua, -2, PROFILER_FIBERS);
     push_weak_table(lua);
     lua_setiuservalue(lua, -2, PROFILER_FUNCTIONS);
     lua_newtable(lua);
-    lua_setiuservalue(lua, -2, PROFILER_PLACES);
+    lua_setiuservalue(lua, -2, PROFILER_DEFINITIONS);
     lua_newtable(lua);
     lua_pushcfunction(lua, end_abandoned);
     lua_setfield(lua, -2, "__gc");
     lua_setiuservalue(lua, -2, PROFILER_METATABLE);
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &registry_key);
 
-    struct stack *stack = push_stack(lua);
+    struct fiber *fiber = push_fiber(lua);
     lua_pop(lua, 1);
-    *profiler = (struct profiler){stack, stack, prof_lookup("/Coroutines"), 0};
+    *profiler = (struct profiler){
+        .main = fiber, .current = fiber, .coroutines = prof_lookup("/Coroutines")};
     lua_sethook(lua, hook, LUA_MASKCALL | LUA_MASKRET, 0);
 }
 
