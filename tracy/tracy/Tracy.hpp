@@ -52,6 +52,7 @@
 #define ZoneTransientNS(zone, name, depth, active) PROF_TRACY_TRANSIENT_(zone, name, active, depth)
 
 /* Programs use this variable's name in macros of their own. An inner one is meant to hide it. */
+#ifdef TRACY_ENABLE
 /* clang-format off */
 #define PROF_TRACY_SCOPED_(form, ...)              \
     _Pragma("GCC diagnostic push")                 \
@@ -59,8 +60,7 @@
     form(___tracy_scoped_zone, __VA_ARGS__);       \
     _Pragma("GCC diagnostic pop")
 /* clang-format on */
-#ifndef TRACY_ENABLE
-#undef PROF_TRACY_SCOPED_
+#else
 #define PROF_TRACY_SCOPED_(...)
 #endif
 
