@@ -118,7 +118,8 @@ static void add_nodes(struct builder *builder)
     struct samples_part part = {.builder = builder};
     builder->failed |= !in_step_choose_nodes(&part.nodes) || !core_waits_limit(&part.nodes) ||
                        !array_resize(&part.states, part.nodes.count);
-    sum_totals(&part);
+    if (!builder->failed)
+        sum_totals(&part);
     unsigned least[] = {least_bucket(&part, SPAN_RUN), least_bucket(&part, SPAN_RECENT)};
     for (size_t i = 0; i < part.states.count && !builder->failed; i++) {
         const struct sample_node *node = &part.nodes.items[i];
