@@ -100,7 +100,7 @@ SCENARIO(locks_its_heap_for_a_fork)
     fork_a_worker();
 }
 
-/* Its handler then runs before the library's, and nanomsg cannot free its socket. */
+/* Its handler is then registered after the library has started. */
 SCENARIO(locks_its_heap_for_a_fork_first)
 {
     start_profiling();

@@ -4,10 +4,7 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-if [[ $variant != plain ]]; then
-    echo "skipped: it builds programs of its own, without this build's flags"
-    exit 77
-fi
+only_under plain "it builds programs of its own, without this build's flags"
 
 ln -s "$programs/watcher" .
 programs=$PWD
@@ -17,8 +14,6 @@ build() {
     cc -D_GNU_SOURCE -pthread -I "$SOURCE_DIR" -I "$SOURCE_DIR/libprof" -o "$1" \
         "$SOURCE_DIR"/tests/host/{scenario,builds}.c "${@:2}"
 }
-
-all_counted='last | .last and calls("/Work") == 100'
 
 build static -static "$BUILD_DIR/libprof/libprof.a" -ldl -lm
 SAYS='linked with -static' scenario static takes_turns

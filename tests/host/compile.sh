@@ -4,10 +4,7 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-if [[ $variant != plain ]]; then
-    echo "skipped: it uses nothing that this build has made"
-    exit 77
-fi
+only_under plain "it uses nothing that this build has made"
 
 sample=$SOURCE_DIR/tests/host/every_form.c
 strict=(-I "$SOURCE_DIR/libprof" -pedantic -Wall -Wextra -Wshadow -Wconversion -Wundef -Wcast-qual

@@ -6,6 +6,9 @@
 
 #include <time.h>
 
+/* For a function that must show in the samples under its own name. */
+#define NAMED __attribute__((noinline))
+
 /* The time since `*last_ns`, but little of a gap in which the thread has lost its core. */
 static inline long computed_ns_since(long *last_ns)
 {

@@ -4,10 +4,7 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-if [[ $variant != plain ]]; then
-    echo "skipped: it builds programs of its own, without this build's flags"
-    exit 77
-fi
+only_under plain "it builds programs of its own, without this build's flags"
 
 engine=$SOURCE_DIR/tests/host/engine
 read -ra flags < <(sed -n 's/^Cflags: -I[^ ]*//p' "$BUILD_DIR/libprof.pc")

@@ -104,22 +104,7 @@ SCENARIO(has_children_that_leave_in_a_scope)
     await_tick();
 }
 
-/* As a server does for each connection. */
-SCENARIO(has_200_brief_children)
-{
-    start_profiling();
-    for (int i = 0; i < 200; i++) {
-        pid_t child = fork();
-        if (child == 0) {
-            work(7);
-            prof_shutdown();
-            _exit(0);
-        }
-        await_child(child);
-    }
-}
-
-static long child_page_faults(void)
+static pid_t fork_brief_child(void)
 {
     pid_t child = fork();
     if (child == 0) {
@@ -127,6 +112,20 @@ static long child_page_faults(void)
         prof_shutdown();
         _exit(0);
     }
+    return child;
+}
+
+/* As a server does for each connection. */
+SCENARIO(has_200_brief_children)
+{
+    start_profiling();
+    for (int i = 0; i < 200; i++)
+        await_child(fork_brief_child());
+}
+
+static long child_page_faults(void)
+{
+    pid_t child = fork_brief_child();
     struct rusage usage;
     int status;
     CHECK(wait4(child, &status, 0, &usage) == child && status == 0);

@@ -8,6 +8,8 @@ source "$SOURCE_DIR/tests/e2e/lib.sh"
 programs=$BUILD_DIR/tests/host
 chmod 711 "$private_dir" # for the programs that become another user
 runs=0
+# shellcheck disable=SC2034 # a filter for the scripts
+all_counted='last | .last and calls("/Work") == 100'
 
 case ${EMULATOR:+emulator}:${CFLAGS:-} in
 emulator:*) variant=emulator ;;
@@ -23,6 +25,13 @@ unless_under() {
     else
         "${@:3}"
     fi
+}
+
+# only_under 'VARIANT...' REASON: otherwise the whole script is skipped.
+only_under() {
+    [[ " $1 " != *" $variant "* ]] || return 0
+    echo "skipped under $variant: $2"
+    exit 77
 }
 
 with_profiled_children() {

@@ -5,7 +5,6 @@
 source "$SOURCE_DIR/tests/host/lib.sh"
 
 MODES=unwatched
-all_counted='last | .last and calls("/Work") == 100'
 
 unless_under 'emulator tsan' 'exit does not wait that long' \
     scenario host exits_with_16000_paths 'last | .last and all_calls == 16000'

@@ -33,14 +33,6 @@ static void check_own_file_is_empty(void)
     CHECK(stat("own", &own) == 0 && own.st_size == 0);
 }
 
-static void work_over_two_ticks(void)
-{
-    for (int i = 0; i < 2; i++) {
-        work(50);
-        await_tick();
-    }
-}
-
 SCENARIO(closes_all_descriptors)
 {
     start_profiling();

@@ -4,8 +4,6 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-all_counted='last | .last and calls("/Work") == 100'
-
 with_little_memory() {
     unless_under 'asan tsan emulator' 'RLIMIT_AS cannot be used' scenario "$@"
 }

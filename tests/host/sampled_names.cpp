@@ -7,8 +7,6 @@
 
 #include "tests/host/compute.h"
 
-#define NAMED __attribute__((noinline))
-
 namespace game
 {
 template <class Item> struct Pool {

@@ -16,24 +16,22 @@
 #include <sys/signalfd.h>
 #include <ucontext.h>
 
-#define NAMED __attribute__((noinline)) static
-
 /* Keeps a call from becoming a jump, which would leave its caller off the stack. */
 #define RETURN_HERE __asm__ volatile("")
 
 /* Together they fall in step with no kernel's tick. */
-NAMED void heavy(void)
+NAMED static void heavy(void)
 {
     COMPUTE_US(6930);
 }
 
-NAMED void light(void)
+NAMED static void light(void)
 {
     COMPUTE_US(2310);
 }
 
 /* alloca makes it keep a frame pointer, as all code does at -O0. */
-NAMED void load_texture(long ms)
+NAMED static void load_texture(long ms)
 {
     volatile char *buffer = __builtin_alloca((size_t)ms);
     buffer[0] = 0;
@@ -41,7 +39,7 @@ NAMED void load_texture(long ms)
     RETURN_HERE;
 }
 
-NAMED void *unscoped_work(void *unused)
+NAMED static void *unscoped_work(void *unused)
 {
     pthread_setname_np(pthread_self(), "bare");
     await_timer();
@@ -49,7 +47,7 @@ NAMED void *unscoped_work(void *unused)
     return unused;
 }
 
-NAMED void step(int frame)
+NAMED static void step(int frame)
 {
     PROF_SCOPE("/Step");
     heavy();
@@ -72,7 +70,7 @@ SCENARIO(computes_and_blocks)
 static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER, second = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t both;
 
-NAMED void lock_both(pthread_mutex_t *one, pthread_mutex_t *other)
+NAMED static void lock_both(pthread_mutex_t *one, pthread_mutex_t *other)
 {
     pthread_mutex_lock(one);
     pthread_barrier_wait(&both);
@@ -80,14 +78,14 @@ NAMED void lock_both(pthread_mutex_t *one, pthread_mutex_t *other)
     RETURN_HERE;
 }
 
-NAMED void *save(void *unused)
+NAMED static void *save(void *unused)
 {
     PROF_SCOPE("/Save");
     lock_both(&first, &second);
     return unused;
 }
 
-NAMED void *scopeless_load(void *unused)
+NAMED static void *scopeless_load(void *unused)
 {
     lock_both(&second, &first);
     RETURN_HERE;
@@ -220,7 +218,7 @@ SCENARIO(pauses_while_sampled)
 }
 
 /* The search for its frame pointer comes upon the pointers in its array. */
-NAMED void sleep_holding(char *pointer)
+NAMED static void sleep_holding(char *pointer)
 {
     size_t count = 16 + (size_t)*pointer % 2;
     char *volatile *pointers = __builtin_alloca(count * sizeof pointer);
@@ -340,7 +338,7 @@ SCENARIO(awaits_signals_on_a_crowded_core)
 
 static volatile int spins;
 
-NAMED void spin_on_a_small_stack(void)
+NAMED static void spin_on_a_small_stack(void)
 {
     for (spins = 0; spins < 1500000000;)
         spins = spins + 1;

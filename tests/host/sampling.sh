@@ -4,9 +4,7 @@
 
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
-case $variant in
-tsan | emulator) echo "under $variant, running threads cannot be sampled" && exit 77 ;;
-esac
+only_under 'plain sampled asan' 'running threads cannot be sampled'
 WITH=PROF_SAMPLE=1 MODES=unwatched
 
 # With 300 samples, 0.15 either way is six standard deviations.
@@ -64,7 +62,7 @@ no_leak_check scenario host forks_and_execs_while_busy \
 plugin() {
     cat >"$1.c" <<C
 #include "tests/host/compute.h"
-__attribute__((noinline)) static void $1(long us) { COMPUTE_US(us); }
+NAMED static void $1(long us) { COMPUTE_US(us); }
 void run(long us) { $1(us); __asm__ volatile(""); }
 C
     $CC -O2 -shared -fPIC -Wl,--build-id="${2:-sha1}" -I "$SOURCE_DIR" -o "$1" "$1.c"

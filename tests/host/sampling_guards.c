@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <ucontext.h>
 
-__attribute__((noinline)) static void crunch(void)
+NAMED static void crunch(void)
 {
     COMPUTE_US(200000);
 }

@@ -3,9 +3,7 @@
 
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
-case $variant in
-tsan | emulator) echo "under $variant, running threads cannot be sampled" && exit 77 ;;
-esac
+only_under 'plain sampled asan' 'running threads cannot be sampled'
 WITH=PROF_SAMPLE=1 MODES=unwatched
 export ASAN_OPTIONS=detect_leaks=0 # its check makes calls that these filters forbid
 

@@ -4,14 +4,12 @@
 
 #include <linux/perf_event.h>
 
-#define NAMED __attribute__((noinline)) static
-
-NAMED void early(void)
+NAMED static void early(void)
 {
     COMPUTE_US(1130);
 }
 
-NAMED void late(void)
+NAMED static void late(void)
 {
     COMPUTE_US(1131);
 }

@@ -140,6 +140,14 @@ void work(long calls)
     }
 }
 
+void work_over_two_ticks(void)
+{
+    for (int i = 0; i < 2; i++) {
+        work(50);
+        await_tick();
+    }
+}
+
 void nap_ms(long ms)
 {
     struct timespec left = {ms / 1000, ms % 1000 * 1000000};

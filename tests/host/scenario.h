@@ -64,6 +64,7 @@ void await_timer(void);
 
 /* Enters "/Work" so many times. */
 void work(long calls);
+void work_over_two_ticks(void); /* 100 times */
 
 void nap_ms(long ms);
 uint64_t now_ms(void);

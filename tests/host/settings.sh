@@ -4,8 +4,6 @@
 # shellcheck source=tests/host/lib.sh
 source "$SOURCE_DIR/tests/host/lib.sh"
 
-all_counted='last | .last and calls("/Work") == 100'
-
 # bad_setting NAME=VALUE TEXT
 bad_setting() {
     WITH=$1 SAYS=$2 scenario host works_for_a_while

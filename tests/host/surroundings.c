@@ -144,10 +144,7 @@ SCENARIO(shuts_down_at_once)
 
 SCENARIO(works_for_a_while)
 {
-    for (int i = 0; i < 2; i++) {
-        work(50);
-        await_tick();
-    }
+    work_over_two_ticks();
 }
 
 SCENARIO(works_until_told)

@@ -22,7 +22,7 @@ hears() {
     eventually holds "$1" "$2" 2>/dev/null || fail "$1 does not satisfy $2"
 }
 
-expect_complaint() {
+expect_warning() {
     SAYS=$1 said_what_it_should || fail "not one line with '$1':" "$(cat stderr)"
 }
 
@@ -86,17 +86,17 @@ long=$PROF_DIR/$(printf %0100d 0)
 mkdir -m 700 "$long"
 ln "$PROF_DIR/watcher.sock" "$long/"
 PROF_NAME=refused PROF_DIR=$long run_host host works_for_a_while
-expect_complaint 'is too long'
+expect_warning 'is too long'
 chmod g+w "$PROF_DIR"
 PROF_NAME=refused run_host host works_for_a_while
-expect_complaint 'can be written by other users'
+expect_warning 'can be written by other users'
 holds heard.jsonl 'all(.name != "refused")' || fail "a refused folder was used"
 
 # In a network of its own, no name can be found.
 if unshare -rn true 2>/dev/null; then
     PROF_DIR=$PWD/none PROF_CONNECT=tcp://collector.invalid:7600 \
         unshare -rn ${EMULATOR:+"$EMULATOR"} "$programs/host" works_for_a_while 2>stderr
-    expect_complaint 'cannot find collector.invalid'
+    expect_warning 'cannot find collector.invalid'
 else
     skip_part "a name that cannot be found, as there are no network namespaces"
 fi
