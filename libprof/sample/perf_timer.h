@@ -1,4 +1,4 @@
-/* A timer on a thread's CPU time that owes nothing to the kernel's tick, where the system allows
+/* A timer on a thread's CPU time that is independent of the kernel's tick, where the system allows
  * perf_event_open. It is silent whenever it runs out inside the kernel, so it interrupts no system
  * call either; but it misses that time. For the sampler's thread. */
 #pragma once
