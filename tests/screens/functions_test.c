@@ -25,12 +25,6 @@ static struct label asked_runs(void)
     return label_from(&runs);
 }
 
-static void play(void)
-{
-    game_play(game, GAME_SOLVE_MS);
-    screen_tick(game);
-}
-
 static void play_sampled(struct fake_program *program)
 {
     game_play(program, GAME_SOLVE_MS);
@@ -62,7 +56,7 @@ static void the_key_asks_until_it_is_pressed_again_or_the_run_ends(void **state)
     screen_press("S");
     assert_shown("It samples already");
     fake_summary(game)->last = true;
-    play();
+    game_run(game, 1);
     assert_string_equal(asked_runs().text, "");
     screen_press("S");
     assert_shown("It has ended");
@@ -93,11 +87,11 @@ static void a_fault_or_a_request_that_nothing_answers_is_shown(void **state)
     screen_press("S");
     for (int i = 0; i < 9; i++) {
         assert_hidden("Sampling:");
-        play();
+        game_run(game, 1);
     }
     assert_shown("Sampling: it has not started");
     fake_summary(game)->sampling_fault = "libdw.so.1 is not installed";
-    play();
+    game_run(game, 1);
     assert_shown("Sampling: libdw.so.1 is not installed");
 }
 
@@ -137,7 +131,7 @@ static void a_function_with_no_sample_in_the_window_has_no_figures(void **state)
     (void)state;
     play_sampled(game);
     fake_samples(game, "main", SORT, "sort_pairs>qsort>merge>compare", 72);
-    play();
+    game_run(game, 1);
     assert_contains(screen_line_with("~compare"), "~48%");
     assert_null(strpbrk(screen_line_with("~memcpy"), "0123456789"));
     screen_press("/memcpy\n");
@@ -179,7 +173,7 @@ static void a_program_with_no_scope_shows_its_threads(void **state)
     assert_contains(screen_selection(), "zip (no scope)");
     assert_contains(screen_line_with("~deflate"), "~75%");
     for (const char *key = "\n2375681"; *key; key++)
-        screen_press((char[]){*key, 0});
+        screen_press_key(*key);
     assert_shown(HEAVIEST "~deflate");
 }
 
@@ -188,7 +182,7 @@ static void a_thread_with_no_scope_does_not_pass_for_the_frames_work(void **stat
     (void)state;
     fake_samples(game, "sound", "", "start>mix", 145);
     fake_calls(game, "loader", "/Unpack", 30, 4.9, 4.9);
-    play();
+    game_run(game, 1);
     assert_contains(screen_selection(), "Step");
     assert_above("Pathfind", "Unpack");
     assert_above("Unpack", "sound (no scope)");
@@ -225,7 +219,7 @@ static void a_slow_frame_shows_its_functions(void **state)
             depth == 2 ? 48000000 : 4000000};
         *pushed(&detail->names) = names[depth];
     }
-    play();
+    game_run(game, 1);
     assert_shown("/Pathfind on worker-*, mostly ~realloc");
     screen_press("4");
     assert_shown("mostly in realloc < grow_heap < find_route");
@@ -244,7 +238,7 @@ static void the_heaviest_of_several_callees_is_not_said_to_be_most(void **state)
             (uint32_t)detail->names.count, i > 0, i ? 18000000 : 54000000, i ? 18000000 : 0};
         *pushed(&detail->names) = names[i];
     }
-    play();
+    game_run(game, 1);
     assert_shown("mostly ~find_route");
 }
 
@@ -262,7 +256,7 @@ static void a_stall_says_what_it_waits_for_and_who_holds_that(void **state)
 {
     (void)state;
     game_open_scope(game, "main", "/Load", 3000);
-    play();
+    game_run(game, 1);
     assert_shown("S shows its call stack, and what it waits for");
 
     struct summary *summary = fake_summary(game);
@@ -272,7 +266,7 @@ static void a_stall_says_what_it_waits_for_and_who_holds_that(void **state)
     *holder = (struct summary_stack){
         .thread = fake_thread(game, "io"), .tid = 77, .call = "read", .target = "/var/save.dat"};
     *pushed(&holder->functions) = "load_chunk";
-    play();
+    game_run(game, 1);
     assert_shown("waits for a mutex held by io 77, in lock_world");
     assert_hidden("S shows");
     screen_press("5");
@@ -287,7 +281,7 @@ static void a_deadlock_reads_as_one_before_the_stalls_behind_it(void **state)
     uint32_t io = stall("io", "/Save", "lock_a")->tid;
     stall("main", "/Step", "lock_b")->holder_tid = io;
     fake_summary(game)->stacks.items[1].holder_tid = 1;
-    play();
+    game_run(game, 1);
     assert_shown("deadlocked");
     assert_shown("DEADLOCK 3.00 s  main: /Step");
     assert_shown("deadlock: waits for a mutex held by io 3, which waits for this thread");

@@ -30,6 +30,14 @@ void game_play(struct fake_program *game, double solve_ms)
     summary->cost_ns[SPAN_RUN] += ns_of(0.1);
 }
 
+void game_run(struct fake_program *game, int windows)
+{
+    for (int i = 0; i < windows; i++) {
+        game_play(game, GAME_SOLVE_MS);
+        screen_tick(game);
+    }
+}
+
 struct fake_program *game_start(const char *name, uint32_t pid)
 {
     struct fake_program *game = screen_program(name, pid);

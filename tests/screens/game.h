@@ -8,6 +8,9 @@
 #define GAME_SOLVE_MS 1.0
 void game_play(struct fake_program *game, double solve_ms);
 
+/* Plays so many usual windows, and hands each to the viewer. */
+void game_run(struct fake_program *game, int windows);
+
 /* Starts one with screen_program, and fills its first window. */
 struct fake_program *game_start(const char *name, uint32_t pid);
 

@@ -165,7 +165,7 @@ static void a_server_is_shown_in_its_own_words(void **state)
     assert_contains(screen_line_with("SCOPE"), "per req");
     assert_contains(screen_line_with("Parse"), "1.27x");
     for (const char *key = "\n234678"; *key; key++) {
-        screen_press((char[]){*key, 0});
+        screen_press_key(*key);
         assert_hidden("frame");
     }
     screen_press("p");

@@ -217,7 +217,7 @@ static void a_stalled_process_heads_the_list_in_any_order(void **state)
     screen_tick(game_start("z", 3));
     screen_press("p");
     for (const char *key = "nIfIs>>>>>"; *key; key++) {
-        screen_press((char[]){*key, '\0'});
+        screen_press_key(*key);
         assert_above("2 stalled", "1 running");
         assert_above("2 stalled", "3 running");
     }

@@ -138,6 +138,11 @@ bool screen_press(const char *keys)
     return true;
 }
 
+void screen_press_key(char key)
+{
+    screen_press((char[]){key, '\0'});
+}
+
 void screen_click(int x, int y)
 {
     screen_press(label_format("\033[<0;%d;%dM", x + 1, y + 1).text);

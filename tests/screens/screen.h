@@ -43,6 +43,7 @@ void screen_wait_ms(uint64_t ms);
 
 /* False if the viewer quit. */
 bool screen_press(const char *keys);
+void screen_press_key(char key);
 void screen_click(int x, int y);
 
 /* Each paints first. Lines lose their trailing blanks. Valid until the next of these calls. */

@@ -1,18 +1,10 @@
-/* The list of slow frames, and what is said of each. */
+/* The list of slow frames, what is said of each, and which one the header shows. */
 #include "tests/screens/game.h"
 #include "tests/screens/screen.h"
 #include "tests/support/unit.h"
 #include "viewer/tui/label.h"
 
 #include <curses.h>
-
-static void play(struct fake_program *game, int windows)
-{
-    for (int i = 0; i < windows; i++) {
-        game_play(game, GAME_SOLVE_MS);
-        screen_tick(game);
-    }
-}
 
 /* A slow frame that is also counted, in the window being filled. */
 static struct summary_slow_frame *counted_lag(struct fake_program *game, const char *path,
@@ -29,16 +21,16 @@ static void slow_frames_name_their_causes(void **state)
 {
     (void)state;
     struct fake_program *game = screen_program("game", 1);
-    play(game, 4);
+    game_run(game, 4);
     screen_press("4");
     assert_shown("No slow frame so far");
     game_lag(game, "/Pathfind", 88.7);
-    play(game, 2);
+    game_run(game, 2);
     game_lag(game, "/Echo", 12);
-    play(game, 18);
+    game_run(game, 18);
     assert_shown("slow 10s ago: 88.7 ms, /Pathfind");
     game_lag(game, "/Save", 40)->cpu_ns = 0;
-    play(game, 96);
+    game_run(game, 96);
 
     assert_shown("slow 58s ago: 88.7 ms, /Pathfind");
     screen_press("14");
@@ -102,14 +94,14 @@ static void frames_from_outside_are_faint_and_hide_no_worse_one(void **state)
     screen_reopen_with("NO_COLOR", "1");
     struct fake_program *game = screen_program("game", 1);
     game_lag(game, "/Save", 40);
-    play(game, 20);
+    game_run(game, 20);
     game_lag(game, "/Step", 25)->reason = REASON_NO_CORE;
-    play(game, 1);
+    game_run(game, 1);
     assert_shown("40.0 ms, /Save");
     screen_press("4");
     assert_contains(screen_selection(), "/Save");
     game_lag(game, "/Draw", 3000)->reason = REASON_STOPPED;
-    play(game, 1);
+    game_run(game, 1);
     assert_shown("3.00 s, process stopped  ");
     assert_contains(screen_selection(), "process stopped");
     assert_contains(screen_line_with("25.0 ms"), "waiting for a core, in /Step");
@@ -122,9 +114,9 @@ static void the_worst_of_the_header_is_marked_or_accounted_for(void **state)
     (void)state;
     struct fake_program *game = game_start("game", 1);
     counted_lag(game, "/Load", 300, 300);
-    play(game, 2);
+    game_run(game, 2);
     counted_lag(game, "/Save", 41.3, 41.3);
-    play(game, 1);
+    game_run(game, 1);
     screen_press("4");
     assert_shown("worst 41.3 ms");
     assert_shown("41.3 ms * ");
@@ -136,7 +128,7 @@ static void the_worst_of_the_header_is_marked_or_accounted_for(void **state)
     assert_hidden("41.3 ms *");
 
     screen_press("w");
-    play(game, 1);
+    game_run(game, 1);
     assert_shown("The worst of the last 0.5s, 5.00 ms, is not kept: within 1 ms of the usual");
 }
 
@@ -203,6 +195,86 @@ static void a_slow_request_has_its_path(void **state)
     assert_shown("/SELECT on worker-3: 60.0 ms");
 }
 
+static void freeze_and_go_on(struct fake_program *game)
+{
+    game_lag(game, "/Save", 5000);
+    for (int i = 0; i < 20; i++) {
+        game_run(game, 3);
+        game_lag(game, "/Blip", 6);
+    }
+    game_run(game, 1);
+}
+
+static void an_incident_stays_in_sight_until_it_is_looked_at(void **state)
+{
+    (void)state;
+    struct fake_program *calm = screen_program("calm", 1), *game = screen_program("game", 2);
+    game_run(calm, 1);
+    freeze_and_go_on(game);
+    for (int window = 0; window < 61; window++)
+        screen_receive(calm);
+    assert_shown("1 other in trouble");
+    screen_press("p");
+    assert_contains(screen_selection(), "5.00 s 30s ago");
+    screen_press("\n");
+    assert_shown("slow 30s ago: 5.00 s, /Save");
+    screen_press("4");
+    assert_contains(screen_selection(), "5.00 s");
+    screen_press("w");
+    game_run(game, 1);
+    assert_contains(screen_selection(), "5.00 s");
+    screen_press(ESC);
+    assert_shown("ago: 6.00 ms, /Blip");
+    screen_press("p");
+    assert_hidden("incident");
+}
+
+static void an_incident_grows_old(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    freeze_and_go_on(game);
+    game_run(game, 1130);
+    assert_shown("ago: 5.00 s, /Save");
+    game_run(game, 20);
+    assert_shown("ago: 6.00 ms, /Blip");
+}
+
+static void slow_frames_of_several_processes_are_in_one_list_by_time(void **state)
+{
+    (void)state;
+    struct fake_program *programs[] = {screen_program("game", 1), screen_program("game", 2),
+                                       screen_program("editor", 3)};
+    /* A clock that is an hour behind changes nothing. */
+    fake_summary(programs[1])->time_ms -= 3600000;
+    for (int turn = 0; turn < 4; turn++) {
+        game_lag(programs[turn % 3], label_format("/Turn%d", turn).text, turn == 1 ? 900 : 20);
+        screen_wait_ms(500);
+        for (size_t i = 0; i < COUNT_OF(programs); i++) {
+            game_play(programs[i], GAME_SOLVE_MS);
+            screen_receive(programs[i]);
+        }
+    }
+    screen_press("m");
+    assert_shown("pid 2 slow 2s ago: 900 ms, /Turn1");
+    screen_press("4");
+    assert_shown("game ×2 merged");
+    assert_above("game 1  /Turn3", "game 2  /Turn1");
+    assert_above("game 2  /Turn1", "game 1  /Turn0");
+    assert_shown("3 slow frames in 2 processes");
+    screen_press("\n");
+    assert_shown("game 2@testhost on main: 900 ms");
+    screen_press("5");
+    assert_shown("Threads do not add up: this is pid 2 alone");
+
+    screen_press("p4");
+    assert_above("/Turn3", "editor 3 /Turn2");
+    screen_press("/editor\n\n");
+    assert_shown("editor 3 on testhost");
+    screen_press(ESC ESC "a");
+    assert_shown("1 slow frame in this run");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +286,9 @@ int main(void)
         screen_test(a_frame_kept_only_as_the_worst_is_no_incident),
         screen_test(a_frame_may_be_slow_by_length),
         screen_test(a_slow_request_has_its_path),
+        screen_test(an_incident_stays_in_sight_until_it_is_looked_at),
+        screen_test(an_incident_grows_old),
+        screen_test(slow_frames_of_several_processes_are_in_one_list_by_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

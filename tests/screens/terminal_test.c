@@ -64,7 +64,7 @@ static void the_c_locale_gets_plain_ascii(void **state)
     screen_press("/물리\n");
     assert_contains(screen_line_with(">  \\ubb3c"), "123us");
     for (const char *key = "\n2345678p?Lm"; *key; key++) {
-        screen_press((char[]){*key, 0});
+        screen_press_key(*key);
         for (const char *byte = screen_text(); *byte; byte++)
             assert_in_range(*byte, '\n', '~');
         assert_hidden("\\u2");
@@ -135,7 +135,7 @@ static void no_number_is_cut_at_any_width(void **state)
     for (int width = 20; width <= 250; width += width < 90 ? 1 : 16) {
         screen_resize(width, 24);
         for (const char *key = "4p1\n1"; *key; key++) {
-            screen_press((char[]){*key, 0});
+            screen_press_key(*key);
             const char *screen = screen_text();
             assert_whole(screen, " 11.", " 11.7ms");
             assert_whole(screen, " 88", " 88.7 ms");
