@@ -275,6 +275,34 @@ static void slow_frames_of_several_processes_are_in_one_list_by_time(void **stat
     assert_shown("1 slow frame in this run");
 }
 
+static void a_servers_turn_is_listed_only_if_no_request_explains_it(void **state)
+{
+    (void)state;
+    struct fake_program *server = screen_program("db", 1);
+    fake_requests(server, 5000, 0.05, 0.05);
+    fake_frames(server, "main", 1000, 0.5, 0.3);
+    const double requests_ms[] = {20, 200};
+    for (size_t i = 0; i < COUNT_OF(requests_ms); i++) {
+        struct summary_slow_frame *request = game_lag(server, "/Scan", requests_ms[i]);
+        request->request = fake_path(server, "/SELECT");
+        game_lag(server, "/Scan", requests_ms[i] + 1)->thread = fake_thread(server, "main");
+        screen_tick(server);
+    }
+    game_lag(server, "/Save", 150)->thread = fake_thread(server, "main");
+    screen_tick(server);
+    assert_shown("ago: 200 ms, /Scan");
+    screen_press("4");
+    assert_contains(screen_selection(), "/SELECT");
+    assert_above("150 ms", "20.0 ms");
+    assert_hidden("201 ms");
+    assert_hidden("21.0 ms");
+    assert_shown("3 slow requests in this run");
+
+    screen_press("tt");
+    assert_shown("thread main");
+    assert_above("201 ms", "21.0 ms");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -289,6 +317,7 @@ int main(void)
         screen_test(an_incident_stays_in_sight_until_it_is_looked_at),
         screen_test(an_incident_grows_old),
         screen_test(slow_frames_of_several_processes_are_in_one_list_by_time),
+        screen_test(a_servers_turn_is_listed_only_if_no_request_explains_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

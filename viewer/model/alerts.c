@@ -3,6 +3,7 @@
 
 #include "protocol/figures.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/slow_turn.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -215,26 +216,6 @@ static bool was_stall(const struct process *process, const struct summary_slow_f
     return false;
 }
 
-static bool has_cause_of(const struct summary_slow_frame *a, const struct summary_slow_frame *b)
-{
-    return a->scopes.count && b->scopes.count && a->scopes.items->path == b->scopes.items->path;
-}
-
-/* Whether it is a turn of a server's event loop that one very slow request made so. */
-static bool was_request(const struct summary *summary, const struct summary_slow_frame *turn)
-{
-    if (loop_is_requests(summary, turn->thread) ||
-        !loop_is_requests(summary, headline_loop(summary)))
-        return false;
-    ARRAY_FOR_EACH (request, &summary->slow_frames)
-        if (loop_is_requests(summary, request->thread) && slow_frame_is_very_slow(request) &&
-            has_cause_of(request, turn) && request->uptime_ns <= turn->uptime_ns &&
-            request->uptime_ns + turn->length_ns > turn->uptime_ns &&
-            2 * request->work_ns > turn->work_ns)
-            return true;
-    return false;
-}
-
 static void tell_slow_frames(struct alerts *alerts, const struct process *process, bool is_first)
 {
     const struct summary *summary = process->summary;
@@ -247,7 +228,7 @@ static void tell_slow_frames(struct alerts *alerts, const struct process *proces
             continue;
         bool is_old = frame->uptime_ns + summary->window_ns + GRACE_NS < summary->uptime_ns;
         if ((is_first && is_old && !process->recorded) || !slow_frame_is_very_slow(frame) ||
-            was_stall(process, frame) || was_request(summary, frame))
+            was_stall(process, frame) || slow_turn_repeats_request(summary, frame))
             continue;
         tell_or_count(alerts, (struct alert){ALERT_SLOW_FRAME, process,
                                              summary_unix_ms(summary, frame->uptime_ns),

@@ -2,6 +2,7 @@
  * went. */
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/incident.h"
+#include "viewer/model/slow_turn.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/slow_columns.h"
 #include "viewer/tui/slow_frame.h"
@@ -54,17 +55,24 @@ static bool is_listed(const struct ui *ui, const struct process_view *process)
     return ui->slow_frames_of_all || view_state_shows(&ui->view, process);
 }
 
+/* NO_INDEX for all. A thread that marks no frames has none of its own, but may have served any
+ * request. */
+static uint32_t chosen_loop(const struct ui *ui)
+{
+    return ui->view.thread_key && !ui->slow_frames_of_all ? view_state_loop(&ui->view) : NO_INDEX;
+}
+
 static void list_process(struct ui *ui, const struct slow_columns *table,
                          const struct process_view *process)
 {
     struct list *list = &ui->lists[PAGE_SLOW_FRAMES];
-    const struct view_state *view = &ui->view;
-    /* A thread that marks no frames has none of its own, but may have served any request. */
-    uint32_t loop = view->thread_key && !ui->slow_frames_of_all ? view_state_loop(view) : NO_INDEX;
-    ARRAY_FOR_EACH (frame, &process->summary->slow_frames) {
+    const struct summary *summary = process->summary;
+    uint32_t loop = chosen_loop(ui);
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
         struct listed_frame listed = {process, frame};
-        if (loop != NO_INDEX && strcmp(view->figures->summary->threads.items[loop].name,
-                                       process->summary->threads.items[frame->thread].name) != 0)
+        if (loop == NO_INDEX ? slow_turn_repeats_request(summary, frame)
+                             : strcmp(ui->view.figures->summary->threads.items[loop].name,
+                                      summary->threads.items[frame->thread].name) != 0)
             continue;
         if (!slow_columns_match(list, table, &listed))
             continue;
@@ -136,23 +144,33 @@ static void describe_worst(const struct ui *ui, struct line *line)
              close ? ": within 1 ms of the usual" : ": it did not count as slow");
 }
 
+/* Of the slow frames that are no longer kept, a request and its turn still count as two. */
+static uint64_t count_once(const struct summary *summary)
+{
+    uint64_t count = summary->slow_frame_count;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        count -= count && !frame->only_worst && slow_turn_repeats_request(summary, frame);
+    return count;
+}
+
 static void describe(const struct ui *ui, UNUSED int width, struct line *status,
                      struct line *caution)
 {
     describe_worst(ui, caution);
     uint64_t count = 0;
-    size_t kept = 0, runs = 0;
+    size_t runs = 0;
+    bool dropped = false;
     ARRAY_FOR_EACH (process, &ui->view.processes) {
         if (!is_listed(ui, process))
             continue;
-        count += process->summary->slow_frame_count;
-        kept += process->summary->slow_frames.count;
+        count += count_once(process->summary);
+        dropped |= process->summary->slow_frame_count > process->summary->slow_frames.count;
         runs++;
     }
     line_add(status, 0, STYLE_PLAIN, "%" PRIu64 " slow %s%s in %s", count,
              view_state_noun(&ui->view), text_plural((double)count),
              runs == 1 ? "this run" : label_format("%zu processes", runs).text);
-    if (count > kept)
+    if (dropped)
         line_add(status, 1, STYLE_PLAIN, "; the latest and the worst of each age are kept");
 }
 

@@ -1,8 +1,9 @@
 /* Which slow frame to tell of. */
 #include "viewer/model/live/incident.h"
 
+#include "protocol/figures.h"
 #include "viewer/base/or_die.h"
-#include "viewer/model/live/worst_frame.h"
+#include "viewer/model/slow_turn.h"
 
 #include <sys/param.h>
 
@@ -27,19 +28,23 @@ double slow_frame_moment(const struct process_view *process, const struct summar
            slow_frame_age_ms(process, frame);
 }
 
+static bool counts(const struct summary *summary, const struct summary_slow_frame *frame)
+{
+    return !frame->only_worst && !slow_turn_repeats_request(summary, frame);
+}
+
 static const struct summary_slow_frame *worst_of_latest_burst(const struct summary *summary,
                                                               bool disturbed)
 {
     const struct summary_slow_frame *latest = NULL, *worst = NULL;
     for (size_t i = summary->slow_frames.count; i--;) {
         const struct summary_slow_frame *frame = &summary->slow_frames.items[i];
-        if (frame->only_worst || slow_frame_is_disturbed(frame) != disturbed)
+        bool worse = !latest || (frame->uptime_ns + burst_ns > latest->uptime_ns &&
+                                 slow_frame_ns(frame) > slow_frame_ns(worst));
+        if (!worse || slow_frame_is_disturbed(frame) != disturbed || !counts(summary, frame))
             continue;
-        if (!latest)
-            latest = worst = frame;
-        if (frame->uptime_ns + burst_ns > latest->uptime_ns &&
-            slow_frame_ns(frame) > slow_frame_ns(worst))
-            worst = frame;
+        latest = latest ? latest : frame;
+        worst = frame;
     }
     return worst;
 }
@@ -61,11 +66,11 @@ static const struct summary_slow_frame *find_worst_unseen(const struct process_v
 {
     const struct summary_slow_frame *worst = NULL;
     ARRAY_FOR_EACH (frame, &process->summary->slow_frames) {
-        if (frame->only_worst || (worst && slow_frame_ns(frame) < slow_frame_ns(worst)) ||
+        if ((worst && slow_frame_ns(frame) < slow_frame_ns(worst)) ||
             (slow_frame_is_disturbed(frame) && !slow_frame_is_very_slow(frame)))
             continue;
         if ((process->recorded || slow_frame_age_ms(process, frame) < old_ms) &&
-            !map_find(seen, slow_frame_id(process, frame)))
+            !map_find(seen, slow_frame_id(process, frame)) && counts(process->summary, frame))
             worst = frame;
     }
     return worst;
