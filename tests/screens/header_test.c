@@ -135,7 +135,25 @@ static void a_few_samples_do_not_choose_the_heaviest(void **state)
         fake_samples(game, "main", "/Step", window < 9 ? "draw" : "rare", 8);
         screen_tick(game);
     }
-    assert_shown("run's " HEAVIEST "~draw in /Step 360 us a frame");
+    assert_shown(HEAVIEST "~draw in /Step 360 us a frame");
+}
+
+static void the_heaviest_follows_a_window_that_differs_from_the_run(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1), *tool = screen_program("tool", 2);
+    for (int window = 0; window < 10; window++) {
+        double ms = window < 9 ? 0.4 : 2;
+        fake_frames(game, "main", 20, 25, ms);
+        fake_calls(game, "main", "/Step", 20, ms, ms);
+        fake_samples(game, "main", "/Step", window < 9 ? "draw" : "reload", 20 * ms);
+        screen_tick(game);
+        fake_samples(tool, "main", "", window < 9 ? "parse" : "deflate", 500);
+        screen_receive(tool);
+    }
+    assert_shown(HEAVIEST "~reload in /Step 2.00 ms a frame");
+    screen_press("\t");
+    assert_shown(HEAVIEST "~deflate");
 }
 
 int main(void)
@@ -149,6 +167,7 @@ int main(void)
         screen_test(a_sampled_wait_goes_by_its_scope),
         screen_test(loading_is_not_the_heaviest_work_of_a_frame),
         screen_test(a_few_samples_do_not_choose_the_heaviest),
+        screen_test(the_heaviest_follows_a_window_that_differs_from_the_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -176,7 +176,8 @@ static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
     if (ui->redo == REDO_VIEW)
         update_view(ui);
     if (ui->redo >= REDO_ORDER && ui->view.present) {
-        ui->heaviest = view_state_heaviest(&ui->view, ui->heaviest_id);
+        ui->heaviest = rows_heaviest(ui->view.by_scope, ui->view.span, view_state_loop(&ui->view),
+                                     ui->heaviest_id);
         ui->heaviest_id = ui->heaviest.work ? ui->heaviest.work->id : 0;
     }
     if (ui->redo && ui_page(ui)->arrange)

@@ -90,7 +90,7 @@ static bool functions_share_it_out(const struct figures *figures, const struct r
 struct heaviest_rows rows_heaviest(const struct figures *figures, enum span span, uint32_t loop,
                                    uint64_t former_id)
 {
-    struct heaviest_rows heaviest = {.span = span};
+    struct heaviest_rows heaviest = {0};
     double most_ms = 0;
     ARRAY_FOR_EACH (row, &figures->rows) {
         double ms = self_ms_of(figures, row, span) *

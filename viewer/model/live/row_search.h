@@ -33,7 +33,6 @@ const struct row *row_find(const struct figures *figures, uint64_t id);
 struct heaviest_rows {
     const struct row *work; /* has the most self time, of those not named as a wait */
     const struct row *wait; /* is named as one, and has more still */
-    enum span span;
 };
 
 /* In the latest window, the former work stays until another clearly beats it. */

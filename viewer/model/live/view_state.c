@@ -248,16 +248,6 @@ bool view_state_update(struct view_state *view, const struct playback *playback,
     return restarted;
 }
 
-struct heaviest_rows view_state_heaviest(const struct view_state *view, uint64_t former_id)
-{
-    uint32_t loop = view_state_loop(view);
-    struct heaviest_rows rows = rows_heaviest(view->by_scope, view->span, loop, former_id);
-    if (view->span == SPAN_RUN || !rows.work || !row_is_estimate(rows.work) ||
-        row_scope(view->by_scope, rows.work)->in[SPAN_RECENT].self_ms >= WELL_SAMPLED_MS)
-        return rows;
-    return rows_heaviest(view->by_scope, SPAN_RUN, loop, former_id);
-}
-
 void view_state_free(struct view_state *view)
 {
     array_free(&view->processes);

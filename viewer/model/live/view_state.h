@@ -99,9 +99,6 @@ size_t view_state_others_in_trouble(const struct view_state *view);
 bool view_state_request(const struct view_state *view, const struct summary *summary,
                         struct figures_request *request);
 
-/* Rows of `by_scope`, in the shown span; or in the whole run, if that has too few samples. */
-struct heaviest_rows view_state_heaviest(const struct view_state *view, uint64_t former_id);
-
 void view_state_free(struct view_state *view);
 
 static inline enum span span_other(enum span span)
