@@ -20,6 +20,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/breakdown.c viewer/model/live/breakdown.h \
 	viewer/model/live/figures_cache.c viewer/model/live/figures_cache.h \
 	viewer/model/live/filter.c viewer/model/live/filter.h \
+	viewer/model/live/heaviest.c viewer/model/live/heaviest.h \
 	viewer/model/live/incident.c viewer/model/live/incident.h \
 	viewer/model/live/latest_frames.c viewer/model/live/latest_frames.h \
 	viewer/model/live/merge.c viewer/model/live/merge.h \

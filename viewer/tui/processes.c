@@ -230,7 +230,7 @@ static void arrange(struct ui *ui, UNUSED enum redo redo)
 static struct label heaviest_label(const struct view_state *view,
                                    const struct process_view *process, int width)
 {
-    struct heaviest heaviest = process->heaviest[view_state_span_of(view, process)];
+    struct heaviest_path heaviest = process->heaviest[view_state_span_of(view, process)];
     if (heaviest.path == NO_INDEX)
         return (struct label){""};
     struct label share = width >= 2 * NARROW_PATH

@@ -176,7 +176,7 @@ static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
     if (ui->redo == REDO_VIEW)
         update_view(ui);
     if (ui->redo >= REDO_ORDER && ui->view.present) {
-        ui->heaviest = rows_heaviest(ui->view.by_scope, ui->view.span, view_state_loop(&ui->view),
+        ui->heaviest = heaviest_rows(ui->view.by_scope, ui->view.span, view_state_loop(&ui->view),
                                      ui->heaviest_id);
         ui->heaviest_id = ui->heaviest.work ? ui->heaviest.work->id : 0;
     }

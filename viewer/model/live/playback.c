@@ -3,9 +3,6 @@
 
 #include "viewer/base/or_die.h"
 #include "viewer/model/lateness.h"
-#include "viewer/model/live/row_search.h"
-
-#include <math.h>
 
 /* One axis holds all processes: recordings by their own dates, and after all of those, live
  * processes by when we heard them, so that no sender's clock matters. */
@@ -14,7 +11,7 @@
 struct kept_summary {
     struct summary *summary;
     uint64_t late_ns;
-    struct heaviest heaviest[SPAN_COUNT];
+    struct heaviest_path heaviest[SPAN_COUNT];
     uint32_t worst_loop[SPAN_COUNT];
     enum loop_health health;
 };
@@ -49,17 +46,6 @@ static struct thinned_list *summaries_of(const struct process *process)
     return &past->summaries;
 }
 
-static struct heaviest heaviest_of(const struct figures *figures, enum span span)
-{
-    struct heaviest_rows rows = rows_heaviest(figures, span, headline_loop(figures->summary), 0);
-    const struct row *row = rows.work ? rows.work : rows.wait;
-    if (!row)
-        return (struct heaviest){NO_INDEX, 0};
-    const struct row_figures *own = &row->in[span];
-    double percent = own->work_percent_best * own->self_ms / own->total_ms;
-    return (struct heaviest){row->path, isnan(percent) ? own->self_root_percent : percent};
-}
-
 /* `figures` are those of the process's latest summary. */
 static void keep_summary(const struct process *process, const struct figures *figures)
 {
@@ -68,7 +54,7 @@ static void keep_summary(const struct process *process, const struct figures *fi
     kept->summary = summary_hold(process->summary);
     kept->late_ns = process->late_ns;
     for (enum span span = 0; span < SPAN_COUNT; span++) {
-        kept->heaviest[span] = heaviest_of(figures, span);
+        kept->heaviest[span] = heaviest_path(figures, span);
         kept->worst_loop[span] = worst_loop(process->summary, span);
     }
     kept->health = loop_health(process->summary, kept->worst_loop[SPAN_RECENT]);

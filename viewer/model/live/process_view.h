@@ -2,13 +2,8 @@
 #pragma once
 
 #include "viewer/model/fleet.h"
+#include "viewer/model/live/heaviest.h"
 #include "viewer/model/live/trend.h"
-
-/* The path of rows_heaviest, in the headline loop; NO_INDEX if there is none. */
-struct heaviest {
-    uint32_t path;
-    double percent; /* its self time, of the work; where no frame ended, of all the time */
-};
 
 /* Its pointers are valid until the playback next changes. */
 struct process_view {
@@ -19,7 +14,7 @@ struct process_view {
     bool recorded;
     double unheard_ms; /* the age of that summary; 0 in a recording */
     bool late;         /* it was notably old when it came */
-    struct heaviest heaviest[SPAN_COUNT];
+    struct heaviest_path heaviest[SPAN_COUNT];
     uint32_t worst_loop[SPAN_COUNT];
     enum loop_health health; /* of that loop */
     uint64_t time;           /* of that summary, on the cursor's axis */

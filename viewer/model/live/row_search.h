@@ -1,4 +1,4 @@
-/* Ways to find a row among a summary's figures. */
+/* Finds a row among a summary's figures, and says what kind it is. */
 #pragma once
 
 #include "protocol/figures.h"
@@ -28,13 +28,3 @@ bool row_is_wait(const struct figures *figures, const struct row *row);
 
 /* NULL if there is none. */
 const struct row *row_find(const struct figures *figures, uint64_t id);
-
-/* Of the functions, and the scopes without samples, in a loop's work. Either may be NULL. */
-struct heaviest_rows {
-    const struct row *work; /* has the most self time, of those not named as a wait */
-    const struct row *wait; /* is named as one, and has more still */
-};
-
-/* In the latest window, the former work stays until another clearly beats it. */
-struct heaviest_rows rows_heaviest(const struct figures *figures, enum span span, uint32_t loop,
-                                   uint64_t former_id);
