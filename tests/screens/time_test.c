@@ -235,6 +235,20 @@ static void figures_from_another_thread_are_used_only_while_they_are_wanted(void
     assert_contains(screen_line_with("Solve"), "4.00ms");
 }
 
+static void idle_rows_stay_last_when_sorted_by_change(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    play(game, 20, 3);
+    screen_press("b");
+    play(game, 20, 1);
+    screen_press("<<");
+    assert_shown("change▼");
+    assert_contains(screen_line_with("Vsync"), " +");
+    assert_above("Pathfind", "Vsync");
+    assert_above("Solve", "Vsync");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -247,6 +261,7 @@ int main(void)
         screen_test(a_baseline_tells_change_from_noise),
         screen_test(a_baseline_is_kept_over_a_restart_and_only_for_its_program),
         screen_test(a_baseline_works_inside_a_recording),
+        screen_test(idle_rows_stay_last_when_sorted_by_change),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,50 +10,67 @@ struct sorter {
     const struct outline_order *order;
 };
 
-/* Half-cut rates all lie close to the present one: what tells them apart is the gain. */
+static bool is_by_name(const struct outline_order *order)
+{
+    return order->column == COLUMN_NAME && !order->values;
+}
+
+static bool is_by_gain(const struct outline_order *order)
+{
+    return order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP;
+}
+
+/* NaN for an idle row, so that the ranking never moves it up. Half-cut rates all lie close to the
+ * present one, so their weight is the gain. */
 static double weight_of(const struct sorter *sorter, uint32_t row)
 {
     const struct outline_order *order = sorter->order;
     const struct row_figures *figures = &sorter->rows[row].in[order->span];
-    if (order->values)
-        return order->values[row];
     if (sorter->rows[row].idle)
         return NAN;
-    if (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP)
-        return figures->speedup_best - 1;
-    return column_value(order->column, figures);
+    if (order->values)
+        return order->values[row];
+    return is_by_gain(order) ? figures->speedup_best - 1 : column_value(order->column, figures);
 }
 
-/* Shares that are measured come before those that only guess that the loop waits for another
- * thread, and those before the shares of other loops. */
-static int tier_of(const struct row *row)
+/* Rows go by tier first, also when the order is inverted. */
+enum tier {
+    TIER_MEASURED,
+    TIER_BESIDE,     /* by share: on another thread, which the loop may or may not wait for */
+    TIER_OTHER_LOOP, /* by share */
+    TIER_NO_FIGURE,
+    TIER_IDLE,
+};
+
+static enum tier tier_of(const struct sorter *sorter, const struct ranked *ranked)
 {
+    const struct row *row = &sorter->rows[ranked->index];
+    if (is_by_name(sorter->order))
+        return TIER_MEASURED;
+    if (isnan(ranked->weight))
+        return row->idle ? TIER_IDLE : TIER_NO_FIGURE;
+    if (sorter->order->column != COLUMN_WORK_SHARE_BEST)
+        return TIER_MEASURED;
     if (!row->in_headline)
-        return 2;
-    return row->loop != NO_INDEX && !(row->in[SPAN_RUN].work_percent > 0);
+        return TIER_OTHER_LOOP;
+    bool beside = row->loop != NO_INDEX && !(row->in[SPAN_RUN].work_percent > 0);
+    return beside ? TIER_BESIDE : TIER_MEASURED;
 }
 
-/* Absent figures come last, and idle rows after those, also when inverted. */
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct sorter *sorter = context;
     const struct outline_order *order = sorter->order;
     const struct ranked *a = left, *b = right;
-    const struct row *x = &sorter->rows[a->index], *y = &sorter->rows[b->index];
-    if (!isnan(a->weight) != !isnan(b->weight))
-        return isnan(a->weight) ? 1 : -1;
-    if (isnan(a->weight) && order->column != COLUMN_NAME && x->idle != y->idle)
-        return x->idle ? 1 : -1;
-    if (order->column == COLUMN_WORK_SHARE_BEST && tier_of(x) != tier_of(y))
-        return tier_of(x) - tier_of(y);
+    int tiers = (int)tier_of(sorter, a) - (int)tier_of(sorter, b);
+    if (tiers)
+        return tiers;
     /* Comparing weights is cheaper, but gains are ranked loop by loop. */
-    bool is_gain =
-        !order->values && (order->column == COLUMN_HALF_CUT || order->column == COLUMN_SPEEDUP);
-    int natural = is_gain ? 0 : (a->weight < b->weight) - (a->weight > b->weight);
+    int natural = is_by_gain(order) ? 0 : (a->weight < b->weight) - (a->weight > b->weight);
     if (!natural)
         natural =
             column_compare(order->column == COLUMN_WORK_SHARE_BEST ? COLUMN_TOTAL : order->column,
-                           order->span, x, y);
+                           order->span, &sorter->rows[a->index], &sorter->rows[b->index]);
     return order->inverted ? -natural : natural;
 }
 
