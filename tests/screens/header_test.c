@@ -156,6 +156,18 @@ static void the_heaviest_follows_a_window_that_differs_from_the_run(void **state
     assert_shown(HEAVIEST "~deflate");
 }
 
+static void a_wait_gives_way_before_the_heaviest_does(void **state)
+{
+    (void)state;
+    struct fake_program *game = screen_program("game", 1);
+    fake_frames(game, "main", 30, 16, 10);
+    fake_calls(game, "main", "/Step/Narrow Phase/Sweep", 30, 3, 3);
+    fake_calls(game, "main", "/Wait for Tasks", 30, 7, 7);
+    screen_tick(game);
+    screen_press("b");
+    assert_shown(HEAVIEST "/Step/Narrow Phase/Sweep 3.00 ms");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +180,7 @@ int main(void)
         screen_test(loading_is_not_the_heaviest_work_of_a_frame),
         screen_test(a_few_samples_do_not_choose_the_heaviest),
         screen_test(the_heaviest_follows_a_window_that_differs_from_the_run),
+        screen_test(a_wait_gives_way_before_the_heaviest_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -145,7 +145,7 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
         line_add(&line, 1, STYLE_FAINT, "baseline hidden %s   ",
                  view->merged ? "while merged" : "for one thread");
     scope_describe_heaviest(ui, canvas->width, 3, &line);
-    int rank = 7; /* after every part of the heaviest */
+    int rank = 8; /* after every part of the heaviest */
     ARRAY_FOR_EACH (tag, &summary->tags)
         if (tag->current)
             describe_tag(ui, tag, rank++, &line);

@@ -137,7 +137,7 @@ static void describe_work(const struct ui *ui, int width, int rank, struct line 
 {
     const struct view_state *view = &ui->view;
     const struct row *row = ui->heaviest.work;
-    int detail_rank = rank + (ui->heaviest.wait ? 2 : 1);
+    int detail_rank = rank + (ui->heaviest.wait ? 3 : 1);
     line_add(line, rank, STYLE_PLAIN, "most self time: ");
     if (row->kind == ROW_FUNCTION) {
         line_add(line, rank, STYLE_STRONG, "~%s", name_cut(row->name, width * 3 / 10).text);
@@ -177,7 +177,7 @@ void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct li
     if (ui->heaviest.work)
         describe_work(ui, width, rank, line);
     if (ui->heaviest.wait)
-        describe_wait(ui, width, rank, line);
+        describe_wait(ui, width, ui->heaviest.work ? rank + 1 : rank, line);
     if (!ui->heaviest.work && !ui->heaviest.wait)
         line_add(line, rank, STYLE_FAINT, "no work was measured in this time");
     line_add(line, rank, STYLE_PLAIN, "   ");
