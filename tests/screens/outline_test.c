@@ -140,6 +140,16 @@ static void tiny_scopes_do_not_push_heavy_ones_off_the_screen(void **state)
     assert_shown("Tiny 00");
 }
 
+static void the_position_in_the_list_outlasts_the_source_line(void **state)
+{
+    (void)state;
+    screen_tick(game_start("game", 1));
+    screen_resize(70, 12);
+    screen_press("j");
+    assert_hidden("broad_phase.c");
+    assert_shown(" 2/6");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +160,7 @@ int main(void)
         screen_test(filters_take_terms_in_any_case_and_locale),
         screen_test(long_names_can_be_told_apart),
         screen_test(tiny_scopes_do_not_push_heavy_ones_off_the_screen),
+        screen_test(the_position_in_the_list_outlasts_the_source_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

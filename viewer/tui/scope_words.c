@@ -119,7 +119,7 @@ void scope_describe(const struct ui *ui, const struct row *row, int width, struc
         line_add(status, 2, STYLE_FAINT, " in %s",
                  label_row_path(figures, row_scope(figures, row), width / 3).text);
     if (site)
-        line_add(status, 3, STYLE_FAINT, "  %s:%u", basename(site->file), site->line);
+        line_add(status, 4, STYLE_FAINT, "  %s:%u", basename(site->file), site->line);
     if (view_state_has_several_threads(&ui->view) && row->path != NO_INDEX)
         line_add(status, 2, STYLE_FAINT, "  on %s", row_threads_label(&ui->view, row).text);
     line_add(status, 1, STYLE_PLAIN, "  %s", scope_what_if(&ui->view, row).text);
