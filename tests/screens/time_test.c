@@ -249,6 +249,17 @@ static void idle_rows_stay_last_when_sorted_by_change(void **state)
     assert_above("Solve", "Vsync");
 }
 
+static void hints_say_what_a_key_will_do_next(void **state)
+{
+    (void)state;
+    screen_tick(game_start("game", 1));
+    screen_resize(120, 24);
+    screen_press("5");
+    assert_shown("w whole run  Space pause");
+    screen_press("w ");
+    assert_shown("w last 0.5s  Space resume");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +273,7 @@ int main(void)
         screen_test(a_baseline_is_kept_over_a_restart_and_only_for_its_program),
         screen_test(a_baseline_works_inside_a_recording),
         screen_test(idle_rows_stay_last_when_sorted_by_change),
+        screen_test(hints_say_what_a_key_will_do_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -89,8 +89,7 @@ static enum redo handle_prompt(struct ui *ui, int kind)
 
 static enum redo handle_span(struct ui *ui, UNUSED int unused)
 {
-    enum span shown = ui->page == PAGE_PROCESSES ? processes_span(&ui->view) : ui->view.span;
-    view_state_choose_span(&ui->view, span_other(shown));
+    view_state_choose_span(&ui->view, span_other(ui_span(ui)));
     for (size_t i = 0; i < COUNT_OF(ui->lists); i++)
         ranking_forget(&ui->lists[i].ranking);
     return REDO_ORDER;

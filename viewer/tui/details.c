@@ -309,8 +309,7 @@ static void describe(const struct ui *ui, UNUSED int width, struct line *status,
 
 const struct page details_page = {
     .title = "details",
-    .hints = "Esc back  ↑↓ scroll  w whole run  Tab process  x what if  m merge  Space pause  "
-             "[] step",
+    .hints = "Esc back  ↑↓ scroll  w *  Tab process  x what if  m merge  Space *  [] step",
     .arrange = arrange,
     .paint = paint,
     .describe = describe,

@@ -281,8 +281,8 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 
 const struct page flame_page = {
     .title = "flame",
-    .hints = "Arrows select  z fit  +- zoom  Enter details  w whole run  Esc back  S sample  "
-             "t thread  Space pause  1-8 views",
+    .hints = "Arrows select  z fit  +- zoom  Enter details  w *  Esc back  S sample  t thread  "
+             "Space *  1-8 views",
     .chart = &(const struct chart){move_by_rows, move_by_boxes, zoom, fit, click},
     .arrange = arrange,
     .paint = paint,

@@ -28,14 +28,39 @@ static bool describe_message(const struct ui *ui, int width, struct line *line)
     return true;
 }
 
-static void describe_hints(const char *hints, int first_rank, struct line *line)
+/* What a key would do now, for a hint that has a star in place of its words. */
+static struct label changing_words(const struct ui *ui, char key)
+{
+    const struct view_state *view = &ui->view;
+    bool has_loop = view_state_loop(view) != NO_INDEX;
+    switch (key) {
+    case '4':
+        return label_format("slow %ss", view_state_noun(view));
+    case 'c':
+        if (!scope_columns_are_per_call(ui))
+            return label_format("per call");
+        return has_loop ? label_format("per %s", view_state_noun(view)) : label_format("totals");
+    case 'f':
+        return label_format(has_loop && !view_state_is_of_requests(view) ? "half-cut" : "speed-up");
+    case 'w':
+        return label_format("%s", span_name(span_other(ui_span(ui))));
+    default: /* Space */
+        return label_format(ui->playback.paused ? "resume" : "pause");
+    }
+}
+
+/* With a first rank of 0 they all stay; else the last go first. */
+static void describe_hints(const struct ui *ui, const char *hints, int first_rank,
+                           struct line *line)
 {
     for (int rank = first_rank; *hints; rank += first_rank != 0) {
-        const char *word = strchr(hints, ' '), *end = strstr(word, "  ");
-        end = end ? end : strchr(word, '\0');
+        const char *words = strchr(hints, ' ') + 1, *end = strstr(words, "  ");
+        end = end ? end : strchr(words, '\0');
+        struct label shown = *words == '*' ? changing_words(ui, *hints)
+                                           : label_format("%.*s", (int)(end - words), words);
         line_add(line, rank, STYLE_KEY, "%s%.*s", line->parts.count ? "  " : "",
-                 (int)(word - hints), hints);
-        line_add(line, rank, STYLE_PLAIN, "%.*s", (int)(end - word), word);
+                 (int)(words - 1 - hints), hints);
+        line_add(line, rank, STYLE_PLAIN, " %s", shown.text);
         hints = end + strspn(end, " ");
     }
 }
@@ -52,22 +77,6 @@ static void describe_position(const struct ui *ui, int lines_below, struct line 
         line_add(status, 3, STYLE_FAINT, "  %zu/%zu ", list->selected + 1, list->items.count);
 }
 
-/* In a server's words, and with the other of the two that c switches between. */
-static struct label hints_of(const struct ui *ui)
-{
-    const char *hints = ui_page(ui)->hints;
-    if (ui_page(ui) != &scopes_page)
-        return label_format("%s", hints);
-    const char *noun = view_state_noun(&ui->view);
-    bool has_loop = view_state_loop(&ui->view) != NO_INDEX;
-    struct label other = !scope_columns_are_per_call(ui) ? label_format("per call")
-                         : has_loop                      ? label_format("per %s", noun)
-                                                         : label_format("totals");
-    return label_format(
-        "Enter details  4 slow %ss  7 flame  / find  c %s  f %s  %s", noun, other.text,
-        has_loop && !view_state_is_of_requests(&ui->view) ? "half-cut" : "speed-up", hints);
-}
-
 static void describe_keys(const struct ui *ui, int width, struct line *line)
 {
     const struct page *page = ui_page(ui);
@@ -75,11 +84,11 @@ static void describe_keys(const struct ui *ui, int width, struct line *line)
     if (filter && text_length(filter)) {
         line_add(line, 0, STYLE_WARNING, "Filter: %s",
                  label_cut(text_string(filter), width / 4, ALIGN_LEFT).text);
-        describe_hints("Esc clear", 0, line);
+        describe_hints(ui, "Esc clear", 0, line);
     }
     if (ui->view.present || page == &help_page)
-        describe_hints(hints_of(ui).text, 1, line);
-    describe_hints("? help  q quit", 0, line);
+        describe_hints(ui, page->hints, 1, line);
+    describe_hints(ui, "? help  q quit", 0, line);
 }
 
 static void paint_indented(struct line *line, struct canvas *canvas)

@@ -234,7 +234,7 @@ static void describe(const struct ui *ui, UNUSED int width, struct line *status,
 const struct page frames_page = {
     .title = "frames",
     .request_title = "requests",
-    .hints = "Space pause  4 slow ones  [] step  t thread  Esc back  Tab process  1-8 views",
+    .hints = "Space *  4 *  [] step  t thread  Esc back  Tab process  1-8 views",
     .scrolls_itself = true,
     .arrange = arrange,
     .paint = paint,

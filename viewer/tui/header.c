@@ -170,7 +170,7 @@ static void paint_title(const struct ui *ui, struct canvas *canvas)
     line.rightwards = true;
     line_add(&line, 1, STYLE_KEY, "  %s ", view_name(ui));
     if (ui_page(ui) == &processes_page)
-        line_add(&line, 1, STYLE_PLAIN, " %s ", span_name(processes_span(&ui->view)));
+        line_add(&line, 1, STYLE_PLAIN, " %s ", span_name(ui_span(ui)));
     line_paint(&line, canvas);
 }
 

@@ -16,7 +16,7 @@ struct chart {
 struct page {
     const char *title;         /* NULL for the scopes, whose title is "paths", "calls" or "flat" */
     const char *request_title; /* for a server, if it differs */
-    const char *hints;         /* for the footer, as in "s share  f half-cut" */
+    const char *hints;         /* for the footer, as in "Esc back  w *": see footer.c */
     bool is_list;
     bool scrolls_itself;       /* though it is no list or chart */
     bool is_global;            /* it is not about one process */
@@ -37,6 +37,9 @@ const struct page *ui_page(const struct ui *ui);
 
 /* Whether what it shows is not about one process, or one name. */
 bool ui_is_global(const struct ui *ui);
+
+/* The span of the figures on the page. */
+enum span ui_span(const struct ui *ui);
 
 /* header.c and footer.c */
 enum {

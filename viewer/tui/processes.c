@@ -317,8 +317,8 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 
 const struct page processes_page = {
     .title = "processes",
-    .hints = "Enter show  4 all slow frames  m merge by name  <> sort  / find  Esc back  w whole "
-             "run  Space pause",
+    .hints = "Enter show  4 all slow frames  m merge by name  <> sort  / find  Esc back  w *  "
+             "Space *",
     .is_list = true,
     .is_global = true,
     .arrange = arrange,

@@ -216,8 +216,8 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
 }
 
 const struct page scopes_page = {
-    .hints = "S sample  8 graph  p processes  ←→ fold  <> sort  w whole run  Space pause  [] step  "
-             "b baseline  x what if  t thread  m merge", /* after those that footer.c words */
+    .hints = "Enter details  4 *  7 flame  / find  c *  f *  S sample  8 graph  p processes  "
+             "←→ fold  <> sort  w *  Space *  [] step  b baseline  x what if  t thread  m merge",
     .is_list = true,
     .arrange = arrange,
     .paint = paint,

@@ -118,7 +118,7 @@ static void describe(const struct ui *ui, UNUSED int width, struct line *status,
 
 const struct page situations_page = {
     .title = "situations",
-    .hints = "↑↓ scroll  Esc back  Tab process  Space pause  [] step  1-8 views",
+    .hints = "↑↓ scroll  Esc back  Tab process  Space *  [] step  1-8 views",
     .paint = paint,
     .describe = describe,
 };

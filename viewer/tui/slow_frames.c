@@ -177,8 +177,8 @@ static void describe(const struct ui *ui, UNUSED int width, struct line *status,
 const struct page slow_frames_page = {
     .title = "slow frames",
     .request_title = "slow requests",
-    .hints = "Enter timeline  <> latest or worst  a all processes  / find  Esc back  w whole run  "
-             "Tab process  Space pause  [] step  1-8 views",
+    .hints = "Enter timeline  <> latest or worst  a all processes  / find  Esc back  w *  "
+             "Tab process  Space *  [] step  1-8 views",
     .is_list = true,
     .arrange = arrange,
     .paint = paint,

@@ -166,7 +166,6 @@ static void paint(struct ui *ui, struct canvas *canvas)
 
 const struct page threads_page = {
     .title = "threads",
-    .hints =
-        "↑↓ scroll  Esc back  Tab process  t thread  w whole run  Space pause  [] step  1-8 views",
+    .hints = "↑↓ scroll  Esc back  Tab process  t thread  w *  Space *  [] step  1-8 views",
     .paint = paint,
 };

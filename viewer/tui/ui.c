@@ -69,6 +69,11 @@ bool ui_is_global(const struct ui *ui)
     return ui_page(ui)->is_global || (ui_page(ui) == &slow_frames_page && ui->slow_frames_of_all);
 }
 
+enum span ui_span(const struct ui *ui)
+{
+    return ui->page == PAGE_PROCESSES ? processes_span(&ui->view) : ui->view.span;
+}
+
 struct list *ui_list(struct ui *ui)
 {
     return ui_page(ui)->is_list ? &ui->lists[ui->page] : NULL;
