@@ -194,6 +194,20 @@ static void it_opens_on_the_work_of_a_frame_that_is_mostly_idle(void **state)
     assert_shown("[Poll 88.0 ms");
 }
 
+static void the_help_returns_to_it(void **state)
+{
+    (void)state;
+    open_timeline();
+    screen_press("+?" ESC);
+    assert_shown("×2.0");
+    screen_press("L??");
+    assert_shown("×2.0");
+
+    screen_tick(game_start("other", 2));
+    screen_press("?\t?");
+    assert_shown("No slow frame so far");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +221,7 @@ int main(void)
         screen_test(a_stop_of_the_process_has_no_cause),
         screen_test(it_reads_in_ascii_and_without_colour),
         screen_test(it_opens_on_the_work_of_a_frame_that_is_mostly_idle),
+        screen_test(the_help_returns_to_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,8 @@
 
 static enum redo show(struct ui *ui, enum page_id page)
 {
+    if (ui->page < PAGE_SOURCES)
+        ui->covered = ui->page;
     ui->page = page;
     ui->scroll = 0;
     if (page <= PAGE_PROCESSES)
@@ -54,6 +56,15 @@ static enum redo show_flame(struct ui *ui)
     return show(ui, PAGE_FLAME);
 }
 
+static enum page_id page_behind(const struct ui *ui)
+{
+    if (ui->page >= PAGE_SOURCES)
+        return ui->covered;
+    if (ui->page == PAGE_SLOW_FRAME)
+        return PAGE_TIMELINE;
+    return ui->page != ui->base ? ui->base : ui->page != ui->tab ? ui->tab : PAGE_SCOPES;
+}
+
 enum redo handle_page(struct ui *ui, int page)
 {
     if (page == PAGE_FLAME)
@@ -61,7 +72,7 @@ enum redo handle_page(struct ui *ui, int page)
     if (page == PAGE_SLOW_FRAMES)
         return show_slow_frames(ui, ui->page == PAGE_PROCESSES);
     if (ui->page == (enum page_id)page && page >= PAGE_PROCESSES)
-        return show(ui, page == PAGE_PROCESSES ? ui->tab : ui->base);
+        return show(ui, page_behind(ui));
     if (page == PAGE_PROCESSES)
         processes_select_first(ui);
     return show(ui, page);
@@ -80,13 +91,6 @@ static enum redo choose_process(struct ui *ui, uint64_t id)
 {
     view_state_choose_process(&ui->view, id);
     return expect_other_rows(ui);
-}
-
-static enum page_id page_behind(const struct ui *ui)
-{
-    if (ui->page == PAGE_SLOW_FRAME)
-        return PAGE_TIMELINE;
-    return ui->page != ui->base ? ui->base : ui->page != ui->tab ? ui->tab : PAGE_SCOPES;
 }
 
 enum redo handle_open(struct ui *ui, UNUSED int unused)

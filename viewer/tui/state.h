@@ -27,6 +27,7 @@ enum page_id {
     PAGE_DETAILS,
     PAGE_TIMELINE,
     PAGE_SLOW_FRAME,
+    /* These open over any of the above. */
     PAGE_SOURCES,
     PAGE_HELP,
     PAGE_COUNT,
@@ -99,9 +100,10 @@ struct ui {
     struct map varying_tags;
     bool comparing; /* the baseline applies to what is shown */
 
-    enum page_id page; /* what is shown */
-    enum page_id base; /* what Esc returns to: a tab, or the processes */
-    enum page_id tab;  /* the tab that was shown last */
+    enum page_id page;    /* what is shown */
+    enum page_id base;    /* what Esc returns to: a tab, or the processes */
+    enum page_id tab;     /* the tab that was shown last */
+    enum page_id covered; /* what the help or the sources opened over */
     struct list lists[PAGE_PROCESSES + 1];
     ARRAY(struct listed_frame) slow_frames;
     bool slow_frames_of_all; /* processes, and not only of the shown ones */

@@ -158,9 +158,6 @@ static void update_view(struct ui *ui)
         ui_remark(ui, label_format("The program has restarted: this is its new run, pid %u.",
                                    view->process.summary->pid)
                           .text);
-    bool shows_frame = ui->page == PAGE_TIMELINE || ui->page == PAGE_SLOW_FRAME;
-    if (shows_frame && process_id(ui->opened.summary) != view->process_id)
-        ui->page = PAGE_SLOW_FRAMES;
     ui->comparing = view->present && !view->merged && !view->thread_key &&
                     baseline_applies(&ui->baseline, &view->process);
     if (ui->comparing)
@@ -180,6 +177,9 @@ static void bring_up_to_date(struct ui *ui, uint64_t now_ns)
     }
     if (ui->redo == REDO_VIEW)
         update_view(ui);
+    bool shows_frame = ui->page == PAGE_TIMELINE || ui->page == PAGE_SLOW_FRAME;
+    if (shows_frame && process_id(ui->opened.summary) != ui->view.process_id)
+        ui->page = PAGE_SLOW_FRAMES;
     if (ui->redo >= REDO_ORDER && ui->view.present) {
         ui->heaviest = heaviest_rows(ui->view.by_scope, ui->view.span, view_state_loop(&ui->view),
                                      ui->heaviest_id);
