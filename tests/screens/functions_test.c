@@ -291,6 +291,15 @@ static void a_deadlock_reads_as_one_before_the_stalls_behind_it(void **state)
     assert_contains(screen_selection(), "deadlocked");
 }
 
+static void a_slash_in_a_threads_name_does_not_cut_it(void **state)
+{
+    (void)state;
+    fake_samples(game, "io/1", "", "start>read", 145);
+    game_run(game, 1);
+    screen_press("/io/1\n");
+    assert_shown("\n io/1 (no scope)  ");
+}
+
 #define game_test(test) cmocka_unit_test_setup_teardown(test, set_up, screen_teardown)
 
 int main(void)
@@ -310,6 +319,7 @@ int main(void)
         game_test(the_heaviest_of_several_callees_is_not_said_to_be_most),
         game_test(a_stall_says_what_it_waits_for_and_who_holds_that),
         game_test(a_deadlock_reads_as_one_before_the_stalls_behind_it),
+        game_test(a_slash_in_a_threads_name_does_not_cut_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

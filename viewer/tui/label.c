@@ -107,7 +107,7 @@ struct label label_cut_path(const char *path, int width)
     struct label label = label_cut(path, width, ALIGN_PATH);
     /* Leaves out a name whose start was cut off. */
     const char *slash = strchr(label.text, '/');
-    return slash && slash != label.text && *label.text != '*'
+    return slash && label_width(path) > width
                ? label_cut(label_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
                : label;
 }
