@@ -136,6 +136,8 @@ static void a_server_gets_its_worst_and_its_spread_instead(void **state)
     assert_above("The worst request of each half second", "80.0 ms ┤");
     assert_shown("All requests by latency, last 0.5s");
     assert_shown("These requests form no one line");
+    screen_resize(400, 24);
+    assert_int_equal(label_width(screen_line_with("0 └")), 399);
 }
 
 static void a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview(void **state)

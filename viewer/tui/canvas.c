@@ -2,6 +2,7 @@
 #include "viewer/tui/canvas.h"
 
 #include "protocol/containers/utf8.h"
+#include "viewer/base/or_die.h"
 
 #include <ctype.h>
 #include <curses.h>
@@ -166,7 +167,9 @@ void canvas_block(struct canvas *canvas, enum style style, const char *text)
     for (const char *end; *text; text = end + (*end != '\0')) {
         end = strchrnul(text, '\n');
         canvas->x = indent;
-        canvas_put(canvas, style, label_format("%.*s", (int)(end - text), text).text);
+        char *line = or_die(strndup(text, (size_t)(end - text)));
+        canvas_put(canvas, style, line);
+        free(line);
         canvas_next_line(canvas);
     }
 }
