@@ -163,6 +163,15 @@ static void a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview(void *
     assert_shown("These frames are too many to draw one by one");
 }
 
+static void details_are_whole_although_the_tree_was_never_shown(void **state)
+{
+    (void)state;
+    screen_press("?");
+    show_flame();
+    screen_press("\n");
+    assert_shown("p50      p95      p99");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -172,6 +181,7 @@ int main(void)
         screen_test(single_frames_are_joined_by_their_numbers),
         screen_test(a_server_gets_its_worst_and_its_spread_instead),
         screen_test(a_fast_loop_fills_the_graph_and_a_faster_one_gets_an_overview),
+        screen_test(details_are_whole_although_the_tree_was_never_shown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,6 +25,7 @@ static const struct row *shown_row(const struct ui *ui)
 
 static void arrange(struct ui *ui, UNUSED enum redo redo)
 {
+    scope_columns_list(ui, &ui->lists[PAGE_SCOPES]); /* paint_figures reads them */
     if (shown_row(ui))
         breakdown_compute(&ui->breakdown, &ui->view, shown_row(ui));
 }
