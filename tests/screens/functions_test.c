@@ -286,7 +286,7 @@ static void a_deadlock_reads_as_one_before_the_stalls_behind_it(void **state)
     assert_shown("DEADLOCK 3.00 s  main: /Step");
     assert_shown("deadlock: waits for a mutex held by io 3, which waits for this thread");
     assert_shown("in lock_b");
-    assert_shown("and 1 more threads");
+    assert_shown("and 1 more thread:");
     screen_press("p");
     assert_contains(screen_selection(), "deadlocked");
 }

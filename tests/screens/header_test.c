@@ -39,7 +39,7 @@ static void a_tag_that_is_set_for_each_request_does_not_flicker(void **state)
         }
         game_run(game, 1);
         if (window >= 2)
-            assert_shown(on_y ? "who varies (6)  map=y" : "who varies (6)  map=x");
+            assert_shown(on_y ? "who varies  map=y" : "who varies  map=x");
     }
 }
 

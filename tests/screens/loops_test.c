@@ -79,7 +79,7 @@ static void no_process_looks_healthy_while_any_loop_is_sick(void **state)
     screen_tick(healthy);
     screen_receive(sick);
     screen_wait_ms(SUMMARY_PERIOD_MS);
-    assert_shown("1 other in trouble (p)");
+    assert_shown("1 other in trouble (key p)");
     screen_press("p");
     assert_shown("1 slow thread, 1 running");
     assert_above("b-game", "a-game");

@@ -135,7 +135,7 @@ static void a_server_gets_its_worst_and_its_spread_instead(void **state)
     screen_press("8");
     assert_above("The worst request of each half second", "80.0 ms ┤");
     assert_shown("All requests by latency, last 0.5s");
-    assert_shown("These requests form no one line");
+    assert_shown("These requests may overlap, so they are not drawn one by one");
     screen_resize(400, 24);
     assert_int_equal(label_width(screen_line_with("0 └")), 399);
 }

@@ -185,9 +185,9 @@ static const char *obstacle(const struct view_state *view)
     const struct summary *summary = view->figures->summary;
     const struct summary_thread *loop = &summary->threads.items[view_state_loop(view)];
     if (loop->requests)
-        return "form no one line, as they may overlap";
+        return "may overlap, so they are not drawn one by one";
     if (view->merged || loop_is_pool(summary, view_state_loop(view)))
-        return "run side by side, so they form no one line";
+        return "run side by side, so they are not drawn one by one";
     return loop->frames[SPAN_RECENT].work.count > MOST_IN_WINDOW ? "are too many to draw one by one"
                                                                  : NULL;
 }

@@ -121,7 +121,7 @@ static void describe_tag(const struct ui *ui, const struct summary_tag *tag, int
 {
     struct label key = label_cut(tag->key, 20, ALIGN_LEFT);
     if (map_find(&ui->varying_tags, hash_text(0, tag->key)))
-        line_add(line, rank, STYLE_FAINT, "%s varies (6)  ", key.text);
+        line_add(line, rank, STYLE_FAINT, "%s varies  ", key.text);
     else
         line_add(line, rank, STYLE_FAINT, "%s=%s  ", key.text,
                  label_cut(tag->value, 30, ALIGN_LEFT).text);
@@ -153,7 +153,7 @@ static void paint_context(const struct ui *ui, struct canvas *canvas)
     line.rightwards = true;
     size_t troubled = view_state_others_in_trouble(view);
     if (troubled && !view->merged)
-        line_add(&line, 2, STYLE_WARNING, "%zu other%s in trouble (p)   ", troubled,
+        line_add(&line, 2, STYLE_WARNING, "%zu other%s in trouble (key p)   ", troubled,
                  text_plural((double)troubled));
     double cost = cost_percent(summary, view->span);
     if (!view->merged && !isnan(cost))

@@ -65,7 +65,9 @@ static void paint_stalls(const struct ui *ui, struct canvas *canvas)
         }
     }
     if (count > SHOWN_STALLS)
-        paint_banner(label_format(" and %zu more threads: press 5", count - SHOWN_STALLS).text,
+        paint_banner(label_format(" and %zu more thread%s: press 5", count - SHOWN_STALLS,
+                                  text_plural((double)(count - SHOWN_STALLS)))
+                         .text,
                      canvas);
     if (count && !explained && sampling_can_start(ui))
         paint_banner("   S shows its call stack, and what it waits for", canvas);
