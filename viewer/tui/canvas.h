@@ -24,6 +24,11 @@ enum style {
     STYLE_COUNT,
 };
 
+enum {
+    GUTTER = 1, /* the first column, for the sign of the selection */
+    INDENT = 3, /* of what stands under a title */
+};
+
 struct canvas {
     int top, height, width;
     int scroll;        /* lines before this one are above the region */

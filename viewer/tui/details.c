@@ -9,7 +9,6 @@
 #include <sys/param.h>
 
 enum {
-    INDENT = 3,
     BRIEF_SPAN_WIDTH = 4,
     CHART_HEIGHT = 5,
     WIDEST_CHART = 90,

@@ -3,7 +3,6 @@
 #include "viewer/base/or_die.h"
 #include "viewer/tui/names.h"
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_columns.h"
 
 #include <sys/param.h>
 

@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 enum {
-    INDENT = 3,
     TERM_WIDTH = 15,
     TWO_COLUMNS_WIDTH = 120,
 };

@@ -9,8 +9,6 @@
 #include <time.h>
 #include <wchar.h>
 
-#define ELLIPSIS "…"
-
 /* ASCII substitutes for the viewer's own signs. */
 static const char *ascii_sign(uint32_t code)
 {
@@ -95,7 +93,7 @@ struct label label_cut(const char *string, int width, enum align align)
     struct text cut = {0};
     if (width > 0) {
         text_add_bytes(&cut, start, keeps_end ? 0 : (size_t)(edge - start));
-        label_write(ELLIPSIS, &cut);
+        label_write(UTF8_ELLIPSIS, &cut);
         text_add(&cut, keeps_end ? edge : "");
     }
     text_free(&whole);
@@ -108,7 +106,7 @@ struct label label_cut_path(const char *path, int width)
     /* Leaves out a name whose start was cut off. */
     const char *slash = strchr(label.text, '/');
     return slash && label_width(path) > width
-               ? label_cut(label_format(ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
+               ? label_cut(label_format(UTF8_ELLIPSIS "%s", slash).text, width, ALIGN_PATH)
                : label;
 }
 

@@ -9,7 +9,6 @@
 #include <sys/param.h>
 
 enum {
-    GUTTER = 1, /* for the sign of the selection */
     MARK_SPACING = 10,
     LEAST_NAME = 2, /* of a bar; less than this says nothing */
 };

@@ -5,10 +5,6 @@
 
 #include <sys/param.h>
 
-enum {
-    GUTTER = 1 /* for the sign of the selection */
-};
-
 void list_set_columns(struct list *list, const struct table_column *from, size_t count)
 {
     or_die(array_resize(&list->layout.columns, count));

@@ -2,7 +2,6 @@
 #include "protocol/containers/utf8.h"
 #include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_columns.h"
 #include "viewer/tui/slow_frame.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 /* How frames went under each value of each tag, and the gauges. */
 #include "viewer/base/or_die.h"
 #include "viewer/tui/page.h"
+#include "viewer/tui/table.h"
 
 #include <math.h>
 
@@ -15,75 +16,85 @@ static int compare_situations(const void *left, const void *right, void *context
     return order ? order : (mean_a < mean_b) - (mean_a > mean_b);
 }
 
-/* What follows the name. With NULL for `figures`, their titles. */
-static void paint_figures(const struct table_layout *layout, const char *const *figures,
-                          enum style style, struct canvas *canvas)
-{
-    for (size_t i = 1; i < layout->columns.count; i++) {
-        const struct table_column *column = &layout->columns.items[i];
-        canvas_cell(canvas, style, column->width, column->align,
-                    figures ? figures[i - 1] : column->title);
-    }
-    canvas_next_line(canvas);
-}
+enum situation_column {
+    SITUATIONS_NAME,
+    SITUATIONS_FRAMES,
+    SITUATIONS_MEAN,
+    SITUATIONS_ELSEWHERE,
+    SITUATIONS_WORST,
+};
 
-static void paint_situation(const struct summary *summary,
-                            const struct summary_situation *situation,
-                            const struct table_layout *layout, struct canvas *canvas)
+struct situation_row {
+    const struct summary *summary;
+    const struct summary_situation *situation;
+    const struct summary_blame *scope; /* NULL in the situation's own row */
+};
+
+static struct label name_label(const struct summary *summary,
+                               const struct summary_situation *situation)
 {
     const struct summary_tag *tag = &summary->tags.items[situation->tag];
-    struct situation_figures figures = situation_figures(summary, situation);
     bool other_loop = situation->thread != headline_loop(summary);
-    int name_width = layout->columns.items[0].width;
-    canvas->x = 1;
-    canvas_cell(canvas, STYLE_STRONG, name_width, ALIGN_LEFT,
-                label_format("%s=%s%s%s%s", tag->key, tag->value, other_loop ? " on " : "",
-                             other_loop ? summary->threads.items[situation->thread].name : "",
-                             tag->current ? " (now)" : "")
-                    .text);
-    paint_figures(layout,
-                  (const char *const[]){label_unit(UNIT_COUNT, (double)situation->frames).text,
-                                        label_duration(figures.mean_ms).text,
-                                        label_duration(figures.elsewhere_ms).text,
-                                        label_duration(figures.worst_ms).text},
-                  STYLE_PLAIN, canvas);
+    return label_format("%s=%s%s%s%s", tag->key, tag->value, other_loop ? " on " : "",
+                        other_loop ? summary->threads.items[situation->thread].name : "",
+                        tag->current ? " (now)" : "");
+}
 
-    ARRAY_FOR_EACH (blame, &situation->scopes) {
-        canvas->x = 3;
-        canvas_cell(canvas, STYLE_PLAIN, name_width - 2, ALIGN_PATH,
-                    label_path(summary, blame->path, name_width - 2).text);
-        paint_figures(layout,
-                      (const char *const[]){"", label_ns(blame->self_ns).text,
-                                            label_ns(blame->usual_ns).text, ""},
-                      STYLE_FAINT, canvas);
+static struct cell situation_cell(const void *context, size_t line,
+                                  const struct table_column *column)
+{
+    const struct situation_row *row = (const struct situation_row *)context + line;
+    const struct summary_blame *scope = row->scope;
+    struct situation_figures figures = situation_figures(row->summary, row->situation);
+    struct label label = {""};
+    switch ((enum situation_column)column->key) {
+    case SITUATIONS_NAME:
+        if (!scope)
+            return (struct cell){STYLE_STRONG, name_label(row->summary, row->situation)};
+        label = label_path(row->summary, scope->path, column->width - 2);
+        return (struct cell){STYLE_PLAIN, label_format("  %s", label.text)};
+    case SITUATIONS_FRAMES:
+        label = scope ? label : label_unit(UNIT_COUNT, (double)row->situation->frames);
+        break;
+    case SITUATIONS_MEAN:
+        label = scope ? label_ns(scope->self_ns) : label_duration(figures.mean_ms);
+        break;
+    case SITUATIONS_ELSEWHERE:
+        label = scope ? label_ns(scope->usual_ns) : label_duration(figures.elsewhere_ms);
+        break;
+    case SITUATIONS_WORST:
+        label = scope ? label : label_duration(figures.worst_ms);
+        break;
     }
+    return (struct cell){scope ? STYLE_FAINT : STYLE_PLAIN, label};
 }
 
 static void paint_situations(const struct summary *summary, struct canvas *canvas)
 {
-    struct table_column fitted[] = {
-        {.title = "SITUATION", .align = ALIGN_LEFT, .wanted = 10, .most = 44},
-        {.title = "frames", .wanted = 9},
-        {.title = "mean work", .wanted = 9},
-        {.title = "elsewhere", .wanted = 9},
-        {.title = "worst", .wanted = 9},
+    struct table_column listed[] = {
+        {SITUATIONS_NAME, "situation", ALIGN_LEFT, .wanted = 10, .most = 60},
+        {SITUATIONS_FRAMES, "frames", ALIGN_RIGHT, .wanted = 9},
+        {SITUATIONS_MEAN, "mean work", ALIGN_RIGHT, .wanted = 9},
+        {SITUATIONS_ELSEWHERE, "elsewhere", ALIGN_RIGHT, .wanted = 9},
+        {SITUATIONS_WORST, "worst", ALIGN_RIGHT, .wanted = 9},
     };
     if (loop_is_requests(summary, headline_loop(summary)))
-        strcpy(fitted[1].title, "requests");
-    struct table_layout layout = {.columns = {fitted, COUNT_OF(fitted), 0}, .gap = 1};
-    table_layout_fit(&layout, canvas->width - 1);
-    canvas_fill(canvas, STYLE_HEADING);
-    canvas->x = 1;
-    canvas_cell(canvas, STYLE_HEADING, fitted[0].width, ALIGN_LEFT, fitted[0].title);
-    paint_figures(&layout, NULL, STYLE_HEADING, canvas);
-
+        strcpy(listed[SITUATIONS_FRAMES].title, "requests");
     ARRAY(struct summary_situation) sorted = {0};
     ARRAY_FOR_EACH (situation, &summary->situations)
         *or_die(array_push(&sorted)) = *situation;
     qsort_r(or_die(sorted.items), sorted.count, sizeof *sorted.items, compare_situations,
             (void *)summary);
-    ARRAY_FOR_EACH (situation, &sorted)
-        paint_situation(summary, situation, &layout, canvas);
+    ARRAY(struct situation_row) rows = {0};
+    ARRAY_FOR_EACH (situation, &sorted) {
+        *or_die(array_push(&rows)) = (struct situation_row){summary, situation, NULL};
+        ARRAY_FOR_EACH (scope, &situation->scopes)
+            *or_die(array_push(&rows)) = (struct situation_row){summary, situation, scope};
+    }
+    canvas->x = 1;
+    table_paint(&(struct table){listed, COUNT_OF(listed), rows.count, situation_cell, rows.items},
+                canvas);
+    array_free(&rows);
     array_free(&sorted);
 }
 
@@ -103,7 +114,7 @@ static void paint(struct ui *ui, struct canvas *canvas)
     if (process->summary->gauges.count)
         canvas_title(canvas, "Gauges");
     ARRAY_FOR_EACH (gauge, &process->summary->gauges) {
-        canvas->x = 3;
+        canvas->x = INDENT;
         gauge_paint(process, gauge, canvas);
         canvas_next_line(canvas);
     }

@@ -3,7 +3,6 @@
 
 #include "protocol/report/stall.h"
 #include "viewer/model/live/incident.h"
-#include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/names.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/table.h"
@@ -14,7 +13,6 @@
 #define NOTE "note: "
 
 enum {
-    INDENT = 3,
     BRIEF_FUNCTIONS = 8,
     HEADLINE_CAUSE_WIDTH = 34,
 };

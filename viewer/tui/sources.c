@@ -5,7 +5,6 @@
 #include <inttypes.h>
 
 enum {
-    INDENT = 3,
     STATE_WIDTH = 9,
 };
 

@@ -62,7 +62,7 @@ void stacks_paint_briefly(const struct process_view *process, struct canvas *can
     ARRAY_FOR_EACH (stack, &summary->stacks) {
         if (!stack->scopes.count)
             continue;
-        canvas->x = 3;
+        canvas->x = INDENT;
         if (canvas_lines_left(canvas) == 1 && left > 1) {
             canvas_put(canvas, STYLE_FAINT,
                        label_format("and %zu more threads: press 5", left).text);
@@ -109,7 +109,7 @@ static void paint_stack(const struct summary *summary, const struct summary_stac
     paint_stack_title(summary, stack, canvas);
     struct label wait = LABEL_OF(stall_wait_write, summary, stack);
     if (*wait.text) {
-        canvas->x = 3;
+        canvas->x = INDENT;
         canvas_wrap(canvas, stall_is_deadlock(summary, stack) ? STYLE_ALARM : STYLE_WARNING,
                     wait.text);
     }

@@ -1,5 +1,4 @@
 /* The slow frame that Enter opened: its timeline, and a page with all that is known of it. */
-#include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/slow_frame.h"
 

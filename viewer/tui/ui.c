@@ -6,7 +6,6 @@
 #include "viewer/model/live/varying_tags.h"
 #include "viewer/tui/action.h"
 #include "viewer/tui/page.h"
-#include "viewer/tui/scope_columns.h"
 
 #include <sys/param.h>
 
