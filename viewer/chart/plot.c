@@ -15,26 +15,20 @@ enum {
 static const struct glyphs {
     const char *spark[EIGHTHS + 1], *rising[EIGHTHS + 1], *sideways[EIGHTHS + 1];
     const char *line[PLOT_LINE_LEVELS];
-    const char *scale, *scale_mark, *corner, *axis, *axis_mark;
+    struct {
+        const char *scale, *scale_mark, *corner, *axis, *axis_mark;
+    } frame;
 } glyphs[] = {
     [PLOT_ASCII] = {.spark = {" ", "_", ".", "-", ":", "=", "+", "*", "#"},
                     .rising = {" ", "_", "_", ".", ".", ":", ":", "#", "#"},
                     .sideways = {" ", ".", ".", ".", ":", ":", ":", "#", "#"},
                     .line = {"_", "-", "\""},
-                    "|",
-                    "+",
-                    "+",
-                    "-",
-                    "+"},
+                    .frame = {"|", "+", "+", "-", "+"}},
     [PLOT_UTF8] = {.spark = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
                    .rising = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
                    .sideways = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
                    .line = {"_", "─", "‾"},
-                   "│",
-                   "┤",
-                   "└",
-                   "─",
-                   "┬"},
+                   .frame = {"│", "┤", "└", "─", "┬"}},
 };
 
 /* What a chart spans. It always holds zero, so that noise does not look like change. */
@@ -126,16 +120,18 @@ static void write_chart(const double *heights, int count, enum unit unit, int ma
     struct range range = range_of(heights, (size_t)count);
     for (int y = shape.height - 1; y >= 0; y--) {
         bool top = y == shape.height - 1;
-        write_scale(top ? range.high : NAN, unit, top ? glyph->scale_mark : glyph->scale, out);
+        write_scale(top ? range.high : NAN, unit,
+                    top ? glyph->frame.scale_mark : glyph->frame.scale, out);
         for (int x = 0; x < count; x++) {
             int level = level_of(heights[x], range, shape.height * EIGHTHS);
             text_add(out, glyph->rising[eighths_at(level, y)]);
         }
         text_add(out, "\n");
     }
-    write_scale(range.low, unit, glyph->corner, out);
+    write_scale(range.low, unit, glyph->frame.corner, out);
     for (int x = 0; x < count; x++)
-        text_add(out, mark_every && x % mark_every == 0 ? glyph->axis_mark : glyph->axis);
+        text_add(out,
+                 mark_every && x % mark_every == 0 ? glyph->frame.axis_mark : glyph->frame.axis);
     text_add(out, "\n");
 }
 

@@ -66,8 +66,8 @@ static void pack_bars(struct timeline *timeline, uint32_t lane, struct timeline_
     array_free(&free_from_ns);
 }
 
-/* Time in no scope is no call, so it gets a bar where it is the cause: the longest stretch between
- * the first lane's outermost bars, if that holds much of it. */
+/* Time in no scope has no call to draw. Where it is the cause, the longest gap between the first
+ * lane's outermost bars gets a bar, if that gap holds much of the time. */
 static void add_unscoped(struct timeline *timeline, uint64_t unscoped_ns)
 {
     struct timeline_bar longest = {.name = UNSCOPED_NAME, .unscoped = true};

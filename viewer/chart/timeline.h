@@ -40,8 +40,7 @@ void timeline_free(struct timeline *timeline);
 /* The longest bar of the cause, or else of the work; NO_INDEX if there is no bar. */
 uint32_t timeline_main_bar(const struct timeline *timeline);
 
-/* The whole frame; or, if that is mostly idle, the part with its own thread's work and the cause.
- */
+/* The whole frame; or, if it is mostly idle, the part with its thread's work and the cause. */
 struct timeline_range timeline_main_range(const struct timeline *timeline);
 
 /* The bar of a row that overlaps a range most, or else is nearest; NO_INDEX in an empty row. */

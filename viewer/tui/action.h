@@ -26,7 +26,7 @@ struct action {
 extern const struct action actions[];
 extern const size_t action_count;
 
-/* The names of its keys, a space apart: "Up Down k j". */
+/* help.c: the names of its keys, a space apart: "Up Down k j". */
 void action_keys_write(const struct action *action, struct text *out);
 
 /* These do what a key, or the mouse, asks for. */

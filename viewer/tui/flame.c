@@ -1,5 +1,4 @@
-/* The call tree as a flame graph, with the callers on top. It shares its selection with the tree.
- */
+/* The call tree as a flame graph, with the callers on top. It shares the tree's selection. */
 #include "viewer/base/or_die.h"
 #include "viewer/tui/names.h"
 #include "viewer/tui/page.h"
@@ -46,7 +45,7 @@ static bool is_within(const struct flame *flame, uint32_t box, uint32_t outer)
     return box >= outer && box < flame->boxes.items[outer].end;
 }
 
-/* A box that has no time in this window leaves its place to the nearest above it that has. */
+/* The box of a row; if that has no work in this span, that of its nearest ancestor that has. */
 static uint32_t find_nearest(const struct ui *ui, uint64_t id)
 {
     const struct row *row = row_find(ui->view.figures, id);
@@ -229,6 +228,18 @@ static struct label top_label(const struct ui *ui)
                         label_duration(ui->flame.layout.boxes.items->width_ms).text);
 }
 
+/* Half the lines are for what lies under the selection, where there is that much. */
+static void scroll_to_selection(struct flame_page *page, int height)
+{
+    const struct flame_box *boxes = page->layout.boxes.items;
+    int depth = (int)boxes[page->selected].depth, deepest = depth;
+    for (uint32_t box = page->selected; box < boxes[page->selected].end; box++)
+        if (cells_of(page, box).end > cells_of(page, box).first)
+            deepest = MAX(deepest, (int)boxes[box].depth);
+    page->scroll = MAX(0, MIN(deepest, depth + height / 2) + 1 - height);
+    page->scroll = MIN(page->scroll, depth);
+}
+
 static void paint(struct ui *ui, struct canvas *canvas)
 {
     struct flame_page *page = &ui->flame;
@@ -239,14 +250,7 @@ static void paint(struct ui *ui, struct canvas *canvas)
     }
     page->width = canvas->width;
     page->top = canvas->top;
-    /* Half the lines are for what lies under the selection, where there is that much. */
-    const struct flame_box *boxes = page->layout.boxes.items;
-    int depth = (int)boxes[page->selected].depth, deepest = depth;
-    for (uint32_t box = page->selected; box < boxes[page->selected].end; box++)
-        if (cells_of(page, box).end > cells_of(page, box).first)
-            deepest = MAX(deepest, (int)boxes[box].depth);
-    page->scroll = MAX(0, MIN(deepest, depth + canvas->height / 2) + 1 - canvas->height);
-    page->scroll = MIN(page->scroll, depth);
+    scroll_to_selection(page, canvas->height);
 
     name_list names = {0};
     ARRAY(uint32_t) drawn = {0};
@@ -262,6 +266,7 @@ static void paint(struct ui *ui, struct canvas *canvas)
                                     : top_label(ui).text,
                   MAX(room, 0), false);
     }
+    /* The selection comes last, as it may cover a neighbour's cell. */
     for (size_t i = 0; i < drawn.count; i++)
         if (drawn.items[i] != page->selected)
             paint_box(ui, drawn.items[i], names_cut(&names, i), canvas);

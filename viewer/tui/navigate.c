@@ -36,7 +36,7 @@ enum redo handle_tree(struct ui *ui, int tree)
 
 static enum redo show_slow_frames(struct ui *ui, bool of_all)
 {
-    /* It opens on the one that the header tells of. */
+    /* It opens on the one that the header shows. */
     if (ui->tab != PAGE_SLOW_FRAMES || of_all != ui->slow_frames_of_all)
         ui->lists[PAGE_SLOW_FRAMES].moved = false;
     ui->slow_frames_of_all = of_all;

@@ -1,4 +1,4 @@
-/* The pages that fill the middle of the screen, and what they paint for one another. */
+/* The pages that fill the middle of the screen, and the parts that they share, by file. */
 #pragma once
 
 #include "viewer/tui/line.h"

@@ -141,7 +141,7 @@ static void arrange(struct ui *ui, enum redo redo)
 }
 
 /* What the cells are made from. */
-struct source {
+struct cell_source {
     const struct ui *ui;
     name_list names; /* of the rows in view */
 };
@@ -149,7 +149,7 @@ struct source {
 static void paint_cell(const void *context, const struct ranked *item,
                        const struct table_column *column, struct canvas *canvas)
 {
-    const struct source *source = context;
+    const struct cell_source *source = context;
     const struct ui *ui = source->ui;
     const struct row *row = row_of_item(ui, item);
     if (row) {
@@ -180,7 +180,7 @@ static void paint(struct ui *ui, struct canvas *canvas)
     struct list *list = &ui->lists[PAGE_SCOPES];
     scope_columns_fit(ui, list, canvas->width, scope_names_longest(ui));
     list_fit(list, canvas);
-    struct source source = {.ui = ui};
+    struct cell_source source = {.ui = ui};
     size_t end = MIN(list->scroll + (size_t)list->height, ui->outline.lines.count);
     for (size_t i = list->scroll; i < end; i++)
         scope_name_add(ui, &ui->outline.lines.items[i], list->layout.columns.items->width,

@@ -39,7 +39,7 @@ static int compare_items(const void *left, const void *right, void *context)
     return list->inverted ? -order : order;
 }
 
-/* Until the user picks one, the selection is the frame that the header tells of, or the first. */
+/* Until the user picks one, the selection is the frame that the header shows, or the first. */
 static void follow_header(const struct ui *ui, struct list *list)
 {
     const struct process_view *most = view_state_most_notable(&ui->view, ui->slow_frames_of_all);
@@ -78,7 +78,7 @@ static void list_process(struct ui *ui, const struct slow_columns *table,
             continue;
         list_add_item(list, slow_frame_id(process, frame), ui->slow_frames.count)->weight =
             list->layout.sort == SLOW_TOOK ? (double)slow_frame_ns(frame)
-                                           : slow_frame_moment(process, frame);
+                                           : slow_frame_order_ms(process, frame);
         *or_die(array_push(&ui->slow_frames)) = listed;
     }
 }

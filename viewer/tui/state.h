@@ -116,7 +116,7 @@ struct ui {
 
     ARRAY(struct sampled_run) sampled;
     ARRAY(struct source_status) links;
-    const char *unseen;
+    const char *unseen;                /* see ui_set_unseen */
     ARRAY(struct timed_text) problems; /* the latest, oldest first */
     uint64_t problem_count, problems_dismissed;
     struct timed_text remark; /* what the last key had to say */

@@ -23,56 +23,57 @@ struct label state_label(const struct process_view *process)
                         label_age(process->unheard_ms).text);
 }
 
-enum style state_style(const struct process_view *process)
-{
-    static const enum style styles[] = {
-        [PROCESS_RUNNING] = STYLE_GOOD,   [PROCESS_STALLED] = STYLE_ALARM,
-        [PROCESS_SILENT] = STYLE_WARNING, [PROCESS_EXITED] = STYLE_FAINT,
-        [PROCESS_GONE] = STYLE_ALARM,
-    };
-    if (process_view_is_late(process) || process_view_is_sick(process))
-        return STYLE_WARNING;
-    return process_view_is_replayed(process) ? STYLE_PLAIN : styles[process->state];
-}
-
-/* From the most troubled down. Each has its own word. */
-enum trouble {
-    TROUBLE_STALLED,
-    TROUBLE_SILENT,
-    TROUBLE_LATE,
-    TROUBLE_SLOW_MEMBER,
-    TROUBLE_SLOWED,
-    TROUBLE_GONE,
-    TROUBLE_RUNNING,
-    TROUBLE_CHILD,
-    TROUBLE_RECORDED,
-    TROUBLE_EXITED,
-    TROUBLE_CHILD_DONE,
-    TROUBLE_COUNT,
+/* From the most troubled down. Each has its own word on the screen. */
+enum shown_state {
+    STATE_STALLED,
+    STATE_SILENT,
+    STATE_LATE,
+    STATE_SLOW_MEMBER,
+    STATE_SLOWED,
+    STATE_GONE,
+    STATE_RUNNING,
+    STATE_CHILD,
+    STATE_RECORDED,
+    STATE_EXITED,
+    STATE_CHILD_DONE,
+    STATE_COUNT,
 };
 
 int state_order(const struct process_view *process)
 {
-    static const enum trouble of_state[] = {[PROCESS_STALLED] = TROUBLE_STALLED,
-                                            [PROCESS_SILENT] = TROUBLE_SILENT,
-                                            [PROCESS_GONE] = TROUBLE_GONE,
-                                            [PROCESS_RUNNING] = TROUBLE_RUNNING,
-                                            [PROCESS_EXITED] = TROUBLE_EXITED};
+    static const enum shown_state of_state[] = {[PROCESS_STALLED] = STATE_STALLED,
+                                                [PROCESS_SILENT] = STATE_SILENT,
+                                                [PROCESS_GONE] = STATE_GONE,
+                                                [PROCESS_RUNNING] = STATE_RUNNING,
+                                                [PROCESS_EXITED] = STATE_EXITED};
     if (process_view_is_late(process))
-        return TROUBLE_LATE;
+        return STATE_LATE;
     if (process_view_is_sick(process))
-        return process->health == LOOP_SLOWED ? TROUBLE_SLOWED : TROUBLE_SLOW_MEMBER;
+        return process->health == LOOP_SLOWED ? STATE_SLOWED : STATE_SLOW_MEMBER;
     if (process_view_is_replayed(process))
-        return TROUBLE_RECORDED;
+        return STATE_RECORDED;
     if (summary_is_child(process->summary) && process->state != PROCESS_SILENT)
-        return process->state == PROCESS_RUNNING ? TROUBLE_CHILD : TROUBLE_CHILD_DONE;
+        return process->state == PROCESS_RUNNING ? STATE_CHILD : STATE_CHILD_DONE;
     return of_state[process->state];
+}
+
+enum style state_style(const struct process_view *process)
+{
+    static const enum style styles[STATE_COUNT] = {
+        [STATE_STALLED] = STYLE_ALARM,    [STATE_SILENT] = STYLE_WARNING,
+        [STATE_LATE] = STYLE_WARNING,     [STATE_SLOW_MEMBER] = STYLE_WARNING,
+        [STATE_SLOWED] = STYLE_WARNING,   [STATE_GONE] = STYLE_ALARM,
+        [STATE_RUNNING] = STYLE_GOOD,     [STATE_CHILD] = STYLE_GOOD,
+        [STATE_RECORDED] = STYLE_PLAIN,   [STATE_EXITED] = STYLE_FAINT,
+        [STATE_CHILD_DONE] = STYLE_FAINT,
+    };
+    return styles[state_order(process)];
 }
 
 void states_count(const struct view_state *view, bool same_name_only, struct line *line)
 {
-    const struct process_view *examples[TROUBLE_COUNT] = {0};
-    size_t counts[TROUBLE_COUNT] = {0};
+    const struct process_view *examples[STATE_COUNT] = {0};
+    size_t counts[STATE_COUNT] = {0};
     ARRAY_FOR_EACH (process, &view->processes) {
         if (same_name_only && !view_state_has_same_name(view, process))
             continue;
@@ -80,7 +81,7 @@ void states_count(const struct view_state *view, bool same_name_only, struct lin
         counts[state_order(process)]++;
     }
     const char *comma = "";
-    for (int i = 0; i < TROUBLE_COUNT; i++) {
+    for (int i = 0; i < STATE_COUNT; i++) {
         if (!examples[i])
             continue;
         line_add(line, 2 + i, STYLE_PLAIN, "%s", comma);

@@ -23,7 +23,8 @@ void ui_take_problem(struct ui *ui, const char *message, uint64_t now_ns);
 /* Borrows its label. */
 void ui_set_link(struct ui *ui, size_t index, struct source_status link);
 
-/* Borrows the lines on programs that are out of sight. A command among them is indented. */
+/* Borrows the advice on programs that publish where no source listens.
+ * Its indented lines are commands. */
 void ui_set_unseen(struct ui *ui, const char *lines);
 
 /* For marking the processes that have vanished. */

@@ -1,4 +1,4 @@
-/* Which slow frame to tell of. */
+/* Which slow frame the header shows. */
 #include "viewer/model/live/incident.h"
 
 #include "protocol/figures.h"
@@ -22,7 +22,8 @@ double slow_frame_age_ms(const struct process_view *process, const struct summar
     return (double)(now_ns - MIN(frame->uptime_ns, now_ns)) / 1e6 + process->unheard_ms;
 }
 
-double slow_frame_moment(const struct process_view *process, const struct summary_slow_frame *frame)
+double slow_frame_order_ms(const struct process_view *process,
+                           const struct summary_slow_frame *frame)
 {
     return (process->recorded ? (double)process->summary->time_ms : after_every_date_ms) -
            slow_frame_age_ms(process, frame);
@@ -49,7 +50,7 @@ static const struct summary_slow_frame *worst_of_latest_burst(const struct summa
     return worst;
 }
 
-/* One that the machine made slow hides no worse one of the program's. */
+/* A frame that the machine made slow wins only if it is both later and worse. */
 static const struct summary_slow_frame *find_latest(const struct summary *summary)
 {
     const struct summary_slow_frame *own = worst_of_latest_burst(summary, false);
@@ -91,7 +92,7 @@ void incident_find(struct process_view *process, const struct map *seen)
 void incident_see(const struct process_view *process, const struct summary_slow_frame *frame,
                   struct map *seen)
 {
-    /* Those that are nearly the same count too, or each of a series would ask for a look. */
+    /* Slightly worse ones too, or the user would have to look at each of a series. */
     ARRAY_FOR_EACH (other, &process->summary->slow_frames)
         if ((double)slow_frame_ns(other) <= 1.25 * (double)slow_frame_ns(frame))
             or_die(map_put(seen, slow_frame_id(process, other), 0));
@@ -104,6 +105,6 @@ bool incident_outranks(const struct process_view *process, const struct process_
     if (!process->incident != !other->incident)
         return process->incident;
     return process->incident ? slow_frame_ns(process->incident) > slow_frame_ns(other->incident)
-                             : slow_frame_moment(process, process->notable) >
-                                   slow_frame_moment(other, other->notable);
+                             : slow_frame_order_ms(process, process->notable) >
+                                   slow_frame_order_ms(other, other->notable);
 }

@@ -1,4 +1,4 @@
-/* Which slow frame to tell of. A bad one stays in sight until it is old or has been looked at. */
+/* Which slow frame the header shows. A bad one stays until it is old or has been looked at. */
 #pragma once
 
 #include "protocol/containers/map.h"
@@ -7,7 +7,7 @@
 /* Sets the process's `notable` and `incident`. `seen` holds the ids of the frames looked at. */
 void incident_find(struct process_view *process, const struct map *seen);
 
-/* To look at a frame is also to have seen the milder ones that its process has had so far. */
+/* Marks a frame as seen, and with it the milder ones that its process has had so far. */
 void incident_see(const struct process_view *process, const struct summary_slow_frame *frame,
                   struct map *seen);
 
@@ -21,7 +21,7 @@ uint64_t slow_frame_id(const struct process_view *process, const struct summary_
 double slow_frame_age_ms(const struct process_view *process,
                          const struct summary_slow_frame *frame);
 
-/* In ms, to order those of several processes. Live ones go by when they were heard, so that no
- * sender's clock matters, and come after all recorded ones. */
-double slow_frame_moment(const struct process_view *process,
-                         const struct summary_slow_frame *frame);
+/* A time to sort by, for those of several processes. Live ones go by when they were heard,
+ * so that no sender's clock matters, and come after all recorded ones. */
+double slow_frame_order_ms(const struct process_view *process,
+                           const struct summary_slow_frame *frame);

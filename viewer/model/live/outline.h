@@ -43,12 +43,12 @@ void outline_sort(struct outline *outline, const struct figures *figures,
                   const struct outline_order *order, struct ranking *ranking);
 
 /* Fills `lines` from the sorted rows. A filter that is set lists the rows whose whole path
- * matches, with the rows above them, whatever is folded. The selected
- * row is never left out for being minor. */
+ * matches, with the rows above them, whatever is folded. The selected row is never left out for
+ * being minor. */
 void outline_list(struct outline *outline, const struct figures *figures, struct filter *filter,
                   uint64_t selected_id);
 
-/* By the user's choices alone. A row's line knows better. */
+/* By the user's choices alone. A line's `folded` also covers the automatic folds. */
 bool outline_is_folded(const struct outline *outline, uint64_t id);
 void outline_fold(struct outline *outline, uint64_t id, bool folded);
 void outline_fold_all(struct outline *outline, bool folded);

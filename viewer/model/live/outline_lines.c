@@ -1,10 +1,11 @@
 /* Which of the sorted rows are listed: those that a filter matches, or that no fold hides.
  *
- * Samples bring up to a thousand functions, most of them minor, in chains that start at main. So
- * until the user expands all, only those that matter are listed or open. That is judged by the
- * whole run, which holds still, and by the latest window only where its few samples leave no doubt.
- * In a long tree by share, so are scopes that together are next to nothing of their parent, or
- * they would push its heavy siblings off the screen.
+ * Until the user expands all, three kinds of row are left out too:
+ * - minor functions, since samples bring up to a thousand;
+ * - a function that only passes its time on to one callee, as those near main do;
+ * - in a long tree sorted by share, tiny scopes, which would push heavy ones off the screen.
+ * The whole run decides, since it holds still. The latest window has few samples, so it counts
+ * only above a higher limit.
  */
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/outline.h"
@@ -12,27 +13,32 @@
 
 #include <math.h>
 
-/* To be open, of all the work. To be listed, of that or of its scope's self time. */
+/* A row with only functions under it is unfolded if it has this part of all the work. */
 static const double least_open[SPAN_COUNT] = {[SPAN_RUN] = 0.08, [SPAN_RECENT] = 0.25};
+/* A function is minor unless it has this part of all the work, or of its scope's self time. */
 static const double least_of_work[SPAN_COUNT] = {[SPAN_RUN] = 0.02, [SPAN_RECENT] = 0.1};
 static const double least_of_scope[SPAN_COUNT] = {[SPAN_RUN] = 0.05, [SPAN_RECENT] = 0.25};
-static const double least_passed_on = 0.9; /* of a function's time, to its one listed callee */
-static const double least_of_parent = 0.005,
-                    most_left_out = 0.02; /* of it: a scope, and all such */
+static const double least_passed_on = 0.9;   /* of a function's time, to its one listed callee */
+static const double least_of_parent = 0.005; /* a scope with less is tiny */
+static const double most_left_out = 0.02;    /* of the parent, for its tiny scopes together */
 
 enum {
     LONG_TREE = 30, /* paths */
     LEAST_LEFT_OUT = 3,
 };
 
+/* What is worked out for each row. */
 struct mark {
     bool listed, matches, folded;
-    bool minor, selected; /* the latter also above the selected row */
-    bool has_scopes, passes_on;
+    bool minor;
+    bool selected;   /* or above the selected row */
+    bool has_scopes; /* under it */
+    bool passes_on;
     uint32_t children; /* that are not minor */
-    uint32_t scope, depth;
+    uint32_t scope;    /* the row of row_scope */
+    uint32_t depth;
     uint32_t tiny, left_out; /* of the scopes under it */
-    double tiny_part;
+    double tiny_part;        /* their part of its time */
 };
 
 struct lister {
@@ -76,7 +82,7 @@ static bool is_minor(const struct lister *lister, const struct row *row, uint32_
     return true;
 }
 
-/* In the span where it is larger; 1 for what is no scope that works under another. */
+/* In the span where it is larger; 1 for a function, an idle scope or a row at the top. */
 static double part_of_parent(const struct row *row)
 {
     if (row->kind != ROW_SCOPE || row->idle || row->parent == NO_INDEX)
@@ -105,7 +111,8 @@ static void leave_out_tiny_scopes(struct lister *lister)
     }
 }
 
-static void weigh_rows(struct lister *lister, uint64_t selected_id)
+/* Sets each row's scope and has_scopes, and sums the work. */
+static void survey_rows(struct lister *lister)
 {
     const struct row *rows = lister->figures->rows.items;
     struct mark *marks = lister->marks;
@@ -118,6 +125,12 @@ static void weigh_rows(struct lister *lister, uint64_t selected_id)
             lister->work_ms[span] +=
                 row->kind == ROW_THREAD ? row->in[span].total_ms : row->in[span].self_ms;
     }
+}
+
+static void mark_minor_functions(struct lister *lister, uint64_t selected_id)
+{
+    const struct row *rows = lister->figures->rows.items;
+    struct mark *marks = lister->marks;
     bool prunes = lister->outline->folding != FOLD_NONE;
     for (size_t i = lister->figures->rows.count; i--;) {
         const struct row *row = &rows[i];
@@ -173,7 +186,8 @@ void outline_list(struct outline *outline, const struct figures *figures, struct
     if (outline->filtered) {
         mark_matches(&lister, filter);
     } else {
-        weigh_rows(&lister, selected_id);
+        survey_rows(&lister);
+        mark_minor_functions(&lister, selected_id);
         if (outline->by_share && outline->folding == FOLD_MINOR &&
             figures->summary->paths.count > LONG_TREE)
             leave_out_tiny_scopes(&lister);

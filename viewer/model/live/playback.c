@@ -68,8 +68,7 @@ static void keep_summary(const struct process *process, const struct figures *fi
     thinned_list_add(summaries, (struct thinned_entry){time, time, kept, size});
 }
 
-/* The process gets one of `shares` equal parts of the budgets; SIZE_MAX leaves only the two ends.
- */
+/* Gives the process one of `shares` equal parts of the budgets. SIZE_MAX leaves only its ends. */
 static void past_thin(struct playback *playback, const struct process *process, size_t shares)
 {
     struct past *past = process->data;

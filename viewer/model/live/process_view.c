@@ -1,4 +1,4 @@
-/* The ways in which a process may be unwell. */
+/* What may be wrong with a process. */
 #include "viewer/model/live/process_view.h"
 
 bool process_view_is_live(const struct process_view *process)

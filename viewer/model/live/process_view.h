@@ -1,4 +1,4 @@
-/* One process at the playback's cursor, and the ways in which it may be unwell. */
+/* One process at the playback's cursor, and what may be wrong with it. */
 #pragma once
 
 #include "viewer/model/fleet.h"
@@ -20,7 +20,7 @@ struct process_view {
     uint64_t time;           /* of that summary, on the cursor's axis */
     size_t step, steps;      /* the summary's place among those kept, from 1 */
 
-    /* Set by incident_find, and NULL if there is none: the slow frame to tell of in one line, and
+    /* Set by incident_find, and NULL if there is none: the slow frame for the header, and
      * the worst that is bad enough to be listed, is not old, and has not been looked at. */
     const struct summary_slow_frame *notable, *incident;
 };

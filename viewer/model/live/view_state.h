@@ -25,7 +25,7 @@ struct view_state {
     struct map seen;    /* the slow frames that were looked at: see incident.h */
     bool awaits_parent; /* it shows a child only because that was heard first */
 
-    /* What view_state_update makes of it. All but `processes` is valid only if `present`. */
+    /* Set by view_state_update. All but `processes` is valid only if `present`. */
     bool present;
     ARRAY(struct process_view) processes; /* every process, in the order first heard */
     struct process_view process;
@@ -72,7 +72,7 @@ enum span view_state_span_of(const struct view_state *view, const struct process
 /* The loop in the header: the chosen thread if it marks frames, else the headline loop. */
 uint32_t view_state_loop(const struct view_state *view);
 
-/* Whether that stands for requests; and "request" if so, else "frame". */
+/* Whether that loop stands for requests; and its noun, "request" or "frame". */
 bool view_state_is_of_requests(const struct view_state *view);
 const char *view_state_noun(const struct view_state *view);
 
