@@ -135,10 +135,10 @@ static void a_few_samples_do_not_choose_the_heaviest(void **state)
         fake_samples(game, "main", "/Step", window < 9 ? "draw" : "rare", 8);
         screen_tick(game);
     }
-    assert_shown(HEAVIEST "~draw in /Step 360 us a frame");
+    assert_shown("run's " HEAVIEST "~draw in /Step 360 us a frame");
 }
 
-static void the_heaviest_follows_a_window_that_differs_from_the_run(void **state)
+static void an_unusual_window_chooses_the_heaviest_only_if_well_sampled(void **state)
 {
     (void)state;
     struct fake_program *game = screen_program("game", 1), *tool = screen_program("tool", 2);
@@ -151,7 +151,7 @@ static void the_heaviest_follows_a_window_that_differs_from_the_run(void **state
         fake_samples(tool, "main", "", window < 9 ? "parse" : "deflate", 500);
         screen_receive(tool);
     }
-    assert_shown(HEAVIEST "~reload in /Step 2.00 ms a frame");
+    assert_shown("run's " HEAVIEST "~draw in /Step");
     screen_press("\t");
     assert_shown(HEAVIEST "~deflate");
 }
@@ -179,7 +179,7 @@ int main(void)
         screen_test(a_sampled_wait_goes_by_its_scope),
         screen_test(loading_is_not_the_heaviest_work_of_a_frame),
         screen_test(a_few_samples_do_not_choose_the_heaviest),
-        screen_test(the_heaviest_follows_a_window_that_differs_from_the_run),
+        screen_test(an_unusual_window_chooses_the_heaviest_only_if_well_sampled),
         screen_test(a_wait_gives_way_before_the_heaviest_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -147,8 +147,8 @@ static void describe_work(const struct ui *ui, int width, int rank, struct line 
         line_add(line, rank, STYLE_STRONG, "%s",
                  label_row_path(view->by_scope, row, width * 2 / 5).text);
     }
-    line_add(line, rank, STYLE_PLAIN, " %s", self_time_label(row, view->span).text);
-    if (!isnan(row->in[view->span].frame_self_ms))
+    line_add(line, rank, STYLE_PLAIN, " %s", self_time_label(row, ui->heaviest.span).text);
+    if (!isnan(row->in[ui->heaviest.span].frame_self_ms))
         line_add(line, detail_rank + 1, STYLE_PLAIN, " a %s", view_state_noun(view));
     if (!row_is_estimate(row) && sampling_can_start(ui))
         line_add(line, detail_rank, STYLE_FAINT, " (S looks inside)");
@@ -159,7 +159,7 @@ static void describe_wait(const struct ui *ui, int width, int rank, struct line 
 {
     const struct figures *figures = ui->view.by_scope;
     line_add(line, rank, STYLE_PLAIN, "%swaits %s", ui->heaviest.work ? "; " : "",
-             self_time_label(ui->heaviest.wait, ui->view.span).text);
+             self_time_label(ui->heaviest.wait, ui->heaviest.span).text);
     line_add(line, rank + 1, STYLE_PLAIN, " in %s",
              label_row_path(figures, row_scope(figures, ui->heaviest.wait), width / 4).text);
 }
@@ -174,6 +174,8 @@ void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct li
                  ui->view.figures->rows.count);
         return;
     }
+    if (ui->heaviest.span != ui->view.span)
+        line_add(line, rank, STYLE_FAINT, "run's ");
     if (ui->heaviest.work)
         describe_work(ui, width, rank, line);
     if (ui->heaviest.wait)

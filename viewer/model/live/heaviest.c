@@ -52,10 +52,10 @@ static bool is_divided_into_functions(const struct figures *figures, const struc
     return false;
 }
 
-struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span, uint32_t loop,
-                                   uint64_t former_id)
+static struct heaviest_rows find_in_span(const struct figures *figures, enum span span,
+                                         uint32_t loop, uint64_t former_id)
 {
-    struct heaviest_rows heaviest = {0};
+    struct heaviest_rows heaviest = {.span = span};
     double most_ms = 0;
     ARRAY_FOR_EACH (row, &figures->rows) {
         double ms = self_ms_of(figures, row, span) *
@@ -75,9 +75,27 @@ struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span
     return heaviest;
 }
 
+/* The figures go by a window's own samples, however few, wherever a scope's time is unusual. That
+ * is their best estimate, but the heaviest function would then change with every sample. */
+static bool is_well_sampled(const struct figures *figures, const struct row *function)
+{
+    const struct row *scope = row_scope(figures, function);
+    const struct row_figures *recent = &scope->in[SPAN_RECENT];
+    return (scope->kind == ROW_THREAD ? recent->total_ms : recent->self_ms) >= WELL_SAMPLED_MS;
+}
+
+struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span, uint32_t loop,
+                                   uint64_t former_id)
+{
+    struct heaviest_rows rows = find_in_span(figures, span, loop, former_id);
+    bool unsure = span == SPAN_RECENT && rows.work && row_is_estimate(rows.work) &&
+                  !is_well_sampled(figures, rows.work);
+    return unsure ? find_in_span(figures, SPAN_RUN, loop, former_id) : rows;
+}
+
 struct heaviest_path heaviest_path(const struct figures *figures, enum span span)
 {
-    struct heaviest_rows rows = heaviest_rows(figures, span, headline_loop(figures->summary), 0);
+    struct heaviest_rows rows = find_in_span(figures, span, headline_loop(figures->summary), 0);
     const struct row *row = rows.work ? rows.work : rows.wait;
     if (!row)
         return (struct heaviest_path){NO_INDEX, 0};

@@ -7,13 +7,14 @@
 struct heaviest_rows {
     const struct row *work; /* the heaviest that is not named as a wait */
     const struct row *wait; /* one that is, if it is heavier still */
+    enum span span; /* the whole run, if the window has too few samples to pick a function */
 };
 
 /* In the latest window, the row `former_id` stays the heaviest until another clearly beats it. */
 struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span, uint32_t loop,
                                    uint64_t former_id);
 
-/* The same for the headline loop, in a form that outlasts the figures. */
+/* Its scope, for the headline loop and always in this span. It outlasts the figures. */
 struct heaviest_path {
     uint32_t path;  /* NO_INDEX if there is none */
     double percent; /* its self time, of the work; where no frame ended, of all the time */
