@@ -11,6 +11,7 @@
 /* Fewer samples often all fall in one function by chance. */
 #define LEAST_SAMPLES 4
 #define SAMPLE_MS 3.75 /* of a scope's time, roughly */
+#define LEAST_NS (LEAST_SAMPLES * SAMPLE_MS * NS_PER_MS)
 
 struct sample_sum {
     double ns[SPAN_COUNT];
@@ -67,7 +68,7 @@ static void sum_samples(struct unfolding *unfolding)
 /* The part of a span in which sampling was on. */
 static double coverage(const struct summary *summary, enum span span)
 {
-    uint64_t span_ns = span == SPAN_RUN ? summary_run_ns(summary) : summary->window_ns;
+    uint64_t span_ns = summary_span_ns(summary, span);
     bool partial = summary->sampled_ns && summary->sampled_ns < span_ns;
     return partial ? (double)summary->sampled_ns / (double)span_ns : 1;
 }
@@ -142,11 +143,16 @@ static enum span telling_span(const struct unfolding *unfolding, uint32_t index)
     const struct context_counters *run = &context->in[SPAN_RUN];
     double usual_ns = (run->framed_self_ns > 0 ? run->framed_self_ns : run->self_ns) *
                       (double)summary->window_ns / (double)summary_run_ns(summary);
-    bool is_usual = ns < LEAST_SAMPLES * SAMPLE_MS * NS_PER_MS
-                        ? ns < 2 * usual_ns
-                        : ns < AS_USUAL * usual_ns && usual_ns < AS_USUAL * ns;
+    bool is_usual =
+        ns < LEAST_NS ? ns < 2 * usual_ns : ns < AS_USUAL * usual_ns && usual_ns < AS_USUAL * ns;
     bool has_none = !(unfolding->of_context.items[index].ns[SPAN_RECENT] > 0);
     return has_none || (is_usual && ns < WELL_SAMPLED_MS * NS_PER_MS) ? SPAN_RUN : SPAN_RECENT;
+}
+
+/* It has been sampled well, but only while loading. */
+static bool has_few_in_frames(const struct sample_sum *whole)
+{
+    return whole->unframed_ns > 0 && sum_in(whole, SPAN_RUN, true) < LEAST_NS;
 }
 
 /* The time that some samples of a context stand for. Time in frames is shared out by the samples in
@@ -170,7 +176,9 @@ static struct time_sums time_of(const struct unfolding *unfolding, uint32_t cont
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
         bool framed = without_loading || counts_framed(summary, unfolding->scratch, context, basis);
         double whole_ns = sum_in(whole, sampled, framed);
-        double share = whole_ns > 0 ? sum_in(part, sampled, framed) / whole_ns : 0;
+        bool is_known =
+            whole_ns > 0 && !(framed && sampled == SPAN_RUN && has_few_in_frames(whole));
+        double share = is_known ? sum_in(part, sampled, framed) / whole_ns : 0;
         time.all_ns[basis] *= share;
         time.busy_ns[basis] *= share;
     }

@@ -144,7 +144,7 @@ static void load_and_play(void)
     sampled_scope("/Draw", "bake");
     machine_work(4 * MS);
     add_sample("unpack");
-    for (int frame = 0; frame < 3; frame++) {
+    for (int frame = 0; frame < 4; frame++) {
         prof_frame();
         sampled_scope("/Draw", "draw");
         machine_work(4 * MS);

@@ -180,6 +180,30 @@ static void a_row_with_under_four_samples_has_no_functions(void **state)
     assert_true(has_functions(1, 400, 400, 0.01));
 }
 
+static double frame_ms_of_lucky(double sampled_ms)
+{
+    struct fake_program *game = fake_start("game", 1);
+    fake_frames(game, "main", 100, 20, 1);
+    fake_calls(game, "main", "/Assets", 100, 1, 1);
+    fake_samples(game, "main", "/Assets", "load", 500);
+    fake_samples(game, "main", "/Assets", "lucky", sampled_ms);
+    fake_publish(game);
+    ARRAY_FOR_EACH (sample, &fake_summary(game)->samples)
+        sample->unframed_ns = sample->self_ns[SPAN_RUN] == 500000000 ? 500000000 : 0;
+    struct figures figures = unfold(game, TREE_PATHS, NO_INDEX);
+    double ms = find(&figures, "/Assets > lucky")->in[SPAN_RUN].frame_ms;
+    figures_free(&figures);
+    fake_free(game);
+    return ms;
+}
+
+static void nor_do_the_samples_of_loading_make_up_for_those_in_frames(void **state)
+{
+    (void)state;
+    assert_about(frame_ms_of_lucky(4), 0);
+    assert_about(frame_ms_of_lucky(40), 1);
+}
+
 static void functions_stay_under_their_scope_in_a_flat_list(void **state)
 {
     (void)state;
@@ -243,6 +267,7 @@ int main(void)
         cmocka_unit_test(a_few_samples_speak_only_for_an_unusual_window),
         cmocka_unit_test(under_four_speak_only_for_a_window_that_is_mostly_excess),
         cmocka_unit_test(a_row_with_under_four_samples_has_no_functions),
+        cmocka_unit_test(nor_do_the_samples_of_loading_make_up_for_those_in_frames),
         cmocka_unit_test(functions_stay_under_their_scope_in_a_flat_list),
         cmocka_unit_test(a_ring_of_holders_is_a_deadlock),
     };
