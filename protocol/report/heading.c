@@ -79,6 +79,8 @@ static void write_loop(const struct summary *summary, uint32_t thread, struct te
                    out);
         if (!stalled)
             text_addf(out, " of work a %s", loop_noun(summary, thread));
+        if (health == LOOP_SLOW_MEMBER && group->worst_member.others_ns)
+            write_time(", where others take ", (double)group->worst_member.others_ns / 1e6, out);
     }
     text_add(out, "\n");
 }

@@ -17,7 +17,8 @@ static void run_pool(struct fake_program *program, uint64_t worst_member_ms)
     struct summary_thread *pool = thread_of(program, "worker-*");
     pool->members = 4;
     pool->frames[SPAN_RUN].active_ns = pool->frames[SPAN_RECENT].active_ns = 5e8;
-    pool->worst_member = (struct summary_member){"worker-3", 77, worst_member_ms * 1000000, 0};
+    pool->worst_member =
+        (struct summary_member){"worker-3", 77, worst_member_ms * 1000000, 2000000};
 }
 
 static struct fake_program *serve(uint32_t pid)
@@ -85,7 +86,7 @@ static void no_process_looks_healthy_while_any_loop_is_sick(void **state)
     assert_above("b-game", "a-game");
     assert_contains(screen_selection(), "slow thread");
     assert_contains(screen_selection(), "300 ms");
-    assert_shown("slow thread: worker-3 300 ms a frame, where the mean is 3.48 ms");
+    assert_shown("slow thread: worker-3 300 ms a frame, where others take 2.00 ms");
     screen_press("\n");
     assert_contains(screen_line_with("b-game 2"), "slow thread");
     assert_contains(screen_line_with("60.0 fps"), "slowest worker-3 300 ms");

@@ -192,7 +192,9 @@ void loop_describe_sickness(const struct summary *summary, uint32_t thread, stru
     if (loop_health(summary, thread) == LOOP_SLOW_MEMBER) {
         line_add(line, 0, STYLE_WARNING, "slow thread: %s a %s",
                  member_label(summary, &loop->worst_member).text, noun);
-        line_add(line, 1, STYLE_PLAIN, ", where the mean is %s", label_duration(run.work_ms).text);
+        if (loop->worst_member.others_ns)
+            line_add(line, 1, STYLE_PLAIN, ", where others take %s",
+                     label_ns(loop->worst_member.others_ns).text);
         if (!shares_name(summary, &loop->worst_member))
             line_add(line, 2, STYLE_FAINT, "  tid %u", loop->worst_member.tid);
         return;
