@@ -139,7 +139,9 @@ bool column_sort_rows(const struct figures *figures, enum column_id column, row_
     return sort_rows(figures, (struct sorting){figures->rows.items, column, false}, order);
 }
 
-bool column_sort_work_first(const struct figures *figures, enum column_id column, row_order *order)
+bool column_sort_for_table(const struct figures *figures, enum column_id column, row_order *order)
 {
-    return sort_rows(figures, (struct sorting){figures->rows.items, column, true}, order);
+    enum column_id share = figures->request.tree == TREE_FLAT ? COLUMN_ROOT_SHARE : COLUMN_SHARE;
+    bool idle_last = column == share || column == COLUMN_WORK_SHARE_BEST;
+    return sort_rows(figures, (struct sorting){figures->rows.items, column, idle_last}, order);
 }

@@ -49,8 +49,11 @@ void column_write(enum column_id column, const struct row_figures *figures, stru
  * estimates, loop by loop, with the headline loop's rows first. */
 int column_compare(enum column_id column, enum span span, const struct row *a, const struct row *b);
 
-/* Lists every row, depth first, with siblings in the column's natural order for the whole run. In
- * TREE_FLAT, all rows but functions are siblings. The second puts idle siblings last. */
 typedef ARRAY(uint32_t) row_order;
+
+/* Lists every row, depth first, with siblings in the column's natural order for the whole run. In
+ * TREE_FLAT, all rows but functions are siblings. False when memory runs out. */
 bool column_sort_rows(const struct figures *figures, enum column_id column, row_order *order);
-bool column_sort_work_first(const struct figures *figures, enum column_id column, row_order *order);
+
+/* The same for the text and HTML tables: by their share, idle siblings go last. */
+bool column_sort_for_table(const struct figures *figures, enum column_id column, row_order *order);

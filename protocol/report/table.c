@@ -53,8 +53,8 @@ static void add_column(struct text_table *table, const struct figures *figures, 
     ARRAY_FOR_EACH (column, &table->layout.columns)
         if (column->key == key)
             return;
-    struct table_column column = {key, .align = key % THREADS ? ALIGN_RIGHT : ALIGN_LEFT,
-                                  .rank = rank};
+    bool is_text = key == COLUMN_NAME || key == THREADS;
+    struct table_column column = {key, .align = is_text ? ALIGN_LEFT : ALIGN_RIGHT, .rank = rank};
     text_table_add_column(table, column,
                           key == THREADS ? "threads" : table_column_title(figures, key % RECENT));
 }
@@ -190,9 +190,7 @@ void table_write(const struct figures *figures, const struct text_report *report
 {
     heading_write(figures->summary, report->state, out);
     row_order order = {0};
-    bool by_share = report->sort == table_column_shown(figures, COLUMN_SHARE);
-    out->failed |=
-        !(by_share ? column_sort_work_first : column_sort_rows)(figures, report->sort, &order);
+    out->failed |= !column_sort_for_table(figures, report->sort, &order);
     if (order.count && !out->failed) {
         text_add(out, "\n");
         write_rows(figures, &order, report, out);

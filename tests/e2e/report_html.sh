@@ -17,6 +17,10 @@ done
 sample_stacks | sed 's/"Step"/"WaitForJobs"/' | profview report --format html - >waits.html
 ! grep 'WaitForJobs</code> takes' waits.html || fail "a wait is given as something to optimise"
 
+# As in the text report, an idle row follows even one that has no share of the work.
+play_game game 1 load=100 seconds=1 | sed 's/"Vsync"/"Await"/' | profview report --format html - >idle.html
+[[ $(grep -o '^<tr class="[a-z]*' idle.html | tail -n 1) == *idle ]] || fail "the idle row is not the last"
+
 # A scope that ran once, in a freeze, is no cost of a usual frame.
 sample_stacks | jq -c '.contexts[0].run[0] = 1 | .threads[0].frames.count *= 100' |
     profview report --format html - >freeze.html

@@ -82,12 +82,13 @@ static void write_cells(const struct figures *figures, const struct row *row, st
 
 void html_write_tree(const struct report_entry *entry, struct text *out)
 {
-    /* By share, an idle row would lead. */
     const struct figures *figures = &entry->figures;
-    bool by_work = entry->text.sort == table_column_shown(figures, COLUMN_SHARE);
+    /* The share that the page shows is that of the work. */
+    bool by_share = entry->text.sort == table_column_shown(figures, COLUMN_SHARE);
+    enum column_id sort = by_share ? COLUMN_WORK_SHARE_BEST : entry->text.sort;
     row_order order = {0};
     row_list list = {0};
-    or_die(column_sort_rows(figures, by_work ? COLUMN_WORK_SHARE_BEST : entry->text.sort, &order) &&
+    or_die(column_sort_for_table(figures, sort, &order) &&
            notable_rows(figures, &order, LEAST_FUNCTION_PERCENT, &list));
     bool has_estimates = false;
     if (list.count) {
