@@ -4,7 +4,6 @@
 #include "viewer/export/grid.h"
 #include "viewer/export/report.h"
 #include "viewer/model/scope_list.h"
-#include "viewer/store/stored_figures.h"
 
 #include <errno.h>
 #include <math.h>
@@ -16,10 +15,6 @@ enum {
     OPTION_EXPORT,
     OPTION_COUNT,
 };
-
-#define FIGURE_GRID_COLUMN(column, member, title, unit, spare) \
-    {#member, title, GRID_FIGURE, UNIT_##unit, spare},
-#define FIGURE_CELL(column, member, ...) NUMBER_CELL(run->loop.member),
 
 static const struct grid_column run_columns[] = {
     {"run", "RUN", GRID_FIGURE, .unit = UNIT_COUNT},
@@ -37,7 +32,13 @@ static const struct grid_column run_columns[] = {
     {"per_second", NULL, GRID_FIGURE, .unit = UNIT_FPS},
     {NULL, "fps", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
     {NULL, "req/s", GRID_FIGURE, .unit = UNIT_FPS, .spare = true},
-    RUN_FIGURES(FIGURE_GRID_COLUMN){"frame_p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"frames", NULL, GRID_FIGURE, .unit = UNIT_COUNT},
+    {"fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+    {"uncapped_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+    {"work_ms", "work", GRID_FIGURE, .unit = UNIT_MS},
+    {"p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"worst_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+    {"frame_p99_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
     {"frame_max_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
     {NULL, "p99", GRID_FIGURE, .unit = UNIT_ROUGH_MS, .spare = true},
     {"slow_frames", "slow", GRID_FIGURE, .unit = UNIT_COUNT, .spare = true},
@@ -49,17 +50,32 @@ static void add_run(struct grid *grid, const struct past_run *run)
     const char *kind = run->serves ? "request" : "frame";
     double fps = run->threads > 1 ? loop->per_second : loop->fps;
     grid_add_row(grid, (struct grid_cell[]){
-                           NUMBER_CELL(run->id), TEXT_CELL(run->program), TEXT_CELL(run->host),
-                           TEXT_CELL(run->build), NUMBER_CELL(run->pid), TEXT_CELL(run->uid),
-                           NUMBER_CELL(run->started_ms), NUMBER_CELL(run->ended_ms),
-                           NUMBER_CELL(run->uptime_ms), TEXT_CELL(run->state),
-                           TEXT_CELL(loop->frames > 0 ? kind : NULL), NUMBER_CELL(run->threads),
-                           NUMBER_CELL(loop->per_second), NUMBER_CELL(run->serves ? NAN : fps),
+                           NUMBER_CELL(run->id),
+                           TEXT_CELL(run->program),
+                           TEXT_CELL(run->host),
+                           TEXT_CELL(run->build),
+                           NUMBER_CELL(run->pid),
+                           TEXT_CELL(run->uid),
+                           NUMBER_CELL(run->started_ms),
+                           NUMBER_CELL(run->ended_ms),
+                           NUMBER_CELL(run->uptime_ms),
+                           TEXT_CELL(run->state),
+                           TEXT_CELL(loop->frames > 0 ? kind : NULL),
+                           NUMBER_CELL(run->threads),
+                           NUMBER_CELL(loop->per_second),
+                           NUMBER_CELL(run->serves ? NAN : fps),
                            NUMBER_CELL(run->serves ? loop->per_second : NAN),
-                           RUN_FIGURES(FIGURE_CELL) NUMBER_CELL(loop->frame_p99_ms),
+                           NUMBER_CELL(loop->frames),
+                           NUMBER_CELL(loop->fps),
+                           NUMBER_CELL(loop->uncapped_fps),
+                           NUMBER_CELL(loop->work_ms),
+                           NUMBER_CELL(loop->p99_ms),
+                           NUMBER_CELL(loop->worst_ms),
+                           NUMBER_CELL(loop->frame_p99_ms),
                            NUMBER_CELL(loop->frame_max_ms),
                            NUMBER_CELL(run->serves ? loop->frame_p99_ms : NAN),
-                           NUMBER_CELL(run->slow_frames)});
+                           NUMBER_CELL(run->slow_frames),
+                       });
 }
 
 static enum status list_runs(const struct query *query)

@@ -10,10 +10,9 @@ struct past_run {
     int64_t started_ms, ended_ms; /* Unix time by the program's clock */
     double uptime_ms, slow_frames;
     bool is_child;
-    bool serves;    /* its headline loop is its requests */
-    double threads; /* of that loop */
-    struct loop_figures
-        loop; /* the same: those in store/stored_figures.h, and the summed rate and lengths */
+    bool serves;              /* its headline loop is its requests */
+    double threads;           /* of that loop */
+    struct loop_figures loop; /* the same; only those that `history` lists are set */
 };
 
 /* In the order of their starts. */

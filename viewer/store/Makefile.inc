@@ -15,5 +15,4 @@ viewer_libviewer_la_SOURCES += \
 	viewer/store/slow_frames_restore.c \
 	viewer/store/sql.c viewer/store/sql.h \
 	viewer/store/store.c viewer/store/store.h \
-	viewer/store/stored_figures.h \
 	viewer/store/stored_shifts.c viewer/store/stored_shifts.h

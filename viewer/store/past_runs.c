@@ -4,7 +4,6 @@
 #include "protocol/codec.h"
 #include "viewer/base/or_die.h"
 #include "viewer/store/slow_frames.h"
-#include "viewer/store/stored_figures.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -35,27 +34,15 @@ static char *column_copy(sqlite3_stmt *row, int column)
 }
 
 /* A recorder that was killed has left its runs marked as running. */
-/* clang-format off */
 #define SELECT_RUNS(condition)                                                                 \
     "SELECT id, uid, program, host, build,"                                                    \
     " CASE WHEN state IN ('running', 'stalled') AND abs(heard_ms / 1000 - strftime('%s')) > 5" \
     " THEN 'unknown' ELSE state END,"                                                          \
     " pid, started_ms, ended_ms, uptime_ms, slow_frames, id IN (SELECT run FROM children),"    \
-    " kind = 'request', threads, per_second, length_p99_ms, length_max_ms"                     \
-    RUN_FIGURES(FIGURE_COLUMN)                                                                 \
-    " FROM runs LEFT JOIN loops ON run = id AND headline WHERE " condition " ORDER BY started_ms, id"
-/* clang-format on */
-
-static struct loop_figures read_figures(sqlite3_stmt *row, int column)
-{
-    struct loop_figures figures = {0};
-    figures.per_second = sql_real(row, column++);
-    figures.frame_p99_ms = sql_real(row, column++);
-    figures.frame_max_ms = sql_real(row, column++);
-#define READ_FIGURE(name, member, ...) figures.member = sql_real(row, column++);
-    RUN_FIGURES(READ_FIGURE)
-    return figures;
-}
+    " kind = 'request', threads, per_second, length_p99_ms, length_max_ms,"                    \
+    " frames, fps, uncapped_fps, work_ms, p99_work_ms, worst_work_ms"                          \
+    " FROM runs LEFT JOIN loops ON run = id AND headline"                                      \
+    " WHERE " condition " ORDER BY started_ms, id"
 
 static run_group read_runs(struct store *store, sqlite3_stmt *row, const struct run_filter *filter)
 {
@@ -82,7 +69,15 @@ static run_group read_runs(struct store *store, sqlite3_stmt *row, const struct 
             .is_child = is_child,
             .serves = sqlite3_column_int(row, 12),
             .threads = sql_real(row, 13),
-            .loop = read_figures(row, 14),
+            .loop.per_second = sql_real(row, 14),
+            .loop.frame_p99_ms = sql_real(row, 15),
+            .loop.frame_max_ms = sql_real(row, 16),
+            .loop.frames = sql_real(row, 17),
+            .loop.fps = sql_real(row, 18),
+            .loop.uncapped_fps = sql_real(row, 19),
+            .loop.work_ms = sql_real(row, 20),
+            .loop.p99_ms = sql_real(row, 21),
+            .loop.worst_ms = sql_real(row, 22),
         };
     }
     return runs;

@@ -6,26 +6,8 @@
 #include "viewer/store/functions.h"
 #include "viewer/store/past_runs.h"
 #include "viewer/store/slow_frames.h"
-#include "viewer/store/stored_figures.h"
 
 #include <math.h>
-
-/* A figure's value, from the `figures` in scope. */
-#define REAL_VALUE(column, member, ...) SQL_REAL(figures->member),
-#define WHOLE_VALUE(column, member, factor) sql_whole((factor)*figures->member),
-
-/* clang-format off */
-static const char update_run_sql[] =
-    "UPDATE runs SET sequence = ?2, heard_ms = ?3, roll_up_ms = ?3 + 1000 * ?, state = ?,"
-    " ended_ms = ?, uptime_ms = ?, slow_frames = ?" RUN_FIGURES(FIGURE_ASSIGNMENT)
-    " WHERE id = ?1 AND sequence < ?2";
-static const char write_totals_sql[] =
-    "REPLACE INTO scope_totals (run, path_id, idle, histogram" TOTAL_FIGURES(FIGURE_COLUMN) ")"
-    " VALUES (?, ?, ?, ?" TOTAL_FIGURES(FIGURE_PARAMETER) ")";
-static const char write_counters_sql[] =
-    "REPLACE INTO counters (reading, path_id, loop, frames, framed_ns"
-    COUNTER_FIGURES(FIGURE_COLUMN) ") VALUES (?, ?, ?, ?, ?" COUNTER_FIGURES(FIGURE_PARAMETER) ")";
-/* clang-format on */
 
 struct writer {
     struct store *store;
@@ -66,12 +48,16 @@ static bool update_run(struct store *store, int64_t id, const struct heard_summa
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
     if (loop_is_requests(summary, headline_loop(summary)))
         loop.fps = loop.uncapped_fps = NAN;
-    const struct loop_figures *figures = &loop;
     enum process_state state = process_state(&(struct process){.summary = heard->summary}, 0);
-    sql_run(store, update_run_sql, SQL_INT(id), SQL_INT(summary->sequence),
-            SQL_INT(heard->heard_ms), SQL_INT(RUN_AGE_STEP_S), SQL_TEXT(process_state_name(state)),
-            SQL_INT(summary->time_ms), SQL_REAL(uptime_ms(summary)),
-            SQL_INT(summary->slow_frame_count), RUN_FIGURES(REAL_VALUE));
+    sql_run(store,
+            "UPDATE runs SET sequence = ?2, heard_ms = ?3, roll_up_ms = ?3 + 1000 * ?, state = ?,"
+            " ended_ms = ?, uptime_ms = ?, slow_frames = ?, frames = ?, fps = ?, uncapped_fps = ?,"
+            " work_ms = ?, p99_work_ms = ?, worst_work_ms = ? WHERE id = ?1 AND sequence < ?2",
+            SQL_INT(id), SQL_INT(summary->sequence), SQL_INT(heard->heard_ms),
+            SQL_INT(RUN_AGE_STEP_S), SQL_TEXT(process_state_name(state)), SQL_INT(summary->time_ms),
+            SQL_REAL(uptime_ms(summary)), SQL_INT(summary->slow_frame_count), SQL_REAL(loop.frames),
+            SQL_REAL(loop.fps), SQL_REAL(loop.uncapped_fps), SQL_REAL(loop.work_ms),
+            SQL_REAL(loop.p99_ms), SQL_REAL(loop.worst_ms));
     return sqlite3_changes(store->db) > 0;
 }
 
@@ -123,11 +109,23 @@ static void write_totals(struct writer *writer)
         text_truncate(&packed, 0);
         histogram_pack(&histogram, &packed);
         or_die(!packed.failed);
-        sql_run(writer->store, write_totals_sql, SQL_INT(writer->age.run), SQL_INT(path),
-                SQL_INT(scope->idle), SQL_TEXT(histogram.total ? text_string(&packed) : NULL),
-                TOTAL_FIGURES(REAL_VALUE));
+        sql_run(writer->store,
+                "REPLACE INTO scope_totals (run, path_id, idle, count, total_ms, self_ms,"
+                " share_percent, frame_ms, half_cut_fps, avg_ms, min_ms, max_ms, p50_ms, p95_ms,"
+                " p99_ms, histogram) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                SQL_INT(writer->age.run), SQL_INT(path), SQL_INT(scope->idle),
+                SQL_REAL(figures->count), SQL_REAL(figures->total_ms), SQL_REAL(figures->self_ms),
+                SQL_REAL(figures->share_percent), SQL_REAL(figures->frame_ms),
+                SQL_REAL(figures->half_cut_fps), SQL_REAL(figures->avg_ms),
+                SQL_REAL(figures->min_ms), SQL_REAL(figures->max_ms), SQL_REAL(figures->p50_ms),
+                SQL_REAL(figures->p95_ms), SQL_REAL(figures->p99_ms),
+                SQL_TEXT(histogram.total ? text_string(&packed) : NULL));
     }
     text_free(&packed);
+}
+
+static void write_gauge_ranges(struct writer *writer)
+{
     ARRAY_FOR_EACH (gauge, &writer->list->figures.summary->gauges)
         if (!isnan(gauge->min))
             sql_run(writer->store, "REPLACE INTO gauge_ranges VALUES (?, ?, ?, ?)",
@@ -147,8 +145,12 @@ static void write_counters(struct writer *writer, int64_t reading, const struct 
         frames = sql_whole(scope->measure.cost.units);
         framed_ns = sql_whole(1e6 * scope->measure.cost.ms);
     }
-    sql_run(store, write_counters_sql, SQL_INT(reading), SQL_INT(path), loop, frames, framed_ns,
-            COUNTER_FIGURES(WHOLE_VALUE));
+    sql_run(store,
+            "REPLACE INTO counters (reading, path_id, count, total_ns, self_ns, call_ns, loop,"
+            " frames, framed_ns) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            SQL_INT(reading), SQL_INT(path), sql_whole(figures->count),
+            sql_whole(1e6 * figures->total_ms), sql_whole(1e6 * figures->self_ms),
+            sql_whole(1e6 * figures->calls_ms), loop, frames, framed_ns);
 }
 
 static void write_reading(struct writer *writer, const struct summary *summary, int64_t second)
@@ -178,6 +180,7 @@ static void write_summary(struct writer *writer, const struct heard_summary *hea
         write_reading(writer, summary, second);
     if (is_latest) {
         write_totals(writer);
+        write_gauge_ranges(writer);
         functions_store(store, writer->age.run, summary);
     }
     if (roll_up_admit(store, TABLE_SUMMARIES, &writer->age, second, summary->sequence))
