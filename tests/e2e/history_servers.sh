@@ -173,3 +173,13 @@ expect_json changes.json '.programs[0].heaviest | .[0].path == "/Logic" and .[0]
     (.[1:] | length > 0 and all(.other_loop == "main"))'
 profview changes --db order.db >out
 grep -q '^/Step .* main$' out || fail "the other loop is not named: $(cat out)"
+
+# A game's requests are left out of that list, and so take none of its ten places.
+with_logic 14 false | jq -c '.threads[0].paced = true | (.paths | length) as $first
+    | .contexts[-1].thread = 2 | .paths += [range(10) | {name: "Query \(.)"}]
+    | .threads |= [.[0], {name: "requests", marks_frames: true, requests: true,
+        frames: {count: 10, length_ns: 1e6, work_ns: 1e6}}, .[1], {name: "admin"}]
+    | .contexts += [range(10) | {path: ($first + .), thread: 3, request: true, run: [1, 1e5, 1e5]}]' |
+    profview record --db admin.db -
+profview changes --db admin.db --format json >changes.json
+expect_json changes.json '[.programs[0].heaviest[].path] == ["/Step", "/Step/Solve", "/Draw", "/Logic"]'

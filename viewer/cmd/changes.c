@@ -13,27 +13,6 @@ enum {
     HEAVIEST = 10
 };
 
-#define WEIGHT_COLUMNS(per_unit)                                                    \
-    {                                                                               \
-        {"path", "SCOPE", .kind = GRID_TEXT},                                       \
-            {"frame_ms", per_unit, GRID_FIGURE, .unit = UNIT_MS},                   \
-            {"frame_self_ms", "self", GRID_FIGURE, .unit = UNIT_MS, .spare = true}, \
-            {"total_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},                       \
-            {"avg_ms", "per call", GRID_FIGURE, .unit = UNIT_MS},                   \
-            {"speedup", NULL, GRID_FIGURE, .unit = UNIT_FACTOR},                    \
-            {"speedup_best", "speed-up", GRID_FIGURE, .unit = UNIT_FACTOR},         \
-            {"half_cut_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},                  \
-            {"half_cut_fps_best", NULL, GRID_FIGURE, .unit = UNIT_FPS},             \
-            {"half_cut_fps_high", NULL, GRID_FIGURE, .unit = UNIT_FPS},             \
-            {NULL, "half-cut", GRID_FIGURE, .unit = UNIT_FPS},                      \
-            {NULL, "at least", GRID_FIGURE, .unit = UNIT_FPS},                      \
-            {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},                       \
-            {"other_loop", "IN LOOP", .kind = GRID_TEXT},                           \
-    }
-
-static const struct grid_column frame_columns[] = WEIGHT_COLUMNS("per frame");
-static const struct grid_column request_columns[] = WEIGHT_COLUMNS("per request");
-
 static void add_weight(struct grid *grid, const struct figures *figures, const struct row *row)
 {
     const struct row_figures *in = &row->in[SPAN_RUN];
@@ -55,25 +34,21 @@ static void add_weight(struct grid *grid, const struct figures *figures, const s
     text_free(&path);
 }
 
-/* Only rows that go by requests if the headline does, and else by frames, so that one title fits.
- */
-static struct grid heaviest_grid(const struct summary *summary)
+/* Only the rows of loops of the headline's kind, frames or requests, so that one title fits. */
+static void add_heaviest(struct grid *grid, const struct summary *summary, bool serves)
 {
-    bool serves = loop_is_requests(summary, headline_loop(summary));
-    struct grid grid = serves ? GRID_OF(request_columns) : GRID_OF(frame_columns);
     struct figures figures = {0};
     row_order order = {0};
     or_die(figures_compute(&figures, summary,
                            (struct figures_request){TREE_FLAT, NO_INDEX, HALF_CUT, false}) &&
            column_sort_rows(&figures, COLUMN_SPEEDUP, &order));
-    for (size_t i = 0; i < order.count && i < HEAVIEST; i++) {
+    for (size_t i = 0; i < order.count && grid_row_count(grid) < HEAVIEST; i++) {
         const struct row *row = &figures.rows.items[order.items[i]];
         if (!isnan(row->in[SPAN_RUN].speedup) && loop_is_requests(summary, row->loop) == serves)
-            add_weight(&grid, &figures, row);
+            add_weight(grid, &figures, row);
     }
     array_free(&order);
     figures_free(&figures);
-    return grid;
 }
 
 /* A run that ended before its first frame says little. */
@@ -85,7 +60,7 @@ static const struct past_run *latest_with_frames(const run_group *runs)
     return runs->items[runs->count - 1];
 }
 
-static void print_weights(const struct past_run *run, const struct grid *weights)
+static void print_weights_heading(const struct past_run *run)
 {
     struct text rate = {0};
     if (run->loop.frames > 0) {
@@ -96,16 +71,51 @@ static void print_weights(const struct past_run *run, const struct grid *weights
     console_line(stdout, "%s: what weighs most in run %" PRId64 " on %s%s", run->program, run->id,
                  run->host, text_string(&rate));
     text_free(&rate);
-    if (weights->cells.count)
-        grid_print(weights, stdout);
 }
 
-static void print_shifts(const char *program, const struct grid *shifts, bool enough)
+/* This and the next add to `json`, or print if that is NULL. */
+static void report_weights(const struct past_run *run, const struct summary *summary, cJSON *json)
 {
+    bool serves = loop_is_requests(summary, headline_loop(summary));
+    const struct grid_column weight_columns[] = {
+        {"path", "SCOPE", .kind = GRID_TEXT},
+        {"frame_ms", serves ? "per request" : "per frame", GRID_FIGURE, .unit = UNIT_MS},
+        {"frame_self_ms", "self", GRID_FIGURE, .unit = UNIT_MS, .spare = true},
+        {"total_ms", NULL, GRID_FIGURE, .unit = UNIT_MS},
+        {"avg_ms", "per call", GRID_FIGURE, .unit = UNIT_MS},
+        {"speedup", NULL, GRID_FIGURE, .unit = UNIT_FACTOR},
+        {"speedup_best", "speed-up", GRID_FIGURE, .unit = UNIT_FACTOR},
+        {"half_cut_fps", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+        {"half_cut_fps_best", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+        {"half_cut_fps_high", NULL, GRID_FIGURE, .unit = UNIT_FPS},
+        {NULL, "half-cut", GRID_FIGURE, .unit = UNIT_FPS},
+        {NULL, "at least", GRID_FIGURE, .unit = UNIT_FPS},
+        {NULL, "at most", GRID_FIGURE, .unit = UNIT_FPS},
+        {"other_loop", "IN LOOP", .kind = GRID_TEXT},
+    };
+    struct grid weights = GRID_OF(weight_columns);
+    add_heaviest(&weights, summary, serves);
+    if (json) {
+        grid_add_json(&weights, json, "heaviest");
+    } else {
+        print_weights_heading(run);
+        if (grid_row_count(&weights))
+            grid_print(&weights, stdout);
+    }
+    grid_free(&weights);
+}
+
+static void report_shifts(const char *program, const struct grid *shifts, bool enough, cJSON *json)
+{
+    if (json) {
+        grid_add_json(shifts, json, "shifts");
+        return;
+    }
+    putchar('\n');
     if (!enough) {
         console_line(stdout, "%s: too little is recorded to find shifts; they take %d samples",
                      program, 2 * SHIFT_LEAST);
-    } else if (!shifts->cells.count) {
+    } else if (!grid_row_count(shifts)) {
         console_line(stdout, "%s: nothing shifted", program);
     } else {
         console_line(stdout, "%s: what shifted", program);
@@ -120,24 +130,21 @@ static void report_program(const struct query *query, const run_group *runs, cJS
     struct summary *summary = past_run_summary(query->store, latest->id);
     if (!summary)
         return;
-    struct grid weights = heaviest_grid(summary), shifts = shifts_grid();
+    struct grid shifts = shifts_grid();
     struct shift_listener listener = {shifts_add, &shifts};
     bool enough =
         stored_shifts_find(query->store, runs, &query->filter, listener) >= 2 * SHIFT_LEAST;
     shifts_sort(&shifts);
-    if (programs) {
-        cJSON *program = json_add_object(programs, NULL);
-        json_add_string(program, "name", latest->program);
-        json_add_number(program, "run", (double)latest->id);
-        json_add_number(program, "uncapped_fps", latest->loop.uncapped_fps);
-        grid_add_json(&weights, program, "heaviest");
-        grid_add_json(&shifts, program, "shifts");
-    } else if (!store_error(query->store)) {
-        print_weights(latest, &weights);
-        putchar('\n');
-        print_shifts(latest->program, &shifts, enough);
+    cJSON *json = programs ? json_add_object(programs, NULL) : NULL;
+    if (json) {
+        json_add_string(json, "name", latest->program);
+        json_add_number(json, "run", (double)latest->id);
+        json_add_number(json, "uncapped_fps", latest->loop.uncapped_fps);
     }
-    grid_free(&weights);
+    if (!store_error(query->store)) {
+        report_weights(latest, summary, json);
+        report_shifts(latest->program, &shifts, enough, json);
+    }
     grid_free(&shifts);
     summary_free(summary);
 }

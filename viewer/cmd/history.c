@@ -83,7 +83,7 @@ static enum status list_runs(const struct query *query)
     struct grid runs = GRID_OF(run_columns), children = GRID_OF(run_columns);
     ARRAY_FOR_EACH (run, &query->runs)
         add_run((*run)->is_child ? &children : &runs, *run);
-    size_t child_count = children.cells.count / children.column_count;
+    size_t child_count = grid_row_count(&children);
     if (query->json) {
         cJSON *root = json_new();
         grid_add_json(&runs, root, "runs");

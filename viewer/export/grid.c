@@ -97,7 +97,7 @@ void grid_print(const struct grid *grid, FILE *out)
 
     struct text text = {0};
     text_table_write_row(&table, 0, indent, &text);
-    for (size_t row = 0; row * count < grid->cells.count; row++) {
+    for (size_t row = 0; row < grid_row_count(grid); row++) {
         const struct grid_cell *cells = &grid->cells.items[row * count];
         if (indent && (!row || strcmp(cells[heading].text, (cells - count)[heading].text) != 0)) {
             text_add_printable(&text, cells[heading].text);
@@ -134,6 +134,6 @@ void grid_add_row_json(const struct grid *grid, size_t row, cJSON *object)
 void grid_add_json(const struct grid *grid, cJSON *parent, const char *key)
 {
     cJSON *rows = json_add_array(parent, key);
-    for (size_t row = 0; row < grid->cells.count / grid->column_count; row++)
+    for (size_t row = 0; row < grid_row_count(grid); row++)
         grid_add_row_json(grid, row, json_add_object(rows, NULL));
 }

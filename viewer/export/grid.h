@@ -40,6 +40,11 @@ struct grid {
 
 #define GRID_OF(fixed_columns) ((struct grid){fixed_columns, COUNT_OF(fixed_columns), {0}})
 
+static inline size_t grid_row_count(const struct grid *grid)
+{
+    return grid->cells.count / grid->column_count;
+}
+
 /* Takes one cell for each column, and copies their text. */
 void grid_add_row(struct grid *grid, const struct grid_cell *cells);
 void grid_free(struct grid *grid);

@@ -85,7 +85,7 @@ static int row_compare(const void *left, const void *right)
 void shifts_sort(struct grid *grid)
 {
     if (grid->cells.count)
-        qsort(grid->cells.items, grid->cells.count / grid->column_count,
+        qsort(grid->cells.items, grid_row_count(grid),
               grid->column_count * sizeof *grid->cells.items, row_compare);
 }
 
