@@ -54,6 +54,8 @@ expect_exit 2 "has a scope '/Nothing'" profview history /Nothing
 profview history --run 1 --format json '(length)' >path.json
 expect_json path.json '.path == "(length)" and (.programs[0] | .per == "frame" and
     (.samples | length >= 8 and all(.mean_ms - 16.67 | fabs < 0.1)))'
+refused "has a scope '(length) audio'" profview history '(length) audio'
+refused '(length) has no frames' profview history --run 5 '(length)'
 
 # A scope that turns up late cost nothing before, and as much in all as the run's report says.
 profview history --format json /Load/Solve >path.json

@@ -1,5 +1,4 @@
 /* profview history PATH: finds the scope, and plots it for each program that has it. */
-
 #include "viewer/base/datetime.h"
 #include "viewer/base/or_die.h"
 #include "viewer/chart/plot.h"
@@ -11,6 +10,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <sys/param.h>
 
 #define NOTHING_MEASURED "%s has no frames or ended calls in the runs and time asked for"
 
@@ -53,13 +53,14 @@ static bool path_fits(const char *path, const char *typed)
     return path_match(path, typed) != MATCH_NONE;
 }
 
-/* NULL, having said why, unless one path matches best. */
-static const struct series *find_scope(const struct series_table *all, const char *typed)
+/* NULL, having said why, unless one path matches `wanted` best. Messages name `typed`. */
+static const struct series *find_scope(const struct series_table *all, const char *wanted,
+                                       const char *typed)
 {
     const struct series *best = NULL, *tied = NULL;
     enum match best_match = MATCH_NONE;
     ARRAY_FOR_EACH (scope, &all->scopes) {
-        enum match match = path_match(scope->path, typed);
+        enum match match = path_match(scope->path, wanted);
         if (match > best_match) {
             best = scope;
             best_match = match;
@@ -68,8 +69,8 @@ static const struct series *find_scope(const struct series_table *all, const cha
             tied = scope;
         }
     }
-    if (!best && path_match(FRAME_PATH, typed))
-        command_error(NOTHING_MEASURED, FRAME_PATH);
+    if (!best && path_match(FRAME_PATH, wanted))
+        command_error(NOTHING_MEASURED, typed);
     else if (!best)
         command_error("no run that matches has a scope '%s'; `profview history --run RUN` shows a "
                       "run's scopes",
@@ -82,8 +83,7 @@ static const struct series *find_scope(const struct series_table *all, const cha
 static struct plot_shape plot_shape_for(int height)
 {
     int width = console_width(stdout) ? console_width(stdout) : USUAL_WIDTH;
-    width = width < LEAST_WIDTH ? LEAST_WIDTH : width;
-    return (struct plot_shape){width < MOST_WIDTH ? width : MOST_WIDTH, height,
+    return (struct plot_shape){MIN(MAX(width, LEAST_WIDTH), MOST_WIDTH), height,
                                plot_locale_charset()};
 }
 
@@ -100,8 +100,7 @@ static void write_trend(const struct scope_history *history, struct text *out)
     int64_t end_ms = INT64_MIN;
     ARRAY_FOR_EACH (sample, &history->samples) {
         const struct sample *time = &sample->time;
-        int64_t sample_end_ms = time->time_ms + (int64_t)(time->to_ms - time->from_ms);
-        end_ms = sample_end_ms > end_ms ? sample_end_ms : end_ms;
+        end_ms = MAX(end_ms, time->time_ms + (int64_t)(time->to_ms - time->from_ms));
     }
     struct text first = {0}, last = {0};
     datetime_write(history->samples.items[0].time.time_ms, &first);
@@ -292,7 +291,7 @@ enum status history_path(const struct query *query, const char *path, const char
               path + (is_length ? strlen(LENGTH_PATH) : 0));
     struct series_table all = {0};
     samples_find_scopes(query->store, &query->runs, path_fits, text_string(&work), &all);
-    struct path_query asked = {query, find_scope(&all, text_string(&work)), .by = by};
+    struct path_query asked = {query, find_scope(&all, text_string(&work), path), .by = by};
     enum status status = STATUS_ERROR;
     if (asked.scope)
         status = is_length && path_is_frames(asked.scope->path) ? print_lengths(asked, asked.scope)
