@@ -151,10 +151,9 @@ for host in other.example localhost.other.example 127.0.0.1.other.example:7690 1
     ! grep -q libprof_ page || fail "the host $host gets figures"
 done
 
-! profview metrics --serve "$exporter" game.jsonl 2>err || fail "two exporters share a port"
-expect_text err 'Address already in use'
-! profview metrics --serve 0 missing.jsonl 2>err || fail "a missing file is no error"
-expect_text err missing.jsonl
+refused 'Address already in use' profview metrics --serve "$exporter" game.jsonl
+expect_exit 2 missing.jsonl profview metrics --serve 0 missing.jsonl
+expect_exit 2 'nothing to serve' profview metrics --serve 0 --name other game.jsonl
 
 kill -TERM "$exporter_pid"
 wait "$exporter_pid" || fail "the exporter ends with status $?: $(cat metrics.log)"

@@ -93,6 +93,8 @@ static enum status run(const struct invocation *invocation)
         .fleet = &exporter.fleet, .lock = &exporter.lock, .tick = tick, .context = &exporter};
     enum status status = batch_run(&invocation->sources, &batch);
     http_stop(&server);
+    if (status == STATUS_OK && !batch_interrupted())
+        status = command_error("nothing to serve: the sources hold no program that was asked for");
     series_budget_free(&exporter.budget);
     fleet_free(&exporter.fleet);
     return status;
