@@ -18,6 +18,7 @@ refused 'not a TCP address' profview relay --serve example
 refused 'not a TCP address' profview relay --listen :65536
 refused 'not a TCP address' profview relay tcp://::1:7600
 refused 'port 0' profview relay --to :0
+refused 'cannot write .: Is a directory' profview run --output . sample_recording
 for source in http://localhost localhost:7600 game@localhost; do
     refused 'write ssh://[USER@]HOST or tcp://HOST:PORT' profview relay "$source"
 done

@@ -1,4 +1,4 @@
-/* profview run: becomes a program, with the library preloaded. */
+/* profview run: executes a program with the library preloaded. */
 #include "viewer/cmd/command.h"
 
 #include "preload/interface.h"
@@ -54,7 +54,7 @@ static bool find_program(const char *name, struct text *path)
     return command_refuse("there is no program '%s' in PATH", name);
 }
 
-/* It would run, and never show. */
+/* Without this check, such a program would run but never be profiled. */
 static bool takes_preload(const char *path)
 {
     const char *obstacle = preload_obstacle(path);
@@ -113,6 +113,21 @@ static bool set_preload(void)
     return found;
 }
 
+/* 0, or why not as an errno. A folder with %p in its name is not known yet. */
+static int check_writable(const char *path)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        return EISDIR;
+    int error = access(path, W_OK) == 0 ? 0 : errno;
+    if (error != ENOENT)
+        return error;
+    char *copy = or_die(strdup(path)), *folder = dirname(copy);
+    error = strstr(folder, "%p") || access(folder, W_OK) == 0 ? 0 : errno;
+    free(copy);
+    return error;
+}
+
 /* Made absolute, since a launcher is apt to change its folder. */
 static bool set_output(const char *file)
 {
@@ -123,17 +138,12 @@ static bool set_output(const char *file)
         return command_refuse("cannot find the current folder: %s", strerror(errno));
     struct text path = {0};
     text_addf(&path, "%s%s%s", folder, *folder ? "/" : "", file);
-    char *copy = or_die(strdup(text_string(&path)));
+    int error = check_writable(text_string(&path));
     set_variable("PROF_OUTPUT", &path);
-    bool writable = access(copy, W_OK) == 0 ||
-                    (errno == ENOENT && (strstr(dirname(copy), "%p") || access(copy, W_OK) == 0));
-    if (!writable)
-        command_error("cannot write %s: %s", file, strerror(errno));
-    free(copy);
-    return writable;
+    return !error || command_refuse("cannot write %s: %s", file, strerror(error));
 }
 
-static void become(const char *path, const struct invocation *invocation)
+static void exec_program(const char *path, const struct invocation *invocation)
 {
     struct text pid = {0};
     text_addf(&pid, "%d", (int)getpid());
@@ -157,7 +167,7 @@ static enum status run(const struct invocation *invocation)
     struct text path = {0};
     if (find_program(invocation->operands.items[0], &path) && takes_preload(text_string(&path)) &&
         (!output || set_output(output)) && set_preload())
-        become(text_string(&path), invocation);
+        exec_program(text_string(&path), invocation);
     text_free(&path);
     return STATUS_ERROR;
 }
@@ -165,7 +175,7 @@ static enum status run(const struct invocation *invocation)
 const struct command run_command = {
     .name = "run",
     .operands = "PROGRAM [ARGUMENT...]",
-    .purpose = "become a program, profiled and sampled without a rebuild",
+    .purpose = "run a program, profiled and sampled without a rebuild",
     .takes_program = true,
     .options = options,
     .run = run,
