@@ -169,7 +169,7 @@ static enum status answer(const struct query *query, void *unused)
     if (root)
         json_print(root, stdout);
     else if (!groups.count)
-        command_error("%s: no recorded run matches", store_path(query->store));
+        query_no_match(query);
     run_groups_free(&groups);
     return STATUS_OK;
 }

@@ -47,7 +47,6 @@ bool command_number(const struct invocation *invocation, size_t option, double l
         *value = number;
         return true;
     }
-    command_error("--%s takes a number from %.10g to %.10g, not '%s'",
-                  invocation->command->options[option].name, least, most, given);
-    return false;
+    return command_refuse("--%s takes a number from %.10g to %.10g, not '%s'",
+                          invocation->command->options[option].name, least, most, given);
 }

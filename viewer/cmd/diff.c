@@ -25,7 +25,7 @@ struct side_reader {
     struct part part;
 };
 
-static bool take_event(void *unused, const struct arrival *arrival, struct process *process)
+static bool take_summary(void *unused, const struct arrival *arrival, struct process *process)
 {
     (void)unused;
     (void)arrival;
@@ -40,7 +40,7 @@ static bool read_file(const struct invocation *invocation, const char *file,
     const char *source = strcmp(file, "local") == 0 ? "./local" : file;
     struct source_options options = {.sources = {&source, 1, 1},
                                      .name = invocation->values[OPTION_NAME]};
-    struct batch batch = {.fleet = reader->side, .part = &reader->part, .take = take_event};
+    struct batch batch = {.fleet = reader->side, .part = &reader->part, .take = take_summary};
     return batch_run(&options, &batch) == STATUS_OK && !batch_interrupted();
 }
 
@@ -77,7 +77,20 @@ static const char *after_prefix(const char *text, const char *prefix)
     return text_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
-static bool read_side(const struct invocation *invocation, const char *operand, struct fleet *side)
+static enum status empty_side_error(const char *operand, bool is_file, const char *name,
+                                    const struct part *part)
+{
+    if (part->left_out)
+        return options_empty_part_error(part, operand);
+    if (name)
+        return command_error("%s: it has no run of a program named '%s'", operand, name);
+    if (is_file)
+        return command_error("%s: it holds no summary to compare", operand);
+    return command_error("%s: no such recorded run; `profview history` lists them", operand);
+}
+
+static bool read_side(const struct invocation *invocation, const char *operand, struct part part,
+                      struct fleet *side)
 {
     struct run_filter filter = any_run;
     filter.program = invocation->values[OPTION_NAME];
@@ -86,29 +99,16 @@ static bool read_side(const struct invocation *invocation, const char *operand, 
     filter.run = operand[strspn(operand, "0123456789")] ? after_prefix(operand, "run:") : operand;
 
     bool is_file = strcmp(operand, "-") == 0 || access(operand, F_OK) == 0;
-    if (!is_file && !filter.build && !filter.host && !filter.run) {
-        command_error("%s: no such file; a recorded run is a number, build:BUILD or host:HOST",
-                      operand);
-        return false;
-    }
-    struct side_reader reader = {.side = side};
-    bool ok = options_read_part(invocation, OPTION_PART, &reader.part) &&
-              (is_file ? read_file(invocation, operand, &reader)
-                       : read_runs(invocation, &filter, &reader));
-    if (ok && !side->processes.count && reader.part.left_out) {
-        options_empty_part_error(&reader.part, operand);
-        ok = false;
-    }
+    if (!is_file && !filter.build && !filter.host && !filter.run)
+        return command_refuse(
+            "%s: no such file; a recorded run is a number, build:BUILD or host:HOST", operand);
+    struct side_reader reader = {side, part};
+    bool ok =
+        is_file ? read_file(invocation, operand, &reader) : read_runs(invocation, &filter, &reader);
+    if (ok && !side->processes.count)
+        empty_side_error(operand, is_file, filter.program, &reader.part);
     part_clear(&reader.part);
-    if (!ok)
-        return false;
-    if (!side->processes.count && filter.program)
-        command_error("%s: it has no run of a program named '%s'", operand, filter.program);
-    else if (!side->processes.count)
-        command_error(is_file ? "%s: it holds no summary to compare"
-                              : "%s: no such recorded run; `profview history` lists them",
-                      operand);
-    return side->processes.count > 0;
+    return ok && side->processes.count;
 }
 
 static void print_excuses(const struct compared_program *program, double percent)
@@ -162,23 +162,22 @@ static bool read_limit(const struct invocation *invocation, double *percent)
     char *end;
     *percent = strtod(given, &end);
     bool ok = end > given && (!*end || strcmp(end, "%") == 0) && *percent >= 0 && *percent < 1e9;
-    if (!ok)
-        command_error("--fail-above takes a percentage such as 10, not '%s'", given);
-    return ok;
+    return ok || command_refuse("--fail-above takes a percentage such as 10, not '%s'", given);
 }
 
 static enum status diff_run(const struct invocation *invocation)
 {
     double percent = NAN;
+    struct part part;
     if (invocation->operands.count != 2)
         return command_error("diff takes two recordings or recorded runs: profview diff A B");
-    if (!read_limit(invocation, &percent))
+    if (!read_limit(invocation, &percent) || !options_read_part(invocation, OPTION_PART, &part))
         return STATUS_ERROR;
 
     struct fleet before = side_new(), after = side_new();
     enum status status = STATUS_ERROR;
-    if (read_side(invocation, invocation->operands.items[0], &before) &&
-        read_side(invocation, invocation->operands.items[1], &after)) {
+    if (read_side(invocation, invocation->operands.items[0], part, &before) &&
+        read_side(invocation, invocation->operands.items[1], part, &after)) {
         comparison programs = comparison_make(&before, &after);
         if (option_is_json(invocation, OPTION_FORMAT))
             differences_print_json(&programs, percent, stdout);

@@ -95,7 +95,7 @@ static enum status list_runs(const struct query *query)
             printf("and %zu child%s, which --name '*" CHILD_SUFFIX "' lists\n", child_count,
                    child_count > 1 ? "ren" : "");
     } else {
-        command_error("%s: no recorded run matches", store_path(query->store));
+        query_no_match(query);
     }
     grid_free(&runs);
     grid_free(&children);
@@ -124,7 +124,7 @@ static void write_line(void *stream, const char *json)
 static enum status export_runs(const struct query *query, void *stream)
 {
     if (!query->runs.count)
-        return command_error("%s: no recorded run matches", store_path(query->store));
+        return query_no_match(query);
     ARRAY_FOR_EACH (run, &query->runs)
         past_run_replay(query->store, (*run)->id, write_line, stream);
     return STATUS_OK;

@@ -15,9 +15,8 @@ static bool read_period(const struct invocation *invocation, size_t option, stru
 {
     const char *given = invocation->values[option];
     const char *fault = given ? datetime_parse(given, 1000 * (int64_t)time(NULL), period) : NULL;
-    if (fault)
-        command_error("--%s: '%s' %s", invocation->command->options[option].name, given, fault);
-    return !fault;
+    return !fault ||
+           command_refuse("--%s: '%s' %s", invocation->command->options[option].name, given, fault);
 }
 
 bool options_read_times(const struct invocation *invocation, size_t option, int64_t *since_ms,

@@ -9,6 +9,11 @@ bool query_wants_children(const struct query *query)
     return true;
 }
 
+enum status query_no_match(const struct query *query)
+{
+    return command_error("%s: no recorded run matches", store_path(query->store));
+}
+
 static bool read_filter(const struct invocation *invocation, struct run_filter *filter)
 {
     const char *const *values = invocation->values;

@@ -40,5 +40,8 @@ enum status query_run(const struct invocation *invocation,
                       enum status (*answer)(const struct query *query, void *context),
                       void *context);
 
+/* Says that the options pick no run. Returns STATUS_ERROR. */
+enum status query_no_match(const struct query *query);
+
 /* Whether to show children as if they were runs: only where nothing else was picked. */
 bool query_wants_children(const struct query *query);

@@ -137,7 +137,8 @@ const struct command record_command = {
         (const struct command_option[OPTION_COUNT + 1]){
             [OPTION_DB] = DB_OPTION,
             [OPTION_FOR] = {"for", "SECONDS", "stop after this long (default: at Ctrl-C)"},
-            [OPTION_FORMAT] = {"format", "text|json", "how to print those (default: text)"},
+            [OPTION_FORMAT] = {"format", "text|json",
+                               "how to print alerts and shifts (default: text)"},
         },
     .run = record_run,
 };

@@ -1,5 +1,4 @@
 /* profview without a command: joins the sources and the keyboard to the live viewer. */
-
 #include "viewer/cmd/command.h"
 #include "viewer/cmd/view_feed.h"
 
