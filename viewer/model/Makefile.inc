@@ -8,6 +8,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/change/lengths.c viewer/model/change/lengths.h \
 	viewer/model/change/load.c viewer/model/change/load.h \
 	viewer/model/change/load_log.c viewer/model/change/load_log.h \
+	viewer/model/change/loop_identity.c viewer/model/change/loop_identity.h \
 	viewer/model/change/machine.c viewer/model/change/machine.h \
 	viewer/model/change/measure.c viewer/model/change/measure.h \
 	viewer/model/change/moves.c viewer/model/change/moves.h \

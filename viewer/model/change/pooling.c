@@ -1,10 +1,9 @@
-/* Pools runs, weighted by their frames or requests, and finds each loop again in other runs. */
+/* Pools runs, weighted by their frames or requests. */
 #include "viewer/model/change/pooling.h"
 
 #include "protocol/containers/keyed.h"
 #include "viewer/base/or_die.h"
 #include "viewer/model/change/moves.h"
-#include "viewer/model/names.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
@@ -27,58 +26,12 @@ static uint32_t index_by_id(struct pooling *pooling, uint64_t id, const char *pa
     return (uint32_t)(pooled - pooling->scopes.items);
 }
 
-static void add_id(struct id_set *set, uint64_t id)
-{
-    *or_die(keyed_item(&set->ids, &set->indexes, id)) = id;
-}
-
-static void loop_scopes_add(struct loop_scopes *ids, const struct figures *figures, uint32_t thread)
-{
-    const struct summary *summary = figures->summary;
-    struct map of_other_loops = {0};
-    for (int of_own = 0; of_own < 2; of_own++) {
-        for (size_t i = 0; i < summary->contexts.count; i++) {
-            const struct summary_context *context = &summary->contexts.items[i];
-            uint64_t id = figures->rows.items[figures->row_of_context.items[i]].id;
-            if (!context->in[SPAN_RUN].calls.count || (context->thread == thread) != of_own)
-                continue;
-            if (!of_own && summary->threads.items[context->thread].marks_frames)
-                or_die(map_put(&of_other_loops, id, true));
-            if (of_own && context->caller == NO_INDEX)
-                add_id(&ids->top, id);
-            if (of_own && !map_find(&of_other_loops, id))
-                add_id(&ids->own, id);
-        }
-    }
-    map_free(&of_other_loops);
-}
-
-static void loop_scopes_free(struct loop_scopes *ids)
-{
-    array_free(&ids->top.ids);
-    map_free(&ids->top.indexes);
-    array_free(&ids->own.ids);
-    map_free(&ids->own.indexes);
-}
-
-/* Of the ids in either set, the part that is in both. */
-static double part_shared(const struct id_set *set, const struct id_set *other)
-{
-    double shared = 0;
-    ARRAY_FOR_EACH (id, &set->ids)
-        shared += map_find(&other->indexes, *id) != NULL;
-    return shared / fmax((double)(set->ids.count + other->ids.count) - shared, 1);
-}
-
-/* What a loop runs says most about it, then its name, and last that it leads. 0 if nothing fits. */
+/* The same path, as when both lead, counts for less than the same name. 0 if nothing fits. */
 static double likeness(struct run_pooler *run, const struct listed_scope *loop,
-                       const struct loop_scopes *ids, const struct pooled_scope *known)
+                       const struct loop_identity *identity, const struct pooled_scope *known)
 {
-    const char *name = run->list.figures.summary->threads.items[loop->thread].name;
-    return 4 * part_shared(&ids->top, &known->scopes.top) +
-           2 * part_shared(&ids->own, &known->scopes.own) +
-           (known->name_key == thread_name_key(name)) +
-           0.5 * (strcmp(known->path, scope_list_path(&run->list, loop)) == 0);
+    bool same_path = strcmp(known->path, scope_list_path(&run->list, loop)) == 0;
+    return loop_identity_likeness(identity, &known->identity) + 0.5 * same_path;
 }
 
 struct loop_match {
@@ -87,7 +40,7 @@ struct loop_match {
     double likeness;
 };
 
-static int likest_first(const void *left, const void *right)
+static int most_alike_first(const void *left, const void *right)
 {
     const struct loop_match *a = left, *b = right;
     if (a->likeness != b->likeness)
@@ -109,15 +62,15 @@ static void match_loops(struct run_pooler *run)
     ARRAY_FOR_EACH (loop, &run->list.scopes) {
         if (!is_frame_loop(run, loop))
             continue;
-        struct loop_scopes ids = {0};
-        loop_scopes_add(&ids, &run->list.figures, loop->thread);
+        struct loop_identity identity = {0};
+        loop_identity_add_run(&identity, &run->list.figures, loop->thread);
         for (uint32_t i = 0; i < pooling->scopes.count; i++)
             if (path_is_frames(pooling->scopes.items[i].path))
                 *or_die(array_push(&matches)) = (struct loop_match){
-                    loop, i, likeness(run, loop, &ids, &pooling->scopes.items[i])};
-        loop_scopes_free(&ids);
+                    loop, i, likeness(run, loop, &identity, &pooling->scopes.items[i])};
+        loop_identity_free(&identity);
     }
-    array_sort(&matches, likest_first);
+    array_sort(&matches, most_alike_first);
     struct map taken = {0};
     ARRAY_FOR_EACH (match, &matches)
         if (match->likeness > 0 && !map_find(&taken, match->index) &&
@@ -167,8 +120,7 @@ static void pool_frame_loop(struct run_pooler *run, const struct listed_scope *l
                             struct pooled_scope *pooled)
 {
     const struct summary *summary = run->list.figures.summary;
-    loop_scopes_add(&pooled->scopes, &run->list.figures, loop->thread);
-    pooled->name_key = thread_name_key(summary->threads.items[loop->thread].name);
+    loop_identity_add_run(&pooled->identity, &run->list.figures, loop->thread);
     struct lengths **lengths = &pooled->sides[run->side].lengths;
     *lengths = *lengths ? *lengths : or_die(calloc(1, sizeof **lengths));
     lengths_merge(*lengths, &run->samples->lengths.items[loop_number(summary, loop->thread)]);
@@ -325,7 +277,7 @@ void pooling_free(struct pooling *pooling)
 {
     ARRAY_FOR_EACH (scope, &pooling->scopes) {
         free(scope->path);
-        loop_scopes_free(&scope->scopes);
+        loop_identity_free(&scope->identity);
         free(scope->sides[0].lengths);
         free(scope->sides[1].lengths);
     }

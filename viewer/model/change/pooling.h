@@ -2,23 +2,15 @@
 #pragma once
 
 #include "viewer/model/change/load.h"
+#include "viewer/model/change/loop_identity.h"
 #include "viewer/model/change/side.h"
-
-struct id_set {
-    ARRAY(uint64_t) ids;
-    struct map indexes;
-};
 
 /* A path or a loop. */
 struct pooled_scope {
     char *path;
     bool idle, is_loop;
     enum exposure exposure;
-    struct loop_scopes {
-        struct id_set top; /* the ids of the rows that it enters outside any other, */
-        struct id_set own; /* and of those that no other loop of its run does */
-    } scopes;              /* of a loop */
-    uint64_t name_key;     /* of a loop's thread */
+    struct loop_identity identity; /* of a loop of frames */
     struct pooled_side {
         struct cost_stats stats;
         uint32_t unit; /* the pooled scope whose calls its units are, unless those are its own */
