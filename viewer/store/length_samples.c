@@ -25,7 +25,7 @@ static uint32_t find_by_path(const struct summary *summary, const char *loop_pat
     if (strcmp(loop_path, FRAME_PATH) == 0)
         return leading_frame_loop(summary);
     for (uint32_t i = 0; i < summary->threads.count; i++)
-        if (cost_unit(cost_of_loop(summary, i)) == PER_FRAME &&
+        if (loop_has_frames(summary, i) &&
             strcmp(summary->threads.items[i].name, loop_path + sizeof FRAME_PATH) == 0)
             return i;
     return NO_INDEX;
@@ -34,7 +34,7 @@ static uint32_t find_by_path(const struct summary *summary, const char *loop_pat
 static uint32_t find_by_number(const struct summary *summary, int64_t number)
 {
     for (uint32_t i = 0; i < summary->threads.count; i++)
-        if (cost_unit(cost_of_loop(summary, i)) == PER_FRAME && loop_number(summary, i) == number)
+        if (loop_has_frames(summary, i) && loop_number(summary, i) == number)
             return i;
     return NO_INDEX;
 }
@@ -55,16 +55,14 @@ static struct summary *latest_with(struct store *store, const struct past_run *r
     return NULL;
 }
 
-/* Of the whole run so far, for the loop with this key. */
-static struct cost length_of(const struct summary *summary, uint64_t key)
+/* Of the whole run so far. */
+static struct cost length_of(const struct summary *summary, uint32_t number)
 {
-    for (uint32_t i = 0; i < summary->threads.count; i++) {
-        struct cost work = cost_of_loop(summary, i);
-        if (work.loop == key)
-            return (struct cost){summary->threads.items[i].frames[SPAN_RUN].length_ns / 1e6,
-                                 work.units, 1};
-    }
-    return (struct cost){0};
+    uint32_t thread = find_by_number(summary, number);
+    if (thread == NO_INDEX)
+        return (struct cost){0};
+    const struct frame_counters *frames = &summary->threads.items[thread].frames[SPAN_RUN];
+    return (struct cost){frames->length_ns / 1e6, (double)frames->work.count, COST_OF_ANY_FRAMES};
 }
 
 bool length_samples_add(struct store *store, const struct past_run *run, const char *loop_path,
@@ -74,7 +72,7 @@ bool length_samples_add(struct store *store, const struct past_run *run, const c
     struct summary *latest = latest_with(store, run, loop_path, &thread);
     if (!latest)
         return false;
-    uint64_t key = cost_of_loop(latest, thread).loop;
+    uint32_t number = loop_number(latest, thread);
     summary_free(latest);
 
     int64_t left =
@@ -88,7 +86,7 @@ bool length_samples_add(struct store *store, const struct past_run *run, const c
         struct summary *summary = --left % stride ? NULL : decode(row);
         if (!summary)
             continue;
-        struct cost now = length_of(summary, key);
+        struct cost now = length_of(summary, number);
         double to_ms = (double)summary->uptime_ns / 1e6;
         int64_t end_ms = (int64_t)summary->time_ms;
         struct sample time = {from_ms, to_ms, end_ms - (int64_t)(to_ms - from_ms)};

@@ -39,11 +39,6 @@ static double start_ms(const struct summary *summary, uint32_t thread)
     return fmax((double)summary->uptime_ns - (double)loop->silent_ns - active_ns, 0) / 1e6;
 }
 
-static bool has_frames(const struct summary *summary, uint32_t thread)
-{
-    return cost_unit(cost_of_loop(summary, thread)) == PER_FRAME;
-}
-
 /* Loops keep their order, but one is listed only once it has ended a frame, and may then come
  * before others. So while one list has loops to spare, a loop is passed over if the next started
  * nearer. */
@@ -57,7 +52,7 @@ const struct stored_loop *loops_find(const stored_loops *loops, const struct sum
 
     ARRAY(uint32_t) heard = {0};
     for (uint32_t i = 0; i < summary->threads.count; i++)
-        if (has_frames(summary, i))
+        if (loop_has_frames(summary, i))
             *or_die(array_push(&heard)) = i;
     const struct stored_loop *found = NULL;
     for (size_t i = 0; i < heard.count && next < count;) {
@@ -139,9 +134,9 @@ static loop_paths choose_paths(struct store *store, int64_t run, struct scope_li
     for (size_t i = 0; i < list->scopes.count && !list->scopes.items[i].row; i++) {
         const struct listed_scope *loop = &list->scopes.items[i];
         *or_die(array_push(&paths)) = sql_path_id(store, scope_list_path(list, loop));
-        of_frames += has_frames(list->figures.summary, loop->thread);
+        of_frames += loop_has_frames(list->figures.summary, loop->thread);
     }
-    if (of_frames > 1 && has_frames(list->figures.summary, list->measures.leading))
+    if (of_frames > 1 && loop_has_frames(list->figures.summary, list->measures.leading))
         keep_former_paths(store, run, list, &paths);
     return paths;
 }

@@ -78,7 +78,7 @@ static void judge_by_mean(struct change *change, struct allowance allowance)
     if (verdict == VERDICT_NOISE && change->verdict == VERDICT_NOISE)
         return;
     change->verdict = verdict == VERDICT_NOISE ? allowance.verdict : verdict;
-    if (change->verdict != VERDICT_MOVED && change->verdict != VERDICT_LOAD)
+    if (!verdict_is_explained(change->verdict))
         change->basis = (struct change_basis){BY_NET, base_ms, change->after_ms, noise_ms};
 }
 

@@ -71,6 +71,12 @@ static inline bool verdict_is_change(enum verdict verdict)
     return verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
 }
 
+/* It differs by more than noise, but not because of its code. */
+static inline bool verdict_is_explained(enum verdict verdict)
+{
+    return verdict == VERDICT_MOVED || verdict == VERDICT_LOAD;
+}
+
 /* Absent if it was 0 before. */
 double change_basis_percent(const struct change *change);
 

@@ -63,11 +63,12 @@ static double fps_effect(const struct pooling *pooling, const struct compared_sc
     bool has_moved = change->basis.kind == BY_MEAN &&
                      fabs(after_ms - before_ms) >
                          2 * fabs(fmax(change->after_ms, 0) - fmax(change->before_ms, 0)) + 1e-6;
+    /* Other changes take back nearly all of the gain. */
     const struct pooled_side *loop = after->stats.sum.loop ? after : before;
     bool is_offset =
         work_ms < cost_mean_ms(pooling->scopes.items[loop->unit].sides[1].stats.sum) / 4;
     if (scope->idle || before_ms + after_ms == 0 || !(work_ms > 0) || changed_loops || against ||
-        has_moved || is_offset || change->verdict >= VERDICT_MOVED ||
+        has_moved || is_offset || verdict_is_explained(change->verdict) ||
         (scope->is_loop && isnan(change->judged_ms)))
         return NAN;
     return 1000 / work_ms - 1000 / scope->work_ms;

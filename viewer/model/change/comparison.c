@@ -59,7 +59,7 @@ static enum rank scope_rank(const struct compared_scope *scope)
         return RANK_OUTSIDE_FRAMES;
     if (scope->idle || scope->change.verdict <= VERDICT_NOISE)
         return RANK_UNCHANGED;
-    return scope->change.verdict >= VERDICT_MOVED ? RANK_EXPLAINED : RANK_CHANGED;
+    return verdict_is_explained(scope->change.verdict) ? RANK_EXPLAINED : RANK_CHANGED;
 }
 
 static double scope_weight(const struct compared_scope *scope)

@@ -11,6 +11,8 @@ struct cost {
 
 /* In the key of requests, and in no other. */
 #define COST_OF_REQUESTS (UINT64_C(1) << 63)
+/* A key of frames, for costs that are known to be of one loop. */
+#define COST_OF_ANY_FRAMES 1
 
 /* Where a scope has been measured in two ways, the later one here is used. */
 enum cost_unit {
@@ -35,8 +37,10 @@ static inline bool costs_are_of_other_loops(struct cost one, struct cost other)
 /* "call", "frame" or "request". */
 const char *cost_unit_name(enum cost_unit unit);
 
-/* Counts loops of frames from 1, and is 0 for the requests. It changes less often than a name.
- */
+/* Whether it is a loop of frames, and has ended one. `thread` may be NO_INDEX. */
+bool loop_has_frames(const struct summary *summary, uint32_t thread);
+
+/* Counts loops of frames from 1; the requests are 0. It changes less often than a name. */
 uint32_t loop_number(const struct summary *summary, uint32_t thread);
 
 /* A loop's work over its own frames or requests, in the whole run. `thread` may be NO_INDEX. */
