@@ -85,6 +85,8 @@ profview history --db family.db --name '* (child)' >out
 expect_text out 'server (child)'
 profview history --db family.db --name server /rdb/save >out
 expect_text out '/rdb/save in server (child): 3.00 s a call'
+profview history --db family.db --run "$(sql family.db 'SELECT id FROM runs WHERE pid = 6')" >out
+profview report --pid 6 family.jsonl | diff - out
 profview changes --db family.db --format json >changes.json
 expect_json changes.json '[.programs[].name] == ["server"]'
 expect_exit 0 '' profview diff --fail-above 10 --format json family.jsonl \

@@ -110,7 +110,7 @@ static enum status show_run(const struct query *query, const struct past_run *ru
     struct report_request request = REPORT_DEFAULT;
     request.format = query->json ? &report_json : &report_text;
     struct reported_run reported = {summary, run->state,
-                                    .unheard = !summary->last && strcmp(run->state, "gone") == 0};
+                                    .unheard = !summary->last && past_run_has_ended(run)};
     report_print_runs(&reported, 1, request, stdout);
     summary_free(summary);
     return STATUS_OK;

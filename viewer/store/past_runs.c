@@ -3,6 +3,7 @@
 
 #include "protocol/codec.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/fleet.h"
 #include "viewer/store/slow_frames.h"
 
 #include <fnmatch.h>
@@ -113,6 +114,21 @@ void past_runs_free(run_group *runs)
         free(run);
     }
     array_free(runs);
+}
+
+static bool has_state(const struct past_run *run, enum process_state state)
+{
+    return strcmp(run->state, process_state_name(state)) == 0;
+}
+
+bool past_run_is_live(const struct past_run *run)
+{
+    return has_state(run, PROCESS_RUNNING) || has_state(run, PROCESS_STALLED);
+}
+
+bool past_run_has_ended(const struct past_run *run)
+{
+    return has_state(run, PROCESS_EXITED) || has_state(run, PROCESS_GONE);
 }
 
 static struct summary *decode_latest(struct store *store, int64_t run, const char *json)

@@ -23,6 +23,10 @@ run_group past_runs_find(struct store *store, const struct run_filter *filter);
 run_group past_runs_latest(struct store *store, const char *program, int64_t most);
 void past_runs_free(run_group *runs);
 
+/* A run whose state is unknown is neither. */
+bool past_run_is_live(const struct past_run *run);
+bool past_run_has_ended(const struct past_run *run);
+
 /* The run's latest summary, with its worst stored slow frames. NULL once the store has failed. */
 struct summary *past_run_summary(struct store *store, int64_t run);
 

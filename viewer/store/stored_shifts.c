@@ -121,12 +121,6 @@ void shift_monitor_forget(struct shift_monitor *monitor, int64_t run)
     }
 }
 
-static bool has_state(const struct past_run *run, enum process_state one, enum process_state other)
-{
-    return strcmp(run->state, process_state_name(one)) == 0 ||
-           strcmp(run->state, process_state_name(other)) == 0;
-}
-
 /* False if one of the runs has to wait: while the run before it still sends, the two may turn out
  * to be concurrent. */
 static bool join_chain(struct shift_monitor *monitor, const run_group *runs, bool last,
@@ -137,9 +131,9 @@ static bool join_chain(struct shift_monitor *monitor, const run_group *runs, boo
         const uint64_t *first_second = map_find(&monitor->waiting, (uint64_t)run->id);
         if (!first_second)
             continue;
-        bool too_young = i + 1 == runs->count && run->uptime_ms < JOIN_AFTER_MS &&
-                         !has_state(run, PROCESS_EXITED, PROCESS_GONE);
-        bool in_doubt = earlier && has_state(earlier, PROCESS_RUNNING, PROCESS_STALLED);
+        bool too_young =
+            i + 1 == runs->count && run->uptime_ms < JOIN_AFTER_MS && !past_run_has_ended(run);
+        bool in_doubt = earlier && past_run_is_live(earlier);
         if (!last && (too_young || in_doubt))
             return false;
 
