@@ -7,8 +7,10 @@
 #include "viewer/source/preloadable.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -30,6 +32,25 @@ void profiled_read_file(struct text *out, const char *format, ...)
         text_add_bytes(out, bytes, (size_t)length);
     close(file);
     or_die(!out->failed);
+}
+
+/* A main thread that has left through pthread_exit is a zombie too, while the others run on. */
+static bool is_zombie(uint32_t pid)
+{
+    struct text status = {0};
+    profiled_read_file(&status, "/proc/%u/status", pid);
+    bool zombie = strstr(text_string(&status), "\nState:\tZ") &&
+                  strstr(text_string(&status), "\nThreads:\t1\n");
+    text_free(&status);
+    return zombie;
+}
+
+bool profiled_has_vanished(uint32_t pid)
+{
+    if (pid == 0 || pid > INT32_MAX)
+        return false;
+    /* Unlike /proc, which may hide other users' processes, this tells absent from forbidden. */
+    return (kill((pid_t)pid, 0) != 0 && errno == ESRCH) || is_zombie(pid);
 }
 
 static bool has_our_thread(uint32_t pid, struct text *scratch)

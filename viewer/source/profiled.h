@@ -21,6 +21,9 @@ struct profiled {
  * was started under `profview run` but could not be given the library. */
 void profiled_list(void (*take)(void *context, const struct profiled *program), void *context);
 
+/* Whether no process has this pid, or only a zombie whose parent has yet to wait for it. */
+bool profiled_has_vanished(uint32_t pid);
+
 /* Reads the whole of a small file, such as one in /proc. It is left empty on any failure. */
 void profiled_read_file(struct text *out, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

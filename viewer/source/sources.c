@@ -5,12 +5,10 @@
 #include "protocol/containers/text.h"
 #include "protocol/pid_space.h"
 #include "viewer/base/or_die.h"
+#include "viewer/source/profiled.h"
 #include "viewer/source/reader.h"
 #include "viewer/source/unseen.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
 #include <strings.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -197,32 +195,6 @@ bool sources_finished(const struct sources *sources)
     return true;
 }
 
-/* A main thread that has left through pthread_exit is a zombie too, while the others run on. */
-static bool is_zombie(uint32_t pid)
-{
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%u/status", pid);
-    FILE *status = fopen(line, "re");
-    if (!status)
-        return false;
-    bool zombie = false, alone = false;
-    while (!alone && fgets(line, sizeof line, status)) {
-        zombie |= text_starts_with(line, "State:\tZ");
-        alone = strcmp(line, "Threads:\t1\n") == 0;
-    }
-    fclose(status);
-    return zombie && alone;
-}
-
-/* Also true of a zombie, which has ended though its parent has not waited for it. */
-static bool pid_vanished(uint32_t pid)
-{
-    if (pid == 0 || pid > INT32_MAX)
-        return false;
-    /* Unlike /proc, which may hide other users' processes, this tells absent from forbidden. */
-    return (kill((pid_t)pid, 0) != 0 && errno == ESRCH) || is_zombie(pid);
-}
-
 static bool runs_here(const struct sources *sources, const struct summary *summary)
 {
     return sources->pid_space && summary->pid_space == sources->pid_space;
@@ -234,7 +206,7 @@ static bool is_still_writing(const struct sources *sources, const struct summary
 {
     uint64_t now_ms = (uint64_t)time(NULL) * 1000;
     return runs_here(sources, summary) && now_ms < summary->time_ms + STILL_WRITING_MS &&
-           !pid_vanished(summary->pid);
+           !profiled_has_vanished(summary->pid);
 }
 
 static void mark_process(const struct sources *sources, struct process *process, uint64_t now_ns)
@@ -251,7 +223,7 @@ static void mark_process(const struct sources *sources, struct process *process,
     if (source->waiting)
         process->recorded = false;
     if (!process->recorded && runs_here(sources, summary)) {
-        process->vanished = pid_vanished(summary->pid);
+        process->vanished = profiled_has_vanished(summary->pid);
         process->pid_lives = !process->vanished;
     }
 }
