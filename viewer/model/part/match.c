@@ -1,5 +1,4 @@
-/* Finds an earlier summary's threads, contexts and samples in a later one, and drops those that
- * have gained nothing. */
+/* Finds an earlier summary's threads, contexts and samples in a later one. */
 #include "viewer/model/part/subtract.h"
 
 #include "viewer/base/or_die.h"
@@ -151,53 +150,4 @@ void subtract_samples(const struct subtraction *subtraction)
     }
     array_free(&keys);
     map_free(&by_key);
-}
-
-/* Returns for each former context 1 + its index now, or 0. */
-static index_list drop_contexts(struct summary *summary)
-{
-    struct summary_context *contexts = summary->contexts.items;
-    index_list kept = {0};
-    or_die(array_resize(&kept, summary->contexts.count));
-    for (size_t i = kept.count; i--;) {
-        kept.items[i] |= contexts[i].in[SPAN_RUN].calls.count || contexts[i].in[SPAN_RUN].self_ns;
-        if (kept.items[i] && contexts[i].caller != NO_INDEX)
-            kept.items[contexts[i].caller] = true;
-    }
-    summary->contexts.count = 0;
-    for (size_t i = 0; i < kept.count; i++) {
-        if (!kept.items[i])
-            continue;
-        if (contexts[i].caller != NO_INDEX)
-            contexts[i].caller = kept.items[contexts[i].caller] - 1;
-        contexts[summary->contexts.count++] = contexts[i];
-        kept.items[i] = (uint32_t)summary->contexts.count;
-    }
-    return kept;
-}
-
-void summary_drop_empty(struct summary *summary)
-{
-    struct summary_sample *samples = summary->samples.items;
-    index_list contexts = drop_contexts(summary), kept = {0};
-    or_die(array_resize(&kept, summary->samples.count));
-    for (size_t i = kept.count; i--;) {
-        uint32_t context = samples[i].context;
-        if (context && context <= contexts.count)
-            samples[i].context = contexts.items[context - 1];
-        kept.items[i] |= samples[i].self_ns[SPAN_RUN] && (samples[i].context || !context);
-        if (kept.items[i] && samples[i].caller)
-            kept.items[samples[i].caller - 1] = true;
-    }
-    summary->samples.count = 0;
-    for (size_t i = 0; i < kept.count; i++) {
-        if (!kept.items[i])
-            continue;
-        if (samples[i].caller)
-            samples[i].caller = kept.items[samples[i].caller - 1];
-        samples[summary->samples.count++] = samples[i];
-        kept.items[i] = (uint32_t)summary->samples.count;
-    }
-    array_free(&contexts);
-    array_free(&kept);
 }

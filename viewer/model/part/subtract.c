@@ -121,8 +121,58 @@ static void take_counters(const struct subtraction *subtraction)
     }
 }
 
+/* Returns for each former context 1 + its index now, or 0. */
+static index_list drop_contexts(struct summary *summary)
+{
+    struct summary_context *contexts = summary->contexts.items;
+    index_list kept = {0};
+    or_die(array_resize(&kept, summary->contexts.count));
+    for (size_t i = kept.count; i--;) {
+        kept.items[i] |= contexts[i].in[SPAN_RUN].calls.count || contexts[i].in[SPAN_RUN].self_ns;
+        if (kept.items[i] && contexts[i].caller != NO_INDEX)
+            kept.items[contexts[i].caller] = true;
+    }
+    summary->contexts.count = 0;
+    for (size_t i = 0; i < kept.count; i++) {
+        if (!kept.items[i])
+            continue;
+        if (contexts[i].caller != NO_INDEX)
+            contexts[i].caller = kept.items[contexts[i].caller] - 1;
+        contexts[summary->contexts.count++] = contexts[i];
+        kept.items[i] = (uint32_t)summary->contexts.count;
+    }
+    return kept;
+}
+
+/* Removes the contexts and samples that are left with nothing. */
+static void drop_empty(struct summary *summary)
+{
+    struct summary_sample *samples = summary->samples.items;
+    index_list contexts = drop_contexts(summary), kept = {0};
+    or_die(array_resize(&kept, summary->samples.count));
+    for (size_t i = kept.count; i--;) {
+        uint32_t context = samples[i].context;
+        if (context && context <= contexts.count)
+            samples[i].context = contexts.items[context - 1];
+        kept.items[i] |= samples[i].self_ns[SPAN_RUN] && (samples[i].context || !context);
+        if (kept.items[i] && samples[i].caller)
+            kept.items[samples[i].caller - 1] = true;
+    }
+    summary->samples.count = 0;
+    for (size_t i = 0; i < kept.count; i++) {
+        if (!kept.items[i])
+            continue;
+        if (samples[i].caller)
+            samples[i].caller = kept.items[samples[i].caller - 1];
+        samples[summary->samples.count++] = samples[i];
+        kept.items[i] = (uint32_t)summary->samples.count;
+    }
+    array_free(&contexts);
+    array_free(&kept);
+}
+
 /* A kept frame is exact, where the histogram is only close. */
-static void sharpen(uint64_t *max_ns, uint64_t exact_ns)
+static void refine_max(uint64_t *max_ns, uint64_t exact_ns)
 {
     if (histogram_bucket(exact_ns) == histogram_bucket(*max_ns))
         *max_ns = exact_ns;
@@ -146,8 +196,8 @@ static void take_slow_frames(struct summary *summary)
             work_ns = frame->thread == thread ? MAX(work_ns, frame->work_ns) : work_ns;
             length_ns = frame->thread == thread ? MAX(length_ns, frame->length_ns) : length_ns;
         }
-        sharpen(&frames->work.max_ns, work_ns);
-        sharpen(&frames->max_length_ns, length_ns);
+        refine_max(&frames->work.max_ns, work_ns);
+        refine_max(&frames->max_length_ns, length_ns);
     }
 }
 
@@ -204,13 +254,13 @@ static void take_gauges(struct summary *summary, const struct summary *earlier)
 
 void summary_subtract(struct summary *summary, const struct summary *earlier)
 {
-    bool is_child = summary_is_child(summary);
+    bool was_child = summary_is_child(summary);
     struct subtraction subtraction = {.summary = summary, .earlier = earlier};
     summary->skipped_ns = MIN(earlier->uptime_ns, summary->uptime_ns);
     subtraction_match(&subtraction);
     take_counters(&subtraction);
     subtract_samples(&subtraction);
-    summary_drop_empty(summary);
+    drop_empty(summary);
     take_slow_frames(summary);
     take_situations(&subtraction);
     take_gauges(summary, earlier);
@@ -222,7 +272,9 @@ void summary_subtract(struct summary *summary, const struct summary *earlier)
     /* The other losses go on having an effect. */
     take_count(&summary->losses[LOSS_UNBALANCED], earlier->losses[LOSS_UNBALANCED]);
     take_count(&summary->losses[LOSS_CALLS], earlier->losses[LOSS_CALLS]);
-    if (summary_is_child(summary) && !is_child)
+
+    /* A forked worker that serves nothing in this part has not become a child by that. */
+    if (summary_is_child(summary) && !was_child)
         summary->parent_pid = 0;
     array_free(&subtraction.threads);
     array_free(&subtraction.contexts);

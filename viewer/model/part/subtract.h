@@ -21,7 +21,5 @@ struct subtraction {
 /* Fills `threads` and `contexts`. */
 void subtraction_match(struct subtraction *subtraction);
 
+/* Takes the time of each earlier sample off the one that it matches. */
 void subtract_samples(const struct subtraction *subtraction);
-
-/* Removes the contexts and samples that are left with nothing. */
-void summary_drop_empty(struct summary *summary);
