@@ -64,19 +64,24 @@ static void write_stack(const struct summary *summary, const struct summary_stac
     write_functions(stack, out);
 }
 
+static bool is_stuck(const struct summary *summary, const struct summary_stack *stack)
+{
+    return stack->functions.count || summary_stack_stalled(summary, stack);
+}
+
 /* Those that are stalled, or hold them up, come first. */
 void findings_write_stacks(const struct summary *summary, const struct text_report *report,
                            bool only_stuck, struct text *out)
 {
-    size_t written = 0;
-    for (int stuck = true; stuck >= only_stuck; stuck--) {
-        ARRAY_FOR_EACH (stack, &summary->stacks) {
-            bool is_stuck = stack->functions.count || summary_stack_stalled(summary, stack);
-            if (is_stuck != stuck || (!is_stuck && !stack->scopes.count))
-                continue;
-            if (!written++)
-                write_title(summary, report, out);
+    size_t start = text_length(out);
+    write_title(summary, report, out);
+    size_t after_title = text_length(out);
+    ARRAY_FOR_EACH (stack, &summary->stacks)
+        if (is_stuck(summary, stack))
             write_stack(summary, stack, out);
-        }
-    }
+    ARRAY_FOR_EACH (stack, &summary->stacks)
+        if (!only_stuck && !is_stuck(summary, stack) && stack->scopes.count)
+            write_stack(summary, stack, out);
+    if (text_length(out) == after_title)
+        text_truncate(out, start);
 }

@@ -25,7 +25,6 @@ void table_write(const struct figures *figures, const struct text_report *report
 enum column_id table_column_shown(const struct figures *figures, enum column_id id);
 const char *table_column_title(const struct figures *figures, enum column_id column);
 
-/* Adds the threads that ran a row, printable, and what it is measured against if not the headline.
- */
+/* Adds the threads that ran a row, printable, and its unit if that is not the headline's. */
 void table_write_threads(const struct figures *figures, const struct row *row, struct text *out);
 bool table_has_threads(const struct figures *figures);

@@ -8,9 +8,6 @@ source "$SOURCE_DIR/tests/e2e/history_lib.sh"
 play_game game 1 build=old scope=/Old seconds=60 >old.jsonl
 play_game game 2 build=old start=100 seconds=60 >same.jsonl
 play_game game 3 build=new start=200 solve=6 scope=/New seconds=30 >new.jsonl
-scope() {
-    echo ".programs[0].scopes[] | select(.path == \"$1\")"
-}
 
 # /Draw's share falls and its time does not.
 profview diff old.jsonl new.jsonl --format json >diff.json

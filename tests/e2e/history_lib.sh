@@ -16,6 +16,11 @@ expect_sql() {
     sql_gives "$@" || fail "$2 gives $(sql "$1" "$2" 2>&1), not $3"
 }
 
+# scope PATH: a jq filter for that row of diff's JSON.
+scope() {
+    echo ".programs[0].scopes[] | select(.path == \"$1\")"
+}
+
 # contents DATABASE: what users can ask of it, without the numbers that depend on the order.
 contents() {
     sql "$1" "SELECT uid, state, started, ended, frames, work_ms FROM runs ORDER BY uid;

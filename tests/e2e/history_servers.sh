@@ -5,10 +5,6 @@ source "$SOURCE_DIR/tests/e2e/lib.sh"
 # shellcheck source=tests/e2e/history_lib.sh
 source "$SOURCE_DIR/tests/e2e/history_lib.sh"
 
-scope() {
-    echo ".programs[0].scopes[] | select(.path == \"$1\")"
-}
-
 # The same program passes the gate under any other traffic, either way round, and is never faster.
 play_server 1 seconds=20 >plain.jsonl
 for traffic in depth=16 rate=16000 rate=200 sorts=0.1 sorts=0 'depth=8 rate=1000 sorts=0.2'; do

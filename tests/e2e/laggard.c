@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 enum {
-    LAG_MS = 300
-}; /* far above anything that a busy machine adds to a frame */
+    LAG_MS = 300 /* far above anything that a busy machine adds to a frame */
+};
 
 static pthread_mutex_t world = PTHREAD_MUTEX_INITIALIZER, assets = PTHREAD_MUTEX_INITIALIZER;
 static pthread_barrier_t both_hold_one;

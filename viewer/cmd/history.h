@@ -26,6 +26,5 @@ void history_groups(const struct scope_history *history, const char *by, cJSON *
 /* Adds its sampled functions to `json`; or, if that is NULL, prints any that it has. */
 void history_functions(const struct scope_history *history, cJSON *json);
 
-/* profview history PATH. `by` is "host", "build" or "run"; NULL for whichever tell the runs apart.
- */
+/* `by` is "host", "build" or "run"; or NULL for whichever of those tell the runs apart. */
 enum status history_path(const struct query *query, const char *path, const char *by);

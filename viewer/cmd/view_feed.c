@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    TAKING_MS = 8,   /* for so long, summaries go before the other duties */
+    TAKING_MS = 8,   /* the longest that it takes summaries without doing anything else */
     RESTING_MS = 20, /* lets many processes' summaries gather, so that we wake less often */
     CHECK_MS = 200,
     LOOKING_MS = 3000, /* between two looks for programs that are out of sight */
@@ -85,7 +85,7 @@ static void ask_for_samples(struct feed *feed)
 }
 
 /* Tells the ui of the sources, and them of the ui. False once it is time to stop. */
-static bool keep_in_step(struct feed *feed)
+static bool sync_with_ui(struct feed *feed)
 {
     pthread_mutex_lock(&feed->lock);
     bool has_just_finished = !feed->finished && sources_finished(feed->sources);
@@ -125,7 +125,7 @@ static void look_for_unseen(struct feed *feed)
 static void *run(void *context)
 {
     struct feed *feed = context;
-    for (int rest_ms = take_events(feed); keep_in_step(feed); rest_ms = take_events(feed)) {
+    for (int rest_ms = take_events(feed); sync_with_ui(feed); rest_ms = take_events(feed)) {
         look_for_unseen(feed);
         bool listening = rest_ms < 0 && !sources_finished(feed->sources);
         struct pollfd watched[] = {
@@ -144,7 +144,7 @@ void feed_open(struct feed *feed)
     feed->stop = eventfd(0, EFD_CLOEXEC);
     or_die(feed->news >= 0 && feed->stop >= 0);
     take_events(feed);
-    keep_in_step(feed);
+    sync_with_ui(feed);
 }
 
 /* Signals are left to the screen's thread, whose wait they must end. */

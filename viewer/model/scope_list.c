@@ -22,6 +22,13 @@ static struct row_figures figures_of_loop(const struct summary *summary, uint32_
     return figures;
 }
 
+static const char *loop_path(struct scope_list *list, uint32_t thread)
+{
+    if (loop_is_requests(list->figures.summary, thread))
+        return REQUEST_PATH;
+    return thread == list->measures.leading ? FRAME_PATH : scope_list_named_loop_path(list, thread);
+}
+
 void scope_list_fill(struct scope_list *list, const struct summary *summary)
 {
     or_die(figures_compute(&list->figures, summary, FIGURES_DEFAULT));
@@ -34,7 +41,7 @@ void scope_list_fill(struct scope_list *list, const struct summary *summary)
             continue;
         list->of_thread.items[thread] = (uint32_t)list->scopes.count;
         *or_die(array_push(&list->scopes)) = (struct listed_scope){
-            .id = hash_text(0, scope_list_loop_path(list, thread)),
+            .id = hash_text(0, loop_path(list, thread)),
             .thread = thread,
             .figures = figures_of_loop(summary, thread),
             .measure = measure_of_loop(&list->measures, thread),
@@ -101,13 +108,6 @@ struct listed_scope scope_list_part(const struct scope_list *list, const struct 
     return part;
 }
 
-const char *scope_list_loop_path(struct scope_list *list, uint32_t thread)
-{
-    if (loop_is_requests(list->figures.summary, thread))
-        return REQUEST_PATH;
-    return thread == list->measures.leading ? FRAME_PATH : scope_list_named_loop_path(list, thread);
-}
-
 const char *scope_list_named_loop_path(struct scope_list *list, uint32_t thread)
 {
     const struct summary *summary = list->figures.summary;
@@ -120,7 +120,7 @@ const char *scope_list_named_loop_path(struct scope_list *list, uint32_t thread)
 const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope)
 {
     if (!scope->row)
-        return scope_list_loop_path(list, scope->thread);
+        return loop_path(list, scope->thread);
     return path_string(list->figures.summary, scope->row->path, &list->path);
 }
 

@@ -45,9 +45,8 @@ const struct listed_scope *scope_list_unit(const struct scope_list *list,
 struct listed_scope scope_list_part(const struct scope_list *list, const struct listed_scope *scope,
                                     struct measure measure);
 
-/* Each is valid until the next call of any. The last names the thread even of the leading loop. */
+/* Valid until the next call of either. The second names the thread even of the leading loop. */
 const char *scope_list_path(struct scope_list *list, const struct listed_scope *scope);
-const char *scope_list_loop_path(struct scope_list *list, uint32_t thread);
 const char *scope_list_named_loop_path(struct scope_list *list, uint32_t thread);
 
 /* Replaces `histogram`. It is left empty if the summary lacks some of the calls. */

@@ -42,8 +42,7 @@ static void repeat_unconfirmed(struct relay_sender *sender)
     text_free(&sender->newer);
 }
 
-/* The helper reports each loss and return of a collector's link, so this is where we act on them.
- */
+/* The helper reports each loss and return of a collector's link, so we act on them here. */
 static void take_report(void *context, const char *message)
 {
     struct relay_sender *sender = context;

@@ -35,8 +35,7 @@ struct piece {
     uint64_t line; /* where it starts, from 1 */
 };
 
-/* Call these only once splitter_next has returned false. What is added after an end starts afresh.
- */
+/* Call these only once splitter_next has returned false. Bytes added after an end start anew. */
 void splitter_add(struct splitter *splitter, const char *bytes, size_t length);
 void splitter_end(struct splitter *splitter);
 

@@ -16,8 +16,7 @@ struct scope_functions {
     double sampled_ms;
 };
 
-/* Returns the part of the scope's time that is self time; or NaN if this run has no samples of it.
- */
+/* Returns the part of the scope's time that is self time; NaN if the run has no samples. */
 double functions_add_run(struct store *store, int64_t run, uint64_t path,
                          struct scope_functions *functions);
 void scope_functions_free(struct scope_functions *functions);

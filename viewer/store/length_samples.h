@@ -6,7 +6,7 @@
 
 /* Each takes the loop by the path of its work, such as "(frame)". */
 
-/* Adds about `most` samples at the most. False if the run does not have the loop. */
+/* Adds up to about `most` samples. False if the run does not have the loop. */
 bool length_samples_add(struct store *store, const struct past_run *run, const char *loop_path,
                         const struct run_filter *filter, size_t most, scope_samples *samples);
 

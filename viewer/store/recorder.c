@@ -8,8 +8,8 @@
 
 enum {
     MOST_PENDING_BYTES = 8 << 20,
-    IMPORTED_PER_ROLL_UP =
-        1024, /* a file brings a month in seconds, and would swell the database */
+    /* A file can bring a month of summaries in seconds, which would swell the database. */
+    IMPORTED_PER_ROLL_UP = 1024,
 };
 
 /* Now; or for a summary from a file, its own time, unless that is in the future. */

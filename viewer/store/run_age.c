@@ -5,13 +5,11 @@
 
 #include <math.h>
 
-/* A run's uptime counts only as far as its wall clock, or the number of its summaries, confirms it.
- */
+/* Uptime counts only as far as the run's wall clock, or its number of summaries, confirms it. */
 #define CONFIRMED_UPTIME_MS \
     "min(uptime_ms, max(ended_ms - 1.0 * started_ms, 500.0 * sequence) + 64000)"
 
-/* The older a run, the less often it changes tier: it is next due when its age has grown by 1/16.
- */
+/* An older run changes tier less often, so it is next due when its age has grown by 1/16. */
 enum {
     DUE_ONE_IN = 16
 };

@@ -128,8 +128,7 @@ bool sample_reader_next(struct sample_reader *reader, int64_t end_second, struct
     return take_reading(reader, next, sample);
 }
 
-/* Paths are few beside the totals of many runs. The latest run that has one says how it is exposed.
- */
+/* Goes by paths, which are far fewer than totals. A path's latest run gives its exposure. */
 void samples_find_scopes(struct store *store, const run_group *runs,
                          bool (*fits)(const char *path, const char *typed), const char *typed,
                          struct series_table *table)

@@ -71,6 +71,5 @@ void sql_fail_as_sqlite_says(struct store *store);
 /* Makes the tables and views of version 1 in an empty database. */
 extern const char schema_sql[];
 
-/* Adds what came after `version`, inside the caller's transaction. A reader's file stays as it is.
- */
+/* Adds what came after `version`, in the caller's transaction. A reader's file stays as it is. */
 void schema_migrate(struct store *store, int64_t version, enum store_access access);

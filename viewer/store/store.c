@@ -133,8 +133,7 @@ static void check_or_create_schema(struct store *store, enum store_access access
 
 static void start_writing(struct store *store)
 {
-    /* The schema is committed before there is a log, which puts our id and version in the header.
-     */
+    /* A commit before there is a log puts our id and version in the file's header. */
     sql_script(store, "COMMIT");
     if (store_error(store))
         return;

@@ -33,7 +33,7 @@ static void add_duration(struct text *out, const char *before, double ms)
     html_move_text(out, &text);
 }
 
-static void write_troubles(const struct report_entry *entry, struct text *out)
+static void write_alarms(const struct report_entry *entry, struct text *out)
 {
     const struct summary *summary = entry->figures.summary;
     if (summary_stalled(summary)) {
@@ -149,14 +149,14 @@ static void write_gain(const struct figures *flat, const struct row *row, struct
 }
 
 /* Its time is that of a few slow frames, and no cost of a usual one. */
-static bool is_only_hitches(const struct figures *flat, const struct row *row)
+static bool is_only_in_slow_frames(const struct figures *flat, const struct row *row)
 {
     const struct row_figures *in = &row->in[SPAN_RUN];
     struct loop_figures loop = loop_figures(flat->summary, row->loop, SPAN_RUN);
-    double hitch_ms = in->count < loop.frames / 100   ? in->avg_ms
-                      : in->max_ms > in->total_ms / 2 ? in->max_ms
-                                                      : 0;
-    return hitch_ms > fmax(2 * loop.p50_ms, 1) && loop.frames > 2;
+    double rare_call_ms = in->count < loop.frames / 100   ? in->avg_ms
+                          : in->max_ms > in->total_ms / 2 ? in->max_ms
+                                                          : 0;
+    return rare_call_ms > fmax(2 * loop.p50_ms, 1) && loop.frames > 2;
 }
 
 /* A scope that mostly calls others or waits for them gains most, but is not where the code is to be
@@ -173,7 +173,7 @@ static void write_gains(const struct figures *tree, struct text *out)
         const struct row_figures *in = &row->in[SPAN_RUN];
         if (row_is_estimate(row) || row->idle || !row->in_headline || row_is_wait(&flat, row) ||
             !(in->speedup_best >= LEAST_SPEEDUP) || in->self_ms < in->total_ms / 3 ||
-            is_only_hitches(&flat, row))
+            is_only_in_slow_frames(&flat, row))
             continue;
         text_add(out, shown++ ? "<li>" : "<li><b>Most to gain:</b> ");
         write_gain(&flat, row, out);
@@ -211,7 +211,7 @@ void html_write_findings(const struct report_entry *entry, struct text *out)
 {
     text_add(out, "<h2>Findings</h2>\n<ul class=\"findings\">\n");
     size_t empty = text_length(out);
-    write_troubles(entry, out);
+    write_alarms(entry, out);
     const struct summary_slow_frame *worst = find_worst(entry->figures.summary, true);
     bool has_incident = worst && slow_frame_is_very_slow(worst);
     if (has_incident)

@@ -3,13 +3,10 @@
 
 #include "viewer/export/report.h"
 
-/* Adds text that is already printable, for an element or a quoted attribute. */
-void html_add_text(struct text *out, const char *printable);
-
-/* The same for a user's string. */
+/* Adds a user's string, printable and escaped for an element or a quoted attribute. */
 void html_add_name(struct text *out, const char *name);
 
-/* The same for a text, which it leaves empty. */
+/* The same for a text that is already printable, which it leaves empty. */
 void html_move_text(struct text *out, struct text *printable);
 
 /* Moves a part of the text report into an element of this class, unless it is empty. */

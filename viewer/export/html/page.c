@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-void html_add_text(struct text *out, const char *printable)
+static void add_escaped(struct text *out, const char *printable)
 {
     for (const char *at = printable; *at;) {
         size_t plain = strcspn(at, "&<>\"'");
@@ -22,7 +22,7 @@ void html_add_text(struct text *out, const char *printable)
 void html_move_text(struct text *out, struct text *printable)
 {
     or_die(!printable->failed);
-    html_add_text(out, text_string(printable));
+    add_escaped(out, text_string(printable));
     text_free(printable);
 }
 
@@ -37,15 +37,17 @@ void html_add_name(struct text *out, const char *name)
 void html_move_lines(struct text *out, const char *class, struct text *printable)
 {
     or_die(!printable->failed);
-    if (!text_length(printable))
+    if (!text_length(printable)) {
+        text_free(printable);
         return;
+    }
     text_addf(out, "<div class=\"lines %s\">", class);
     for (char *rest = printable->bytes.items, *line; (line = strsep(&rest, "\n"));) {
         size_t indent = strspn(line, " ");
         if (!line[indent])
             continue;
         text_addf(out, "<p style=\"--d:%zu\">", indent / 2);
-        html_add_text(out, line + indent);
+        add_escaped(out, line + indent);
         text_add(out, "</p>\n");
     }
     text_add(out, "</div>\n");
@@ -84,7 +86,6 @@ static void write_rest(const struct report_entry *entry, struct text *out)
     findings_write_losses(summary, &text);
     text_add(out, text_length(&text) ? "<h2>Also measured</h2>\n" : "");
     html_move_lines(out, "", &text);
-    text_free(&text);
 }
 
 static void print_process(const struct report_entry *entry, FILE *out)

@@ -3,8 +3,7 @@
 
 #include "viewer/model/change/comparison.h"
 
-/* Why it is slower or faster, such as "more calls" or "slower calls"; NULL if there is no telling.
- */
+/* Why it is slower or faster, such as "more calls" or "slower calls"; NULL if unknown. */
 const char *compared_scope_cause(const struct compared_scope *scope);
 
 enum check_result {

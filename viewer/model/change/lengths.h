@@ -1,5 +1,4 @@
-/* Compares the lengths of a paced loop's frames, whose work says nothing of a stall in idle time.
- */
+/* Compares the lengths of a paced loop's frames, which show a stall in idle time. */
 #pragma once
 
 #include "viewer/model/change/change.h"

@@ -51,8 +51,7 @@ static bool is_left_over(char *path)
     return orphaned;
 }
 
-/* A subscriber that is killed leaves its socket, which every program would then try twice a second.
- */
+/* A killed subscriber leaves its socket, which every program would then try twice a second. */
 static void remove_left_overs(const char *dir)
 {
     DIR *folder = opendir(dir);
