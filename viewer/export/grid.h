@@ -42,7 +42,7 @@ struct grid {
 
 static inline size_t grid_row_count(const struct grid *grid)
 {
-    return grid->cells.count / grid->column_count;
+    return grid->column_count ? grid->cells.count / grid->column_count : 0;
 }
 
 /* Takes one cell for each column, and copies their text. */
