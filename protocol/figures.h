@@ -145,6 +145,9 @@ uint32_t leading_frame_loop(const struct summary *summary);
 /* The thread that stands for all requests; NO_INDEX until one has ended. */
 uint32_t requests_loop(const struct summary *summary);
 
+/* Whether it is a loop of frames, and has ended one. `thread` may be NO_INDEX. */
+bool loop_has_frames(const struct summary *summary, uint32_t thread);
+
 /* Whether it has been silent for too long to go on. A stalled loop has not ended. */
 bool loop_has_ended(const struct summary *summary, uint32_t thread);
 

@@ -22,6 +22,12 @@ static bool has_stalled(const struct summary *summary, uint32_t thread)
     return summary_member_stalled(summary, thread); /* the requests have no stacks of their own */
 }
 
+bool loop_has_frames(const struct summary *summary, uint32_t thread)
+{
+    return thread != NO_INDEX && !loop_is_requests(summary, thread) &&
+           run_of(summary, thread)->work.count;
+}
+
 bool loop_has_ended(const struct summary *summary, uint32_t thread)
 {
     const struct summary_thread *loop = &summary->threads.items[thread];
@@ -53,7 +59,7 @@ uint32_t leading_frame_loop(const struct summary *summary)
     uint32_t longest = NO_INDEX;
     double longest_ns = -1;
     for (uint32_t i = 0; i < summary->threads.count; i++) {
-        if (thread_has_frames(summary, i) && active_ns(run_of(summary, i)) > longest_ns) {
+        if (loop_has_frames(summary, i) && active_ns(run_of(summary, i)) > longest_ns) {
             longest = i;
             longest_ns = active_ns(run_of(summary, i));
         }
@@ -61,7 +67,7 @@ uint32_t leading_frame_loop(const struct summary *summary)
     for (uint32_t i = 0; i < summary->threads.count; i++) {
         /* A run that is over is not about the loop that saved its files at the end. */
         bool brief = summary->last && active_ns(run_of(summary, i)) < longest_ns / 4;
-        if (thread_has_frames(summary, i) && !brief && !loop_has_ended(summary, i))
+        if (loop_has_frames(summary, i) && !brief && !loop_has_ended(summary, i))
             return i;
     }
     return longest;

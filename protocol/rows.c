@@ -122,7 +122,7 @@ static void find_uses(const struct summary *summary, struct row_scratch *scratch
         bool serving = scratch->headline == requests
                            ? serves[context->thread]
                            : in_request && context->thread != scratch->headline;
-        uint32_t loop = thread_has_frames(summary, context->thread) ? context->thread : NO_INDEX;
+        uint32_t loop = loop_has_frames(summary, context->thread) ? context->thread : NO_INDEX;
         uses[i] = (struct context_use){NO_INDEX, serving && requests != NO_INDEX ? requests : loop,
                                        in_request};
     }

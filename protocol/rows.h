@@ -88,12 +88,6 @@ static inline bool row_is_unscoped(const struct figures *figures, const struct r
     return path->parent == NO_INDEX && strcmp(path->name, UNSCOPED_NAME) == 0;
 }
 
-static inline bool thread_has_frames(const struct summary *summary, uint32_t thread)
-{
-    const struct summary_thread *group = &summary->threads.items[thread];
-    return !group->requests && group->frames[SPAN_RUN].work.count;
-}
-
 /* Whether a basis takes only that part of a context's counters which fell in ended frames. */
 static inline bool counts_framed(const struct summary *summary, const struct row_scratch *scratch,
                                  uint32_t context, enum basis basis)
@@ -101,7 +95,7 @@ static inline bool counts_framed(const struct summary *summary, const struct row
     if (basis != BASIS_REQUESTS)
         return basis == BASIS_FRAMES;
     return !scratch->uses.items[context].in_request &&
-           thread_has_frames(summary, summary->contexts.items[context].thread);
+           loop_has_frames(summary, summary->contexts.items[context].thread);
 }
 
 static inline double ratio(double part, double whole)

@@ -15,11 +15,6 @@ const char *cost_unit_name(enum cost_unit unit)
     return names[unit];
 }
 
-bool loop_has_frames(const struct summary *summary, uint32_t thread)
-{
-    return cost_unit(cost_of_loop(summary, thread)) == PER_FRAME;
-}
-
 uint32_t loop_number(const struct summary *summary, uint32_t thread)
 {
     const struct summary_thread *threads = summary->threads.items;

@@ -37,9 +37,6 @@ static inline bool costs_are_of_other_loops(struct cost one, struct cost other)
 /* "call", "frame" or "request". */
 const char *cost_unit_name(enum cost_unit unit);
 
-/* Whether it is a loop of frames, and has ended one. `thread` may be NO_INDEX. */
-bool loop_has_frames(const struct summary *summary, uint32_t thread);
-
 /* Counts loops of frames from 1; the requests are 0. It changes less often than a name. */
 uint32_t loop_number(const struct summary *summary, uint32_t thread);
 
