@@ -35,6 +35,9 @@ expect_text report.folded ';main;Step;step;run;dispatch;solve;solve;dot 200000'
 expect_text report.folded ';audio;mix;resample 100000'
 (($(awk '/;main;/ { sum += $NF } END { print sum }' report.folded) == 1000000)) ||
     fail 'functions changed the sum'
+expect_text report.folded ';main;Draw;draw '
+jq -c '.sampled_ns = 1000 | .samples[][4] |= 1000' run.jsonl | profview report --format folded - >few.folded
+grep -qE ';main;Draw [0-9]+$' few.folded || fail "one sample took a whole scope: $(cat few.folded)"
 
 (($(profview report --format csv run.jsonl | wc -l) == 5)) || fail 'the CSV has more than the scopes'
 

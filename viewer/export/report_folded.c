@@ -84,6 +84,16 @@ static void print_line(const struct summary *summary, uint32_t thread, uint32_t 
     console_print(&line, out);
 }
 
+/* The figures leave out the functions of a scope that has too few samples. */
+static bool is_unfolded(const struct figures *figures, const struct summary_sample *sample)
+{
+    if (!sample->context)
+        return true;
+    const struct row *rows = figures->rows.items;
+    uint32_t child = rows[figures->row_of_context.items[sample->context - 1]].first_child;
+    return child != NO_INDEX && row_is_estimate(&rows[child]);
+}
+
 /* A context's samples share out its self time, so a scope is as wide with them as without. */
 static void print_stacks(const struct report_entry *entry, FILE *out)
 {
@@ -91,14 +101,15 @@ static void print_stacks(const struct report_entry *entry, FILE *out)
     const struct summary_context *contexts = summary->contexts.items;
     double *sampled_ns = or_die(calloc(summary->contexts.count + 1, sizeof *sampled_ns));
     ARRAY_FOR_EACH (sample, &summary->samples)
-        sampled_ns[sample->context] += (double)sample->self_ns[SPAN_RUN];
+        if (is_unfolded(&entry->figures, sample))
+            sampled_ns[sample->context] += (double)sample->self_ns[SPAN_RUN];
     for (uint32_t i = 0; i < summary->contexts.count; i++)
         if (sampled_ns[i + 1] == 0)
             print_line(summary, contexts[i].thread, i, NO_INDEX, contexts[i].in[SPAN_RUN].self_ns,
                        out);
     for (uint32_t i = 0; i < summary->samples.count; i++) {
         const struct summary_sample *sample = &summary->samples.items[i];
-        double ns = (double)sample->self_ns[SPAN_RUN];
+        double ns = is_unfolded(&entry->figures, sample) ? (double)sample->self_ns[SPAN_RUN] : 0;
         if (sample->context && ns > 0)
             ns *= contexts[sample->context - 1].in[SPAN_RUN].self_ns / sampled_ns[sample->context];
         print_line(summary, sample->thread, sample->context - 1, i, ns, out);
