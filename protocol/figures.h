@@ -206,6 +206,11 @@ const char *slow_frame_why(const struct summary_slow_frame *frame);
  * held up, or that is only its loop's worst, must be a second more. */
 bool slow_frame_is_very_slow(const struct summary_slow_frame *frame);
 
+/* Whether it is a turn of a server's event loop that a kept request made slow. The two are one
+ * incident, and lists show only the request. */
+bool slow_frame_repeats_request(const struct summary *summary,
+                                const struct summary_slow_frame *turn);
+
 /* NULL if no scope is to blame, as when the process was stopped. */
 const struct summary_blame *slow_frame_cause(const struct summary_slow_frame *frame);
 

@@ -23,8 +23,9 @@ static void judge_by_group(struct slow_frame *frame)
     bool is_worst = clock_ns(frame->ended.work) >= all->max_ns - all->max_ns / 1000;
     if (frame->ended.work > usual.limit) {
         frame->verdict = VERDICT_SLOW;
-        frame->group->judged_slow++;
-        ATOMIC_ADD(slow_frame_count, 1);
+        uint64_t weight = slow_frame_weight(&frame->ended, frame->verdict);
+        frame->group->judged_slow += weight;
+        ATOMIC_ADD(slow_frame_count, weight);
     } else {
         /* The median is only good to a bucket. */
         frame->verdict =
@@ -235,7 +236,7 @@ void slow_frames_regroup(struct group *dissolved, bool left_no_pool)
             continue;
         frame->group = group;
         if (frame->judged_by_group) {
-            dissolved->judged_slow -= frame->verdict == VERDICT_SLOW;
+            dissolved->judged_slow -= slow_frame_weight(&frame->ended, frame->verdict);
             slow_frame_withdraw(frame);
             judge_by_group(frame);
         }

@@ -167,11 +167,19 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
                       loop_new(&thread->tree, saturating_sub(now, request->suspended)));
 }
 
+static void note_in_frame(struct loop *frames, uint64_t work)
+{
+    frames->slow_work = work + (frames->slow_since == frames->last_end ? frames->slow_work : 0);
+    frames->slow_since = frames->last_end;
+}
+
 static void report(struct thread *thread, const struct ended_frame *frame, enum verdict verdict,
                    bool by_length, const struct tag_set *tags)
 {
     GUARDED;
     struct request *request = thread->run.request;
+    if (thread->run.loop && verdict != VERDICT_WORST)
+        note_in_frame(thread->run.loop, frame->work);
     struct slow_frame *slow = slow_frame_open(thread, frame, verdict, request->notes);
     if (!slow)
         return;

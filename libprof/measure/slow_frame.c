@@ -89,8 +89,7 @@ static struct slow_report *reports(void)
 struct slow_frame *slow_frame_open(const struct thread *thread, const struct ended_frame *frame,
                                    enum verdict verdict, const struct notes *notes)
 {
-    if (verdict == VERDICT_SLOW)
-        ATOMIC_ADD(slow_frame_count, 1);
+    ATOMIC_ADD(slow_frame_count, slow_frame_weight(frame, verdict));
     unsigned slot = reports() ? take_slot() : SLOW_QUEUE;
     if (slot == SLOW_QUEUE)
         return NULL;
@@ -124,8 +123,7 @@ void slow_frame_close(struct slow_frame *frame)
 
 void slow_frame_withdraw(struct slow_frame *frame)
 {
-    if (frame->verdict == VERDICT_SLOW)
-        ATOMIC_ADD(slow_frame_count, -1);
+    ATOMIC_ADD(slow_frame_count, -slow_frame_weight(&frame->ended, frame->verdict));
     frame->verdict = VERDICT_USUAL;
 }
 

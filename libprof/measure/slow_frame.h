@@ -38,6 +38,12 @@ struct slow_report {
 /* In the whole process: those that were slow, and the last id. */
 extern uint64_t slow_frame_count, slow_frame_id;
 
+/* What a frame adds to slow_frame_count. */
+static inline uint64_t slow_frame_weight(const struct ended_frame *frame, enum verdict verdict)
+{
+    return verdict == VERDICT_SLOW && !frame->repeats_request;
+}
+
 static inline uint64_t slow_frame_ticks(const struct slow_frame *frame)
 {
     return frame->by_length ? frame->ended.length : frame->ended.work;

@@ -138,20 +138,18 @@ static int compare_worst_first(const void *left, const void *right)
 
 const char *findings_slow_kinds(const struct summary *summary)
 {
-    size_t requests = 0;
+    bool requests = false, frames = false;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        requests += loop_is_requests(summary, frame->thread);
-    if (!requests)
-        return "frames";
-    return requests == summary->slow_frames.count ? "requests" : "frames and requests";
+        if (!slow_frame_repeats_request(summary, frame))
+            *(loop_is_requests(summary, frame->thread) ? &requests : &frames) = true;
+    return !requests ? "frames" : frames ? "frames and requests" : "requests";
 }
 
 bool findings_sort_slow_frames(const struct summary *summary, slow_frame_list *worst)
 {
-    if (!array_resize(worst, summary->slow_frames.count))
-        return false;
-    for (size_t i = 0; i < worst->count; i++)
-        worst->items[i] = &summary->slow_frames.items[i];
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        if (!slow_frame_repeats_request(summary, frame) && !array_add(worst, frame))
+            return false;
     array_sort(worst, compare_worst_first);
     return true;
 }
@@ -163,8 +161,10 @@ void findings_write_slow_frames(const struct summary *summary, const struct text
     size_t count = summary->slow_frames.count;
     slow_frame_list worst = {0};
     out->failed |= !findings_sort_slow_frames(summary, &worst);
-    if (!worst.count || !frames)
+    if (!worst.count || !frames) {
+        array_free(&worst);
         return;
+    }
 
     const char *kinds = findings_slow_kinds(summary);
     if (summary->slow_frame_count)
@@ -174,7 +174,7 @@ void findings_write_slow_frames(const struct summary *summary, const struct text
         text_addf(out, "\nNo slow %s. The worst:\n", kinds);
     const struct summary_slow_frame *latest = frames; /* of those that are worse */
     size_t shown = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < worst.count; i++) {
         const struct summary_slow_frame *next = worst.items[i];
         /* With none worse since, it is the worst of the last minute, say, or of the last hour. */
         bool worst_since = next > latest;

@@ -19,7 +19,8 @@ void findings_write_losses(const struct summary *summary, struct text *out);
 void findings_write_slow_frame(const struct summary *summary, const struct text_report *report,
                                const struct summary_slow_frame *frame, struct text *out);
 
-/* The kept slow frames, the worst first. False when memory runs out. */
+/* The kept slow frames, the worst first, but none that repeats a request. False when memory runs
+ * out. */
 typedef ARRAY(const struct summary_slow_frame *) slow_frame_list;
 bool findings_sort_slow_frames(const struct summary *summary, slow_frame_list *worst);
 

@@ -1,4 +1,5 @@
 /* Requests and fibers: what the oracle does not check of them. */
+#include "protocol/report/findings.h"
 #include "tests/library/actors.h"
 
 static const struct summary *summary;
@@ -40,6 +41,27 @@ MACHINE_TEST(a_request_is_judged_against_its_own_path_on_all_threads)
     assert_string_equal(name_of(slow->scopes.items->path), "Query");
     assert_near(slow->scopes.items->usual_ns, 400 * US, 10);
     assert_int_equal(slow->scopes.items->usual_count, 100);
+}
+
+MACHINE_TEST(a_slow_request_and_the_turn_around_it_are_one_incident)
+{
+    actor_start(0, "server");
+    for (int turn = 0; turn < 300; turn++) {
+        actor_mark(0, 0);
+        serve(0, "/Get", turn == 100 || turn == 200 ? 80 * MS : 400 * US);
+        actor_scope(0, "/Save", turn == 101 || turn == 200 ? 90 * MS : 0);
+    }
+    const struct figures *figures = machine_publish();
+    assert_int_equal(figures->summary->slow_frames.count, 5);
+    assert_int_equal(figures->summary->slow_frame_count, 4);
+
+    struct text report = {0};
+    findings_write_slow_frames(figures->summary, &(struct text_report){0}, &report);
+    size_t listed = 0;
+    for (const char *at = text_string(&report); (at = strstr(at, " of work")); at++)
+        listed++;
+    assert_int_equal(listed, 4);
+    text_free(&report);
 }
 
 MACHINE_TEST(a_rare_command_is_judged_against_all_others)
@@ -402,6 +424,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_is_judged_against_its_own_path_on_all_threads),
+        cmocka_unit_test(a_slow_request_and_the_turn_around_it_are_one_incident),
         cmocka_unit_test(a_rare_command_is_judged_against_all_others),
         cmocka_unit_test(a_worker_that_is_always_slow_stays_so),
         cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),

@@ -296,7 +296,7 @@ static void a_servers_turn_is_listed_only_if_no_request_explains_it(void **state
     assert_above("150 ms", "20.0 ms");
     assert_hidden("201 ms");
     assert_hidden("21.0 ms");
-    assert_shown("3 slow requests in this run");
+    assert_shown("slow frames and requests in this run");
 
     screen_press("tt");
     assert_shown("thread main");

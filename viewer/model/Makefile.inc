@@ -47,7 +47,6 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/names.c viewer/model/names.h \
 	viewer/model/restart.c viewer/model/restart.h \
 	viewer/model/slow_details.c viewer/model/slow_details.h \
-	viewer/model/slow_turn.c viewer/model/slow_turn.h \
 	viewer/model/source_status.h \
 	viewer/model/run_group.c viewer/model/run_group.h \
 	viewer/model/scope_list.c viewer/model/scope_list.h \

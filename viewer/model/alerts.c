@@ -3,7 +3,6 @@
 
 #include "protocol/figures.h"
 #include "viewer/base/or_die.h"
-#include "viewer/model/slow_turn.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -228,7 +227,7 @@ static void tell_slow_frames(struct alerts *alerts, const struct process *proces
             continue;
         bool is_old = frame->uptime_ns + summary->window_ns + GRACE_NS < summary->uptime_ns;
         if ((is_first && is_old && !process->recorded) || !slow_frame_is_very_slow(frame) ||
-            was_stall(process, frame) || slow_turn_repeats_request(summary, frame))
+            was_stall(process, frame) || slow_frame_repeats_request(summary, frame))
             continue;
         tell_or_count(alerts, (struct alert){ALERT_SLOW_FRAME, process,
                                              summary_unix_ms(summary, frame->uptime_ns),

@@ -1,8 +1,8 @@
 /* The slow frames that one process or several have kept, and where the time of the selected one
  * went. */
+#include "protocol/report/findings.h"
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/incident.h"
-#include "viewer/model/slow_turn.h"
 #include "viewer/tui/page.h"
 #include "viewer/tui/slow_columns.h"
 #include "viewer/tui/slow_frame.h"
@@ -70,7 +70,7 @@ static void list_process(struct ui *ui, const struct slow_columns *table,
     uint32_t loop = chosen_loop(ui);
     ARRAY_FOR_EACH (frame, &summary->slow_frames) {
         struct listed_frame listed = {process, frame};
-        if (loop == NO_INDEX ? slow_turn_repeats_request(summary, frame)
+        if (loop == NO_INDEX ? slow_frame_repeats_request(summary, frame)
                              : strcmp(ui->view.figures->summary->threads.items[loop].name,
                                       summary->threads.items[frame->thread].name) != 0)
             continue;
@@ -144,15 +144,6 @@ static void describe_worst(const struct ui *ui, struct line *line)
              close ? ": within 1 ms of the usual" : ": it did not count as slow");
 }
 
-/* Of the slow frames that are no longer kept, a request and its turn still count as two. */
-static uint64_t count_once(const struct summary *summary)
-{
-    uint64_t count = summary->slow_frame_count;
-    ARRAY_FOR_EACH (frame, &summary->slow_frames)
-        count -= count && !frame->only_worst && slow_turn_repeats_request(summary, frame);
-    return count;
-}
-
 static void describe(const struct ui *ui, UNUSED int width, struct line *status,
                      struct line *caution)
 {
@@ -160,15 +151,21 @@ static void describe(const struct ui *ui, UNUSED int width, struct line *status,
     uint64_t count = 0;
     size_t runs = 0;
     bool dropped = false;
+    const char *kinds = NULL;
     ARRAY_FOR_EACH (process, &ui->view.processes) {
         if (!is_listed(ui, process))
             continue;
-        count += count_once(process->summary);
+        count += process->summary->slow_frame_count;
         dropped |= process->summary->slow_frame_count > process->summary->slow_frames.count;
         runs++;
+        const char *own = findings_slow_kinds(process->summary);
+        if (process->summary->slow_frames.count)
+            kinds = kinds && strcmp(kinds, own) != 0 ? "frames and requests" : own;
     }
-    line_add(status, 0, STYLE_PLAIN, "%" PRIu64 " slow %s%s in %s", count,
-             view_state_noun(&ui->view), text_plural((double)count),
+    struct label what = count > 1 && kinds ? label_format("%s", kinds)
+                                           : label_format("%s%s", view_state_noun(&ui->view),
+                                                          text_plural((double)count));
+    line_add(status, 0, STYLE_PLAIN, "%" PRIu64 " slow %s in %s", count, what.text,
              runs == 1 ? "this run" : label_format("%zu processes", runs).text);
     if (dropped)
         line_add(status, 1, STYLE_PLAIN, "; the latest and the worst of each age are kept");

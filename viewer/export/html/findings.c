@@ -54,7 +54,8 @@ static const struct summary_slow_frame *find_worst(const struct summary *summary
     const struct summary_slow_frame *worst = NULL;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
         if (!frame->only_worst && !(only_own && slow_frame_is_disturbed(frame)) &&
-            (!worst || slow_frame_ns(frame) > slow_frame_ns(worst)))
+            (!worst || slow_frame_ns(frame) > slow_frame_ns(worst)) &&
+            !slow_frame_repeats_request(summary, frame))
             worst = frame;
     return worst;
 }

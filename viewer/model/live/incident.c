@@ -3,7 +3,6 @@
 
 #include "protocol/figures.h"
 #include "viewer/base/or_die.h"
-#include "viewer/model/slow_turn.h"
 
 #include <sys/param.h>
 
@@ -31,7 +30,7 @@ double slow_frame_order_ms(const struct process_view *process,
 
 static bool counts(const struct summary *summary, const struct summary_slow_frame *frame)
 {
-    return !frame->only_worst && !slow_turn_repeats_request(summary, frame);
+    return !frame->only_worst && !slow_frame_repeats_request(summary, frame);
 }
 
 static const struct summary_slow_frame *worst_of_latest_burst(const struct summary *summary,
