@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/bench/floor.h tests/bench/real_frame.h tests/bench/frame_bench.sh \
-	tests/bench/frame_bench.cpp tests/bench/site_bench.sh
+	tests/bench/frame_bench.cpp tests/bench/site_bench.sh tests/bench/viewer_process.h
 benchmarks += \
 	tests/bench/frame_bench.sh \
 	tests/bench/scope_bench \
@@ -25,18 +25,14 @@ tests_bench_estimate_bench_LDADD = libprof/libinner.la $(LUA_LIBS)
 tests_bench_gc_bench_LDADD = examples/server/libgc.la libprof/libprof.la tests/support/libsupport.la
 
 if VIEWER
-benchmarks += \
+viewer_benchmarks = \
 	tests/bench/history_bench \
 	tests/bench/process_bench \
 	tests/bench/receive_bench \
 	tests/bench/report_bench \
 	tests/bench/viewer_bench
-EXTRA_PROGRAMS += \
-	tests/bench/history_bench \
-	tests/bench/process_bench \
-	tests/bench/receive_bench \
-	tests/bench/report_bench \
-	tests/bench/viewer_bench
+benchmarks += $(viewer_benchmarks)
+EXTRA_PROGRAMS += $(viewer_benchmarks)
 tests_bench_process_bench_LDADD = $(library_bench_ldadd)
 tests_bench_viewer_bench_SOURCES = tests/bench/viewer_bench.c \
 	tests/bench/viewer_rig.c tests/bench/viewer_rig.h

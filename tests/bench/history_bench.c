@@ -1,10 +1,10 @@
 /* Records 200 processes at once, asks about a month of history, and imports 1 GB. Each runs the
  * real profview, and checks that it did the whole job. */
+#include "tests/bench/viewer_process.h"
 #include "tests/support/bench.h"
 #include "tests/support/fake_game.h"
 
 #include <err.h>
-#include <glob.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
 #include <signal.h>
@@ -67,10 +67,7 @@ static struct usage profview_finish(struct child child, const char *expected_out
     snprintf(check, sizeof check, "grep -q '%s' " OUTPUT, expected_output);
     if (system(check) != 0)
         errx(1, "no '%s' in " OUTPUT, expected_output);
-    return (struct usage){wall_s,
-                          (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-                              (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6,
-                          (double)used.ru_maxrss / 1024};
+    return (struct usage){wall_s, usage_cpu_seconds(&used), (double)used.ru_maxrss / 1024};
 }
 
 static double query_number(const char *sql)
@@ -93,21 +90,15 @@ static struct fake_game server_start(uint32_t pid, unsigned scopes)
 
 static void connect_all(const char *folder, int *sockets)
 {
-    char name[128];
-    glob_t found;
-    snprintf(name, sizeof name, "%s/*.sock", folder);
-    for (int tries = 0; glob(name, 0, NULL, &found) != 0; usleep(10000))
-        if (++tries > 1000)
-            errx(1, "profview does not listen: see " OUTPUT);
-    snprintf(name, sizeof name, "ipc://%s", found.gl_pathv[0]);
-    globfree(&found);
+    struct text address = await_viewer_address(folder);
     for (int i = 0; i < PROCESSES; i++) {
         sockets[i] = nn_socket(AF_SP, NN_PUB);
-        if (nn_connect(sockets[i], name) < 0)
-            err(1, "cannot connect to %s", name);
+        if (nn_connect(sockets[i], text_string(&address)) < 0)
+            err(1, "cannot connect to %s", text_string(&address));
         while (!nn_get_statistic(sockets[i], NN_STAT_CURRENT_CONNECTIONS))
             usleep(200);
     }
+    text_free(&address);
 }
 
 static void record_live(void)

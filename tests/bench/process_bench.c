@@ -2,6 +2,7 @@
  * measurement runs in a fresh process, watched or not by a real `profview relay`. */
 #include "protocol/containers/array.h"
 #include "tests/bench/floor.h"
+#include "tests/bench/viewer_process.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -118,7 +119,7 @@ static double serve_children(int parents_scopes, bool cpu)
         struct rusage usage;
         wait4(child, NULL, 0, &usage);
         if (cpu)
-            ms[i] = (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e3;
+            ms[i] = usage_cpu_seconds(&usage) * 1e3;
         close(ends[0]);
     }
     return bench_median(ms, CHILDREN);

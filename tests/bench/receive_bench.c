@@ -1,11 +1,11 @@
 /* The receiving path alone: 1,000 programs of 50 scopes publish over real sockets, twice a second.
  */
+#include "tests/bench/viewer_process.h"
 #include "tests/support/bench.h"
 #include "tests/support/fake_program.h"
 #include "viewer/cmd/batch.h"
 #include "viewer/source/wire/wire.h"
 
-#include <glob.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
 #include <poll.h>
@@ -37,18 +37,8 @@ static char *next_summary(struct fake_program *program, bool last)
     return strdup(fake_publish(program));
 }
 
-static void await_viewer(const char *dir, char *address, size_t size)
-{
-    glob_t found;
-    snprintf(address, size, "%s/*.sock", dir);
-    while (glob(address, 0, NULL, &found) != 0)
-        poll(NULL, 0, 10);
-    snprintf(address, size, "ipc://%s", found.gl_pathv[0]);
-    globfree(&found);
-}
-
-/* All publishers keep to the same beat, which is the receiver's worst case. */
-static void await_beat(void)
+/* All publishers send at the same moment, which is the receiver's worst case. */
+static void await_period(void)
 {
     uint64_t now_ms = monotonic_ns() / MS_IN_NS(1);
     poll(NULL, 0, (int)(SUMMARY_PERIOD_MS - now_ms % SUMMARY_PERIOD_MS));
@@ -58,15 +48,14 @@ static _Noreturn void publish(const char *dir, uint32_t first_pid, const int *st
 {
     static char *summaries[WINDOWS][PROGRAMS_EACH];
     int sockets[PROGRAMS_EACH];
-    char address[128];
-    await_viewer(dir, address, sizeof address);
+    struct text address = await_viewer_address(dir);
     for (uint32_t i = 0; i < PROGRAMS_EACH; i++) {
         struct fake_program *program = fake_start("fake", first_pid + i);
         for (int window = 0; window < WINDOWS; window++)
             summaries[window][i] = next_summary(program, window == WINDOWS - 1);
         fake_free(program);
         sockets[i] = nn_socket(AF_SP, NN_PUB);
-        nn_connect(sockets[i], address);
+        nn_connect(sockets[i], text_string(&address));
         while (!nn_get_statistic(sockets[i], NN_STAT_CURRENT_CONNECTIONS))
             poll(NULL, 0, 1);
     }
@@ -74,7 +63,7 @@ static _Noreturn void publish(const char *dir, uint32_t first_pid, const int *st
     close(start_line[1]);
     poll(&(struct pollfd){.fd = start_line[0], .events = POLLIN}, 1, -1);
     for (int window = 0; window < WINDOWS; window++) {
-        await_beat();
+        await_period();
         for (int i = 0; i < PROGRAMS_EACH; i++)
             nn_send(sockets[i], summaries[window][i], strlen(summaries[window][i]), 0);
     }
@@ -86,8 +75,7 @@ static double children_cpu_seconds(void)
 {
     struct rusage used;
     getrusage(RUSAGE_CHILDREN, &used);
-    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
-           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+    return usage_cpu_seconds(&used);
 }
 
 /* Notes their CPU time. The only child to end later is the socket's helper. */

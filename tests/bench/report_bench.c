@@ -1,5 +1,6 @@
 /* Reports a 1 GB recording, and one a hundredth as long, to compare their peak memory. The
  * recording is made as it is read, through a pipe, so none of it lies on disk. */
+#include "tests/bench/viewer_process.h"
 #include "tests/support/bench.h"
 #include "tests/support/fake_program.h"
 #include "tests/support/random.h"
@@ -52,8 +53,7 @@ int main(void)
 {
     bench_heading("Reporting a recording of 100 scopes");
     struct rusage small = report(10000000), large = report(1000000000);
-    double seconds = (double)(large.ru_utime.tv_sec + large.ru_stime.tv_sec) +
-                     (double)(large.ru_utime.tv_usec + large.ru_stime.tv_usec) / 1e6;
+    double seconds = usage_cpu_seconds(&large);
     bench_result("Peak memory for 1 GB", (double)large.ru_maxrss / 1024, "MB", BENCH_NO_GOAL, 0);
     bench_result("That over the peak for 10 MB", (double)large.ru_maxrss / (double)small.ru_maxrss,
                  "x", BENCH_AT_MOST, 1.2);

@@ -83,26 +83,6 @@ static void measure_fibers(bool in_request)
     close_scopes(FIBERS);
 }
 
-static pthread_barrier_t together;
-
-static void *serve_together(void *ratio)
-{
-    pthread_barrier_wait(&together);
-    *(double *)ratio = floor_ratio(request_batch, NULL, ROUNDS / 4);
-    return NULL;
-}
-
-static double pool_ratio(void)
-{
-    double ratios[2];
-    pthread_t other;
-    pthread_barrier_init(&together, NULL, 2);
-    pthread_create(&other, NULL, serve_together, &ratios[1]);
-    serve_together(&ratios[0]);
-    pthread_join(other, NULL);
-    return (ratios[0] + ratios[1]) / 2;
-}
-
 static void *serve_one(void *kind)
 {
     if (*(int *)kind == 1) {
@@ -136,7 +116,8 @@ int main(void)
 {
     setenv("PROF_DIR", "/nonexistent", true);
     bench_heading("A request");
-    bench_result("on a pool of two threads", pool_ratio(), "x floor", BENCH_AT_MOST, 4);
+    bench_result("on a pool of two threads", floor_ratio_of_two(request_batch, ROUNDS / 4),
+                 "x floor", BENCH_AT_MOST, 4);
     bench_result("in an event loop", floor_ratio(turn_batch, NULL, ROUNDS / 4), "x floor",
                  BENCH_AT_MOST, 4);
     measure_thread_each();

@@ -118,27 +118,6 @@ static void *measure_frames(void *known)
     return NULL;
 }
 
-static pthread_barrier_t together;
-
-static void *measure_together(void *ratio)
-{
-    pthread_barrier_wait(&together);
-    *(double *)ratio = floor_ratio(scope_alone_batch, NULL, ROUNDS);
-    return NULL;
-}
-
-static void measure_two_threads(double alone)
-{
-    double ratios[2];
-    pthread_t other;
-    pthread_barrier_init(&together, NULL, 2);
-    pthread_create(&other, NULL, measure_together, &ratios[1]);
-    measure_together(&ratios[0]);
-    pthread_join(other, NULL);
-    bench_result("two threads in the same scope at once", (ratios[0] + ratios[1]) / 2 / alone,
-                 "x one", BENCH_AT_MOST, 1.05);
-}
-
 static double measure(const char *what, void (*batch)(void), enum bench_goal goal, double target)
 {
     double ratio = floor_ratio(batch, NULL, ROUNDS);
@@ -193,7 +172,9 @@ int main(void)
     handle = prof_lookup("/Handle");
     measure("a run-time handle", handle_batch, BENCH_AT_MOST, 1.25);
     measure("prof_lookup of a known name", lookup_batch, BENCH_AT_MOST, 1.5);
-    measure_two_threads(alone);
+    bench_result("two threads in the same scope at once",
+                 floor_ratio_of_two(scope_alone_batch, ROUNDS) / alone, "x one", BENCH_AT_MOST,
+                 1.05);
 
     prof_enable(false);
     measure("while paused", scope_alone_batch, BENCH_AT_MOST, 0.05);

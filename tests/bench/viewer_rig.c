@@ -1,13 +1,12 @@
 /* The real profview on a pseudo-terminal, fed by imaginary programs over real sockets. */
 #include "tests/bench/viewer_rig.h"
 
-#include "protocol/socket_dir.h"
+#include "tests/bench/viewer_process.h"
 #include "tests/support/bench.h"
 #include "tests/support/fake_program.h"
 #include "tests/support/random.h"
 
 #include <err.h>
-#include <glob.h>
 #include <nanomsg/nn.h>
 #include <nanomsg/pubsub.h>
 #include <poll.h>
@@ -152,7 +151,7 @@ bool rig_counts_running(struct rig *rig, int programs)
     return found;
 }
 
-static void start_viewer(struct rig *rig, struct text *address)
+static void start_viewer(struct rig *rig)
 {
     strcpy(rig->dir, "/tmp/libprof-bench.XXXXXX");
     if (!mkdtemp(rig->dir) || (rig->viewer = forkpty(&rig->terminal, NULL, NULL, &window)) < 0)
@@ -167,14 +166,6 @@ static void start_viewer(struct rig *rig, struct text *address)
     }
     read_screen(rig, PATIENCE_SECONDS * 1000, NULL);
 
-    glob_t sockets;
-    text_addf(address, "%s/*" SOCKET_SUFFIX, rig->dir);
-    if (glob(text_string(address), 0, NULL, &sockets) != 0)
-        errx(1, "profview has no socket in %s", rig->dir);
-    text_truncate(address, 0);
-    text_addf(address, "ipc://%s", sockets.gl_pathv[0]);
-    globfree(&sockets);
-
     char line[64];
     snprintf(line, sizeof line, "/proc/%d/task/%d/children", rig->viewer, rig->viewer);
     FILE *children = fopen(line, "re");
@@ -186,9 +177,9 @@ static void start_viewer(struct rig *rig, struct text *address)
 
 void rig_start(struct rig *rig, int programs, int scopes)
 {
-    struct text address = {0};
     *rig = (struct rig){.sent = eventfd(0, EFD_NONBLOCK)};
-    start_viewer(rig, &address);
+    start_viewer(rig);
+    struct text address = await_viewer_address(rig->dir);
     for (int first = 0; first < programs; first += SOCKETS_PER_SENDER) {
         pid_t sender = rig->senders[rig->sender_count++] = fork();
         if (sender < 0)
