@@ -3,6 +3,8 @@
 #include "libprof/collect/collector.h"
 #include "tests/bench/real_frame.h"
 
+#include <err.h>
+
 #ifdef HAVE_LUA
 #include <lauxlib.h>
 #include <lualib.h>
@@ -11,7 +13,9 @@
 static double estimate_ns(void)
 {
     struct summary *summary = collector_summarize(USE_REPORT);
-    double ns = summary ? (double)summary->cost_ns[SPAN_RUN] : 0;
+    if (!summary)
+        errx(2, "no memory for a summary");
+    double ns = (double)summary->cost_ns[SPAN_RUN];
     summary_free(summary);
     return ns;
 }
@@ -66,14 +70,16 @@ static double run_lua_ns(lua_Hook with)
     lua_State *lua = luaL_newstate();
     lua_sethook(lua, with, LUA_MASKCALL | LUA_MASKRET, 0);
     double start_ns = cpu_ns();
-    (void)luaL_dostring(lua, "local function add(a, b) return a + b end "
-                             "local function fib(n) "
-                             "  if n < 2 then return n end "
-                             "  local sum = add(fib(n - 1), fib(n - 2)) "
-                             "  return sum "
-                             "end "
-                             "fib(30)");
+    bool failed = luaL_dostring(lua, "local function add(a, b) return a + b end "
+                                     "local function fib(n) "
+                                     "  if n < 2 then return n end "
+                                     "  local sum = add(fib(n - 1), fib(n - 2)) "
+                                     "  return sum "
+                                     "end "
+                                     "fib(30)");
     double ns = cpu_ns() - start_ns;
+    if (failed)
+        errx(2, "%s", lua_tostring(lua, -1));
     lua_close(lua);
     return ns;
 }

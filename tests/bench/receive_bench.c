@@ -113,8 +113,12 @@ int main(int argc, char **argv)
     double cpu = bench_seconds(CLOCK_PROCESS_CPUTIME_ID) + children_cpu_seconds() - publishers_cpu;
     double busy = cpu / (WINDOWS * SUMMARY_PERIOD_MS / 1e3);
 
+    int ended = 0;
+    ARRAY_FOR_EACH (process, &fleet.processes)
+        ended += (*process)->summary->last;
     bench_heading("Receiving 1,000 programs of 50 scopes");
     bench_result("receiving and decoding", 100 * busy, "% of a core", BENCH_AT_MOST, 50);
+    bench_result("programs not heard to their end", PROGRAMS - ended, "", BENCH_AT_MOST, 0);
     fleet_free(&fleet);
     return rmdir(dir) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

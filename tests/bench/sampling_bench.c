@@ -93,7 +93,9 @@ static struct result run(bool sampled, const char *output)
         result->others_s = bench_seconds(CLOCK_PROCESS_CPUTIME_ID) - all - result->own_s;
         exit(0);
     }
-    waitpid(child, NULL, 0);
+    int status;
+    if (child < 0 || waitpid(child, &status, 0) != child || status)
+        errx(2, "a measurement failed");
     return *result;
 }
 
