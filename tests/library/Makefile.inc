@@ -8,60 +8,67 @@ tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
 	tests/library/actors.c tests/library/actors.h
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
-test_programs += tests/library/frames_test tests/library/random_programs_test \
-	tests/library/clock_test tests/library/scopes_test tests/library/causes_test \
-	tests/library/loops_test tests/library/requests_test tests/library/samples_test \
-	tests/library/ticks_test tests/library/turns_test tests/library/moving_loop_test \
-	tests/library/off_cpu_test tests/library/routines_test tests/library/members_test \
-	tests/library/details_test
+pool_sources = tests/library/pool.c tests/library/pool.h
+
+test_programs += \
+	tests/library/adapters_test \
+	tests/library/causes_test \
+	tests/library/clock_test \
+	tests/library/details_test \
+	tests/library/frames_test \
+	tests/library/jumps_test \
+	tests/library/loops_test \
+	tests/library/members_test \
+	tests/library/moving_loop_test \
+	tests/library/off_cpu_test \
+	tests/library/preemption_test \
+	tests/library/random_programs_test \
+	tests/library/requests_test \
+	tests/library/routines_test \
+	tests/library/samples_test \
+	tests/library/scopes_test \
+	tests/library/ticks_test \
+	tests/library/turns_test
+tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_adapters_test_LDADD = $(fake_machine_ldadd)
+tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_causes_test_LDADD = $(fake_machine_ldadd)
+tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_clock_test_LDADD = $(fake_machine_ldadd)
 tests_library_details_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_details_test_LDADD = $(fake_machine_ldadd)
-tests_library_routines_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_routines_test_LDADD = $(fake_machine_ldadd)
+tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_frames_test_LDADD = $(fake_machine_ldadd)
+tests_library_jumps_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_jumps_test_LDADD = $(fake_machine_ldadd)
+tests_library_loops_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_loops_test_LDADD = $(fake_machine_ldadd)
 tests_library_members_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_members_test_LDADD = $(fake_machine_ldadd)
-tests_library_off_cpu_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_off_cpu_test_LDADD = $(fake_machine_ldadd)
-pool_sources = tests/library/pool.c tests/library/pool.h
 tests_library_moving_loop_test_SOURCES = tests/library/moving_loop_test.c $(pool_sources)
 tests_library_moving_loop_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_moving_loop_test_LDADD = $(fake_machine_ldadd)
-tests_library_turns_test_SOURCES = tests/library/turns_test.c $(pool_sources)
-tests_library_turns_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_turns_test_LDADD = $(fake_machine_ldadd)
-tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_samples_test_LDADD = $(fake_machine_ldadd)
-tests_library_ticks_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_ticks_test_LDADD = $(fake_machine_ldadd)
-tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_causes_test_LDADD = $(fake_machine_ldadd)
-tests_library_loops_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_loops_test_LDADD = $(fake_machine_ldadd)
-tests_library_requests_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_requests_test_LDADD = $(fake_machine_ldadd)
-tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_frames_test_LDADD = $(fake_machine_ldadd)
-tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_clock_test_LDADD = $(fake_machine_ldadd)
-tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
+tests_library_off_cpu_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_off_cpu_test_LDADD = $(fake_machine_ldadd)
+tests_library_preemption_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_preemption_test_LDADD = $(fake_machine_ldadd)
 tests_library_random_programs_test_SOURCES = tests/library/random_programs_test.c \
 	tests/library/oracle.c tests/library/oracle.h
 tests_library_random_programs_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_random_programs_test_LDADD = $(fake_machine_ldadd)
-
-test_programs += tests/library/races_test
-tests_library_races_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
-
-test_programs += tests/library/interrupt_test
-tests_library_interrupt_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
-tests_library_interrupt_test_LDFLAGS = -Wl,--wrap=sigaction
-
-test_programs += tests/library/interval_test
-tests_library_interval_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
-
-test_programs += tests/library/linker_test
-tests_library_linker_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+tests_library_requests_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_requests_test_LDADD = $(fake_machine_ldadd)
+tests_library_routines_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_routines_test_LDADD = $(fake_machine_ldadd)
+tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_samples_test_LDADD = $(fake_machine_ldadd)
+tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
+tests_library_ticks_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_ticks_test_LDADD = $(fake_machine_ldadd)
+tests_library_turns_test_SOURCES = tests/library/turns_test.c $(pool_sources)
+tests_library_turns_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_turns_test_LDADD = $(fake_machine_ldadd)
 
 if LUA
 test_programs += tests/library/lua_test
@@ -71,14 +78,14 @@ tests_library_lua_test_CPPFLAGS = $(fake_machine_cppflags) $(LUA_CFLAGS)
 tests_library_lua_test_LDADD = $(fake_machine_ldadd) $(LUA_LIBS)
 endif
 
-test_programs += tests/library/adapters_test
-tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_adapters_test_LDADD = $(fake_machine_ldadd)
-
-test_programs += tests/library/preemption_test
-tests_library_preemption_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_preemption_test_LDADD = $(fake_machine_ldadd)
-
-test_programs += tests/library/jumps_test
-tests_library_jumps_test_CPPFLAGS = $(fake_machine_cppflags)
-tests_library_jumps_test_LDADD = $(fake_machine_ldadd)
+# These link the real library.
+test_programs += \
+	tests/library/interrupt_test \
+	tests/library/interval_test \
+	tests/library/linker_test \
+	tests/library/races_test
+tests_library_interrupt_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+tests_library_interrupt_test_LDFLAGS = -Wl,--wrap=sigaction
+tests_library_interval_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+tests_library_linker_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
+tests_library_races_test_LDADD = libprof/libinner.la $(CMOCKA_LIBS)
