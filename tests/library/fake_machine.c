@@ -146,7 +146,7 @@ void machine_jump(int64_t ns)
     jumped_ns += (uint64_t)ns;
 }
 
-const struct figures *machine_publish(void)
+static const struct figures *publish(struct figures_request request)
 {
     static struct figures figures;
     static struct summary *read;
@@ -159,8 +159,18 @@ const struct figures *machine_publish(void)
     read = summary_decode(text_string(&json), text_length(&json), &error);
     assert_string_equal(text_string(&error), "");
     text_free(&json);
-    assert_true(figures_compute(&figures, read, FIGURES_DEFAULT));
+    assert_true(figures_compute(&figures, read, request));
     return &figures;
+}
+
+const struct figures *machine_publish(void)
+{
+    return publish(FIGURES_DEFAULT);
+}
+
+const struct figures *machine_publish_functions(void)
+{
+    return publish((struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, true});
 }
 
 const struct row *machine_row(const struct figures *figures, const char *path)

@@ -44,6 +44,9 @@ void machine_jump(int64_t ns);
  * last until the next call. */
 const struct figures *machine_publish(void);
 
+/* The same, with rows for sampled functions. */
+const struct figures *machine_publish_functions(void);
+
 /* Fails the test if there is no such row. */
 const struct row *machine_row(const struct figures *figures, const char *path);
 

@@ -152,15 +152,12 @@ static void load_and_play(void)
     }
     prof_frame();
     sampled_scope("/Draw", "hang");
-    struct figures figures = {0};
-    assert_true(figures_compute(&figures, machine_publish()->summary,
-                                (struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, true}));
-    assert_near(frame_ms_of(&figures, "bake"), 0, 1e-6);
-    assert_near(frame_ms_of(&figures, "unpack"), 0, 1e-6);
-    assert_near(frame_ms_of(&figures, "hang"), 0, 1e-6);
-    assert_near(frame_ms_of(&figures, "draw"), 4, 1e-6);
-    assert_near(frame_ms_of(&figures, "think"), 4, 1e-6);
-    figures_free(&figures);
+    const struct figures *figures = machine_publish_functions();
+    assert_near(frame_ms_of(figures, "bake"), 0, 1e-6);
+    assert_near(frame_ms_of(figures, "unpack"), 0, 1e-6);
+    assert_near(frame_ms_of(figures, "hang"), 0, 1e-6);
+    assert_near(frame_ms_of(figures, "draw"), 4, 1e-6);
+    assert_near(frame_ms_of(figures, "think"), 4, 1e-6);
 }
 
 MACHINE_TEST(a_window_that_goes_by_the_whole_run_leaves_out_the_loading)
@@ -173,14 +170,11 @@ MACHINE_TEST(a_window_that_goes_by_the_whole_run_leaves_out_the_loading)
     machine_publish();
     prof_begin(prof_lookup("/Draw"));
     machine_work(MS);
-    struct figures figures = {0};
-    assert_true(figures_compute(&figures, machine_publish()->summary,
-                                (struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, true}));
-    assert_int_equal(figures.rows.count, 4);
-    ARRAY_FOR_EACH (row, &figures.rows)
+    const struct figures *figures = machine_publish_functions();
+    assert_int_equal(figures->rows.count, 4);
+    ARRAY_FOR_EACH (row, &figures->rows)
         if (row->kind == ROW_FUNCTION)
             assert_near(row->in[SPAN_RECENT].self_ms, strcmp(row->name, "draw") == 0, 1e-6);
-    figures_free(&figures);
 }
 
 MACHINE_TEST(a_function_that_only_loads_takes_no_time_in_a_frame)

@@ -110,31 +110,22 @@ static double share_of(const struct figures *figures, const char *function, enum
     return 100 * own_ms / all_ms;
 }
 
-static struct figures publish(void)
-{
-    struct figures figures = {0};
-    assert_true(figures_compute(&figures, machine_publish()->summary,
-                                (struct figures_request){TREE_PATHS, NO_INDEX, HALF_CUT, true}));
-    return figures;
-}
-
 static void expect_shares(bool run_is_withheld, bool recent_is_withheld)
 {
-    struct figures figures = publish();
+    const struct figures *figures = machine_publish_functions();
     bool withheld[] = {[SPAN_RUN] = run_is_withheld, [SPAN_RECENT] = recent_is_withheld};
     for (enum span span = 0; span < SPAN_COUNT; span++) {
-        assert_near(share_of(&figures, IN_STEP_NAME, span), withheld[span] ? 100 : 0, 1e-6);
-        assert_near(share_of(&figures, IN_KERNEL_NAME, span), 0, 1e-6);
+        assert_near(share_of(figures, IN_STEP_NAME, span), withheld[span] ? 100 : 0, 1e-6);
+        assert_near(share_of(figures, IN_KERNEL_NAME, span), 0, 1e-6);
         for (const char *name = "a\0b\0c\0"; *name; name += 2)
-            assert_near(share_of(&figures, name, span), withheld[span] ? 0 : 33.3,
+            assert_near(share_of(figures, name, span), withheld[span] ? 0 : 33.3,
                         withheld[span] ? 1e-6 : 5);
     }
-    assert_true(share_of(&figures, "sleep", SPAN_RUN) > 0);
-    ARRAY_FOR_EACH (row, &figures.rows)
+    assert_true(share_of(figures, "sleep", SPAN_RUN) > 0);
+    ARRAY_FOR_EACH (row, &figures->rows)
         if (strcmp(row->name, IN_STEP_NAME) == 0)
-            assert_true(strcmp(figures.rows.items[row->parent].name, "step") == 0 ||
-                        strcmp(figures.rows.items[row->parent].name, "Step") == 0);
-    figures_free(&figures);
+            assert_true(strcmp(figures->rows.items[row->parent].name, "step") == 0 ||
+                        strcmp(figures->rows.items[row->parent].name, "Step") == 0);
 }
 
 MACHINE_TEST(fifty_hertz_is_withheld_within_half_a_second)
@@ -169,10 +160,9 @@ MACHINE_TEST(a_wait_in_a_scope_that_is_withheld_is_shown)
     spend(240 * tick_ns, NULL);
     PROF_END();
     prof_frame();
-    struct figures figures = publish();
-    assert_near(share_of(&figures, IN_STEP_NAME, SPAN_RUN), 50, 8);
-    assert_near(share_of(&figures, "a", SPAN_RUN), 0, 1e-6);
-    figures_free(&figures);
+    const struct figures *figures = machine_publish_functions();
+    assert_near(share_of(figures, IN_STEP_NAME, SPAN_RUN), 50, 8);
+    assert_near(share_of(figures, "a", SPAN_RUN), 0, 1e-6);
 }
 
 /* Looks favour the long calls, of which a busy machine makes some. */
@@ -214,13 +204,12 @@ MACHINE_TEST(the_time_that_they_miss_is_the_kernels)
     perf_is_allowed = true;
     in_kernel = "b";
     play(2000, 5, 0.45);
-    struct figures figures = publish();
+    const struct figures *figures = machine_publish_functions();
     for (enum span span = 0; span < SPAN_COUNT; span++) {
-        assert_near(share_of(&figures, IN_KERNEL_NAME, span), 33.3, 5);
-        assert_near(share_of(&figures, "a", span), 33.3, 5);
-        assert_near(share_of(&figures, "b", span), 0, 1e-6);
+        assert_near(share_of(figures, IN_KERNEL_NAME, span), 33.3, 5);
+        assert_near(share_of(figures, "a", span), 33.3, 5);
+        assert_near(share_of(figures, "b", span), 0, 1e-6);
     }
-    figures_free(&figures);
 }
 
 MACHINE_TEST(a_long_loading_before_them_keeps_its_function)
@@ -231,10 +220,9 @@ MACHINE_TEST(a_long_loading_before_them_keeps_its_function)
     spend(900 * tick_ns, "load");
     PROF_END();
     play(2000, 5, 0.45);
-    struct figures figures = publish();
-    assert_near(share_of(&figures, "load", SPAN_RUN), 50, 5);
-    assert_near(share_of(&figures, "a", SPAN_RUN), 16.7, 5);
-    figures_free(&figures);
+    const struct figures *figures = machine_publish_functions();
+    assert_near(share_of(figures, "load", SPAN_RUN), 50, 5);
+    assert_near(share_of(figures, "a", SPAN_RUN), 16.7, 5);
 }
 
 /* Its samples move to the loop with it, but some have been dropped by then. */
@@ -269,9 +257,8 @@ MACHINE_TEST(time_that_no_timer_could_sample_is_not_withheld)
                                           .count = 1,
                                           .in_scope = 1,
                                           .functions = {samples_name(NO_SIGNAL_NAME)}});
-    struct figures figures = publish();
-    assert_near(share_of(&figures, NO_SIGNAL_NAME, SPAN_RUN), 50, 8);
-    figures_free(&figures);
+    const struct figures *figures = machine_publish_functions();
+    assert_near(share_of(figures, NO_SIGNAL_NAME, SPAN_RUN), 50, 8);
 }
 
 MACHINE_TEST(they_are_not_asked_for_out_of_step)
