@@ -78,6 +78,7 @@ MACHINE_TEST(computing_is_told_from_blocking_whether_idling_sleeps_or_spins)
             prof_frame();
         }
         const struct summary *summary = machine_publish()->summary;
+        assert_int_equal(summary->slow_frames.count, 2 * (spins + 1));
         const struct summary_slow_frame *slow = summary->slow_frames.items + 2 * spins;
         assert_string_equal(slow_frame_activity(&slow[0]), "off the CPU");
         assert_string_equal(slow_frame_activity(&slow[1]), "computing");

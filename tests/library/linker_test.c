@@ -7,6 +7,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -29,8 +30,9 @@ static void *keep_asking(void *unused)
 
 static void await_question(void)
 {
-    for (int before = LOAD(questions); LOAD(questions) == before;)
-        usleep(100);
+    time_t deadline = time(NULL) + PATIENCE_S;
+    for (int before = LOAD(questions); LOAD(questions) == before; usleep(100))
+        assert_true(time(NULL) <= deadline);
 }
 
 static int start_asking(void **state)

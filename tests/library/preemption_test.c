@@ -4,6 +4,10 @@
 #include "libprof/measure/thread.h"
 #include "tests/library/fake_machine.h"
 
+enum {
+    MOST_READINGS = 24 /* more than any run makes */
+};
+
 static void (*run)(void);
 static unsigned readings_left;
 
@@ -54,9 +58,12 @@ static void run_preempted(void *readings)
     uint64_t start_ns = clock_monotonic_ns();
     prof_begin(prof_lookup("/Outer"));
     run();
-    readings_left = *(unsigned *)readings;
+    unsigned before = readings_left = *(unsigned *)readings;
     machine_after_reading = preempt_and_collect;
     run();
+    bool was_preempted = !machine_after_reading;
+    if (before == 0 || before == MOST_READINGS)
+        assert_int_equal(was_preempted, before == 0);
     machine_after_reading = NULL;
     prof_end();
     double self_ns = 0;
@@ -70,9 +77,9 @@ static void no_time_is_counted_twice(void **state)
 {
     (void)state;
     void (*const runs[])(void) = {timed_call, slow_ends, unwound_call, fiber_call};
-    for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
         run = runs[i];
-        for (unsigned readings = 0; readings < 24; readings++)
+        for (unsigned readings = 0; readings <= MOST_READINGS; readings++)
             machine_run_in_child(run_preempted, &readings);
     }
 }

@@ -310,7 +310,9 @@ MACHINE_TEST(a_function_beside_a_wait_that_no_look_saw_is_not_the_cause)
         machine_work(4 * MS);
         add_sample("inflate");
     }
-    assert_int_equal(machine_publish()->summary->slow_frames.items->detail.functions.count, 0);
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 1);
+    assert_int_equal(summary->slow_frames.items->detail.functions.count, 0);
 }
 
 /* Frame 49 computes in so many samples, and waits for a core for 100 ms. */

@@ -88,7 +88,7 @@ MACHINE_TEST(a_handle_serves_for_a_block_and_for_a_gauge)
     assert_near(figures->summary->gauges.items[0].value, 2.5, 0);
 }
 
-/* One scope is called more often than the others, so that batches are emptied in both ways. */
+/* One scope is called more often than the others, so that tallies are emptied in both ways. */
 MACHINE_TEST(every_call_is_in_the_histogram_of_its_window)
 {
     static const char *const names[] = {"/Often", "/Seldom", "/Rarely"};
@@ -155,6 +155,7 @@ MACHINE_TEST(an_interrupt_in_a_timed_call_does_not_change_the_cost)
             PROF_SCOPE_OF(scope);
         }
         machine_reading_ns = 0;
+        assert_null(machine_after_reading);
         assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / 1e7, 1, 0.5);
     }
 }

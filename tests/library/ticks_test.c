@@ -241,6 +241,7 @@ MACHINE_TEST(a_thread_may_begin_to_mark_frames_after_perf_took_over)
     assert_true(has_perf_timer);
     play(10, 5, 0.45);
     const struct summary *summary = machine_publish()->summary;
+    assert_true(summary->samples.count > 0);
     ARRAY_FOR_EACH (sample, &summary->samples)
         assert_in_range(sample->self_ns[SPAN_RUN], 0, summary->uptime_ns);
 }

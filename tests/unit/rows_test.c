@@ -123,6 +123,7 @@ static void scopes_that_only_share_a_name_stay_apart(void **state)
     fake_calls(program, "main", "/AI>/AI/Tick", 1, 1, 1);
     fake_calls(program, "main", "/UI>/UI/Tick", 1, 1, 1);
     compute(TREE_FLAT);
+    assert_int_equal(figures.rows.count, 10); /* with the four parents */
     ARRAY_FOR_EACH (row, &figures.rows)
         assert_int_equal(row->path_count, 1);
 }
@@ -182,6 +183,7 @@ static void a_child_never_promises_more_than_its_parent(void **state)
     fake_calls(program, "pool", "/Batch>/Batch/Serial", 10, 6, 6);
     set_members("pool", 8);
     compute(TREE_PATHS);
+    assert_int_equal(figures.rows.count, 4);
     ARRAY_FOR_EACH (row, &figures.rows) {
         if (row->parent == NO_INDEX)
             continue;

@@ -41,9 +41,10 @@ static void check_field(const struct field *field, const cJSON *schema)
 
 static bool is_required(const cJSON *schema, const char *key)
 {
-    const cJSON *name;
-    cJSON_ArrayForEach(name, GET(schema, "required")) if (strcmp(name->valuestring, key) ==
-                                                          0) return true;
+    const cJSON *required = GET(schema, "required");
+    for (const cJSON *name = required ? required->child : NULL; name; name = name->next)
+        if (strcmp(name->valuestring, key) == 0)
+            return true;
     return false;
 }
 
