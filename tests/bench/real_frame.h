@@ -94,7 +94,7 @@ static inline void frame_run(struct frame_code *code, size_t frame, size_t walk_
     code->ticks[frame] = (double)(clock_counter() - start);
 }
 
-/* The mean, as rare dear frames are part of the cost; but without the slowest twentieth, which the
+/* The mean, as rare slow frames are part of the cost; but without the slowest twentieth, which the
  * machine has interrupted. */
 static inline double frame_mean_ticks(struct frame_code *code, size_t frames)
 {

@@ -47,7 +47,7 @@ static void measure_keys(void)
     struct rig rig;
     rig_start(&rig, 1, 10000);
     measure_key_during_summary(&rig);
-    double dearest_cpu = 0;
+    double most_cpu = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         if (*cases[i].first)
             rig_press(&rig, cases[i].first);
@@ -57,10 +57,10 @@ static void measure_keys(void)
             seconds[press] = rig_press(&rig, cases[i].keys[press % 2]);
             cpu[press] = bench_cpu_seconds(rig.viewer) - cpu_before;
         }
-        dearest_cpu = fmax(dearest_cpu, bench_median(cpu, PRESSES));
+        most_cpu = fmax(most_cpu, bench_median(cpu, PRESSES));
         bench_result(cases[i].what, 1e3 * bench_median(seconds, PRESSES), "ms", BENCH_AT_MOST, 16);
     }
-    bench_result("The dearest of these in CPU time", 1e3 * dearest_cpu, "ms", BENCH_AT_MOST, 16);
+    bench_result("The costliest of these in CPU time", 1e3 * most_cpu, "ms", BENCH_AT_MOST, 16);
     rig_stop(&rig);
 }
 

@@ -426,7 +426,7 @@ static void one_that_computes_is_not_waiting_for_another_of_its_pool(void **stat
     machine_run_in_child(compute_side_by_side, NULL);
 }
 
-MACHINE_TEST(nor_is_one_that_sleeps_on_for_a_while_after_the_other_has_ended)
+MACHINE_TEST(a_request_that_sleeps_on_after_another_has_ended_did_not_wait_for_it)
 {
     for (int i = 0; i < 2; i++)
         actor_start(i, "pool");
@@ -480,7 +480,7 @@ int main(void)
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),
         cmocka_unit_test(one_that_computes_is_not_waiting_for_another_of_its_pool),
-        cmocka_unit_test(nor_is_one_that_sleeps_on_for_a_while_after_the_other_has_ended),
+        cmocka_unit_test(a_request_that_sleeps_on_after_another_has_ended_did_not_wait_for_it),
         cmocka_unit_test(brief_calls_beside_a_long_one_are_not_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

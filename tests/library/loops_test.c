@@ -51,7 +51,7 @@ MACHINE_TEST(unnamed_threads_with_different_loops_are_apart)
     run_two_loops(1);
 }
 
-MACHINE_TEST(so_they_are_when_all_marks_go_through_one_wrapper)
+MACHINE_TEST(different_loops_are_apart_though_they_mark_through_one_wrapper)
 {
     run_two_loops(0);
 }
@@ -196,7 +196,7 @@ MACHINE_TEST(a_loop_that_moves_between_threads_keeps_its_pace)
     run_moving_loop(false);
 }
 
-MACHINE_TEST(also_if_they_wait_for_their_turn_in_an_idle_scope)
+MACHINE_TEST(a_moving_loop_keeps_its_pace_if_its_threads_wait_in_an_idle_scope)
 {
     run_moving_loop(true);
 }
@@ -264,12 +264,12 @@ static void run_threads_that_mark_once(bool marks_first)
     assert_int_equal(summary->slow_frames.items->scopes.items->self_ns, 60 * MS);
 }
 
-MACHINE_TEST(also_if_each_marks_only_after_its_work)
+MACHINE_TEST(threads_that_mark_once_after_their_work_are_a_frame_each)
 {
     run_threads_that_mark_once(false);
 }
 
-MACHINE_TEST(or_only_before)
+MACHINE_TEST(threads_that_mark_once_before_their_work_are_a_frame_each)
 {
     run_threads_that_mark_once(true);
 }
@@ -392,7 +392,7 @@ MACHINE_TEST(the_worst_of_every_age_is_kept)
 }
 
 /* Then there are hundreds that no later one passes. */
-MACHINE_TEST(or_one_close_to_it_if_they_keep_growing_milder)
+MACHINE_TEST(one_near_the_worst_of_every_age_is_kept_if_hitches_grow_milder)
 {
     check_every_age(true, 0.3);
 }
@@ -423,7 +423,7 @@ static void serve_once(int marks)
     machine_sleep(MS);
 }
 
-MACHINE_TEST(one_thread_that_marks_twice_does_not_end_that)
+MACHINE_TEST(threads_that_mark_once_stay_frames_after_one_marks_twice)
 {
     for (int i = 0; i < 50; i++)
         serve_once(i == 10 ? 2 : 1);
@@ -431,7 +431,7 @@ MACHINE_TEST(one_thread_that_marks_twice_does_not_end_that)
     assert_near(loop_named("serve").frames, 49, 0);
 }
 
-MACHINE_TEST(and_a_loop_may_move_after_such_threads)
+MACHINE_TEST(a_loop_may_move_after_threads_that_marked_once)
 {
     serve_once(1);
     serve_once(1);
@@ -456,27 +456,27 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unnamed_threads_with_different_loops_are_apart),
-        cmocka_unit_test(so_they_are_when_all_marks_go_through_one_wrapper),
+        cmocka_unit_test(different_loops_are_apart_though_they_mark_through_one_wrapper),
         cmocka_unit_test(a_pool_has_its_summed_rate_and_its_worst_member),
         cmocka_unit_test(a_member_that_is_always_slow_keeps_having_slow_frames),
         cmocka_unit_test(a_stalled_member_is_the_worst),
         cmocka_unit_test(threads_with_one_loop_are_one_whatever_they_are_called),
         cmocka_unit_test(a_thread_that_is_named_late_takes_its_figures_along),
         cmocka_unit_test(a_loop_that_moves_between_threads_keeps_its_pace),
-        cmocka_unit_test(also_if_they_wait_for_their_turn_in_an_idle_scope),
+        cmocka_unit_test(a_moving_loop_keeps_its_pace_if_its_threads_wait_in_an_idle_scope),
         cmocka_unit_test(threads_that_each_keep_a_pace_take_no_turns),
         cmocka_unit_test(a_thread_for_each_frame_is_judged_against_the_others),
-        cmocka_unit_test(also_if_each_marks_only_after_its_work),
-        cmocka_unit_test(or_only_before),
+        cmocka_unit_test(threads_that_mark_once_after_their_work_are_a_frame_each),
+        cmocka_unit_test(threads_that_mark_once_before_their_work_are_a_frame_each),
         cmocka_unit_test(a_paced_frame_that_is_far_too_long_is_slow),
         cmocka_unit_test(the_latest_frames_travel_singly),
         cmocka_unit_test(an_event_loop_that_waits_long_for_work_is_not_slow),
         cmocka_unit_test(the_worst_frame_is_kept_among_the_first_five_and_when_it_is_not_slow),
         cmocka_unit_test(the_worst_of_every_age_is_kept),
-        cmocka_unit_test(or_one_close_to_it_if_they_keep_growing_milder),
+        cmocka_unit_test(one_near_the_worst_of_every_age_is_kept_if_hitches_grow_milder),
         cmocka_unit_test(an_incident_outlasts_older_worse_frames_and_later_blips),
-        cmocka_unit_test(one_thread_that_marks_twice_does_not_end_that),
-        cmocka_unit_test(and_a_loop_may_move_after_such_threads),
+        cmocka_unit_test(threads_that_mark_once_stay_frames_after_one_marks_twice),
+        cmocka_unit_test(a_loop_may_move_after_threads_that_marked_once),
         cmocka_unit_test(workers_that_never_get_a_job_have_no_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@
 
 enum {
     POOL = 8,
-    WINDOW_REQUESTS = 16, /* so few that one thread's may all be dear */
+    WINDOW_REQUESTS = 16, /* so few that one thread's may all be costly */
 };
 
 static uint64_t seed = 1;
@@ -33,28 +33,28 @@ static enum loop_health publish(void)
 }
 
 /* Requests take 1 ms, but some 50. All take `times` as long on the first `sick` threads. */
-static enum loop_health run_window(unsigned dear_percent, int sick, uint64_t times)
+static enum loop_health run_window(unsigned costly_percent, int sick, uint64_t times)
 {
     for (int i = 0; i < WINDOW_REQUESTS; i++) {
-        uint64_t ns = random_below(&seed, 100) < dear_percent ? 50 * MS : MS;
+        uint64_t ns = random_below(&seed, 100) < costly_percent ? 50 * MS : MS;
         serve(i % POOL, i % POOL < sick ? times * ns : ns);
     }
     return publish();
 }
 
-static void run_healthy(int windows, unsigned dear_percent)
+static void run_healthy(int windows, unsigned costly_percent)
 {
     while (windows--)
-        assert_int_equal(run_window(dear_percent, 0, 1), LOOP_HEALTHY);
+        assert_int_equal(run_window(costly_percent, 0, 1), LOOP_HEALTHY);
 }
 
-MACHINE_TEST(dear_requests_that_fall_at_random_make_no_thread_slow)
+MACHINE_TEST(costly_requests_that_fall_at_random_make_no_thread_slow)
 {
     start_pool();
     run_healthy(300, 5);
 }
 
-MACHINE_TEST(nor_do_two_hitches_in_a_row)
+MACHINE_TEST(two_hitches_in_a_row_make_no_thread_slow)
 {
     start_pool();
     run_healthy(100, 0);
@@ -63,7 +63,7 @@ MACHINE_TEST(nor_do_two_hitches_in_a_row)
     run_healthy(10, 0);
 }
 
-MACHINE_TEST(a_thread_that_falls_sick_among_them_is_found_until_it_recovers)
+MACHINE_TEST(a_thread_that_falls_sick_among_costly_requests_is_found_until_it_recovers)
 {
     start_pool();
     run_healthy(50, 5);
@@ -108,7 +108,7 @@ static void sick_from_the_start(void *sick)
     run_healthy(10, 0);
 }
 
-static void nor_do_any_number_that_leave_one_healthy(void **state)
+static void any_number_of_sick_threads_are_found_while_one_is_healthy(void **state)
 {
     (void)state;
     for (int sick = 1; sick < POOL; sick++)
@@ -151,7 +151,7 @@ static enum loop_health run_frames(const char *wait, int light_calls, uint64_t p
     return loop_health(summary, 0);
 }
 
-MACHINE_TEST(nor_do_three_of_four_that_mark_frames)
+MACHINE_TEST(three_sick_threads_of_four_that_mark_frames_are_found)
 {
     assert_int_equal(run_frames("/queue", 1, 4 * MS), LOOP_SLOW_MEMBER);
     assert_others_take_1_ms(0);
@@ -162,19 +162,19 @@ MACHINE_TEST(a_thread_that_has_nothing_to_do_makes_no_other_slow)
     assert_int_equal(run_frames("/epoll", 0, 4 * MS), LOOP_HEALTHY);
 }
 
-MACHINE_TEST(nor_does_a_light_room_while_all_keep_their_pace)
+MACHINE_TEST(a_light_room_makes_no_other_slow_while_all_keep_their_pace)
 {
     assert_int_equal(run_frames("/Sleep", 1, 8 * MS), LOOP_HEALTHY);
 }
 
-MACHINE_TEST(nor_do_those_that_serve_only_a_cheap_kind_of_request)
+MACHINE_TEST(threads_that_serve_only_a_cheap_kind_of_request_make_no_other_slow)
 {
     start_pool();
     for (int window = 0; window < 40; window++) {
         for (int i = 0; i < 200 * POOL; i++) {
-            bool cheap = i % POOL < 3, dear = random_below(&seed, 100) < 2;
+            bool cheap = i % POOL < 3, costly = random_below(&seed, 100) < 2;
             actor_begin_request(i % POOL, cheap ? "/Ping" : "/Query");
-            actor_work(i % POOL, cheap ? 50 * US : dear ? 400 * MS : MS);
+            actor_work(i % POOL, cheap ? 50 * US : costly ? 400 * MS : MS);
             actor_end(i % POOL);
         }
         assert_int_not_equal(publish(), LOOP_SLOW_MEMBER);
@@ -189,7 +189,7 @@ MACHINE_TEST(when_all_get_slower_no_thread_is_blamed)
         assert_int_equal(run_window(0, POOL, 10), LOOP_SLOWED);
 }
 
-MACHINE_TEST(a_client_whose_requests_are_of_a_dear_kind_makes_no_thread_slow)
+MACHINE_TEST(a_client_whose_requests_are_of_a_costly_kind_makes_no_thread_slow)
 {
     start_pool();
     for (int window = 0; window < 30; window++) {
@@ -204,7 +204,7 @@ MACHINE_TEST(a_client_whose_requests_are_of_a_dear_kind_makes_no_thread_slow)
     }
 }
 
-MACHINE_TEST(nor_do_bursts_such_as_the_others_have_had)
+MACHINE_TEST(bursts_such_as_the_others_have_had_make_no_thread_slow)
 {
     start_pool();
     for (int burst = 0; burst < 2 * POOL; burst++) {
@@ -222,18 +222,18 @@ MACHINE_TEST(nor_do_bursts_such_as_the_others_have_had)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(dear_requests_that_fall_at_random_make_no_thread_slow),
-        cmocka_unit_test(nor_do_two_hitches_in_a_row),
-        cmocka_unit_test(a_thread_that_falls_sick_among_them_is_found_until_it_recovers),
+        cmocka_unit_test(costly_requests_that_fall_at_random_make_no_thread_slow),
+        cmocka_unit_test(two_hitches_in_a_row_make_no_thread_slow),
+        cmocka_unit_test(a_thread_that_falls_sick_among_costly_requests_is_found_until_it_recovers),
         cmocka_unit_test(two_sick_threads_do_not_hide_each_other),
-        cmocka_unit_test(nor_do_any_number_that_leave_one_healthy),
-        cmocka_unit_test(nor_do_three_of_four_that_mark_frames),
+        cmocka_unit_test(any_number_of_sick_threads_are_found_while_one_is_healthy),
+        cmocka_unit_test(three_sick_threads_of_four_that_mark_frames_are_found),
         cmocka_unit_test(a_thread_that_has_nothing_to_do_makes_no_other_slow),
-        cmocka_unit_test(nor_does_a_light_room_while_all_keep_their_pace),
-        cmocka_unit_test(nor_do_those_that_serve_only_a_cheap_kind_of_request),
+        cmocka_unit_test(a_light_room_makes_no_other_slow_while_all_keep_their_pace),
+        cmocka_unit_test(threads_that_serve_only_a_cheap_kind_of_request_make_no_other_slow),
         cmocka_unit_test(when_all_get_slower_no_thread_is_blamed),
-        cmocka_unit_test(a_client_whose_requests_are_of_a_dear_kind_makes_no_thread_slow),
-        cmocka_unit_test(nor_do_bursts_such_as_the_others_have_had),
+        cmocka_unit_test(a_client_whose_requests_are_of_a_costly_kind_makes_no_thread_slow),
+        cmocka_unit_test(bursts_such_as_the_others_have_had_make_no_thread_slow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,17 +45,17 @@ MACHINE_TEST(one_loop_stays_one_through_its_loading_screens)
     check_one_loop(loading_and_game);
 }
 
-MACHINE_TEST(and_if_it_is_unrolled)
+MACHINE_TEST(one_loop_stays_one_if_it_is_unrolled)
 {
     check_one_loop(unrolled);
 }
 
-MACHINE_TEST(and_if_its_mark_is_inlined_in_two_branches)
+MACHINE_TEST(one_loop_stays_one_if_its_mark_is_inlined_in_two_branches)
 {
     check_one_loop(every_third_at_another_place);
 }
 
-MACHINE_TEST(whichever_way_those_go)
+MACHINE_TEST(one_loop_stays_one_if_it_takes_either_branch_at_random)
 {
     check_one_loop(at_either_place);
 }
@@ -83,7 +83,7 @@ MACHINE_TEST(its_frames_run_from_the_mark_before_at_any_place)
     check_even_pace(rare_branch);
 }
 
-MACHINE_TEST(and_whatever_that_frame_ran)
+MACHINE_TEST(its_frames_run_from_the_mark_before_whatever_that_frame_ran)
 {
     check_even_pace(rare_scope);
 }
@@ -114,7 +114,7 @@ MACHINE_TEST(it_is_one_although_its_threads_began_in_different_branches)
     begin_apart(fast, slow);
 }
 
-MACHINE_TEST(also_if_those_end_at_one_mark)
+MACHINE_TEST(it_is_one_although_its_threads_began_in_branches_with_one_mark)
 {
     slow.place = fast.place;
     begin_apart(fast, slow);
@@ -224,7 +224,7 @@ MACHINE_TEST(a_hitch_in_a_new_threads_first_task_is_a_slow_frame)
 }
 
 /* The threads then begin to wait unseen, which must not pass for work. */
-MACHINE_TEST(so_is_one_in_its_first_task_after_a_pause)
+MACHINE_TEST(a_hitch_in_a_threads_first_task_after_a_pause_is_a_slow_frame)
 {
     pool.wait = "/Queue";
     start_pool();
@@ -378,7 +378,7 @@ MACHINE_TEST(one_sick_thread_of_three_makes_the_loop_sick)
     assert_int_equal(loop_health(machine_publish()->summary, 0), LOOP_SLOW_MEMBER);
 }
 
-MACHINE_TEST(one_dear_request_does_not)
+MACHINE_TEST(one_costly_request_does_not_make_the_loop_sick)
 {
     pool.wait = "/Queue";
     start_pool();
@@ -405,26 +405,26 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_loop_stays_one_through_its_loading_screens),
-        cmocka_unit_test(and_if_it_is_unrolled),
-        cmocka_unit_test(and_if_its_mark_is_inlined_in_two_branches),
-        cmocka_unit_test(whichever_way_those_go),
+        cmocka_unit_test(one_loop_stays_one_if_it_is_unrolled),
+        cmocka_unit_test(one_loop_stays_one_if_its_mark_is_inlined_in_two_branches),
+        cmocka_unit_test(one_loop_stays_one_if_it_takes_either_branch_at_random),
         cmocka_unit_test(its_frames_run_from_the_mark_before_at_any_place),
-        cmocka_unit_test(and_whatever_that_frame_ran),
+        cmocka_unit_test(its_frames_run_from_the_mark_before_whatever_that_frame_ran),
         cmocka_unit_test(it_is_one_although_its_threads_began_in_different_branches),
-        cmocka_unit_test(also_if_those_end_at_one_mark),
+        cmocka_unit_test(it_is_one_although_its_threads_began_in_branches_with_one_mark),
         cmocka_unit_test(threads_side_by_side_that_alternate_are_one_loop),
         cmocka_unit_test(threads_that_join_a_loop_steadily_start_no_other),
         cmocka_unit_test(all_marks_of_a_single_thread_are_one_loop),
         cmocka_unit_test(it_has_the_half_cut_and_the_single_frames_of_one_thread),
         cmocka_unit_test(the_wait_for_a_turn_is_no_row),
         cmocka_unit_test(a_hitch_in_a_new_threads_first_task_is_a_slow_frame),
-        cmocka_unit_test(so_is_one_in_its_first_task_after_a_pause),
+        cmocka_unit_test(a_hitch_in_a_threads_first_task_after_a_pause_is_a_slow_frame),
         cmocka_unit_test(what_a_thread_did_long_before_it_joined_is_no_frame),
         cmocka_unit_test(one_hitch_is_one_slow_frame_wherever_it_and_the_mark_are),
         cmocka_unit_test(a_hitch_among_the_first_turns_does_not_make_it_a_pool),
         cmocka_unit_test(a_server_that_gets_busy_becomes_a_pool),
         cmocka_unit_test(one_sick_thread_of_three_makes_the_loop_sick),
-        cmocka_unit_test(one_dear_request_does_not),
+        cmocka_unit_test(one_costly_request_does_not_make_the_loop_sick),
         cmocka_unit_test(rooms_that_never_meet_are_side_by_side),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

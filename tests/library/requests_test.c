@@ -346,7 +346,7 @@ MACHINE_TEST(a_tag_that_requests_keep_changing_is_theirs_alone)
     assert_true(has_all);
 }
 
-MACHINE_TEST(one_that_they_seldom_change_holds_for_all)
+MACHINE_TEST(a_tag_that_requests_seldom_change_holds_for_all)
 {
     tag_every_other_request(1000 * MS);
     assert_int_equal(summary->situations.count, 4);
@@ -378,7 +378,7 @@ MACHINE_TEST(the_longest_request_is_kept_though_it_only_idled)
     check_idle_request(false);
 }
 
-MACHINE_TEST(so_it_is_if_it_was_suspended_in_an_idle_scope)
+MACHINE_TEST(the_longest_request_is_kept_though_it_was_suspended_in_an_idle_scope)
 {
     check_idle_request(true);
 }
@@ -438,9 +438,9 @@ int main(void)
         cmocka_unit_test(fibers_stay_paired_through_a_pause_from_the_start),
         cmocka_unit_test(a_request_that_a_fork_child_resumes_does_not_hide_its_own),
         cmocka_unit_test(a_tag_that_requests_keep_changing_is_theirs_alone),
-        cmocka_unit_test(one_that_they_seldom_change_holds_for_all),
+        cmocka_unit_test(a_tag_that_requests_seldom_change_holds_for_all),
         cmocka_unit_test(the_longest_request_is_kept_though_it_only_idled),
-        cmocka_unit_test(so_it_is_if_it_was_suspended_in_an_idle_scope),
+        cmocka_unit_test(the_longest_request_is_kept_though_it_was_suspended_in_an_idle_scope),
         cmocka_unit_test(a_batch_that_ends_on_another_thread_keeps_its_slow_request_and_its_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -113,7 +113,7 @@ MACHINE_TEST(loops_that_idle_to_keep_their_rates_are_apart_at_once)
     assert_apart();
 }
 
-MACHINE_TEST(so_are_those_that_sleep_in_no_scope_after_a_few_frames)
+MACHINE_TEST(loops_that_sleep_in_no_scope_are_apart_after_a_few_frames)
 {
     run((struct pair){.periods = {1, 10}, .steps = 50});
     assert_apart();
@@ -126,7 +126,7 @@ MACHINE_TEST(a_far_slower_one_takes_all_its_frames_along_and_none_is_slow)
 }
 
 /* Its first mark looks as if it had taken the other's loop over. */
-MACHINE_TEST(also_if_they_mark_after_their_work)
+MACHINE_TEST(loops_that_mark_after_their_work_are_apart)
 {
     run((struct pair){.periods = {1, 50}, .marks_last = true, .steps = 100});
     assert_apart();
@@ -155,43 +155,43 @@ MACHINE_TEST(at_one_rate_different_code_is_apart)
     assert_apart();
 }
 
-MACHINE_TEST(and_so_are_threads_with_different_names)
+MACHINE_TEST(at_one_rate_threads_with_different_names_are_apart)
 {
     run((struct pair){{"physics", "net"}, {1, 1}, .wait = "/Sleep", .steps = 50});
     assert_apart();
 }
 
-MACHINE_TEST(and_numbered_threads_that_each_idle_to_keep_a_rate)
+MACHINE_TEST(numbered_threads_that_each_idle_to_keep_a_rate_are_apart)
 {
     run((struct pair){{"Thread-1", "Thread-2"}, {1, 10}, .wait = "/Sleep", .steps = 200});
     assert_apart();
 }
 
-MACHINE_TEST(but_rooms_that_name_their_scopes_are_a_pool)
+MACHINE_TEST(rooms_that_name_their_scopes_are_a_pool)
 {
     run((struct pair){.periods = {1, 1}, .wait = "/Sleep", .steps = 200});
     assert_one_pool();
 }
 
-MACHINE_TEST(so_are_threads_that_wait_on_one_queue)
+MACHINE_TEST(threads_that_wait_on_one_queue_are_a_pool)
 {
     run((struct pair){.periods = {1, 10}, .wait = "/Queue", .in_code = true, .steps = 200});
     assert_one_pool();
 }
 
-MACHINE_TEST(and_numbered_threads)
+MACHINE_TEST(numbered_threads_are_a_pool)
 {
     run((struct pair){{"worker-1", "worker-2"}, {1, 10}, .in_code = true, .steps = 200});
     assert_one_pool();
 }
 
-MACHINE_TEST(and_threads_of_which_one_often_runs_both_scopes)
+MACHINE_TEST(threads_of_which_one_often_runs_both_scopes_are_a_pool)
 {
     run((struct pair){.periods = {1, 10}, .in_code = true, .swap_every = 5, .steps = 200});
     assert_one_pool();
 }
 
-MACHINE_TEST(and_threads_that_come_and_go_with_their_clients)
+MACHINE_TEST(threads_that_come_and_go_with_their_clients_are_a_pool)
 {
     pair.in_code = true;
     for (int client = 0; client < 6; client++) {
@@ -212,7 +212,7 @@ MACHINE_TEST(one_call_of_the_others_scope_joins_no_loops)
     assert_int_equal(summary->threads.count, 2);
 }
 
-MACHINE_TEST(nor_does_one_wait_if_the_names_differ)
+MACHINE_TEST(a_shared_wait_joins_no_loops_whose_names_differ)
 {
     run((struct pair){{"physics", "net"}, {1, 10}, .wait = "/PollEvents", .steps = 200});
     assert_apart();
@@ -287,7 +287,7 @@ MACHINE_TEST(two_clients_become_one_pool_when_a_third_is_like_either)
     assert_pool_of(3, 97);
 }
 
-MACHINE_TEST(or_when_they_come_to_send_the_same)
+MACHINE_TEST(two_clients_become_one_pool_when_they_come_to_send_the_same)
 {
     serve_clients("gs");
     assert_int_equal(summary->threads.count, 2);
@@ -304,7 +304,7 @@ MACHINE_TEST(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool)
 }
 
 /* Both idle evenly, at two rates; but it is the work that makes one slower. */
-MACHINE_TEST(also_if_its_frames_are_as_even_as_a_paced_loops)
+MACHINE_TEST(a_sick_thread_with_even_frames_stays_in_its_pool)
 {
     for (int on = 0; on < 2; on++) {
         actor_start(on, on ? "worker-2" : "worker-1");
@@ -361,12 +361,12 @@ MACHINE_TEST(a_game_is_apart_from_workers_that_share_a_lesser_scope)
     run_game_and_workers(log_briefly, NULL);
 }
 
-MACHINE_TEST(or_a_lesser_wait)
+MACHINE_TEST(a_game_is_apart_from_workers_that_share_a_lesser_wait)
 {
     run_game_and_workers(poll_briefly, NULL);
 }
 
-MACHINE_TEST(or_what_it_ran_before_its_first_frame)
+MACHINE_TEST(a_game_is_apart_from_workers_whose_scope_it_ran_while_loading)
 {
     run_game_and_workers(NULL, "/Decode");
 }
@@ -375,30 +375,30 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loops_that_idle_to_keep_their_rates_are_apart_at_once),
-        cmocka_unit_test(so_are_those_that_sleep_in_no_scope_after_a_few_frames),
+        cmocka_unit_test(loops_that_sleep_in_no_scope_are_apart_after_a_few_frames),
         cmocka_unit_test(a_far_slower_one_takes_all_its_frames_along_and_none_is_slow),
-        cmocka_unit_test(also_if_they_mark_after_their_work),
+        cmocka_unit_test(loops_that_mark_after_their_work_are_apart),
         cmocka_unit_test(a_hitch_from_before_they_were_apart_is_kept),
         cmocka_unit_test(false_slow_frames_are_taken_back_and_end_while_nobody_watches),
         cmocka_unit_test(at_one_rate_different_code_is_apart),
-        cmocka_unit_test(and_so_are_threads_with_different_names),
-        cmocka_unit_test(and_numbered_threads_that_each_idle_to_keep_a_rate),
-        cmocka_unit_test(but_rooms_that_name_their_scopes_are_a_pool),
-        cmocka_unit_test(so_are_threads_that_wait_on_one_queue),
-        cmocka_unit_test(and_numbered_threads),
-        cmocka_unit_test(and_threads_of_which_one_often_runs_both_scopes),
-        cmocka_unit_test(and_threads_that_come_and_go_with_their_clients),
+        cmocka_unit_test(at_one_rate_threads_with_different_names_are_apart),
+        cmocka_unit_test(numbered_threads_that_each_idle_to_keep_a_rate_are_apart),
+        cmocka_unit_test(rooms_that_name_their_scopes_are_a_pool),
+        cmocka_unit_test(threads_that_wait_on_one_queue_are_a_pool),
+        cmocka_unit_test(numbered_threads_are_a_pool),
+        cmocka_unit_test(threads_of_which_one_often_runs_both_scopes_are_a_pool),
+        cmocka_unit_test(threads_that_come_and_go_with_their_clients_are_a_pool),
         cmocka_unit_test(one_call_of_the_others_scope_joins_no_loops),
-        cmocka_unit_test(nor_does_one_wait_if_the_names_differ),
+        cmocka_unit_test(a_shared_wait_joins_no_loops_whose_names_differ),
         cmocka_unit_test(a_paced_loop_with_no_scope_of_its_own_is_apart),
         cmocka_unit_test(of_loops_that_start_together_the_older_thread_leads),
         cmocka_unit_test(two_clients_become_one_pool_when_a_third_is_like_either),
-        cmocka_unit_test(or_when_they_come_to_send_the_same),
+        cmocka_unit_test(two_clients_become_one_pool_when_they_come_to_send_the_same),
         cmocka_unit_test(a_sick_thread_with_a_scope_of_its_own_stays_in_its_pool),
-        cmocka_unit_test(also_if_its_frames_are_as_even_as_a_paced_loops),
+        cmocka_unit_test(a_sick_thread_with_even_frames_stays_in_its_pool),
         cmocka_unit_test(a_game_is_apart_from_workers_that_share_a_lesser_scope),
-        cmocka_unit_test(or_a_lesser_wait),
-        cmocka_unit_test(or_what_it_ran_before_its_first_frame),
+        cmocka_unit_test(a_game_is_apart_from_workers_that_share_a_lesser_wait),
+        cmocka_unit_test(a_game_is_apart_from_workers_whose_scope_it_ran_while_loading),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -182,7 +182,7 @@ MACHINE_TEST(a_function_that_only_loads_takes_no_time_in_a_frame)
     load_and_play();
 }
 
-MACHINE_TEST(nor_does_one_that_loads_while_another_loop_runs)
+MACHINE_TEST(loading_while_another_loop_runs_takes_no_time_in_a_frame)
 {
     actor_start(0, "audio");
     actor_mark(0, 0);
@@ -335,7 +335,7 @@ MACHINE_TEST(a_hitch_on_a_crowded_machine_names_its_function)
     assert_string_equal(first_function_when_crowded(10), "solve");
 }
 
-MACHINE_TEST(but_usual_work_that_had_no_core_does_not)
+MACHINE_TEST(usual_work_that_had_no_core_names_the_wait_for_one)
 {
     assert_string_equal(first_function_when_crowded(2), NO_CORE_NAME);
 }
@@ -453,7 +453,7 @@ int main(void)
         cmocka_unit_test(a_scope_has_no_more_waits_for_a_core_than_it_has_time_for),
         cmocka_unit_test(a_window_that_goes_by_the_whole_run_leaves_out_the_loading),
         cmocka_unit_test(a_function_that_only_loads_takes_no_time_in_a_frame),
-        cmocka_unit_test(nor_does_one_that_loads_while_another_loop_runs),
+        cmocka_unit_test(loading_while_another_loop_runs_takes_no_time_in_a_frame),
         cmocka_unit_test(work_between_discontinuous_frames_is_in_no_scope),
         cmocka_unit_test(the_work_of_ending_a_scope_is_not_that_scopes),
         cmocka_unit_test(a_pause_is_no_sampled_time),
@@ -462,7 +462,7 @@ int main(void)
         cmocka_unit_test(a_slow_frame_has_all_of_a_brief_wait_and_its_last_samples),
         cmocka_unit_test(a_function_beside_a_wait_that_no_look_saw_is_not_the_cause),
         cmocka_unit_test(a_hitch_on_a_crowded_machine_names_its_function),
-        cmocka_unit_test(but_usual_work_that_had_no_core_does_not),
+        cmocka_unit_test(usual_work_that_had_no_core_names_the_wait_for_one),
         cmocka_unit_test(what_threads_do_before_they_are_sampled_is_no_other_functions),
         cmocka_unit_test(a_thread_without_scopes_is_not_the_loop_that_has_its_name),
         cmocka_unit_test(threads_that_have_ended_leave_their_signal_stacks_to_new_ones),

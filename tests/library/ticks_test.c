@@ -134,7 +134,7 @@ MACHINE_TEST(fifty_hertz_is_withheld_within_half_a_second)
     expect_shares(true, true);
 }
 
-MACHINE_TEST(so_is_sixty_hertz)
+MACHINE_TEST(sixty_hertz_is_withheld)
 {
     play(600, 25.0 / 6, 0.4);
     expect_shares(true, true);
@@ -146,7 +146,7 @@ MACHINE_TEST(work_much_longer_than_the_gap_is_shown)
     expect_shares(false, false);
 }
 
-MACHINE_TEST(so_is_work_of_sixteen_gaps)
+MACHINE_TEST(work_of_sixteen_gaps_is_shown)
 {
     play(1200, 25.0 / 6, 16.0 / 6);
     expect_shares(false, false);
@@ -199,7 +199,7 @@ MACHINE_TEST(perfs_samples_take_the_place_of_those_withheld)
     expect_shares(false, false);
 }
 
-MACHINE_TEST(the_time_that_they_miss_is_the_kernels)
+MACHINE_TEST(the_time_that_perfs_samples_miss_is_the_kernels)
 {
     perf_is_allowed = true;
     in_kernel = "b";
@@ -212,7 +212,7 @@ MACHINE_TEST(the_time_that_they_miss_is_the_kernels)
     }
 }
 
-MACHINE_TEST(a_long_loading_before_them_keeps_its_function)
+MACHINE_TEST(a_long_loading_before_perf_takes_over_keeps_its_function)
 {
     perf_is_allowed = true;
     play(0, 5, 0.45);
@@ -262,7 +262,7 @@ MACHINE_TEST(time_that_no_timer_could_sample_is_not_withheld)
     assert_near(share_of(figures, NO_SIGNAL_NAME, SPAN_RUN), 50, 8);
 }
 
-MACHINE_TEST(they_are_not_asked_for_out_of_step)
+MACHINE_TEST(a_loop_out_of_step_gets_no_perf_timer)
 {
     perf_is_allowed = true;
     play(3000, 4.28075, 0.45);
@@ -289,20 +289,20 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fifty_hertz_is_withheld_within_half_a_second),
-        cmocka_unit_test(so_is_sixty_hertz),
+        cmocka_unit_test(sixty_hertz_is_withheld),
         cmocka_unit_test(work_much_longer_than_the_gap_is_shown),
-        cmocka_unit_test(so_is_work_of_sixteen_gaps),
+        cmocka_unit_test(work_of_sixteen_gaps_is_shown),
         cmocka_unit_test(a_wait_in_a_scope_that_is_withheld_is_shown),
         cmocka_unit_test(long_calls_do_not_hide_that_the_rest_are_short),
         cmocka_unit_test(a_loop_out_of_step_is_shown),
         cmocka_unit_test(looks_that_favour_the_tick_put_no_loop_in_step),
         cmocka_unit_test(a_display_that_drifts_is_shown_for_the_whole_run_only),
         cmocka_unit_test(perfs_samples_take_the_place_of_those_withheld),
-        cmocka_unit_test(the_time_that_they_miss_is_the_kernels),
-        cmocka_unit_test(a_long_loading_before_them_keeps_its_function),
+        cmocka_unit_test(the_time_that_perfs_samples_miss_is_the_kernels),
+        cmocka_unit_test(a_long_loading_before_perf_takes_over_keeps_its_function),
         cmocka_unit_test(a_thread_may_begin_to_mark_frames_after_perf_took_over),
         cmocka_unit_test(time_that_no_timer_could_sample_is_not_withheld),
-        cmocka_unit_test(they_are_not_asked_for_out_of_step),
+        cmocka_unit_test(a_loop_out_of_step_gets_no_perf_timer),
         cmocka_unit_test(starts_that_only_lean_to_the_tick_hardly_affect_brief_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,34 +57,34 @@ MACHINE_TEST(two_loops_on_one_pool_are_apart)
     assert_string_equal(figures->summary->threads.items[1].name, "pool (Net)");
 }
 
-MACHINE_TEST(also_if_they_mark_before_their_work)
+MACHINE_TEST(two_loops_are_apart_if_both_mark_before_their_work)
 {
     fast.mark_at = slow.mark_at = MARK_FIRST;
     pool.wait = "/Queue";
     check_two_loops(10);
 }
 
-MACHINE_TEST(or_only_the_fast_one_does)
+MACHINE_TEST(two_loops_are_apart_if_the_fast_one_marks_before_its_work)
 {
     fast.mark_at = MARK_FIRST;
     check_two_loops(10);
 }
 
-MACHINE_TEST(or_only_the_slow_one)
+MACHINE_TEST(two_loops_are_apart_if_the_slow_one_marks_before_its_work)
 {
     slow.mark_at = MARK_FIRST;
     pool.wait = "/Park";
     check_two_loops(10);
 }
 
-MACHINE_TEST(or_one_marks_in_the_middle)
+MACHINE_TEST(two_loops_are_apart_if_one_marks_in_the_middle)
 {
     fast.mark_at = MARK_BETWEEN;
     fast.shared_ns = MS / 2;
     check_two_loops(10);
 }
 
-MACHINE_TEST(or_they_have_one_rate)
+MACHINE_TEST(two_loops_are_apart_if_they_have_one_rate)
 {
     check_two_loops(1);
 }
@@ -168,7 +168,7 @@ MACHINE_TEST(new_threads_do_not_lower_the_rate)
     check_rate_as_threads_are_replaced(0);
 }
 
-MACHINE_TEST(nor_that_of_one_of_two_loops)
+MACHINE_TEST(new_threads_do_not_lower_the_rate_of_one_of_two_loops)
 {
     check_rate_as_threads_are_replaced(10);
 }
@@ -187,17 +187,17 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_loops_on_one_pool_are_apart),
-        cmocka_unit_test(also_if_they_mark_before_their_work),
-        cmocka_unit_test(or_only_the_fast_one_does),
-        cmocka_unit_test(or_only_the_slow_one),
-        cmocka_unit_test(or_one_marks_in_the_middle),
-        cmocka_unit_test(or_they_have_one_rate),
+        cmocka_unit_test(two_loops_are_apart_if_both_mark_before_their_work),
+        cmocka_unit_test(two_loops_are_apart_if_the_fast_one_marks_before_its_work),
+        cmocka_unit_test(two_loops_are_apart_if_the_slow_one_marks_before_its_work),
+        cmocka_unit_test(two_loops_are_apart_if_one_marks_in_the_middle),
+        cmocka_unit_test(two_loops_are_apart_if_they_have_one_rate),
         cmocka_unit_test(a_scope_in_both_counts_for_each_what_it_did_there),
         cmocka_unit_test(one_of_them_may_be_unrolled_and_a_third_may_come),
         cmocka_unit_test(a_loop_that_starts_late_leaves_the_first_its_slow_frames),
         cmocka_unit_test(a_stall_is_that_of_the_loop_whose_scope_is_open),
         cmocka_unit_test(new_threads_do_not_lower_the_rate),
-        cmocka_unit_test(nor_that_of_one_of_two_loops),
+        cmocka_unit_test(new_threads_do_not_lower_the_rate_of_one_of_two_loops),
         cmocka_unit_test(a_hitch_in_a_threads_first_task_is_a_slow_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -144,7 +144,7 @@ static void a_few_samples_speak_only_for_an_unusual_window(void **state)
     assert_about(recent_ms_of_rare(0.4, 1), 1);
 }
 
-static void under_four_speak_only_for_a_window_that_is_mostly_excess(void **state)
+static void under_four_samples_speak_only_for_a_window_that_is_mostly_excess(void **state)
 {
     (void)state;
     assert_about(recent_ms_of_rare(0.2, 0.3), 0.3 * 0.3 / 2.1);
@@ -197,7 +197,7 @@ static double frame_ms_of_lucky(double sampled_ms)
     return ms;
 }
 
-static void nor_do_the_samples_of_loading_make_up_for_those_in_frames(void **state)
+static void samples_of_loading_do_not_make_up_for_too_few_in_frames(void **state)
 {
     (void)state;
     assert_about(frame_ms_of_lucky(4), 0);
@@ -265,9 +265,9 @@ int main(void)
         cmocka_unit_test(a_thread_with_no_scope_has_a_row),
         cmocka_unit_test(a_window_has_its_own_proportions_if_it_has_samples),
         cmocka_unit_test(a_few_samples_speak_only_for_an_unusual_window),
-        cmocka_unit_test(under_four_speak_only_for_a_window_that_is_mostly_excess),
+        cmocka_unit_test(under_four_samples_speak_only_for_a_window_that_is_mostly_excess),
         cmocka_unit_test(a_row_with_under_four_samples_has_no_functions),
-        cmocka_unit_test(nor_do_the_samples_of_loading_make_up_for_those_in_frames),
+        cmocka_unit_test(samples_of_loading_do_not_make_up_for_too_few_in_frames),
         cmocka_unit_test(functions_stay_under_their_scope_in_a_flat_list),
         cmocka_unit_test(a_ring_of_holders_is_a_deadlock),
     };
