@@ -174,8 +174,7 @@ struct place *place_loop(struct place *place)
     if (loop)
         return loop;
     loop = place;
-    FOR_EACH_PEER(peer, place)
-    {
+    FOR_EACH_PEER (peer, place) {
         struct place *other = LOAD(peer->place);
         if (place_is_apart(other) && keeps_its_beat(peer) && come_in_turn_alike(place, peer))
             loop = LOAD(other->loop);
@@ -207,8 +206,7 @@ void place_study(struct place *place, const struct context_tree *thread, uint64_
         return;
     int steadiness = LOAD(place->steadiness) + (is_on_beat(gap, usual) ? 1 : -2);
     STORE(place->steadiness, MIN(MAX(steadiness, 0), MOST_STEADY));
-    FOR_EACH_PEER(peer, place)
-    {
+    FOR_EACH_PEER (peer, place) {
         compare_gap(place, peer, start, gap);
         if (are_different_loops(place, peer))
             tell_apart(place, LOAD(peer->place));
