@@ -68,6 +68,7 @@ struct group {
     ARRAY(struct single) latest; /* up to SINGLES_MOST, the oldest first; see group_has_singles */
     struct span_buckets work_histogram, length_histogram;
     struct member worst_member, best_member; /* see member.h */
+    uint64_t light_members;
     struct tag_sums {
         uint64_t frames, max_work_ns;
         double work_ns;

@@ -14,7 +14,8 @@ struct loop_taken {
         double surprise;      /* summed while their mean is far above the other threads' */
         struct counts recent; /* in nanoseconds */
         uint64_t window;      /* which one those are of */
-    } late;                   /* see member.h */
+        bool is_light;
+    } late; /* see member.h */
 };
 
 /* Adds to the reading's group what the thread's loop has counted since it was last read. */

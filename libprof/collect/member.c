@@ -1,8 +1,9 @@
 /* Any thread of a pool may get a few dear requests in a row. So one that is far above the others is
  * a candidate only once that cannot be chance, given how often they have such frames too.
  *
- * Where many threads are sick, they make the others' mean and hide each other. So each is also
- * compared with the best member: one that does the same job as the rest in far less time. */
+ * Where several threads are sick, they raise the others' mean and hide each other. So each is also
+ * compared with the best of the light members: those that do the same job in far less time. But
+ * only if at least half are light, since a few may just have easier clients. */
 #include "libprof/collect/member.h"
 
 #include "libprof/collect/group.h"
@@ -41,7 +42,8 @@ static struct counts part_of(const struct loop_taken *taken)
 static bool has_best(const struct group *group)
 {
     const struct member *best = &group->best_member;
-    return best->tid && aggregate.window - best->window <= BEST_KEPT_WINDOWS;
+    return best->tid && aggregate.window - best->window <= BEST_KEPT_WINDOWS &&
+           2 * group->light_members >= group->threads_ever - group->threads_ended;
 }
 
 /* What the best member would take for a frame whose requests usually take so long. */
@@ -145,8 +147,8 @@ static bool does_the_same_job(const struct group *group, const struct thread *th
 }
 
 /* It is taken at its whole run or at its latest frames, whichever are heavier. */
-static void update_best(struct group *group, const struct thread *thread,
-                        const struct loop_taken *taken, struct member own)
+static void update_best(struct group *group, const struct thread *thread, struct loop_taken *taken,
+                        struct member own)
 {
     const struct durations *all = &group->frames[SPAN_RUN].work;
     struct counts run = own.in[SPAN_RUN];
@@ -159,10 +161,18 @@ static void update_best(struct group *group, const struct thread *thread,
         group->best_member = (struct member){0};
     bool has_its_share =
         run.count >= LEAST_OTHERS_FRAMES && 2 * run.count * group->slots.count >= all->count;
-    if (has_its_share && UNLIKE * (double)own.work_ns < usual_ns &&
-        (double)own.work_ns < best_work_ns(group, usual_ns) &&
-        (own.usual_ns || does_the_same_job(group, thread, &taken->totals)))
+    bool is_light = has_its_share && UNLIKE * (double)own.work_ns < usual_ns &&
+                    (own.usual_ns || does_the_same_job(group, thread, &taken->totals));
+    group->light_members += (uint64_t)is_light - taken->late.is_light;
+    taken->late.is_light = is_light;
+    if (is_light && (double)own.work_ns < best_work_ns(group, usual_ns))
         group->best_member = own;
+}
+
+void member_leave(struct group *group, const struct thread *thread, const struct loop_taken *taken)
+{
+    group->light_members -= taken->late.is_light;
+    group->worst_member.has_ended |= group->worst_member.tid == thread->run.tid;
 }
 
 /* One that has ended stays the worst only against others that have. */

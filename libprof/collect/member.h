@@ -14,6 +14,9 @@ double member_surprise(const struct group *group, const struct loop *loop,
 void member_update(struct group *group, const struct thread *thread, const struct loop *loop,
                    struct loop_taken *taken, const struct durations *growth, double surprise);
 
+/* The thread has ended. */
+void member_leave(struct group *group, const struct thread *thread, const struct loop_taken *taken);
+
 /* The mean work that the other threads, or the healthy ones among them, take for such frames as the
  * worst one's; 0 if they have had too few. */
 uint64_t member_others_mean_ns(const struct group *group);

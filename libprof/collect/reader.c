@@ -4,6 +4,7 @@
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_match.h"
 #include "libprof/collect/loop_reader.h"
+#include "libprof/collect/member.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"
 
@@ -233,7 +234,8 @@ static void leave(struct membership *of, const struct thread *thread)
     take_slot(of, thread);
     group_free_slot(of->group, of->slot, thread_profile_time(thread));
     of->group->threads_ended++;
-    of->group->worst_member.has_ended |= of->group->worst_member.tid == thread->run.tid;
+    if (of->loop)
+        member_leave(of->group, thread, of->loop);
 }
 
 static void in_each_group(const struct thread *thread,

@@ -96,9 +96,9 @@ static void assert_others_take_1_ms(uint32_t loop)
 static void sick_from_the_start(void *sick)
 {
     start_pool();
-    for (int window = 0; window < 160; window++) {
+    for (int window = 0; window < 100; window++) {
         enum loop_health health = run_window(0, *(int *)sick, 8);
-        if (window < 140) /* seven that are alike take longest to prove */
+        if (window < 80) /* over 3 s, as the others have such requests too */
             continue;
         assert_int_equal(health, LOOP_SLOW_MEMBER);
         assert_others_take_1_ms(requests_loop(summary));
@@ -108,15 +108,15 @@ static void sick_from_the_start(void *sick)
     run_healthy(10, 0);
 }
 
-static void any_number_of_sick_threads_are_found_while_one_is_healthy(void **state)
+static void sick_threads_are_found_while_half_are_healthy(void **state)
 {
     (void)state;
-    for (int sick = 1; sick < POOL; sick++)
+    for (int sick = 1; sick <= POOL / 2; sick++)
         machine_run_in_child(sick_from_the_start, &sick);
 }
 
-/* In each frame, a thread waits and makes some calls of 1 ms; the first three make them of 8. */
-static enum loop_health run_frames(const char *wait, int light_calls, uint64_t pace_ns)
+/* In each frame, a thread waits and makes some calls of 1 ms; the first `heavy` make them of 8. */
+static enum loop_health run_frames(int heavy, const char *wait, int light_calls, uint64_t pace_ns)
 {
     for (int i = 0; i < 4; i++) {
         actor_start(i, "worker");
@@ -129,19 +129,20 @@ static enum loop_health run_frames(const char *wait, int light_calls, uint64_t p
         for (int i = 0; i < 4; i++) {
             actor_end(i);
             actor_begin(i, "/Turn");
-            for (int call = 0; call < (i < 3 ? 1 : light_calls); call++)
+            for (int call = 0; call < (i < heavy ? 1 : light_calls); call++)
                 actor_begin(i, "Handle");
         }
         actor_sleep(0, light_calls ? MS : US);
         for (int i = 4; i--;) {
-            actor_sleep(0, i == 2 ? 7 * MS : 0);
-            if (i < 3 || light_calls)
+            actor_sleep(0, i == heavy - 1 ? 7 * MS : 0);
+            if (i < heavy || light_calls)
                 actor_end(i);
             actor_end(i);
-            if (i == 3)
+            if (i >= heavy)
                 actor_begin_idle(i, wait);
         }
-        actor_end(3);
+        for (int i = heavy; i < 4; i++)
+            actor_end(i);
         for (int i = 0; i < 4; i++)
             actor_mark(i, 0);
         if (frame % 30 == 0)
@@ -151,20 +152,35 @@ static enum loop_health run_frames(const char *wait, int light_calls, uint64_t p
     return loop_health(summary, 0);
 }
 
-MACHINE_TEST(three_sick_threads_of_four_that_mark_frames_are_found)
+MACHINE_TEST(two_sick_threads_of_four_that_mark_frames_are_found)
 {
-    assert_int_equal(run_frames("/queue", 1, 4 * MS), LOOP_SLOW_MEMBER);
+    assert_int_equal(run_frames(2, "/queue", 1, 4 * MS), LOOP_SLOW_MEMBER);
     assert_others_take_1_ms(0);
 }
 
-MACHINE_TEST(a_thread_that_has_nothing_to_do_makes_no_other_slow)
+MACHINE_TEST(one_lightly_loaded_thread_makes_no_other_slow)
 {
-    assert_int_equal(run_frames("/epoll", 0, 4 * MS), LOOP_HEALTHY);
+    assert_int_equal(run_frames(3, "/epoll", 1, 4 * MS), LOOP_HEALTHY);
 }
 
-MACHINE_TEST(a_light_room_makes_no_other_slow_while_all_keep_their_pace)
+MACHINE_TEST(a_client_whose_requests_hit_a_cache_makes_no_thread_slow)
 {
-    assert_int_equal(run_frames("/Sleep", 1, 8 * MS), LOOP_HEALTHY);
+    start_pool();
+    for (int window = 0; window < 100; window++) {
+        for (int i = 0; i < 10 * POOL; i++)
+            serve(i % POOL, i % POOL ? 2500 * US : 100 * US);
+        assert_int_equal(publish(), LOOP_HEALTHY);
+    }
+}
+
+MACHINE_TEST(threads_that_have_nothing_to_do_make_no_other_slow)
+{
+    assert_int_equal(run_frames(2, "/epoll", 0, 4 * MS), LOOP_HEALTHY);
+}
+
+MACHINE_TEST(light_rooms_make_no_other_slow_while_all_keep_their_pace)
+{
+    assert_int_equal(run_frames(2, "/Sleep", 1, 8 * MS), LOOP_HEALTHY);
 }
 
 MACHINE_TEST(threads_that_serve_only_a_cheap_kind_of_request_make_no_other_slow)
@@ -172,7 +188,7 @@ MACHINE_TEST(threads_that_serve_only_a_cheap_kind_of_request_make_no_other_slow)
     start_pool();
     for (int window = 0; window < 40; window++) {
         for (int i = 0; i < 200 * POOL; i++) {
-            bool cheap = i % POOL < 3, costly = random_below(&seed, 100) < 2;
+            bool cheap = i % POOL < POOL / 2, costly = random_below(&seed, 100) < 2;
             actor_begin_request(i % POOL, cheap ? "/Ping" : "/Query");
             actor_work(i % POOL, cheap ? 50 * US : costly ? 400 * MS : MS);
             actor_end(i % POOL);
@@ -226,10 +242,12 @@ int main(void)
         cmocka_unit_test(two_hitches_in_a_row_make_no_thread_slow),
         cmocka_unit_test(a_thread_that_falls_sick_among_costly_requests_is_found_until_it_recovers),
         cmocka_unit_test(two_sick_threads_do_not_hide_each_other),
-        cmocka_unit_test(any_number_of_sick_threads_are_found_while_one_is_healthy),
-        cmocka_unit_test(three_sick_threads_of_four_that_mark_frames_are_found),
-        cmocka_unit_test(a_thread_that_has_nothing_to_do_makes_no_other_slow),
-        cmocka_unit_test(a_light_room_makes_no_other_slow_while_all_keep_their_pace),
+        cmocka_unit_test(sick_threads_are_found_while_half_are_healthy),
+        cmocka_unit_test(two_sick_threads_of_four_that_mark_frames_are_found),
+        cmocka_unit_test(one_lightly_loaded_thread_makes_no_other_slow),
+        cmocka_unit_test(a_client_whose_requests_hit_a_cache_makes_no_thread_slow),
+        cmocka_unit_test(threads_that_have_nothing_to_do_make_no_other_slow),
+        cmocka_unit_test(light_rooms_make_no_other_slow_while_all_keep_their_pace),
         cmocka_unit_test(threads_that_serve_only_a_cheap_kind_of_request_make_no_other_slow),
         cmocka_unit_test(when_all_get_slower_no_thread_is_blamed),
         cmocka_unit_test(a_client_whose_requests_are_of_a_costly_kind_makes_no_thread_slow),
