@@ -217,6 +217,7 @@ static const struct field slow_frame_fields[] = {
     OPTIONAL("reason", U32, reason),
     OPTIONAL("usual_length_ns", U64, usual_length_ns),
     OPTIONAL("only_worst", BOOL, only_worst),
+    OPTIONAL("repeats_request", BOOL, repeats_request),
     NESTED("detail", RECORD, detail, detail),
 };
 static const struct layout slow_frame = LAYOUT(OBJECT, slow_frame_fields);

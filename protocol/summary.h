@@ -227,6 +227,7 @@ struct summary_slow_frame {
     uint32_t reason;
     uint64_t usual_length_ns; /* 0 unless it is slow by its length rather than by its work */
     bool only_worst;          /* it is not slow, but kept as its loop's worst */
+    bool repeats_request;     /* a turn of an event loop, most of whose work was slow requests */
     struct summary_detail detail;
 };
 

@@ -135,6 +135,7 @@ static struct summary_slow_frame *add_frame(struct builder *builder, const struc
         .reason = kept->reason,
         .usual_length_ns = frame->by_length ? clock_ns(frame->ended.usual_length) : 0,
         .only_worst = frame->verdict == VERDICT_WORST,
+        .repeats_request = frame->ended.repeats_request,
     };
     builder->failed |= !array_resize(&added->tags, frame->tags.count);
     for (size_t i = 0; i < added->tags.count; i++)

@@ -29,7 +29,7 @@ struct cpu_meter {
 struct ended_frame {
     uint64_t start, end; /* profile time */
     uint64_t length, work, usual_length, usual_work;
-    bool repeats_request; /* slow requests were most of its work, so it is not counted again */
+    bool repeats_request; /* see summary_slow_frame */
     uint64_t idle_calls;  /* of its thread, which the sleeps below may have been in */
     uint64_t cpu_ns;
     struct interruptions interruptions; /* in it, or shortly before; minor faults above the usual */

@@ -25,7 +25,9 @@ static void report(struct thread *thread, struct ended_frame frame, enum verdict
 {
     GUARDED;
     const struct loop *loop = thread->run.loop;
-    frame.repeats_request = loop->slow_since == frame.start && 2 * loop->slow_work > frame.work;
+    bool is_event_loop = frame.work < frame.length && !pace_is_steady(&loop->pace);
+    frame.repeats_request =
+        is_event_loop && loop->slow_since == frame.start && 2 * loop->slow_work > frame.work;
     handover_narrow(&loop->handover, &frame);
     struct slow_frame *slow = slow_frame_open(thread, &frame, verdict, thread->run.notes);
     if (!slow)

@@ -178,7 +178,7 @@ static void report(struct thread *thread, const struct ended_frame *frame, enum 
 {
     GUARDED;
     struct request *request = thread->run.request;
-    if (thread->run.loop && verdict != VERDICT_WORST)
+    if (thread->run.loop && verdict == VERDICT_SLOW && frame->start >= thread->run.loop->last_end)
         note_in_frame(thread->run.loop, frame->work);
     struct slow_frame *slow = slow_frame_open(thread, frame, verdict, request->notes);
     if (!slow)

@@ -43,25 +43,60 @@ MACHINE_TEST(a_request_is_judged_against_its_own_path_on_all_threads)
     assert_int_equal(slow->scopes.items->usual_count, 100);
 }
 
-MACHINE_TEST(a_slow_request_and_the_turn_around_it_are_one_incident)
+static void start_turn(const char *wait)
+{
+    actor_mark(0, 0);
+    actor_begin_idle(0, wait);
+    actor_sleep(0, 10 * MS);
+    actor_end(0);
+}
+
+static void assert_counted_and_listed(size_t count)
+{
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frame_count, count);
+    struct text report = {0};
+    findings_write_slow_frames(summary, &(struct text_report){0}, &report);
+    for (const char *at = text_string(&report); (at = strstr(at, " of work")); at++)
+        count--;
+    assert_int_equal(count, 0);
+    text_free(&report);
+}
+
+MACHINE_TEST(slow_requests_and_the_turn_around_them_are_told_once)
 {
     actor_start(0, "server");
     for (int turn = 0; turn < 300; turn++) {
-        actor_mark(0, 0);
+        start_turn("/epoll");
         serve(0, "/Get", turn == 100 || turn == 200 ? 80 * MS : 400 * US);
+        serve(0, "/Get", turn == 100 ? 80 * MS : 400 * US);
         actor_scope(0, "/Save", turn == 101 || turn == 200 ? 90 * MS : 0);
     }
-    const struct figures *figures = machine_publish();
-    assert_int_equal(figures->summary->slow_frames.count, 5);
-    assert_int_equal(figures->summary->slow_frame_count, 4);
+    assert_counted_and_listed(5);
+    assert_int_equal(summary->slow_frames.count, 6);
+}
 
-    struct text report = {0};
-    findings_write_slow_frames(figures->summary, &(struct text_report){0}, &report);
-    size_t listed = 0;
-    for (const char *at = text_string(&report); (at = strstr(at, " of work")); at++)
-        listed++;
-    assert_int_equal(listed, 4);
-    text_free(&report);
+MACHINE_TEST(a_games_frame_is_slow_in_its_own_right)
+{
+    actor_start(0, "game");
+    for (int frame = 0; frame < 300; frame++) {
+        start_turn("/Vsync");
+        actor_scope(0, "/Draw", 2 * MS);
+        if (frame % 10 == 0)
+            serve(0, "/Asset", frame == 200 ? 80 * MS : 400 * US);
+    }
+    assert_counted_and_listed(2);
+}
+
+MACHINE_TEST(a_turn_counts_if_its_request_has_nothing_to_be_compared_with)
+{
+    actor_start(0, "server");
+    for (int turn = 0; turn < 100; turn++) {
+        start_turn("/epoll");
+        if (turn == 50)
+            serve(0, "/Only", 200 * MS);
+    }
+    assert_int_equal(machine_publish()->summary->slow_frame_count, 1);
 }
 
 MACHINE_TEST(a_rare_command_is_judged_against_all_others)
@@ -424,7 +459,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_is_judged_against_its_own_path_on_all_threads),
-        cmocka_unit_test(a_slow_request_and_the_turn_around_it_are_one_incident),
+        cmocka_unit_test(slow_requests_and_the_turn_around_them_are_told_once),
+        cmocka_unit_test(a_games_frame_is_slow_in_its_own_right),
+        cmocka_unit_test(a_turn_counts_if_its_request_has_nothing_to_be_compared_with),
         cmocka_unit_test(a_rare_command_is_judged_against_all_others),
         cmocka_unit_test(a_worker_that_is_always_slow_stays_so),
         cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),

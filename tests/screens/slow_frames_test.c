@@ -285,7 +285,9 @@ static void a_servers_turn_is_listed_only_if_no_request_explains_it(void **state
     for (size_t i = 0; i < COUNT_OF(requests_ms); i++) {
         struct summary_slow_frame *request = game_lag(server, "/Scan", requests_ms[i]);
         request->request = fake_path(server, "/SELECT");
-        game_lag(server, "/Scan", requests_ms[i] + 1)->thread = fake_thread(server, "main");
+        struct summary_slow_frame *turn = game_lag(server, "/Scan", requests_ms[i] + 1);
+        turn->thread = fake_thread(server, "main");
+        turn->repeats_request = true;
         screen_tick(server);
     }
     game_lag(server, "/Save", 150)->thread = fake_thread(server, "main");

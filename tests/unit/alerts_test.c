@@ -190,7 +190,7 @@ static void a_servers_turn_is_told_only_if_no_request_explains_it(void **state)
     struct summary_slow_frame *request = add_frame(200, REASON_UNKNOWN);
     request->thread = fake_thread(game, "requests");
     request->request = fake_path(game, "/Save");
-    add_frame(201, REASON_UNKNOWN);
+    add_frame(201, REASON_UNKNOWN)->repeats_request = true;
     add_frame(150, REASON_UNKNOWN)->uptime_ns += 400 * MS;
     publish();
     expect_told("slow request: /Save took 200 ms (usually 4.00 ms): /Save, computing\n"
