@@ -107,8 +107,12 @@ static void follow(struct track *track, const struct call_record *record,
         track->in_frame = true;
         track->at_end = counts_at(record, frame->end);
         if (record->from < search->wait_end) {
-            track->longest = MAX(track->longest, overlap(record, frame));
-            track->last_end = record->end;
+            uint64_t length = overlap(record, frame);
+            track->longest = MAX(track->longest, length);
+            /* Usual calls that follow one long one are not what anybody waited for. */
+            bool one_long = 4 * track->longest >= 3 * (track->at_end.self - track->at_start.self);
+            if (!one_long || 2 * length >= track->longest)
+                track->last_end = record->end;
         }
     }
     uint64_t latest_mark = search->kept->frame.group->last_end;

@@ -436,6 +436,11 @@ MACHINE_TEST(a_request_that_sleeps_on_after_another_has_ended_did_not_wait_for_i
         actor_sleep(1, round == 60 ? 100 * MS : 500 * US);
         actor_end(1);
         actor_sleep(0, round == 60 ? 6 * MS : 500 * US);
+        if (round == 60) { /* the other thread goes on as usual */
+            actor_begin_request(1, "/Query");
+            actor_sleep(1, 500 * US);
+            actor_end(1);
+        }
         actor_end(0);
     }
     summary = machine_publish()->summary;
