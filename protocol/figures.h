@@ -154,6 +154,12 @@ bool loop_has_ended(const struct summary *summary, uint32_t thread);
 /* Whether its frames or requests may run side by side, so that its rate is a sum. */
 bool loop_is_pool(const struct summary *summary, uint32_t thread);
 
+/* Whether the program runs on, and some of the threads that the loop has had at once are gone. */
+static inline bool loop_has_shrunk(const struct summary *summary, const struct summary_thread *loop)
+{
+    return !summary->last && loop->alive < loop->members;
+}
+
 /* A loop's words. `thread` may be NO_INDEX, which gets those of frames. */
 bool loop_is_requests(const struct summary *summary, uint32_t thread);
 const char *loop_noun(const struct summary *summary, uint32_t thread); /* "frame" or "request" */

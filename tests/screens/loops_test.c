@@ -15,7 +15,7 @@ static void run_pool(struct fake_program *program, uint64_t worst_member_ms)
     fake_frames(program, "worker-*", 200, 10, 2);
     fake_calls(program, "worker-*", "/Job", 200, 2, 2);
     struct summary_thread *pool = thread_of(program, "worker-*");
-    pool->members = 4;
+    pool->members = pool->alive = 4;
     pool->frames[SPAN_RUN].active_ns = pool->frames[SPAN_RECENT].active_ns = 5e8;
     pool->worst_member =
         (struct summary_member){"worker-3", 77, worst_member_ms * 1000000, 2000000};
@@ -45,6 +45,13 @@ static void a_pool_shows_its_summed_rate_and_its_worst_member(void **state)
     assert_contains(screen_line_with(" worker-* "), "worker-3 3.00 ms");
     screen_press("p");
     assert_contains(screen_selection(), "400");
+
+    run_pool(program, 3);
+    thread_of(program, "worker-*")->alive = 1;
+    screen_tick(program);
+    screen_press("5");
+    assert_shown("on up to 4 threads");
+    assert_contains(screen_line_with(" worker-* "), "max 4");
 }
 
 static void a_member_whose_name_all_have_goes_by_its_tid(void **state)

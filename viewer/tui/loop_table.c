@@ -39,8 +39,10 @@ static struct label label_of(const struct loop_row *row, enum loop_column key)
     case LOOPS_NAME:
         return label_format("%s", row->thread->name);
     case LOOPS_THREADS:
-        return row->thread->members > 1 ? label_format("%u", row->thread->members)
-                                        : (struct label){""};
+        if (row->thread->members <= 1)
+            return (struct label){""};
+        return label_format("%s%u", loop_has_shrunk(row->summary, row->thread) ? "max " : "",
+                            row->thread->members);
     case LOOPS_RATE:
         return label_unit(UNIT_FPS, row->rate);
     case LOOPS_WORK_P99:

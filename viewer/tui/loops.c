@@ -65,7 +65,9 @@ static void describe_work(const struct view_state *view, const struct loop_figur
     bool pool = loop_is_pool(summary, thread);
     uint32_t members = summary->threads.items[thread].members;
     if (members > 1 && !view->merged)
-        line_add(line, pool ? 1 : 5, style, " on %u threads%s", members, pool ? "" : " in turn");
+        line_add(line, pool ? 1 : 5, style, " on %s%u threads%s",
+                 loop_has_shrunk(summary, &summary->threads.items[thread]) ? "up to " : "", members,
+                 pool ? "" : " in turn");
     if (loop->capped && loop->work_ms > 0)
         line_add(line, pool ? 6 : 0, style, ", %s uncapped%s",
                  label_unit(UNIT_FPS, loop->uncapped_fps).text, pool ? " on each" : "");
