@@ -66,6 +66,7 @@ libprof_core_sources = \
 	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
 	libprof/measure/fast_path.h \
 	libprof/measure/fiber.c libprof/measure/fiber.h \
+	libprof/measure/fiber_loop.c libprof/measure/fiber_loop.h \
 	libprof/measure/fiber_table.c libprof/measure/fiber_table.h \
 	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \

@@ -5,6 +5,7 @@
 #include "libprof/base/heap.h"
 #include "libprof/base/settings.h"
 #include "libprof/collect/collector.h"
+#include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/frame.h"
 #include "libprof/measure/gauge.h"
 #include "libprof/measure/request.h"
@@ -93,6 +94,7 @@ static void enter_child(void)
     resync_after_fork();
     thread_after_fork();
     place_after_fork();
+    fiber_loops_after_fork();
     request_after_fork();
     gauges_after_fork();
     collector_after_fork(parent);

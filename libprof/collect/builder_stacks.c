@@ -4,6 +4,7 @@
 #include "libprof/collect/loop_match.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/turn_reader.h"
+#include "libprof/measure/fiber_loop.h"
 
 enum {
     MAX_STACKS = 256,
@@ -14,7 +15,7 @@ enum {
 static uint64_t frame_work_so_far(const struct thread *thread, const struct context *innermost,
                                   uint64_t quiet, uint64_t now)
 {
-    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    const struct loop *loop = thread_loop(thread);
     if (!loop || !LOAD(loop->in_frame))
         return 0;
     uint64_t sequence = LOAD_ACQUIRE(loop->sequence), start = LOAD(loop->last_end);

@@ -55,6 +55,8 @@ uint32_t builder_group(struct builder *builder, const struct group *group)
                                          .requests = group->kind == GROUP_REQUESTS,
                                          .moves = group->moves,
                                          .members = (uint32_t)group->slots.count};
+        if (group->fiber_taken)
+            added->alive = added->members = 1;
         *number = (uint32_t)builder->summary->threads.count;
     }
     return *number - 1;

@@ -54,6 +54,7 @@ void cause_start(struct cause_search *search, struct kept_frame *kept)
         .usual_frames = MAX((double)span / (double)length, 1),
         .wait_end = frame->ended.end,
         .excess = slow_frame_excess(frame),
+        .named_as_wait = frame->on_fiber,
     };
     if (frame->blames.count) {
         const struct blame *own = frame->blames.items;
@@ -202,12 +203,15 @@ static void add_track(struct cause_search *search, const struct group *group,
 void cause_add_other_thread(struct cause_search *search, const struct thread *thread,
                             struct group *group, const seen_calls *calls)
 {
+    const struct slow_frame *frame = &search->kept->frame;
     ARRAY(struct track) tracks = {0};
     struct map indexes = {0};
     ARRAY_FOR_EACH (call, calls) {
         const struct context *context = call->context;
         const struct call_record *record = &call->record;
-        if (context_idle(context) || (!context->site && group->kind == GROUP_WORKERS))
+        bool may_idle = frame->on_fiber && frame->by_length && !context->awaits_work;
+        if ((context_idle(context) && !may_idle) ||
+            (!context->site && group->kind == GROUP_WORKERS))
             continue;
         struct track *track = keyed_item(&tracks, &indexes, context->number);
         if (!track)
@@ -224,7 +228,7 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
         const struct group *served =
             track->context ? group_of_context(thread, track->context, group) : NULL;
         /* A loop that moves runs on one thread at a time. Its others wait, unless they run jobs. */
-        if (served && !(served == search->kept->frame.group &&
+        if (served && !(served == frame->group &&
                         (served->turns_at || (served->moves && !track->context->site))))
             add_track(search, served, track);
     }
@@ -266,9 +270,10 @@ static enum awaited was_awaited(const struct cause_search *search, const struct 
     const char *name = suspect->blame.path->text;
     bool waited = kept->reason == REASON_BLOCKED || kept->frame.by_length || search->named_as_wait;
     bool in_same_pool = suspect->blame.group == kept->frame.own_group->index;
+    bool is_own =
+        !kept->frame.on_fiber && (!own->count || strcmp(name, own->items->path->text) == 0);
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
-    if (reason_is_disturbance(kept->reason) || !own->count ||
-        strcmp(name, own->items->path->text) == 0 || name_is_wait(name) ||
+    if (reason_is_disturbance(kept->reason) || is_own || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least ||
         (!waited && is_unit_of_its_own(&kept->frame, suspect)))
         return AWAITED_NOT;

@@ -7,6 +7,7 @@
 #include "libprof/collect/member.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"
+#include "libprof/measure/fiber_loop.h"
 
 enum {
     TRIES = 3,
@@ -132,6 +133,35 @@ static bool prepare_turns(const struct thread *thread, struct thread_taken *take
     return taken->turns;
 }
 
+/* Its frames so far were a fiber's, which has them too. */
+static void leave_loop_to_fiber(const struct thread *thread, struct group *own)
+{
+    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    const struct fiber_loop *of_fiber = loop ? LOAD(loop->of_fiber) : NULL;
+    if (own && group_marks_frames(own) && fiber_loop_has_moved(of_fiber))
+        group_dissolve(own, group_for_place(of_fiber->place), UINT64_MAX);
+}
+
+/* They are read with any thread, and go by the name of the latest marker's group. */
+static void read_fiber_loops(const struct thread *thread, const struct group *own)
+{
+    for (size_t i = 0; i < FIBER_LOOPS && LOAD(fiber_loops[i].place); i++) {
+        const struct fiber_loop *of_fiber = &fiber_loops[i];
+        struct group *group =
+            fiber_loop_has_moved(of_fiber) ? group_for_place(of_fiber->place) : NULL;
+        if (group && !group->fiber_taken)
+            group->fiber_taken =
+                arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof *group->fiber_taken);
+        if (!group || !group->fiber_taken || group->takes_the_rest)
+            continue;
+        if (!*group->name.text || LOAD(of_fiber->marker) == thread)
+            group->name = own->name;
+        loop_read(&(struct reading){.group = group, .arena = &aggregate.histogram_arena}, thread,
+                  LOAD_ACQUIRE(of_fiber->loop), group->fiber_taken);
+        take_growth(&aggregate.last_mark, group->last_end);
+    }
+}
+
 /* A thread's loop is known only once it has ended a frame, and its name may come late. What it did
  * before then moves with it. */
 static bool find_group(const struct thread *thread, const struct loop *loop,
@@ -178,15 +208,18 @@ void reader_read_thread(struct thread *thread)
     }
     if (!prepare_turns(thread, taken))
         return;
-    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    const struct loop *loop = thread_loop(thread);
     struct reading reading = {.thread = thread, .turns = taken->turns, .arena = &taken->arena};
     reading.was_sampled = samples.on || samples.off_from_window > aggregate.window;
     reading.has_perf_timer = samples_have_perf_timer(thread->run.tid);
     reading.has_gaps =
         loop && (LOAD(loop->gap) || (!taken->turns && handover_moves(&loop->handover)));
+    if (!loop)
+        leave_loop_to_fiber(thread, taken->of[UNIT_FRAME].group);
     if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
         return;
-    if (taken->turns || reading.group->kind == GROUP_LOOP)
+    read_fiber_loops(thread, reading.group);
+    if (loop && (taken->turns || reading.group->kind == GROUP_LOOP))
         read_with_frames(thread, loop, taken, &reading);
     else
         read_contexts(thread, taken, &reading);
@@ -285,7 +318,7 @@ struct group *reader_turn_group(const struct thread *thread, size_t turn)
 struct group *reader_group_now(struct thread *thread)
 {
     const struct group *group = reader_group(thread);
-    const struct loop *loop = thread_takes_turns(thread) ? NULL : LOAD_ACQUIRE(thread->run.loop);
+    const struct loop *loop = thread_takes_turns(thread) ? NULL : thread_loop(thread);
     if (!group || !group_suits(group, thread, loop))
         reader_read_thread(thread);
     return reader_group(thread);

@@ -9,6 +9,7 @@
 #include "libprof/collect/sample_tree.h"
 #include "libprof/collect/turn_reader.h"
 #include "libprof/collect/unscoped_samples.h"
+#include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/resync.h"
 #include "protocol/containers/utf8.h"
 
@@ -20,7 +21,7 @@ struct sample_scope sample_scope_of(const struct thread *thread)
     if (!thread || thread->run.inherited)
         return (struct sample_scope){.unframed = before_marks};
     const struct context *context = thread_context(thread, thread_depth(thread));
-    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    const struct loop *loop = thread_loop(thread);
     return (struct sample_scope){
         .thread = thread,
         .context = context->number,
@@ -107,7 +108,7 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
     if (!root->group || thread->run.tid != sample->tid ||
         sample->scope.context >= LOAD_ACQUIRE(thread->tree.count))
         return false;
-    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    const struct loop *loop = thread_loop(thread);
     if (loop && LOAD(loop->gap) && sample->scope.unframed && !sample->scope.site)
         return runs; /* between discontinuous frames, it counts as a worker */
     const struct context *context = LOAD_ACQUIRE(thread->tree.all)[sample->scope.context];

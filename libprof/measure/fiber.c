@@ -3,6 +3,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/fiber_table.h"
 #include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
@@ -136,6 +137,11 @@ static void set_base(struct thread *thread, unsigned depth, uint32_t hash)
         STORE(thread->run.runs_fibers, true);
 }
 
+const void *fiber_current(void)
+{
+    return current;
+}
+
 void fiber_attach(struct thread *thread)
 {
     set_base(thread, thread->fiber.base, fiber_hash(current));
@@ -151,6 +157,8 @@ void fiber_switch(const void *id)
         return;
     }
     unsigned depth = thread ? scope_hold_and_charge(thread) : 0;
+    if (thread && RARELY(thread->run.fiber_loop))
+        fiber_loop_suspend(thread, depth);
     if (current)
         depth = suspend(thread, depth);
     else
@@ -163,6 +171,8 @@ void fiber_switch(const void *id)
         set_base(thread, depth, hash);
     if (id)
         depth = resume(thread, depth, hash);
+    if (thread && id && RARELY(fiber_loops_exist()))
+        fiber_loop_resume(thread, id);
     if (thread && scope_skipped)
         thread_shut_fast_path(thread);
     if (thread)

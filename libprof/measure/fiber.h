@@ -7,6 +7,9 @@
 /* The calling thread now runs this fiber, or its own code if that is NULL. */
 void fiber_switch(const void *id);
 
+/* The one that the calling thread runs, or NULL. */
+const void *fiber_current(void);
+
 /* For a thread that has just got its counters, and may be in a fiber already. */
 void fiber_attach(struct thread *thread);
 

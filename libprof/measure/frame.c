@@ -4,6 +4,8 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/measure/cost.h"
+#include "libprof/measure/fiber.h"
+#include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/measure/slow_frame.h"
@@ -270,6 +272,21 @@ static void cross_edges(struct thread *thread, unsigned depth, const void *place
     }
 }
 
+/* True if the mark is no longer the thread's own, but only its fiber's. A thread that has marked in
+ * its own code keeps its loop, whichever fibers that goes through. */
+static bool mark_for_fiber(struct thread *thread, const void *place, struct fiber_loop **counted)
+{
+    bool is_threads = thread->run.loop && !thread->run.loop->of_fiber &&
+                      !fiber_loop_has_moved(thread->run.fiber_loop);
+    *counted =
+        thread->fiber.floor && !is_threads ? fiber_loop_mark(thread, fiber_current(), place) : NULL;
+    if (fiber_loop_has_moved(*counted))
+        return true;
+    if (thread->run.loop && !thread_loop(thread))
+        STORE(thread->run.loop->in_frame, false);
+    return false;
+}
+
 static void mark(const void *place, const void *series, unsigned edges)
 {
     struct thread *thread = thread_self;
@@ -282,6 +299,11 @@ static void mark(const void *place, const void *series, unsigned edges)
     }
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
     thread_charge(thread, depth, now);
+    struct fiber_loop *of_fiber = NULL;
+    if (!series && mark_for_fiber(thread, place, &of_fiber)) {
+        thread_release(thread, depth);
+        return;
+    }
     struct loop *loop = thread->run.loop;
     bool same_series = !loop || loop->series == series;
     if (same_series && !(loop && loop->in_frame) && edges == BOTH_EDGES && series != &guessed)
@@ -290,6 +312,8 @@ static void mark(const void *place, const void *series, unsigned edges)
         cross_edges(thread, depth, place, edges);
     if (!loop && thread->run.loop)
         set_series(thread->run.loop, series);
+    if (thread->run.loop && !series)
+        STORE(thread->run.loop->of_fiber, of_fiber);
     thread_release(thread, depth);
 }
 
@@ -344,7 +368,7 @@ static void end_only_frame(struct thread *thread)
 void frame_end_thread(void)
 {
     struct thread *thread = thread_self;
-    struct loop *loop = thread->run.loop;
+    struct loop *loop = thread_loop(thread);
     if (!loop || !loop->in_frame || loop->series == &guessed)
         return;
     if (lived_one_frame(thread)) {

@@ -43,10 +43,11 @@ struct loop {
 
     /* Of frames alone. */
     bool in_frame;
-    bool is_named;      /* by its series, as Tracy's lesser frames are */
-    const void *series; /* whose marks count: NULL for prof_frame's; see frame.c */
-    uint64_t gap;       /* before the open frame, if that is a discontinuous one */
-    uint64_t slow_work; /* of the slow requests in the frame that began at `slow_since` */
+    bool is_named;               /* by its series, as Tracy's lesser frames are */
+    const void *series;          /* whose marks count: NULL for prof_frame's; see frame.c */
+    struct fiber_loop *of_fiber; /* which has counted its latest mark too; or NULL */
+    uint64_t gap;                /* before the open frame, if that is a discontinuous one */
+    uint64_t slow_work;          /* of the slow requests in the frame that began at `slow_since` */
     uint64_t slow_since;
     unsigned marks_refused;
     uint32_t usual_frames; /* those that did not stand out; it wraps */

@@ -17,7 +17,8 @@ struct slow_frame {
     bool by_length, judged_by_group;
     struct ended_frame ended;
     const struct symbol *request; /* its path; NULL for a frame */
-    struct place *place;          /* its loop's, if its thread takes turns at several; else NULL */
+    struct place *place;          /* its loop's, if that is not its thread's own; else NULL */
+    bool on_fiber;                /* it is that fiber's, so any thread may have done its work */
     struct tag_set tags;
     struct blames blames;
     bool knows_usual; /* of its blames */

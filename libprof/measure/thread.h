@@ -83,7 +83,8 @@ struct thread {
         uint64_t turn_after_mark;  /* the next thread of a loop that moves sets it: handover.c */
         struct loop *requests;     /* released at its first request */
         struct request *request;   /* the open one */
-        struct notes *notes;       /* released */
+        struct fiber_loop *fiber_loop; /* of the fiber that it runs, if that marks frames */
+        struct notes *notes;           /* released */
 
         /* Block scopes that began here and ended on another thread. That one writes these. */
         uint64_t orphans; /* a bit for each depth; set after `orphaned_at` */

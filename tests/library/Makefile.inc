@@ -15,6 +15,7 @@ test_programs += \
 	tests/library/causes_test \
 	tests/library/clock_test \
 	tests/library/details_test \
+	tests/library/fiber_loop_test \
 	tests/library/frames_test \
 	tests/library/jumps_test \
 	tests/library/loops_test \
@@ -37,6 +38,8 @@ tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_clock_test_LDADD = $(fake_machine_ldadd)
 tests_library_details_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_details_test_LDADD = $(fake_machine_ldadd)
+tests_library_fiber_loop_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_fiber_loop_test_LDADD = $(fake_machine_ldadd)
 tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_frames_test_LDADD = $(fake_machine_ldadd)
 tests_library_jumps_test_CPPFLAGS = $(fake_machine_cppflags)

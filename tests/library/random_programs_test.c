@@ -32,7 +32,7 @@ static struct program {
     uint64_t seed;
     int threads, loops;
     size_t names;
-    bool has_requests, has_fibers;
+    bool has_requests, has_fibers, has_marked[ORACLE_THREADS];
     int running[ORACLE_THREADS]; /* a stack */
 } program;
 
@@ -135,7 +135,9 @@ static void step(void)
         disturb();
     } else if (choice < 5 && thread >= 2) {
         restart(thread);
-    } else if (choice < 18 && thread < program.loops) {
+    } else if (choice < 18 && thread < program.loops &&
+               (program.has_marked[thread] || program.running[thread] == thread)) {
+        program.has_marked[thread] = true; /* in its own code first, or the loop is a fiber's */
         oracle_frame(thread);
         actor_mark(thread, thread);
     } else if (stack->depth == ORACLE_MAX_DEPTH / (program.has_fibers ? 2 : 1) ||

@@ -70,6 +70,23 @@ static void every_call_has_a_place_and_can_be_seen(void **state)
     timeline_free(&timeline);
 }
 
+static void the_cause_of_a_fibers_frame_may_be_on_the_first_lane(void **state)
+{
+    (void)state;
+    struct summary_path path = {"Job", NO_INDEX, NULL, 0};
+    struct summary_call calls[] = {{.length_ns = FRAME_NS}, {.length_ns = FRAME_NS / 20}};
+    struct summary_lane lanes[] = {{.calls = {calls, 1, 0}}, {.calls = {calls + 1, 1, 0}}};
+    struct summary_slow_frame frame = {
+        .length_ns = FRAME_NS,
+        .scopes = {&(struct summary_blame){.role = ROLE_AWAITED}, 1, 0},
+        .detail = {.names = {&path.name, 1, 0}, .lanes = {lanes, 2, 0}}};
+    struct timeline timeline = {0};
+    timeline_build(&timeline, &(struct summary){.paths = {&path, 1, 0}}, &frame);
+    assert_true(timeline.bars.items[0].cause);
+    assert_false(timeline.bars.items[1].cause);
+    timeline_free(&timeline);
+}
+
 static void the_axis_steps_are_round(void **state)
 {
     (void)state;
@@ -82,6 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_call_has_a_place_and_can_be_seen),
+        cmocka_unit_test(the_cause_of_a_fibers_frame_may_be_on_the_first_lane),
         cmocka_unit_test(the_axis_steps_are_round),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -104,16 +104,25 @@ static void add_lane(struct timeline *timeline, uint32_t lane, uint64_t unscoped
 }
 
 /* The usual calls of a scope, beside its one long call, are not the cause. */
-static void mark_cause(struct timeline *timeline, const char *name, bool on_own_thread)
+static void mark_cause(struct timeline *timeline, const char *name, bool on_own, bool on_others)
 {
     uint64_t longest_ns = 0;
     ARRAY_FOR_EACH (bar, &timeline->bars) {
         bool own = timeline->rows.items[bar->row].lane == 0;
-        bar->cause = own == on_own_thread && strcmp(bar->name, name) == 0;
+        bar->cause = (own ? on_own : on_others) && strcmp(bar->name, name) == 0;
         longest_ns = MAX(longest_ns, bar->cause ? bar->call.length_ns : 0);
     }
     ARRAY_FOR_EACH (bar, &timeline->bars)
         bar->cause &= bar->call.length_ns >= longest_ns / CAUSE_SPREAD;
+}
+
+/* A fiber's frame has none: the first lane is then only the thread on which it ended. */
+static bool has_own_scope(const struct summary_slow_frame *frame)
+{
+    ARRAY_FOR_EACH (blame, &frame->scopes)
+        if (!blame_is_elsewhere(blame))
+            return true;
+    return false;
 }
 
 void timeline_build(struct timeline *timeline, const struct summary *summary,
@@ -135,7 +144,8 @@ void timeline_build(struct timeline *timeline, const struct summary *summary,
         row->end = i + 1;
     }
     if (cause)
-        mark_cause(timeline, summary->paths.items[cause->path].name, !blame_is_elsewhere(cause));
+        mark_cause(timeline, summary->paths.items[cause->path].name,
+                   !blame_is_elsewhere(cause) || !has_own_scope(frame), blame_is_elsewhere(cause));
 }
 
 void timeline_free(struct timeline *timeline)

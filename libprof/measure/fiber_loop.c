@@ -1,0 +1,216 @@
+/* A loop whose marks are made by a fiber that moves between threads. */
+#include "libprof/measure/fiber_loop.h"
+
+#include "libprof/base/guard.h"
+#include "libprof/measure/cost.h"
+#include "libprof/measure/resync.h"
+#include "libprof/measure/slow_frame.h"
+
+#include <sys/param.h>
+
+enum {
+    LEAST_MARKS = 4,        /* of one fiber, before another may take its loop over */
+    MOST_CPU_READINGS = 16, /* in a frame; after those, the fiber is taken to compute */
+};
+
+struct fiber_loop fiber_loops[FIBER_LOOPS];
+static struct arena arena;
+
+/* As they were when this thread last resumed a loop's fiber, or marked in it. */
+static THREAD_LOCAL struct {
+    uint64_t resume;             /* its number */
+    uint64_t since, frame_start; /* profile time */
+    uint64_t cpu_ns;             /* 0 if it was not read */
+    struct idle_time {
+        uint64_t all, for_work; /* the second in scopes that are named as a wait for work */
+    } idle;
+} running;
+
+void fiber_loops_after_fork(void)
+{
+    if (fiber_loops_exist())
+        memset(fiber_loops, 0, sizeof fiber_loops);
+    if (thread_self)
+        thread_self->run.fiber_loop = NULL;
+}
+
+static struct idle_time idle_time_of(const struct context_tree *tree)
+{
+    struct idle_time time = {0};
+    for (const struct context *context = tree->first_idle; context; context = context->next_idle) {
+        time.all += context->self;
+        time.for_work += context->awaits_work ? context->self : 0;
+    }
+    return time;
+}
+
+static void start_running(struct fiber_loop *own, const struct thread *thread)
+{
+    bool reads_cpu = LOAD(own->has_moved) && ATOMIC_ADD(own->cpu_readings, 1) <= MOST_CPU_READINGS;
+    running.since = thread_profile_time(thread);
+    running.frame_start = LOAD(own->loop->last_end);
+    running.idle = idle_time_of(&thread->tree);
+    running.cpu_ns = reads_cpu ? clock_thread_cpu_ns() : 0;
+}
+
+static void stop_running(struct fiber_loop *own, const struct thread *thread)
+{
+    if (running.frame_start != LOAD(own->loop->last_end))
+        return;
+    struct idle_time idle = idle_time_of(&thread->tree);
+    uint64_t idled = idle.all - running.idle.all;
+    uint64_t work_ns = clock_ns(saturating_sub(thread_profile_time(thread), running.since + idled));
+    ATOMIC_ADD(own->cpu_ns,
+               running.cpu_ns ? MIN(clock_thread_cpu_ns() - running.cpu_ns, work_ns) : work_ns);
+    if (!idled)
+        return;
+    ATOMIC_ADD(own->idle, idled);
+    ATOMIC_ADD(own->waited_for_work, idle.for_work - running.idle.for_work);
+    if (LOAD(own->marker_tid) != thread->run.tid)
+        STORE_RELEASE(own->has_moved, true);
+}
+
+void fiber_loop_suspend(struct thread *thread, unsigned depth)
+{
+    struct fiber_loop *own = thread->run.fiber_loop;
+    const struct context *innermost = thread_context(thread, depth);
+    stop_running(own, thread);
+    if (depth > thread->fiber.base && context_idle(innermost) &&
+        LOAD(own->resumes) == running.resume) {
+        STORE(own->awaits_work, innermost->awaits_work);
+        STORE(own->idle_since, thread_profile_time(thread) + 1);
+    }
+    thread->run.fiber_loop = NULL;
+    ATOMIC_ADD(own->suspends, 1);
+}
+
+static void resume(struct fiber_loop *own, struct thread *thread)
+{
+    running.resume = ATOMIC_ADD(own->resumes, 1);
+    uint64_t idle_since = EXCHANGE(own->idle_since, 0);
+    if (idle_since) {
+        uint64_t idled = saturating_sub(thread_profile_time(thread) + 1, idle_since);
+        ATOMIC_ADD(own->idle, idled);
+        ATOMIC_ADD(own->waited_for_work, LOAD(own->awaits_work) ? idled : 0);
+    }
+    thread->run.fiber_loop = own;
+    start_running(own, thread);
+}
+
+void fiber_loop_resume(struct thread *thread, const void *fiber)
+{
+    for (struct fiber_loop *own = fiber_loops; own < fiber_loops + FIBER_LOOPS; own++)
+        if (LOAD_ACQUIRE(own->fiber) == fiber && !LOAD(own->given_up) && !thread->run.fiber_loop)
+            resume(own, thread);
+}
+
+/* Finds or adds; NULL if there are too many. */
+static struct fiber_loop *loop_at(struct place *place)
+{
+    for (struct fiber_loop *own = fiber_loops; place && own < fiber_loops + FIBER_LOOPS; own++) {
+        struct place *found = LOAD(own->place);
+        if ((!found && COMPARE_SWAP(own->place, &found, place)) || found == place)
+            return own;
+    }
+    return NULL;
+}
+
+static bool make_loop(struct fiber_loop *own, uint64_t now)
+{
+    GUARDED;
+    struct loop *loop = arena_take(&arena, BUDGET_COUNTERS, sizeof *loop);
+    if (loop)
+        loop->first_start = now;
+    STORE_RELEASE(own->loop, loop);
+    return loop;
+}
+
+/* For a fiber that has not marked before. It may be the next level's; but fibers that run at once,
+ * or keep taking over from each other, are no one loop. */
+static bool take_over(struct fiber_loop *own, struct thread *thread, const void *fiber)
+{
+    if (!own->loop ? !make_loop(own, thread_profile_time(thread))
+                   : own->marks_of_fiber < LEAST_MARKS || LOAD(own->resumes) != LOAD(own->suspends))
+        return false;
+    STORE_RELEASE(own->fiber, fiber);
+    own->marks_of_fiber = 0;
+    resume(own, thread);
+    return true;
+}
+
+/* The collector finds its cause among the scopes of all threads. */
+static void report(const struct fiber_loop *own, const struct thread *thread,
+                   const struct ended_frame *frame, struct judgement judgement)
+{
+    GUARDED;
+    struct slow_frame *slow = slow_frame_open(thread, frame, judgement.verdict, thread->run.notes);
+    if (!slow)
+        return;
+    slow->place = own->place;
+    slow->on_fiber = slow->knows_usual = true;
+    slow->tags = own->loop->tags;
+    slow->by_length = judgement.by_length;
+    slow_frame_close(slow);
+}
+
+static void end_frame(struct fiber_loop *own, const struct thread *thread)
+{
+    struct loop *loop = own->loop;
+    stop_running(own, thread);
+    struct ended_frame frame = {
+        .start = loop->last_end, .end = thread_profile_time(thread), .cpu_ns = LOAD(own->cpu_ns)};
+    frame.length = saturating_sub(frame.end, frame.start);
+    frame.work = saturating_sub(frame.length, LOAD(own->idle));
+    /* Another thread has yet to say how long the fiber idled there. */
+    if (LOAD(own->resumes) > LOAD(own->suspends) + 1 && loop->pace.work.settled)
+        frame.work =
+            MIN(frame.work, detector_usual(&loop->pace.work) +
+                                saturating_sub(frame.length, detector_usual(&loop->pace.length)));
+    loop->pace.waits_for_work = 2 * LOAD(own->waited_for_work) > LOAD(own->idle);
+    bool has_moved = LOAD(own->has_moved);
+    if (has_moved)
+        tag_set_update(&loop->tags, &loop->tag_version);
+    else if (thread->run.loop)
+        loop->tags = thread->run.loop->tags;
+    struct judgement judgement = loop_judge(loop, NULL, &frame);
+    loop_add(loop, &frame, &loop->tags, &arena);
+    if (has_moved && judgement.verdict != VERDICT_USUAL)
+        report(own, thread, &frame, judgement);
+}
+
+static void mark(struct fiber_loop *own, const struct thread *thread)
+{
+    if (own->marks_of_fiber && own->marker_tid != thread->run.tid)
+        STORE_RELEASE(own->has_moved, true);
+    STORE(own->marker, thread);
+    STORE(own->marker_tid, thread->run.tid);
+
+    /* Marks may have been missed in a pause. */
+    if (own->marks_of_fiber && own->loop->last_end >= LOAD(resync_paused_at))
+        end_frame(own, thread);
+    STORE(own->loop->last_end, thread_profile_time(thread));
+    own->marks_of_fiber += own->marks_of_fiber < LEAST_MARKS;
+    STORE(own->idle, 0);
+    STORE(own->waited_for_work, 0);
+    STORE(own->cpu_ns, 0);
+    STORE(own->cpu_readings, 0);
+    start_running(own, thread);
+    if (LOAD(own->has_moved))
+        cost_add_since(thread->last, 1, 1);
+}
+
+struct fiber_loop *fiber_loop_mark(struct thread *thread, const void *fiber, const void *address)
+{
+    struct fiber_loop *own = thread->run.fiber_loop;
+    own = own ? own : loop_at(place_find(address, thread_profile_time(thread)));
+    if (!own || LOAD(own->given_up))
+        return NULL;
+    if (EXCHANGE(own->marking, true) ||
+        !(thread->run.fiber_loop || take_over(own, thread, fiber))) {
+        STORE(own->given_up, true);
+        return NULL;
+    }
+    mark(own, thread);
+    STORE_RELEASE(own->marking, false);
+    return own;
+}
