@@ -193,6 +193,21 @@ static void merged_servers_add_their_rates(void **state)
     assert_shown("4000 req/s each");
 }
 
+static void a_forking_server_opens_on_a_worker(void **state)
+{
+    (void)state;
+    struct fake_program *master = screen_program("db", 1), *worker = serve(2);
+    fake_summary(worker)->parent_pid = 1;
+    fake_calls(master, "main", "/Wait~", 1, 500, 500);
+    screen_tick(master);
+    screen_tick(worker);
+    assert_shown("req/s");
+    screen_press("\t");
+    fake_requests(worker, 100, 1, 1);
+    screen_tick(worker);
+    assert_shown("no frames");
+}
+
 static void a_child_is_a_child_and_raises_no_alarm(void **state)
 {
     (void)state;
@@ -232,6 +247,7 @@ int main(void)
         screen_test(a_job_is_one_flat_row_that_names_its_threads),
         screen_test(a_server_is_shown_in_its_own_words),
         screen_test(merged_servers_add_their_rates),
+        screen_test(a_forking_server_opens_on_a_worker),
         screen_test(a_child_is_a_child_and_raises_no_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

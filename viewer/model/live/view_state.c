@@ -14,8 +14,17 @@ void view_state_choose_process(struct view_state *view, uint64_t id)
 {
     view->process_id = id;
     view->successor_id = 0;
-    view->awaits_parent = false;
+    view->is_unchosen = false;
     view->runs_at_choice = view->runs_heard;
+}
+
+/* Than a child that does one job; or than the master of a forking server, which only waits. */
+static bool tells_more(const struct summary *summary, const struct summary *shown)
+{
+    return !summary_is_child(summary) &&
+           (summary_is_child(shown) ||
+            (summary->parent_pid == shown->pid && headline_loop(shown) == NO_INDEX &&
+             headline_loop(summary) != NO_INDEX));
 }
 
 void view_state_note(struct view_state *view, const struct fleet *fleet,
@@ -25,14 +34,14 @@ void view_state_note(struct view_state *view, const struct fleet *fleet,
     /* The fleet may have dropped the summary that the figures borrow. */
     if (is_new)
         figures_cache_invalidate(&view->cache);
-    bool unchosen = !view->process_id || view->awaits_parent;
-    bool is_child = summary_is_child(process->summary);
-    if (!view->process_id || process->id == view->process_id || (unchosen && !is_child)) {
+    const struct process *shown = fleet_find(fleet, view->process_id);
+    bool unchosen = !view->process_id || view->is_unchosen;
+    if (!view->process_id || process->id == view->process_id ||
+        (unchosen && shown && tells_more(process->summary, shown->summary))) {
         view_state_choose_process(view, process->id);
-        view->awaits_parent = unchosen && is_child;
+        view->is_unchosen = unchosen;
         return;
     }
-    const struct process *shown = fleet_find(fleet, view->process_id);
     if (shown && process->number > view->runs_at_choice && restart_is_of(process, shown))
         view->successor_id = process->id;
 }

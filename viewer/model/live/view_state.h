@@ -22,8 +22,8 @@ struct view_state {
     enum span_choice span_choice;
     double speedup;
     bool merged;
-    struct map seen;    /* the slow frames that were looked at: see incident.h */
-    bool awaits_parent; /* it shows a child only because that was heard first */
+    struct map seen;  /* the slow frames that were looked at: see incident.h */
+    bool is_unchosen; /* it shows that process only because it was heard first */
 
     /* Set by view_state_update. All but `processes` is valid only if `present`. */
     bool present;
