@@ -193,6 +193,16 @@ static void merged_servers_add_their_rates(void **state)
     assert_shown("4000 req/s each");
 }
 
+static void a_server_that_mostly_waits_says_how_much_is_work(void **state)
+{
+    (void)state;
+    struct fake_program *server = screen_program("web", 1);
+    fake_requests(server, 50, 100, 1);
+    fake_calls(server, "main", "/Page!", 50, 1, 1);
+    screen_tick(server);
+    assert_shown("latency 100 ms, 1.00 ms of it work");
+}
+
 static void a_forking_server_opens_on_a_worker(void **state)
 {
     (void)state;
@@ -247,6 +257,7 @@ int main(void)
         screen_test(a_job_is_one_flat_row_that_names_its_threads),
         screen_test(a_server_is_shown_in_its_own_words),
         screen_test(merged_servers_add_their_rates),
+        screen_test(a_server_that_mostly_waits_says_how_much_is_work),
         screen_test(a_forking_server_opens_on_a_worker),
         screen_test(a_child_is_a_child_and_raises_no_alarm),
     };

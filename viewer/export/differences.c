@@ -142,8 +142,8 @@ static void print_legend(const struct compared_program *program, FILE *out)
     ARRAY_FOR_EACH (scope, &program->scopes) {
         fastest |= scope->change.basis.kind == BY_FASTEST_CALL;
         net |= scope->change.basis.kind == BY_NET;
-        stray |= scope->is_length && scope->change.verdict == VERDICT_NOISE &&
-                 fabs(scope->change.percent) > 50;
+        stray |= scope->is_length && scope->unit == PER_FRAME &&
+                 scope->change.verdict == VERDICT_NOISE && fabs(scope->change.percent) > 50;
         moved |= scope->change.verdict == VERDICT_MOVED;
         load |= scope->change.verdict == VERDICT_LOAD;
     }

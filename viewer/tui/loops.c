@@ -46,6 +46,10 @@ struct label member_label(const struct summary *summary, const struct summary_me
 static void describe_latency(const struct loop_figures *loop, enum style style, struct line *line)
 {
     line_add(line, 1, style, "   latency %s", label_duration(loop->frame_ms).text);
+    /* The rows hold only the work, so say how little of the latency they explain. */
+    bool mostly_waits = loop->frame_ms > 2 * loop->work_ms;
+    if (mostly_waits)
+        line_add(line, 1, style, ", %s of it work", label_duration(loop->work_ms).text);
     line_add(line, 6, style, "   p50 %s",
              label_percentile(loop->frame_p50_ms, loop->frame_max_ms).text);
     line_add(line, 3, style, "   p99 %s",
@@ -53,7 +57,7 @@ static void describe_latency(const struct loop_figures *loop, enum style style, 
     line_add(line, 4, style, "   p99.9 %s",
              label_percentile(loop->frame_p999_ms, loop->frame_max_ms).text);
     line_add(line, 2, style, "   worst %s", label_duration(loop->frame_max_ms).text);
-    if (loop->capped)
+    if (loop->capped && !mostly_waits)
         line_add(line, 6, style, "   work %s", label_duration(loop->work_ms).text);
 }
 

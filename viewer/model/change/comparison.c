@@ -38,6 +38,30 @@ static void compare_lengths(struct compared_program *program, const struct poole
     }
 }
 
+/* Where requests are mostly suspended or idle, their work says little of what a client sees. */
+static void compare_latency(struct compared_program *program, const struct pooled_scope *loop)
+{
+    bool waits = false;
+    for (int side = 0; side < 2; side++) {
+        const struct pooled_side *own = &loop->sides[side];
+        if (!own->lengths)
+            return;
+        waits |= cost_mean_ms(own->lengths->mean.sum) > 1.5 * cost_mean_ms(own->stats.sum);
+    }
+    if (waits)
+        *or_die(array_push(&program->scopes)) = (struct compared_scope){
+            .path = or_die(strdup("(latency)")),
+            .is_loop = true,
+            .is_length = true,
+            .unit = PER_REQUEST,
+            .change = lengths_change(loop->sides[0].lengths, loop->sides[1].lengths, LENGTH_MEAN),
+            .before_calls = NAN,
+            .after_calls = NAN,
+            .work_ms = NAN,
+            .fps_effect = NAN,
+        };
+}
+
 /* The order of the rows. */
 enum rank {
     RANK_REQUESTS,
@@ -105,7 +129,10 @@ static void add_program(comparison *programs, const struct fleet *const sides[2]
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
             *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope, &machine);
-        compare_lengths(program, scope, &machine);
+        if (strcmp(scope->path, REQUEST_PATH) == 0)
+            compare_latency(program, scope);
+        else
+            compare_lengths(program, scope, &machine);
     }
     array_sort(&program->scopes, scope_compare);
     pooling_free(&pooling);

@@ -116,14 +116,16 @@ static struct cost_stats stats_of(struct run_pooler *run, const struct listed_sc
     return stats;
 }
 
-static void pool_frame_loop(struct run_pooler *run, const struct listed_scope *loop,
-                            struct pooled_scope *pooled)
+static void pool_loop(struct run_pooler *run, const struct listed_scope *loop,
+                      struct pooled_scope *pooled)
 {
     const struct summary *summary = run->list.figures.summary;
-    loop_identity_add_run(&pooled->identity, &run->list.figures, loop->thread);
     struct lengths **lengths = &pooled->sides[run->side].lengths;
     *lengths = *lengths ? *lengths : or_die(calloc(1, sizeof **lengths));
     lengths_merge(*lengths, &run->samples->lengths.items[loop_number(summary, loop->thread)]);
+    if (!is_frame_loop(run, loop))
+        return;
+    loop_identity_add_run(&pooled->identity, &run->list.figures, loop->thread);
     run->pooling->loads[run->side].frames += loop->measure.calls;
 }
 
@@ -135,8 +137,8 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     struct pooled_scope *pooled = &run->pooling->scopes.items[index];
     pooled->idle &= scope->idle;
     pooled->exposure = measure->exposure > pooled->exposure ? measure->exposure : pooled->exposure;
-    if (is_frame_loop(run, scope))
-        pool_frame_loop(run, scope, pooled);
+    if (!scope->row)
+        pool_loop(run, scope, pooled);
     if (scope->row && measure->is_unit)
         load_add_requests(&run->pooling->loads[run->side], scope->id, measure->calls,
                           measure->cost.ms);

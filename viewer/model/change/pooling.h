@@ -17,7 +17,7 @@ struct pooled_scope {
         double calls, self_ms;
         double loop_busy_ms;     /* its own part of its loop's work */
         double moved_ms;         /* what left its thread, or on the second side came to it */
-        struct lengths *lengths; /* of a loop of frames, else NULL */
+        struct lengths *lengths; /* of a loop, else NULL */
     } sides[2];
 };
 

@@ -44,7 +44,7 @@ void side_add_sample(struct process *process)
     const struct summary *summary = process->summary;
     series_add_summary(&samples->series, summary, TREE_PATHS);
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
-        if (!loop_has_frames(summary, thread))
+        if (!summary->threads.items[thread].frames[SPAN_RUN].work.count)
             continue;
         uint32_t number = loop_number(summary, thread);
         if (number >= samples->lengths.count)
