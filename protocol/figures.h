@@ -168,7 +168,7 @@ const char *loop_rate_unit(const struct summary *summary, uint32_t thread); /* "
 /* All but the first are sick, each worse than the one before. */
 enum loop_health {
     LOOP_HEALTHY,
-    LOOP_SLOWED,      /* the latest window's median frame is twice the whole run's mean */
+    LOOP_SLOWED, /* the latest window's median frame is twice the run's mean, or misses the pace */
     LOOP_SLOW_MEMBER, /* its worst_member's work is four times the others' */
     LOOP_STALLED,
 };
@@ -176,6 +176,9 @@ enum loop_health {
 /* `thread` may be NO_INDEX. A loop that has ended is healthy. */
 enum loop_health loop_health(const struct summary *summary, uint32_t thread);
 const char *loop_health_name(enum loop_health health);
+
+/* Whether the latest window's work no longer fits the pace that it has kept. */
+bool loop_misses_its_pace(const struct summary *summary, uint32_t thread);
 
 /* The sickest loop, and of equals the one with the worst frame in `span`. NO_INDEX if none. */
 uint32_t worst_loop(const struct summary *summary, enum span span);

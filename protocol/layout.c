@@ -60,6 +60,7 @@ static const struct field thread_fields[] = {
     OPTIONAL("moves", BOOL, moves),
     OPTIONAL("alive", U32, alive),
     OPTIONAL("members", U32, members),
+    OPTIONAL("pace_ns", U64, pace_ns),
     OPTIONAL("silent_ns", U64, silent_ns),
     NESTED("worst_member", RECORD, worst_member, member),
     OPTIONAL("latest_work", SINGLES, latest_work),

@@ -126,6 +126,13 @@ static bool far_above(double ns, double times, double usual_ns)
     return ns >= times * usual_ns && ns >= usual_ns + NOTABLE_NS;
 }
 
+bool loop_misses_its_pace(const struct summary *summary, uint32_t thread)
+{
+    double pace_ns = (double)summary->threads.items[thread].pace_ns;
+    return pace_ns > 0 &&
+           far_above(loop_figures(summary, thread, SPAN_RECENT).p50_ms * NS_PER_MS, 1.25, pace_ns);
+}
+
 enum loop_health loop_health(const struct summary *summary, uint32_t thread)
 {
     if (thread == NO_INDEX || !summary->threads.items[thread].marks_frames)
@@ -146,7 +153,8 @@ enum loop_health loop_health(const struct summary *summary, uint32_t thread)
     struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
     bool heavier = far_above(recent.p50_ms * NS_PER_MS, 2, usual_ns);
     bool longer = far_above(recent.frame_p50_ms * NS_PER_MS, 2, mean_ns(run->length_ns, run));
-    return !summary->last && (heavier || (loop->paced && longer)) ? LOOP_SLOWED : LOOP_HEALTHY;
+    bool slowed = heavier || (loop->paced && longer) || loop_misses_its_pace(summary, thread);
+    return slowed && !summary->last ? LOOP_SLOWED : LOOP_HEALTHY;
 }
 
 const char *loop_health_name(enum loop_health health)

@@ -63,7 +63,7 @@ struct group {
     uint64_t first_start, last_end; /* of its frames, in profile time */
     uint32_t first_tid;             /* of the thread that began them */
     struct frame_counters frames[SPAN_COUNT];
-    uint64_t paced_frames;
+    uint64_t paced_frames, held_pace;
     uint64_t judged_slow; /* frames that were slow only beside its others, not by their thread */
     bool has_named_frames;
     ARRAY(struct single) latest; /* up to SINGLES_MOST, the oldest first; see group_has_singles */

@@ -156,6 +156,7 @@ void builder_loops(struct builder *builder, enum summary_use use)
         if (group_has_singles(group) && use != USE_REPORT)
             add_latest(builder, group, use, loop);
         loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
+        loop->pace_ns = clock_ns(group->held_pace);
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));
         if (loop->members > 1 && worst->tid)
             loop->worst_member =

@@ -80,6 +80,7 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
         frame_counters_add(&group->frames[span], &growth);
     group->moves = group->turns_at || handover_moves(&loop->handover);
     group->has_named_frames = LOAD(loop->is_named);
+    group->held_pace = LOAD(loop->pace.held);
     group->paced_frames += take_growth(&taken->totals.paced, LOAD(totals->paced));
     histogram_read(reading, LOAD_ACQUIRE(loop->work_buckets), NULL, &taken->work_buckets,
                    &group->work_histogram);

@@ -45,5 +45,7 @@ bool pace_is_too_long(struct pace *pace, const struct context_tree *tree,
         pace->steadiness = MIN(pace->steadiness + 1, MOST_STEADY);
     else
         pace->steadiness -= MIN(pace->steadiness, 2);
+    if (pace->steadiness == MOST_STEADY && !pace->waits_for_work && idle > frame->length / 32)
+        STORE(pace->held, usual);
     return too_long;
 }

@@ -10,6 +10,7 @@ struct pace {
     struct slow_detector work, length;
     unsigned steadiness; /* goes up with each frame of the usual length, and down with any other */
     bool waits_for_work;
+    uint64_t held; /* the length that it last kept to for long, with time to spare; or 0 */
 };
 
 /* The open frame's time in idle scopes that are named as a wait for work. Under a steady stream of

@@ -298,6 +298,26 @@ MACHINE_TEST(a_gauge_keeps_its_latest_value)
     assert_true(isnan(summary->gauges.items[1].value));
 }
 
+static enum loop_health play_at(uint64_t pace_ns, uint64_t work_ns)
+{
+    for (int frame = 0; frame < 100; frame++) {
+        prof_frame();
+        machine_work(work_ns);
+        PROF_IDLE("/Vsync");
+        machine_sleep(work_ns < pace_ns ? pace_ns - work_ns : US);
+    }
+    return loop_health(machine_publish()->summary, 0);
+}
+
+MACHINE_TEST(a_loop_that_has_lost_its_pace_stays_slowed_until_it_keeps_one)
+{
+    assert_int_equal(play_at(16 * MS, 8 * MS), LOOP_HEALTHY);
+    for (int window = 0; window < 30; window++)
+        assert_int_equal(play_at(16 * MS, 25 * MS), LOOP_SLOWED);
+    play_at(33 * MS, 25 * MS);
+    assert_int_equal(play_at(33 * MS, 25 * MS), LOOP_HEALTHY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -316,6 +336,7 @@ int main(void)
         cmocka_unit_test(a_tag_that_is_set_and_cleared_within_a_frame_is_that_frames),
         cmocka_unit_test(tags_past_the_limits_are_counted),
         cmocka_unit_test(a_gauge_keeps_its_latest_value),
+        cmocka_unit_test(a_loop_that_has_lost_its_pace_stays_slowed_until_it_keeps_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

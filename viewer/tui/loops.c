@@ -209,6 +209,9 @@ void loop_describe_sickness(const struct summary *summary, uint32_t thread, stru
     line_add(line, 0, STYLE_WARNING, "slowed: %s %s a %s",
              label_cut(loop->name, NAME_WIDTH, ALIGN_PATH).text,
              label_duration(by_length ? recent.frame_ms : recent.work_ms).text, noun);
-    line_add(line, 1, STYLE_PLAIN, ", where the run's mean is %s",
-             label_duration(by_length ? run.frame_ms : run.work_ms).text);
+    if (loop_misses_its_pace(summary, thread))
+        line_add(line, 1, STYLE_PLAIN, ", where its pace was %s", label_ns(loop->pace_ns).text);
+    else
+        line_add(line, 1, STYLE_PLAIN, ", where the run's mean is %s",
+                 label_duration(by_length ? run.frame_ms : run.work_ms).text);
 }
