@@ -17,8 +17,12 @@ host_tests = \
 	tests/host/viewers.sh \
 	tests/host/volume.sh
 test_scripts += $(host_tests)
-EXTRA_DIST += tests/host/lib.sh tests/host/figures.jq tests/host/every_form.c tests/host/engine \
+EXTRA_DIST += tests/host/lib.sh tests/host/figures.jq tests/host/every_form.c \
 	tests/host/builds.c tests/fixtures/abi.txt
+# Not by their folder, which make would build from engine.sh whenever that is newer.
+EXTRA_DIST += tests/host/engine/expected.txt tests/host/engine/main.cpp \
+	tests/host/engine/other_file.cpp tests/host/engine/plugin.cpp tests/host/engine/shared.h \
+	tests/host/engine/through_c.c
 
 check_PROGRAMS += \
 	tests/host/allocator \
