@@ -114,7 +114,7 @@ struct summary_open_scope {
     uint64_t age_ns;
 };
 
-/* Where one living thread is right now. */
+/* Where one living thread is right now; or with a tid of 0, a stalled loop's suspended fiber. */
 struct summary_stack {
     uint32_t thread, tid;
     uint32_t depth;         /* above scopes.count when the middle of a deep stack is left out */

@@ -51,8 +51,9 @@ struct group {
     bool moves;           /* its loop runs on one of its threads at a time */
     bool takes_the_rest;  /* past the limit */
     const void *places[GROUP_PLACES];
-    const struct place *turns_at;   /* of a loop that is not its threads' own */
-    struct loop_taken *fiber_taken; /* of one that is a fiber's: see fiber_loop.h */
+    const struct place *turns_at;      /* of a loop that is not its threads' own */
+    const struct fiber_loop *of_fiber; /* if it is a fiber's loop; */
+    struct loop_taken *fiber_taken;    /* and what has been taken from that */
     const struct symbol *main_path;
     ARRAY(uint64_t) slots; /* see group_take_slot */
     uint64_t threads_ever; /* less those that have moved away */

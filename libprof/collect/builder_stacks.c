@@ -119,16 +119,45 @@ static void note_stall(struct builder *builder, const struct group *group,
                                     .work_ns = stall_ns};
 }
 
+/* A suspended fiber's scopes cannot stall, but its loop's frame can. It has no thread id. */
+static void add_stalled_fibers(struct builder *builder)
+{
+    for (uint32_t i = 0; i < aggregate.group_count; i++) {
+        const struct fiber_loop *loop = aggregate.groups[i]->of_fiber;
+        const struct symbol *path = loop ? LOAD_ACQUIRE(loop->suspended_in) : NULL;
+        if (!path || LOAD(loop->suspended_idle) || LOAD(loop->given_up))
+            continue;
+        uint64_t away_ns = clock_ns(saturating_sub(clock_profile_time(), LOAD(loop->suspended_at)));
+        if (away_ns < SUMMARY_STALL_MS * NS_PER_MS)
+            continue;
+        struct summary_stack stack = {.thread = builder_thread(builder, aggregate.groups[i]),
+                                      .depth = 1,
+                                      .frame_work_ns = away_ns};
+        builder_add(builder, &stack.scopes,
+                    (struct summary_open_scope){builder_path(builder, path), false, away_ns});
+        keep_stack(builder, &stack);
+    }
+}
+
+/* The loop that it is in at the moment, if that is not its own group; or NULL. */
+static const struct group *loop_in_progress(const struct thread *thread)
+{
+    const struct fiber_loop *of_fiber = LOAD(thread->run.fiber_loop);
+    for (uint32_t i = 0; of_fiber && i < aggregate.group_count; i++)
+        if (aggregate.groups[i]->of_fiber == of_fiber && !LOAD(of_fiber->given_up))
+            return aggregate.groups[i];
+    return thread_takes_turns(thread)
+               ? group_of_open_scope(thread_context(thread, thread_depth(thread)))
+               : NULL;
+}
+
 void builder_stacks(struct builder *builder)
 {
     struct summary *summary = builder->summary;
     for (const struct thread *thread = thread_first(); thread; thread = thread->next) {
         if (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || !reader_group(thread))
             continue;
-        const struct context *innermost = thread_context(thread, thread_depth(thread));
-        const struct group *own = reader_group(thread);
-        const struct group *now_in =
-            thread_takes_turns(thread) ? group_of_open_scope(innermost) : NULL;
+        const struct group *own = reader_group(thread), *now_in = loop_in_progress(thread);
         now_in = now_in ? now_in : own;
         struct summary_stack stack = {.thread = builder_thread(builder, now_in),
                                       .tid = thread->run.tid};
@@ -146,5 +175,6 @@ void builder_stacks(struct builder *builder)
         }
         keep_stack(builder, &stack);
     }
+    add_stalled_fibers(builder);
     ARRAY_SORT_FEW(&summary->stacks, 0, stands_before);
 }

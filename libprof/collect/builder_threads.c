@@ -2,6 +2,7 @@
 #include "libprof/collect/builder.h"
 
 #include "libprof/collect/member.h"
+#include "libprof/measure/fiber_loop.h"
 
 #include <sys/param.h>
 
@@ -55,8 +56,10 @@ uint32_t builder_group(struct builder *builder, const struct group *group)
                                          .requests = group->kind == GROUP_REQUESTS,
                                          .moves = group->moves,
                                          .members = (uint32_t)group->slots.count};
-        if (group->fiber_taken)
-            added->alive = added->members = 1;
+        if (group->of_fiber) {
+            added->members = 1;
+            added->alive = !fiber_loop_may_have_ended(group->of_fiber);
+        }
         *number = (uint32_t)builder->summary->threads.count;
     }
     return *number - 1;

@@ -154,6 +154,7 @@ static void read_fiber_loops(const struct thread *thread, const struct group *ow
                 arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof *group->fiber_taken);
         if (!group || !group->fiber_taken || group->takes_the_rest)
             continue;
+        group->of_fiber = of_fiber;
         if (!*group->name.text || LOAD(of_fiber->marker) == thread)
             group->name = own->name;
         loop_read(&(struct reading){.group = group, .arena = &aggregate.histogram_arena}, thread,

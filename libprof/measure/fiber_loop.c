@@ -9,27 +9,30 @@
 #include <sys/param.h>
 
 enum {
-    LEAST_MARKS = 4,        /* of one fiber, before another may take its loop over */
+    LEAST_MARKS = 4, /* of one fiber, before another may take its loop over */
+    STAYS = 8,       /* from this score on, it is at home on one thread */
+    MOST_STAYS = 32,
+    LOST_BY_A_MOVE = 4,
     MOST_CPU_READINGS = 16, /* in a frame; after those, the fiber is taken to compute */
 };
 
 struct fiber_loop fiber_loops[FIBER_LOOPS];
 static struct arena arena;
 
-/* As they were when this thread last resumed a loop's fiber, or marked in it. */
-static THREAD_LOCAL struct {
+/* As they were when this thread last resumed a loop's fiber, marked in it, or suspended it. */
+static THREAD_LOCAL struct running {
+    const struct fiber_loop *loop;
     uint64_t resume;             /* its number */
     uint64_t since, frame_start; /* profile time */
     uint64_t cpu_ns;             /* 0 if it was not read */
-    struct idle_time {
-        uint64_t all, for_work; /* the second in scopes that are named as a wait for work */
-    } idle;
+    struct idle_time idle;
 } running;
 
 void fiber_loops_after_fork(void)
 {
     if (fiber_loops_exist())
         memset(fiber_loops, 0, sizeof fiber_loops);
+    running = (struct running){0};
     if (thread_self)
         thread_self->run.fiber_loop = NULL;
 }
@@ -44,9 +47,27 @@ static struct idle_time idle_time_of(const struct context_tree *tree)
     return time;
 }
 
+/* Adds what the thread has idled since `running` was set, and returns that. */
+static uint64_t take_idle_time(struct idle_time *sum, const struct thread *thread)
+{
+    struct idle_time now = idle_time_of(&thread->tree), then = running.idle;
+    running.idle = now;
+    if (now.all <= then.all)
+        return 0;
+    ATOMIC_ADD(sum->all, now.all - then.all);
+    ATOMIC_ADD(sum->for_work, saturating_sub(now.for_work, then.for_work));
+    return now.all - then.all;
+}
+
+static bool is_in_same_frame(const struct fiber_loop *own)
+{
+    return running.loop == own && running.frame_start == LOAD(own->loop->last_end);
+}
+
 static void start_running(struct fiber_loop *own, const struct thread *thread)
 {
     bool reads_cpu = LOAD(own->has_moved) && ATOMIC_ADD(own->cpu_readings, 1) <= MOST_CPU_READINGS;
+    running.loop = own;
     running.since = thread_profile_time(thread);
     running.frame_start = LOAD(own->loop->last_end);
     running.idle = idle_time_of(&thread->tree);
@@ -55,18 +76,13 @@ static void start_running(struct fiber_loop *own, const struct thread *thread)
 
 static void stop_running(struct fiber_loop *own, const struct thread *thread)
 {
-    if (running.frame_start != LOAD(own->loop->last_end))
+    if (!is_in_same_frame(own))
         return;
-    struct idle_time idle = idle_time_of(&thread->tree);
-    uint64_t idled = idle.all - running.idle.all;
+    uint64_t idled = take_idle_time(&own->idle, thread);
     uint64_t work_ns = clock_ns(saturating_sub(thread_profile_time(thread), running.since + idled));
     ATOMIC_ADD(own->cpu_ns,
                running.cpu_ns ? MIN(clock_thread_cpu_ns() - running.cpu_ns, work_ns) : work_ns);
-    if (!idled)
-        return;
-    ATOMIC_ADD(own->idle, idled);
-    ATOMIC_ADD(own->waited_for_work, idle.for_work - running.idle.for_work);
-    if (LOAD(own->marker_tid) != thread->run.tid)
+    if (idled && LOAD(own->marker_tid) != thread->run.tid)
         STORE_RELEASE(own->has_moved, true);
 }
 
@@ -75,25 +91,31 @@ void fiber_loop_suspend(struct thread *thread, unsigned depth)
     struct fiber_loop *own = thread->run.fiber_loop;
     const struct context *innermost = thread_context(thread, depth);
     stop_running(own, thread);
-    if (depth > thread->fiber.base && context_idle(innermost) &&
-        LOAD(own->resumes) == running.resume) {
-        STORE(own->awaits_work, innermost->awaits_work);
-        STORE(own->idle_since, thread_profile_time(thread) + 1);
+    if (depth > thread->fiber.base && LOAD(own->resumes) == running.resume) {
+        STORE(own->suspended_at, thread_profile_time(thread));
+        STORE(own->suspended_idle, context_idle(innermost));
+        STORE(own->suspended_for_work, innermost->awaits_work);
+        STORE_RELEASE(own->suspended_in, innermost->path);
     }
-    thread->run.fiber_loop = NULL;
+    STORE(thread->run.fiber_loop, NULL);
     ATOMIC_ADD(own->suspends, 1);
 }
 
 static void resume(struct fiber_loop *own, struct thread *thread)
 {
-    running.resume = ATOMIC_ADD(own->resumes, 1);
-    uint64_t idle_since = EXCHANGE(own->idle_since, 0);
-    if (idle_since) {
-        uint64_t idled = saturating_sub(thread_profile_time(thread) + 1, idle_since);
-        ATOMIC_ADD(own->idle, idled);
-        ATOMIC_ADD(own->waited_for_work, LOAD(own->awaits_work) ? idled : 0);
+    uint64_t number = ATOMIC_ADD(own->resumes, 1);
+    bool stayed = running.loop == own && running.resume + 1 == number;
+    int stays = LOAD(own->stays) + (stayed ? 1 : -LOST_BY_A_MOVE);
+    STORE(own->stays, MIN(MAX(stays, 0), MOST_STAYS));
+    running.resume = number;
+    if (EXCHANGE(own->suspended_in, NULL) && LOAD(own->suspended_idle)) {
+        uint64_t idled = saturating_sub(thread_profile_time(thread), LOAD(own->suspended_at));
+        ATOMIC_ADD(own->idle.all, idled);
+        ATOMIC_ADD(own->idle.for_work, LOAD(own->suspended_for_work) ? idled : 0);
+    } else if (is_in_same_frame(own)) {
+        take_idle_time(&own->idle_outside, thread);
     }
-    thread->run.fiber_loop = own;
+    STORE(thread->run.fiber_loop, own);
     start_running(own, thread);
 }
 
@@ -121,20 +143,22 @@ static bool make_loop(struct fiber_loop *own, uint64_t now)
     struct loop *loop = arena_take(&arena, BUDGET_COUNTERS, sizeof *loop);
     if (loop)
         loop->first_start = now;
+    STORE(own->stays, STAYS + 3 * LOST_BY_A_MOVE);
     STORE_RELEASE(own->loop, loop);
     return loop;
 }
 
-/* For a fiber that has not marked before. It may be the next level's; but fibers that run at once,
- * or keep taking over from each other, are no one loop. */
+/* For another fiber than the last to mark. It may be the next level's; but fibers that keep taking
+ * over from each other are no one loop. */
 static bool take_over(struct fiber_loop *own, struct thread *thread, const void *fiber)
 {
-    if (!own->loop ? !make_loop(own, thread_profile_time(thread))
-                   : own->marks_of_fiber < LEAST_MARKS || LOAD(own->resumes) != LOAD(own->suspends))
+    if (own->loop ? own->marks_of_fiber < LEAST_MARKS
+                  : !make_loop(own, thread_profile_time(thread)))
         return false;
     STORE_RELEASE(own->fiber, fiber);
     own->marks_of_fiber = 0;
-    resume(own, thread);
+    if (!thread->run.fiber_loop)
+        resume(own, thread);
     return true;
 }
 
@@ -153,6 +177,25 @@ static void report(const struct fiber_loop *own, const struct thread *thread,
     slow_frame_close(slow);
 }
 
+/* A fiber that mostly stays on one thread may leave the idling to that. But the thread's waits for
+ * work are waits for the frame's jobs, if the fiber has idled by itself. */
+static struct idle_time idle_of_frame(const struct fiber_loop *own)
+{
+    struct idle_time idle = {LOAD(own->idle.all), LOAD(own->idle.for_work)};
+    struct idle_time outside = {LOAD(own->idle_outside.all), LOAD(own->idle_outside.for_work)};
+    if (LOAD(own->stays) < STAYS)
+        return idle;
+    return idle.all ? (struct idle_time){idle.all + saturating_sub(outside.all, outside.for_work),
+                                         idle.for_work}
+                    : outside;
+}
+
+static void clear_idle_time(struct idle_time *time)
+{
+    STORE(time->all, 0);
+    STORE(time->for_work, 0);
+}
+
 static void end_frame(struct fiber_loop *own, const struct thread *thread)
 {
     struct loop *loop = own->loop;
@@ -160,13 +203,14 @@ static void end_frame(struct fiber_loop *own, const struct thread *thread)
     struct ended_frame frame = {
         .start = loop->last_end, .end = thread_profile_time(thread), .cpu_ns = LOAD(own->cpu_ns)};
     frame.length = saturating_sub(frame.end, frame.start);
-    frame.work = saturating_sub(frame.length, LOAD(own->idle));
+    struct idle_time idle = idle_of_frame(own);
+    frame.work = saturating_sub(frame.length, idle.all);
     /* Another thread has yet to say how long the fiber idled there. */
     if (LOAD(own->resumes) > LOAD(own->suspends) + 1 && loop->pace.work.settled)
         frame.work =
             MIN(frame.work, detector_usual(&loop->pace.work) +
                                 saturating_sub(frame.length, detector_usual(&loop->pace.length)));
-    loop->pace.waits_for_work = 2 * LOAD(own->waited_for_work) > LOAD(own->idle);
+    loop->pace.waits_for_work = 2 * idle.for_work > idle.all;
     bool has_moved = LOAD(own->has_moved);
     if (has_moved)
         tag_set_update(&loop->tags, &loop->tag_version);
@@ -190,8 +234,8 @@ static void mark(struct fiber_loop *own, const struct thread *thread)
         end_frame(own, thread);
     STORE(own->loop->last_end, thread_profile_time(thread));
     own->marks_of_fiber += own->marks_of_fiber < LEAST_MARKS;
-    STORE(own->idle, 0);
-    STORE(own->waited_for_work, 0);
+    clear_idle_time(&own->idle);
+    clear_idle_time(&own->idle_outside);
     STORE(own->cpu_ns, 0);
     STORE(own->cpu_readings, 0);
     start_running(own, thread);
@@ -206,7 +250,7 @@ struct fiber_loop *fiber_loop_mark(struct thread *thread, const void *fiber, con
     if (!own || LOAD(own->given_up))
         return NULL;
     if (EXCHANGE(own->marking, true) ||
-        !(thread->run.fiber_loop || take_over(own, thread, fiber))) {
+        !((thread->run.fiber_loop && own->fiber == fiber) || take_over(own, thread, fiber))) {
         STORE(own->given_up, true);
         return NULL;
     }

@@ -12,6 +12,10 @@ enum {
     FIBER_LOOPS = 8
 };
 
+struct idle_time {
+    uint64_t all, for_work; /* the second in scopes that are named as a wait for work */
+};
+
 struct fiber_loop {
     struct place *place; /* of its first mark; claimed by COMPARE_SWAP */
     struct loop *loop;   /* released */
@@ -26,9 +30,15 @@ struct fiber_loop {
     /* Any thread that runs the fiber adds to these. There may be two for a moment, as a C++
      * coroutine is often resumed before the thread that suspended it has said so. */
     uint64_t resumes, suspends, cpu_readings;
-    uint64_t idle, waited_for_work, cpu_ns; /* of the open frame */
-    uint64_t idle_since; /* profile time + 1, if it is suspended in an idle scope; else 0 */
-    bool awaits_work;    /* that scope */
+    struct idle_time idle, idle_outside; /* of the open frame: see idle_of_frame */
+    uint64_t cpu_ns;
+    int stays; /* rises when it resumes on the thread that it left, and falls fast otherwise */
+
+    /* While it is suspended in a scope: the innermost, which is NULL otherwise and released after
+     * the rest. The time is profile time. */
+    const struct symbol *suspended_in;
+    uint64_t suspended_at;
+    bool suspended_idle, suspended_for_work;
 };
 
 extern struct fiber_loop fiber_loops[FIBER_LOOPS];
@@ -49,6 +59,12 @@ static inline bool fiber_loops_exist(void)
 static inline bool fiber_loop_has_moved(const struct fiber_loop *loop)
 {
     return loop && LOAD_ACQUIRE(loop->has_moved);
+}
+
+/* Nothing tells of a fiber's end. One that has left no scope open may have had it. */
+static inline bool fiber_loop_may_have_ended(const struct fiber_loop *loop)
+{
+    return LOAD(loop->resumes) == LOAD(loop->suspends) && !LOAD(loop->suspended_in);
 }
 
 /* The thread's own loop: NULL if it has none, or if that has proved to be a fiber's. */

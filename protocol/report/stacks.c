@@ -41,7 +41,9 @@ static void write_stack(const struct summary *summary, const struct summary_stac
     bool stalled = summary_stack_stalled(summary, stack);
     text_add(out, "  ");
     text_add_printable(out, summary->threads.items[stack->thread].name);
-    text_addf(out, " %u%s", stack->tid, stalled ? ", stalled" : "");
+    if (stack->tid)
+        text_addf(out, " %u", stack->tid);
+    text_addf(out, "%s%s", stack->tid ? "" : " (suspended fiber)", stalled ? ", stalled" : "");
     if (stalled && stack->frame_work_ns)
         findings_write_ns(", this frame's work so far ", stack->frame_work_ns, out);
     if (stack->functions.count && stall_is_holder(summary, stack) &&

@@ -157,6 +157,61 @@ MACHINE_TEST(it_may_be_resumed_before_the_last_thread_has_left_it)
     assert_near(loop_figures(summary, 0, SPAN_RUN).worst_ms, WORK_US / 1e3, 1e-3);
 }
 
+MACHINE_TEST(the_next_level_may_start_while_the_last_one_unloads)
+{
+    start_workers();
+    run_frames(150, (struct frame){0});
+    actor_start(WORKERS, "worker-3");
+    actor_enter(WORKERS, &game);
+    run_frames(2, (struct frame){.fiber = &next_level});
+    actor_enter(WORKERS, NULL);
+    run_frames(148, (struct frame){.fiber = &next_level});
+    assert_steady_game(298);
+}
+
+MACHINE_TEST(it_stalls_if_it_is_never_resumed_from_a_scope_and_ends_if_from_none)
+{
+    start_workers();
+    run_frames(500, (struct frame){0});
+    actor_enter(0, &game);
+    actor_begin(0, "WaitForJobs");
+    actor_enter(0, NULL);
+    machine_sleep(3000 * MS);
+    publish();
+    assert_int_equal(loop_health(summary, 0), LOOP_STALLED);
+    assert_string_equal(summary->paths.items[summary->stacks.items->scopes.items->path].name,
+                        "WaitForJobs");
+
+    actor_enter(1, &game);
+    machine_sleep(3000 * MS);
+    publish();
+    assert_int_equal(loop_health(summary, 0), LOOP_STALLED);
+
+    actor_end(1);
+    actor_enter(1, NULL);
+    publish();
+    assert_false(summary_stalled(summary));
+    assert_true(loop_has_ended(summary, 0));
+}
+
+MACHINE_TEST(a_visit_to_another_thread_leaves_the_idling_to_its_own)
+{
+    start_workers();
+    for (int frame = 0; frame < 200; frame++) {
+        int thread = frame == 0 ? 1 : 0;
+        actor_enter(thread, &game);
+        actor_mark(thread, 0);
+        actor_scope(thread, "Script", WORK_US * US);
+        actor_enter(thread, NULL);
+        actor_begin_idle(0, "Vsync");
+        actor_sleep(0, (FRAME_US - WORK_US) * US);
+        actor_end(0);
+    }
+    publish();
+    assert_int_equal(count_loops(), 1);
+    assert_near(loop_figures(summary, 0, SPAN_RUN).work_ms, WORK_US / 1e3, 0.1);
+}
+
 MACHINE_TEST(no_frame_spans_a_pause)
 {
     start_workers();
@@ -226,6 +281,9 @@ int main(void)
         cmocka_unit_test(it_loses_no_frame_if_it_first_moves_late),
         cmocka_unit_test(the_next_levels_fiber_takes_it_over),
         cmocka_unit_test(it_may_be_resumed_before_the_last_thread_has_left_it),
+        cmocka_unit_test(the_next_level_may_start_while_the_last_one_unloads),
+        cmocka_unit_test(it_stalls_if_it_is_never_resumed_from_a_scope_and_ends_if_from_none),
+        cmocka_unit_test(a_visit_to_another_thread_leaves_the_idling_to_its_own),
         cmocka_unit_test(no_frame_spans_a_pause),
         cmocka_unit_test(a_hitch_names_the_job_or_the_fibers_own_scope),
         cmocka_unit_test(several_fibers_at_one_place_are_not_taken_for_one),

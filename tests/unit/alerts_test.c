@@ -119,6 +119,17 @@ static void thaw(void)
         stack->quiet_ns = 0;
 }
 
+static void a_fiber_that_is_not_resumed_is_told_once_and_by_its_loop(void **state)
+{
+    (void)state;
+    add_stack("main", 0, "/WaitForJobs");
+    freeze(10);
+    expect_told("stall: main (suspended fiber) for 2.00 s in /WaitForJobs\n");
+    add_stack("audio", 0, "/Mix");
+    freeze(4);
+    expect_told("stall: audio (suspended fiber) for 2.00 s in /Mix\n");
+}
+
 static void a_freeze_is_told_when_it_begins_and_when_it_ends(void **state)
 {
     (void)state;
@@ -303,6 +314,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(a_freeze_is_told_when_it_begins_and_when_it_ends),
+        TEST(a_fiber_that_is_not_resumed_is_told_once_and_by_its_loop),
         TEST(a_pool_stalls_as_one_and_hides_no_later_stall),
         TEST(only_very_slow_frames_are_told_and_only_once),
         TEST(slow_frames_are_told_in_any_order_of_their_ids),

@@ -56,6 +56,8 @@ static void write_thread(const struct alert *alert, struct text *out)
 {
     if (alert->tid)
         text_addf(out, "%s %u", alert->group, alert->tid);
+    else if (alert->group)
+        text_addf(out, "%s (suspended fiber)", alert->group);
     else
         text_add(out, "the whole process");
     if (alert->others)
@@ -173,7 +175,7 @@ void alert_print_json(const struct alert *alert, FILE *out)
     json_add_number(object, "length_ms", alert->length_ms);
     json_add_string(object, "path", cause_path(alert, &path));
     json_add_number(object, "left_out", (double)alert->left_out);
-    if (alert->tid) {
+    if (alert->group) {
         json_add_string(object, "thread", alert->group);
         json_add_number(object, "tid", alert->tid);
         json_add_number(object, "threads", 1.0 + alert->others);

@@ -18,8 +18,8 @@
 
 /* Times are the run's uptime. */
 struct stall {
-    uint32_t tid; /* 0 for the silence of a whole process */
-    char *group;
+    uint32_t tid;
+    char *group; /* NULL for the silence of a whole process */
     uint64_t from_ns, last_seen_ns;
     bool follows; /* it came with another, which stands for both */
     unsigned others;
@@ -38,7 +38,7 @@ static struct alert_budget *budget_of(struct alerts *alerts, const struct alert 
     const struct summary *summary = alert->process->summary;
     enum alert_kind kind = alert->kind == ALERT_STALL_END ? ALERT_STALL : alert->kind;
     bool by_machine =
-        kind == ALERT_STALL ? !alert->tid : alert->frame && slow_frame_is_disturbed(alert->frame);
+        kind == ALERT_STALL ? !alert->group : alert->frame && slow_frame_is_disturbed(alert->frame);
     uint64_t host = hash_text(0, summary->host);
     return alert_budget_of(&alerts->budgets,
                            by_machine ? host : hash_number(hash_text(host, summary->name), kind));
@@ -105,11 +105,22 @@ static uint32_t innermost_path(const struct summary_stack *stack)
     return stack->scopes.count ? stack->scopes.items[stack->scopes.count - 1].path : NO_INDEX;
 }
 
+/* A suspended fiber has no tid, and is known by its loop. With no stack, it is a silence. */
+static bool is_stall_of(const struct stall *stall, const struct summary *summary,
+                        const struct summary_stack *stack)
+{
+    if (!stack || !stall->group)
+        return !stack && !stall->group;
+    return stall->tid == stack->tid &&
+           (stack->tid || strcmp(stall->group, summary->threads.items[stack->thread].name) == 0);
+}
+
 /* A thread that has moved on and stalled again has a stall that began after we last looked. */
-static struct stall *find_stall(struct watched_run *run, uint32_t tid, uint64_t from_ns)
+static struct stall *find_stall(struct watched_run *run, const struct summary *summary,
+                                const struct summary_stack *stack, uint64_t from_ns)
 {
     ARRAY_FOR_EACH (stall, &run->stalls)
-        if (stall->tid == tid && !stall->ended && from_ns <= stall->last_seen_ns)
+        if (is_stall_of(stall, summary, stack) && !stall->ended && from_ns <= stall->last_seen_ns)
             return stall;
     return NULL;
 }
@@ -121,7 +132,7 @@ static void note_stalls(struct watched_run *run, const struct summary *summary)
         if (!summary_stack_stalled(summary, stack))
             continue;
         uint64_t now_ns = summary->uptime_ns, from_ns = now_ns - stalled_ns(summary, stack);
-        struct stall *known = find_stall(run, stack->tid, from_ns);
+        struct stall *known = find_stall(run, summary, stack, from_ns);
         if (known) {
             known->last_seen_ns = now_ns;
             continue;
@@ -146,7 +157,7 @@ static void note_stalls(struct watched_run *run, const struct summary *summary)
 static bool is_frame_of(const struct summary *summary, const struct summary_slow_frame *frame,
                         const struct stall *stall)
 {
-    bool same_thread = !stall->tid || loop_is_requests(summary, frame->thread) ||
+    bool same_thread = !stall->group || loop_is_requests(summary, frame->thread) ||
                        strcmp(summary->threads.items[frame->thread].name, stall->group) == 0;
     return same_thread && frame->uptime_ns + SECOND_NS >= stall->last_seen_ns &&
            frame->uptime_ns <= stall->from_ns + SECOND_NS + frame->length_ns &&
@@ -182,10 +193,10 @@ static void tell_stalls(struct alerts *alerts, const struct process *process)
     const struct summary *summary = process->summary;
     struct watched_run *run = process->data;
     ARRAY_FOR_EACH (stall, &run->stalls)
-        if (!stall->ended && (!stall->tid || stall->last_seen_ns != summary->uptime_ns))
+        if (!stall->ended && (!stall->group || stall->last_seen_ns != summary->uptime_ns))
             end_stall(alerts, process, stall);
     ARRAY_FOR_EACH (stack, &summary->stacks) {
-        struct stall *stall = find_stall(run, stack->tid, 0);
+        struct stall *stall = find_stall(run, summary, stack, 0);
         if (!stall || stall->told || stall->follows)
             continue;
         struct alert alert = alert_of_stall(process, stall);
@@ -266,7 +277,7 @@ static void tell_silence(struct alerts *alerts, const struct process *process, u
 {
     struct watched_run *run = process->data;
     uint64_t from_ns = process->summary->uptime_ns;
-    struct stall *stall = find_stall(run, 0, from_ns);
+    struct stall *stall = find_stall(run, process->summary, NULL, from_ns);
     if (!stall)
         *(stall = or_die(array_push(&run->stalls))) = (struct stall){.from_ns = from_ns};
     stall->last_seen_ns = from_ns + (now_ns - process->heard_ns);

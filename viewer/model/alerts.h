@@ -17,8 +17,8 @@ struct alert {
     const struct process *process;
     int64_t time_ms;   /* when it began; for the end of a stall, when it ended */
     double length_ms;  /* of the stall or the frame; NaN for a crash with no stall */
-    uint32_t tid;      /* of the stalled thread; 0 if the whole process is silent, or none is */
-    const char *group; /* that thread's; NULL with no tid */
+    uint32_t tid;      /* of the stalled thread; 0 for a suspended fiber, or with no group */
+    const char *group; /* NULL if the whole process is silent, or nothing has stalled */
     unsigned others;   /* threads of that group that stalled with it, in the same scope */
     const struct summary_stack *stack;      /* of a stall, also one that a crash ended; or NULL */
     const struct summary_slow_frame *frame; /* also one that a stall was; or NULL */

@@ -84,7 +84,8 @@ static void paint_stack_title(const struct summary *summary, const struct summar
     line_add(
         &line, 0, STYLE_STRONG, " %s",
         label_cut(summary->threads.items[stack->thread].name, canvas->width / 3, ALIGN_PATH).text);
-    line_add(&line, 0, STYLE_FAINT, " %u", stack->tid);
+    line_add(&line, 0, STYLE_FAINT, " %s",
+             stack->tid ? label_format("%u", stack->tid).text : "(suspended fiber)");
     if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s",
                  label_ns(summary_stack_stall_ns(stack)).text);
