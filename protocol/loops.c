@@ -129,8 +129,10 @@ static bool far_above(double ns, double times, double usual_ns)
 bool loop_misses_its_pace(const struct summary *summary, uint32_t thread)
 {
     double pace_ns = (double)summary->threads.items[thread].pace_ns;
-    return pace_ns > 0 &&
-           far_above(loop_figures(summary, thread, SPAN_RECENT).p50_ms * NS_PER_MS, 1.25, pace_ns);
+    struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
+    /* One that still idles was not keeping a pace, but napping. */
+    return pace_ns > 0 && recent.busy_percent >= 97 &&
+           far_above(recent.p50_ms * NS_PER_MS, 1.25, pace_ns);
 }
 
 enum loop_health loop_health(const struct summary *summary, uint32_t thread)

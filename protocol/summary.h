@@ -75,7 +75,7 @@ struct summary_thread {
     bool moves; /* its loop runs on one of its threads at a time */
     uint32_t alive;
     uint32_t members;   /* the most threads that it has had at once; 0 if unknown */
-    uint64_t pace_ns;   /* the length that it last idled to keep, for 32 frames or more; or 0 */
+    uint64_t pace_ns;   /* the length that it lately idled to keep, for 32 frames or more; or 0 */
     uint64_t silent_ns; /* since a frame last ended */
     struct summary_member worst_member;
 

@@ -25,12 +25,20 @@ bool pace_is_steady(const struct pace *pace)
     return pace->steadiness >= STEADY && !pace->waits_for_work;
 }
 
+static void hold(struct pace *pace, uint64_t length)
+{
+    STORE(pace->held, length);
+    pace->held_for += 3; /* every frame takes one */
+}
+
 bool pace_is_too_long(struct pace *pace, const struct context_tree *tree,
                       const struct ended_frame *frame)
 {
     uint64_t ms = clock_facts.ticks_per_ms, usual = frame->usual_length;
     uint64_t idle = frame->length - frame->work;
     bool slow = detector_judge(&pace->length, frame->length, ms) != DETECTOR_USUAL;
+    if (pace->held_for && !--pace->held_for)
+        STORE(pace->held, 0);
     if (usual < SHORTEST_PACE_MS * ms || usual > LONGEST_PACE_MS * ms) {
         pace->steadiness = 0;
         return false;
@@ -46,6 +54,6 @@ bool pace_is_too_long(struct pace *pace, const struct context_tree *tree,
     else
         pace->steadiness -= MIN(pace->steadiness, 2);
     if (pace->steadiness == MOST_STEADY && !pace->waits_for_work && idle > frame->length / 32)
-        STORE(pace->held, usual);
+        hold(pace, usual);
     return too_long;
 }

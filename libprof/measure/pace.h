@@ -10,7 +10,8 @@ struct pace {
     struct slow_detector work, length;
     unsigned steadiness; /* goes up with each frame of the usual length, and down with any other */
     bool waits_for_work;
-    uint64_t held; /* the length that it last kept to for long, with time to spare; or 0 */
+    uint64_t held;     /* the length that it last kept to for long, with time to spare; or 0 */
+    uint64_t held_for; /* frames more: twice as many as kept to it, so a menu's is soon forgotten */
 };
 
 /* The open frame's time in idle scopes that are named as a wait for work. Under a steady stream of

@@ -311,11 +311,33 @@ static enum loop_health play_at(uint64_t pace_ns, uint64_t work_ns)
 
 MACHINE_TEST(a_loop_that_has_lost_its_pace_stays_slowed_until_it_keeps_one)
 {
-    assert_int_equal(play_at(16 * MS, 8 * MS), LOOP_HEALTHY);
+    for (int window = 0; window < 20; window++)
+        assert_int_equal(play_at(16 * MS, 8 * MS), LOOP_HEALTHY);
     for (int window = 0; window < 30; window++)
         assert_int_equal(play_at(16 * MS, 25 * MS), LOOP_SLOWED);
     play_at(33 * MS, 25 * MS);
     assert_int_equal(play_at(33 * MS, 25 * MS), LOOP_HEALTHY);
+}
+
+MACHINE_TEST(the_pace_of_a_menu_is_soon_forgotten)
+{
+    play_at(7 * MS, MS);
+    for (int window = 0; window < 3; window++)
+        play_at(0, 10 * MS);
+    assert_int_equal(play_at(0, 10 * MS), LOOP_HEALTHY);
+}
+
+MACHINE_TEST(a_nap_after_each_turn_is_no_pace)
+{
+    for (int window = 0; window < 10; window++)
+        play_at(2100 * US, 100 * US);
+    for (int frame = 0; frame < 1000; frame++) {
+        prof_frame();
+        machine_work((3 + frame % 2 * 4) * MS);
+        PROF_IDLE("/Vsync");
+        machine_sleep(2 * MS);
+    }
+    assert_false(loop_misses_its_pace(machine_publish()->summary, 0));
 }
 
 int main(void)
@@ -337,6 +359,8 @@ int main(void)
         cmocka_unit_test(tags_past_the_limits_are_counted),
         cmocka_unit_test(a_gauge_keeps_its_latest_value),
         cmocka_unit_test(a_loop_that_has_lost_its_pace_stays_slowed_until_it_keeps_one),
+        cmocka_unit_test(the_pace_of_a_menu_is_soon_forgotten),
+        cmocka_unit_test(a_nap_after_each_turn_is_no_pace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
