@@ -59,7 +59,7 @@ void cause_start(struct cause_search *search, struct kept_frame *kept)
     if (frame->blames.count) {
         const struct blame *own = frame->blames.items;
         search->excess = MIN(search->excess, saturating_sub(own->self, own->usual));
-        search->named_as_wait = name_is_wait(own->path->text) || name_may_be_wait(own->path->text);
+        search->named_as_wait |= name_is_wait(own->path->text) || name_may_be_wait(own->path->text);
     }
 }
 
@@ -77,7 +77,7 @@ void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
     ARRAY_FOR_EACH (call, calls) {
         uint64_t length = overlap(&call->record, &frame->ended);
         if (!length || !frame->blames.count || call->context->path != frame->blames.items->path ||
-            (frame->request && frame->by_length))
+            (frame->request && frame->by_length) || frame->on_fiber)
             continue;
         longest = MAX(longest, length);
         if (length > longest / 2 || longest < search->excess / 8)

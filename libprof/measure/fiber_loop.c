@@ -108,10 +108,13 @@ static void resume(struct fiber_loop *own, struct thread *thread)
     int stays = LOAD(own->stays) + (stayed ? 1 : -LOST_BY_A_MOVE);
     STORE(own->stays, MIN(MAX(stays, 0), MOST_STAYS));
     running.resume = number;
-    if (EXCHANGE(own->suspended_in, NULL) && LOAD(own->suspended_idle)) {
-        uint64_t idled = saturating_sub(thread_profile_time(thread), LOAD(own->suspended_at));
-        ATOMIC_ADD(own->idle.all, idled);
-        ATOMIC_ADD(own->idle.for_work, LOAD(own->suspended_for_work) ? idled : 0);
+    const struct symbol *path = EXCHANGE(own->suspended_in, NULL);
+    uint64_t away = saturating_sub(thread_profile_time(thread), LOAD(own->suspended_at));
+    if (path)
+        suspensions_add(&own->suspensions, path, LOAD(own->suspended_idle), away);
+    if (path && LOAD(own->suspended_idle)) {
+        ATOMIC_ADD(own->idle.all, away);
+        ATOMIC_ADD(own->idle.for_work, LOAD(own->suspended_for_work) ? away : 0);
     } else if (is_in_same_frame(own)) {
         take_idle_time(&own->idle_outside, thread);
     }
@@ -162,7 +165,7 @@ static bool take_over(struct fiber_loop *own, struct thread *thread, const void 
     return true;
 }
 
-/* The collector finds its cause among the scopes of all threads. */
+/* The collector looks for its cause among the scopes of all threads. */
 static void report(const struct fiber_loop *own, const struct thread *thread,
                    const struct ended_frame *frame, struct judgement judgement)
 {
@@ -174,6 +177,8 @@ static void report(const struct fiber_loop *own, const struct thread *thread,
     slow->on_fiber = slow->knows_usual = true;
     slow->tags = own->loop->tags;
     slow->by_length = judgement.by_length;
+    suspensions_blame(&own->suspensions, slow_frame_excess(slow) / 2, slow->by_length,
+                      &slow->blames);
     slow_frame_close(slow);
 }
 
@@ -196,7 +201,8 @@ static void clear_idle_time(struct idle_time *time)
     STORE(time->for_work, 0);
 }
 
-static void end_frame(struct fiber_loop *own, const struct thread *thread)
+/* Returns whether it was a usual one. */
+static bool end_frame(struct fiber_loop *own, const struct thread *thread)
 {
     struct loop *loop = own->loop;
     stop_running(own, thread);
@@ -220,6 +226,7 @@ static void end_frame(struct fiber_loop *own, const struct thread *thread)
     loop_add(loop, &frame, &loop->tags, &arena);
     if (has_moved && judgement.verdict != VERDICT_USUAL)
         report(own, thread, &frame, judgement);
+    return judgement.verdict == VERDICT_USUAL;
 }
 
 static void mark(struct fiber_loop *own, const struct thread *thread)
@@ -230,8 +237,8 @@ static void mark(struct fiber_loop *own, const struct thread *thread)
     STORE(own->marker_tid, thread->run.tid);
 
     /* Marks may have been missed in a pause. */
-    if (own->marks_of_fiber && own->loop->last_end >= LOAD(resync_paused_at))
-        end_frame(own, thread);
+    bool is_whole = own->marks_of_fiber && own->loop->last_end >= LOAD(resync_paused_at);
+    suspensions_end_frame(&own->suspensions, is_whole && end_frame(own, thread));
     STORE(own->loop->last_end, thread_profile_time(thread));
     own->marks_of_fiber += own->marks_of_fiber < LEAST_MARKS;
     clear_idle_time(&own->idle);

@@ -6,6 +6,7 @@
  * frames here are only kept in reserve. Times are in ticks. */
 #pragma once
 
+#include "libprof/measure/suspension.h"
 #include "libprof/measure/thread.h"
 
 enum {
@@ -32,6 +33,7 @@ struct fiber_loop {
     uint64_t resumes, suspends, cpu_readings;
     struct idle_time idle, idle_outside; /* of the open frame: see idle_of_frame */
     uint64_t cpu_ns;
+    struct suspensions suspensions;
     int stays; /* rises when it resumes on the thread that it left, and falls fast otherwise */
 
     /* While it is suspended in a scope: the innermost, which is NULL otherwise and released after

@@ -18,7 +18,7 @@ struct frame {
     const void *fiber;
     int threads;     /* that it may resume on */
     bool idles_away; /* it is suspended in its idle scope */
-    uint64_t more_job_ns, more_draw_ns, more_vsync_ns;
+    uint64_t more_job_ns, more_draw_ns, more_vsync_ns, away_ns;
 };
 
 static void start_workers(void)
@@ -40,7 +40,9 @@ static void run_frame(struct frame frame)
     resume(frame);
     actor_mark(on, 0);
     actor_scope(on, "Input", MS);
+    actor_begin(on, "Fetch");
     actor_enter(on, NULL);
+    actor_sleep(on, frame.away_ns);
     for (int i = 0; i < WORKERS; i++)
         actor_begin(i, "Physics");
     for (int i = 0; i < WORKERS; i++) {
@@ -48,6 +50,7 @@ static void run_frame(struct frame frame)
         actor_end(i);
     }
     resume(frame);
+    actor_end(on);
     actor_scope(on, "Draw", 2 * MS + frame.more_draw_ns);
     actor_begin_idle(on, "Vsync");
     if (frame.idles_away)
@@ -253,6 +256,26 @@ MACHINE_TEST(a_hitch_names_the_job_or_the_fibers_own_scope)
     assert_cause(2, "Vsync", 213 * MS);
 }
 
+MACHINE_TEST(with_no_job_to_blame_a_hitch_names_where_the_fiber_was_suspended)
+{
+    start_workers();
+    run_frames(600, (struct frame){.idles_away = true});
+    run_frame((struct frame){.idles_away = true, .away_ns = 90 * MS});
+    run_frames(50, (struct frame){.idles_away = true});
+    run_frame((struct frame){.idles_away = true, .more_vsync_ns = 200 * MS});
+    run_frames(5, (struct frame){.idles_away = true});
+    publish();
+    assert_int_equal(summary->slow_frames.count, 2);
+    const struct summary_blame *fetch = slow_frame_cause(&summary->slow_frames.items[0]);
+    const struct summary_blame *vsync = slow_frame_cause(&summary->slow_frames.items[1]);
+    assert_true(fetch && vsync);
+    assert_string_equal(summary->paths.items[fetch->path].name, "Fetch");
+    assert_near(fetch->self_ns, 94 * MS, 10 * US);
+    assert_near(fetch->usual_ns, 4 * MS, 10 * US);
+    assert_string_equal(summary->paths.items[vsync->path].name, "Vsync");
+    assert_near(vsync->self_ns, 213 * MS, 10 * US);
+}
+
 /* Each marks once in its turn, as one thread's loop over the rooms would. */
 MACHINE_TEST(several_fibers_at_one_place_are_not_taken_for_one)
 {
@@ -286,6 +309,7 @@ int main(void)
         cmocka_unit_test(a_visit_to_another_thread_leaves_the_idling_to_its_own),
         cmocka_unit_test(no_frame_spans_a_pause),
         cmocka_unit_test(a_hitch_names_the_job_or_the_fibers_own_scope),
+        cmocka_unit_test(with_no_job_to_blame_a_hitch_names_where_the_fiber_was_suspended),
         cmocka_unit_test(several_fibers_at_one_place_are_not_taken_for_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
