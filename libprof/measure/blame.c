@@ -30,16 +30,6 @@ void blames_add(struct blames *blames, struct blame blame)
         items[at] = blame;
 }
 
-void blames_add_part(struct blames *blames, const struct context *context, enum unit_kind unit)
-{
-    struct counts part = context_part(context, unit);
-    if (part.self || part.count)
-        blames_add(blames, (struct blame){.path = context->path,
-                                          .self = part.self,
-                                          .count = part.count,
-                                          .role = context_idle(context) ? ROLE_IDLE : ROLE_OWN});
-}
-
 void blames_add_all(struct blames *blames, const struct blames *more, bool with_idle)
 {
     for (size_t i = 0; i < more->count; i++)

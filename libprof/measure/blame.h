@@ -31,7 +31,16 @@ static inline int64_t blame_excess(const struct blame *blame)
 void blames_add(struct blames *blames, struct blame blame);
 
 /* The same for what a context has done in its open unit, if anything. */
-void blames_add_part(struct blames *blames, const struct context *context, enum unit_kind unit);
+static inline void blames_add_part(struct blames *blames, const struct context *context,
+                                   enum unit_kind unit)
+{
+    struct counts part = context_part(context, unit);
+    if (part.self || part.count)
+        blames_add(blames, (struct blame){.path = context->path,
+                                          .self = part.self,
+                                          .count = part.count,
+                                          .role = context_idle(context) ? ROLE_IDLE : ROLE_OWN});
+}
 
 /* The same for each of `more`; for idle ones only if `with_idle`. */
 void blames_add_all(struct blames *blames, const struct blames *more, bool with_idle);
