@@ -42,6 +42,7 @@ libprof_core_sources = \
 	libprof/collect/frame_samples.c libprof/collect/frame_samples.h \
 	libprof/collect/group.c libprof/collect/group.h \
 	libprof/collect/in_step.c libprof/collect/in_step.h \
+	libprof/collect/late_loop.c libprof/collect/late_loop.h \
 	libprof/collect/looks.c libprof/collect/looks.h \
 	libprof/collect/loop_match.c libprof/collect/loop_match.h \
 	libprof/collect/loop_reader.c libprof/collect/loop_reader.h \

@@ -58,6 +58,7 @@ static const struct field thread_fields[] = {
     OPTIONAL("requests", BOOL, requests),
     OPTIONAL("paced", BOOL, paced),
     OPTIONAL("moves", BOOL, moves),
+    OPTIONAL("on_main", BOOL, on_main),
     OPTIONAL("alive", U32, alive),
     OPTIONAL("members", U32, members),
     OPTIONAL("pace_ns", U64, pace_ns),
@@ -95,6 +96,8 @@ static const struct field context_fields[] = {
     OPTIONAL("request", BOOL, request),
     NESTED("run", RECORD, in[SPAN_RUN], counters),
     NESTED("recent", RECORD, in[SPAN_RECENT], counters),
+    OPTIONAL("early_count", U64, early.count),
+    OPTIONAL("early_self_ns", SUM, early.self_ns),
 };
 static const struct layout context = LAYOUT(OBJECT, context_fields);
 #undef RECORD

@@ -54,6 +54,22 @@ uint32_t requests_loop(const struct summary *summary)
     return NO_INDEX;
 }
 
+static double busy_part(const struct summary *summary, uint32_t thread)
+{
+    return ratio(run_of(summary, thread)->work.sum_ns, run_of(summary, thread)->length_ns);
+}
+
+/* As the game is to the loop that mixes its sound, which often starts first. A loop that is neither
+ * paced nor the main thread's may look busy only because it sleeps in no idle scope. */
+static bool overshadows(const struct summary *summary, uint32_t thread, uint32_t first)
+{
+    const struct summary_thread *loop = &summary->threads.items[thread];
+    double busy = busy_part(summary, thread), first_busy = busy_part(summary, first);
+    if (summary->threads.items[first].on_main || !(first_busy < 0.1))
+        return false;
+    return loop->on_main ? busy > 2 * first_busy : loop->paced && busy >= 0.25;
+}
+
 uint32_t leading_frame_loop(const struct summary *summary)
 {
     uint32_t longest = NO_INDEX;
@@ -64,13 +80,15 @@ uint32_t leading_frame_loop(const struct summary *summary)
             longest_ns = active_ns(run_of(summary, i));
         }
     }
+    uint32_t leading = NO_INDEX;
     for (uint32_t i = 0; i < summary->threads.count; i++) {
         /* A run that is over is not about the loop that saved its files at the end. */
         bool brief = summary->last && active_ns(run_of(summary, i)) < longest_ns / 4;
-        if (loop_has_frames(summary, i) && !brief && !loop_has_ended(summary, i))
-            return i;
+        if (loop_has_frames(summary, i) && !brief && !loop_has_ended(summary, i) &&
+            (leading == NO_INDEX || overshadows(summary, i, leading)))
+            leading = i;
     }
-    return longest;
+    return leading == NO_INDEX ? longest : leading;
 }
 
 /* An idle server's timer is paced but does next to nothing, and a busy event loop has requests in

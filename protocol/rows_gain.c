@@ -16,12 +16,14 @@ static double time_in_loop(const struct figures *figures, const struct row *row,
     return ns;
 }
 
-/* The one in which it spends most time. But figures of two loops cannot be compared, so a row
- * stays with its parent's loop unless it has hardly anything to do with that. */
+/* The one in which it spends most time, of those that go on if there are any. But figures of two
+ * loops cannot be compared, so a row stays with its parent's loop unless it has hardly anything to
+ * do with that. */
 static uint32_t choose_loop(const struct figures *figures, const struct row *row, uint32_t headline)
 {
     uint32_t requests = NO_INDEX, loop = headline;
     double most_ns = -1;
+    bool any_goes_on = false;
     FOR_EACH_PART (i, figures, row) {
         const struct row_part *part = &figures->parts.items[i];
         if (part->loop == NO_INDEX || part->loop == requests)
@@ -31,7 +33,9 @@ static uint32_t choose_loop(const struct figures *figures, const struct row *row
             requests = part->loop;
             ns = time_in_loop(figures, row, requests);
         }
-        if (ns >= most_ns) {
+        bool goes_on = part->loop == headline || !loop_has_ended(figures->summary, part->loop);
+        if (goes_on == any_goes_on ? ns >= most_ns : goes_on) {
+            any_goes_on = goes_on;
             loop = part->loop;
             most_ns = ns;
         }

@@ -71,8 +71,9 @@ struct summary_member {
 struct summary_thread {
     const char *name; /* no two loops have the same */
     bool marks_frames, requests;
-    bool paced; /* it keeps its frames to a steady length, so that length is worth comparing */
-    bool moves; /* its loop runs on one of its threads at a time */
+    bool paced;   /* it keeps its frames to a steady length, so that length is worth comparing */
+    bool moves;   /* its loop runs on one of its threads at a time */
+    bool on_main; /* the process's first thread began its frames */
     uint32_t alive;
     uint32_t members;   /* the most threads that it has had at once; 0 if unknown */
     uint64_t pace_ns;   /* the length that it lately idled to keep, for 32 frames or more; or 0 */
@@ -106,6 +107,12 @@ struct summary_context {
         uint64_t framed_count; /* the parts that fell in ended frames */
         double framed_self_ns;
     } in[SPAN_COUNT];
+    /* On a thread without frames: what fell in other loops' frames before the leading loop began,
+     * and is left out of the run's framed counters. */
+    struct early_counters {
+        uint64_t count;
+        double self_ns;
+    } early;
 };
 
 struct summary_open_scope {

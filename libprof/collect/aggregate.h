@@ -76,6 +76,8 @@ struct group {
         double work_ns;
     } by_tag[TAG_SLOTS];
     struct entry *entries;
+    struct early_counters *early; /* by an entry's index: see late_loop.h */
+    uint32_t early_count;
 };
 
 static inline bool group_marks_frames(const struct group *group)
@@ -135,8 +137,9 @@ extern struct aggregate {
     } ended[ENDED_KEPT];
 
     uint64_t window;
-    uint64_t last_mark;           /* profile time */
-    uint64_t cost_ns[SPAN_COUNT]; /* of the calls on the program's threads */
+    uint32_t late_loops;
+    uint64_t last_mark, settled_until; /* profile time */
+    uint64_t cost_ns[SPAN_COUNT];      /* of the calls on the program's threads */
 } aggregate;
 
 /* Finds or adds, and is NULL when there is no memory. Past the limit on entries, the path is the

@@ -1,8 +1,10 @@
 /* Copies the aggregate into a summary: its paths, contexts and gauges. */
 #include "libprof/collect/builder.h"
 
+#include "libprof/collect/late_loop.h"
 #include "libprof/measure/gauge.h"
 #include "libprof/measure/site.h"
+#include "protocol/figures.h"
 #include "protocol/histogram.h"
 
 static uint32_t listed_path(const struct builder *builder, const struct symbol *path)
@@ -95,6 +97,25 @@ static void add_contexts(struct builder *builder)
     }
 }
 
+/* Which loop leads is known only once the stacks are. */
+static void leave_out_early(struct builder *builder)
+{
+    uint32_t leading = builder->failed ? NO_INDEX : leading_frame_loop(builder->summary);
+    for (uint32_t i = 0; leading != NO_INDEX && i < aggregate.group_count; i++) {
+        if (builder->thread_numbers[i] != leading + 1 || !aggregate.groups[i]->early)
+            continue;
+        for (const struct entry *entry = aggregate.first_entry; entry; entry = entry->next) {
+            if (!entry->users)
+                continue;
+            struct summary_context *context =
+                &builder->summary->contexts.items[builder->context_numbers.items[entry->index]];
+            context->early = late_loop_early(aggregate.groups[i], entry);
+            context->in[SPAN_RUN].framed_count -= context->early.count;
+            context->in[SPAN_RUN].framed_self_ns -= context->early.self_ns;
+        }
+    }
+}
+
 static void add_gauges(struct builder *builder)
 {
     for (unsigned i = 0; i < MAX_GAUGES; i++) {
@@ -110,6 +131,7 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
     builder_loops(&builder, use);
     add_contexts(&builder);
     builder_stacks(&builder);
+    leave_out_early(&builder);
     builder_samples(&builder);
     builder_tags(&builder);
     builder_slow_frames(&builder, start_ns, use);

@@ -6,6 +6,8 @@
 #include "libprof/collect/turn_reader.h"
 #include "libprof/measure/fiber_loop.h"
 
+#include <sys/param.h>
+
 enum {
     MAX_STACKS = 256,
     KEPT_AT_EACH_END = 16, /* of a deep stack */
@@ -139,6 +141,23 @@ static void add_stalled_fibers(struct builder *builder)
     }
 }
 
+/* As a loading screen's is, whose thread then only waits for the game's. But a loop that hangs as
+ * it starts a loading screen has stalled, until that has outlasted it. */
+static bool has_been_replaced(const struct group *group)
+{
+    uint64_t grace = SUMMARY_STALL_MS * clock_facts.ticks_per_ms;
+    uint64_t active = group->last_end - group->first_start;
+    for (uint32_t i = 0; group->kind == GROUP_LOOP && i < aggregate.group_count; i++) {
+        const struct group *next = aggregate.groups[i];
+        if (next != group && next->kind == GROUP_LOOP && next->frames[SPAN_RUN].work.count &&
+            next->first_start + MIN(grace, active / 4) >= group->last_end &&
+            next->first_start < group->last_end + grace &&
+            next->last_end - next->first_start >= active)
+            return true;
+    }
+    return false;
+}
+
 /* The loop that it is in at the moment, if that is not its own group; or NULL. */
 static const struct group *loop_in_progress(const struct thread *thread)
 {
@@ -167,6 +186,9 @@ void builder_stacks(struct builder *builder)
         if (builder->failed)
             return;
         read_stack(builder, thread, &stack);
+        if (!stack.depth && stack.frame_work_ns >= SUMMARY_STALL_MS * NS_PER_MS &&
+            has_been_replaced(own))
+            stack.frame_work_ns = 0;
         note_stall(builder, now_in, thread, &stack);
         if (LOAD(thread->run.requests) && aggregate.requests &&
             builder->thread_numbers[aggregate.requests->index]) {

@@ -5,6 +5,7 @@
 #include "libprof/measure/fiber_loop.h"
 
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     TOGETHER_MS = 5
@@ -78,8 +79,9 @@ static uint64_t first_mark_of(const struct group *group)
     return group->turns_at ? LOAD(group->turns_at->first_mark) : group->first_start;
 }
 
-/* The first loop is the headline, which the sound's named frames must not take from the game's. Of
- * threads that start together, any may mark first, but the same one is made first in every run. */
+/* The first loop is mostly the headline, which the sound's named frames must not take from the
+ * game's. Of threads that start together, any may mark first, but the same one is made first in
+ * every run. */
 static bool comes_before(const struct group *group, const struct group *other)
 {
     if (group->has_named_frames != other->has_named_frames)
@@ -138,7 +140,7 @@ static void add_latest(struct builder *builder, const struct group *group, enum 
                        struct summary_thread *loop)
 {
     uint64_t count = group->frames[SPAN_RECENT].work.count;
-    count = use == USE_WHOLE ? SINGLES_MOST : count > SINGLES_MOST / 2 ? SINGLES_MOST / 4 : count;
+    count = use >= USE_WHOLE ? SINGLES_MOST : count > SINGLES_MOST / 2 ? SINGLES_MOST / 4 : count;
     loop->latest_work = pack_latest(builder, group, count, 0);
     loop->latest_length = pack_latest(builder, group, count, 16);
     if (loop->latest_work && loop->latest_length && !strcmp(loop->latest_work, loop->latest_length))
@@ -159,6 +161,7 @@ void builder_loops(struct builder *builder, enum summary_use use)
         if (group_has_singles(group) && use != USE_REPORT)
             add_latest(builder, group, use, loop);
         loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
+        loop->on_main = group->kind == GROUP_LOOP && group->first_tid == (uint32_t)getpid();
         loop->pace_ns = clock_ns(group->held_pace);
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));
         if (loop->members > 1 && worst->tid)

@@ -7,6 +7,7 @@
 #include "libprof/collect/aggregate.h"
 #include "libprof/collect/builder.h"
 #include "libprof/collect/call_reader.h"
+#include "libprof/collect/late_loop.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/samples.h"
@@ -155,6 +156,7 @@ static uint64_t collect(void)
     for (const struct thread *thread = thread_first(); thread; thread = thread->next)
         if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.born) <= reaped_until)
             reader_count_thread(thread);
+    late_loops_note();
     aggregate_settle();
     return now_ns;
 }
@@ -271,6 +273,7 @@ struct summary *collector_summarize(enum summary_use use)
     slow_frames_examine(use != USE_REPORT, true);
     uint64_t began_ns = LOAD(start_ns), now_ns = collect();
     began_ns = began_ns ? began_ns : now_ns;
+    summary->last = use == USE_LAST;
     bool whole = builder_fill(summary, began_ns, use) && label(summary, began_ns, now_ns);
     if (whole && use != USE_REPORT && aggregate.last_mark && !summary->single_threaded)
         summary->core_wait_ns = off_cpu_core_wait_ns();

@@ -42,7 +42,8 @@ void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns);
 enum summary_use {
     USE_REPORT, /* it ends no window, and has no timelines */
     USE_STREAM, /* it has the details of only a few slow frames */
-    USE_WHOLE,  /* it has all: for a new reader, or as the last */
+    USE_WHOLE,  /* it has all, for a new reader */
+    USE_LAST,   /* so has this */
 };
 
 /* A summary up to now, lacking only what the publisher adds; NULL when memory runs out. */

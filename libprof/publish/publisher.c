@@ -68,8 +68,9 @@ static void name_run(struct publisher *publisher)
 /* False when memory runs out. */
 static bool make_line(struct publisher *publisher, bool last, struct text *line)
 {
-    struct summary *summary =
-        collector_summarize(last || publisher->has_new_reader ? USE_WHOLE : USE_STREAM);
+    struct summary *summary = collector_summarize(last                        ? USE_LAST
+                                                  : publisher->has_new_reader ? USE_WHOLE
+                                                                              : USE_STREAM);
     publisher->has_new_reader = false;
     if (!summary)
         return false;
@@ -81,7 +82,6 @@ static bool make_line(struct publisher *publisher, bool last, struct text *line)
     summary->run = publisher->run_id;
     summary->pid_space = publisher->pid_space;
     summary->sequence = ++publisher->sequence;
-    summary->last = last;
     summary->paused &= !last;
     bool made = fit_encode(summary, &publisher->most_contexts, line);
     summary_free(summary);

@@ -46,6 +46,41 @@ static void run_two_loops(int second_place)
     assert_near(loop_named("game (Logic)").work_ms, 100, 1e-6);
 }
 
+/* Half a second of frames, each of which waits for a job on actor 2. */
+static void play_with_job(int actor, const char *job)
+{
+    for (int frame = 0; frame < 25; frame++) {
+        actor_mark(actor, actor);
+        actor_scope(2, job, 4 * MS);
+        actor_begin_idle(actor, "/Vsync");
+        actor_sleep(actor, 16 * MS);
+        actor_end(actor);
+    }
+}
+
+MACHINE_TEST(a_menu_that_hands_over_to_the_game_leaves_no_stall_and_no_jobs_in_its_frames)
+{
+    actor_start(0, "menu");
+    actor_start(1, "game");
+    actor_start(2, "worker");
+    const struct figures *figures = NULL;
+    for (int window = 0; window < 26; window++) {
+        play_with_job(window >= 6, window < 2 ? "/Load" : "/Job");
+        figures = machine_publish();
+        /* It might have hung, for all that is known before the game has lasted as long. */
+        if (window < 9 || window > 12)
+            assert_false(summary_stalled(figures->summary));
+        else if (window == 10)
+            assert_true(summary_stalled(figures->summary));
+    }
+    summary = figures->summary;
+    assert_int_equal(headline_loop(summary), thread_named("game"));
+    assert_near(machine_row(figures, "/Job")->in[SPAN_RUN].frame_ms, 4, 0.05);
+    assert_near(machine_row(figures, "/Job")->in[SPAN_RUN].frame_calls, 1, 0.01);
+    assert_int_equal(machine_row(figures, "/(unscoped)")->loop, thread_named("game"));
+    assert_near(machine_row(figures, "/Load")->in[SPAN_RUN].frame_ms, 0, 0);
+}
+
 MACHINE_TEST(unnamed_threads_with_different_loops_are_apart)
 {
     run_two_loops(1);
@@ -456,6 +491,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unnamed_threads_with_different_loops_are_apart),
+        cmocka_unit_test(
+            a_menu_that_hands_over_to_the_game_leaves_no_stall_and_no_jobs_in_its_frames),
         cmocka_unit_test(different_loops_are_apart_though_they_mark_through_one_wrapper),
         cmocka_unit_test(a_pool_has_its_summed_rate_and_its_worst_member),
         cmocka_unit_test(a_member_that_is_always_slow_keeps_having_slow_frames),

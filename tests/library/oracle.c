@@ -51,6 +51,7 @@ static struct stack fibers[ORACLE_FIBERS];
 static uint64_t now = 1, window_start;
 static ARRAY(struct stretch) stretches;
 static ARRAY(struct call) calls;
+static ARRAY(uint64_t) window_ends;
 
 void oracle_name_thread(int thread, const char *name)
 {
@@ -277,9 +278,17 @@ static bool serves(int thread)
     return false;
 }
 
+static uint64_t end_of_window_with(uint64_t time)
+{
+    ARRAY_FOR_EACH (end, &window_ends)
+        if (*end > time)
+            return *end;
+    return now;
+}
+
 /* A thread without frames is counted from the process's first mark: at least up to the last, and
- * at most up to now. Another loop's thread does not count, and one that serves requests need not.
- */
+ * at most up to now. For a loop that began later, it need count only from that window's end.
+ * Another loop's thread does not count, and one that serves requests need not. */
 static double framed_for_loop_ms(const char *row, enum measure measure, int loop, bool most)
 {
     struct period marked = {UINT64_MAX, most ? now : 0};
@@ -289,6 +298,8 @@ static double framed_for_loop_ms(const char *row, enum measure measure, int loop
         marked.from = count && marks[0] < marked.from ? marks[0] : marked.from;
         marked.to = count > 1 && marks[count - 1] > marked.to ? marks[count - 1] : marked.to;
     }
+    if (!most && threads[loop].marks.items[0] > marked.from + 50 * MS)
+        marked.from = end_of_window_with(threads[loop].marks.items[1]);
     double sum = 0, frames;
     for (int thread = 0; thread < ORACLE_THREADS; thread++)
         if (thread == loop || (!threads[thread].marks.count && (most || !serves(thread))))
@@ -411,5 +422,5 @@ void oracle_check(const struct figures *figures)
             check_loop(figures->summary, thread, span);
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         check_requests(figures->summary, span);
-    window_start = now;
+    *pushed(&window_ends) = window_start = now;
 }

@@ -52,6 +52,22 @@ static void a_loop_that_has_ended_gives_up_the_headline(void **state)
     assert_string_equal(headline(*state), "game");
 }
 
+static void a_light_loop_that_starts_first_leaves_the_headline_to_the_game(void **state)
+{
+    fake_frames(*state, "audio", 100, 10, 0.5);
+    fake_frames(*state, "game", 60, 16, 6);
+    assert_string_equal(headline(*state), "audio");
+    thread_of(*state, "game")->paced = true;
+    assert_string_equal(headline(*state), "game");
+    thread_of(*state, "audio")->on_main = true;
+    assert_string_equal(headline(*state), "audio");
+    thread_of(*state, "audio")->on_main = thread_of(*state, "game")->paced = false;
+    thread_of(*state, "game")->on_main = true;
+    assert_string_equal(headline(*state), "game");
+    fake_frames(*state, "audio", 100, 10, 5);
+    assert_string_equal(headline(*state), "audio");
+}
+
 static void a_finished_run_is_not_about_its_last_moments(void **state)
 {
     fake_frames(*state, "game", 6000, 10, 10);
@@ -184,6 +200,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_loop_that_has_ended_gives_up_the_headline),
         TEST(a_finished_run_is_not_about_its_last_moments),
+        TEST(a_light_loop_that_starts_first_leaves_the_headline_to_the_game),
         TEST(waiting_and_stalling_are_not_ending),
         TEST(a_thread_for_each_frame_leaves_gaps),
         TEST(requests_lead_in_an_event_loop),

@@ -80,18 +80,21 @@ static int forget(void **state)
     return 0;
 }
 
+static void add_line(struct part *part, struct fleet *fleet, const char *json)
+{
+    struct text error = {0};
+    struct arrival arrival = {summary_decode(json, strlen(json), &error), .recorded = true,
+                              .json = json, .json_length = strlen(json)};
+    assert_non_null(arrival.summary);
+    part_add(part, fleet, &arrival);
+}
+
 /* `order` has the windows' numbers. */
 static struct fleet read_part(struct part part, const char *order)
 {
     struct fleet fleet = {0};
-    for (; *order; order++) {
-        const char *json = recording[*order - '0'];
-        struct text error = {0};
-        struct arrival arrival = {summary_decode(json, strlen(json), &error), .recorded = true,
-                                  .json = json, .json_length = strlen(json)};
-        assert_non_null(arrival.summary);
-        part_add(&part, &fleet, &arrival);
-    }
+    for (; *order; order++)
+        add_line(&part, &fleet, recording[*order - '0']);
     part_clear(&part);
     return fleet;
 }
@@ -172,11 +175,47 @@ static void times_pick_a_part_of_a_run_that_goes_on(void **state)
     fleet_free(&fleet);
 }
 
+static double job_ms_after(uint64_t skip_ns, char *const *lines, size_t count)
+{
+    struct part part = WHOLE_RUNS;
+    struct fleet fleet = {0};
+    part.skip_ns = skip_ns;
+    for (size_t i = 0; i < count; i++)
+        add_line(&part, &fleet, lines[i]);
+    double ms =
+        fleet.processes.items[0]->summary->contexts.items->in[SPAN_RUN].framed_self_ns / 1e6;
+    part_clear(&part);
+    fleet_free(&fleet);
+    return ms;
+}
+
+/* Each window has 100 ms of jobs. From the fourth on, those of the first three are left out. */
+static void jobs_from_before_the_leading_loop_are_not_skipped_twice(void **state)
+{
+    (void)state;
+    struct fake_program *game = fake_start("game", 1);
+    char *lines[6];
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        fake_calls(game, "worker", "/Job", 25, 4, 4);
+        fake_frames(game, "main", 25, 20, 5);
+        struct summary_context *job = fake_summary(game)->contexts.items;
+        job->early.self_ns = i < 3 ? 0 : 300e6;
+        job->in[SPAN_RUN].framed_self_ns = 100e6 * (double)(i + 1) - job->early.self_ns;
+        lines[i] = strdup(fake_publish(game));
+    }
+    assert_near(job_ms_after(1000000000, lines, COUNT_OF(lines)), 300, 0);
+    assert_near(job_ms_after(2000000000, lines, COUNT_OF(lines)), 200, 0);
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        free(lines[i]);
+    fake_free(game);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skipping_leaves_what_a_run_without_loading_has),
         cmocka_unit_test(times_pick_a_part_of_a_run_that_goes_on),
+        cmocka_unit_test(jobs_from_before_the_leading_loop_are_not_skipped_twice),
     };
     return cmocka_run_group_tests(tests, record, forget);
 }

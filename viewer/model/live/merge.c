@@ -115,6 +115,7 @@ static void add_thread_state(struct summary *sum, struct summary_thread *into,
 {
     into->paced &= thread->paced;
     into->moves &= thread->moves || thread->members <= 1;
+    into->on_main |= thread->on_main;
     into->members = MAX(into->members, thread->members);
     into->silent_ns = MIN(into->silent_ns, thread->silent_ns);
     if (!recent)

@@ -100,6 +100,17 @@ static void take_frames(struct summary *summary, struct summary_thread *loop,
     now->active_ns = fmin(now->active_ns, fmax((double)summary_run_ns(summary), one_thread_ns));
 }
 
+/* Another loop may have led then. What is early now came first, so it is taken first. */
+static void take_framed(struct summary_context *now, const struct summary_context *earlier)
+{
+    uint64_t count = earlier->early.count + earlier->in[SPAN_RUN].framed_count;
+    double ns = earlier->early.self_ns + earlier->in[SPAN_RUN].framed_self_ns;
+    take_count(&now->in[SPAN_RUN].framed_count, count - MIN(count, now->early.count));
+    take_sum(&now->in[SPAN_RUN].framed_self_ns, fmax(ns - now->early.self_ns, 0));
+    take_count(&now->early.count, count);
+    take_sum(&now->early.self_ns, ns);
+}
+
 static void take_counters(const struct subtraction *subtraction)
 {
     struct summary *summary = subtraction->summary;
@@ -110,14 +121,11 @@ static void take_counters(const struct subtraction *subtraction)
     for (size_t i = 0; i < subtraction->contexts.count; i++) {
         if (subtraction->contexts.items[i] == NO_INDEX)
             continue;
-        struct context_counters *now =
-            &summary->contexts.items[subtraction->contexts.items[i]].in[SPAN_RUN];
-        const struct context_counters *earlier =
-            &subtraction->earlier->contexts.items[i].in[SPAN_RUN];
-        take_durations(summary, &now->calls, &earlier->calls);
-        take_sum(&now->self_ns, earlier->self_ns);
-        take_count(&now->framed_count, earlier->framed_count);
-        take_sum(&now->framed_self_ns, earlier->framed_self_ns);
+        struct summary_context *now = &summary->contexts.items[subtraction->contexts.items[i]];
+        const struct summary_context *earlier = &subtraction->earlier->contexts.items[i];
+        take_durations(summary, &now->in[SPAN_RUN].calls, &earlier->in[SPAN_RUN].calls);
+        take_sum(&now->in[SPAN_RUN].self_ns, earlier->in[SPAN_RUN].self_ns);
+        take_framed(now, earlier);
     }
 }
 
