@@ -180,6 +180,20 @@ static double exact_worst_ms(const struct summary *summary, uint32_t thread, boo
     return fabs(exact_ms - rough_ms) <= HISTOGRAM_ERROR * rough_ms ? exact_ms : rough_ms;
 }
 
+/* Frames are kept for their work, so where some idle, a longer one than those may not have been. */
+static bool has_kept_the_longest(const struct summary *summary, uint32_t thread,
+                                 const struct histogram *lengths)
+{
+    const struct frame_counters *frames = &summary->threads.items[thread].frames[SPAN_RECENT];
+    if (!lengths->total || frames->length_ns <= frames->work.sum_ns)
+        return true;
+    uint64_t kept = 0;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        kept += slow_frame_is_in(summary, frame, thread, SPAN_RECENT) &&
+                histogram_bucket(frame->length_ns) >= lengths->end - 1;
+    return kept >= lengths->counts[lengths->end - 1];
+}
+
 static const struct summary_thread *thread_or_none(const struct summary *summary, uint32_t thread)
 {
     static const struct summary_thread no_thread;
@@ -198,8 +212,11 @@ static void set_lengths(struct loop_figures *out, const struct summary *summary,
     histogram_quantiles_ns(&histogram, quantiles, COUNT_OF(quantiles));
     double max_ms = frames->max_length_ns ? (double)frames->max_length_ns : quantiles[3];
     max_ms = clamp(max_ms, 0, (double)loop->frames[SPAN_RUN].max_length_ns) / NS_PER_MS;
-    if (span == SPAN_RECENT && !frames->max_length_ns)
-        max_ms = exact_worst_ms(summary, thread, true, max_ms);
+    if (span == SPAN_RECENT && !frames->max_length_ns && thread != NO_INDEX) {
+        double kept_ms = exact_worst_ms(summary, thread, true, max_ms);
+        max_ms =
+            has_kept_the_longest(summary, thread, &histogram) ? kept_ms : fmax(kept_ms, max_ms);
+    }
     out->frame_max_ms = max_ms = clamp(max_ms, out->frame_ms, INFINITY);
     out->frame_p50_ms = clamp(quantiles[0] / NS_PER_MS, 0, max_ms);
     out->frame_p99_ms = out->frames < 100 ? max_ms : clamp(quantiles[1] / NS_PER_MS, 0, max_ms);

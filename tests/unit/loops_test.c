@@ -68,6 +68,19 @@ static void a_light_loop_that_starts_first_leaves_the_headline_to_the_game(void 
     assert_string_equal(headline(*state), "audio");
 }
 
+static void a_kept_frame_does_not_pass_for_a_longer_one_beside_it(void **state)
+{
+    struct summary *summary = fake_summary(*state);
+    fake_frames_with_lengths(*state, "main", 1, 610, 600);
+    *pushed(&summary->slow_frames) = (struct summary_slow_frame){
+        .id = 1, .uptime_ns = SECONDS(0.4), .length_ns = SECONDS(0.61), .work_ns = SECONDS(0.6)};
+    fake_frames_with_lengths(*state, "main", 1, 670, 1);
+    fake_frames_with_lengths(*state, "main", 10, 16, 1);
+    fake_publish(*state);
+    summary->threads.items->frames[SPAN_RECENT].max_length_ns = 0; /* as the library sends it */
+    assert_near(loop_figures(summary, 0, SPAN_RECENT).frame_max_ms, 670, 670 * HISTOGRAM_ERROR);
+}
+
 static void a_finished_run_is_not_about_its_last_moments(void **state)
 {
     fake_frames(*state, "game", 6000, 10, 10);
@@ -200,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_loop_that_has_ended_gives_up_the_headline),
         TEST(a_finished_run_is_not_about_its_last_moments),
+        TEST(a_kept_frame_does_not_pass_for_a_longer_one_beside_it),
         TEST(a_light_loop_that_starts_first_leaves_the_headline_to_the_game),
         TEST(waiting_and_stalling_are_not_ending),
         TEST(a_thread_for_each_frame_leaves_gaps),
