@@ -92,6 +92,7 @@ struct figures {
     ARRAY(uint32_t) row_of_context, next_context; /* NO_INDEX where another thread's, or the last */
     ARRAY(struct row_part) parts;
     double root_ms[SPAN_COUNT];
+    uint32_t leading_loop; /* see leading_frame_loop */
 };
 
 /* Fills zeroed or earlier figures, in time linear in the summary. False when memory runs out. */

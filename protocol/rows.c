@@ -163,6 +163,7 @@ bool rows_make(struct figures *figures, struct row_scratch *scratch)
     size_t contexts = summary->contexts.count;
     figures->rows.count = 0;
     figures->first_row = NO_INDEX;
+    figures->leading_loop = leading_frame_loop(summary);
     scratch->headline = headline_loop(summary);
     ARRAY(bool) wanted = {0};
     bool fits = array_resize(&figures->row_of_context, contexts) &&

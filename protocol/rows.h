@@ -10,7 +10,8 @@
 /* Which of a context's time counts. */
 enum basis {
     BASIS_ALL,
-    BASIS_FRAMES,   /* what fell in ended frames */
+    BASIS_FRAMES,       /* what fell in ended frames */
+    BASIS_EARLY_FRAMES, /* and with that a worker's early time, for a loop that does not lead */
     BASIS_REQUESTS, /* all, but of a loop's time outside requests only that, which omits start-up */
     BASIS_COUNT,
 };
@@ -93,9 +94,16 @@ static inline bool counts_framed(const struct summary *summary, const struct row
                                  uint32_t context, enum basis basis)
 {
     if (basis != BASIS_REQUESTS)
-        return basis == BASIS_FRAMES;
+        return basis != BASIS_ALL;
     return !scratch->uses.items[context].in_request &&
            loop_has_frames(summary, summary->contexts.items[context].thread);
+}
+
+static inline struct early_counters early_in(const struct summary_context *context, enum span span,
+                                             enum basis basis)
+{
+    return basis == BASIS_EARLY_FRAMES && span == SPAN_RUN ? context->early
+                                                           : (struct early_counters){0};
 }
 
 static inline double ratio(double part, double whole)

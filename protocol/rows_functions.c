@@ -165,7 +165,7 @@ static struct time_sums time_of(const struct unfolding *unfolding, uint32_t cont
     if (context == NO_INDEX) {
         for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
             time.all_ns[basis] = time.busy_ns[basis] =
-                sum_in(part, span, basis == BASIS_FRAMES) /
+                sum_in(part, span, basis == BASIS_FRAMES || basis == BASIS_EARLY_FRAMES) /
                 (basis == BASIS_ALL ? 1 : coverage(summary, span));
         return time;
     }

@@ -54,9 +54,11 @@ static bool counts_for(const struct figures *figures, const struct row_part *par
            (part->in_request && loop_is_requests(figures->summary, loop));
 }
 
-static enum basis basis_of(const struct summary *summary, uint32_t loop)
+static enum basis basis_of(const struct figures *figures, uint32_t loop)
 {
-    return loop_is_requests(summary, loop) ? BASIS_REQUESTS : BASIS_FRAMES;
+    if (loop_is_requests(figures->summary, loop))
+        return BASIS_REQUESTS;
+    return loop == figures->leading_loop ? BASIS_FRAMES : BASIS_EARLY_FRAMES;
 }
 
 /* What a row is measured against, in one span. */
@@ -66,11 +68,11 @@ struct loop_work {
     double count, ns; /* of frames or requests */
 };
 
-static struct loop_work work_of(const struct summary *summary, const struct row_scratch *scratch,
+static struct loop_work work_of(const struct figures *figures, const struct row_scratch *scratch,
                                 uint32_t loop, enum span span)
 {
-    const struct durations *work = &summary->threads.items[loop].frames[span].work;
-    enum basis basis = basis_of(summary, loop);
+    const struct durations *work = &figures->summary->threads.items[loop].frames[span].work;
+    enum basis basis = basis_of(figures, loop);
     return (struct loop_work){span, basis, (double)work->count,
                               basis == BASIS_REQUESTS ? scratch->request_work_ns[span]
                                                       : work->sum_ns};
@@ -122,7 +124,7 @@ static double whole_speedup(double whole, double part, double speedup)
 static struct row_cost cost_of(const struct figures *figures, const struct row *row, uint32_t loop,
                                enum span span)
 {
-    enum basis basis = basis_of(figures->summary, loop);
+    enum basis basis = basis_of(figures, loop);
     struct row_cost cost = {0};
     FOR_EACH_PART (i, figures, row) {
         const struct row_part *part = &figures->parts.items[i];
@@ -243,7 +245,7 @@ void rows_set_gains(struct figures *figures, const struct row_scratch *scratch)
                                       unmeasured_ns[span]);
                 continue;
             }
-            struct loop_work work = work_of(figures->summary, scratch, row->loop, span);
+            struct loop_work work = work_of(figures, scratch, row->loop, span);
             set_costs(figures, row, &work);
             set_gain(figures, row, &work);
         }

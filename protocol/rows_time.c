@@ -35,6 +35,7 @@ struct time_sums context_own_time(const struct summary *summary, const struct ro
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
         bool framed = counts_framed(summary, scratch, index, basis);
         own.all_ns[basis] = framed ? context->in[span].framed_self_ns : context->in[span].self_ns;
+        own.all_ns[basis] += early_in(context, span, basis).self_ns;
         own.busy_ns[basis] = context->idle ? 0 : own.all_ns[basis];
     }
     return own;
@@ -104,8 +105,11 @@ static void add_own(struct walk *walk, uint32_t index)
         bool framed = counts_framed(summary, walk->scratch, index, basis);
         for (int span = 0; span < SPAN_COUNT; span++) {
             const struct context_counters *in = &summary->contexts.items[index].in[span];
-            part->own[span][basis].self_ns += framed ? in->framed_self_ns : in->self_ns;
-            part->own[span][basis].count += (double)(framed ? in->framed_count : in->calls.count);
+            struct early_counters early = early_in(&summary->contexts.items[index], span, basis);
+            part->own[span][basis].self_ns +=
+                framed ? in->framed_self_ns + early.self_ns : in->self_ns;
+            part->own[span][basis].count +=
+                (double)(framed ? in->framed_count + early.count : in->calls.count);
         }
     }
 }

@@ -77,6 +77,9 @@ MACHINE_TEST(a_menu_that_hands_over_to_the_game_leaves_no_stall_and_no_jobs_in_i
     assert_int_equal(headline_loop(summary), thread_named("game"));
     assert_near(machine_row(figures, "/Job")->in[SPAN_RUN].frame_ms, 4, 0.05);
     assert_near(machine_row(figures, "/Job")->in[SPAN_RUN].frame_calls, 1, 0.01);
+    struct row_cost in_menu =
+        figures_row_cost(figures, machine_row(figures, "/Load"), thread_named("menu"), SPAN_RUN);
+    assert_near(in_menu.total_ms, 50 * 4, 1e-6);
     assert_int_equal(machine_row(figures, "/(unscoped)")->loop, thread_named("game"));
     assert_near(machine_row(figures, "/Load")->in[SPAN_RUN].frame_ms, 0, 0);
 }

@@ -269,11 +269,13 @@ static int loop_of(const char *row)
     return time_ms(row, TOTAL, inherited, period_of(SPAN_RUN)) >= most / 10 ? inherited : best;
 }
 
+/* It, or another without frames that is of its name and so of its group. */
 static bool serves(int thread)
 {
     ARRAY_FOR_EACH (stretch, &stretches)
-        for (int i = 0; stretch->thread == thread && i < stretch->stack.depth; i++)
-            if (stretch->stack.open[i].request)
+        for (int i = 0; threads[thread].name && i < stretch->stack.depth; i++)
+            if (stretch->stack.open[i].request && !threads[stretch->thread].marks.count &&
+                strcmp(threads[stretch->thread].name, threads[thread].name) == 0)
                 return true;
     return false;
 }

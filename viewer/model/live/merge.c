@@ -167,6 +167,8 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
             *or_die(array_push(&sum->contexts)) = own;
             or_die(array_push(&merger->of_context));
         }
+        sum->contexts.items[at].early.count += context->early.count;
+        sum->contexts.items[at].early.self_ns += context->early.self_ns;
         for (enum span span = SPAN_RUN; span < end_span(part); span++) {
             context_counters_add(&sum->contexts.items[at].in[span], &context->in[span]);
             join_histogram(&merger->of_context.items[at].calls[span], context->in[span].calls.count,
