@@ -22,6 +22,7 @@ const struct loss_kind loss_kinds[LOSS_COUNT] = {
     [LOSS_CALL_ORDER] = {"call_order", "call chains shown in another order"},
     [LOSS_STACKS] = {"stacks", "threads' open scopes left out"},
     [LOSS_HISTOGRAMS] = {"histograms", "histograms left out"},
+    [LOSS_MARKS] = {"marks", "frame marks of several fibers ignored: use PROF_REQUEST"},
 };
 
 struct summary *summary_new(void)

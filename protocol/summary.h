@@ -270,6 +270,7 @@ enum loss {
     LOSS_CALL_ORDER, /* call chains shown under another order of the same scopes */
     LOSS_STACKS,     /* living threads left out of `stacks` */
     LOSS_HISTOGRAMS, /* contexts whose histograms were left out */
+    LOSS_MARKS,      /* frame marks of several fibers that move between threads */
     LOSS_COUNT,
 };
 

@@ -2,6 +2,7 @@
 #include "libprof/measure/fiber_loop.h"
 
 #include "libprof/base/guard.h"
+#include "libprof/base/loss.h"
 #include "libprof/measure/cost.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/slow_frame.h"
@@ -10,6 +11,7 @@
 
 enum {
     LEAST_MARKS = 4, /* of one fiber, before another may take its loop over */
+    HANDOVER_MS = 4, /* from the end of one frame's fiber to the mark of the next one's */
     STAYS = 8,       /* from this score on, it is at home on one thread */
     MOST_STAYS = 32,
     LOST_BY_A_MOVE = 4,
@@ -82,7 +84,7 @@ static void stop_running(struct fiber_loop *own, const struct thread *thread)
     uint64_t work_ns = clock_ns(saturating_sub(thread_profile_time(thread), running.since + idled));
     ATOMIC_ADD(own->cpu_ns,
                running.cpu_ns ? MIN(clock_thread_cpu_ns() - running.cpu_ns, work_ns) : work_ns);
-    if (idled && LOAD(own->marker_tid) != thread->run.tid)
+    if (idled && LOAD(own->marker_tid) != thread->run.tid && !LOAD(own->given_up))
         STORE_RELEASE(own->has_moved, true);
 }
 
@@ -91,8 +93,10 @@ void fiber_loop_suspend(struct thread *thread, unsigned depth)
     struct fiber_loop *own = thread->run.fiber_loop;
     const struct context *innermost = thread_context(thread, depth);
     stop_running(own, thread);
-    if (depth > thread->fiber.base && LOAD(own->resumes) == running.resume) {
+    if (LOAD(own->resumes) == running.resume)
         STORE(own->suspended_at, thread_profile_time(thread));
+    if (depth > thread->fiber.base && LOAD(own->resumes) == running.resume) {
+        STORE(own->suspended_tid, thread->run.tid);
         STORE(own->suspended_idle, context_idle(innermost));
         STORE(own->suspended_for_work, innermost->awaits_work);
         STORE_RELEASE(own->suspended_in, innermost->path);
@@ -110,6 +114,8 @@ static void resume(struct fiber_loop *own, struct thread *thread)
     running.resume = number;
     const struct symbol *path = EXCHANGE(own->suspended_in, NULL);
     uint64_t away = saturating_sub(thread_profile_time(thread), LOAD(own->suspended_at));
+    if (path && LOAD(own->suspended_tid) != thread->run.tid)
+        STORE(own->moves_in_scopes, true);
     if (path)
         suspensions_add(&own->suspensions, path, LOAD(own->suspended_idle), away);
     if (path && LOAD(own->suspended_idle)) {
@@ -125,7 +131,7 @@ static void resume(struct fiber_loop *own, struct thread *thread)
 void fiber_loop_resume(struct thread *thread, const void *fiber)
 {
     for (struct fiber_loop *own = fiber_loops; own < fiber_loops + FIBER_LOOPS; own++)
-        if (LOAD_ACQUIRE(own->fiber) == fiber && !LOAD(own->given_up) && !thread->run.fiber_loop)
+        if (LOAD_ACQUIRE(own->fiber) == fiber && !thread->run.fiber_loop)
             resume(own, thread);
 }
 
@@ -151,15 +157,25 @@ static bool make_loop(struct fiber_loop *own, uint64_t now)
     return loop;
 }
 
-/* For another fiber than the last to mark. It may be the next level's; but fibers that keep taking
- * over from each other are no one loop. */
+/* It has idled and left no scope open, and is only just ending. */
+static bool has_ended_its_frame(const struct fiber_loop *own, const struct thread *thread)
+{
+    uint64_t since = saturating_sub(thread_profile_time(thread), LOAD(own->suspended_at));
+    return LOAD(own->idle.all) && !LOAD(own->suspended_in) &&
+           (LOAD(own->resumes) > LOAD(own->suspends) ||
+            since < HANDOVER_MS * clock_facts.ticks_per_ms);
+}
+
+/* For another fiber than the last to mark. It may be the next frame's or the next level's; but
+ * fibers that keep taking over from each other are no one loop. */
 static bool take_over(struct fiber_loop *own, struct thread *thread, const void *fiber)
 {
-    if (own->loop ? own->marks_of_fiber < LEAST_MARKS
+    bool goes_on = own->loop && has_ended_its_frame(own, thread);
+    if (own->loop ? !goes_on && own->marks_of_fiber < LEAST_MARKS
                   : !make_loop(own, thread_profile_time(thread)))
         return false;
     STORE_RELEASE(own->fiber, fiber);
-    own->marks_of_fiber = 0;
+    own->marks_of_fiber = goes_on ? own->marks_of_fiber : 0;
     if (!thread->run.fiber_loop)
         resume(own, thread);
     return true;
@@ -250,16 +266,27 @@ static void mark(struct fiber_loop *own, const struct thread *thread)
         cost_add_since(thread->last, 1, 1);
 }
 
+/* The threads count such marks, unless the fibers wander among them in mid-frame. No figure is
+ * better then than one from a mark of one fiber to that of another. */
+static struct fiber_loop *mark_among_several(struct fiber_loop *own)
+{
+    if (!LOAD(own->moves_in_scopes))
+        return fiber_loop_has_moved(own) ? NULL : own;
+    STORE_RELEASE(own->has_moved, true);
+    loss_note(LOSS_MARKS);
+    return own;
+}
+
 struct fiber_loop *fiber_loop_mark(struct thread *thread, const void *fiber, const void *address)
 {
     struct fiber_loop *own = thread->run.fiber_loop;
     own = own ? own : loop_at(place_find(address, thread_profile_time(thread)));
     if (!own || LOAD(own->given_up))
-        return NULL;
+        return own ? mark_among_several(own) : NULL;
     if (EXCHANGE(own->marking, true) ||
         !((thread->run.fiber_loop && own->fiber == fiber) || take_over(own, thread, fiber))) {
         STORE(own->given_up, true);
-        return NULL;
+        return mark_among_several(own);
     }
     mark(own, thread);
     STORE_RELEASE(own->marking, false);

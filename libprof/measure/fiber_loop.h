@@ -18,10 +18,11 @@ struct idle_time {
 };
 
 struct fiber_loop {
-    struct place *place; /* of its first mark; claimed by COMPARE_SWAP */
-    struct loop *loop;   /* released */
-    bool has_moved;      /* for good; released */
-    bool given_up;       /* for good: several fibers mark here, each in a loop of its own */
+    struct place *place;  /* of its first mark; claimed by COMPARE_SWAP */
+    struct loop *loop;    /* released */
+    bool has_moved;       /* for good; released */
+    bool given_up;        /* for good: several fibers mark here, each in a loop of its own */
+    bool moves_in_scopes; /* for good: so the threads' marks tell nothing of its frames */
 
     bool marking; /* exchanged for the right to write the loop, and the next four */
     const void *fiber;
@@ -40,13 +41,14 @@ struct fiber_loop {
      * the rest. The time is profile time. */
     const struct symbol *suspended_in;
     uint64_t suspended_at;
+    uint32_t suspended_tid;
     bool suspended_idle, suspended_for_work;
 };
 
 extern struct fiber_loop fiber_loops[FIBER_LOOPS];
 
 /* These are for the thread itself, while it is held and charged. The first is for a mark in this
- * fiber, and returns the loop that has counted it, or NULL. */
+ * fiber, and returns the loop that it belongs to, or NULL. */
 struct fiber_loop *fiber_loop_mark(struct thread *thread, const void *fiber, const void *address);
 void fiber_loop_resume(struct thread *thread, const void *fiber);
 void fiber_loop_suspend(struct thread *thread, unsigned depth); /* if it runs one */
@@ -66,7 +68,8 @@ static inline bool fiber_loop_has_moved(const struct fiber_loop *loop)
 /* Nothing tells of a fiber's end. One that has left no scope open may have had it. */
 static inline bool fiber_loop_may_have_ended(const struct fiber_loop *loop)
 {
-    return LOAD(loop->resumes) == LOAD(loop->suspends) && !LOAD(loop->suspended_in);
+    return LOAD(loop->given_up) ||
+           (LOAD(loop->resumes) == LOAD(loop->suspends) && !LOAD(loop->suspended_in));
 }
 
 /* The thread's own loop: NULL if it has none, or if that has proved to be a fiber's. */

@@ -169,7 +169,7 @@ MACHINE_TEST(the_next_level_may_start_while_the_last_one_unloads)
     run_frames(2, (struct frame){.fiber = &next_level});
     actor_enter(WORKERS, NULL);
     run_frames(148, (struct frame){.fiber = &next_level});
-    assert_steady_game(298);
+    assert_steady_game(299);
 }
 
 MACHINE_TEST(it_stalls_if_it_is_never_resumed_from_a_scope_and_ends_if_from_none)
@@ -276,6 +276,35 @@ MACHINE_TEST(with_no_job_to_blame_a_hitch_names_where_the_fiber_was_suspended)
     assert_near(vsync->self_ns, 213 * MS, 10 * US);
 }
 
+MACHINE_TEST(each_frame_may_have_a_fiber_of_its_own)
+{
+    static char fibers[3];
+    start_workers();
+    for (int frame = 0; frame < 300; frame++)
+        run_frame((struct frame){.fiber = &fibers[frame % 3], .idles_away = true});
+    assert_steady_game(299);
+}
+
+MACHINE_TEST(marks_of_several_fibers_that_move_in_mid_frame_make_no_frames)
+{
+    static char rooms[2];
+    start_workers();
+    for (int turn = 0; turn < 400; turn++) {
+        resume((struct frame){.fiber = &rooms[turn % 2]});
+        if (turn >= 2)
+            actor_end(on);
+        actor_mark(on, 0);
+        actor_scope(on, "Tick", 2 * MS);
+        actor_begin_idle(on, "Vsync");
+        actor_enter(on, NULL);
+    }
+    publish();
+    assert_int_equal(headline_loop(summary), NO_INDEX);
+    assert_int_equal(summary->slow_frames.count, 0);
+    assert_in_range(summary->losses[LOSS_MARKS], 380, 400);
+    assert_near(machine_row(figures, "/Tick")->in[SPAN_RUN].total_ms, 800, 1e-6);
+}
+
 /* Each marks once in its turn, as one thread's loop over the rooms would. */
 MACHINE_TEST(several_fibers_at_one_place_are_not_taken_for_one)
 {
@@ -310,6 +339,8 @@ int main(void)
         cmocka_unit_test(no_frame_spans_a_pause),
         cmocka_unit_test(a_hitch_names_the_job_or_the_fibers_own_scope),
         cmocka_unit_test(with_no_job_to_blame_a_hitch_names_where_the_fiber_was_suspended),
+        cmocka_unit_test(each_frame_may_have_a_fiber_of_its_own),
+        cmocka_unit_test(marks_of_several_fibers_that_move_in_mid_frame_make_no_frames),
         cmocka_unit_test(several_fibers_at_one_place_are_not_taken_for_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
