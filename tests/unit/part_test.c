@@ -175,12 +175,12 @@ static void times_pick_a_part_of_a_run_that_goes_on(void **state)
     fleet_free(&fleet);
 }
 
-static double job_ms_after(uint64_t skip_ns, char *const *lines, size_t count)
+static double job_ms_after(uint64_t skip_ns, char *const *lines)
 {
     struct part part = WHOLE_RUNS;
     struct fleet fleet = {0};
     part.skip_ns = skip_ns;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < WINDOWS; i++)
         add_line(&part, &fleet, lines[i]);
     double ms =
         fleet.processes.items[0]->summary->contexts.items->in[SPAN_RUN].framed_self_ns / 1e6;
@@ -194,7 +194,7 @@ static void jobs_from_before_the_leading_loop_are_not_skipped_twice(void **state
 {
     (void)state;
     struct fake_program *game = fake_start("game", 1);
-    char *lines[6];
+    char *lines[WINDOWS];
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         fake_calls(game, "worker", "/Job", 25, 4, 4);
         fake_frames(game, "main", 25, 20, 5);
@@ -203,8 +203,8 @@ static void jobs_from_before_the_leading_loop_are_not_skipped_twice(void **state
         job->in[SPAN_RUN].framed_self_ns = 100e6 * (double)(i + 1) - job->early.self_ns;
         lines[i] = strdup(fake_publish(game));
     }
-    assert_near(job_ms_after(1000000000, lines, COUNT_OF(lines)), 300, 0);
-    assert_near(job_ms_after(2000000000, lines, COUNT_OF(lines)), 200, 0);
+    assert_near(job_ms_after(1000000000, lines), 700, 0);
+    assert_near(job_ms_after(2000000000, lines), 600, 0);
     for (size_t i = 0; i < COUNT_OF(lines); i++)
         free(lines[i]);
     fake_free(game);
