@@ -54,18 +54,17 @@ uint32_t requests_loop(const struct summary *summary)
     return NO_INDEX;
 }
 
-static double busy_part(const struct summary *summary, uint32_t thread)
+static double busy_part(const struct summary_thread *loop)
 {
-    return ratio(run_of(summary, thread)->work.sum_ns, run_of(summary, thread)->length_ns);
+    return loop->frames[SPAN_RUN].work.sum_ns / loop->frames[SPAN_RUN].length_ns;
 }
 
 /* As the game is to the loop that mixes its sound, which often starts first. A loop that is neither
  * paced nor the main thread's may look busy only because it sleeps in no idle scope. */
-static bool overshadows(const struct summary *summary, uint32_t thread, uint32_t first)
+static bool overshadows(const struct summary_thread *loop, const struct summary_thread *first)
 {
-    const struct summary_thread *loop = &summary->threads.items[thread];
-    double busy = busy_part(summary, thread), first_busy = busy_part(summary, first);
-    if (summary->threads.items[first].on_main || !(first_busy < 0.1))
+    double busy = busy_part(loop), first_busy = busy_part(first);
+    if (first->on_main || !(first_busy < 0.1))
         return false;
     return loop->on_main ? busy > 2 * first_busy : loop->paced && busy >= 0.25;
 }
@@ -85,7 +84,8 @@ uint32_t leading_frame_loop(const struct summary *summary)
         /* A run that is over is not about the loop that saved its files at the end. */
         bool brief = summary->last && active_ns(run_of(summary, i)) < longest_ns / 4;
         if (loop_has_frames(summary, i) && !brief && !loop_has_ended(summary, i) &&
-            (leading == NO_INDEX || overshadows(summary, i, leading)))
+            (leading == NO_INDEX ||
+             overshadows(&summary->threads.items[i], &summary->threads.items[leading])))
             leading = i;
     }
     return leading == NO_INDEX ? longest : leading;
@@ -96,7 +96,7 @@ uint32_t leading_frame_loop(const struct summary *summary)
 static bool frames_outweigh(const struct summary_thread *loop, const struct durations *requests)
 {
     const struct frame_counters *frames = &loop->frames[SPAN_RUN];
-    double busy = frames->work.sum_ns / frames->length_ns;
+    double busy = busy_part(loop);
     bool occasional = requests->count < frames->work.count / 4;
     if (loop->paced && busy >= 0.01)
         return occasional || requests->sum_ns < frames->work.sum_ns / 2;
@@ -147,10 +147,11 @@ static bool far_above(double ns, double times, double usual_ns)
 bool loop_misses_its_pace(const struct summary *summary, uint32_t thread)
 {
     double pace_ns = (double)summary->threads.items[thread].pace_ns;
+    if (!(pace_ns > 0))
+        return false;
     struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
     /* One that still idles was not keeping a pace, but napping. */
-    return pace_ns > 0 && recent.busy_percent >= 97 &&
-           far_above(recent.p50_ms * NS_PER_MS, 1.25, pace_ns);
+    return recent.busy_percent >= 97 && far_above(recent.p50_ms * NS_PER_MS, 1.25, pace_ns);
 }
 
 enum loop_health loop_health(const struct summary *summary, uint32_t thread)

@@ -29,7 +29,7 @@ struct row_part {
     bool in_request; /* some of it */
     struct time_sums in[SPAN_COUNT];
     double calls[SPAN_COUNT]; /* outermost ones */
-    struct {
+    struct own_counts {
         double self_ns, count;
     } own[SPAN_COUNT][BASIS_COUNT]; /* of the row's own contexts */
 };
@@ -97,13 +97,6 @@ static inline bool counts_framed(const struct summary *summary, const struct row
         return basis != BASIS_ALL;
     return !scratch->uses.items[context].in_request &&
            loop_has_frames(summary, summary->contexts.items[context].thread);
-}
-
-static inline struct early_counters early_in(const struct summary_context *context, enum span span,
-                                             enum basis basis)
-{
-    return basis == BASIS_EARLY_FRAMES && span == SPAN_RUN ? context->early
-                                                           : (struct early_counters){0};
 }
 
 static inline double ratio(double part, double whole)

@@ -27,15 +27,28 @@ void time_sums_add(struct time_sums *sums, const struct time_sums *more)
     }
 }
 
+/* What a basis takes of a context's own counters. */
+static struct own_counts own_counts(const struct summary *summary,
+                                    const struct row_scratch *scratch, uint32_t index,
+                                    enum span span, enum basis basis)
+{
+    const struct summary_context *context = &summary->contexts.items[index];
+    const struct context_counters *in = &context->in[span];
+    if (!counts_framed(summary, scratch, index, basis))
+        return (struct own_counts){in->self_ns, (double)in->calls.count};
+    if (basis == BASIS_EARLY_FRAMES && span == SPAN_RUN)
+        return (struct own_counts){in->framed_self_ns + context->early.self_ns,
+                                   (double)(in->framed_count + context->early.count)};
+    return (struct own_counts){in->framed_self_ns, (double)in->framed_count};
+}
+
 struct time_sums context_own_time(const struct summary *summary, const struct row_scratch *scratch,
                                   uint32_t index, enum span span)
 {
     const struct summary_context *context = &summary->contexts.items[index];
     struct time_sums own;
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
-        bool framed = counts_framed(summary, scratch, index, basis);
-        own.all_ns[basis] = framed ? context->in[span].framed_self_ns : context->in[span].self_ns;
-        own.all_ns[basis] += early_in(context, span, basis).self_ns;
+        own.all_ns[basis] = own_counts(summary, scratch, index, span, basis).self_ns;
         own.busy_ns[basis] = context->idle ? 0 : own.all_ns[basis];
     }
     return own;
@@ -102,14 +115,10 @@ static void add_own(struct walk *walk, uint32_t index)
     const struct summary *summary = walk->figures->summary;
     struct row_part *part = part_for(walk, walk->figures->row_of_context.items[index], index);
     for (enum basis basis = 0; part && basis < BASIS_COUNT; basis++) {
-        bool framed = counts_framed(summary, walk->scratch, index, basis);
-        for (int span = 0; span < SPAN_COUNT; span++) {
-            const struct context_counters *in = &summary->contexts.items[index].in[span];
-            struct early_counters early = early_in(&summary->contexts.items[index], span, basis);
-            part->own[span][basis].self_ns +=
-                framed ? in->framed_self_ns + early.self_ns : in->self_ns;
-            part->own[span][basis].count +=
-                (double)(framed ? in->framed_count + early.count : in->calls.count);
+        for (enum span span = 0; span < SPAN_COUNT; span++) {
+            struct own_counts own = own_counts(summary, walk->scratch, index, span, basis);
+            part->own[span][basis].self_ns += own.self_ns;
+            part->own[span][basis].count += own.count;
         }
     }
 }
