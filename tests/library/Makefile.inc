@@ -18,6 +18,7 @@ test_programs += \
 	tests/library/fiber_loop_test \
 	tests/library/frames_test \
 	tests/library/jumps_test \
+	tests/library/kept_frames_test \
 	tests/library/loops_test \
 	tests/library/members_test \
 	tests/library/moving_loop_test \
@@ -44,6 +45,8 @@ tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_frames_test_LDADD = $(fake_machine_ldadd)
 tests_library_jumps_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_jumps_test_LDADD = $(fake_machine_ldadd)
+tests_library_kept_frames_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_kept_frames_test_LDADD = $(fake_machine_ldadd)
 tests_library_loops_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_loops_test_LDADD = $(fake_machine_ldadd)
 tests_library_members_test_CPPFLAGS = $(fake_machine_cppflags)
