@@ -38,6 +38,7 @@ libprof_core_sources = \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/context_reader.c libprof/collect/context_reader.h \
 	libprof/collect/core_waits.c libprof/collect/core_waits.h \
+	libprof/collect/fiber_reader.c libprof/collect/fiber_reader.h \
 	libprof/collect/fit.c libprof/collect/fit.h \
 	libprof/collect/frame_samples.c libprof/collect/frame_samples.h \
 	libprof/collect/group.c libprof/collect/group.h \
@@ -67,12 +68,15 @@ libprof_core_sources = \
 	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
 	libprof/measure/fast_path.h \
 	libprof/measure/fiber.c libprof/measure/fiber.h \
+	libprof/measure/fiber_frame.c libprof/measure/fiber_frame.h \
 	libprof/measure/fiber_loop.c libprof/measure/fiber_loop.h \
+	libprof/measure/fiber_parts.c libprof/measure/fiber_parts.h \
 	libprof/measure/fiber_table.c libprof/measure/fiber_table.h \
 	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
 	libprof/measure/handover.c libprof/measure/handover.h \
 	libprof/measure/loop.c libprof/measure/loop.h \
+	libprof/measure/marking_fiber.c libprof/measure/marking_fiber.h \
 	libprof/measure/note.c libprof/measure/note.h \
 	libprof/measure/pace.c libprof/measure/pace.h \
 	libprof/measure/place.c libprof/measure/place.h \
@@ -84,7 +88,6 @@ libprof_core_sources = \
 	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
 	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
 	libprof/measure/stretch.c libprof/measure/stretch.h \
-	libprof/measure/suspension.c libprof/measure/suspension.h \
 	libprof/measure/tag.c libprof/measure/tag.h \
 	libprof/measure/thread.c libprof/measure/thread.h \
 	libprof/measure/turn.c libprof/measure/turn.h \

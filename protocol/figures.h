@@ -164,6 +164,7 @@ static inline bool loop_has_shrunk(const struct summary *summary, const struct s
 /* A loop's words. `thread` may be NO_INDEX, which gets those of frames. */
 bool loop_is_requests(const struct summary *summary, uint32_t thread);
 const char *loop_noun(const struct summary *summary, uint32_t thread); /* "frame" or "request" */
+const char *loop_member_noun(const struct summary_thread *loop);
 const char *loop_rate_unit(const struct summary *summary, uint32_t thread); /* "fps" or "req/s" */
 
 /* All but the first are sick, each worse than the one before. */

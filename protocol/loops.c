@@ -129,6 +129,11 @@ const char *loop_noun(const struct summary *summary, uint32_t thread)
     return loop_is_requests(summary, thread) ? "request" : "frame";
 }
 
+const char *loop_member_noun(const struct summary_thread *loop)
+{
+    return loop->fibers ? "fiber" : "thread";
+}
+
 const char *loop_rate_unit(const struct summary *summary, uint32_t thread)
 {
     return loop_is_requests(summary, thread) ? "req/s" : "fps";

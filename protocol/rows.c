@@ -119,16 +119,17 @@ static void find_uses(const struct summary *summary, struct row_scratch *scratch
         const struct summary_context *context = &summary->contexts.items[i];
         bool in_request =
             context->request || (context->caller != NO_INDEX && uses[context->caller].in_request);
-        bool serving = scratch->headline == requests
-                           ? serves[context->thread]
-                           : in_request && context->thread != scratch->headline;
-        uint32_t loop = loop_has_frames(summary, context->thread) ? context->thread : NO_INDEX;
+        uint32_t loop = context->loop ? context->loop - 1 : context->thread;
+        bool serving = scratch->headline == requests ? serves[context->thread]
+                                                     : in_request && loop != scratch->headline;
+        loop = loop_has_frames(summary, loop) ? loop : NO_INDEX;
         uses[i] = (struct context_use){NO_INDEX, serving && requests != NO_INDEX ? requests : loop,
                                        in_request};
     }
 }
 
-/* Leaves `wanted` set for the threads that were asked for. The requests stand for their threads. */
+/* Leaves `wanted` set for the threads that were asked for. The requests stand for their threads,
+ * and so does a loop of fibers. */
 static void choose_threads(const struct figures *figures, struct row_scratch *scratch, bool *wanted)
 {
     const struct summary *summary = figures->summary;
@@ -138,6 +139,8 @@ static void choose_threads(const struct figures *figures, struct row_scratch *sc
     find_uses(summary, scratch, wanted);
     for (uint32_t i = 0; i < summary->threads.count; i++)
         wanted[i] = loop_is_requests(summary, asked) ? wanted[i] : asked == NO_INDEX || asked == i;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        wanted[context->thread] |= context->loop && context->loop - 1 == asked;
 }
 
 /* Until now, each row was a node. */

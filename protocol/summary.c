@@ -22,7 +22,7 @@ const struct loss_kind loss_kinds[LOSS_COUNT] = {
     [LOSS_CALL_ORDER] = {"call_order", "call chains shown in another order"},
     [LOSS_STACKS] = {"stacks", "threads' open scopes left out"},
     [LOSS_HISTOGRAMS] = {"histograms", "histograms left out"},
-    [LOSS_MARKS] = {"marks", "frame marks of several fibers ignored: use PROF_REQUEST"},
+    [LOSS_MARKS] = {"marks", "frame marks of fibers not counted: use PROF_REQUEST"},
 };
 
 struct summary *summary_new(void)
@@ -141,7 +141,7 @@ bool summary_member_stalled(const struct summary *summary, uint32_t thread)
 {
     const struct summary_thread *loop = &summary->threads.items[thread];
     ARRAY_FOR_EACH (stack, &summary->stacks)
-        if (loop->worst_member.name && stack->tid == loop->worst_member.tid)
+        if (stack->tid && stack->tid == loop->worst_member.tid)
             return (loop->requests || stack->thread == thread) &&
                    summary_stack_stalled(summary, stack);
     return false;

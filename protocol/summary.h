@@ -74,6 +74,7 @@ struct summary_thread {
     bool paced;   /* it keeps its frames to a steady length, so that length is worth comparing */
     bool moves;   /* its loop runs on one of its threads at a time */
     bool on_main; /* the process's first thread began its frames */
+    bool fibers;  /* fibers mark its frames, and are what the next two count */
     uint32_t alive;
     uint32_t members;   /* the most threads that it has had at once; 0 if unknown */
     uint64_t pace_ns;   /* the length that it lately idled to keep, for 32 frames or more; or 0 */
@@ -99,6 +100,7 @@ struct summary_thread {
 struct summary_context {
     uint32_t thread, path;
     uint32_t caller; /* a context of the same thread, or NO_INDEX */
+    uint32_t loop;   /* 1 + the loop whose fibers run nearly all of it; or 0 */
     bool idle;
     bool request; /* each call is a request; none below it is */
     struct context_counters {
@@ -270,7 +272,7 @@ enum loss {
     LOSS_CALL_ORDER, /* call chains shown under another order of the same scopes */
     LOSS_STACKS,     /* living threads left out of `stacks` */
     LOSS_HISTOGRAMS, /* contexts whose histograms were left out */
-    LOSS_MARKS,      /* frame marks of several fibers that move between threads */
+    LOSS_MARKS,      /* frame marks of fibers that mark only once, or are too many */
     LOSS_COUNT,
 };
 

@@ -38,7 +38,8 @@ static const char *check_contexts(const struct summary *summary)
     for (uint32_t i = 0; i < summary->contexts.count; i++) {
         uint32_t caller = contexts[i].caller;
         if (contexts[i].path >= summary->paths.count ||
-            contexts[i].thread >= summary->threads.count)
+            contexts[i].thread >= summary->threads.count ||
+            contexts[i].loop > summary->threads.count)
             return "a context names a path or thread that is not there";
         if (caller != NO_INDEX && caller >= i)
             return "a context's caller does not come before it, so callers could form a cycle";

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libprof/collect/slow_log.h"
+#include "libprof/measure/fiber_loop.h"
 #include "protocol/containers/map.h"
 
 enum {
@@ -51,9 +52,10 @@ struct group {
     bool moves;           /* its loop runs on one of its threads at a time */
     bool takes_the_rest;  /* past the limit */
     const void *places[GROUP_PLACES];
-    const struct place *turns_at;      /* of a loop that is not its threads' own */
-    const struct fiber_loop *of_fiber; /* if it is a fiber's loop; */
-    struct loop_taken *fiber_taken;    /* and what has been taken from that */
+    const struct place *turns_at;       /* of a loop that is not its threads' own */
+    const struct fiber_loop *of_fibers; /* if fibers mark its frames; then it has the next two */
+    struct loop_taken *stripes_taken[FIBER_STRIPES];
+    uint32_t most_fibers; /* at once */
     const struct symbol *main_path;
     ARRAY(uint64_t) slots; /* see group_take_slot */
     uint64_t threads_ever; /* less those that have moved away */
@@ -110,6 +112,9 @@ struct entry {
     double *self_ns_by_tag;
     double unsampled_self_ns;  /* in windows with no sampling */
     double self_under_perf_ns; /* on threads that had perf's timer: see looks.h */
+
+    const struct fiber_loop *fiber_loop; /* whose fibers last ran it; */
+    double self_ns_in_fibers;            /* and for how long, since another's did */
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */
     double unsettled_self_ns;

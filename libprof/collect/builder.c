@@ -1,6 +1,7 @@
 /* Copies the aggregate into a summary: its paths, contexts and gauges. */
 #include "libprof/collect/builder.h"
 
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/late_loop.h"
 #include "libprof/measure/gauge.h"
 #include "libprof/measure/site.h"
@@ -86,6 +87,7 @@ static void add_contexts(struct builder *builder)
         context->path = builder_path(builder, entry->path);
         context->caller =
             entry->caller ? builder->context_numbers.items[entry->caller->index] : NO_INDEX;
+        context->loop = fiber_loop_number(builder, entry);
         context->idle = entry->idle;
         context->request = entry->request;
         entry_enter_window(entry);

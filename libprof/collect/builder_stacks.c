@@ -1,10 +1,10 @@
 /* Copies into a summary where each living thread is. The threads run on meanwhile. */
 #include "libprof/base/clock.h"
 #include "libprof/collect/builder.h"
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/loop_match.h"
 #include "libprof/collect/reader.h"
 #include "libprof/collect/turn_reader.h"
-#include "libprof/measure/fiber_loop.h"
 
 #include <sys/param.h>
 
@@ -113,7 +113,7 @@ static void note_stall(struct builder *builder, const struct group *group,
         return;
     struct summary_thread *loop = &summary->threads.items[index];
     uint64_t stall_ns = summary_stack_stall_ns(stack);
-    if (loop->members > 1 && loop->frames[SPAN_RUN].work.count &&
+    if (loop->members > 1 && !loop->fibers && loop->frames[SPAN_RUN].work.count &&
         (!summary_member_stalled(summary, index) || stall_ns > loop->worst_member.work_ns))
         loop->worst_member =
             (struct summary_member){.name = builder_keep(builder, thread_name(thread)),
@@ -124,17 +124,19 @@ static void note_stall(struct builder *builder, const struct group *group,
 /* A suspended fiber's scopes cannot stall, but its loop's frame can. It has no thread id. */
 static void add_stalled_fibers(struct builder *builder)
 {
-    for (uint32_t i = 0; i < aggregate.group_count; i++) {
-        const struct fiber_loop *loop = aggregate.groups[i]->of_fiber;
-        const struct symbol *path = loop ? LOAD_ACQUIRE(loop->suspended_in) : NULL;
-        if (!path || LOAD(loop->suspended_idle) || LOAD(loop->given_up))
+    uint64_t now = clock_profile_time();
+    for (uint32_t i = 0; i < LOAD_ACQUIRE(marking_fiber_count); i++) {
+        const struct marking_fiber *fiber = marking_fiber_at(i);
+        const struct symbol *path = fiber ? LOAD_ACQUIRE(fiber->suspended_in) : NULL;
+        if (!path || LOAD(fiber->suspended_idle))
             continue;
-        uint64_t away_ns = clock_ns(saturating_sub(clock_profile_time(), LOAD(loop->suspended_at)));
-        if (away_ns < SUMMARY_STALL_MS * NS_PER_MS)
+        uint64_t away_ns = clock_ns(saturating_sub(now, LOAD(fiber->suspended_at)));
+        const struct group *group =
+            away_ns >= SUMMARY_STALL_MS * NS_PER_MS ? fiber_group(fiber) : NULL;
+        if (!group)
             continue;
-        struct summary_stack stack = {.thread = builder_thread(builder, aggregate.groups[i]),
-                                      .depth = 1,
-                                      .frame_work_ns = away_ns};
+        struct summary_stack stack = {
+            .thread = builder_thread(builder, group), .depth = 1, .frame_work_ns = away_ns};
         builder_add(builder, &stack.scopes,
                     (struct summary_open_scope){builder_path(builder, path), false, away_ns});
         keep_stack(builder, &stack);
@@ -161,10 +163,9 @@ static bool has_been_replaced(const struct group *group)
 /* The loop that it is in at the moment, if that is not its own group; or NULL. */
 static const struct group *loop_in_progress(const struct thread *thread)
 {
-    const struct fiber_loop *of_fiber = LOAD(thread->run.fiber_loop);
-    for (uint32_t i = 0; of_fiber && i < aggregate.group_count; i++)
-        if (aggregate.groups[i]->of_fiber == of_fiber && !LOAD(of_fiber->given_up))
-            return aggregate.groups[i];
+    const struct group *of_fiber = fiber_group(LOAD_ACQUIRE(thread->run.marking_fiber));
+    if (of_fiber)
+        return of_fiber;
     return thread_takes_turns(thread)
                ? group_of_open_scope(thread_context(thread, thread_depth(thread)))
                : NULL;

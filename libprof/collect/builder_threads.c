@@ -1,8 +1,8 @@
 /* Copies the groups of threads into a summary, with their frames. */
 #include "libprof/collect/builder.h"
 
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/member.h"
-#include "libprof/measure/fiber_loop.h"
 
 #include <sys/param.h>
 #include <unistd.h>
@@ -57,10 +57,6 @@ uint32_t builder_group(struct builder *builder, const struct group *group)
                                          .requests = group->kind == GROUP_REQUESTS,
                                          .moves = group->moves,
                                          .members = (uint32_t)group->slots.count};
-        if (group->of_fiber) {
-            added->members = 1;
-            added->alive = !fiber_loop_may_have_ended(group->of_fiber);
-        }
         *number = (uint32_t)builder->summary->threads.count;
     }
     return *number - 1;
@@ -76,7 +72,8 @@ uint32_t builder_thread(struct builder *builder, const struct group *group)
 /* The frames of loops that share a pool count only from when they were told apart. */
 static uint64_t first_mark_of(const struct group *group)
 {
-    return group->turns_at ? LOAD(group->turns_at->first_mark) : group->first_start;
+    return group->turns_at && !group->of_fibers ? LOAD(group->turns_at->first_mark)
+                                                : group->first_start;
 }
 
 /* The first loop is mostly the headline, which the sound's named frames must not take from the
@@ -94,11 +91,11 @@ static bool comes_before(const struct group *group, const struct group *other)
                     : first_mark_of(group) < first_mark_of(other);
 }
 
-static const struct group *next_loop(const struct builder *builder)
+static struct group *next_loop(const struct builder *builder)
 {
-    const struct group *first = NULL;
+    struct group *first = NULL;
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
-        const struct group *group = aggregate.groups[i];
+        struct group *group = aggregate.groups[i];
         if (group->frames[SPAN_RUN].work.count && !builder->thread_numbers[i] &&
             (!first || comes_before(group, first)))
             first = group;
@@ -150,17 +147,19 @@ static void add_latest(struct builder *builder, const struct group *group, enum 
 void builder_loops(struct builder *builder, enum summary_use use)
 {
     uint64_t now = clock_profile_time();
-    for (const struct group *group; (group = next_loop(builder));) {
+    for (struct group *group; (group = next_loop(builder));) {
         uint32_t index = builder_thread(builder, group);
         if (builder->failed)
             return;
         struct summary_thread *loop = &builder->summary->threads.items[index];
         const struct member *worst = &group->worst_member;
+        loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
+        if (group->of_fibers)
+            fiber_loop_describe(builder, group, loop);
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
             add_frames(builder, group, span, &loop->frames[span]);
         if (group_has_singles(group) && use != USE_REPORT)
             add_latest(builder, group, use, loop);
-        loop->paced = 2 * group->paced_frames >= group->frames[SPAN_RUN].work.count;
         loop->on_main = group->kind == GROUP_LOOP && group->first_tid == (uint32_t)getpid();
         loop->pace_ns = clock_ns(group->held_pace);
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));

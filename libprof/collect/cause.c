@@ -54,7 +54,7 @@ void cause_start(struct cause_search *search, struct kept_frame *kept)
         .usual_frames = MAX((double)span / (double)length, 1),
         .wait_end = frame->ended.end,
         .excess = slow_frame_excess(frame),
-        .named_as_wait = frame->on_fiber,
+        .named_as_wait = frame->was_suspended,
     };
     if (frame->blames.count) {
         const struct blame *own = frame->blames.items;
@@ -77,7 +77,7 @@ void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
     ARRAY_FOR_EACH (call, calls) {
         uint64_t length = overlap(&call->record, &frame->ended);
         if (!length || !frame->blames.count || call->context->path != frame->blames.items->path ||
-            (frame->request && frame->by_length) || frame->on_fiber)
+            (frame->request && frame->by_length) || frame->was_suspended)
             continue;
         longest = MAX(longest, length);
         if (length > longest / 2 || longest < search->excess / 8)
@@ -209,7 +209,7 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
     ARRAY_FOR_EACH (call, calls) {
         const struct context *context = call->context;
         const struct call_record *record = &call->record;
-        bool may_idle = frame->on_fiber && frame->by_length && !context->awaits_work;
+        bool may_idle = frame->was_suspended && frame->by_length && !context->awaits_work;
         if ((context_idle(context) && !may_idle) ||
             (!context->site && group->kind == GROUP_WORKERS))
             continue;
@@ -271,7 +271,7 @@ static enum awaited was_awaited(const struct cause_search *search, const struct 
     bool waited = kept->reason == REASON_BLOCKED || kept->frame.by_length || search->named_as_wait;
     bool in_same_pool = suspect->blame.group == kept->frame.own_group->index;
     bool is_own =
-        !kept->frame.on_fiber && (!own->count || strcmp(name, own->items->path->text) == 0);
+        !kept->frame.was_suspended && (!own->count || strcmp(name, own->items->path->text) == 0);
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
     if (reason_is_disturbance(kept->reason) || is_own || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least ||

@@ -216,6 +216,18 @@ static void take_tagged(const struct reading *reading, const struct context *con
                 (double)clock_ns(take_growth(&taken->self_by_tag[slot], LOAD(by_tag[slot])));
 }
 
+static void take_fibers_part(struct context_taken *taken, const struct context *context)
+{
+    struct entry *entry = taken->entry;
+    const struct fiber_loop *loop = LOAD(context->fiber_loop);
+    if (!loop)
+        return;
+    entry->self_ns_in_fibers = entry->fiber_loop == loop ? entry->self_ns_in_fibers : 0;
+    entry->self_ns_in_fibers +=
+        (double)clock_ns(take_growth(&taken->self_in_fibers, LOAD(context->self_in_fibers)));
+    entry->fiber_loop = loop;
+}
+
 void context_read(const struct reading *reading, const struct context *context)
 {
     bool dirty = LOAD(context->dirty) && EXCHANGE(((struct context *)context)->dirty, false);
@@ -241,6 +253,7 @@ void context_read(const struct reading *reading, const struct context *context)
     if (reading->has_gaps && !context->site)
         growth.self_ns = growth.framed_self_ns;
     take_tagged(reading, context);
+    take_fibers_part(taken, context);
     entry->unsampled_self_ns += reading->was_sampled ? 0 : growth.self_ns;
     entry->self_under_perf_ns += reading->has_perf_timer ? (double)self_ns : 0;
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
@@ -305,5 +318,5 @@ void context_move(const struct reading *reading, const struct context *context)
         if (!from->users)
             vacate(from, to);
     }
-    taken->framed_self = taken->framed_count = taken->framed_self_ns = 0;
+    taken->framed_self = taken->framed_count = taken->framed_self_ns = taken->self_in_fibers = 0;
 }

@@ -64,15 +64,27 @@ struct group *group_for_requests(void)
     return aggregate.requests;
 }
 
-struct group *group_for_place(const struct place *place)
+static struct group *find_or_add_at(const struct place *place, const struct fiber_loop *of_fibers)
 {
     for (uint32_t i = 0; i < aggregate.group_count; i++)
-        if (aggregate.groups[i]->turns_at == place)
+        if (aggregate.groups[i]->turns_at == place && aggregate.groups[i]->of_fibers == of_fibers)
             return aggregate.groups[i];
     struct group *group = add(GROUP_LOOP);
-    if (group && !group->takes_the_rest)
+    if (group && !group->takes_the_rest) {
         group->turns_at = place;
+        group->of_fibers = of_fibers;
+    }
     return group;
+}
+
+struct group *group_for_place(const struct place *place)
+{
+    return find_or_add_at(place, NULL);
+}
+
+struct group *group_for_fibers(const struct fiber_loop *loop)
+{
+    return find_or_add_at(LOAD(loop->place), loop);
 }
 
 void group_add_turn(struct group *group, const struct thread *thread, uint32_t turn)

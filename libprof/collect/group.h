@@ -8,6 +8,7 @@ struct group *group_for_thread(const struct thread *thread, const struct loop *l
 struct group *group_for_name(const char *name); /* of a thread that has no scopes */
 struct group *group_for_requests(void);
 struct group *group_for_place(const struct place *place); /* one that stands for a loop */
+struct group *group_for_fibers(const struct fiber_loop *loop);
 
 /* Whether the thread's name is the group's, but for any numbers; and whether the two then differ.
  */

@@ -78,7 +78,7 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     };
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
         frame_counters_add(&group->frames[span], &growth);
-    group->moves = group->turns_at || handover_moves(&loop->handover);
+    group->moves = group->turns_at ? group->most_fibers <= 1 : handover_moves(&loop->handover);
     group->has_named_frames = LOAD(loop->is_named);
     group->held_pace = LOAD(loop->pace.held);
     group->paced_frames += take_growth(&taken->totals.paced, LOAD(totals->paced));
@@ -92,8 +92,10 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     else
         group->latest.count = 0;
 
-    bool is_pool = group->slots.count > 1 || group->threads_ever > group->threads_ended + 1;
+    bool is_pool = group->slots.count > 1 || group->threads_ever > group->threads_ended + 1 ||
+                   group->most_fibers > 1;
     if (group->kind == GROUP_LOOP && !settings.slow_ns)
         STORE(((struct loop *)loop)->pool_limit, is_pool ? group_usual(group).limit : 0);
-    member_update(group, thread, loop, taken, &growth.work, surprise);
+    if (!group->of_fibers)
+        member_update(group, thread, loop, taken, &growth.work, surprise);
 }

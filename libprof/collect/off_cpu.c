@@ -198,7 +198,7 @@ enum off_cpu_reason off_cpu_reason(const struct slow_frame *frame, bool on_publi
     enum off_cpu_reason reason = met->preemptions ? REASON_UNKNOWN : REASON_BLOCKED;
     if (!met->sleeps)
         reason = met->preemptions && !frame->by_length ? REASON_NO_CORE : REASON_UNKNOWN;
-    else if (on_publisher)
+    else if (on_publisher && !frame->fiber_loop) /* which may have run on any thread */
         ask_scheduler(frame, off_ns, &reason);
     /* One that would be slow on a core of its own is the program's doing. */
     return reason == REASON_NO_CORE && computed_too_much ? REASON_UNKNOWN : reason;

@@ -1,13 +1,13 @@
 /* Adds to the aggregate what each thread has counted since the last time. */
 #include "libprof/collect/reader.h"
 
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_match.h"
 #include "libprof/collect/loop_reader.h"
 #include "libprof/collect/member.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/turn_reader.h"
-#include "libprof/measure/fiber_loop.h"
 
 enum {
     TRIES = 3,
@@ -133,36 +133,6 @@ static bool prepare_turns(const struct thread *thread, struct thread_taken *take
     return taken->turns;
 }
 
-/* Its frames so far were a fiber's, which has them too. */
-static void leave_loop_to_fiber(const struct thread *thread, struct group *own)
-{
-    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
-    const struct fiber_loop *of_fiber = loop ? LOAD(loop->of_fiber) : NULL;
-    if (own && group_marks_frames(own) && fiber_loop_has_moved(of_fiber))
-        group_dissolve(own, group_for_place(of_fiber->place), UINT64_MAX);
-}
-
-/* They are read with any thread, and go by the name of the latest marker's group. */
-static void read_fiber_loops(const struct thread *thread, const struct group *own)
-{
-    for (size_t i = 0; i < FIBER_LOOPS && LOAD(fiber_loops[i].place); i++) {
-        const struct fiber_loop *of_fiber = &fiber_loops[i];
-        struct group *group =
-            fiber_loop_has_moved(of_fiber) ? group_for_place(of_fiber->place) : NULL;
-        if (group && !group->fiber_taken)
-            group->fiber_taken =
-                arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof *group->fiber_taken);
-        if (!group || !group->fiber_taken || group->takes_the_rest)
-            continue;
-        group->of_fiber = of_fiber;
-        if (!*group->name.text || LOAD(of_fiber->marker) == thread)
-            group->name = own->name;
-        loop_read(&(struct reading){.group = group, .arena = &aggregate.histogram_arena}, thread,
-                  LOAD_ACQUIRE(of_fiber->loop), group->fiber_taken);
-        take_growth(&aggregate.last_mark, group->last_end);
-    }
-}
-
 /* A thread's loop is known only once it has ended a frame, and its name may come late. What it did
  * before then moves with it. */
 static bool find_group(const struct thread *thread, const struct loop *loop,
@@ -216,10 +186,10 @@ void reader_read_thread(struct thread *thread)
     reading.has_gaps =
         loop && (LOAD(loop->gap) || (!taken->turns && handover_moves(&loop->handover)));
     if (!loop)
-        leave_loop_to_fiber(thread, taken->of[UNIT_FRAME].group);
+        fiber_loops_take_over(thread, taken->of[UNIT_FRAME].group);
     if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
         return;
-    read_fiber_loops(thread, reading.group);
+    fiber_loops_read(thread, reading.group);
     if (loop && (taken->turns || reading.group->kind == GROUP_LOOP))
         read_with_frames(thread, loop, taken, &reading);
     else

@@ -9,7 +9,6 @@
 #include "libprof/collect/sample_tree.h"
 #include "libprof/collect/turn_reader.h"
 #include "libprof/collect/unscoped_samples.h"
-#include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/resync.h"
 #include "protocol/containers/utf8.h"
 

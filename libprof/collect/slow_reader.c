@@ -42,13 +42,15 @@ static void settle(struct slow_frame *frame, uint64_t enough)
     struct thread *thread = (struct thread *)frame->thread;
     if (thread_has_counters(thread) && thread->run.tid == frame->tid &&
         (!frame->group || frame->verdict == VERDICT_UNJUDGED)) {
-        if (frame->verdict == VERDICT_UNJUDGED || frame->place ||
+        if (frame->verdict == VERDICT_UNJUDGED || frame->place || frame->fiber_loop ||
             (frame->request && !aggregate.requests))
             reader_read_thread(thread);
         frame->own_group = reader_group_now(thread);
         frame->group = frame->request && frame->own_group ? aggregate.requests : frame->own_group;
         if (frame->place && frame->group)
             frame->group = frame->own_group = group_for_place(frame->place);
+        if (frame->fiber_loop && frame->group)
+            frame->group = frame->own_group = group_for_fibers(frame->fiber_loop);
     }
     if (frame->group && !group_marks_frames(frame->group))
         slow_frame_withdraw(frame); /* its loop has proved to be several */
@@ -109,7 +111,8 @@ static void add_notes_of_awaited(const struct kept_frame *kept, struct note_text
     bool waited = kept->other_count && kept->others->role == ROLE_AWAITED;
     for (struct thread *thread = thread_first(); thread && waited; thread = thread->next) {
         const struct group *group = group_if_active(thread, frame->start);
-        if (group && group->index == kept->others->group && thread->run.tid != kept->frame.tid)
+        if (group && group->index == kept->others->group &&
+            (thread->run.tid != kept->frame.tid || kept->frame.fiber_loop))
             notes_read(LOAD_ACQUIRE(thread->run.notes), frame->start, frame->end, notes);
     }
 }
@@ -127,7 +130,7 @@ static void look_at_threads(struct kept_frame *kept)
         calls_read(own, search.usual_since, &calls);
     cause_add_own_thread(&search, &calls);
     /* While a request was suspended, its thread ran others; and it may run other loops too. */
-    if (own && ((frame->request && frame->by_length) || frame->place))
+    if (own && ((frame->request && frame->by_length) || frame->place || frame->fiber_loop))
         cause_add_other_thread(&search, own, own_group, &calls);
     timeline_add_lane(kept->detail, &frame->ended, frame->thread_name, frame->tid, &calls);
 
@@ -252,6 +255,8 @@ void slow_frames_regroup(struct group *dissolved, bool left_no_pool)
 
 static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame)
 {
+    if (frame->fiber_loop)
+        return entry->group->kind == GROUP_WORKERS;
     return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
 }
 

@@ -65,6 +65,12 @@ struct context {
     bool histogram_lost;
     bool to_compare; /* false between uses */
 
+    /* See fiber_frame.c. The last two say which loop's fibers last ran it, and for how long since
+     * another's did. */
+    struct counts fiber_mark; /* as when a fiber that marks frames began to run */
+    const struct fiber_loop *fiber_loop;
+    uint64_t self_in_fibers;
+
     /* On a thread that takes turns at several loops: see turn.h. Both are released. */
     uint8_t turn; /* 1 + the number of the one that it serves; or 0 */
     struct turn_part *turn_parts;

@@ -3,7 +3,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
-#include "libprof/measure/fiber_loop.h"
+#include "libprof/measure/fiber_frame.h"
 #include "libprof/measure/fiber_table.h"
 #include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
@@ -157,8 +157,8 @@ void fiber_switch(const void *id)
         return;
     }
     unsigned depth = thread ? scope_hold_and_charge(thread) : 0;
-    if (thread && RARELY(thread->run.fiber_loop))
-        fiber_loop_suspend(thread, depth);
+    if (thread && RARELY(thread->run.marking_fiber))
+        fiber_frame_suspend(thread, depth);
     if (current)
         depth = suspend(thread, depth);
     else
@@ -171,8 +171,10 @@ void fiber_switch(const void *id)
         set_base(thread, depth, hash);
     if (id)
         depth = resume(thread, depth, hash);
-    if (thread && id && RARELY(fiber_loops_exist()))
-        fiber_loop_resume(thread, id);
+    struct marking_fiber *marking =
+        thread && id && RARELY(LOAD(marking_fiber_count)) ? marking_fiber_find(id) : NULL;
+    if (marking)
+        fiber_frame_resume(thread, marking, depth);
     if (thread && scope_skipped)
         thread_shut_fast_path(thread);
     if (thread)
@@ -194,6 +196,8 @@ bool fiber_end_suspended(uint64_t token)
         request_free(NULL, fiber->request);
         fiber->request = NULL;
     }
+    if (!fiber->depth)
+        fiber_frame_abandon(fiber->id);
     if (!(fiber->depth + fiber->skipped) || !fiber_table_put(fiber, hash))
         discard(NULL, fiber);
     return open;

@@ -117,7 +117,7 @@ static void add_frame(struct thread *thread, struct place *place, struct ended_f
         leave_out_of_root(tree->root, waited);
     if (loop->tags.count)
         loop_add_parts_to_tags(tree, UNIT_FRAME, &loop->tags);
-    struct judgement judgement = loop_judge(loop, tree, frame);
+    struct judgement judgement = loop_judge(loop, &loop->pace, tree, frame);
     handover_share_pace(thread);
     struct ended_frame with_gap = *frame;
     with_gap.length += loop->gap;
@@ -274,13 +274,15 @@ static void cross_edges(struct thread *thread, unsigned depth, const void *place
 
 /* True if the mark is no longer the thread's own, but only its fiber's. A thread that has marked in
  * its own code keeps its loop, whichever fibers that goes through. */
-static bool mark_for_fiber(struct thread *thread, const void *place, struct fiber_loop **counted)
+static bool mark_for_fiber(struct thread *thread, unsigned depth, const void *address,
+                           struct place **counted)
 {
-    bool is_threads = thread->run.loop && !thread->run.loop->of_fiber &&
-                      !fiber_loop_has_moved(thread->run.fiber_loop);
-    *counted =
-        thread->fiber.floor && !is_threads ? fiber_loop_mark(thread, fiber_current(), place) : NULL;
-    if (fiber_loop_has_moved(*counted))
+    const struct marking_fiber *fiber = thread->run.marking_fiber;
+    bool is_threads = thread->run.loop && !thread->run.loop->fibers_at &&
+                      !(fiber && place_counts_fibers(LOAD(fiber->place)));
+    if (thread->fiber.floor && !is_threads)
+        *counted = fiber_loop_mark(thread, depth, fiber_current(), address);
+    if (place_counts_fibers(*counted))
         return true;
     if (thread->run.loop && !thread_loop(thread))
         STORE(thread->run.loop->in_frame, false);
@@ -299,8 +301,8 @@ static void mark(const void *place, const void *series, unsigned edges)
     }
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
     thread_charge(thread, depth, now);
-    struct fiber_loop *of_fiber = NULL;
-    if (!series && mark_for_fiber(thread, place, &of_fiber)) {
+    struct place *fibers_at = NULL;
+    if (!series && mark_for_fiber(thread, depth, place, &fibers_at)) {
         thread_release(thread, depth);
         return;
     }
@@ -313,7 +315,7 @@ static void mark(const void *place, const void *series, unsigned edges)
     if (!loop && thread->run.loop)
         set_series(thread->run.loop, series);
     if (thread->run.loop && !series)
-        STORE(thread->run.loop->of_fiber, of_fiber);
+        STORE(thread->run.loop->fibers_at, fibers_at);
     thread_release(thread, depth);
 }
 

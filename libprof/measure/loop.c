@@ -17,14 +17,13 @@ struct loop *loop_new(struct context_tree *tree, uint64_t start)
     return loop;
 }
 
-struct judgement loop_judge(struct loop *loop, const struct context_tree *tree,
+struct judgement loop_judge(struct loop *loop, struct pace *pace, const struct context_tree *tree,
                             struct ended_frame *frame)
 {
     struct single *single = &loop->latest[loop->totals.count % SINGLES_MOST];
     STORE(single->codes, (uint32_t)single_code(clock_ns(frame->length)) << 16 |
                              single_code(clock_ns(frame->work)));
     STORE(single->end_us, (uint32_t)(clock_ns(frame->end) / 1000));
-    struct pace *pace = &loop->pace;
     bool warming_up = !pace->work.settled;
     frame->usual_work = warming_up ? 0 : detector_usual(&pace->work);
     frame->usual_length = detector_usual(&pace->length);

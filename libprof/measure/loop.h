@@ -43,11 +43,11 @@ struct loop {
 
     /* Of frames alone. */
     bool in_frame;
-    bool is_named;               /* by its series, as Tracy's lesser frames are */
-    const void *series;          /* whose marks count: NULL for prof_frame's; see frame.c */
-    struct fiber_loop *of_fiber; /* which has counted its latest mark too; or NULL */
-    uint64_t gap;                /* before the open frame, if that is a discontinuous one */
-    uint64_t slow_work;          /* of the slow requests in the frame that began at `slow_since` */
+    bool is_named;           /* by its series, as Tracy's lesser frames are */
+    const void *series;      /* whose marks count: NULL for prof_frame's; see frame.c */
+    struct place *fibers_at; /* where its latest mark counted for a fiber too; or NULL */
+    uint64_t gap;            /* before the open frame, if that is a discontinuous one */
+    uint64_t slow_work;      /* of the slow requests in the frame that began at `slow_since` */
     uint64_t slow_since;
     unsigned marks_refused;
     uint32_t usual_frames; /* those that did not stand out; it wraps */
@@ -81,9 +81,9 @@ struct judgement {
 /* NULL if there is no memory. The first frame starts at this profile time. */
 struct loop *loop_new(struct context_tree *tree, uint64_t start);
 
-/* For a frame, before it is added: notes it among the latest, fills in what is usual, and learns
- * from it. `tree` is as for pace_is_too_long. */
-struct judgement loop_judge(struct loop *loop, const struct context_tree *tree,
+/* For a frame, before it is added: notes it among the latest, fills in what is usual, and has
+ * `pace` learn from it. `tree` is as for pace_is_too_long. */
+struct judgement loop_judge(struct loop *loop, struct pace *pace, const struct context_tree *tree,
                             struct ended_frame *frame);
 
 void loop_add(struct loop *loop, const struct ended_frame *frame, const struct tag_set *tags,

@@ -1,6 +1,8 @@
 /* The texts of prof_note. */
 #include "libprof/measure/note.h"
 
+#include "libprof/measure/fiber.h"
+#include "libprof/measure/marking_fiber.h"
 #include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
@@ -8,14 +10,14 @@
 
 #include <errno.h>
 
-static struct notes *notes_of(struct thread *thread)
+/* A thread's go with its arena. The others may move, and are the pool's. */
+static struct notes *notes_in(struct notes **notes, struct thread *thread)
 {
-    struct notes **notes = thread->run.request ? &thread->run.request->notes : &thread->run.notes;
     if (*notes)
         return *notes;
-    struct notes *fresh = thread->run.request
-                              ? pool_take(&thread->spares, sizeof *fresh)
-                              : arena_take(&thread->tree.arena, BUDGET_COUNTERS, sizeof *fresh);
+    struct notes *fresh = notes == &thread->run.notes
+                              ? arena_take(&thread->tree.arena, BUDGET_COUNTERS, sizeof *fresh)
+                              : pool_take(&thread->spares, sizeof *fresh);
     if (fresh)
         fresh->count = 0;
     STORE_RELEASE(*notes, fresh);
@@ -39,6 +41,8 @@ static struct note *least_telling(struct notes *notes, uint64_t frame_start, uin
 
 static void keep(struct notes *notes, const char *text, uint64_t frame_start, uint64_t now)
 {
+    if (!notes)
+        return;
     for (struct note *note = notes->items; note < notes->items + notes->count; note++) {
         now = now > note->time ? now : note->time + 1; /* times tell the order */
         note->lasted = note->lasted ? note->lasted : now - note->time;
@@ -51,6 +55,21 @@ static void keep(struct notes *notes, const char *text, uint64_t frame_start, ui
     note->lasted = 0;
     STORE_RELEASE(note->time, now);
     STORE_RELEASE(notes->count, notes->count + !full);
+}
+
+static void keep_for_unit(struct thread *thread, const char *text, uint64_t now)
+{
+    struct marking_fiber *fiber = thread->run.marking_fiber;
+    const struct loop *loop = thread->run.loop;
+    if (thread->run.request) {
+        keep(notes_in(&thread->run.request->notes, thread), text, 0, now);
+    } else if (fiber && place_counts_fibers(LOAD(fiber->place)) &&
+               marking_fiber_lock(fiber, fiber_current())) {
+        keep(notes_in(&fiber->notes, thread), text, fiber->marked_at + 1, now);
+        STORE_RELEASE(fiber->marking, false);
+    } else {
+        keep(notes_in(&thread->run.notes, thread), text, loop ? loop->last_end + 1 : 0, now);
+    }
 }
 
 void note_add(const char *format, va_list arguments)
@@ -74,10 +93,7 @@ void note_add_text(char text[NOTE_SIZE], size_t length)
         return;
     struct thread *thread = thread_self;
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks()) - thread->run.offset;
-    struct notes *notes = notes_of(thread);
-    const struct loop *loop = thread->run.request ? NULL : thread->run.loop;
-    if (notes)
-        keep(notes, text, loop ? loop->last_end + 1 : 0, now + 1);
+    keep_for_unit(thread, text, now + 1);
     thread_release(thread, depth);
 }
 

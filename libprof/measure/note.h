@@ -1,5 +1,5 @@
-/* The texts of prof_note. A request has its own, and a thread has those that it makes outside any.
- */
+/* The texts of prof_note. A request has its own, as has a fiber that counts its frames; a thread
+ * has the rest. */
 #pragma once
 
 #include "protocol/summary.h"

@@ -67,6 +67,15 @@ struct place {
     uint64_t own_scopes, own_work;  /* what they all ran, and the latest one's work */
     int alike_before, alike_after;  /* how much those shared with another place are like them */
     int works_after;                /* votes */
+
+    /* Of the marks that fibers make: see fiber_loop.h. */
+    struct {
+        uint64_t marks;
+        struct marking_fiber *latest; /* released */
+        bool several;                 /* for good: one has marked during another's frame */
+        bool count_the_frames; /* for good, in place of the threads; released after the next */
+        uint64_t threads_right_until; /* profile time */
+    } fibers;
 };
 
 /* Finds or adds; NULL if there are too many. `now` is the profile time. */
@@ -97,6 +106,11 @@ uint64_t place_add_mark(struct place *place, uint64_t now);
 uint64_t place_time_of(const struct place *place, uint64_t mark);
 
 void place_after_fork(void);
+
+static inline bool place_counts_fibers(const struct place *place)
+{
+    return place && LOAD_ACQUIRE(place->fibers.count_the_frames);
+}
 
 static inline bool place_is_apart(const struct place *place)
 {

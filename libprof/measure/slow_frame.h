@@ -16,9 +16,10 @@ struct slow_frame {
     enum verdict verdict;
     bool by_length, judged_by_group;
     struct ended_frame ended;
-    const struct symbol *request; /* its path; NULL for a frame */
-    struct place *place;          /* its loop's, if that is not its thread's own; else NULL */
-    bool on_fiber;                /* it is that fiber's, so any thread may have done its work */
+    const struct symbol *request;  /* its path; NULL for a frame */
+    struct place *place;           /* its loop's, if its thread takes turns at several */
+    struct fiber_loop *fiber_loop; /* if it is a fiber's */
+    bool was_suspended;            /* its fiber's own scopes do not explain it: any thread's may */
     struct tag_set tags;
     struct blames blames;
     bool knows_usual; /* of its blames */

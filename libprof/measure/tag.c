@@ -22,8 +22,7 @@ enum {
 /* Versions are even. An odd one stands between two, and so never equals the current one. */
 static uint64_t tag_version;
 
-THREAD_LOCAL struct own_tags tags_of_request;
-static THREAD_LOCAL struct own_tags tags_of_frame;
+THREAD_LOCAL struct own_tags tags_of_frame, tags_of_request;
 
 static uint64_t states[SUMMARY_MAX_TAG_KEYS];
 static const struct symbol *slot_symbols[TAG_SLOTS]; /* a value; in the last slots, a key */

@@ -22,8 +22,8 @@ struct own_tags {
     uint8_t slots[SUMMARY_MAX_TAG_KEYS];
 };
 
-/* Since the thread's last request ended. */
-extern THREAD_LOCAL struct own_tags tags_of_request;
+/* Since the thread's last frame ended, and its last request. */
+extern THREAD_LOCAL struct own_tags tags_of_frame, tags_of_request;
 
 /* A NULL value clears the key. */
 void tag_change(const char *key, const char *value, bool in_request);

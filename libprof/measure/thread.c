@@ -100,7 +100,7 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->requests, NULL);
     STORE(run->notes, NULL);
     run->request = NULL;
-    STORE(run->fiber_loop, NULL);
+    STORE(run->marking_fiber, NULL);
     STORE(run->orphans, 0);
     STORE(run->blocks_unwound, 0);
     thread_shut_fast_path(thread);

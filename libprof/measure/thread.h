@@ -83,8 +83,8 @@ struct thread {
         uint64_t turn_after_mark;  /* the next thread of a loop that moves sets it: handover.c */
         struct loop *requests;     /* released at its first request */
         struct request *request;   /* the open one */
-        struct fiber_loop *fiber_loop; /* of the fiber that it runs, if that marks frames */
-        struct notes *notes;           /* released */
+        struct marking_fiber *marking_fiber; /* the one that it runs; released */
+        struct notes *notes;                 /* released */
 
         /* Block scopes that began here and ended on another thread. That one writes these. */
         uint64_t orphans; /* a bit for each depth; set after `orphaned_at` */
@@ -208,6 +208,13 @@ static inline bool thread_orphaned(const struct thread *thread, unsigned depth)
 static inline const char *thread_name(const struct thread *thread)
 {
     return LOAD_ACQUIRE(thread->run.renamed) ? thread->run.later_name : thread->run.first_name;
+}
+
+/* The thread's own loop: NULL if it has none, or if that has proved to be its fibers'. */
+static inline struct loop *thread_loop(const struct thread *thread)
+{
+    struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    return loop && !place_counts_fibers(LOAD(loop->fibers_at)) ? loop : NULL;
 }
 
 /* `thread` may be NULL. */

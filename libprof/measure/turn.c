@@ -151,7 +151,7 @@ static void end_turn(struct thread *thread, uint32_t number)
     frame.length = MAX(saturating_sub(frame.end, frame.start), frame.work);
     if (!loop->totals.count)
         loop->first_start = frame.start;
-    struct judgement judgement = loop_judge(loop, NULL, &frame);
+    struct judgement judgement = loop_judge(loop, &loop->pace, NULL, &frame);
     loop_add(loop, &frame, &thread->run.loop->tags, &thread->tree.arena);
     /* The wait for a turn makes no frame slow. */
     bool only_waited = judgement.by_length && 2 * (turn->work + turn->idle) < frame.length;

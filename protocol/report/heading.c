@@ -38,13 +38,14 @@ static void write_requests(const struct loop_figures *loop, struct text *out)
     write_time("   worst ", loop->frame_max_ms, out);
 }
 
-static void write_frames(const struct loop_figures *loop, uint32_t members, bool is_pool,
-                         struct text *out)
+static void write_frames(const struct loop_figures *loop, const struct summary_thread *group,
+                         bool is_pool, struct text *out)
 {
     decimal_write(loop->frames, 0, loop->frames == 1 ? " frame" : " frames", out);
     write_rate(", ", loop->per_second, is_pool ? " a second" : " fps", out);
-    if (members > 1)
-        text_addf(out, " on %u threads%s", members, is_pool ? "" : " in turn");
+    if (group->members > 1)
+        text_addf(out, " on %u %ss%s", group->members, loop_member_noun(group),
+                  is_pool ? "" : " in turn");
     if (!is_pool && loop->capped && loop->work_ms > 0)
         write_rate(", ", loop->uncapped_fps, " uncapped", out);
     write_time("   work ", loop->work_ms, out);
@@ -69,11 +70,12 @@ static void write_loop(const struct summary *summary, uint32_t thread, struct te
     if (group->requests)
         write_requests(&loop, out);
     else
-        write_frames(&loop, group->members, loop_is_pool(summary, thread), out);
+        write_frames(&loop, group, loop_is_pool(summary, thread), out);
     if (group->worst_member.name) {
-        text_add(out, "\n  slowest thread lately: ");
+        text_addf(out, "\n  slowest %s lately: ", loop_member_noun(group));
         text_add_printable(out, group->worst_member.name);
-        text_addf(out, " %u", group->worst_member.tid);
+        if (!group->fibers)
+            text_addf(out, " %u", group->worst_member.tid);
         bool stalled = summary_member_stalled(summary, thread);
         write_time(stalled ? ", stalled for " : ", ", (double)group->worst_member.work_ns / 1e6,
                    out);

@@ -70,7 +70,7 @@ ORDER(work, uint64_t, ns, machine_work(ns))
 ORDER(sleep, uint64_t, ns, machine_sleep(ns))
 ORDER(note, const char *, text, prof_note("%s", text))
 ORDER(enter, const void *, fiber, fiber ? prof_fiber_enter(fiber) : prof_fiber_leave())
-ORDER(mark, int, place, (lifecycle_join(), frame_mark(&places[place])))
+ORDER(mark, int, place, actor_mark_here(place))
 
 static void do_end(void *unused)
 {
@@ -98,4 +98,10 @@ void actor_scope(int actor, const char *name, uint64_t ns)
     actor_begin(actor, name);
     actor_work(actor, ns);
     actor_end(actor);
+}
+
+void actor_mark_here(int place)
+{
+    lifecycle_join();
+    frame_mark(&places[place]);
 }

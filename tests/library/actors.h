@@ -27,6 +27,7 @@ void actor_enter(int actor, const void *fiber); /* NULL leaves it */
 
 /* As if from this one of some places in the code. */
 void actor_mark(int actor, int place);
+void actor_mark_here(int place); /* on the calling thread */
 
 /* A whole scope, in which it computes. */
 void actor_scope(int actor, const char *name, uint64_t ns);

@@ -226,14 +226,14 @@ MACHINE_TEST(no_frame_spans_a_pause)
     assert_steady_game(298);
 }
 
-static void assert_cause(size_t index, const char *name, uint64_t ns)
+static void assert_cause(size_t index, const char *name, uint64_t ns, enum blame_role role)
 {
     const struct summary_slow_frame *frame = &summary->slow_frames.items[index];
     const struct summary_blame *cause = slow_frame_cause(frame);
     assert_int_equal(frame->thread, headline_loop(summary));
     assert_non_null(cause);
     assert_string_equal(summary->paths.items[cause->path].name, name);
-    assert_int_equal(cause->role, ROLE_AWAITED);
+    assert_int_equal(cause->role, role);
     assert_near(cause->self_ns, ns, MS);
 }
 
@@ -250,10 +250,11 @@ MACHINE_TEST(a_hitch_names_the_job_or_the_fibers_own_scope)
     publish();
     assert_int_equal(summary->slow_frame_count, 3);
     assert_int_equal(summary->slow_frames.count, 3);
-    assert_cause(0, "Physics", 112 * MS);
-    assert_cause(1, "Draw", 82 * MS);
+    assert_cause(0, "Physics", 112 * MS, ROLE_AWAITED);
+    assert_string_equal(slow_frame_why(&summary->slow_frames.items[0]), "blocked");
+    assert_cause(1, "Draw", 82 * MS, ROLE_OWN);
     assert_string_equal(slow_frame_why(&summary->slow_frames.items[1]), "computing");
-    assert_cause(2, "Vsync", 213 * MS);
+    assert_cause(2, "Vsync", 213 * MS, ROLE_IDLE);
 }
 
 MACHINE_TEST(with_no_job_to_blame_a_hitch_names_where_the_fiber_was_suspended)
@@ -283,26 +284,6 @@ MACHINE_TEST(each_frame_may_have_a_fiber_of_its_own)
     for (int frame = 0; frame < 300; frame++)
         run_frame((struct frame){.fiber = &fibers[frame % 3], .idles_away = true});
     assert_steady_game(299);
-}
-
-MACHINE_TEST(marks_of_several_fibers_that_move_in_mid_frame_make_no_frames)
-{
-    static char rooms[2];
-    start_workers();
-    for (int turn = 0; turn < 400; turn++) {
-        resume((struct frame){.fiber = &rooms[turn % 2]});
-        if (turn >= 2)
-            actor_end(on);
-        actor_mark(on, 0);
-        actor_scope(on, "Tick", 2 * MS);
-        actor_begin_idle(on, "Vsync");
-        actor_enter(on, NULL);
-    }
-    publish();
-    assert_int_equal(headline_loop(summary), NO_INDEX);
-    assert_int_equal(summary->slow_frames.count, 0);
-    assert_in_range(summary->losses[LOSS_MARKS], 380, 400);
-    assert_near(machine_row(figures, "/Tick")->in[SPAN_RUN].total_ms, 800, 1e-6);
 }
 
 /* Each marks once in its turn, as one thread's loop over the rooms would. */
@@ -340,7 +321,6 @@ int main(void)
         cmocka_unit_test(a_hitch_names_the_job_or_the_fibers_own_scope),
         cmocka_unit_test(with_no_job_to_blame_a_hitch_names_where_the_fiber_was_suspended),
         cmocka_unit_test(each_frame_may_have_a_fiber_of_its_own),
-        cmocka_unit_test(marks_of_several_fibers_that_move_in_mid_frame_make_no_frames),
         cmocka_unit_test(several_fibers_at_one_place_are_not_taken_for_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -132,6 +132,90 @@ static void threads_that_never_overlap_count_as_one(void **state)
     summary_free(summary);
 }
 
+enum {
+    ROOMS = 12,
+    TICKS = 3000,
+};
+
+static struct room {
+    bool taken;
+    int ticks;
+} rooms[ROOMS];
+
+static __attribute__((noinline)) void tick(struct room *room)
+{
+    prof_fiber_enter(room);
+    prof_unwind(0);
+    prof_frame();
+    prof_tag("half", room->ticks % 2 ? "odd" : "even");
+    prof_note("tick %d", room->ticks);
+    PROF_BEGIN("/Tick");
+    if (room->ticks == TICKS - 100)
+        usleep(3000);
+    PROF_END();
+    prof_begin_idle(prof_lookup("/Sleep"));
+    prof_fiber_leave();
+}
+
+/* Each seems to hand over to the next as it ends, on whichever thread that is. */
+static __attribute__((noinline)) void serve(const char *fiber)
+{
+    prof_fiber_enter(fiber);
+    prof_frame();
+    for (int turn = 0; turn < 2; turn++) {
+        prof_note("turn %d", turn);
+        PROF_SCOPE("/Await");
+        prof_fiber_leave();
+        prof_fiber_enter(fiber);
+    }
+    prof_fiber_leave();
+}
+
+static void *run_rooms(void *unused)
+{
+    static __thread char fibers[50];
+    for (int done = 0, served = 0; done < ROOMS;) {
+        done = 0;
+        for (struct room *room = rooms; room < rooms + ROOMS; room++) {
+            if (__atomic_exchange_n(&room->taken, true, __ATOMIC_ACQUIRE))
+                continue;
+            done += room->ticks == TICKS;
+            if (room->ticks < TICKS) {
+                room->ticks++;
+                tick(room);
+                serve(&fibers[served++ % sizeof fibers]);
+            }
+            __atomic_store_n(&room->taken, false, __ATOMIC_RELEASE);
+        }
+    }
+    __atomic_sub_fetch(&running, 1, __ATOMIC_RELEASE);
+    return unused;
+}
+
+static void fibers_that_mark_side_by_side_lose_no_frame(void **state)
+{
+    (void)state;
+    pthread_t threads[WORKERS];
+    running = WORKERS;
+    for (struct room *room = rooms; room < rooms + ROOMS; room++) {
+        room->ticks++;
+        tick(room);
+    }
+    for (int i = 0; i < WORKERS; i++)
+        pthread_create(&threads[i], NULL, run_rooms, NULL);
+    while (__atomic_load_n(&running, __ATOMIC_ACQUIRE))
+        summary_free(collector_summarize(USE_STREAM));
+    for (int i = 0; i < WORKERS; i++)
+        pthread_join(threads[i], NULL);
+    struct summary *summary = collector_summarize(USE_STREAM);
+    const struct summary_thread *first = summary->threads.items;
+    while (first < summary->threads.items + summary->threads.count - 1 && !first->fibers)
+        first++;
+    assert_int_equal(first->members, ROOMS);
+    assert_int_equal(first->frames[SPAN_RUN].work.count, ROOMS * (TICKS - 1));
+    summary_free(summary);
+}
+
 static pthread_barrier_t together;
 
 static void *add_the_same_names(void *unused)
@@ -165,6 +249,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(collecting_loses_and_invents_nothing),
         cmocka_unit_test(threads_that_never_overlap_count_as_one),
+        cmocka_unit_test(fibers_that_mark_side_by_side_lose_no_frame),
         cmocka_unit_test(threads_that_race_to_one_name_use_one_index),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -101,6 +101,7 @@ static void add_loops(cJSON *loops, const struct summary *summary)
         add_thread(loop, "thread", summary, thread);
         json_add_string(loop, "kind", loop_noun(summary, thread));
         json_add_number(loop, "threads", group->members ? (double)group->members : NAN);
+        json_add_bool(loop, "fibers", group->fibers);
         json_add_bool(loop, "paced", group->paced);
         json_add_bool(loop, "ended", loop_has_ended(summary, thread));
         json_add_string(loop, "health", loop_health_name(loop_health(summary, thread)));

@@ -67,11 +67,11 @@ static void describe_work(const struct view_state *view, const struct loop_figur
     const struct summary *summary = view->figures->summary;
     uint32_t thread = view_state_loop(view);
     bool pool = loop_is_pool(summary, thread);
-    uint32_t members = summary->threads.items[thread].members;
-    if (members > 1 && !view->merged)
-        line_add(line, pool ? 1 : 5, style, " on %s%u threads%s",
-                 loop_has_shrunk(summary, &summary->threads.items[thread]) ? "up to " : "", members,
-                 pool ? "" : " in turn");
+    const struct summary_thread *group = &summary->threads.items[thread];
+    if (group->members > 1 && !view->merged)
+        line_add(line, pool ? 1 : 5, style, " on %s%u %ss%s",
+                 loop_has_shrunk(summary, group) ? "up to " : "", group->members,
+                 loop_member_noun(group), pool ? "" : " in turn");
     if (loop->capped && loop->work_ms > 0)
         line_add(line, pool ? 6 : 0, style, ", %s uncapped%s",
                  label_unit(UNIT_FPS, loop->uncapped_fps).text, pool ? " on each" : "");
@@ -84,7 +84,7 @@ static void describe_work(const struct view_state *view, const struct loop_figur
 
     /* Only in a paced loop does length say anything that work does not. */
     bool too_long = worst_frame(summary, thread, view->span).by_length;
-    if (isnan(loop->frame_max_ms) || !(too_long || summary->threads.items[thread].paced))
+    if (isnan(loop->frame_max_ms) || !(too_long || group->paced))
         return;
     line_add(line, too_long ? 1 : RANK_OF_OTHERS + 2,
              too_long && !view->stale ? STYLE_WARNING : style, "   longest %s",
@@ -196,12 +196,12 @@ void loop_describe_sickness(const struct summary *summary, uint32_t thread, stru
     struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
     const char *noun = loop_noun(summary, thread);
     if (loop_health(summary, thread) == LOOP_SLOW_MEMBER) {
-        line_add(line, 0, STYLE_WARNING, "slow thread: %s a %s",
+        line_add(line, 0, STYLE_WARNING, "slow %s: %s a %s", loop_member_noun(loop),
                  member_label(summary, &loop->worst_member).text, noun);
         if (loop->worst_member.others_ns)
             line_add(line, 1, STYLE_PLAIN, ", where others take %s",
                      label_ns(loop->worst_member.others_ns).text);
-        if (!shares_name(summary, &loop->worst_member))
+        if (!loop->fibers && !shares_name(summary, &loop->worst_member))
             line_add(line, 2, STYLE_FAINT, "  tid %u", loop->worst_member.tid);
         return;
     }

@@ -92,7 +92,7 @@ static void paint_stack_title(const struct summary *summary, const struct summar
     if (stall_is_holder(summary, stack))
         line_add(&line, 0, STYLE_WARNING, "   holds the mutex");
     ARRAY_FOR_EACH (loop, &summary->threads)
-        if (loop->worst_member.name && loop->worst_member.tid == stack->tid)
+        if (stack->tid && loop->worst_member.tid == stack->tid)
             line_add(&line, 1, STYLE_PLAIN, "   the slowest of %s", loop->name);
     if (!stack->scopes.count)
         line_add(&line, 0, STYLE_FAINT, "   in no scope");

@@ -116,6 +116,7 @@ static void add_thread_state(struct summary *sum, struct summary_thread *into,
     into->paced &= thread->paced;
     into->moves &= thread->moves || thread->members <= 1;
     into->on_main |= thread->on_main;
+    into->fibers |= thread->fibers;
     into->members = MAX(into->members, thread->members);
     into->silent_ns = MIN(into->silent_ns, thread->silent_ns);
     if (!recent)
@@ -167,6 +168,8 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
             *or_die(array_push(&sum->contexts)) = own;
             or_die(array_push(&merger->of_context));
         }
+        if (context->loop)
+            sum->contexts.items[at].loop = 1 + translate(&merger->threads, context->loop - 1);
         sum->contexts.items[at].early.count += context->early.count;
         sum->contexts.items[at].early.self_ns += context->early.self_ns;
         for (enum span span = SPAN_RUN; span < end_span(part); span++) {

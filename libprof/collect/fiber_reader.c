@@ -1,0 +1,129 @@
+/* Adds the frames of fibers to the aggregate, and looks over the fibers of a pool. */
+#include "libprof/collect/fiber_reader.h"
+
+#include "libprof/collect/group.h"
+#include "libprof/collect/loop_reader.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+static void read_stripes(struct group *group, const struct thread *thread)
+{
+    for (size_t i = 0; i < FIBER_STRIPES; i++) {
+        const struct loop *loop = LOAD_ACQUIRE(group->of_fibers->stripes[i].loop);
+        struct loop_taken **taken = &group->stripes_taken[i];
+        if (loop && !*taken)
+            *taken = arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof **taken);
+        if (loop && *taken)
+            loop_read(&(struct reading){.group = group, .arena = &aggregate.histogram_arena},
+                      thread, loop, *taken);
+    }
+}
+
+/* A loop goes by the name of its latest marker's group. */
+void fiber_loops_read(const struct thread *thread, const struct group *own)
+{
+    for (size_t i = 0; i < FIBER_LOOPS && LOAD(fiber_loops[i].place); i++) {
+        const struct fiber_loop *loop = &fiber_loops[i];
+        struct group *group =
+            place_counts_fibers(LOAD(loop->place)) ? group_for_fibers(loop) : NULL;
+        if (!group || group->takes_the_rest)
+            continue;
+        if (!*group->name.text || LOAD(loop->marker) == thread)
+            group->name = own->name;
+        group->main_path = group->main_path ? group->main_path : LOAD(loop->paths.items[0]);
+        read_stripes(group, thread);
+        take_growth(&aggregate.last_mark, group->last_end);
+    }
+}
+
+void fiber_loops_take_over(const struct thread *thread, struct group *own)
+{
+    const struct loop *loop = LOAD_ACQUIRE(thread->run.loop);
+    struct place *place = loop ? LOAD(loop->fibers_at) : NULL;
+    if (own && group_marks_frames(own) && place_counts_fibers(place))
+        group_dissolve(own, group_for_fibers(fiber_loop_at(place)),
+                       LOAD(place->fibers.threads_right_until) + 1);
+}
+
+const struct group *fiber_group(const struct marking_fiber *fiber)
+{
+    struct place *place = fiber ? LOAD(fiber->place) : NULL;
+    if (!place_counts_fibers(place))
+        return NULL;
+    const struct fiber_loop *loop = LOAD_ACQUIRE(fiber->loop);
+    return group_for_fibers(loop ? loop : fiber_loop_at(place));
+}
+
+/* What is shared with jobs, or with another loop, stays the workers'. */
+uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry)
+{
+    const struct fiber_loop *loop = entry->fiber_loop;
+    if (!loop || entry->group->kind != GROUP_WORKERS || !place_counts_fibers(LOAD(loop->place)) ||
+        entry->self_ns_in_fibers < 0.9 * entry->in[SPAN_RUN].self_ns)
+        return 0;
+    const struct group *group = group_for_fibers(loop);
+    return group ? builder->thread_numbers[group->index] : 0;
+}
+
+struct census {
+    uint32_t alive;
+    const struct marking_fiber *worst;
+    double worst_work, work, squares; /* the sums are of those that are fit to compare it with */
+};
+
+/* Several that no longer keep the pace must not hide each other. */
+static double fit_work(const struct marking_fiber *fiber, bool paced)
+{
+    double work = (double)LOAD(fiber->usual_work);
+    return paced && work > 0.9 * (double)LOAD(fiber->usual_length) ? 0 : work;
+}
+
+static void add_to_others(struct census *census, double work)
+{
+    census->work += work;
+    census->squares += work * work;
+}
+
+static struct census take_census(const struct fiber_loop *loop, bool paced)
+{
+    struct census census = {0};
+    uint64_t now = clock_profile_time();
+    for (uint32_t i = 0; i < LOAD_ACQUIRE(marking_fiber_count); i++) {
+        const struct marking_fiber *fiber = marking_fiber_at(i), *other = fiber;
+        if (!fiber || LOAD(fiber->loop) != loop || marking_fiber_seems_ended(fiber, now))
+            continue;
+        census.alive++;
+        double work = (double)LOAD(fiber->usual_work);
+        if (work > census.worst_work) {
+            other = census.worst;
+            census.worst = fiber;
+            census.worst_work = work;
+        }
+        add_to_others(&census, other ? fit_work(other, paced) : 0);
+    }
+    return census;
+}
+
+void fiber_loop_describe(struct builder *builder, struct group *group, struct summary_thread *loop)
+{
+    struct census census = take_census(group->of_fibers, loop->paced);
+    const struct frame_counters *run = &group->frames[SPAN_RUN];
+    /* Those that came and went while nobody listened show only in the length of their frames. */
+    uint32_t at_once = (uint32_t)lround(run->length_ns / fmax(run->active_ns, 1));
+    bool several = LOAD(LOAD(group->of_fibers->place)->fibers.several);
+    loop->alive = several ? census.alive : MIN(census.alive, 1);
+    group->most_fibers = MAX(MAX(group->most_fibers, 1), MAX(loop->alive, at_once));
+    group->moves = loop->moves = group->most_fibers == 1;
+    loop->members = group->most_fibers;
+    loop->fibers = true;
+    if (loop->alive < 2 || !census.worst)
+        return;
+    text_truncate(&builder->packed, 0);
+    text_addf(&builder->packed, "fiber %u", census.worst->number);
+    /* Weighted by their work, so that many empty rooms make no full one look sick. */
+    double others = census.work > 0 ? census.squares / census.work : census.worst_work;
+    loop->worst_member = (struct summary_member){.name = builder_keep_packed(builder),
+                                                 .work_ns = clock_ns((uint64_t)census.worst_work),
+                                                 .others_ns = clock_ns((uint64_t)others)};
+}

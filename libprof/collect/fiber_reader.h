@@ -1,0 +1,20 @@
+/* The part of reading that goes by the loops of fibers. The collector's lock must be held. */
+#pragma once
+
+#include "libprof/collect/builder.h"
+#include "libprof/measure/fiber_loop.h"
+
+/* They are read with any thread, which is of the group `own`. */
+void fiber_loops_read(const struct thread *thread, const struct group *own);
+
+/* Gives up the loop of a thread that marks no more, if its frames were its fibers'. */
+void fiber_loops_take_over(const struct thread *thread, struct group *own);
+
+/* Fills in how many fibers the group has, and the worst of them. */
+void fiber_loop_describe(struct builder *builder, struct group *group, struct summary_thread *loop);
+
+/* For summary_context's `loop`. */
+uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry);
+
+/* NULL unless there is a fiber, and its frames count. */
+const struct group *fiber_group(const struct marking_fiber *fiber);

@@ -1,0 +1,288 @@
+/* The open frame of a fiber that marks frames. */
+#include "libprof/measure/fiber_frame.h"
+
+#include <sys/param.h>
+
+enum {
+    STAYS = 8, /* from this score on, it is at home on one thread */
+    FIRST_STAYS = 20,
+    MOST_STAYS = 32,
+    LOST_BY_A_MOVE = 4,
+};
+
+/* As they were when this thread last resumed such a fiber, marked in it, or suspended it. */
+static THREAD_LOCAL struct running {
+    const struct marking_fiber *fiber;
+    uint64_t resume;             /* its number */
+    uint64_t since, frame_start; /* profile time */
+    struct idle_time idle;
+    unsigned depth;
+    bool marked, followed_idle; /* since it was resumed; and just after an idle scope */
+    uint64_t away, marks_away;  /* before it was resumed, if that may yet prove to be a gap */
+    bool may_be_gap;
+    struct own_tags threads_tags;
+    bool keeps_threads_tags;
+} running;
+
+/* Reading these takes system calls. So a reading serves for 0.5 ms, and a fiber that runs for less
+ * is taken to compute. */
+static THREAD_LOCAL struct reading {
+    uint64_t at; /* profile time; 0 if there is none */
+    uint64_t cpu_ns;
+    struct interruptions interruptions;
+} reading;
+
+union tag_words {
+    struct own_tags tags;
+    uint64_t words[2];
+};
+
+static struct idle_time idle_time_of(const struct context_tree *tree)
+{
+    struct idle_time time = {0};
+    for (const struct context *context = tree->first_idle; context; context = context->next_idle) {
+        time.all += context->self;
+        time.for_work += context->awaits_work ? context->self : 0;
+    }
+    return time;
+}
+
+/* Adds what the thread has idled since `running` was set, and returns that. */
+static uint64_t take_idle_time(struct idle_time *sum, const struct thread *thread)
+{
+    struct idle_time now = idle_time_of(&thread->tree), then = running.idle;
+    running.idle = now;
+    if (now.all <= then.all)
+        return 0;
+    ATOMIC_ADD(sum->all, now.all - then.all);
+    ATOMIC_ADD(sum->for_work, saturating_sub(now.for_work, then.for_work));
+    return now.all - then.all;
+}
+
+static void credit_to_loop(struct context *context, const struct fiber_loop *loop, uint64_t self)
+{
+    if (!loop)
+        return;
+    STORE(context->self_in_fibers,
+          self + (context->fiber_loop == loop ? context->self_in_fibers : 0));
+    STORE(context->fiber_loop, loop);
+    context_mark_dirty(context);
+}
+
+/* Adds what the fiber has run since `running` was set, and returns how many scopes it has ended.
+ * The contexts are listed for the thread's frame, which may have begun before that or after. */
+static uint64_t take_parts(struct marking_fiber *fiber, const struct thread *thread)
+{
+    struct fiber_parts *parts = &fiber->parts;
+    bool has_parts = !EXCHANGE(parts->busy, true);
+    uint64_t ended = 0;
+    RAN_FOR_EACH (context, &thread->tree, UNIT_FRAME) {
+        struct counts part = context_part(context, UNIT_FRAME);
+        part.self = MIN(part.self, context->self - context->fiber_mark.self);
+        part.count = MIN(part.count, context->count - context->fiber_mark.count);
+        context_set_mark(context, &context->fiber_mark);
+        ended += part.count;
+        if (part.self)
+            credit_to_loop(context, LOAD(fiber->loop), part.self);
+        if (has_parts && part.self)
+            fiber_parts_add(
+                parts, (struct fiber_part){context->path, context_idle(context), .open = part});
+    }
+    if (has_parts)
+        STORE_RELEASE(parts->busy, false);
+    return ended;
+}
+
+static void read_cpu(uint64_t now)
+{
+    reading = (struct reading){now, clock_thread_cpu_ns(), clock_thread_interruptions()};
+}
+
+static void take_cpu_time(struct fiber_frame *frame, uint64_t now, uint64_t work)
+{
+    struct reading before = reading;
+    if (!before.at || work < clock_facts.ticks_per_ms / 2) {
+        ATOMIC_ADD(frame->cpu_ns, clock_ns(work));
+        return;
+    }
+    read_cpu(now);
+    ATOMIC_ADD(frame->cpu_ns, MIN(reading.cpu_ns - before.cpu_ns, clock_ns(work)));
+    const struct interruptions *after = &reading.interruptions;
+    ATOMIC_ADD(frame->sleeps, after->sleeps - before.interruptions.sleeps);
+    ATOMIC_ADD(frame->preemptions, after->preemptions - before.interruptions.preemptions);
+    ATOMIC_ADD(frame->major_faults, after->major_faults - before.interruptions.major_faults);
+}
+
+static bool is_in_same_frame(const struct marking_fiber *fiber)
+{
+    return running.fiber == fiber && running.frame_start == LOAD(fiber->marked_at);
+}
+
+static void start_running(struct marking_fiber *fiber, struct thread *thread, unsigned depth)
+{
+    running.fiber = fiber;
+    running.since = thread_profile_time(thread);
+    running.frame_start = LOAD(fiber->marked_at);
+    running.idle = idle_time_of(&thread->tree);
+    running.depth = depth;
+    if (!place_counts_fibers(LOAD(fiber->place)))
+        reading.at = 0;
+    else if (running.since - reading.at >= clock_facts.ticks_per_ms / 2)
+        read_cpu(running.since);
+    if (!thread_loop(thread))
+        thread_start_unit(thread, UNIT_FRAME, 0, depth);
+    else if (!running.marked)
+        RAN_FOR_EACH (context, &thread->tree, UNIT_FRAME)
+            context_set_mark(context, &context->fiber_mark);
+}
+
+/* Returns how many scopes it has ended. */
+static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *thread)
+{
+    uint64_t idled = take_idle_time(&fiber->frame.idle, thread);
+    uint64_t now = thread_profile_time(thread);
+    take_cpu_time(&fiber->frame, now, saturating_sub(now, running.since + idled));
+    if (idled && LOAD(fiber->marker_tid) != thread->run.tid)
+        ATOMIC_ADD(fiber->frame.idled_elsewhere, 1);
+    return take_parts(fiber, thread);
+}
+
+static void add_gap(struct fiber_frame *frame)
+{
+    ATOMIC_ADD(frame->gap, running.away);
+    ATOMIC_ADD(frame->marks_in_gap, running.marks_away);
+    ATOMIC_ADD(frame->gaps, 1);
+}
+
+static void end_suspension(struct marking_fiber *fiber, const struct thread *thread)
+{
+    struct fiber_frame *frame = &fiber->frame;
+    const struct symbol *path = EXCHANGE(fiber->suspended_in, NULL);
+    bool idle = path && LOAD(fiber->suspended_idle);
+    running.away = saturating_sub(thread_profile_time(thread), LOAD(fiber->suspended_at));
+    running.marks_away = LOAD(LOAD(fiber->place)->fibers.marks) - LOAD(fiber->suspended_after);
+    running.may_be_gap = !idle && !LOAD(fiber->suspended_in_gap);
+    if (path && !EXCHANGE(fiber->parts.busy, true)) {
+        fiber_parts_add(&fiber->parts,
+                        (struct fiber_part){path, idle, true, .open = {running.away, 1}});
+        STORE_RELEASE(fiber->parts.busy, false);
+    }
+    if (idle) {
+        ATOMIC_ADD(frame->idle.all, running.away);
+        ATOMIC_ADD(frame->idle.for_work, LOAD(fiber->suspended_for_work) ? running.away : 0);
+        return;
+    }
+    ATOMIC_ADD(frame->away, running.away);
+    if (running.may_be_gap)
+        ATOMIC_ADD(frame->awaits, 1);
+    else
+        add_gap(frame);
+    if (is_in_same_frame(fiber))
+        take_idle_time(&frame->idle_outside, thread);
+}
+
+/* The tags that it sets hold for its own frame, whatever else the thread runs. */
+static void bring_tags(struct marking_fiber *fiber)
+{
+    union tag_words own;
+    words_load(&own, fiber->own_tags, sizeof own);
+    running.keeps_threads_tags = place_counts_fibers(LOAD(fiber->place));
+    running.threads_tags = tags_of_frame;
+    if (running.keeps_threads_tags)
+        tags_of_frame = own.tags;
+}
+
+void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsigned depth)
+{
+    running.marked = running.may_be_gap = running.keeps_threads_tags = false;
+    if (LOAD(fiber->marker_tid)) {
+        bool stayed = !marking_fiber_runs(fiber) && LOAD(fiber->suspended_tid) == thread->run.tid;
+        int stays = LOAD(fiber->stays) + (stayed ? 1 : -LOST_BY_A_MOVE);
+        STORE(fiber->stays, MIN(MAX(stays, 0), MOST_STAYS));
+        if (!stayed)
+            STORE(fiber->has_moved, true);
+        if (!marking_fiber_runs(fiber))
+            end_suspension(fiber, thread);
+        bring_tags(fiber);
+    } else {
+        STORE(fiber->stays, FIRST_STAYS);
+    }
+    running.resume = ATOMIC_ADD(fiber->resumes, 1);
+    STORE_RELEASE(thread->run.marking_fiber, fiber);
+    start_running(fiber, thread, depth);
+}
+
+static void begin_suspension(struct marking_fiber *fiber, const struct thread *thread,
+                             unsigned depth, bool has_begun_scope)
+{
+    const struct context *innermost = thread_context(thread, depth);
+    words_store(fiber->own_tags, &(union tag_words){tags_of_frame}, sizeof fiber->own_tags);
+    STORE(fiber->suspended_at, thread_profile_time(thread));
+    STORE(fiber->suspended_after, LOAD(LOAD(fiber->place)->fibers.marks));
+    STORE(fiber->suspended_tid, thread->run.tid);
+    STORE(fiber->suspended_in_gap, running.marked && !running.followed_idle && !has_begun_scope);
+    STORE(fiber->suspended_idle, context_idle(innermost));
+    STORE(fiber->suspended_for_work, innermost->awaits_work);
+    STORE_RELEASE(fiber->suspended_in, depth > thread->fiber.base ? innermost->path : NULL);
+}
+
+void fiber_frame_suspend(struct thread *thread, unsigned depth)
+{
+    struct marking_fiber *fiber = thread->run.marking_fiber;
+    uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
+    if (LOAD(fiber->resumes) == running.resume)
+        begin_suspension(fiber, thread, depth, ended + depth != running.depth);
+    if (running.keeps_threads_tags)
+        tags_of_frame = running.threads_tags;
+    STORE(thread->run.marking_fiber, NULL);
+    ATOMIC_ADD(fiber->suspends, 1);
+}
+
+void fiber_frame_close(struct thread *thread, unsigned depth)
+{
+    struct marking_fiber *fiber = thread->run.marking_fiber;
+    uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
+    if (running.may_be_gap && !ended)
+        add_gap(&fiber->frame);
+    /* The scope that has just ended is still there, above the open ones. */
+    const struct context *latest =
+        ended && depth + 1 < thread->stack_size ? thread->stack[depth + 1].context : NULL;
+    running.followed_idle = latest && context_idle(latest);
+}
+
+/* Among several fibers, the scheduler's time is not each one's work. A lone one that mostly stays
+ * on a thread may leave the idling to that; but the thread's waits for work are waits for the
+ * frame's jobs, if the fiber has idled by itself. */
+struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
+{
+    const struct fiber_frame *frame = &fiber->frame;
+    struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
+    struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
+    if (LOAD(fiber->place->fibers.several)) {
+        uint64_t waited = idle.all || LOAD(fiber->has_moved) ? LOAD(frame->gap) : LOAD(frame->away);
+        return (struct idle_time){idle.all + waited, idle.for_work + waited};
+    }
+    if (LOAD(fiber->stays) < STAYS)
+        return idle;
+    return idle.all ? (struct idle_time){idle.all + saturating_sub(outside.all, outside.for_work),
+                                         idle.for_work}
+                    : outside;
+}
+
+void fiber_frame_open(struct thread *thread, unsigned depth)
+{
+    struct marking_fiber *fiber = thread->run.marking_fiber;
+    words_store((uint64_t *)&fiber->frame, &(struct fiber_frame){0}, sizeof fiber->frame);
+    STORE(fiber->marker_tid, thread->run.tid);
+    STORE(fiber->marked_at, thread_profile_time(thread));
+    running.marked = true;
+    running.may_be_gap = false;
+    start_running(fiber, thread, depth);
+}
+
+void fiber_frame_abandon(const void *id)
+{
+    struct marking_fiber *fiber = marking_fiber_find(id);
+    if (fiber)
+        STORE(fiber->suspended_in, NULL);
+}

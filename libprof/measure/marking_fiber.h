@@ -1,0 +1,97 @@
+/* What is kept of each fiber that marks frames, and how a thread finds that. Nothing tells of a
+ * fiber's end, so these pass from one fiber to another; they are never unmapped. Times are in
+ * ticks. */
+#pragma once
+
+#include "libprof/measure/fiber_parts.h"
+#include "libprof/measure/thread.h"
+
+enum {
+    MARKING_FIBERS = 16384
+};
+
+struct idle_time {
+    uint64_t all, for_work; /* the second in scopes that are named as a wait for work */
+};
+
+struct marking_fiber {
+    const void *id;
+    struct place *place; /* of its first mark */
+    uint32_t number;     /* from 1, in the order of making */
+
+    /* Whoever exchanges `marking` writes these. */
+    bool marking;
+    struct fiber_loop *loop; /* released; NULL until it has ended a frame */
+    bool is_sorted;          /* into that loop, by a frame of its own */
+    bool lasts;              /* it has had a frame with no gap, so it is no fiber for one frame */
+    uint32_t marker_tid;     /* 0 before its first mark */
+    uint64_t marked_at;      /* profile time */
+    uint64_t mark_number;    /* among those of all fibers at its place */
+    uint64_t usual_work, usual_length; /* for any thread to read; the first is 0 in the warm-up */
+    struct pace pace;
+    struct tag_set tags;
+    uint64_t tag_version;
+    struct notes *notes;
+
+    /* Any thread that runs it writes the rest. There may be two for a moment, as a C++ coroutine is
+     * often resumed before the thread that suspended it has said so. */
+    uint64_t resumes, suspends;
+    int stays; /* rises when it resumes on the thread that it left, and falls fast otherwise */
+    bool has_moved;
+    uint64_t own_tags[2]; /* a struct own_tags */
+    struct fiber_parts parts;
+
+    /* Of its open frame. */
+    struct fiber_frame {
+        struct idle_time idle, idle_outside; /* its own; and its thread's, while it was suspended */
+        uint64_t away, awaits; /* its time suspended in no idle scope; and how often, but in gaps */
+        uint64_t gap, marks_in_gap; /* see fiber_frame.h; the marks are other fibers' */
+        uint64_t gaps;
+        uint64_t cpu_ns, sleeps, preemptions, major_faults; /* while it ran */
+        uint64_t idled_elsewhere; /* times, on another thread than that of its mark */
+    } frame;
+
+    /* Its latest suspension. The time is profile time. */
+    const struct symbol
+        *suspended_in; /* NULL if it runs, or in no scope; released after the rest */
+    uint64_t suspended_at, suspended_after; /* the second: the number of the place's latest mark */
+    uint32_t suspended_tid;
+    bool suspended_idle, suspended_for_work, suspended_in_gap;
+};
+
+/* How many have been made, and each of them by its number less 1; NULL if that is not yet whole. */
+extern uint32_t marking_fiber_count;
+struct marking_fiber *marking_fiber_at(uint32_t index);
+
+/* NULL if this fiber has none. */
+struct marking_fiber *marking_fiber_find(const void *id);
+
+/* For a fiber that has none and marks here now: that of the fiber which it succeeds, if it
+ * `may_succeed` any; or one that has had no mark; or NULL. The caller gets the right to mark. */
+struct marking_fiber *marking_fiber_claim(const void *id, struct place *place, uint64_t now,
+                                          bool may_succeed);
+
+void marking_fibers_after_fork(void);
+
+/* Takes the right to mark, unless it has passed to another fiber than this one. */
+static inline bool marking_fiber_lock(struct marking_fiber *fiber, const void *id)
+{
+    if (LOAD(fiber->id) != id || EXCHANGE(fiber->marking, true))
+        return false;
+    bool is_own = LOAD(fiber->id) == id;
+    if (!is_own)
+        STORE_RELEASE(fiber->marking, false);
+    return is_own;
+}
+
+static inline bool marking_fiber_runs(const struct marking_fiber *fiber)
+{
+    return LOAD(fiber->resumes) != LOAD(fiber->suspends);
+}
+
+/* It has left no scope open, and has missed a mark. */
+static inline bool marking_fiber_seems_ended(const struct marking_fiber *fiber, uint64_t now)
+{
+    return !marking_fiber_runs(fiber) && !LOAD(fiber->suspended_in) &&
+           saturating_sub(now, LOAD(fiber->marked_at)) > 2 * LOAD(fiber->usual_length);
+}
