@@ -19,8 +19,8 @@ uint64_t slow_frame_count, slow_frame_id;
 static struct queue {
     struct {
         enum slot_state state;
-        uint64_t ticks, number; /* of its report, for choosing one to replace */
-        bool only_worst;        /* likewise */
+        uint64_t ticks, work, number; /* of its report, for choosing one to replace */
+        bool only_worst;              /* likewise */
     } slots[SLOW_QUEUE];
     struct slow_report *reports; /* mapped at the first */
     uint64_t numbered;
@@ -55,15 +55,26 @@ static bool take(unsigned slot, enum slot_state state)
            COMPARE_SWAP(queue.slots[slot].state, &state, SLOT_TAKEN);
 }
 
-/* While the collector is behind, the worst and the latest are kept. Of several that are only the
+static unsigned slot_with_most_work(void)
+{
+    unsigned most = 0;
+    for (unsigned slot = 1; slot < SLOW_QUEUE; slot++)
+        most = LOAD(queue.slots[slot].work) > LOAD(queue.slots[most].work) ? slot : most;
+    return most;
+}
+
+/* While the collector is behind, the worst and the latest are kept; and that with the most work,
+ * which may have made all the others long. Of several that are only the
  * worst so far, the mildest has most likely been passed. SLOW_QUEUE if there is none. */
 static unsigned take_slot(void)
 {
     unsigned mildest[2] = {SLOW_QUEUE, SLOW_QUEUE}, worst_count = 0; /* of all, and of those */
+    unsigned heaviest = slot_with_most_work();
     for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
         if (take(slot, SLOT_FREE))
             return slot;
-        if (LOAD(queue.slots[slot].number) + LATEST_KEPT > LOAD(queue.numbered) ||
+        if (slot == heaviest ||
+            LOAD(queue.slots[slot].number) + LATEST_KEPT > LOAD(queue.numbered) ||
             LOAD(queue.slots[slot].state) != SLOT_READY)
             continue;
         bool only_worst = LOAD(queue.slots[slot].only_worst);
@@ -114,6 +125,7 @@ void slow_frame_close(struct slow_frame *frame)
     unsigned slot = (unsigned)((struct slow_report *)frame - reports());
     bool judged = frame->verdict != VERDICT_UNJUDGED;
     STORE(queue.slots[slot].ticks, slow_frame_ticks(frame));
+    STORE(queue.slots[slot].work, frame->ended.work);
     STORE(queue.slots[slot].only_worst, frame->verdict == VERDICT_WORST);
     STORE(queue.slots[slot].number, ATOMIC_ADD(queue.numbered, 1));
     slow_queue_give(slot, true);
