@@ -70,6 +70,7 @@ libprof_core_sources = \
 	libprof/measure/fiber.c libprof/measure/fiber.h \
 	libprof/measure/fiber_frame.c libprof/measure/fiber_frame.h \
 	libprof/measure/fiber_loop.c libprof/measure/fiber_loop.h \
+	libprof/measure/fiber_mark.c libprof/measure/fiber_mark.h \
 	libprof/measure/fiber_parts.c libprof/measure/fiber_parts.h \
 	libprof/measure/fiber_table.c libprof/measure/fiber_table.h \
 	libprof/measure/frame.c libprof/measure/frame.h \

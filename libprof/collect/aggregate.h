@@ -53,9 +53,8 @@ struct group {
     bool takes_the_rest;  /* past the limit */
     const void *places[GROUP_PLACES];
     const struct place *turns_at;       /* of a loop that is not its threads' own */
-    const struct fiber_loop *of_fibers; /* if fibers mark its frames; then it has the next two */
-    struct loop_taken *stripes_taken[FIBER_STRIPES];
-    uint32_t most_fibers; /* at once */
+    const struct fiber_loop *of_fibers; /* if fibers mark its frames */
+    uint32_t most_fibers;               /* at once */
     const struct symbol *main_path;
     ARRAY(uint64_t) slots; /* see group_take_slot */
     uint64_t threads_ever; /* less those that have moved away */
@@ -113,8 +112,8 @@ struct entry {
     double unsampled_self_ns;  /* in windows with no sampling */
     double self_under_perf_ns; /* on threads that had perf's timer: see looks.h */
 
-    const struct fiber_loop *fiber_loop; /* whose fibers last ran it; */
-    double self_ns_in_fibers;            /* and for how long, since another's did */
+    double self_ns_in_fibers; /* those that mark frames */
+    struct fiber_users fiber_users;
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */
     double unsettled_self_ns;
@@ -131,6 +130,11 @@ extern struct aggregate {
     uint32_t pools_found; /* how many loops have had a second thread */
     struct entry *first_entry, *last_entry, *unsettled, **chains;
     uint32_t entry_count;
+
+    struct fiber_loop_taken {
+        struct group *group;
+        struct loop_taken *stripes[FIBER_STRIPES];
+    } of_fiber_loops[FIBER_LOOPS];
 
     struct slow_log slow;
     struct map slow_sums;              /* see slow_reader.c */

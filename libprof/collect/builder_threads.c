@@ -76,6 +76,14 @@ static uint64_t first_mark_of(const struct group *group)
                                                 : group->first_start;
 }
 
+static bool is_earlier_in_code(const struct group *group, const struct group *other)
+{
+    if (group->turns_at != other->turns_at)
+        return LOAD(group->turns_at->address) < LOAD(other->turns_at->address);
+    return group->main_path && other->main_path &&
+           strcmp(group->main_path->text, other->main_path->text) < 0;
+}
+
 /* The first loop is mostly the headline, which the sound's named frames must not take from the
  * game's. Of threads that start together, any may mark first, but the same one is made first in
  * every run. */
@@ -84,9 +92,11 @@ static bool comes_before(const struct group *group, const struct group *other)
     if (group->has_named_frames != other->has_named_frames)
         return other->has_named_frames;
     bool together =
-        group->kind == other->kind && group->first_tid != other->first_tid && !group->turns_at &&
-        !other->turns_at &&
         distance(group->first_start, other->first_start) < TOGETHER_MS * clock_facts.ticks_per_ms;
+    if (together && group->of_fibers && other->of_fibers)
+        return is_earlier_in_code(group, other);
+    together &= group->kind == other->kind && group->first_tid != other->first_tid &&
+                !group->turns_at && !other->turns_at;
     return together ? group->first_tid < other->first_tid
                     : first_mark_of(group) < first_mark_of(other);
 }
@@ -160,7 +170,8 @@ void builder_loops(struct builder *builder, enum summary_use use)
             add_frames(builder, group, span, &loop->frames[span]);
         if (group_has_singles(group) && use != USE_REPORT)
             add_latest(builder, group, use, loop);
-        loop->on_main = group->kind == GROUP_LOOP && group->first_tid == (uint32_t)getpid();
+        loop->on_main = group->kind == GROUP_LOOP && !group->of_fibers &&
+                        group->first_tid == (uint32_t)getpid();
         loop->pace_ns = clock_ns(group->held_pace);
         loop->silent_ns = clock_ns(saturating_sub(now, group->last_end));
         if (loop->members > 1 && worst->tid)

@@ -200,6 +200,20 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->last_end = MAX(suspect->last_end, track->last_end);
 }
 
+/* Where a fiber's own scopes explain its frame, they are in the logs too, and its like have work of
+ * their own; which only a wait for them makes of interest. */
+static bool is_own_or_alike(const struct cause_search *search, const struct context *context)
+{
+    const struct slow_frame *frame = &search->kept->frame;
+    if (!frame->fiber_loop || frame->was_suspended)
+        return false;
+    for (size_t i = 0; i < frame->blames.count; i++)
+        if (frame->blames.items[i].path == context->path)
+            return true;
+    return !search->named_as_wait &&
+           fiber_users_only(&context->fiber_users) == fiber_loop_whole(frame->fiber_loop);
+}
+
 void cause_add_other_thread(struct cause_search *search, const struct thread *thread,
                             struct group *group, const seen_calls *calls)
 {
@@ -210,7 +224,7 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
         const struct context *context = call->context;
         const struct call_record *record = &call->record;
         bool may_idle = frame->was_suspended && frame->by_length && !context->awaits_work;
-        if ((context_idle(context) && !may_idle) ||
+        if ((context_idle(context) && !may_idle) || is_own_or_alike(search, context) ||
             (!context->site && group->kind == GROUP_WORKERS))
             continue;
         struct track *track = keyed_item(&tracks, &indexes, context->number);

@@ -219,13 +219,12 @@ static void take_tagged(const struct reading *reading, const struct context *con
 static void take_fibers_part(struct context_taken *taken, const struct context *context)
 {
     struct entry *entry = taken->entry;
-    const struct fiber_loop *loop = LOAD(context->fiber_loop);
-    if (!loop)
+    if (!LOAD(context->self_in_fibers))
         return;
-    entry->self_ns_in_fibers = entry->fiber_loop == loop ? entry->self_ns_in_fibers : 0;
     entry->self_ns_in_fibers +=
         (double)clock_ns(take_growth(&taken->self_in_fibers, LOAD(context->self_in_fibers)));
-    entry->fiber_loop = loop;
+    fiber_users_add(&entry->fiber_users, LOAD(context->fiber_users.first));
+    fiber_users_add(&entry->fiber_users, LOAD(context->fiber_users.other));
 }
 
 void context_read(const struct reading *reading, const struct context *context)

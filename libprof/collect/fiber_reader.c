@@ -7,32 +7,34 @@
 #include <math.h>
 #include <sys/param.h>
 
-static void read_stripes(struct group *group, const struct thread *thread)
+static void read_stripes(const struct fiber_loop *of_fibers, struct fiber_loop_taken *taken,
+                         const struct thread *thread)
 {
+    struct reading reading = {.group = taken->group, .arena = &aggregate.histogram_arena};
     for (size_t i = 0; i < FIBER_STRIPES; i++) {
-        const struct loop *loop = LOAD_ACQUIRE(group->of_fibers->stripes[i].loop);
-        struct loop_taken **taken = &group->stripes_taken[i];
-        if (loop && !*taken)
-            *taken = arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof **taken);
-        if (loop && *taken)
-            loop_read(&(struct reading){.group = group, .arena = &aggregate.histogram_arena},
-                      thread, loop, *taken);
+        const struct loop *loop = LOAD_ACQUIRE(of_fibers->stripes[i].loop);
+        if (loop && !taken->stripes[i])
+            taken->stripes[i] =
+                arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof(struct loop_taken));
+        if (loop && taken->stripes[i])
+            loop_read(&reading, thread, loop, taken->stripes[i]);
     }
 }
 
-/* A loop goes by the name of its latest marker's group. */
-void fiber_loops_read(const struct thread *thread, const struct group *own)
+void fiber_loops_read(const struct thread *thread)
 {
     for (size_t i = 0; i < FIBER_LOOPS && LOAD(fiber_loops[i].place); i++) {
         const struct fiber_loop *loop = &fiber_loops[i];
+        struct fiber_loop_taken *taken = &aggregate.of_fiber_loops[i];
         struct group *group =
             place_counts_fibers(LOAD(loop->place)) ? group_for_fibers(loop) : NULL;
         if (!group || group->takes_the_rest)
             continue;
-        if (!*group->name.text || LOAD(loop->marker) == thread)
-            group->name = own->name;
-        group->main_path = group->main_path ? group->main_path : LOAD(loop->paths.items[0]);
-        read_stripes(group, thread);
+        if (taken->group && taken->group != group && taken->group->kind == GROUP_LOOP)
+            group_merge(taken->group, group);
+        taken->group = group;
+        group->main_path = LOAD(group->of_fibers->main_path);
+        read_stripes(loop, taken, thread);
         take_growth(&aggregate.last_mark, group->last_end);
     }
 }
@@ -58,7 +60,7 @@ const struct group *fiber_group(const struct marking_fiber *fiber)
 /* What is shared with jobs, or with another loop, stays the workers'. */
 uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry)
 {
-    const struct fiber_loop *loop = entry->fiber_loop;
+    const struct fiber_loop *loop = fiber_users_only(&entry->fiber_users);
     if (!loop || entry->group->kind != GROUP_WORKERS || !place_counts_fibers(LOAD(loop->place)) ||
         entry->self_ns_in_fibers < 0.9 * entry->in[SPAN_RUN].self_ns)
         return 0;
@@ -91,7 +93,8 @@ static struct census take_census(const struct fiber_loop *loop, bool paced)
     uint64_t now = clock_profile_time();
     for (uint32_t i = 0; i < LOAD_ACQUIRE(marking_fiber_count); i++) {
         const struct marking_fiber *fiber = marking_fiber_at(i), *other = fiber;
-        if (!fiber || LOAD(fiber->loop) != loop || marking_fiber_seems_ended(fiber, now))
+        if (!fiber || fiber_loop_whole(LOAD(fiber->loop)) != loop ||
+            marking_fiber_seems_ended(fiber, now))
             continue;
         census.alive++;
         double work = (double)LOAD(fiber->usual_work);

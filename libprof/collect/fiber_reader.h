@@ -4,8 +4,8 @@
 #include "libprof/collect/builder.h"
 #include "libprof/measure/fiber_loop.h"
 
-/* They are read with any thread, which is of the group `own`. */
-void fiber_loops_read(const struct thread *thread, const struct group *own);
+/* They are read with any thread. */
+void fiber_loops_read(const struct thread *thread);
 
 /* Gives up the loop of a thread that marks no more, if its frames were its fibers'. */
 void fiber_loops_take_over(const struct thread *thread, struct group *own);

@@ -84,7 +84,10 @@ struct group *group_for_place(const struct place *place)
 
 struct group *group_for_fibers(const struct fiber_loop *loop)
 {
-    return find_or_add_at(LOAD(loop->place), loop);
+    struct group *group = find_or_add_at(LOAD(loop->place), fiber_loop_whole(loop));
+    if (group && !group->takes_the_rest)
+        group->name = (struct thread_label){"fibers"};
+    return group;
 }
 
 void group_add_turn(struct group *group, const struct thread *thread, uint32_t turn)
@@ -207,6 +210,40 @@ void group_dissolve(struct group *group, struct group *successor, uint64_t until
             entry->users = 0; /* that was the wait for a turn */
     }
     hand_on_slow_frames(group, successor, until);
+}
+
+static void add_buckets(struct span_buckets *sum, const struct span_buckets *more)
+{
+    sum->lost |= more->lost;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        struct buckets *from = more->buckets[span];
+        if (from && span_buckets_cover(sum, buckets_range(from)))
+            for (unsigned bucket = from->first; bucket < from->end; bucket++)
+                *buckets_at(sum->buckets[span], bucket) += *buckets_at(from, bucket);
+    }
+}
+
+void group_merge(struct group *group, struct group *into)
+{
+    into->first_start = MIN(into->first_start, group->first_start);
+    into->last_end = MAX(into->last_end, group->last_end);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        double active_ns = MAX(into->frames[span].active_ns, group->frames[span].active_ns);
+        frame_counters_add(&into->frames[span], &group->frames[span]);
+        into->frames[span].active_ns = active_ns;
+    }
+    into->frames[SPAN_RUN].active_ns =
+        (double)clock_ns(saturating_sub(into->last_end, into->first_start));
+    into->paced_frames += group->paced_frames;
+    add_buckets(&into->work_histogram, &group->work_histogram);
+    add_buckets(&into->length_histogram, &group->length_histogram);
+    for (size_t slot = 0; slot < TAG_SLOTS; slot++) {
+        into->by_tag[slot].frames += group->by_tag[slot].frames;
+        into->by_tag[slot].work_ns += group->by_tag[slot].work_ns;
+        OWNER_RAISE(into->by_tag[slot].max_work_ns, group->by_tag[slot].max_work_ns);
+    }
+    group->successor = into;
+    group_dissolve(group, into, UINT64_MAX);
 }
 
 static void read_quartiles(const struct span_buckets *from, uint64_t ticks[3])

@@ -28,6 +28,9 @@ void group_free_slot(struct group *group, size_t slot, uint64_t profile_time);
  * this profile time go to `successor`. */
 void group_dissolve(struct group *group, struct group *successor, uint64_t until);
 
+/* The same, but `into` gets its frames too. For loops that have no threads of their own. */
+void group_merge(struct group *group, struct group *into);
+
 /* Makes its name one that fits this member too. With `anew`, it forgets the others' first. */
 void group_add_name(struct group *group, const char *name, bool anew);
 

@@ -189,7 +189,7 @@ void reader_read_thread(struct thread *thread)
         fiber_loops_take_over(thread, taken->of[UNIT_FRAME].group);
     if (!find_group(thread, taken->turns ? NULL : loop, taken, &reading))
         return;
-    fiber_loops_read(thread, reading.group);
+    fiber_loops_read(thread);
     if (loop && (taken->turns || reading.group->kind == GROUP_LOOP))
         read_with_frames(thread, loop, taken, &reading);
     else

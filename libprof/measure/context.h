@@ -31,6 +31,11 @@ struct checkpoint {
     uint32_t count, frames;
 };
 
+/* The first loop whose fibers have run a scope; and any other, or NULL. */
+struct fiber_users {
+    const struct fiber_loop *first, *other;
+};
+
 /* A scope as reached through one chain of open scopes. */
 struct context {
     /* The first cache line is for a begin and an end. */
@@ -65,11 +70,10 @@ struct context {
     bool histogram_lost;
     bool to_compare; /* false between uses */
 
-    /* See fiber_frame.c. The last two say which loop's fibers last ran it, and for how long since
-     * another's did. */
-    struct counts fiber_mark; /* as when a fiber that marks frames began to run */
-    const struct fiber_loop *fiber_loop;
+    /* Of the fibers that mark frames: see fiber_frame.c. */
+    struct counts fiber_mark; /* as when one began to run */
     uint64_t self_in_fibers;
+    struct fiber_users fiber_users;
 
     /* On a thread that takes turns at several loops: see turn.h. Both are released. */
     uint8_t turn; /* 1 + the number of the one that it serves; or 0 */

@@ -1,6 +1,8 @@
 /* The open frame of a fiber that marks frames. */
 #include "libprof/measure/fiber_frame.h"
 
+#include "libprof/measure/fiber_loop.h"
+
 #include <sys/param.h>
 
 enum {
@@ -15,11 +17,11 @@ static THREAD_LOCAL struct running {
     const struct marking_fiber *fiber;
     uint64_t resume;             /* its number */
     uint64_t since, frame_start; /* profile time */
-    struct idle_time idle;
+    struct idle_time idle;       /* of the thread, at the suspension */
     unsigned depth;
     bool marked, followed_idle; /* since it was resumed; and just after an idle scope */
     uint64_t away, marks_away;  /* before it was resumed, if that may yet prove to be a gap */
-    bool may_be_gap;
+    bool may_be_gap, was_in_no_scope;
     struct own_tags threads_tags;
     bool keeps_threads_tags;
 } running;
@@ -47,50 +49,48 @@ static struct idle_time idle_time_of(const struct context_tree *tree)
     return time;
 }
 
-/* Adds what the thread has idled since `running` was set, and returns that. */
-static uint64_t take_idle_time(struct idle_time *sum, const struct thread *thread)
+static void add_idle_time(struct idle_time *sum, struct idle_time more)
 {
-    struct idle_time now = idle_time_of(&thread->tree), then = running.idle;
-    running.idle = now;
-    if (now.all <= then.all)
-        return 0;
-    ATOMIC_ADD(sum->all, now.all - then.all);
-    ATOMIC_ADD(sum->for_work, saturating_sub(now.for_work, then.for_work));
-    return now.all - then.all;
+    ATOMIC_ADD(sum->all, more.all);
+    ATOMIC_ADD(sum->for_work, more.for_work);
 }
 
 static void credit_to_loop(struct context *context, const struct fiber_loop *loop, uint64_t self)
 {
-    if (!loop)
-        return;
-    STORE(context->self_in_fibers,
-          self + (context->fiber_loop == loop ? context->self_in_fibers : 0));
-    STORE(context->fiber_loop, loop);
+    OWNER_ADD(context->self_in_fibers, self);
+    fiber_users_add(&context->fiber_users, loop);
     context_mark_dirty(context);
 }
 
-/* Adds what the fiber has run since `running` was set, and returns how many scopes it has ended.
- * The contexts are listed for the thread's frame, which may have begun before that or after. */
-static uint64_t take_parts(struct marking_fiber *fiber, const struct thread *thread)
+/* What the fiber has done since `running` was set. */
+struct turn_sums {
+    uint64_t ended; /* scopes */
+    struct idle_time idle;
+};
+
+/* The contexts are listed for the thread's frame, which may have begun before that or after. */
+static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thread *thread)
 {
-    struct fiber_parts *parts = &fiber->parts;
-    bool has_parts = !EXCHANGE(parts->busy, true);
-    uint64_t ended = 0;
+    const struct fiber_loop *loop = fiber_loop_whole(LOAD(fiber->loop));
+    bool has_parts = !EXCHANGE(fiber->parts.busy, true);
+    struct turn_sums sums = {0};
     RAN_FOR_EACH (context, &thread->tree, UNIT_FRAME) {
         struct counts part = context_part(context, UNIT_FRAME);
         part.self = MIN(part.self, context->self - context->fiber_mark.self);
         part.count = MIN(part.count, context->count - context->fiber_mark.count);
         context_set_mark(context, &context->fiber_mark);
-        ended += part.count;
+        bool idle = context_idle(context);
+        sums.ended += part.count;
+        sums.idle.all += idle ? part.self : 0;
+        sums.idle.for_work += idle && context->awaits_work ? part.self : 0;
         if (part.self)
-            credit_to_loop(context, LOAD(fiber->loop), part.self);
+            credit_to_loop(context, loop, part.self);
         if (has_parts && part.self)
-            fiber_parts_add(
-                parts, (struct fiber_part){context->path, context_idle(context), .open = part});
+            fiber_parts_add(&fiber->parts, (struct fiber_part){context->path, idle, .open = part});
     }
     if (has_parts)
-        STORE_RELEASE(parts->busy, false);
-    return ended;
+        STORE_RELEASE(fiber->parts.busy, false);
+    return sums;
 }
 
 static void read_cpu(uint64_t now)
@@ -123,7 +123,6 @@ static void start_running(struct marking_fiber *fiber, struct thread *thread, un
     running.fiber = fiber;
     running.since = thread_profile_time(thread);
     running.frame_start = LOAD(fiber->marked_at);
-    running.idle = idle_time_of(&thread->tree);
     running.depth = depth;
     if (!place_counts_fibers(LOAD(fiber->place)))
         reading.at = 0;
@@ -139,12 +138,21 @@ static void start_running(struct marking_fiber *fiber, struct thread *thread, un
 /* Returns how many scopes it has ended. */
 static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *thread)
 {
-    uint64_t idled = take_idle_time(&fiber->frame.idle, thread);
+    struct turn_sums sums = take_parts(fiber, thread);
     uint64_t now = thread_profile_time(thread);
-    take_cpu_time(&fiber->frame, now, saturating_sub(now, running.since + idled));
-    if (idled && LOAD(fiber->marker_tid) != thread->run.tid)
+    take_cpu_time(&fiber->frame, now, saturating_sub(now, running.since + sums.idle.all));
+    if (sums.idle.all)
+        add_idle_time(&fiber->frame.idle, sums.idle);
+    if (sums.idle.all && LOAD(fiber->marker_tid) != thread->run.tid)
         ATOMIC_ADD(fiber->frame.idled_elsewhere, 1);
-    return take_parts(fiber, thread);
+    ATOMIC_ADD(fiber->frame.scopes, sums.ended);
+    return sums.ended;
+}
+
+/* Only then does its thread's idling matter, which takes long to add up. */
+static bool is_lone(const struct marking_fiber *fiber)
+{
+    return !LOAD(LOAD(fiber->place)->fibers.several);
 }
 
 static void add_gap(struct fiber_frame *frame)
@@ -161,6 +169,7 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
     bool idle = path && LOAD(fiber->suspended_idle);
     running.away = saturating_sub(thread_profile_time(thread), LOAD(fiber->suspended_at));
     running.marks_away = LOAD(LOAD(fiber->place)->fibers.marks) - LOAD(fiber->suspended_after);
+    running.was_in_no_scope = !path;
     running.may_be_gap = !idle && !LOAD(fiber->suspended_in_gap);
     if (path && !EXCHANGE(fiber->parts.busy, true)) {
         fiber_parts_add(&fiber->parts,
@@ -168,8 +177,8 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         STORE_RELEASE(fiber->parts.busy, false);
     }
     if (idle) {
-        ATOMIC_ADD(frame->idle.all, running.away);
-        ATOMIC_ADD(frame->idle.for_work, LOAD(fiber->suspended_for_work) ? running.away : 0);
+        uint64_t for_work = LOAD(fiber->suspended_for_work) ? running.away : 0;
+        add_idle_time(&frame->idle, (struct idle_time){running.away, for_work});
         return;
     }
     ATOMIC_ADD(frame->away, running.away);
@@ -177,8 +186,12 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         ATOMIC_ADD(frame->awaits, 1);
     else
         add_gap(frame);
-    if (is_in_same_frame(fiber))
-        take_idle_time(&frame->idle_outside, thread);
+    if (is_in_same_frame(fiber) && is_lone(fiber)) {
+        struct idle_time now = idle_time_of(&thread->tree);
+        add_idle_time(&frame->idle_outside,
+                      (struct idle_time){saturating_sub(now.all, running.idle.all),
+                                         saturating_sub(now.for_work, running.idle.for_work)});
+    }
 }
 
 /* The tags that it sets hold for its own frame, whatever else the thread runs. */
@@ -201,7 +214,9 @@ void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsi
         STORE(fiber->stays, MIN(MAX(stays, 0), MOST_STAYS));
         if (!stayed)
             STORE(fiber->has_moved, true);
-        if (!marking_fiber_runs(fiber))
+        if (marking_fiber_runs(fiber))
+            ATOMIC_ADD(fiber->frame.early_resumes, 1);
+        else
             end_suspension(fiber, thread);
         bring_tags(fiber);
     } else {
@@ -223,7 +238,21 @@ static void begin_suspension(struct marking_fiber *fiber, const struct thread *t
     STORE(fiber->suspended_in_gap, running.marked && !running.followed_idle && !has_begun_scope);
     STORE(fiber->suspended_idle, context_idle(innermost));
     STORE(fiber->suspended_for_work, innermost->awaits_work);
-    STORE_RELEASE(fiber->suspended_in, depth > thread->fiber.base ? innermost->path : NULL);
+    bool in_scope = depth > thread->fiber.base;
+    STORE_RELEASE(fiber->suspended_in, in_scope ? innermost->path : NULL);
+    if (!in_scope) {
+        ATOMIC_ADD(fiber->frame.left_scopes, 1);
+        ATOMIC_ADD(fiber->frame.left_after_idle, LOAD(fiber->frame.idle.all) > 0);
+    }
+}
+
+static void let_go(struct marking_fiber *fiber, struct thread *thread)
+{
+    if (LOAD(fiber->resumes) == running.resume)
+        STORE(fiber->last_suspended, running.resume);
+    if (running.keeps_threads_tags)
+        tags_of_frame = running.threads_tags;
+    STORE(thread->run.marking_fiber, NULL);
 }
 
 void fiber_frame_suspend(struct thread *thread, unsigned depth)
@@ -232,37 +261,50 @@ void fiber_frame_suspend(struct thread *thread, unsigned depth)
     uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
     if (LOAD(fiber->resumes) == running.resume)
         begin_suspension(fiber, thread, depth, ended + depth != running.depth);
-    if (running.keeps_threads_tags)
-        tags_of_frame = running.threads_tags;
-    STORE(thread->run.marking_fiber, NULL);
-    ATOMIC_ADD(fiber->suspends, 1);
+    if (is_lone(fiber))
+        running.idle = idle_time_of(&thread->tree);
+    let_go(fiber, thread);
 }
 
-void fiber_frame_close(struct thread *thread, unsigned depth)
+void fiber_frame_disown(struct thread *thread, const void *id)
+{
+    struct marking_fiber *fiber = thread->run.marking_fiber;
+    if (COMPARE_SWAP(fiber->id, &id, NULL))
+        STORE(fiber->suspended_at, thread_profile_time(thread));
+    running.fiber = NULL;
+    let_go(fiber, thread);
+}
+
+bool fiber_frame_close(struct thread *thread, unsigned depth)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
     uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
-    if (running.may_be_gap && !ended)
+    bool follows_gap = running.may_be_gap && !ended;
+    if (follows_gap)
         add_gap(&fiber->frame);
     /* The scope that has just ended is still there, above the open ones. */
     const struct context *latest =
         ended && depth + 1 < thread->stack_size ? thread->stack[depth + 1].context : NULL;
     running.followed_idle = latest && context_idle(latest);
+    return follows_gap && running.was_in_no_scope;
 }
 
-/* Among several fibers, the scheduler's time is not each one's work. A lone one that mostly stays
- * on a thread may leave the idling to that; but the thread's waits for work are waits for the
- * frame's jobs, if the fiber has idled by itself. */
+/* Among several fibers, the scheduler's time is not each one's work: one that stays on a thread,
+ * and has neither idled nor had a gap, has waited for its turn in some scope. A lone one that
+ * mostly stays may leave the idling to its thread; but the thread's waits for work are waits for
+ * the frame's jobs, if the fiber has idled by itself. */
 struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
 {
     const struct fiber_frame *frame = &fiber->frame;
     struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
     struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
-    if (LOAD(fiber->place->fibers.several)) {
-        uint64_t waited = idle.all || LOAD(fiber->has_moved) ? LOAD(frame->gap) : LOAD(frame->away);
+    bool stays = LOAD(fiber->stays) >= STAYS;
+    if (!is_lone(fiber) || (!stays && LOAD(fiber->place->fibers.are_brief))) {
+        bool only_yields = !idle.all && !LOAD(frame->gaps) && !LOAD(fiber->has_moved);
+        uint64_t waited = only_yields ? LOAD(frame->away) : LOAD(frame->gap);
         return (struct idle_time){idle.all + waited, idle.for_work + waited};
     }
-    if (LOAD(fiber->stays) < STAYS)
+    if (!stays)
         return idle;
     return idle.all ? (struct idle_time){idle.all + saturating_sub(outside.all, outside.for_work),
                                          idle.for_work}

@@ -11,10 +11,14 @@
 void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsigned depth);
 void fiber_frame_suspend(struct thread *thread, unsigned depth); /* if it runs one */
 
-/* At a mark: brings the frame up to now; says what was not work in it; and begins the next. */
-void fiber_frame_close(struct thread *thread, unsigned depth);
+/* At a mark. The first brings the frame up to now, and says whether the fiber may have just begun.
+ * The second says what was not work in the frame, and the third begins the next. */
+bool fiber_frame_close(struct thread *thread, unsigned depth);
 struct idle_time fiber_frame_idle(const struct marking_fiber *fiber);
 void fiber_frame_open(struct thread *thread, unsigned depth);
+
+/* The running fiber, which has this id, has proved to be another than the one that marked. */
+void fiber_frame_disown(struct thread *thread, const void *id);
 
 /* Its last open scope has been ended from outside, as destroying a coroutine does. */
 void fiber_frame_abandon(const void *id);

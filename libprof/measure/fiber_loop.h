@@ -1,24 +1,21 @@
-/* Loops whose marks are made by fibers. Threads that such fibers move between, or share, run jobs
- * and other fibers too; so a frame is the fiber's, from its mark to its next, and the threads count
- * as workers. Fibers at one place that run the same scopes are one loop, as a pool's threads are.
- *
- * Until a frame shows that the threads cannot count the marks at a place, they do, and the frames
- * here are only kept in reserve. Times are in ticks. */
+/* The loops whose frames fibers mark. Those at one place that run the same scopes are one loop, as
+ * a pool's threads are. */
 #pragma once
 
 #include "libprof/measure/marking_fiber.h"
 
 enum {
-    FIBER_LOOPS = 16,
+    FIBER_LOOPS = 32,
     FIBER_STRIPES = 16,
 };
 
+/* Any thread writes it. */
 struct fiber_loop {
-    struct place *place; /* claimed by COMPARE_SWAP */
-    bool is_taken;       /* exchanged by the first fiber to end a frame in it */
-    bool has_paths;      /* released after those */
-    struct fiber_paths paths;
-    const struct thread *marker; /* of its latest frame */
+    struct place *place;            /* claimed by COMPARE_SWAP, like the next two */
+    struct fiber_loop *merged_into; /* an earlier one that it has proved to be a part of */
+    const struct symbol *main_path; /* the heaviest in its first frame */
+    struct fiber_paths heaviest;    /* those that have lately been the heaviest in a frame */
+    uint32_t heaviest_count;
 
     /* Its frames are the sum of these. A fiber adds to the first that is free, so none waits. */
     struct fiber_stripe {
@@ -29,12 +26,28 @@ struct fiber_loop {
 
 extern struct fiber_loop fiber_loops[FIBER_LOOPS];
 
-/* For a mark in this fiber, while the thread is held and charged. Returns the place that it counts
- * for, or NULL if there are too many. */
-struct place *fiber_loop_mark(struct thread *thread, unsigned depth, const void *id,
-                              const void *address);
-
 /* The first at this place; NULL if there is no room for one. */
 struct fiber_loop *fiber_loop_at(struct place *place);
 
+/* Sets the fiber's loop, by the frame that ends now. Its parts must be held. */
+void fiber_loop_choose(struct marking_fiber *fiber);
+
+/* Judges the fiber's frame, and adds it to its loop. False if there is no room. */
+bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
+                    struct judgement *judgement);
+
+/* `loop` may be NULL. */
+void fiber_users_add(struct fiber_users *users, const struct fiber_loop *loop);
+
+/* NULL if there are none, or several. */
+const struct fiber_loop *fiber_users_only(const struct fiber_users *users);
+
 void fiber_loops_after_fork(void);
+
+/* The one that stands for it now. It may be NULL. */
+static inline struct fiber_loop *fiber_loop_whole(const struct fiber_loop *loop)
+{
+    while (loop && LOAD(loop->merged_into))
+        loop = LOAD(loop->merged_into);
+    return (struct fiber_loop *)loop;
+}

@@ -30,7 +30,7 @@ struct fiber_paths fiber_parts_paths(const struct fiber_parts *all)
     for (const struct fiber_part *item = all->items; item < all->items + FIBER_PARTS; item++)
         if (item->open.self && !item->idle && !item->suspended && item->path != &unscoped_path)
             blames_add(&work, (struct blame){.path = item->path, .self = item->open.self});
-    struct fiber_paths paths = {0};
+    struct fiber_paths paths = {{&unscoped_path}};
     for (size_t i = 0; i < work.count; i++)
         paths.items[i] = work.items[i].path;
     return paths;

@@ -19,7 +19,8 @@ struct fiber_parts {
     } items[FIBER_PARTS];
 };
 
-/* The paths that it ran in a frame, idle ones aside: the heaviest first; the rest are NULL. */
+/* The paths that it ran in a frame, idle ones aside: the heaviest first; the rest are NULL. With
+ * none, it has that of the time in no scope. */
 struct fiber_paths {
     const struct symbol *items[FIBER_PARTS];
 };

@@ -5,7 +5,8 @@
 #include "libprof/base/guard.h"
 #include "libprof/measure/cost.h"
 #include "libprof/measure/fiber.h"
-#include "libprof/measure/fiber_loop.h"
+#include "libprof/measure/fiber_mark.h"
+#include "libprof/measure/marking_fiber.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/measure/slow_frame.h"
@@ -272,21 +273,28 @@ static void cross_edges(struct thread *thread, unsigned depth, const void *place
     }
 }
 
-/* True if the mark is no longer the thread's own, but only its fiber's. A thread that has marked in
- * its own code keeps its loop, whichever fibers that goes through. */
+/* True if the mark is no longer the thread's own, but only its fiber's. At a place where the thread
+ * also marks in its own code, it keeps its loop, whichever fibers that goes through. */
 static bool mark_for_fiber(struct thread *thread, unsigned depth, const void *address,
                            struct place **counted)
 {
     const struct marking_fiber *fiber = thread->run.marking_fiber;
-    bool is_threads = thread->run.loop && !thread->run.loop->fibers_at &&
+    bool is_threads = thread->run.loop && thread->run.loop->own_address == address &&
                       !(fiber && place_counts_fibers(LOAD(fiber->place)));
     if (thread->fiber.floor && !is_threads)
-        *counted = fiber_loop_mark(thread, depth, fiber_current(), address);
+        *counted = fiber_mark(thread, depth, fiber_current(), address);
     if (place_counts_fibers(*counted))
         return true;
     if (thread->run.loop && !thread_loop(thread))
         STORE(thread->run.loop->in_frame, false);
     return false;
+}
+
+/* A thread that has marked in its own code never gives its loop up to its fibers. */
+static void note_marker(struct loop *loop, const void *own_address, struct place *fibers_at)
+{
+    loop->own_address = own_address ? own_address : loop->own_address;
+    STORE(loop->fibers_at, loop->own_address ? NULL : fibers_at);
 }
 
 static void mark(const void *place, const void *series, unsigned edges)
@@ -315,7 +323,7 @@ static void mark(const void *place, const void *series, unsigned edges)
     if (!loop && thread->run.loop)
         set_series(thread->run.loop, series);
     if (thread->run.loop && !series)
-        STORE(thread->run.loop->fibers_at, fibers_at);
+        note_marker(thread->run.loop, thread->fiber.floor ? NULL : place, fibers_at);
     thread_release(thread, depth);
 }
 

@@ -46,6 +46,7 @@ struct loop {
     bool is_named;           /* by its series, as Tracy's lesser frames are */
     const void *series;      /* whose marks count: NULL for prof_frame's; see frame.c */
     struct place *fibers_at; /* where its latest mark counted for a fiber too; or NULL */
+    const void *own_address; /* of its latest mark in no fiber; or NULL */
     uint64_t gap;            /* before the open frame, if that is a discontinuous one */
     uint64_t slow_work;      /* of the slow requests in the frame that began at `slow_since` */
     uint64_t slow_since;

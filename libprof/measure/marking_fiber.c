@@ -10,9 +10,10 @@
 enum {
     BUCKETS = MARKING_FIBERS / 2,
     BUCKET = 16,
-    IN_RESERVE = 1024, /* the most, for places whose frames the threads count */
+    IN_RESERVE = 4096, /* the most, for places whose frames the threads count */
     SWEPT = 8,         /* how many others a new fiber looks at */
-    HANDOVER_MS = 4,   /* from the end of one frame's fiber to the mark of the next one's */
+    NEXT_LEVEL_MS = 4, /* the most from the end of one fiber to the mark of the next */
+    NEXT_FRAME_MS = 250,
     REUSED_AFTER_MS = 2000,
 };
 
@@ -92,14 +93,22 @@ static struct marking_fiber *make(uint32_t most)
  * that has only had one turn, and never idled, may just as well be one of many. */
 static bool hands_over(const struct marking_fiber *fiber, const struct place *place, uint64_t now)
 {
-    bool lasts = LOAD(fiber->lasts), several = LOAD(place->fibers.several);
-    bool has_had_frame = LOAD(fiber->frame.idle.all) || (!lasts && LOAD(fiber->frame.awaits));
-    if (LOAD(fiber->place) != place || !has_had_frame || LOAD(fiber->suspended_in))
+    const struct fiber_frame *frame = &fiber->frame;
+    bool lasts = LOAD(fiber->lasts);
+    if (LOAD(fiber->place) != place || !(LOAD(frame->idle.all) || (!lasts && LOAD(frame->awaits))))
         return false;
-    if (several)
+    /* Once it has ended, a job may have been given its address. */
+    bool is_job = !lasts && !LOAD(fiber->suspended_idle) &&
+                  (LOAD(frame->left_after_idle) ||
+                   (LOAD(frame->left_scopes) && LOAD(place->fibers.are_brief) &&
+                    !LOAD(place->fibers.several)));
+    if (LOAD(fiber->suspended_in) && !is_job)
+        return false;
+    if (LOAD(place->fibers.several))
         return !lasts;
     return marking_fiber_runs(fiber) ||
-           saturating_sub(now, LOAD(fiber->suspended_at)) < HANDOVER_MS * clock_facts.ticks_per_ms;
+           saturating_sub(now, LOAD(fiber->suspended_at)) <
+               (lasts ? NEXT_LEVEL_MS : NEXT_FRAME_MS) * clock_facts.ticks_per_ms;
 }
 
 static bool is_unused(const struct marking_fiber *fiber, uint64_t now)
@@ -145,8 +154,9 @@ struct marking_fiber *marking_fiber_claim(const void *id, struct place *place, u
     fiber = fiber ? fiber : make(place_counts_fibers(place) ? MARKING_FIBERS : IN_RESERVE);
     if (!fiber)
         return NULL;
+    if (fiber->marker_tid && !fiber->lasts)
+        STORE(place->fibers.are_brief, true);
     STORE(fiber->place, place);
-    STORE(fiber->lasts, false);
     set_id(fiber, id);
     return fiber;
 }

@@ -23,10 +23,12 @@ struct marking_fiber {
     bool marking;
     struct fiber_loop *loop; /* released; NULL until it has ended a frame */
     bool is_sorted;          /* into that loop, by a frame of its own */
-    bool lasts;              /* it has had a frame with no gap, so it is no fiber for one frame */
-    uint32_t marker_tid;     /* 0 before its first mark */
-    uint64_t marked_at;      /* profile time */
-    uint64_t mark_number;    /* among those of all fibers at its place */
+    bool lasts, has_had_gap; /* it has had a frame with no gap, and so outlives a mark; one with */
+    const struct symbol *heaviest;     /* in its latest frame */
+    unsigned frames_like_others;       /* in a row, that were like another loop's */
+    uint32_t marker_tid;               /* 0 before its first mark */
+    uint64_t marked_at;                /* profile time */
+    uint64_t mark_number;              /* among those of all fibers at its place */
     uint64_t usual_work, usual_length; /* for any thread to read; the first is 0 in the warm-up */
     struct pace pace;
     struct tag_set tags;
@@ -35,7 +37,7 @@ struct marking_fiber {
 
     /* Any thread that runs it writes the rest. There may be two for a moment, as a C++ coroutine is
      * often resumed before the thread that suspended it has said so. */
-    uint64_t resumes, suspends;
+    uint64_t resumes, last_suspended; /* the second is the number of a resume */
     int stays; /* rises when it resumes on the thread that it left, and falls fast otherwise */
     bool has_moved;
     uint64_t own_tags[2]; /* a struct own_tags */
@@ -45,8 +47,10 @@ struct marking_fiber {
     struct fiber_frame {
         struct idle_time idle, idle_outside; /* its own; and its thread's, while it was suspended */
         uint64_t away, awaits; /* its time suspended in no idle scope; and how often, but in gaps */
-        uint64_t gap, marks_in_gap; /* see fiber_frame.h; the marks are other fibers' */
-        uint64_t gaps;
+        uint64_t gap, marks_in_gap;            /* see fiber_frame.h; the marks are other fibers' */
+        uint64_t gaps, scopes;                 /* the second are those that it has ended */
+        uint64_t left_scopes, left_after_idle; /* times that it was suspended with no scope open */
+        uint64_t early_resumes;                /* before the thread that ran it had suspended it */
         uint64_t cpu_ns, sleeps, preemptions, major_faults; /* while it ran */
         uint64_t idled_elsewhere; /* times, on another thread than that of its mark */
     } frame;
@@ -86,7 +90,7 @@ static inline bool marking_fiber_lock(struct marking_fiber *fiber, const void *i
 
 static inline bool marking_fiber_runs(const struct marking_fiber *fiber)
 {
-    return LOAD(fiber->resumes) != LOAD(fiber->suspends);
+    return LOAD(fiber->resumes) != LOAD(fiber->last_suspended);
 }
 
 /* It has left no scope open, and has missed a mark. */

@@ -68,12 +68,14 @@ struct place {
     int alike_before, alike_after;  /* how much those shared with another place are like them */
     int works_after;                /* votes */
 
-    /* Of the marks that fibers make: see fiber_loop.h. */
+    /* Of the marks that fibers make: see fiber_mark.h. */
     struct {
         uint64_t marks;
         struct marking_fiber *latest; /* released */
         bool several;                 /* for good: one has marked during another's frame */
-        bool count_the_frames; /* for good, in place of the threads; released after the next */
+        bool are_brief;          /* for good: one has marked once and handed over to the next */
+        bool have_several_loops; /* for good */
+        bool count_the_frames;   /* for good, in place of the threads; released after the next */
         uint64_t threads_right_until; /* profile time */
     } fibers;
 };

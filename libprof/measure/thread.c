@@ -65,10 +65,13 @@ static struct thread *make(void)
 }
 
 /* The kernel puts its random bytes near the top of the first thread's stack, and the C library puts
- * any other thread's descriptor at the top of its stack. */
-static uintptr_t find_stack_top(uintptr_t here)
+ * any other thread's descriptor at the top of its stack. In a fork child, either may be the one. */
+static uintptr_t find_stack_top(uint32_t tid)
 {
     uintptr_t first = getauxval(AT_RANDOM), other = (uintptr_t)pthread_self();
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (fiber_current())
+        return tid == (uint32_t)getpid() ? first : other;
     return other - here < first - here ? other : first;
 }
 
@@ -85,7 +88,7 @@ static void begin_run(struct thread *thread, unsigned depth)
     run->tid = (uint32_t)syscall(SYS_gettid);
     prctl(PR_GET_NAME, run->first_name);
     STORE(run->renamed, false);
-    run->stack_top = find_stack_top((uintptr_t)__builtin_frame_address(0));
+    run->stack_top = run->inherited ? run->stack_top : find_stack_top(run->tid);
     STORE(run->has_signal_stack, false);
     STORE(run->runs_fibers, false);
     STORE(run->sampled_from, 0);

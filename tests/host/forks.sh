@@ -13,6 +13,8 @@ no_leak_check with_profiled_children scenario host forks_just_after_its_first_sc
 with_profiled_children scenario host forks_in_a_scope \
     'processes | map(calls("/Work")) == [100, 7] and
     all(calls("/Outer") == 1 and calls("/Outer/Inner") == 1 and lost("unbalanced") == 0)'
+MAY_SAY=makecontext with_profiled_children scenario host forks_in_a_fiber \
+    'processes | last | calls("/Nap") == 10 and lost("switches") == 0'
 unless_under asan 'its malloc may be locked in the child' \
     with_profiled_children scenario host forks_amid_large_summaries
 no_leak_check scenario host has_children_without_scopes 'processes | length == 1 and last.last'

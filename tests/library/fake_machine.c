@@ -26,6 +26,7 @@ static uint32_t delayed_tid;
 __thread struct interruptions machine_interruptions;
 __thread uint64_t machine_cpu_readings;
 enum summary_use machine_summary_use = USE_WHOLE;
+bool machine_publisher_is_late;
 uint64_t machine_reading_ns, machine_counter_step = 1;
 void (*machine_after_reading)(void);
 
@@ -110,7 +111,7 @@ void background_after_fork(void)
 static void pass(uint64_t ns)
 {
     lifecycle_prepare();
-    if (!collector_listen())
+    if (!machine_publisher_is_late && !collector_listen())
         collector_examine();
     now_ns += ns;
 }

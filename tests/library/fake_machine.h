@@ -25,6 +25,9 @@ extern __thread struct interruptions machine_interruptions;
 /* What machine_publish makes. */
 extern enum summary_use machine_summary_use;
 
+/* If set, slow frames wait in their queue until the next summary. */
+extern bool machine_publisher_is_late;
+
 /* How long reading the counter takes: no time, unless a test says so. */
 extern uint64_t machine_reading_ns;
 

@@ -87,7 +87,7 @@ static void assert_steady_game(double frames)
     publish();
     struct loop_figures loop = loop_figures(summary, headline_loop(summary), SPAN_RUN);
     assert_int_equal(count_loops(), 1);
-    assert_string_equal(summary->threads.items[headline_loop(summary)].name, "worker-*");
+    assert_string_equal(summary->threads.items[headline_loop(summary)].name, "fibers");
     assert_near(loop.frames, frames, 0);
     assert_near(loop.fps, 1e6 / FRAME_US, 1e-3);
     assert_near(loop.work_ms, WORK_US / 1e3, 1e-3);

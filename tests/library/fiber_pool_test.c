@@ -179,7 +179,8 @@ static void run_two_loops(void *argument)
     assert_int_equal(count_loops(), 2);
     assert_near(assert_loop(0, 1, 50, 6 + job_ms(setting->shape)).frames, 299, 0);
     assert_near(assert_loop(1, 1, 10, 2 + job_ms(setting->shape)).frames, 59, 0);
-    assert_non_null(strstr(summary->threads.items[1].name, "(Net)"));
+    assert_string_equal(summary->threads.items[0].name, "fibers");
+    assert_string_equal(summary->threads.items[1].name, "fibers (Net)");
     const struct row *net = machine_row(figures, "/Net");
     double work_ms = 2 + job_ms(setting->shape);
     assert_int_equal(net->loop, 1);
@@ -240,6 +241,65 @@ MACHINE_TEST(rooms_may_come_late_and_go)
     assert_nothing_slow_or_lost();
 }
 
+MACHINE_TEST(rooms_that_began_with_other_scopes_prove_to_be_one_pool)
+{
+    static const char *const commands[] = {"Get", "Set", "Del", "Scan"};
+    start_threads(3);
+    add_rooms(8, (struct room){.period_ns = 40 * MS, .work_ns = 2 * MS});
+    for (int frame = 0; frame < 200; frame++) {
+        for (int i = 0; i < room_count; i++)
+            rooms[i].tick = commands[frame < 20 ? (uint64_t)i % 4 : random_below(&seed, 4)];
+        run_for(40 * MS);
+        assert_true(frame != 19 || count_loops() == 4);
+    }
+    assert_int_equal(count_loops(), 1);
+    struct loop_figures loop = assert_loop(0, 8, 25, 2);
+    assert_near(loop.frames, 8 * 199, 0);
+    assert_near(loop.per_second, 8 * 25, 2);
+    assert_near(loop.p50_ms, 2, 0.15);
+    assert_near(machine_row(figures, "/Get")->in->frame_ms, 0.5, 0.05);
+    assert_near(machine_row(figures, "/Get")->in->work_percent, 25, 3);
+    assert_nothing_slow_or_lost();
+}
+
+MACHINE_TEST(no_frame_runs_from_a_room_that_left_to_the_next_with_its_address)
+{
+    start_threads(3);
+    add_rooms(4, (struct room){.period_ns = 40 * MS, .work_ns = 2 * MS});
+    run_for(1000 * MS);
+    wait_until(rooms->due_ns);
+    resume(rooms);
+    actor_end(on);
+    actor_mark(on, 0);
+    actor_enter(on, NULL);
+    rooms->ticks = 0;
+    rooms->due_ns += 800 * MS;
+    run_for(2000 * MS);
+    assert_near(loop_figures(summary, 0, SPAN_RUN).frame_max_ms, 40, 0.01);
+}
+
+MACHINE_TEST(an_event_loop_that_marks_its_turns_keeps_them_apart_from_its_rooms_frames)
+{
+    start_threads(1);
+    for (int turn = 0; turn < 600; turn++) {
+        actor_mark(0, 1);
+        actor_begin_idle(0, "Poll");
+        actor_sleep(0, 4 * MS);
+        actor_end(0);
+        resume(&rooms[turn % 10]);
+        if (turn >= 10)
+            actor_end(0);
+        actor_mark(0, 0);
+        compute("Tick", MS);
+        actor_begin_idle(0, "Sleep");
+        actor_enter(0, NULL);
+    }
+    publish();
+    assert_int_equal(count_loops(), 2);
+    assert_near(loop_figures(summary, 0, SPAN_RUN).fps, 200, 4);
+    assert_loop(1, 10, 20, 1);
+}
+
 static void add_tenants(void)
 {
     start_threads(3);
@@ -258,7 +318,8 @@ MACHINE_TEST(a_hitch_has_its_own_rooms_scopes_tag_and_note)
     assert_near(frame->work_ns, 12 * MS, US);
     assert_string_equal(summary->paths.items[cause->path].name, "Pathfind");
     assert_near(cause->self_ns, 10 * MS, US);
-    assert_int_equal(cause->role, ROLE_OWN);
+    ARRAY_FOR_EACH (scope, &frame->scopes)
+        assert_int_equal(scope->role, ROLE_OWN);
     assert_string_equal(summary->tags.items[frame->tags.items[0]].value, "acme");
     assert_int_equal(frame->detail.notes.count, 1);
     assert_string_equal(frame->detail.notes.items[0], "acme");
@@ -269,6 +330,7 @@ MACHINE_TEST(the_room_that_held_up_all_the_others_is_kept)
     start_threads(1);
     add_rooms(100, (struct room){.period_ns = 4 * MS, .work_ns = 10 * US, .shape = MARKS_LAST});
     rooms[17].slow_tick = 50;
+    machine_publisher_is_late = true;
     run_for(400 * MS);
     uint64_t most_work_ns = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
@@ -298,6 +360,8 @@ MACHINE_TEST(a_room_that_is_off_the_cpu_says_why)
     run_for(500 * MS);
     assert_int_equal(summary->slow_frames.count, 2);
     assert_int_equal(summary->slow_frames.items[0].reason, REASON_BLOCKED);
+    ARRAY_FOR_EACH (scope, &summary->slow_frames.items[0].scopes)
+        assert_int_equal(scope->role, ROLE_OWN);
     assert_int_equal(summary->slow_frames.items[1].reason, REASON_NO_CORE);
 }
 
@@ -390,6 +454,80 @@ static void the_time_between_two_requests_of_one_address_is_no_work(void **state
     machine_run_in_child(serve_with_fibers, &(int){1000});
 }
 
+static void await_query(void *count)
+{
+    start_threads(*(int *)count);
+    for (int request = 0; request < 300; request++) {
+        resume(&rooms[request % 4]);
+        actor_mark(on, 0);
+        compute("Parse", MS);
+        actor_begin(on, "Query");
+        actor_enter(on, NULL);
+        if (request < 2)
+            continue;
+        resume(&rooms[(request - 2) % 4]);
+        actor_end(on);
+        actor_enter(on, NULL);
+    }
+    publish();
+    assert_near(loop_figures(summary, 0, SPAN_RUN).work_ms, 3, 0.02);
+}
+
+static void a_wait_in_a_scope_is_work_on_one_thread_as_on_several(void **state)
+{
+    (void)state;
+    machine_run_in_child(await_query, &(int){1});
+    machine_run_in_child(await_query, &(int){3});
+}
+
+/* Each frame of two loops is a job, and so is much else. All take the fiber that was freed last. */
+static void run_frames_as_jobs(void *places)
+{
+    static const char *const scopes[] = {"Logic", "Draw"};
+    static char pool[4];
+    char *of_loop[2] = {pool, pool + 1}, *spare = pool + 2;
+    start_threads(3);
+    for (int frame = 0; frame < 400; frame++) {
+        int loop = frame % 2;
+        char *ended = of_loop[loop];
+        if (frame >= 2) {
+            resume(ended);
+            actor_end(on);
+            actor_enter(on, NULL);
+        }
+        bool has_job = random_below(&seed, 2);
+        if (has_job) {
+            resume(ended);
+            actor_begin(on, "Job");
+            actor_enter(on, NULL);
+        }
+        resume(of_loop[loop] = spare);
+        actor_mark(on, loop % *(int *)places);
+        compute(scopes[loop], (uint64_t)(3 + 3 * loop) * MS);
+        actor_begin_idle(on, "Vsync");
+        actor_enter(on, NULL);
+        if (has_job) {
+            resume(ended);
+            actor_end(on);
+            actor_enter(on, NULL);
+        }
+        spare = ended;
+        wait_until(now_ns + 5 * MS);
+    }
+    publish();
+    assert_int_equal(count_loops(), 2);
+    assert_near(assert_loop(0, 1, 1000.0 / 19, 3).frames, 199, 0);
+    assert_near(assert_loop(1, 1, 1000.0 / 19, 6).frames, 199, 0);
+    assert_nothing_slow_or_lost();
+}
+
+static void a_fiber_from_a_pool_may_run_a_frame_of_any_loop_or_a_job(void **state)
+{
+    (void)state;
+    machine_run_in_child(run_frames_as_jobs, &(int){2});
+    machine_run_in_child(run_frames_as_jobs, &(int){1});
+}
+
 static void assert_threads_count(uint32_t members, double frames)
 {
     publish();
@@ -449,7 +587,7 @@ MACHINE_TEST(fibers_that_mark_once_take_little_memory)
 {
     start_threads(1);
     actor_call(0, mark_in_new_fibers, &(int){5000});
-    assert_in_range(marking_fiber_count, 1, 1024);
+    assert_in_range(marking_fiber_count, 1, 4096);
     assert_threads_count(1, 4999);
 }
 
@@ -469,6 +607,9 @@ int main(void)
         cmocka_unit_test(fibers_that_run_other_scopes_are_other_loops),
         cmocka_unit_test(fibers_that_run_the_same_scopes_are_a_pool),
         cmocka_unit_test(rooms_may_come_late_and_go),
+        cmocka_unit_test(rooms_that_began_with_other_scopes_prove_to_be_one_pool),
+        cmocka_unit_test(no_frame_runs_from_a_room_that_left_to_the_next_with_its_address),
+        cmocka_unit_test(an_event_loop_that_marks_its_turns_keeps_them_apart_from_its_rooms_frames),
         cmocka_unit_test(a_hitch_has_its_own_rooms_scopes_tag_and_note),
         cmocka_unit_test(the_room_that_held_up_all_the_others_is_kept),
         cmocka_unit_test(a_room_that_is_off_the_cpu_says_why),
@@ -476,6 +617,8 @@ int main(void)
         cmocka_unit_test(many_empty_rooms_make_no_full_one_sick),
         cmocka_unit_test(one_room_stalls_the_pool_until_it_is_destroyed),
         cmocka_unit_test(the_time_between_two_requests_of_one_address_is_no_work),
+        cmocka_unit_test(a_wait_in_a_scope_is_work_on_one_thread_as_on_several),
+        cmocka_unit_test(a_fiber_from_a_pool_may_run_a_frame_of_any_loop_or_a_job),
         cmocka_unit_test(fibers_that_only_follow_one_another_leave_the_loop_to_their_thread),
         cmocka_unit_test(threads_that_each_keep_to_one_fiber_keep_their_loops),
         cmocka_unit_test(fibers_that_mark_once_take_little_memory),

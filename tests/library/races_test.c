@@ -208,11 +208,13 @@ static void fibers_that_mark_side_by_side_lose_no_frame(void **state)
     for (int i = 0; i < WORKERS; i++)
         pthread_join(threads[i], NULL);
     struct summary *summary = collector_summarize(USE_STREAM);
-    const struct summary_thread *first = summary->threads.items;
-    while (first < summary->threads.items + summary->threads.count - 1 && !first->fibers)
-        first++;
-    assert_int_equal(first->members, ROOMS);
-    assert_int_equal(first->frames[SPAN_RUN].work.count, ROOMS * (TICKS - 1));
+    const struct summary_thread *of_rooms = NULL;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        if (context->loop && strcmp(summary->paths.items[context->path].name, "Tick") == 0)
+            of_rooms = &summary->threads.items[context->loop - 1];
+    assert_non_null(of_rooms);
+    assert_int_equal(of_rooms->members, ROOMS);
+    assert_int_equal(of_rooms->frames[SPAN_RUN].work.count, ROOMS * (TICKS - 1));
     summary_free(summary);
 }
 
