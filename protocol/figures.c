@@ -180,18 +180,21 @@ static double exact_worst_ms(const struct summary *summary, uint32_t thread, boo
     return fabs(exact_ms - rough_ms) <= HISTOGRAM_ERROR * rough_ms ? exact_ms : rough_ms;
 }
 
-/* Frames are kept for their work, so where some idle, a longer one than those may not have been. */
+/* Frames are kept for their work, so where some idle, a longer one than those may not have been.
+ * Nor is a request that is usual for its path; but where several are kept, the rest are their like.
+ */
 static bool has_kept_the_longest(const struct summary *summary, uint32_t thread,
                                  const struct histogram *lengths)
 {
     const struct frame_counters *frames = &summary->threads.items[thread].frames[SPAN_RECENT];
-    if (!lengths->total || frames->length_ns <= frames->work.sum_ns)
+    bool idles = frames->length_ns > frames->work.sum_ns;
+    if (!lengths->total || (!idles && !loop_is_requests(summary, thread)))
         return true;
     uint64_t kept = 0;
     ARRAY_FOR_EACH (frame, &summary->slow_frames)
         kept += slow_frame_is_in(summary, frame, thread, SPAN_RECENT) &&
                 histogram_bucket(frame->length_ns) >= lengths->end - 1;
-    return kept >= lengths->counts[lengths->end - 1];
+    return kept >= lengths->counts[lengths->end - 1] || (!idles && kept > 1);
 }
 
 static const struct summary_thread *thread_or_none(const struct summary *summary, uint32_t thread)

@@ -161,7 +161,8 @@ static bool at_or_under(const char *path, const char *row)
 
 enum measure {
     TOTAL,
-    BUSY, /* the total, less the time in which the innermost scope is idle */
+    BUSY,                  /* the total, less the time in which the innermost scope is idle */
+    BUSY_OUTSIDE_REQUESTS, /* the same, where the row was entered in none */
     SELF,
 };
 
@@ -174,9 +175,10 @@ static bool counts_for(const struct stretch *stretch, const char *row, enum meas
     if (measure == SELF)
         return strcmp(innermost->path, row) == 0;
     bool inside = false;
-    for (int i = 0; i < stack->depth; i++)
+    for (int i = 0;
+         i < stack->depth && !(measure == BUSY_OUTSIDE_REQUESTS && stack->open[i].request); i++)
         inside |= at_or_under(stack->open[i].path, row);
-    return inside && !(measure == BUSY && innermost->idle);
+    return inside && !(measure != TOTAL && innermost->idle);
 }
 
 /* The row "" is the root, and the thread -1 is all of them. */
@@ -316,9 +318,36 @@ static void expect_between(double actual, double least, double most)
         fail_msg("%.12g for %s is not from %.12g to %.12g", actual, checked_row, least, most);
 }
 
-static void check_gain(const char *row, enum span span, const struct row_figures *got)
+/* A request is part of a frame only in the headline loop. */
+static bool is_served_in_later_loop(const char *row)
 {
-    int loop = loop_of(row);
+    char top[ORACLE_PATH_SIZE];
+    snprintf(top, sizeof top, "%.*s", (int)strcspn(row + 1, "/") + 1, row);
+    int first = loop_of("/no such row");
+    ARRAY_FOR_EACH (stretch, &stretches) {
+        bool in_request = false;
+        for (int i = 0; i < stretch->stack.depth; i++) {
+            in_request |= stretch->stack.open[i].request;
+            if (in_request && at_or_under(stretch->stack.open[i].path, top) &&
+                stretch->thread != first && threads[stretch->thread].marks.count)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The choice is not worked out here for such a row, but its figures in the chosen loop are. */
+static int loop_to_check(const char *row, const struct summary_thread *chosen)
+{
+    for (int thread = 0; chosen && thread < ORACLE_THREADS; thread++)
+        if (threads[thread].marks.count && strcmp(threads[thread].name, chosen->name) == 0 &&
+            is_served_in_later_loop(row))
+            return thread;
+    return loop_of(row);
+}
+
+static void check_gain(const char *row, enum span span, const struct row_figures *got, int loop)
+{
     if (loop < 0) {
         double all =
             time_ms("", BUSY, -1, period_of(span)) - time_ms(UNSCOPED, BUSY, -1, period_of(span));
@@ -331,7 +360,10 @@ static void check_gain(const char *row, enum span span, const struct row_figures
     struct period framed = frames_of(loop, span, &frames);
     double work = time_ms("", BUSY, loop, framed) / frames,
            t = time_ms(row, BUSY, loop, framed) / frames;
-    if (t > 0 || !isnan(got->half_cut_fps))
+    double outside = time_ms(row, BUSY_OUTSIDE_REQUESTS, loop, framed) / frames;
+    if (outside < t && loop != loop_of("/no such row"))
+        expect_between(got->half_cut_fps, 1000 / (work - outside / 2), 1000 / (work - t / 2));
+    else if (t > 0 || !isnan(got->half_cut_fps))
         expect(got->half_cut_fps, 1000 / (work - t + t / 2), EXACT);
     if (span == SPAN_RECENT)
         return;
@@ -354,7 +386,7 @@ static bool has_served(void)
 }
 
 static void check_row(const char *row, enum span span, const struct row_figures *got,
-                      bool by_requests)
+                      const struct summary_thread *loop)
 {
     char parent[ORACLE_PATH_SIZE];
     snprintf(parent, sizeof parent, "%.*s", (int)(strrchr(row, '/') - row), row);
@@ -366,8 +398,8 @@ static void check_row(const char *row, enum span span, const struct row_figures 
     expect(got->share_percent, 100 * total / time_ms(parent, TOTAL, -1, period), EXACT);
     expect(got->root_percent, 100 * total / time_ms("", TOTAL, -1, period), EXACT);
     check_calls(row, span, got);
-    if (!by_requests)
-        check_gain(row, span, got);
+    if (!loop || !loop->requests)
+        check_gain(row, span, got, loop_to_check(row, loop));
 }
 
 static void check_loop(const struct summary *summary, int thread, enum span span)
@@ -414,7 +446,7 @@ void oracle_check(const struct figures *figures)
         summary_path_write(figures->summary, row->path, &path);
         for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
             check_row(text_string(&path), span, &row->in[span],
-                      loop_is_requests(figures->summary, row->loop));
+                      row->loop == NO_INDEX ? NULL : &figures->summary->threads.items[row->loop]);
     }
     text_free(&path);
     ARRAY_FOR_EACH (call, &calls)

@@ -193,6 +193,10 @@ static void every_figure_agrees_with_the_oracle(void **state)
         print_message("seed %d\n", (int)seed);
         machine_run_in_child(run_program, &seed);
     }
+    /* A row in a later loop's requests; and a usual request just longer than a slow one. */
+    uint64_t rare_seeds[] = {8111, 16282};
+    for (size_t i = 0; i < COUNT_OF(rare_seeds); i++)
+        machine_run_in_child(run_program, &rare_seeds[i]);
 }
 
 int main(void)
