@@ -51,8 +51,8 @@ static struct idle_time idle_time_of(const struct context_tree *tree)
 
 static void add_idle_time(struct idle_time *sum, struct idle_time more)
 {
-    ATOMIC_ADD(sum->all, more.all);
-    ATOMIC_ADD(sum->for_work, more.for_work);
+    OWNER_ADD(sum->all, more.all);
+    OWNER_ADD(sum->for_work, more.for_work);
 }
 
 static void credit_to_loop(struct context *context, const struct fiber_loop *loop, uint64_t self)
@@ -102,15 +102,15 @@ static void take_cpu_time(struct fiber_frame *frame, uint64_t now, uint64_t work
 {
     struct reading before = reading;
     if (!before.at || work < clock_facts.ticks_per_ms / 2) {
-        ATOMIC_ADD(frame->cpu_ns, clock_ns(work));
+        OWNER_ADD(frame->cpu_ns, clock_ns(work));
         return;
     }
     read_cpu(now);
-    ATOMIC_ADD(frame->cpu_ns, MIN(reading.cpu_ns - before.cpu_ns, clock_ns(work)));
+    OWNER_ADD(frame->cpu_ns, MIN(reading.cpu_ns - before.cpu_ns, clock_ns(work)));
     const struct interruptions *after = &reading.interruptions;
-    ATOMIC_ADD(frame->sleeps, after->sleeps - before.interruptions.sleeps);
-    ATOMIC_ADD(frame->preemptions, after->preemptions - before.interruptions.preemptions);
-    ATOMIC_ADD(frame->major_faults, after->major_faults - before.interruptions.major_faults);
+    OWNER_ADD(frame->sleeps, after->sleeps - before.interruptions.sleeps);
+    OWNER_ADD(frame->preemptions, after->preemptions - before.interruptions.preemptions);
+    OWNER_ADD(frame->major_faults, after->major_faults - before.interruptions.major_faults);
 }
 
 static bool is_in_same_frame(const struct marking_fiber *fiber)
@@ -144,8 +144,8 @@ static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *t
     if (sums.idle.all)
         add_idle_time(&fiber->frame.idle, sums.idle);
     if (sums.idle.all && LOAD(fiber->marker_tid) != thread->run.tid)
-        ATOMIC_ADD(fiber->frame.idled_elsewhere, 1);
-    ATOMIC_ADD(fiber->frame.scopes, sums.ended);
+        OWNER_ADD(fiber->frame.idled_elsewhere, 1);
+    OWNER_ADD(fiber->frame.scopes, sums.ended);
     return sums.ended;
 }
 
@@ -157,9 +157,9 @@ static bool is_lone(const struct marking_fiber *fiber)
 
 static void add_gap(struct fiber_frame *frame)
 {
-    ATOMIC_ADD(frame->gap, running.away);
-    ATOMIC_ADD(frame->marks_in_gap, running.marks_away);
-    ATOMIC_ADD(frame->gaps, 1);
+    OWNER_ADD(frame->gap, running.away);
+    OWNER_ADD(frame->marks_in_gap, running.marks_away);
+    OWNER_ADD(frame->gaps, 1);
 }
 
 static void end_suspension(struct marking_fiber *fiber, const struct thread *thread)
@@ -181,9 +181,9 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         add_idle_time(&frame->idle, (struct idle_time){running.away, for_work});
         return;
     }
-    ATOMIC_ADD(frame->away, running.away);
+    OWNER_ADD(frame->away, running.away);
     if (running.may_be_gap)
-        ATOMIC_ADD(frame->awaits, 1);
+        OWNER_ADD(frame->awaits, 1);
     else
         add_gap(frame);
     if (is_in_same_frame(fiber) && is_lone(fiber)) {
@@ -215,7 +215,7 @@ void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsi
         if (!stayed)
             STORE(fiber->has_moved, true);
         if (marking_fiber_runs(fiber))
-            ATOMIC_ADD(fiber->frame.early_resumes, 1);
+            OWNER_ADD(fiber->frame.early_resumes, 1);
         else
             end_suspension(fiber, thread);
         bring_tags(fiber);
@@ -241,8 +241,8 @@ static void begin_suspension(struct marking_fiber *fiber, const struct thread *t
     bool in_scope = depth > thread->fiber.base;
     STORE_RELEASE(fiber->suspended_in, in_scope ? innermost->path : NULL);
     if (!in_scope) {
-        ATOMIC_ADD(fiber->frame.left_scopes, 1);
-        ATOMIC_ADD(fiber->frame.left_after_idle, LOAD(fiber->frame.idle.all) > 0);
+        OWNER_ADD(fiber->frame.left_scopes, 1);
+        OWNER_ADD(fiber->frame.left_after_idle, LOAD(fiber->frame.idle.all) > 0);
     }
 }
 

@@ -83,6 +83,36 @@ static void measure_fibers(bool in_request)
     close_scopes(FIBERS);
 }
 
+static size_t room_count;
+
+BATCH_FUNCTION room_batch(void)
+{
+    static size_t next;
+    for (int i = 0; i < BATCH; i++) {
+        prof_fiber_enter(&fibers[next++ % room_count]);
+        prof_unwind(0);
+        prof_frame();
+        {
+            PROF_SCOPE("/Tick");
+        }
+        PROF_BEGIN_IDLE("/Sleep");
+        prof_fiber_leave();
+    }
+}
+
+static void measure_rooms(void)
+{
+    bench_heading("Fibers that each mark frames, with two scopes in each");
+    room_count = 100;
+    bench_result("a frame of one in 100, with its switches",
+                 floor_ratio(room_batch, NULL, ROUNDS / 16), "x floor", BENCH_NO_GOAL, 0);
+    double before_mb = bench_resident_mb(0);
+    room_count = FIBERS;
+    for (int i = 0; i < 3 * FIBERS / BATCH; i++)
+        room_batch();
+    bench_result("10,000 of them", bench_resident_mb(0) - before_mb, "MB", BENCH_NO_GOAL, 0);
+}
+
 static void *serve_one(void *kind)
 {
     if (*(int *)kind == 1) {
@@ -128,5 +158,6 @@ int main(void)
                  BENCH_NO_GOAL, 0);
     bench_result("with a tag that changes", floor_ratio(tagged_batch, NULL, ROUNDS / 4), "x floor",
                  BENCH_NO_GOAL, 0);
+    measure_rooms();
     return 0;
 }
