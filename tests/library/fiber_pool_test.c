@@ -380,7 +380,7 @@ MACHINE_TEST(a_sick_room_is_named_with_its_cause)
     const struct summary_blame *cause =
         slow_frame_cause(&summary->slow_frames.items[summary->slow_frames.count - 1]);
     assert_near(cause->self_ns, 16 * MS, 10 * US);
-    assert_near(cause->usual_ns, 2 * MS, MS / 2);
+    assert_near(cause->usual_ns, 2 * MS, 500 * US);
 }
 
 MACHINE_TEST(many_empty_rooms_make_no_full_one_sick)
