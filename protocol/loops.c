@@ -220,7 +220,7 @@ double process_busy_percent(const struct summary *summary, enum span span)
     if (!loop_is_requests(summary, loop))
         return loop_figures(summary, loop, span).busy_percent;
     ARRAY_FOR_EACH (context, &summary->contexts)
-        if (context->request && context->thread == frames)
+        if (context->request && summary_context_owner(context) == frames)
             return loop_figures(summary, frames, span).busy_percent;
     const struct summary_thread *requests = &summary->threads.items[loop];
     double elapsed_ns = (double)summary_span_ns(summary, span);

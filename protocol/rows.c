@@ -119,7 +119,7 @@ static void find_uses(const struct summary *summary, struct row_scratch *scratch
         const struct summary_context *context = &summary->contexts.items[i];
         bool in_request =
             context->request || (context->caller != NO_INDEX && uses[context->caller].in_request);
-        uint32_t loop = context->loop ? context->loop - 1 : context->thread;
+        uint32_t loop = summary_context_owner(context);
         bool serving = scratch->headline == requests ? serves[context->thread]
                                                      : in_request && loop != scratch->headline;
         loop = loop_has_frames(summary, loop) ? loop : NO_INDEX;
@@ -140,7 +140,7 @@ static void choose_threads(const struct figures *figures, struct row_scratch *sc
     for (uint32_t i = 0; i < summary->threads.count; i++)
         wanted[i] = loop_is_requests(summary, asked) ? wanted[i] : asked == NO_INDEX || asked == i;
     ARRAY_FOR_EACH (context, &summary->contexts)
-        wanted[context->thread] |= context->loop && context->loop - 1 == asked;
+        wanted[context->thread] |= summary_context_owner(context) == asked;
 }
 
 /* Until now, each row was a node. */

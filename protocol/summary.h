@@ -118,6 +118,12 @@ struct summary_context {
     } early;
 };
 
+/* The loop, or the group of threads, whose own scope it is. */
+static inline uint32_t summary_context_owner(const struct summary_context *context)
+{
+    return context->loop ? context->loop - 1 : context->thread;
+}
+
 struct summary_open_scope {
     uint32_t path;
     bool idle;

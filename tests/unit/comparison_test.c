@@ -265,6 +265,23 @@ static void the_end_of_a_wait_for_moved_work_promises_no_frames(void **state)
     assert_true(isnan(find("/Wait")->fps_effect));
 }
 
+static void play_loop_that_becomes_a_fiber(struct fake_program *game, bool after, int window)
+{
+    (void)window;
+    const char *loop = after ? "fibers" : "main";
+    leaf(game, after ? "worker-*" : "main", "/Update", FRAMES, after ? 5.9 : 5);
+    fake_frames(game, loop, FRAMES, 20, after ? 15.9 : 15);
+    fake_summary(game)->contexts.items->loop = after ? 1 + fake_thread(game, loop) : 0;
+}
+
+static void work_that_stays_in_its_loop_has_not_moved_with_its_fiber(void **state)
+{
+    (void)state;
+    compare(play_loop_that_becomes_a_fiber);
+    assert_string_equal(verdict("/Update"), "slower");
+    assert_true(fails());
+}
+
 static void work_that_moved_and_got_slower_fails(void **state)
 {
     (void)state;
@@ -389,6 +406,7 @@ int main(void)
         TEST(a_longer_wait_in_requests_is_shown_and_fails_nothing),
         TEST(moved_work_is_neither_faster_nor_slower),
         TEST(the_end_of_a_wait_for_moved_work_promises_no_frames),
+        TEST(work_that_stays_in_its_loop_has_not_moved_with_its_fiber),
         TEST(work_that_moved_and_got_slower_fails),
         TEST(opposite_changes_under_one_name_are_no_move),
         TEST(loops_are_matched_by_what_they_run),

@@ -25,11 +25,11 @@ void loop_identity_add_run(struct loop_identity *identity, const struct figures 
     identity->name_key = thread_name_key(summary->threads.items[thread].name);
     struct map of_other_loops = {0};
     ARRAY_FOR_EACH (context, &summary->contexts)
-        if (context->thread != thread && context->in[SPAN_RUN].calls.count &&
-            summary->threads.items[context->thread].marks_frames)
+        if (summary_context_owner(context) != thread && context->in[SPAN_RUN].calls.count &&
+            summary->threads.items[summary_context_owner(context)].marks_frames)
             or_die(map_put(&of_other_loops, row_id(figures, context), true));
     ARRAY_FOR_EACH (context, &summary->contexts) {
-        if (context->thread != thread || !context->in[SPAN_RUN].calls.count)
+        if (summary_context_owner(context) != thread || !context->in[SPAN_RUN].calls.count)
             continue;
         uint64_t id = row_id(figures, context);
         if (context->caller == NO_INDEX)

@@ -209,7 +209,7 @@ struct measure measure_of_loop(const struct measures *measures, uint32_t thread)
     if (thread == measures->requests)
         own.exposure = EXPOSED_TO_MIX;
     ARRAY_FOR_EACH (context, &measures->figures->summary->contexts)
-        if (context->request && context->thread == thread)
+        if (context->request && summary_context_owner(context) == thread)
             own.exposure = EXPOSED_TO_TRAFFIC;
     return own;
 }

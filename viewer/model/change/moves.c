@@ -72,7 +72,7 @@ void moves_add_run(struct moves *moves, int side, const struct figures *figures)
         const struct context_counters *counters = &context->in[SPAN_RUN];
         if (context->idle || !counters->calls.count)
             continue;
-        uint64_t thread = thread_key(&run, context->thread);
+        uint64_t thread = thread_key(&run, summary_context_owner(context));
         struct thread_work *work = or_die(
             keyed_item(&moves->work, &moves->indexes, hash_number(row_of(&run, i)->id, thread)));
         work->name = hash_text(0, row_of(&run, i)->name);
@@ -153,8 +153,9 @@ void moves_of_run(const struct moves *moves, int side, const struct summary *sum
     for (size_t i = 0; i < summary->contexts.count; i++) {
         struct summary_context *copy = &moved.contexts.items[i];
         *copy = summary->contexts.items[i];
-        const uint64_t *index = map_find(
-            &moves->indexes, hash_number(row_of(&run, i)->id, thread_key(&run, copy->thread)));
+        const uint64_t *index =
+            map_find(&moves->indexes, hash_number(row_of(&run, i)->id,
+                                                  thread_key(&run, summary_context_owner(copy))));
         double part = index ? moves->work.items[*index].moved_part[side] : 0;
         copy->in[SPAN_RUN].framed_self_ns = copy->in[SPAN_RUN].self_ns = part * self_ns(&run, copy);
     }
