@@ -128,7 +128,7 @@ static void add_stalled_fibers(struct builder *builder)
     for (uint32_t i = 0; i < LOAD_ACQUIRE(marking_fiber_count); i++) {
         const struct marking_fiber *fiber = marking_fiber_at(i);
         const struct symbol *path = fiber ? LOAD_ACQUIRE(fiber->suspended_in) : NULL;
-        if (!path || LOAD(fiber->suspended_idle))
+        if (!path || LOAD(fiber->suspended_idle) || marking_fiber_has_left(fiber))
             continue;
         uint64_t away_ns = clock_ns(saturating_sub(now, LOAD(fiber->suspended_at)));
         const struct group *group =

@@ -205,6 +205,19 @@ static void bring_tags(struct marking_fiber *fiber)
         tags_of_frame = own.tags;
 }
 
+/* If it was resumed before its frames counted, the thread's tags may be another fiber's. */
+void fiber_frame_take_tags(struct marking_fiber *fiber, const struct thread *thread)
+{
+    union tag_words own;
+    words_load(&own, fiber->own_tags, sizeof own);
+    if (!running.keeps_threads_tags && !running.marked && own.tags.keys && !is_lone(fiber))
+        fiber->tags = tag_set_take(&own.tags);
+    else if (place_counts_fibers(fiber->place))
+        tag_set_update(&fiber->tags, &fiber->tag_version);
+    else if (thread->run.loop)
+        fiber->tags = thread->run.loop->tags;
+}
+
 void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsigned depth)
 {
     running.marked = running.may_be_gap = running.keeps_threads_tags = false;

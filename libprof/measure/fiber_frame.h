@@ -17,6 +17,9 @@ bool fiber_frame_close(struct thread *thread, unsigned depth);
 struct idle_time fiber_frame_idle(const struct marking_fiber *fiber);
 void fiber_frame_open(struct thread *thread, unsigned depth);
 
+/* Sets the fiber's `tags` to those of the frame that ends. */
+void fiber_frame_take_tags(struct marking_fiber *fiber, const struct thread *thread);
+
 /* The running fiber, which has this id, has proved to be another than the one that marked. */
 void fiber_frame_disown(struct thread *thread, const void *id);
 

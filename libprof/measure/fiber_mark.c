@@ -11,6 +11,16 @@
 
 #include <sys/param.h>
 
+enum {
+    LONG_MS = 250
+};
+
+/* That any fiber has made on this thread. */
+static THREAD_LOCAL struct latest_mark {
+    const struct place *place;
+    uint64_t at; /* profile time */
+} latest_mark;
+
 /* Unless its own scopes explain it, the collector looks for the cause on all threads. */
 static void report(const struct marking_fiber *fiber, const struct thread *thread,
                    const struct ended_frame *frame, struct judgement judgement, bool has_parts)
@@ -35,6 +45,12 @@ static void report(const struct marking_fiber *fiber, const struct thread *threa
     slow_frame_close(slow);
 }
 
+static void count_frames_of_fibers(const struct marking_fiber *fiber)
+{
+    STORE(fiber->place->fibers.threads_right_until, fiber->marked_at);
+    STORE_RELEASE(fiber->place->fibers.count_the_frames, true);
+}
+
 /* The threads count rightly while each has a fiber to itself. They do too where every frame is one
  * plain turn, as with a fiber for each request; or where fibers only follow one another. */
 static void choose_who_counts(struct marking_fiber *fiber, const struct thread *thread,
@@ -52,8 +68,21 @@ static void choose_who_counts(struct marking_fiber *fiber, const struct thread *
     if (is_threads || place_counts_fibers(place) ||
         (LOAD(place->fibers.several) && (is_plain || others_marks <= LOAD(frame->marks_in_gap))))
         return;
-    STORE(place->fibers.threads_right_until, fiber->marked_at);
-    STORE_RELEASE(place->fibers.count_the_frames, true);
+    count_frames_of_fibers(fiber);
+}
+
+/* Another loop's fiber has marked on its thread during its frame. If that was a long frame, it may
+ * only have waited for a loading screen. */
+static void look_for_other_places(const struct marking_fiber *fiber, const struct thread *thread)
+{
+    struct place *place = fiber->place;
+    uint64_t length = thread_profile_time(thread) - fiber->marked_at;
+    bool is_long = length > MAX(LONG_MS * clock_facts.ticks_per_ms, 2 * fiber->usual_length);
+    if (latest_mark.place == place || latest_mark.at <= fiber->marked_at ||
+        place_counts_fibers(place) || (is_long && !place_counts_fibers(latest_mark.place)))
+        return;
+    STORE(place->fibers.several, true);
+    count_frames_of_fibers(fiber);
 }
 
 static struct ended_frame measure(struct marking_fiber *fiber, const struct thread *thread)
@@ -87,10 +116,7 @@ static bool end_frame(struct marking_fiber *fiber, const struct thread *thread, 
         return false; /* the thread will keep it */
     if (has_parts)
         fiber_loop_choose(fiber);
-    if (counts)
-        tag_set_update(&fiber->tags, &fiber->tag_version);
-    else if (threads)
-        fiber->tags = threads->tags;
+    fiber_frame_take_tags(fiber, thread);
     struct ended_frame frame = measure(fiber, thread);
     struct judgement judgement;
     if (!fiber_loop_add(fiber, &frame, &judgement)) {
@@ -106,14 +132,16 @@ static bool end_frame(struct marking_fiber *fiber, const struct thread *thread, 
     return judgement.by_work == DETECTOR_USUAL && !judgement.by_length && !judgement.warming_up;
 }
 
-/* It has had no gap until now, or nothing but one: so the last room has left, and a new one has its
- * address. */
+/* The last room has left, and a new one has its address: it did not go on to idle, as it would have
+ * after a wait; or its frame was nothing but a gap. */
 static bool is_another(const struct marking_fiber *fiber)
 {
     const struct fiber_frame *frame = &fiber->frame;
-    bool is_empty = !LOAD(frame->scopes) && fiber->loop && fiber->heaviest != &unscoped_path;
-    return (is_empty || (fiber->lasts && !fiber->has_had_gap)) && LOAD(frame->gaps) &&
-           LOAD(frame->left_scopes) && LOAD(fiber->place->fibers.several);
+    bool has_left = marking_fiber_has_left(fiber) && LOAD(frame->away) > clock_facts.ticks_per_ms &&
+                    (LOAD(frame->left_after_idle) || !LOAD(frame->idle.all));
+    bool is_empty = !LOAD(frame->scopes) && LOAD(frame->gaps) && LOAD(frame->left_scopes) &&
+                    fiber->loop && fiber->heaviest != &unscoped_path;
+    return (has_left || is_empty) && LOAD(fiber->place->fibers.several);
 }
 
 /* Its frame must have been closed. */
@@ -127,9 +155,11 @@ static void mark(struct marking_fiber *fiber, struct thread *thread, unsigned de
     bool is_whole = fiber->marker_tid && fiber->marked_at >= LOAD(resync_paused_at);
     if (is_whole) {
         choose_who_counts(fiber, thread, number - 1 - fiber->mark_number);
+        look_for_other_places(fiber, thread);
         STORE(fiber->lasts, fiber->lasts || !LOAD(fiber->frame.gaps));
-        fiber->has_had_gap |= LOAD(fiber->frame.gaps) > 0;
     }
+    STORE(fiber->kept_to_scopes, is_whole && !LOAD(fiber->frame.left_scopes));
+    latest_mark = (struct latest_mark){place, thread_profile_time(thread)};
     bool has_parts = !EXCHANGE(fiber->parts.busy, true);
     bool was_usual = is_whole && end_frame(fiber, thread, has_parts);
     if (has_parts) {
@@ -154,7 +184,7 @@ static void mark_anew(struct thread *thread, unsigned depth, const void *id, str
     fiber_frame_resume(thread, fiber, depth);
     fiber_frame_close(thread, depth);
     mark(fiber, thread, depth);
-    fiber->is_sorted = fiber->has_had_gap = false;
+    fiber->is_sorted = false;
     STORE(fiber->lasts, false);
     STORE_RELEASE(fiber->marking, false);
 }

@@ -128,6 +128,7 @@ static struct marking_fiber *reuse(struct marking_fiber *fiber)
     STORE(fiber->usual_work, 0);
     STORE(fiber->usual_length, 0);
     STORE(fiber->has_moved, false);
+    STORE(fiber->suspended_in, NULL);
     return fiber;
 }
 

@@ -21,9 +21,10 @@ struct marking_fiber {
 
     /* Whoever exchanges `marking` writes these. */
     bool marking;
-    struct fiber_loop *loop; /* released; NULL until it has ended a frame */
-    bool is_sorted;          /* into that loop, by a frame of its own */
-    bool lasts, has_had_gap; /* it has had a frame with no gap, and so outlives a mark; one with */
+    struct fiber_loop *loop;           /* released; NULL until it has ended a frame */
+    bool is_sorted;                    /* into that loop, by a frame of its own */
+    bool lasts;                        /* it has had a frame with no gap, and so outlives a mark */
+    bool kept_to_scopes;               /* its latest frame had no suspension outside them */
     const struct symbol *heaviest;     /* in its latest frame */
     unsigned frames_like_others;       /* in a row, that were like another loop's */
     uint32_t marker_tid;               /* 0 before its first mark */
@@ -56,8 +57,7 @@ struct marking_fiber {
     } frame;
 
     /* Its latest suspension. The time is profile time. */
-    const struct symbol
-        *suspended_in; /* NULL if it runs, or in no scope; released after the rest */
+    const struct symbol *suspended_in; /* NULL if it runs, or in none; released after the rest */
     uint64_t suspended_at, suspended_after; /* the second: the number of the place's latest mark */
     uint32_t suspended_tid;
     bool suspended_idle, suspended_for_work, suspended_in_gap;
@@ -93,9 +93,17 @@ static inline bool marking_fiber_runs(const struct marking_fiber *fiber)
     return LOAD(fiber->resumes) != LOAD(fiber->last_suspended);
 }
 
+/* It has been suspended in no scope, unlike in the frame before. If it runs again, that is most
+ * likely a new fiber with its address. */
+static inline bool marking_fiber_has_left(const struct marking_fiber *fiber)
+{
+    return LOAD(fiber->kept_to_scopes) && LOAD(fiber->frame.left_scopes);
+}
+
 /* It has left no scope open, and has missed a mark. */
 static inline bool marking_fiber_seems_ended(const struct marking_fiber *fiber, uint64_t now)
 {
-    return !marking_fiber_runs(fiber) && !LOAD(fiber->suspended_in) &&
+    bool is_out = !marking_fiber_runs(fiber) && !LOAD(fiber->suspended_in);
+    return (is_out || marking_fiber_has_left(fiber)) &&
            saturating_sub(now, LOAD(fiber->marked_at)) > 2 * LOAD(fiber->usual_length);
 }

@@ -5,6 +5,7 @@ fake_machine_ldadd = tests/library/libfake.la protocol/libprotocol.la $(CMOCKA_L
 check_LTLIBRARIES += tests/library/libfake.la
 tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
 	tests/library/fake_machine.c tests/library/fake_machine.h \
+	tests/library/fiber_rig.h \
 	tests/library/actors.c tests/library/actors.h
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
@@ -12,6 +13,7 @@ pool_sources = tests/library/pool.c tests/library/pool.h
 
 test_programs += \
 	tests/library/adapters_test \
+	tests/library/brief_fibers_test \
 	tests/library/causes_test \
 	tests/library/clock_test \
 	tests/library/details_test \
@@ -34,6 +36,8 @@ test_programs += \
 	tests/library/turns_test
 tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_adapters_test_LDADD = $(fake_machine_ldadd)
+tests_library_brief_fibers_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_brief_fibers_test_LDADD = $(fake_machine_ldadd)
 tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_causes_test_LDADD = $(fake_machine_ldadd)
 tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)
