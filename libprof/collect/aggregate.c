@@ -105,6 +105,21 @@ bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range rang
     return !histogram->lost;
 }
 
+void span_buckets_move(struct buckets *moved, enum span span, struct span_buckets *from,
+                       struct span_buckets *to)
+{
+    to->lost |= from->lost;
+    if (!moved || from->lost)
+        return;
+    bool room = span_buckets_cover(to, buckets_range(moved));
+    for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
+        uint64_t count = *buckets_at(moved, bucket);
+        *buckets_at(from->buckets[span], bucket) -= count;
+        if (room)
+            *buckets_at(to->buckets[span], bucket) += count;
+    }
+}
+
 void span_buckets_copy(const struct span_buckets *from, enum span span, struct histogram *to)
 {
     struct buckets *buckets = from->lost ? NULL : from->buckets[span];

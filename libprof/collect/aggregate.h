@@ -168,6 +168,10 @@ void entry_enter_window(struct entry *entry);
 /* Makes room for these buckets in both spans; or notes that the histogram is lost, for good. */
 bool span_buckets_cover(struct span_buckets *histogram, struct bucket_range range);
 
+/* Takes these counts, which may be NULL, out of one histogram's span and adds them to another's. */
+void span_buckets_move(struct buckets *moved, enum span span, struct span_buckets *from,
+                       struct span_buckets *to);
+
 void span_buckets_copy(const struct span_buckets *from, enum span span, struct histogram *to);
 
 void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count);

@@ -259,21 +259,6 @@ void context_read(const struct reading *reading, const struct context *context)
         context_counters_add(&entry->in[span], &growth);
 }
 
-static void move_buckets(struct buckets *moved, enum span span, struct span_buckets *from,
-                         struct span_buckets *to)
-{
-    to->lost |= from->lost;
-    if (!moved || from->lost)
-        return;
-    bool room = span_buckets_cover(to, buckets_range(moved));
-    for (unsigned bucket = moved->first; bucket < moved->end; bucket++) {
-        uint64_t count = *buckets_at(moved, bucket);
-        *buckets_at(from->buckets[span], bucket) -= count;
-        if (room)
-            *buckets_at(to->buckets[span], bucket) += count;
-    }
-}
-
 /* An entry that nobody uses is in no summary, so what it has of this window goes along. */
 static void vacate(struct entry *from, struct entry *to)
 {
@@ -284,8 +269,8 @@ static void vacate(struct entry *from, struct entry *to)
     recent.framed_count = 0;
     context_counters_add(&to->in[SPAN_RECENT], &recent);
     from->in[SPAN_RECENT] = (struct context_counters){0};
-    move_buckets(from->histogram.buckets[SPAN_RECENT], SPAN_RECENT, &from->histogram,
-                 &to->histogram);
+    span_buckets_move(from->histogram.buckets[SPAN_RECENT], SPAN_RECENT, &from->histogram,
+                      &to->histogram);
     from->successor = to;
 }
 
@@ -313,7 +298,7 @@ void context_move(const struct reading *reading, const struct context *context)
         context_counters_subtract(&from->in[SPAN_RUN], &moved);
         if (from->group->kind != GROUP_DISSOLVED)
             entry_remove_framed(from, taken->framed_self_ns, taken->framed_count);
-        move_buckets(taken->buckets, SPAN_RUN, &from->histogram, &to->histogram);
+        span_buckets_move(taken->buckets, SPAN_RUN, &from->histogram, &to->histogram);
         if (!from->users)
             vacate(from, to);
     }

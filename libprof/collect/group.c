@@ -212,17 +212,6 @@ void group_dissolve(struct group *group, struct group *successor, uint64_t until
     hand_on_slow_frames(group, successor, until);
 }
 
-static void add_buckets(struct span_buckets *sum, const struct span_buckets *more)
-{
-    sum->lost |= more->lost;
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
-        struct buckets *from = more->buckets[span];
-        if (from && span_buckets_cover(sum, buckets_range(from)))
-            for (unsigned bucket = from->first; bucket < from->end; bucket++)
-                *buckets_at(sum->buckets[span], bucket) += *buckets_at(from, bucket);
-    }
-}
-
 void group_merge(struct group *group, struct group *into)
 {
     into->first_start = MIN(into->first_start, group->first_start);
@@ -231,12 +220,13 @@ void group_merge(struct group *group, struct group *into)
         double active_ns = MAX(into->frames[span].active_ns, group->frames[span].active_ns);
         frame_counters_add(&into->frames[span], &group->frames[span]);
         into->frames[span].active_ns = active_ns;
+        struct span_buckets *work = &group->work_histogram, *length = &group->length_histogram;
+        span_buckets_move(work->buckets[span], span, work, &into->work_histogram);
+        span_buckets_move(length->buckets[span], span, length, &into->length_histogram);
     }
     into->frames[SPAN_RUN].active_ns =
         (double)clock_ns(saturating_sub(into->last_end, into->first_start));
     into->paced_frames += group->paced_frames;
-    add_buckets(&into->work_histogram, &group->work_histogram);
-    add_buckets(&into->length_histogram, &group->length_histogram);
     for (size_t slot = 0; slot < TAG_SLOTS; slot++) {
         into->by_tag[slot].frames += group->by_tag[slot].frames;
         into->by_tag[slot].work_ns += group->by_tag[slot].work_ns;
