@@ -14,7 +14,7 @@
 #define UNSCOPED_NAME "(unscoped)"
 #define OVERFLOW_NAME "(overflow)"
 #define OTHER_NAME "(other)" /* the threads, functions or values of a tag that are past a limit */
-#define NO_TID_NAME "(suspended fiber)"
+#define SUSPENDED_FIBER_NAME "(suspended fiber)"
 
 /* What the sampler puts in place of a function: report/stand_in.c has their meanings. */
 #define IN_STEP_NAME "(in step with the tick)"

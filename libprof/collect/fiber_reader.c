@@ -50,11 +50,10 @@ void fiber_loops_take_over(const struct thread *thread, struct group *own)
 
 const struct group *fiber_group(const struct marking_fiber *fiber)
 {
-    struct place *place = fiber ? LOAD(fiber->place) : NULL;
-    if (!place_counts_fibers(place))
+    if (!marking_fiber_counts(fiber))
         return NULL;
     const struct fiber_loop *loop = LOAD_ACQUIRE(fiber->loop);
-    return group_for_fibers(loop ? loop : fiber_loop_at(place));
+    return group_for_fibers(loop ? loop : fiber_loop_at(LOAD(fiber->place)));
 }
 
 /* What is shared with jobs, or with another loop, stays the workers'. */
@@ -68,65 +67,65 @@ uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry)
     return group ? builder->thread_numbers[group->index] : 0;
 }
 
-struct census {
+struct pool_sums {
     uint32_t alive;
     const struct marking_fiber *worst;
     double worst_work, work, squares; /* the sums are of those that are fit to compare it with */
 };
 
 /* Several that no longer keep the pace must not hide each other. */
-static double fit_work(const struct marking_fiber *fiber, bool paced)
+static double comparable_work(const struct marking_fiber *fiber, bool paced)
 {
     double work = (double)LOAD(fiber->usual_work);
     return paced && work > 0.9 * (double)LOAD(fiber->usual_length) ? 0 : work;
 }
 
-static void add_to_others(struct census *census, double work)
+static void add_to_others(struct pool_sums *pool, double work)
 {
-    census->work += work;
-    census->squares += work * work;
+    pool->work += work;
+    pool->squares += work * work;
 }
 
-static struct census take_census(const struct fiber_loop *loop, bool paced)
+static struct pool_sums sum_up_pool(const struct fiber_loop *loop, bool paced)
 {
-    struct census census = {0};
+    struct pool_sums pool = {0};
     uint64_t now = clock_profile_time();
     for (uint32_t i = 0; i < LOAD_ACQUIRE(marking_fiber_count); i++) {
         const struct marking_fiber *fiber = marking_fiber_at(i), *other = fiber;
         if (!fiber || fiber_loop_whole(LOAD(fiber->loop)) != loop ||
             marking_fiber_seems_ended(fiber, now))
             continue;
-        census.alive++;
+        pool.alive++;
         double work = (double)LOAD(fiber->usual_work);
-        if (work > census.worst_work) {
-            other = census.worst;
-            census.worst = fiber;
-            census.worst_work = work;
+        if (work > pool.worst_work) {
+            other = pool.worst;
+            pool.worst = fiber;
+            pool.worst_work = work;
         }
-        add_to_others(&census, other ? fit_work(other, paced) : 0);
+        add_to_others(&pool, other ? comparable_work(other, paced) : 0);
     }
-    return census;
+    return pool;
 }
 
 void fiber_loop_describe(struct builder *builder, struct group *group, struct summary_thread *loop)
 {
-    struct census census = take_census(group->of_fibers, loop->paced);
+    struct pool_sums pool = sum_up_pool(group->of_fibers, loop->paced);
     const struct frame_counters *run = &group->frames[SPAN_RUN];
     /* Those that came and went while nobody listened show only in the length of their frames. */
     uint32_t at_once = (uint32_t)lround(run->length_ns / fmax(run->active_ns, 1));
     bool several = LOAD(LOAD(group->of_fibers->place)->fibers.several);
-    loop->alive = several ? census.alive : MIN(census.alive, 1);
+    loop->alive = several ? pool.alive : MIN(pool.alive, 1);
     group->most_fibers = MAX(MAX(group->most_fibers, 1), MAX(loop->alive, at_once));
     group->moves = loop->moves = group->most_fibers == 1;
     loop->members = group->most_fibers;
     loop->fibers = true;
-    if (loop->alive < 2 || !census.worst)
+    if (loop->alive < 2 || !pool.worst)
         return;
     text_truncate(&builder->packed, 0);
-    text_addf(&builder->packed, "fiber %u", census.worst->number);
+    text_addf(&builder->packed, "fiber %u", pool.worst->number);
     /* Weighted by their work, so that many empty rooms make no full one look sick. */
-    double others = census.work > 0 ? census.squares / census.work : census.worst_work;
+    double others = pool.work > 0 ? pool.squares / pool.work : pool.worst_work;
     loop->worst_member = (struct summary_member){.name = builder_keep_packed(builder),
-                                                 .work_ns = clock_ns((uint64_t)census.worst_work),
+                                                 .work_ns = clock_ns((uint64_t)pool.worst_work),
                                                  .others_ns = clock_ns((uint64_t)others)};
 }

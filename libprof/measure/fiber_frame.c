@@ -124,7 +124,7 @@ static void start_running(struct marking_fiber *fiber, struct thread *thread, un
     running.since = thread_profile_time(thread);
     running.frame_start = LOAD(fiber->marked_at);
     running.depth = depth;
-    if (!place_counts_fibers(LOAD(fiber->place)))
+    if (!marking_fiber_counts(fiber))
         reading.at = 0;
     else if (running.since - reading.at >= clock_facts.ticks_per_ms / 2)
         read_cpu(running.since);
@@ -147,12 +147,6 @@ static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *t
         OWNER_ADD(fiber->frame.idled_elsewhere, 1);
     OWNER_ADD(fiber->frame.scopes, sums.ended);
     return sums.ended;
-}
-
-/* Only then does its thread's idling matter, which takes long to add up. */
-static bool is_lone(const struct marking_fiber *fiber)
-{
-    return !LOAD(LOAD(fiber->place)->fibers.several);
 }
 
 static void add_gap(struct fiber_frame *frame)
@@ -186,7 +180,7 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         OWNER_ADD(frame->awaits, 1);
     else
         add_gap(frame);
-    if (is_in_same_frame(fiber) && is_lone(fiber)) {
+    if (is_in_same_frame(fiber) && marking_fiber_is_lone(fiber)) {
         struct idle_time now = idle_time_of(&thread->tree);
         add_idle_time(&frame->idle_outside,
                       (struct idle_time){saturating_sub(now.all, running.idle.all),
@@ -199,7 +193,7 @@ static void bring_tags(struct marking_fiber *fiber)
 {
     union tag_words own;
     words_load(&own, fiber->own_tags, sizeof own);
-    running.keeps_threads_tags = place_counts_fibers(LOAD(fiber->place));
+    running.keeps_threads_tags = marking_fiber_counts(fiber);
     running.threads_tags = tags_of_frame;
     if (running.keeps_threads_tags)
         tags_of_frame = own.tags;
@@ -210,9 +204,10 @@ void fiber_frame_take_tags(struct marking_fiber *fiber, const struct thread *thr
 {
     union tag_words own;
     words_load(&own, fiber->own_tags, sizeof own);
-    if (!running.keeps_threads_tags && !running.marked && own.tags.keys && !is_lone(fiber))
+    if (!running.keeps_threads_tags && !running.marked && own.tags.keys &&
+        !marking_fiber_is_lone(fiber))
         fiber->tags = tag_set_take(&own.tags);
-    else if (place_counts_fibers(fiber->place))
+    else if (marking_fiber_counts(fiber))
         tag_set_update(&fiber->tags, &fiber->tag_version);
     else if (thread->run.loop)
         fiber->tags = thread->run.loop->tags;
@@ -259,7 +254,7 @@ static void begin_suspension(struct marking_fiber *fiber, const struct thread *t
     }
 }
 
-static void let_go(struct marking_fiber *fiber, struct thread *thread)
+static void leave_fiber(struct marking_fiber *fiber, struct thread *thread)
 {
     if (LOAD(fiber->resumes) == running.resume)
         STORE(fiber->last_suspended, running.resume);
@@ -274,9 +269,9 @@ void fiber_frame_suspend(struct thread *thread, unsigned depth)
     uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
     if (LOAD(fiber->resumes) == running.resume)
         begin_suspension(fiber, thread, depth, ended + depth != running.depth);
-    if (is_lone(fiber))
+    if (marking_fiber_is_lone(fiber)) /* else it is not needed, and it takes long to add up */
         running.idle = idle_time_of(&thread->tree);
-    let_go(fiber, thread);
+    leave_fiber(fiber, thread);
 }
 
 void fiber_frame_disown(struct thread *thread, const void *id)
@@ -285,7 +280,7 @@ void fiber_frame_disown(struct thread *thread, const void *id)
     if (COMPARE_SWAP(fiber->id, &id, NULL))
         STORE(fiber->suspended_at, thread_profile_time(thread));
     running.fiber = NULL;
-    let_go(fiber, thread);
+    leave_fiber(fiber, thread);
 }
 
 bool fiber_frame_close(struct thread *thread, unsigned depth)
@@ -312,7 +307,7 @@ struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
     struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
     struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
     bool stays = LOAD(fiber->stays) >= STAYS;
-    if (!is_lone(fiber) || (!stays && LOAD(fiber->place->fibers.are_brief))) {
+    if (!marking_fiber_is_lone(fiber) || (!stays && LOAD(fiber->place->fibers.are_brief))) {
         bool only_yields = !idle.all && !LOAD(frame->gaps) && !LOAD(fiber->has_moved);
         uint64_t waited = only_yields ? LOAD(frame->away) : LOAD(frame->gap);
         return (struct idle_time){idle.all + waited, idle.for_work + waited};

@@ -68,7 +68,6 @@ static struct fiber_loop *find_or_add_like(struct place *place, const struct fib
             is_alike(loop, paths) || count == MOST_AT_A_PLACE ? NULL : next_at(place, loop + 1);
         if (!next)
             return fiber_loop_whole(loop);
-        STORE(place->fibers.have_several_loops, true);
         loop = next;
     }
 }
@@ -78,9 +77,7 @@ static struct fiber_loop *other_with(const struct fiber_loop *own, const struct 
 {
     const struct place *place = LOAD(own->place);
     for (struct fiber_loop *loop = fiber_loops;
-         LOAD(place->fibers.have_several_loops) && loop < fiber_loops + FIBER_LOOPS &&
-         LOAD(loop->place);
-         loop++)
+         loop < fiber_loops + FIBER_LOOPS && LOAD(loop->place); loop++)
         if (LOAD(loop->place) == place && fiber_loop_whole(loop) != own &&
             has_path(&loop->heaviest, path))
             return fiber_loop_whole(loop);
@@ -97,7 +94,7 @@ void fiber_loop_choose(struct marking_fiber *fiber)
 {
     struct fiber_paths paths = fiber_parts_paths(&fiber->parts);
     struct fiber_loop *own = fiber_loop_whole(fiber->loop), *other = NULL;
-    bool several = LOAD(fiber->place->fibers.several);
+    bool several = !marking_fiber_is_lone(fiber);
     fiber->heaviest = paths.items[0];
     if (!own || (several && !fiber->is_sorted && !is_alike(own, &paths))) {
         other = own;

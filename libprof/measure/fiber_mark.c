@@ -12,7 +12,7 @@
 #include <sys/param.h>
 
 enum {
-    LONG_MS = 250
+    LONG_FRAME_MS = 250
 };
 
 /* That any fiber has made on this thread. */
@@ -77,7 +77,7 @@ static void look_for_other_places(const struct marking_fiber *fiber, const struc
 {
     struct place *place = fiber->place;
     uint64_t length = thread_profile_time(thread) - fiber->marked_at;
-    bool is_long = length > MAX(LONG_MS * clock_facts.ticks_per_ms, 2 * fiber->usual_length);
+    bool is_long = length > MAX(LONG_FRAME_MS * clock_facts.ticks_per_ms, 2 * fiber->usual_length);
     if (latest_mark.place == place || latest_mark.at <= fiber->marked_at ||
         place_counts_fibers(place) || (is_long && !place_counts_fibers(latest_mark.place)))
         return;
@@ -111,7 +111,7 @@ static struct ended_frame measure(struct marking_fiber *fiber, const struct thre
 static bool end_frame(struct marking_fiber *fiber, const struct thread *thread, bool has_parts)
 {
     const struct loop *threads = thread->run.loop;
-    bool counts = place_counts_fibers(fiber->place);
+    bool counts = marking_fiber_counts(fiber);
     if (!counts && threads && threads->own_address)
         return false; /* the thread will keep it */
     if (has_parts)
@@ -134,14 +134,14 @@ static bool end_frame(struct marking_fiber *fiber, const struct thread *thread, 
 
 /* The last room has left, and a new one has its address: it did not go on to idle, as it would have
  * after a wait; or its frame was nothing but a gap. */
-static bool is_another(const struct marking_fiber *fiber)
+static bool is_new_at_old_address(const struct marking_fiber *fiber)
 {
     const struct fiber_frame *frame = &fiber->frame;
     bool has_left = marking_fiber_has_left(fiber) && LOAD(frame->away) > clock_facts.ticks_per_ms &&
                     (LOAD(frame->left_after_idle) || !LOAD(frame->idle.all));
     bool is_empty = !LOAD(frame->scopes) && LOAD(frame->gaps) && LOAD(frame->left_scopes) &&
                     fiber->loop && fiber->heaviest != &unscoped_path;
-    return (has_left || is_empty) && LOAD(fiber->place->fibers.several);
+    return (has_left || is_empty) && !marking_fiber_is_lone(fiber);
 }
 
 /* Its frame must have been closed. */
@@ -207,7 +207,7 @@ struct place *fiber_mark(struct thread *thread, unsigned depth, const void *id, 
         struct place *place = fiber->place;
         bool may_be_new = fiber_frame_close(thread, depth) && !fiber->lasts;
         may_succeed = may_be_new && is_out_of_turn(fiber, address);
-        bool goes_on = !may_succeed && !is_another(fiber);
+        bool goes_on = !may_succeed && !is_new_at_old_address(fiber);
         if (goes_on)
             mark(fiber, thread, depth);
         fiber->is_sorted &= !may_be_new;

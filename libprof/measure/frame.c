@@ -280,7 +280,7 @@ static bool mark_for_fiber(struct thread *thread, unsigned depth, const void *ad
 {
     const struct marking_fiber *fiber = thread->run.marking_fiber;
     bool is_threads = thread->run.loop && thread->run.loop->own_address == address &&
-                      !(fiber && place_counts_fibers(LOAD(fiber->place)));
+                      !marking_fiber_counts(fiber);
     if (thread->fiber.floor && !is_threads)
         *counted = fiber_mark(thread, depth, fiber_current(), address);
     if (place_counts_fibers(*counted))

@@ -121,7 +121,7 @@ static struct marking_fiber *reuse(struct marking_fiber *fiber)
 {
     if (!fiber || EXCHANGE(fiber->marking, true))
         return NULL;
-    if (!fiber->loop && place_counts_fibers(fiber->place))
+    if (!fiber->loop && marking_fiber_counts(fiber))
         loss_note(LOSS_MARKS);
     STORE(fiber->loop, NULL);
     STORE(fiber->marker_tid, 0);

@@ -88,6 +88,17 @@ static inline bool marking_fiber_lock(struct marking_fiber *fiber, const void *i
     return is_own;
 }
 
+/* Whether there is a fiber, and its frames count in place of its threads'. */
+static inline bool marking_fiber_counts(const struct marking_fiber *fiber)
+{
+    return fiber && place_counts_fibers(LOAD(fiber->place));
+}
+
+static inline bool marking_fiber_is_lone(const struct marking_fiber *fiber)
+{
+    return !LOAD(LOAD(fiber->place)->fibers.several);
+}
+
 static inline bool marking_fiber_runs(const struct marking_fiber *fiber)
 {
     return LOAD(fiber->resumes) != LOAD(fiber->last_suspended);

@@ -63,8 +63,7 @@ static void keep_for_unit(struct thread *thread, const char *text, uint64_t now)
     const struct loop *loop = thread->run.loop;
     if (thread->run.request) {
         keep(notes_in(&thread->run.request->notes, thread), text, 0, now);
-    } else if (fiber && place_counts_fibers(LOAD(fiber->place)) &&
-               marking_fiber_lock(fiber, fiber_current())) {
+    } else if (marking_fiber_counts(fiber) && marking_fiber_lock(fiber, fiber_current())) {
         keep(notes_in(&fiber->notes, thread), text, fiber->marked_at + 1, now);
         STORE_RELEASE(fiber->marking, false);
     } else {

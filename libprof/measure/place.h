@@ -72,10 +72,9 @@ struct place {
     struct {
         uint64_t marks;
         struct marking_fiber *latest; /* released */
-        bool several;            /* for good: one has marked in another's frame, or on its thread */
-        bool are_brief;          /* for good: one has marked once and handed over to the next */
-        bool have_several_loops; /* for good */
-        bool count_the_frames;   /* for good, in place of the threads; released after the next */
+        bool several;          /* for good: one has marked in another's frame, or on its thread */
+        bool are_brief;        /* for good: one has marked once and handed over to the next */
+        bool count_the_frames; /* for good, in place of the threads; released after the next */
         uint64_t threads_right_until; /* profile time */
     } fibers;
 };

@@ -43,7 +43,7 @@ static void write_stack(const struct summary *summary, const struct summary_stac
     text_add_printable(out, summary->threads.items[stack->thread].name);
     if (stack->tid)
         text_addf(out, " %u", stack->tid);
-    text_addf(out, "%s%s", stack->tid ? "" : " " NO_TID_NAME, stalled ? ", stalled" : "");
+    text_addf(out, "%s%s", stack->tid ? "" : " " SUSPENDED_FIBER_NAME, stalled ? ", stalled" : "");
     if (stalled && stack->frame_work_ns)
         findings_write_ns(", this frame's work so far ", stack->frame_work_ns, out);
     if (stack->functions.count && stall_is_holder(summary, stack) &&

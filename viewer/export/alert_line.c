@@ -57,7 +57,7 @@ static void write_thread(const struct alert *alert, struct text *out)
     if (alert->tid)
         text_addf(out, "%s %u", alert->group, alert->tid);
     else if (alert->group)
-        text_addf(out, "%s " NO_TID_NAME, alert->group);
+        text_addf(out, "%s " SUSPENDED_FIBER_NAME, alert->group);
     else
         text_add(out, "the whole process");
     if (alert->others)

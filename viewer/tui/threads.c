@@ -85,7 +85,7 @@ static void paint_stack_title(const struct summary *summary, const struct summar
         &line, 0, STYLE_STRONG, " %s",
         label_cut(summary->threads.items[stack->thread].name, canvas->width / 3, ALIGN_PATH).text);
     line_add(&line, 0, STYLE_FAINT, " %s",
-             stack->tid ? label_format("%u", stack->tid).text : NO_TID_NAME);
+             stack->tid ? label_format("%u", stack->tid).text : SUSPENDED_FIBER_NAME);
     if (summary_stack_stalled(summary, stack))
         line_add(&line, 0, STYLE_ALARM, "   stalled for %s",
                  label_ns(summary_stack_stall_ns(stack)).text);
