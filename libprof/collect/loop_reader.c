@@ -67,7 +67,7 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     if (LOAD_ACQUIRE(totals->count) <= taken->totals.count)
         return;
     group->first_tid = loop->first_start < group->first_start ? thread->run.tid : group->first_tid;
-    double surprise = member_surprise(group, loop, taken);
+    double surprise = group->of_fibers ? 0 : member_surprise(group, loop, taken);
     uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
     struct frame_counters growth = {
         .work = {count, (double)grown_ns(&taken->totals.work, LOAD(totals->work)),

@@ -64,8 +64,8 @@ static unsigned slot_with_most_work(void)
 }
 
 /* While the collector is behind, the worst and the latest are kept; and that with the most work,
- * which may have made all the others long. Of several that are only the
- * worst so far, the mildest has most likely been passed. SLOW_QUEUE if there is none. */
+ * which may have made all the others long. Of several that are only the worst so far, the mildest
+ * has most likely been passed. SLOW_QUEUE if there is none. */
 static unsigned take_slot(void)
 {
     unsigned mildest[2] = {SLOW_QUEUE, SLOW_QUEUE}, worst_count = 0; /* of all, and of those */
