@@ -1,7 +1,7 @@
 /* Logs a thread's long calls, and samples of its short ones. */
 #include "libprof/measure/call_log.h"
 
-#include "libprof/measure/thread.h"
+#include "libprof/measure/marking_fiber.h"
 
 enum {
     MOST_PERCENT = 25 /* of the budget: among thousands of threads, the later ones have no log */
@@ -37,13 +37,15 @@ void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum cal
     bool too_deep = depth > CALL_MOST_DEPTH; /* or a deep recursion's end would fill the log */
     if (too_deep && !thread_log_is_due(thread, now))
         return;
+    const struct context *context = thread_context(thread, depth);
+    if (LOAD(marking_fiber_count))
+        fiber_waits_note_work(thread, context, now + call_period(0) - thread->log_due);
     thread->log_due = now + call_period(0);
     thread_look_around(thread, state == CALL_ENDED);
     struct call_log *log = log_of(thread);
     if (!log)
         return;
 
-    const struct context *context = thread_context(thread, depth);
     struct call_record record = {
         .start = thread_running_since(thread, depth) - offset,
         .from = from - offset,

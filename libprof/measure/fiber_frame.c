@@ -156,6 +156,24 @@ static void add_gap(struct fiber_frame *frame)
     OWNER_ADD(frame->gaps, 1);
 }
 
+/* Of a suspension in no idle scope. */
+static void take_pause(struct marking_fiber *fiber, const struct thread *thread)
+{
+    bool is_lone = marking_fiber_is_lone(fiber);
+    bool stayed = is_lone && is_in_same_frame(fiber) && LOAD(fiber->stays) >= STAYS;
+    struct idle_time ever = is_lone ? idle_time_of(&thread->tree) : (struct idle_time){0};
+    struct idle_time meanwhile = {saturating_sub(ever.all, running.idle.all),
+                                  saturating_sub(ever.for_work, running.idle.for_work)};
+    uint64_t away = running.away, own_work = stayed ? saturating_sub(away, meanwhile.all) : 0;
+    enum wait_kind kind =
+        fiber_waits_end(&fiber->waits, thread, away, own_work, !LOAD(fiber->usual_work));
+    if (stayed && kind != WAIT_FOR_JOBS)
+        add_idle_time(&fiber->frame.idle_outside, meanwhile);
+    else if (kind == WAIT_FOR_TIME)
+        add_idle_time(&fiber->frame.paused,
+                      (struct idle_time){away, 2 * ever.for_work >= ever.all ? away : 0});
+}
+
 static void end_suspension(struct marking_fiber *fiber, const struct thread *thread)
 {
     struct fiber_frame *frame = &fiber->frame;
@@ -180,12 +198,7 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         OWNER_ADD(frame->awaits, 1);
     else
         add_gap(frame);
-    if (is_in_same_frame(fiber) && marking_fiber_is_lone(fiber)) {
-        struct idle_time now = idle_time_of(&thread->tree);
-        add_idle_time(&frame->idle_outside,
-                      (struct idle_time){saturating_sub(now.all, running.idle.all),
-                                         saturating_sub(now.for_work, running.idle.for_work)});
-    }
+    take_pause(fiber, thread);
 }
 
 /* The tags that it sets hold for its own frame, whatever else the thread runs. */
@@ -235,10 +248,21 @@ void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsi
     start_running(fiber, thread, depth);
 }
 
+/* Just after a scope has ended, it is still there, above the open ones. NULL if there is none. */
+static const struct context *latest_ended(const struct thread *thread, unsigned depth)
+{
+    const struct context *latest =
+        depth + 1 < thread->stack_size ? thread->stack[depth + 1].context : NULL;
+    return latest && latest->caller == thread_context(thread, depth) ? latest : NULL;
+}
+
+/* `ended` is how many scopes it has ended in this turn. */
 static void begin_suspension(struct marking_fiber *fiber, const struct thread *thread,
-                             unsigned depth, bool has_begun_scope)
+                             unsigned depth, uint64_t ended)
 {
     const struct context *innermost = thread_context(thread, depth);
+    bool has_begun_scope = ended + depth != running.depth;
+    fiber_waits_begin(&fiber->waits, innermost, ended ? latest_ended(thread, depth) : NULL);
     words_store(fiber->own_tags, &(union tag_words){tags_of_frame}, sizeof fiber->own_tags);
     STORE(fiber->suspended_at, thread_profile_time(thread));
     STORE(fiber->suspended_after, LOAD(LOAD(fiber->place)->fibers.marks));
@@ -268,7 +292,7 @@ void fiber_frame_suspend(struct thread *thread, unsigned depth)
     struct marking_fiber *fiber = thread->run.marking_fiber;
     uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
     if (LOAD(fiber->resumes) == running.resume)
-        begin_suspension(fiber, thread, depth, ended + depth != running.depth);
+        begin_suspension(fiber, thread, depth, ended);
     if (marking_fiber_is_lone(fiber)) /* else it is not needed, and it takes long to add up */
         running.idle = idle_time_of(&thread->tree);
     leave_fiber(fiber, thread);
@@ -290,38 +314,49 @@ bool fiber_frame_close(struct thread *thread, unsigned depth)
     bool follows_gap = running.may_be_gap && !ended;
     if (follows_gap)
         add_gap(&fiber->frame);
-    /* The scope that has just ended is still there, above the open ones. */
-    const struct context *latest =
-        ended && depth + 1 < thread->stack_size ? thread->stack[depth + 1].context : NULL;
+    const struct context *latest = ended ? latest_ended(thread, depth) : NULL;
     running.followed_idle = latest && context_idle(latest);
     return follows_gap && running.was_in_no_scope;
 }
 
+static bool takes_turns(const struct marking_fiber *fiber)
+{
+    return !marking_fiber_is_lone(fiber) ||
+           (LOAD(fiber->stays) < STAYS && LOAD(fiber->place->fibers.are_brief));
+}
+
+static bool has_paused_plainly(const struct marking_fiber *fiber)
+{
+    return LOAD(fiber->frame.idle.all) || (takes_turns(fiber) && LOAD(fiber->frame.gaps));
+}
+
 /* Among several fibers, the scheduler's time is not each one's work: one that stays on a thread,
- * and has neither idled nor had a gap, has waited for its turn in some scope. A lone one that
- * mostly stays may leave the idling to its thread; but the thread's waits for work are waits for
- * the frame's jobs, if the fiber has idled by itself. */
+ * and has neither idled nor had a gap, has waited for its turn in some scope. A lone one may leave
+ * the idling to its threads; but their waits for work are waits for the frame's jobs, if the fiber
+ * has idled by itself. */
 struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
 {
     const struct fiber_frame *frame = &fiber->frame;
-    struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
-    struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
-    bool stays = LOAD(fiber->stays) >= STAYS;
-    if (!marking_fiber_is_lone(fiber) || (!stays && LOAD(fiber->place->fibers.are_brief))) {
-        bool only_yields = !idle.all && !LOAD(frame->gaps) && !LOAD(fiber->has_moved);
-        uint64_t waited = only_yields ? LOAD(frame->away) : LOAD(frame->gap);
+    struct idle_time idle, outside, paused;
+    words_load(&idle, (const uint64_t *)&frame->idle, sizeof idle);
+    words_load(&outside, (const uint64_t *)&frame->idle_outside, sizeof outside);
+    words_load(&paused, (const uint64_t *)&frame->paused, sizeof paused);
+    if (takes_turns(fiber)) {
+        uint64_t waited = has_paused_plainly(fiber) ? LOAD(frame->gap)
+                          : LOAD(fiber->has_moved)  ? paused.all
+                                                    : LOAD(frame->away);
         return (struct idle_time){idle.all + waited, idle.for_work + waited};
     }
-    if (!stays)
-        return idle;
-    return idle.all ? (struct idle_time){idle.all + saturating_sub(outside.all, outside.for_work),
-                                         idle.for_work}
-                    : outside;
+    if (!idle.all)
+        return (struct idle_time){outside.all + paused.all, outside.for_work + paused.for_work};
+    idle.all += saturating_sub(outside.all, outside.for_work);
+    return idle;
 }
 
 void fiber_frame_open(struct thread *thread, unsigned depth)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
+    fiber_waits_end_frame(&fiber->waits, has_paused_plainly(fiber));
     words_store((uint64_t *)&fiber->frame, &(struct fiber_frame){0}, sizeof fiber->frame);
     STORE(fiber->marker_tid, thread->run.tid);
     STORE(fiber->marked_at, thread_profile_time(thread));

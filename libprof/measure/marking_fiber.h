@@ -4,7 +4,7 @@
 #pragma once
 
 #include "libprof/measure/fiber_parts.h"
-#include "libprof/measure/thread.h"
+#include "libprof/measure/fiber_wait.h"
 
 enum {
     MARKING_FIBERS = 16384
@@ -43,10 +43,12 @@ struct marking_fiber {
     bool has_moved;
     uint64_t own_tags[2]; /* a struct own_tags */
     struct fiber_parts parts;
+    struct fiber_waits waits;
 
     /* Of its open frame. */
     struct fiber_frame {
         struct idle_time idle, idle_outside; /* its own; and its thread's, while it was suspended */
+        struct idle_time paused;             /* in no idle scope: see fiber_wait.h */
         uint64_t away, awaits; /* its time suspended in no idle scope; and how often, but in gaps */
         uint64_t gap, marks_in_gap;            /* see fiber_frame.h; the marks are other fibers' */
         uint64_t gaps, scopes;                 /* the second are those that it has ended */

@@ -19,6 +19,7 @@ test_programs += \
 	tests/library/details_test \
 	tests/library/fiber_loop_test \
 	tests/library/fiber_pool_test \
+	tests/library/fiber_wait_test \
 	tests/library/frames_test \
 	tests/library/jumps_test \
 	tests/library/kept_frames_test \
@@ -48,6 +49,8 @@ tests_library_fiber_loop_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_fiber_loop_test_LDADD = $(fake_machine_ldadd)
 tests_library_fiber_pool_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_fiber_pool_test_LDADD = $(fake_machine_ldadd)
+tests_library_fiber_wait_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_fiber_wait_test_LDADD = $(fake_machine_ldadd)
 tests_library_frames_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_frames_test_LDADD = $(fake_machine_ldadd)
 tests_library_jumps_test_CPPFLAGS = $(fake_machine_cppflags)

@@ -1,0 +1,220 @@
+/* Fibers that mark frames and have no idle scope: only their scheduler's threads have one. */
+#include "tests/library/fiber_rig.h"
+
+enum {
+    FRAME_MS = 20
+};
+
+enum timer {
+    AFTER_MARK,
+    BEFORE_MARK,
+    MID_FRAME,
+    IN_PLAIN_SCOPE,
+    TIMERS,
+};
+
+struct frame {
+    enum timer timer;
+    uint64_t job_ns, query_ns, background_ns;
+    bool saves, idles_itself, stays;
+};
+
+static char game;
+
+static void enter_game(struct frame frame)
+{
+    if (frame.stays)
+        actor_enter(on = 0, &game);
+    else
+        resume(&game);
+}
+
+/* The fiber is away for `ns`. The last thread spends the end of that in this scope. */
+static void suspend_game(struct frame frame, uint64_t ns, const char *scope, uint64_t scope_ns)
+{
+    actor_enter(on, NULL);
+    for (int i = 0; i < threads; i++)
+        actor_begin_idle(i, "Sleep");
+    wait_until(now_ns + ns - scope_ns);
+    actor_end(on = threads - 1);
+    if (scope_ns)
+        compute(scope, scope_ns);
+    for (int i = 0; i < threads - 1; i++)
+        actor_end(i);
+    enter_game(frame);
+}
+
+static void await_timer(struct frame frame, enum timer here)
+{
+    if (frame.timer != here)
+        return;
+    uint64_t ns = FRAME_MS * MS - now_ns % (FRAME_MS * MS);
+    if (here == IN_PLAIN_SCOPE)
+        (frame.idles_itself ? actor_begin_idle : actor_begin)(on, "Timer");
+    suspend_game(frame, ns, "Stream", frame.background_ns);
+    if (here == IN_PLAIN_SCOPE)
+        actor_end(on);
+}
+
+/* 4 ms of its own work, and the waits that `frame` gives. */
+static void run_frames(int count, struct frame frame)
+{
+    while (count--) {
+        actor_mark(on, 0);
+        await_timer(frame, AFTER_MARK);
+        compute("Input", MS);
+        if (frame.job_ns)
+            suspend_game(frame, frame.job_ns, "Physics", frame.job_ns);
+        if (frame.query_ns) {
+            actor_begin(on, "Query");
+            suspend_game(frame, frame.query_ns, NULL, 0);
+            actor_end(on);
+        }
+        compute("Logic", 2 * MS);
+        if (frame.saves)
+            compute("Save", 10 * US);
+        await_timer(frame, MID_FRAME);
+        compute("Draw", MS);
+        await_timer(frame, BEFORE_MARK);
+        await_timer(frame, IN_PLAIN_SCOPE);
+    }
+}
+
+static void start_game(void)
+{
+    start_threads(3);
+    actor_enter(on = 1, &game);
+}
+
+static void assert_game(double work_ms)
+{
+    publish();
+    assert_int_equal(count_loops(), 1);
+    assert_loop(headline_loop(summary), 1, 1e3 / FRAME_MS, work_ms);
+    assert_nothing_slow_or_lost();
+}
+
+static void assert_one_hitch(const char *cause)
+{
+    publish();
+    assert_int_equal(summary->slow_frame_count, 1);
+    const struct summary_blame *blame = slow_frame_cause(summary->slow_frames.items);
+    assert_non_null(blame);
+    assert_string_equal(summary->paths.items[blame->path].name, cause);
+}
+
+static void in_each_place(void (*test)(void *), struct frame frame)
+{
+    for (frame.timer = 0; frame.timer < TIMERS; frame.timer++)
+        machine_run_in_child(test, &frame);
+}
+
+static void run_steadily(void *argument)
+{
+    const struct frame *frame = argument;
+    start_game();
+    run_frames(300, *frame);
+    assert_game(4 + (double)(frame->job_ns + frame->query_ns) / MS);
+}
+
+static void the_wait_for_the_next_frame_is_no_work(void **state)
+{
+    (void)state;
+    in_each_place(run_steadily, (struct frame){0});
+}
+
+static void a_wait_for_jobs_is_work_even_if_it_is_the_longest(void **state)
+{
+    (void)state;
+    in_each_place(run_steadily, (struct frame){.job_ns = 10 * MS});
+    machine_run_in_child(run_steadily, &(struct frame){TIMERS, .job_ns = 16 * MS});
+}
+
+static void a_lesser_wait_in_a_scope_is_work(void **state)
+{
+    (void)state;
+    in_each_place(run_steadily, (struct frame){.query_ns = 3 * MS});
+}
+
+MACHINE_TEST(background_work_or_a_rare_scope_makes_no_frame_slow)
+{
+    start_game();
+    run_frames(200, (struct frame){.timer = MID_FRAME});
+    run_frames(100, (struct frame){.timer = MID_FRAME, .background_ns = 15 * MS});
+    run_frames(1, (struct frame){.timer = MID_FRAME, .saves = true});
+    run_frames(10, (struct frame){.timer = MID_FRAME});
+    assert_game(4);
+}
+
+MACHINE_TEST(a_long_job_is_named)
+{
+    start_game();
+    run_frames(100, (struct frame){.job_ns = 3 * MS});
+    run_frames(1, (struct frame){.job_ns = 80 * MS});
+    run_frames(10, (struct frame){.job_ns = 3 * MS});
+    assert_one_hitch("Physics");
+}
+
+MACHINE_TEST(a_rare_wait_is_named_though_it_is_the_longest)
+{
+    start_game();
+    run_frames(100, (struct frame){0});
+    run_frames(1, (struct frame){.query_ns = 80 * MS});
+    run_frames(10, (struct frame){0});
+    assert_one_hitch("Query");
+}
+
+MACHINE_TEST(a_fiber_that_idles_by_itself_works_through_frames_with_no_time_for_that)
+{
+    start_game();
+    run_frames(100, (struct frame){IN_PLAIN_SCOPE, .query_ns = 3 * MS, .idles_itself = true});
+    publish();
+    run_frames(20, (struct frame){TIMERS, .query_ns = 36 * MS});
+    publish();
+    assert_near(loop_figures(summary, headline_loop(summary), SPAN_RECENT).work_ms, 40, 2);
+}
+
+MACHINE_TEST(the_work_is_the_same_whether_it_stays_on_a_thread_or_moves)
+{
+    start_game();
+    for (int spell = 0; spell < 10; spell++)
+        run_frames(30, (struct frame){.job_ns = 6 * MS, .stays = spell % 2 == 0});
+    assert_game(10);
+}
+
+MACHINE_TEST(several_that_move_may_wait_in_the_middle_of_their_frames)
+{
+    static char rooms[4];
+    start_threads(3);
+    for (size_t turn = 0; turn < 400; turn++) {
+        resume(&rooms[turn % COUNT_OF(rooms)]);
+        compute("Send", MS);
+        actor_mark(on, 0);
+        compute("Tick", 2 * MS);
+        actor_enter(on, NULL);
+        for (int i = 0; i < threads; i++)
+            actor_begin_idle(i, "Wait for work");
+        wait_until(now_ns + 2 * MS);
+        for (int i = 0; i < threads; i++)
+            actor_end(i);
+    }
+    publish();
+    assert_loop(headline_loop(summary), COUNT_OF(rooms), 1e3 / FRAME_MS, 3);
+    assert_nothing_slow_or_lost();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_wait_for_the_next_frame_is_no_work),
+        cmocka_unit_test(a_wait_for_jobs_is_work_even_if_it_is_the_longest),
+        cmocka_unit_test(a_lesser_wait_in_a_scope_is_work),
+        cmocka_unit_test(background_work_or_a_rare_scope_makes_no_frame_slow),
+        cmocka_unit_test(a_long_job_is_named),
+        cmocka_unit_test(a_rare_wait_is_named_though_it_is_the_longest),
+        cmocka_unit_test(a_fiber_that_idles_by_itself_works_through_frames_with_no_time_for_that),
+        cmocka_unit_test(the_work_is_the_same_whether_it_stays_on_a_thread_or_moves),
+        cmocka_unit_test(several_that_move_may_wait_in_the_middle_of_their_frames),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
