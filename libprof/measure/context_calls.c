@@ -12,18 +12,17 @@
 enum {
     MISSES_TO_MOVE = 8, /* the tally moves if so many calls of four times as many fall outside it */
     ROOM_BELOW = 14,
+    OFTEN = 128, /* calls */
 };
 
 /* A scope that is called often will sooner or later be preempted. While memory is plentiful it gets
- * room for that at once, so that the program does not go on growing in small steps. */
+ * room for that at once, so that the program does not go on growing in small steps. So does one
+ * that has outgrown its first histogram, as each step leaves a block behind. */
 static void make_room_for_outliers(struct context_tree *tree, struct context *context)
 {
-    enum {
-        OFTEN = 128
-    };
     struct bucket_range range = {0, histogram_bucket(1000 * NS_PER_MS)};
-    if (context->count >= OFTEN && !context->histogram_lost &&
-        !buckets_hold(context->buckets, range) && budget_percent_taken(BUDGET_COUNTERS) < 5)
+    if (!context->histogram_lost && !buckets_hold(context->buckets, range) &&
+        budget_percent_taken(BUDGET_COUNTERS) < 5)
         buckets_cover(&context->buckets, range, &tree->arena);
 }
 
@@ -115,7 +114,9 @@ void context_count_call(struct context_tree *tree, struct context *context, uint
     FENCE_SIGNAL();
     if (context_tally_is_due(context))
         context_empty_tally(tree, context);
-    make_room_for_outliers(tree, context);
+    bool fits = buckets_hold(context->buckets, (struct bucket_range){bucket, bucket + 1});
+    if (context->count >= OFTEN || (context->buckets && !fits))
+        make_room_for_outliers(tree, context);
     uint64_t *count =
         context->histogram_lost ? NULL : buckets_reach(&context->buckets, bucket, &tree->arena);
     if (!count)
