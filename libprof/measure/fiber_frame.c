@@ -170,7 +170,7 @@ static void take_pause(struct marking_fiber *fiber, const struct thread *thread)
     if (stayed && kind != WAIT_FOR_JOBS)
         add_idle_time(&fiber->frame.idle_outside, meanwhile);
     else if (kind == WAIT_FOR_TIME)
-        add_idle_time(&fiber->frame.paused,
+        add_idle_time(&fiber->frame.idle_outside,
                       (struct idle_time){away, 2 * ever.for_work >= ever.all ? away : 0});
 }
 
@@ -337,18 +337,16 @@ static bool has_paused_plainly(const struct marking_fiber *fiber)
 struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
 {
     const struct fiber_frame *frame = &fiber->frame;
-    struct idle_time idle, outside, paused;
-    words_load(&idle, (const uint64_t *)&frame->idle, sizeof idle);
-    words_load(&outside, (const uint64_t *)&frame->idle_outside, sizeof outside);
-    words_load(&paused, (const uint64_t *)&frame->paused, sizeof paused);
+    struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
+    struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
     if (takes_turns(fiber)) {
         uint64_t waited = has_paused_plainly(fiber) ? LOAD(frame->gap)
-                          : LOAD(fiber->has_moved)  ? paused.all
+                          : LOAD(fiber->has_moved)  ? outside.all
                                                     : LOAD(frame->away);
         return (struct idle_time){idle.all + waited, idle.for_work + waited};
     }
     if (!idle.all)
-        return (struct idle_time){outside.all + paused.all, outside.for_work + paused.for_work};
+        return outside;
     idle.all += saturating_sub(outside.all, outside.for_work);
     return idle;
 }

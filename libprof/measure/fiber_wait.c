@@ -35,8 +35,8 @@ void fiber_waits_note_work(const struct thread *thread, const struct context *co
 void fiber_waits_begin(struct fiber_waits *waits, const struct context *open,
                        const struct context *ended)
 {
-    STORE(waits->in, open->path->index);
-    STORE(waits->after, ended ? ended->path->index + 1 : 0);
+    STORE(waits->in, (uint16_t)open->path->index);
+    STORE(waits->after, (uint16_t)(ended ? ended->path->index : PATH_INDEXES));
     STORE(waits->jobs_work, LOAD(jobs.work));
 }
 

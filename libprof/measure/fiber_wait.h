@@ -12,7 +12,7 @@ enum {
 struct fiber_waits {
     /* The points in its code at which it has lately waited. */
     struct wait_point {
-        uint32_t in, after; /* the open scope, and the one that had just ended */
+        uint16_t in, after; /* the paths of the open scope, and of one that had just ended */
         int16_t votes;      /* up for each wait that no job ended, and down for the others */
         bool seen;          /* in the open frame */
         uint32_t usual_us;
@@ -20,7 +20,7 @@ struct fiber_waits {
     int16_t own_pauses; /* rises with each frame in which it has paused in a plainer way */
 
     /* As it was last suspended. */
-    uint32_t in, after;
+    uint16_t in, after;
     uint64_t jobs_work;
 };
 

@@ -47,15 +47,17 @@ struct marking_fiber {
 
     /* Of its open frame. */
     struct fiber_frame {
-        struct idle_time idle, idle_outside; /* its own; and its thread's, while it was suspended */
-        struct idle_time paused;             /* in no idle scope: see fiber_wait.h */
-        uint64_t away, awaits; /* its time suspended in no idle scope; and how often, but in gaps */
-        uint64_t gap, marks_in_gap;            /* see fiber_frame.h; the marks are other fibers' */
-        uint64_t gaps, scopes;                 /* the second are those that it has ended */
-        uint64_t left_scopes, left_after_idle; /* times that it was suspended with no scope open */
-        uint64_t early_resumes;                /* before the thread that ran it had suspended it */
-        uint64_t cpu_ns, sleeps, preemptions, major_faults; /* while it ran */
-        uint64_t idled_elsewhere; /* times, on another thread than that of its mark */
+        struct idle_time idle;         /* in its own idle scopes */
+        struct idle_time idle_outside; /* of its threads, while it was suspended in none */
+        uint64_t away;                 /* its time suspended in no idle scope */
+        uint64_t gap, marks_in_gap;    /* see fiber_frame.h; the marks are other fibers' */
+        uint64_t scopes;               /* that it has ended */
+        uint64_t cpu_ns;               /* while it ran, like the next three */
+        uint32_t sleeps, preemptions, major_faults;
+        uint32_t gaps, awaits;                 /* the second are its other times `away` */
+        uint32_t left_scopes, left_after_idle; /* times that it was suspended with no scope open */
+        uint32_t early_resumes;                /* before the thread that ran it had suspended it */
+        uint32_t idled_elsewhere;              /* times, on another thread than that of its mark */
     } frame;
 
     /* Its latest suspension. The time is profile time. */
