@@ -5,6 +5,7 @@
 #include "libprof/base/heap.h"
 #include "libprof/base/settings.h"
 #include "libprof/collect/collector.h"
+#include "libprof/measure/cost.h"
 #include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/frame.h"
 #include "libprof/measure/gauge.h"
@@ -18,6 +19,10 @@
 #include <link.h>
 #include <pthread.h>
 #include <unistd.h>
+
+enum {
+    READ_AS_MARKED = 16 /* reading a context takes as long as marking so many */
+};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_end_key;
@@ -70,9 +75,11 @@ bool lifecycle_has_memory(void)
 static void end_thread(void *unused)
 {
     (void)unused;
+    uint64_t start = clock_ticks();
     GUARDED;
     if (!thread_self || thread_self->run.inherited || !lifecycle_has_memory())
         return;
+    uint32_t contexts = thread_self->tree.count;
     frame_end_thread();
     scope_end_all();
     thread_retire();
@@ -81,6 +88,7 @@ static void end_thread(void *unused)
     feholdexcept(&callers);
     collector_reap();
     fesetenv(&callers);
+    cost_add_since(start, READ_AS_MARKED * contexts, 1);
 }
 
 /* The rest waits for the child's first scope, which many children never reach. */
@@ -147,6 +155,7 @@ static void join(bool even_if_paused)
     if (LOAD(resync_paused) && !even_if_paused)
         return;
 
+    uint64_t start = clock_ticks();
     GUARDED;
     start_run();
     if (thread_self)
@@ -155,6 +164,7 @@ static void join(bool even_if_paused)
         thread_register();
     if (thread_self && has_key)
         pthread_setspecific(thread_end_key, thread_self);
+    cost_add_since(start, 0, 1);
 }
 
 void lifecycle_join_now(void)

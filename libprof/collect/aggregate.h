@@ -184,3 +184,9 @@ void aggregate_settle(void);
 
 void aggregate_next_window(void);
 void aggregate_after_fork(void);
+
+static inline void aggregate_add_cost(uint64_t ns)
+{
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        aggregate.cost_ns[span] += ns;
+}

@@ -12,6 +12,7 @@
 #include "libprof/collect/reader.h"
 #include "libprof/collect/samples.h"
 #include "libprof/collect/slow_reader.h"
+#include "libprof/measure/cost.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -45,7 +46,7 @@ void collector_after_fork(pid_t parent)
     off_cpu_after_fork();
     memset(&samples, 0, sizeof samples);
     slow_queue_after_fork();
-    start_ns = window_start_ns = 0;
+    start_ns = window_start_ns = cost_of_endings = 0;
     parent_pid = parent;
     parent_checked = false;
 }
@@ -156,6 +157,7 @@ static uint64_t collect(void)
     for (const struct thread *thread = thread_first(); thread; thread = thread->next)
         if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.born) <= reaped_until)
             reader_count_thread(thread);
+    aggregate_add_cost(clock_ns(EXCHANGE(cost_of_endings, 0)));
     late_loops_note();
     aggregate_settle();
     return now_ns;
@@ -232,8 +234,7 @@ void collector_set_sampling(bool on, const char *fault, uint64_t cost_ns)
 {
     pthread_mutex_lock(&lock);
     samples_set_state(on, fault);
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        aggregate.cost_ns[span] += cost_ns;
+    aggregate_add_cost(cost_ns);
     pthread_mutex_unlock(&lock);
 }
 

@@ -195,9 +195,7 @@ void reader_read_thread(struct thread *thread)
     else
         read_contexts(thread, taken, &reading);
     read_requests(thread, taken);
-    uint64_t cost_ns = clock_ns(take_growth(&taken->own_cost, LOAD(thread->own_cost)));
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        aggregate.cost_ns[span] += cost_ns;
+    aggregate_add_cost(clock_ns(take_growth(&taken->own_cost, LOAD(thread->own_cost))));
 }
 
 bool reader_group_is_due(const struct thread *thread)

@@ -19,6 +19,7 @@ enum {
 };
 
 THREAD_LOCAL int32_t cost_countdown;
+uint64_t cost_of_endings;
 
 static THREAD_LOCAL struct sampler {
     uint32_t period, warm_ups;
@@ -111,6 +112,10 @@ bool cost_next_round(struct cost_sample *sample)
 void cost_add_since(uint64_t start, uint32_t contexts, unsigned times)
 {
     uint64_t ticks = clock_ticks() - start;
-    if (ticks <= ticks_in_us(2 * PREEMPTED_US + contexts / MARKED_IN_US))
+    if (ticks > ticks_in_us(2 * PREEMPTED_US + contexts / MARKED_IN_US))
+        return;
+    if (thread_self)
         OWNER_ADD(thread_self->own_cost, ticks * times);
+    else
+        ATOMIC_ADD(cost_of_endings, ticks * times);
 }

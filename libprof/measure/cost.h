@@ -13,6 +13,9 @@
 
 extern THREAD_LOCAL int32_t cost_countdown;
 
+/* Of threads that had handed over their counters. The collector exchanges it. */
+extern uint64_t cost_of_endings;
+
 /* Counts a call. True if it is one to time. */
 static inline bool cost_is_due(void)
 {
@@ -45,6 +48,6 @@ bool cost_next_round(struct cost_sample *sample);
 /* Whether the library's own code, if it took so many ticks, must have been preempted. */
 bool cost_was_preempted(uint64_t ticks);
 
-/* For work that times itself, from `start` to now: a frame mark, or what is rare in an end. It
- * looked at so many contexts, and stands for so many of its kind. */
+/* For work that times itself, from `start` to now: a frame mark, a thread's start or end, or what
+ * is rare in a scope. It looked at so many contexts, and stands for so many of its kind. */
 void cost_add_since(uint64_t start, uint32_t contexts, unsigned times);

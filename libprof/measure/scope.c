@@ -67,7 +67,10 @@ uint64_t scope_begin(const void *key_at, const struct symbol *site, unsigned fla
         thread->tree.all[context->number - CONTEXTS_AHEAD]->site_ahead = key_at;
 
     /* Making a context takes a microsecond or so, which is not the new scope's doing. */
-    now += context->count ? 0 : saturating_sub(clock_ticks(), now);
+    if (!context->count) {
+        cost_add_since(now, 1, 1);
+        now += saturating_sub(clock_ticks(), now);
+    }
     thread_charge(thread, depth++, now);
     STORE_RELEASE(thread->stack[depth].context, context);
     STORE(thread->stack[depth].start, now);
@@ -121,11 +124,15 @@ uint64_t scope_start_request(uint64_t token)
 {
     struct thread *thread = thread_self;
     unsigned depth = hold_if_innermost(thread, token);
-    if (depth) {
-        request_start(thread, depth);
-        thread_release(thread, depth);
-    }
-    return token;
+    if (!depth)
+        return token;
+    bool is_first = !thread->run.requests;
+    request_start(thread, depth);
+    thread_release(thread, depth);
+    if (USUALLY(!is_first))
+        return token;
+    cost_add_since(thread->last, 1, 1);
+    return scope_restart(token);
 }
 
 static bool is_block(const struct open_scope *open)
@@ -155,10 +162,11 @@ void scope_end_held(struct thread *thread, uint64_t now)
     unsigned own = thread_depth(thread), depth = charge(thread, now);
     /* Every request ends here, and a reading of the counter is much beside one. */
     const struct context *context = thread->stack[own].context;
-    bool is_request = context_flags(context) & PROF_REQUEST_FLAG_;
+    bool is_sampled =
+        context_flags(context) & PROF_REQUEST_FLAG_ && context->count >= REQUESTS_TIMED;
     thread_release(thread, depth == own ? thread_pop(thread, depth) : depth);
-    if (!is_request || context->count % REQUESTS_TIMED == 0)
-        cost_add_since(now, 1, is_request ? REQUESTS_TIMED : 1);
+    if (!is_sampled || context->count % REQUESTS_TIMED == 0)
+        cost_add_since(now, 1, is_sampled ? REQUESTS_TIMED : 1);
 }
 
 void scope_end_with_upkeep(struct thread *thread, uint64_t now)

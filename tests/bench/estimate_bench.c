@@ -53,6 +53,28 @@ static void compare_tight_loop(void)
     show("a tight loop", estimate_ns() - before_ns, measured_ns);
 }
 
+static void *serve_one(void *in_request)
+{
+    if (in_request) {
+        PROF_REQUEST("/GET");
+    }
+    return NULL;
+}
+
+static void compare_thread_each(void)
+{
+    enum {
+        THREADS = 5001
+    };
+    static double ns[2][THREADS];
+    double before_ns = estimate_ns();
+    for (size_t i = 0; i < THREADS; i++)
+        for (size_t in_request = 0; in_request < 2; in_request++)
+            ns[in_request][i] = bench_thread_seconds(serve_one, in_request ? ns : NULL) * 1e9;
+    show("a thread for each request", (estimate_ns() - before_ns) / THREADS,
+         bench_median(ns[1], THREADS) - bench_median(ns[0], THREADS));
+}
+
 #ifdef HAVE_LUA
 /* As docs/api.md describes it. */
 static void hook(lua_State *lua, lua_Debug *call)
@@ -99,6 +121,7 @@ int main(void)
     compare_frames("500 sites once a frame, after a 4 MB walk", 4, MOST_FRAMES);
     compare_frames("after a 128 MB walk", MOST_WALK_MB, 501);
     compare_tight_loop();
+    compare_thread_each();
 #ifdef HAVE_LUA
     compare_lua();
 #endif

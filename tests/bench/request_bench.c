@@ -1,7 +1,6 @@
 /* What requests, notes and fibers cost the thread that runs them, against the shared library. */
 #include "tests/bench/floor.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 enum {
@@ -127,15 +126,9 @@ static void *serve_one(void *kind)
 static void measure_thread_each(void)
 {
     static double us[3][THREADS];
-    for (size_t i = 0; i < THREADS; i++) {
-        for (int kind = 0; kind < 3; kind++) {
-            double start = bench_seconds(CLOCK_PROCESS_CPUTIME_ID);
-            pthread_t thread;
-            pthread_create(&thread, NULL, serve_one, &kind);
-            pthread_join(thread, NULL);
-            us[kind][i] = (bench_seconds(CLOCK_PROCESS_CPUTIME_ID) - start) * 1e6;
-        }
-    }
+    for (size_t i = 0; i < THREADS; i++)
+        for (int kind = 0; kind < 3; kind++)
+            us[kind][i] = bench_thread_seconds(serve_one, &kind) * 1e6;
     bench_heading("A thread for each request, in CPU time");
     static const char *const titles[] = {"a bare thread", "with a scope", "with a request"};
     for (int kind = 0; kind < 3; kind++)

@@ -128,6 +128,29 @@ MACHINE_TEST(the_cost_is_what_the_calls_took)
     }
 }
 
+static void *serve_one(void *unused)
+{
+    PROF_REQUEST("/GET");
+    return unused;
+}
+
+/* All the time that passes here is the library's, and most of it is at a thread's start and end. */
+MACHINE_TEST(the_cost_includes_that_of_threads_which_come_and_go)
+{
+    call("/Short", 100);
+    machine_publish();
+    uint64_t start_ns = clock_monotonic_ns();
+    machine_reading_ns = 100;
+    for (int i = 0; i < 100; i++) {
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, serve_one, NULL), 0);
+        pthread_join(thread, NULL);
+    }
+    machine_reading_ns = 0;
+    double took_ns = (double)(clock_monotonic_ns() - start_ns);
+    assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / took_ns, 0.8, 0.2);
+}
+
 static unsigned readings_left;
 
 static void interrupt_once(void)
@@ -461,6 +484,7 @@ int main(void)
         cmocka_unit_test(a_handle_serves_for_a_block_and_for_a_gauge),
         cmocka_unit_test(every_call_is_in_the_histogram_of_its_window),
         cmocka_unit_test(the_cost_is_what_the_calls_took),
+        cmocka_unit_test(the_cost_includes_that_of_threads_which_come_and_go),
         cmocka_unit_test(an_interrupt_in_a_timed_call_does_not_change_the_cost),
         cmocka_unit_test(a_row_knows_its_source_line),
         cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),

@@ -2,6 +2,7 @@
 #include "tests/support/bench.h"
 
 #include <err.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,16 @@ double bench_cpu_seconds(pid_t pid)
     if (clock_getcpuclockid(pid, &clock) != 0)
         errx(2, "process %d has no CPU clock", (int)pid);
     return bench_seconds(clock);
+}
+
+double bench_thread_seconds(void *(*run)(void *), void *argument)
+{
+    double start = bench_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, argument) != 0)
+        errx(2, "cannot start a thread");
+    pthread_join(thread, NULL);
+    return bench_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
 }
 
 double bench_resident_mb(pid_t pid)

@@ -19,6 +19,9 @@ void bench_result(const char *what, double value, const char *unit, enum bench_g
 
 double bench_seconds(clockid_t clock);
 
+/* The CPU time that it takes to start a thread, run this on it, and join it. */
+double bench_thread_seconds(void *(*run)(void *), void *argument);
+
 /* The CPU time and resident memory of a process; pid 0 is this one. */
 double bench_cpu_seconds(pid_t pid);
 double bench_resident_mb(pid_t pid);
