@@ -135,6 +135,8 @@ void clock_tune(void)
     if (!clock_facts.is_counter)
         return;
     struct anchor before = read_anchor();
+    if (anchor_number && clock_ticks() - before.ticks < clock_facts.ticks_per_ms)
+        return; /* every thread's end comes here */
     struct pair now = read_sharp_pair();
     uint64_t jumped = jumped_by(before, now);
 

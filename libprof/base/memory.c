@@ -7,10 +7,12 @@
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 enum {
     ALIGNMENT = 16,
     FIRST_CHUNK_BYTES = 8 << 10,
+    LARGEST_KEPT_BYTES = 64 << 10,
     LARGEST_CHUNK_BYTES = 256 << 10,
 };
 
@@ -131,12 +133,14 @@ void arena_reset(struct arena *arena, enum budget budget)
     struct arena_chunk *chunk = arena->chunk;
     if (!chunk)
         return;
-    while (chunk->older) {
+    while (chunk->older && chunk->size > LARGEST_KEPT_BYTES) {
         struct arena_chunk *older = chunk->older;
         chunk_free(chunk, budget);
         chunk = older;
     }
-    memset(chunk->bytes, 0, chunk->size - sizeof *chunk);
+    arena_free(&(struct arena){.chunk = chunk->older}, budget);
+    chunk->older = NULL;
+    memset(chunk->bytes, 0, MIN(chunk->used, chunk->size) - sizeof *chunk);
     chunk->used = sizeof *chunk;
     arena->chunk = chunk;
 }

@@ -55,7 +55,7 @@ static void compare_tight_loop(void)
 
 static void *serve_one(void *in_request)
 {
-    if (in_request) {
+    if (*(int *)in_request) {
         PROF_REQUEST("/GET");
     }
     return NULL;
@@ -63,16 +63,10 @@ static void *serve_one(void *in_request)
 
 static void compare_thread_each(void)
 {
-    enum {
-        THREADS = 5001
-    };
-    static double ns[2][THREADS];
-    double before_ns = estimate_ns();
-    for (size_t i = 0; i < THREADS; i++)
-        for (size_t in_request = 0; in_request < 2; in_request++)
-            ns[in_request][i] = bench_thread_seconds(serve_one, in_request ? ns : NULL) * 1e9;
-    show("a thread for each request", (estimate_ns() - before_ns) / THREADS,
-         bench_median(ns[1], THREADS) - bench_median(ns[0], THREADS));
+    double before_ns = estimate_ns(), seconds[2];
+    bench_threads(serve_one, 2, seconds);
+    show("a thread for each request", (estimate_ns() - before_ns) / BENCH_THREADS,
+         (seconds[1] - seconds[0]) * 1e9);
 }
 
 #ifdef HAVE_LUA

@@ -1,11 +1,11 @@
 /* What requests, notes and fibers cost the thread that runs them, against the shared library. */
+#include "protocol/containers/array.h"
 #include "tests/bench/floor.h"
 
 #include <stdlib.h>
 
 enum {
-    FIBERS = 10000,
-    THREADS = 2001,
+    FIBERS = 10000
 };
 
 BATCH_FUNCTION request_batch(void)
@@ -118,21 +118,28 @@ static void *serve_one(void *kind)
         PROF_SCOPE("/DELETE");
     } else if (*(int *)kind == 2) {
         PROF_REQUEST("/DELETE");
+    } else if (*(int *)kind == 3) {
+        PROF_REQUEST("/POST");
+        PROF_SCOPE("One");
+        PROF_SCOPE("Two");
+        PROF_SCOPE("Three");
+        PROF_SCOPE("Four");
+        PROF_SCOPE("Five");
     }
     return NULL;
 }
 
-/* A thread that is started and joined: bare, with a scope, and with a request. */
+/* A thread that is started and joined, against one that is bare. */
 static void measure_thread_each(void)
 {
-    static double us[3][THREADS];
-    for (size_t i = 0; i < THREADS; i++)
-        for (int kind = 0; kind < 3; kind++)
-            us[kind][i] = bench_thread_seconds(serve_one, &kind) * 1e6;
+    static const char *const titles[] = {"a bare thread", "added by a scope", "by a request",
+                                         "by one with five scopes"};
+    double seconds[COUNT_OF(titles)];
+    bench_threads(serve_one, COUNT_OF(titles), seconds);
     bench_heading("A thread for each request, in CPU time");
-    static const char *const titles[] = {"a bare thread", "with a scope", "with a request"};
-    for (int kind = 0; kind < 3; kind++)
-        bench_result(titles[kind], bench_median(us[kind], THREADS), "us", BENCH_NO_GOAL, 0);
+    for (size_t kind = 0; kind < COUNT_OF(titles); kind++)
+        bench_result(titles[kind], (seconds[kind] - (kind ? seconds[0] : 0)) * 1e6, "us",
+                     BENCH_NO_GOAL, 0);
 }
 
 int main(void)

@@ -151,6 +151,30 @@ MACHINE_TEST(the_cost_includes_that_of_threads_which_come_and_go)
     assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / took_ns, 0.8, 0.2);
 }
 
+static void *run_scopes_and_see_if_it_maps(void *has_mapped)
+{
+    PROF_REQUEST("/GET");
+    const struct context_tree *tree = &thread_self->tree, before = *tree;
+    for (char name[] = "A"; *name <= 'Z'; ++*name)
+        call(name, 100);
+    *(bool *)has_mapped = tree->arena.chunk != before.arena.chunk ||
+                          tree->context_arena.chunk != before.context_arena.chunk;
+    return NULL;
+}
+
+MACHINE_TEST(a_thread_for_each_request_soon_maps_no_memory)
+{
+    for (int i = 0; i < 20; i++) {
+        pthread_t thread;
+        bool has_mapped;
+        assert_int_equal(pthread_create(&thread, NULL, run_scopes_and_see_if_it_maps, &has_mapped),
+                         0);
+        pthread_join(thread, NULL);
+        if (i == 0 || i >= 5)
+            assert_int_equal(has_mapped, i == 0);
+    }
+}
+
 static unsigned readings_left;
 
 static void interrupt_once(void)
@@ -485,6 +509,7 @@ int main(void)
         cmocka_unit_test(every_call_is_in_the_histogram_of_its_window),
         cmocka_unit_test(the_cost_is_what_the_calls_took),
         cmocka_unit_test(the_cost_includes_that_of_threads_which_come_and_go),
+        cmocka_unit_test(a_thread_for_each_request_soon_maps_no_memory),
         cmocka_unit_test(an_interrupt_in_a_timed_call_does_not_change_the_cost),
         cmocka_unit_test(a_row_knows_its_source_line),
         cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),

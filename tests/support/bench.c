@@ -1,6 +1,8 @@
 /* What benchmarks share: clocks, memory readings, and one line for each result. */
 #include "tests/support/bench.h"
 
+#include "tests/support/random.h"
+
 #include <err.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -44,16 +46,6 @@ double bench_cpu_seconds(pid_t pid)
     return bench_seconds(clock);
 }
 
-double bench_thread_seconds(void *(*run)(void *), void *argument)
-{
-    double start = bench_seconds(CLOCK_PROCESS_CPUTIME_ID);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run, argument) != 0)
-        errx(2, "cannot start a thread");
-    pthread_join(thread, NULL);
-    return bench_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
-}
-
 double bench_resident_mb(pid_t pid)
 {
     /* smaps_rollup walks the page tables; the figure in status lags behind. */
@@ -80,4 +72,33 @@ double bench_median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_doubles);
     return values[count / 2];
+}
+
+static double thread_seconds(void *(*run)(void *), int kind)
+{
+    double start = bench_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, &kind) != 0)
+        errx(2, "cannot start a thread");
+    pthread_join(thread, NULL);
+    return bench_seconds(CLOCK_PROCESS_CPUTIME_ID) - start;
+}
+
+/* In no fixed order, as the kernel tends to give threads to the cores in turn. */
+void bench_threads(void *(*run)(void *), int kinds, double *seconds)
+{
+    static double all[BENCH_THREAD_KINDS][BENCH_THREADS];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < BENCH_THREADS; i++) {
+        int first = (int)random_below(&seed, (uint64_t)kinds);
+        for (int turn = first; turn < first + kinds; turn++)
+            all[turn % kinds][i] = thread_seconds(run, turn % kinds);
+    }
+    size_t kept = BENCH_THREADS - BENCH_THREADS / 20;
+    for (int kind = 0; kind < kinds; kind++) {
+        qsort(all[kind], BENCH_THREADS, sizeof **all, compare_doubles);
+        seconds[kind] = 0;
+        for (size_t i = 0; i < kept; i++)
+            seconds[kind] += all[kind][i] / (double)kept;
+    }
 }

@@ -19,8 +19,13 @@ void bench_result(const char *what, double value, const char *unit, enum bench_g
 
 double bench_seconds(clockid_t clock);
 
-/* The CPU time that it takes to start a thread, run this on it, and join it. */
-double bench_thread_seconds(void *(*run)(void *), void *argument);
+/* Starts and joins threads, one at a time, and gives each a pointer to an int: its kind. Sets the
+ * mean CPU time that one of each kind takes, less its slowest twentieth. */
+enum {
+    BENCH_THREAD_KINDS = 4, /* at most */
+    BENCH_THREADS = 5000,   /* of each */
+};
+void bench_threads(void *(*run)(void *), int kinds, double *seconds);
 
 /* The CPU time and resident memory of a process; pid 0 is this one. */
 double bench_cpu_seconds(pid_t pid);
