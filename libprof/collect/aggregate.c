@@ -1,6 +1,8 @@
 /* What all threads have measured, summed by group. */
 #include "libprof/collect/aggregate.h"
 
+#include <sys/param.h>
+
 enum {
     CHAINS = 1 << 13,
     MAX_ENTRIES = 49152, /* more than fit in a summary; the budget has room for overflow's too */
@@ -142,12 +144,14 @@ void entry_add_unsettled(struct entry *entry, uint64_t self_ns, uint64_t count)
 
 void entry_remove_framed(struct entry *entry, uint64_t self_ns, uint64_t count)
 {
+    struct context_counters *run = &entry->in[SPAN_RUN];
     entry->unsettled_self_ns -= (double)self_ns;
     if (entry->unsettled_self_ns < 0) {
-        entry->in[SPAN_RUN].framed_self_ns += entry->unsettled_self_ns;
+        run->framed_self_ns = MAX(run->framed_self_ns + entry->unsettled_self_ns, 0);
         entry->unsettled_self_ns = 0;
     }
-    entry->in[SPAN_RUN].framed_count -= saturating_sub(count, entry->unsettled_count);
+    run->framed_count =
+        saturating_sub(run->framed_count, saturating_sub(count, entry->unsettled_count));
     entry->unsettled_count = saturating_sub(entry->unsettled_count, count);
 }
 

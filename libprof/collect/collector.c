@@ -7,6 +7,7 @@
 #include "libprof/collect/aggregate.h"
 #include "libprof/collect/builder.h"
 #include "libprof/collect/call_reader.h"
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/late_loop.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
@@ -159,6 +160,7 @@ static uint64_t collect(void)
             reader_count_thread(thread);
     aggregate_add_cost(clock_ns(EXCHANGE(cost_of_endings, 0)));
     late_loops_note();
+    fiber_loops_settle();
     aggregate_settle();
     return now_ns;
 }

@@ -16,8 +16,11 @@ static void read_stripes(const struct fiber_loop *of_fibers, struct fiber_loop_t
         if (loop && !taken->stripes[i])
             taken->stripes[i] =
                 arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof(struct loop_taken));
-        if (loop && taken->stripes[i])
-            loop_read(&reading, thread, loop, taken->stripes[i]);
+        if (!loop || !taken->stripes[i])
+            continue;
+        loop_read(&reading, thread, loop, taken->stripes[i]);
+        taken->group->late_starts +=
+            take_growth(&taken->late_starts[i], LOAD(of_fibers->stripes[i].late_starts));
     }
 }
 
@@ -57,14 +60,36 @@ const struct group *fiber_group(const struct marking_fiber *fiber)
 }
 
 /* What is shared with jobs, or with another loop, stays the workers'. */
-uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry)
+static const struct group *loop_of_entry(const struct entry *entry)
 {
     const struct fiber_loop *loop = fiber_users_only(&entry->fiber_users);
     if (!loop || entry->group->kind != GROUP_WORKERS || !place_counts_fibers(LOAD(loop->place)) ||
         entry->self_ns_in_fibers < 0.9 * entry->in[SPAN_RUN].self_ns)
-        return 0;
-    const struct group *group = group_for_fibers(loop);
+        return NULL;
+    return group_for_fibers(loop);
+}
+
+uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry)
+{
+    const struct group *group = loop_of_entry(entry);
     return group ? builder->thread_numbers[group->index] : 0;
+}
+
+void fiber_loops_settle(void)
+{
+    for (struct entry *entry = aggregate.unsettled; entry; entry = entry->next_unsettled) {
+        const struct group *group = loop_of_entry(entry);
+        if (!group || !group->late_starts)
+            continue;
+        double frames = (double)(group->frames[SPAN_RUN].work.count - group->settled_frames);
+        double framed = frames / (frames + (double)group->late_starts);
+        entry->unsettled_self_ns *= framed;
+        entry->unsettled_count = (uint64_t)llround((double)entry->unsettled_count * framed);
+    }
+    for (uint32_t i = 0; i < aggregate.group_count; i++) {
+        aggregate.groups[i]->settled_frames = aggregate.groups[i]->frames[SPAN_RUN].work.count;
+        aggregate.groups[i]->late_starts = 0;
+    }
 }
 
 struct pool_sums {

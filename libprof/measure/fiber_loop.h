@@ -21,6 +21,7 @@ struct fiber_loop {
     struct fiber_stripe {
         bool busy;         /* exchanged for the right to write the loop */
         struct loop *loop; /* released */
+        uint64_t late_starts;
     } stripes[FIBER_STRIPES];
 };
 

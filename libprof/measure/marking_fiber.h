@@ -24,6 +24,7 @@ struct marking_fiber {
     struct fiber_loop *loop;           /* released; NULL until it has ended a frame */
     bool is_sorted;                    /* into that loop, by a frame of its own */
     bool lasts;                        /* it has had a frame with no gap, and so outlives a mark */
+    bool starts_late;                  /* its open frame is its first, but not its place's first */
     bool kept_to_scopes;               /* its latest frame had no suspension outside them */
     const struct symbol *heaviest;     /* in its latest frame */
     unsigned frames_like_others;       /* in a row, that were like another loop's */

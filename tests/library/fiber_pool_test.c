@@ -181,6 +181,29 @@ MACHINE_TEST(rooms_may_come_late_and_go)
     assert_nothing_slow_or_lost();
 }
 
+static void run_brief_rooms(void *shape)
+{
+    start_threads(3);
+    for (int round = 0; round < 10; round++) {
+        add_rooms(8, (struct room){.period_ns = 40 * MS,
+                                   .work_ns = 2 * MS,
+                                   .last_tick = 15,
+                                   .shape = *(enum shape *)shape});
+        run_for(300 * MS);
+        run_for(300 * MS);
+    }
+    const struct row_figures *tick = machine_row(figures, "/Tick")->in;
+    assert_near(tick->frame_ms, 2, 0.02);
+    assert_near(tick->work_percent, 100, 1);
+}
+
+static void what_a_room_runs_outside_its_frames_is_in_no_figure_per_frame(void **state)
+{
+    (void)state;
+    machine_run_in_child(run_brief_rooms, &(enum shape){IDLES_SUSPENDED});
+    machine_run_in_child(run_brief_rooms, &(enum shape){MARKS_LAST});
+}
+
 MACHINE_TEST(rooms_that_began_with_other_scopes_prove_to_be_one_pool)
 {
     static const char *const commands[] = {"Get", "Set", "Del", "Scan"};
@@ -433,6 +456,7 @@ int main(void)
         cmocka_unit_test(fibers_that_run_other_scopes_are_other_loops),
         cmocka_unit_test(fibers_that_run_the_same_scopes_are_a_pool),
         cmocka_unit_test(rooms_may_come_late_and_go),
+        cmocka_unit_test(what_a_room_runs_outside_its_frames_is_in_no_figure_per_frame),
         cmocka_unit_test(rooms_that_began_with_other_scopes_prove_to_be_one_pool),
         cmocka_unit_test(no_frame_runs_from_a_room_that_left_to_the_next_with_its_address),
         cmocka_unit_test(a_fiber_that_only_has_an_ended_rooms_address_cannot_stall),
