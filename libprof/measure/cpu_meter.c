@@ -17,6 +17,18 @@ enum {
     INTERRUPTIONS_MS = 20,
 };
 
+/* For the turns of fibers. One serves for as long as a brief frame is. */
+static THREAD_LOCAL struct turn_reading {
+    uint64_t at; /* profile time; 0 if there is none */
+    uint64_t cpu_ns;
+    struct interruptions interruptions;
+} turn_reading;
+
+static bool is_brief(uint64_t ticks)
+{
+    return ticks < clock_facts.ticks_per_ms / 2;
+}
+
 static void read_cpu(struct cpu_meter *meter)
 {
     meter->cpu_ns = clock_thread_cpu_ns();
@@ -75,7 +87,7 @@ static void learn(struct cpu_share *share, uint64_t ns, uint64_t cpu_ns)
 
 static bool is_predictable(const struct cpu_meter *meter, const struct ended_frame *frame)
 {
-    return meter->length < clock_facts.ticks_per_ms / 2 ||
+    return is_brief(meter->length) ||
            (meter->frames < meter->most_frames && meter->deviation < frame->usual_work / TOLERANCE);
 }
 
@@ -123,4 +135,30 @@ void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t 
         take_interruptions(meter, wanted ? saturating_sub(frame->work, frame->usual_work) : 0);
     frame->idle_calls = count_idle_calls(meter->tree) - meter->idle_calls;
     meter->idle_calls += frame->idle_calls;
+}
+
+static void read_for_turn(uint64_t now)
+{
+    turn_reading = (struct turn_reading){now, clock_thread_cpu_ns(), clock_thread_interruptions()};
+}
+
+void cpu_turn_start(uint64_t now, bool wanted)
+{
+    if (!wanted)
+        turn_reading.at = 0;
+    else if (!is_brief(now - turn_reading.at))
+        read_for_turn(now);
+}
+
+struct cpu_use cpu_turn_end(uint64_t now, uint64_t work)
+{
+    if (!turn_reading.at || is_brief(work))
+        return (struct cpu_use){.ns = clock_ns(work)};
+    struct turn_reading before = turn_reading;
+    read_for_turn(now);
+    const struct interruptions *from = &before.interruptions, *to = &turn_reading.interruptions;
+    return (struct cpu_use){.ns = MIN(turn_reading.cpu_ns - before.cpu_ns, clock_ns(work)),
+                            .sleeps = (uint32_t)(to->sleeps - from->sleeps),
+                            .preemptions = (uint32_t)(to->preemptions - from->preemptions),
+                            .major_faults = (uint32_t)(to->major_faults - from->major_faults)};
 }

@@ -41,3 +41,13 @@ void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree);
  * last three members. */
 void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,
                    bool wanted);
+
+struct cpu_use {
+    uint64_t ns;
+    uint32_t sleeps, preemptions, major_faults;
+};
+
+/* For a fiber's turn on the calling thread, which is only a part of a frame. `now` is profile time.
+ * A turn that is brief, or is not `wanted`, is taken to compute. */
+void cpu_turn_start(uint64_t now, bool wanted);
+struct cpu_use cpu_turn_end(uint64_t now, uint64_t work);

@@ -26,14 +26,6 @@ static THREAD_LOCAL struct running {
     bool keeps_threads_tags;
 } running;
 
-/* Reading these takes system calls. So a reading serves for 0.5 ms, and a fiber that runs for less
- * is taken to compute. */
-static THREAD_LOCAL struct reading {
-    uint64_t at; /* profile time; 0 if there is none */
-    uint64_t cpu_ns;
-    struct interruptions interruptions;
-} reading;
-
 union tag_words {
     struct own_tags tags;
     uint64_t words[2];
@@ -93,24 +85,12 @@ static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thr
     return sums;
 }
 
-static void read_cpu(uint64_t now)
+static void add_cpu_use(struct fiber_frame *frame, struct cpu_use use)
 {
-    reading = (struct reading){now, clock_thread_cpu_ns(), clock_thread_interruptions()};
-}
-
-static void take_cpu_time(struct fiber_frame *frame, uint64_t now, uint64_t work)
-{
-    struct reading before = reading;
-    if (!before.at || work < clock_facts.ticks_per_ms / 2) {
-        OWNER_ADD(frame->cpu_ns, clock_ns(work));
-        return;
-    }
-    read_cpu(now);
-    OWNER_ADD(frame->cpu_ns, MIN(reading.cpu_ns - before.cpu_ns, clock_ns(work)));
-    const struct interruptions *after = &reading.interruptions;
-    OWNER_ADD(frame->sleeps, after->sleeps - before.interruptions.sleeps);
-    OWNER_ADD(frame->preemptions, after->preemptions - before.interruptions.preemptions);
-    OWNER_ADD(frame->major_faults, after->major_faults - before.interruptions.major_faults);
+    OWNER_ADD(frame->cpu_ns, use.ns);
+    OWNER_ADD(frame->sleeps, use.sleeps);
+    OWNER_ADD(frame->preemptions, use.preemptions);
+    OWNER_ADD(frame->major_faults, use.major_faults);
 }
 
 static bool is_in_same_frame(const struct marking_fiber *fiber)
@@ -124,10 +104,7 @@ static void start_running(struct marking_fiber *fiber, struct thread *thread, un
     running.since = thread_profile_time(thread);
     running.frame_start = LOAD(fiber->marked_at);
     running.depth = depth;
-    if (!marking_fiber_counts(fiber))
-        reading.at = 0;
-    else if (running.since - reading.at >= clock_facts.ticks_per_ms / 2)
-        read_cpu(running.since);
+    cpu_turn_start(running.since, marking_fiber_counts(fiber));
     if (!thread_loop(thread))
         thread_start_unit(thread, UNIT_FRAME, 0, depth);
     else if (!running.marked)
@@ -140,7 +117,8 @@ static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *t
 {
     struct turn_sums sums = take_parts(fiber, thread);
     uint64_t now = thread_profile_time(thread);
-    take_cpu_time(&fiber->frame, now, saturating_sub(now, running.since + sums.idle.all));
+    uint64_t work = saturating_sub(now, running.since + sums.idle.all);
+    add_cpu_use(&fiber->frame, cpu_turn_end(now, work));
     if (sums.idle.all)
         add_idle_time(&fiber->frame.idle, sums.idle);
     if (sums.idle.all && LOAD(fiber->marker_tid) != thread->run.tid)
