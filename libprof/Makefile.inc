@@ -13,6 +13,7 @@ libprof_core_sources = \
 	libprof/base/event.c libprof/base/event.h \
 	libprof/base/folder.c libprof/base/folder.h \
 	libprof/base/fork_lock.c libprof/base/fork_lock.h \
+	libprof/base/free_list.h \
 	libprof/base/guard.c libprof/base/guard.h \
 	libprof/base/heap.h \
 	libprof/base/loss.h \

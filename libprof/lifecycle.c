@@ -86,7 +86,7 @@ static void end_thread(void *unused)
     /* Summing is in floating point, on which the thread may have asked to trap. */
     fenv_t callers;
     feholdexcept(&callers);
-    collector_reap();
+    collector_reap(false);
     fesetenv(&callers);
     cost_add_since(start, READ_AS_MARKED * contexts, 1);
 }

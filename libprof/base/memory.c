@@ -12,7 +12,6 @@
 enum {
     ALIGNMENT = 16,
     FIRST_CHUNK_BYTES = 8 << 10,
-    LARGEST_KEPT_BYTES = 64 << 10,
     LARGEST_CHUNK_BYTES = 256 << 10,
 };
 
@@ -133,7 +132,7 @@ void arena_reset(struct arena *arena, enum budget budget)
     struct arena_chunk *chunk = arena->chunk;
     if (!chunk)
         return;
-    while (chunk->older && chunk->size > LARGEST_KEPT_BYTES) {
+    while (chunk->older && chunk->size > LARGEST_CHUNK_BYTES) {
         struct arena_chunk *older = chunk->older;
         chunk_free(chunk, budget);
         chunk = older;

@@ -56,5 +56,5 @@ void *arena_take(struct arena *arena, enum budget budget, size_t bytes);
 
 void arena_free(struct arena *arena, enum budget budget);
 
-/* Keeps its largest chunk of moderate size, zeroed again, so that a like user need map none. */
+/* Keeps its latest chunk of a usual size, zeroed again, so that a like user need map none. */
 void arena_reset(struct arena *arena, enum budget budget);

@@ -53,39 +53,40 @@ void collector_after_fork(pid_t parent)
 }
 
 /* A thread whose first scope comes after its destructors have run cannot say that it is ending. */
-static bool has_ended(const struct thread *thread, bool ask_kernel)
+static void look_over_threads(void)
 {
-    enum thread_state state = LOAD_ACQUIRE(thread->state);
-    if (state == THREAD_LIVE && (ask_kernel || thread->run.outlives_destructors))
-        return syscall(SYS_tgkill, getpid(), thread->run.tid, 0) != 0 && errno == ESRCH;
-    return state == THREAD_ENDED;
+    uint64_t now_ns = clock_monotonic_ns();
+    bool check_all = now_ns - all_checked_ns >= CHECK_ALL_NS;
+    all_checked_ns = check_all ? now_ns : all_checked_ns;
+    for (struct thread *thread = thread_first(); thread; thread = thread->next)
+        if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE &&
+            (check_all || thread->run.outlives_destructors) &&
+            syscall(SYS_tgkill, getpid(), thread->run.tid, 0) != 0 && errno == ESRCH &&
+            LOAD_ACQUIRE(thread->state) == THREAD_LIVE)
+            thread_hand_over(thread);
+    if (check_all)
+        thread_free_unused();
 }
 
-/* Of those that have ended and are not yet reaped. */
-static struct thread *first_to_end(void)
+/* Those that have ended and are not yet reaped, in that order. They come nearly in reverse. */
+static struct thread *list_ended(void)
 {
     struct thread *first = NULL;
-    for (struct thread *thread = thread_first(); thread; thread = thread->next)
-        if (LOAD_ACQUIRE(thread->state) == THREAD_ENDED &&
-            (!first || thread_profile_time(thread) < thread_profile_time(first)))
-            first = thread;
+    for (struct thread *thread; (thread = thread_take_ended());) {
+        struct thread **at = &first;
+        while (*at && thread_profile_time(*at) < thread_profile_time(thread))
+            at = &(*at)->next_ended;
+        thread->next_ended = *at;
+        *at = thread;
+    }
     return first;
 }
 
 static void reap(void)
 {
     clock_tune();
-    uint64_t now_ns = clock_monotonic_ns();
-    bool check_all = now_ns - all_checked_ns >= CHECK_ALL_NS;
-    all_checked_ns = check_all ? now_ns : all_checked_ns;
-    size_t ended = 0;
-    for (struct thread *thread = thread_first(); thread; thread = thread->next) {
-        if (has_ended(thread, check_all)) {
-            STORE(thread->state, THREAD_ENDED);
-            ended++;
-        }
-    }
-    for (struct thread *thread; ended-- && (thread = first_to_end());) {
+    for (struct thread *thread = list_ended(), *next; thread; thread = next) {
+        next = thread->next_ended;
         reader_read_thread(thread);
         samples_add_unseen(thread);
         slow_frames_of_ended(thread);
@@ -96,10 +97,12 @@ static void reap(void)
     ended_threads_recycle_old();
 }
 
-void collector_reap(void)
+void collector_reap(bool on_publisher)
 {
     if (pthread_mutex_trylock(&lock) != 0)
         return;
+    if (on_publisher)
+        look_over_threads();
     reap();
     pthread_mutex_unlock(&lock);
 }
@@ -150,6 +153,7 @@ static void review_groups_if_due(void)
 static uint64_t collect(void)
 {
     uint64_t reaped_until = clock_profile_time();
+    look_over_threads();
     reap();
     uint64_t now_ns = clock_monotonic_ns();
     read_living(true); /* first, as the others need to know when the last mark was */

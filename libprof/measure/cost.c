@@ -112,8 +112,7 @@ bool cost_next_round(struct cost_sample *sample)
 void cost_add_since(uint64_t start, uint32_t contexts, unsigned times)
 {
     uint64_t ticks = clock_ticks() - start;
-    if (ticks > ticks_in_us(2 * PREEMPTED_US + contexts / MARKED_IN_US))
-        return;
+    ticks = MIN(ticks, ticks_in_us(2 * PREEMPTED_US + contexts / MARKED_IN_US));
     if (thread_self)
         OWNER_ADD(thread_self->own_cost, ticks * times);
     else

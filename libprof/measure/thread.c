@@ -2,6 +2,7 @@
 #include "libprof/measure/thread.h"
 
 #include "libprof/base/clock.h"
+#include "libprof/base/free_list.h"
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
@@ -22,33 +23,41 @@
 
 enum {
     FIRST_STACK_SIZE = 64,
-    KEPT_READY = 64, /* free ones beyond this many give their memory back */
+    READY_PERCENT = 50, /* of the budget: past that, only a few free ones keep their memory */
+    FEW_READY = 16,
 };
 
 THREAD_LOCAL struct thread *thread_self;
 
 static THREAD_LOCAL bool retired_before;
 static struct thread *threads; /* only ever grows at the front, by COMPARE_SWAP */
-static int free_count;
 static struct arena arena;
+
+/* Mapping memory stops all of a process's threads, so a burst of new ones must find theirs ready.
+ */
+static struct unused {
+    struct free_list ended, ready, bare; /* the last two are free, with memory and without */
+    int ready_count, fewest_ready;
+} unused;
 
 struct thread *thread_first(void)
 {
     return LOAD_ACQUIRE(threads);
 }
 
-static struct thread *reuse(void)
+static struct thread *take_from(struct free_list *list)
 {
-    for (struct thread *thread = thread_first(); thread && LOAD(free_count) > 0;
-         thread = thread->next) {
-        enum thread_state expected = THREAD_FREE;
-        if (LOAD(thread->state) == THREAD_FREE &&
-            COMPARE_SWAP(thread->state, &expected, THREAD_STARTING)) {
-            ATOMIC_ADD(free_count, -1);
-            return thread;
-        }
-    }
-    return NULL;
+    char *link = (char *)free_list_take(list);
+    return link ? (struct thread *)(link - offsetof(struct thread, link)) : NULL;
+}
+
+static struct thread *take_ready(void)
+{
+    struct thread *thread = take_from(&unused.ready);
+    int left = thread ? ATOMIC_ADD(unused.ready_count, -1) : 0;
+    if (left < LOAD(unused.fewest_ready))
+        STORE(unused.fewest_ready, left);
+    return thread;
 }
 
 static struct thread *make(void)
@@ -56,7 +65,6 @@ static struct thread *make(void)
     struct thread *thread = arena_take(&arena, BUDGET_COUNTERS, sizeof *thread);
     if (!thread)
         return NULL;
-    thread->state = THREAD_STARTING;
     thread->next = thread_first();
     do
         thread->number = thread->next ? thread->next->number + 1 : 0;
@@ -128,10 +136,12 @@ static void begin_run(struct thread *thread, unsigned depth)
 
 void thread_register(void)
 {
-    struct thread *thread = reuse();
+    struct thread *thread = take_ready();
+    thread = thread ? thread : take_from(&unused.bare);
     thread = thread ? thread : make();
     if (!thread)
         return;
+    STORE(thread->state, THREAD_STARTING);
     thread->stack_size = FIRST_STACK_SIZE;
     thread->stack =
         arena_take(&thread->tree.arena, BUDGET_COUNTERS, FIRST_STACK_SIZE * sizeof *thread->stack);
@@ -184,25 +194,50 @@ void thread_retire(void)
     look_at_name(&thread->run);
     thread_self = NULL;
     retired_before = true;
-    STORE_RELEASE(thread->state, THREAD_ENDED);
+    thread_hand_over(thread);
 }
 
-void thread_recycle(struct thread *thread)
+void thread_hand_over(struct thread *thread)
+{
+    STORE_RELEASE(thread->state, THREAD_ENDED);
+    free_list_give(&unused.ended, &thread->link);
+}
+
+struct thread *thread_take_ended(void)
+{
+    return take_from(&unused.ended);
+}
+
+static void make_free(struct thread *thread, bool keeps_memory)
 {
     struct context_tree *tree = &thread->tree;
-    void (*give_back)(struct arena *, enum budget) =
-        LOAD(free_count) < KEPT_READY ? arena_reset : arena_free;
+    void (*give_back)(struct arena *, enum budget) = keeps_memory ? arena_reset : arena_free;
     give_back(&tree->context_arena, BUDGET_COUNTERS);
     give_back(&tree->arena, BUDGET_COUNTERS);
     *tree = (struct context_tree){.context_arena = tree->context_arena, .arena = tree->arena};
     STORE_RELEASE(thread->state, THREAD_FREE);
-    ATOMIC_ADD(free_count, 1);
+    ATOMIC_ADD(unused.ready_count, keeps_memory);
+    free_list_give(keeps_memory ? &unused.ready : &unused.bare, &thread->link);
+}
+
+void thread_recycle(struct thread *thread)
+{
+    make_free(thread, LOAD(unused.ready_count) < FEW_READY ||
+                          budget_percent_taken(BUDGET_COUNTERS) < READY_PERCENT);
+}
+
+void thread_free_unused(void)
+{
+    struct thread *thread;
+    for (int count = LOAD(unused.fewest_ready); count > 0 && (thread = take_ready()); count--)
+        make_free(thread, false);
+    STORE(unused.fewest_ready, LOAD(unused.ready_count));
 }
 
 void thread_after_fork(void)
 {
     threads = thread_self;
-    free_count = 0;
+    unused = (struct unused){0};
     if (!threads)
         return;
     threads->next = NULL;

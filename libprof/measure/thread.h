@@ -61,7 +61,9 @@ struct thread {
     uint32_t stack_size;
     uint32_t number; /* from 0, in the order of making */
     struct thread *next;
-    enum thread_state state; /* released after all that the new state needs */
+    uint64_t link;             /* in a free_list, once it has ended */
+    struct thread *next_ended; /* the collector's */
+    enum thread_state state;   /* released after all that the new state needs */
 
     struct thread_run {
         uint32_t tid;
@@ -105,8 +107,15 @@ void thread_register(void);
 /* The calling thread is ending: hands what it measured over to the collector. */
 void thread_retire(void);
 
-/* For the collector, once it is done with an ended thread. */
+/* The same, for the collector, of one that it has found to be gone. */
+void thread_hand_over(struct thread *thread);
+
+/* For the collector: one of those, the latest first, or NULL; and once it is done with that. */
+struct thread *thread_take_ended(void);
 void thread_recycle(struct thread *thread);
+
+/* Frees the memory of as many recycled ones as have not been needed since the last call. */
+void thread_free_unused(void);
 
 /* In a fork child: forgets all threads but the calling one. */
 void thread_after_fork(void);

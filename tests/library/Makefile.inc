@@ -33,6 +33,7 @@ test_programs += \
 	tests/library/routines_test \
 	tests/library/samples_test \
 	tests/library/scopes_test \
+	tests/library/thread_memory_test \
 	tests/library/ticks_test \
 	tests/library/turns_test
 tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
@@ -80,6 +81,8 @@ tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_samples_test_LDADD = $(fake_machine_ldadd)
 tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
+tests_library_thread_memory_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_thread_memory_test_LDADD = $(fake_machine_ldadd)
 tests_library_ticks_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_ticks_test_LDADD = $(fake_machine_ldadd)
 tests_library_turns_test_SOURCES = tests/library/turns_test.c $(pool_sources)

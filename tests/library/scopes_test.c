@@ -151,30 +151,6 @@ MACHINE_TEST(the_cost_includes_that_of_threads_which_come_and_go)
     assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / took_ns, 0.8, 0.2);
 }
 
-static void *run_scopes_and_see_if_it_maps(void *has_mapped)
-{
-    PROF_REQUEST("/GET");
-    const struct context_tree *tree = &thread_self->tree, before = *tree;
-    for (char name[] = "A"; *name <= 'Z'; ++*name)
-        call(name, 100);
-    *(bool *)has_mapped = tree->arena.chunk != before.arena.chunk ||
-                          tree->context_arena.chunk != before.context_arena.chunk;
-    return NULL;
-}
-
-MACHINE_TEST(a_thread_for_each_request_soon_maps_no_memory)
-{
-    for (int i = 0; i < 20; i++) {
-        pthread_t thread;
-        bool has_mapped;
-        assert_int_equal(pthread_create(&thread, NULL, run_scopes_and_see_if_it_maps, &has_mapped),
-                         0);
-        pthread_join(thread, NULL);
-        if (i == 0 || i >= 5)
-            assert_int_equal(has_mapped, i == 0);
-    }
-}
-
 static unsigned readings_left;
 
 static void interrupt_once(void)
@@ -395,28 +371,6 @@ MACHINE_TEST(contexts_past_the_limit_lose_no_time_and_no_call)
     assert_near(figures->root_ms[SPAN_RUN], 90, 1e-9);
 }
 
-static void *scope_and_wait(void *barrier)
-{
-    PROF_SCOPE("/Crowd");
-    pthread_barrier_wait(barrier);
-    return NULL;
-}
-
-MACHINE_TEST(a_crowd_of_threads_gives_its_memory_back)
-{
-    static pthread_t threads[600];
-    pthread_barrier_t barrier;
-    pthread_barrier_init(&barrier, NULL, COUNT_OF(threads));
-    for (int round = 1; round <= 2; round++) {
-        for (size_t i = 0; i < COUNT_OF(threads); i++)
-            assert_int_equal(pthread_create(&threads[i], NULL, scope_and_wait, &barrier), 0);
-        for (size_t i = 0; i < COUNT_OF(threads); i++)
-            pthread_join(threads[i], NULL);
-        assert_near(RUN(machine_publish(), "/Crowd").count, round * 600, 0);
-        assert_in_range(budget_percent_taken(BUDGET_COUNTERS), 0, 2); /* of 8 at their peak */
-    }
-}
-
 static void *run_10000_scopes(void *barrier)
 {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
@@ -509,7 +463,6 @@ int main(void)
         cmocka_unit_test(every_call_is_in_the_histogram_of_its_window),
         cmocka_unit_test(the_cost_is_what_the_calls_took),
         cmocka_unit_test(the_cost_includes_that_of_threads_which_come_and_go),
-        cmocka_unit_test(a_thread_for_each_request_soon_maps_no_memory),
         cmocka_unit_test(an_interrupt_in_a_timed_call_does_not_change_the_cost),
         cmocka_unit_test(a_row_knows_its_source_line),
         cmocka_unit_test(a_call_is_timed_the_same_on_the_fast_path_and_off_it),
@@ -522,7 +475,6 @@ int main(void)
         cmocka_unit_test(paths_past_the_limit_go_to_overflow_inside_their_caller),
         cmocka_unit_test(nesting_past_the_limit_goes_to_overflow),
         cmocka_unit_test(contexts_past_the_limit_lose_no_time_and_no_call),
-        cmocka_unit_test(a_crowd_of_threads_gives_its_memory_back),
         cmocka_unit_test(eight_threads_of_10000_scopes_fit_the_memory),
         cmocka_unit_test(a_full_summary_drops_the_coldest_histograms_first),
         cmocka_unit_test(a_summary_that_is_still_too_large_folds_the_newest_paths_for_good),

@@ -1,0 +1,89 @@
+/* Threads that come and go: their memory is reused, and given back when it is no longer needed. */
+#include "libprof/base/memory.h"
+#include "libprof/measure/thread.h"
+#include "tests/library/fake_machine.h"
+
+#include <pthread.h>
+
+enum {
+    BURST = 200,
+    SCOPES = 100,
+};
+
+static pthread_barrier_t together;
+static int threads_that_mapped;
+
+static void *serve(void *unused)
+{
+    PROF_REQUEST("/GET");
+    const struct context_tree *tree = &thread_self->tree, before = *tree;
+    for (int i = 0; i < SCOPES; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "Step %d", i);
+        PROF_SCOPE_OF(prof_lookup(name));
+    }
+    ATOMIC_ADD(threads_that_mapped, tree->arena.chunk != before.arena.chunk ||
+                                        tree->context_arena.chunk != before.context_arena.chunk);
+    pthread_barrier_wait(&together);
+    return unused;
+}
+
+/* Returns how many of its threads had to map memory. */
+static int run_burst(unsigned count)
+{
+    pthread_t threads[BURST];
+    threads_that_mapped = 0;
+    pthread_barrier_init(&together, NULL, count);
+    for (unsigned i = 0; i < count; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, serve, NULL), 0);
+    for (unsigned i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    pthread_barrier_destroy(&together);
+    machine_publish();
+    return threads_that_mapped;
+}
+
+MACHINE_TEST(a_burst_of_threads_soon_maps_no_memory)
+{
+    assert_int_equal(run_burst(BURST), BURST);
+    for (int i = 0; i < 3; i++)
+        run_burst(BURST);
+    for (int second = 0; second < 30; second += 5) {
+        machine_sleep(5000 * MS);
+        assert_int_equal(run_burst(BURST), 0);
+    }
+}
+
+MACHINE_TEST(what_a_burst_took_goes_back_unless_it_is_still_needed)
+{
+    for (int i = 0; i < 4; i++)
+        run_burst(BURST);
+    unsigned after_bursts = budget_percent_taken(BUDGET_COUNTERS);
+    for (int second = 0; second < 30; second++) {
+        machine_sleep(1000 * MS);
+        assert_int_equal(run_burst(2), 0);
+    }
+    assert_in_range(budget_percent_taken(BUDGET_COUNTERS), 0, after_bursts / 4);
+}
+
+MACHINE_TEST(requests_count_though_much_of_the_memory_is_taken)
+{
+    while (budget_percent_taken(BUDGET_COUNTERS) < 70)
+        assert_true(budget_take(BUDGET_COUNTERS, 1000000));
+    for (int i = 0; i < 4; i++)
+        run_burst(10);
+    assert_int_equal(run_burst(10), 0);
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->losses[LOSS_CALLS], 0);
+    assert_near(loop_figures(summary, headline_loop(summary), SPAN_RUN).frames, 50, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_burst_of_threads_soon_maps_no_memory),
+        cmocka_unit_test(what_a_burst_took_goes_back_unless_it_is_still_needed),
+        cmocka_unit_test(requests_count_though_much_of_the_memory_is_taken),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
