@@ -7,6 +7,7 @@
 #define NO_WAITS "waited waiter waitress "
 #define LIKELY_WAITS "join joining spin spinlock steal sync synchronize syncing yield "
 #define WORK_SOURCES "accept epoll event kevent poll ppoll pselect queue read recv select "
+#define WORK "job jobs task tasks work "
 
 static bool is_lower(char letter)
 {
@@ -67,6 +68,6 @@ bool name_is_source_of_work(const char *name)
 
 bool name_awaits_work(const char *name)
 {
-    return name_is_source_of_work(name) ||
+    return name_is_source_of_work(name) || has_word(name, WORK, true) ||
            (strlen(name) == strlen("wait") && has_word(name, "idle wait ", false));
 }

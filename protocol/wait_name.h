@@ -14,5 +14,5 @@ bool name_may_be_wait(const char *name);
 bool name_is_source_of_work(const char *name);
 
 /* Whether an idle scope with this name is taken to wait for work, rather than to keep a pace: it
- * names a source of work, or is just "Wait" or "Idle". */
+ * names work or a source of it, or is just "Wait" or "Idle". */
 bool name_awaits_work(const char *name);
