@@ -69,6 +69,7 @@ libprof_core_sources = \
 	libprof/measure/cpu_meter.c libprof/measure/cpu_meter.h \
 	libprof/measure/fast_path.h \
 	libprof/measure/fiber.c libprof/measure/fiber.h \
+	libprof/measure/fiber_beat.c libprof/measure/fiber_beat.h \
 	libprof/measure/fiber_frame.c libprof/measure/fiber_frame.h \
 	libprof/measure/fiber_loop.c libprof/measure/fiber_loop.h \
 	libprof/measure/fiber_mark.c libprof/measure/fiber_mark.h \

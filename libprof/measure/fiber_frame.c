@@ -57,11 +57,14 @@ static void credit_to_loop(struct context *context, const struct fiber_loop *loo
 /* What the fiber has done since `running` was set. */
 struct turn_sums {
     uint64_t ended; /* scopes */
+    uint16_t last;  /* the highest number of their paths, from 1 in the order of first calls */
     struct idle_time idle;
 };
 
-/* The contexts are listed for the thread's frame, which may have begun before that or after. */
-static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thread *thread)
+/* The contexts are listed for the thread's frame, which may have begun before that or after. The
+ * `open` path may be a helper's, which ends and begins in every turn. */
+static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thread *thread,
+                                   const struct symbol *open)
 {
     const struct fiber_loop *loop = fiber_loop_whole(LOAD(fiber->loop));
     bool has_parts = !EXCHANGE(fiber->parts.busy, true);
@@ -73,6 +76,8 @@ static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thr
         context_set_mark(context, &context->fiber_mark);
         bool idle = context_idle(context);
         sums.ended += part.count;
+        if (part.count && context->path != open)
+            sums.last = (uint16_t)MAX(sums.last, context->path->index + 1);
         sums.idle.all += idle ? part.self : 0;
         sums.idle.for_work += idle && context->awaits_work ? part.self : 0;
         if (part.self)
@@ -112,10 +117,12 @@ static void start_running(struct marking_fiber *fiber, struct thread *thread, un
             context_set_mark(context, &context->fiber_mark);
 }
 
-/* Returns how many scopes it has ended. */
-static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *thread)
+static struct turn_sums stop_running(struct marking_fiber *fiber, const struct thread *thread,
+                                     unsigned depth)
 {
-    struct turn_sums sums = take_parts(fiber, thread);
+    if (!is_in_same_frame(fiber))
+        return (struct turn_sums){0};
+    struct turn_sums sums = take_parts(fiber, thread, thread_context(thread, depth)->path);
     uint64_t now = thread_profile_time(thread);
     uint64_t work = saturating_sub(now, running.since + sums.idle.all);
     add_cpu_use(&fiber->frame, cpu_turn_end(now, work));
@@ -124,7 +131,7 @@ static uint64_t stop_running(struct marking_fiber *fiber, const struct thread *t
     if (sums.idle.all && LOAD(fiber->marker_tid) != thread->run.tid)
         OWNER_ADD(fiber->frame.idled_elsewhere, 1);
     OWNER_ADD(fiber->frame.scopes, sums.ended);
-    return sums.ended;
+    return sums;
 }
 
 static void add_gap(struct fiber_frame *frame)
@@ -138,16 +145,21 @@ static void add_gap(struct fiber_frame *frame)
 static void take_pause(struct marking_fiber *fiber, const struct thread *thread)
 {
     bool is_lone = marking_fiber_is_lone(fiber);
-    bool stayed = is_lone && is_in_same_frame(fiber) && LOAD(fiber->stays) >= STAYS;
+    bool stayed = is_lone && is_in_same_frame(fiber) && LOAD(fiber->stays) >= STAYS &&
+                  LOAD(fiber->suspended_tid) == thread->run.tid;
     struct idle_time ever = is_lone ? idle_time_of(&thread->tree) : (struct idle_time){0};
     struct idle_time meanwhile = {saturating_sub(ever.all, running.idle.all),
                                   saturating_sub(ever.for_work, running.idle.for_work)};
-    uint64_t away = running.away, own_work = stayed ? saturating_sub(away, meanwhile.all) : 0;
-    enum wait_kind kind =
-        fiber_waits_end(&fiber->waits, thread, away, own_work, !LOAD(fiber->usual_work));
-    if (stayed && kind != WAIT_FOR_JOBS)
+    uint64_t away = running.away;
+    enum wait_kind kind = fiber_waits_end(
+        &fiber->waits, thread,
+        (struct ended_wait){.length = away,
+                            .own_work = stayed ? saturating_sub(away, meanwhile.all) : 0,
+                            .others_marks = running.marks_away,
+                            .is_early = !LOAD(fiber->usual_work)});
+    if (stayed && kind != WAIT_IN_WORK)
         add_idle_time(&fiber->frame.idle_outside, meanwhile);
-    else if (kind == WAIT_FOR_TIME)
+    else if (kind == WAIT_FOR_NEXT_FRAME)
         add_idle_time(&fiber->frame.idle_outside,
                       (struct idle_time){away, 2 * ever.for_work >= ever.all ? away : 0});
 }
@@ -211,8 +223,10 @@ void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsi
         bool stayed = !marking_fiber_runs(fiber) && LOAD(fiber->suspended_tid) == thread->run.tid;
         int stays = LOAD(fiber->stays) + (stayed ? 1 : -LOST_BY_A_MOVE);
         STORE(fiber->stays, MIN(MAX(stays, 0), MOST_STAYS));
-        if (!stayed)
+        if (!stayed && !LOAD(fiber->has_moved)) {
             STORE(fiber->has_moved, true);
+            STORE(LOAD(fiber->place)->fibers.have_moved, true);
+        }
         if (marking_fiber_runs(fiber))
             OWNER_ADD(fiber->frame.early_resumes, 1);
         else
@@ -226,21 +240,14 @@ void fiber_frame_resume(struct thread *thread, struct marking_fiber *fiber, unsi
     start_running(fiber, thread, depth);
 }
 
-/* Just after a scope has ended, it is still there, above the open ones. NULL if there is none. */
-static const struct context *latest_ended(const struct thread *thread, unsigned depth)
-{
-    const struct context *latest =
-        depth + 1 < thread->stack_size ? thread->stack[depth + 1].context : NULL;
-    return latest && latest->caller == thread_context(thread, depth) ? latest : NULL;
-}
-
-/* `ended` is how many scopes it has ended in this turn. */
 static void begin_suspension(struct marking_fiber *fiber, const struct thread *thread,
-                             unsigned depth, uint64_t ended)
+                             unsigned depth, struct turn_sums turn)
 {
     const struct context *innermost = thread_context(thread, depth);
-    bool has_begun_scope = ended + depth != running.depth;
-    fiber_waits_begin(&fiber->waits, innermost, ended ? latest_ended(thread, depth) : NULL);
+    bool has_begun_scope = turn.ended + depth != running.depth;
+    fiber_waits_begin(&fiber->waits,
+                      (struct wait_site){(uint16_t)innermost->path->index, turn.last},
+                      depth - thread->fiber.base);
     words_store(fiber->own_tags, &(union tag_words){tags_of_frame}, sizeof fiber->own_tags);
     STORE(fiber->suspended_at, thread_profile_time(thread));
     STORE(fiber->suspended_after, LOAD(LOAD(fiber->place)->fibers.marks));
@@ -268,9 +275,9 @@ static void leave_fiber(struct marking_fiber *fiber, struct thread *thread)
 void fiber_frame_suspend(struct thread *thread, unsigned depth)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
-    uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
+    struct turn_sums turn = stop_running(fiber, thread, depth);
     if (LOAD(fiber->resumes) == running.resume)
-        begin_suspension(fiber, thread, depth, ended);
+        begin_suspension(fiber, thread, depth, turn);
     if (marking_fiber_is_lone(fiber)) /* else it is not needed, and it takes long to add up */
         running.idle = idle_time_of(&thread->tree);
     leave_fiber(fiber, thread);
@@ -288,11 +295,13 @@ void fiber_frame_disown(struct thread *thread, const void *id)
 bool fiber_frame_close(struct thread *thread, unsigned depth)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
-    uint64_t ended = is_in_same_frame(fiber) ? stop_running(fiber, thread) : 0;
+    uint64_t ended = stop_running(fiber, thread, depth).ended;
     bool follows_gap = running.may_be_gap && !ended;
     if (follows_gap)
         add_gap(&fiber->frame);
-    const struct context *latest = ended ? latest_ended(thread, depth) : NULL;
+    /* The scope that has just ended is still there, above the open ones. */
+    const struct context *latest =
+        ended && depth + 1 < thread->stack_size ? thread->stack[depth + 1].context : NULL;
     running.followed_idle = latest && context_idle(latest);
     return follows_gap && running.was_in_no_scope;
 }
@@ -318,8 +327,10 @@ struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
     struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
     struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
     if (takes_turns(fiber)) {
+        bool moves =
+            LOAD(fiber->has_moved) || (outside.all && LOAD(fiber->place->fibers.have_moved));
         uint64_t waited = has_paused_plainly(fiber) ? LOAD(frame->gap)
-                          : LOAD(fiber->has_moved)  ? outside.all
+                          : moves                   ? outside.all
                                                     : LOAD(frame->away);
         return (struct idle_time){idle.all + waited, idle.for_work + waited};
     }

@@ -5,6 +5,7 @@
 #include "libprof/measure/fiber_loop.h"
 
 #include "libprof/base/guard.h"
+#include "libprof/measure/fiber_beat.h"
 
 enum {
     MOST_AT_A_PLACE = 8,
@@ -18,6 +19,7 @@ void fiber_loops_after_fork(void)
 {
     if (fiber_loops->place)
         memset(fiber_loops, 0, sizeof fiber_loops);
+    fiber_beats_after_fork();
     marking_fibers_after_fork();
 }
 

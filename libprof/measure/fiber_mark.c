@@ -4,6 +4,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/measure/cost.h"
+#include "libprof/measure/fiber_beat.h"
 #include "libprof/measure/fiber_frame.h"
 #include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/resync.h"
@@ -65,8 +66,9 @@ static void choose_who_counts(struct marking_fiber *fiber, const struct thread *
         LOAD(frame->gaps) && LOAD(frame->gap) == LOAD(frame->away) && !LOAD(frame->idle.all);
     if (others_marks && !LOAD(place->fibers.several))
         STORE(place->fibers.several, true);
-    if (is_threads || place_counts_fibers(place) ||
-        (LOAD(place->fibers.several) && (is_plain || others_marks <= LOAD(frame->marks_in_gap))))
+    bool are_mere_turns = LOAD(place->fibers.several) && !fibers_keep_beats(place) &&
+                          (is_plain || others_marks <= LOAD(frame->marks_in_gap));
+    if (is_threads || place_counts_fibers(place) || are_mere_turns)
         return;
     count_frames_of_fibers(fiber);
 }
@@ -192,33 +194,33 @@ static void mark_anew(struct thread *thread, unsigned depth, const void *id, str
 
 /* For a fiber that may have just begun. Where each frame has its own, from a pool, its address may
  * last have marked for another loop, or many frames ago. */
-static bool is_out_of_turn(const struct marking_fiber *fiber, const void *address)
+static bool is_out_of_turn(const struct marking_fiber *fiber, const struct place *place)
 {
-    const struct place *place = fiber->place;
-    return LOAD(place->address) != address ||
+    return place != fiber->place ||
            (LOAD(place->fibers.are_brief) && !LOAD(place->fibers.several) &&
-            LOAD(place->fibers.latest) != fiber);
+            LOAD(fiber->frame.marks_in_gap));
 }
 
 struct place *fiber_mark(struct thread *thread, unsigned depth, const void *id, const void *address)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
+    struct place *place = fiber_beat_mark(id, address, fiber ? LOAD(fiber->place) : NULL,
+                                          thread_profile_time(thread));
     bool may_succeed = !fiber; /* not if it was itself wrongly taken to have handed over */
     if (fiber && marking_fiber_lock(fiber, id)) {
-        struct place *place = fiber->place;
+        struct place *own = fiber->place;
         bool may_be_new = fiber_frame_close(thread, depth) && !fiber->lasts;
-        may_succeed = may_be_new && is_out_of_turn(fiber, address);
+        may_succeed = may_be_new && is_out_of_turn(fiber, place);
         bool goes_on = !may_succeed && !is_new_at_old_address(fiber);
         if (goes_on)
             mark(fiber, thread, depth);
         fiber->is_sorted &= !may_be_new;
         STORE_RELEASE(fiber->marking, false);
         if (goes_on)
-            return place;
+            return own;
     }
     if (fiber)
         fiber_frame_disown(thread, id);
-    struct place *place = place_find(address, thread_profile_time(thread));
     if (!place || !fiber_loop_at(place))
         return NULL;
     mark_anew(thread, depth, id, place, may_succeed);

@@ -5,14 +5,17 @@
  * its point in the code, so each point goes by most of its waits. */
 #include "libprof/measure/fiber_wait.h"
 
+#include <limits.h>
 #include <sys/param.h>
 
 enum {
-    LEAST_VOTES = -8,
+    LEAST_BY_JOBS = -8, /* votes: background work may come to an end */
     ENOUGH_VOTES = 2,
     MOST_VOTES = 1024,
+    FORGETTING = 4, /* frames, for a point that is not reached to lose a vote */
     FADING = 32,
-    JOBS_PART = 4, /* they fill at least one part in so many of a wait, and end in the last */
+    DEPTH_HALVINGS = 2, /* of a point's weight: a scope around a wait suggests that it is work */
+    MOST_DEPTH = 2,
 };
 
 /* All work but that of the fibers that mark. Any thread writes it. */
@@ -32,88 +35,111 @@ void fiber_waits_note_work(const struct thread *thread, const struct context *co
     ATOMIC_ADD(jobs.work, ticks);
 }
 
-void fiber_waits_begin(struct fiber_waits *waits, const struct context *open,
-                       const struct context *ended)
+void fiber_waits_begin(struct fiber_waits *waits, struct wait_site at, unsigned depth)
 {
-    STORE(waits->in, (uint16_t)open->path->index);
-    STORE(waits->after, (uint16_t)(ended ? ended->path->index : PATH_INDEXES));
+    STORE(waits->at.in, at.in);
+    STORE(waits->at.after, at.after);
+    STORE(waits->depth, (uint8_t)MIN(depth, MOST_DEPTH));
     STORE(waits->jobs_work, LOAD(jobs.work));
 }
 
 static struct wait_point *find_point(struct fiber_waits *waits)
 {
     for (struct wait_point *point = waits->points; point < waits->points + FIBER_WAITS; point++)
-        if (LOAD(point->in) == LOAD(waits->in) && LOAD(point->after) == LOAD(waits->after))
+        if (LOAD(point->at.in) == LOAD(waits->at.in) &&
+            LOAD(point->at.after) == LOAD(waits->at.after))
             return point;
     return NULL;
 }
 
-static struct wait_point *add_point(struct fiber_waits *waits, uint32_t us)
+static int worth_of(const struct wait_point *point)
+{
+    return LOAD(point->weight) ? LOAD(point->votes) : INT_MIN;
+}
+
+static struct wait_point *add_point(struct fiber_waits *waits, uint32_t weight)
 {
     struct wait_point *least = waits->points;
     for (struct wait_point *point = least; point < waits->points + FIBER_WAITS; point++)
-        least = LOAD(point->votes) < LOAD(least->votes) ? point : least;
-    STORE(least->in, LOAD(waits->in));
-    STORE(least->after, LOAD(waits->after));
+        least = worth_of(point) < worth_of(least) ? point : least;
+    STORE(least->at.in, LOAD(waits->at.in));
+    STORE(least->at.after, LOAD(waits->at.after));
     STORE(least->votes, 0);
-    STORE(least->usual_us, us);
+    STORE(least->weight, weight);
     return least;
 }
 
-/* Only the longest wait is for the next frame: others may be for a database. It goes by its open
- * scope alone, since one that runs only now and then makes a new point of the wait after it. */
-static bool is_in_longest_wait(const struct fiber_waits *waits, int least_votes)
+/* Each other fiber that has had a frame meanwhile has had its jobs too. */
+static bool was_ended_by_jobs(const struct fiber_waits *waits, uint64_t now, struct ended_wait wait)
 {
-    const struct wait_point *longest = NULL;
-    for (const struct wait_point *point = waits->points; point < waits->points + FIBER_WAITS;
-         point++)
-        if (LOAD(point->votes) >= least_votes &&
-            (!longest || LOAD(point->usual_us) > LOAD(longest->usual_us)))
-            longest = point;
-    return longest && LOAD(longest->in) == LOAD(waits->in);
-}
-
-static bool was_ended_by_jobs(const struct fiber_waits *waits, uint64_t now, uint64_t away,
-                              uint64_t own_work)
-{
-    return LOAD(jobs.work) - LOAD(waits->jobs_work) >= own_work + away / JOBS_PART &&
-           LOAD(jobs.until) + MIN(away / JOBS_PART, clock_facts.ticks_per_ms) >= now;
+    uint64_t least_work = wait.own_work + wait.length / 4 * (2 + 3 * wait.others_marks);
+    return LOAD(jobs.work) - LOAD(waits->jobs_work) >= least_work &&
+           LOAD(jobs.until) + MIN(wait.length / 4, clock_facts.ticks_per_ms) >= now;
 }
 
 static int16_t add_votes(int votes, int more)
 {
-    return (int16_t)MIN(MAX(votes + more, LEAST_VOTES), MOST_VOTES);
+    return (int16_t)MIN(MAX(votes + more, -MOST_VOTES), MOST_VOTES);
+}
+
+/* A frame that runs other scopes than usual comes to the timer by another point. */
+static bool stands_for_timer(const struct fiber_waits *waits, const struct wait_point *point)
+{
+    for (const struct wait_point *timer = waits->points; timer < waits->points + FIBER_WAITS;
+         timer++)
+        if (LOAD(timer->votes) >= ENOUGH_VOTES && !LOAD(timer->seen) &&
+            LOAD(timer->at.in) == LOAD(point->at.in) &&
+            distance(LOAD(point->weight), LOAD(timer->weight)) < LOAD(timer->weight) / 2)
+            return true;
+    return false;
 }
 
 enum wait_kind fiber_waits_end(struct fiber_waits *waits, const struct thread *thread,
-                               uint64_t away, uint64_t own_work, bool is_new)
+                               struct ended_wait wait)
 {
     if (!thread->tree.first_idle || LOAD(waits->own_pauses) > 0)
         return WAIT_UNKNOWN;
+    uint32_t weight = (uint32_t)MIN(clock_ns(wait.length) / 1000, UINT32_MAX) >>
+                      DEPTH_HALVINGS * LOAD(waits->depth);
     struct wait_point *point = find_point(waits);
-    if (away >= clock_facts.ticks_per_ms) {
-        bool by_jobs = was_ended_by_jobs(waits, thread_profile_time(thread), away, own_work);
-        uint32_t us = (uint32_t)MIN(clock_ns(away) / 1000, UINT32_MAX);
-        point = point ? point : add_point(waits, us);
-        OWNER_ADD(point->usual_us, us / FADING - LOAD(point->usual_us) / FADING);
-        STORE(point->votes, add_votes(LOAD(point->votes), by_jobs ? -1 : 1));
-    }
-    if (!point)
-        return WAIT_UNKNOWN;
+    point = point ? point : add_point(waits, weight);
+    OWNER_ADD(point->weight, ((int64_t)weight - LOAD(point->weight)) / FADING);
     STORE(point->seen, true);
     int votes = LOAD(point->votes);
-    if (votes > 0 && is_in_longest_wait(waits, is_new ? 1 : ENOUGH_VOTES))
-        return WAIT_FOR_TIME;
-    return votes < 0 ? WAIT_FOR_JOBS : WAIT_UNKNOWN;
+    if (wait.length >= clock_facts.ticks_per_ms) {
+        bool by_jobs = was_ended_by_jobs(waits, thread_profile_time(thread), wait);
+        votes = add_votes(votes, by_jobs ? -(votes > LEAST_BY_JOBS) : 1);
+        STORE(point->votes, (int16_t)votes);
+    }
+    if (votes >= ENOUGH_VOTES || (votes > 0 && (wait.is_early || stands_for_timer(waits, point))))
+        return WAIT_FOR_NEXT_FRAME;
+    return votes < 0 ? WAIT_IN_WORK : WAIT_UNKNOWN;
+}
+
+/* Only one of a frame's waits is for the next: others may be for a database. NULL if none is. */
+static const struct wait_point *find_timer(const struct fiber_waits *waits)
+{
+    const struct wait_point *timer = NULL;
+    for (const struct wait_point *point = waits->points; point < waits->points + FIBER_WAITS;
+         point++)
+        if (LOAD(point->seen) && LOAD(point->votes) > 0 &&
+            (!timer || LOAD(point->weight) > LOAD(timer->weight)))
+            timer = point;
+    return timer;
 }
 
 void fiber_waits_end_frame(struct fiber_waits *waits, bool has_paused)
 {
     int pauses = LOAD(waits->own_pauses);
     STORE(waits->own_pauses, add_votes(pauses, has_paused ? 1 : -(pauses > 0)));
+    OWNER_ADD(waits->frames, 1);
+    const struct wait_point *timer = find_timer(waits);
     for (struct wait_point *point = waits->points; point < waits->points + FIBER_WAITS; point++) {
-        if (!LOAD(point->seen) && LOAD(point->votes) > 0)
-            OWNER_ADD(point->votes, -1);
+        int votes = LOAD(point->votes);
+        if (LOAD(point->seen) && timer && point != timer)
+            STORE(point->votes, add_votes(votes, -2));
+        else if (!LOAD(point->seen) && votes > 0 && LOAD(waits->frames) % FORGETTING == 0)
+            STORE(point->votes, add_votes(votes, -1));
         STORE(point->seen, false);
     }
 }

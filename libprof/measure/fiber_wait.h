@@ -5,43 +5,54 @@
 #include "libprof/measure/thread.h"
 
 enum {
-    FIBER_WAITS = 3
+    FIBER_WAITS = 4
+};
+
+struct wait_site {
+    uint16_t in, after; /* numbers for the open scope, and for those of the turn before */
 };
 
 /* Of one fiber; any thread that runs it writes this. A zeroed one knows nothing. */
 struct fiber_waits {
     /* The points in its code at which it has lately waited. */
     struct wait_point {
-        uint16_t in, after; /* the paths of the open scope, and of one that had just ended */
-        int16_t votes;      /* up for each wait that no job ended, and down for the others */
-        bool seen;          /* in the open frame */
-        uint32_t usual_us;
+        struct wait_site at;
+        int16_t votes;   /* up for each wait that looks like the timer, and down for the others */
+        bool seen;       /* in the open frame */
+        uint32_t weight; /* its usual length in microseconds, less for each scope around it */
     } points[FIBER_WAITS];
     int16_t own_pauses; /* rises with each frame in which it has paused in a plainer way */
+    uint8_t frames;     /* it wraps */
 
     /* As it was last suspended. */
-    uint16_t in, after;
+    uint8_t depth;
+    struct wait_site at;
     uint64_t jobs_work;
 };
 
 enum wait_kind {
     WAIT_UNKNOWN,
-    WAIT_FOR_JOBS,
-    WAIT_FOR_TIME,
+    WAIT_IN_WORK,
+    WAIT_FOR_NEXT_FRAME,
 };
 
 /* For the call log: the thread has been in this context, as far as it can tell, for so long. */
 void fiber_waits_note_work(const struct thread *thread, const struct context *context,
                            uint64_t ticks);
 
-/* `ended` may be NULL. */
-void fiber_waits_begin(struct fiber_waits *waits, const struct context *open,
-                       const struct context *ended);
+/* `depth` is how many scopes the fiber has open. */
+void fiber_waits_begin(struct fiber_waits *waits, struct wait_site at, unsigned depth);
 
-/* It is resumed on this thread after `away`. `own_work` is what the thread did meanwhile, if the
- * fiber has stayed on it. `is_new` says that there are too few frames to go by. */
+struct ended_wait {
+    uint64_t length;
+    uint64_t own_work;     /* of its thread meanwhile, if the fiber has stayed on that */
+    uint64_t others_marks; /* meanwhile, at its place */
+    bool is_early;         /* there are too few frames to go by */
+};
+
+/* The fiber is resumed on this thread. */
 enum wait_kind fiber_waits_end(struct fiber_waits *waits, const struct thread *thread,
-                               uint64_t away, uint64_t own_work, bool is_new);
+                               struct ended_wait wait);
 
 /* `has_paused`: in an idle scope, or in another way that needs no telling. */
 void fiber_waits_end_frame(struct fiber_waits *waits, bool has_paused);

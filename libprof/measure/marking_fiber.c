@@ -3,6 +3,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/measure/fiber_beat.h"
 #include "libprof/measure/fiber_table.h"
 
 #include <sys/param.h>
@@ -95,7 +96,8 @@ static bool hands_over(const struct marking_fiber *fiber, const struct place *pl
 {
     const struct fiber_frame *frame = &fiber->frame;
     bool lasts = LOAD(fiber->lasts);
-    if (LOAD(fiber->place) != place || !(LOAD(frame->idle.all) || (!lasts && LOAD(frame->awaits))))
+    bool has_awaited = !lasts && LOAD(frame->awaits) && !fibers_keep_beats(place);
+    if (LOAD(fiber->place) != place || !(LOAD(frame->idle.all) || has_awaited))
         return false;
     /* Once it has ended, a job may have been given its address. */
     bool is_job = !lasts && !LOAD(fiber->suspended_idle) &&

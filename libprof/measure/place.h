@@ -73,9 +73,15 @@ struct place {
         uint64_t marks;
         struct marking_fiber *latest; /* released */
         bool several;          /* for good: one has marked in another's frame, or on its thread */
-        bool are_brief;        /* for good: one has marked once and handed over to the next */
+        bool have_moved;       /* for good: one has been resumed on another thread */
+        bool are_brief;        /* one has marked once and handed over to the next */
         bool count_the_frames; /* for good, in place of the threads; released after the next */
         uint64_t threads_right_until; /* profile time */
+
+        /* See fiber_beat.c. */
+        int beat_votes;
+        struct place *part_of;
+        uint64_t returns; /* from one that is part of it */
     } fibers;
 };
 

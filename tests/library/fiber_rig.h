@@ -35,6 +35,16 @@ static inline void wait_until(uint64_t ns)
     now_ns = ns > now_ns ? ns : now_ns;
 }
 
+/* As a scheduler does, on all its threads. */
+static inline void idle_until(uint64_t ns)
+{
+    for (int i = 0; i < threads; i++)
+        actor_begin_idle(i, "Wait for work");
+    wait_until(ns);
+    for (int i = 0; i < threads; i++)
+        actor_end(i);
+}
+
 static inline void publish(void)
 {
     figures = machine_publish();

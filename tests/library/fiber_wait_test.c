@@ -10,6 +10,7 @@ enum timer {
     BEFORE_MARK,
     MID_FRAME,
     IN_PLAIN_SCOPE,
+    IN_HELPER, /* whose scope is around the wait for jobs too */
     TIMERS,
 };
 
@@ -49,10 +50,19 @@ static void await_timer(struct frame frame, enum timer here)
     if (frame.timer != here)
         return;
     uint64_t ns = FRAME_MS * MS - now_ns % (FRAME_MS * MS);
-    if (here == IN_PLAIN_SCOPE)
-        (frame.idles_itself ? actor_begin_idle : actor_begin)(on, "Timer");
+    if (here >= IN_PLAIN_SCOPE)
+        (frame.idles_itself ? actor_begin_idle : actor_begin)(on, "Wait");
     suspend_game(frame, ns, "Stream", frame.background_ns);
-    if (here == IN_PLAIN_SCOPE)
+    if (here >= IN_PLAIN_SCOPE)
+        actor_end(on);
+}
+
+static void await_job(struct frame frame)
+{
+    if (frame.timer == IN_HELPER)
+        actor_begin(on, "Wait");
+    suspend_game(frame, frame.job_ns, "Physics", frame.job_ns);
+    if (frame.timer == IN_HELPER)
         actor_end(on);
 }
 
@@ -64,7 +74,7 @@ static void run_frames(int count, struct frame frame)
         await_timer(frame, AFTER_MARK);
         compute("Input", MS);
         if (frame.job_ns)
-            suspend_game(frame, frame.job_ns, "Physics", frame.job_ns);
+            await_job(frame);
         if (frame.query_ns) {
             actor_begin(on, "Query");
             suspend_game(frame, frame.query_ns, NULL, 0);
@@ -77,6 +87,7 @@ static void run_frames(int count, struct frame frame)
         compute("Draw", MS);
         await_timer(frame, BEFORE_MARK);
         await_timer(frame, IN_PLAIN_SCOPE);
+        await_timer(frame, IN_HELPER);
     }
 }
 
@@ -86,11 +97,11 @@ static void start_game(void)
     actor_enter(on = 1, &game);
 }
 
-static void assert_game(double work_ms)
+static void assert_game_of(uint32_t fibers, double work_ms)
 {
     publish();
     assert_int_equal(count_loops(), 1);
-    assert_loop(headline_loop(summary), 1, 1e3 / FRAME_MS, work_ms);
+    assert_loop(headline_loop(summary), fibers, 1e3 / FRAME_MS, work_ms);
     assert_nothing_slow_or_lost();
 }
 
@@ -114,7 +125,7 @@ static void run_steadily(void *argument)
     const struct frame *frame = argument;
     start_game();
     run_frames(300, *frame);
-    assert_game(4 + (double)(frame->job_ns + frame->query_ns) / MS);
+    assert_game_of(1, 4 + (double)(frame->job_ns + frame->query_ns) / MS);
 }
 
 static void the_wait_for_the_next_frame_is_no_work(void **state)
@@ -130,10 +141,11 @@ static void a_wait_for_jobs_is_work_even_if_it_is_the_longest(void **state)
     machine_run_in_child(run_steadily, &(struct frame){TIMERS, .job_ns = 16 * MS});
 }
 
-static void a_lesser_wait_in_a_scope_is_work(void **state)
+static void a_wait_for_a_database_is_work(void **state)
 {
     (void)state;
     in_each_place(run_steadily, (struct frame){.query_ns = 3 * MS});
+    machine_run_in_child(run_steadily, &(struct frame){BEFORE_MARK, .query_ns = 11 * MS});
 }
 
 MACHINE_TEST(background_work_or_a_rare_scope_makes_no_frame_slow)
@@ -143,7 +155,7 @@ MACHINE_TEST(background_work_or_a_rare_scope_makes_no_frame_slow)
     run_frames(100, (struct frame){.timer = MID_FRAME, .background_ns = 15 * MS});
     run_frames(1, (struct frame){.timer = MID_FRAME, .saves = true});
     run_frames(10, (struct frame){.timer = MID_FRAME});
-    assert_game(4);
+    assert_game_of(1, 4);
 }
 
 MACHINE_TEST(a_long_job_is_named)
@@ -178,8 +190,52 @@ MACHINE_TEST(the_work_is_the_same_whether_it_stays_on_a_thread_or_moves)
 {
     start_game();
     for (int spell = 0; spell < 10; spell++)
-        run_frames(30, (struct frame){.job_ns = 6 * MS, .stays = spell % 2 == 0});
-    assert_game(10);
+        run_frames(30,
+                   (struct frame){.job_ns = 6 * MS, .query_ns = 2 * MS, .stays = spell % 2 == 0});
+    assert_game_of(1, 12);
+}
+
+MACHINE_TEST(only_some_frames_may_have_jobs)
+{
+    start_game();
+    for (int frame = 0; frame < 300; frame++)
+        run_frames(1, (struct frame){BEFORE_MARK, .job_ns = frame % 3 ? 0 : 3 * MS});
+    assert_game_of(1, 5);
+}
+
+MACHINE_TEST(a_database_that_leaves_no_time_for_the_timer_stays_work)
+{
+    start_game();
+    run_frames(100, (struct frame){BEFORE_MARK, .query_ns = 300 * US});
+    publish();
+    run_frames(50, (struct frame){TIMERS, .query_ns = 36 * MS});
+    publish();
+    assert_near(loop_figures(summary, headline_loop(summary), SPAN_RECENT).work_ms, 40, 1);
+}
+
+/* Each room's timer ends just as the job of the room before it does. */
+MACHINE_TEST(the_jobs_of_other_rooms_do_not_make_work_of_a_rooms_wait)
+{
+    static char rooms[5];
+    start_threads(3);
+    for (int i = 0; i < threads; i++)
+        actor_begin_idle(i, "Sleep");
+    for (size_t turn = 0; turn < 1500; turn++) {
+        const char *room = &rooms[turn % COUNT_OF(rooms)];
+        actor_end(on = (int)(turn % 3));
+        actor_enter(on, room);
+        if (turn >= COUNT_OF(rooms))
+            actor_end(on);
+        actor_mark(on, 0);
+        actor_begin(on, "Tick");
+        compute("Update", MS);
+        actor_enter(on, NULL);
+        compute("Physics", 3 * MS);
+        actor_enter(on, room);
+        actor_enter(on, NULL);
+        actor_begin_idle(on, "Sleep");
+    }
+    assert_game_of(COUNT_OF(rooms), 4);
 }
 
 MACHINE_TEST(several_that_move_may_wait_in_the_middle_of_their_frames)
@@ -192,15 +248,9 @@ MACHINE_TEST(several_that_move_may_wait_in_the_middle_of_their_frames)
         actor_mark(on, 0);
         compute("Tick", 2 * MS);
         actor_enter(on, NULL);
-        for (int i = 0; i < threads; i++)
-            actor_begin_idle(i, "Wait for work");
-        wait_until(now_ns + 2 * MS);
-        for (int i = 0; i < threads; i++)
-            actor_end(i);
+        idle_until(now_ns + 2 * MS);
     }
-    publish();
-    assert_loop(headline_loop(summary), COUNT_OF(rooms), 1e3 / FRAME_MS, 3);
-    assert_nothing_slow_or_lost();
+    assert_game_of(COUNT_OF(rooms), 3);
 }
 
 int main(void)
@@ -208,12 +258,15 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_wait_for_the_next_frame_is_no_work),
         cmocka_unit_test(a_wait_for_jobs_is_work_even_if_it_is_the_longest),
-        cmocka_unit_test(a_lesser_wait_in_a_scope_is_work),
+        cmocka_unit_test(a_wait_for_a_database_is_work),
         cmocka_unit_test(background_work_or_a_rare_scope_makes_no_frame_slow),
         cmocka_unit_test(a_long_job_is_named),
         cmocka_unit_test(a_rare_wait_is_named_though_it_is_the_longest),
         cmocka_unit_test(a_fiber_that_idles_by_itself_works_through_frames_with_no_time_for_that),
         cmocka_unit_test(the_work_is_the_same_whether_it_stays_on_a_thread_or_moves),
+        cmocka_unit_test(only_some_frames_may_have_jobs),
+        cmocka_unit_test(a_database_that_leaves_no_time_for_the_timer_stays_work),
+        cmocka_unit_test(the_jobs_of_other_rooms_do_not_make_work_of_a_rooms_wait),
         cmocka_unit_test(several_that_move_may_wait_in_the_middle_of_their_frames),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
