@@ -86,7 +86,7 @@ static void end_thread(void *unused)
     /* Summing is in floating point, on which the thread may have asked to trap. */
     fenv_t callers;
     feholdexcept(&callers);
-    collector_reap(false);
+    collector_reap();
     fesetenv(&callers);
     cost_add_since(start, READ_AS_MARKED * contexts, 1);
 }
@@ -98,6 +98,7 @@ static void enter_child(void)
     running_in = 0;
     set_up_for = getpid();
     budget_after_fork();
+    pool_after_fork();
     heap_after_fork();
     resync_after_fork();
     thread_after_fork();

@@ -50,6 +50,11 @@ void budget_return(enum budget budget, size_t bytes)
         continue;
 }
 
+size_t budget_size(enum budget budget)
+{
+    return allowed[budget];
+}
+
 unsigned budget_percent_taken(enum budget budget)
 {
     return (unsigned)(100 * LOAD(taken[budget]) / allowed[budget]);

@@ -23,6 +23,7 @@ void budget_overdraw(enum budget budget, size_t bytes);
 
 void budget_return(enum budget budget, size_t bytes);
 
+size_t budget_size(enum budget budget);
 unsigned budget_percent_taken(enum budget budget);
 
 /* The last of BUDGET_COUNTERS is kept for the overflow row, so that no time goes missing. */

@@ -7,8 +7,7 @@
 #include <stdint.h>
 
 enum {
-    SIZES = 16,
-    MOST_BYTES = 89000000, /* half the budget: fibers that are never resumed must not use it all */
+    SIZES = 16
 };
 
 static struct free_list lists[SIZES];
@@ -20,6 +19,18 @@ static unsigned size_for(size_t bytes)
     return 63 - (unsigned)__builtin_clzl((2 * bytes - 1) / POOL_SMALLEST | 1);
 }
 
+/* Fibers that are never resumed must not use up the budget. Of its reserve, there is enough for the
+ * requests of many threads. */
+static bool may_grow(void)
+{
+    return LOAD(bytes_made) < budget_size(BUDGET_COUNTERS) / (budget_only_reserve_left() ? 25 : 2);
+}
+
+void pool_after_fork(void)
+{
+    bytes_made = 0;
+}
+
 void *pool_take(struct pool_cache *cache, size_t bytes)
 {
     unsigned size = size_for(bytes);
@@ -29,7 +40,7 @@ void *pool_take(struct pool_cache *cache, size_t bytes)
         return spare;
     }
     void *block = free_list_take(&lists[size]);
-    if (block || LOAD(bytes_made) >= MOST_BYTES)
+    if (block || !may_grow())
         return block;
     size_t whole = (size_t)POOL_SMALLEST << size;
     block = arena_take(&arena, BUDGET_COUNTERS, whole);

@@ -19,3 +19,6 @@ void *pool_take(struct pool_cache *cache, size_t bytes);
 
 /* `bytes` is what was asked for. The block's first word is overwritten. */
 void pool_give(struct pool_cache *cache, void *block, size_t bytes);
+
+/* As for budget_after_fork. */
+void pool_after_fork(void);

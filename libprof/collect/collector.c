@@ -58,6 +58,8 @@ static void look_over_threads(void)
     uint64_t now_ns = clock_monotonic_ns();
     bool check_all = now_ns - all_checked_ns >= CHECK_ALL_NS;
     all_checked_ns = check_all ? now_ns : all_checked_ns;
+    if (!check_all && !LOAD(threads_outlive_destructors))
+        return;
     for (struct thread *thread = thread_first(); thread; thread = thread->next)
         if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE &&
             (check_all || thread->run.outlives_destructors) &&
@@ -68,7 +70,7 @@ static void look_over_threads(void)
         thread_free_unused();
 }
 
-/* Those that have ended and are not yet reaped, in that order. They come nearly in reverse. */
+/* Those that are yet to be reaped, in the order of their ends. They come nearly in reverse. */
 static struct thread *list_ended(void)
 {
     struct thread *first = NULL;
@@ -85,6 +87,7 @@ static struct thread *list_ended(void)
 static void reap(void)
 {
     clock_tune();
+    look_over_threads();
     for (struct thread *thread = list_ended(), *next; thread; thread = next) {
         next = thread->next_ended;
         reader_read_thread(thread);
@@ -97,12 +100,10 @@ static void reap(void)
     ended_threads_recycle_old();
 }
 
-void collector_reap(bool on_publisher)
+void collector_reap(void)
 {
     if (pthread_mutex_trylock(&lock) != 0)
         return;
-    if (on_publisher)
-        look_over_threads();
     reap();
     pthread_mutex_unlock(&lock);
 }
@@ -153,7 +154,6 @@ static void review_groups_if_due(void)
 static uint64_t collect(void)
 {
     uint64_t reaped_until = clock_profile_time();
-    look_over_threads();
     reap();
     uint64_t now_ns = clock_monotonic_ns();
     read_living(true); /* first, as the others need to know when the last mark was */

@@ -12,9 +12,9 @@ void collector_start(void);
 /* In a fork child: forgets the run of the parent, which is 0 if that had none. */
 void collector_after_fork(pid_t parent);
 
-/* Takes the last counters of ended threads and lets their memory be reused. Only the publisher has
- * the time to look over all the others. It does nothing while someone else has the lock. */
-void collector_reap(bool on_publisher);
+/* Takes the last counters of ended threads and lets their memory be reused. It does
+ * nothing while someone else has the lock. */
+void collector_reap(void);
 
 /* Ends the window without a summary, so that the next one starts now. */
 void collector_skip_window(void);

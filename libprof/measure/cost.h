@@ -13,7 +13,7 @@
 
 extern THREAD_LOCAL int32_t cost_countdown;
 
-/* Of threads that had handed over their counters. The collector exchanges it. */
+/* Of threads that have no counters, mostly as they end. The collector exchanges it. */
 extern uint64_t cost_of_endings;
 
 /* Counts a call. True if it is one to time. */

@@ -28,6 +28,7 @@ enum {
 };
 
 THREAD_LOCAL struct thread *thread_self;
+bool threads_outlive_destructors;
 
 static THREAD_LOCAL bool retired_before;
 static struct thread *threads; /* only ever grows at the front, by COMPARE_SWAP */
@@ -103,6 +104,8 @@ static void begin_run(struct thread *thread, unsigned depth)
     if ((settings.sample && !veto_reason()) || LOAD(signal_stacks_wanted))
         take_signal_stack(run);
     run->outlives_destructors = retired_before;
+    if (retired_before)
+        STORE(threads_outlive_destructors, true);
     run->inherited = false;
     STORE(run->saw_first_mark, false);
     STORE(run->loop, NULL);

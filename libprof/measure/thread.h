@@ -98,6 +98,9 @@ struct thread {
 /* The calling thread's, or NULL if it has none. */
 extern THREAD_LOCAL struct thread *thread_self;
 
+/* For good, once any has begun a scope after its destructors. */
+extern bool threads_outlive_destructors;
+
 /* The head of the list of them all. */
 struct thread *thread_first(void);
 

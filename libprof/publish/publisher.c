@@ -139,7 +139,7 @@ static void tick(struct publisher *publisher, enum stop_reason stop)
         publisher->next_tick_ns = now_ns + PERIOD_NS; /* the process was stopped, or starved */
 
     if (!listened_to) {
-        collector_reap(true);
+        collector_reap();
     } else if (publisher->window_stale && !patience.last) {
         /* The first recent figures that a newcomer sees are recent, and still come soon. */
         collector_skip_window();

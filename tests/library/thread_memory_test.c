@@ -1,4 +1,5 @@
 /* Threads that come and go: their memory is reused, and given back when it is no longer needed. */
+#include "libprof/base/loss.h"
 #include "libprof/base/memory.h"
 #include "libprof/measure/thread.h"
 #include "tests/library/fake_machine.h"
@@ -78,12 +79,65 @@ MACHINE_TEST(requests_count_though_much_of_the_memory_is_taken)
     assert_near(loop_figures(summary, headline_loop(summary), SPAN_RUN).frames, 50, 0);
 }
 
+static pthread_key_t key;
+
+/* It runs in each round of destructors, as a scope in the program's free() does after them. */
+static void clean_up(void *value)
+{
+    PROF_SCOPE("/Free");
+    pthread_setspecific(key, value);
+}
+
+static void *serve_and_clean_up(void *unused)
+{
+    PROF_REQUEST("/GET");
+    pthread_setspecific(key, &key);
+    return unused;
+}
+
+MACHINE_TEST(threads_that_outlive_their_destructors_do_not_pile_up)
+{
+    run_burst(1);
+    assert_int_equal(pthread_key_create(&key, clean_up), 0);
+    for (int i = 0; i < 1000; i++) {
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, serve_and_clean_up, NULL), 0);
+        pthread_join(thread, NULL);
+    }
+    assert_in_range(thread_first()->number, 1, 200);
+}
+
+static void suspend_fibers_until_one_is_refused(void)
+{
+    for (uintptr_t fiber = 1; !LOAD(losses[LOSS_CALLS]); fiber++) {
+        prof_fiber_enter((const void *)fiber);
+        for (int depth = 0; depth < 40; depth++)
+            PROF_BEGIN("Deep");
+    }
+    prof_fiber_leave();
+}
+
+static void serve_in_child(void *unused)
+{
+    (void)unused;
+    run_burst(1);
+    assert_int_equal(machine_publish()->summary->losses[LOSS_CALLS], 0);
+}
+
+MACHINE_TEST(a_fork_child_has_requests_though_its_parents_fibers_took_all_they_may)
+{
+    suspend_fibers_until_one_is_refused();
+    machine_run_in_child(serve_in_child, NULL);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_burst_of_threads_soon_maps_no_memory),
         cmocka_unit_test(what_a_burst_took_goes_back_unless_it_is_still_needed),
         cmocka_unit_test(requests_count_though_much_of_the_memory_is_taken),
+        cmocka_unit_test(threads_that_outlive_their_destructors_do_not_pile_up),
+        cmocka_unit_test(a_fork_child_has_requests_though_its_parents_fibers_took_all_they_may),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
