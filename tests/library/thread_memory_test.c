@@ -19,7 +19,7 @@ static void *serve(void *unused)
     PROF_REQUEST("/GET");
     const struct context_tree *tree = &thread_self->tree, before = *tree;
     for (int i = 0; i < SCOPES; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "Step %d", i);
         PROF_SCOPE_OF(prof_lookup(name));
     }
