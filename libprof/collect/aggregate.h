@@ -52,10 +52,11 @@ struct group {
     bool moves;           /* its loop runs on one of its threads at a time */
     bool takes_the_rest;  /* past the limit */
     const void *places[GROUP_PLACES];
-    const struct place *turns_at;         /* of a loop that is not its threads' own */
-    const struct fiber_loop *of_fibers;   /* if fibers mark its frames */
-    uint64_t settled_frames, late_starts; /* see fiber_loops_settle */
-    uint32_t most_fibers;                 /* at once */
+    const struct place *turns_at;       /* of a loop that is not its threads' own */
+    const struct fiber_loop *of_fibers; /* if fibers mark its frames */
+    uint64_t settled_frames;            /* this and the next: see fiber_loops_settle */
+    int64_t unframed_turns;
+    uint32_t most_fibers; /* at once */
     const struct symbol *main_path;
     ARRAY(uint64_t) slots; /* see group_take_slot */
     uint64_t threads_ever; /* less those that have moved away */
@@ -135,7 +136,7 @@ extern struct aggregate {
     struct fiber_loop_taken {
         struct group *group;
         struct loop_taken *stripes[FIBER_STRIPES];
-        uint64_t late_starts[FIBER_STRIPES];
+        int64_t unframed_turns;
     } of_fiber_loops[FIBER_LOOPS];
 
     struct slow_log slow;

@@ -16,12 +16,12 @@ static void read_stripes(const struct fiber_loop *of_fibers, struct fiber_loop_t
         if (loop && !taken->stripes[i])
             taken->stripes[i] =
                 arena_take(&aggregate.arena, BUDGET_AGGREGATE, sizeof(struct loop_taken));
-        if (!loop || !taken->stripes[i])
-            continue;
-        loop_read(&reading, thread, loop, taken->stripes[i]);
-        taken->group->late_starts +=
-            take_growth(&taken->late_starts[i], LOAD(of_fibers->stripes[i].late_starts));
+        if (loop && taken->stripes[i])
+            loop_read(&reading, thread, loop, taken->stripes[i]);
     }
+    int64_t unframed_turns = LOAD(of_fibers->unframed_turns);
+    taken->group->unframed_turns += unframed_turns - taken->unframed_turns;
+    taken->unframed_turns = unframed_turns;
 }
 
 void fiber_loops_read(const struct thread *thread)
@@ -79,16 +79,16 @@ void fiber_loops_settle(void)
 {
     for (struct entry *entry = aggregate.unsettled; entry; entry = entry->next_unsettled) {
         const struct group *group = loop_of_entry(entry);
-        if (!group || !group->late_starts)
+        if (!group || !group->unframed_turns)
             continue;
         double frames = (double)(group->frames[SPAN_RUN].work.count - group->settled_frames);
-        double framed = frames / (frames + (double)group->late_starts);
+        double framed = frames / fmax(frames + (double)group->unframed_turns, 1);
         entry->unsettled_self_ns *= framed;
         entry->unsettled_count = (uint64_t)llround((double)entry->unsettled_count * framed);
     }
     for (uint32_t i = 0; i < aggregate.group_count; i++) {
         aggregate.groups[i]->settled_frames = aggregate.groups[i]->frames[SPAN_RUN].work.count;
-        aggregate.groups[i]->late_starts = 0;
+        aggregate.groups[i]->unframed_turns = 0;
     }
 }
 

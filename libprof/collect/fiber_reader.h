@@ -19,6 +19,6 @@ uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry);
 /* NULL unless there is a fiber, and its frames count. */
 const struct group *fiber_group(const struct marking_fiber *fiber);
 
-/* Before aggregate_settle. Each fiber runs its scopes once more than it has frames: before its
+/* Before aggregate_settle. A fiber mostly runs its scopes once more than it has frames: before its
  * first mark, or after its latest. This takes that share out of the time that is about to count. */
 void fiber_loops_settle(void);

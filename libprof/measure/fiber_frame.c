@@ -263,6 +263,17 @@ static void begin_suspension(struct marking_fiber *fiber, const struct thread *t
     }
 }
 
+/* One whose turns go on from the mark has stopped there instead: so it has most likely ended, with
+ * all its turns in frames. */
+static void note_turn_from_mark(struct marking_fiber *fiber, bool has_ended_scope, bool is_in_scope)
+{
+    struct fiber_loop *loop = LOAD(fiber->loop);
+    if (LOAD(fiber->works_after_mark) && !has_ended_scope && !is_in_scope && loop &&
+        !marking_fiber_is_lone(fiber) && !EXCHANGE(fiber->starts_late, true))
+        ATOMIC_ADD(loop->unframed_turns, -1);
+    STORE(fiber->works_after_mark, has_ended_scope);
+}
+
 static void leave_fiber(struct marking_fiber *fiber, struct thread *thread)
 {
     if (LOAD(fiber->resumes) == running.resume)
@@ -278,6 +289,8 @@ void fiber_frame_suspend(struct thread *thread, unsigned depth)
     struct turn_sums turn = stop_running(fiber, thread, depth);
     if (LOAD(fiber->resumes) == running.resume)
         begin_suspension(fiber, thread, depth, turn);
+    if (running.marked)
+        note_turn_from_mark(fiber, turn.ended, depth > thread->fiber.base);
     if (marking_fiber_is_lone(fiber)) /* else it is not needed, and it takes long to add up */
         running.idle = idle_time_of(&thread->tree);
     leave_fiber(fiber, thread);

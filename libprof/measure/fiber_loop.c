@@ -145,7 +145,8 @@ bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
         return false;
     *judgement = loop_judge(stripe->loop, &fiber->pace, NULL, frame);
     STORE(stripe->loop->pace.held, fiber->pace.held);
-    OWNER_ADD(stripe->late_starts, fiber->starts_late);
+    if (LOAD(fiber->starts_late))
+        ATOMIC_ADD(fiber->loop->unframed_turns, 1);
     loop_add(stripe->loop, frame, &fiber->tags, &arena);
     STORE_RELEASE(stripe->busy, false);
     if (judgement->by_work == DETECTOR_USUAL)

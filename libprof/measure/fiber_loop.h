@@ -16,12 +16,12 @@ struct fiber_loop {
     const struct symbol *main_path; /* the heaviest in its first frame */
     struct fiber_paths heaviest;    /* those that have lately been the heaviest in a frame */
     uint32_t heaviest_count;
+    int64_t unframed_turns; /* see fiber_loops_settle */
 
     /* Its frames are the sum of these. A fiber adds to the first that is free, so none waits. */
     struct fiber_stripe {
         bool busy;         /* exchanged for the right to write the loop */
         struct loop *loop; /* released */
-        uint64_t late_starts;
     } stripes[FIBER_STRIPES];
 };
 

@@ -169,7 +169,7 @@ static void mark(struct marking_fiber *fiber, struct thread *thread, unsigned de
         STORE_RELEASE(fiber->parts.busy, false);
     }
     fiber->mark_number = number;
-    fiber->starts_late = !is_whole && number > 1;
+    STORE(fiber->starts_late, !is_whole && number > 1);
     fiber_frame_open(thread, depth);
     if (place_counts_fibers(place))
         cost_add_since(thread->last, 1, 1);

@@ -131,6 +131,7 @@ static struct marking_fiber *reuse(struct marking_fiber *fiber)
     STORE(fiber->usual_length, 0);
     STORE(fiber->has_moved, false);
     STORE(fiber->suspended_in, NULL);
+    words_store((uint64_t *)&fiber->frame, &(struct fiber_frame){0}, sizeof fiber->frame);
     words_store((uint64_t *)&fiber->waits, &(struct fiber_waits){0}, sizeof fiber->waits);
     return fiber;
 }

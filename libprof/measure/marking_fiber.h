@@ -24,7 +24,6 @@ struct marking_fiber {
     struct fiber_loop *loop;           /* released; NULL until it has ended a frame */
     bool is_sorted;                    /* into that loop, by a frame of its own */
     bool lasts;                        /* it has had a frame with no gap, and so outlives a mark */
-    bool starts_late;                  /* its open frame is its first, but not its place's first */
     bool kept_to_scopes;               /* its latest frame had no suspension outside them */
     const struct symbol *heaviest;     /* in its latest frame */
     unsigned frames_like_others;       /* in a row, that were like another loop's */
@@ -42,7 +41,9 @@ struct marking_fiber {
     uint64_t resumes, last_suspended; /* the second is the number of a resume */
     int stays; /* rises when it resumes on the thread that it left, and falls fast otherwise */
     bool has_moved;
-    uint64_t own_tags[2]; /* a struct own_tags */
+    bool starts_late;      /* if its open frame ends, it has had a turn that is in none */
+    bool works_after_mark; /* it has ended a scope in its latest turn from a mark */
+    uint64_t own_tags[2];  /* a struct own_tags */
     struct fiber_parts parts;
     struct fiber_waits waits;
 

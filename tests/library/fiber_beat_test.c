@@ -132,6 +132,20 @@ static void a_mark_before_the_loop_or_after_it_is_the_same_loops(void **state)
     machine_run_in_child(run_with_other_marks, &(int){3});
 }
 
+MACHINE_TEST(a_fiber_that_gets_an_ended_ones_address_may_be_another_loops)
+{
+    start_threads(3);
+    for (uint64_t round = 0; round < ROUNDS; round++) {
+        for (uint64_t room = 0; room < 4; room++) {
+            idle_until((round * PERIOD_MS + room * 7) * MS);
+            run_frame(&fibers[room], round >= 50 && room < 2, true);
+        }
+    }
+    publish();
+    assert_int_equal(count_loops(), 2);
+    assert_near(loop_figures(summary, 1, SPAN_RUN).frames, 2 * (ROUNDS - 51), 2);
+}
+
 MACHINE_TEST(two_loops_whose_frames_take_turns_at_one_address_are_parted)
 {
     start_threads(3);
@@ -156,6 +170,7 @@ int main(void)
         cmocka_unit_test(frames_that_have_two_addresses_or_a_large_pool_stay_one_loop),
         cmocka_unit_test(a_hitch_that_makes_two_even_rooms_overlap_is_kept),
         cmocka_unit_test(a_mark_before_the_loop_or_after_it_is_the_same_loops),
+        cmocka_unit_test(a_fiber_that_gets_an_ended_ones_address_may_be_another_loops),
         cmocka_unit_test(two_loops_whose_frames_take_turns_at_one_address_are_parted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

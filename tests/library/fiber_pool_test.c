@@ -197,6 +197,29 @@ static void run_brief_rooms(void *shape)
     assert_near(tick->work_percent, 100, 1);
 }
 
+/* Each marks before its loop, and then after each wait. */
+MACHINE_TEST(a_room_that_ends_with_a_mark_has_all_its_turns_in_frames)
+{
+    start_threads(3);
+    for (int turn = 0; turn < 8 * 6 * 10; turn++) {
+        int tick = turn / 8 % 6;
+        resume(&rooms[turn / 48 * 8 + turn % 8]);
+        if (tick)
+            actor_end(on);
+        actor_mark(on, 0);
+        if (tick < 5) {
+            compute("Tick", 2 * MS);
+            actor_begin_idle(on, "Sleep");
+        }
+        actor_enter(on, NULL);
+        wait_until(now_ns + 3 * MS);
+        if (turn % 100 == 99)
+            publish();
+    }
+    publish();
+    assert_near(machine_row(figures, "/Tick")->in->frame_ms, 2, 0.02);
+}
+
 static void what_a_room_runs_outside_its_frames_is_in_no_figure_per_frame(void **state)
 {
     (void)state;
@@ -456,6 +479,7 @@ int main(void)
         cmocka_unit_test(fibers_that_run_other_scopes_are_other_loops),
         cmocka_unit_test(fibers_that_run_the_same_scopes_are_a_pool),
         cmocka_unit_test(rooms_may_come_late_and_go),
+        cmocka_unit_test(a_room_that_ends_with_a_mark_has_all_its_turns_in_frames),
         cmocka_unit_test(what_a_room_runs_outside_its_frames_is_in_no_figure_per_frame),
         cmocka_unit_test(rooms_that_began_with_other_scopes_prove_to_be_one_pool),
         cmocka_unit_test(no_frame_runs_from_a_room_that_left_to_the_next_with_its_address),
