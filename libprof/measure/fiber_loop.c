@@ -97,8 +97,14 @@ void fiber_loop_choose(struct marking_fiber *fiber)
     struct fiber_paths paths = fiber_parts_paths(&fiber->parts);
     struct fiber_loop *own = fiber_loop_whole(fiber->loop), *other = NULL;
     bool several = !marking_fiber_is_lone(fiber);
+    /* One frame without scopes says nothing of its loop. */
+    bool is_blank = paths.items[0] == &unscoped_path && fiber->heaviest != &unscoped_path;
     fiber->heaviest = paths.items[0];
-    if (!own || (several && !fiber->is_sorted && !is_alike(own, &paths))) {
+    if (is_blank) {
+        STORE_RELEASE(fiber->loop, own ? own : fiber_loop_whole(fiber_loop_at(fiber->place)));
+        return;
+    }
+    if (!own || !LOAD(own->main_path) || (several && !fiber->is_sorted && !is_alike(own, &paths))) {
         other = own;
         own = find_or_add_like(fiber->place, &paths);
         fiber->pace = (struct pace){0};

@@ -227,6 +227,24 @@ static void what_a_room_runs_outside_its_frames_is_in_no_figure_per_frame(void *
     machine_run_in_child(run_brief_rooms, &(enum shape){MARKS_LAST});
 }
 
+MACHINE_TEST(a_first_frame_without_scopes_makes_no_loop_of_its_own)
+{
+    start_threads(3);
+    add_rooms(4, (struct room){.period_ns = 40 * MS, .work_ns = 2 * MS});
+    run_for(1000 * MS);
+    resume(&rooms[4]);
+    actor_mark(on, 0);
+    actor_begin_idle(on, "Sleep");
+    actor_enter(on, NULL);
+    add_rooms(1, (struct room){.period_ns = 40 * MS,
+                               .work_ns = 2 * MS,
+                               .due_ns = 40 * MS,
+                               .ticks = 1,
+                               .last_tick = 2});
+    run_for(1000 * MS);
+    assert_int_equal(count_loops(), 1);
+}
+
 MACHINE_TEST(rooms_that_began_with_other_scopes_prove_to_be_one_pool)
 {
     static const char *const commands[] = {"Get", "Set", "Del", "Scan"};
@@ -481,6 +499,7 @@ int main(void)
         cmocka_unit_test(rooms_may_come_late_and_go),
         cmocka_unit_test(a_room_that_ends_with_a_mark_has_all_its_turns_in_frames),
         cmocka_unit_test(what_a_room_runs_outside_its_frames_is_in_no_figure_per_frame),
+        cmocka_unit_test(a_first_frame_without_scopes_makes_no_loop_of_its_own),
         cmocka_unit_test(rooms_that_began_with_other_scopes_prove_to_be_one_pool),
         cmocka_unit_test(no_frame_runs_from_a_room_that_left_to_the_next_with_its_address),
         cmocka_unit_test(a_fiber_that_only_has_an_ended_rooms_address_cannot_stall),
