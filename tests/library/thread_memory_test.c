@@ -79,6 +79,8 @@ MACHINE_TEST(requests_count_though_much_of_the_memory_is_taken)
     assert_near(loop_figures(summary, headline_loop(summary), SPAN_RUN).frames, 50, 0);
 }
 
+/* ThreadSanitizer's own destructor comes first, and no instrumented code may run after that. */
+#ifndef __SANITIZE_THREAD__
 static pthread_key_t key;
 
 /* It runs in each round of destructors, as a scope in the program's free() does after them. */
@@ -106,6 +108,7 @@ MACHINE_TEST(threads_that_outlive_their_destructors_do_not_pile_up)
     }
     assert_in_range(thread_first()->number, 1, 200);
 }
+#endif
 
 static void suspend_fibers_until_one_is_refused(void)
 {
@@ -136,7 +139,9 @@ int main(void)
         cmocka_unit_test(a_burst_of_threads_soon_maps_no_memory),
         cmocka_unit_test(what_a_burst_took_goes_back_unless_it_is_still_needed),
         cmocka_unit_test(requests_count_though_much_of_the_memory_is_taken),
+#ifndef __SANITIZE_THREAD__
         cmocka_unit_test(threads_that_outlive_their_destructors_do_not_pile_up),
+#endif
         cmocka_unit_test(a_fork_child_has_requests_though_its_parents_fibers_took_all_they_may),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
