@@ -7,7 +7,9 @@
 #include <stdint.h>
 
 enum {
-    SIZES = 16
+    SIZES = 16,
+    MOST_PERCENT = 50, /* of the budget: fibers that are never resumed must not use it all */
+    LAST_PERCENT = 4,  /* once only its reserve is left: enough for the requests of many threads */
 };
 
 static struct free_list lists[SIZES];
@@ -19,11 +21,10 @@ static unsigned size_for(size_t bytes)
     return 63 - (unsigned)__builtin_clzl((2 * bytes - 1) / POOL_SMALLEST | 1);
 }
 
-/* Fibers that are never resumed must not use up the budget. Of its reserve, there is enough for the
- * requests of many threads. */
 static bool may_grow(void)
 {
-    return LOAD(bytes_made) < budget_size(BUDGET_COUNTERS) / (budget_only_reserve_left() ? 25 : 2);
+    size_t percent = budget_only_reserve_left() ? LAST_PERCENT : MOST_PERCENT;
+    return LOAD(bytes_made) < budget_size(BUDGET_COUNTERS) / 100 * percent;
 }
 
 void pool_after_fork(void)

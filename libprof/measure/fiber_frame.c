@@ -142,7 +142,7 @@ static void add_gap(struct fiber_frame *frame)
 }
 
 /* Of a suspension in no idle scope. */
-static void take_pause(struct marking_fiber *fiber, const struct thread *thread)
+static void take_wait(struct marking_fiber *fiber, const struct thread *thread)
 {
     bool is_lone = marking_fiber_is_lone(fiber);
     bool stayed = is_lone && is_in_same_frame(fiber) && LOAD(fiber->stays) >= STAYS &&
@@ -188,7 +188,7 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         OWNER_ADD(frame->awaits, 1);
     else
         add_gap(frame);
-    take_pause(fiber, thread);
+    take_wait(fiber, thread);
 }
 
 /* The tags that it sets hold for its own frame, whatever else the thread runs. */
@@ -319,15 +319,15 @@ bool fiber_frame_close(struct thread *thread, unsigned depth)
     return follows_gap && running.was_in_no_scope;
 }
 
-static bool takes_turns(const struct marking_fiber *fiber)
+static bool is_one_of_many(const struct marking_fiber *fiber)
 {
     return !marking_fiber_is_lone(fiber) ||
            (LOAD(fiber->stays) < STAYS && LOAD(fiber->place->fibers.are_brief));
 }
 
-static bool has_paused_plainly(const struct marking_fiber *fiber)
+static bool has_idled_plainly(const struct marking_fiber *fiber)
 {
-    return LOAD(fiber->frame.idle.all) || (takes_turns(fiber) && LOAD(fiber->frame.gaps));
+    return LOAD(fiber->frame.idle.all) || (is_one_of_many(fiber) && LOAD(fiber->frame.gaps));
 }
 
 /* Among several fibers, the scheduler's time is not each one's work: one that stays on a thread,
@@ -339,12 +339,12 @@ struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
     const struct fiber_frame *frame = &fiber->frame;
     struct idle_time idle = {LOAD(frame->idle.all), LOAD(frame->idle.for_work)};
     struct idle_time outside = {LOAD(frame->idle_outside.all), LOAD(frame->idle_outside.for_work)};
-    if (takes_turns(fiber)) {
+    if (is_one_of_many(fiber)) {
         bool moves =
             LOAD(fiber->has_moved) || (outside.all && LOAD(fiber->place->fibers.have_moved));
-        uint64_t waited = has_paused_plainly(fiber) ? LOAD(frame->gap)
-                          : moves                   ? outside.all
-                                                    : LOAD(frame->away);
+        uint64_t waited = has_idled_plainly(fiber) ? LOAD(frame->gap)
+                          : moves                  ? outside.all
+                                                   : LOAD(frame->away);
         return (struct idle_time){idle.all + waited, idle.for_work + waited};
     }
     if (!idle.all)
@@ -356,7 +356,7 @@ struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
 void fiber_frame_open(struct thread *thread, unsigned depth)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
-    fiber_waits_end_frame(&fiber->waits, has_paused_plainly(fiber));
+    fiber_waits_end_frame(&fiber->waits, has_idled_plainly(fiber));
     words_store((uint64_t *)&fiber->frame, &(struct fiber_frame){0}, sizeof fiber->frame);
     STORE(fiber->marker_tid, thread->run.tid);
     STORE(fiber->marked_at, thread_profile_time(thread));

@@ -97,7 +97,7 @@ static bool stands_for_timer(const struct fiber_waits *waits, const struct wait_
 enum wait_kind fiber_waits_end(struct fiber_waits *waits, const struct thread *thread,
                                struct ended_wait wait)
 {
-    if (!thread->tree.first_idle || LOAD(waits->own_pauses) > 0)
+    if (!thread->tree.first_idle || LOAD(waits->own_idling) > 0)
         return WAIT_UNKNOWN;
     uint32_t weight = (uint32_t)MIN(clock_ns(wait.length) / 1000, UINT32_MAX) >>
                       DEPTH_HALVINGS * LOAD(waits->depth);
@@ -128,10 +128,10 @@ static const struct wait_point *find_timer(const struct fiber_waits *waits)
     return timer;
 }
 
-void fiber_waits_end_frame(struct fiber_waits *waits, bool has_paused)
+void fiber_waits_end_frame(struct fiber_waits *waits, bool has_idled)
 {
-    int pauses = LOAD(waits->own_pauses);
-    STORE(waits->own_pauses, add_votes(pauses, has_paused ? 1 : -(pauses > 0)));
+    int idling = LOAD(waits->own_idling);
+    STORE(waits->own_idling, add_votes(idling, has_idled ? 1 : -(idling > 0)));
     OWNER_ADD(waits->frames, 1);
     const struct wait_point *timer = find_timer(waits);
     for (struct wait_point *point = waits->points; point < waits->points + FIBER_WAITS; point++) {

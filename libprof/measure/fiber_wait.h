@@ -21,7 +21,7 @@ struct fiber_waits {
         bool seen;       /* in the open frame */
         uint32_t weight; /* its usual length in microseconds, less for each scope around it */
     } points[FIBER_WAITS];
-    int16_t own_pauses; /* rises with each frame in which it has paused in a plainer way */
+    int16_t own_idling; /* rises with each frame in which it has idled in a plainer way */
     uint8_t frames;     /* it wraps */
 
     /* As it was last suspended. */
@@ -54,5 +54,5 @@ struct ended_wait {
 enum wait_kind fiber_waits_end(struct fiber_waits *waits, const struct thread *thread,
                                struct ended_wait wait);
 
-/* `has_paused`: in an idle scope, or in another way that needs no telling. */
-void fiber_waits_end_frame(struct fiber_waits *waits, bool has_paused);
+/* `has_idled`: in an idle scope, or in another way that needs no telling. */
+void fiber_waits_end_frame(struct fiber_waits *waits, bool has_idled);

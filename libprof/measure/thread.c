@@ -34,8 +34,7 @@ static THREAD_LOCAL bool retired_before;
 static struct thread *threads; /* only ever grows at the front, by COMPARE_SWAP */
 static struct arena arena;
 
-/* Mapping memory stops all of a process's threads, so a burst of new ones must find theirs ready.
- */
+/* Threads that map memory wait for each other, so a burst of new ones must find theirs ready. */
 static struct unused {
     struct free_list ended, ready, bare; /* the last two are free, with memory and without */
     int ready_count, fewest_ready;
