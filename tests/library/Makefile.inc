@@ -6,6 +6,7 @@ check_LTLIBRARIES += tests/library/libfake.la
 tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
 	tests/library/fake_machine.c tests/library/fake_machine.h \
 	tests/library/fiber_rig.h \
+	tests/library/rooms.h \
 	tests/library/actors.c tests/library/actors.h
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
 
@@ -34,6 +35,7 @@ test_programs += \
 	tests/library/routines_test \
 	tests/library/samples_test \
 	tests/library/scopes_test \
+	tests/library/slow_rooms_test \
 	tests/library/thread_memory_test \
 	tests/library/ticks_test \
 	tests/library/turns_test
@@ -84,6 +86,8 @@ tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_samples_test_LDADD = $(fake_machine_ldadd)
 tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
+tests_library_slow_rooms_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_slow_rooms_test_LDADD = $(fake_machine_ldadd)
 tests_library_thread_memory_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_thread_memory_test_LDADD = $(fake_machine_ldadd)
 tests_library_ticks_test_CPPFLAGS = $(fake_machine_cppflags)
