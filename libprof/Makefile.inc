@@ -70,6 +70,7 @@ libprof_core_sources = \
 	libprof/measure/fast_path.h \
 	libprof/measure/fiber.c libprof/measure/fiber.h \
 	libprof/measure/fiber_beat.c libprof/measure/fiber_beat.h \
+	libprof/measure/fiber_context.c libprof/measure/fiber_context.h \
 	libprof/measure/fiber_frame.c libprof/measure/fiber_frame.h \
 	libprof/measure/fiber_loop.c libprof/measure/fiber_loop.h \
 	libprof/measure/fiber_mark.c libprof/measure/fiber_mark.h \

@@ -36,7 +36,7 @@ static bool make_path_rows(struct figures *figures, const bool *wanted)
     figures->rows.count = 0;
 
     for (size_t i = 0; fits && i < summary->contexts.count; i++)
-        if (wanted[summary->contexts.items[i].thread])
+        if (wanted[i])
             for (uint32_t path = summary->contexts.items[i].path;
                  path != NO_INDEX && !of_path.items[path].used; path = paths[path].parent)
                 of_path.items[path].used = true;
@@ -50,7 +50,7 @@ static bool make_path_rows(struct figures *figures, const bool *wanted)
         fits = of_path.items[i].row != NO_INDEX;
     }
     for (size_t i = 0; fits && i < summary->contexts.count; i++)
-        if (wanted[summary->contexts.items[i].thread])
+        if (wanted[i])
             figures->row_of_context.items[i] = of_path.items[summary->contexts.items[i].path].row;
     array_free(&of_path);
     return fits;
@@ -71,7 +71,7 @@ static bool make_call_rows(struct figures *figures, const bool *wanted)
     }
     for (size_t i = 0; fits && i < summary->contexts.count; i++) {
         const struct summary_context *context = &summary->contexts.items[i];
-        if (!wanted[context->thread])
+        if (!wanted[i])
             continue;
         uint32_t parent = context->caller == NO_INDEX ? NO_INDEX : row_of_context[context->caller];
         uint64_t id = hash_number(id_of_row(figures, parent), path_ids.items[context->path]);
@@ -128,19 +128,34 @@ static void find_uses(const struct summary *summary, struct row_scratch *scratch
     }
 }
 
-/* Leaves `wanted` set for the threads that were asked for. The requests stand for their threads,
- * and so does a loop of fibers. */
-static void choose_threads(const struct figures *figures, struct row_scratch *scratch, bool *wanted)
+/* Sets `wanted` for the contexts of the threads that were asked for. The requests stand for their
+ * threads. So does a loop of fibers, but for what other such loops run there. */
+static bool choose_contexts(const struct figures *figures, struct row_scratch *scratch,
+                            bool *wanted)
 {
     const struct summary *summary = figures->summary;
     uint32_t asked = figures->request.thread;
+    ARRAY(bool) list = {0};
+    if (!array_resize(&list, summary->threads.count) || !list.items)
+        return false;
+    bool *threads = list.items;
     ARRAY_FOR_EACH (context, &summary->contexts)
-        wanted[context->thread] |= context->request;
-    find_uses(summary, scratch, wanted);
+        threads[context->thread] |= context->request;
+    find_uses(summary, scratch, threads);
     for (uint32_t i = 0; i < summary->threads.count; i++)
-        wanted[i] = loop_is_requests(summary, asked) ? wanted[i] : asked == NO_INDEX || asked == i;
+        threads[i] =
+            loop_is_requests(summary, asked) ? threads[i] : asked == NO_INDEX || asked == i;
     ARRAY_FOR_EACH (context, &summary->contexts)
-        wanted[context->thread] |= summary_context_owner(context) == asked;
+        threads[context->thread] |= summary_context_owner(context) == asked;
+    bool of_fibers = asked < summary->threads.count && summary->threads.items[asked].fibers;
+    for (size_t i = 0; i < summary->contexts.count; i++) {
+        const struct summary_context *context = &summary->contexts.items[i];
+        wanted[i] =
+            (context->caller == NO_INDEX ? threads[context->thread] : wanted[context->caller]) &&
+            !(of_fibers && context->loop && context->loop != asked + 1);
+    }
+    array_free(&list);
+    return true;
 }
 
 /* Until now, each row was a node. */
@@ -171,14 +186,13 @@ bool rows_make(struct figures *figures, struct row_scratch *scratch)
     ARRAY(bool) wanted = {0};
     bool fits = array_resize(&figures->row_of_context, contexts) &&
                 array_resize(&figures->next_context, contexts) &&
-                array_resize(&scratch->uses, contexts) &&
-                array_resize(&wanted, summary->threads.count);
+                array_resize(&scratch->uses, contexts) && array_resize(&wanted, contexts);
     if (fits && wanted.items && contexts) {
         for (size_t i = 0; i < contexts; i++)
             figures->row_of_context.items[i] = figures->next_context.items[i] = NO_INDEX;
-        choose_threads(figures, scratch, wanted.items);
-        fits = figures->request.tree == TREE_CALLS ? make_call_rows(figures, wanted.items)
-                                                   : make_path_rows(figures, wanted.items);
+        fits = choose_contexts(figures, scratch, wanted.items) &&
+               (figures->request.tree == TREE_CALLS ? make_call_rows(figures, wanted.items)
+                                                    : make_path_rows(figures, wanted.items));
         fits = fits && make_nodes(figures, scratch);
         if (fits)
             link_rows(figures);

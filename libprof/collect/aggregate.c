@@ -26,7 +26,7 @@ static void *take(size_t bytes)
 }
 
 struct entry *aggregate_entry(struct group *group, struct entry *caller, const struct symbol *path,
-                              unsigned flags)
+                              unsigned flags, const struct fiber_loop *fiber_loop)
 {
     const struct symbol *request_path = caller ? caller->request_path : NULL;
     bool idle = flags & PROF_IDLE_, request = flags & PROF_REQUEST_FLAG_ && !request_path;
@@ -38,17 +38,18 @@ struct entry *aggregate_entry(struct group *group, struct entry *caller, const s
     struct entry **chain = &aggregate.chains[hash % CHAINS], *entry;
     for (entry = *chain; entry; entry = entry->next_in_chain)
         if (entry->caller == caller && entry->path == path && entry->group == group &&
-            entry->idle == idle && entry->request == request)
+            entry->idle == idle && entry->request == request && entry->fiber_loop == fiber_loop)
             return entry;
     if (aggregate.entry_count >= MAX_ENTRIES && path != &overflow_path && path != &unscoped_path)
         return caller && caller->path == &overflow_path && caller->idle == idle
                    ? caller
-                   : aggregate_entry(group, caller, &overflow_path, flags);
+                   : aggregate_entry(group, caller, &overflow_path, flags, fiber_loop);
 
     entry = take(sizeof *entry);
     if (!entry)
         return NULL;
     *entry = (struct entry){.group = group, .caller = caller, .path = path, .idle = idle};
+    entry->fiber_loop = fiber_loop;
     entry->request = request;
     entry->request_path = request ? path : request_path;
     entry->index = aggregate.entry_count++;
@@ -63,13 +64,14 @@ struct entry *aggregate_entry(struct group *group, struct entry *caller, const s
 struct entry *aggregate_entry_of(struct group *group, const struct context *context)
 {
     if (!context->site)
-        return group->kind == GROUP_WORKERS ? NULL : aggregate_entry(group, NULL, context->path, 0);
+        return group->kind == GROUP_WORKERS ? NULL
+                                            : aggregate_entry(group, NULL, context->path, 0, NULL);
     struct entry *entry = NULL;
     for (const struct context *done = NULL; done != context;) {
         const struct context *next = context;
         while (next->caller != done && next->caller->site)
             next = next->caller;
-        entry = aggregate_entry(group, entry, next->path, context_flags(next));
+        entry = aggregate_entry(group, entry, next->path, context_flags(next), next->fiber_loop);
         done = entry ? next : context;
     }
     return entry;

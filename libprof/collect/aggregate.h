@@ -99,6 +99,7 @@ struct entry {
     struct group *group;
     struct entry *caller;
     const struct symbol *path;
+    const struct fiber_loop *fiber_loop; /* as in a context */
     bool idle, request;
     bool kept;                         /* see entry_keep */
     const struct symbol *request_path; /* of the request that it is, or lies in */
@@ -115,7 +116,6 @@ struct entry {
     double self_under_perf_ns; /* on threads that had perf's timer: see looks.h */
 
     double self_ns_in_fibers; /* those that mark frames */
-    struct fiber_users fiber_users;
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */
     double unsettled_self_ns;
@@ -157,7 +157,7 @@ extern struct aggregate {
 /* Finds or adds, and is NULL when there is no memory. Past the limit on entries, the path is the
  * overflow row's. `flags` are a site's. */
 struct entry *aggregate_entry(struct group *group, struct entry *caller, const struct symbol *path,
-                              unsigned flags);
+                              unsigned flags, const struct fiber_loop *fiber_loop);
 
 /* The same for a context, in any group. NULL too for the time that a worker spends in no scope. */
 struct entry *aggregate_entry_of(struct group *group, const struct context *context);

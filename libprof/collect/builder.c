@@ -87,7 +87,8 @@ static void add_contexts(struct builder *builder)
         context->path = builder_path(builder, entry->path);
         context->caller =
             entry->caller ? builder->context_numbers.items[entry->caller->index] : NO_INDEX;
-        context->loop = fiber_loop_number(builder, entry);
+        const struct group *fibers = fiber_group_of_entry(entry);
+        context->loop = fibers ? builder->thread_numbers[fibers->index] : 0;
         context->idle = entry->idle;
         context->request = entry->request;
         entry_enter_window(entry);

@@ -6,6 +6,7 @@
 #include "libprof/collect/cause.h"
 
 #include "libprof/collect/turn_reader.h"
+#include "libprof/measure/fiber_context.h"
 #include "protocol/containers/keyed.h"
 #include "protocol/wait_name.h"
 
@@ -210,8 +211,9 @@ static bool is_own_or_alike(const struct cause_search *search, const struct cont
     for (size_t i = 0; i < frame->blames.count; i++)
         if (frame->blames.items[i].path == context->path)
             return true;
-    return !search->named_as_wait &&
-           fiber_users_only(&context->fiber_users) == fiber_loop_whole(frame->fiber_loop);
+    return !search->named_as_wait && LOAD(context->self_in_fibers) &&
+           fiber_context_loop(context->fiber_loop, context->path) ==
+               fiber_loop_whole(frame->fiber_loop);
 }
 
 void cause_add_other_thread(struct cause_search *search, const struct thread *thread,

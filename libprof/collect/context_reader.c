@@ -67,7 +67,8 @@ static struct entry *entry_for(const struct reading *reading, const struct conte
         struct entry *caller =
             next->site && next->caller->site ? taken_of(reading, next->caller)->entry : NULL;
         if (!bind_entry(reading, next,
-                        aggregate_entry(reading->group, caller, next->path, context_flags(next))))
+                        aggregate_entry(reading->group, caller, next->path, context_flags(next),
+                                        next->fiber_loop)))
             return NULL;
     }
     return taken_of(reading, context)->entry;
@@ -216,17 +217,6 @@ static void take_tagged(const struct reading *reading, const struct context *con
                 (double)clock_ns(take_growth(&taken->self_by_tag[slot], LOAD(by_tag[slot])));
 }
 
-static void take_fibers_part(struct context_taken *taken, const struct context *context)
-{
-    struct entry *entry = taken->entry;
-    if (!LOAD(context->self_in_fibers))
-        return;
-    entry->self_ns_in_fibers +=
-        (double)clock_ns(take_growth(&taken->self_in_fibers, LOAD(context->self_in_fibers)));
-    fiber_users_add(&entry->fiber_users, LOAD(context->fiber_users.first));
-    fiber_users_add(&entry->fiber_users, LOAD(context->fiber_users.other));
-}
-
 void context_read(const struct reading *reading, const struct context *context)
 {
     bool dirty = LOAD(context->dirty) && EXCHANGE(((struct context *)context)->dirty, false);
@@ -252,7 +242,9 @@ void context_read(const struct reading *reading, const struct context *context)
     if (reading->has_gaps && !context->site)
         growth.self_ns = growth.framed_self_ns;
     take_tagged(reading, context);
-    take_fibers_part(taken, context);
+    if (LOAD(marking_fiber_count)) /* or it is not worth a cache line */
+        entry->self_ns_in_fibers +=
+            (double)clock_ns(take_growth(&taken->self_in_fibers, LOAD(context->self_in_fibers)));
     entry->unsampled_self_ns += reading->was_sampled ? 0 : growth.self_ns;
     entry->self_under_perf_ns += reading->has_perf_timer ? (double)self_ns : 0;
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)

@@ -3,6 +3,7 @@
 
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_reader.h"
+#include "libprof/measure/fiber_context.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -59,26 +60,20 @@ const struct group *fiber_group(const struct marking_fiber *fiber)
     return group_for_fibers(loop ? loop : fiber_loop_at(LOAD(fiber->place)));
 }
 
-/* What is shared with jobs, or with another loop, stays the workers'. */
-static const struct group *loop_of_entry(const struct entry *entry)
+/* What is shared with jobs stays the workers'. */
+const struct group *fiber_group_of_entry(const struct entry *entry)
 {
-    const struct fiber_loop *loop = fiber_users_only(&entry->fiber_users);
+    const struct fiber_loop *loop = fiber_context_loop(entry->fiber_loop, entry->path);
     if (!loop || entry->group->kind != GROUP_WORKERS || !place_counts_fibers(LOAD(loop->place)) ||
         entry->self_ns_in_fibers < 0.9 * entry->in[SPAN_RUN].self_ns)
         return NULL;
     return group_for_fibers(loop);
 }
 
-uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry)
-{
-    const struct group *group = loop_of_entry(entry);
-    return group ? builder->thread_numbers[group->index] : 0;
-}
-
 void fiber_loops_settle(void)
 {
     for (struct entry *entry = aggregate.unsettled; entry; entry = entry->next_unsettled) {
-        const struct group *group = loop_of_entry(entry);
+        const struct group *group = fiber_group_of_entry(entry);
         if (!group || !group->unframed_turns)
             continue;
         double frames = (double)(group->frames[SPAN_RUN].work.count - group->settled_frames);

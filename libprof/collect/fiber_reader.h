@@ -13,8 +13,8 @@ void fiber_loops_take_over(const struct thread *thread, struct group *own);
 /* Fills in how many fibers the group has, and the worst of them. */
 void fiber_loop_describe(struct builder *builder, struct group *group, struct summary_thread *loop);
 
-/* For summary_context's `loop`. */
-uint32_t fiber_loop_number(struct builder *builder, const struct entry *entry);
+/* The loop whose own scope it is, or NULL. */
+const struct group *fiber_group_of_entry(const struct entry *entry);
 
 /* NULL unless there is a fiber, and its frames count. */
 const struct group *fiber_group(const struct marking_fiber *fiber);

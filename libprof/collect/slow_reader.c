@@ -2,6 +2,7 @@
 #include "libprof/collect/slow_reader.h"
 
 #include "libprof/collect/cause.h"
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_match.h"
 #include "libprof/collect/off_cpu.h"
@@ -255,8 +256,9 @@ void slow_frames_regroup(struct group *dissolved, bool left_no_pool)
 
 static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame)
 {
+    const struct group *fibers = frame->fiber_loop ? fiber_group_of_entry(entry) : NULL;
     if (frame->fiber_loop)
-        return entry->group->kind == GROUP_WORKERS;
+        return fibers ? fibers == frame->group : entry->group->kind == GROUP_WORKERS;
     return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
 }
 

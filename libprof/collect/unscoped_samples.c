@@ -19,7 +19,7 @@ void unscoped_samples_free(struct unscoped_samples *unscoped)
 
 void unscoped_samples_move(struct unscoped_samples *unscoped, struct group *loop)
 {
-    struct sample_node root = {.entry = aggregate_entry(loop, NULL, &unscoped_path, 0),
+    struct sample_node root = {.entry = aggregate_entry(loop, NULL, &unscoped_path, 0, NULL),
                                .group = loop};
     ARRAY_FOR_EACH (part, &unscoped->parts) {
         if (!part->node)

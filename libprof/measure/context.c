@@ -25,6 +25,7 @@ enum key_kind {
     BY_BASE = 1, /* an edge for a recursive call, from anywhere in one recursion */
     BY_SET,
     BY_PATH,
+    BY_LOOP,
 };
 
 /* As a block, it sends PROF_END to the general path. */
@@ -154,6 +155,30 @@ static struct context *add_callee(struct context_tree *tree, struct context *wan
     return context;
 }
 
+struct context *context_copy(struct context_tree *tree, struct context *original,
+                             const struct fiber_loop *loop, uint64_t now)
+{
+    uint64_t by_loop = key_of(BY_LOOP, original->number, (uintptr_t)loop);
+    struct context *copy = context_find(tree, by_loop);
+    if (copy || tree->count > MAX_CONTEXTS || budget_only_reserve_left())
+        return copy ? copy : original;
+    GUARDED;
+    struct context wanted = {.edge = context_flags(original),
+                             .fiber_loop = loop,
+                             .original = original,
+                             .depth = original->depth,
+                             .site = original->site,
+                             .path = original->path,
+                             .caller = original->caller,
+                             .set_hash = original->set_hash + by_loop,
+                             .born = now};
+    if (make_room_in_table(tree, 2))
+        copy = wanted.site ? add_callee(tree, &wanted) : add(tree, &wanted);
+    if (copy)
+        remember(tree, by_loop, copy);
+    return copy ? copy : original;
+}
+
 static const struct context *find_open(const struct context *context, const struct symbol *site)
 {
     while (context && context->site != site)
@@ -169,6 +194,7 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
     const struct context *open = find_open(caller, site);
     struct context wanted = {.edge = flags, .site = site, .caller = caller, .born = now};
     wanted.path = open ? open->path : site_path(site, caller->site ? caller->path : NULL);
+    wanted.fiber_loop = caller->fiber_loop;
     wanted.base = open ? caller->base : NULL;
     wanted.depth = (uint16_t)(caller->depth + !open);
     wanted.set_hash = caller->set_hash + (open ? 0 : hash_number(site->index, wanted.path->index));

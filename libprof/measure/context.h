@@ -31,11 +31,6 @@ struct checkpoint {
     uint32_t count, frames;
 };
 
-/* The first loop whose fibers have run a scope; and any other, or NULL. */
-struct fiber_users {
-    const struct fiber_loop *first, *other;
-};
-
 /* A scope as reached through one chain of open scopes. */
 struct context {
     /* The first cache line is for a begin and an end. */
@@ -70,10 +65,11 @@ struct context {
     bool histogram_lost;
     bool to_compare; /* false between uses */
 
-    /* Of the fibers that mark frames: see fiber_frame.c. */
+    /* Of the fibers that mark frames: see fiber_context.h. The last two are fixed. */
     struct counts fiber_mark; /* as when one began to run */
     uint64_t self_in_fibers;
-    struct fiber_users fiber_users;
+    const struct fiber_loop *fiber_loop; /* if it is that loop's own */
+    struct context *original;            /* if it is a copy */
 
     /* On a thread that takes turns at several loops: see turn.h. Both are released. */
     uint8_t turn; /* 1 + the number of the one that it serves; or 0 */
@@ -139,6 +135,11 @@ bool context_tree_start(struct context_tree *tree);
  * the overflow row; NULL if there is no memory even for that. `now` is the profile time. */
 struct context *context_enter(struct context_tree *tree, struct context *caller,
                               const struct symbol *site, unsigned flags, uint64_t now);
+
+/* Finds or makes the loop's copy of a context, whose callees are all the loop's own. Without memory
+ * it returns the original. */
+struct context *context_copy(struct context_tree *tree, struct context *original,
+                             const struct fiber_loop *loop, uint64_t now);
 
 /* NULL if the path has none. */
 struct context *context_of_path(const struct context_tree *tree, const struct symbol *path);

@@ -3,6 +3,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/measure/fiber_context.h"
 #include "libprof/measure/fiber_frame.h"
 #include "libprof/measure/fiber_table.h"
 #include "libprof/measure/request.h"
@@ -169,10 +170,13 @@ void fiber_switch(const void *id)
     scope_skipped = id ? 0 : own_skipped;
     if (thread)
         set_base(thread, depth, hash);
+    struct marking_fiber *marking = NULL;
+    if (thread && RARELY(LOAD(marking_fiber_count))) {
+        marking = id ? marking_fiber_find(id) : NULL;
+        fiber_contexts_choose(thread, marking, depth, depth);
+    }
     if (id)
         depth = resume(thread, depth, hash);
-    struct marking_fiber *marking =
-        thread && id && RARELY(LOAD(marking_fiber_count)) ? marking_fiber_find(id) : NULL;
     if (marking)
         fiber_frame_resume(thread, marking, depth);
     if (thread && scope_skipped)

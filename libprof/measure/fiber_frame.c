@@ -1,7 +1,7 @@
 /* The open frame of a fiber that marks frames. */
 #include "libprof/measure/fiber_frame.h"
 
-#include "libprof/measure/fiber_loop.h"
+#include "libprof/measure/fiber_context.h"
 
 #include <sys/param.h>
 
@@ -47,13 +47,6 @@ static void add_idle_time(struct idle_time *sum, struct idle_time more)
     OWNER_ADD(sum->for_work, more.for_work);
 }
 
-static void credit_to_loop(struct context *context, const struct fiber_loop *loop, uint64_t self)
-{
-    OWNER_ADD(context->self_in_fibers, self);
-    fiber_users_add(&context->fiber_users, loop);
-    context_mark_dirty(context);
-}
-
 /* What the fiber has done since `running` was set. */
 struct turn_sums {
     uint64_t ended; /* scopes */
@@ -66,7 +59,7 @@ struct turn_sums {
 static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thread *thread,
                                    const struct symbol *open)
 {
-    const struct fiber_loop *loop = fiber_loop_whole(LOAD(fiber->loop));
+    struct fiber_loop *loop = fiber_loop_whole(LOAD(fiber->loop));
     bool has_parts = !EXCHANGE(fiber->parts.busy, true);
     struct turn_sums sums = {0};
     RAN_FOR_EACH (context, &thread->tree, UNIT_FRAME) {
@@ -80,8 +73,8 @@ static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thr
             sums.last = (uint16_t)MAX(sums.last, context->path->index + 1);
         sums.idle.all += idle ? part.self : 0;
         sums.idle.for_work += idle && context->awaits_work ? part.self : 0;
-        if (part.self)
-            credit_to_loop(context, loop, part.self);
+        if (part.self || part.count)
+            fiber_context_credit(context, loop, part.self);
         if (has_parts && part.self)
             fiber_parts_add(&fiber->parts, (struct fiber_part){context->path, idle, .open = part});
     }

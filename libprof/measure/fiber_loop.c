@@ -6,6 +6,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/measure/fiber_beat.h"
+#include "libprof/measure/fiber_context.h"
 
 enum {
     MOST_AT_A_PLACE = 8,
@@ -20,6 +21,7 @@ void fiber_loops_after_fork(void)
     if (fiber_loops->place)
         memset(fiber_loops, 0, sizeof fiber_loops);
     fiber_beats_after_fork();
+    fiber_contexts_after_fork();
     marking_fibers_after_fork();
 }
 
@@ -37,6 +39,20 @@ static struct fiber_loop *next_at(struct place *place, struct fiber_loop *loop)
 struct fiber_loop *fiber_loop_at(struct place *place)
 {
     return next_at(place, fiber_loops);
+}
+
+const struct fiber_loop *fiber_loop_alone_at(const struct place *place)
+{
+    const struct fiber_loop *alone = NULL;
+    for (const struct fiber_loop *loop = fiber_loops;
+         loop < fiber_loops + FIBER_LOOPS && LOAD(loop->place); loop++) {
+        if (LOAD(loop->place) != place || LOAD(loop->merged_into))
+            continue;
+        if (alone)
+            return NULL;
+        alone = loop;
+    }
+    return alone;
 }
 
 static bool has_path(const struct fiber_paths *paths, const struct symbol *path)
@@ -158,19 +174,4 @@ bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
     if (judgement->by_work == DETECTOR_USUAL)
         note_heaviest(fiber->loop, fiber->heaviest);
     return true;
-}
-
-const struct fiber_loop *fiber_users_only(const struct fiber_users *users)
-{
-    const struct fiber_loop *first = fiber_loop_whole(LOAD(users->first));
-    const struct fiber_loop *other = fiber_loop_whole(LOAD(users->other));
-    return !other || other == first ? first : NULL;
-}
-
-void fiber_users_add(struct fiber_users *users, const struct fiber_loop *loop)
-{
-    if (!users->first)
-        STORE(users->first, loop);
-    else if (loop && loop != users->first && fiber_users_only(users))
-        STORE(users->other, loop);
 }

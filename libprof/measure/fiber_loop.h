@@ -16,6 +16,7 @@ struct fiber_loop {
     const struct symbol *main_path; /* the heaviest in its first frame */
     struct fiber_paths heaviest;    /* those that have lately been the heaviest in a frame */
     uint32_t heaviest_count;
+    bool has_own_contexts;  /* see fiber_context.h */
     int64_t unframed_turns; /* see fiber_loops_settle */
 
     /* Its frames are the sum of these. A fiber adds to the first that is free, so none waits. */
@@ -30,18 +31,15 @@ extern struct fiber_loop fiber_loops[FIBER_LOOPS];
 /* The first at this place; NULL if there is no room for one. */
 struct fiber_loop *fiber_loop_at(struct place *place);
 
+/* NULL if the place has none, or several. */
+const struct fiber_loop *fiber_loop_alone_at(const struct place *place);
+
 /* Sets the fiber's loop, by the frame that ends now. Its parts must be held. */
 void fiber_loop_choose(struct marking_fiber *fiber);
 
 /* Judges the fiber's frame, and adds it to its loop. False if there is no room. */
 bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
                     struct judgement *judgement);
-
-/* `loop` may be NULL. */
-void fiber_users_add(struct fiber_users *users, const struct fiber_loop *loop);
-
-/* NULL if there are none, or several. */
-const struct fiber_loop *fiber_users_only(const struct fiber_users *users);
 
 void fiber_loops_after_fork(void);
 

@@ -5,8 +5,8 @@
 #include "libprof/base/loss.h"
 #include "libprof/measure/cost.h"
 #include "libprof/measure/fiber_beat.h"
+#include "libprof/measure/fiber_context.h"
 #include "libprof/measure/fiber_frame.h"
-#include "libprof/measure/fiber_loop.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/slow_frame.h"
 
@@ -170,6 +170,7 @@ static void mark(struct marking_fiber *fiber, struct thread *thread, unsigned de
     }
     fiber->mark_number = number;
     STORE(fiber->starts_late, !is_whole && number > 1);
+    fiber_contexts_choose(thread, fiber, thread->fiber.base, depth);
     fiber_frame_open(thread, depth);
     if (place_counts_fibers(place))
         cost_add_since(thread->last, 1, 1);

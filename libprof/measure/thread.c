@@ -130,7 +130,6 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(thread->own_cost, 0);
     thread->max_gap = clock_facts.max_gap;
     thread->scale = clock_facts.scale;
-    thread->stack[0].context = thread->tree.root;
     for (unsigned i = 0; i <= depth; i++)
         thread->stack[i].start = now.ticks;
     STORE_RELEASE(thread->state, THREAD_LIVE);
@@ -151,6 +150,7 @@ void thread_register(void)
         thread_recycle(thread);
         return;
     }
+    thread->stack[0].context = thread->tree.root;
     thread_release(thread, 0);
     begin_run(thread, 0);
     thread_self = thread;
@@ -249,6 +249,31 @@ void thread_after_fork(void)
     thread_shut_fast_path(threads);
 }
 
+/* A fork child's request is the parent's to answer, and only a scope here. */
+void thread_enter_again(struct thread *thread, struct context *caller, unsigned base,
+                        unsigned depth)
+{
+    struct context_tree *tree = &thread->tree;
+    uint64_t now = clock_profile_time();
+    context_join_units(tree, caller);
+    STORE_RELEASE(thread->stack[base].context, caller);
+    for (struct open_scope *open = thread->stack + base + 1; open <= thread->stack + depth;
+         open++) {
+        if (open_is_placeholder(open))
+            continue;
+        unsigned flags =
+            context_flags(open->context) & ~(thread->run.inherited ? PROF_REQUEST_FLAG_ : 0);
+        const struct symbol *site = open->context->site;
+        struct context *callee = context_enter(tree, caller, site, flags, now);
+        if (callee) {
+            context_cache(tree, callee, context_edge(caller, site_key(site, flags)));
+            context_join_units(tree, callee);
+            caller = callee;
+        }
+        STORE_RELEASE(open->context, callee ? callee : &placeholder_context);
+    }
+}
+
 /* The parent's contexts are left alone: each page that the child wrote to would be copied. */
 void thread_start_afresh(struct thread *thread)
 {
@@ -256,21 +281,8 @@ void thread_start_afresh(struct thread *thread)
     if (!context_tree_start(&tree))
         return;
     thread->tree = tree;
-    struct context *caller = tree.root;
-    unsigned depth = thread_depth(thread);
-    uint64_t now = clock_profile_time();
-    for (struct open_scope *open = thread->stack + 1; open <= thread->stack + depth; open++) {
-        if (open_is_placeholder(open))
-            continue;
-        unsigned flags = context_flags(open->context) & ~PROF_REQUEST_FLAG_;
-        const struct symbol *site = open->context->site;
-        struct context *callee = context_enter(&thread->tree, caller, site, flags, now);
-        if (callee)
-            context_cache(&thread->tree, callee, context_edge(caller, site_key(site, flags)));
-        open->context = callee ? callee : &placeholder_context;
-        caller = callee ? callee : caller;
-    }
-    begin_run(thread, depth);
+    thread_enter_again(thread, tree.root, 0, thread_depth(thread));
+    begin_run(thread, thread_depth(thread));
 }
 
 bool thread_grow_stack(struct thread *thread, unsigned depth)

@@ -126,6 +126,10 @@ void thread_after_fork(void);
 /* Makes an inherited thread the child's first, with its scopes still open and nothing counted. */
 void thread_start_afresh(struct thread *thread);
 
+/* Makes this context the one at `base`, and enters the scopes that are open above that from it. */
+void thread_enter_again(struct thread *thread, struct context *caller, unsigned base,
+                        unsigned depth);
+
 /* Now and then: takes a signal stack if the sampler wants that, and notes a new name, and a scope
  * that ends on a stack of no fiber that we know of. */
 void thread_look_around(struct thread *thread, bool scope_ends);

@@ -19,6 +19,7 @@ test_programs += \
 	tests/library/clock_test \
 	tests/library/details_test \
 	tests/library/fiber_beat_test \
+	tests/library/fiber_context_test \
 	tests/library/fiber_loop_test \
 	tests/library/fiber_pool_test \
 	tests/library/fiber_wait_test \
@@ -51,6 +52,8 @@ tests_library_details_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_details_test_LDADD = $(fake_machine_ldadd)
 tests_library_fiber_beat_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_fiber_beat_test_LDADD = $(fake_machine_ldadd)
+tests_library_fiber_context_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_fiber_context_test_LDADD = $(fake_machine_ldadd)
 tests_library_fiber_loop_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_fiber_loop_test_LDADD = $(fake_machine_ldadd)
 tests_library_fiber_pool_test_CPPFLAGS = $(fake_machine_cppflags)

@@ -22,6 +22,7 @@ struct room {
     uint64_t period_ns, work_ns, due_ns;
     enum shape shape;
     int place, ticks, last_tick, slow_tick;
+    uint64_t send_ns; /* after the tick, in a scope that every room has */
 };
 
 static struct room rooms[MOST_ROOMS];
@@ -56,6 +57,12 @@ static inline void tick(struct room *room)
     if (room->shape == AWAITS_IN_NO_SCOPE)
         await_job(room);
     compute(room->tick, room->work_ns / 2);
+    if (room->send_ns) {
+        actor_begin(on, "Send");
+        compute(room->tick, room->send_ns / 2);
+        compute("Write", room->send_ns / 2);
+        actor_end(on);
+    }
     if (++room->ticks == room->slow_tick)
         compute("Pathfind", 10 * MS);
 }

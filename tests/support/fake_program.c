@@ -15,6 +15,7 @@ struct fake_program {
     struct map histogram_of; /* by owner and span, an index into `histograms` */
     struct text json;
     bool published; /* the recent counters are those of a window that has ended */
+    uint32_t loop;  /* as in a context */
 };
 
 static void check(bool succeeded)
@@ -111,18 +112,29 @@ static uint32_t find_context(struct fake_program *program, uint32_t thread, cons
     for (const char *end; *chain; chain = end + (*end != '\0')) {
         end = strchrnul(chain, '>');
         bool idle = end[-1] == '~', request = end[-1] == '!';
-        uint64_t key = hash_bytes((uint64_t)thread << 32 | caller, chain, (size_t)(end - chain));
+        uint64_t key = hash_bytes((uint64_t)program->loop << 48 | (uint64_t)thread << 32 | caller,
+                                  chain, (size_t)(end - chain));
         if (!map_find(&program->contexts, key)) {
             uint32_t path = find_path(program, chain, end - idle - request);
             check(map_put(&program->contexts, key, summary->contexts.count));
             struct summary_context *added = array_push(&summary->contexts);
             check(added);
-            *added = (struct summary_context){
-                .thread = thread, .path = path, .caller = caller, .idle = idle, .request = request};
+            *added = (struct summary_context){.thread = thread,
+                                              .path = path,
+                                              .caller = caller,
+                                              .loop = program->loop,
+                                              .idle = idle,
+                                              .request = request};
         }
         caller = (uint32_t)*map_find(&program->contexts, key);
     }
     return caller;
+}
+
+void fake_fibers(struct fake_program *program, const char *loop)
+{
+    program->loop = fake_thread(program, loop) + 1;
+    program->summary->threads.items[program->loop - 1].fibers = true;
 }
 
 static void open_window(struct fake_program *program)

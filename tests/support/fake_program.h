@@ -23,6 +23,9 @@ uint32_t fake_thread(struct fake_program *program, const char *name);
 void fake_calls(struct fake_program *program, const char *thread, const char *chain, uint64_t count,
                 double duration_ms, double self_ms);
 
+/* The calls that follow are made by the fibers of this loop. */
+void fake_fibers(struct fake_program *program, const char *loop);
+
 /* Adds `ms` of samples to the window being filled, in the self time of a chain of scopes, or with
  * an empty chain in no scope. `functions` is outermost first: "step>solve>dot". */
 void fake_samples(struct fake_program *program, const char *thread, const char *chain,

@@ -67,6 +67,32 @@ static void every_figure_is_that_of_the_whole(void **state)
     }
 }
 
+static void send_from(struct fake_program *program, const char *loop, uint64_t frames, double ms)
+{
+    fake_frames(program, loop, frames, 20, 5);
+    fake_fibers(program, loop);
+    fake_calls(program, "worker", "/Send", frames, ms, ms);
+}
+
+static void loops_of_fibers_keep_their_own_parts_of_a_scope(void **state)
+{
+    (void)state;
+    struct fake_program *one = fake_start("game", 1), *other = fake_start("game", 2);
+    send_from(one, "lobby", 10, 0.2);
+    send_from(one, "match", 50, 1);
+    send_from(other, "match", 50, 3);
+    send_from(other, "lobby", 10, 0.2);
+    struct summary *sum = merge_summaries(
+        (struct merge_part[]){{fake_summary(one), true}, {fake_summary(other), true}}, 2);
+    struct figures figures = {0};
+    assert_true(figures_compute(&figures, sum, FIGURES_DEFAULT));
+    assert_near(figures.rows.items->in->frame_ms, 2, 1e-9);
+    figures_free(&figures);
+    summary_free(sum);
+    fake_free(one);
+    fake_free(other);
+}
+
 static void one_missing_histogram_leaves_the_sum_without_one(void **state)
 {
     (void)state;
@@ -148,6 +174,7 @@ int main(void)
         cmocka_unit_test(requests_keep_their_kind_and_their_latencies),
         cmocka_unit_test(a_loop_is_paced_only_if_it_is_in_every_process),
         cmocka_unit_test(every_figure_is_that_of_the_whole),
+        cmocka_unit_test(loops_of_fibers_keep_their_own_parts_of_a_scope),
         cmocka_unit_test(one_missing_histogram_leaves_the_sum_without_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -210,11 +210,31 @@ static void jobs_from_before_the_leading_loop_are_not_skipped_twice(void **state
     fake_free(game);
 }
 
+static void each_loop_of_fibers_skips_its_own_part_of_a_scope(void **state)
+{
+    (void)state;
+    struct fake_program *game = fake_start("game", 1);
+    char *lines[WINDOWS];
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        for (int loop = 0; loop < 2; loop++) {
+            fake_frames(game, loop ? "match" : "lobby", 25, 20, 5);
+            fake_fibers(game, loop ? "match" : "lobby");
+            fake_calls(game, "worker", "/Send", 25, 4, loop ? 2 : 4);
+        }
+        lines[i] = strdup(fake_publish(game));
+    }
+    assert_near(job_ms_after(1700000000, lines), 600, 1e-6);
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        free(lines[i]);
+    fake_free(game);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skipping_leaves_what_a_run_without_loading_has),
         cmocka_unit_test(times_pick_a_part_of_a_run_that_goes_on),
+        cmocka_unit_test(each_loop_of_fibers_skips_its_own_part_of_a_scope),
         cmocka_unit_test(jobs_from_before_the_leading_loop_are_not_skipped_twice),
     };
     return cmocka_run_group_tests(tests, record, forget);

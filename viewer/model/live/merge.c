@@ -159,17 +159,16 @@ static void add_contexts(struct merger *merger, const struct merge_part *part)
         struct summary_context own = {.thread = translate(&merger->threads, context->thread),
                                       .path = translate(&merger->paths, context->path),
                                       .caller = translate(&merger->contexts, context->caller),
+                                      .loop = translate(&merger->threads, context->loop - 1) + 1,
                                       .idle = context->idle,
                                       .request = context->request};
-        uint64_t key = hash_number(hash_number(own.thread, own.path),
+        uint64_t key = hash_number(hash_number(hash_number(own.thread, own.loop), own.path),
                                    own.caller * 4ULL + own.request * 2ULL + own.idle);
         uint32_t at = add_index(&merger->contexts, key);
         if (at == sum->contexts.count) {
             *or_die(array_push(&sum->contexts)) = own;
             or_die(array_push(&merger->of_context));
         }
-        if (context->loop)
-            sum->contexts.items[at].loop = 1 + translate(&merger->threads, context->loop - 1);
         sum->contexts.items[at].early.count += context->early.count;
         sum->contexts.items[at].early.self_ns += context->early.self_ns;
         for (enum span span = SPAN_RUN; span < end_span(part); span++) {

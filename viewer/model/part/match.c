@@ -60,27 +60,39 @@ static key_list chain_keys(const struct summary *summary)
     return chains;
 }
 
+/* Loops of fibers may each have a context with one chain on one thread, and those keep their order.
+ */
+static uint64_t next_key(struct map *counts, uint64_t chain, uint32_t thread)
+{
+    uint64_t key = hash_number(chain, thread);
+    uint32_t count = index_at(counts, key) + 1;
+    or_die(map_put(counts, key, count));
+    return hash_number(key, count);
+}
+
 /* Where a thread cannot be found again, its time comes off the one with most in the same chain. */
 static void match_contexts(struct subtraction *subtraction)
 {
     const struct summary_context *contexts = subtraction->summary->contexts.items;
     key_list chains = chain_keys(subtraction->summary), earlier = chain_keys(subtraction->earlier);
-    struct map by_key = {0};
+    struct map by_key = {0}, counts = {0};
     for (size_t i = 0; i < chains.count; i++) {
         uint32_t heaviest = index_at(&by_key, chains.items[i]);
-        or_die(map_put(&by_key, hash_number(chains.items[i], contexts[i].thread), i));
+        or_die(map_put(&by_key, next_key(&counts, chains.items[i], contexts[i].thread), i));
         if (heaviest == NO_INDEX ||
             contexts[i].in[SPAN_RUN].self_ns > contexts[heaviest].in[SPAN_RUN].self_ns)
             or_die(map_put(&by_key, chains.items[i], i));
     }
+    map_free(&counts);
     for (size_t i = 0; i < earlier.count; i++) {
-        uint32_t thread = subtraction->earlier->contexts.items[i].thread;
-        uint32_t now =
-            index_at(&by_key, hash_number(earlier.items[i], subtraction->threads.items[thread]));
+        uint32_t thread =
+            subtraction->threads.items[subtraction->earlier->contexts.items[i].thread];
+        uint32_t now = index_at(&by_key, next_key(&counts, earlier.items[i], thread));
         *or_die(array_push(&subtraction->contexts)) =
             now == NO_INDEX ? index_at(&by_key, earlier.items[i]) : now;
     }
     map_free(&by_key);
+    map_free(&counts);
     array_free(&chains);
     array_free(&earlier);
 }
