@@ -76,6 +76,7 @@ libprof_core_sources = \
 	libprof/measure/fiber_mark.c libprof/measure/fiber_mark.h \
 	libprof/measure/fiber_parts.c libprof/measure/fiber_parts.h \
 	libprof/measure/fiber_table.c libprof/measure/fiber_table.h \
+	libprof/measure/fiber_tags.c libprof/measure/fiber_tags.h \
 	libprof/measure/fiber_wait.c libprof/measure/fiber_wait.h \
 	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \

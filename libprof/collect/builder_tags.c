@@ -12,6 +12,13 @@ struct path_time {
     double here_ns, framed_ns;
 };
 
+struct path_times {
+    ARRAY(struct path_time) list;
+    struct map indexes;
+    struct counts doubt; /* its mean is how much of a path may be missing from a frame, in ticks */
+    bool failed;
+};
+
 static void add_tags(struct builder *builder)
 {
     struct summary *summary = builder->summary;
@@ -48,6 +55,49 @@ static const struct entry *next_part(const struct group *group, const struct ent
     return entry;
 }
 
+static void add_time(struct path_times *times, struct path_time more)
+{
+    struct path_time *time = keyed_item(&times->list, &times->indexes, more.path->index);
+    times->failed |= !time;
+    if (time)
+        *time = (struct path_time){more.path, time->here_ns + more.here_ns,
+                                   time->framed_ns + more.framed_ns};
+}
+
+static void add_entries_times(struct path_times *times, const struct group *group, unsigned slot)
+{
+    for (const struct entry *entry = NULL; (entry = next_part(group, entry));) {
+        const struct context_counters *in = &entry->in[SPAN_RUN];
+        add_time(times, (struct path_time){entry->path,
+                                           entry->self_ns_by_tag ? entry->self_ns_by_tag[slot] : 0,
+                                           entry->request_path ? in->self_ns : in->framed_self_ns});
+    }
+}
+
+static void add_stripes_times(struct path_times *times, const struct fiber_tags *sums,
+                              unsigned slot)
+{
+    if (!sums)
+        return;
+    times->doubt.self += LOAD(sums->lightest.self);
+    times->doubt.count += LOAD(sums->lightest.count);
+    for (size_t i = 0; i < FIBER_TAGGED_PATHS; i++) {
+        const struct symbol *path = LOAD_ACQUIRE(sums->paths[i].path);
+        const uint64_t *by_tag = LOAD_ACQUIRE(sums->paths[i].self_by_tag);
+        if (path)
+            add_time(times,
+                     (struct path_time){path, by_tag ? (double)clock_ns(LOAD(by_tag[slot])) : 0,
+                                        (double)clock_ns(LOAD(sums->paths[i].self))});
+    }
+}
+
+static void add_fibers_times(struct path_times *times, const struct group *group, unsigned slot)
+{
+    for (const struct fiber_loop *loop = fiber_loops; loop < fiber_loops + FIBER_LOOPS; loop++)
+        for (size_t i = 0; fiber_loop_whole(loop) == group->of_fibers && i < FIBER_STRIPES; i++)
+            add_stripes_times(times, LOAD_ACQUIRE(loop->stripes[i].tags), slot);
+}
+
 /* The paths whose self time in a mean frame is most above that in the loop's other frames, by
  * at least 1% of the frame's work. */
 static struct blames compare_with_elsewhere(struct builder *builder, const struct group *group,
@@ -60,19 +110,15 @@ static struct blames compare_with_elsewhere(struct builder *builder, const struc
         return blames;
     uint64_t least_excess_ns = (uint64_t)(group->by_tag[slot].work_ns / (double)frames / 100);
 
-    ARRAY(struct path_time) times = {0};
-    struct map indexes = {0};
-    for (const struct entry *entry = NULL; (entry = next_part(group, entry));) {
-        struct path_time *time = keyed_item(&times, &indexes, entry->path->index);
-        builder->failed |= !time;
-        if (!time)
-            break;
-        const struct context_counters *in = &entry->in[SPAN_RUN];
-        time->path = entry->path;
-        time->here_ns += entry->self_ns_by_tag ? entry->self_ns_by_tag[slot] : 0;
-        time->framed_ns += entry->request_path ? in->self_ns : in->framed_self_ns;
-    }
-    ARRAY_FOR_EACH (time, &times) {
+    struct path_times times = {0};
+    if (group->of_fibers)
+        add_fibers_times(&times, group, slot);
+    else
+        add_entries_times(&times, group, slot);
+    builder->failed |= times.failed;
+    if (times.doubt.count)
+        least_excess_ns += clock_ns(times.doubt.self / times.doubt.count);
+    ARRAY_FOR_EACH (time, &times.list) {
         double elsewhere_ns = time->framed_ns > time->here_ns ? time->framed_ns - time->here_ns : 0;
         struct blame blame = {.path = time->path,
                               .self = (uint64_t)(time->here_ns / (double)frames),
@@ -80,8 +126,8 @@ static struct blames compare_with_elsewhere(struct builder *builder, const struc
         if (blame.self > blame.usual + least_excess_ns)
             blames_add(&blames, blame);
     }
-    array_free(&times);
-    map_free(&indexes);
+    array_free(&times.list);
+    map_free(&times.indexes);
     return blames;
 }
 

@@ -135,13 +135,14 @@ void fiber_loop_choose(struct marking_fiber *fiber)
     STORE_RELEASE(fiber->loop, own);
 }
 
-static struct loop *make_loop(uint64_t start)
+static void start_stripe(struct fiber_stripe *stripe, uint64_t start)
 {
     GUARDED;
     struct loop *loop = arena_take(&arena, BUDGET_COUNTERS, sizeof *loop);
     if (loop)
         loop->first_start = loop->last_end = start;
-    return loop;
+    STORE_RELEASE(stripe->tags, arena_take(&arena, BUDGET_COUNTERS, sizeof *stripe->tags));
+    STORE_RELEASE(stripe->loop, loop);
 }
 
 /* NULL if there is none. One that gets no memory stays taken. */
@@ -152,14 +153,14 @@ static struct fiber_stripe *take_stripe(struct fiber_loop *loop, uint64_t start)
         if (EXCHANGE(stripe->busy, true))
             continue;
         if (!stripe->loop)
-            STORE_RELEASE(stripe->loop, make_loop(start));
+            start_stripe(stripe, start);
         if (stripe->loop)
             return stripe;
     }
     return NULL;
 }
 
-bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
+bool fiber_loop_add(struct marking_fiber *fiber, bool has_parts, struct ended_frame *frame,
                     struct judgement *judgement)
 {
     struct fiber_stripe *stripe = fiber->loop ? take_stripe(fiber->loop, frame->start) : NULL;
@@ -169,6 +170,8 @@ bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
     STORE(stripe->loop->pace.held, fiber->pace.held);
     if (LOAD(fiber->starts_late))
         ATOMIC_ADD(fiber->loop->unframed_turns, 1);
+    if (has_parts && stripe->tags)
+        fiber_tags_add(stripe->tags, &fiber->parts, &fiber->tags, &arena);
     loop_add(stripe->loop, frame, &fiber->tags, &arena);
     STORE_RELEASE(stripe->busy, false);
     if (judgement->by_work == DETECTOR_USUAL)

@@ -2,6 +2,7 @@
  * a pool's threads are. */
 #pragma once
 
+#include "libprof/measure/fiber_tags.h"
 #include "libprof/measure/marking_fiber.h"
 
 enum {
@@ -22,7 +23,8 @@ struct fiber_loop {
     /* Its frames are the sum of these. A fiber adds to the first that is free, so none waits. */
     struct fiber_stripe {
         bool busy;         /* exchanged for the right to write the loop */
-        struct loop *loop; /* released */
+        struct loop *loop; /* released, like the next */
+        struct fiber_tags *tags;
     } stripes[FIBER_STRIPES];
 };
 
@@ -38,7 +40,7 @@ const struct fiber_loop *fiber_loop_alone_at(const struct place *place);
 void fiber_loop_choose(struct marking_fiber *fiber);
 
 /* Judges the fiber's frame, and adds it to its loop. False if there is no room. */
-bool fiber_loop_add(struct marking_fiber *fiber, struct ended_frame *frame,
+bool fiber_loop_add(struct marking_fiber *fiber, bool has_parts, struct ended_frame *frame,
                     struct judgement *judgement);
 
 void fiber_loops_after_fork(void);

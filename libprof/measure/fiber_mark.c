@@ -121,7 +121,7 @@ static bool end_frame(struct marking_fiber *fiber, const struct thread *thread, 
     fiber_frame_take_tags(fiber, thread);
     struct ended_frame frame = measure(fiber, thread);
     struct judgement judgement;
-    if (!fiber_loop_add(fiber, &frame, &judgement)) {
+    if (!fiber_loop_add(fiber, has_parts, &frame, &judgement)) {
         ATOMIC_ADD(losses[LOSS_MARKS], counts);
         return false;
     }

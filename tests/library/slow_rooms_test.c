@@ -1,4 +1,5 @@
 /* Which of a server's rooms is slow, sick or stalled, and why. */
+#include "libprof/measure/fiber_parts.h"
 #include "libprof/measure/slow_frame.h"
 #include "tests/library/rooms.h"
 
@@ -29,6 +30,48 @@ MACHINE_TEST(each_room_has_its_tag_from_its_first_frame)
         if (strcmp(summary->tags.items[situation->tag].value, "globex") != 0)
             assert_int_equal(situation->frames, 9);
     assert_int_equal(summary->situations.count, 3);
+}
+
+MACHINE_TEST(a_tenants_situation_names_the_scopes_that_make_it_dear)
+{
+    add_tenants();
+    rooms[2].send_ns = 6 * MS;
+    rooms[2].shape = AWAITS_IN_NO_SCOPE;
+    run_for(6000 * MS);
+    assert_int_equal(summary->situations.count, 2);
+    ARRAY_FOR_EACH (situation, &summary->situations) {
+        bool is_dear = strcmp(summary->tags.items[situation->tag].value, "acme") == 0;
+        assert_int_equal(situation->scopes.count, is_dear ? 2 : 0);
+        ARRAY_FOR_EACH (scope, &situation->scopes) {
+            const struct summary_path *path = &summary->paths.items[scope->path];
+            assert_string_equal(summary->paths.items[path->parent].name, "Send");
+            assert_near(scope->self_ns, 3 * MS, US);
+            assert_int_equal(scope->usual_ns, 0);
+        }
+    }
+}
+
+/* The other tenant's frames have it too, but not among their heaviest. */
+MACHINE_TEST(a_light_scope_is_no_part_of_a_tenants_situation)
+{
+    start_threads(1);
+    for (int frame = 0; frame < 200; frame++) {
+        resume(&rooms[frame % 2]);
+        if (frame > 1)
+            actor_end(on);
+        actor_mark(on, 0);
+        actor_tag(on, "room", frame % 2 ? "acme" : "globex");
+        for (int step = 0; step < FIBER_PARTS - 1 + frame % 2; step++)
+            compute((char[]){(char)('A' + step), '\0'}, MS + (uint64_t)step * 100 * US);
+        actor_begin_idle(on, "Sleep");
+        actor_enter(on, NULL);
+        wait_until(now_ns + 10 * MS);
+    }
+    publish();
+    assert_int_equal(summary->situations.count, 2);
+    ARRAY_FOR_EACH (situation, &summary->situations)
+        assert_int_equal(situation->scopes.count,
+                         strcmp(summary->tags.items[situation->tag].value, "acme") == 0);
 }
 
 MACHINE_TEST(the_room_that_held_up_all_the_others_is_kept)
@@ -128,6 +171,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hitch_has_its_own_rooms_scopes_tag_and_note),
         cmocka_unit_test(each_room_has_its_tag_from_its_first_frame),
+        cmocka_unit_test(a_tenants_situation_names_the_scopes_that_make_it_dear),
+        cmocka_unit_test(a_light_scope_is_no_part_of_a_tenants_situation),
         cmocka_unit_test(the_room_that_held_up_all_the_others_is_kept),
         cmocka_unit_test(a_room_that_is_off_the_cpu_says_why),
         cmocka_unit_test(a_sick_room_is_named_with_its_cause),
