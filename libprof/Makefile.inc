@@ -81,6 +81,7 @@ libprof_core_sources = \
 	libprof/measure/frame.c libprof/measure/frame.h \
 	libprof/measure/gauge.c libprof/measure/gauge.h \
 	libprof/measure/handover.c libprof/measure/handover.h \
+	libprof/measure/jobs.c libprof/measure/jobs.h \
 	libprof/measure/loop.c libprof/measure/loop.h \
 	libprof/measure/marking_fiber.c libprof/measure/marking_fiber.h \
 	libprof/measure/note.c libprof/measure/note.h \

@@ -1,6 +1,7 @@
 /* Logs a thread's long calls, and samples of its short ones. */
 #include "libprof/measure/call_log.h"
 
+#include "libprof/measure/jobs.h"
 #include "libprof/measure/marking_fiber.h"
 
 enum {
@@ -39,7 +40,8 @@ void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum cal
         return;
     const struct context *context = thread_context(thread, depth);
     if (LOAD(marking_fiber_count))
-        fiber_waits_note_work(thread, context, now + call_period(0) - thread->log_due);
+        jobs_note(thread, context, now + call_period(0) - thread->log_due,
+                  state == CALL_ENDED ? saturating_sub(now, thread->stack[depth].start) : 0);
     thread->log_due = now + call_period(0);
     thread_look_around(thread, state == CALL_ENDED);
     struct call_log *log = log_of(thread);

@@ -303,6 +303,21 @@ static inline uint64_t context_idle_part(const struct context_tree *tree, enum u
     return idle;
 }
 
+struct idle_time {
+    uint64_t all, for_work; /* the second in scopes that are named as a wait for work */
+};
+
+/* Since the tree began. */
+static inline struct idle_time context_idle_time(const struct context_tree *tree)
+{
+    struct idle_time time = {0};
+    for (const struct context *context = tree->first_idle; context; context = context->next_idle) {
+        time.all += context->self;
+        time.for_work += context->awaits_work ? context->self : 0;
+    }
+    return time;
+}
+
 /* The open frame's time in scopes that are not idle. */
 static inline uint64_t context_scoped_work(const struct context_tree *tree)
 {

@@ -10,6 +10,7 @@ enum {
     FIRST_STAYS = 20,
     MOST_STAYS = 32,
     LOST_BY_A_MOVE = 4,
+    STEADY = 32, /* one part in so many */
 };
 
 /* As they were when this thread last resumed such a fiber, marked in it, or suspended it. */
@@ -30,16 +31,6 @@ union tag_words {
     struct own_tags tags;
     uint64_t words[2];
 };
-
-static struct idle_time idle_time_of(const struct context_tree *tree)
-{
-    struct idle_time time = {0};
-    for (const struct context *context = tree->first_idle; context; context = context->next_idle) {
-        time.all += context->self;
-        time.for_work += context->awaits_work ? context->self : 0;
-    }
-    return time;
-}
 
 static void add_idle_time(struct idle_time *sum, struct idle_time more)
 {
@@ -135,18 +126,20 @@ static void add_gap(struct fiber_frame *frame)
 }
 
 /* Of a suspension in no idle scope. */
-static void take_wait(struct marking_fiber *fiber, const struct thread *thread)
+static void take_wait(struct marking_fiber *fiber, const struct thread *thread,
+                      const struct symbol *path)
 {
     bool is_lone = marking_fiber_is_lone(fiber);
     bool stayed = is_lone && is_in_same_frame(fiber) && LOAD(fiber->stays) >= STAYS &&
                   LOAD(fiber->suspended_tid) == thread->run.tid;
-    struct idle_time ever = is_lone ? idle_time_of(&thread->tree) : (struct idle_time){0};
+    struct idle_time ever = is_lone ? context_idle_time(&thread->tree) : (struct idle_time){0};
     struct idle_time meanwhile = {saturating_sub(ever.all, running.idle.all),
                                   saturating_sub(ever.for_work, running.idle.for_work)};
     uint64_t away = running.away;
     enum wait_kind kind = fiber_waits_end(
         &fiber->waits, thread,
-        (struct ended_wait){.length = away,
+        (struct ended_wait){.in = path,
+                            .length = away,
                             .own_work = stayed ? saturating_sub(away, meanwhile.all) : 0,
                             .others_marks = running.marks_away,
                             .is_early = !LOAD(fiber->usual_work)});
@@ -181,7 +174,7 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
         OWNER_ADD(frame->awaits, 1);
     else
         add_gap(frame);
-    take_wait(fiber, thread);
+    take_wait(fiber, thread, path);
 }
 
 /* The tags that it sets hold for its own frame, whatever else the thread runs. */
@@ -285,7 +278,7 @@ void fiber_frame_suspend(struct thread *thread, unsigned depth)
     if (running.marked)
         note_turn_from_mark(fiber, turn.ended, depth > thread->fiber.base);
     if (marking_fiber_is_lone(fiber)) /* else it is not needed, and it takes long to add up */
-        running.idle = idle_time_of(&thread->tree);
+        running.idle = context_idle_time(&thread->tree);
     leave_fiber(fiber, thread);
 }
 
@@ -349,7 +342,9 @@ struct idle_time fiber_frame_idle(const struct marking_fiber *fiber)
 void fiber_frame_open(struct thread *thread, unsigned depth)
 {
     struct marking_fiber *fiber = thread->run.marking_fiber;
-    fiber_waits_end_frame(&fiber->waits, has_idled_plainly(fiber));
+    uint64_t usual = fiber->usual_length, length = thread_profile_time(thread) - fiber->marked_at;
+    fiber_waits_end_frame(&fiber->waits, has_idled_plainly(fiber),
+                          distance(length, usual) < usual / STEADY);
     words_store((uint64_t *)&fiber->frame, &(struct fiber_frame){0}, sizeof fiber->frame);
     STORE(fiber->marker_tid, thread->run.tid);
     STORE(fiber->marked_at, thread_profile_time(thread));

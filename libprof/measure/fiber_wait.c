@@ -5,6 +5,9 @@
  * its point in the code, so each point goes by most of its waits. */
 #include "libprof/measure/fiber_wait.h"
 
+#include "libprof/measure/jobs.h"
+#include "protocol/wait_name.h"
+
 #include <limits.h>
 #include <sys/param.h>
 
@@ -14,33 +17,20 @@ enum {
     MOST_VOTES = 1024,
     FORGETTING = 4, /* frames, for a point that is not reached to lose a vote */
     FADING = 32,
+    LONGEST_FIRST_TICK_MS = 100,
     DEPTH_HALVINGS = 2, /* of a point's weight: a scope around a wait suggests that it is work */
     MOST_DEPTH = 2,
 };
 
-/* All work but that of the fibers that mark. Any thread writes it. */
-static struct jobs {
-    _Alignas(CACHE_LINE) uint64_t work;
-    uint64_t until; /* profile time */
-} jobs;
-
-/* A thread with no idle scope does its waiting in none. */
-void fiber_waits_note_work(const struct thread *thread, const struct context *context,
-                           uint64_t ticks)
-{
-    if (context_idle(context) || thread->run.marking_fiber ||
-        !(context->site || thread->tree.first_idle))
-        return;
-    STORE(jobs.until, thread_profile_time(thread));
-    ATOMIC_ADD(jobs.work, ticks);
-}
+/* Of the latest wait that other work seemed to go on through; or NULL. It is exchanged. */
+static struct wait_point *doubted;
 
 void fiber_waits_begin(struct fiber_waits *waits, struct wait_site at, unsigned depth)
 {
     STORE(waits->at.in, at.in);
     STORE(waits->at.after, at.after);
     STORE(waits->depth, (uint8_t)MIN(depth, MOST_DEPTH));
-    STORE(waits->jobs_work, LOAD(jobs.work));
+    STORE(waits->jobs_work, jobs_work());
 }
 
 static struct wait_point *find_point(struct fiber_waits *waits)
@@ -73,13 +63,48 @@ static struct wait_point *add_point(struct fiber_waits *waits, uint32_t weight)
 static bool was_ended_by_jobs(const struct fiber_waits *waits, uint64_t now, struct ended_wait wait)
 {
     uint64_t least_work = wait.own_work + wait.length / 4 * (2 + 3 * wait.others_marks);
-    return LOAD(jobs.work) - LOAD(waits->jobs_work) >= least_work &&
-           LOAD(jobs.until) + MIN(wait.length / 4, clock_facts.ticks_per_ms) >= now;
+    return jobs_work() - LOAD(waits->jobs_work) >= least_work &&
+           jobs_until() + MIN(wait.length / 4, clock_facts.ticks_per_ms) >= now;
 }
 
 static int16_t add_votes(int votes, int more)
 {
     return (int16_t)MIN(MAX(votes + more, -MOST_VOTES), MOST_VOTES);
+}
+
+static void add_for_jobs(struct wait_point *point, int against)
+{
+    int votes = LOAD(point->votes);
+    STORE(point->votes, (int16_t)MAX(votes - against, MIN(votes, LEAST_BY_JOBS)));
+}
+
+/* A render thread may be busy at every tick. But it goes on, unlike a job that was waited for. */
+static bool may_be_tick(const struct fiber_waits *waits, const struct thread *thread,
+                        struct ended_wait wait)
+{
+    bool is_first = wait.is_early && wait.length < LONGEST_FIRST_TICK_MS * clock_facts.ticks_per_ms;
+    if (wait.in && (name_is_wait(wait.in->text) || name_may_be_wait(wait.in->text)))
+        return false;
+    return !wait.others_marks && (LOAD(waits->is_steady) || is_first) &&
+           !jobs_have_stopped(thread, wait.length / 2);
+}
+
+static void vote(const struct fiber_waits *waits, struct wait_point *point,
+                 const struct thread *thread, struct ended_wait wait)
+{
+    struct wait_point *before = LOAD(doubted) ? EXCHANGE(doubted, NULL) : NULL;
+    if (before && jobs_stopped_when_watched())
+        add_for_jobs(before, 2);
+    bool by_jobs = was_ended_by_jobs(waits, thread_profile_time(thread), wait);
+    if (by_jobs && !may_be_tick(waits, thread, wait)) {
+        add_for_jobs(point, 1);
+        return;
+    }
+    STORE(point->votes, add_votes(LOAD(point->votes), 1));
+    if (by_jobs) {
+        jobs_watch(thread_profile_time(thread));
+        (void)EXCHANGE(doubted, point);
+    }
 }
 
 /* A frame that runs other scopes than usual comes to the timer by another point. */
@@ -105,12 +130,9 @@ enum wait_kind fiber_waits_end(struct fiber_waits *waits, const struct thread *t
     point = point ? point : add_point(waits, weight);
     OWNER_ADD(point->weight, ((int64_t)weight - LOAD(point->weight)) / FADING);
     STORE(point->seen, true);
+    if (wait.length >= clock_facts.ticks_per_ms)
+        vote(waits, point, thread, wait);
     int votes = LOAD(point->votes);
-    if (wait.length >= clock_facts.ticks_per_ms) {
-        bool by_jobs = was_ended_by_jobs(waits, thread_profile_time(thread), wait);
-        votes = add_votes(votes, by_jobs ? -(votes > LEAST_BY_JOBS) : 1);
-        STORE(point->votes, (int16_t)votes);
-    }
     if (votes >= ENOUGH_VOTES || (votes > 0 && (wait.is_early || stands_for_timer(waits, point))))
         return WAIT_FOR_NEXT_FRAME;
     return votes < 0 ? WAIT_IN_WORK : WAIT_UNKNOWN;
@@ -128,8 +150,9 @@ static const struct wait_point *find_timer(const struct fiber_waits *waits)
     return timer;
 }
 
-void fiber_waits_end_frame(struct fiber_waits *waits, bool has_idled)
+void fiber_waits_end_frame(struct fiber_waits *waits, bool has_idled, bool is_steady)
 {
+    STORE(waits->is_steady, is_steady);
     int idling = LOAD(waits->own_idling);
     STORE(waits->own_idling, add_votes(idling, has_idled ? 1 : -(idling > 0)));
     OWNER_ADD(waits->frames, 1);

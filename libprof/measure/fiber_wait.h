@@ -23,6 +23,7 @@ struct fiber_waits {
     } points[FIBER_WAITS];
     int16_t own_idling; /* rises with each frame in which it has idled in a plainer way */
     uint8_t frames;     /* it wraps */
+    bool is_steady;     /* its latest frame had the usual length */
 
     /* As it was last suspended. */
     uint8_t depth;
@@ -36,14 +37,11 @@ enum wait_kind {
     WAIT_FOR_NEXT_FRAME,
 };
 
-/* For the call log: the thread has been in this context, as far as it can tell, for so long. */
-void fiber_waits_note_work(const struct thread *thread, const struct context *context,
-                           uint64_t ticks);
-
 /* `depth` is how many scopes the fiber has open. */
 void fiber_waits_begin(struct fiber_waits *waits, struct wait_site at, unsigned depth);
 
 struct ended_wait {
+    const struct symbol *in; /* NULL in no scope */
     uint64_t length;
     uint64_t own_work;     /* of its thread meanwhile, if the fiber has stayed on that */
     uint64_t others_marks; /* meanwhile, at its place */
@@ -55,4 +53,4 @@ enum wait_kind fiber_waits_end(struct fiber_waits *waits, const struct thread *t
                                struct ended_wait wait);
 
 /* `has_idled`: in an idle scope, or in another way that needs no telling. */
-void fiber_waits_end_frame(struct fiber_waits *waits, bool has_idled);
+void fiber_waits_end_frame(struct fiber_waits *waits, bool has_idled, bool is_steady);

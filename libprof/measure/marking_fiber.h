@@ -10,10 +10,6 @@ enum {
     MARKING_FIBERS = 16384
 };
 
-struct idle_time {
-    uint64_t all, for_work; /* the second in scopes that are named as a wait for work */
-};
-
 struct marking_fiber {
     const void *id;
     struct place *place; /* of its first mark */

@@ -114,6 +114,7 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->notes, NULL);
     run->request = NULL;
     STORE(run->marking_fiber, NULL);
+    run->job.rested = 0;
     STORE(run->orphans, 0);
     STORE(run->blocks_unwound, 0);
     thread_shut_fast_path(thread);

@@ -88,6 +88,12 @@ struct thread {
         struct marking_fiber *marking_fiber; /* the one that it runs; released */
         struct notes *notes;                 /* released */
 
+        /* Its latest stretch of work, in profile time: see jobs.h. */
+        struct job_stretch {
+            uint64_t since, until;
+            uint64_t rested; /* how long it had done so by then */
+        } job;
+
         /* Block scopes that began here and ended on another thread. That one writes these. */
         uint64_t orphans; /* a bit for each depth; set after `orphaned_at` */
         uint64_t orphaned_at;

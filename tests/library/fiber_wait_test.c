@@ -158,6 +158,69 @@ MACHINE_TEST(background_work_or_a_rare_scope_makes_no_frame_slow)
     assert_game_of(1, 4);
 }
 
+/* The last thread works for so long in brief calls, and the others idle. */
+static void pass_brief_calls(const char *scope, uint64_t ns)
+{
+    for (int i = 0; i < threads - 1; i++)
+        actor_begin_idle(i, "Sleep");
+    for (uint64_t end = now_ns + ns; now_ns < end; now_ns += 200 * US)
+        actor_scope(threads - 1, scope, 200 * US);
+    for (int i = 0; i < threads - 1; i++)
+        actor_end(i);
+}
+
+/* The fiber marks, works for 4 ms, and is away for the rest of the frame. */
+static void run_beside_brief_calls(const char *scope, bool they_go_on)
+{
+    start_threads(3);
+    for (int frame = 0; frame < 200; frame++) {
+        actor_enter(on = frame % 2, &game);
+        actor_mark(on, 0);
+        actor_begin(on, "Logic");
+        if (!they_go_on)
+            actor_begin_idle(2, "Sleep");
+        for (int step = 0; they_go_on && step < 10; step++)
+            actor_scope(2, scope, 200 * US);
+        actor_work(on, they_go_on ? 2 * MS : 4 * MS);
+        now_ns += 4 * MS;
+        if (!they_go_on)
+            actor_end(2);
+        actor_end(on);
+        actor_enter(on, NULL);
+        pass_brief_calls(scope, (FRAME_MS - 4) * MS);
+    }
+}
+
+MACHINE_TEST(work_that_goes_on_through_every_tick_was_not_waited_for)
+{
+    run_beside_brief_calls("Render", true);
+    assert_game_of(1, 4);
+    assert_near(loop_figures(summary, headline_loop(summary), SPAN_RUN).worst_ms, 4, 0.01);
+}
+
+MACHINE_TEST(brief_jobs_that_stop_as_a_steady_fiber_resumes_were_waited_for)
+{
+    run_beside_brief_calls("Physics", false);
+    assert_game_of(1, FRAME_MS);
+}
+
+/* The pool rests for too short a time to be in its log. */
+MACHINE_TEST(one_batch_of_brief_jobs_may_follow_another_at_once)
+{
+    start_threads(3);
+    for (int batch = 0; batch < 400; batch++) {
+        actor_enter(on = batch / 2 % 2, &game);
+        if (batch % 2 == 0)
+            actor_mark(on, 0);
+        actor_begin_idle(2, "Sleep");
+        compute(batch % 2 ? "Draw" : "Logic", 20 * US);
+        actor_end(2);
+        actor_enter(on, NULL);
+        pass_brief_calls("Job", 10 * MS);
+    }
+    assert_game_of(1, FRAME_MS);
+}
+
 MACHINE_TEST(a_long_job_is_named)
 {
     start_game();
@@ -260,6 +323,9 @@ int main(void)
         cmocka_unit_test(a_wait_for_jobs_is_work_even_if_it_is_the_longest),
         cmocka_unit_test(a_wait_for_a_database_is_work),
         cmocka_unit_test(background_work_or_a_rare_scope_makes_no_frame_slow),
+        cmocka_unit_test(work_that_goes_on_through_every_tick_was_not_waited_for),
+        cmocka_unit_test(brief_jobs_that_stop_as_a_steady_fiber_resumes_were_waited_for),
+        cmocka_unit_test(one_batch_of_brief_jobs_may_follow_another_at_once),
         cmocka_unit_test(a_long_job_is_named),
         cmocka_unit_test(a_rare_wait_is_named_though_it_is_the_longest),
         cmocka_unit_test(a_fiber_that_idles_by_itself_works_through_frames_with_no_time_for_that),
