@@ -138,6 +138,7 @@ extern struct aggregate {
         struct loop_taken *stripes[FIBER_STRIPES];
         int64_t unframed_turns;
     } of_fiber_loops[FIBER_LOOPS];
+    struct map ns_in_own_contexts; /* by a path's index: in those of the loop that it belongs to */
 
     struct slow_log slow;
     struct map slow_sums;              /* see slow_reader.c */

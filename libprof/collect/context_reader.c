@@ -2,6 +2,7 @@
 #include "libprof/collect/context_reader.h"
 
 #include "libprof/base/loss.h"
+#include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/turn_reader.h"
 #include "libprof/measure/resync.h"
 
@@ -243,8 +244,8 @@ void context_read(const struct reading *reading, const struct context *context)
         growth.self_ns = growth.framed_self_ns;
     take_tagged(reading, context);
     if (LOAD(marking_fiber_count)) /* or it is not worth a cache line */
-        entry->self_ns_in_fibers +=
-            (double)clock_ns(take_growth(&taken->self_in_fibers, LOAD(context->self_in_fibers)));
+        fiber_entry_add(
+            entry, clock_ns(take_growth(&taken->self_in_fibers, LOAD(context->self_in_fibers))));
     entry->unsampled_self_ns += reading->was_sampled ? 0 : growth.self_ns;
     entry->self_under_perf_ns += reading->has_perf_timer ? (double)self_ns : 0;
     for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)

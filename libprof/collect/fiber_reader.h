@@ -13,6 +13,9 @@ void fiber_loops_take_over(const struct thread *thread, struct group *own);
 /* Fills in how many fibers the group has, and the worst of them. */
 void fiber_loop_describe(struct builder *builder, struct group *group, struct summary_thread *loop);
 
+/* So much more of its self time was in fibers that mark frames. */
+void fiber_entry_add(struct entry *entry, uint64_t ns);
+
 /* The loop whose own scope it is, or NULL. */
 const struct group *fiber_group_of_entry(const struct entry *entry);
 
