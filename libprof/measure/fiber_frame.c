@@ -2,6 +2,7 @@
 #include "libprof/measure/fiber_frame.h"
 
 #include "libprof/measure/fiber_context.h"
+#include "protocol/wait_name.h"
 
 #include <sys/param.h>
 
@@ -136,13 +137,17 @@ static void take_wait(struct marking_fiber *fiber, const struct thread *thread,
     struct idle_time meanwhile = {saturating_sub(ever.all, running.idle.all),
                                   saturating_sub(ever.for_work, running.idle.for_work)};
     uint64_t away = running.away;
+    bool is_named_wait = path && away >= clock_facts.ticks_per_ms &&
+                         (name_is_wait(path->text) || name_may_be_wait(path->text));
     enum wait_kind kind = fiber_waits_end(
         &fiber->waits, thread,
-        (struct ended_wait){.in = path,
+        (struct ended_wait){.is_named = is_named_wait,
                             .length = away,
                             .own_work = stayed ? saturating_sub(away, meanwhile.all) : 0,
                             .others_marks = running.marks_away,
                             .is_early = !LOAD(fiber->usual_work)});
+    if (stayed && kind == WAIT_IN_WORK && 2 * meanwhile.all > away && is_named_wait)
+        OWNER_ADD(fiber->frame.unseen_waits, 1);
     if (stayed && kind != WAIT_IN_WORK)
         add_idle_time(&fiber->frame.idle_outside, meanwhile);
     else if (kind == WAIT_FOR_NEXT_FRAME)

@@ -61,6 +61,7 @@ static void choose_who_counts(struct marking_fiber *fiber, const struct thread *
     struct place *place = fiber->place;
     const struct loop *threads = thread->run.loop;
     bool is_threads = fiber->marker_tid == thread->run.tid && !LOAD(frame->idled_elsewhere) &&
+                      !LOAD(frame->unseen_waits) &&
                       (!others_marks || !threads || threads->last_end <= fiber->marked_at);
     bool is_plain =
         LOAD(frame->gaps) && LOAD(frame->gap) == LOAD(frame->away) && !LOAD(frame->idle.all);

@@ -6,7 +6,6 @@
 #include "libprof/measure/fiber_wait.h"
 
 #include "libprof/measure/jobs.h"
-#include "protocol/wait_name.h"
 
 #include <limits.h>
 #include <sys/param.h>
@@ -83,9 +82,7 @@ static bool may_be_tick(const struct fiber_waits *waits, const struct thread *th
                         struct ended_wait wait)
 {
     bool is_first = wait.is_early && wait.length < LONGEST_FIRST_TICK_MS * clock_facts.ticks_per_ms;
-    if (wait.in && (name_is_wait(wait.in->text) || name_may_be_wait(wait.in->text)))
-        return false;
-    return !wait.others_marks && (LOAD(waits->is_steady) || is_first) &&
+    return !wait.is_named && !wait.others_marks && (LOAD(waits->is_steady) || is_first) &&
            !jobs_have_stopped(thread, wait.length / 2);
 }
 

@@ -41,11 +41,11 @@ enum wait_kind {
 void fiber_waits_begin(struct fiber_waits *waits, struct wait_site at, unsigned depth);
 
 struct ended_wait {
-    const struct symbol *in; /* NULL in no scope */
     uint64_t length;
     uint64_t own_work;     /* of its thread meanwhile, if the fiber has stayed on that */
     uint64_t others_marks; /* meanwhile, at its place */
     bool is_early;         /* there are too few frames to go by */
+    bool is_named;         /* as a wait, by its scope */
 };
 
 /* The fiber is resumed on this thread. */

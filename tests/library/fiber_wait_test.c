@@ -258,6 +258,22 @@ MACHINE_TEST(the_work_is_the_same_whether_it_stays_on_a_thread_or_moves)
     assert_game_of(1, 12);
 }
 
+MACHINE_TEST(a_named_wait_for_jobs_is_work_though_its_one_thread_idles_meanwhile)
+{
+    start_game();
+    struct frame frame = {BEFORE_MARK, .stays = true};
+    suspend_game(frame, FRAME_MS * MS, NULL, 0);
+    for (int i = 0; i < 200; i++) {
+        actor_mark(on, 0);
+        compute("Logic", 2 * MS);
+        actor_begin(on, "Wait for Physics");
+        suspend_game(frame, 3 * MS, "Physics", 3 * MS);
+        actor_end(on);
+        await_timer(frame, BEFORE_MARK);
+    }
+    assert_game_of(1, 5);
+}
+
 MACHINE_TEST(only_some_frames_may_have_jobs)
 {
     start_game();
@@ -330,6 +346,7 @@ int main(void)
         cmocka_unit_test(a_rare_wait_is_named_though_it_is_the_longest),
         cmocka_unit_test(a_fiber_that_idles_by_itself_works_through_frames_with_no_time_for_that),
         cmocka_unit_test(the_work_is_the_same_whether_it_stays_on_a_thread_or_moves),
+        cmocka_unit_test(a_named_wait_for_jobs_is_work_though_its_one_thread_idles_meanwhile),
         cmocka_unit_test(only_some_frames_may_have_jobs),
         cmocka_unit_test(a_database_that_leaves_no_time_for_the_timer_stays_work),
         cmocka_unit_test(the_jobs_of_other_rooms_do_not_make_work_of_a_rooms_wait),
