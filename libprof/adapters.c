@@ -37,14 +37,14 @@ bool prof_frame_guessed(const void *place)
         frame_stop_guessing();
         return false;
     }
-    lifecycle_join();
+    lifecycle_join_to_mark();
     frame_mark_guessed(place);
     return true;
 }
 
 void prof_frame_named(prof_scope *name, unsigned edges)
 {
-    lifecycle_join();
+    lifecycle_join_to_mark();
     frame_mark_named(name, edges);
 }
 

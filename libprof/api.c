@@ -24,7 +24,7 @@ static OUT_OF_LINE uint64_t begin_site_otherwise(struct prof_site *site)
     uint64_t token = fast_begin(LOAD(site->key), true);
     if (token)
         return token;
-    lifecycle_join();
+    lifecycle_join(site);
     const struct symbol *symbol = site_resolve(site);
     return scope_note_code(scope_begin(&site->key, symbol, LOAD(site->key) & SITE_FLAGS), CALLER);
 }
@@ -58,7 +58,7 @@ static OUT_OF_LINE uint64_t begin_handle_otherwise(prof_scope *scope, unsigned f
     uint64_t token = fast_begin(site_key(site, flags), true);
     if (token)
         return token;
-    lifecycle_join();
+    lifecycle_join(site);
     return scope_note_code(scope_begin(&site->index, site, flags), CALLER);
 }
 
@@ -172,13 +172,13 @@ void prof_tag(const char *key, const char *value)
 /* It times itself: see frame.c. */
 void prof_frame(void)
 {
-    lifecycle_join();
+    lifecycle_join_to_mark();
     frame_mark(CALLER);
 }
 
 void prof_note(const char *format, ...)
 {
-    lifecycle_join();
+    lifecycle_join(CALLER);
     if (!format || LOAD(resync_paused))
         return;
     va_list arguments;
@@ -189,7 +189,7 @@ void prof_note(const char *format, ...)
 
 void prof_fiber_enter(const void *id)
 {
-    if (!thread_self)
+    if (!thread_self || thread_self->run.is_shared)
         lifecycle_join_for_fiber();
     TIME_IF_DUE(fiber_switch(id));
 }

@@ -21,7 +21,8 @@
 #include <unistd.h>
 
 enum {
-    READ_AS_MARKED = 16 /* reading a context takes as long as marking so many */
+    KEYS_WITHOUT_MALLOC = 32,
+    READ_AS_MARKED = 16, /* reading a context takes as long as marking so many */
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -75,9 +76,11 @@ bool lifecycle_has_memory(void)
 static void end_thread(void *unused)
 {
     (void)unused;
+    if (!thread_self || thread_self->run.inherited || shared_thread_park())
+        return;
     uint64_t start = clock_ticks();
     GUARDED;
-    if (!thread_self || thread_self->run.inherited || !lifecycle_has_memory())
+    if (!lifecycle_has_memory())
         return;
     uint32_t contexts = thread_self->tree.count;
     frame_end_thread();
@@ -162,20 +165,37 @@ static void join(bool even_if_paused)
     if (thread_self)
         thread_start_afresh(thread_self);
     else
-        thread_register();
+        thread_self = thread_new();
     if (thread_self && has_key)
         pthread_setspecific(thread_end_key, thread_self);
     cost_add_since(start, 0, 1);
 }
 
-void lifecycle_join_now(void)
+/* Past its first few keys, the C library may call malloc to set one. */
+static bool adopt(const void *site)
 {
-    join(false);
+    bool may = !thread_self && !guard_inside && LOAD_ACQUIRE(running_in) && !LOAD(resync_paused) &&
+               has_key && thread_end_key < KEYS_WITHOUT_MALLOC;
+    if (!may || !shared_thread_adopt(site))
+        return false;
+    pthread_setspecific(thread_end_key, thread_self);
+    return true;
+}
+
+void lifecycle_join_now(const void *site)
+{
+    if (thread_self && !thread_self->run.inherited)
+        shared_thread_leave(!site);
+    else if (!site || !adopt(site))
+        join(false);
 }
 
 void lifecycle_join_for_fiber(void)
 {
-    join(LOAD(running_in) != 0);
+    if (thread_self)
+        shared_thread_leave(true);
+    else
+        join(LOAD(running_in) != 0);
 }
 
 void prof_enable(bool enabled)

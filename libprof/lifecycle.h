@@ -1,7 +1,7 @@
 /* The library's life in a process: its start, pauses, forks, the ends of threads, and its own. */
 #pragma once
 
-#include "libprof/measure/thread.h"
+#include "libprof/measure/shared_thread.h"
 
 /* Reads the settings and starts the clock, once. Starts no thread. */
 void lifecycle_prepare(void);
@@ -13,15 +13,23 @@ bool lifecycle_has_memory(void);
 /* Starts the process's run, unless it has started or the library is paused. */
 void lifecycle_start(void);
 
-void lifecycle_join_now(void);
+void lifecycle_join_now(const void *site);
 
-/* The same, and once the run has started also in a pause: a fiber may bring open scopes. */
-void lifecycle_join_for_fiber(void);
-
-/* At a thread's first scope or mark, unless the library is paused: starts the process's run if need
- * be, and gives the thread its counters if there is memory. */
-static inline void lifecycle_join(void)
+/* At a thread's first scope, unless the library is paused: starts the process's run if need be, and
+ * gives the thread its counters if there is memory. Any address may stand for the site. */
+static inline void lifecycle_join(const void *site)
 {
-    if (!thread_self || thread_self->run.inherited)
-        lifecycle_join_now();
+    if (!thread_self || thread_self->run.inherited || shared_thread_must_leave(thread_self))
+        lifecycle_join_now(site);
 }
+
+/* The same at a mark, for which the counters must be its own. */
+static inline void lifecycle_join_to_mark(void)
+{
+    if (!thread_self || thread_self->run.inherited || thread_self->run.is_shared)
+        lifecycle_join_now(NULL);
+}
+
+/* And for a thread that has none of its own; once the run has started also in a pause, as a fiber
+ * may bring open scopes. */
+void lifecycle_join_for_fiber(void);

@@ -45,3 +45,17 @@ bool name_clean(char *copy, size_t size, const char *name)
         add_hash(copy, length, size, name);
     return unchanged;
 }
+
+void name_to_stem(char *name)
+{
+    char *out = name;
+    bool in_number = false;
+    for (const char *at = name; *at; at++) {
+        bool is_digit = *at >= '0' && *at <= '9';
+        if (!is_digit || !in_number)
+            *out++ = (char)(is_digit ? '*' : *at);
+        in_number = is_digit;
+    }
+    while (*out)
+        *out++ = '\0';
+}

@@ -17,3 +17,6 @@ bool name_cut(char *copy, size_t size, const char *name);
 
 /* This one also puts U+FFFD for each byte that is not UTF-8. */
 bool name_clean(char *copy, size_t size, const char *name);
+
+/* In place: "worker-12" has the stem "worker-*". */
+void name_to_stem(char *name);

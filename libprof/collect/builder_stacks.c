@@ -180,7 +180,7 @@ void builder_stacks(struct builder *builder)
         const struct group *own = reader_group(thread), *now_in = loop_in_progress(thread);
         now_in = now_in ? now_in : own;
         struct summary_stack stack = {.thread = builder_thread(builder, now_in),
-                                      .tid = thread->run.tid};
+                                      .tid = LOAD(thread->run.tid)};
         count_alive(builder, own);
         for (size_t turn = 0; reader_turn_group(thread, turn); turn++)
             count_alive(builder, reader_turn_group(thread, turn));

@@ -14,6 +14,7 @@
 #include "libprof/collect/samples.h"
 #include "libprof/collect/slow_reader.h"
 #include "libprof/measure/cost.h"
+#include "libprof/measure/shared_thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -52,6 +53,14 @@ void collector_after_fork(pid_t parent)
     parent_checked = false;
 }
 
+/* Meanwhile it may have ended as usual, and another have adopted its counters. */
+static bool has_vanished(const struct thread *thread)
+{
+    uint32_t tid = LOAD(thread->run.tid);
+    return syscall(SYS_tgkill, getpid(), tid, 0) != 0 && errno == ESRCH &&
+           LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.tid) == tid;
+}
+
 /* A thread whose first scope comes after its destructors have run cannot say that it is ending. */
 static void look_over_threads(void)
 {
@@ -62,12 +71,12 @@ static void look_over_threads(void)
         return;
     for (struct thread *thread = thread_first(); thread; thread = thread->next)
         if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE &&
-            (check_all || thread->run.outlives_destructors) &&
-            syscall(SYS_tgkill, getpid(), thread->run.tid, 0) != 0 && errno == ESRCH &&
-            LOAD_ACQUIRE(thread->state) == THREAD_LIVE)
+            (check_all || thread->run.outlives_destructors) && has_vanished(thread))
             thread_hand_over(thread);
-    if (check_all)
-        thread_free_unused();
+    if (!check_all)
+        return;
+    shared_threads_end_unused(saturating_sub(clock_profile_time(), clock_ticks_in(CHECK_ALL_NS)));
+    thread_free_unused();
 }
 
 /* Those that are yet to be reaped, in the order of their ends. They come nearly in reverse. */
@@ -150,6 +159,12 @@ static void review_groups_if_due(void)
     review_groups();
 }
 
+static bool is_in_use(const struct thread *thread)
+{
+    enum thread_state state = LOAD_ACQUIRE(thread->state);
+    return state == THREAD_LIVE || state == THREAD_PARKED;
+}
+
 /* Returns the time that the counters are of. */
 static uint64_t collect(void)
 {
@@ -160,7 +175,7 @@ static uint64_t collect(void)
     review_groups();
     read_living(false);
     for (const struct thread *thread = thread_first(); thread; thread = thread->next)
-        if (LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.born) <= reaped_until)
+        if (is_in_use(thread) && thread->run.first_born <= reaped_until)
             reader_count_thread(thread);
     aggregate_add_cost(clock_ns(EXCHANGE(cost_of_endings, 0)));
     late_loops_note();
@@ -207,7 +222,7 @@ struct sample_scope collector_scope_of(uint32_t tid)
 {
     pthread_mutex_lock(&lock);
     const struct thread *thread = thread_first();
-    while (thread && (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || thread->run.tid != tid))
+    while (thread && (LOAD_ACQUIRE(thread->state) != THREAD_LIVE || LOAD(thread->run.tid) != tid))
         thread = thread->next;
     struct sample_scope scope = sample_scope_of(thread);
     pthread_mutex_unlock(&lock);

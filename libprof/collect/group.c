@@ -2,6 +2,7 @@
  * other goes by its name, less the numbers in that. */
 #include "libprof/collect/group.h"
 
+#include "libprof/base/name.h"
 #include "libprof/collect/loop_match.h"
 #include "protocol/containers/utf8.h"
 
@@ -9,17 +10,11 @@
 
 #define IN_USE UINT64_MAX
 
-/* "worker-12" has the stem "worker-*". */
 static struct thread_label stem_of(const char *name)
 {
-    struct thread_label whole, stem = {""};
-    utf8_copy(whole.text, sizeof whole.text, name);
-    char *out = stem.text;
-    for (const char *at = whole.text; *at; at++) {
-        size_t digits = strspn(at, "0123456789");
-        *out++ = (char)(digits ? '*' : *at);
-        at += digits ? digits - 1 : 0;
-    }
+    struct thread_label stem;
+    utf8_copy(stem.text, sizeof stem.text, name);
+    name_to_stem(stem.text);
     return stem;
 }
 
@@ -166,7 +161,7 @@ size_t group_take_slot(struct group *group, const struct thread *thread)
     size_t slot = group->slots.count;
     const uint64_t *free_since = group->slots.items;
     for (size_t i = 0; i < group->slots.count; i++)
-        if (free_since[i] <= thread->run.born &&
+        if (free_since[i] <= thread->run.first_born &&
             (slot == group->slots.count || free_since[i] > free_since[slot]))
             slot = i;
     if (slot == group->slots.count && !array_push(&group->slots))

@@ -66,8 +66,10 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
     const struct frame_totals *totals = &loop->totals;
     if (LOAD_ACQUIRE(totals->count) <= taken->totals.count)
         return;
-    group->first_tid = loop->first_start < group->first_start ? thread->run.tid : group->first_tid;
-    double surprise = group->of_fibers ? 0 : member_surprise(group, loop, taken);
+    group->first_tid =
+        loop->first_start < group->first_start ? LOAD(thread->run.tid) : group->first_tid;
+    bool is_member = !group->of_fibers && !LOAD(thread->run.is_shared);
+    double surprise = is_member ? member_surprise(group, loop, taken) : 0;
     uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
     struct frame_counters growth = {
         .work = {count, (double)grown_ns(&taken->totals.work, LOAD(totals->work)),
@@ -96,6 +98,6 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
                    group->most_fibers > 1;
     if (group->kind == GROUP_LOOP && !settings.slow_ns)
         STORE(((struct loop *)loop)->pool_limit, is_pool ? group_usual(group).limit : 0);
-    if (!group->of_fibers)
+    if (is_member)
         member_update(group, thread, loop, taken, &growth.work, surprise);
 }

@@ -172,7 +172,7 @@ static void update_best(struct group *group, const struct thread *thread, struct
 void member_leave(struct group *group, const struct thread *thread, const struct loop_taken *taken)
 {
     group->light_members -= taken->late.is_light;
-    group->worst_member.has_ended |= group->worst_member.tid == thread->run.tid;
+    group->worst_member.has_ended |= group->worst_member.tid == LOAD(thread->run.tid);
 }
 
 /* One that has ended stays the worst only against others that have. */
@@ -184,7 +184,7 @@ void member_update(struct group *group, const struct thread *thread, const struc
     if (taken->totals.count < 2)
         return;
     struct member *worst = &group->worst_member;
-    struct member own = {.tid = thread->run.tid,
+    struct member own = {.tid = LOAD(thread->run.tid),
                          .work_ns = (uint64_t)(late->work_ns / late->count),
                          .usual_ns = (uint64_t)late_usual_ns(late),
                          .in = {[SPAN_RUN] = part_of(taken), [SPAN_RECENT] = late->recent},

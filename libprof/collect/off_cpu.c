@@ -52,14 +52,14 @@ void off_cpu_note_stop(uint64_t from_ns, uint64_t to_ns)
 static struct delays *read_delay(const struct thread *thread, struct delay_reading *now)
 {
     now->at_ns = clock_monotonic_ns();
-    if (!clock_thread_delay_ns(thread->run.tid, &now->delay_ns) ||
+    if (!clock_thread_delay_ns(LOAD(thread->run.tid), &now->delay_ns) ||
         (thread->number >= watch.threads.count &&
          !array_resize(&watch.threads, thread->number + 1)))
         return NULL;
     struct delays *delays = &watch.threads.items[thread->number];
-    if (delays->tid != thread->run.tid) {
-        uint64_t age_ns = clock_ns(saturating_sub(clock_profile_time(), thread->run.born));
-        *delays = (struct delays){.tid = thread->run.tid, .born_ns = now->at_ns - age_ns};
+    if (delays->tid != LOAD(thread->run.tid)) {
+        uint64_t age_ns = clock_ns(saturating_sub(clock_profile_time(), LOAD(thread->run.born)));
+        *delays = (struct delays){.tid = LOAD(thread->run.tid), .born_ns = now->at_ns - age_ns};
         for (size_t i = 0; i < READINGS_KEPT; i++)
             delays->readings[i].at_ns = delays->born_ns;
     }
@@ -144,7 +144,7 @@ static void ask_scheduler(const struct slow_frame *frame, uint64_t off_ns,
     const struct thread *thread = frame->thread;
     struct delay_reading now;
     struct delays *delays =
-        LOAD_ACQUIRE(thread->state) == THREAD_LIVE && thread->run.tid == frame->tid
+        LOAD_ACQUIRE(thread->state) == THREAD_LIVE && LOAD(thread->run.tid) == frame->tid
             ? read_delay(thread, &now)
             : NULL;
     if (!delays)

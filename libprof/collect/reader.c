@@ -182,7 +182,7 @@ void reader_read_thread(struct thread *thread)
     const struct loop *loop = thread_loop(thread);
     struct reading reading = {.thread = thread, .turns = taken->turns, .arena = &taken->arena};
     reading.was_sampled = samples.on || samples.off_from_window > aggregate.window;
-    reading.has_perf_timer = samples_have_perf_timer(thread->run.tid);
+    reading.has_perf_timer = samples_have_perf_timer(LOAD(thread->run.tid));
     reading.has_gaps =
         loop && (LOAD(loop->gap) || (!taken->turns && handover_moves(&loop->handover)));
     if (!loop)

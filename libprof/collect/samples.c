@@ -68,7 +68,8 @@ static void note_timer(struct sampled_thread *sampled, const struct sample *samp
     struct thread *thread = (struct thread *)sample->scope.thread;
     if (!sampled || sampled->has_perf_timer == sample->has_perf_timer)
         return;
-    if (thread && LOAD_ACQUIRE(thread->state) == THREAD_LIVE && thread->run.tid == sample->tid)
+    if (thread && LOAD_ACQUIRE(thread->state) == THREAD_LIVE &&
+        LOAD(thread->run.tid) == sample->tid)
         reader_read_thread(thread);
     sampled->has_perf_timer = sample->has_perf_timer;
 }
@@ -104,7 +105,7 @@ static bool find_root(const struct sample *sample, struct sample_node *root)
         return root->group;
     }
     root->group = living_or_ended_group(thread);
-    if (!root->group || thread->run.tid != sample->tid ||
+    if (!root->group || LOAD(thread->run.tid) != sample->tid ||
         sample->scope.context >= LOAD_ACQUIRE(thread->tree.count))
         return false;
     const struct loop *loop = thread_loop(thread);
@@ -133,7 +134,7 @@ bool samples_add_look(const struct sample *sample, const struct look_times *time
     note_timer(find_thread(sample->tid), sample);
     samples.looks.perf_missed_ns += sample->has_perf_timer ? (int64_t)sample->span_ns : 0;
     bool found = find_root(sample, &root);
-    if (root.group && sample->scope.thread && sample->scope.thread->run.tid == sample->tid &&
+    if (root.group && sample->scope.thread && LOAD(sample->scope.thread->run.tid) == sample->tid &&
         LOAD_ACQUIRE(sample->scope.thread->state) == THREAD_LIVE)
         samples_add_unseen((struct thread *)sample->scope.thread);
     looks_note_times(times, root.group && root.group->kind == GROUP_LOOP ? root.group : NULL);
@@ -151,7 +152,8 @@ bool samples_add_look(const struct sample *sample, const struct look_times *time
 
 static bool is_new(const struct thread *thread)
 {
-    return samples.on && thread->run.born > samples.on_since && !LOAD(thread->run.sampled_from);
+    return samples.on && LOAD(thread->run.born) > samples.on_since &&
+           !LOAD(thread->run.is_shared) && !LOAD(thread->run.sampled_from);
 }
 
 void samples_add_unseen(struct thread *thread)
@@ -160,7 +162,7 @@ void samples_add_unseen(struct thread *thread)
         return;
     uint64_t now = clock_profile_time();
     STORE(thread->run.sampled_from, now);
-    struct sample sample = {.tid = thread->run.tid,
+    struct sample sample = {.tid = LOAD(thread->run.tid),
                             .scope = sample_scope_of(thread),
                             .is_stand_in = true,
                             .count = 1,
@@ -188,7 +190,7 @@ static bool counts_as_thread_start(const struct sample *sample)
     struct thread *thread = (struct thread *)sample->scope.thread;
     enum thread_state state = thread ? LOAD_ACQUIRE(thread->state) : THREAD_FREE;
     if (!sample->scope.site || state == THREAD_FREE || state == THREAD_STARTING ||
-        thread->run.tid != sample->tid)
+        LOAD(thread->run.tid) != sample->tid)
         return false;
     if (sample->state != SAMPLE_WAITING && state != THREAD_READ)
         samples_add_unseen(thread);

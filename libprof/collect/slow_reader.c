@@ -41,7 +41,7 @@ static void judge_by_group(struct slow_frame *frame)
 static void settle(struct slow_frame *frame, uint64_t enough)
 {
     struct thread *thread = (struct thread *)frame->thread;
-    if (thread_has_counters(thread) && thread->run.tid == frame->tid &&
+    if (thread_has_counters(thread) && LOAD(thread->run.tid) == frame->tid &&
         (!frame->group || frame->verdict == VERDICT_UNJUDGED)) {
         if (frame->verdict == VERDICT_UNJUDGED || frame->place || frame->fiber_loop ||
             (frame->request && !aggregate.requests))
@@ -113,7 +113,7 @@ static void add_notes_of_awaited(const struct kept_frame *kept, struct note_text
     for (struct thread *thread = thread_first(); thread && waited; thread = thread->next) {
         const struct group *group = group_if_active(thread, frame->start);
         if (group && group->index == kept->others->group &&
-            (thread->run.tid != kept->frame.tid || kept->frame.fiber_loop))
+            (LOAD(thread->run.tid) != kept->frame.tid || kept->frame.fiber_loop))
             notes_read(LOAD_ACQUIRE(thread->run.notes), frame->start, frame->end, notes);
     }
 }
@@ -126,7 +126,7 @@ static void look_at_threads(struct kept_frame *kept)
     seen_calls calls = {0};
     cause_start(&search, kept);
     struct group *own_group = group_if_active(own, frame->ended.start);
-    own = own_group && own->run.tid == frame->tid ? own : NULL;
+    own = own_group && LOAD(own->run.tid) == frame->tid ? own : NULL;
     if (own)
         calls_read(own, search.usual_since, &calls);
     cause_add_own_thread(&search, &calls);
@@ -141,7 +141,7 @@ static void look_at_threads(struct kept_frame *kept)
             continue;
         calls_read(thread, search.usual_since, &calls);
         cause_add_other_thread(&search, thread, group, &calls);
-        timeline_add_lane(kept->detail, &frame->ended, thread_name(thread), thread->run.tid,
+        timeline_add_lane(kept->detail, &frame->ended, thread_name(thread), LOAD(thread->run.tid),
                           &calls);
     }
     timeline_finish(kept->detail);

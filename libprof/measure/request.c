@@ -6,6 +6,8 @@
 #include "libprof/base/settings.h"
 #include "libprof/measure/slow_frame.h"
 
+#include <sys/param.h>
+
 enum {
     BRIEF_SAMPLED = 16 /* of brief requests, at most one in so many updates the usual */
 };
@@ -167,6 +169,21 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
                       loop_new(&thread->tree, saturating_sub(now, request->suspended)));
 }
 
+void request_move(struct thread *from, struct thread *to, unsigned depth)
+{
+    struct request *request = from->run.request;
+    set_aside(from);
+    go_on_with(from, NULL, 0);
+    go_on_with(to, request, depth);
+    struct loop *loop = from->run.requests ? loop_new(&to->tree, from->run.born) : NULL;
+    if (!loop)
+        return;
+    loop->cpu = from->run.requests->cpu;
+    loop->cpu.tree = &to->tree;
+    loop->cpu.idle_calls = 0;
+    STORE_RELEASE(to->run.requests, loop);
+}
+
 static void note_in_frame(struct loop *frames, uint64_t work)
 {
     frames->slow_work = work + (frames->slow_since == frames->last_end ? frames->slow_work : 0);
@@ -178,6 +195,7 @@ static void report(struct thread *thread, const struct ended_frame *frame, enum 
 {
     GUARDED;
     struct request *request = thread->run.request;
+    thread->run.has_reported = true;
     if (thread->run.loop && verdict == VERDICT_SLOW && frame->start >= thread->run.loop->last_end)
         note_in_frame(thread->run.loop, frame->work);
     struct slow_frame *slow = slow_frame_open(thread, frame, verdict, request->notes);
@@ -224,7 +242,8 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
         verdict = VERDICT_WORST;
         too_long = true;
     }
-    cpu_meter_add(&loop->cpu, frame, saturating_sub(frame->end, loop->last_end),
+    cpu_meter_add(&loop->cpu, frame,
+                  saturating_sub(frame->end, MAX(loop->last_end, thread->run.born)),
                   verdict != VERDICT_USUAL);
 
     struct tag_set tags = tag_set_take(&tags_of_request);
@@ -255,4 +274,6 @@ void request_end(struct thread *thread)
     share_with_outer(thread);
     go_on_with(thread, request->outer, request->depth - 1);
     request_free(thread, request);
+    if (RARELY(thread->run.has_outgrown))
+        thread_shut_fast_path(thread);
 }

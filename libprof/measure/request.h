@@ -38,6 +38,10 @@ struct request *request_suspend(struct thread *thread, unsigned depth);
 /* It is back, with its own depth set, and its fiber's scopes open up to `depth`. */
 void request_resume(struct thread *thread, struct request *request, unsigned depth);
 
+/* The calling thread takes it to other counters, with its scopes open up to `depth`. It is in no
+ * fiber. */
+void request_move(struct thread *from, struct thread *to, unsigned depth);
+
 /* For one that will never end. The thread may be NULL, and need not be held. */
 void request_free(struct thread *thread, struct request *request);
 

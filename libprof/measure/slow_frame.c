@@ -4,6 +4,8 @@
 #include "libprof/base/event.h"
 #include "libprof/base/settings.h"
 
+#include <sys/prctl.h>
+
 enum {
     LATEST_KEPT = 8
 };
@@ -114,6 +116,8 @@ struct slow_frame *slow_frame_open(const struct thread *thread, const struct end
         .tid = thread->run.tid,
     };
     memcpy(report->frame.thread_name, thread_name(thread), THREAD_NAME_SIZE);
+    if (thread->run.is_shared)
+        prctl(PR_GET_NAME, report->frame.thread_name);
     report->notes.count = 0;
     notes_read(notes, frame->start, frame->end, &report->notes);
     gauges_copy(&report->gauges);

@@ -2,7 +2,6 @@
 #include "libprof/measure/thread.h"
 
 #include "libprof/base/clock.h"
-#include "libprof/base/free_list.h"
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
@@ -10,11 +9,13 @@
 #include "libprof/base/veto.h"
 #include "libprof/measure/fiber.h"
 #include "libprof/measure/request.h"
+#include "libprof/measure/shared_thread.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -45,15 +46,9 @@ struct thread *thread_first(void)
     return LOAD_ACQUIRE(threads);
 }
 
-static struct thread *take_from(struct free_list *list)
-{
-    char *link = (char *)free_list_take(list);
-    return link ? (struct thread *)(link - offsetof(struct thread, link)) : NULL;
-}
-
 static struct thread *take_ready(void)
 {
-    struct thread *thread = take_from(&unused.ready);
+    struct thread *thread = thread_take_from(&unused.ready);
     int left = thread ? ATOMIC_ADD(unused.ready_count, -1) : 0;
     if (left < LOAD(unused.fewest_ready))
         STORE(unused.fewest_ready, left);
@@ -67,7 +62,7 @@ static struct thread *make(void)
         return NULL;
     thread->next = thread_first();
     do
-        thread->number = thread->next ? thread->next->number + 1 : 0;
+        thread->token_number = thread->number = thread->next ? thread->next->number + 1 : 0;
     while (!COMPARE_SWAP(threads, &thread->next, thread));
     return thread;
 }
@@ -89,18 +84,37 @@ static void take_signal_stack(struct thread_run *run)
     STORE_RELEASE(run->has_signal_stack, true);
 }
 
+void thread_identify(struct thread *thread)
+{
+    struct thread_run *run = &thread->run;
+    STORE(run->tid, (uint32_t)syscall(SYS_gettid));
+    STORE(run->born, thread_profile_time(thread));
+    run->stack_top = run->inherited ? run->stack_top : find_stack_top(run->tid);
+}
+
+bool thread_wants_signal_stack(void)
+{
+    return (settings.sample && !veto_reason()) || LOAD(signal_stacks_wanted);
+}
+
 /* From now, as the calling thread. */
 static void begin_run(struct thread *thread, unsigned depth)
 {
     struct thread_run *run = &thread->run;
-    run->tid = (uint32_t)syscall(SYS_gettid);
+    struct clock_reading now = clock_read();
+    STORE(run->offset, now.offset);
+    STORE(thread->last, now.ticks);
+    thread_identify(thread);
+    run->first_born = run->name_due = run->born;
+    STORE(run->is_shared, false);
+    run->requests_before = run->adoptions = run->late_starts = 0;
+    run->has_outgrown = run->has_reported = false;
     prctl(PR_GET_NAME, run->first_name);
     STORE(run->renamed, false);
-    run->stack_top = run->inherited ? run->stack_top : find_stack_top(run->tid);
     STORE(run->has_signal_stack, false);
     STORE(run->runs_fibers, false);
     STORE(run->sampled_from, 0);
-    if ((settings.sample && !veto_reason()) || LOAD(signal_stacks_wanted))
+    if (thread_wants_signal_stack())
         take_signal_stack(run);
     run->outlives_destructors = retired_before;
     if (retired_before)
@@ -119,11 +133,6 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->blocks_unwound, 0);
     thread_shut_fast_path(thread);
 
-    struct clock_reading now = clock_read();
-    STORE(run->offset, now.offset);
-    STORE(thread->last, now.ticks);
-    run->name_due = now.ticks - now.offset;
-    STORE(run->born, run->name_due);
     thread->log_due = now.ticks + call_period(0);
     for (unsigned level = 0; thread->calls && level < CALL_LEVELS; level++)
         thread->calls->written[level] = thread->calls->due[level] = 0;
@@ -136,32 +145,32 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE_RELEASE(thread->state, THREAD_LIVE);
 }
 
-void thread_register(void)
+struct thread *thread_new(void)
 {
     struct thread *thread = take_ready();
-    thread = thread ? thread : take_from(&unused.bare);
+    thread = thread ? thread : thread_take_from(&unused.bare);
     thread = thread ? thread : make();
     if (!thread)
-        return;
+        return NULL;
     STORE(thread->state, THREAD_STARTING);
     thread->stack_size = FIRST_STACK_SIZE;
     thread->stack =
         arena_take(&thread->tree.arena, BUDGET_COUNTERS, FIRST_STACK_SIZE * sizeof *thread->stack);
     if (!thread->stack || !context_tree_start(&thread->tree)) {
         thread_recycle(thread);
-        return;
+        return NULL;
     }
     thread->stack[0].context = thread->tree.root;
     thread_release(thread, 0);
     begin_run(thread, 0);
-    thread_self = thread;
+    return thread;
 }
 
 /* A parent often names a thread just after starting it. One that goes on to change its name with
  * its task keeps the first of those. */
 static void look_at_name(struct thread_run *run)
 {
-    if (run->renamed)
+    if (run->renamed || run->is_shared)
         return;
     prctl(PR_GET_NAME, run->later_name);
     STORE_RELEASE(run->renamed, *run->later_name && strcmp(run->later_name, run->first_name) != 0);
@@ -182,6 +191,8 @@ void thread_look_around(struct thread *thread, bool scope_ends)
     /* The sampler reserves none for a thread that has a sandbox of its own. */
     if (LOAD(signal_stacks_wanted) && !run->has_signal_stack && signal_stack_is_reserved(run->tid))
         take_signal_stack(run);
+    if (run->is_shared)
+        shared_thread_review(thread, now >= run->name_due);
     if (now >= run->name_due && !run->inherited) {
         run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
         look_at_name(run);
@@ -191,12 +202,23 @@ void thread_look_around(struct thread *thread, bool scope_ends)
     errno = error;
 }
 
+void thread_detach(void)
+{
+    retired_before = true;
+    FENCE_SIGNAL();
+    thread_self = NULL;
+}
+
+bool thread_has_retired(void)
+{
+    return retired_before;
+}
+
 void thread_retire(void)
 {
     struct thread *thread = thread_self;
     look_at_name(&thread->run);
-    thread_self = NULL;
-    retired_before = true;
+    thread_detach();
     thread_hand_over(thread);
 }
 
@@ -208,7 +230,7 @@ void thread_hand_over(struct thread *thread)
 
 struct thread *thread_take_ended(void)
 {
-    return take_from(&unused.ended);
+    return thread_take_from(&unused.ended);
 }
 
 static void make_free(struct thread *thread, bool keeps_memory)
@@ -241,11 +263,14 @@ void thread_after_fork(void)
 {
     threads = thread_self;
     unused = (struct unused){0};
+    shared_threads_after_fork();
     if (!threads)
         return;
     threads->next = NULL;
     threads->state = THREAD_STARTING;
     threads->run.inherited = true;
+    threads->run.is_shared = threads->run.has_outgrown = false;
+    threads->number = MAX(threads->number, threads->token_number); /* new ones count on from it */
     threads->run.request = NULL; /* it is the parent's to answer */
     thread_shut_fast_path(threads);
 }

@@ -2,6 +2,7 @@
  * walk the list of them at any time. Times are in ticks. */
 #pragma once
 
+#include "libprof/base/free_list.h"
 #include "libprof/base/pool.h"
 #include "libprof/measure/call_log.h"
 #include "libprof/measure/loop.h"
@@ -24,8 +25,9 @@ enum thread_state {
     THREAD_FREE,
     THREAD_STARTING,
     THREAD_LIVE,
-    THREAD_ENDED, /* until the collector has taken its last counters */
-    THREAD_READ,  /* after that, while a slow frame may yet want its calls */
+    THREAD_PARKED, /* between two that share it: see shared_thread.h */
+    THREAD_ENDED,  /* until the collector has taken its last counters */
+    THREAD_READ,   /* after that, while a slow frame may yet want its calls */
 };
 
 /* A PROF_BEGIN that was not measured has the placeholder for its context, so that its PROF_END ends
@@ -59,15 +61,20 @@ struct thread {
 
     uint64_t own_cost; /* the time spent in the library: see cost.h */
     uint32_t stack_size;
-    uint32_t number; /* from 0, in the order of making */
+    uint32_t number;       /* from 0, in the order of making */
+    uint32_t token_number; /* at first that too; no two have the same */
     struct thread *next;
-    uint64_t link;             /* in a free_list, once it has ended */
+    uint64_t link;             /* in a free_list, once it has ended or is parked */
     struct thread *next_ended; /* the collector's */
     enum thread_state state;   /* released after all that the new state needs */
 
     struct thread_run {
         uint32_t tid;
-        uint64_t born; /* profile time */
+        uint64_t born, first_born;    /* profile time; the second of the first that had it */
+        bool is_shared, has_outgrown; /* see shared_thread.c, like the next three */
+        uint16_t adoptions, late_starts;
+        uint64_t requests_before;
+        bool has_reported; /* a slow request */
         char first_name[THREAD_NAME_SIZE], later_name[THREAD_NAME_SIZE];
         bool renamed;          /* released after `later_name`, which is then final */
         uint64_t name_due;     /* profile time: when to look at its name again */
@@ -110,13 +117,23 @@ extern bool threads_outlive_destructors;
 /* The head of the list of them all. */
 struct thread *thread_first(void);
 
-/* Gives the calling thread its own, or leaves it without if there is no memory. */
-void thread_register(void);
+/* One for the calling thread, or NULL if there is no memory. */
+struct thread *thread_new(void);
 
-/* The calling thread is ending: hands what it measured over to the collector. */
+/* Notes the calling thread's id and stack in it, and that it was born at its last event. */
+void thread_identify(struct thread *thread);
+
+/* Whether a thread that starts now is to be sampled. */
+bool thread_wants_signal_stack(void);
+
+/* The calling thread is ending, and gives up its own. The second says whether it ever has. */
+void thread_detach(void);
+bool thread_has_retired(void);
+
+/* The same, and hands what it measured over to the collector. */
 void thread_retire(void);
 
-/* The same, for the collector, of one that it has found to be gone. */
+/* That alone, for one that no thread uses any more. */
 void thread_hand_over(struct thread *thread);
 
 /* For the collector: one of those, the latest first, or NULL; and once it is done with that. */
@@ -154,9 +171,16 @@ void thread_start_unit(struct thread *thread, enum unit_kind unit, unsigned firs
 /* Ends the scope at `depth`, as of the last event, and returns the new depth. */
 unsigned thread_pop(struct thread *thread, unsigned depth);
 
+/* NULL if the list is empty. */
+static inline struct thread *thread_take_from(struct free_list *list)
+{
+    char *link = (char *)free_list_take(list);
+    return link ? (struct thread *)(link - offsetof(struct thread, link)) : NULL;
+}
+
 static inline uint64_t thread_token(const struct thread *thread, unsigned depth)
 {
-    return (TOKEN_FIRST_THREAD + thread->number) << 32 | depth * TOKEN_STEP;
+    return (TOKEN_FIRST_THREAD + LOAD(thread->token_number)) << 32 | depth * TOKEN_STEP;
 }
 
 static inline unsigned token_depth(uint64_t token)
@@ -170,11 +194,11 @@ static inline unsigned thread_depth(const struct thread *thread)
     return token_depth(LOAD_ACQUIRE(thread->top));
 }
 
-/* Whether it lives, or has ended and is yet to be read for the last time. */
+/* Whether it lives, or else is yet to be read for the last time. */
 static inline bool thread_has_counters(const struct thread *thread)
 {
     enum thread_state state = LOAD_ACQUIRE(thread->state);
-    return state == THREAD_LIVE || state == THREAD_ENDED;
+    return state == THREAD_LIVE || state == THREAD_PARKED || state == THREAD_ENDED;
 }
 
 static inline bool thread_held(const struct thread *thread)

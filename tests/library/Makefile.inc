@@ -36,6 +36,7 @@ test_programs += \
 	tests/library/routines_test \
 	tests/library/samples_test \
 	tests/library/scopes_test \
+	tests/library/shared_thread_test \
 	tests/library/slow_rooms_test \
 	tests/library/thread_memory_test \
 	tests/library/ticks_test \
@@ -89,6 +90,8 @@ tests_library_samples_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_samples_test_LDADD = $(fake_machine_ldadd)
 tests_library_scopes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_scopes_test_LDADD = $(fake_machine_ldadd)
+tests_library_shared_thread_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_shared_thread_test_LDADD = $(fake_machine_ldadd)
 tests_library_slow_rooms_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_slow_rooms_test_LDADD = $(fake_machine_ldadd)
 tests_library_thread_memory_test_CPPFLAGS = $(fake_machine_cppflags)

@@ -102,6 +102,6 @@ void actor_scope(int actor, const char *name, uint64_t ns)
 
 void actor_mark_here(int place)
 {
-    lifecycle_join();
+    lifecycle_join_to_mark();
     frame_mark(&places[place]);
 }

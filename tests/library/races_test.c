@@ -133,6 +133,57 @@ static void threads_that_never_overlap_count_as_one(void **state)
 }
 
 enum {
+    LIVES = 3000,
+};
+
+/* Now and then one is slow, or leaves the counters that it shares. */
+static void *serve_once(void *number)
+{
+    PROF_REQUEST("/Shared");
+    prof_note("%p", number);
+    if ((uintptr_t)number % 500 == 100)
+        usleep(3000);
+    if ((uintptr_t)number == LIVES - 200) {
+        prof_fiber_enter(&number);
+        prof_fiber_leave();
+    }
+    PROF_SCOPE("Step");
+    return NULL;
+}
+
+static void *start_handlers(void *unused)
+{
+    for (uintptr_t i = 0; i < LIVES; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, serve_once, (void *)i);
+        pthread_join(thread, NULL);
+    }
+    __atomic_sub_fetch(&running, 1, __ATOMIC_RELEASE);
+    return unused;
+}
+
+static void brief_threads_that_share_counters_lose_no_call(void **state)
+{
+    (void)state;
+    pthread_t threads[WORKERS];
+    running = WORKERS;
+    for (int i = 0; i < WORKERS; i++)
+        pthread_create(&threads[i], NULL, start_handlers, NULL);
+    while (__atomic_load_n(&running, __ATOMIC_ACQUIRE))
+        summary_free(collector_summarize(USE_STREAM));
+    for (int i = 0; i < WORKERS; i++)
+        pthread_join(threads[i], NULL);
+    struct summary *summary = collector_summarize(USE_STREAM);
+    struct figures figures = {0};
+    assert_true(figures_compute(&figures, summary, FIGURES_DEFAULT));
+    assert_near(row_named(&figures, "Shared")->in->count, WORKERS * LIVES, 0);
+    assert_near(row_named(&figures, "Step")->in->count, WORKERS * LIVES, 0);
+    assert_int_equal(summary->losses[LOSS_CALLS] + summary->losses[LOSS_UNBALANCED], 0);
+    figures_free(&figures);
+    summary_free(summary);
+}
+
+enum {
     ROOMS = 12,
     TICKS = 3000,
 };
@@ -251,6 +302,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(collecting_loses_and_invents_nothing),
         cmocka_unit_test(threads_that_never_overlap_count_as_one),
+        cmocka_unit_test(brief_threads_that_share_counters_lose_no_call),
         cmocka_unit_test(fibers_that_mark_side_by_side_lose_no_frame),
         cmocka_unit_test(threads_that_race_to_one_name_use_one_index),
     };

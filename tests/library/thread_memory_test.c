@@ -60,7 +60,7 @@ MACHINE_TEST(what_a_burst_took_goes_back_unless_it_is_still_needed)
     for (int i = 0; i < 4; i++)
         run_burst(BURST);
     unsigned after_bursts = budget_percent_taken(BUDGET_COUNTERS);
-    for (int second = 0; second < 30; second++) {
+    for (int second = 0; second < 45; second++) {
         machine_sleep(1000 * MS);
         assert_int_equal(run_burst(2), 0);
     }

@@ -1,0 +1,293 @@
+/* Brief threads share their counters, and no figure shows it. */
+#include "libprof/measure/thread.h"
+#include "tests/library/fake_machine.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    MANY = 100
+};
+
+struct life {
+    const char *name;
+    uint64_t before_ns; /* of computing, before its first scope */
+    void (*in_request)(void), (*after_request)(void);
+};
+
+static bool last_shared;
+static uint32_t last_tid;
+
+static void serve(uint64_t ns, void (*also)(void))
+{
+    PROF_REQUEST("/GET");
+    {
+        PROF_SCOPE("Parse");
+        machine_work(ns);
+    }
+    if (also)
+        also();
+}
+
+static void *live(void *argument)
+{
+    const struct life *life = argument;
+    prctl(PR_SET_NAME, life->name ? life->name : "handler");
+    machine_work(life->before_ns);
+    PROF_SCOPE("/Connection");
+    last_shared = thread_self->run.is_shared;
+    last_tid = (uint32_t)gettid();
+    serve(MS, life->in_request);
+    if (life->after_request)
+        life->after_request();
+    return NULL;
+}
+
+static void run(int count, struct life life)
+{
+    while (count--) {
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, live, &life), 0);
+        pthread_join(thread, NULL);
+        machine_sleep(MS);
+    }
+}
+
+/* The last of them adopts the others' counters. */
+static void run_after_many(struct life life)
+{
+    run(MANY, (struct life){.before_ns = life.before_ns});
+    run(1, life);
+    assert_true(last_shared);
+}
+
+static uint32_t thread_named(const struct summary *summary, const char *name)
+{
+    uint32_t index = 0;
+    while (index < summary->threads.count && strcmp(summary->threads.items[index].name, name) != 0)
+        index++;
+    assert_in_range(index, 0, summary->threads.count - 1);
+    return index;
+}
+
+static double calls_on(const struct summary *summary, const char *name, const char *path)
+{
+    static struct figures figures;
+    struct figures_request request = {TREE_PATHS, thread_named(summary, name), 2, false};
+    assert_true(figures_compute(&figures, summary, request));
+    return machine_row(&figures, path)->in->count;
+}
+
+static void assert_nothing_lost(const struct summary *summary)
+{
+    for (size_t kind = 0; kind < LOSS_COUNT; kind++)
+        assert_int_equal(summary->losses[kind], 0);
+}
+
+MACHINE_TEST(every_call_counts_in_its_window_and_no_thread_is_left_alive)
+{
+    for (int window = 1; window <= 3; window++) {
+        run(MANY, (struct life){0});
+        assert_true(last_shared);
+        const struct figures *figures = machine_publish();
+        const struct summary *summary = figures->summary;
+        const struct row *parse = machine_row(figures, "/GET/Parse");
+        assert_near(parse->in[SPAN_RUN].count, window * MANY, 0);
+        assert_near(parse->in[SPAN_RECENT].total_ms, MANY, 1e-3);
+        assert_near(figures->root_ms[SPAN_RECENT], MANY, 1e-3);
+        assert_near(loop_figures(summary, requests_loop(summary), SPAN_RUN).per_second, 500, 3);
+        assert_int_equal(summary->stacks.count, 0);
+        ARRAY_FOR_EACH (thread, &summary->threads) {
+            assert_int_equal(thread->members, 1);
+            assert_int_equal(thread->alive, 0);
+        }
+        assert_nothing_lost(summary);
+    }
+}
+
+MACHINE_TEST(threads_of_other_names_share_nothing)
+{
+    enum {
+        NAMES = 20
+    };
+    for (int round = 0; round < 30; round++)
+        for (int i = 0; i < NAMES; i++)
+            run(1 + i % 3, (struct life){.name = (char[]){(char)('A' + i), '\0'}});
+    const struct summary *summary = machine_publish()->summary;
+    for (int i = 0; i < NAMES; i++)
+        assert_near(calls_on(summary, (char[]){(char)('A' + i), '\0'}, "/GET"), 30 * (1 + i % 3),
+                    0);
+}
+
+static void take_long(void)
+{
+    machine_sleep(1000 * MS);
+}
+
+MACHINE_TEST(one_long_request_is_brief_enough)
+{
+    run(20, (struct life){.in_request = take_long});
+    assert_true(last_shared);
+}
+
+static void become_flusher(void)
+{
+    prctl(PR_SET_NAME, "flusher");
+    for (int i = 0; i < 50; i++) {
+        PROF_SCOPE("/Flush");
+        machine_work(MS);
+    }
+}
+
+MACHINE_TEST(one_that_is_renamed_takes_only_its_own_calls_along)
+{
+    run_after_many((struct life){.after_request = become_flusher});
+    const struct figures *figures = machine_publish();
+    assert_near(calls_on(figures->summary, "handler", "/GET"), MANY + 1, 0);
+    assert_in_range(calls_on(figures->summary, "flusher", "/Flush"), 48, 50);
+    assert_near(machine_row(figures, "/Connection")->in->max_ms, 51, 1e-3);
+    assert_near(machine_row(figures, "/Connection")->in->count, MANY + 1, 0);
+    assert_nothing_lost(figures->summary);
+    run(MANY, (struct life){0});
+    assert_false(last_shared);
+}
+
+static void run_frames(void)
+{
+    for (int i = 0; i <= 20; i++) {
+        prof_frame();
+        PROF_SCOPE("/Tick");
+        machine_work(10 * US);
+    }
+}
+
+static void a_loop_starts_anew(void *life)
+{
+    run_after_many(*(struct life *)life);
+    const struct figures *figures = machine_publish();
+    const struct summary *summary = figures->summary;
+    uint32_t loop = leading_frame_loop(summary);
+    assert_near(loop_figures(summary, loop, SPAN_RUN).frames, 20, 0);
+    assert_near(loop_figures(summary, loop, SPAN_RUN).work_ms, 0.01, 1e-4);
+    uint64_t calls = 0;
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        calls += context->thread == loop ? context->in[SPAN_RUN].calls.count : 0;
+    assert_in_range(calls, 22, 23);
+    assert_near(loop_figures(summary, requests_loop(summary), SPAN_RUN).frames, MANY + 1, 0);
+    assert_near(machine_row(figures, "/Connection")->in->max_ms, 1.21, 1e-3);
+    assert_nothing_lost(summary);
+}
+
+static void one_that_marks_frames_brings_no_others_calls_to_its_loop(void **state)
+{
+    (void)state;
+    machine_run_in_child(a_loop_starts_anew, &(struct life){.after_request = run_frames});
+    machine_run_in_child(a_loop_starts_anew, &(struct life){.in_request = run_frames});
+}
+
+static void block(void)
+{
+    PROF_SCOPE("Lock");
+    machine_sleep(6 * MS);
+}
+
+static void block_then_run_a_fiber(void)
+{
+    block();
+    prof_fiber_enter(&last_tid);
+    prof_fiber_leave();
+}
+
+static void one_blocks(void *life)
+{
+    run_after_many(*(struct life *)life);
+    uint32_t tid = last_tid;
+    run(3, (struct life){0});
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 1);
+    const struct summary_slow_frame *frame = summary->slow_frames.items;
+    assert_near(frame->work_ns, 7 * MS, US);
+    assert_near(frame->cpu_ns, MS, 100 * US);
+    assert_int_equal(frame->reason, REASON_BLOCKED);
+    assert_int_equal(frame->detail.lanes.items->tid, tid);
+    assert_string_equal(summary->paths.items[slow_frame_cause(frame)->path].name, "Lock");
+    assert_nothing_lost(summary);
+}
+
+static void a_slow_request_has_its_own_thread_and_cpu_time(void **state)
+{
+    (void)state;
+    machine_run_in_child(one_blocks, &(struct life){.in_request = block});
+    machine_run_in_child(one_blocks, &(struct life){.before_ns = 20 * MS, .in_request = block});
+    machine_run_in_child(one_blocks, &(struct life){.in_request = block_then_run_a_fiber});
+}
+
+MACHINE_TEST(numbered_threads_share_and_a_slow_one_has_its_own_name)
+{
+    for (int i = 0; i <= MANY; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "conn-%d", i);
+        run(1, (struct life){.name = name, .in_request = i == MANY ? block : NULL});
+    }
+    assert_true(last_shared);
+    const struct summary *summary = machine_publish()->summary;
+    assert_near(calls_on(summary, "conn-*", "/GET"), MANY + 1, 0);
+    assert_string_equal(summary->slow_frames.items->detail.lanes.items->name, "conn-100");
+}
+
+static void serve_slowly(void)
+{
+    assert_true(last_shared);
+    for (int i = 0; i < 150; i++) {
+        serve(20 * MS, NULL);
+        run(10, (struct life){0});
+    }
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.items[requests_loop(summary)].worst_member.tid, gettid());
+    assert_int_equal(loop_health(summary, requests_loop(summary)), LOOP_SLOW_MEMBER);
+}
+
+MACHINE_TEST(one_that_lives_on_can_be_the_worst_of_a_pool)
+{
+    run(MANY, (struct life){0});
+    for (int i = 0; i < 5000; i++)
+        serve(MS, NULL);
+    run(1, (struct life){.after_request = serve_slowly});
+}
+
+static void count_in_child(void *unused)
+{
+    (void)unused;
+    serve(MS, NULL);
+    run(MANY, (struct life){0});
+    const struct figures *figures = machine_publish();
+    assert_near(machine_row(figures, "/GET")->in->count, MANY + 1, 0);
+    assert_nothing_lost(figures->summary);
+}
+
+static void fork_and_count(void)
+{
+    machine_run_in_child(count_in_child, NULL);
+}
+
+MACHINE_TEST(a_fork_child_has_none_of_the_shared_calls)
+{
+    run_after_many((struct life){.after_request = fork_and_count});
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_call_counts_in_its_window_and_no_thread_is_left_alive),
+        cmocka_unit_test(threads_of_other_names_share_nothing),
+        cmocka_unit_test(one_long_request_is_brief_enough),
+        cmocka_unit_test(one_that_is_renamed_takes_only_its_own_calls_along),
+        cmocka_unit_test(one_that_marks_frames_brings_no_others_calls_to_its_loop),
+        cmocka_unit_test(a_slow_request_has_its_own_thread_and_cpu_time),
+        cmocka_unit_test(numbered_threads_share_and_a_slow_one_has_its_own_name),
+        cmocka_unit_test(one_that_lives_on_can_be_the_worst_of_a_pool),
+        cmocka_unit_test(a_fork_child_has_none_of_the_shared_calls),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
