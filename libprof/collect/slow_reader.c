@@ -118,6 +118,15 @@ static void add_notes_of_awaited(const struct kept_frame *kept, struct note_text
     }
 }
 
+/* Those of the threads that had its counters before it are a part of the others' usual. */
+static void add_earlier_calls(struct cause_search *search, const struct thread *own,
+                              struct group *group, seen_calls calls)
+{
+    while (calls.count && calls.items[calls.count - 1].record.end > LOAD(own->run.born))
+        calls.count--;
+    cause_add_other_thread(search, own, group, &calls);
+}
+
 static void look_at_threads(struct kept_frame *kept)
 {
     const struct slow_frame *frame = &kept->frame;
@@ -133,6 +142,8 @@ static void look_at_threads(struct kept_frame *kept)
     /* While a request was suspended, its thread ran others; and it may run other loops too. */
     if (own && ((frame->request && frame->by_length) || frame->place || frame->fiber_loop))
         cause_add_other_thread(&search, own, own_group, &calls);
+    else if (own && LOAD(own->run.is_shared))
+        add_earlier_calls(&search, own, own_group, calls);
     timeline_add_lane(kept->detail, &frame->ended, frame->thread_name, frame->tid, &calls);
 
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
