@@ -168,7 +168,7 @@ static double allowed_lag(const struct cause_search *search, const struct suspec
 }
 
 static void add_track(struct cause_search *search, const struct group *group,
-                      const struct track *track)
+                      const struct track *track, uint64_t longest_call)
 {
     uint64_t key = (uint64_t)group->index << 32 | track->context->path->index;
     struct suspect *suspect = keyed_item(&search->suspects, &search->indexes, key);
@@ -194,6 +194,9 @@ static void add_track(struct cause_search *search, const struct group *group,
         suspect->is_long_elsewhere |= track->has_long_call;
         return;
     }
+    /* A run of ordinary requests or frames holds up no other, unless that says that it waited. */
+    if (is_unit_of_its_own(&search->kept->frame, suspect) && !search->named_as_wait)
+        self = MIN(self, longest_call);
     suspect->ended_near = MAX(suspect->ended_near, self);
     if (ended_within(search, track, at_once))
         suspect->ended_at_once = MAX(suspect->ended_at_once, self);
@@ -222,9 +225,14 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
     const struct slow_frame *frame = &search->kept->frame;
     ARRAY(struct track) tracks = {0};
     struct map indexes = {0};
+    uint64_t longest_call = 0;
     ARRAY_FOR_EACH (call, calls) {
         const struct context *context = call->context;
         const struct call_record *record = &call->record;
+        bool in_unit =
+            frame->request ? context->in_request : context->site && !context_idle(context);
+        if (in_unit && record->end > frame->ended.start && record->start < frame->ended.end)
+            longest_call = MAX(longest_call, record->end - record->start);
         bool may_idle = frame->was_suspended && frame->by_length && !context->awaits_work;
         if ((context_idle(context) && !may_idle) || is_own_or_alike(search, context) ||
             (!context->site && group->kind == GROUP_WORKERS))
@@ -246,7 +254,7 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
         /* A loop that moves runs on one thread at a time. Its others wait, unless they run jobs. */
         if (served && !(served == frame->group &&
                         (served->turns_at || (served->moves && !track->context->site))))
-            add_track(search, served, track);
+            add_track(search, served, track, longest_call);
     }
     array_free(&tracks);
     map_free(&indexes);

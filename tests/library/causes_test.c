@@ -356,6 +356,57 @@ MACHINE_TEST(threads_that_each_served_one_request_have_their_usual_meanwhile)
     assert_near(other->usual_ns, 250 * MS, 25 * MS);
 }
 
+/* A server has requests, or marks a frame for each. */
+static void begin_serving(int actor, bool marks, const char *scope)
+{
+    if (!marks)
+        actor_begin_request(actor, "/GET");
+    actor_begin(actor, scope);
+}
+
+static void end_serving(int actor, bool marks)
+{
+    actor_end(actor);
+    if (marks)
+        actor_mark(actor, 0);
+    else
+        actor_end(actor);
+}
+
+static void serve_more_beside_a_slow_one(void *argument)
+{
+    bool marks = *(bool *)argument;
+    actor_start(MAIN, "server");
+    actor_start(WORKER, "server");
+    for (int i = 0; i < 100; i++) {
+        for (int actor = MAIN; actor <= WORKER; actor++)
+            actor_begin_idle(actor, "/Accept");
+        machine_sleep(20 * MS);
+        for (int actor = MAIN; actor <= WORKER; actor++) {
+            actor_end(actor);
+            begin_serving(actor, marks, "/Query");
+        }
+        machine_sleep(5 * MS);
+        for (int actor = MAIN; actor <= WORKER; actor++)
+            end_serving(actor, marks);
+    }
+    begin_serving(MAIN, marks, "/Disk");
+    for (int i = 0; i < 20; i++) {
+        begin_serving(WORKER, marks, "/Query");
+        actor_sleep(MAIN, 5 * MS);
+        end_serving(WORKER, marks);
+    }
+    end_serving(MAIN, marks);
+    assert_blame(only_slow_frame()->scopes.items, "Disk", ROLE_OWN, "server");
+}
+
+static void ordinary_requests_that_happen_to_come_faster_are_not_awaited(void **state)
+{
+    (void)state;
+    machine_run_in_child(serve_more_beside_a_slow_one, &(bool){false});
+    machine_run_in_child(serve_more_beside_a_slow_one, &(bool){true});
+}
+
 MACHINE_TEST(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait)
 {
     start_game();
@@ -482,6 +533,7 @@ int main(void)
         cmocka_unit_test(a_job_in_the_first_frame_has_the_usual_of_the_frames_after),
         cmocka_unit_test(the_healthy_members_of_a_pool_are_not_blamed_for_a_sick_one),
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
+        cmocka_unit_test(ordinary_requests_that_happen_to_come_faster_are_not_awaited),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),
         cmocka_unit_test(one_that_computes_is_not_waiting_for_another_of_its_pool),
