@@ -21,6 +21,8 @@ struct request_usual {
     uint64_t next_sample; /* profile time: before that, a brief request is not sampled */
     _Alignas(CACHE_LINE) bool busy;
     uint64_t last_slow_end; /* profile time */
+    int64_t slow_lead;      /* since then: how many more have been slow than not */
+    unsigned slow_streak;   /* of the latest such spells, in which most were */
     struct slow_detector work_detector, unidle_detector, length_detector;
 };
 
@@ -54,18 +56,37 @@ static void update_threshold(struct threshold *threshold, struct slow_detector *
     STORE(threshold->limit, detector_limit(detector, clock_facts.ticks_per_ms));
 }
 
-/* Requests that are slow together, as behind one lock, count as one. */
+/* Requests that are slow together, as behind one lock, count as one. But the first to end are the
+ * quickest, so during the warm-up each counts. */
+static bool counts_for_usual(struct request_usual *usual, const struct ended_frame *frame,
+                             bool slow)
+{
+    usual->slow_lead += slow ? 1 : -1;
+    if (!slow || !usual->work_detector.settled)
+        return true;
+    if (frame->start < usual->last_slow_end)
+        return false;
+    usual->slow_streak = usual->slow_lead > 0 ? usual->slow_streak + 1 : 1;
+    usual->slow_lead = 0;
+    usual->last_slow_end = frame->end;
+    return true;
+}
+
 static void update_usual(struct request_usual *usual, const struct ended_frame *frame,
                          uint64_t unidle, bool slow)
 {
     if (EXCHANGE(usual->busy, true))
         return;
-    if (!slow || frame->start >= usual->last_slow_end) {
+    if (counts_for_usual(usual, frame, slow)) {
+        if (usual->slow_streak == DETECTOR_STREAK) {
+            usual->work_detector = usual->unidle_detector = usual->length_detector =
+                (struct slow_detector){0};
+            usual->slow_streak = 0;
+        }
         update_threshold(&usual->work, &usual->work_detector, frame->work);
         update_threshold(&usual->unidle, &usual->unidle_detector, unidle);
         update_threshold(&usual->length, &usual->length_detector, frame->length);
         STORE(usual->next_sample, frame->end + call_period(0));
-        usual->last_slow_end = slow ? frame->end : usual->last_slow_end;
     }
     STORE_RELEASE(usual->busy, false);
 }

@@ -125,6 +125,40 @@ MACHINE_TEST(a_worker_that_is_always_slow_stays_so)
                         "worker-1");
 }
 
+/* Each of the threads begins one, and they end together. */
+static void serve_side_by_side(int threads, uint64_t ns)
+{
+    for (int i = 0; i < threads; i++)
+        actor_begin_request(i, "/Get");
+    machine_sleep(ns);
+    for (int i = 0; i < threads; i++)
+        actor_end(i);
+}
+
+MACHINE_TEST(a_new_load_becomes_the_usual_though_a_few_requests_stay_quick)
+{
+    for (int i = 0; i < 10; i++)
+        actor_start(i, "serve");
+    for (int round = 0; round < 50; round++)
+        serve_side_by_side(10, 2 * MS);
+    for (int round = 0; round < 40; round++) {
+        serve_side_by_side(10, 100 * MS);
+        serve_side_by_side(2, 2 * MS);
+    }
+    assert_in_range(machine_publish()->summary->slow_frame_count, 70, 80);
+}
+
+MACHINE_TEST(the_quick_requests_that_end_first_are_not_the_usual)
+{
+    for (int i = 0; i < 10; i++)
+        actor_start(i, "serve");
+    for (int round = 0; round < 40; round++) {
+        serve_side_by_side(2, 2 * MS);
+        serve_side_by_side(10, 100 * MS);
+    }
+    assert_in_range(machine_publish()->summary->slow_frame_count, 0, 3);
+}
+
 MACHINE_TEST(a_tag_holds_for_its_request_whatever_others_set)
 {
     static const char *const tenants[] = {"acme", "bob", "carol"};
@@ -464,6 +498,8 @@ int main(void)
         cmocka_unit_test(a_turn_counts_if_its_request_has_nothing_to_be_compared_with),
         cmocka_unit_test(a_rare_command_is_judged_against_all_others),
         cmocka_unit_test(a_worker_that_is_always_slow_stays_so),
+        cmocka_unit_test(a_new_load_becomes_the_usual_though_a_few_requests_stay_quick),
+        cmocka_unit_test(the_quick_requests_that_end_first_are_not_the_usual),
         cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),
         cmocka_unit_test(a_tag_holds_for_its_frame_too),
         cmocka_unit_test(a_long_note_is_cut_between_characters),
