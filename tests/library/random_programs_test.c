@@ -1,6 +1,7 @@
 /* Random programs on real threads and a fake clock, against the oracle: nesting, recursion, scopes
- * outside their path's parent, scopes open across windows, idle scopes, threads that end, several
- * loops, requests, fibers that move between threads, pauses, and jumps of the counter. */
+ * outside their path's parent, scopes open across windows, idle scopes, threads that end and
+ * share their counters, several loops, requests, fibers that move between threads, pauses, and
+ * jumps of the counter. */
 #include "tests/library/actors.h"
 #include "tests/library/oracle.h"
 #include "tests/support/random.h"
@@ -8,6 +9,7 @@
 enum {
     SEEDS = 96,
     STEPS = 260,
+    BRIEF_LIVES = 12, /* for each site */
 };
 
 /* Even ones are entered through handles, odd ones as PROF_SCOPE does it. */
@@ -32,7 +34,7 @@ static struct program {
     uint64_t seed;
     int threads, loops;
     size_t names;
-    bool has_requests, has_fibers, has_marked[ORACLE_THREADS];
+    bool has_requests, has_fibers, has_brief_threads, has_marked[ORACLE_THREADS];
     int running[ORACLE_THREADS]; /* a stack */
 } program;
 
@@ -106,8 +108,13 @@ static void switch_stack(int thread, int fiber)
 static void restart(int thread)
 {
     switch_stack(thread, ORACLE_FIBERS);
-    for (; stacks[thread].depth; stacks[thread].depth--)
+    while (stacks[thread].depth) {
         oracle_end(thread);
+        if (program.has_brief_threads)
+            actor_call(thread, end, &stacks[thread]);
+        else
+            stacks[thread].depth--;
+    }
     actor_quit(thread);
     actor_start(thread, thread_names[thread]);
 }
@@ -124,6 +131,16 @@ static void begin_any(int thread, struct stack *stack)
     actor_call(thread, begin, &call);
 }
 
+/* So many that from now on most threads adopt the counters of one that has ended. */
+static void run_brief_threads(int thread)
+{
+    for (size_t life = 0; life < BRIEF_LIVES * program.names; life++) {
+        begin_any(thread, &stacks[thread]);
+        pass_time();
+        restart(thread);
+    }
+}
+
 static void step(void)
 {
     int thread = (int)below((uint64_t)program.threads);
@@ -133,7 +150,7 @@ static void step(void)
         switch_stack(thread, (int)below(ORACLE_FIBERS + 2));
     } else if (choice < 2) {
         disturb();
-    } else if (choice < 5 && thread >= 2) {
+    } else if (choice < (program.has_brief_threads ? 15 : 5) && thread >= 2) {
         restart(thread);
     } else if (choice < 18 && thread < program.loops &&
                (program.has_marked[thread] || program.running[thread] == thread)) {
@@ -161,6 +178,7 @@ static void run_program(void *argument)
         .names = seed % 2 ? COUNT_OF(names) : 4,
         .has_requests = seed / 2 % 2,
         .has_fibers = seed / 4 % 2,
+        .has_brief_threads = seed / 8 % 4 == 2 && seed % ORACLE_THREADS >= 3,
     };
     for (unsigned i = 0; i < COUNT_OF(names); i++) {
         unsigned flags = i >= FIRST_IDLE_NAME                        ? PROF_IDLE_
@@ -174,6 +192,9 @@ static void run_program(void *argument)
         oracle_name_thread(thread, thread_names[thread]);
         actor_start(thread, thread_names[thread]);
     }
+
+    if (program.has_brief_threads)
+        run_brief_threads(program.threads - 1);
 
     /* Time passes between any two events, so that their order is never in doubt. */
     for (int i = 1; i <= STEPS; i++) {
