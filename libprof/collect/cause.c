@@ -28,6 +28,7 @@ struct track {
     struct counts first, at_start, at_end, last; /* its counters */
     bool in_frame, has_long_call; /* the second: of half the excess, at any time in the log */
     uint64_t longest, last_end;   /* of its stretches that began before the wait ended */
+    uint64_t self_at_wait_end, self_at_horizon;
 };
 
 /* One path, on all the threads of a group. */
@@ -84,6 +85,7 @@ void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
         if (length > longest / 2 || longest < search->excess / 8)
             search->wait_end = MIN(call->record.end, frame->ended.end);
     }
+    search->horizon = MIN(search->wait_end + search->excess / 8, clock_profile_time());
 }
 
 /* Its context's counters at a moment that is not after the record. */
@@ -117,6 +119,10 @@ static void follow(struct track *track, const struct call_record *record,
                 track->last_end = record->end;
         }
     }
+    if (record->from < search->wait_end)
+        track->self_at_wait_end = counts_at(record, MIN(record->end, search->wait_end)).self;
+    if (record->from < search->horizon)
+        track->self_at_horizon = counts_at(record, MIN(record->end, search->horizon)).self;
     uint64_t latest_mark = search->kept->frame.group->last_end;
     if (record->from < latest_mark)
         track->last = counts_at(record, MIN(record->end, latest_mark));
@@ -130,6 +136,19 @@ static bool ended_within(const struct cause_search *search, const struct track *
     uint64_t late = search->named_as_wait ? MIN(tolerance, search->excess / 8) : 0;
     return track->last_end + tolerance >= search->wait_end &&
            track->last_end <= search->wait_end + late;
+}
+
+/* As a load in the background does, in one long call; or in short ones, where it was not so busy
+ * before. The jobs of the next frame are no such thing. */
+static bool goes_on(const struct cause_search *search, const struct track *track,
+                    struct counts before)
+{
+    uint64_t since = saturating_sub(search->horizon, search->wait_end);
+    uint64_t self = saturating_sub(track->self_at_horizon, track->self_at_wait_end);
+    bool was_busy = 2 * before.self > search->kept->frame.ended.start - search->usual_since;
+    return since >= clock_facts.ticks_per_ms &&
+           (track->last_end >= search->horizon ||
+            (4 * self >= 3 * since && track->longest < search->excess / 2 && !was_busy));
 }
 
 /* What it did in the usual frames. The log may miss a burst of under two periods in each, and then
@@ -190,7 +209,8 @@ static void add_track(struct cause_search *search, const struct group *group,
 
     uint64_t at_once = clock_facts.ticks_per_ms +
                        (uint64_t)((double)search->excess * allowed_lag(search, suspect, track));
-    if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length)) {
+    if (!ended_within(search, track, at_once + search->kept->frame.ended.usual_length) ||
+        goes_on(search, track, before)) {
         suspect->is_long_elsewhere |= track->has_long_call;
         return;
     }

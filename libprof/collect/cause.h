@@ -9,6 +9,7 @@ struct cause_search {
     uint64_t usual_since; /* the frames from then until this one are the usual */
     double usual_frames;
     uint64_t wait_end, excess; /* of the scope that its own thread blames */
+    uint64_t horizon;          /* what goes on from the end of that until this has not stopped */
     bool named_as_wait;
     ARRAY(struct suspect) suspects;
     struct map indexes; /* of those, by group and path */

@@ -181,6 +181,40 @@ MACHINE_TEST(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause)
     assert_near(other->usual_count, 300000, 10000);
 }
 
+static void load(bool in_short_calls, uint64_t ns)
+{
+    if (in_short_calls)
+        actor_call(OTHER, short_calls, &(int){(int)(ns / (10 * US))});
+    else
+        actor_sleep(OTHER, ns);
+}
+
+static void wait_beside_a_new_load(void *in_short_calls)
+{
+    start_game();
+    for (int i = 0; i < 50; i++) {
+        actor_scope(MAIN, "/WaitForGpu", 5 * MS);
+        actor_mark(MAIN, 0);
+    }
+    actor_begin(OTHER, "/LoadAsset");
+    actor_begin(MAIN, "/WaitForGpu");
+    load(*(bool *)in_short_calls, 80 * MS);
+    actor_end(MAIN);
+    machine_publisher_is_late = true;
+    actor_mark(MAIN, 0);
+    load(*(bool *)in_short_calls, 2 * MS);
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(frame->scopes.items, "WaitForGpu", ROLE_OWN, "main");
+    assert_int_equal(frame->scopes.items[1].role, ROLE_MEANWHILE);
+}
+
+static void a_load_that_goes_on_after_a_named_wait_was_not_awaited(void **state)
+{
+    (void)state;
+    machine_run_in_child(wait_beside_a_new_load, &(bool){false});
+    machine_run_in_child(wait_beside_a_new_load, &(bool){true});
+}
+
 MACHINE_TEST(the_last_in_a_long_queue_for_a_lock_names_the_holder_too)
 {
     for (int i = 0; i < 2; i++)
@@ -525,6 +559,7 @@ int main(void)
         cmocka_unit_test(a_job_on_a_thread_that_has_ended_is_named),
         cmocka_unit_test(threads_that_the_frame_did_not_wait_for_are_not_its_cause),
         cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
+        cmocka_unit_test(a_load_that_goes_on_after_a_named_wait_was_not_awaited),
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
         cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
         cmocka_unit_test(a_job_whose_name_only_sounds_like_a_wait_is_the_cause),
