@@ -189,8 +189,8 @@ void prof_note(const char *format, ...)
 
 void prof_fiber_enter(const void *id)
 {
-    if (!thread_self || thread_self->run.is_shared)
-        lifecycle_join_for_fiber();
+    if (!thread_self || thread_self->run.sharing.is_shared)
+        lifecycle_join_alone(true);
     TIME_IF_DUE(fiber_switch(id));
 }
 

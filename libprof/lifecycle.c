@@ -12,6 +12,7 @@
 #include "libprof/measure/request.h"
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
+#include "libprof/measure/shared_thread.h"
 #include "libprof/publish/background.h"
 
 #include <dlfcn.h>
@@ -76,9 +77,9 @@ bool lifecycle_has_memory(void)
 static void end_thread(void *unused)
 {
     (void)unused;
-    if (!thread_self || thread_self->run.inherited || shared_thread_park())
-        return;
     uint64_t start = clock_ticks();
+    if (!thread_self || thread_self->run.inherited || shared_thread_park(start))
+        return;
     GUARDED;
     if (!lifecycle_has_memory())
         return;
@@ -166,6 +167,8 @@ static void join(bool even_if_paused)
         thread_start_afresh(thread_self);
     else
         thread_self = thread_new();
+    if (thread_self)
+        shared_thread_displace(thread_self);
     if (thread_self && has_key)
         pthread_setspecific(thread_end_key, thread_self);
     cost_add_since(start, 0, 1);
@@ -176,26 +179,30 @@ static bool adopt(const void *site)
 {
     bool may = !thread_self && !guard_inside && LOAD_ACQUIRE(running_in) && !LOAD(resync_paused) &&
                has_key && thread_end_key < KEYS_WITHOUT_MALLOC;
-    if (!may || !shared_thread_adopt(site))
+    if (!may)
         return false;
-    pthread_setspecific(thread_end_key, thread_self);
-    return true;
+    uint64_t start = clock_ticks();
+    bool adopted = shared_thread_adopt(site, start);
+    if (adopted)
+        pthread_setspecific(thread_end_key, thread_self);
+    cost_add_since(start, 0, 1);
+    return adopted;
 }
 
 void lifecycle_join_now(const void *site)
 {
     if (thread_self && !thread_self->run.inherited)
-        shared_thread_leave(!site);
-    else if (!site || !adopt(site))
+        shared_thread_leave();
+    else if (!adopt(site))
         join(false);
 }
 
-void lifecycle_join_for_fiber(void)
+void lifecycle_join_alone(bool for_fiber)
 {
-    if (thread_self)
-        shared_thread_leave(true);
+    if (thread_self && !thread_self->run.inherited)
+        shared_thread_leave();
     else
-        join(LOAD(running_in) != 0);
+        join(for_fiber && LOAD(running_in));
 }
 
 void prof_enable(bool enabled)

@@ -1,7 +1,7 @@
 /* The library's life in a process: its start, pauses, forks, the ends of threads, and its own. */
 #pragma once
 
-#include "libprof/measure/shared_thread.h"
+#include "libprof/measure/thread.h"
 
 /* Reads the settings and starts the clock, once. Starts no thread. */
 void lifecycle_prepare(void);
@@ -19,17 +19,16 @@ void lifecycle_join_now(const void *site);
  * gives the thread its counters if there is memory. Any address may stand for the site. */
 static inline void lifecycle_join(const void *site)
 {
-    if (!thread_self || thread_self->run.inherited || shared_thread_must_leave(thread_self))
+    if (!thread_self || thread_self->run.inherited || thread_self->run.sharing.must_leave)
         lifecycle_join_now(site);
 }
 
-/* The same at a mark, for which the counters must be its own. */
+/* The same, with counters that it does not share. For a fiber, which may bring open scopes, it
+ * joins in a pause too once the run has started. */
+void lifecycle_join_alone(bool for_fiber);
+
 static inline void lifecycle_join_to_mark(void)
 {
-    if (!thread_self || thread_self->run.inherited || thread_self->run.is_shared)
-        lifecycle_join_now(NULL);
+    if (!thread_self || thread_self->run.inherited || thread_self->run.sharing.is_shared)
+        lifecycle_join_alone(false);
 }
-
-/* And for a thread that has none of its own; once the run has started also in a pause, as a fiber
- * may bring open scopes. */
-void lifecycle_join_for_fiber(void);

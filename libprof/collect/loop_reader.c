@@ -68,7 +68,8 @@ void loop_read(const struct reading *reading, const struct thread *thread, const
         return;
     group->first_tid =
         loop->first_start < group->first_start ? LOAD(thread->run.tid) : group->first_tid;
-    bool is_member = !group->of_fibers && !LOAD(thread->run.is_shared);
+    bool is_member = !group->of_fibers &&
+                     (!LOAD(thread->run.sharing.is_shared) || LOAD(thread->run.sharing.is_member));
     double surprise = is_member ? member_surprise(group, loop, taken) : 0;
     uint64_t count = take_growth(&taken->totals.count, LOAD_ACQUIRE(totals->count));
     struct frame_counters growth = {

@@ -153,7 +153,7 @@ bool samples_add_look(const struct sample *sample, const struct look_times *time
 static bool is_new(const struct thread *thread)
 {
     return samples.on && LOAD(thread->run.born) > samples.on_since &&
-           !LOAD(thread->run.is_shared) && !LOAD(thread->run.sampled_from);
+           !LOAD(thread->run.sharing.is_shared) && !LOAD(thread->run.sampled_from);
 }
 
 void samples_add_unseen(struct thread *thread)

@@ -142,7 +142,7 @@ static void look_at_threads(struct kept_frame *kept)
     /* While a request was suspended, its thread ran others; and it may run other loops too. */
     if (own && ((frame->request && frame->by_length) || frame->place || frame->fiber_loop))
         cause_add_other_thread(&search, own, own_group, &calls);
-    else if (own && LOAD(own->run.is_shared))
+    else if (own && LOAD(own->run.sharing.is_shared))
         add_earlier_calls(&search, own, own_group, calls);
     timeline_add_lane(kept->detail, &frame->ended, frame->thread_name, frame->tid, &calls);
 

@@ -43,20 +43,13 @@ static uint64_t count_idle_calls(const struct context_tree *tree)
     return count;
 }
 
-void cpu_meter_start_at_birth(struct cpu_meter *meter, const struct context_tree *tree)
-{
-    meter->tree = tree;
-    meter->cpu_ns = meter->length = meter->work = meter->deviation = meter->frames = 0;
-    meter->interruptions = (struct interruptions){0};
-    meter->interruptions_age = 0;
-    meter->idle_calls = count_idle_calls(tree);
-}
-
 void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree)
 {
-    cpu_meter_start_at_birth(meter, tree);
-    meter->cpu_ns = clock_thread_cpu_ns();
+    read_cpu(meter);
+    meter->tree = tree;
     meter->interruptions = clock_thread_interruptions();
+    meter->interruptions_age = 0;
+    meter->idle_calls = count_idle_calls(tree);
 }
 
 static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t excess)

@@ -37,9 +37,6 @@ struct ended_frame {
 
 void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree);
 
-/* The same with no system call, as if at the calling thread's start. */
-void cpu_meter_start_at_birth(struct cpu_meter *meter, const struct context_tree *tree);
-
 /* Call it for every frame, with the time since the one before. If `wanted`, it fills in the frame's
  * last three members. */
 void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,

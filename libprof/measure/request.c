@@ -91,6 +91,16 @@ static void update_usual(struct request_usual *usual, const struct ended_frame *
     STORE_RELEASE(usual->busy, false);
 }
 
+/* Shared counters have a loop already, but another thread's CPU time. */
+static void start_serving(struct thread *thread, uint64_t start)
+{
+    if (thread->run.requests)
+        cpu_meter_start(&thread->run.requests->cpu, &thread->tree);
+    else
+        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, start));
+    thread->run.serves_since = thread->run.requests ? MAX(start, 1) : 0;
+}
+
 void request_start(struct thread *thread, unsigned depth)
 {
     if (thread->run.request)
@@ -106,8 +116,8 @@ void request_start(struct thread *thread, unsigned depth)
     request->idle = request->suspended = request->awaiting = request->parts.count = 0;
     thread->run.request = request;
     thread_start_unit(thread, UNIT_REQUEST, depth, depth);
-    if (!thread->run.requests)
-        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, thread_profile_time(thread)));
+    if (!thread->run.serves_since)
+        start_serving(thread, thread_profile_time(thread));
 }
 
 void request_free(struct thread *thread, struct request *request)
@@ -185,9 +195,8 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
     if (request->outer)
         set_aside(thread);
     go_on_with(thread, request, depth);
-    if (!thread->run.requests)
-        STORE_RELEASE(thread->run.requests,
-                      loop_new(&thread->tree, saturating_sub(now, request->suspended)));
+    if (!thread->run.serves_since)
+        start_serving(thread, saturating_sub(now, request->suspended));
 }
 
 void request_move(struct thread *from, struct thread *to, unsigned depth)
@@ -202,6 +211,7 @@ void request_move(struct thread *from, struct thread *to, unsigned depth)
     loop->cpu = from->run.requests->cpu;
     loop->cpu.tree = &to->tree;
     loop->cpu.idle_calls = 0;
+    to->run.serves_since = from->run.serves_since;
     STORE_RELEASE(to->run.requests, loop);
 }
 
@@ -264,7 +274,7 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
         too_long = true;
     }
     cpu_meter_add(&loop->cpu, frame,
-                  saturating_sub(frame->end, MAX(loop->last_end, thread->run.born)),
+                  saturating_sub(frame->end, MAX(loop->last_end, thread->run.serves_since)),
                   verdict != VERDICT_USUAL);
 
     struct tag_set tags = tag_set_take(&tags_of_request);
@@ -295,6 +305,4 @@ void request_end(struct thread *thread)
     share_with_outer(thread);
     go_on_with(thread, request->outer, request->depth - 1);
     request_free(thread, request);
-    if (RARELY(thread->run.has_outgrown))
-        thread_shut_fast_path(thread);
 }

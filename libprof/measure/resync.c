@@ -1,8 +1,6 @@
 /* How a thread learns of what happened elsewhere, and what it then does. */
 #include "libprof/measure/resync.h"
 
-#include "libprof/measure/shared_thread.h"
-
 #define NO_MARK UINT64_MAX
 
 uint64_t resync_epoch = 1;
@@ -123,7 +121,7 @@ uint64_t resync_now(struct thread *thread, unsigned *depth)
         return now.ticks;
     see_first_mark(thread, *depth, now.ticks);
     *depth = end_orphans(thread, *depth, now.ticks);
-    if (paused || LOAD(thread->run.orphans) || shared_thread_must_leave(thread))
+    if (paused || LOAD(thread->run.orphans) || thread->run.sharing.must_leave)
         thread_shut_fast_path(thread);
     else
         open_fast_path(thread, epoch);

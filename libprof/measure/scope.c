@@ -126,7 +126,7 @@ uint64_t scope_start_request(uint64_t token)
     unsigned depth = hold_if_innermost(thread, token);
     if (!depth)
         return token;
-    bool is_first = !thread->run.requests;
+    bool is_first = !thread->run.serves_since;
     request_start(thread, depth);
     thread_release(thread, depth);
     if (USUALLY(!is_first))

@@ -12,6 +12,7 @@
 #include "protocol/containers/map.h"
 
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 
 enum {
@@ -21,8 +22,8 @@ enum {
     FEW_REQUESTS = 4,
     ENOUGH_BRIEF = 8,    /* threads of a kind, before they share */
     AFTER_UNLIKE = 1024, /* so many more */
-    CHECKED = 16, /* one thread in so many makes the system calls that rarely tell anything */
-    CHECKED_AFTER_LATE = 256,
+    NAMES_CHECKED = 16,  /* of threads that end too soon to look around, one in so many */
+    TIGHT_LIVES = 16,
     TIGHT_PERCENT = 40, /* of the budget, like the next */
     MOST_PERCENT = 70,
 };
@@ -64,7 +65,7 @@ static void read_name(char name[THREAD_NAME_SIZE])
     errno = error;
 }
 
-static bool has_left_group(const struct thread_run *run)
+static bool has_other_stem(const struct thread_run *run)
 {
     char name[THREAD_NAME_SIZE] = "";
     read_name(name);
@@ -95,45 +96,24 @@ static void set_count_of_kind(int brief)
     STORE(kinds[own_key % KINDS].brief, brief);
 }
 
-static bool is_checked(const struct thread_run *run)
-{
-    return run->adoptions % CHECKED == 0;
-}
-
-/* A new thread has used next to no CPU time, unless its kind does much before its first scope. */
-static void restart_requests(struct thread *thread)
-{
-    struct thread_run *run = &thread->run;
-    struct cpu_meter *meter = &run->requests->cpu;
-    run->requests_before = run->requests->totals.count;
-    if (!is_checked(run) && !run->late_starts) {
-        cpu_meter_start_at_birth(meter, &thread->tree);
-        return;
-    }
-    cpu_meter_start(meter, &thread->tree);
-    bool is_late = meter->cpu_ns > clock_ns(call_period(0));
-    run->late_starts = is_late ? CHECKED_AFTER_LATE : run->late_starts - (run->late_starts > 0);
-}
-
 /* The time since the thread before it ended is nobody's. */
 static void take_over(struct thread *thread, uint64_t now)
 {
+    struct thread_run *run = &thread->run;
     unsigned depth = 0;
     thread_hold(thread, thread->top);
     STORE(thread->last, resync_if_stale(thread, &depth, now));
     STORE(thread->stack->start, thread->last);
     thread_identify(thread);
-    thread->run.name_due = thread->run.born + clock_facts.ticks_per_ms;
-    if (thread->run.requests)
-        restart_requests(thread);
+    run->name_due += clock_facts.ticks_per_ms;
+    run->sharing.requests_before = run->requests ? run->requests->totals.count : 0;
     STORE_RELEASE(thread->state, THREAD_LIVE);
     thread_release(thread, 0);
 }
 
 /* If a signal handler's scope registers the thread meanwhile, the collector finds that one gone. */
-bool shared_thread_adopt(const void *site)
+bool shared_thread_adopt(const void *site, uint64_t now)
 {
-    uint64_t start = clock_ticks();
     if (thread_has_retired() || thread_wants_signal_stack() || fiber_current())
         return false;
     char name[THREAD_NAME_SIZE] = "";
@@ -150,73 +130,88 @@ bool shared_thread_adopt(const void *site)
     }
     add_name(&thread->run, name);
     int error = errno;
-    take_over(thread, start);
+    take_over(thread, now);
     errno = error;
     thread_self = thread;
-    cost_add_since(start, 0, 1);
     return true;
 }
 
-/* A brief thread could not prove to be slower than the others. */
-static bool is_brief(const struct thread *thread)
+void shared_thread_displace(const struct thread *thread)
+{
+    struct thread *unused = thread_take_from(&parked[hash_stem(thread->run.first_name) % NAMES]);
+    if (unused)
+        thread_hand_over(unused);
+}
+
+/* For long enough to prove slower than the others of a pool. */
+static bool goes_on_serving(const struct thread *thread)
 {
     const struct thread_run *run = &thread->run;
-    return !run->requests || run->requests->totals.count - run->requests_before < FEW_REQUESTS ||
-           thread_profile_time(thread) - run->born < BRIEF_MS * clock_facts.ticks_per_ms;
+    return run->requests &&
+           run->requests->totals.count - run->sharing.requests_before >= FEW_REQUESTS &&
+           thread_profile_time(thread) - run->born >= BRIEF_MS * clock_facts.ticks_per_ms;
 }
 
 /* Histograms widen with use, and shrink only when the counters are made anew. */
 static bool is_worth_its_memory(const struct thread_run *run)
 {
     return budget_percent_taken(BUDGET_COUNTERS) <
-           (run->adoptions < CHECKED ? MOST_PERCENT : TIGHT_PERCENT);
+           (run->sharing.lives < TIGHT_LIVES ? MOST_PERCENT : TIGHT_PERCENT);
 }
 
 /* The collector goes by the id of a thread that has had a slow request, or has been sampled. */
 static bool is_fit_to_share(const struct thread *thread)
 {
     const struct thread_run *run = &thread->run;
-    return thread->top == thread_token(thread, 0) && is_brief(thread) && !run->runs_fibers &&
-           !run->has_reported && !run->has_signal_stack && !run->outlives_destructors &&
-           !run->has_outgrown && is_worth_its_memory(run);
+    return thread->top == thread_token(thread, 0) && !goes_on_serving(thread) &&
+           !run->runs_fibers && !run->has_reported && !run->has_signal_stack &&
+           !run->outlives_destructors && !run->sharing.left && is_worth_its_memory(run);
 }
 
-bool shared_thread_park(void)
+static bool has_changed_group(const struct thread_run *run)
 {
-    uint64_t start = clock_ticks();
-    struct thread *thread = thread_self;
-    if (!own_key)
-        return false;
-    struct thread_run *run = &thread->run;
-    if (run->loop || (run->renamed && !run->is_shared) ||
-        (is_checked(run) && has_left_group(run))) {
+    bool renamed = run->sharing.lives ? run->sharing.must_leave : run->renamed;
+    return run->loop || renamed || (run->sharing.lives % NAMES_CHECKED == 0 && has_other_stem(run));
+}
+
+/* Counts the thread among those of its kind. */
+static bool may_park(const struct thread *thread)
+{
+    int count = count_of_kind();
+    if (has_changed_group(&thread->run)) {
         set_count_of_kind(-AFTER_UNLIKE);
         return false;
     }
     if (!is_fit_to_share(thread))
         return false;
-    int count = count_of_kind();
-    if (count < ENOUGH_BRIEF) {
+    if (count < ENOUGH_BRIEF)
         set_count_of_kind(count + 1);
+    return count >= ENOUGH_BRIEF;
+}
+
+bool shared_thread_park(uint64_t start)
+{
+    struct thread *thread = thread_self;
+    if (!own_key || !may_park(thread) || !thread_detach(thread))
         return false;
-    }
-    run->adoptions += run->is_shared;
-    STORE(run->is_shared, true);
-    cost_add_since(start, 0, 1);
-    thread_detach();
+    struct thread_run *run = &thread->run;
+    STORE(run->sharing.is_shared, true);
+    run->sharing.lives++;
+    OWNER_ADD(thread->own_cost, MIN(clock_ticks() - start, call_period(0)));
     STORE_RELEASE(thread->state, THREAD_PARKED);
     free_list_give(&parked[hash_stem(run->first_name) % NAMES], &thread->link);
     return true;
 }
 
-void shared_thread_review(struct thread *thread, bool looks_at_name)
+void shared_thread_look_around(struct thread *thread)
 {
-    bool renamed = looks_at_name && has_left_group(&thread->run);
-    if (renamed)
-        set_count_of_kind(-AFTER_UNLIKE);
-    thread->run.has_outgrown |= renamed || !is_brief(thread);
-    if (shared_thread_must_leave(thread))
+    struct thread_run *run = &thread->run;
+    if (goes_on_serving(thread))
+        STORE(run->sharing.is_member, true);
+    if (thread_profile_time(thread) >= run->name_due && has_other_stem(run)) {
+        run->sharing.must_leave = true;
         thread_shut_fast_path(thread);
+    }
 }
 
 /* The program holds tokens of the open scopes, so those go along. */
@@ -228,6 +223,9 @@ static void move_scopes(struct thread *from, struct thread *to, unsigned depth)
     thread_hold(to, thread_token(to, 0));
     STORE(to->run.offset, from->run.offset);
     STORE(to->last, from->last);
+    STORE(to->run.orphaned_at, LOAD(from->run.orphaned_at));
+    STORE(to->run.orphans, LOAD(from->run.orphans));
+    STORE(to->run.blocks_unwound, LOAD(from->run.blocks_unwound));
     for (unsigned i = 1; i <= depth; i++) {
         STORE(to->stack[i].context, from->stack[i].context);
         STORE(to->stack[i].start, from->stack[i].start);
@@ -239,28 +237,33 @@ static void move_scopes(struct thread *from, struct thread *to, unsigned depth)
     thread_release(to, depth);
 }
 
-void shared_thread_leave(bool is_unlike)
+/* If this is a signal handler, the code that it interrupts may be about to use the shared counters.
+ * So those stay until the thread ends. Without memory, they become its own. */
+void shared_thread_leave(void)
 {
     uint64_t start = clock_ticks();
-    struct thread *shared = thread_self;
-    if (thread_held(shared) || guard_inside)
+    if (guard_inside)
         return;
     GUARDED;
-    if (is_unlike)
-        set_count_of_kind(-AFTER_UNLIKE);
-    shared->run.has_outgrown = false;
+    struct thread *shared = thread_self;
+    if (!shared->run.sharing.is_shared || thread_held(shared))
+        return;
+    set_count_of_kind(-AFTER_UNLIKE);
+    shared->run.sharing.must_leave = false;
     unsigned depth = scope_hold_and_charge(shared), room = 0;
     struct thread *own = thread_new();
     while (own && room < depth && thread_make_room(own, room))
         room++;
     if (own && room == depth) {
         move_scopes(shared, own, depth);
+        own->run.sharing.left = shared;
         thread_self = own;
+        STORE_RELEASE(shared->state, THREAD_PARKED);
+    } else if (own) {
+        thread_hand_over(own);
     }
-    bool has_moved = thread_self != shared;
-    thread_release(shared, has_moved ? 0 : depth);
-    if (own)
-        thread_hand_over(has_moved ? shared : own);
+    STORE(shared->run.sharing.is_shared, thread_self != shared);
+    thread_release(shared, thread_self == shared ? depth : 0);
     cost_add_since(start, 0, 1);
 }
 

@@ -4,32 +4,31 @@
  * where many threads of one name come and go, as with one for each request, an ending one parks its
  * struct thread and a new one adopts that. To the collector it is then like a thread of a pool.
  *
- * Shared counters cannot follow one thread to another group, or say that it is sick. A thread that
- * may need that leaves them. */
+ * Shared counters cannot follow one thread to another group. One that marks frames, runs fibers or
+ * is renamed leaves them, and those that begin as it did then stop sharing for a while. */
 #pragma once
 
 #include "libprof/measure/thread.h"
 
 /* For a calling thread that has none, and whose first scope has this site or handle. It needs no
  * guard, and makes it `thread_self` if it returns true. */
-bool shared_thread_adopt(const void *site);
+bool shared_thread_adopt(const void *site, uint64_t now);
 
-/* The calling thread is ending; this needs no guard either. False if it must retire as usual. */
-bool shared_thread_park(void);
+/* For a new one that was not adopted: ends a parked one, whose place among the threads it takes. */
+void shared_thread_displace(const struct thread *thread);
 
-/* For the look around of a thread that shares. */
-void shared_thread_review(struct thread *thread, bool looks_at_name);
+/* The calling thread began to end at these ticks. This needs no guard either. False if it must
+ * retire as usual. */
+bool shared_thread_park(uint64_t start);
 
-/* Gives the calling thread counters of its own, with its scopes and its request still open. If it
- * `is_unlike` the threads before it, those that begin as it did stop sharing for a while. */
-void shared_thread_leave(bool is_unlike);
+/* Now and then, for a thread that shares. */
+void shared_thread_look_around(struct thread *thread);
+
+/* If the calling thread shares, gives it counters of its own, with its scopes and its request still
+ * open. */
+void shared_thread_leave(void);
 
 /* For the collector: hands over those that have been parked since before this profile time. */
 void shared_threads_end_unused(uint64_t before);
 
 void shared_threads_after_fork(void);
-
-static inline bool shared_thread_must_leave(const struct thread *thread)
-{
-    return thread->run.has_outgrown && !thread->run.request;
-}

@@ -116,7 +116,7 @@ struct slow_frame *slow_frame_open(const struct thread *thread, const struct end
         .tid = thread->run.tid,
     };
     memcpy(report->frame.thread_name, thread_name(thread), THREAD_NAME_SIZE);
-    if (thread->run.is_shared)
+    if (thread->run.sharing.is_shared)
         prctl(PR_GET_NAME, report->frame.thread_name);
     report->notes.count = 0;
     notes_read(notes, frame->start, frame->end, &report->notes);

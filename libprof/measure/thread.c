@@ -89,6 +89,10 @@ void thread_identify(struct thread *thread)
     struct thread_run *run = &thread->run;
     STORE(run->tid, (uint32_t)syscall(SYS_gettid));
     STORE(run->born, thread_profile_time(thread));
+    run->name_due = run->born;
+    run->serves_since = 0;
+    STORE(run->blocks_unwound, 0);
+    thread->log_due = thread->last + call_period(0);
     run->stack_top = run->inherited ? run->stack_top : find_stack_top(run->tid);
 }
 
@@ -105,10 +109,9 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->offset, now.offset);
     STORE(thread->last, now.ticks);
     thread_identify(thread);
-    run->first_born = run->name_due = run->born;
-    STORE(run->is_shared, false);
-    run->requests_before = run->adoptions = run->late_starts = 0;
-    run->has_outgrown = run->has_reported = false;
+    run->first_born = run->born;
+    run->sharing = (struct sharing){0};
+    run->has_reported = false;
     prctl(PR_GET_NAME, run->first_name);
     STORE(run->renamed, false);
     STORE(run->has_signal_stack, false);
@@ -130,10 +133,8 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->marking_fiber, NULL);
     run->job.rested = 0;
     STORE(run->orphans, 0);
-    STORE(run->blocks_unwound, 0);
     thread_shut_fast_path(thread);
 
-    thread->log_due = now.ticks + call_period(0);
     for (unsigned level = 0; thread->calls && level < CALL_LEVELS; level++)
         thread->calls->written[level] = thread->calls->due[level] = 0;
     fiber_attach(thread);
@@ -170,7 +171,7 @@ struct thread *thread_new(void)
  * its task keeps the first of those. */
 static void look_at_name(struct thread_run *run)
 {
-    if (run->renamed || run->is_shared)
+    if (run->renamed || run->sharing.lives)
         return;
     prctl(PR_GET_NAME, run->later_name);
     STORE_RELEASE(run->renamed, *run->later_name && strcmp(run->later_name, run->first_name) != 0);
@@ -191,8 +192,8 @@ void thread_look_around(struct thread *thread, bool scope_ends)
     /* The sampler reserves none for a thread that has a sandbox of its own. */
     if (LOAD(signal_stacks_wanted) && !run->has_signal_stack && signal_stack_is_reserved(run->tid))
         take_signal_stack(run);
-    if (run->is_shared)
-        shared_thread_review(thread, now >= run->name_due);
+    if (run->sharing.is_shared)
+        shared_thread_look_around(thread);
     if (now >= run->name_due && !run->inherited) {
         run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
         look_at_name(run);
@@ -202,11 +203,10 @@ void thread_look_around(struct thread *thread, bool scope_ends)
     errno = error;
 }
 
-void thread_detach(void)
+bool thread_detach(struct thread *thread)
 {
     retired_before = true;
-    FENCE_SIGNAL();
-    thread_self = NULL;
+    return COMPARE_SWAP(thread_self, &thread, NULL);
 }
 
 bool thread_has_retired(void)
@@ -218,12 +218,14 @@ void thread_retire(void)
 {
     struct thread *thread = thread_self;
     look_at_name(&thread->run);
-    thread_detach();
+    thread_detach(thread);
     thread_hand_over(thread);
 }
 
 void thread_hand_over(struct thread *thread)
 {
+    if (thread->run.sharing.left)
+        thread_hand_over(thread->run.sharing.left);
     STORE_RELEASE(thread->state, THREAD_ENDED);
     free_list_give(&unused.ended, &thread->link);
 }
@@ -269,7 +271,7 @@ void thread_after_fork(void)
     threads->next = NULL;
     threads->state = THREAD_STARTING;
     threads->run.inherited = true;
-    threads->run.is_shared = threads->run.has_outgrown = false;
+    threads->run.sharing = (struct sharing){0};
     threads->number = MAX(threads->number, threads->token_number); /* new ones count on from it */
     threads->run.request = NULL; /* it is the parent's to answer */
     thread_shut_fast_path(threads);

@@ -70,11 +70,9 @@ struct thread {
 
     struct thread_run {
         uint32_t tid;
-        uint64_t born, first_born;    /* profile time; the second of the first that had it */
-        bool is_shared, has_outgrown; /* see shared_thread.c, like the next three */
-        uint16_t adoptions, late_starts;
-        uint64_t requests_before;
-        bool has_reported; /* a slow request */
+        uint64_t born, first_born; /* profile time; the second of the first that had it */
+        uint64_t serves_since;     /* profile time of its own first request; 0 before that */
+        bool has_reported;         /* a slow request */
         char first_name[THREAD_NAME_SIZE], later_name[THREAD_NAME_SIZE];
         bool renamed;          /* released after `later_name`, which is then final */
         uint64_t name_due;     /* profile time: when to look at its name again */
@@ -94,6 +92,15 @@ struct thread {
         struct request *request;   /* the open one */
         struct marking_fiber *marking_fiber; /* the one that it runs; released */
         struct notes *notes;                 /* released */
+
+        /* See shared_thread.h. */
+        struct sharing {
+            bool is_shared, must_leave;
+            bool is_member; /* the thread that has it now is one of a pool */
+            uint32_t lives; /* of those before that */
+            uint64_t requests_before;
+            struct thread *left; /* the shared one that it has left */
+        } sharing;
 
         /* Its latest stretch of work, in profile time: see jobs.h. */
         struct job_stretch {
@@ -120,17 +127,18 @@ struct thread *thread_first(void);
 /* One for the calling thread, or NULL if there is no memory. */
 struct thread *thread_new(void);
 
-/* Notes the calling thread's id and stack in it, and that it was born at its last event. */
+/* Makes it the calling thread's, as if that were born at its last event. */
 void thread_identify(struct thread *thread);
 
 /* Whether a thread that starts now is to be sampled. */
 bool thread_wants_signal_stack(void);
 
-/* The calling thread is ending, and gives up its own. The second says whether it ever has. */
-void thread_detach(void);
+/* The calling thread is ending, and gives this one up; unless a signal handler has just given it
+ * another. The second says whether it has ever tried. */
+bool thread_detach(struct thread *thread);
 bool thread_has_retired(void);
 
-/* The same, and hands what it measured over to the collector. */
+/* It is ending, and hands what it measured over to the collector. */
 void thread_retire(void);
 
 /* That alone, for one that no thread uses any more. */

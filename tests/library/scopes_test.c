@@ -134,21 +134,28 @@ static void *serve_one(void *unused)
     return unused;
 }
 
-/* All the time that passes here is the library's, and most of it is at a thread's start and end. */
-MACHINE_TEST(the_cost_includes_that_of_threads_which_come_and_go)
+/* All the time that passes here is the library's. */
+static double counted_part_of_cost(int threads)
 {
-    call("/Short", 100);
     machine_publish();
     uint64_t start_ns = clock_monotonic_ns();
     machine_reading_ns = 100;
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < threads; i++) {
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, serve_one, NULL), 0);
         pthread_join(thread, NULL);
     }
     machine_reading_ns = 0;
     double took_ns = (double)(clock_monotonic_ns() - start_ns);
-    assert_near((double)machine_publish()->summary->cost_ns[SPAN_RECENT] / took_ns, 0.8, 0.2);
+    return (double)machine_publish()->summary->cost_ns[SPAN_RECENT] / took_ns;
+}
+
+/* The later ones share their counters. Half of their few readings are those that time them. */
+MACHINE_TEST(the_cost_includes_that_of_threads_which_come_and_go)
+{
+    call("/Short", 100);
+    assert_near(counted_part_of_cost(8), 0.8, 0.2);
+    assert_near(counted_part_of_cost(100), 0.5, 0.1);
 }
 
 static unsigned readings_left;

@@ -1,5 +1,5 @@
-/* Brief threads share their counters, and no figure shows it. */
-#include "libprof/measure/thread.h"
+/* Brief threads share their counters, and the figures stay those of the threads. */
+#include "libprof/measure/jobs.h"
 #include "tests/library/fake_machine.h"
 
 #include <pthread.h>
@@ -36,7 +36,7 @@ static void *live(void *argument)
     prctl(PR_SET_NAME, life->name ? life->name : "handler");
     machine_work(life->before_ns);
     PROF_SCOPE("/Connection");
-    last_shared = thread_self->run.is_shared;
+    last_shared = thread_self->run.sharing.is_shared;
     last_tid = (uint32_t)gettid();
     serve(MS, life->in_request);
     if (life->after_request)
@@ -57,7 +57,7 @@ static void run(int count, struct life life)
 /* The last of them adopts the others' counters. */
 static void run_after_many(struct life life)
 {
-    run(MANY, (struct life){.before_ns = life.before_ns});
+    run(MANY, (struct life){0});
     run(1, life);
     assert_true(last_shared);
 }
@@ -123,6 +123,44 @@ MACHINE_TEST(threads_of_other_names_share_nothing)
 static void take_long(void)
 {
     machine_sleep(1000 * MS);
+}
+
+static void *begin_elsewhere(void *unused)
+{
+    prctl(PR_SET_NAME, "handler");
+    PROF_SCOPE("/Other");
+    machine_work(MS);
+    return unused;
+}
+
+MACHINE_TEST(parked_counters_are_no_thread_beside_one_that_has_its_own)
+{
+    run(MANY, (struct life){0});
+    machine_publish();
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, begin_elsewhere, NULL), 0);
+    pthread_join(thread, NULL);
+    run(MANY, (struct life){0});
+    const struct summary *summary = machine_publish()->summary;
+    assert_int_equal(summary->threads.items[thread_named(summary, "handler")].members, 1);
+}
+
+static void idle(void)
+{
+    PROF_IDLE("Read");
+}
+
+MACHINE_TEST(the_time_between_two_threads_is_no_job_for_a_fiber_to_wait_for)
+{
+    prof_fiber_enter(&last_tid);
+    prof_frame();
+    prof_fiber_leave();
+    run(MANY, (struct life){.in_request = idle});
+    uint64_t before = jobs_work();
+    machine_sleep(100 * MS);
+    run(1, (struct life){0});
+    assert_true(last_shared);
+    assert_near(clock_ns(jobs_work() - before), MS, 100 * US);
 }
 
 MACHINE_TEST(one_long_request_is_brief_enough)
@@ -256,19 +294,46 @@ MACHINE_TEST(one_that_lives_on_can_be_the_worst_of_a_pool)
     run(1, (struct life){.after_request = serve_slowly});
 }
 
+/* ThreadSanitizer allows none after a thread has forked. */
+#ifdef __SANITIZE_THREAD__
+#define THREADS_IN_CHILD 0
+#else
+#define THREADS_IN_CHILD MANY
+#endif
+
 static void count_in_child(void *unused)
 {
     (void)unused;
     serve(MS, NULL);
-    run(MANY, (struct life){0});
+    run(THREADS_IN_CHILD, (struct life){0});
     const struct figures *figures = machine_publish();
-    assert_near(machine_row(figures, "/GET")->in->count, MANY + 1, 0);
+    assert_near(machine_row(figures, "/GET")->in->count, THREADS_IN_CHILD + 1, 0);
     assert_nothing_lost(figures->summary);
 }
 
 static void fork_and_count(void)
 {
     machine_run_in_child(count_in_child, NULL);
+}
+
+/* As the code that a signal handler interrupts may, it holds on to the shared counters. */
+static void leave_and_look_back(void)
+{
+    const struct thread *shared = thread_self;
+    prof_frame();
+    assert_ptr_not_equal(thread_self, shared);
+    machine_sleep(60000 * MS);
+    machine_publish();
+    machine_publish();
+    assert_true(thread_has_counters(shared));
+}
+
+MACHINE_TEST(the_counters_that_a_thread_has_left_stay_until_it_ends)
+{
+    run_after_many((struct life){.after_request = leave_and_look_back});
+    assert_near(machine_row(machine_publish(), "/GET")->in->count, MANY + 1, 0);
+    for (const struct thread *thread = thread_first(); thread; thread = thread->next)
+        assert_false(thread_has_counters(thread));
 }
 
 MACHINE_TEST(a_fork_child_has_none_of_the_shared_calls)
@@ -281,12 +346,15 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_call_counts_in_its_window_and_no_thread_is_left_alive),
         cmocka_unit_test(threads_of_other_names_share_nothing),
+        cmocka_unit_test(parked_counters_are_no_thread_beside_one_that_has_its_own),
+        cmocka_unit_test(the_time_between_two_threads_is_no_job_for_a_fiber_to_wait_for),
         cmocka_unit_test(one_long_request_is_brief_enough),
         cmocka_unit_test(one_that_is_renamed_takes_only_its_own_calls_along),
         cmocka_unit_test(one_that_marks_frames_brings_no_others_calls_to_its_loop),
         cmocka_unit_test(a_slow_request_has_its_own_thread_and_cpu_time),
         cmocka_unit_test(numbered_threads_share_and_a_slow_one_has_its_own_name),
         cmocka_unit_test(one_that_lives_on_can_be_the_worst_of_a_pool),
+        cmocka_unit_test(the_counters_that_a_thread_has_left_stay_until_it_ends),
         cmocka_unit_test(a_fork_child_has_none_of_the_shared_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
