@@ -29,8 +29,7 @@ void fiber_context_credit(struct context *context, struct fiber_loop *loop, uint
         STORE(loop->has_own_contexts, true);
 }
 
-/* NULL for the thread's own. On a thread that has a loop, fibers are a part of that one's frames.
- */
+/* NULL for the thread's own. Where it has a loop, fibers are a part of that one's frames. */
 static const struct fiber_loop *contexts_for(const struct thread *thread,
                                              const struct marking_fiber *fiber)
 {

@@ -6,7 +6,7 @@
 #include "libprof/measure/tag.h"
 
 enum {
-    FIBER_TAGGED_PATHS = 64 /* the first to be among a frame's heaviest */
+    FIBER_TAGGED_PATHS = 256 /* the first to be among a frame's heaviest */
 };
 
 /* It has one writer at a time. A zeroed one is empty. */

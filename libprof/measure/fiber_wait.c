@@ -71,10 +71,10 @@ static int16_t add_votes(int votes, int more)
     return (int16_t)MIN(MAX(votes + more, -MOST_VOTES), MOST_VOTES);
 }
 
-static void add_for_jobs(struct wait_point *point, int against)
+static void take_votes(struct wait_point *point, int count)
 {
     int votes = LOAD(point->votes);
-    STORE(point->votes, (int16_t)MAX(votes - against, MIN(votes, LEAST_BY_JOBS)));
+    STORE(point->votes, (int16_t)MAX(votes - count, MIN(votes, LEAST_BY_JOBS)));
 }
 
 /* A render thread may be busy at every tick. But it goes on, unlike a job that was waited for. */
@@ -91,10 +91,10 @@ static void vote(const struct fiber_waits *waits, struct wait_point *point,
 {
     struct wait_point *before = LOAD(doubted) ? EXCHANGE(doubted, NULL) : NULL;
     if (before && jobs_stopped_when_watched())
-        add_for_jobs(before, 2);
+        take_votes(before, 2);
     bool by_jobs = was_ended_by_jobs(waits, thread_profile_time(thread), wait);
     if (by_jobs && !may_be_tick(waits, thread, wait)) {
-        add_for_jobs(point, 1);
+        take_votes(point, 1);
         return;
     }
     STORE(point->votes, add_votes(LOAD(point->votes), 1));

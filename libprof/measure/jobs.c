@@ -9,7 +9,8 @@ enum {
 static struct jobs {
     _Alignas(CACHE_LINE) uint64_t work, until;
     uint64_t call_end, call_length; /* of the longest that has just ended */
-    uint64_t watched, stop_seen;    /* the same, once a thread that stopped then works again */
+    uint64_t watched;
+    uint64_t stop_seen; /* that moment, once a thread that stopped then has worked again */
 } jobs;
 
 /* Whoever ends a wait may go on for a moment, and a scheduler may be slow to see it. */

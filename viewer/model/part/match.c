@@ -60,8 +60,7 @@ static key_list chain_keys(const struct summary *summary)
     return chains;
 }
 
-/* Loops of fibers may each have a context with one chain on one thread, and those keep their order.
- */
+/* Loops of fibers may each have a context for one chain and thread. Those keep their order. */
 static uint64_t next_key(struct map *counts, uint64_t chain, uint32_t thread)
 {
     uint64_t key = hash_number(chain, thread);
