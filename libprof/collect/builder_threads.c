@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    TOGETHER_MS = 5
+    TOGETHER_MS = 5,
+    FIBERS_TOGETHER_MS = 250, /* rooms are often spread over their period */
 };
 
 static bool is_taken(const struct summary *summary, const char *name)
@@ -76,8 +77,17 @@ static uint64_t first_mark_of(const struct group *group)
                                                 : group->first_start;
 }
 
-static bool is_earlier_in_code(const struct group *group, const struct group *other)
+static double mean_length_ns(const struct group *group)
 {
+    return group->frames[SPAN_RUN].length_ns / (double)group->frames[SPAN_RUN].work.count;
+}
+
+/* The one that is clearly faster, or else the earlier in the code. */
+static bool fibers_come_before(const struct group *group, const struct group *other)
+{
+    double ratio = mean_length_ns(group) / mean_length_ns(other);
+    if (ratio < 0.8 || ratio > 1.25)
+        return ratio < 1;
     if (group->turns_at != other->turns_at)
         return LOAD(group->turns_at->address) < LOAD(other->turns_at->address);
     return group->main_path && other->main_path &&
@@ -91,12 +101,11 @@ static bool comes_before(const struct group *group, const struct group *other)
 {
     if (group->has_named_frames != other->has_named_frames)
         return other->has_named_frames;
-    bool together =
-        distance(group->first_start, other->first_start) < TOGETHER_MS * clock_facts.ticks_per_ms;
-    if (together && group->of_fibers && other->of_fibers)
-        return is_earlier_in_code(group, other);
-    together &= group->kind == other->kind && group->first_tid != other->first_tid &&
-                !group->turns_at && !other->turns_at;
+    uint64_t apart_ms = distance(group->first_start, other->first_start) / clock_facts.ticks_per_ms;
+    if (apart_ms < FIBERS_TOGETHER_MS && group->of_fibers && other->of_fibers)
+        return fibers_come_before(group, other);
+    bool together = apart_ms < TOGETHER_MS && group->kind == other->kind &&
+                    group->first_tid != other->first_tid && !group->turns_at && !other->turns_at;
     return together ? group->first_tid < other->first_tid
                     : first_mark_of(group) < first_mark_of(other);
 }

@@ -45,6 +45,9 @@ bool table_has_threads(const struct figures *figures)
     ARRAY_FOR_EACH (context, &summary->contexts)
         if (context->thread != summary->contexts.items[0].thread)
             return true;
+    ARRAY_FOR_EACH (row, &figures->rows)
+        if (!row->in_headline)
+            return true;
     return false;
 }
 
@@ -97,9 +100,12 @@ static void write_name(const struct figures *figures, const struct listed_row *l
 void table_write_threads(const struct figures *figures, const struct row *row, struct text *out)
 {
     figures_row_threads_write(figures, row, SPAN_RUN, out);
-    if (!row->in_headline)
-        text_add(out, loop_is_requests(figures->summary, row->loop) ? " (per request)"
-                                                                    : " (own frames)");
+    if (row->in_headline)
+        return;
+    const struct summary_thread *loop = &figures->summary->threads.items[row->loop];
+    text_add(out, loop->requests ? " (per request" : loop->fibers ? " (in " : " (own frames");
+    text_add_printable(out, loop->fibers ? loop->name : "");
+    text_add(out, ")");
 }
 
 static void add_row(struct text_table *table, const struct figures *figures,

@@ -69,7 +69,7 @@ static void a_wait_in_a_scope_is_work_on_one_thread_as_on_several(void **state)
 /* Each frame of two loops is a job, and so is much else. All take the fiber that was freed last. */
 static void run_frames_as_jobs(void *places)
 {
-    static const char *const scopes[] = {"Logic", "Draw"};
+    static const char *const scopes[] = {"Logic", "Render"};
     static char pool[4];
     char *of_loop[2] = {pool, pool + 1}, *spare = pool + 2;
     start_threads(3);

@@ -1,4 +1,5 @@
 /* A scope that several loops of fibers run: each loop's frames have only their own part of it. */
+#include "protocol/report/table.h"
 #include "tests/library/rooms.h"
 
 struct setting {
@@ -78,6 +79,20 @@ static void a_shared_scope_counts_in_each_loop_for_what_it_did_there(void **stat
                 &(struct setting){shape, i & 1 ? 3 : 1, i >> 1 & 1, i & 4 ? "/Schedule" : NULL});
 }
 
+MACHINE_TEST(the_faster_loop_leads_and_the_report_marks_the_others_rows)
+{
+    start_threads(2);
+    add_rooms(2, (struct room){"Lobby", NULL, 100 * MS, MS, .send_ns = MS});
+    add_rooms(2, (struct room){"Match", NULL, 20 * MS, 2 * MS, 15 * MS, .place = 1, .send_ns = MS});
+    run_for(3000 * MS);
+    assert_loop(headline_loop(summary), 2, 50, 3);
+    struct text threads_of_row = {0};
+    assert_true(table_has_threads(figures));
+    table_write_threads(figures, machine_row(figures, "/Lobby"), &threads_of_row);
+    assert_string_equal(text_string(&threads_of_row), "worker-* (in fibers (Lobby))");
+    text_free(&threads_of_row);
+}
+
 /* Each lives for five frames, so its first is much of it. */
 MACHINE_TEST(a_second_loops_rooms_have_their_own_contexts_from_their_first_marks)
 {
@@ -102,6 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_shared_scope_counts_in_each_loop_for_what_it_did_there),
+        cmocka_unit_test(the_faster_loop_leads_and_the_report_marks_the_others_rows),
         cmocka_unit_test(a_second_loops_rooms_have_their_own_contexts_from_their_first_marks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
