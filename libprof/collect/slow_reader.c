@@ -13,6 +13,10 @@
 #include <math.h>
 #include <sys/param.h>
 
+enum {
+    FAR_ABOVE = 4 /* times a frame's usual work */
+};
+
 /* A path's first request is compared with those of all paths. */
 static void judge_by_group(struct slow_frame *frame)
 {
@@ -273,10 +277,28 @@ static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame
     return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
 }
 
+/* A bound on its self time in usual frames: all of its calls, but for a few that are far too long.
+ * The sums of slow frames miss those that the queue had no room for. */
+static double most_usual_ns(const struct entry *entry, const struct slow_frame *frame)
+{
+    const struct buckets *calls = entry->histogram.buckets[SPAN_RUN];
+    if (!calls || entry->histogram.lost || entry->idle || frame->by_length)
+        return INFINITY;
+    unsigned far = clock_bucket(FAR_ABOVE * frame->ended.usual_work + clock_facts.ticks_per_ms);
+    double ns = 0;
+    uint64_t below = 0;
+    for (unsigned bucket = calls->first; bucket < MIN(calls->end, far); bucket++) {
+        below += calls->counts[bucket - calls->first];
+        ns += histogram_floor_ns(bucket + 1) * (double)calls->counts[bucket - calls->first];
+    }
+    return 2 * below > entry->in[SPAN_RUN].calls.count ? ns : INFINITY;
+}
+
 /* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. */
 void slow_frame_find_usual(struct slow_frame *frame)
 {
     struct counts sums[BLAMES_KEPT] = {0};
+    double most_ns[BLAMES_KEPT] = {0};
     struct blames unsorted = frame->blames;
     uint64_t units = frame->request ? 0 : frame->group->frames[SPAN_RUN].work.count;
     for (const struct entry *entry = aggregate.first_entry; entry; entry = entry->next) {
@@ -289,6 +311,7 @@ void slow_frame_find_usual(struct slow_frame *frame)
             if (blame->path != entry->path || entry->idle != (blame->role == ROLE_IDLE))
                 continue;
             sums[i].self += clock_ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
+            most_ns[i] += most_usual_ns(entry, frame);
             sums[i].count += frame->request ? in->calls.count : in->framed_count;
         }
     }
@@ -303,6 +326,8 @@ void slow_frame_find_usual(struct slow_frame *frame)
         uint64_t self = saturating_sub(sums[i].self, slow_sum(slow_sum_key(frame, &blame, false)));
         uint64_t count = saturating_sub(sums[i].count, slow_sum(slow_sum_key(frame, &blame, true)));
         blame.usual = self > sums[i].self / 1000 ? self / units : 0; /* the rate is no better */
+        if (most_ns[i] < (double)clock_ns(self))
+            blame.usual = clock_ticks_in(most_ns[i]) / units;
         blame.usual_count = count * USUAL_COUNT_FRAMES / units;
         if (frame->request && blame.role == ROLE_IDLE) /* no counter has the time suspended */
             blame.usual = saturating_sub(frame->ended.usual_length, frame->ended.usual_work);

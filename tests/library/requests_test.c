@@ -159,6 +159,23 @@ MACHINE_TEST(the_quick_requests_that_end_first_are_not_the_usual)
     assert_in_range(machine_publish()->summary->slow_frame_count, 0, 3);
 }
 
+MACHINE_TEST(slow_requests_that_are_too_many_to_keep_are_no_part_of_the_usual)
+{
+    actor_start(0, "serve");
+    for (int i = 0; i < 500; i++)
+        serve(0, "/Get", 400 * US);
+    machine_publisher_is_late = true;
+    for (int i = 0; i < 100; i++) {
+        serve(0, "/Get", 200 * MS);
+        for (int quick = 0; quick < 20; quick++)
+            serve(0, "/Get", 400 * US);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frame_count, 100);
+    ARRAY_FOR_EACH (slow, &summary->slow_frames)
+        assert_near(slow->scopes.items->usual_ns, 400 * US, 60 * US);
+}
+
 MACHINE_TEST(a_tag_holds_for_its_request_whatever_others_set)
 {
     static const char *const tenants[] = {"acme", "bob", "carol"};
@@ -500,6 +517,7 @@ int main(void)
         cmocka_unit_test(a_worker_that_is_always_slow_stays_so),
         cmocka_unit_test(a_new_load_becomes_the_usual_though_a_few_requests_stay_quick),
         cmocka_unit_test(the_quick_requests_that_end_first_are_not_the_usual),
+        cmocka_unit_test(slow_requests_that_are_too_many_to_keep_are_no_part_of_the_usual),
         cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),
         cmocka_unit_test(a_tag_holds_for_its_frame_too),
         cmocka_unit_test(a_long_note_is_cut_between_characters),
