@@ -39,8 +39,8 @@ struct suspect {
     /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
     uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
-    bool is_long_elsewhere; /* on a thread where it did not stop so */
-    bool in_request;
+    bool is_long_elsewhere;     /* on a thread where it did not stop so */
+    bool in_request, in_fibers; /* the second: those that mark frames */
 };
 
 void cause_start(struct cause_search *search, struct kept_frame *kept)
@@ -168,9 +168,12 @@ static struct counts counts_before(const struct cause_search *search, const stru
                : logged;
 }
 
-/* It lies in another request, or in another frame of the same pool; so it is no job of this one. */
+/* It lies in another request, or in another frame of the same pool or of fibers; so it is no job of
+ * this one. */
 static bool is_unit_of_its_own(const struct slow_frame *frame, const struct suspect *suspect)
 {
+    if (frame->fiber_loop)
+        return suspect->in_fibers;
     return frame->request ? suspect->in_request
                           : suspect->blame.group == frame->group->index && !frame->group->moves;
 }
@@ -197,6 +200,7 @@ static void add_track(struct cause_search *search, const struct group *group,
     suspect->blame.path = track->context->path;
     suspect->blame.group = group->index;
     suspect->in_request |= track->context->in_request;
+    suspect->in_fibers |= 2 * LOAD(track->context->self_in_fibers) > LOAD(track->context->self);
     suspect->blame.self += self;
     suspect->blame.count += (uint32_t)(track->at_end.count - track->at_start.count);
     struct counts before = counts_before(search, track);
@@ -418,6 +422,19 @@ static void allow_for_lost_logs(const struct cause_search *search, struct blame 
         set_usual(blame, sum, frames);
 }
 
+/* Where many requests or frames run at once, the ordinary calls beside a long one are for those. */
+static void leave_out_others_jobs(const struct cause_search *search, struct suspect *suspect)
+{
+    struct blame *blame = &suspect->blame;
+    if (group_has_singles(search->kept->frame.group) || blame->count < 2 ||
+        suspect->longest < search->excess / 2)
+        return;
+    blame->usual = saturating_sub(blame->self, suspect->longest) / (blame->count - 1);
+    blame->self = suspect->longest;
+    blame->count = 1;
+    blame->usual_count = USUAL_COUNT_FRAMES;
+}
+
 void cause_finish(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
@@ -432,6 +449,7 @@ void cause_finish(struct cause_search *search)
             break;
         next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;
         if (awaited) {
+            leave_out_others_jobs(search, next);
             allow_for_unlogged_calls(&next->blame);
         } else {
             allow_for_lost_logs(search, &next->blame);

@@ -441,6 +441,39 @@ static void ordinary_requests_that_happen_to_come_faster_are_not_awaited(void **
     machine_run_in_child(serve_more_beside_a_slow_one, &(bool){true});
 }
 
+static void ask_shard(int server, int shard, uint64_t ns)
+{
+    actor_begin_request(server, "/GET");
+    actor_begin(server, "WaitForShard");
+    actor_begin(shard, "/Shard");
+    actor_sleep(server, ns);
+    actor_end(shard);
+    actor_end(server);
+    actor_end(server);
+}
+
+MACHINE_TEST(a_helpers_hitch_is_not_summed_with_its_work_for_other_requests)
+{
+    for (int actor = 0; actor < 4; actor++)
+        actor_start(actor, actor < 2 ? "server" : "shard");
+    for (int i = 0; i < 150; i++) {
+        if (i == 100) {
+            actor_begin_request(0, "/GET");
+            actor_begin(0, "WaitForShard");
+            actor_begin(2, "/Shard");
+        }
+        ask_shard(1, 3, 2 * MS);
+    }
+    actor_end(2);
+    actor_end(0);
+    actor_end(0);
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_blame(cause, "Shard", ROLE_AWAITED, "shard");
+    assert_near(cause->self_ns, 100 * MS, US);
+    assert_near(cause->usual_ns, 2 * MS, 100 * US);
+    assert_int_equal(cause->count, 1);
+}
+
 MACHINE_TEST(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait)
 {
     start_game();
@@ -569,6 +602,7 @@ int main(void)
         cmocka_unit_test(the_healthy_members_of_a_pool_are_not_blamed_for_a_sick_one),
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
         cmocka_unit_test(ordinary_requests_that_happen_to_come_faster_are_not_awaited),
+        cmocka_unit_test(a_helpers_hitch_is_not_summed_with_its_work_for_other_requests),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),
         cmocka_unit_test(one_that_computes_is_not_waiting_for_another_of_its_pool),

@@ -94,6 +94,40 @@ static void preempt(void *unused)
     machine_preempt(20 * MS);
 }
 
+/* The match has many ordinary ticks in the time that the lobby is blocked. */
+MACHINE_TEST(a_room_that_blocks_has_not_waited_for_another_loops_ordinary_frames)
+{
+    start_threads(3);
+    for (int frame = 0; frame < 60; frame++) {
+        int lobby = frame % 2;
+        actor_enter(lobby, &rooms[0]);
+        if (frame)
+            actor_end(lobby);
+        actor_mark(lobby, 0);
+        actor_begin(lobby, "Chat");
+        actor_sleep(lobby, MS);
+        for (int tick = 0; tick < (frame == 50 ? 12 : 1); tick++) {
+            if (frame != 50)
+                actor_end(lobby);
+            actor_enter(2, &rooms[1 + tick]);
+            actor_mark(2, 1);
+            actor_begin(2, "Match");
+            actor_sleep(frame == 50 ? lobby : 2, 2 * MS);
+            actor_end(2);
+            actor_enter(2, NULL);
+        }
+        if (frame == 50)
+            actor_end(lobby);
+        actor_begin_idle(lobby, "Sleep");
+        actor_enter(lobby, NULL);
+        machine_sleep(30 * MS);
+    }
+    publish();
+    assert_true(summary->slow_frames.count > 0);
+    const struct summary_blame *cause = slow_frame_cause(summary->slow_frames.items);
+    assert_string_equal(summary->paths.items[cause->path].name, "Chat");
+}
+
 MACHINE_TEST(a_room_that_is_off_the_cpu_says_why)
 {
     add_tenants();
@@ -174,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_tenants_situation_names_the_scopes_that_make_it_dear),
         cmocka_unit_test(a_light_scope_is_no_part_of_a_tenants_situation),
         cmocka_unit_test(the_room_that_held_up_all_the_others_is_kept),
+        cmocka_unit_test(a_room_that_blocks_has_not_waited_for_another_loops_ordinary_frames),
         cmocka_unit_test(a_room_that_is_off_the_cpu_says_why),
         cmocka_unit_test(a_sick_room_is_named_with_its_cause),
         cmocka_unit_test(many_empty_rooms_make_no_full_one_sick),
