@@ -18,6 +18,7 @@ enum {
     USUAL_MS = 50,
     MANY_CALLS = 4,
     AWAITED_KEPT = 3,
+    FAR_ABOVE = 4,        /* times a frame's usual work */
     UNLOGGED_PERIODS = 4, /* at both ends, on two threads */
 };
 
@@ -402,6 +403,21 @@ static void allow_for_unlogged_calls(struct blame *blame)
         blame->count = usual_calls;
 }
 
+double usual_ns_at_most(const struct entry *entry, const struct slow_frame *frame)
+{
+    const struct buckets *calls = entry->histogram.buckets[SPAN_RUN];
+    if (!calls || entry->histogram.lost || entry->idle || frame->by_length)
+        return INFINITY;
+    unsigned far = clock_bucket(FAR_ABOVE * frame->ended.usual_work + clock_facts.ticks_per_ms);
+    double ns = 0;
+    uint64_t below = 0;
+    for (unsigned bucket = calls->first; bucket < MIN(calls->end, far); bucket++) {
+        below += calls->counts[bucket - calls->first];
+        ns += histogram_floor_ns(bucket + 1) * (double)calls->counts[bucket - calls->first];
+    }
+    return 2 * below > entry->in[SPAN_RUN].calls.count ? ns : INFINITY;
+}
+
 /* Where threads come and go, the logs miss much of the usual frames. The totals miss nothing. */
 static void allow_for_lost_logs(const struct cause_search *search, struct blame *blame)
 {
@@ -413,7 +429,8 @@ static void allow_for_lost_logs(const struct cause_search *search, struct blame 
     struct counts sum = {0};
     for (const struct entry *entry = group->entries; entry; entry = entry->next_in_group) {
         if (entry->path == blame->path && !entry->idle) {
-            sum.self += clock_ticks_in(entry->in[SPAN_RUN].self_ns);
+            sum.self +=
+                clock_ticks_in(fmin(entry->in[SPAN_RUN].self_ns, usual_ns_at_most(entry, frame)));
             sum.count += entry->in[SPAN_RUN].calls.count;
         }
     }

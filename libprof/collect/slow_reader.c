@@ -13,10 +13,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum {
-    FAR_ABOVE = 4 /* times a frame's usual work */
-};
-
 /* A path's first request is compared with those of all paths. */
 static void judge_by_group(struct slow_frame *frame)
 {
@@ -277,24 +273,8 @@ static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame
     return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
 }
 
-/* A bound on its self time in usual frames: all of its calls, but for a few that are far too long.
- * The sums of slow frames miss those that the queue had no room for. */
-static double most_usual_ns(const struct entry *entry, const struct slow_frame *frame)
-{
-    const struct buckets *calls = entry->histogram.buckets[SPAN_RUN];
-    if (!calls || entry->histogram.lost || entry->idle || frame->by_length)
-        return INFINITY;
-    unsigned far = clock_bucket(FAR_ABOVE * frame->ended.usual_work + clock_facts.ticks_per_ms);
-    double ns = 0;
-    uint64_t below = 0;
-    for (unsigned bucket = calls->first; bucket < MIN(calls->end, far); bucket++) {
-        below += calls->counts[bucket - calls->first];
-        ns += histogram_floor_ns(bucket + 1) * (double)calls->counts[bucket - calls->first];
-    }
-    return 2 * below > entry->in[SPAN_RUN].calls.count ? ns : INFINITY;
-}
-
-/* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. */
+/* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. Their
+ * sums miss those that the queue had no room for. */
 void slow_frame_find_usual(struct slow_frame *frame)
 {
     struct counts sums[BLAMES_KEPT] = {0};
@@ -311,7 +291,7 @@ void slow_frame_find_usual(struct slow_frame *frame)
             if (blame->path != entry->path || entry->idle != (blame->role == ROLE_IDLE))
                 continue;
             sums[i].self += clock_ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
-            most_ns[i] += most_usual_ns(entry, frame);
+            most_ns[i] += usual_ns_at_most(entry, frame);
             sums[i].count += frame->request ? in->calls.count : in->framed_count;
         }
     }

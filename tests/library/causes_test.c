@@ -474,6 +474,26 @@ MACHINE_TEST(a_helpers_hitch_is_not_summed_with_its_work_for_other_requests)
     assert_int_equal(cause->count, 1);
 }
 
+MACHINE_TEST(a_long_wait_meanwhile_is_no_part_of_its_own_usual)
+{
+    actor_start(MAIN, "server");
+    for (int i = 0; i <= 6; i++) {
+        actor_begin_request(MAIN, "/GET");
+        actor_begin(MAIN, "/Update");
+        actor_start(WORKER, "helper");
+        actor_begin(WORKER, "/Lock");
+        actor_sleep(MAIN, i < 6 ? 10 * US : 100 * MS);
+        actor_end(WORKER);
+        actor_quit(WORKER);
+        actor_sleep(MAIN, MS);
+        actor_end(MAIN);
+        actor_end(MAIN);
+    }
+    const struct summary_blame *other = &only_slow_frame()->scopes.items[1];
+    assert_blame(other, "Lock", ROLE_MEANWHILE, "helper");
+    assert_in_range(other->usual_ns, 0, 2 * MS);
+}
+
 MACHINE_TEST(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait)
 {
     start_game();
@@ -603,6 +623,7 @@ int main(void)
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
         cmocka_unit_test(ordinary_requests_that_happen_to_come_faster_are_not_awaited),
         cmocka_unit_test(a_helpers_hitch_is_not_summed_with_its_work_for_other_requests),
+        cmocka_unit_test(a_long_wait_meanwhile_is_no_part_of_its_own_usual),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),
         cmocka_unit_test(one_that_computes_is_not_waiting_for_another_of_its_pool),
