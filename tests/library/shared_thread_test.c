@@ -264,7 +264,7 @@ static void a_slow_request_has_its_own_thread_and_cpu_time(void **state)
 MACHINE_TEST(numbered_threads_share_and_a_slow_one_has_its_own_name)
 {
     for (int i = 0; i <= MANY; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "conn-%d", i);
         run(1, (struct life){.name = name, .in_request = i == MANY ? block : NULL});
     }
