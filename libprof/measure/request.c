@@ -9,7 +9,8 @@
 #include <sys/param.h>
 
 enum {
-    BRIEF_SAMPLED = 16 /* of brief requests, at most one in so many updates the usual */
+    NEW_LOAD_MS = 3000,
+    BRIEF_SAMPLED = 16, /* of brief requests, at most one in so many updates the usual */
 };
 
 /* What is usual for the requests of one path, on all threads. Whoever exchanges `busy` may update
@@ -22,7 +23,8 @@ struct request_usual {
     _Alignas(CACHE_LINE) bool busy;
     uint64_t last_slow_end; /* profile time */
     int64_t slow_lead;      /* since then: how many more have been slow than not */
-    unsigned slow_streak;   /* of the latest such spells, in which most were */
+    unsigned slow_streak;   /* of the latest such spells, in which several were, and most */
+    uint64_t streak_since;  /* profile time */
     struct slow_detector work_detector, unidle_detector, length_detector;
 };
 
@@ -66,10 +68,18 @@ static bool counts_for_usual(struct request_usual *usual, const struct ended_fra
         return true;
     if (frame->start < usual->last_slow_end)
         return false;
-    usual->slow_streak = usual->slow_lead > 0 ? usual->slow_streak + 1 : 1;
+    usual->slow_streak = usual->slow_lead > 1 ? usual->slow_streak + 1 : 0;
+    usual->streak_since = usual->slow_streak ? usual->streak_since : frame->end;
     usual->slow_lead = 0;
     usual->last_slow_end = frame->end;
     return true;
+}
+
+/* One for each spell would never outweigh a few quick requests. */
+static bool is_new_load(const struct request_usual *usual)
+{
+    return usual->slow_streak >= DETECTOR_STREAK &&
+           usual->last_slow_end - usual->streak_since >= NEW_LOAD_MS * clock_facts.ticks_per_ms;
 }
 
 static void update_usual(struct request_usual *usual, const struct ended_frame *frame,
@@ -78,7 +88,7 @@ static void update_usual(struct request_usual *usual, const struct ended_frame *
     if (EXCHANGE(usual->busy, true))
         return;
     if (counts_for_usual(usual, frame, slow)) {
-        if (usual->slow_streak == DETECTOR_STREAK) {
+        if (is_new_load(usual)) {
             usual->work_detector = usual->unidle_detector = usual->length_detector =
                 (struct slow_detector){0};
             usual->slow_streak = 0;

@@ -141,11 +141,19 @@ MACHINE_TEST(a_new_load_becomes_the_usual_though_a_few_requests_stay_quick)
         actor_start(i, "serve");
     for (int round = 0; round < 50; round++)
         serve_side_by_side(10, 2 * MS);
-    for (int round = 0; round < 40; round++) {
+    for (int round = 0; round < 100; round++) {
         serve_side_by_side(10, 100 * MS);
         serve_side_by_side(2, 2 * MS);
     }
-    assert_in_range(machine_publish()->summary->slow_frame_count, 70, 80);
+    assert_in_range(machine_publish()->summary->slow_frame_count, 290, 320);
+}
+
+MACHINE_TEST(a_brief_incident_hides_no_slow_request_after_it)
+{
+    actor_start(0, "serve");
+    for (int i = 0; i < 200; i++)
+        serve(0, "/Get", i >= 100 && i < 112 ? 20 * MS : i == 150 ? 16 * MS : MS);
+    assert_int_equal(machine_publish()->summary->slow_frame_count, 13);
 }
 
 MACHINE_TEST(the_quick_requests_that_end_first_are_not_the_usual)
@@ -516,6 +524,7 @@ int main(void)
         cmocka_unit_test(a_rare_command_is_judged_against_all_others),
         cmocka_unit_test(a_worker_that_is_always_slow_stays_so),
         cmocka_unit_test(a_new_load_becomes_the_usual_though_a_few_requests_stay_quick),
+        cmocka_unit_test(a_brief_incident_hides_no_slow_request_after_it),
         cmocka_unit_test(the_quick_requests_that_end_first_are_not_the_usual),
         cmocka_unit_test(slow_requests_that_are_too_many_to_keep_are_no_part_of_the_usual),
         cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),
