@@ -18,7 +18,7 @@ enum {
     USUAL_MS = 50,
     MANY_CALLS = 4,
     AWAITED_KEPT = 3,
-    FAR_ABOVE = 4,        /* times a frame's usual work */
+    FAR_ABOVE = 4,        /* times */
     UNLOGGED_PERIODS = 4, /* at both ends, on two threads */
 };
 
@@ -139,17 +139,17 @@ static bool ended_within(const struct cause_search *search, const struct track *
            track->last_end <= search->wait_end + late;
 }
 
-/* As a load in the background does, in one long call; or in short ones, where it was not so busy
- * before. The jobs of the next frame are no such thing. */
+/* As a load in the background does: in one long call, or in short ones of a kind that the usual
+ * frames did not have. Others may be the next frame's jobs. */
 static bool goes_on(const struct cause_search *search, const struct track *track,
                     struct counts before)
 {
     uint64_t since = saturating_sub(search->horizon, search->wait_end);
     uint64_t self = saturating_sub(track->self_at_horizon, track->self_at_wait_end);
-    bool was_busy = 2 * before.self > search->kept->frame.ended.start - search->usual_since;
+    bool is_new = before.self < call_period(0);
     return since >= clock_facts.ticks_per_ms &&
            (track->last_end >= search->horizon ||
-            (4 * self >= 3 * since && track->longest < search->excess / 2 && !was_busy));
+            (4 * self >= 3 * since && track->longest < search->excess / 2 && is_new));
 }
 
 /* What it did in the usual frames. The log may miss a burst of under two periods in each, and then
@@ -415,7 +415,8 @@ double usual_ns_at_most(const struct entry *entry, const struct slow_frame *fram
         below += calls->counts[bucket - calls->first];
         ns += histogram_floor_ns(bucket + 1) * (double)calls->counts[bucket - calls->first];
     }
-    return 2 * below > entry->in[SPAN_RUN].calls.count ? ns : INFINITY;
+    uint64_t count = entry->in[SPAN_RUN].calls.count;
+    return 2 * below > count ? ns * (double)count / (double)below : INFINITY;
 }
 
 /* Where threads come and go, the logs miss much of the usual frames. The totals miss nothing. */
@@ -442,11 +443,18 @@ static void allow_for_lost_logs(const struct cause_search *search, struct blame 
 /* Where many requests or frames run at once, the ordinary calls beside a long one are for those. */
 static void leave_out_others_jobs(const struct cause_search *search, struct suspect *suspect)
 {
+    const struct group *group = search->kept->frame.group;
     struct blame *blame = &suspect->blame;
-    if (group_has_singles(search->kept->frame.group) || blame->count < 2 ||
-        suspect->longest < search->excess / 2)
+    bool runs_many =
+        group->of_fibers ? LOAD(group->turns_at->fibers.several) : !group_has_singles(group);
+    if (!runs_many || blame->count < 2 || suspect->longest < search->excess / 2)
         return;
-    blame->usual = saturating_sub(blame->self, suspect->longest) / (blame->count - 1);
+    uint64_t other_call = saturating_sub(blame->self, suspect->longest) / (blame->count - 1);
+    uint64_t usual_call =
+        suspect->ever.count ? suspect->ever.self / suspect->ever.count : other_call;
+    if (other_call > 2 * usual_call || FAR_ABOVE * other_call > suspect->longest)
+        return;
+    blame->usual = usual_call;
     blame->self = suspect->longest;
     blame->count = 1;
     blame->usual_count = USUAL_COUNT_FRAMES;

@@ -215,6 +215,23 @@ static void a_load_that_goes_on_after_a_named_wait_was_not_awaited(void **state)
     machine_run_in_child(wait_beside_a_new_load, &(bool){true});
 }
 
+MACHINE_TEST(the_next_frames_jobs_are_no_load_that_goes_on)
+{
+    start_game();
+    for (int i = 0; i <= 51; i++) {
+        actor_begin(MAIN, "/WaitForJobs");
+        actor_call(WORKER, short_calls, &(int){i == 50 ? 3000 : 400});
+        if (i == 51)
+            break;
+        actor_end(MAIN);
+        if (i < 50)
+            actor_scope(MAIN, "/Render", 6 * MS);
+        machine_publisher_is_late = true;
+        actor_mark(MAIN, 0);
+    }
+    assert_blame(only_slow_frame()->scopes.items, "Raycast", ROLE_AWAITED, "worker-1");
+}
+
 MACHINE_TEST(the_last_in_a_long_queue_for_a_lock_names_the_holder_too)
 {
     for (int i = 0; i < 2; i++)
@@ -474,6 +491,26 @@ MACHINE_TEST(a_helpers_hitch_is_not_summed_with_its_work_for_other_requests)
     assert_int_equal(cause->count, 1);
 }
 
+MACHINE_TEST(several_long_jobs_of_one_request_are_summed)
+{
+    for (int actor = 0; actor < 3; actor++)
+        actor_start(actor, actor ? "shard" : "server");
+    for (int i = 0; i <= 100; i++) {
+        actor_begin_request(0, "/GET");
+        actor_begin(0, "WaitForShards");
+        actor_begin(1, "/Shard");
+        actor_begin(2, "/Shard");
+        actor_sleep(0, i < 100 ? 2 * MS : 60 * MS);
+        actor_end(1);
+        actor_end(2);
+        actor_end(0);
+        actor_end(0);
+    }
+    const struct summary_blame *cause = only_slow_frame()->scopes.items;
+    assert_near(cause->self_ns, 120 * MS, US);
+    assert_near(cause->usual_ns, 4 * MS, 200 * US);
+}
+
 MACHINE_TEST(a_long_wait_meanwhile_is_no_part_of_its_own_usual)
 {
     actor_start(MAIN, "server");
@@ -613,6 +650,7 @@ int main(void)
         cmocka_unit_test(threads_that_the_frame_did_not_wait_for_are_not_its_cause),
         cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
         cmocka_unit_test(a_load_that_goes_on_after_a_named_wait_was_not_awaited),
+        cmocka_unit_test(the_next_frames_jobs_are_no_load_that_goes_on),
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
         cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
         cmocka_unit_test(a_job_whose_name_only_sounds_like_a_wait_is_the_cause),
@@ -623,6 +661,7 @@ int main(void)
         cmocka_unit_test(threads_that_each_served_one_request_have_their_usual_meanwhile),
         cmocka_unit_test(ordinary_requests_that_happen_to_come_faster_are_not_awaited),
         cmocka_unit_test(a_helpers_hitch_is_not_summed_with_its_work_for_other_requests),
+        cmocka_unit_test(several_long_jobs_of_one_request_are_summed),
         cmocka_unit_test(a_long_wait_meanwhile_is_no_part_of_its_own_usual),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(among_many_long_requests_one_that_ends_just_before_is_no_cause),

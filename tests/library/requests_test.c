@@ -184,6 +184,23 @@ MACHINE_TEST(slow_requests_that_are_too_many_to_keep_are_no_part_of_the_usual)
         assert_near(slow->scopes.items->usual_ns, 400 * US, 60 * US);
 }
 
+MACHINE_TEST(requests_that_idle_for_long_count_in_the_usual_of_their_scope)
+{
+    actor_start(0, "serve");
+    for (int i = 0; i <= 100; i++) {
+        actor_begin_request(0, "/Get");
+        actor_work(0, i < 100 ? 2 * MS : 40 * MS);
+        actor_begin_idle(0, "Read");
+        actor_sleep(0, i % 5 < 2 && i < 100 ? 15 * MS : 0);
+        actor_end(0);
+        actor_end(0);
+    }
+    summary = machine_publish()->summary;
+    const struct summary_slow_frame *slow =
+        &summary->slow_frames.items[summary->slow_frames.count - 1];
+    assert_near(slow->scopes.items->usual_ns, 2 * MS, 50 * US);
+}
+
 MACHINE_TEST(a_tag_holds_for_its_request_whatever_others_set)
 {
     static const char *const tenants[] = {"acme", "bob", "carol"};
@@ -527,6 +544,7 @@ int main(void)
         cmocka_unit_test(a_brief_incident_hides_no_slow_request_after_it),
         cmocka_unit_test(the_quick_requests_that_end_first_are_not_the_usual),
         cmocka_unit_test(slow_requests_that_are_too_many_to_keep_are_no_part_of_the_usual),
+        cmocka_unit_test(requests_that_idle_for_long_count_in_the_usual_of_their_scope),
         cmocka_unit_test(a_tag_holds_for_its_request_whatever_others_set),
         cmocka_unit_test(a_tag_holds_for_its_frame_too),
         cmocka_unit_test(a_long_note_is_cut_between_characters),
