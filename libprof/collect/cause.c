@@ -381,6 +381,34 @@ static void set_usual(struct blame *blame, struct counts sum, double frames)
     blame->usual_count = (uint64_t)(calls * USUAL_COUNT_FRAMES);
 }
 
+/* Of requests or frames, at once. */
+static bool runs_many(const struct group *group)
+{
+    return group->of_fibers ? LOAD(group->turns_at->fibers.several) : !group_has_singles(group);
+}
+
+/* If one of the frames before waited for it too, those are not usual: but that one knows what is.
+ */
+static void inherit_usual(const struct cause_search *search, struct suspect *suspect)
+{
+    const struct slow_frame *frame = &search->kept->frame;
+    for (size_t i = 0; i < aggregate.slow.count && !runs_many(frame->group); i++) {
+        const struct kept_frame *earlier = aggregate.slow.frames[i];
+        if (earlier->frame.group != frame->group ||
+            earlier->frame.ended.end <= search->usual_since ||
+            earlier->frame.ended.end > frame->ended.start)
+            continue;
+        for (const struct blame *blame = earlier->others;
+             blame < earlier->others + earlier->other_count; blame++)
+            if (blame->role == ROLE_AWAITED && blame->path == suspect->blame.path &&
+                blame->group == suspect->blame.group)
+                suspect->before = suspect->ever =
+                    (struct counts){(uint64_t)((double)blame->usual * search->usual_frames),
+                                    (uint64_t)((double)blame->usual_count * search->usual_frames /
+                                               USUAL_COUNT_FRAMES)};
+    }
+}
+
 /* A loop's first frame has none before it. */
 static void find_usual(const struct cause_search *search, struct suspect *suspect)
 {
@@ -443,11 +471,9 @@ static void allow_for_lost_logs(const struct cause_search *search, struct blame 
 /* Where many requests or frames run at once, the ordinary calls beside a long one are for those. */
 static void leave_out_others_jobs(const struct cause_search *search, struct suspect *suspect)
 {
-    const struct group *group = search->kept->frame.group;
     struct blame *blame = &suspect->blame;
-    bool runs_many =
-        group->of_fibers ? LOAD(group->turns_at->fibers.several) : !group_has_singles(group);
-    if (!runs_many || blame->count < 2 || suspect->longest < search->excess / 2)
+    if (!runs_many(search->kept->frame.group) || blame->count < 2 ||
+        suspect->longest < search->excess / 2)
         return;
     uint64_t other_call = saturating_sub(blame->self, suspect->longest) / (blame->count - 1);
     uint64_t usual_call =
@@ -463,8 +489,10 @@ static void leave_out_others_jobs(const struct cause_search *search, struct susp
 void cause_finish(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
-    ARRAY_FOR_EACH (suspect, &search->suspects)
+    ARRAY_FOR_EACH (suspect, &search->suspects) {
+        inherit_usual(search, suspect);
         find_usual(search, suspect);
+    }
 
     /* What others did is beside the point while this thread computed for itself. */
     bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;

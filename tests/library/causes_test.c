@@ -121,6 +121,21 @@ MACHINE_TEST(a_job_of_many_short_calls_is_named_however_long_it_takes)
     }
 }
 
+MACHINE_TEST(each_slow_frame_in_a_row_names_the_job_against_the_frames_before_them_all)
+{
+    start_game();
+    job_frames(100);
+    for (int i = 0; i < 6; i++)
+        job_frame(500 * US, 1500);
+    job_frames(2);
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 6);
+    ARRAY_FOR_EACH (frame, &summary->slow_frames) {
+        assert_blame(frame->scopes.items, "Raycast", ROLE_AWAITED, "worker-1");
+        assert_near(frame->scopes.items->usual_ns, 200 * US, 40 * US);
+    }
+}
+
 MACHINE_TEST(a_job_on_a_thread_that_has_ended_is_named)
 {
     start_game();
@@ -646,6 +661,7 @@ int main(void)
         cmocka_unit_test(a_job_too_brief_for_the_log_has_its_usual_calls),
         cmocka_unit_test(the_job_is_named_and_then_the_wait_for_it),
         cmocka_unit_test(a_job_of_many_short_calls_is_named_however_long_it_takes),
+        cmocka_unit_test(each_slow_frame_in_a_row_names_the_job_against_the_frames_before_them_all),
         cmocka_unit_test(a_job_on_a_thread_that_has_ended_is_named),
         cmocka_unit_test(threads_that_the_frame_did_not_wait_for_are_not_its_cause),
         cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
