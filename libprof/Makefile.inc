@@ -36,6 +36,7 @@ libprof_core_sources = \
 	libprof/collect/builder_threads.c \
 	libprof/collect/call_reader.c libprof/collect/call_reader.h \
 	libprof/collect/cause.c libprof/collect/cause.h \
+	libprof/collect/cause_calls.c \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/context_reader.c libprof/collect/context_reader.h \
 	libprof/collect/core_waits.c libprof/collect/core_waits.h \
@@ -58,6 +59,7 @@ libprof_core_sources = \
 	libprof/collect/unscoped_samples.c libprof/collect/unscoped_samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \
 	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \
+	libprof/collect/suspect.h libprof/collect/suspect_usual.c \
 	libprof/collect/timeline.c libprof/collect/timeline.h \
 	libprof/collect/turn_reader.c libprof/collect/turn_reader.h \
 	libprof/lifecycle.c libprof/lifecycle.h \

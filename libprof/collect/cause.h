@@ -24,7 +24,3 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
 
 /* Fills in the frame's `others`, and frees the search. */
 void cause_finish(struct cause_search *search);
-
-/* A bound on an entry's self time in the frames that were not slow: all of its calls, with the few
- * that are far longer than this frame's usual taken for ordinary ones. It may be infinite. */
-double usual_ns_at_most(const struct entry *entry, const struct slow_frame *frame);

@@ -1,12 +1,12 @@
 /* Takes slow frames from the threads' queue, examines them, and keeps them. */
 #include "libprof/collect/slow_reader.h"
 
-#include "libprof/collect/cause.h"
 #include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_match.h"
 #include "libprof/collect/off_cpu.h"
 #include "libprof/collect/reader.h"
+#include "libprof/collect/suspect.h"
 #include "libprof/collect/timeline.h"
 #include "protocol/containers/utf8.h"
 

@@ -1,0 +1,37 @@
+/* A scope on other threads that a slow frame may have waited for. For the parts of the search:
+ * cause_calls.c finds these, suspect_usual.c says what is usual for them, and cause.c judges. */
+#pragma once
+
+#include "libprof/collect/cause.h"
+
+/* One path, on all the threads of a group. */
+struct suspect {
+    struct blame blame;
+    struct counts before, ever; /* in the usual frames, and up to this one */
+    struct counts after;        /* in the loop's frames since */
+    /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
+    uint64_t ended_near, ended_at_once;
+    uint64_t longest, last_end;
+    bool is_long_elsewhere;     /* on a thread where it did not stop so */
+    bool in_request, in_fibers; /* the second: those that mark frames */
+};
+
+/* Fills in its usual, for one frame of the usual length. */
+void suspect_find_usual(const struct cause_search *search, struct suspect *suspect);
+
+/* Once it has its role: makes its figures and their usual fit to show side by side. */
+void suspect_adjust(const struct cause_search *search, struct suspect *suspect);
+
+/* A bound on an entry's self time in the frames that were not slow: all of its calls, with the few
+ * that are far longer than this frame's usual taken for ordinary ones. It may be infinite. */
+double usual_ns_at_most(const struct entry *entry, const struct slow_frame *frame);
+
+/* It lies in another request, or in another frame of the same pool or of fibers; so it is no job of
+ * this one. */
+static inline bool is_unit_of_its_own(const struct slow_frame *frame, const struct suspect *suspect)
+{
+    if (frame->fiber_loop)
+        return suspect->in_fibers;
+    return frame->request ? suspect->in_request
+                          : suspect->blame.group == frame->group->index && !frame->group->moves;
+}
