@@ -221,6 +221,8 @@ static void end_elsewhere(uint64_t token)
         loss_note(LOSS_CALLS);
         return;
     }
+    if (thread_self)
+        thread_check_stack(thread_self);
     unsigned depth = token_depth(token);
     struct thread *owner = thread_first();
     while (owner && thread_token(owner, depth) != token)

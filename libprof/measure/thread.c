@@ -177,11 +177,15 @@ static void look_at_name(struct thread_run *run)
     STORE_RELEASE(run->renamed, *run->later_name && strcmp(run->later_name, run->first_name) != 0);
 }
 
-static bool is_on_another_stack(const struct thread *thread)
+void thread_check_stack(const struct thread *thread)
 {
     stack_t of_signals;
-    return thread->run.stack_top - (uintptr_t)__builtin_frame_address(0) > LARGEST_STACK &&
-           sigaltstack(NULL, &of_signals) == 0 && !(of_signals.ss_flags & SS_ONSTACK);
+    int error = errno;
+    if (!thread->fiber.floor &&
+        thread->run.stack_top - (uintptr_t)__builtin_frame_address(0) > LARGEST_STACK &&
+        sigaltstack(NULL, &of_signals) == 0 && !(of_signals.ss_flags & SS_ONSTACK))
+        loss_note(LOSS_SWITCHES);
+    errno = error;
 }
 
 void thread_look_around(struct thread *thread, bool scope_ends)
@@ -198,8 +202,8 @@ void thread_look_around(struct thread *thread, bool scope_ends)
         run->name_due = now + (now - run->born) / 2 + clock_facts.ticks_per_ms;
         look_at_name(run);
     }
-    if (scope_ends && !thread->fiber.floor && is_on_another_stack(thread))
-        loss_note(LOSS_SWITCHES);
+    if (scope_ends)
+        thread_check_stack(thread);
     errno = error;
 }
 

@@ -161,8 +161,11 @@ void thread_start_afresh(struct thread *thread);
 void thread_enter_again(struct thread *thread, struct context *caller, unsigned base,
                         unsigned depth);
 
-/* Now and then: takes a signal stack if the sampler wants that, and notes a new name, and a scope
- * that ends on a stack of no fiber that we know of. */
+/* Where a scope ends: notes a stack that is not the thread's, nor that of a fiber that we know of.
+ */
+void thread_check_stack(const struct thread *thread);
+
+/* Now and then: does that, takes a signal stack if the sampler wants one, and notes a new name. */
 void thread_look_around(struct thread *thread, bool scope_ends);
 
 /* Makes room for one more scope above `depth`. The stack may move. */

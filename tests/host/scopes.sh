@@ -41,6 +41,8 @@ MAY_SAY=makecontext unless_under tsan 'it needs to be told of fibers itself' \
     calls("/Request/Await") == 32000 and frames == 32000 and (.stacks | length) == 1'
 MAY_SAY=makecontext unless_under 'tsan emulator' 'stacks lie otherwise' \
     scenario host switches_stacks_unannounced 'last | lost("switches") > 0'
+MAY_SAY=makecontext unless_under 'tsan emulator' 'stacks lie otherwise' \
+    scenario host switches_stacks_unannounced_in_a_scope 'last | lost("switches") > 0'
 scenario host has_scopes_on_its_signal_stack 'last | lost("switches") == 0 and calls("/Handler") == 1'
 
 # shellcheck disable=SC2016 # the variable is jq's
