@@ -58,6 +58,16 @@ static bool is_unusual(const struct cause_search *search, const struct suspect *
     return calls >= MANY_CALLS && is_busier(search, suspect, 1.5);
 }
 
+/* The usual work of its group may follow a job, and the waiting scope may have some of its own. */
+static bool group_worked_until_the_end(const struct cause_search *search,
+                                       const struct suspect *suspect, uint64_t tolerance)
+{
+    const struct blames *own = &search->kept->frame.blames;
+    const uint64_t *until = map_find(&search->worked_until, suspect->blame.group);
+    tolerance += clock_facts.ticks_per_ms + (own->count ? own->items->usual : 0);
+    return MAX(until ? *until : 0, suspect->last_end) + tolerance >= search->wait_end;
+}
+
 enum awaited {
     AWAITED_NOT,
     AWAITED_LIKELY,
@@ -66,7 +76,7 @@ enum awaited {
 
 /* A thread that computes may be spinning until a job is done, and the others of a pool have work of
  * their own: then it must explain half the excess. */
-static enum awaited was_awaited(const struct cause_search *search, const struct suspect *suspect)
+static enum awaited judge_alone(const struct cause_search *search, const struct suspect *suspect)
 {
     const struct kept_frame *kept = search->kept;
     const struct blames *own = &kept->frame.blames;
@@ -83,7 +93,15 @@ static enum awaited was_awaited(const struct cause_search *search, const struct 
     /* Where a pool's threads each have long calls of their own, one ends at any moment. */
     if (in_same_pool && !search->named_as_wait && suspect->is_long_elsewhere)
         return AWAITED_NOT;
+    if (!search->named_as_wait && !group_worked_until_the_end(search, suspect, search->excess / 10))
+        return AWAITED_NOT;
     bool may_wait = name_may_be_wait(name);
+    /* As when the driver holds up the render thread in Present. */
+    if (suspect->is_idle)
+        return !may_wait && suspect->longest >= search->excess / 2 && is_unusual(search, suspect) &&
+                       group_worked_until_the_end(search, suspect, 0)
+                   ? AWAITED_LIKELY
+                   : AWAITED_NOT;
     if (suspect->ended_near >= least && is_unusual(search, suspect))
         return !may_wait ? AWAITED_SURELY : waited ? AWAITED_LIKELY : AWAITED_NOT;
     bool never_rested =
@@ -91,6 +109,21 @@ static enum awaited was_awaited(const struct cause_search *search, const struct 
     bool fits = suspect->ended_at_once >= least &&
                 (suspect->longest >= search->excess / 2 || (search->named_as_wait && never_rested));
     return waited && !may_wait && fits ? AWAITED_LIKELY : AWAITED_NOT;
+}
+
+/* It is unusual; and it is one long call, or its group stopped just as the wait did. */
+static bool is_clear(const struct cause_search *search, const struct suspect *suspect)
+{
+    return judge_alone(search, suspect) == AWAITED_SURELY &&
+           (suspect->longest >= search->excess / 2 ||
+            (suspect->stopped && group_worked_until_the_end(search, suspect, 0)));
+}
+
+/* Beside a clear cause, what only may have been waited for most likely was not. */
+static enum awaited was_awaited(const struct cause_search *search, const struct suspect *suspect)
+{
+    return search->has_clear_cause && !is_clear(search, suspect) ? AWAITED_NOT
+                                                                 : judge_alone(search, suspect);
 }
 
 /* Of two with nearly the same excess, the later may have waited for the earlier. */
@@ -111,6 +144,7 @@ static struct suspect *next_suspect(struct cause_search *search)
     struct suspect *next = NULL;
     ARRAY_FOR_EACH (suspect, &search->suspects)
         if (suspect->blame.path && !suspect->blame.role &&
+            (!suspect->is_idle || was_awaited(search, suspect)) &&
             blame_excess(&suspect->blame) >= (int64_t)(search->excess / 4) &&
             (!next || comes_before(search, suspect, next)))
             next = suspect;
@@ -120,8 +154,10 @@ static struct suspect *next_suspect(struct cause_search *search)
 void cause_finish(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
-    ARRAY_FOR_EACH (suspect, &search->suspects)
+    ARRAY_FOR_EACH (suspect, &search->suspects) {
         suspect_find_usual(search, suspect);
+        search->has_clear_cause |= is_clear(search, suspect);
+    }
 
     /* What others did is beside the point while this thread computed for itself. */
     bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;
@@ -137,4 +173,5 @@ void cause_finish(struct cause_search *search)
     }
     array_free(&search->suspects);
     map_free(&search->indexes);
+    map_free(&search->worked_until);
 }

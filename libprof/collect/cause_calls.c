@@ -13,7 +13,7 @@ struct track {
     struct counts first, at_start, at_end, last; /* its counters */
     bool in_frame, has_long_call; /* the second: of half the excess, at any time in the log */
     uint64_t longest, last_end;   /* of its stretches that began before the wait ended */
-    uint64_t self_at_wait_end, self_at_horizon;
+    uint64_t self_at_wait_end, self_at_horizon, early;
 };
 
 static uint64_t overlap(const struct call_record *record, const struct ended_frame *frame)
@@ -58,6 +58,8 @@ static void follow(struct track *track, const struct call_record *record,
         if (!track->in_frame) {
             track->at_start = counts_at(record, frame->start);
             track->at_start.count = record->count - (record->state == CALL_ENDED);
+            if (record->end - record->from >= search->excess / 2)
+                track->early = saturating_sub(frame->start, MAX(record->from, search->usual_since));
         }
         track->in_frame = true;
         track->at_end = counts_at(record, frame->end);
@@ -84,9 +86,18 @@ static void follow(struct track *track, const struct call_record *record,
 static bool ended_within(const struct cause_search *search, const struct track *track,
                          uint64_t tolerance)
 {
-    uint64_t late = search->named_as_wait ? MIN(tolerance, search->excess / 8) : 0;
+    bool may_be_late = search->named_as_wait &&
+                       (!context_idle(track->context) || search->kept->frame.was_suspended);
+    uint64_t late = may_be_late ? MIN(tolerance, search->excess / 8) : 0;
     return track->last_end + tolerance >= search->wait_end &&
            track->last_end <= search->wait_end + late;
+}
+
+static bool stays_busy(const struct cause_search *search, const struct track *track)
+{
+    uint64_t since = saturating_sub(search->horizon, search->wait_end);
+    return since >= clock_facts.ticks_per_ms &&
+           4 * saturating_sub(track->self_at_horizon, track->self_at_wait_end) >= 3 * since;
 }
 
 /* As a load in the background does: in one long call, or in short ones of a kind that the usual
@@ -94,12 +105,9 @@ static bool ended_within(const struct cause_search *search, const struct track *
 static bool goes_on(const struct cause_search *search, const struct track *track,
                     struct counts before)
 {
-    uint64_t since = saturating_sub(search->horizon, search->wait_end);
-    uint64_t self = saturating_sub(track->self_at_horizon, track->self_at_wait_end);
-    bool is_new = before.self < call_period(0);
-    return since >= clock_facts.ticks_per_ms &&
+    return stays_busy(search, track) &&
            (track->last_end >= search->horizon ||
-            (4 * self >= 3 * since && track->longest < search->excess / 2 && is_new));
+            (track->longest < search->excess / 2 && before.self < call_period(0)));
 }
 
 /* What it did in the usual frames. The log may miss a burst of under two periods in each, and then
@@ -147,6 +155,8 @@ static void add_track(struct cause_search *search, const struct group *group,
     struct counts before = counts_before(search, track);
     suspect->before.self += before.self;
     suspect->before.count += before.count;
+    suspect->early += track->early;
+    suspect->is_idle |= context_idle(track->context) && !search->kept->frame.was_suspended;
     suspect->after.self += saturating_sub(track->last.self, track->at_end.self);
     suspect->after.count += saturating_sub(track->last.count, track->at_end.count);
     suspect->ever.self += track->at_start.self;
@@ -162,6 +172,7 @@ static void add_track(struct cause_search *search, const struct group *group,
     /* A run of ordinary requests or frames holds up no other, unless that says that it waited. */
     if (is_unit_of_its_own(&search->kept->frame, suspect) && !search->named_as_wait)
         self = MIN(self, longest_call);
+    suspect->stopped |= !stays_busy(search, track);
     suspect->ended_near = MAX(suspect->ended_near, self);
     if (ended_within(search, track, at_once))
         suspect->ended_at_once = MAX(suspect->ended_at_once, self);
@@ -190,7 +201,10 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
     const struct slow_frame *frame = &search->kept->frame;
     ARRAY(struct track) tracks = {0};
     struct map indexes = {0};
-    uint64_t longest_call = 0;
+    bool idle_may_count = frame->was_suspended ? frame->by_length
+                                               : search->named_as_wait && group != frame->own_group;
+    const uint64_t *of_others = map_find(&search->worked_until, group->index);
+    uint64_t longest_call = 0, worked_until = of_others ? *of_others : 0;
     ARRAY_FOR_EACH (call, calls) {
         const struct context *context = call->context;
         const struct call_record *record = &call->record;
@@ -198,7 +212,10 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
             frame->request ? context->in_request : context->site && !context_idle(context);
         if (in_unit && record->end > frame->ended.start && record->start < frame->ended.end)
             longest_call = MAX(longest_call, record->end - record->start);
-        bool may_idle = frame->was_suspended && frame->by_length && !context->awaits_work;
+        if (!context_idle(context) && (context->site || group->kind != GROUP_WORKERS) &&
+            record->from < search->wait_end)
+            worked_until = MAX(worked_until, MIN(record->end, search->wait_end));
+        bool may_idle = idle_may_count && !context->awaits_work;
         if ((context_idle(context) && !may_idle) || is_own_or_alike(search, context) ||
             (!context->site && group->kind == GROUP_WORKERS))
             continue;
@@ -221,6 +238,7 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
                         (served->turns_at || (served->moves && !track->context->site))))
             add_track(search, served, track, longest_call);
     }
+    map_put(&search->worked_until, group->index, worked_until);
     array_free(&tracks);
     map_free(&indexes);
 }

@@ -33,8 +33,18 @@ static bool runs_many(const struct group *group)
     return group->of_fibers ? LOAD(group->turns_at->fibers.several) : !group_has_singles(group);
 }
 
-/* If one of the frames before waited for it too, those are not usual: but that one knows what is.
- */
+/* Undoes scale_usual. */
+static struct counts usual_over(const struct kept_frame *kept, const struct blame *blame,
+                                double frames)
+{
+    const struct ended_frame *frame = &kept->frame.ended;
+    if (blame->role == ROLE_MEANWHILE)
+        frames *= (double)MAX(frame->usual_length, 1) / (double)MAX(frame->length, 1);
+    return (struct counts){(uint64_t)((double)blame->usual * frames),
+                           (uint64_t)((double)blame->usual_count * frames / USUAL_COUNT_FRAMES)};
+}
+
+/* If it stood out in one of the frames before, those are not usual: but that one knows what is. */
 static void inherit_usual(const struct cause_search *search, struct suspect *suspect)
 {
     const struct slow_frame *frame = &search->kept->frame;
@@ -45,13 +55,15 @@ static void inherit_usual(const struct cause_search *search, struct suspect *sus
             earlier->frame.ended.end > frame->ended.start)
             continue;
         for (const struct blame *blame = earlier->others;
-             blame < earlier->others + earlier->other_count; blame++)
-            if (blame->role == ROLE_AWAITED && blame->path == suspect->blame.path &&
-                blame->group == suspect->blame.group)
-                suspect->before = suspect->ever =
-                    (struct counts){(uint64_t)((double)blame->usual * search->usual_frames),
-                                    (uint64_t)((double)blame->usual_count * search->usual_frames /
-                                               USUAL_COUNT_FRAMES)};
+             blame < earlier->others + earlier->other_count; blame++) {
+            bool stood_out = blame->role == ROLE_AWAITED || blame->self > 2 * blame->usual;
+            if (stood_out && blame->path == suspect->blame.path &&
+                blame->group == suspect->blame.group) {
+                suspect->before = usual_over(earlier, blame, search->usual_frames);
+                suspect->ever = blame->role == ROLE_AWAITED ? suspect->before : suspect->ever;
+                suspect->early = 0;
+            }
+        }
     }
 }
 
@@ -136,6 +148,8 @@ static void leave_out_others_jobs(const struct cause_search *search, struct susp
 void suspect_adjust(const struct cause_search *search, struct suspect *suspect)
 {
     if (suspect->blame.role == ROLE_AWAITED) {
+        suspect->blame.usual = saturating_sub(
+            suspect->blame.usual, (uint64_t)((double)suspect->early / search->usual_frames));
         leave_out_others_jobs(search, suspect);
         allow_for_unlogged_calls(&suspect->blame);
     } else {

@@ -247,6 +247,93 @@ MACHINE_TEST(the_next_frames_jobs_are_no_load_that_goes_on)
     assert_blame(only_slow_frame()->scopes.items, "Raycast", ROLE_AWAITED, "worker-1");
 }
 
+static void usual_frames_with(const char *scope)
+{
+    start_game();
+    for (int i = 0; i < 50; i++) {
+        actor_begin(MAIN, scope);
+        actor_scope(WORKER, "/Pathfind", 5 * MS);
+        actor_end(MAIN);
+        actor_scope(OTHER, "/Raycast", 100 * US);
+        actor_scope(MAIN, "/Render", 15 * MS);
+        actor_mark(MAIN, 0);
+    }
+    actor_begin(MAIN, scope);
+    actor_sleep(MAIN, 0);
+}
+
+MACHINE_TEST(a_burst_that_stopped_long_before_an_unnamed_wait_did_is_not_its_cause)
+{
+    usual_frames_with("/Script");
+    actor_call(OTHER, short_calls, &(int){3000});
+    actor_sleep(MAIN, 20 * MS);
+    actor_end(MAIN);
+    actor_mark(MAIN, 0);
+    assert_blame(only_slow_frame()->scopes.items, "Script", ROLE_OWN, "main");
+}
+
+MACHINE_TEST(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too)
+{
+    usual_frames_with("/WaitForJobs");
+    actor_begin(WORKER, "/Pathfind");
+    actor_call(OTHER, short_calls, &(int){4000});
+    actor_sleep(MAIN, 6 * MS);
+    actor_end(WORKER);
+    actor_end(MAIN);
+    actor_mark(MAIN, 0);
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_blame(&frame->scopes.items[0], "Pathfind", ROLE_AWAITED, "worker-1");
+    assert_blame(&frame->scopes.items[2], "Raycast", ROLE_MEANWHILE, "other");
+}
+
+/* The render thread is a frame behind, so its hitch begins in a frame that is not slow. */
+static void render_behind(void *is_idle)
+{
+    void (*begin)(int, const char *) = *(bool *)is_idle ? actor_begin_idle : actor_begin;
+    start_game();
+    actor_begin_idle(OTHER, "/Sleep");
+    for (int i = 0; i <= 50; i++) {
+        begin(WORKER, "/Present");
+        actor_sleep(WORKER, MS);
+        if (i < 50)
+            actor_end(WORKER);
+        actor_scope(MAIN, "/Logic", 10 * MS);
+        actor_mark(MAIN, 0);
+    }
+    actor_begin(MAIN, "/WaitForRender");
+    actor_sleep(MAIN, 50 * MS);
+    actor_end(WORKER);
+    actor_end(MAIN);
+    actor_mark(MAIN, 0);
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_int_equal(frame->scopes.count, 2);
+    assert_blame(frame->scopes.items, "Present", ROLE_AWAITED, "worker-1");
+    assert_near(frame->scopes.items->usual_ns, MS, 200 * US);
+}
+
+static void a_render_threads_hitch_is_named_also_in_an_idle_scope(void **state)
+{
+    (void)state;
+    machine_run_in_child(render_behind, &(bool){false});
+    machine_run_in_child(render_behind, &(bool){true});
+}
+
+MACHINE_TEST(what_runs_meanwhile_in_several_slow_frames_keeps_its_usual)
+{
+    usual_frames_with("/Pathfind");
+    for (int i = 0; i < 5; i++) {
+        actor_scope(WORKER, "/Pathfind", 100 * MS);
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+        actor_begin(MAIN, "/Pathfind");
+        actor_sleep(MAIN, 0);
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 5);
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        assert_near(frame->scopes.items[1].usual_ns, 25 * MS, 4 * MS);
+}
+
 MACHINE_TEST(the_last_in_a_long_queue_for_a_lock_names_the_holder_too)
 {
     for (int i = 0; i < 2; i++)
@@ -667,6 +754,10 @@ int main(void)
         cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
         cmocka_unit_test(a_load_that_goes_on_after_a_named_wait_was_not_awaited),
         cmocka_unit_test(the_next_frames_jobs_are_no_load_that_goes_on),
+        cmocka_unit_test(a_burst_that_stopped_long_before_an_unnamed_wait_did_is_not_its_cause),
+        cmocka_unit_test(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too),
+        cmocka_unit_test(a_render_threads_hitch_is_named_also_in_an_idle_scope),
+        cmocka_unit_test(what_runs_meanwhile_in_several_slow_frames_keeps_its_usual),
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
         cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
         cmocka_unit_test(a_job_whose_name_only_sounds_like_a_wait_is_the_cause),
