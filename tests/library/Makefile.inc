@@ -5,7 +5,7 @@ fake_machine_ldadd = tests/library/libfake.la protocol/libprotocol.la $(CMOCKA_L
 check_LTLIBRARIES += tests/library/libfake.la
 tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
 	tests/library/fake_machine.c tests/library/fake_machine.h \
-	tests/library/fiber_rig.h \
+	tests/library/causes.h tests/library/fiber_rig.h \
 	tests/library/rooms.h \
 	tests/library/actors.c tests/library/actors.h
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
@@ -30,6 +30,7 @@ test_programs += \
 	tests/library/members_test \
 	tests/library/moving_loop_test \
 	tests/library/off_cpu_test \
+	tests/library/pool_causes_test \
 	tests/library/preemption_test \
 	tests/library/random_programs_test \
 	tests/library/requests_test \
@@ -76,6 +77,8 @@ tests_library_moving_loop_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_moving_loop_test_LDADD = $(fake_machine_ldadd)
 tests_library_off_cpu_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_off_cpu_test_LDADD = $(fake_machine_ldadd)
+tests_library_pool_causes_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_pool_causes_test_LDADD = $(fake_machine_ldadd)
 tests_library_preemption_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_preemption_test_LDADD = $(fake_machine_ldadd)
 tests_library_random_programs_test_SOURCES = tests/library/random_programs_test.c \
