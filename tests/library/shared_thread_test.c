@@ -336,6 +336,64 @@ MACHINE_TEST(the_counters_that_a_thread_has_left_stay_until_it_ends)
         assert_false(thread_has_counters(thread));
 }
 
+static void *end_block(void *token)
+{
+    prof_block_end(*(uint64_t *)token);
+    return NULL;
+}
+
+static void unwind_a_block(void)
+{
+    PROF_SCOPE("/Outer");
+    prof_block_begin(prof_lookup("/Leaked"));
+}
+
+/* Another thread ends a scope that lies under an open one, as when a coroutine has moved. */
+static void end_elsewhere_and_mark(void)
+{
+    uint64_t token = prof_block_begin(prof_lookup("/Moved"));
+    {
+        PROF_SCOPE("/Above");
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, end_block, &token), 0);
+        pthread_join(thread, NULL);
+        prof_frame();
+    }
+    PROF_SCOPE("/Later");
+    machine_work(100 * MS);
+}
+
+MACHINE_TEST(a_scope_that_ends_elsewhere_does_so_whatever_counters_its_thread_has)
+{
+    run_after_many((struct life){.after_request = unwind_a_block});
+    run(1, (struct life){.after_request = end_elsewhere_and_mark});
+    assert_true(last_shared);
+    assert_near(machine_row(machine_publish(), "/Moved")->in->total_ms, 0, 1e-3);
+}
+
+static void run_fibers_with_no_memory_at_first(void)
+{
+    size_t taken = 0;
+    for (size_t bytes = 1 << 20; bytes >= 64; bytes /= 2)
+        while (budget_take(BUDGET_COUNTERS, bytes))
+            taken += bytes;
+    const struct thread *shared = thread_self;
+    prof_fiber_enter(&last_tid);
+    budget_return(BUDGET_COUNTERS, taken);
+    prof_fiber_enter(&last_shared);
+    assert_ptr_equal(thread_self, shared);
+    machine_work(100 * MS);
+    prof_fiber_leave();
+}
+
+MACHINE_TEST(one_that_has_no_memory_to_leave_keeps_the_counters)
+{
+    run_after_many((struct life){.after_request = run_fibers_with_no_memory_at_first});
+    const struct figures *figures = machine_publish();
+    assert_near(machine_row(figures, "/Connection")->in->max_ms, 101, 1e-3);
+    assert_nothing_lost(figures->summary);
+}
+
 MACHINE_TEST(a_fork_child_has_none_of_the_shared_calls)
 {
     run_after_many((struct life){.after_request = fork_and_count});
@@ -355,6 +413,8 @@ int main(void)
         cmocka_unit_test(numbered_threads_share_and_a_slow_one_has_its_own_name),
         cmocka_unit_test(one_that_lives_on_can_be_the_worst_of_a_pool),
         cmocka_unit_test(the_counters_that_a_thread_has_left_stay_until_it_ends),
+        cmocka_unit_test(a_scope_that_ends_elsewhere_does_so_whatever_counters_its_thread_has),
+        cmocka_unit_test(one_that_has_no_memory_to_leave_keeps_the_counters),
         cmocka_unit_test(a_fork_child_has_none_of_the_shared_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
