@@ -68,12 +68,6 @@ static bool group_worked_until_the_end(const struct cause_search *search,
     return MAX(until ? *until : 0, suspect->last_end) + tolerance >= search->wait_end;
 }
 
-enum awaited {
-    AWAITED_NOT,
-    AWAITED_LIKELY,
-    AWAITED_SURELY,
-};
-
 /* A thread that computes may be spinning until a job is done, and the others of a pool have work of
  * their own: then it must explain half the excess. */
 static enum awaited judge_alone(const struct cause_search *search, const struct suspect *suspect)
@@ -98,7 +92,7 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
     bool may_wait = name_may_be_wait(name);
     /* As when the driver holds up the render thread in Present. */
     if (suspect->is_idle)
-        return !may_wait && suspect->longest >= search->excess / 2 && is_unusual(search, suspect) &&
+        return !may_wait && suspect_has_long_call(search, suspect) && is_unusual(search, suspect) &&
                        group_worked_until_the_end(search, suspect, 0)
                    ? AWAITED_LIKELY
                    : AWAITED_NOT;
@@ -107,34 +101,39 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
     bool never_rested =
         4 * suspect->ended_at_once >= 3 * search->excess && is_busier(search, suspect, 1.1);
     bool fits = suspect->ended_at_once >= least &&
-                (suspect->longest >= search->excess / 2 || (search->named_as_wait && never_rested));
+                (suspect_has_long_call(search, suspect) || (search->named_as_wait && never_rested));
     return waited && !may_wait && fits ? AWAITED_LIKELY : AWAITED_NOT;
 }
 
 /* It is unusual; and it is one long call, or its group stopped just as the wait did. */
 static bool is_clear(const struct cause_search *search, const struct suspect *suspect)
 {
-    return judge_alone(search, suspect) == AWAITED_SURELY &&
-           (suspect->longest >= search->excess / 2 ||
+    return suspect->awaited == AWAITED_SURELY &&
+           (suspect_has_long_call(search, suspect) ||
             (suspect->stopped && group_worked_until_the_end(search, suspect, 0)));
 }
 
 /* Beside a clear cause, what only may have been waited for most likely was not. */
-static enum awaited was_awaited(const struct cause_search *search, const struct suspect *suspect)
+static void judge_all(struct cause_search *search)
 {
-    return search->has_clear_cause && !is_clear(search, suspect) ? AWAITED_NOT
-                                                                 : judge_alone(search, suspect);
+    bool any_is_clear = false;
+    ARRAY_FOR_EACH (suspect, &search->suspects) {
+        suspect_find_usual(search, suspect);
+        suspect->awaited = judge_alone(search, suspect);
+        any_is_clear |= is_clear(search, suspect);
+    }
+    ARRAY_FOR_EACH (suspect, &search->suspects)
+        if (any_is_clear && !is_clear(search, suspect))
+            suspect->awaited = AWAITED_NOT;
 }
 
 /* Of two with nearly the same excess, the later may have waited for the earlier. */
-static bool comes_before(const struct cause_search *search, const struct suspect *one,
-                         const struct suspect *other)
+static bool comes_before(const struct suspect *one, const struct suspect *other)
 {
-    enum awaited sure = was_awaited(search, one), other_sure = was_awaited(search, other);
     int64_t excess = blame_excess(&one->blame), others = blame_excess(&other->blame);
-    if (sure != other_sure)
-        return sure > other_sure;
-    if (sure && llabs(excess - others) < excess / 8)
+    if (one->awaited != other->awaited)
+        return one->awaited > other->awaited;
+    if (one->awaited && llabs(excess - others) < excess / 8)
         return one->last_end < other->last_end;
     return excess > others;
 }
@@ -144,9 +143,9 @@ static struct suspect *next_suspect(struct cause_search *search)
     struct suspect *next = NULL;
     ARRAY_FOR_EACH (suspect, &search->suspects)
         if (suspect->blame.path && !suspect->blame.role &&
-            (!suspect->is_idle || was_awaited(search, suspect)) &&
+            (!suspect->is_idle || suspect->awaited) &&
             blame_excess(&suspect->blame) >= (int64_t)(search->excess / 4) &&
-            (!next || comes_before(search, suspect, next)))
+            (!next || comes_before(suspect, next)))
             next = suspect;
     return next;
 }
@@ -154,15 +153,12 @@ static struct suspect *next_suspect(struct cause_search *search)
 void cause_finish(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
-    ARRAY_FOR_EACH (suspect, &search->suspects) {
-        suspect_find_usual(search, suspect);
-        search->has_clear_cause |= is_clear(search, suspect);
-    }
+    judge_all(search);
 
     /* What others did is beside the point while this thread computed for itself. */
     bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;
     for (struct suspect *next; kept->other_count < OTHERS_KEPT && (next = next_suspect(search));) {
-        bool awaited = kept->other_count < AWAITED_KEPT && was_awaited(search, next);
+        bool awaited = kept->other_count < AWAITED_KEPT && next->awaited;
         if (!awaited && computed && !kept->other_count && !search->named_as_wait)
             break;
         next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;

@@ -11,7 +11,6 @@ struct cause_search {
     uint64_t wait_end, excess; /* of the scope that its own thread blames */
     uint64_t horizon;          /* what goes on from the end of that until this has not stopped */
     bool named_as_wait;
-    bool has_clear_cause; /* see is_clear */
     struct map
         worked_until; /* by a group's index: its last moment in a scope before the wait ended */
     ARRAY(struct suspect) suspects;

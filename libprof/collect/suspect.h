@@ -4,6 +4,12 @@
 
 #include "libprof/collect/cause.h"
 
+enum awaited {
+    AWAITED_NOT,
+    AWAITED_LIKELY,
+    AWAITED_SURELY,
+};
+
 /* One path, on all the threads of a group. */
 struct suspect {
     struct blame blame;
@@ -17,6 +23,7 @@ struct suspect {
     bool is_idle;
     bool is_long_elsewhere;     /* on a thread where it did not stop so */
     bool in_request, in_fibers; /* the second: those that mark frames */
+    enum awaited awaited;
 };
 
 /* Fills in its usual, for one frame of the usual length. */
@@ -28,6 +35,12 @@ void suspect_adjust(const struct cause_search *search, struct suspect *suspect);
 /* A bound on an entry's self time in the frames that were not slow: all of its calls, with the few
  * that are far longer than this frame's usual taken for ordinary ones. It may be infinite. */
 double usual_ns_at_most(const struct entry *entry, const struct slow_frame *frame);
+
+static inline bool suspect_has_long_call(const struct cause_search *search,
+                                         const struct suspect *suspect)
+{
+    return suspect->longest >= search->excess / 2;
+}
 
 /* It lies in another request, or in another frame of the same pool or of fibers; so it is no job of
  * this one. */

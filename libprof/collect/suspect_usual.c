@@ -132,7 +132,7 @@ static void leave_out_others_jobs(const struct cause_search *search, struct susp
 {
     struct blame *blame = &suspect->blame;
     if (!runs_many(search->kept->frame.group) || blame->count < 2 ||
-        suspect->longest < search->excess / 2)
+        !suspect_has_long_call(search, suspect))
         return;
     uint64_t other_call = saturating_sub(blame->self, suspect->longest) / (blame->count - 1);
     uint64_t usual_call =
