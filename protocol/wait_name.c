@@ -58,7 +58,7 @@ bool name_is_wait(const char *name)
 
 bool name_may_be_wait(const char *name)
 {
-    return has_word(name, LIKELY_WAITS, true);
+    return name_is_wait(name) || has_word(name, LIKELY_WAITS, true);
 }
 
 bool name_is_source_of_work(const char *name)

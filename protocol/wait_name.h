@@ -7,7 +7,7 @@
 /* "WaitForJobs", "sem_timedwait" and "Lock" are; "WaiterAI", "Clock" and "Lockstep" are not. */
 bool name_is_wait(const char *name);
 
-/* It has a word that work has too, as "SyncTransforms" does. */
+/* It is one, or has a word that work has too, as "SyncTransforms" does. */
 bool name_may_be_wait(const char *name);
 
 /* "JobQueue" and "epoll_wait" are. */

@@ -35,7 +35,7 @@ void cause_start(struct cause_search *search, struct kept_frame *kept)
     if (frame->blames.count) {
         const struct blame *own = frame->blames.items;
         search->excess = MIN(search->excess, saturating_sub(own->self, own->usual));
-        search->named_as_wait |= name_is_wait(own->path->text) || name_may_be_wait(own->path->text);
+        search->named_as_wait |= name_may_be_wait(own->path->text);
     }
 }
 
@@ -63,9 +63,9 @@ static bool group_worked_until_the_end(const struct cause_search *search,
                                        const struct suspect *suspect, uint64_t tolerance)
 {
     const struct blames *own = &search->kept->frame.blames;
-    const uint64_t *until = map_find(&search->worked_until, suspect->blame.group);
+    uint64_t until = map_get(&search->worked_until, suspect->blame.group);
     tolerance += clock_facts.ticks_per_ms + (own->count ? own->items->usual : 0);
-    return MAX(until ? *until : 0, suspect->last_end) + tolerance >= search->wait_end;
+    return MAX(until, suspect->last_end) + tolerance >= search->wait_end;
 }
 
 /* A thread that computes may be spinning until a job is done, and the others of a pool have work of

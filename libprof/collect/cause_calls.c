@@ -203,8 +203,7 @@ void cause_add_other_thread(struct cause_search *search, const struct thread *th
     struct map indexes = {0};
     bool idle_may_count = frame->was_suspended ? frame->by_length
                                                : search->named_as_wait && group != frame->own_group;
-    const uint64_t *of_others = map_find(&search->worked_until, group->index);
-    uint64_t longest_call = 0, worked_until = of_others ? *of_others : 0;
+    uint64_t longest_call = 0, worked_until = map_get(&search->worked_until, group->index);
     ARRAY_FOR_EACH (call, calls) {
         const struct context *context = call->context;
         const struct call_record *record = &call->record;

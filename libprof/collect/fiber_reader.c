@@ -60,19 +60,13 @@ const struct group *fiber_group(const struct marking_fiber *fiber)
     return group_for_fibers(loop ? loop : fiber_loop_at(LOAD(fiber->place)));
 }
 
-static uint64_t ns_in_own_contexts(const struct symbol *path)
-{
-    const uint64_t *ns = map_find(&aggregate.ns_in_own_contexts, path->index);
-    return ns ? *ns : 0;
-}
-
 void fiber_entry_add(struct entry *entry, uint64_t ns)
 {
     entry->self_ns_in_fibers += (double)ns;
     if (entry->fiber_loop &&
         fiber_loop_whole(entry->fiber_loop) == fiber_context_loop(NULL, entry->path))
         map_put(&aggregate.ns_in_own_contexts, entry->path->index,
-                ns_in_own_contexts(entry->path) + ns);
+                map_get(&aggregate.ns_in_own_contexts, entry->path->index) + ns);
 }
 
 /* What is shared with jobs stays the workers'. A fiber's turn before its first mark looks like a
@@ -83,7 +77,8 @@ const struct group *fiber_group_of_entry(const struct entry *entry)
     if (!loop || entry->group->kind != GROUP_WORKERS || !place_counts_fibers(LOAD(loop->place)))
         return NULL;
     double in_jobs = entry->in[SPAN_RUN].self_ns - entry->self_ns_in_fibers;
-    double in_fibers = entry->self_ns_in_fibers + (double)ns_in_own_contexts(entry->path);
+    double in_fibers = entry->self_ns_in_fibers +
+                       (double)map_get(&aggregate.ns_in_own_contexts, entry->path->index);
     return 9 * in_jobs <= in_fibers ? group_for_fibers(loop) : NULL;
 }
 

@@ -170,8 +170,7 @@ static uint64_t slow_sum_key(const struct slow_frame *frame, const struct blame 
 
 static uint64_t slow_sum(uint64_t key)
 {
-    const uint64_t *sum = map_find(&aggregate.slow_sums, key);
-    return sum ? *sum : 0;
+    return map_get(&aggregate.slow_sums, key);
 }
 
 static void add_to_slow_sum(uint64_t key, uint64_t amount)

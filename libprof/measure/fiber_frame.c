@@ -137,8 +137,7 @@ static void take_wait(struct marking_fiber *fiber, const struct thread *thread,
     struct idle_time meanwhile = {saturating_sub(ever.all, running.idle.all),
                                   saturating_sub(ever.for_work, running.idle.for_work)};
     uint64_t away = running.away;
-    bool is_named_wait = path && away >= clock_facts.ticks_per_ms &&
-                         (name_is_wait(path->text) || name_may_be_wait(path->text));
+    bool is_named_wait = path && away >= clock_facts.ticks_per_ms && name_may_be_wait(path->text);
     enum wait_kind kind = fiber_waits_end(
         &fiber->waits, thread,
         (struct ended_wait){.is_named = is_named_wait,

@@ -14,6 +14,13 @@ struct map {
 /* The value's place, valid until the next map_put or map_remove; NULL if the key is absent. */
 uint64_t *map_find(const struct map *map, uint64_t key);
 
+/* 0 if the key is absent. */
+static inline uint64_t map_get(const struct map *map, uint64_t key)
+{
+    const uint64_t *value = map_find(map, key);
+    return value ? *value : 0;
+}
+
 /* Adds or replaces. False when memory runs out. */
 bool map_put(struct map *map, uint64_t key, uint64_t value);
 
