@@ -5,7 +5,7 @@ fake_machine_ldadd = tests/library/libfake.la protocol/libprotocol.la $(CMOCKA_L
 check_LTLIBRARIES += tests/library/libfake.la
 tests_library_libfake_la_SOURCES = $(libprof_core_sources) \
 	tests/library/fake_machine.c tests/library/fake_machine.h \
-	tests/library/causes.h tests/library/fiber_rig.h \
+	tests/library/causes.h tests/library/fiber_rig.h tests/library/requests.h \
 	tests/library/rooms.h \
 	tests/library/actors.c tests/library/actors.h
 tests_library_libfake_la_CPPFLAGS = $(fake_machine_cppflags)
@@ -39,6 +39,7 @@ test_programs += \
 	tests/library/scopes_test \
 	tests/library/shared_thread_test \
 	tests/library/slow_rooms_test \
+	tests/library/suspension_test \
 	tests/library/thread_memory_test \
 	tests/library/ticks_test \
 	tests/library/turns_test
@@ -97,6 +98,8 @@ tests_library_shared_thread_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_shared_thread_test_LDADD = $(fake_machine_ldadd)
 tests_library_slow_rooms_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_slow_rooms_test_LDADD = $(fake_machine_ldadd)
+tests_library_suspension_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_suspension_test_LDADD = $(fake_machine_ldadd)
 tests_library_thread_memory_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_thread_memory_test_LDADD = $(fake_machine_ldadd)
 tests_library_ticks_test_CPPFLAGS = $(fake_machine_cppflags)
