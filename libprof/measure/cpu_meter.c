@@ -29,9 +29,9 @@ static bool is_brief(uint64_t ticks)
     return ticks < clock_facts.ticks_per_ms / 2;
 }
 
-static void read_cpu(struct cpu_meter *meter)
+static void set_cpu(struct cpu_meter *meter, uint64_t cpu_ns)
 {
-    meter->cpu_ns = clock_thread_cpu_ns();
+    meter->cpu_ns = cpu_ns;
     meter->length = meter->work = meter->deviation = meter->frames = 0;
 }
 
@@ -43,13 +43,30 @@ static uint64_t count_idle_calls(const struct context_tree *tree)
     return count;
 }
 
+static void start_from(struct cpu_meter *meter, uint64_t cpu_ns, struct interruptions interruptions)
+{
+    set_cpu(meter, cpu_ns);
+    meter->interruptions = interruptions;
+    meter->interruptions_age = 0;
+    meter->idle_calls = count_idle_calls(meter->tree);
+}
+
 void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree)
 {
-    read_cpu(meter);
     meter->tree = tree;
-    meter->interruptions = clock_thread_interruptions();
-    meter->interruptions_age = 0;
-    meter->idle_calls = count_idle_calls(tree);
+    start_from(meter, clock_thread_cpu_ns(), clock_thread_interruptions());
+    meter->slept_before_start |= meter->interruptions.sleeps != 0;
+}
+
+/* The kernel's counts for a thread begin at 0. But one sleep would hide a wait for a core. */
+bool cpu_meter_adopt(struct cpu_meter *meter, uint64_t age)
+{
+    bool must_read = !is_brief(age) || meter->slept_before_start;
+    if (must_read)
+        cpu_meter_start(meter, meter->tree);
+    else
+        start_from(meter, 0, (struct interruptions){0});
+    return must_read;
 }
 
 static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t excess)
@@ -97,7 +114,7 @@ static uint64_t take_reading(struct cpu_meter *meter, const struct ended_frame *
     uint64_t before_ns = meter->cpu_ns, all_work_ns = clock_ns(meter->work);
     uint64_t idle_ns = clock_ns(saturating_sub(meter->length, meter->work)),
              work_ns = clock_ns(frame->work);
-    read_cpu(meter);
+    set_cpu(meter, clock_thread_cpu_ns());
     uint64_t cpu_ns = meter->cpu_ns - before_ns;
 
     /* Until more is known, work is taken to be computing. */

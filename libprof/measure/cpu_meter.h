@@ -23,6 +23,7 @@ struct cpu_meter {
     struct interruptions interruptions;
     uint64_t interruptions_age, idle_calls;
     uint64_t usual_faults, usual_faults_age; /* minor ones, between the two readings before */
+    bool slept_before_start;                 /* any thread that has had this meter */
 };
 
 /* Or an ended request. */
@@ -36,6 +37,9 @@ struct ended_frame {
 };
 
 void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree);
+
+/* Starts it anew, for another thread that is at most so old. True if that took system calls. */
+bool cpu_meter_adopt(struct cpu_meter *meter, uint64_t age);
 
 /* Call it for every frame, with the time since the one before. If `wanted`, it fills in the frame's
  * last three members. */

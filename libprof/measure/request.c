@@ -102,23 +102,26 @@ static void update_usual(struct request_usual *usual, const struct ended_frame *
 }
 
 /* Shared counters have a loop already, but another thread's CPU time. */
-static void start_serving(struct thread *thread, uint64_t start)
+static bool start_serving(struct thread *thread, uint64_t start)
 {
-    if (thread->run.requests)
-        cpu_meter_start(&thread->run.requests->cpu, &thread->tree);
+    struct thread_run *run = &thread->run;
+    bool took_long = true;
+    if (run->requests)
+        took_long = cpu_meter_adopt(&run->requests->cpu, thread->last - run->sharing.started_after);
     else
-        STORE_RELEASE(thread->run.requests, loop_new(&thread->tree, start));
-    thread->run.serves_since = thread->run.requests ? MAX(start, 1) : 0;
+        STORE_RELEASE(run->requests, loop_new(&thread->tree, start));
+    run->serves_since = run->requests ? MAX(start, 1) : 0;
+    return took_long;
 }
 
-void request_start(struct thread *thread, unsigned depth)
+bool request_start(struct thread *thread, unsigned depth)
 {
     if (thread->run.request)
-        return;
+        return false;
     struct request *request = pool_take(&thread->spares, sizeof *request);
     if (!request) {
         loss_note(LOSS_CALLS);
-        return;
+        return false;
     }
     request->outer = NULL;
     request->depth = depth;
@@ -126,8 +129,7 @@ void request_start(struct thread *thread, unsigned depth)
     request->idle = request->suspended = request->awaiting = request->parts.count = 0;
     thread->run.request = request;
     thread_start_unit(thread, UNIT_REQUEST, depth, depth);
-    if (!thread->run.serves_since)
-        start_serving(thread, thread_profile_time(thread));
+    return !thread->run.serves_since && start_serving(thread, thread_profile_time(thread));
 }
 
 void request_free(struct thread *thread, struct request *request)

@@ -26,8 +26,9 @@ struct request {
 
 _Static_assert(sizeof(struct request) <= 4UL * POOL_SMALLEST, "or each would take twice that");
 
-/* The scope at this depth has just begun. Inside another request it stays a plain scope. */
-void request_start(struct thread *thread, unsigned depth);
+/* The scope at this depth has just begun. Inside another request it stays a plain scope. True if
+ * this took system calls, as a thread's first may. */
+bool request_start(struct thread *thread, unsigned depth);
 
 /* The scope of the thread's request has just been counted. */
 void request_end(struct thread *thread);

@@ -126,10 +126,9 @@ uint64_t scope_start_request(uint64_t token)
     unsigned depth = hold_if_innermost(thread, token);
     if (!depth)
         return token;
-    bool is_first = !thread->run.serves_since;
-    request_start(thread, depth);
+    bool took_long = request_start(thread, depth);
     thread_release(thread, depth);
-    if (USUALLY(!is_first))
+    if (USUALLY(!took_long))
         return token;
     cost_add_since(thread->last, 1, 1);
     return scope_restart(token);

@@ -96,15 +96,18 @@ static void set_count_of_kind(int brief)
     STORE(kinds[own_key % KINDS].brief, brief);
 }
 
-/* The time since the thread before it ended is nobody's. */
+/* The time since the thread before it ended is nobody's. No two that live have one stack. */
 static void take_over(struct thread *thread, uint64_t now)
 {
     struct thread_run *run = &thread->run;
     unsigned depth = 0;
+    uint64_t ended = thread->last;
+    uintptr_t ended_on = run->stack_top;
     thread_hold(thread, thread->top);
     STORE(thread->last, resync_if_stale(thread, &depth, now));
     STORE(thread->stack->start, thread->last);
     thread_identify(thread);
+    run->sharing.started_after = run->stack_top == ended_on ? ended : 0;
     run->name_due += clock_facts.ticks_per_ms;
     run->sharing.requests_before = run->requests ? run->requests->totals.count : 0;
     STORE_RELEASE(thread->state, THREAD_LIVE);

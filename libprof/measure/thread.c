@@ -17,7 +17,6 @@
 #include <sys/auxv.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LARGEST_STACK (1UL << 30)
@@ -84,10 +83,18 @@ static void take_signal_stack(struct thread_run *run)
     STORE_RELEASE(run->has_signal_stack, true);
 }
 
+/* With no system call: by the kernel's ABI, a thread's CPU clock is named after its id. */
+static uint32_t own_tid(void)
+{
+    clockid_t clock = 0;
+    pthread_getcpuclockid(pthread_self(), &clock);
+    return ~(uint32_t)clock >> 3;
+}
+
 void thread_identify(struct thread *thread)
 {
     struct thread_run *run = &thread->run;
-    STORE(run->tid, (uint32_t)syscall(SYS_gettid));
+    STORE(run->tid, own_tid());
     STORE(run->born, thread_profile_time(thread));
     run->name_due = run->born;
     run->serves_since = 0;

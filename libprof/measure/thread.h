@@ -99,7 +99,8 @@ struct thread {
             bool is_member; /* the thread that has it now is one of a pool */
             uint32_t lives; /* of those before that */
             uint64_t requests_before;
-            struct thread *left; /* the shared one that it has left */
+            uint64_t started_after; /* the thread that has it now; 0 if nothing is known */
+            struct thread *left;    /* the shared one that it has left */
         } sharing;
 
         /* Its latest stretch of work, in profile time: see jobs.h. */

@@ -140,6 +140,15 @@ static void measure_thread_each(void)
     for (size_t kind = 0; kind < COUNT_OF(titles); kind++)
         bench_result(titles[kind], (seconds[kind] - (kind ? seconds[0] : 0)) * 1e6, "us",
                      BENCH_NO_GOAL, 0);
+    double floors[ROUNDS];
+    for (size_t round = 0; round < ROUNDS; round++) {
+        double start = bench_seconds(CLOCK_MONOTONIC);
+        floor_batch();
+        floors[round] = (bench_seconds(CLOCK_MONOTONIC) - start) / BATCH;
+    }
+    bench_result("the request, with its thread's start and end",
+                 (seconds[2] - seconds[0]) / bench_median(floors, ROUNDS), "x floor", BENCH_AT_MOST,
+                 4);
 }
 
 int main(void)

@@ -3,6 +3,7 @@
 #include "tests/library/fake_machine.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,11 +14,13 @@ enum {
 struct life {
     const char *name;
     uint64_t before_ns; /* of computing, before its first scope */
-    void (*in_request)(void), (*after_request)(void);
+    void (*before_request)(void), (*in_request)(void), (*after_request)(void);
+    bool next_at_once;
 };
 
 static bool last_shared;
 static uint32_t last_tid;
+static uint64_t last_readings;
 
 static void serve(uint64_t ns, void (*also)(void))
 {
@@ -38,7 +41,10 @@ static void *live(void *argument)
     PROF_SCOPE("/Connection");
     last_shared = thread_self->run.sharing.is_shared;
     last_tid = (uint32_t)gettid();
+    if (life->before_request)
+        life->before_request();
     serve(MS, life->in_request);
+    last_readings = machine_cpu_readings;
     if (life->after_request)
         life->after_request();
     return NULL;
@@ -50,14 +56,14 @@ static void run(int count, struct life life)
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, live, &life), 0);
         pthread_join(thread, NULL);
-        machine_sleep(MS);
+        machine_sleep(life.next_at_once ? 20 * US : MS);
     }
 }
 
 /* The last of them adopts the others' counters. */
 static void run_after_many(struct life life)
 {
-    run(MANY, (struct life){0});
+    run(MANY, (struct life){.next_at_once = life.next_at_once});
     run(1, life);
     assert_true(last_shared);
 }
@@ -256,9 +262,72 @@ static void one_blocks(void *life)
 static void a_slow_request_has_its_own_thread_and_cpu_time(void **state)
 {
     (void)state;
-    machine_run_in_child(one_blocks, &(struct life){.in_request = block});
-    machine_run_in_child(one_blocks, &(struct life){.before_ns = 20 * MS, .in_request = block});
-    machine_run_in_child(one_blocks, &(struct life){.in_request = block_then_run_a_fiber});
+    for (int at_once = 0; at_once < 2; at_once++) {
+        struct life life = {.in_request = block, .next_at_once = at_once};
+        machine_run_in_child(one_blocks, &life);
+        life.before_ns = 20 * MS;
+        machine_run_in_child(one_blocks, &life);
+        life.before_ns = 0;
+        life.in_request = block_then_run_a_fiber;
+        machine_run_in_child(one_blocks, &life);
+    }
+}
+
+MACHINE_TEST(one_that_follows_at_once_does_not_ask_for_its_cpu_time)
+{
+    uint64_t readings = 0;
+    run(MANY, (struct life){.next_at_once = true});
+    for (int i = 0; i < MANY; i++) {
+        run(1, (struct life){.next_at_once = true});
+        readings += last_readings;
+    }
+    assert_in_range(readings, 0, MANY / 10);
+}
+
+static sem_t may_serve;
+
+static void *compute_and_serve_later(void *computed)
+{
+    machine_work(20 * MS);
+    sem_post(computed);
+    sem_wait(&may_serve);
+    return live(&(struct life){.in_request = block});
+}
+
+MACHINE_TEST(an_old_thread_does_not_pass_for_new_by_following_at_once)
+{
+    sem_t computed;
+    sem_init(&computed, 0, 0);
+    sem_init(&may_serve, 0, 0);
+    pthread_t old;
+    assert_int_equal(pthread_create(&old, NULL, compute_and_serve_later, &computed), 0);
+    sem_wait(&computed);
+    run(MANY, (struct life){.next_at_once = true});
+    sem_post(&may_serve);
+    pthread_join(old, NULL);
+    assert_true(last_shared);
+    assert_near(machine_publish()->summary->slow_frames.items->cpu_ns, MS, 100 * US);
+}
+
+static void read_request(void)
+{
+    machine_sleep(30 * US);
+}
+
+static void lose_the_core(void)
+{
+    machine_preempt(6 * MS);
+}
+
+MACHINE_TEST(a_usual_sleep_before_the_request_does_not_hide_a_wait_for_a_core)
+{
+    machine_publisher_is_late = true;
+    struct life life = {.before_request = read_request, .next_at_once = true};
+    run(MANY, life);
+    life.in_request = lose_the_core;
+    run(1, life);
+    assert_true(last_shared);
+    assert_int_equal(machine_publish()->summary->slow_frames.items->reason, REASON_NO_CORE);
 }
 
 MACHINE_TEST(numbered_threads_share_and_a_slow_one_has_its_own_name)
@@ -410,6 +479,9 @@ int main(void)
         cmocka_unit_test(one_that_is_renamed_takes_only_its_own_calls_along),
         cmocka_unit_test(one_that_marks_frames_brings_no_others_calls_to_its_loop),
         cmocka_unit_test(a_slow_request_has_its_own_thread_and_cpu_time),
+        cmocka_unit_test(one_that_follows_at_once_does_not_ask_for_its_cpu_time),
+        cmocka_unit_test(an_old_thread_does_not_pass_for_new_by_following_at_once),
+        cmocka_unit_test(a_usual_sleep_before_the_request_does_not_hide_a_wait_for_a_core),
         cmocka_unit_test(numbered_threads_share_and_a_slow_one_has_its_own_name),
         cmocka_unit_test(one_that_lives_on_can_be_the_worst_of_a_pool),
         cmocka_unit_test(the_counters_that_a_thread_has_left_stay_until_it_ends),
