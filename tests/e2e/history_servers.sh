@@ -34,6 +34,32 @@ expect_text out 'slower calls'
 expect_exit 1 'also waited for a core' \
     profview diff --fail-above 10 plain.jsonl <(play_server 2 get=0.02 preempted=1 seconds=20)
 
+# A wait for a lock grows with the rate, and so does all around it. That hides no slower code.
+play_server 1 lock=0.001 rate=1000 seconds=20 >quiet.jsonl
+play_server 2 start=99 build=b lock=0.03 rate=2000 seconds=20 >busy.jsonl
+for sides in 'quiet.jsonl busy.jsonl' 'busy.jsonl quiet.jsonl'; do
+    read -ra files <<<"$sides"
+    expect_exit 0 '' profview diff --fail-above 5 --format json "${files[@]}"
+    for path in /db/Lock /db /cmd/GET '(request)'; do
+        expect_json out "$(scope "$path") | .verdict == \"load\""
+    done
+done
+expect_exit 1 '/db/Lock is more than 10% slower' \
+    profview diff --fail-above 10 quiet.jsonl <(play_server 2 lock=0.03 rate=1000 seconds=20)
+expect_exit 1 '/db/find is more than 10% slower' profview diff --fail-above 10 quiet.jsonl \
+    <(play_server 2 lock=0.03 rate=2000 find=0.004 seconds=20)
+profview record --db lock.db quiet.jsonl busy.jsonl
+for path in /db/Lock /cmd/GET; do
+    profview history --db lock.db --format json "$path" >path.json
+    expect_json path.json '.programs[0].builds[1].verdict == "load"'
+done
+play_server 3 lock=0.001 rate=1000 seconds=60 lock=0.03 rate=2000 seconds=60 \
+    lock=0.001 rate=1000 seconds=60 lock=0.03 rate=2000 write=0.06 seconds=60 |
+    profview record --db rush.db - >/dev/null
+profview changes --db rush.db --format json >changes.json
+expect_json changes.json '[.programs[0].shifts[].path] | any(. == "/write") and
+    all(IN("/db/Lock", "/cmd/GET", "(request)") | not)'
+
 # Traffic is no shift, for record or for changes. Slower code is one, in its own kind's terms.
 play_server 3 build=a seconds=60 depth=16 seconds=60 depth=1 seconds=60 sorts=0.1 seconds=60 \
     rate=400 seconds=60 | profview record --format json - >announced.json

@@ -12,6 +12,7 @@
 static struct settings {
     double rate, depth, sorts; /* requests a second; commands a turn; the part that are SORT */
     double get, find, write;   /* milliseconds: GET's own, a look-up in any command, one write */
+    double lock;               /* and the wait for a lock in any command, if there is one */
     double slow, preempted;    /* such requests in each window */
     double sampled;            /* unless 0, GET is sampled, and this part of it is in `hash` */
     double parent;             /* the pid that forked it */
@@ -24,8 +25,9 @@ static struct settings {
 static const struct {
     const char *key;
     double *value;
-} keys[] = {SETTING(rate),  SETTING(depth), SETTING(sorts),     SETTING(get),    SETTING(find),
-            SETTING(write), SETTING(slow),  SETTING(preempted), SETTING(parent), SETTING(sampled)};
+} keys[] = {SETTING(rate),   SETTING(depth),   SETTING(sorts), SETTING(get),
+            SETTING(find),   SETTING(write),   SETTING(slow),  SETTING(preempted),
+            SETTING(parent), SETTING(sampled), SETTING(lock)};
 
 static struct noise noise;
 
@@ -34,11 +36,14 @@ static double serve(struct fake_program *server, const char *kind, uint64_t coun
                     uint64_t lookups)
 {
     char chain[64];
-    double ms = self_ms + (double)lookups * settings.find;
+    double ms = self_ms + (double)lookups * settings.find + settings.lock;
     snprintf(chain, sizeof chain, "/turn>/cmd/%s!", kind);
     fake_calls(server, "main", chain, count, ms, self_ms);
     snprintf(chain, sizeof chain, "/turn>/cmd/%s!>/db/find", kind);
     fake_calls(server, "main", chain, count * lookups, settings.find, settings.find);
+    snprintf(chain, sizeof chain, "/turn>/cmd/%s!>/db/Lock", kind);
+    if (settings.lock > 0)
+        fake_calls(server, "main", chain, count, settings.lock, settings.lock);
     fake_requests(server, count, ms, ms);
     return ms * (double)count;
 }

@@ -68,7 +68,7 @@ static struct loaded_scope under_load(const struct group *group)
     struct cost cost = group->stats.sum;
     cost = (struct cost){cost_mean_ms(cost) * group->scope.cost.units, group->scope.cost.units,
                          cost.loop};
-    return (struct loaded_scope){&group->load, cost, group->scope.calls};
+    return (struct loaded_scope){&group->load, cost, group->scope.calls, group->scope.most_wait_ms};
 }
 
 /* `reference` is NULL for the group that the others are compared with. */

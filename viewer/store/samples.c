@@ -7,9 +7,9 @@
 
 #include <math.h>
 
-#define SCOPES_OF_RUN(join)                            \
-    "SELECT id, path, idle, exposure FROM paths " join \
-    " scope_totals AS totals ON id = totals.path_id"   \
+#define SCOPES_OF_RUN(join)                                                 \
+    "SELECT id, path, idle, exposure, self_ms >= total_ms FROM paths " join \
+    " scope_totals AS totals ON id = totals.path_id"                        \
     " LEFT JOIN scope_units USING (run, path_id) WHERE run = ?1"
 /* A loop's name starts with no slash. As two ranges, since those can use the index. */
 #define ONE_PATH_AND_UNITS                          \
@@ -27,6 +27,7 @@ static void add_scopes(struct store *store, struct series_table *table, sqlite3_
             scope->path = or_die(strdup(sql_text(row, 1)));
         scope->exposure = (enum exposure)sqlite3_column_int(row, 3);
         scope->idle = sqlite3_column_int(row, 2);
+        scope->is_leaf = sqlite3_column_int(row, 4);
     }
 }
 
@@ -222,20 +223,27 @@ void samples_add_load(struct store *store, const struct past_run *run, uint64_t 
     sqlite3_stmt *row = sql_query(
         store,
         "SELECT path_id, path, count, total_ms, unit,"
-        " (SELECT count FROM scope_totals WHERE run = ?1 AND path_id = unit), exposure"
+        " (SELECT count FROM scope_totals WHERE run = ?1 AND path_id = unit), exposure,"
+        " idle, self_ms"
         " FROM scope_units JOIN scope_totals USING (run, path_id) JOIN paths ON id = path_id"
         " WHERE run = ?1",
         SQL_INT(run->id));
     while (sql_row(store, row)) {
         uint64_t id = (uint64_t)sqlite3_column_int64(row, 0);
-        double count = sqlite3_column_double(row, 2);
+        const char *name = sql_text(row, 1);
+        double count = sqlite3_column_double(row, 2), ms = sqlite3_column_double(row, 3);
         load->outer_calls += sqlite3_column_int(row, 6) == EXPOSED_TO_TRAFFIC ? count : 0;
-        if (path_is_frames(sql_text(row, 1)))
+        if (path_is_frames(name))
             load->frames += count;
-        else if (*sql_text(row, 1) == '/' && (uint64_t)sqlite3_column_int64(row, 4) == id)
-            load_add_requests(load, id, count, sqlite3_column_double(row, 3));
-        scope->calls += id == path ? count : 0;
-        scope->cost.units += id == path ? sqlite3_column_double(row, 5) : 0;
+        else if (*name == '/' && (uint64_t)sqlite3_column_int64(row, 4) == id)
+            load_add_requests(load, id, count, ms);
+        if (!sqlite3_column_int(row, 7))
+            load_add_path(load, id, name, ms);
+        if (id != path)
+            continue;
+        scope->calls += count;
+        scope->cost.units += sqlite3_column_double(row, 5);
+        scope->most_wait_ms += load_most_wait_ms(name, ms, sqlite3_column_double(row, 8));
     }
 }
 

@@ -74,15 +74,21 @@ static double fps_effect(const struct pooling *pooling, const struct compared_sc
     return 1000 / work_ms - 1000 / scope->work_ms;
 }
 
+static struct loaded_scope under_load(const struct pooling *pooling,
+                                      const struct pooled_scope *scope, int index)
+{
+    const struct pooled_side *side = &scope->sides[index];
+    return (struct loaded_scope){&pooling->loads[index], side->stats.sum, side->calls,
+                                 load_most_wait_ms(scope->path, side->stats.sum.ms, side->self_ms)};
+}
+
 /* What other traffic and moved work can account for. */
 static struct allowance allowance_of(const struct pooling *pooling,
                                      const struct pooled_scope *scope, double moved_ms)
 {
     const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
     struct allowance allowance =
-        load_allows(scope->exposure,
-                    (struct loaded_scope){&pooling->loads[0], before->stats.sum, before->calls},
-                    (struct loaded_scope){&pooling->loads[1], after->stats.sum, after->calls});
+        load_allows(scope->exposure, under_load(pooling, scope, 0), under_load(pooling, scope, 1));
     if (fabs(moved_ms) >= fmax(-allowance_least_ms(allowance), allowance_most_ms(allowance)))
         allowance.verdict = VERDICT_MOVED;
     double spread_ms = MOVED_TOLERANCE *

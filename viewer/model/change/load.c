@@ -3,6 +3,7 @@
 #include "viewer/model/change/load.h"
 
 #include "protocol/containers/keyed.h"
+#include "protocol/wait_name.h"
 #include "viewer/base/or_die.h"
 
 #include <math.h>
@@ -12,8 +13,9 @@
 /* A request that follows a sleep takes up to this much longer than one that follows a request. */
 #define WAKE_UP_MS 0.004
 #define LEAST_WAKE_UP_RATIO 1.25
+#define LEAST_RATE_RATIO 1.1
 
-struct request_kind {
+struct path_sum {
     uint64_t id;
     double count, ms;
 };
@@ -25,19 +27,52 @@ struct kind_growth {
 
 typedef ARRAY(struct kind_growth) kind_growths;
 
+static void add_to(struct path_sums *sums, uint64_t id, double count, double ms)
+{
+    struct path_sum *sum = or_die(keyed_item(&sums->paths, &sums->indexes, id));
+    *sum = (struct path_sum){id, sum->count + count, sum->ms + ms};
+}
+
+static struct path_sum sum_of(const struct path_sums *sums, uint64_t id)
+{
+    const uint64_t *index = map_find(&sums->indexes, id);
+    return index ? sums->paths.items[*index] : (struct path_sum){0};
+}
+
 void load_add_requests(struct load *load, uint64_t id, double count, double ms)
 {
     if (!(count > 0))
         return;
-    struct request_kind *kind = or_die(keyed_item(&load->kinds, &load->indexes, id));
-    *kind = (struct request_kind){id, kind->count + count, kind->ms + ms};
+    add_to(&load->kinds, id, count, ms);
     load->requests += count;
+}
+
+static bool is_wait(const char *path)
+{
+    return *path == '/' && name_is_wait(strrchr(path, '/') + 1);
+}
+
+void load_add_path(struct load *load, uint64_t id, const char *path, double ms)
+{
+    if (is_wait(path))
+        add_to(&load->waits, id, 0, ms);
+}
+
+double load_most_wait_ms(const char *path, double total_ms, double self_ms)
+{
+    return *path != '/' || is_wait(path) ? total_ms : total_ms - self_ms;
+}
+
+static void free_sums(struct path_sums *sums)
+{
+    array_free(&sums->paths);
+    map_free(&sums->indexes);
 }
 
 void load_free(struct load *load)
 {
-    array_free(&load->kinds);
-    map_free(&load->indexes);
+    free_sums(&load->kinds);
+    free_sums(&load->waits);
 }
 
 /* Of an amount for each unit of the scope's cost; NaN if there was none before. */
@@ -71,9 +106,8 @@ static void allow_for_mix(struct allowance *allowance, bool all_inside, struct l
                           struct loaded_scope after)
 {
     kind_growths kinds = {0};
-    ARRAY_FOR_EACH (kind, &before.load->kinds) {
-        const uint64_t *index = map_find(&after.load->indexes, kind->id);
-        double count = index ? after.load->kinds.items[*index].count : 0;
+    ARRAY_FOR_EACH (kind, &before.load->kinds.paths) {
+        double count = sum_of(&after.load->kinds, kind->id).count;
         *or_die(array_push(&kinds)) = (struct kind_growth){
             kind->ms / before.cost.units, growth(kind->count, count, before, after)};
     }
@@ -83,8 +117,8 @@ static void allow_for_mix(struct allowance *allowance, bool all_inside, struct l
     allowance->high_ms += fill_kinds(&kinds, ms, 1, all_inside);
     array_free(&kinds);
 
-    ARRAY_FOR_EACH (kind, &after.load->kinds)
-        if (!map_find(&before.load->indexes, kind->id))
+    ARRAY_FOR_EACH (kind, &after.load->kinds.paths)
+        if (sum_of(&before.load->kinds, kind->id).count == 0)
             allowance->high_ms += kind->ms / after.cost.units;
 }
 
@@ -127,6 +161,23 @@ static double by_wake_ups(struct loaded_scope before, struct loaded_scope after)
     return ratio < 1 / LEAST_WAKE_UP_RATIO ? -ms : 0;
 }
 
+/* The more requests a second, the more they wait for each other, with no bound. A scope can have
+ * grown by what those waits did. */
+static double by_contention(struct loaded_scope quiet, struct loaded_scope busy)
+{
+    const struct load *less = quiet.load, *more = busy.load;
+    if (cost_unit(busy.cost) != PER_REQUEST ||
+        !(less->requests > 0 &&
+          more->requests / more->wall_ms > LEAST_RATE_RATIO * less->requests / less->wall_ms))
+        return 0;
+    double ms = 0;
+    ARRAY_FOR_EACH (wait, &more->waits.paths)
+        ms +=
+            fmax(wait->ms - sum_of(&less->waits, wait->id).ms * more->requests / less->requests, 0);
+    double most_ms = busy.most_wait_ms / busy.cost.units - quiet.most_wait_ms / quiet.cost.units;
+    return fmin(ms / busy.cost.units, fmax(most_ms, 0));
+}
+
 struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
                              struct loaded_scope after)
 {
@@ -139,5 +190,7 @@ struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
         allow_for_calls(&allowance, before, after);
     else if (cost_unit(before.cost) == PER_REQUEST)
         allowance.cold_ms = by_wake_ups(before, after);
+    allowance.low_ms -= by_contention(after, before);
+    allowance.high_ms += by_contention(before, after);
     return allowance;
 }

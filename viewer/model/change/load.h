@@ -5,24 +5,35 @@
 #include "viewer/model/change/change.h"
 #include "viewer/model/change/measure.h"
 
+/* Calls and their time, by an id that is the same for a path in both of two loads. */
+struct path_sums {
+    ARRAY(struct path_sum) paths;
+    struct map indexes;
+};
+
 /* What a program was asked to do in some stretch of time. A zeroed one is empty. */
 struct load {
     double runs, wall_ms, frames, requests;
     double outer_calls; /* of the scopes that are EXPOSED_TO_TRAFFIC */
-    ARRAY(struct request_kind) kinds;
-    struct map indexes;
+    struct path_sums kinds, waits;
 };
 
-/* `id` is the same for a kind in both of two loads. */
 void load_add_requests(struct load *load, uint64_t id, double count, double ms);
+
+/* For every path that is not idle. It keeps those that are named as waits. */
+void load_add_path(struct load *load, uint64_t id, const char *path, double ms);
 void load_free(struct load *load);
 
 /* A scope under one load. */
 struct loaded_scope {
     const struct load *load;
     struct cost cost;
-    double calls; /* NaN or 0 if it has none of its own */
+    double calls;        /* NaN or 0 if it has none of its own */
+    double most_wait_ms; /* see load_most_wait_ms */
 };
+
+/* How much of a path's or a loop's time can have been in named waits. */
+double load_most_wait_ms(const char *path, double total_ms, double self_ms);
 
 /* The deltas of its mean cost that the other load could bring. It does not read after's `ms`. */
 struct allowance load_allows(enum exposure exposure, struct loaded_scope before,

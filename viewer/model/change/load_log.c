@@ -101,11 +101,15 @@ static struct loaded_scope scope_in(struct stretch stretch, const struct series_
             load->frames += sums.calls;
         else if (each->is_loop && *each->path == '/')
             load_add_requests(load, each->id, sums.calls, sums.ms);
+        if (!each->idle)
+            load_add_path(load, each->id, each->path, sums.ms);
     }
-    uint32_t loop = table->scopes.items[index].loop;
-    double units = sums_in(stretch, loop).calls;
-    struct cost cost = {mean_ms * units, units, table->scopes.items[loop].key};
-    return (struct loaded_scope){load, cost, sums_in(stretch, index).calls};
+    const struct series *scope = &table->scopes.items[index];
+    double units = sums_in(stretch, scope->loop).calls;
+    struct cost cost = {mean_ms * units, units, table->scopes.items[scope->loop].key};
+    return (struct loaded_scope){
+        load, cost, sums_in(stretch, index).calls,
+        load_most_wait_ms(scope->path, cost.ms, scope->is_leaf ? cost.ms : 0)};
 }
 
 struct allowance load_log_allows(const struct load_log *log, const struct series_table *table,

@@ -142,6 +142,8 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     if (scope->row && measure->is_unit)
         load_add_requests(&run->pooling->loads[run->side], scope->id, measure->calls,
                           measure->cost.ms);
+    if (scope->row && !scope->idle)
+        load_add_path(&run->pooling->loads[run->side], scope->id, pooled->path, measure->cost.ms);
     if (measure->exposure == EXPOSED_TO_TRAFFIC)
         run->pooling->loads[run->side].outer_calls += fmax(measure->calls, 0);
     run->pooling->pools[run->side].scoped_ms += scope->idle ? 0 : fmax(scope->figures.self_ms, 0);

@@ -14,8 +14,8 @@ struct sample {
 
 struct series {
     uint64_t id;
-    char *path; /* this and the next five are the caller's to set; the table frees the path */
-    bool idle;
+    char *path; /* this and the next six are the caller's to set; the table frees the path */
+    bool idle, is_leaf;
     bool is_loop; /* or a kind of request: its calls are the units of its own cost and of others */
     enum exposure exposure;
     struct cost reported; /* the run's total so far, for the next series_advance */
