@@ -165,7 +165,8 @@ static inline bool loop_has_shrunk(const struct summary *summary, const struct s
 bool loop_is_requests(const struct summary *summary, uint32_t thread);
 const char *loop_noun(const struct summary *summary, uint32_t thread); /* "frame" or "request" */
 const char *loop_member_noun(const struct summary_thread *loop);
-const char *loop_rate_unit(const struct summary *summary, uint32_t thread); /* "fps" or "req/s" */
+/* " fps" or " req/s"; or "/s" for a pool, whose summed rate is no frame rate that anyone sees. */
+const char *loop_rate_unit(const struct summary *summary, uint32_t thread);
 
 /* All but the first are sick, each worse than the one before. */
 enum loop_health {

@@ -136,7 +136,9 @@ const char *loop_member_noun(const struct summary_thread *loop)
 
 const char *loop_rate_unit(const struct summary *summary, uint32_t thread)
 {
-    return loop_is_requests(summary, thread) ? "req/s" : "fps";
+    if (loop_is_requests(summary, thread))
+        return " req/s";
+    return loop_is_pool(summary, thread) ? "/s" : " fps";
 }
 
 static double mean_ns(double sum_ns, const struct frame_counters *frames)

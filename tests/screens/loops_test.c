@@ -38,7 +38,12 @@ static void a_pool_shows_its_summed_rate_and_its_worst_member(void **state)
     struct fake_program *program = screen_program("farm", 1);
     run_pool(program, 3);
     screen_tick(program);
-    assert_shown("400 fps on 4 threads   work 2.00 ms   worst 2.00 ms   slowest worker-3 3.00 ms");
+    assert_shown("400/s on 4 threads   work 2.00 ms   worst 2.00 ms   slowest worker-3 3.00 ms");
+    screen_resize(160, 24);
+    assert_shown("speed-up");
+    assert_hidden("half-cut");
+    assert_shown("400/s on 4 threads at 100 fps, 500 uncapped");
+    screen_resize(80, 24);
     assert_shown("running");
     screen_press("5");
     assert_contains(screen_line_with(" worker-* "), "4      400 2.00 ms");

@@ -117,7 +117,7 @@ static void requests_lead_in_an_event_loop(void **state)
     fake_frames(*state, "main", 1000, 0.5, 0.49);
     fake_requests(*state, 20000, 0.002, 0.002);
     assert_string_equal(headline(*state), "requests");
-    assert_string_equal(loop_rate_unit(fake_summary(*state), 1), "req/s");
+    assert_string_equal(loop_rate_unit(fake_summary(*state), 1), " req/s");
     assert_string_equal(loop_noun(fake_summary(*state), 0), "frame");
 }
 

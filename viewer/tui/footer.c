@@ -41,7 +41,7 @@ static struct label changing_words(const struct ui *ui, char key)
             return label_format("per call");
         return has_loop ? label_format("per %s", view_state_noun(view)) : label_format("totals");
     case 'f':
-        return label_format(has_loop && !view_state_is_of_requests(view) ? "half-cut" : "speed-up");
+        return label_format("%s", columns[scope_columns_order(ui, COLUMN_HALF_CUT).column].title);
     case 'w':
         return label_format("%s", span_name(span_other(ui_span(ui))));
     default: /* Space */

@@ -19,7 +19,7 @@ double loop_rate(const struct summary *summary, uint32_t thread, const struct lo
 static struct label rate_label(const struct summary *summary, uint32_t thread,
                                const struct loop_figures *loop)
 {
-    return label_format("%s %s", label_unit(UNIT_FPS, loop_rate(summary, thread, loop)).text,
+    return label_format("%s%s", label_unit(UNIT_FPS, loop_rate(summary, thread, loop)).text,
                         loop_rate_unit(summary, thread));
 }
 
@@ -72,9 +72,11 @@ static void describe_work(const struct view_state *view, const struct loop_figur
         line_add(line, pool ? 1 : 5, style, " on %s%u %ss%s",
                  loop_has_shrunk(summary, group) ? "up to " : "", group->members,
                  loop_member_noun(group), pool ? "" : " in turn");
+    if (pool)
+        line_add(line, 6, style, " at %s fps", label_unit(UNIT_FPS, loop->fps).text);
     if (loop->capped && loop->work_ms > 0)
-        line_add(line, pool ? 6 : 0, style, ", %s uncapped%s",
-                 label_unit(UNIT_FPS, loop->uncapped_fps).text, pool ? " on each" : "");
+        line_add(line, pool ? 6 : 0, style, ", %s uncapped",
+                 label_unit(UNIT_FPS, loop->uncapped_fps).text);
     line_add(line, 1, style, "   work %s", label_duration(loop->work_ms).text);
     if (loop->capped)
         line_add(line, pool ? 6 : 5, style, " of %s", label_duration(loop->frame_ms).text);

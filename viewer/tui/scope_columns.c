@@ -83,7 +83,8 @@ static enum column_id figure_of(const struct ui *ui, int key)
                         is_of_other_span(key) ? span_other(ui->view.span) : ui->view.span);
     if (key >= COLUMN_END)
         return key == SCOPE_COLUMN_OTHER_AVG ? COLUMN_AVG : COLUMN_NAME;
-    if (key == COLUMN_HALF_CUT && view_state_is_of_requests(&ui->view))
+    if (key == COLUMN_HALF_CUT &&
+        loop_is_pool(ui->view.figures->summary, view_state_loop(&ui->view)))
         return COLUMN_SPEEDUP;
     return columns[key].frameless && !has_frames(ui) ? columns[key].frameless : (enum column_id)key;
 }
