@@ -8,11 +8,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum {
     ALIGNMENT = 16,
     FIRST_CHUNK_BYTES = 8 << 10,
     LARGEST_CHUNK_BYTES = 256 << 10,
+    MOST_BYTES_AHEAD = 2 << 20,
 };
 
 struct arena_chunk {
@@ -93,6 +95,23 @@ void memory_keep_from_children(void *pages, size_t bytes)
     madvise(pages, bytes, MADV_DONTFORK);
 }
 
+/* Threads that map memory wait for each other, and for any that starts a thread. So pages are
+ * mapped ahead, in proportion to those in use. */
+static void *take_pages(enum budget budget, size_t bytes)
+{
+    static uintptr_t ahead; /* the address of the next, plus how many there are */
+    size_t page = (size_t)getpagesize(), pages = (bytes + page - 1) / page;
+    for (uintptr_t before = LOAD(ahead); before % page >= pages;)
+        if (COMPARE_SWAP(ahead, &before, before + pages * page - pages))
+            return (void *)(before - before % page);
+    size_t more = MIN(LOAD(taken[budget]) / 2, MOST_BYTES_AHEAD) / page;
+    char *fresh = memory_map((pages + more) * page);
+    uintptr_t left = fresh ? EXCHANGE(ahead, (uintptr_t)fresh + pages * page + more) : 0;
+    if (left % page)
+        munmap((void *)(left - left % page), left % page * page);
+    return fresh;
+}
+
 static struct arena_chunk *chunk_new(struct arena_chunk *older, enum budget budget, size_t bytes)
 {
     size_t size = older ? older->size * 2 : FIRST_CHUNK_BYTES;
@@ -100,7 +119,7 @@ static struct arena_chunk *chunk_new(struct arena_chunk *older, enum budget budg
     size = size > sizeof *older + bytes ? size : sizeof *older + bytes;
     if (!budget_take(budget, size))
         return NULL;
-    struct arena_chunk *chunk = memory_map(size);
+    struct arena_chunk *chunk = take_pages(budget, size);
     if (chunk)
         *chunk = (struct arena_chunk){older, size, sizeof *chunk};
     else

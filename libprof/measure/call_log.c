@@ -15,8 +15,6 @@ static struct call_log *log_of(struct thread *thread)
     if (thread->calls || budget_percent_taken(BUDGET_COUNTERS) >= MOST_PERCENT)
         return thread->calls;
     struct call_log *log = arena_take(&arena, BUDGET_COUNTERS, sizeof *log);
-    if (log)
-        memory_make_resident(log, sizeof *log);
     STORE_RELEASE(thread->calls, log);
     return log;
 }
@@ -25,7 +23,7 @@ static void write_record(struct call_log *log, const struct call_record *record)
 {
     uint64_t number = log->written[record->level];
     FENCE_STORES(); /* pairs with the fence in call_log_read */
-    words_store(log->records[record->level][number % CALL_RECORDS], record, sizeof *record);
+    words_store(log->records[number % CALL_RECORDS][record->level], record, sizeof *record);
     STORE_RELEASE(log->written[record->level], number + 1);
     /* Or a thread that wakes for a burst of short calls would log only its sleeps. */
     uint64_t period = call_period(record->level);
@@ -69,7 +67,7 @@ void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum cal
 bool call_log_read(const struct call_log *log, unsigned level, uint64_t number,
                    struct call_record *record)
 {
-    words_load(record, log->records[level][number % CALL_RECORDS], sizeof *record);
+    words_load(record, log->records[number % CALL_RECORDS][level], sizeof *record);
     FENCE_LOADS(); /* pairs with the fence in write_record */
     uint64_t written = LOAD(log->written[level]);
     return number < written && written - number < CALL_RECORDS;

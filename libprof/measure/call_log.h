@@ -36,7 +36,9 @@ struct call_record {
 struct call_log {
     uint64_t written[CALL_LEVELS]; /* released after the record */
     uint64_t due[CALL_LEVELS];
-    uint64_t records[CALL_LEVELS][CALL_RECORDS][sizeof(struct call_record) / sizeof(uint64_t)];
+
+    /* In this order, a brief thread touches one page, and a busy one soon all. */
+    uint64_t records[CALL_RECORDS][CALL_LEVELS][sizeof(struct call_record) / sizeof(uint64_t)];
 };
 
 static inline uint64_t call_period(unsigned level)

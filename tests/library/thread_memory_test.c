@@ -5,6 +5,8 @@
 #include "tests/library/fake_machine.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     BURST = 200,
@@ -53,6 +55,39 @@ MACHINE_TEST(a_burst_of_threads_soon_maps_no_memory)
         machine_sleep(5000 * MS);
         assert_int_equal(run_burst(BURST), 0);
     }
+}
+
+/* Mappings of their own would each lie below the one before. */
+MACHINE_TEST(many_new_arenas_share_few_mappings)
+{
+    static struct arena arenas[BURST];
+    int after_the_last = 0;
+    char *last = NULL;
+    for (size_t i = 0; i < BURST; i++) {
+        char *block = arena_take(&arenas[i], BUDGET_COUNTERS, 8000);
+        for (size_t at = 0; at < 8000; at++)
+            assert_int_equal(block[at]++, 0);
+        after_the_last += (uintptr_t)block > (uintptr_t)last;
+        last = block;
+    }
+    assert_in_range(after_the_last, BURST * 9 / 10, BURST);
+    for (size_t i = 0; i < BURST; i++)
+        arena_free(&arenas[i], BUDGET_COUNTERS);
+}
+
+MACHINE_TEST(a_brief_thread_touches_little_of_its_call_log)
+{
+    {
+        PROF_REQUEST("/GET");
+        machine_work(100 * MS);
+    }
+    uintptr_t page = (uintptr_t)getpagesize(), start = (uintptr_t)thread_self->calls / page * page;
+    unsigned char resident[sizeof(struct call_log) / 4096 + 1] = {0};
+    assert_int_equal(mincore((void *)start, sizeof(struct call_log), resident), 0);
+    int count = 0;
+    for (size_t i = 0; i < sizeof resident; i++)
+        count += resident[i] & 1;
+    assert_in_range(count, 1, 2);
 }
 
 MACHINE_TEST(what_a_burst_took_goes_back_unless_it_is_still_needed)
@@ -137,6 +172,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_burst_of_threads_soon_maps_no_memory),
+        cmocka_unit_test(many_new_arenas_share_few_mappings),
+        cmocka_unit_test(a_brief_thread_touches_little_of_its_call_log),
         cmocka_unit_test(what_a_burst_took_goes_back_unless_it_is_still_needed),
         cmocka_unit_test(requests_count_though_much_of_the_memory_is_taken),
 #ifndef __SANITIZE_THREAD__
