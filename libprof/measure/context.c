@@ -225,8 +225,8 @@ static struct context *choose(struct context_tree *tree, struct context *caller,
     return context;
 }
 
-struct context *context_enter(struct context_tree *tree, struct context *caller,
-                              const struct symbol *site, unsigned flags, uint64_t now)
+static struct context *find_or_add(struct context_tree *tree, struct context *caller,
+                                   const struct symbol *site, unsigned flags, uint64_t now)
 {
     uint64_t by_edge = context_edge(caller, site_key(site, flags));
     struct context *context = context_find(tree, by_edge);
@@ -235,7 +235,7 @@ struct context *context_enter(struct context_tree *tree, struct context *caller,
     context = choose(tree, caller, site, flags, now);
     if (!context)
         return site == &overflow_site ? NULL
-                                      : context_enter(tree, caller, &overflow_site, flags, now);
+                                      : find_or_add(tree, caller, &overflow_site, flags, now);
 
     if (!context_find(tree, by_edge)) {
         GUARDED;
@@ -244,5 +244,16 @@ struct context *context_enter(struct context_tree *tree, struct context *caller,
     }
     if (context->caller != caller && context->base != caller->base)
         loss_note(LOSS_CALL_ORDER);
+    return context;
+}
+
+struct context *context_enter(struct context_tree *tree, struct context *caller,
+                              const struct symbol *site, unsigned flags, uint64_t now)
+{
+    struct context *context = find_or_add(tree, caller, site, flags, now);
+    if (!context)
+        return NULL;
+    context_cache(tree, context, context_edge(caller, site_key(site, flags)));
+    context_join_units(tree, context);
     return context;
 }

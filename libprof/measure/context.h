@@ -131,8 +131,9 @@ extern struct context placeholder_context;
 /* Makes the root, in a tree that is zeroed apart from its arenas. */
 bool context_tree_start(struct context_tree *tree);
 
-/* The context in which `site` runs when it is entered from `caller`. Past a limit, that is one for
- * the overflow row; NULL if there is no memory even for that. `now` is the profile time. */
+/* The context in which `site` runs when it is entered from `caller`, cached and joined to the open
+ * units. Past a limit, that is one for the overflow row; NULL if there is no memory even for that.
+ * `now` is the profile time. */
 struct context *context_enter(struct context_tree *tree, struct context *caller,
                               const struct symbol *site, unsigned flags, uint64_t now);
 

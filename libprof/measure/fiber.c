@@ -78,13 +78,9 @@ static struct context *context_for(struct thread *thread, struct context *caller
     struct context_tree *tree = &thread->tree;
     uint64_t edge = context_edge(caller, scope->key);
     struct context *context = *context_cache_slot(tree, edge);
-    if (RARELY(context->edge != edge)) {
-        context = context_enter(tree, caller, scope->site, scope->key & SITE_FLAGS,
-                                thread_profile_time(thread));
-        if (!context)
-            return NULL;
-        context_cache(tree, context, edge);
-    }
+    if (RARELY(context->edge != edge))
+        return context_enter(tree, caller, scope->site, scope->key & SITE_FLAGS,
+                             thread_profile_time(thread));
     context_join_units(tree, context);
     return context;
 }

@@ -55,14 +55,14 @@ uint64_t scope_begin(const void *key_at, const struct symbol *site, unsigned fla
     uint64_t now = resync_if_stale(thread, &depth, clock_ticks());
     struct context *caller = thread_context(thread, depth);
     struct context *context =
-        context_enter(&thread->tree, caller, site, flags, now - thread->run.offset);
-    if (!context || !thread_make_room(thread, depth)) {
+        thread_make_room(thread, depth)
+            ? context_enter(&thread->tree, caller, site, flags, now - thread->run.offset)
+            : NULL;
+    if (!context) {
         thread_release(thread, depth);
         loss_note(LOSS_CALLS);
         return scope_skip(flags);
     }
-    context_cache(&thread->tree, context, context_edge(caller, site_key(site, flags)));
-    context_join_units(&thread->tree, context);
     if (context->number >= CONTEXTS_AHEAD)
         thread->tree.all[context->number - CONTEXTS_AHEAD]->site_ahead = key_at;
 

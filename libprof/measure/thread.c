@@ -302,13 +302,8 @@ void thread_enter_again(struct thread *thread, struct context *caller, unsigned 
             continue;
         unsigned flags =
             context_flags(open->context) & ~(thread->run.inherited ? PROF_REQUEST_FLAG_ : 0);
-        const struct symbol *site = open->context->site;
-        struct context *callee = context_enter(tree, caller, site, flags, now);
-        if (callee) {
-            context_cache(tree, callee, context_edge(caller, site_key(site, flags)));
-            context_join_units(tree, callee);
-            caller = callee;
-        }
+        struct context *callee = context_enter(tree, caller, open->context->site, flags, now);
+        caller = callee ? callee : caller;
         STORE_RELEASE(open->context, callee ? callee : &placeholder_context);
     }
 }
