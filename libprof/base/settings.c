@@ -13,6 +13,12 @@
 
 struct settings settings;
 
+/* At once, as a server may go on to write a title over its arguments. */
+__attribute__((constructor(101))) static void note_name(void)
+{
+    name_clean(settings.name, sizeof settings.name, program_invocation_short_name);
+}
+
 static const char *read_variable(const char *name)
 {
     const char *value = secure_getenv(name);
@@ -101,7 +107,8 @@ void settings_read(void)
 {
     read_folder();
     const char *name = read_variable("PROF_NAME");
-    name_clean(settings.name, sizeof settings.name, *name ? name : program_invocation_short_name);
+    if (*name)
+        name_clean(settings.name, sizeof settings.name, name);
     name_clean(settings.build, sizeof settings.build, read_variable("PROF_BUILD"));
     settings.start_paused = !read_switch("PROF_ENABLE", WARNING_ENABLE, true);
     settings.sample = read_switch("PROF_SAMPLE", WARNING_SAMPLE, false);

@@ -28,6 +28,7 @@ WITH=PROF_CLOCK=monotonic scenario host recurses 'last | .clock == "monotonic" a
     self_ms(true) >= 1000 and self_ms(true) <= gauge("/Elapsed") + 1'
 WITH=PROF_ENABLE=0 scenario host starts_paused 'last | all_calls == 7'
 scenario host is_named_libprof "$all_counted"
+scenario host sets_a_title 'last | .name | test("host$")'
 WITH=PROF_DIR=. scenario host starts_by_the_socket
 MODES=watched WITH='PROF_DIR=none PROF_CONNECT=ipc://watcher.sock' scenario host starts_by_the_socket
 

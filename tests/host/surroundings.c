@@ -167,6 +167,12 @@ SCENARIO(is_named_libprof)
     work(100);
 }
 
+SCENARIO(sets_a_title)
+{
+    memset(program_invocation_name, '-', strlen(program_invocation_name));
+    work(100);
+}
+
 static void *stay(void *unused)
 {
     pause();
