@@ -11,17 +11,38 @@ enum {
     DISTURBED_KEPT = 4,
 };
 
-static bool is_disturbed(const struct slow_log *log, size_t at)
-{
-    return reason_is_disturbance(log->frames[at]->reason);
-}
-
 static uint64_t ticks_of(const struct slow_log *log, size_t at)
 {
     return slow_frame_ticks(&log->frames[at]->frame);
 }
 
-/* Where one frame stands among the others of its kind: disturbed, or not. */
+static const struct symbol *cause_of(const struct kept_frame *kept)
+{
+    return kept_has_waited(kept) ? kept->others->path : kept->frame.blames.items->path;
+}
+
+/* One hitch holds up many requests. The worst of them tells of it, with the one that caused it. */
+static bool repeats(const struct slow_log *log, size_t at, size_t worse)
+{
+    const struct kept_frame *kept = log->frames[at], *other = log->frames[worse];
+    return ticks_of(log, worse) + (worse > at) > ticks_of(log, at) &&
+           distance(kept->frame.ended.end, other->frame.ended.end) < ticks_of(log, at) / 2 &&
+           kept->frame.group == other->frame.group && cause_of(kept) == cause_of(other) &&
+           (kept_has_waited(kept) || !kept_has_waited(other));
+}
+
+static void find_kinds(struct slow_log *log)
+{
+    for (size_t at = 0; at < log->count; at++) {
+        struct kept_frame *kept = log->frames[at];
+        kept->kind = reason_is_disturbance(kept->reason) ? KEPT_DISTURBED : KEPT_OWN;
+        for (size_t i = 0; i < log->count && kept->kind == KEPT_OWN; i++)
+            if (!reason_is_disturbance(log->frames[i]->reason) && repeats(log, at, i))
+                kept->kind = KEPT_REPEAT;
+    }
+}
+
+/* Where one frame stands among the others of its kind. */
 struct standing {
     size_t later, worse, later_and_worse;
     uint64_t worst_later; /* ticks */
@@ -39,7 +60,7 @@ static struct standing standing_of(const struct slow_log *log, size_t at)
             standing.most_work &= other->ended.work + later <= frame->ended.work;
             standing.worst_of_loop &= !worse;
         }
-        if (is_disturbed(log, i) == is_disturbed(log, at)) {
+        if (log->frames[i]->kind == log->frames[at]->kind) {
             standing.later += later;
             standing.worst_later = MAX(standing.worst_later, later ? ticks_of(log, i) : 0);
             standing.worse += worse;
@@ -54,10 +75,11 @@ static struct standing standing_of(const struct slow_log *log, size_t at)
 static double expendability(const struct slow_log *log, size_t at)
 {
     struct standing standing = standing_of(log, at);
-    bool disturbed = is_disturbed(log, at);
+    enum kept_kind kind = log->frames[at]->kind;
     if (standing.most_work || standing.worst_of_loop)
         return -2 * SLOW_KEPT + 1 / (double)(ticks_of(log, at) + 1);
-    if (disturbed && standing.later && standing.worse >= DISTURBED_KEPT - 2)
+    if (kind == KEPT_REPEAT ||
+        (kind == KEPT_DISTURBED && standing.later && standing.worse >= DISTURBED_KEPT - 2))
         return SLOW_KEPT + (double)standing.worse;
     if (standing.later < LATEST_KEPT || standing.worse < WORST_KEPT)
         return (double)standing.worse - SLOW_KEPT - 1;
@@ -90,6 +112,7 @@ void slow_log_add(struct slow_log *log, struct kept_frame *frame)
             slow_log_drop(log, at);
     if (log->count <= SLOW_KEPT)
         return;
+    find_kinds(log);
     size_t first = 0;
     double most = expendability(log, 0);
     for (at = 1; at < log->count; at++) {

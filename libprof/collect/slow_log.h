@@ -9,9 +9,16 @@ enum {
     OTHERS_KEPT = 4,
 };
 
+enum kept_kind {
+    KEPT_OWN,
+    KEPT_DISTURBED,
+    KEPT_REPEAT, /* of a worse one at the same time, with the same cause */
+};
+
 struct kept_frame {
     struct slow_frame frame;
     enum off_cpu_reason reason;
+    enum kept_kind kind; /* as of the last time that one had to go */
 
     /* What other threads did: first those that it waited for, if any. */
     struct blame others[OTHERS_KEPT];
@@ -21,6 +28,11 @@ struct kept_frame {
     struct summary *detail; /* its only slow frame has that; NULL without memory */
     bool has_functions, detail_sent;
 };
+
+static inline bool kept_has_waited(const struct kept_frame *kept)
+{
+    return kept->other_count && kept->others->role == ROLE_AWAITED;
+}
 
 struct slow_log {
     size_t count;

@@ -109,7 +109,7 @@ static struct group *group_if_active(struct thread *thread, uint64_t since)
 static void add_notes_of_awaited(const struct kept_frame *kept, struct note_texts *notes)
 {
     const struct ended_frame *frame = &kept->frame.ended;
-    bool waited = kept->other_count && kept->others->role == ROLE_AWAITED;
+    bool waited = kept_has_waited(kept);
     for (struct thread *thread = thread_first(); thread && waited; thread = thread->next) {
         const struct group *group = group_if_active(thread, frame->start);
         if (group && group->index == kept->others->group &&

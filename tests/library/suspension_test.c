@@ -33,6 +33,41 @@ MACHINE_TEST(a_request_keeps_its_tag_note_and_parts_when_its_fiber_moves)
     assert_int_equal(slow->length_ns, 20030 * US);
 }
 
+/* Twenty requests await a database, while another renders. */
+static void serve_round(uint64_t render_ns)
+{
+    for (int i = 1; i <= 20; i++) {
+        prof_fiber_enter(&fibers[i]);
+        prof_begin_request(prof_lookup("/Get"));
+        PROF_BEGIN("Query");
+    }
+    prof_fiber_leave();
+    machine_sleep(5 * MS);
+    {
+        PROF_REQUEST("/Page");
+        PROF_SCOPE("Render");
+        machine_work(render_ns);
+    }
+    for (int i = 1; i <= 20; i++) {
+        prof_fiber_enter(&fibers[i]);
+        machine_work(10 * US);
+        prof_unwind(0);
+    }
+    prof_fiber_leave();
+}
+
+MACHINE_TEST(the_requests_that_one_held_up_do_not_crowd_it_out)
+{
+    for (uint64_t round = 1; round <= 1000; round++)
+        serve_round(round % 100 ? 100 * US : (200 + round / 100 % 3) * MS);
+    summary = machine_publish()->summary;
+    int culprits = 0;
+    ARRAY_FOR_EACH (frame, &summary->slow_frames)
+        culprits += strcmp(name_of(frame->request), "Page") == 0;
+    assert_int_equal(summary->slow_frames.count, 32);
+    assert_int_equal(culprits, 10);
+}
+
 MACHINE_TEST(a_request_that_is_suspended_far_too_long_is_slow_and_stalls_nothing)
 {
     for (int round = 0; round < 40; round++) {
@@ -227,6 +262,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_keeps_its_tag_note_and_parts_when_its_fiber_moves),
+        cmocka_unit_test(the_requests_that_one_held_up_do_not_crowd_it_out),
         cmocka_unit_test(a_request_that_is_suspended_far_too_long_is_slow_and_stalls_nothing),
         cmocka_unit_test(ten_thousand_fibers_each_get_their_own_scopes_back),
         cmocka_unit_test(a_fiber_cannot_end_its_threads_scopes_but_they_end_it),
