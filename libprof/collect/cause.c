@@ -68,6 +68,17 @@ static bool group_worked_until_the_end(const struct cause_search *search,
     return MAX(until, suspect->last_end) + tolerance >= search->wait_end;
 }
 
+/* The scheduler's count holds other frames' waits too. So one that slept in a named wait, through a
+ * long call, is not put down to a crowded machine. */
+static bool is_excused(const struct cause_search *search, const struct suspect *suspect)
+{
+    const struct kept_frame *kept = search->kept;
+    bool slept = kept->frame.ended.interruptions.sleeps > kept->frame.ended.idle_calls;
+    if (kept->reason == REASON_NO_CORE && slept && search->named_as_wait)
+        return !suspect_has_long_call(search, suspect) || !is_unusual(search, suspect);
+    return reason_is_disturbance(kept->reason);
+}
+
 /* A thread that computes may be spinning until a job is done, and the others of a pool have work of
  * their own: then it must explain half the excess. */
 static enum awaited judge_alone(const struct cause_search *search, const struct suspect *suspect)
@@ -80,7 +91,7 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
     bool is_own =
         !kept->frame.was_suspended && (!own->count || strcmp(name, own->items->path->text) == 0);
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
-    if (reason_is_disturbance(kept->reason) || is_own || name_is_wait(name) ||
+    if (is_excused(search, suspect) || is_own || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least ||
         (!waited && is_unit_of_its_own(&kept->frame, suspect)))
         return AWAITED_NOT;
@@ -167,6 +178,8 @@ void cause_finish(struct cause_search *search)
         if (awaited)
             kept->waited_in = kept->frame.blames.items->path;
     }
+    if (kept_has_waited(kept) && kept->reason == REASON_NO_CORE)
+        kept->reason = REASON_UNKNOWN;
     array_free(&search->suspects);
     map_free(&search->indexes);
     map_free(&search->worked_until);

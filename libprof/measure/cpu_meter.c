@@ -15,6 +15,7 @@ enum {
     TOLERANCE = 4, /* a prediction may be off by the usual work over this */
     FADING = 16,
     INTERRUPTIONS_MS = 20,
+    LEAST_SLEEP_NS = 2000,
 };
 
 /* For the turns of fibers. One serves for as long as a brief frame is. */
@@ -35,12 +36,21 @@ static void set_cpu(struct cpu_meter *meter, uint64_t cpu_ns)
     meter->length = meter->work = meter->deviation = meter->frames = 0;
 }
 
-static uint64_t count_idle_calls(const struct context_tree *tree)
+static struct counts count_idling(const struct context_tree *tree)
 {
-    uint64_t count = 0;
+    struct counts sum = {0};
     for (const struct context *context = tree->first_idle; context; context = context->next_idle)
-        count += context->count;
-    return count;
+        sum = (struct counts){sum.self + context->self, sum.count + context->count};
+    return sum;
+}
+
+/* A loop that has fallen behind still calls its frame limiter, which then returns at once. */
+static uint64_t take_idle_calls(struct cpu_meter *meter)
+{
+    struct counts before = meter->idling;
+    meter->idling = count_idling(meter->tree);
+    return MIN(meter->idling.count - before.count,
+               clock_ns(meter->idling.self - before.self) / LEAST_SLEEP_NS);
 }
 
 static void start_from(struct cpu_meter *meter, uint64_t cpu_ns, struct interruptions interruptions)
@@ -48,7 +58,7 @@ static void start_from(struct cpu_meter *meter, uint64_t cpu_ns, struct interrup
     set_cpu(meter, cpu_ns);
     meter->interruptions = interruptions;
     meter->interruptions_age = 0;
-    meter->idle_calls = count_idle_calls(meter->tree);
+    meter->idling = count_idling(meter->tree);
 }
 
 void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree)
@@ -150,8 +160,7 @@ void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t 
         return;
     frame->interruptions =
         take_interruptions(meter, wanted ? saturating_sub(frame->work, frame->usual_work) : 0);
-    frame->idle_calls = count_idle_calls(meter->tree) - meter->idle_calls;
-    meter->idle_calls += frame->idle_calls;
+    frame->idle_calls = take_idle_calls(meter);
 }
 
 static void read_for_turn(uint64_t now)

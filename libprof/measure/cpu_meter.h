@@ -21,7 +21,8 @@ struct cpu_meter {
 
     /* These are read less often still. */
     struct interruptions interruptions;
-    uint64_t interruptions_age, idle_calls;
+    uint64_t interruptions_age;
+    struct counts idling;
     uint64_t usual_faults, usual_faults_age; /* minor ones, between the two readings before */
     bool slept_before_start;                 /* any thread that has had this meter */
 };

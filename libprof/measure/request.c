@@ -222,7 +222,7 @@ void request_move(struct thread *from, struct thread *to, unsigned depth)
         return;
     loop->cpu = from->run.requests->cpu;
     loop->cpu.tree = &to->tree;
-    loop->cpu.idle_calls = 0;
+    loop->cpu.idling = (struct counts){0};
     to->run.serves_since = from->run.serves_since;
     STORE_RELEASE(to->run.requests, loop);
 }

@@ -54,6 +54,41 @@ MACHINE_TEST(a_job_too_brief_for_the_log_has_its_usual_calls)
     assert_near(blame_counts(cause).usual_calls, 4, 0.2);
 }
 
+static void lose_the_core(void *ns)
+{
+    machine_preempt(*(uint64_t *)ns);
+}
+
+/* The kernel charges the main thread with as long a wait as the job took. Vsync never sleeps. */
+static void wait_on_a_crowded_machine(void *sleeps)
+{
+    start_game();
+    for (int frame = 0; frame < 100; frame++) {
+        actor_scope(MAIN, "/Input", 5 * MS);
+        actor_begin(MAIN, "/WaitForJobs");
+        if (*(bool *)sleeps)
+            actor_sleep(MAIN, 10 * US);
+        actor_begin(WORKER, "/Pathfind");
+        actor_call(MAIN, lose_the_core, &(uint64_t){frame == 99 ? 60 * MS : 10 * US});
+        actor_end(WORKER);
+        actor_end(MAIN);
+        actor_begin_idle(MAIN, "/Vsync");
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+        collector_examine();
+    }
+    const struct summary_slow_frame *frame = only_slow_frame();
+    assert_int_equal(frame->scopes.items->role, *(bool *)sleeps ? ROLE_AWAITED : ROLE_OWN);
+    assert_int_equal(frame->reason, *(bool *)sleeps ? REASON_UNKNOWN : REASON_NO_CORE);
+}
+
+static void a_crowded_machine_hides_no_job_that_a_frame_slept_for(void **state)
+{
+    (void)state;
+    machine_run_in_child(wait_on_a_crowded_machine, &(bool){true});
+    machine_run_in_child(wait_on_a_crowded_machine, &(bool){false});
+}
+
 MACHINE_TEST(the_job_is_named_and_then_the_wait_for_it)
 {
     start_game();
@@ -469,6 +504,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_too_brief_for_the_log_has_its_usual_calls),
+        cmocka_unit_test(a_crowded_machine_hides_no_job_that_a_frame_slept_for),
         cmocka_unit_test(the_job_is_named_and_then_the_wait_for_it),
         cmocka_unit_test(a_job_of_many_short_calls_is_named_however_long_it_takes),
         cmocka_unit_test(each_slow_frame_in_a_row_names_the_job_against_the_frames_before_them_all),
