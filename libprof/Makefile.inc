@@ -98,6 +98,7 @@ libprof_core_sources = \
 	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \
 	libprof/measure/slow_frame.c libprof/measure/slow_frame.h \
 	libprof/measure/stretch.c libprof/measure/stretch.h \
+	libprof/measure/suspension.c libprof/measure/suspension.h \
 	libprof/measure/tag.c libprof/measure/tag.h \
 	libprof/measure/thread.c libprof/measure/thread.h \
 	libprof/measure/turn.c libprof/measure/turn.h \

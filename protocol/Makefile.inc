@@ -11,6 +11,7 @@ protocol_sources = \
 	protocol/containers/utf8.c protocol/containers/utf8.h \
 	protocol/encode.c protocol/codec.h \
 	protocol/figures.c protocol/figures.h \
+	protocol/health.c \
 	protocol/histogram.c protocol/histogram.h \
 	protocol/layout.c protocol/layout.h \
 	protocol/loops.c \
@@ -20,6 +21,7 @@ protocol_sources = \
 	protocol/report/findings.c protocol/report/findings.h \
 	protocol/report/heading.c protocol/report/heading.h \
 	protocol/report/notable.c protocol/report/notable.h \
+	protocol/report/slowdown.c protocol/report/slowdown.h \
 	protocol/report/stacks.c \
 	protocol/report/stall.c protocol/report/stall.h \
 	protocol/report/stand_in.c protocol/report/stand_in.h \

@@ -37,4 +37,6 @@ COLUMN(SPEEDUP_BEST, speedup_best, "speedup-best", "likely", FACTOR, 7)
 COLUMN(HALF_CUT_BEST, half_cut_fps_best, "half-cut-best", "likely", FPS, 7)
 COLUMN(WORK_SHARE_BEST, work_percent_best, "work-best", "likely", PERCENT, 6)
 COLUMN(CALL_RATE, calls_per_second, "rate", "calls/s", COUNT, 8, .place = 95, .rank = 18)
+COLUMN(SUSPENDED, suspended_ms, "suspended", "suspended", MS, 9,
+       .per_call = true, .text = TEXT_ALWAYS, .place = 105, .rank = 6)
 /* clang-format on */

@@ -72,7 +72,10 @@ static void set_times(const struct figures *figures, struct row *row, enum span 
     out->count = called ? (double)own->calls.count : NAN;
     out->calls_per_second =
         1e9 * ratio(out->count, (double)summary_span_ns(figures->summary, span));
-    out->total_ms = row_time(figures, row, span).all_ns[BASIS_ALL] / NS_PER_MS;
+    struct time_sums time = row_time(figures, row, span);
+    out->total_ms = time.all_ns[BASIS_ALL] / NS_PER_MS;
+    out->suspended_ms =
+        time.suspended_ns > 0 ? ratio(time.suspended_ns / NS_PER_MS, out->count) : NAN;
     out->self_ms = row_is_estimate(row) ? out->self_ms : own->self_ns / NS_PER_MS;
     if (row->path == NO_INDEX) { /* the root has none of its time */
         root_ms = NAN;

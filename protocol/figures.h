@@ -152,6 +152,11 @@ bool loop_has_frames(const struct summary *summary, uint32_t thread);
 /* Whether it has been silent for too long to go on. A stalled loop has not ended. */
 bool loop_has_ended(const struct summary *summary, uint32_t thread);
 
+bool loop_has_stalled(const struct summary *summary, uint32_t thread);
+
+/* Whether requests run inside its frames, as in an event loop. */
+bool loop_serves_requests(const struct summary *summary, uint32_t thread);
+
 /* Whether its frames or requests may run side by side, so that its rate is a sum. */
 bool loop_is_pool(const struct summary *summary, uint32_t thread);
 
@@ -171,7 +176,7 @@ const char *loop_rate_unit(const struct summary *summary, uint32_t thread);
 /* All but the first are sick, each worse than the one before. */
 enum loop_health {
     LOOP_HEALTHY,
-    LOOP_SLOWED, /* the latest window's median frame is twice the run's mean, or misses the pace */
+    LOOP_SLOWED,      /* see loop_slowdown */
     LOOP_SLOW_MEMBER, /* its worst_member's work is four times the others' */
     LOOP_STALLED,
 };
@@ -180,8 +185,25 @@ enum loop_health {
 enum loop_health loop_health(const struct summary *summary, uint32_t thread);
 const char *loop_health_name(enum loop_health health);
 
-/* Whether the latest window's work no longer fits the pace that it has kept. */
-bool loop_misses_its_pace(const struct summary *summary, uint32_t thread);
+/* What has become slow in the latest window. Its times are means, of a frame or of a call. */
+struct slowdown {
+    enum {
+        NOT_SLOWED,
+        SLOWED_FRAMES,
+        SLOWED_PAST_PACE, /* which is then the usual */
+        SLOWED_KIND,      /* of request */
+        SLOWED_SUSPENDED, /* requests, in the path */
+        SLOWED_STUCK,     /* `count` of them, which still are */
+    } kind;
+    uint32_t path;
+    double ns, usual_ns;
+    uint64_t count;
+};
+
+struct slowdown loop_slowdown(const struct summary *summary, uint32_t thread);
+
+/* The context in which requests were suspended for longest, or NULL. */
+const struct summary_context *most_suspended(const struct summary *summary, enum span span);
 
 /* The sickest loop, and of equals the one with the worst frame in `span`. NO_INDEX if none. */
 uint32_t worst_loop(const struct summary *summary, enum span span);

@@ -84,6 +84,7 @@ static const struct field counters_fields[] = {
     OPTIONAL("histogram", HISTOGRAM, calls.histogram),
     EXTREME("min_ns", MIN, calls.min_ns),
     EXTREME("max_ns", MAX, calls.max_ns),
+    OPTIONAL("suspended_ns", SUM, suspended_ns),
 };
 static const struct layout counters = LAYOUT(TUPLE, counters_fields);
 #undef RECORD
@@ -100,6 +101,8 @@ static const struct field context_fields[] = {
     NESTED("recent", RECORD, in[SPAN_RECENT], counters),
     OPTIONAL("early_count", U64, early.count),
     OPTIONAL("early_self_ns", SUM, early.self_ns),
+    OPTIONAL("waiting", U64, waiting.count),
+    OPTIONAL("waiting_ns", U64, waiting.mean_age_ns),
 };
 static const struct layout context = LAYOUT(OBJECT, context_fields);
 #undef RECORD

@@ -109,7 +109,12 @@ struct summary_context {
         double self_ns;
         uint64_t framed_count; /* the parts that fell in ended frames */
         double framed_self_ns;
+        double suspended_ns; /* of requests, in it as the innermost scope; added as they resume */
     } in[SPAN_COUNT];
+    /* The requests that are suspended in its path right now. One context of the path has all. */
+    struct waiting_requests {
+        uint64_t count, mean_age_ns;
+    } waiting;
     /* On a thread without frames: what fell in other loops' frames before the leading loop began,
      * and is left out of the run's framed counters. */
     struct early_counters {

@@ -115,7 +115,8 @@ struct entry {
     double unsampled_self_ns;  /* in windows with no sampling */
     double self_under_perf_ns; /* on threads that had perf's timer: see looks.h */
 
-    double self_ns_in_fibers; /* those that mark frames */
+    double self_ns_in_fibers;  /* those that mark frames */
+    uint64_t open_suspensions; /* see suspension.h */
 
     /* A thread without frames cannot tell when one ends. Its time waits here until one has. */
     double unsettled_self_ns;

@@ -5,6 +5,7 @@
 #include "libprof/collect/late_loop.h"
 #include "libprof/measure/gauge.h"
 #include "libprof/measure/site.h"
+#include "libprof/measure/suspension.h"
 #include "protocol/figures.h"
 #include "protocol/histogram.h"
 
@@ -119,6 +120,30 @@ static void leave_out_early(struct builder *builder)
     }
 }
 
+/* Those of a path go with the first of its contexts that has had any. */
+static void add_open_suspensions(struct builder *builder)
+{
+    struct map by_path = {0};
+    for (const struct entry *entry = aggregate.first_entry; entry; entry = entry->next)
+        if (entry->open_suspensions)
+            builder->failed |=
+                !map_put(&by_path, entry->path->index,
+                         map_get(&by_path, entry->path->index) + entry->open_suspensions);
+    for (const struct entry *entry = aggregate.first_entry;
+         by_path.count && entry && !builder->failed; entry = entry->next) {
+        uint64_t words =
+            entry->open_suspensions && entry->users ? map_get(&by_path, entry->path->index) : 0;
+        if (!words)
+            continue;
+        struct open_suspensions open = suspensions_open(entry->path, words, clock_profile_time());
+        struct summary_context *context =
+            &builder->summary->contexts.items[builder->context_numbers.items[entry->index]];
+        context->waiting = (struct waiting_requests){open.count, clock_ns(open.mean_age)};
+        map_put(&by_path, entry->path->index, 0);
+    }
+    map_free(&by_path);
+}
+
 static void add_gauges(struct builder *builder)
 {
     for (unsigned i = 0; i < MAX_GAUGES; i++) {
@@ -133,6 +158,7 @@ bool builder_fill(struct summary *summary, uint64_t start_ns, enum summary_use u
     struct builder builder = {.summary = summary};
     builder_loops(&builder, use);
     add_contexts(&builder);
+    add_open_suspensions(&builder);
     builder_stacks(&builder);
     leave_out_early(&builder);
     builder_samples(&builder);

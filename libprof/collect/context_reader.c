@@ -218,6 +218,16 @@ static void take_tagged(const struct reading *reading, const struct context *con
                 (double)clock_ns(take_growth(&taken->self_by_tag[slot], LOAD(by_tag[slot])));
 }
 
+static double take_suspended_ns(struct context_taken *taken, const struct context *context)
+{
+    uint64_t open = LOAD(context->open_suspensions);
+    uint64_t ns = clock_ns(take_growth(&taken->suspended, LOAD(context->suspended)));
+    taken->entry->open_suspensions += open - taken->open_suspensions;
+    taken->open_suspensions = open;
+    taken->suspended_ns += ns;
+    return (double)ns;
+}
+
 void context_read(const struct reading *reading, const struct context *context)
 {
     bool dirty = LOAD(context->dirty) && EXCHANGE(((struct context *)context)->dirty, false);
@@ -237,7 +247,8 @@ void context_read(const struct reading *reading, const struct context *context)
     }
     entry_enter_window(entry);
     struct context_counters growth = {.calls = take_calls(reading, context, dirty),
-                                      .self_ns = (double)self_ns};
+                                      .self_ns = (double)self_ns,
+                                      .suspended_ns = take_suspended_ns(taken, context)};
     if (!reading->turns)
         take_framed(reading, context, &growth);
     if (reading->has_gaps && !context->site)
@@ -277,6 +288,7 @@ void context_move(const struct reading *reading, const struct context *context)
         .calls = {taken->count, (double)taken->sum_ns, clock_ns(context_min(context)),
                   clock_ns(context_max(context)), NULL},
         .self_ns = (double)taken->self_ns,
+        .suspended_ns = (double)taken->suspended_ns,
     };
     bool only_framed = reading->has_gaps && !context->site; /* and that is taken anew */
     if (to && !only_framed)
@@ -287,6 +299,8 @@ void context_move(const struct reading *reading, const struct context *context)
     }
     if (from && to) {
         from->users = saturating_sub(from->users, 1);
+        from->open_suspensions -= taken->open_suspensions;
+        to->open_suspensions += taken->open_suspensions;
         context_mark_dirty((struct context *)context); /* to take its framed part anew */
         context_counters_subtract(&from->in[SPAN_RUN], &moved);
         if (from->group->kind != GROUP_DISSOLVED)

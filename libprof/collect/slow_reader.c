@@ -287,7 +287,10 @@ void slow_frame_find_usual(struct slow_frame *frame)
         units += frame->request && entry->request ? in->calls.count : 0;
         for (size_t i = 0; i < unsorted.count; i++) {
             const struct blame *blame = &unsorted.items[i];
-            if (blame->path != entry->path || entry->idle != (blame->role == ROLE_IDLE))
+            bool is_idle = blame->role == ROLE_IDLE;
+            if (blame->path == entry->path && is_idle && frame->request)
+                sums[i].self += clock_ticks_in(in->suspended_ns);
+            if (blame->path != entry->path || entry->idle != is_idle)
                 continue;
             sums[i].self += clock_ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
             most_ns[i] += usual_ns_at_most(entry, frame);
@@ -305,11 +308,12 @@ void slow_frame_find_usual(struct slow_frame *frame)
         uint64_t self = saturating_sub(sums[i].self, slow_sum(slow_sum_key(frame, &blame, false)));
         uint64_t count = saturating_sub(sums[i].count, slow_sum(slow_sum_key(frame, &blame, true)));
         blame.usual = self > sums[i].self / 1000 ? self / units : 0; /* the rate is no better */
-        if (most_ns[i] < (double)clock_ns(self))
+        if (frame->request && blame.role == ROLE_IDLE)
+            blame.usual = MIN(blame.usual,
+                              saturating_sub(frame->ended.usual_length, frame->ended.usual_work));
+        else if (most_ns[i] < (double)clock_ns(self))
             blame.usual = clock_ticks_in(most_ns[i]) / units;
         blame.usual_count = count * USUAL_COUNT_FRAMES / units;
-        if (frame->request && blame.role == ROLE_IDLE) /* no counter has the time suspended */
-            blame.usual = saturating_sub(frame->ended.usual_length, frame->ended.usual_work);
         blames_add(&frame->blames, blame);
     }
 }

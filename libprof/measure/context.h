@@ -58,6 +58,7 @@ struct context {
     uint64_t min, max;             /* of the other calls */
     struct buckets *buckets;
     struct request_usual *usual;
+    uint64_t suspended, open_suspensions; /* of requests; the second is as in suspension.h */
 
     /* The rest is rarely touched. */
     struct checkpoint older, newer;

@@ -22,7 +22,7 @@ static size_t bytes_for(unsigned scopes)
 static void discard(struct thread *thread, struct suspended_fiber *fiber)
 {
     if (fiber->request)
-        request_free(thread, fiber->request);
+        request_discard(thread, fiber->request);
     pool_give(thread_spares(thread), fiber, bytes_for(fiber->room));
 }
 
@@ -193,7 +193,7 @@ bool fiber_end_suspended(uint64_t token)
         fiber->skipped = 0;
     }
     if (fiber->request && fiber->request_depth > fiber->depth) {
-        request_free(NULL, fiber->request);
+        request_discard(NULL, fiber->request);
         fiber->request = NULL;
     }
     if (!fiber->depth)

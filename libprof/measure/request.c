@@ -5,6 +5,7 @@
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
 #include "libprof/measure/slow_frame.h"
+#include "libprof/measure/suspension.h"
 
 #include <sys/param.h>
 
@@ -34,6 +35,7 @@ static uint64_t worst_work, worst_length;
 
 void request_after_fork(void)
 {
+    suspensions_after_fork();
     usuals = NULL;
     worst_work = worst_length = 0;
 }
@@ -132,12 +134,18 @@ bool request_start(struct thread *thread, unsigned depth)
     return !thread->run.serves_since && start_serving(thread, thread_profile_time(thread));
 }
 
-void request_free(struct thread *thread, struct request *request)
+static void request_free(struct thread *thread, struct request *request)
 {
     struct pool_cache *spares = thread_spares(thread);
     if (request->notes)
         pool_give(spares, request->notes, sizeof *request->notes);
     pool_give(spares, request, sizeof *request);
+}
+
+void request_discard(struct thread *thread, struct request *request)
+{
+    suspension_end_elsewhere(request->suspended_in, request->suspended_at);
+    request_free(thread, request);
 }
 
 static void add_parts(const struct context_tree *tree, bool with_idle, struct blames *parts)
@@ -185,13 +193,14 @@ static void go_on_with(struct thread *thread, struct request *request, unsigned 
 struct request *request_suspend(struct thread *thread, unsigned depth)
 {
     struct request *request = thread->run.request;
-    const struct context *innermost = thread_context(thread, depth);
+    struct context *innermost = thread_context(thread, depth);
     share_with_outer(thread);
     set_aside(thread);
     request->suspended_in = innermost->path;
     request->suspended_idle = context_idle(innermost);
     go_on_with(thread, request->outer, thread->fiber.base);
     request->suspended_at = thread_profile_time(thread);
+    OWNER_ADD(innermost->open_suspensions, suspension_word(request->suspended_at));
     return request;
 }
 
@@ -200,9 +209,15 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
     uint64_t now = thread_profile_time(thread), away = saturating_sub(now, request->suspended_at);
     request->suspended += away;
     request->awaiting += request->suspended_idle ? 0 : away;
-    if (request->suspended_in)
-        blames_add(&request->parts,
-                   (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
+    blames_add(&request->parts,
+               (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
+    struct context *innermost = thread_context(thread, depth);
+    OWNER_ADD(innermost->suspended, away);
+    if (innermost->path == request->suspended_in)
+        OWNER_ADD(innermost->open_suspensions, -suspension_word(request->suspended_at));
+    else
+        suspension_end_elsewhere(request->suspended_in, request->suspended_at);
+    context_mark_dirty(innermost);
     request->outer = thread->run.request;
     if (request->outer)
         set_aside(thread);

@@ -43,7 +43,7 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
  * fiber. */
 void request_move(struct thread *from, struct thread *to, unsigned depth);
 
-/* For one that will never end. The thread may be NULL, and need not be held. */
-void request_free(struct thread *thread, struct request *request);
+/* For a suspended one that will never end. The thread may be NULL, and need not be held. */
+void request_discard(struct thread *thread, struct request *request);
 
 void request_after_fork(void);

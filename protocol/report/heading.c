@@ -2,6 +2,7 @@
 #include "protocol/report/heading.h"
 
 #include "protocol/figures.h"
+#include "protocol/report/slowdown.h"
 #include "protocol/report/stall.h"
 #include "protocol/report/unit.h"
 
@@ -71,6 +72,11 @@ static void write_loop(const struct summary *summary, uint32_t thread, struct te
         write_requests(&loop, out);
     else
         write_frames(&loop, group, loop_is_pool(summary, thread), out);
+    if (health == LOOP_SLOWED) {
+        text_add(out, "\n  lately: ");
+        slowdown_write(summary, thread, out);
+        slowdown_write_usual(summary, thread, out);
+    }
     if (group->worst_member.name) {
         text_addf(out, "\n  slowest %s lately: ", loop_member_noun(group));
         text_add_printable(out, group->worst_member.name);

@@ -1,6 +1,7 @@
 /* Where each thread is, as plain text: its open scopes and, if it is stuck, why. */
 #include "protocol/report/findings.h"
 
+#include "protocol/report/slowdown.h"
 #include "protocol/report/stall.h"
 
 enum {
@@ -84,6 +85,13 @@ void findings_write_stacks(const struct summary *summary, const struct text_repo
     ARRAY_FOR_EACH (stack, &summary->stacks)
         if (!only_stuck && !is_stuck(summary, stack) && stack->scopes.count)
             write_stack(summary, stack, out);
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        if (only_stuck || !context->waiting.count)
+            continue;
+        text_add(out, "  ");
+        waiting_write(summary, context, out);
+        text_add(out, "\n");
+    }
     if (text_length(out) == after_title)
         text_truncate(out, start);
 }

@@ -39,6 +39,11 @@ enum column_id table_column_shown(const struct figures *figures, enum column_id 
     return loop_is_pool(summary, headline) && id == COLUMN_HALF_CUT ? column->frameless : id;
 }
 
+bool table_has_column(const struct figures *figures, enum column_id id)
+{
+    return id != COLUMN_SUSPENDED || most_suspended(figures->summary, SPAN_RUN);
+}
+
 bool table_has_threads(const struct figures *figures)
 {
     const struct summary *summary = figures->summary;
@@ -67,7 +72,7 @@ static void add_columns(struct text_table *table, const struct figures *figures,
 {
     add_column(table, figures, COLUMN_NAME, 0);
     for (enum column_id id = COLUMN_NAME; id < COLUMN_END; id++)
-        if (columns[id].text)
+        if (columns[id].text && table_has_column(figures, id))
             add_column(table, figures, (int)table_column_shown(figures, id),
                        MAX(columns[id].text, 0));
     if (sort != COLUMN_HALF_CUT)

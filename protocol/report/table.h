@@ -23,6 +23,9 @@ void table_write(const struct figures *figures, const struct text_report *report
 
 /* The column that stands in the place of this one in this process's tables, and its title. */
 enum column_id table_column_shown(const struct figures *figures, enum column_id id);
+
+/* False for one that this kind of program has no figures for. */
+bool table_has_column(const struct figures *figures, enum column_id id);
 const char *table_column_title(const struct figures *figures, enum column_id column);
 
 /* Adds the threads that ran a row, printable, and its unit if that is not the headline's. */

@@ -337,7 +337,7 @@ MACHINE_TEST(a_nap_after_each_turn_is_no_pace)
         PROF_IDLE("/Vsync");
         machine_sleep(2 * MS);
     }
-    assert_false(loop_misses_its_pace(machine_publish()->summary, 0));
+    assert_int_not_equal(loop_slowdown(machine_publish()->summary, 0).kind, SLOWED_PAST_PACE);
 }
 
 int main(void)

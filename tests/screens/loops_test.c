@@ -204,8 +204,19 @@ static void a_server_that_mostly_waits_says_how_much_is_work(void **state)
     struct fake_program *server = screen_program("web", 1);
     fake_requests(server, 50, 100, 1);
     fake_calls(server, "main", "/Page!", 50, 1, 1);
+    fake_suspended(server, "main", "/Page!", 50 * 99);
     screen_tick(server);
     assert_shown("latency 100 ms, 1.00 ms of it work");
+    assert_shown("most suspended: /Page 99.0 ms a request");
+    assert_contains(screen_selection(), "99.0ms");
+
+    fake_suspended(server, "main", "/Page!", 0)->waiting =
+        (struct waiting_requests){12, 5000000000};
+    screen_tick(server);
+    assert_contains(screen_line_with("web 1"), "slowed");
+    assert_shown("slowed: 12 requests suspended in /Page for 5.00 s");
+    screen_press("5");
+    assert_hidden("No thread has a scope open");
 }
 
 static void a_forking_server_opens_on_a_worker(void **state)

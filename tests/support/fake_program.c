@@ -196,6 +196,17 @@ void fake_calls(struct fake_program *program, const char *thread, const char *ch
     }
 }
 
+struct summary_context *fake_suspended(struct fake_program *program, const char *thread,
+                                       const char *chain, double ms)
+{
+    open_window(program);
+    uint32_t index = find_context(program, fake_thread(program, thread), chain);
+    struct summary_context *context = &program->summary->contexts.items[index];
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        context->in[span].suspended_ns += (double)ns_of(ms);
+    return context;
+}
+
 void fake_samples(struct fake_program *program, const char *thread, const char *chain,
                   const char *functions, double ms)
 {

@@ -23,6 +23,10 @@ uint32_t fake_thread(struct fake_program *program, const char *name);
 void fake_calls(struct fake_program *program, const char *thread, const char *chain, uint64_t count,
                 double duration_ms, double self_ms);
 
+/* Adds time for which requests were suspended in a chain's last scope, and returns its context. */
+struct summary_context *fake_suspended(struct fake_program *program, const char *thread,
+                                       const char *chain, double ms);
+
 /* The calls that follow are made by the fibers of this loop. */
 void fake_fibers(struct fake_program *program, const char *loop);
 

@@ -193,6 +193,7 @@ static void play_async_server(struct fake_program *server, bool after, int windo
 {
     (void)window;
     fake_calls(server, "main", "/Page!", 50, 1, 1);
+    fake_suspended(server, "main", "/Page!", 50 * (after ? after_latency_ms - 1 : 0.2));
     fake_requests(server, 50, after ? after_latency_ms : 1.2, 1);
 }
 
@@ -203,6 +204,8 @@ static void a_longer_wait_in_requests_is_shown_and_fails_nothing(void **state)
     compare(play_async_server);
     assert_string_equal(verdict("(latency)"), "slower");
     assert_near(find("(latency)")->change.after_ms, 100, 1e-6);
+    assert_string_equal(verdict("(latency) in /Page"), "slower");
+    assert_near(find("(latency) in /Page")->change.after_ms, 99, 1e-6);
     assert_false(fails());
     after_latency_ms = 1.2;
     compare(play_async_server);

@@ -163,6 +163,42 @@ static void the_sickest_loop_is_the_worst(void **state)
     assert_int_equal(loop_health(summary, 0), LOOP_STALLED);
 }
 
+static enum loop_health serve_window(struct fake_program *server, uint64_t gets, double get_ms)
+{
+    fake_publish(server);
+    fake_calls(server, "worker", "/Health!", 1000, 0.1, 0.1);
+    fake_requests(server, 1000, 0.1, 0.1);
+    fake_calls(server, "worker", "/Get!", gets, get_ms, get_ms);
+    fake_requests(server, gets, get_ms, get_ms);
+    return loop_health(fake_summary(server), requests_loop(fake_summary(server)));
+}
+
+static void more_requests_of_a_dear_kind_are_no_sickness(void **state)
+{
+    for (int i = 0; i < 100; i++)
+        serve_window(*state, 100, 10);
+    assert_int_equal(serve_window(*state, 2000, 10), LOOP_HEALTHY);
+    assert_int_equal(serve_window(*state, 1, 5000), LOOP_HEALTHY);
+    assert_int_equal(serve_window(*state, 100, 50), LOOP_SLOWED);
+}
+
+static enum loop_health turn_window(struct fake_program *server, uint64_t each, double own_ms)
+{
+    fake_publish(server);
+    fake_calls(server, "main", "/Get!", 20 * each, 0.2, 0.2);
+    fake_requests(server, 20 * each, 0.2, 0.2);
+    fake_frames(server, "main", 20, 25, 0.2 * (double)each + own_ms);
+    return loop_health(fake_summary(server), leading_frame_loop(fake_summary(server)));
+}
+
+static void an_event_loop_whose_turns_hold_more_requests_is_not_sick(void **state)
+{
+    for (int i = 0; i < 100; i++)
+        turn_window(*state, 1, 0.1);
+    assert_int_equal(turn_window(*state, 40, 4), LOOP_HEALTHY);
+    assert_int_equal(turn_window(*state, 2, 10), LOOP_SLOWED);
+}
+
 static void one_hitch_or_a_straggler_is_no_sickness(void **state)
 {
     fake_frames(*state, "main", 1000, 5, 5);
@@ -221,6 +257,8 @@ int main(void)
         TEST(requests_lead_beside_an_idle_timer),
         TEST(frames_lead_in_a_game_with_a_few_requests),
         TEST(the_sickest_loop_is_the_worst),
+        TEST(more_requests_of_a_dear_kind_are_no_sickness),
+        TEST(an_event_loop_whose_turns_hold_more_requests_is_not_sick),
         TEST(one_hitch_or_a_straggler_is_no_sickness),
         TEST(a_cause_is_named_with_its_thread),
     };

@@ -1,4 +1,5 @@
 /* How the loops go, in a line. */
+#include "protocol/report/slowdown.h"
 #include "viewer/model/live/worst_frame.h"
 #include "viewer/tui/page.h"
 
@@ -194,12 +195,9 @@ void loops_describe(const struct view_state *view, struct line *line)
 void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line)
 {
     const struct summary_thread *loop = &summary->threads.items[thread];
-    struct loop_figures run = loop_figures(summary, thread, SPAN_RUN);
-    struct loop_figures recent = loop_figures(summary, thread, SPAN_RECENT);
-    const char *noun = loop_noun(summary, thread);
     if (loop_health(summary, thread) == LOOP_SLOW_MEMBER) {
         line_add(line, 0, STYLE_WARNING, "slow %s: %s a %s", loop_member_noun(loop),
-                 member_label(summary, &loop->worst_member).text, noun);
+                 member_label(summary, &loop->worst_member).text, loop_noun(summary, thread));
         if (loop->worst_member.others_ns)
             line_add(line, 1, STYLE_PLAIN, ", where others take %s",
                      label_ns(loop->worst_member.others_ns).text);
@@ -207,13 +205,6 @@ void loop_describe_sickness(const struct summary *summary, uint32_t thread, stru
             line_add(line, 2, STYLE_FAINT, "  tid %u", loop->worst_member.tid);
         return;
     }
-    bool by_length = loop->paced && recent.frame_ms / run.frame_ms > recent.work_ms / run.work_ms;
-    line_add(line, 0, STYLE_WARNING, "slowed: %s %s a %s",
-             label_cut(loop->name, NAME_WIDTH, ALIGN_PATH).text,
-             label_duration(by_length ? recent.frame_ms : recent.work_ms).text, noun);
-    if (loop_misses_its_pace(summary, thread))
-        line_add(line, 1, STYLE_PLAIN, ", where its pace was %s", label_ns(loop->pace_ns).text);
-    else
-        line_add(line, 1, STYLE_PLAIN, ", where the run's mean is %s",
-                 label_duration(by_length ? run.frame_ms : run.work_ms).text);
+    line_add(line, 0, STYLE_WARNING, "slowed: %s", LABEL_OF(slowdown_write, summary, thread).text);
+    line_add(line, 1, STYLE_PLAIN, "%s", LABEL_OF(slowdown_write_usual, summary, thread).text);
 }

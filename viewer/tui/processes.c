@@ -88,6 +88,10 @@ static double loop_figure_of(const struct process_view *process, enum span span,
     bool is_tail = key == PROCESSES_P99 || key == PROCESSES_WORST;
     uint32_t headline = headline_loop(summary);
     uint32_t thread = is_tail ? process->worst_loop[span] : headline;
+    /* An event loop's turns are as long as they have requests. */
+    if (key == PROCESSES_P99 && process->health == LOOP_HEALTHY &&
+        loop_serves_requests(summary, thread))
+        thread = headline;
     if (key == PROCESSES_BUSY)
         return process_busy_percent(summary, span);
     if (key == PROCESSES_WORST)

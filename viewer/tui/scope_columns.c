@@ -2,6 +2,7 @@
 #include "viewer/tui/scope_columns.h"
 
 #include "protocol/containers/utf8.h"
+#include "protocol/report/table.h"
 #include "viewer/model/live/row_search.h"
 #include "viewer/tui/page.h"
 
@@ -31,6 +32,7 @@ static const int per_call_ranks[SCOPE_COLUMN_END] = {
     [COLUMN_SHARE] = 1,        [COLUMN_CALL_RATE] = 1, [COLUMN_AVG] = 1,           [COLUMN_P99] = 1,
     [SCOPE_COLUMN_CHANGE] = 1, [COLUMN_HALF_CUT] = 3,  [SCOPE_COLUMN_BAR] = 4,     [COLUMN_MAX] = 5,
     [COLUMN_FRAME_SELF] = 6,   [COLUMN_FRAME] = 7,     [SCOPE_COLUMN_THREADS] = 7, [COLUMN_P50] = 8,
+    [COLUMN_SUSPENDED] = 2,
 };
 
 static const struct column *spec_of(int key)
@@ -138,6 +140,8 @@ static bool applies(const struct ui *ui, int key)
     /* Trends are kept for paths, over all the threads of one process. */
     if (key == SCOPE_COLUMN_TREND)
         return ui->view.tree != TREE_CALLS && !ui->view.thread_key && !ui->view.merged;
+    if (key < COLUMN_END && !table_has_column(ui->view.figures, (enum column_id)key))
+        return false;
     return key == COLUMN_NAME || (spec_of(key)->place && figure_of(ui, key) != COLUMN_END);
 }
 

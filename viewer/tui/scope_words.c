@@ -164,6 +164,24 @@ static void describe_wait(const struct ui *ui, int width, int rank, struct line 
              label_row_path(figures, row_scope(figures, ui->heaviest.wait), width / 4).text);
 }
 
+static bool describe_suspension(const struct view_state *view, int width, int rank,
+                                struct line *line)
+{
+    const struct summary *summary = view->figures->summary;
+    const struct summary_context *most =
+        heaviest_suspension(summary, view->span, view_state_loop(view));
+    if (!most)
+        return false;
+    double ms = most->in[view->span].suspended_ns / 1e6 /
+                loop_figures(summary, view_state_loop(view), view->span).frames;
+    line_add(line, rank, STYLE_PLAIN, "most suspended: ");
+    line_add(line, rank, STYLE_STRONG, "%s", label_path(summary, most->path, width * 2 / 5).text);
+    line_add(line, rank, STYLE_PLAIN, " %s", label_duration(ms).text);
+    line_add(line, rank + 1, STYLE_PLAIN, " a request");
+    line_add(line, rank, STYLE_PLAIN, "   ");
+    return true;
+}
+
 void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct line *line)
 {
     if (ui->page == PAGE_SCOPES && ui->outline.filtered) {
@@ -174,6 +192,8 @@ void scope_describe_heaviest(const struct ui *ui, int width, int rank, struct li
                  ui->view.figures->rows.count);
         return;
     }
+    if (describe_suspension(&ui->view, width, rank, line))
+        return;
     if (ui->heaviest.span != ui->view.span)
         line_add(line, rank, STYLE_FAINT, "run's ");
     if (ui->heaviest.work)

@@ -1,4 +1,5 @@
 /* The loops, and where each thread is right now: its open scopes and their ages. */
+#include "protocol/report/slowdown.h"
 #include "protocol/report/stall.h"
 #include "viewer/tui/page.h"
 
@@ -152,6 +153,20 @@ static size_t paint_stacks(const struct view_state *view, bool stalled, struct c
     return count;
 }
 
+static size_t paint_waiting(const struct summary *summary, struct canvas *canvas)
+{
+    size_t count = 0;
+    ARRAY_FOR_EACH (context, &summary->contexts) {
+        if (!context->waiting.count)
+            continue;
+        canvas->x = 1;
+        canvas_wrap(canvas, context->idle ? STYLE_FAINT : STYLE_PLAIN,
+                    LABEL_OF(waiting_write, summary, context).text);
+        count++;
+    }
+    return count;
+}
+
 static void paint(struct ui *ui, struct canvas *canvas)
 {
     const struct process_view *process = &ui->view.process;
@@ -161,7 +176,8 @@ static void paint(struct ui *ui, struct canvas *canvas)
     if (stalled)
         canvas_next_line(canvas);
     loop_table_paint(&ui->view, canvas);
-    if (!paint_stacks(&ui->view, false, canvas) && !stalled)
+    size_t waiting = paint_waiting(process->summary, canvas);
+    if (!paint_stacks(&ui->view, false, canvas) && !stalled && !waiting)
         canvas_note(canvas, "No thread has a scope open.");
 }
 

@@ -16,10 +16,11 @@ static const struct shown_column {
     enum column_id id;
     const char *class;
 } shown_columns[] = {
-    {COLUMN_FRAME, "always"},    {COLUMN_WORK_SHARE_BEST, "always bar"},
-    {COLUMN_HALF_CUT, "always"}, {COLUMN_FRAME_SELF, "tablet"},
-    {COLUMN_COUNT, "tablet"},    {COLUMN_AVG, "tablet"},
-    {COLUMN_P99, "desk"},        {COLUMN_MAX, "desk"},
+    {COLUMN_FRAME, "always"},     {COLUMN_WORK_SHARE_BEST, "always bar"},
+    {COLUMN_HALF_CUT, "always"},  {COLUMN_FRAME_SELF, "tablet"},
+    {COLUMN_COUNT, "tablet"},     {COLUMN_AVG, "tablet"},
+    {COLUMN_P99, "desk"},         {COLUMN_MAX, "desk"},
+    {COLUMN_SUSPENDED, "tablet"},
 };
 
 static void write_titles(const struct figures *figures, struct text *out)
@@ -27,6 +28,8 @@ static void write_titles(const struct figures *figures, struct text *out)
     text_add(out, "<thead><tr><th>scope</th>");
     for (size_t i = 0; i < COUNT_OF(shown_columns); i++) {
         enum column_id id = table_column_shown(figures, shown_columns[i].id);
+        if (!table_has_column(figures, id))
+            continue;
         text_addf(
             out, "<th class=\"%s\">%s</th>", shown_columns[i].class,
             table_column_title(figures, id == COLUMN_WORK_SHARE_BEST ? COLUMN_WORK_SHARE : id));
@@ -61,6 +64,8 @@ static void write_cells(const struct figures *figures, const struct row *row, st
     struct text cell = {0};
     for (size_t i = 0; i < COUNT_OF(shown_columns); i++) {
         enum column_id id = table_column_shown(figures, shown_columns[i].id);
+        if (!table_has_column(figures, id))
+            continue;
         double value = column_value(id, &row->in[SPAN_RUN]);
         bool is_share = id == COLUMN_WORK_SHARE_BEST;
         text_addf(out, "<td class=\"%s\"", shown_columns[i].class);

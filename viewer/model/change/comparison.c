@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define LATENCY_PATH "(latency)"
+
 /* An event loop's frames are as long as its clients take to send, however steadily they do. */
 static void compare_lengths(struct compared_program *program, const struct pooled_scope *loop,
                             const struct machine *machine)
@@ -38,6 +40,33 @@ static void compare_lengths(struct compared_program *program, const struct poole
     }
 }
 
+static void add_latency(struct compared_program *program, const char *path, struct change change)
+{
+    *or_die(array_push(&program->scopes)) = (struct compared_scope){
+        .path = or_die(strdup(path)),
+        .is_loop = true,
+        .is_length = true,
+        .unit = PER_REQUEST,
+        .change = change,
+        .before_calls = NAN,
+        .after_calls = NAN,
+        .work_ms = NAN,
+        .fps_effect = NAN,
+    };
+}
+
+static void compare_suspension(struct compared_program *program, const struct pooled_scope *scope)
+{
+    const struct cost_stats *before = &scope->sides[0].suspended,
+                            *after = &scope->sides[1].suspended;
+    if (scope->idle || !(before->batch_count || after->batch_count))
+        return;
+    struct text path = {0};
+    text_addf(&path, LATENCY_PATH " in %s", scope->path);
+    add_latency(program, text_string(&path), change_between(before, after));
+    text_free(&path);
+}
+
 /* Where requests are mostly suspended or idle, their work says little of what a client sees. */
 static void compare_latency(struct compared_program *program, const struct pooled_scope *loop)
 {
@@ -49,17 +78,8 @@ static void compare_latency(struct compared_program *program, const struct poole
         waits |= cost_mean_ms(own->lengths->mean.sum) > 1.5 * cost_mean_ms(own->stats.sum);
     }
     if (waits)
-        *or_die(array_push(&program->scopes)) = (struct compared_scope){
-            .path = or_die(strdup("(latency)")),
-            .is_loop = true,
-            .is_length = true,
-            .unit = PER_REQUEST,
-            .change = lengths_change(loop->sides[0].lengths, loop->sides[1].lengths, LENGTH_MEAN),
-            .before_calls = NAN,
-            .after_calls = NAN,
-            .work_ms = NAN,
-            .fps_effect = NAN,
-        };
+        add_latency(program, LATENCY_PATH,
+                    lengths_change(loop->sides[0].lengths, loop->sides[1].lengths, LENGTH_MEAN));
 }
 
 /* The order of the rows. */
@@ -129,6 +149,7 @@ static void add_program(comparison *programs, const struct fleet *const sides[2]
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
             *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope, &machine);
+        compare_suspension(program, scope);
         if (strcmp(scope->path, REQUEST_PATH) == 0)
             compare_latency(program, scope);
         else

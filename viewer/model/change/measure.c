@@ -172,6 +172,15 @@ struct measure measure_of_row(const struct measures *measures, const struct row 
     return row_per_request(measures, row, EXPOSED_TO_TRAFFIC);
 }
 
+struct cost cost_of_suspension(const struct figures *figures, const struct row *row,
+                               struct measure measure)
+{
+    struct cost cost = {0, measure.cost.units, measure.cost.loop};
+    for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i])
+        cost.ms += figures->summary->contexts.items[i].in[SPAN_RUN].suspended_ns / 1e6;
+    return cost;
+}
+
 static bool runs_in_frames_of(const struct figures *figures, const struct row *row, uint32_t loop)
 {
     const struct summary_thread *group = &figures->summary->threads.items[loop];
@@ -208,8 +217,7 @@ struct measure measure_of_loop(const struct measures *measures, uint32_t thread)
         return per_request(measures, work.ms, work.units, EXPOSED_TO_TRAFFIC);
     if (thread == measures->requests)
         own.exposure = EXPOSED_TO_MIX;
-    ARRAY_FOR_EACH (context, &measures->figures->summary->contexts)
-        if (context->request && summary_context_owner(context) == thread)
-            own.exposure = EXPOSED_TO_TRAFFIC;
+    if (loop_serves_requests(measures->figures->summary, thread))
+        own.exposure = EXPOSED_TO_TRAFFIC;
     return own;
 }

@@ -37,6 +37,10 @@ void measures_free(struct measures *measures);
 struct measure measure_of_row(const struct measures *measures, const struct row *row);
 struct measure measure_of_loop(const struct measures *measures, uint32_t thread);
 
+/* The time for which requests were suspended in a row's own scope, in the units of its measure. */
+struct cost cost_of_suspension(const struct figures *figures, const struct row *row,
+                               struct measure measure);
+
 enum {
     MEASURED_LOOPS = 32
 };

@@ -156,6 +156,10 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
         *side = (struct pooled_side){.lengths = side->lengths};
     struct cost_stats stats = stats_of(run, scope);
     cost_stats_merge(&side->stats, &stats);
+    const struct series *suspended =
+        scope->row ? series_find(&run->samples->series, series_id_of_suspension(scope->row)) : NULL;
+    if (suspended)
+        cost_stats_merge(&side->suspended, &suspended->stats);
     side->unit = unit_index;
     side->calls += fmax(measure->calls, 0);
     side->self_ms += fmax(scope->figures.self_ms, 0);

@@ -18,6 +18,7 @@ struct pooled_scope {
         double loop_busy_ms;     /* its own part of its loop's work */
         double moved_ms;         /* what left its thread, or on the second side came to it */
         struct lengths *lengths; /* of a loop, else NULL */
+        struct cost_stats suspended;
     } sides[2];
 };
 

@@ -76,6 +76,11 @@ uint64_t series_id_of_row(enum tree_kind tree, const struct row *row)
     return hash_number(row->id, tree);
 }
 
+uint64_t series_id_of_suspension(const struct row *row)
+{
+    return hash_text(row->id, "suspended");
+}
+
 uint64_t series_id_in_loop(const struct row *row, struct cost cost)
 {
     return hash_number(series_id_of_row(TREE_PATHS, row), cost.loop);
@@ -101,6 +106,9 @@ void series_add_summary(struct series_table *table, const struct summary *summar
             size_t count = measure_in_each_loop(&measures, row, each);
             report(series_get(table, series_id_of_row(tree, row)), each[0],
                    each[0].is_unit && tree == TREE_PATHS);
+            struct cost suspended = cost_of_suspension(&figures, row, each[0]);
+            if (tree == TREE_PATHS && suspended.ms > 0)
+                series_get(table, series_id_of_suspension(row))->reported = suspended;
             for (size_t i = 0; tree == TREE_PATHS && count > 1 && i < count; i++)
                 report(series_get(table, series_id_in_loop(row, each[i].cost)), each[i], false);
         }

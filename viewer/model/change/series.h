@@ -49,6 +49,7 @@ void series_advance(struct series_table *table);
 void series_add_summary(struct series_table *table, const struct summary *summary,
                         enum tree_kind last_tree);
 uint64_t series_id_of_row(enum tree_kind tree, const struct row *row);
+uint64_t series_id_of_suspension(const struct row *row);
 
 /* Of a path that runs in several loops, for the one that this cost is in. */
 uint64_t series_id_in_loop(const struct row *row, struct cost cost);

@@ -93,9 +93,27 @@ struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span
     return unsure ? find_in_span(figures, SPAN_RUN, loop, former_id) : rows;
 }
 
+const struct summary_context *heaviest_suspension(const struct summary *summary, enum span span,
+                                                  uint32_t loop)
+{
+    const struct summary_context *most =
+        loop_is_requests(summary, loop) ? most_suspended(summary, span) : NULL;
+    if (!most || most->idle)
+        return NULL;
+    const struct durations *work = &summary->threads.items[loop].frames[span].work;
+    return work->count && most->in[span].suspended_ns > work->sum_ns ? most : NULL;
+}
+
 struct heaviest_path heaviest_path(const struct figures *figures, enum span span)
 {
-    struct heaviest_rows rows = find_in_span(figures, span, headline_loop(figures->summary), 0);
+    uint32_t loop = headline_loop(figures->summary);
+    const struct summary_context *suspended = heaviest_suspension(figures->summary, span, loop);
+    if (suspended) {
+        double latency_ns = figures->summary->threads.items[loop].frames[span].length_ns;
+        return (struct heaviest_path){
+            suspended->path, fmin(100 * suspended->in[span].suspended_ns / latency_ns, 100)};
+    }
+    struct heaviest_rows rows = find_in_span(figures, span, loop, 0);
     const struct row *row = rows.work ? rows.work : rows.wait;
     if (!row)
         return (struct heaviest_path){NO_INDEX, 0};

@@ -14,10 +14,14 @@ struct heaviest_rows {
 struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span, uint32_t loop,
                                    uint64_t former_id);
 
-/* Its scope, for the headline loop and always in this span. It outlasts the figures. */
+/* Where this loop's requests are suspended for longer than they work, or NULL. That comes first. */
+const struct summary_context *heaviest_suspension(const struct summary *summary, enum span span,
+                                                  uint32_t loop);
+
+/* The scope of either, for the headline loop and always in this span. It outlasts the figures. */
 struct heaviest_path {
     uint32_t path;  /* NO_INDEX if there is none */
-    double percent; /* its self time, of the work; where no frame ended, of all the time */
+    double percent; /* of the work or latency; where no frame ended, of all the time */
 };
 
 struct heaviest_path heaviest_path(const struct figures *figures, enum span span);

@@ -125,6 +125,7 @@ static void take_counters(const struct subtraction *subtraction)
         const struct summary_context *earlier = &subtraction->earlier->contexts.items[i];
         take_durations(summary, &now->in[SPAN_RUN].calls, &earlier->in[SPAN_RUN].calls);
         take_sum(&now->in[SPAN_RUN].self_ns, earlier->in[SPAN_RUN].self_ns);
+        take_sum(&now->in[SPAN_RUN].suspended_ns, earlier->in[SPAN_RUN].suspended_ns);
         take_framed(now, earlier);
     }
 }
@@ -136,7 +137,8 @@ static index_list drop_contexts(struct summary *summary)
     index_list kept = {0};
     or_die(array_resize(&kept, summary->contexts.count));
     for (size_t i = kept.count; i--;) {
-        kept.items[i] |= contexts[i].in[SPAN_RUN].calls.count || contexts[i].in[SPAN_RUN].self_ns;
+        kept.items[i] |= contexts[i].in[SPAN_RUN].calls.count || contexts[i].in[SPAN_RUN].self_ns ||
+                         contexts[i].waiting.count;
         if (kept.items[i] && contexts[i].caller != NO_INDEX)
             kept.items[contexts[i].caller] = true;
     }
