@@ -93,6 +93,7 @@ libprof_core_sources = \
 	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/scope.c libprof/measure/scope.h \
 	libprof/measure/shared_thread.c libprof/measure/shared_thread.h \
+	libprof/measure/siblings.c libprof/measure/siblings.h \
 	libprof/measure/signature.c libprof/measure/signature.h \
 	libprof/measure/site.c libprof/measure/site.h \
 	libprof/measure/slow_detector.c libprof/measure/slow_detector.h \

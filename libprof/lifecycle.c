@@ -13,6 +13,7 @@
 #include "libprof/measure/resync.h"
 #include "libprof/measure/scope.h"
 #include "libprof/measure/shared_thread.h"
+#include "libprof/measure/siblings.h"
 #include "libprof/publish/background.h"
 
 #include <dlfcn.h>
@@ -120,7 +121,7 @@ static void prepare(void)
     settings_read();
     clock_start(!settings.monotonic_clock);
     has_key = pthread_key_create(&thread_end_key, end_thread) == 0;
-    pthread_atfork(NULL, NULL, enter_child);
+    pthread_atfork(siblings_before_fork, NULL, enter_child);
     at_quick_exit(stop_at_exit);
     if (settings.start_paused || LOAD(stopped))
         resync_set_paused(true);

@@ -260,6 +260,8 @@ struct loop_figures loop_figures(const struct summary *summary, uint32_t thread,
         .busy_percent = clamp(100 * ratio(work_ns, length_ns), 0, 100),
         .capped = work_ns < 0.99 * length_ns,
     };
+    if (loop->requests && count == 1 && summary_is_child(summary)) /* it says nothing of a rate */
+        figures.fps = figures.per_second = NAN;
     /* One over the latency is no rate; nor is that over the frames of one thread after another. */
     if (loop->requests || (loop->members == 1 && frames->active_ns > length_ns))
         figures.fps = figures.per_second;

@@ -8,6 +8,7 @@
 #include "libprof/collect/reader.h"
 #include "libprof/collect/suspect.h"
 #include "libprof/collect/timeline.h"
+#include "libprof/measure/siblings.h"
 #include "protocol/containers/utf8.h"
 
 #include <math.h>
@@ -298,6 +299,8 @@ void slow_frame_find_usual(struct slow_frame *frame)
         }
     }
     units = saturating_sub(units, slow_sum(slow_sum_key(frame, NULL, false)));
+    if (!units && frame->request)
+        siblings_find_usual(frame->request, &frame->blames);
     if (!units)
         return;
 

@@ -4,6 +4,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
+#include "libprof/measure/siblings.h"
 #include "libprof/measure/slow_frame.h"
 #include "libprof/measure/suspension.h"
 
@@ -35,6 +36,7 @@ static uint64_t worst_work, worst_length;
 
 void request_after_fork(void)
 {
+    siblings_after_fork();
     suspensions_after_fork();
     usuals = NULL;
     worst_work = worst_length = 0;
@@ -278,6 +280,15 @@ static bool idled_longest(const struct ended_frame *frame)
            excess > 2 * saturating_sub(frame->work, frame->usual_work);
 }
 
+static __attribute__((noinline)) bool is_slow_beside_siblings(const struct thread *thread,
+                                                              const struct context *context,
+                                                              struct ended_frame *frame)
+{
+    struct blames parts = thread->run.request->parts;
+    add_parts(&thread->tree, true, &parts);
+    return siblings_judge(context->path, &parts, frame);
+}
+
 static void judge_and_add(struct thread *thread, struct context *context, struct ended_frame *frame)
 {
     struct request_usual *usual = context->usual;
@@ -285,8 +296,9 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
     uint64_t limit = LOAD(usual->work.limit), unidle = frame->work + thread->run.request->awaiting;
     frame->usual_work = LOAD(usual->work.usual);
     frame->usual_length = LOAD(usual->length.usual);
-    bool too_much_work = limit && frame->work > limit;
     bool too_long = limit && unidle > frame->work && unidle > LOAD(usual->unidle.limit);
+    bool too_much_work =
+        limit ? frame->work > limit : is_slow_beside_siblings(thread, context, frame);
     /* Each update takes the usual out of the other threads' caches. */
     if (context->count < BRIEF_SAMPLED || frame->usual_length >= call_period(0) ||
         (context->count % BRIEF_SAMPLED == 0 && frame->start >= LOAD(usual->next_sample)))

@@ -7,13 +7,9 @@
 
 #include <sys/param.h>
 
-enum {
-    WEIGHT = 32
-};
-
 uint64_t detector_usual(const struct slow_detector *detector)
 {
-    return (uint64_t)(detector->mean_sum / WEIGHT);
+    return (uint64_t)(detector->mean_sum / DETECTOR_WEIGHT);
 }
 
 /* Adds to the streak, and once that is `length` long, takes its median for the usual. */
@@ -27,7 +23,7 @@ static bool extend_streak(struct slow_detector *detector, uint64_t work, unsigne
     detector->streak_work[at] = work;
     if (detector->streak)
         return false;
-    detector->mean_sum = (int64_t)detector->streak_work[length / 2] * WEIGHT;
+    detector->mean_sum = (int64_t)detector->streak_work[length / 2] * DETECTOR_WEIGHT;
     detector->deviation_sum = 0;
     return true;
 }
@@ -35,7 +31,7 @@ static bool extend_streak(struct slow_detector *detector, uint64_t work, unsigne
 uint64_t detector_limit(const struct slow_detector *detector, uint64_t least_excess)
 {
     uint64_t usual = detector_usual(detector);
-    uint64_t deviation = (uint64_t)(detector->deviation_sum / WEIGHT);
+    uint64_t deviation = (uint64_t)(detector->deviation_sum / DETECTOR_WEIGHT);
     return usual + MAX(MAX(usual, 4 * deviation), least_excess);
 }
 
@@ -45,13 +41,14 @@ void detector_learn(struct slow_detector *detector, uint64_t work, uint64_t leas
         detector->settled = extend_streak(detector, work, DETECTOR_WARM_UP);
         if (!detector->settled)
             detector->mean_sum =
-                (int64_t)detector->streak_work[(detector->streak - 1) / 2] * WEIGHT;
+                (int64_t)detector->streak_work[(detector->streak - 1) / 2] * DETECTOR_WEIGHT;
         return;
     }
     uint64_t limit = detector_limit(detector, least_excess);
     int64_t excess = (int64_t)(MIN(work, limit) - detector_usual(detector));
     detector->mean_sum += excess;
-    detector->deviation_sum += (excess < 0 ? -excess : excess) - detector->deviation_sum / WEIGHT;
+    detector->deviation_sum +=
+        (excess < 0 ? -excess : excess) - detector->deviation_sum / DETECTOR_WEIGHT;
 }
 
 enum detector_verdict detector_judge(struct slow_detector *detector, uint64_t work,

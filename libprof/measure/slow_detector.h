@@ -7,6 +7,7 @@
 enum {
     DETECTOR_WARM_UP = 5, /* frames that are not judged */
     DETECTOR_STREAK = 8,  /* this many slow frames in a row are the new usual */
+    DETECTOR_WEIGHT = 32,
 };
 
 /* A zeroed one has seen no frame. */

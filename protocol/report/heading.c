@@ -30,7 +30,8 @@ static void write_rate(const char *before, double rate, const char *unit, struct
 static void write_requests(const struct loop_figures *loop, struct text *out)
 {
     decimal_write(loop->frames, 0, " served", out);
-    write_rate(", ", loop->per_second, " a second", out);
+    if (!isnan(loop->per_second))
+        write_rate(", ", loop->per_second, " a second", out);
     write_time("   work ", loop->work_ms, out);
     write_time(" of ", loop->frame_ms, out);
     write_percentile("\n  latency p50 ", loop->frame_p50_ms, loop->frame_max_ms, out);

@@ -34,6 +34,29 @@ expect_text out 'slower calls'
 expect_exit 1 'also waited for a core' \
     profview diff --fail-above 10 plain.jsonl <(play_server 2 get=0.02 preempted=1 seconds=20)
 
+# Workers that run side by side are one server: their rates add up, and a slow one is no noise.
+# workers PID GET-OF-THE-LAST
+workers() {
+    for i in 0 1 2; do play_server $(($1 + i)) rate=1000 seconds=10; done
+    play_server $(($1 + 3)) rate=1000 get="$2" seconds=10
+}
+expect_exit 0 '' profview diff --fail-above 10 --format json <(workers 10 0.004) <(workers 20 0.004)
+expect_json out '.programs[0].after.requests_per_second == 4000'
+expect_exit 1 '/cmd/GET is more than 10% slower' \
+    profview diff --fail-above 10 <(workers 10 0.004) <(workers 20 0.2)
+
+# So are many children that each serve one request.
+# children PID GET
+children() {
+    play_server "$1" rate=2 get="$2" parent=1 seconds=0.5 |
+        jq -c --argjson first "$1" 'del(.contexts[] | select(.run[0] > 1)) | range(30) as $i |
+            .pid = $first + $i | .run += "\($i)" | .time_ms += 1000 * $i'
+}
+expect_exit 0 '' profview diff --fail-above 10 <(children 100 1) <(children 200 1)
+expect_text out '30 children of server: 30 requests, 1.02 req/s'
+expect_exit 1 '/cmd/GET is more than 10% slower' \
+    profview diff --fail-above 10 <(children 100 1) <(children 200 3)
+
 # A wait for a lock grows with the rate, and so does all around it. That hides no slower code.
 play_server 1 lock=0.001 rate=1000 seconds=20 >quiet.jsonl
 play_server 2 start=99 build=b lock=0.03 rate=2000 seconds=20 >busy.jsonl

@@ -2,6 +2,37 @@
 #include "protocol/report/findings.h"
 #include "tests/library/requests.h"
 
+static void serve_in_child(void *parse_ns)
+{
+    {
+        PROF_REQUEST("/GET");
+        prof_note("cold");
+        PROF_BEGIN("Parse");
+        machine_work(*(uint64_t *)parse_ns);
+        PROF_END();
+        PROF_SCOPE("Query");
+        machine_sleep(20 * MS);
+    }
+    if (*(uint64_t *)parse_ns == MS) {
+        assert_int_equal(machine_publish()->summary->slow_frames.count, 0);
+        return;
+    }
+    const struct summary_slow_frame *slow = only_slow_request();
+    assert_near(slow->usual_work_ns, 21 * MS, 10 * US);
+    assert_string_equal(slow->detail.notes.items[0], "cold");
+    assert_string_equal(name_of(slow->scopes.items->path), "Parse");
+    assert_near(slow->scopes.items->usual_ns, MS, US);
+    assert_near(blame_counts(slow->scopes.items).usual_calls, 1, 0);
+    assert_true(isnan(loop_figures(summary, requests_loop(summary), SPAN_RUN).per_second));
+}
+
+MACHINE_TEST(a_child_that_has_one_request_judges_it_by_its_siblings)
+{
+    PROF_SCOPE("/Accept");
+    for (int i = 0; i <= 10; i++)
+        machine_run_in_child(serve_in_child, &(uint64_t){i < 10 ? MS : 100 * MS});
+}
+
 MACHINE_TEST(a_request_is_judged_against_its_own_path_on_all_threads)
 {
     for (int i = 0; i < 200; i++) {
@@ -289,6 +320,7 @@ MACHINE_TEST(a_tag_that_requests_seldom_change_holds_for_all)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_child_that_has_one_request_judges_it_by_its_siblings),
         cmocka_unit_test(a_request_is_judged_against_its_own_path_on_all_threads),
         cmocka_unit_test(slow_requests_and_the_turn_around_them_are_told_once),
         cmocka_unit_test(a_games_frame_is_slow_in_its_own_right),

@@ -234,6 +234,43 @@ static void a_forking_server_opens_on_a_worker(void **state)
     assert_shown("no frames");
 }
 
+static void a_worker_that_is_slower_than_its_siblings_is_sick(void **state)
+{
+    (void)state;
+    for (uint32_t pid = 1; pid <= 5; pid++) {
+        struct fake_program *worker = screen_program("web", pid);
+        double ms = pid > 3 ? 20 : 1;
+        fake_calls(worker, "main", pid == 5 ? "/Export!" : "/GET!", 20, ms, ms);
+        fake_requests(worker, 20, ms, ms);
+        screen_receive(worker);
+    }
+    screen_wait_ms(SUMMARY_PERIOD_MS);
+    screen_press("p");
+    assert_shown("1 slowed, 4 running");
+    assert_contains(screen_selection(), " 4 slowed");
+    assert_shown("slow worker: /GET takes 20 ms, where its siblings take 1.0 ms");
+}
+
+/* One every 100 ms, each for 1 ms. */
+static void children_that_each_serve_one_request_have_a_rate_together(void **state)
+{
+    (void)state;
+    for (uint32_t i = 0; i < 10; i++) {
+        struct fake_program *child = screen_program("web", 2 + i);
+        fake_calls(child, "main", "/GET!", 1, 1, 1);
+        fake_requests(child, 1, 1, 1);
+        thread_of(child, "requests")->frames[SPAN_RUN].active_ns = 1e6;
+        fake_summary(child)->parent_pid = 1;
+        fake_summary(child)->time_ms += 100ULL * i;
+        fake_summary(child)->last = true;
+        screen_tick(child);
+        assert_hidden("restarted");
+    }
+    assert_shown("forked by 1 for one request   latency 1.00 ms");
+    screen_press("m");
+    assert_shown("11.1 req/s in all");
+}
+
 static void a_child_is_a_child_and_raises_no_alarm(void **state)
 {
     (void)state;
@@ -275,6 +312,8 @@ int main(void)
         screen_test(merged_servers_add_their_rates),
         screen_test(a_server_that_mostly_waits_says_how_much_is_work),
         screen_test(a_forking_server_opens_on_a_worker),
+        screen_test(a_worker_that_is_slower_than_its_siblings_is_sick),
+        screen_test(children_that_each_serve_one_request_have_a_rate_together),
         screen_test(a_child_is_a_child_and_raises_no_alarm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,6 +31,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/process_view.c viewer/model/live/process_view.h \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
 	viewer/model/live/row_search.c viewer/model/live/row_search.h \
+	viewer/model/live/siblings.c viewer/model/live/siblings.h \
 	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
 	viewer/model/live/varying_tags.c viewer/model/live/varying_tags.h \
@@ -46,6 +47,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/lateness.c viewer/model/lateness.h \
 	viewer/model/names.c viewer/model/names.h \
 	viewer/model/restart.c viewer/model/restart.h \
+	viewer/model/served_time.c viewer/model/served_time.h \
 	viewer/model/slow_details.c viewer/model/slow_details.h \
 	viewer/model/source_status.h \
 	viewer/model/run_group.c viewer/model/run_group.h \

@@ -1,6 +1,8 @@
 /* Whether a run is the restart of another. */
 #include "viewer/model/restart.h"
 
+#include <sys/param.h>
+
 enum {
     OVERLAP_ONE_IN = 10,
     EXIT_MS = 100, /* a daemon's parent does little but fork and exit */
@@ -28,7 +30,15 @@ static struct period period_of(const struct summary *summary)
 bool restart_is_of(const struct process *later, const struct process *earlier)
 {
     const struct summary *next = later->summary, *former = earlier->summary;
-    return later != earlier && strcmp(next->name, former->name) == 0 &&
+    return later != earlier && !summary_is_child(next) && strcmp(next->name, former->name) == 0 &&
            strcmp(next->host, former->host) == 0 &&
            restart_follows(period_of(next), period_of(former));
+}
+
+bool runs_are_side_by_side(const struct process *one, const struct process *other)
+{
+    struct period a = period_of(one->summary), b = period_of(other->summary);
+    double overlap_ms = length_ms(MAX(a.start_ms, b.start_ms), MIN(a.end_ms, b.end_ms));
+    return strcmp(one->summary->host, other->summary->host) == 0 &&
+           2 * overlap_ms > MAX(length_ms(a.start_ms, a.end_ms), length_ms(b.start_ms, b.end_ms));
 }

@@ -11,3 +11,6 @@ bool restart_follows(struct period later, struct period earlier);
 /* Whether `later` is a restart of `earlier`, as far as each has been heard. A run that still goes
  * on can seem to have been restarted until its next summary comes. */
 bool restart_is_of(const struct process *later, const struct process *earlier);
+
+/* Whether they ran on one host, and together for most of each one's time. */
+bool runs_are_side_by_side(const struct process *one, const struct process *other);

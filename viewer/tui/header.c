@@ -85,12 +85,12 @@ static void paint_loops(const struct view_state *view, struct canvas *canvas)
     line_paint(&line, canvas);
 }
 
-/* Those are no slow requests until they end. */
-static bool has_stuck_requests(const struct view_state *view)
+/* Stuck requests have not ended, and a slow worker's are usual for it. */
+static bool is_sick_without_slow_frames(const struct process_view *process)
 {
-    const struct summary *summary = view->process.summary;
-    return view_state_health(view, requests_loop(summary)) == LOOP_SLOWED &&
-           loop_slowdown(summary, requests_loop(summary)).kind == SLOWED_STUCK;
+    return process_view_is_sick(process) && process->health == LOOP_SLOWED &&
+           (process->siblings_ns > 0 ||
+            loop_slowdown(process->summary, process->worst_loop[SPAN_RECENT]).kind == SLOWED_STUCK);
 }
 
 static void paint_slow_frames(const struct view_state *view, struct canvas *canvas)
@@ -102,8 +102,8 @@ static void paint_slow_frames(const struct view_state *view, struct canvas *canv
             line_add(&line, 1, STYLE_PLAIN, "pid %u ", most->summary->pid);
         slow_frame_headline(most ? most : &view->process, &line);
         line_add(&line, 6, STYLE_FAINT, "   Enter compares a scope across them; m shows one again");
-    } else if (has_stuck_requests(view)) {
-        loop_describe_sickness(view->process.summary, requests_loop(view->process.summary), &line);
+    } else if (is_sick_without_slow_frames(&view->process)) {
+        process_describe_sickness(&view->process, &line);
     } else if (headline_loop(view->process.summary) != NO_INDEX) {
         slow_frame_headline(&view->process, &line);
         /* It leaves the slow frame room for a short path, and on a wider screen for a long one. */

@@ -7,6 +7,7 @@
 
 enum {
     NAME_WIDTH = 14,
+    PATH_WIDTH = 24,
     RANK_OF_SECOND = 3,
     RANK_OF_OTHERS = 7,
 };
@@ -120,8 +121,12 @@ static void describe_headline(const struct view_state *view, struct line *line)
     const struct summary *summary = view->figures->summary;
     uint32_t thread = view_state_loop(view);
     struct loop_figures loop = loop_figures(summary, thread, view->span);
-    if (thread == NO_INDEX && !view->merged && summary_is_child(summary)) {
-        line_add(line, 0, STYLE_FAINT, "forked by %u for one job", summary->parent_pid);
+    if ((thread == NO_INDEX || isnan(loop.per_second)) && !view->merged &&
+        summary_is_child(summary)) {
+        line_add(line, 0, STYLE_FAINT, "forked by %u for one %s", summary->parent_pid,
+                 thread == NO_INDEX ? "job" : "request");
+        if (loop.frames)
+            line_add(line, 1, STYLE_PLAIN, "   latency %s", label_duration(loop.frame_ms).text);
         return;
     }
     if (thread == NO_INDEX && has_marks(summary)) {
@@ -143,8 +148,9 @@ static void describe_headline(const struct view_state *view, struct line *line)
     enum style style = view->stale ? STYLE_FAINT : STYLE_PLAIN;
     line_add(line, 0, view->stale ? STYLE_FAINT : STYLE_STRONG, "%s",
              rate_label(summary, thread, &loop).text);
+    bool is_summed = view->span == SPAN_RECENT || summary_is_child(view->process.summary);
     if (view->merged && loop_is_pool(summary, thread))
-        line_add(line, 0, style, view->span == SPAN_RUN ? " each" : " in all");
+        line_add(line, 0, style, is_summed ? " in all" : " each");
     if (loop_is_requests(summary, thread))
         describe_latency(&loop, style, line);
     else
@@ -192,8 +198,19 @@ void loops_describe(const struct view_state *view, struct line *line)
     }
 }
 
-void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line)
+void process_describe_sickness(const struct process_view *process, struct line *line)
 {
+    const struct summary *summary = process->summary;
+    if (process->siblings_ns > 0) {
+        double ms = process->main_request.median_ns / 1e6;
+        line_add(line, 0, STYLE_WARNING, "slow worker: %s takes %s",
+                 label_path(summary, process->main_request.path, PATH_WIDTH).text,
+                 label_percentile(ms, NAN).text);
+        line_add(line, 1, STYLE_PLAIN, ", where its siblings take %s",
+                 label_percentile(process->siblings_ns / 1e6, NAN).text);
+        return;
+    }
+    uint32_t thread = process->worst_loop[SPAN_RECENT];
     const struct summary_thread *loop = &summary->threads.items[thread];
     if (loop_health(summary, thread) == LOOP_SLOW_MEMBER) {
         line_add(line, 0, STYLE_WARNING, "slow %s: %s a %s", loop_member_noun(loop),

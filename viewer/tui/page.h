@@ -112,7 +112,7 @@ void opened_frame_free(struct opened_frame *opened);
 double loop_rate(const struct summary *summary, uint32_t thread, const struct loop_figures *loop);
 struct label member_label(const struct summary *summary, const struct summary_member *member);
 void loops_describe(const struct view_state *view, struct line *line);
-void loop_describe_sickness(const struct summary *summary, uint32_t thread, struct line *line);
+void process_describe_sickness(const struct process_view *process, struct line *line);
 void loop_table_paint(const struct view_state *view, struct canvas *canvas);
 
 /* threads.c */

@@ -89,8 +89,8 @@ static double loop_figure_of(const struct process_view *process, enum span span,
     uint32_t headline = headline_loop(summary);
     uint32_t thread = is_tail ? process->worst_loop[span] : headline;
     /* An event loop's turns are as long as they have requests. */
-    if (key == PROCESSES_P99 && process->health == LOOP_HEALTHY &&
-        loop_serves_requests(summary, thread))
+    bool is_sound = process->health == LOOP_HEALTHY || process->siblings_ns > 0;
+    if (key == PROCESSES_P99 && is_sound && loop_serves_requests(summary, thread))
         thread = headline;
     if (key == PROCESSES_BUSY)
         return process_busy_percent(summary, span);
@@ -314,7 +314,7 @@ static void describe(const struct ui *ui, int width, struct line *status, struct
             line_add(caution, 0, STYLE_ALARM, "stalled: %s",
                      stack_label(summary, stack, width - 10).text);
     if (process_view_is_sick(process))
-        loop_describe_sickness(summary, process->worst_loop[SPAN_RECENT], caution);
+        process_describe_sickness(process, caution);
     if (!caution->parts.count && summary->slow_frames.count)
         slow_frame_headline(process, caution);
 }

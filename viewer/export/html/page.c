@@ -116,7 +116,7 @@ static void write_link(const struct reported_run *run, struct text *out)
     html_add_name(out, summary->host);
     text_addf(out, "</a>: %s", run->state);
     uint32_t loop = headline_loop(summary);
-    if (loop != NO_INDEX) {
+    if (loop != NO_INDEX && !summary_is_child(summary)) {
         text_add(out, ", ");
         unit_write(UNIT_FPS, loop_figures(summary, loop, SPAN_RUN).per_second, out);
         text_addf(out, "%s, %" PRIu64 " slow", loop_rate_unit(summary, loop),

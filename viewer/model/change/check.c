@@ -38,7 +38,9 @@ static bool is_over_limit(const struct compared_scope *scope, double delta_ms, d
 static const char *exemption(const struct compared_program *program,
                              const struct compared_scope *scope)
 {
-    if (program->of_children)
+    /* But many that each serve a request are as good as a server. */
+    if (program->of_children &&
+        fmin(program->before.requests, program->after.requests) < STATS_ENOUGH_CALLS)
         return "a forked child is not judged";
     if (scope->idle)
         return "idle time grows when work shrinks";

@@ -64,6 +64,28 @@ void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
         stats->fastest = other->fastest;
 }
 
+/* Each of the fewer batches is spread over those of the other side that it covers. */
+void cost_stats_join(struct cost_stats *stats, const struct cost_stats *other)
+{
+    struct cost_stats more = *stats, fewer = *other;
+    cost_stats_merge(stats, other);
+    if (!more.batch_count || !fewer.batch_count || cost_unit(more.sum) != cost_unit(fewer.sum))
+        return;
+    if (more.batch_count < fewer.batch_count) {
+        fewer = more;
+        more = *other;
+    }
+    for (uint32_t step = 0; step < more.batch_count * fewer.batch_count; step++) {
+        const struct sample_batch *from = &fewer.batches[step / more.batch_count];
+        more.batches[step / fewer.batch_count].ms += from->ms / (float)more.batch_count;
+        more.batches[step / fewer.batch_count].units += from->units / (float)more.batch_count;
+    }
+    memcpy(stats->batches, more.batches, sizeof stats->batches);
+    stats->batch_count = more.batch_count;
+    stats->doublings = more.doublings;
+    stats->room = more.room;
+}
+
 void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop)
 {
     for (size_t i = 0; i < stats->batch_count; i++)

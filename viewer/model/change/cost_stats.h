@@ -34,6 +34,10 @@ void cost_stats_add(struct cost_stats *stats, struct cost sample);
 /* Adds all of another run's samples. */
 void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other);
 
+/* The same for one that ran at the same time, as another worker of one server does. How the two
+ * differ is then no noise. */
+void cost_stats_join(struct cost_stats *stats, const struct cost_stats *other);
+
 /* Spreads the same time over so many other units. */
 void cost_stats_rebase(struct cost_stats *stats, double units, uint64_t loop);
 

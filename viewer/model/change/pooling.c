@@ -4,6 +4,7 @@
 #include "protocol/containers/keyed.h"
 #include "viewer/base/or_die.h"
 #include "viewer/model/change/moves.h"
+#include "viewer/model/restart.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ struct run_pooler {
     struct pooling *pooling;
     int side;
     struct run_samples *samples;
+    const struct process *first_together; /* of the runs beside it, which may be itself */
     struct scope_list list;
     struct map index_of_listed; /* from a listed scope's id to that of its pooled one */
 };
@@ -155,7 +157,14 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     if (cost_unit(measure->cost) > cost_unit(side->stats.sum))
         *side = (struct pooled_side){.lengths = side->lengths};
     struct cost_stats stats = stats_of(run, scope);
-    cost_stats_merge(&side->stats, &stats);
+    if (side->first_together != run->first_together) {
+        side->first_together = run->first_together;
+        side->earlier = side->stats;
+        side->together = (struct cost_stats){0};
+    }
+    cost_stats_join(&side->together, &stats);
+    side->stats = side->earlier;
+    cost_stats_merge(&side->stats, &side->together);
     const struct series *suspended =
         scope->row ? series_find(&run->samples->series, series_id_of_suspension(scope->row)) : NULL;
     if (suspended)
@@ -229,6 +238,8 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
     struct run_pooler pooler = {pooling, .side = side};
     ARRAY_FOR_EACH (run, runs) {
         pooler.samples = (*run)->data;
+        if (!pooler.first_together || !runs_are_side_by_side(*run, pooler.first_together))
+            pooler.first_together = *run;
         scope_list_fill(&pooler.list, (*run)->summary);
         match_loops(&pooler);
         ARRAY_FOR_EACH (scope, &pooler.list.scopes)

@@ -19,6 +19,11 @@ struct pooled_scope {
         double moved_ms;         /* what left its thread, or on the second side came to it */
         struct lengths *lengths; /* of a loop, else NULL */
         struct cost_stats suspended;
+
+        /* `stats` is made of these: the runs that went side by side with the latest, and the rest.
+         */
+        struct cost_stats together, earlier;
+        const struct process *first_together;
     } sides[2];
 };
 

@@ -2,6 +2,7 @@
 #include "viewer/model/change/side.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/served_time.h"
 
 #include <math.h>
 
@@ -73,6 +74,7 @@ struct pool pool_of_runs(const side_runs *runs)
     struct pool pool = {.run_count = runs->count};
     struct frame_counters frames = {0}, requests = {0};
     struct histogram latencies = {0};
+    served_spans spans = {0};
     double seconds = 0; /* of those frames */
     ARRAY_FOR_EACH (run, runs) {
         const struct summary *summary = pool.latest = (*run)->summary;
@@ -94,13 +96,14 @@ struct pool pool_of_runs(const side_runs *runs)
             continue;
         const struct frame_counters *served = &threads[requests_loop(summary)].frames[SPAN_RUN];
         frame_counters_add(&requests, served);
+        served_spans_add(&spans, summary);
         histogram_add_packed(&latencies, served->length_histogram ? served->length_histogram : "");
     }
     pool.frames = (double)frames.work.count;
     pool.fps = pool.frames / seconds;
     pool.uncapped_fps = 1e9 * pool.frames / frames.work.sum_ns;
     pool.requests = (double)requests.work.count;
-    pool.per_second = 1e9 * pool.requests / requests.active_ns;
+    pool.per_second = 1e9 * pool.requests / served_spans_ns(&spans);
     pool.request_work_ms = requests.work.sum_ns / 1e6;
     double max_ns = latencies.total ? (double)requests.max_length_ns : NAN;
     pool.latency_p50_ms = fmin(histogram_quantile_ns(&latencies, 0.50), max_ns) / 1e6;

@@ -2,7 +2,9 @@
 #include "viewer/model/live/merge.h"
 
 #include "protocol/containers/map.h"
+#include "protocol/figures.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/served_time.h"
 
 #include <sys/param.h>
 
@@ -250,6 +252,18 @@ static void finish_contexts(struct merger *merger)
     array_free(&merger->of_context);
 }
 
+/* Children that each serve one request have a rate only together. */
+static void set_rate_of_children(struct summary *sum, const struct merge_part *parts, size_t count)
+{
+    uint32_t requests = requests_loop(sum);
+    if (requests == NO_INDEX || !summary_is_child(parts->summary))
+        return;
+    served_spans spans = {0};
+    for (const struct merge_part *part = parts; part < parts + count; part++)
+        served_spans_add(&spans, part->summary);
+    sum->threads.items[requests].frames[SPAN_RUN].active_ns = served_spans_ns(&spans);
+}
+
 static void merged_list_free(struct merged_list *list)
 {
     array_free(&list->indexes);
@@ -275,6 +289,7 @@ struct summary *merge_summaries(const struct merge_part *parts, size_t count)
     }
     finish_threads(&merger);
     finish_contexts(&merger);
+    set_rate_of_children(sum, parts, count);
 
     merged_list_free(&merger.paths);
     merged_list_free(&merger.threads);

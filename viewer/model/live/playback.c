@@ -14,6 +14,7 @@ struct kept_summary {
     struct heaviest_path heaviest[SPAN_COUNT];
     uint32_t worst_loop[SPAN_COUNT];
     enum loop_health health;
+    struct main_request main_request;
 };
 
 /* A process's `data`. */
@@ -57,6 +58,7 @@ static void keep_summary(const struct process *process, const struct figures *fi
         kept->heaviest[span] = heaviest_path(figures, span);
         kept->worst_loop[span] = worst_loop(process->summary, span);
     }
+    kept->main_request = main_request_of(process->summary);
     kept->health = loop_health(process->summary, kept->worst_loop[SPAN_RECENT]);
 
     uint64_t time = process->recorded ? process->summary->time_ms * 1000000 % LIVE_EPOCH
@@ -195,6 +197,7 @@ bool playback_view(const struct playback *playback, uint64_t id, uint64_t now_ns
         .heaviest = {kept->heaviest[SPAN_RUN], kept->heaviest[SPAN_RECENT]},
         .worst_loop = {kept->worst_loop[SPAN_RUN], kept->worst_loop[SPAN_RECENT]},
         .health = kept->health,
+        .main_request = kept->main_request,
         .time = entry->to_ns,
         .step = step,
         .steps = steps,

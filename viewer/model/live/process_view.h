@@ -3,6 +3,7 @@
 
 #include "viewer/model/fleet.h"
 #include "viewer/model/live/heaviest.h"
+#include "viewer/model/live/siblings.h"
 #include "viewer/model/live/trend.h"
 
 /* Its pointers are valid until the playback next changes. */
@@ -17,8 +18,10 @@ struct process_view {
     struct heaviest_path heaviest[SPAN_COUNT];
     uint32_t worst_loop[SPAN_COUNT];
     enum loop_health health; /* of that loop */
-    uint64_t time;           /* of that summary, on the cursor's axis */
-    size_t step, steps;      /* the summary's place among those kept, from 1 */
+    struct main_request main_request;
+    double siblings_ns; /* what that takes in them, if it is sick only beside those; else 0 */
+    uint64_t time;      /* of that summary, on the cursor's axis */
+    size_t step, steps; /* the summary's place among those kept, from 1 */
 
     /* Set by incident_find, and NULL if there is none: the slow frame for the header, and
      * the worst that is bad enough to be listed, is not old, and has not been looked at. */

@@ -1,0 +1,18 @@
+/* Finds the worker of a server that is slower than the other processes of its name on its host. */
+#pragma once
+
+#include "protocol/figures.h"
+
+/* The kind of request that took most of a summary's latest window. */
+struct main_request {
+    uint64_t key; /* of the program, the host and the path; 0 if it had too few */
+    uint32_t path;
+    double median_ns;
+};
+
+struct main_request main_request_of(const struct summary *summary);
+
+struct process_view;
+
+/* Gives each such one its `siblings_ns`, and makes it sick if it is not. */
+void siblings_compare(struct process_view *processes, size_t count);
