@@ -25,10 +25,11 @@ enum {
          (peer) < (of)->peers + PLACE_PEERS && LOAD((peer)->place); (peer)++)
 
 static struct place places[PLACES];
+static bool any_found; /* or each fork would bring in all their pages */
 
 void place_after_fork(void)
 {
-    for (struct place *place = places; place < places + PLACES; place++)
+    for (struct place *place = places; any_found && place < places + PLACES; place++)
         if (place->address)
             *place = (struct place){0};
 }
@@ -38,6 +39,8 @@ struct place *place_find(const void *address, uint64_t now)
     for (uint64_t probe = 0, first = hash_mix((uintptr_t)address); probe < PLACE_PROBES; probe++) {
         struct place *place = &places[(first + probe) % PLACES];
         const void *found = LOAD(place->address);
+        if (!found)
+            STORE(any_found, true);
         if (!found && COMPARE_SWAP(place->address, &found, address)) {
             STORE(place->first_mark, now);
             return place;
