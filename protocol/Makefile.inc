@@ -13,6 +13,7 @@ protocol_sources = \
 	protocol/figures.c protocol/figures.h \
 	protocol/health.c \
 	protocol/histogram.c protocol/histogram.h \
+	protocol/kinds.c protocol/kinds.h \
 	protocol/layout.c protocol/layout.h \
 	protocol/loops.c \
 	protocol/pid_space.c protocol/pid_space.h \

@@ -170,7 +170,7 @@ static inline bool loop_has_shrunk(const struct summary *summary, const struct s
 bool loop_is_requests(const struct summary *summary, uint32_t thread);
 const char *loop_noun(const struct summary *summary, uint32_t thread); /* "frame" or "request" */
 const char *loop_member_noun(const struct summary_thread *loop);
-/* " fps" or " req/s"; or "/s" for a pool, whose summed rate is no frame rate that anyone sees. */
+/* "fps" or "req/s"; or "per s" for a pool, whose summed rate is no frame rate that anyone sees. */
 const char *loop_rate_unit(const struct summary *summary, uint32_t thread);
 
 /* All but the first are sick, each worse than the one before. */
@@ -191,7 +191,7 @@ struct slowdown {
         NOT_SLOWED,
         SLOWED_FRAMES,
         SLOWED_PAST_PACE, /* which is then the usual */
-        SLOWED_KIND,      /* of request */
+        SLOWED_KIND,      /* of request, by the work of `count` of them */
         SLOWED_SUSPENDED, /* requests, in the path */
         SLOWED_STUCK,     /* `count` of them, which still are */
     } kind;
@@ -202,8 +202,8 @@ struct slowdown {
 
 struct slowdown loop_slowdown(const struct summary *summary, uint32_t thread);
 
-/* The context in which requests were suspended for longest, or NULL. */
-const struct summary_context *most_suspended(const struct summary *summary, enum span span);
+/* So many times the usual, and 1 ms more. */
+bool far_above(double ns, double times, double usual_ns);
 
 /* The sickest loop, and of equals the one with the worst frame in `span`. NO_INDEX if none. */
 uint32_t worst_loop(const struct summary *summary, enum span span);

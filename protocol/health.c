@@ -1,7 +1,9 @@
 /* Which of a process's loops are sick, and why. */
+#include "protocol/kinds.h"
 #include "protocol/rows.h"
 
 #define NOTABLE_NS 1e6 /* as for a slow frame, a smaller excess is never an alarm */
+#define PROOF 9.2      /* a chance of one in ten thousand */
 
 enum {
     FEW_CALLS = 3,
@@ -13,18 +15,9 @@ static double mean_ns(double sum_ns, uint64_t count)
     return count ? sum_ns / (double)count : 0;
 }
 
-static bool far_above(double ns, double times, double usual_ns)
+bool far_above(double ns, double times, double usual_ns)
 {
     return ns >= times * usual_ns && ns >= usual_ns + NOTABLE_NS;
-}
-
-const struct summary_context *most_suspended(const struct summary *summary, enum span span)
-{
-    const struct summary_context *most = NULL;
-    ARRAY_FOR_EACH (context, &summary->contexts)
-        if (context->in[span].suspended_ns > (most ? most->in[span].suspended_ns : 0))
-            most = context;
-    return most;
 }
 
 static struct context_counters counters_of_path(const struct summary *summary, uint32_t path,
@@ -56,59 +49,78 @@ static struct slowdown find_stuck(const struct summary *summary)
     return most;
 }
 
-/* The latency has risen, and not because more requests are of a kind that always waits. */
-static struct slowdown find_longer_suspension(const struct summary *summary, uint32_t thread)
+/* Whether at least so many recent requests took this long, and more than chance would bring. */
+static bool have_shifted(const char *const packed[SPAN_COUNT], double ns, uint64_t least)
 {
-    const struct frame_counters *frames = summary->threads.items[thread].frames;
-    double median_ns = loop_figures(summary, thread, SPAN_RECENT).frame_p50_ms * NS_PER_MS;
-    const struct summary_context *most = most_suspended(summary, SPAN_RECENT);
-    if (!most || most->idle ||
-        !far_above(median_ns, 2, mean_ns(frames[SPAN_RUN].length_ns, frames[SPAN_RUN].work.count)))
-        return (struct slowdown){0};
-    const struct context_counters *in = most->in;
-    double ns = mean_ns(in[SPAN_RECENT].suspended_ns, in[SPAN_RECENT].calls.count);
-    double usual_ns = mean_ns(in[SPAN_RUN].suspended_ns, in[SPAN_RUN].calls.count);
-    return (struct slowdown){far_above(ns, 2, usual_ns) ? SLOWED_SUSPENDED : NOT_SLOWED, most->path,
-                             ns, usual_ns, 0};
+    struct histogram histogram = {0};
+    double some[SPAN_COUNT], all[SPAN_COUNT];
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        histogram_clear(&histogram);
+        histogram_add_packed(&histogram, packed[span] ? packed[span] : "");
+        some[span] = (double)histogram_count_from(&histogram, ns);
+        all[span] = (double)histogram.total;
+    }
+    double chance =
+        fmax(some[SPAN_RUN] - some[SPAN_RECENT], 1) / fmax(all[SPAN_RUN] - all[SPAN_RECENT], 1);
+    return some[SPAN_RECENT] >= fmax((double)least, fmin(FEW_CALLS, all[SPAN_RECENT] / 2)) &&
+           histogram_surprise(some[SPAN_RECENT], all[SPAN_RECENT], chance) >= PROOF;
 }
 
-/* Kinds of request that are slower than they were take half the time. It names the heaviest. */
-static struct slowdown find_slower_kind(const struct summary *summary, uint32_t thread)
+static struct slowdown find_longer_suspension(const struct request_kinds *kinds,
+                                              const struct frame_counters *frames)
 {
-    const struct frame_counters *frames = summary->threads.items[thread].frames;
-    const struct durations *recent = &frames[SPAN_RECENT].work, *run = &frames[SPAN_RUN].work;
+    uint32_t most = request_kinds_most_suspended(kinds, SPAN_RECENT);
+    if (most == NO_INDEX)
+        return (struct slowdown){0};
+    const struct summary_context *context = &kinds->summary->contexts.items[most];
+    const struct request_kind *kind = &kinds->by_path.items[kinds->of_context.items[most]];
+    double ns[SPAN_COUNT],
+        whole_ns = mean_ns(kind->in[SPAN_RUN].work_ns + kind->in[SPAN_RUN].suspended_ns,
+                           kind->in[SPAN_RUN].count);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        ns[span] =
+            mean_ns(request_kinds_suspended_ns(kinds, most, span), context->in[span].calls.count);
+    const char *lengths[] = {frames[SPAN_RUN].length_histogram,
+                             frames[SPAN_RECENT].length_histogram};
+    if (!far_above(ns[SPAN_RECENT], 2, ns[SPAN_RUN]) ||
+        !have_shifted(lengths, 2 * whole_ns, kind->in[SPAN_RECENT].count / 2))
+        return (struct slowdown){0};
+    return (struct slowdown){SLOWED_SUSPENDED, context->path, ns[SPAN_RECENT], ns[SPAN_RUN], 0};
+}
+
+/* The requests take twice what is usual for their kinds. It names the kind with most of that. */
+static struct slowdown find_slower_kind(const struct request_kinds *kinds,
+                                        const struct frame_counters *frames)
+{
     struct slowdown most = {0};
-    if (!far_above(mean_ns(recent->sum_ns, recent->count), 2, mean_ns(run->sum_ns, run->count)))
-        return most;
-    struct histogram histogram = {0};
-    struct durations slowed = {0};
-    double most_ns = 0;
-    ARRAY_FOR_EACH (context, &summary->contexts) {
-        const struct durations *calls = &context->in[SPAN_RECENT].calls,
-                               *all = &context->in[SPAN_RUN].calls;
-        if (!context->request)
-            continue;
-        histogram_clear(&histogram);
-        histogram_add_packed(&histogram, calls->histogram ? calls->histogram : "");
-        double ns = mean_ns(calls->sum_ns, calls->count),
-               usual_ns = mean_ns(all->sum_ns, all->count);
-        if (!far_above(fmin(histogram_quantile_ns(&histogram, 0.5), ns), 2, usual_ns))
-            continue;
-        slowed.count += calls->count;
-        slowed.sum_ns += calls->sum_ns;
-        if (calls->sum_ns > most_ns)
-            most = (struct slowdown){SLOWED_KIND, context->path, ns, usual_ns, 0};
-        most_ns = fmax(most_ns, calls->sum_ns);
+    double expected_ns = 0, most_excess_ns = 0;
+    for (uint32_t path = 0; path < kinds->by_path.count; path++) {
+        const struct kind_sums *run = kinds->by_path.items[path].in, *recent = run + SPAN_RECENT;
+        double ns = mean_ns(recent->work_ns, recent->count),
+               usual_ns = mean_ns(run->work_ns, run->count);
+        double excess_ns = (ns - usual_ns) * (double)recent->count;
+        expected_ns += usual_ns * (double)recent->count;
+        if (far_above(ns, 2, usual_ns) && excess_ns > most_excess_ns) {
+            most = (struct slowdown){SLOWED_KIND, path, ns, usual_ns, recent->count};
+            most_excess_ns = excess_ns;
+        }
     }
-    bool are_several = slowed.count >= FEW_CALLS || 2 * slowed.count > recent->count;
-    return are_several && 2 * slowed.sum_ns >= recent->sum_ns ? most : (struct slowdown){0};
+    const char *works[] = {frames[SPAN_RUN].work.histogram, frames[SPAN_RECENT].work.histogram};
+    bool is_slowed = most.kind && frames[SPAN_RECENT].work.sum_ns >= 2 * expected_ns &&
+                     have_shifted(works, 2 * most.usual_ns, most.count / 2);
+    return is_slowed ? most : (struct slowdown){0};
 }
 
 static struct slowdown slowdown_of_requests(const struct summary *summary, uint32_t thread)
 {
+    const struct frame_counters *frames = summary->threads.items[thread].frames;
+    struct request_kinds kinds = {0};
+    request_kinds_find(&kinds, summary);
     struct slowdown slowdown = find_stuck(summary);
-    slowdown = slowdown.kind ? slowdown : find_slower_kind(summary, thread);
-    return slowdown.kind ? slowdown : find_longer_suspension(summary, thread);
+    slowdown = slowdown.kind ? slowdown : find_slower_kind(&kinds, frames);
+    slowdown = slowdown.kind ? slowdown : find_longer_suspension(&kinds, frames);
+    request_kinds_free(&kinds);
+    return slowdown;
 }
 
 /* An event loop's turn is as long as it has requests, and those are judged by themselves. */

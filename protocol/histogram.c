@@ -60,6 +60,24 @@ double histogram_quantile_ns(const struct histogram *histogram, double fraction)
     return fraction;
 }
 
+uint64_t histogram_count_from(const struct histogram *histogram, double ns)
+{
+    uint64_t count = 0;
+    for (unsigned bucket = histogram_bucket((uint64_t)fmin(ns, 0x1p63)); bucket < histogram->end;
+         bucket++)
+        count += histogram->counts[bucket];
+    return count;
+}
+
+double histogram_surprise(double some, double all, double chance)
+{
+    double share = some / all;
+    if (share <= chance)
+        return 0;
+    return some * log(share / chance) +
+           (some < all ? (all - some) * log((1 - share) / (1 - chance)) : 0);
+}
+
 void histogram_pack(const struct histogram *histogram, struct text *packed)
 {
     for (unsigned bucket = histogram->first; bucket < histogram->end; bucket++) {

@@ -44,6 +44,13 @@ double histogram_quantile_ns(const struct histogram *histogram, double fraction)
 /* The same in one pass: replaces each of several rising fractions with its duration. */
 void histogram_quantiles_ns(const struct histogram *histogram, double *fractions, size_t count);
 
+/* How many of the calls lie in this duration's bucket, or above. */
+uint64_t histogram_count_from(const struct histogram *histogram, double ns);
+
+/* Minus the logarithm of Chernoff's bound for `some` or more of `all`, where each has this chance.
+ */
+double histogram_surprise(double some, double all, double chance);
+
 /* The packed form travels in summaries: runs of "bucket:count,count", a space apart. */
 void histogram_pack(const struct histogram *histogram, struct text *packed);
 

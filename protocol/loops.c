@@ -144,8 +144,8 @@ const char *loop_member_noun(const struct summary_thread *loop)
 const char *loop_rate_unit(const struct summary *summary, uint32_t thread)
 {
     if (loop_is_requests(summary, thread))
-        return " req/s";
-    return loop_is_pool(summary, thread) ? "/s" : " fps";
+        return "req/s";
+    return loop_is_pool(summary, thread) ? "per s" : "fps";
 }
 
 double process_busy_percent(const struct summary *summary, enum span span)

@@ -72,6 +72,8 @@ static void sum_subtrees(struct walk *walk)
             if (use->node == NO_INDEX)
                 continue;
             time_sums_add(&subtree->below[span], &own);
+            if (context->request)
+                subtree->below[span].suspended_ns = own.suspended_ns;
             time_sums_add(&caller->below[span], &subtree->below[span]);
         }
         if (use->node != NO_INDEX) {

@@ -109,7 +109,9 @@ struct summary_context {
         double self_ns;
         uint64_t framed_count; /* the parts that fell in ended frames */
         double framed_self_ns;
-        double suspended_ns; /* of requests, in it as the innermost scope; added as they resume */
+        /* Of requests, with it as the innermost scope, once they resume. A request's own context
+         * has all the time of those that have ended, whatever scope was the innermost. */
+        double suspended_ns;
     } in[SPAN_COUNT];
     /* The requests that are suspended in its path right now. One context of the path has all. */
     struct waiting_requests {

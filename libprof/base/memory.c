@@ -17,6 +17,8 @@ enum {
     MOST_BYTES_AHEAD = 2 << 20,
 };
 
+_Static_assert(MOST_BYTES_AHEAD / 4096 < 4096, "or the count of pages would reach their address");
+
 struct arena_chunk {
     struct arena_chunk *older;
     size_t size, used; /* both with this header; `used` passes `size` once it is full */

@@ -71,16 +71,6 @@ static uint64_t count_in(const struct buckets *buckets, unsigned bucket)
     return covered ? LOAD(buckets->counts[bucket - buckets->first]) : 0;
 }
 
-/* Chernoff's bound for `some` or more of `all`, where each has this chance. */
-static double surprise_at(double some, double all, double chance)
-{
-    double share = some / all;
-    if (share <= chance)
-        return 0;
-    return some * log(share / chance) +
-           (some < all ? (all - some) * log((1 - share) / (1 - chance)) : 0);
-}
-
 double member_surprise(const struct group *group, const struct loop *loop,
                        const struct loop_taken *taken)
 {
@@ -104,7 +94,8 @@ double member_surprise(const struct group *group, const struct loop *loop,
         own_longer += added;
         others_longer += saturating_sub(count_in(of_all, bucket), read);
         double chance = MAX((double)(others_longer + 1) / (double)(others + 1), LEAST_SHARE);
-        double surprise = added ? surprise_at(fmin((double)own_longer, unread), unread, chance) : 0;
+        double surprise =
+            added ? histogram_surprise(fmin((double)own_longer, unread), unread, chance) : 0;
         most = fmax(most, others_longer < FEW_FRAMES ? surprise : fmin(surprise, bursts * PROOF));
     }
     return most;

@@ -214,7 +214,7 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
     blames_add(&request->parts,
                (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
     struct context *innermost = thread_context(thread, depth);
-    OWNER_ADD(innermost->suspended, away);
+    OWNER_ADD(innermost->suspended, innermost != thread->stack[request->depth].context ? away : 0);
     if (innermost->path == request->suspended_in)
         OWNER_ADD(innermost->open_suspensions, -suspension_word(request->suspended_at));
     else
@@ -337,6 +337,7 @@ void request_end(struct thread *thread)
         .work = saturating_sub(ran, request->idle + context_idle_part(&thread->tree, UNIT_REQUEST)),
     };
     frame.start = frame.end - frame.length;
+    OWNER_ADD(context->suspended, request->suspended);
     if (RARELY(!context->usual))
         context->usual = find_usual(context->path);
     if (context->usual && thread->run.requests)

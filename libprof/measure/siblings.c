@@ -19,8 +19,9 @@ enum {
 };
 
 static struct shared_usual {
-    uint64_t key;                     /* claimed by COMPARE_SWAP */
-    uint64_t count, self;             /* in the requests that were not slow */
+    uint64_t key;         /* claimed by COMPARE_SWAP */
+    uint64_t count, self; /* in the usual requests after the first few */
+    uint64_t judged, first[DETECTOR_WARM_UP];
     uint64_t mean_sum, deviation_sum; /* of a struct slow_detector */
 } * usuals;
 
@@ -75,28 +76,39 @@ static void add_parts(const struct symbol *path, const struct blames *parts)
     }
 }
 
+/* The first few go by their median, as one may be far colder than the rest. */
+static void warm_up(struct shared_usual *usual, uint64_t number, uint64_t work)
+{
+    struct slow_detector detector = {0};
+    STORE(usual->first[number], work);
+    for (uint64_t i = 0; i <= number; i++)
+        detector_learn(&detector, LOAD(usual->first[i]) % MOST_SUM, 0);
+    STORE(usual->mean_sum, (uint64_t)detector.mean_sum);
+}
+
 bool siblings_judge(const struct symbol *path, const struct blames *parts,
                     struct ended_frame *request)
 {
     struct shared_usual *usual = find_usual(path, NULL);
     if (!usual)
         return false;
+    uint64_t number = ATOMIC_ADD(usual->judged, 1) - 1;
+    if (number < DETECTOR_WARM_UP) {
+        warm_up(usual, number, request->work);
+        return false;
+    }
     struct slow_detector detector = {.settled = true,
                                      .mean_sum = (int64_t)(LOAD(usual->mean_sum) % MOST_SUM),
                                      .deviation_sum =
                                          (int64_t)(LOAD(usual->deviation_sum) % MOST_SUM)};
-    bool is_warm = LOAD(usual->count) >= DETECTOR_WARM_UP;
-    bool is_slow = is_warm && request->work > detector_limit(&detector, clock_facts.ticks_per_ms);
+    bool is_slow = request->work > detector_limit(&detector, clock_facts.ticks_per_ms);
     if (is_slow) {
         request->usual_work = request->usual_length = detector_usual(&detector);
     } else {
         ATOMIC_ADD(usual->count, 1);
         add_parts(path, parts);
     }
-    if (is_warm)
-        detector_learn(&detector, request->work, clock_facts.ticks_per_ms);
-    else
-        detector.mean_sum += (int64_t)request->work * DETECTOR_WEIGHT / DETECTOR_WARM_UP;
+    detector_learn(&detector, request->work, clock_facts.ticks_per_ms);
     STORE(usual->mean_sum, (uint64_t)detector.mean_sum);
     STORE(usual->deviation_sum, (uint64_t)detector.deviation_sum);
     return is_slow;
@@ -106,7 +118,7 @@ void siblings_find_usual(const struct symbol *path, struct blames *parts)
 {
     const struct shared_usual *whole = find_usual(path, NULL);
     uint64_t count = whole ? LOAD(whole->count) : 0;
-    if (count < DETECTOR_WARM_UP)
+    if (!count)
         return;
     struct blames unsorted = *parts;
     parts->count = 0;

@@ -29,7 +29,8 @@ void slowdown_write(const struct summary *summary, uint32_t thread, struct text 
         write_waiting(summary, slowdown.path, (struct waiting_requests){slowdown.count, ns}, out);
     } else if (slowdown.kind == SLOWED_KIND || slowdown.kind == SLOWED_SUSPENDED) {
         findings_write_path(summary, slowdown.path, out);
-        findings_write_ns(slowdown.kind == SLOWED_KIND ? " takes " : " is suspended for ", ns, out);
+        findings_write_ns(slowdown.kind == SLOWED_KIND ? " works for " : " is suspended for ", ns,
+                          out);
     } else if (slowdown.kind) {
         text_add_printable(out, summary->threads.items[thread].name);
         findings_write_ns(" ", ns, out);

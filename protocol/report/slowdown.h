@@ -3,7 +3,7 @@
 
 #include "protocol/figures.h"
 
-/* "/get takes 51.0 ms", or "50 requests suspended in /get/Query for 10.0 s". */
+/* "/get works for 51.0 ms", or "50 requests suspended in /get/Query for 10.0 s". */
 void slowdown_write(const struct summary *summary, uint32_t thread, struct text *out);
 
 /* ", where the run's mean is 3.00 ms". */

@@ -41,7 +41,12 @@ enum column_id table_column_shown(const struct figures *figures, enum column_id 
 
 bool table_has_column(const struct figures *figures, enum column_id id)
 {
-    return id != COLUMN_SUSPENDED || most_suspended(figures->summary, SPAN_RUN);
+    if (id != COLUMN_SUSPENDED)
+        return true;
+    ARRAY_FOR_EACH (context, &figures->summary->contexts)
+        if (context->in[SPAN_RUN].suspended_ns > 0)
+            return true;
+    return false;
 }
 
 bool table_has_threads(const struct figures *figures)

@@ -69,6 +69,9 @@ for sides in 'quiet.jsonl busy.jsonl' 'busy.jsonl quiet.jsonl'; do
 done
 expect_exit 1 '/db/Lock is more than 10% slower' \
     profview diff --fail-above 10 quiet.jsonl <(play_server 2 lock=0.03 rate=1000 seconds=20)
+jq -c '.uptime_ns += 20e9 | .time_ms += 20000' quiet.jsonl >late_load.jsonl
+expect_exit 1 '/db/Lock is more than 10% slower' \
+    profview diff --fail-above 10 late_load.jsonl <(play_server 2 lock=0.03 rate=1000 seconds=20)
 expect_exit 1 '/db/find is more than 10% slower' profview diff --fail-above 10 quiet.jsonl \
     <(play_server 2 lock=0.03 rate=2000 find=0.004 seconds=20)
 profview record --db lock.db quiet.jsonl busy.jsonl

@@ -13,7 +13,7 @@ static void serve_in_child(void *parse_ns)
         PROF_SCOPE("Query");
         machine_sleep(20 * MS);
     }
-    if (*(uint64_t *)parse_ns == MS) {
+    if (*(uint64_t *)parse_ns != 100 * MS) {
         assert_int_equal(machine_publish()->summary->slow_frames.count, 0);
         return;
     }
@@ -30,7 +30,7 @@ MACHINE_TEST(a_child_that_has_one_request_judges_it_by_its_siblings)
 {
     PROF_SCOPE("/Accept");
     for (int i = 0; i <= 10; i++)
-        machine_run_in_child(serve_in_child, &(uint64_t){i < 10 ? MS : 100 * MS});
+        machine_run_in_child(serve_in_child, &(uint64_t){!i ? 900 * MS : i < 10 ? MS : 100 * MS});
 }
 
 MACHINE_TEST(a_request_is_judged_against_its_own_path_on_all_threads)

@@ -1,4 +1,5 @@
 /* Suspended fibers and their requests: what the oracle does not check of them. */
+#include "protocol/kinds.h"
 #include "tests/library/requests.h"
 
 static char fibers[10000];
@@ -121,7 +122,14 @@ MACHINE_TEST(a_slower_backend_slows_the_requests_that_await_it)
     get(20, MS, 5 * MS);
     get(1, MS, 1000 * MS);
     assert_int_equal(slowdown_now().kind, NOT_SLOWED);
+    prof_fiber_enter(&fibers[1]);
+    prof_begin_request(prof_lookup("/Poll"));
+    PROF_BEGIN_IDLE("Event");
     get(5, MS, 100 * MS);
+    machine_sleep(100 * MS);
+    prof_fiber_enter(&fibers[1]);
+    prof_unwind(0);
+    prof_fiber_leave();
     struct slowdown slowdown = slowdown_now();
     assert_int_equal(slowdown.kind, SLOWED_SUSPENDED);
     assert_string_equal(name_of(slowdown.path), "Query");
@@ -144,6 +152,29 @@ static void suspend_in_query(void *fiber)
     request_token = prof_block_request(prof_lookup("/Get"));
     PROF_BEGIN("Query");
     prof_fiber_leave();
+}
+
+MACHINE_TEST(a_stream_that_is_still_open_adds_nothing_to_those_that_have_ended)
+{
+    for (int chunks = 10; chunks <= 100; chunks += 90) {
+        prof_fiber_enter(fibers);
+        prof_unwind(0);
+        prof_begin_request(prof_lookup("/Download"));
+        PROF_BEGIN("Body");
+        for (int i = 0; i < chunks; i++)
+            await("Next", 4 * MS);
+    }
+    prof_fiber_leave();
+    const struct figures *figures = machine_publish();
+    assert_near(machine_row(figures, "/Download")->in->suspended_ms, 40, 1e-6);
+    assert_near(machine_row(figures, "/Download/Body/Next")->in->suspended_ms, 4, 1e-6);
+    assert_true(isnan(machine_row(figures, "/Download/Body")->in->suspended_ms));
+
+    struct request_kinds kinds = {0};
+    request_kinds_find(&kinds, figures->summary);
+    uint32_t most = request_kinds_most_suspended(&kinds, SPAN_RUN);
+    assert_near(request_kinds_suspended_ns(&kinds, most, SPAN_RUN), 40 * MS, US);
+    request_kinds_free(&kinds);
 }
 
 MACHINE_TEST(requests_that_never_come_back_are_stuck_and_no_stall)
@@ -390,6 +421,7 @@ int main(void)
         cmocka_unit_test(the_requests_that_one_held_up_do_not_crowd_it_out),
         cmocka_unit_test(rows_say_where_requests_are_suspended),
         cmocka_unit_test(a_slower_backend_slows_the_requests_that_await_it),
+        cmocka_unit_test(a_stream_that_is_still_open_adds_nothing_to_those_that_have_ended),
         cmocka_unit_test(requests_that_never_come_back_are_stuck_and_no_stall),
         cmocka_unit_test(a_request_that_resumes_under_another_path_no_longer_waits),
         cmocka_unit_test(a_request_that_is_suspended_far_too_long_is_slow_and_stalls_nothing),

@@ -38,11 +38,12 @@ static void a_pool_shows_its_summed_rate_and_its_worst_member(void **state)
     struct fake_program *program = screen_program("farm", 1);
     run_pool(program, 3);
     screen_tick(program);
-    assert_shown("400/s on 4 threads   work 2.00 ms   worst 2.00 ms   slowest worker-3 3.00 ms");
+    assert_shown(
+        "400 per s on 4 threads   work 2.00 ms   worst 2.00 ms   slowest worker-3 3.00 ms");
     screen_resize(160, 24);
     assert_shown("speed-up");
     assert_hidden("half-cut");
-    assert_shown("400/s on 4 threads at 100 fps, 500 uncapped");
+    assert_shown("400 per s on 4 threads at 100 fps, 500 uncapped");
     screen_resize(80, 24);
     assert_shown("running");
     screen_press("5");
@@ -215,6 +216,8 @@ static void a_server_that_mostly_waits_says_how_much_is_work(void **state)
     screen_tick(server);
     assert_contains(screen_line_with("web 1"), "slowed");
     assert_shown("slowed: 12 requests suspended in /Page for 5.00 s");
+    screen_press("m");
+    assert_shown("pid 1 slowed: 12 requests");
     screen_press("5");
     assert_hidden("No thread has a scope open");
 }
@@ -240,15 +243,23 @@ static void a_worker_that_is_slower_than_its_siblings_is_sick(void **state)
     for (uint32_t pid = 1; pid <= 5; pid++) {
         struct fake_program *worker = screen_program("web", pid);
         double ms = pid > 3 ? 20 : 1;
-        fake_calls(worker, "main", pid == 5 ? "/Export!" : "/GET!", 20, ms, ms);
-        fake_requests(worker, 20, ms, ms);
+        fake_calls(worker, "main", pid == 5 ? "/Export!" : "/GET!", 40, ms, ms);
+        fake_requests(worker, 40, ms, ms);
+        screen_receive(worker);
+    }
+    for (uint32_t pid = 6; pid <= 8; pid++) {
+        struct fake_program *worker = screen_program("cache", pid);
+        uint64_t misses = pid == 8 ? 22 : 18;
+        fake_calls(worker, "main", "/GET!", misses, 5, 5);
+        fake_calls(worker, "main", "/GET!", 40 - misses, 0.2, 0.2);
+        fake_requests(worker, 40, 2.5, 2.5);
         screen_receive(worker);
     }
     screen_wait_ms(SUMMARY_PERIOD_MS);
     screen_press("p");
-    assert_shown("1 slowed, 4 running");
+    assert_shown("1 slowed, 7 running");
     assert_contains(screen_selection(), " 4 slowed");
-    assert_shown("slow worker: /GET takes 20 ms, where its siblings take 1.0 ms");
+    assert_shown("slow worker: /GET works for 20.0 ms, its siblings for 1.00 ms");
 }
 
 /* One every 100 ms, each for 1 ms. */

@@ -117,7 +117,7 @@ static void requests_lead_in_an_event_loop(void **state)
     fake_frames(*state, "main", 1000, 0.5, 0.49);
     fake_requests(*state, 20000, 0.002, 0.002);
     assert_string_equal(headline(*state), "requests");
-    assert_string_equal(loop_rate_unit(fake_summary(*state), 1), " req/s");
+    assert_string_equal(loop_rate_unit(fake_summary(*state), 1), "req/s");
     assert_string_equal(loop_noun(fake_summary(*state), 0), "frame");
 }
 
@@ -180,6 +180,27 @@ static void more_requests_of_a_dear_kind_are_no_sickness(void **state)
     assert_int_equal(serve_window(*state, 2000, 10), LOOP_HEALTHY);
     assert_int_equal(serve_window(*state, 1, 5000), LOOP_HEALTHY);
     assert_int_equal(serve_window(*state, 100, 50), LOOP_SLOWED);
+}
+
+static enum loop_health cache_window(struct fake_program *server, uint64_t hits, uint64_t misses)
+{
+    fake_publish(server);
+    for (int is_miss = 0; is_miss < 2; is_miss++) {
+        double ms = is_miss ? 5 : 0.2;
+        fake_calls(server, "worker", "/Get!", is_miss ? misses : hits, ms + 20, ms);
+        fake_calls(server, "worker", "/Get!>/Get/Upstream~", is_miss ? misses : hits, 20, 20);
+        fake_requests(server, is_miss ? misses : hits, ms + 20, ms);
+    }
+    return loop_health(fake_summary(server), requests_loop(fake_summary(server)));
+}
+
+/* The requests also idle, for longer than they work. */
+static void a_few_cache_misses_in_a_row_are_no_sickness_but_many_are(void **state)
+{
+    for (int i = 0; i < 100; i++)
+        cache_window(*state, 8, 4);
+    assert_int_equal(cache_window(*state, 2, 10), LOOP_HEALTHY);
+    assert_int_equal(cache_window(*state, 2, 100), LOOP_SLOWED);
 }
 
 static enum loop_health turn_window(struct fake_program *server, uint64_t each, double own_ms)
@@ -258,6 +279,7 @@ int main(void)
         TEST(frames_lead_in_a_game_with_a_few_requests),
         TEST(the_sickest_loop_is_the_worst),
         TEST(more_requests_of_a_dear_kind_are_no_sickness),
+        TEST(a_few_cache_misses_in_a_row_are_no_sickness_but_many_are),
         TEST(an_event_loop_whose_turns_hold_more_requests_is_not_sick),
         TEST(one_hitch_or_a_straggler_is_no_sickness),
         TEST(a_cause_is_named_with_its_thread),

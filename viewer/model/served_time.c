@@ -37,7 +37,7 @@ double served_spans_ns(served_spans *spans)
     struct served_span whole = {0};
     ARRAY_FOR_EACH (span, spans) {
         double after_ns = 1e6 * (span->start_ms - whole.start_ms);
-        uint32_t parent = span->summary->parent_pid;
+        uint32_t parent = summary_is_child(span->summary) ? span->summary->parent_pid : 0;
         if (whole.summary && strcmp(span->summary->host, whole.summary->host) == 0 &&
             (after_ns < whole.length_ns || (parent && parent == whole.summary->parent_pid))) {
             whole.length_ns = fmax(whole.length_ns, after_ns + span->length_ns);

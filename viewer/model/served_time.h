@@ -8,6 +8,6 @@ typedef ARRAY(struct served_span) served_spans;
 /* It borrows from the summary, and leaves out one without requests. */
 void served_spans_add(served_spans *spans, const struct summary *summary);
 
-/* Time in which several served counts once. So does that between the children of one parent, as
- * each may have had one request. It frees the list. */
+/* Time in which several served counts once. So does that between the children of one parent that
+ * each had one request. It frees the list. */
 double served_spans_ns(served_spans *spans);

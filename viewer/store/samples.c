@@ -220,6 +220,13 @@ void samples_add_load(struct store *store, const struct past_run *run, uint64_t 
 {
     load->runs++;
     load->wall_ms += run->uptime_ms;
+    sqlite3_stmt *rate =
+        sql_query(store,
+                  "SELECT 1000.0 * count / per_second FROM loops JOIN totals USING (run, path)"
+                  " WHERE run = ? AND kind = 'request'",
+                  SQL_INT(run->id));
+    while (sql_row(store, rate))
+        load->served_ms += sqlite3_column_double(rate, 0);
     sqlite3_stmt *row = sql_query(
         store,
         "SELECT path_id, path, count, total_ms, unit,"

@@ -96,14 +96,20 @@ static bool is_sick_without_slow_frames(const struct process_view *process)
 static void paint_slow_frames(const struct view_state *view, struct canvas *canvas)
 {
     struct line line = {0};
-    if (view->merged) {
+    const struct process_view *sick = NULL;
+    ARRAY_FOR_EACH (process, &view->processes)
+        if (!sick && view_state_shows(view, process) && is_sick_without_slow_frames(process))
+            sick = process;
+    if (sick) {
+        if (view->merged)
+            line_add(&line, 0, STYLE_PLAIN, "pid %u ", sick->summary->pid);
+        process_describe_sickness(sick, &line);
+    } else if (view->merged) {
         const struct process_view *most = view_state_most_notable(view, false);
         if (most)
             line_add(&line, 1, STYLE_PLAIN, "pid %u ", most->summary->pid);
         slow_frame_headline(most ? most : &view->process, &line);
         line_add(&line, 6, STYLE_FAINT, "   Enter compares a scope across them; m shows one again");
-    } else if (is_sick_without_slow_frames(&view->process)) {
-        process_describe_sickness(&view->process, &line);
     } else if (headline_loop(view->process.summary) != NO_INDEX) {
         slow_frame_headline(&view->process, &line);
         /* It leaves the slow frame room for a short path, and on a wider screen for a long one. */

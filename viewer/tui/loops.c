@@ -21,7 +21,7 @@ double loop_rate(const struct summary *summary, uint32_t thread, const struct lo
 static struct label rate_label(const struct summary *summary, uint32_t thread,
                                const struct loop_figures *loop)
 {
-    return label_format("%s%s", label_unit(UNIT_FPS, loop_rate(summary, thread, loop)).text,
+    return label_format("%s %s", label_unit(UNIT_FPS, loop_rate(summary, thread, loop)).text,
                         loop_rate_unit(summary, thread));
 }
 
@@ -202,12 +202,11 @@ void process_describe_sickness(const struct process_view *process, struct line *
 {
     const struct summary *summary = process->summary;
     if (process->siblings_ns > 0) {
-        double ms = process->main_request.median_ns / 1e6;
-        line_add(line, 0, STYLE_WARNING, "slow worker: %s takes %s",
+        line_add(line, 0, STYLE_WARNING, "slow worker: %s works for %s",
                  label_path(summary, process->main_request.path, PATH_WIDTH).text,
-                 label_percentile(ms, NAN).text);
-        line_add(line, 1, STYLE_PLAIN, ", where its siblings take %s",
-                 label_percentile(process->siblings_ns / 1e6, NAN).text);
+                 label_ns((uint64_t)process->main_request.mean_ns).text);
+        line_add(line, 1, STYLE_PLAIN, ", its siblings for %s",
+                 label_ns((uint64_t)process->siblings_ns).text);
         return;
     }
     uint32_t thread = process->worst_loop[SPAN_RECENT];

@@ -176,7 +176,6 @@ static const char *rate_title(const struct view_state *view)
     ARRAY_FOR_EACH (process, &view->processes) {
         uint32_t loop = headline_loop(process->summary);
         const char *unit = loop_rate_unit(process->summary, loop);
-        unit = *unit == ' ' ? unit + 1 : "per s";
         if (loop != NO_INDEX)
             title = !title || strcmp(title, unit) == 0 ? unit : "per s";
     }

@@ -168,15 +168,13 @@ static bool describe_suspension(const struct view_state *view, int width, int ra
                                 struct line *line)
 {
     const struct summary *summary = view->figures->summary;
-    const struct summary_context *most =
+    struct heaviest_suspension most =
         heaviest_suspension(summary, view->span, view_state_loop(view));
-    if (!most)
+    if (most.path == NO_INDEX)
         return false;
-    double ms = most->in[view->span].suspended_ns / 1e6 /
-                loop_figures(summary, view_state_loop(view), view->span).frames;
     line_add(line, rank, STYLE_PLAIN, "most suspended: ");
-    line_add(line, rank, STYLE_STRONG, "%s", label_path(summary, most->path, width * 2 / 5).text);
-    line_add(line, rank, STYLE_PLAIN, " %s", label_duration(ms).text);
+    line_add(line, rank, STYLE_STRONG, "%s", label_path(summary, most.path, width * 2 / 5).text);
+    line_add(line, rank, STYLE_PLAIN, " %s", label_duration(most.ms).text);
     line_add(line, rank + 1, STYLE_PLAIN, " a request");
     line_add(line, rank, STYLE_PLAIN, "   ");
     return true;

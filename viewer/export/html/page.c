@@ -119,7 +119,7 @@ static void write_link(const struct reported_run *run, struct text *out)
     if (loop != NO_INDEX && !summary_is_child(summary)) {
         text_add(out, ", ");
         unit_write(UNIT_FPS, loop_figures(summary, loop, SPAN_RUN).per_second, out);
-        text_addf(out, "%s, %" PRIu64 " slow", loop_rate_unit(summary, loop),
+        text_addf(out, " %s, %" PRIu64 " slow", loop_rate_unit(summary, loop),
                   summary->slow_frame_count);
     }
     text_add(out, "</li>\n");

@@ -168,7 +168,7 @@ static double by_contention(struct loaded_scope quiet, struct loaded_scope busy)
     const struct load *less = quiet.load, *more = busy.load;
     if (cost_unit(busy.cost) != PER_REQUEST ||
         !(less->requests > 0 &&
-          more->requests / more->wall_ms > LEAST_RATE_RATIO * less->requests / less->wall_ms))
+          more->requests / more->served_ms > LEAST_RATE_RATIO * less->requests / less->served_ms))
         return 0;
     double ms = 0;
     ARRAY_FOR_EACH (wait, &more->waits.paths)

@@ -14,6 +14,7 @@ struct path_sums {
 /* What a program was asked to do in some stretch of time. A zeroed one is empty. */
 struct load {
     double runs, wall_ms, frames, requests;
+    double served_ms;   /* the part of the wall time in which requests came */
     double outer_calls; /* of the scopes that are EXPOSED_TO_TRAFFIC */
     struct path_sums kinds, waits;
 };

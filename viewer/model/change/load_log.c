@@ -92,7 +92,7 @@ static struct logged_sums sums_in(struct stretch stretch, size_t index)
 static struct loaded_scope scope_in(struct stretch stretch, const struct series_table *table,
                                     size_t index, double mean_ms, struct load *load)
 {
-    load->wall_ms = (double)(stretch.last->mark - stretch.first->mark);
+    load->served_ms = load->wall_ms = (double)(stretch.last->mark - stretch.first->mark);
     for (size_t i = 0; i < table->scopes.count; i++) {
         const struct series *each = &table->scopes.items[i];
         struct logged_sums sums = sums_in(stretch, i);

@@ -69,6 +69,7 @@ void measures_prepare(struct measures *measures, const struct figures *figures)
     measures->leading = leading_frame_loop(figures->summary);
     measures->of_child = summary_is_child(figures->summary);
     measures->paths.count = measures->row_flags.count = 0;
+    request_kinds_find(&measures->kinds, figures->summary);
     if (measures->requests == NO_INDEX)
         return;
     find_kinds(measures);
@@ -79,6 +80,7 @@ void measures_free(struct measures *measures)
 {
     array_free(&measures->paths);
     array_free(&measures->row_flags);
+    request_kinds_free(&measures->kinds);
 }
 
 /* An event loop turns as often as events come, while its timers keep to the clock. The first
@@ -172,12 +174,13 @@ struct measure measure_of_row(const struct measures *measures, const struct row 
     return row_per_request(measures, row, EXPOSED_TO_TRAFFIC);
 }
 
-struct cost cost_of_suspension(const struct figures *figures, const struct row *row,
+struct cost cost_of_suspension(const struct measures *measures, const struct row *row,
                                struct measure measure)
 {
+    const struct figures *figures = measures->figures;
     struct cost cost = {0, measure.cost.units, measure.cost.loop};
     for (uint32_t i = row->first_context; i != NO_INDEX; i = figures->next_context.items[i])
-        cost.ms += figures->summary->contexts.items[i].in[SPAN_RUN].suspended_ns / 1e6;
+        cost.ms += request_kinds_suspended_ns(&measures->kinds, i, SPAN_RUN) / 1e6;
     return cost;
 }
 

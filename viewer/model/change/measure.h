@@ -1,6 +1,7 @@
 /* Chooses the unit of each row's and loop's cost, so that more traffic does not raise it. */
 #pragma once
 
+#include "protocol/kinds.h"
 #include "viewer/model/change/cost.h"
 
 /* How a cost can follow the traffic in spite of its unit. See load.h. The database holds these
@@ -28,6 +29,7 @@ struct measures {
     bool of_child;
     ARRAY(struct path_calls) paths;
     ARRAY(uint8_t) row_flags;
+    struct request_kinds kinds;
 };
 
 /* Replaces the contents. The figures must outlive their use. */
@@ -38,7 +40,7 @@ struct measure measure_of_row(const struct measures *measures, const struct row 
 struct measure measure_of_loop(const struct measures *measures, uint32_t thread);
 
 /* The time for which requests were suspended in a row's own scope, in the units of its measure. */
-struct cost cost_of_suspension(const struct figures *figures, const struct row *row,
+struct cost cost_of_suspension(const struct measures *measures, const struct row *row,
                                struct measure measure);
 
 enum {

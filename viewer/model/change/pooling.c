@@ -131,6 +131,21 @@ static void pool_loop(struct run_pooler *run, const struct listed_scope *loop,
     run->pooling->loads[run->side].frames += loop->measure.calls;
 }
 
+/* Returns the stats of all runs so far. */
+static struct cost_stats add_run(const struct run_pooler *run, struct run_groups *groups,
+                                 const struct cost_stats *stats)
+{
+    if (groups->first_together != run->first_together) {
+        groups->first_together = run->first_together;
+        cost_stats_merge(&groups->earlier, &groups->together);
+        groups->together = (struct cost_stats){0};
+    }
+    cost_stats_join(&groups->together, stats);
+    struct cost_stats all = groups->earlier;
+    cost_stats_merge(&all, &groups->together);
+    return all;
+}
+
 static void pool_scope(struct run_pooler *run, const struct listed_scope *scope, uint32_t index)
 {
     const struct measure *measure = &scope->measure;
@@ -157,18 +172,11 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     if (cost_unit(measure->cost) > cost_unit(side->stats.sum))
         *side = (struct pooled_side){.lengths = side->lengths};
     struct cost_stats stats = stats_of(run, scope);
-    if (side->first_together != run->first_together) {
-        side->first_together = run->first_together;
-        side->earlier = side->stats;
-        side->together = (struct cost_stats){0};
-    }
-    cost_stats_join(&side->together, &stats);
-    side->stats = side->earlier;
-    cost_stats_merge(&side->stats, &side->together);
+    side->stats = add_run(run, &side->groups, &stats);
     const struct series *suspended =
         scope->row ? series_find(&run->samples->series, series_id_of_suspension(scope->row)) : NULL;
     if (suspended)
-        cost_stats_merge(&side->suspended, &suspended->stats);
+        side->suspended = add_run(run, &side->suspended_groups, &suspended->stats);
     side->unit = unit_index;
     side->calls += fmax(measure->calls, 0);
     side->self_ms += fmax(scope->figures.self_ms, 0);
@@ -249,6 +257,8 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
     }
     pooling->loads[side].runs = (double)runs->count;
     pooling->loads[side].wall_ms = pooling->pools[side].uptime_ms;
+    pooling->loads[side].served_ms =
+        1000 * pooling->pools[side].requests / pooling->pools[side].per_second;
     scope_list_free(&pooler.list);
     pool_absences(pooling, side);
 }

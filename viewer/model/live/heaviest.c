@@ -1,6 +1,7 @@
 /* What to optimise: the function or scope with the most self time in a loop's work. */
 #include "viewer/model/live/heaviest.h"
 
+#include "protocol/kinds.h"
 #include "viewer/model/live/row_search.h"
 
 #include <math.h>
@@ -93,25 +94,31 @@ struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span
     return unsure ? find_in_span(figures, SPAN_RUN, loop, former_id) : rows;
 }
 
-const struct summary_context *heaviest_suspension(const struct summary *summary, enum span span,
-                                                  uint32_t loop)
+struct heaviest_suspension heaviest_suspension(const struct summary *summary, enum span span,
+                                               uint32_t loop)
 {
-    const struct summary_context *most =
-        loop_is_requests(summary, loop) ? most_suspended(summary, span) : NULL;
-    if (!most || most->idle)
-        return NULL;
+    struct heaviest_suspension none = {NO_INDEX, 0};
+    if (!loop_is_requests(summary, loop))
+        return none;
+    struct request_kinds kinds = {0};
+    request_kinds_find(&kinds, summary);
+    uint32_t most = request_kinds_most_suspended(&kinds, span);
+    double ns = most == NO_INDEX ? 0 : request_kinds_suspended_ns(&kinds, most, span);
+    request_kinds_free(&kinds);
     const struct durations *work = &summary->threads.items[loop].frames[span].work;
-    return work->count && most->in[span].suspended_ns > work->sum_ns ? most : NULL;
+    if (!work->count || ns <= work->sum_ns)
+        return none;
+    return (struct heaviest_suspension){summary->contexts.items[most].path,
+                                        ns / 1e6 / (double)work->count};
 }
 
 struct heaviest_path heaviest_path(const struct figures *figures, enum span span)
 {
     uint32_t loop = headline_loop(figures->summary);
-    const struct summary_context *suspended = heaviest_suspension(figures->summary, span, loop);
-    if (suspended) {
-        double latency_ns = figures->summary->threads.items[loop].frames[span].length_ns;
-        return (struct heaviest_path){
-            suspended->path, fmin(100 * suspended->in[span].suspended_ns / latency_ns, 100)};
+    struct heaviest_suspension suspended = heaviest_suspension(figures->summary, span, loop);
+    if (suspended.path != NO_INDEX) {
+        double latency_ms = loop_figures(figures->summary, loop, span).frame_ms;
+        return (struct heaviest_path){suspended.path, fmin(100 * suspended.ms / latency_ms, 100)};
     }
     struct heaviest_rows rows = find_in_span(figures, span, loop, 0);
     const struct row *row = rows.work ? rows.work : rows.wait;

@@ -14,9 +14,15 @@ struct heaviest_rows {
 struct heaviest_rows heaviest_rows(const struct figures *figures, enum span span, uint32_t loop,
                                    uint64_t former_id);
 
-/* Where this loop's requests are suspended for longer than they work, or NULL. That comes first. */
-const struct summary_context *heaviest_suspension(const struct summary *summary, enum span span,
-                                                  uint32_t loop);
+/* Where this loop's requests are suspended for longer than they work. That comes before the rest.
+ */
+struct heaviest_suspension {
+    uint32_t path; /* NO_INDEX if there is none */
+    double ms;     /* for each request */
+};
+
+struct heaviest_suspension heaviest_suspension(const struct summary *summary, enum span span,
+                                               uint32_t loop);
 
 /* The scope of either, for the headline loop and always in this span. It outlasts the figures. */
 struct heaviest_path {

@@ -2,37 +2,54 @@
 #include "viewer/model/live/siblings.h"
 
 #include "protocol/containers/map.h"
+#include "protocol/kinds.h"
 #include "viewer/base/or_die.h"
 #include "viewer/model/live/process_view.h"
 
 #include <math.h>
 
-#define LEAST_EXCESS_NS 1e6
-
 enum {
-    ENOUGH_REQUESTS = 3,
+    ENOUGH_RECENT = 3,
+    ENOUGH_REQUESTS = 32,
     TIMES = 4, /* as for the threads of a pool */
 };
 
+static double median_ns(const struct summary *summary, uint32_t path, enum span span)
+{
+    struct histogram histogram = {0};
+    ARRAY_FOR_EACH (context, &summary->contexts)
+        if (context->request && context->path == path && context->in[span].calls.histogram)
+            histogram_add_packed(&histogram, context->in[span].calls.histogram);
+    return histogram_quantile_ns(&histogram, 0.5);
+}
+
+static struct main_request describe(const struct summary *summary, uint32_t path,
+                                    const struct request_kind *kind)
+{
+    struct main_request request = {hash_text(hash_text(0, summary->name), summary->host), path, 0,
+                                   INFINITY};
+    for (uint32_t part = path; part != NO_INDEX; part = summary->paths.items[part].parent)
+        request.key = hash_text(request.key, summary->paths.items[part].name);
+    request.mean_ns = kind->in[SPAN_RUN].work_ns / (double)kind->in[SPAN_RUN].count;
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
+        request.least_ns = fmin(fmin(request.least_ns, median_ns(summary, path, span)),
+                                kind->in[span].work_ns / (double)kind->in[span].count);
+    return request;
+}
+
 struct main_request main_request_of(const struct summary *summary)
 {
-    const struct summary_context *most = NULL;
-    ARRAY_FOR_EACH (context, &summary->contexts)
-        if (context->request &&
-            (!most || context->in[SPAN_RECENT].calls.sum_ns > most->in[SPAN_RECENT].calls.sum_ns))
-            most = context;
-    const struct durations *calls = most ? &most->in[SPAN_RECENT].calls : NULL;
-    if (!calls || calls->count < ENOUGH_REQUESTS || !calls->histogram)
-        return (struct main_request){0};
-    uint64_t key = hash_text(hash_text(0, summary->name), summary->host);
-    for (uint32_t path = most->path; path != NO_INDEX; path = summary->paths.items[path].parent)
-        key = hash_text(key, summary->paths.items[path].name);
-    struct histogram histogram = {0};
-    histogram_add_packed(&histogram, calls->histogram);
-    /* One that only idles for longer is not slower. */
-    double work_ms = loop_figures(summary, requests_loop(summary), SPAN_RECENT).worst_ms;
-    return (struct main_request){key, most->path,
-                                 fmin(histogram_quantile_ns(&histogram, 0.5), 1e6 * work_ms)};
+    struct request_kinds kinds = {0};
+    request_kinds_find(&kinds, summary);
+    const struct request_kind *most = kinds.by_path.items;
+    ARRAY_FOR_EACH (kind, &kinds.by_path)
+        most = kind->in[SPAN_RECENT].work_ns > most->in[SPAN_RECENT].work_ns ? kind : most;
+    struct main_request request = {0};
+    if (most && most->in[SPAN_RECENT].count >= ENOUGH_RECENT &&
+        most->in[SPAN_RUN].count >= ENOUGH_REQUESTS)
+        request = describe(summary, (uint32_t)(most - kinds.by_path.items), most);
+    request_kinds_free(&kinds);
+    return request;
 }
 
 static int by_key_and_time(const void *left, const void *right)
@@ -41,7 +58,7 @@ static int by_key_and_time(const void *left, const void *right)
     const struct main_request *b = &(*(struct process_view *const *)right)->main_request;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
-    return (a->median_ns > b->median_ns) - (a->median_ns < b->median_ns);
+    return (a->mean_ns > b->mean_ns) - (a->mean_ns < b->mean_ns);
 }
 
 /* Of those with one key, the fastest first. At least two, and half, must be faster. */
@@ -49,10 +66,9 @@ static void compare_alike(struct process_view **alike, size_t count)
 {
     size_t middle = count > 3 ? (count - 1) / 2 : 1;
     for (size_t i = middle + 1; i < count; i++) {
-        double ns = alike[i]->main_request.median_ns,
-               others_ns = alike[middle]->main_request.median_ns;
+        double others_ns = alike[middle]->main_request.mean_ns;
         if (alike[i]->health != LOOP_HEALTHY ||
-            ns < fmax(TIMES * others_ns, others_ns + LEAST_EXCESS_NS))
+            !far_above(alike[i]->main_request.least_ns, TIMES, others_ns))
             continue;
         alike[i]->health = LOOP_SLOWED;
         alike[i]->siblings_ns = others_ns;
