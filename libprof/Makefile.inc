@@ -90,6 +90,7 @@ libprof_core_sources = \
 	libprof/measure/pace.c libprof/measure/pace.h \
 	libprof/measure/place.c libprof/measure/place.h \
 	libprof/measure/request.c libprof/measure/request.h \
+	libprof/measure/request_usual.c libprof/measure/request_usual.h \
 	libprof/measure/resync.c libprof/measure/resync.h \
 	libprof/measure/scope.c libprof/measure/scope.h \
 	libprof/measure/shared_thread.c libprof/measure/shared_thread.h \

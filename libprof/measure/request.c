@@ -4,6 +4,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
+#include "libprof/measure/request_usual.h"
 #include "libprof/measure/siblings.h"
 #include "libprof/measure/slow_frame.h"
 #include "libprof/measure/suspension.h"
@@ -11,98 +12,17 @@
 #include <sys/param.h>
 
 enum {
-    NEW_LOAD_MS = 3000,
     BRIEF_SAMPLED = 16, /* of brief requests, at most one in so many updates the usual */
 };
 
-/* What is usual for the requests of one path, on all threads. Whoever exchanges `busy` may update
- * it, and nobody waits for that. */
-struct request_usual {
-    struct threshold {
-        uint64_t usual, limit; /* for any thread to read; the limit is 0 until one has ended */
-    } work, unidle, length;
-    uint64_t next_sample; /* profile time: before that, a brief request is not sampled */
-    _Alignas(CACHE_LINE) bool busy;
-    uint64_t last_slow_end; /* profile time */
-    int64_t slow_lead;      /* since then: how many more have been slow than not */
-    unsigned slow_streak;   /* of the latest such spells, in which several were, and most */
-    uint64_t streak_since;  /* profile time */
-    struct slow_detector work_detector, unidle_detector, length_detector;
-};
-
-static struct request_usual **usuals; /* by a path's index; these are added by COMPARE_SWAP */
-static struct arena arena;
 static uint64_t worst_work, worst_length;
 
 void request_after_fork(void)
 {
     siblings_after_fork();
     suspensions_after_fork();
-    usuals = NULL;
+    request_usuals_after_fork();
     worst_work = worst_length = 0;
-}
-
-static struct request_usual *find_usual(const struct symbol *path)
-{
-    struct request_usual **no_list = NULL, *none = NULL;
-    size_t list_bytes = (PATH_INDEXES * sizeof *usuals / CACHE_LINE + 1) * CACHE_LINE;
-    if (!LOAD(usuals))
-        COMPARE_SWAP(usuals, &no_list, arena_take(&arena, BUDGET_COUNTERS, list_bytes));
-    struct request_usual **list = LOAD_ACQUIRE(usuals);
-    if (list && !LOAD(list[path->index]))
-        COMPARE_SWAP(list[path->index], &none, arena_take(&arena, BUDGET_COUNTERS, sizeof *none));
-    return list ? LOAD_ACQUIRE(list[path->index]) : NULL;
-}
-
-static void update_threshold(struct threshold *threshold, struct slow_detector *detector,
-                             uint64_t ticks)
-{
-    detector_learn(detector, ticks, clock_facts.ticks_per_ms);
-    STORE(threshold->usual, detector_usual(detector));
-    STORE(threshold->limit, detector_limit(detector, clock_facts.ticks_per_ms));
-}
-
-/* Requests that are slow together, as behind one lock, count as one. But the first to end are the
- * quickest, so during the warm-up each counts. */
-static bool counts_for_usual(struct request_usual *usual, const struct ended_frame *frame,
-                             bool slow)
-{
-    usual->slow_lead += slow ? 1 : -1;
-    if (!slow || !usual->work_detector.settled)
-        return true;
-    if (frame->start < usual->last_slow_end)
-        return false;
-    usual->slow_streak = usual->slow_lead > 1 ? usual->slow_streak + 1 : 0;
-    usual->streak_since = usual->slow_streak ? usual->streak_since : frame->end;
-    usual->slow_lead = 0;
-    usual->last_slow_end = frame->end;
-    return true;
-}
-
-/* One for each spell would never outweigh a few quick requests. */
-static bool is_new_load(const struct request_usual *usual)
-{
-    return usual->slow_streak >= DETECTOR_STREAK &&
-           usual->last_slow_end - usual->streak_since >= NEW_LOAD_MS * clock_facts.ticks_per_ms;
-}
-
-static void update_usual(struct request_usual *usual, const struct ended_frame *frame,
-                         uint64_t unidle, bool slow)
-{
-    if (EXCHANGE(usual->busy, true))
-        return;
-    if (counts_for_usual(usual, frame, slow)) {
-        if (is_new_load(usual)) {
-            usual->work_detector = usual->unidle_detector = usual->length_detector =
-                (struct slow_detector){0};
-            usual->slow_streak = 0;
-        }
-        update_threshold(&usual->work, &usual->work_detector, frame->work);
-        update_threshold(&usual->unidle, &usual->unidle_detector, unidle);
-        update_threshold(&usual->length, &usual->length_detector, frame->length);
-        STORE(usual->next_sample, frame->end + call_period(0));
-    }
-    STORE_RELEASE(usual->busy, false);
 }
 
 /* Shared counters have a loop already, but another thread's CPU time. */
@@ -302,7 +222,7 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
     /* Each update takes the usual out of the other threads' caches. */
     if (context->count < BRIEF_SAMPLED || frame->usual_length >= call_period(0) ||
         (context->count % BRIEF_SAMPLED == 0 && frame->start >= LOAD(usual->next_sample)))
-        update_usual(usual, frame, unidle, too_much_work || too_long);
+        request_usual_update(usual, frame, unidle, too_much_work || too_long);
 
     bool is_worst = frame->work > LOAD(worst_work);
     if (is_worst)
@@ -339,7 +259,7 @@ void request_end(struct thread *thread)
     frame.start = frame.end - frame.length;
     OWNER_ADD(context->suspended, request->suspended);
     if (RARELY(!context->usual))
-        context->usual = find_usual(context->path);
+        context->usual = request_usual_of(context->path);
     if (context->usual && thread->run.requests)
         judge_and_add(thread, context, &frame);
     share_with_outer(thread);
