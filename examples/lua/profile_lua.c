@@ -99,6 +99,28 @@ static const char *find_in_modules(lua_State *lua, int function)
     return NULL;
 }
 
+/* Without its folder, which would crowd out the function's name. */
+static const char *file_of(const lua_Debug *event)
+{
+    const char *slash = *event->source == '@' ? strrchr(event->short_src, '/') : NULL;
+    return slash ? slash + 1 : event->short_src;
+}
+
+/* A line moves with every edit, and the row would then start anew. So only a second function of one
+ * name gets its line. */
+static const char *name_with_file(lua_State *lua, const lua_Debug *event, const char *name)
+{
+    int definitions = push_value(lua, PROFILER_DEFINITIONS);
+    name = lua_pushfstring(lua, "%s %s", name, file_of(event));
+    bool is_taken = lua_getfield(lua, definitions, name) != LUA_TNIL;
+    lua_pop(lua, 1);
+    if (is_taken || profiler_of(lua)->definition_count >= MAX_DEFINITIONS)
+        return lua_pushfstring(lua, "%s:%d", name, event->linedefined);
+    lua_pushboolean(lua, true);
+    lua_setfield(lua, definitions, name);
+    return name;
+}
+
 static prof_scope *make_handle(lua_State *lua, lua_Debug *event, int function)
 {
     bool is_c = lua_iscfunction(lua, function);
@@ -111,9 +133,9 @@ static prof_scope *make_handle(lua_State *lua, lua_Debug *event, int function)
     if (is_c)
         name = name ? name : "(C function)";
     else if (name)
-        name = lua_pushfstring(lua, "%s %s:%d", name, event->short_src, event->linedefined);
+        name = name_with_file(lua, event, name);
     else
-        name = lua_pushfstring(lua, "%s:%d", event->short_src, event->linedefined);
+        name = lua_pushfstring(lua, "%s:%d", file_of(event), event->linedefined);
     return prof_lookup(luaL_gsub(lua, name, "/", "\\/")); /* a bare slash would nest the row */
 }
 

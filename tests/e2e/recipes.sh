@@ -48,8 +48,8 @@ expect '(row("/Download").total_ms - 10 * .work_ms | fabs) < 0.1'
 if lua_flags=$(pkg-config --cflags --libs lua5.4); then
     # shellcheck disable=SC2086 # a list of words
     run_recipe Lua lua.c -I"$SOURCE_DIR/examples/lua" "$SOURCE_DIR/examples/lua/profile_lua.c" $lua_flags
-    expect 'row("/Script/update game.lua:3/hud game.lua:2").count == 20'
-    expect 'row("/Coroutines/patrol game.lua:1/coroutine.yield").count == 20'
+    expect 'row("/Script/update game.lua/hud game.lua").count == 20'
+    expect 'row("/Coroutines/patrol game.lua/coroutine.yield").count == 20'
 else
     skip_part "the Lua recipe, as Lua 5.4 is not installed"
 fi

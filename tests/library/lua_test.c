@@ -74,12 +74,12 @@ MACHINE_TEST(a_suspended_coroutine_gains_no_time)
          "    coroutine.resume(co); hud() end");
     update(10, LUA_OK);
     publish();
-    assert_row("/update s:4", 10, 60);
-    assert_row("/update s:4/hud s:3", 10, 50);
-    assert_row("/update s:4/coroutine.resume", 10, 10);
-    assert_row("/Coroutines/s:4/patrol s:2", 0, 10);
-    assert_row("/Coroutines/s:4/patrol s:2/work", 10, 10);
-    assert_row("/Coroutines/s:4/patrol s:2/wait s:1", 9, 0);
+    assert_row("/update s", 10, 60);
+    assert_row("/update s/hud s", 10, 50);
+    assert_row("/update s/coroutine.resume", 10, 10);
+    assert_row("/Coroutines/s:4/patrol s", 0, 10);
+    assert_row("/Coroutines/s:4/patrol s/work", 10, 10);
+    assert_row("/Coroutines/s:4/patrol s/wait s", 9, 0);
     assert_int_equal(figures->rows.count, 11);
 }
 
@@ -92,11 +92,11 @@ MACHINE_TEST(coroutines_nest_and_end)
          "    for i = 1, 3 do assert(coroutine.resume(co) == (i < 3)); work(16) end end");
     update(2, LUA_OK);
     publish();
-    assert_row("/Coroutines/inner s:1", 2, 6);
-    assert_row("/Coroutines/outer s:2", 2, 24);
-    assert_row("/Coroutines/outer s:2/(wrapped coroutine)", 4, 0);
-    assert_row("/update s:4/coroutine.resume", 6, 30);
-    assert_row("/update s:4/work", 6, 96);
+    assert_row("/Coroutines/inner s", 2, 6);
+    assert_row("/Coroutines/outer s", 2, 24);
+    assert_row("/Coroutines/outer s/(wrapped coroutine)", 4, 0);
+    assert_row("/update s/coroutine.resume", 6, 30);
+    assert_row("/update s/work", 6, 96);
 }
 
 MACHINE_TEST(an_error_ends_the_calls_that_it_leaves)
@@ -107,11 +107,11 @@ MACHINE_TEST(an_error_ends_the_calls_that_it_leaves)
          "function update() pcall(risky); work(4); deep() end");
     update(3, LUA_ERRRUN);
     publish();
-    assert_row("/update s:4", 3, 24);
-    assert_row("/update s:4/pcall/risky s:3/deep s:2/fail_in_scope/Native", 3, 3);
-    assert_row("/update s:4/pcall/closer s:1", 3, 6);
-    assert_row("/update s:4/work", 3, 12);
-    assert_row("/update s:4/deep s:2", 3, 3);
+    assert_row("/update s", 3, 24);
+    assert_row("/update s/pcall/risky s/deep s/fail_in_scope/Native", 3, 3);
+    assert_row("/update s/pcall/closer s", 3, 6);
+    assert_row("/update s/work", 3, 12);
+    assert_row("/update s/deep s", 3, 3);
 }
 
 MACHINE_TEST(errors_in_coroutines_are_caught_inside_outside_or_by_the_host)
@@ -125,10 +125,10 @@ MACHINE_TEST(errors_in_coroutines_are_caught_inside_outside_or_by_the_host)
     lua_gc(lua, LUA_GCSTOP);
     update(2, LUA_ERRRUN);
     publish();
-    assert_row("/Coroutines/risky s:1", 4, 4);
-    assert_row("/Coroutines/careful s:2/pcall/risky s:1", 2, 2);
-    assert_row("/Coroutines/careful s:2/work", 2, 4);
-    assert_row("/update s:3", 2, 26);
+    assert_row("/Coroutines/risky s", 4, 4);
+    assert_row("/Coroutines/careful s/pcall/risky s", 2, 2);
+    assert_row("/Coroutines/careful s/work", 2, 4);
+    assert_row("/update s", 2, 26);
 }
 
 MACHINE_TEST(a_tail_call_takes_its_callers_place)
@@ -138,9 +138,9 @@ MACHINE_TEST(a_tail_call_takes_its_callers_place)
          "function update() count(99999); work(2) end");
     update(1, LUA_OK);
     publish();
-    assert_row("/update s:3/count s:2", 100000, 0);
-    assert_row("/update s:3/last s:1/work", 1, 1);
-    assert_row("/update s:3/work", 1, 2);
+    assert_row("/update s/count s", 100000, 0);
+    assert_row("/update s/last s/work", 1, 1);
+    assert_row("/update s/work", 1, 2);
     assert_int_equal(figures->rows.count, 5);
 }
 
@@ -150,8 +150,8 @@ MACHINE_TEST(deep_recursion_is_one_row)
          "function update() pcall(down, 1000); work(2) end");
     update(1, LUA_OK);
     publish();
-    assert_row("/update s:2/pcall/down s:1", 1000, 1);
-    assert_row("/update s:2/work", 1, 2);
+    assert_row("/update s/pcall/down s", 1000, 1);
+    assert_row("/update s/work", 1, 2);
 }
 
 /* The collector runs in the main state and in a coroutine, and addresses are used again. */
@@ -166,10 +166,10 @@ MACHINE_TEST(abandoned_coroutines_end_when_they_are_collected)
     int kilobytes = lua_gc(lua, LUA_GCCOUNT);
     update(4, LUA_OK);
     publish();
-    assert_row("/Coroutines/idler s:1", 5000, 5000);
-    assert_row("/Coroutines/idler s:1/coroutine.yield", 5000, 0);
-    assert_row("/Coroutines/spawn s:2/work", 5, 10);
-    assert_row("/update s:5/spawn s:2/work", 5, 10);
+    assert_row("/Coroutines/idler s", 5000, 5000);
+    assert_row("/Coroutines/idler s/coroutine.yield", 5000, 0);
+    assert_row("/Coroutines/spawn s/work", 5, 10);
+    assert_row("/update s/spawn s/work", 5, 10);
     assert_true(lua_gc(lua, LUA_GCCOUNT) < 2 * kilobytes);
 }
 
@@ -187,17 +187,28 @@ MACHINE_TEST(the_host_resumes_a_coroutine_and_closes_the_state)
     lua_close(lua);
     publish();
     assert_row("/Script", 3, 9);
-    assert_row("/Coroutines/patrol s:1", 1, 3);
+    assert_row("/Coroutines/patrol s", 1, 3);
 }
 
-MACHINE_TEST(closures_share_a_row_and_slashes_make_none)
+MACHINE_TEST(closures_share_a_row_which_has_no_folder_or_line)
 {
     load_as("@/game/ai/guard.lua", "function make(ms) return function() work(ms) end end\n"
                                    "function update() local a, b = make(1), make(2); a(); b() end");
     update(2, LUA_OK);
     publish();
-    assert_row("/update ∕game∕ai∕guard.lua:2/a ∕game∕ai∕guard.lua:1", 4, 6);
+    assert_row("/update guard.lua/a guard.lua", 4, 6);
     assert_int_equal(figures->rows.count, 4);
+}
+
+MACHINE_TEST(two_functions_of_one_name_have_two_rows_and_slashes_make_none)
+{
+    load_as("=a/b", "local cat = {step = function() work(1) end}\n"
+                    "local dog = {step = function() work(2) end}\n"
+                    "function update() cat.step(); dog.step() end");
+    update(2, LUA_OK);
+    publish();
+    assert_row("/update a∕b/step a∕b", 2, 2);
+    assert_row("/update a∕b/step a∕b:2", 2, 4);
 }
 
 MACHINE_TEST(a_pause_leaves_the_calls_in_step)
@@ -209,8 +220,8 @@ MACHINE_TEST(a_pause_leaves_the_calls_in_step)
         update(1, LUA_OK);
     }
     publish();
-    assert_row("/update s:2", 3, 3);
-    assert_row("/Coroutines/patrol s:1/work", 3, 3);
+    assert_row("/update s", 3, 3);
+    assert_row("/Coroutines/patrol s/work", 3, 3);
 }
 
 int main(void)
@@ -224,7 +235,8 @@ int main(void)
         cmocka_unit_test(deep_recursion_is_one_row),
         cmocka_unit_test(abandoned_coroutines_end_when_they_are_collected),
         cmocka_unit_test(the_host_resumes_a_coroutine_and_closes_the_state),
-        cmocka_unit_test(closures_share_a_row_and_slashes_make_none),
+        cmocka_unit_test(closures_share_a_row_which_has_no_folder_or_line),
+        cmocka_unit_test(two_functions_of_one_name_have_two_rows_and_slashes_make_none),
         cmocka_unit_test(a_pause_leaves_the_calls_in_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
