@@ -18,18 +18,6 @@ enum {
     LEAST_SLEEP_NS = 2000,
 };
 
-/* For the turns of fibers. One serves for as long as a brief frame is. */
-static THREAD_LOCAL struct turn_reading {
-    uint64_t at; /* profile time; 0 if there is none */
-    uint64_t cpu_ns;
-    struct interruptions interruptions;
-} turn_reading;
-
-static bool is_brief(uint64_t ticks)
-{
-    return ticks < clock_facts.ticks_per_ms / 2;
-}
-
 static void set_cpu(struct cpu_meter *meter, uint64_t cpu_ns)
 {
     meter->cpu_ns = cpu_ns;
@@ -71,7 +59,7 @@ void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree)
 /* The kernel's counts for a thread begin at 0. But one sleep would hide a wait for a core. */
 bool cpu_meter_adopt(struct cpu_meter *meter, uint64_t age)
 {
-    bool must_read = !is_brief(age) || meter->slept_before_start;
+    bool must_read = !cpu_is_brief(age) || meter->slept_before_start;
     if (must_read)
         cpu_meter_start(meter, meter->tree);
     else
@@ -114,7 +102,7 @@ static void learn(struct cpu_share *share, uint64_t ns, uint64_t cpu_ns)
 
 static bool is_predictable(const struct cpu_meter *meter, const struct ended_frame *frame)
 {
-    return is_brief(meter->length) ||
+    return cpu_is_brief(meter->length) ||
            (meter->frames < meter->most_frames && meter->deviation < frame->usual_work / TOLERANCE);
 }
 
@@ -163,28 +151,22 @@ void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t 
     frame->idle_calls = take_idle_calls(meter);
 }
 
-static void read_for_turn(uint64_t now)
+void cpu_turn_read(struct turn_reading *reading, uint64_t now)
 {
-    turn_reading = (struct turn_reading){now, clock_thread_cpu_ns(), clock_thread_interruptions()};
+    *reading = (struct turn_reading){now, clock_thread_cpu_ns(), clock_thread_interruptions()};
 }
 
-void cpu_turn_start(uint64_t now, bool wanted)
+struct cpu_use cpu_turn_end(struct turn_reading *reading, uint64_t now, uint64_t work)
 {
-    if (!wanted)
-        turn_reading.at = 0;
-    else if (!is_brief(now - turn_reading.at))
-        read_for_turn(now);
-}
-
-struct cpu_use cpu_turn_end(uint64_t now, uint64_t work)
-{
-    if (!turn_reading.at || is_brief(work))
+    if (!reading->at || cpu_is_brief(work))
         return (struct cpu_use){.ns = clock_ns(work)};
-    struct turn_reading before = turn_reading;
-    read_for_turn(now);
-    const struct interruptions *from = &before.interruptions, *to = &turn_reading.interruptions;
-    return (struct cpu_use){.ns = MIN(turn_reading.cpu_ns - before.cpu_ns, clock_ns(work)),
-                            .sleeps = (uint32_t)(to->sleeps - from->sleeps),
-                            .preemptions = (uint32_t)(to->preemptions - from->preemptions),
-                            .major_faults = (uint32_t)(to->major_faults - from->major_faults)};
+    struct turn_reading before = *reading;
+    cpu_turn_read(reading, now);
+    const struct interruptions *from = &before.interruptions, *to = &reading->interruptions;
+    return (struct cpu_use){MIN(reading->cpu_ns - before.cpu_ns, clock_ns(work)),
+                            {.sleeps = to->sleeps - from->sleeps,
+                             .preemptions = to->preemptions - from->preemptions,
+                             .minor_faults = to->minor_faults - from->minor_faults,
+                             .major_faults = to->major_faults - from->major_faults,
+                             .kernel_ns = saturating_sub(to->kernel_ns, from->kernel_ns)}};
 }

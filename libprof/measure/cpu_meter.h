@@ -1,7 +1,7 @@
 /* Tells how much of a frame's work a thread spent on the CPU. Times are in ticks unless named. */
 #pragma once
 
-#include "libprof/base/clock_source.h"
+#include "libprof/base/clock.h"
 #include "libprof/measure/context.h"
 
 /* The share of some kind of time that is spent on the CPU, as fading sums. */
@@ -47,12 +47,32 @@ bool cpu_meter_adopt(struct cpu_meter *meter, uint64_t age);
 void cpu_meter_add(struct cpu_meter *meter, struct ended_frame *frame, uint64_t elapsed,
                    bool wanted);
 
-struct cpu_use {
-    uint64_t ns;
-    uint32_t sleeps, preemptions, major_faults;
+/* Too brief to be worth a reading. */
+static inline bool cpu_is_brief(uint64_t ticks)
+{
+    return ticks < clock_facts.ticks_per_ms / 2;
+}
+
+/* The rest is for a fiber's turn on the calling thread, which is only a part of a frame or request.
+ * One reading serves for as long as a brief frame is. `now` is profile time. */
+struct turn_reading {
+    uint64_t at; /* 0 if there is none */
+    uint64_t cpu_ns;
+    struct interruptions interruptions;
 };
 
-/* For a fiber's turn on the calling thread, which is only a part of a frame. `now` is profile time.
- * A turn that is brief, or is not `wanted`, is taken to compute. */
-void cpu_turn_start(uint64_t now, bool wanted);
-struct cpu_use cpu_turn_end(uint64_t now, uint64_t work);
+struct cpu_use {
+    uint64_t ns;
+    struct interruptions interruptions;
+};
+
+void cpu_turn_read(struct turn_reading *reading, uint64_t now);
+
+static inline void cpu_turn_start(struct turn_reading *reading, uint64_t now)
+{
+    if (!reading->at || !cpu_is_brief(now - reading->at))
+        cpu_turn_read(reading, now);
+}
+
+/* A turn that is brief, or has no reading, is taken to compute. */
+struct cpu_use cpu_turn_end(struct turn_reading *reading, uint64_t now, uint64_t work);

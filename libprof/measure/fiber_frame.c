@@ -19,13 +19,16 @@ static THREAD_LOCAL struct running {
     const struct marking_fiber *fiber;
     uint64_t resume;             /* its number */
     uint64_t since, frame_start; /* profile time */
-    struct idle_time idle;       /* of the thread, at the suspension */
+    struct idle_time idle;       /* of the thread, at the suspension; and its innermost scope's */
+    const struct context *own;
+    uint64_t own_self;
     unsigned depth;
     bool marked, followed_idle; /* since it was resumed; and just after an idle scope */
     uint64_t away, marks_away;  /* before it was resumed, if that may yet prove to be a gap */
     bool may_be_gap, was_in_no_scope;
     struct own_tags threads_tags;
     bool keeps_threads_tags;
+    struct turn_reading cpu;
 } running;
 
 union tag_words {
@@ -78,9 +81,9 @@ static struct turn_sums take_parts(struct marking_fiber *fiber, const struct thr
 static void add_cpu_use(struct fiber_frame *frame, struct cpu_use use)
 {
     OWNER_ADD(frame->cpu_ns, use.ns);
-    OWNER_ADD(frame->sleeps, use.sleeps);
-    OWNER_ADD(frame->preemptions, use.preemptions);
-    OWNER_ADD(frame->major_faults, use.major_faults);
+    OWNER_ADD(frame->sleeps, (uint32_t)use.interruptions.sleeps);
+    OWNER_ADD(frame->preemptions, (uint32_t)use.interruptions.preemptions);
+    OWNER_ADD(frame->major_faults, (uint32_t)use.interruptions.major_faults);
 }
 
 static bool is_in_same_frame(const struct marking_fiber *fiber)
@@ -94,7 +97,10 @@ static void start_running(struct marking_fiber *fiber, struct thread *thread, un
     running.since = thread_profile_time(thread);
     running.frame_start = LOAD(fiber->marked_at);
     running.depth = depth;
-    cpu_turn_start(running.since, marking_fiber_counts(fiber));
+    if (marking_fiber_counts(fiber))
+        cpu_turn_start(&running.cpu, running.since);
+    else
+        running.cpu.at = 0;
     if (!thread_loop(thread))
         thread_start_unit(thread, UNIT_FRAME, 0, depth);
     else if (!running.marked)
@@ -110,7 +116,7 @@ static struct turn_sums stop_running(struct marking_fiber *fiber, const struct t
     struct turn_sums sums = take_parts(fiber, thread, thread_context(thread, depth)->path);
     uint64_t now = thread_profile_time(thread);
     uint64_t work = saturating_sub(now, running.since + sums.idle.all);
-    add_cpu_use(&fiber->frame, cpu_turn_end(now, work));
+    add_cpu_use(&fiber->frame, cpu_turn_end(&running.cpu, now, work));
     if (sums.idle.all)
         add_idle_time(&fiber->frame.idle, sums.idle);
     if (sums.idle.all && LOAD(fiber->marker_tid) != thread->run.tid)
@@ -154,6 +160,18 @@ static void take_wait(struct marking_fiber *fiber, const struct thread *thread,
                       (struct idle_time){away, 2 * ever.for_work >= ever.all ? away : 0});
 }
 
+/* Its thread has slept in no idle scope of its own, and would count that as work. */
+static bool has_idled_unseen(const struct marking_fiber *fiber, const struct thread *thread)
+{
+    if (!is_in_same_frame(fiber) || marking_fiber_counts(fiber) ||
+        LOAD(fiber->suspended_tid) != thread->run.tid ||
+        running.own != thread_context(thread, thread->fiber.base) || context_idle(running.own))
+        return false;
+    uint64_t slept = running.own->self - running.own_self;
+    return slept >= MAX(running.away / 4, clock_facts.ticks_per_ms) &&
+           context_idle_time(&thread->tree).all - running.idle.all < slept;
+}
+
 static void end_suspension(struct marking_fiber *fiber, const struct thread *thread)
 {
     struct fiber_frame *frame = &fiber->frame;
@@ -171,6 +189,7 @@ static void end_suspension(struct marking_fiber *fiber, const struct thread *thr
     if (idle) {
         uint64_t for_work = LOAD(fiber->suspended_for_work) ? running.away : 0;
         add_idle_time(&frame->idle, (struct idle_time){running.away, for_work});
+        OWNER_ADD(frame->unseen_waits, has_idled_unseen(fiber, thread));
         return;
     }
     OWNER_ADD(frame->away, running.away);
@@ -281,8 +300,12 @@ void fiber_frame_suspend(struct thread *thread, unsigned depth)
         begin_suspension(fiber, thread, depth, turn);
     if (running.marked)
         note_turn_from_mark(fiber, turn.ended, depth > thread->fiber.base);
-    if (marking_fiber_is_lone(fiber)) /* else it is not needed, and it takes long to add up */
+    /* Else these are not needed, and the first takes long to add up. */
+    if (marking_fiber_is_lone(fiber) || !marking_fiber_counts(fiber)) {
         running.idle = context_idle_time(&thread->tree);
+        running.own = thread_context(thread, thread->fiber.base);
+        running.own_self = running.own->self;
+    }
     leave_fiber(fiber, thread);
 }
 

@@ -55,7 +55,7 @@ struct marking_fiber {
         uint32_t gaps, awaits;                 /* the second are its other times `away` */
         uint32_t left_scopes, left_after_idle; /* times that it was suspended with no scope open */
         uint32_t early_resumes;                /* before the thread that ran it had suspended it */
-        uint32_t unseen_waits;                 /* for jobs, which its thread has spent idle */
+        uint32_t unseen_waits;                 /* whose kind its thread would mistake */
         uint32_t idled_elsewhere;              /* times, on another thread than that of its mark */
     } frame;
 

@@ -15,6 +15,13 @@ enum {
     BRIEF_SAMPLED = 16, /* of brief requests, at most one in so many updates the usual */
 };
 
+/* A request in a fiber has only its own turns, on any threads. Brief ones are taken to compute. */
+struct long_turns {
+    uint64_t off_cpu_ns;
+    struct interruptions interruptions;
+};
+
+static THREAD_LOCAL struct turn_reading turn_reading;
 static uint64_t worst_work, worst_length;
 
 void request_after_fork(void)
@@ -22,7 +29,7 @@ void request_after_fork(void)
     siblings_after_fork();
     suspensions_after_fork();
     request_usuals_after_fork();
-    worst_work = worst_length = 0;
+    worst_work = worst_length = turn_reading.at = 0;
 }
 
 /* Shared counters have a loop already, but another thread's CPU time. */
@@ -50,9 +57,12 @@ bool request_start(struct thread *thread, unsigned depth)
     request->outer = NULL;
     request->depth = depth;
     request->notes = NULL;
+    request->long_turns = NULL;
     request->idle = request->suspended = request->awaiting = request->parts.count = 0;
     thread->run.request = request;
     thread_start_unit(thread, UNIT_REQUEST, depth, depth);
+    if (RARELY(thread->fiber.floor))
+        cpu_turn_start(&turn_reading, thread_profile_time(thread));
     return !thread->run.serves_since && start_serving(thread, thread_profile_time(thread));
 }
 
@@ -61,6 +71,8 @@ static void request_free(struct thread *thread, struct request *request)
     struct pool_cache *spares = thread_spares(thread);
     if (request->notes)
         pool_give(spares, request->notes, sizeof *request->notes);
+    if (request->long_turns)
+        pool_give(spares, request->long_turns, sizeof *request->long_turns);
     pool_give(spares, request, sizeof *request);
 }
 
@@ -112,10 +124,36 @@ static void go_on_with(struct thread *thread, struct request *request, unsigned 
     thread_start_unit(thread, UNIT_REQUEST, request->depth, depth);
 }
 
+static void add_long_turn(struct thread *thread, uint64_t ticks)
+{
+    struct request *request = thread->run.request;
+    uint64_t work = saturating_sub(ticks, context_idle_part(&thread->tree, UNIT_REQUEST));
+    struct cpu_use use = cpu_turn_end(&turn_reading, thread_profile_time(thread), work);
+    struct long_turns *turns = request->long_turns;
+    if (!turns && (turns = request->long_turns = pool_take(&thread->spares, sizeof *turns)))
+        *turns = (struct long_turns){0};
+    if (!turns)
+        return;
+    turns->off_cpu_ns += clock_ns(work) - use.ns;
+    turns->interruptions.sleeps += use.interruptions.sleeps;
+    turns->interruptions.preemptions += use.interruptions.preemptions;
+    turns->interruptions.minor_faults += use.interruptions.minor_faults;
+    turns->interruptions.major_faults += use.interruptions.major_faults;
+    turns->interruptions.kernel_ns += use.interruptions.kernel_ns;
+}
+
+static void end_turn(struct thread *thread)
+{
+    uint64_t ticks = thread->last - thread_running_since(thread, thread->run.request->depth);
+    if (RARELY(!cpu_is_brief(ticks)))
+        add_long_turn(thread, ticks);
+}
+
 struct request *request_suspend(struct thread *thread, unsigned depth)
 {
     struct request *request = thread->run.request;
     struct context *innermost = thread_context(thread, depth);
+    end_turn(thread);
     share_with_outer(thread);
     set_aside(thread);
     request->suspended_in = innermost->path;
@@ -129,6 +167,7 @@ struct request *request_suspend(struct thread *thread, unsigned depth)
 void request_resume(struct thread *thread, struct request *request, unsigned depth)
 {
     uint64_t now = thread_profile_time(thread), away = saturating_sub(now, request->suspended_at);
+    cpu_turn_start(&turn_reading, now);
     request->suspended += away;
     request->awaiting += request->suspended_idle ? 0 : away;
     blames_add(&request->parts,
@@ -209,6 +248,23 @@ static __attribute__((noinline)) bool is_slow_beside_siblings(const struct threa
     return siblings_judge(context->path, &parts, frame);
 }
 
+/* The thread's meter follows all requests, so that it is ready for any that is in no fiber. */
+static void find_cpu_time(struct thread *thread, struct ended_frame *frame, bool wanted)
+{
+    struct loop *loop = thread->run.requests;
+    const struct request *request = thread->run.request;
+    cpu_meter_add(&loop->cpu, frame,
+                  saturating_sub(frame->end, MAX(loop->last_end, thread->run.serves_since)),
+                  wanted);
+    if (!wanted || !thread->fiber.floor || request->depth <= thread->fiber.base)
+        return;
+    end_turn(thread);
+    struct long_turns turns = request->long_turns ? *request->long_turns : (struct long_turns){0};
+    frame->cpu_ns = saturating_sub(clock_ns(frame->work), turns.off_cpu_ns);
+    frame->interruptions = turns.interruptions;
+    frame->idle_calls = 0;
+}
+
 static void judge_and_add(struct thread *thread, struct context *context, struct ended_frame *frame)
 {
     struct request_usual *usual = context->usual;
@@ -232,9 +288,7 @@ static void judge_and_add(struct thread *thread, struct context *context, struct
         verdict = VERDICT_WORST;
         too_long = true;
     }
-    cpu_meter_add(&loop->cpu, frame,
-                  saturating_sub(frame->end, MAX(loop->last_end, thread->run.serves_since)),
-                  verdict != VERDICT_USUAL);
+    find_cpu_time(thread, frame, verdict != VERDICT_USUAL);
 
     struct tag_set tags = tag_set_take(&tags_of_request);
     if (tags.count)

@@ -7,7 +7,7 @@
 
 /* An open one. It goes with its fiber, if it has one. */
 struct request {
-    uint64_t unused; /* the pool's */
+    struct long_turns *long_turns; /* in a fiber, once it has had one */
     union {
         struct request *outer; /* the thread's own, from inside which its fiber was resumed */
         uint64_t suspended_at; /* profile time, while it is */

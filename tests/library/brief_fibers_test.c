@@ -143,11 +143,13 @@ MACHINE_TEST(fibers_that_only_follow_one_another_leave_the_loop_to_their_thread)
     assert_threads_count(1, 199);
 }
 
-MACHINE_TEST(threads_that_each_keep_to_one_fiber_keep_their_loops)
+static void keep_to_one_fiber(void *threads_idle)
 {
     start_threads(2);
     for (int turn = 0; turn < 400; turn++) {
         on = turn % 2;
+        if (turn >= 2 && *(bool *)threads_idle)
+            actor_end(on);
         actor_enter(on, &fibers[on]);
         if (turn >= 2)
             actor_end(on);
@@ -155,8 +157,20 @@ MACHINE_TEST(threads_that_each_keep_to_one_fiber_keep_their_loops)
         compute("Tick", 5 * MS);
         actor_begin_idle(on, "Sleep");
         actor_enter(on, NULL);
+        if (*(bool *)threads_idle)
+            actor_begin_idle(on, "Timer");
     }
-    assert_threads_count(2, 398);
+    if (*(bool *)threads_idle)
+        assert_threads_count(2, 398);
+    publish();
+    assert_near(loop_figures(summary, headline_loop(summary), SPAN_RUN).work_ms, 5, 0.05);
+}
+
+static void threads_that_each_keep_to_one_fiber_keep_their_loops_if_they_idle(void **state)
+{
+    (void)state;
+    machine_run_in_child(keep_to_one_fiber, &(bool){true});
+    machine_run_in_child(keep_to_one_fiber, &(bool){false});
 }
 
 int main(void)
@@ -166,7 +180,7 @@ int main(void)
         cmocka_unit_test(a_wait_in_a_scope_is_work_on_one_thread_as_on_several),
         cmocka_unit_test(a_fiber_from_a_pool_may_run_a_frame_of_any_loop_or_a_job),
         cmocka_unit_test(fibers_that_only_follow_one_another_leave_the_loop_to_their_thread),
-        cmocka_unit_test(threads_that_each_keep_to_one_fiber_keep_their_loops),
+        cmocka_unit_test(threads_that_each_keep_to_one_fiber_keep_their_loops_if_they_idle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

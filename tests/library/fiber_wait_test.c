@@ -148,6 +148,26 @@ static void a_wait_for_a_database_is_work(void **state)
     machine_run_in_child(run_steadily, &(struct frame){BEFORE_MARK, .query_ns = 11 * MS});
 }
 
+MACHINE_TEST(a_lone_fiber_idles_though_its_thread_sleeps_in_no_scope)
+{
+    static char lone;
+    start_threads(1);
+    for (uint64_t frame = 1; frame <= 200; frame++) {
+        resume(&lone);
+        if (frame > 1)
+            actor_end(on);
+        actor_mark(on, 0);
+        compute("Update", 4 * MS);
+        actor_begin_idle(on, "Vsync");
+        actor_enter(on, NULL);
+        wait_until(frame * 20 * MS);
+    }
+    publish();
+    assert_int_equal(count_loops(), 1);
+    assert_loop(headline_loop(summary), 1, 50, 4);
+    assert_nothing_slow_or_lost();
+}
+
 MACHINE_TEST(background_work_or_a_rare_scope_makes_no_frame_slow)
 {
     start_game();
@@ -338,6 +358,7 @@ int main(void)
         cmocka_unit_test(the_wait_for_the_next_frame_is_no_work),
         cmocka_unit_test(a_wait_for_jobs_is_work_even_if_it_is_the_longest),
         cmocka_unit_test(a_wait_for_a_database_is_work),
+        cmocka_unit_test(a_lone_fiber_idles_though_its_thread_sleeps_in_no_scope),
         cmocka_unit_test(background_work_or_a_rare_scope_makes_no_frame_slow),
         cmocka_unit_test(work_that_goes_on_through_every_tick_was_not_waited_for),
         cmocka_unit_test(brief_jobs_that_stop_as_a_steady_fiber_resumes_were_waited_for),

@@ -91,6 +91,34 @@ static void get(int count, uint64_t cache_ns, uint64_t query_ns)
     }
 }
 
+static void hand_over(void *sleeps)
+{
+    actor_start(0, "loop");
+    actor_start(1, "pool");
+    for (int round = 0; round < 40; round++) {
+        actor_enter(0, fibers);
+        actor_begin_request(0, "/Get");
+        actor_enter(0, NULL);
+        actor_enter(1, fibers);
+        (*(bool *)sleeps ? actor_sleep : actor_work)(1, round == 39 ? 100 * MS : MS);
+        actor_enter(1, NULL);
+        actor_scope(0, "/Timers", round == 39 && *(bool *)sleeps ? 25 * MS : 0);
+        actor_enter(0, fibers);
+        actor_end(0);
+        actor_enter(0, NULL);
+    }
+    const struct summary_slow_frame *slow = only_slow_request();
+    assert_near(slow->cpu_ns, *(bool *)sleeps ? 0 : 100 * MS, US);
+    assert_int_equal(slow->reason, *(bool *)sleeps ? REASON_BLOCKED : REASON_UNKNOWN);
+}
+
+static void a_request_has_the_cpu_time_of_its_own_turns_on_any_thread(void **state)
+{
+    (void)state;
+    machine_run_in_child(hand_over, &(bool){false});
+    machine_run_in_child(hand_over, &(bool){true});
+}
+
 MACHINE_TEST(rows_say_where_requests_are_suspended)
 {
     get(100, MS, 20 * MS);
@@ -419,6 +447,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_keeps_its_tag_note_and_parts_when_its_fiber_moves),
         cmocka_unit_test(the_requests_that_one_held_up_do_not_crowd_it_out),
+        cmocka_unit_test(a_request_has_the_cpu_time_of_its_own_turns_on_any_thread),
         cmocka_unit_test(rows_say_where_requests_are_suspended),
         cmocka_unit_test(a_slower_backend_slows_the_requests_that_await_it),
         cmocka_unit_test(a_stream_that_is_still_open_adds_nothing_to_those_that_have_ended),
