@@ -211,8 +211,8 @@ uint32_t worst_loop(const struct summary *summary, enum span span);
 /* `thread` may be NO_INDEX, or one without frames: then `frames` is 0 and the rest absent. */
 struct loop_figures loop_figures(const struct summary *summary, uint32_t thread, enum span span);
 
-/* The part of their time in which the headline loop's threads work. For requests, that is of the
- * event loop around them if there is one, or else of as many threads as have served at once. */
+/* The part of their time in which the headline loop's threads work. For requests, that is of as
+ * many threads as have served at once; or of an event loop around them, if that is busier. */
 double process_busy_percent(const struct summary *summary, enum span span);
 
 /* The share of one core that profiling took. */

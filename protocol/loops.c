@@ -153,10 +153,12 @@ double process_busy_percent(const struct summary *summary, enum span span)
     uint32_t loop = headline_loop(summary), frames = leading_frame_loop(summary);
     if (!loop_is_requests(summary, loop))
         return loop_figures(summary, loop, span).busy_percent;
-    if (loop_serves_requests(summary, frames))
-        return loop_figures(summary, frames, span).busy_percent;
     const struct summary_thread *requests = &summary->threads.items[loop];
     double elapsed_ns = (double)summary_span_ns(summary, span);
     double threads = fmax(requests->members, 1);
-    return clamp(100 * ratio(requests->frames[span].work.sum_ns, elapsed_ns * threads), 0, 100);
+    double percent =
+        clamp(100 * ratio(requests->frames[span].work.sum_ns, elapsed_ns * threads), 0, 100);
+    return loop_serves_requests(summary, frames)
+               ? fmax(loop_figures(summary, frames, span).busy_percent, percent)
+               : percent;
 }

@@ -3,6 +3,12 @@
 
 #include "protocol/containers/map.h"
 
+#include <sys/param.h>
+
+enum {
+    ENOUGH_JOBS = 16
+};
+
 static uint64_t id_of_row(const struct figures *figures, uint32_t row)
 {
     return row == NO_INDEX ? 0 : figures->rows.items[row].id;
@@ -128,6 +134,16 @@ static void find_uses(const struct summary *summary, struct row_scratch *scratch
     }
 }
 
+/* As on the pool to which an event loop hands its requests' work. A timer runs far less often. */
+static bool is_job_of_requests(const struct summary *summary, const struct summary_context *context,
+                               uint32_t headline)
+{
+    return loop_is_requests(summary, headline) && !context->idle &&
+           !summary->threads.items[context->thread].marks_frames &&
+           context->in[SPAN_RUN].calls.count >=
+               MAX(ENOUGH_JOBS, summary->threads.items[headline].frames[SPAN_RUN].work.count / 4);
+}
+
 /* Sets `wanted` for the contexts of the threads that were asked for. The requests stand for their
  * threads. So does a loop of fibers, but for what other such loops run there. */
 static bool choose_contexts(const struct figures *figures, struct row_scratch *scratch,
@@ -140,7 +156,8 @@ static bool choose_contexts(const struct figures *figures, struct row_scratch *s
         return false;
     bool *threads = list.items;
     ARRAY_FOR_EACH (context, &summary->contexts)
-        threads[context->thread] |= context->request;
+        threads[context->thread] |=
+            context->request || is_job_of_requests(summary, context, scratch->headline);
     find_uses(summary, scratch, threads);
     for (uint32_t i = 0; i < summary->threads.count; i++)
         threads[i] =

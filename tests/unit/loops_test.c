@@ -220,6 +220,38 @@ static void an_event_loop_whose_turns_hold_more_requests_is_not_sick(void **stat
     assert_int_equal(turn_window(*state, 2, 10), LOOP_SLOWED);
 }
 
+static double share_of(const struct figures *figures, const char *name)
+{
+    ARRAY_FOR_EACH (row, &figures->rows)
+        if (strcmp(row->name, name) == 0)
+            return row->in[SPAN_RUN].work_percent_best;
+    return NAN;
+}
+
+static void the_pool_behind_an_event_loop_works_for_its_requests(void **state)
+{
+    fake_calls(*state, "main", "/Get!", 100, 1, 1);
+    fake_requests(*state, 100, 1, 1);
+    fake_calls(*state, "pool", "/Read", 100, 9, 9);
+    fake_calls(*state, "cron", "/Compact", 2, 200, 200);
+    struct figures figures = {0};
+    assert_true(figures_compute(&figures, fake_summary(*state), FIGURES_DEFAULT));
+    assert_near(share_of(&figures, "Read"), 90, 1e-6);
+    assert_near(share_of(&figures, "Get"), 10, 1e-6);
+    figures_free(&figures);
+}
+
+static void a_busy_pool_shows_beside_an_idle_event_loop(void **state)
+{
+    fake_calls(*state, "main", "/Ping!", 10, 0.1, 0.1);
+    fake_frames(*state, "main", 100, 5, 0.05);
+    fake_calls(*state, "pool", "/Get!", 100, 10, 10);
+    fake_requests(*state, 100, 10, 10);
+    thread_of(*state, "requests")->members = 4;
+    fake_publish(*state);
+    assert_near(process_busy_percent(fake_summary(*state), SPAN_RECENT), 50, 1e-6);
+}
+
 static void one_hitch_or_a_straggler_is_no_sickness(void **state)
 {
     fake_frames(*state, "main", 1000, 5, 5);
@@ -281,6 +313,8 @@ int main(void)
         TEST(more_requests_of_a_dear_kind_are_no_sickness),
         TEST(a_few_cache_misses_in_a_row_are_no_sickness_but_many_are),
         TEST(an_event_loop_whose_turns_hold_more_requests_is_not_sick),
+        TEST(the_pool_behind_an_event_loop_works_for_its_requests),
+        TEST(a_busy_pool_shows_beside_an_idle_event_loop),
         TEST(one_hitch_or_a_straggler_is_no_sickness),
         TEST(a_cause_is_named_with_its_thread),
     };
