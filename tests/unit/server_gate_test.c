@@ -122,6 +122,27 @@ static void waking_for_each_request_is_load(void **state)
     assert_false(fails());
 }
 
+static uint64_t requests_after;
+
+/* The mean is as noisy as a lock makes it. */
+static void play_quieter_client(struct fake_program *server, bool after, int window)
+{
+    uint64_t count = after ? requests_after : 1000;
+    serve(server, "/get!", count, after ? 24000 : 13000);
+    serve(server, "/get!", 1, window % 4 == 1 ? 1e5 * (double)count : 30000);
+}
+
+static void the_fastest_call_of_far_fewer_proves_nothing(void **state)
+{
+    (void)state;
+    requests_after = 1000;
+    compare(play_quieter_client);
+    assert_true(fails());
+    requests_after = 200;
+    compare(play_quieter_client);
+    assert_false(fails());
+}
+
 static struct growth {
     double ms, fastest; /* of a call before; and the factor of its fastest after */
     double usual[3];    /* the factor of each kind's other calls */
@@ -162,6 +183,7 @@ int main(void)
         TEST(one_call_fails_only_if_it_is_far_slower),
         TEST(a_client_that_stops_pipelining_passes),
         TEST(a_client_that_starts_pipelining_hides_no_slower_code),
+        TEST(the_fastest_call_of_far_fewer_proves_nothing),
         TEST(waking_for_each_request_is_load),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

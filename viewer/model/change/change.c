@@ -106,6 +106,8 @@ static void judge_by_fastest(struct change *change, const struct cost_stats *bef
         was.ms == 0 || is.ms == 0)
         return;
     double call_ms = is.ms - was.ms;
+    if (call_ms * allowance.quieter > 0) /* it has had colder caches, and fewer tries */
+        return;
     double noise_ms = fastest_noise_ms(call_ms > 0 ? before : after, call_ms * allowance.cold_ms);
     double mean_ms = call_ms > 0 ? change->delta_ms + change->noise_ms - fmin(allowance.cold_ms, 0)
                                  : change->delta_ms - change->noise_ms - fmax(allowance.cold_ms, 0);

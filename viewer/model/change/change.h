@@ -45,7 +45,8 @@ struct change {
 /* The deltas that something other than the program's code could bring. A zeroed one has none. */
 struct allowance {
     double low_ms, high_ms;
-    double cold_ms;       /* more, for the mean alone: by colder caches, or below 0 by warmer */
+    double cold_ms; /* more, for the mean alone: by colder caches, or below 0 by warmer */
+    int quieter; /* 1 or -1 if the second or the first side had under half the requests a second */
     enum verdict verdict; /* for a change that it turns into noise */
 };
 

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define LATENCY_PATH "(latency)"
+#define LEAST_SUSPENDED_MS 0.001
 
 /* An event loop's frames are as long as its clients take to send, however steadily they do. */
 static void compare_lengths(struct compared_program *program, const struct pooled_scope *loop,
@@ -59,7 +60,8 @@ static void compare_suspension(struct compared_program *program, const struct po
 {
     const struct cost_stats *before = &scope->sides[0].suspended,
                             *after = &scope->sides[1].suspended;
-    if (scope->idle || !(before->batch_count || after->batch_count))
+    if (scope->idle ||
+        !(fmax(cost_mean_ms(before->sum), cost_mean_ms(after->sum)) >= LEAST_SUSPENDED_MS))
         return;
     struct text path = {0};
     text_addf(&path, LATENCY_PATH " in %s", scope->path);

@@ -161,14 +161,20 @@ static double by_wake_ups(struct loaded_scope before, struct loaded_scope after)
     return ratio < 1 / LEAST_WAKE_UP_RATIO ? -ms : 0;
 }
 
+static double rate_ratio(struct loaded_scope one, struct loaded_scope other)
+{
+    if (cost_unit(one.cost) != PER_REQUEST || !(other.load->requests > 0))
+        return NAN;
+    return one.load->requests / one.load->served_ms /
+           (other.load->requests / other.load->served_ms);
+}
+
 /* The more requests a second, the more they wait for each other, with no bound. A scope can have
  * grown by what those waits did. */
 static double by_contention(struct loaded_scope quiet, struct loaded_scope busy)
 {
     const struct load *less = quiet.load, *more = busy.load;
-    if (cost_unit(busy.cost) != PER_REQUEST ||
-        !(less->requests > 0 &&
-          more->requests / more->served_ms > LEAST_RATE_RATIO * less->requests / less->served_ms))
+    if (!(rate_ratio(busy, quiet) > LEAST_RATE_RATIO))
         return 0;
     double ms = 0;
     ARRAY_FOR_EACH (wait, &more->waits.paths)
@@ -190,6 +196,8 @@ struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
         allow_for_calls(&allowance, before, after);
     else if (cost_unit(before.cost) == PER_REQUEST)
         allowance.cold_ms = by_wake_ups(before, after);
+    if (exposure != EXPOSED_TO_TRAFFIC && allowance.cold_ms == 0)
+        allowance.quieter = (rate_ratio(before, after) > 2) - (rate_ratio(after, before) > 2);
     allowance.low_ms -= by_contention(after, before);
     allowance.high_ms += by_contention(before, after);
     return allowance;
