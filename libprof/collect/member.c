@@ -71,6 +71,30 @@ static uint64_t count_in(const struct buckets *buckets, unsigned bucket)
     return covered ? LOAD(buckets->counts[bucket - buckets->first]) : 0;
 }
 
+/* A connection may keep a heavy tenant on one thread. So its latest requests nearly all have a tag
+ * that most others lack, and take what that tag takes: elsewhere, or else so far on this thread. */
+static bool is_due_to_tag(const struct group *group, const struct loop *loop,
+                          const struct loop_taken *taken)
+{
+    uint64_t count = LOAD(loop->totals.count) - taken->totals.count;
+    uint64_t others = saturating_sub(group->frames[SPAN_RUN].work.count, taken->totals.count);
+    double ns = (double)clock_ns(LOAD(loop->totals.work) - taken->totals.work) / (double)count;
+    for (size_t slot = 0; group->kind == GROUP_REQUESTS && slot < TAG_SLOTS; slot++) {
+        const struct tag_totals *read = &taken->by_tag[slot], *own = &loop->by_tag[slot];
+        uint64_t frames = LOAD(own->frames),
+                 elsewhere = saturating_sub(group->by_tag[slot].frames, read->frames);
+        if (10 * (frames - read->frames) < 9 * count || 2 * elsewhere > others)
+            continue;
+        double usual_ns =
+            elsewhere >= LEAST_OTHERS_FRAMES
+                ? (group->by_tag[slot].work_ns - (double)clock_ns(read->work)) / (double)elsewhere
+                : (double)clock_ns(LOAD(own->work)) / (double)frames;
+        if (ns < UNLIKE * usual_ns)
+            return true;
+    }
+    return false;
+}
+
 double member_surprise(const struct group *group, const struct loop *loop,
                        const struct loop_taken *taken)
 {
@@ -78,7 +102,8 @@ double member_surprise(const struct group *group, const struct loop *loop,
     const struct buckets *own = LOAD_ACQUIRE(loop->work_buckets);
     const struct buckets *of_all = group->work_histogram.buckets[SPAN_RUN];
     uint64_t others = saturating_sub(all->count, taken->totals.count);
-    if (!others || !own || !of_all || LOAD(loop->totals.count) < 2)
+    if (!others || !own || !of_all || LOAD(loop->totals.count) < 2 ||
+        is_due_to_tag(group, loop, taken))
         return 0;
     double unread = (double)(LOAD(loop->totals.count) - taken->totals.count), most = 0;
     double healthy_ns =

@@ -220,6 +220,27 @@ MACHINE_TEST(a_client_whose_requests_are_of_a_costly_kind_makes_no_thread_slow)
     }
 }
 
+static enum loop_health serve_tenants(uint64_t big_ns)
+{
+    for (int i = 0; i < 10 * POOL; i++) {
+        actor_begin_request(i % POOL, "/GET");
+        actor_tag(i % POOL, "tenant", i % POOL ? "small" : "big");
+        actor_work(i % POOL, i % POOL ? MS : big_ns);
+        actor_end(i % POOL);
+    }
+    return publish();
+}
+
+MACHINE_TEST(a_heavy_tenant_on_one_thread_makes_it_slow_only_by_getting_slower)
+{
+    start_pool();
+    for (int window = 0; window < 30; window++)
+        assert_int_equal(serve_tenants(30 * MS), LOOP_HEALTHY);
+    for (int window = 0; window < 4; window++)
+        serve_tenants(300 * MS);
+    assert_int_equal(serve_tenants(300 * MS), LOOP_SLOW_MEMBER);
+}
+
 MACHINE_TEST(bursts_such_as_the_others_have_had_make_no_thread_slow)
 {
     start_pool();
@@ -251,6 +272,7 @@ int main(void)
         cmocka_unit_test(threads_that_serve_only_a_cheap_kind_of_request_make_no_other_slow),
         cmocka_unit_test(when_all_get_slower_no_thread_is_blamed),
         cmocka_unit_test(a_client_whose_requests_are_of_a_costly_kind_makes_no_thread_slow),
+        cmocka_unit_test(a_heavy_tenant_on_one_thread_makes_it_slow_only_by_getting_slower),
         cmocka_unit_test(bursts_such_as_the_others_have_had_make_no_thread_slow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
