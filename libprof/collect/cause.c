@@ -73,8 +73,8 @@ static bool group_worked_until_the_end(const struct cause_search *search,
 static bool is_excused(const struct cause_search *search, const struct suspect *suspect)
 {
     const struct kept_frame *kept = search->kept;
-    bool slept = kept->frame.ended.interruptions.sleeps > kept->frame.ended.idle_calls;
-    if (kept->reason == REASON_NO_CORE && slept && search->named_as_wait)
+    if (kept->reason == REASON_NO_CORE && frame_slept_in_work(&kept->frame.ended) &&
+        search->named_as_wait)
         return !suspect_has_long_call(search, suspect) || !is_unusual(search, suspect);
     return reason_is_disturbance(kept->reason);
 }

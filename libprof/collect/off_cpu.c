@@ -165,7 +165,7 @@ static void ask_scheduler(const struct slow_frame *frame, uint64_t off_ns,
         before->at_ns == delays->born_ns ? (double)delay_ns : MAX(as_ever_ns, as_lately_ns);
     const struct interruptions *met = &frame->ended.interruptions;
     bool slept_in_work =
-        met->sleeps > frame->ended.idle_calls || frame->by_length || !met->preemptions;
+        frame_slept_in_work(&frame->ended) || frame->by_length || !met->preemptions;
     keep_reading(delays, now);
     if (seen_ns)
         *reason = judge_delay((double)delay_ns, MIN(as_ever_ns, as_lately_ns), most_ns,

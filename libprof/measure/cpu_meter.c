@@ -67,26 +67,34 @@ bool cpu_meter_adopt(struct cpu_meter *meter, uint64_t age)
     return must_read;
 }
 
+static struct interruptions interruptions_between(struct interruptions from,
+                                                  struct interruptions to)
+{
+    return (struct interruptions){
+        .sleeps = to.sleeps - from.sleeps,
+        .preemptions = to.preemptions - from.preemptions,
+        .minor_faults = to.minor_faults - from.minor_faults,
+        .major_faults = to.major_faults - from.major_faults,
+        .kernel_ns = saturating_sub(to.kernel_ns, from.kernel_ns),
+    };
+}
+
 static struct interruptions take_interruptions(struct cpu_meter *meter, uint64_t excess)
 {
-    struct interruptions before = meter->interruptions, now = clock_thread_interruptions();
-    uint64_t faults = now.minor_faults - before.minor_faults, usual_faults = 0;
+    struct interruptions now = clock_thread_interruptions();
+    struct interruptions since = interruptions_between(meter->interruptions, now);
+    uint64_t usual_faults = 0;
     if (meter->usual_faults_age)
         usual_faults = meter->usual_faults * saturating_sub(meter->interruptions_age, excess) /
                        meter->usual_faults_age;
     if (!excess) {
-        meter->usual_faults = faults;
+        meter->usual_faults = since.minor_faults;
         meter->usual_faults_age = meter->interruptions_age;
     }
     meter->interruptions = now;
     meter->interruptions_age = 0;
-    return (struct interruptions){
-        .sleeps = now.sleeps - before.sleeps,
-        .preemptions = now.preemptions - before.preemptions,
-        .minor_faults = saturating_sub(faults, usual_faults),
-        .major_faults = now.major_faults - before.major_faults,
-        .kernel_ns = saturating_sub(now.kernel_ns, before.kernel_ns),
-    };
+    since.minor_faults = saturating_sub(since.minor_faults, usual_faults);
+    return since;
 }
 
 static uint64_t predict_ns(struct cpu_share share, uint64_t ns)
@@ -162,11 +170,6 @@ struct cpu_use cpu_turn_end(struct turn_reading *reading, uint64_t now, uint64_t
         return (struct cpu_use){.ns = clock_ns(work)};
     struct turn_reading before = *reading;
     cpu_turn_read(reading, now);
-    const struct interruptions *from = &before.interruptions, *to = &reading->interruptions;
     return (struct cpu_use){MIN(reading->cpu_ns - before.cpu_ns, clock_ns(work)),
-                            {.sleeps = to->sleeps - from->sleeps,
-                             .preemptions = to->preemptions - from->preemptions,
-                             .minor_faults = to->minor_faults - from->minor_faults,
-                             .major_faults = to->major_faults - from->major_faults,
-                             .kernel_ns = saturating_sub(to->kernel_ns, from->kernel_ns)}};
+                            interruptions_between(before.interruptions, reading->interruptions)};
 }

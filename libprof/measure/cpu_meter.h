@@ -37,6 +37,12 @@ struct ended_frame {
     struct interruptions interruptions; /* in it, or shortly before; minor faults above the usual */
 };
 
+/* More often than its idle scopes can account for. */
+static inline bool frame_slept_in_work(const struct ended_frame *frame)
+{
+    return frame->interruptions.sleeps > frame->idle_calls;
+}
+
 void cpu_meter_start(struct cpu_meter *meter, const struct context_tree *tree);
 
 /* Starts it anew, for another thread that is at most so old. True if that took system calls. */

@@ -42,9 +42,7 @@ static void find_flags(struct measures *measures)
     size_t count = figures->summary->contexts.count;
     uint8_t *flags = or_die(calloc(count + 1, sizeof *flags));
     for (size_t i = 0; i < count; i++) {
-        uint32_t caller = contexts[i].caller;
-        bool inside = contexts[i].request || (caller != NO_INDEX && flags[caller] & IN_REQUESTS);
-        flags[i] = inside ? IN_REQUESTS : OUT_OF_REQUESTS;
+        flags[i] = measures->kinds.of_context.items[i] != NO_INDEX ? IN_REQUESTS : OUT_OF_REQUESTS;
         flags[i] |= contexts[i].in[SPAN_RUN].framed_self_ns > 0 ? IN_FRAMES : 0;
     }
 
@@ -72,6 +70,7 @@ void measures_prepare(struct measures *measures, const struct figures *figures)
     request_kinds_find(&measures->kinds, figures->summary);
     if (measures->requests == NO_INDEX)
         return;
+    or_die(measures->kinds.of_context.count == figures->summary->contexts.count);
     find_kinds(measures);
     find_flags(measures);
 }

@@ -106,10 +106,12 @@ void series_add_summary(struct series_table *table, const struct summary *summar
             size_t count = measure_in_each_loop(&measures, row, each);
             report(series_get(table, series_id_of_row(tree, row)), each[0],
                    each[0].is_unit && tree == TREE_PATHS);
+            if (tree != TREE_PATHS)
+                continue;
             struct cost suspended = cost_of_suspension(&measures, row, each[0]);
-            if (tree == TREE_PATHS && suspended.ms > 0)
+            if (suspended.ms > 0)
                 series_get(table, series_id_of_suspension(row))->reported = suspended;
-            for (size_t i = 0; tree == TREE_PATHS && count > 1 && i < count; i++)
+            for (size_t i = 0; count > 1 && i < count; i++)
                 report(series_get(table, series_id_in_loop(row, each[i].cost)), each[i], false);
         }
     }

@@ -8,8 +8,8 @@ struct main_request {
     uint64_t key; /* of the program, the host and the path; 0 if it had too few */
     uint32_t path;
     double mean_ns; /* its work in the whole run */
-    double
-        least_ns; /* of its means and medians, in the run and the window: chance seldom lifts all */
+    /* The least of its means and medians, in the run and the window: chance seldom lifts all. */
+    double least_ns;
 };
 
 struct main_request main_request_of(const struct summary *summary);
