@@ -15,6 +15,7 @@ pool_sources = tests/library/pool.c tests/library/pool.h
 test_programs += \
 	tests/library/adapters_test \
 	tests/library/brief_fibers_test \
+	tests/library/bystanders_test \
 	tests/library/causes_test \
 	tests/library/clock_test \
 	tests/library/details_test \
@@ -47,6 +48,8 @@ tests_library_adapters_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_adapters_test_LDADD = $(fake_machine_ldadd)
 tests_library_brief_fibers_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_brief_fibers_test_LDADD = $(fake_machine_ldadd)
+tests_library_bystanders_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_bystanders_test_LDADD = $(fake_machine_ldadd)
 tests_library_causes_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_causes_test_LDADD = $(fake_machine_ldadd)
 tests_library_clock_test_CPPFLAGS = $(fake_machine_cppflags)

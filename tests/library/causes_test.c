@@ -1,21 +1,5 @@
-/* What a slow frame says of other threads: which of them it waited for, and which not. */
+/* What a slow frame says of other threads: which of them it waited for. */
 #include "tests/library/causes.h"
-
-static void start_game(void)
-{
-    actor_start(MAIN, "main");
-    actor_start(WORKER, "worker-1");
-    actor_start(OTHER, "other");
-    actor_mark(MAIN, 0);
-}
-
-static void short_calls(void *count)
-{
-    for (int i = 0; i < *(int *)count; i++) {
-        PROF_SCOPE("/Raycast");
-        machine_work(10 * US);
-    }
-}
 
 /* The scope that waits has a name that gives nothing away. */
 static void job_frame(uint64_t pathfind_ns, int raycasts)
@@ -163,139 +147,6 @@ MACHINE_TEST(a_job_on_a_thread_that_has_ended_is_named)
     const struct summary_blame *cause = only_slow_frame()->scopes.items;
     assert_blame(cause, "Bake", ROLE_AWAITED, "job");
     assert_near(cause->usual_ns, 2 * MS, 100 * US);
-}
-
-/* One runs all the while, and one waits for the frame, which their names do not say. */
-MACHINE_TEST(threads_that_the_frame_did_not_wait_for_are_not_its_cause)
-{
-    start_game();
-    actor_begin(OTHER, "/Stream");
-    for (int i = 0; i < 60; i++) {
-        actor_begin(WORKER, "/NextJob");
-        actor_begin(MAIN, "/Load");
-        actor_sleep(MAIN, i == 50 ? 60 * MS : MS);
-        actor_end(MAIN);
-        actor_work(MAIN, 20 * US);
-        actor_end(WORKER);
-        actor_scope(WORKER, "/Job", MS);
-        actor_mark(MAIN, 0);
-    }
-    const struct summary_slow_frame *frame = only_slow_frame();
-    assert_blame(frame->scopes.items, "Load", ROLE_OWN, "main");
-    assert_int_equal(frame->scopes.count, 3);
-    assert_int_equal(frame->scopes.items[1].role, ROLE_MEANWHILE);
-    assert_int_equal(frame->scopes.items[2].role, ROLE_MEANWHILE);
-    assert_int_equal(machine_call(frame, 2, "Stream")->length_ns, frame->length_ns);
-}
-
-MACHINE_TEST(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause)
-{
-    start_game();
-    for (int i = 0; i < 60; i++) {
-        actor_begin(MAIN, "/Load");
-        actor_sleep(MAIN, 0);
-        actor_call(OTHER, short_calls, &(int){i == 50 ? 3000 : 200});
-        actor_end(MAIN);
-        actor_mark(MAIN, 0);
-    }
-    const struct summary_slow_frame *frame = only_slow_frame();
-    assert_blame(frame->scopes.items, "Load", ROLE_OWN, "main");
-
-    /* It went on as ever, so its figures must not read as fifteen times the usual. */
-    const struct summary_blame *other = &frame->scopes.items[1];
-    assert_blame(other, "Raycast", ROLE_MEANWHILE, "other");
-    assert_near(other->usual_ns, 30 * MS, MS);
-    assert_near(other->usual_count, 300000, 10000);
-}
-
-static void load(bool in_short_calls, uint64_t ns)
-{
-    if (in_short_calls)
-        actor_call(OTHER, short_calls, &(int){(int)(ns / (10 * US))});
-    else
-        actor_sleep(OTHER, ns);
-}
-
-static void wait_beside_a_new_load(void *in_short_calls)
-{
-    start_game();
-    for (int i = 0; i < 50; i++) {
-        actor_scope(MAIN, "/WaitForGpu", 5 * MS);
-        actor_mark(MAIN, 0);
-    }
-    actor_begin(OTHER, "/LoadAsset");
-    actor_begin(MAIN, "/WaitForGpu");
-    load(*(bool *)in_short_calls, 80 * MS);
-    actor_end(MAIN);
-    machine_publisher_is_late = true;
-    actor_mark(MAIN, 0);
-    load(*(bool *)in_short_calls, 2 * MS);
-    const struct summary_slow_frame *frame = only_slow_frame();
-    assert_blame(frame->scopes.items, "WaitForGpu", ROLE_OWN, "main");
-    assert_int_equal(frame->scopes.items[1].role, ROLE_MEANWHILE);
-}
-
-static void a_load_that_goes_on_after_a_named_wait_was_not_awaited(void **state)
-{
-    (void)state;
-    machine_run_in_child(wait_beside_a_new_load, &(bool){false});
-    machine_run_in_child(wait_beside_a_new_load, &(bool){true});
-}
-
-MACHINE_TEST(the_next_frames_jobs_are_no_load_that_goes_on)
-{
-    start_game();
-    for (int i = 0; i <= 51; i++) {
-        actor_begin(MAIN, "/WaitForJobs");
-        actor_call(WORKER, short_calls, &(int){i == 50 ? 3000 : 400});
-        if (i == 51)
-            break;
-        actor_end(MAIN);
-        if (i < 50)
-            actor_scope(MAIN, "/Render", 6 * MS);
-        machine_publisher_is_late = true;
-        actor_mark(MAIN, 0);
-    }
-    assert_blame(only_slow_frame()->scopes.items, "Raycast", ROLE_AWAITED, "worker-1");
-}
-
-static void usual_frames_with(const char *scope)
-{
-    start_game();
-    for (int i = 0; i < 50; i++) {
-        actor_begin(MAIN, scope);
-        actor_scope(WORKER, "/Pathfind", 5 * MS);
-        actor_end(MAIN);
-        actor_scope(OTHER, "/Raycast", 100 * US);
-        actor_scope(MAIN, "/Render", 15 * MS);
-        actor_mark(MAIN, 0);
-    }
-    actor_begin(MAIN, scope);
-    actor_sleep(MAIN, 0);
-}
-
-MACHINE_TEST(a_burst_that_stopped_long_before_an_unnamed_wait_did_is_not_its_cause)
-{
-    usual_frames_with("/Script");
-    actor_call(OTHER, short_calls, &(int){3000});
-    actor_sleep(MAIN, 20 * MS);
-    actor_end(MAIN);
-    actor_mark(MAIN, 0);
-    assert_blame(only_slow_frame()->scopes.items, "Script", ROLE_OWN, "main");
-}
-
-MACHINE_TEST(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too)
-{
-    usual_frames_with("/WaitForJobs");
-    actor_begin(WORKER, "/Pathfind");
-    actor_call(OTHER, short_calls, &(int){4000});
-    actor_sleep(MAIN, 6 * MS);
-    actor_end(WORKER);
-    actor_end(MAIN);
-    actor_mark(MAIN, 0);
-    const struct summary_slow_frame *frame = only_slow_frame();
-    assert_blame(&frame->scopes.items[0], "Pathfind", ROLE_AWAITED, "worker-1");
-    assert_blame(&frame->scopes.items[2], "Raycast", ROLE_MEANWHILE, "other");
 }
 
 /* The render thread is a frame behind, so its hitch begins in a frame that is not slow. */
@@ -467,23 +318,6 @@ MACHINE_TEST(a_job_in_the_first_frame_has_the_usual_of_the_frames_after)
     assert_near(frame->scopes.items->usual_ns, 500 * US, 50 * US);
 }
 
-MACHINE_TEST(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait)
-{
-    start_game();
-    for (int i = 0; i < 60; i++) {
-        actor_begin(MAIN, "/WaitForGpu");
-        for (int turn = 0; turn < (i == 50 ? 30 : 2); turn++) {
-            machine_sleep(2 * MS);
-            actor_scope(OTHER, "/Mix", 3 * MS);
-        }
-        actor_end(MAIN);
-        actor_mark(MAIN, 0);
-    }
-    const struct summary_slow_frame *frame = only_slow_frame();
-    assert_blame(frame->scopes.items, "WaitForGpu", ROLE_OWN, "main");
-    assert_blame(frame->scopes.items + 1, "Mix", ROLE_MEANWHILE, "other");
-}
-
 MACHINE_TEST(brief_calls_beside_a_long_one_are_not_left_out)
 {
     start_game();
@@ -509,12 +343,6 @@ int main(void)
         cmocka_unit_test(a_job_of_many_short_calls_is_named_however_long_it_takes),
         cmocka_unit_test(each_slow_frame_in_a_row_names_the_job_against_the_frames_before_them_all),
         cmocka_unit_test(a_job_on_a_thread_that_has_ended_is_named),
-        cmocka_unit_test(threads_that_the_frame_did_not_wait_for_are_not_its_cause),
-        cmocka_unit_test(a_steady_stream_of_short_calls_elsewhere_is_not_the_cause),
-        cmocka_unit_test(a_load_that_goes_on_after_a_named_wait_was_not_awaited),
-        cmocka_unit_test(the_next_frames_jobs_are_no_load_that_goes_on),
-        cmocka_unit_test(a_burst_that_stopped_long_before_an_unnamed_wait_did_is_not_its_cause),
-        cmocka_unit_test(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too),
         cmocka_unit_test(a_render_threads_hitch_is_named_also_in_an_idle_scope),
         cmocka_unit_test(what_runs_meanwhile_in_several_slow_frames_keeps_its_usual),
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
@@ -523,7 +351,6 @@ int main(void)
         cmocka_unit_test(a_wait_that_spins_through_short_calls_names_the_job),
         cmocka_unit_test(a_short_burst_after_each_sleep_has_a_usual),
         cmocka_unit_test(a_job_in_the_first_frame_has_the_usual_of_the_frames_after),
-        cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
         cmocka_unit_test(brief_calls_beside_a_long_one_are_not_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
