@@ -37,6 +37,7 @@ libprof_core_sources = \
 	libprof/collect/call_reader.c libprof/collect/call_reader.h \
 	libprof/collect/cause.c libprof/collect/cause.h \
 	libprof/collect/cause_calls.c \
+	libprof/collect/cause_fibers.c \
 	libprof/collect/collector.c libprof/collect/collector.h \
 	libprof/collect/context_reader.c libprof/collect/context_reader.h \
 	libprof/collect/core_waits.c libprof/collect/core_waits.h \
@@ -63,6 +64,7 @@ libprof_core_sources = \
 	libprof/collect/timeline.c libprof/collect/timeline.h \
 	libprof/collect/turn_reader.c libprof/collect/turn_reader.h \
 	libprof/lifecycle.c libprof/lifecycle.h \
+	libprof/measure/away.c libprof/measure/away.h \
 	libprof/measure/blame.c libprof/measure/blame.h \
 	libprof/measure/call_log.c libprof/measure/call_log.h \
 	libprof/measure/context.c libprof/measure/context.h \

@@ -12,14 +12,22 @@ const char *blame_role_name(const struct summary_blame *blame)
 {
     static const char *const names[ROLE_COUNT] = {
         [ROLE_OWN] = "own",         [ROLE_IDLE] = "idle",           [ROLE_WAITED] = "waiting",
-        [ROLE_AWAITED] = "awaited", [ROLE_MEANWHILE] = "meanwhile",
+        [ROLE_AWAITED] = "awaited", [ROLE_MEANWHILE] = "meanwhile", [ROLE_SUSPENDED] = "suspended",
     };
     return names[blame_role(blame)];
 }
 
+const char *blame_remark(const struct summary_blame *blame)
+{
+    bool is_no_work =
+        blame->role == ROLE_IDLE || blame->role == ROLE_WAITED || blame->role == ROLE_SUSPENDED;
+    return is_no_work ? blame_role_name(blame) : "";
+}
+
 bool blame_is_elsewhere(const struct summary_blame *blame)
 {
-    return blame->role == ROLE_AWAITED || blame->role == ROLE_MEANWHILE;
+    return blame->role == ROLE_AWAITED || blame->role == ROLE_MEANWHILE ||
+           blame->role == ROLE_SUSPENDED;
 }
 
 uint32_t blame_thread(const struct summary_slow_frame *frame, const struct summary_blame *blame)
@@ -112,7 +120,9 @@ void slow_frame_cause_write(const struct summary *summary, const struct summary_
         text_addf(out, "%s, in ", slow_frame_reason(frame));
     text_add(out, slow_frame_is_spread(frame) ? "many scopes, such as " : "");
     summary_path_write(summary, cause->path, out);
-    if (blame_is_elsewhere(cause)) {
+    if (cause->role == ROLE_SUSPENDED) {
+        text_add(out, ", suspended");
+    } else if (blame_is_elsewhere(cause)) {
         text_add(out, " on ");
         text_add(out, summary->threads.items[cause->thread].name);
     }

@@ -60,18 +60,6 @@ static struct context_counters own_counters(const struct figures *figures, const
     return own;
 }
 
-/* More than any request took is the time of calls that are still open. */
-static double suspended_ms(const struct summary *summary, double sum_ns, double calls)
-{
-    uint32_t requests = sum_ns > 0 ? requests_loop(summary) : NO_INDEX;
-    if (requests == NO_INDEX)
-        return NAN;
-    double ns = ratio(sum_ns, calls);
-    return ns <= (double)summary->threads.items[requests].frames[SPAN_RUN].max_length_ns
-               ? ns / NS_PER_MS
-               : NAN;
-}
-
 static void set_times(const struct figures *figures, struct row *row, enum span span,
                       const struct context_counters *own)
 {
@@ -84,9 +72,9 @@ static void set_times(const struct figures *figures, struct row *row, enum span 
     out->count = called ? (double)own->calls.count : NAN;
     out->calls_per_second =
         1e9 * ratio(out->count, (double)summary_span_ns(figures->summary, span));
-    struct time_sums time = row_time(figures, row, span);
-    out->total_ms = time.all_ns[BASIS_ALL] / NS_PER_MS;
-    out->suspended_ms = suspended_ms(figures->summary, time.suspended_ns, out->count);
+    out->total_ms = row_time(figures, row, span).all_ns[BASIS_ALL] / NS_PER_MS;
+    out->suspended_ms =
+        own->suspended_ns > 0 ? ratio(own->suspended_ns, out->count) / NS_PER_MS : NAN;
     out->self_ms = row_is_estimate(row) ? out->self_ms : own->self_ns / NS_PER_MS;
     if (row->path == NO_INDEX) { /* the root has none of its time */
         root_ms = NAN;

@@ -261,6 +261,9 @@ void slow_frame_cause_write(const struct summary *summary, const struct summary_
 enum blame_role blame_role(const struct summary_blame *blame);
 const char *blame_role_name(const struct summary_blame *blame);
 
+/* The same where its time is no work, and so says more than a thread's name would; else empty. */
+const char *blame_remark(const struct summary_blame *blame);
+
 /* Whether it ran on another thread than the frame's, and the group of the one that it ran on. */
 bool blame_is_elsewhere(const struct summary_blame *blame);
 uint32_t blame_thread(const struct summary_slow_frame *frame, const struct summary_blame *blame);

@@ -7,7 +7,9 @@ struct request_kind {
     struct kind_sums {
         uint64_t count;
         double work_ns;
-        double suspended_ns, inner_ns; /* of its ended requests; and in its inner scopes so far */
+        /* The first two are for any path in a request, and the third is for a request's own. */
+        double suspended_ns, in_callees_ns; /* of its ended calls; and of its callees' */
+        double inner_ns;                    /* in the ended calls at any depth inside it */
     } in[SPAN_COUNT];
 };
 

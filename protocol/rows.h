@@ -19,7 +19,6 @@ enum basis {
 struct time_sums {
     double all_ns[BASIS_COUNT];
     double busy_ns[BASIS_COUNT]; /* less what idle scopes had as their own */
-    double suspended_ns;
 };
 
 /* A row's time on one group of threads. */

@@ -25,7 +25,6 @@ void time_sums_add(struct time_sums *sums, const struct time_sums *more)
         sums->all_ns[basis] += more->all_ns[basis];
         sums->busy_ns[basis] += more->busy_ns[basis];
     }
-    sums->suspended_ns += more->suspended_ns;
 }
 
 /* What a basis takes of a context's own counters. */
@@ -47,7 +46,7 @@ struct time_sums context_own_time(const struct summary *summary, const struct ro
                                   uint32_t index, enum span span)
 {
     const struct summary_context *context = &summary->contexts.items[index];
-    struct time_sums own = {.suspended_ns = context->in[span].suspended_ns};
+    struct time_sums own = {0};
     for (enum basis basis = 0; basis < BASIS_COUNT; basis++) {
         own.all_ns[basis] = own_counts(summary, scratch, index, span, basis).self_ns;
         own.busy_ns[basis] = context->idle ? 0 : own.all_ns[basis];
@@ -72,8 +71,6 @@ static void sum_subtrees(struct walk *walk)
             if (use->node == NO_INDEX)
                 continue;
             time_sums_add(&subtree->below[span], &own);
-            if (context->request)
-                subtree->below[span].suspended_ns = own.suspended_ns;
             time_sums_add(&caller->below[span], &subtree->below[span]);
         }
         if (use->node != NO_INDEX) {

@@ -109,9 +109,7 @@ struct summary_context {
         double self_ns;
         uint64_t framed_count; /* the parts that fell in ended frames */
         double framed_self_ns;
-        /* Of requests, with it as the innermost scope, once they resume. A request's own context
-         * has all the time of those that have ended, whatever scope was the innermost. */
-        double suspended_ns;
+        double suspended_ns; /* of its ended calls, with their fibers; in their callees too */
     } in[SPAN_COUNT];
     /* The requests that are suspended in its path right now. One context of the path has all. */
     struct waiting_requests {
@@ -167,6 +165,7 @@ enum blame_role {
     ROLE_WAITED,    /* on the frame's thread, where it only waited for those before it */
     ROLE_AWAITED,   /* on another thread, and the frame waited for it */
     ROLE_MEANWHILE, /* on another thread, with no sign that the frame waited for it */
+    ROLE_SUSPENDED, /* in a job's fiber that the frame waited for; its time is that suspended */
     ROLE_COUNT,
 };
 

@@ -31,6 +31,7 @@ static void add_blames(struct builder *builder, struct summary_slow_frame *to,
                        const struct kept_frame *kept)
 {
     const struct blames *own = &kept->frame.blames;
+    add_others(builder, to, kept, ROLE_SUSPENDED);
     add_others(builder, to, kept, ROLE_AWAITED);
     for (size_t i = 0; i < own->count && i < BLAMES_SHOWN - kept->other_count; i++) {
         const struct blame *blame = &own->items[i];

@@ -80,6 +80,17 @@ void calls_read(const struct thread *thread, uint64_t since, seen_calls *calls)
         read_stack(thread, now, calls);
 }
 
+void calls_read_resumed(const struct thread *thread, uint64_t since, seen_calls *calls)
+{
+    const struct call_log *log = LOAD_ACQUIRE(thread->calls);
+    struct call_record record;
+    calls->count = 0;
+    for (uint64_t number = log ? LOAD_ACQUIRE(log->written[RESUMED_RING]) : 0;
+         number && call_log_read(log, RESUMED_RING, number - 1, &record) && record.end >= since;
+         number--)
+        add_call(thread, &record, calls);
+}
+
 static uint64_t age_of(const struct ended_thread *ended, uint64_t now)
 {
     return saturating_sub(now, thread_profile_time(ended->thread));

@@ -16,6 +16,10 @@ typedef ARRAY(struct seen_call) seen_calls;
  */
 void calls_read(const struct thread *thread, uint64_t since, seen_calls *calls);
 
+/* Replaces them with the thread's records of calls that resumed from `since` on, the newest first.
+ */
+void calls_read_resumed(const struct thread *thread, uint64_t since, seen_calls *calls);
+
 /* A thread that has ended and been read may have done the work that a frame waited for. So the most
  * telling few are kept for a while, and the others recycled. */
 void ended_threads_add(struct thread *thread, struct group *group);

@@ -29,6 +29,7 @@ void cause_start(struct cause_search *search, struct kept_frame *kept)
         .usual_since = frame->ended.start - span,
         .usual_frames = MAX((double)span / (double)length, 1),
         .wait_end = frame->ended.end,
+        .wait_scope_end = frame->ended.end,
         .excess = slow_frame_excess(frame),
         .named_as_wait = frame->was_suspended,
     };
@@ -70,12 +71,12 @@ static bool group_worked_until_the_end(const struct cause_search *search,
 
 /* The scheduler's count holds other frames' waits too. So one that slept in a named wait, through a
  * long call, is not put down to a crowded machine. */
-static bool is_excused(const struct cause_search *search, const struct suspect *suspect)
+static bool is_excused(const struct cause_search *search, bool through_unusual_call)
 {
     const struct kept_frame *kept = search->kept;
     if (kept->reason == REASON_NO_CORE && frame_slept_in_work(&kept->frame.ended) &&
         search->named_as_wait)
-        return !suspect_has_long_call(search, suspect) || !is_unusual(search, suspect);
+        return !through_unusual_call;
     return reason_is_disturbance(kept->reason);
 }
 
@@ -91,7 +92,8 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
     bool is_own =
         !kept->frame.was_suspended && (!own->count || strcmp(name, own->items->path->text) == 0);
     uint64_t least = search->excess / (waited && !in_same_pool ? 4 : 2);
-    if (is_excused(search, suspect) || is_own || name_is_wait(name) ||
+    bool has_unusual_call = suspect_has_long_call(search, suspect) && is_unusual(search, suspect);
+    if (is_excused(search, has_unusual_call) || is_own || name_is_wait(name) ||
         blame_excess(&suspect->blame) < (int64_t)least ||
         (!waited && is_unit_of_its_own(&kept->frame, suspect)))
         return AWAITED_NOT;
@@ -103,8 +105,7 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
     bool may_wait = name_may_be_wait(name);
     /* As when the driver holds up the render thread in Present. */
     if (suspect->is_idle)
-        return !may_wait && suspect_has_long_call(search, suspect) && is_unusual(search, suspect) &&
-                       group_worked_until_the_end(search, suspect, 0)
+        return !may_wait && has_unusual_call && group_worked_until_the_end(search, suspect, 0)
                    ? AWAITED_LIKELY
                    : AWAITED_NOT;
     if (suspect->ended_near >= least && is_unusual(search, suspect))
@@ -165,6 +166,9 @@ void cause_finish(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
     judge_all(search);
+    const struct suspect *first = next_suspect(search);
+    if ((!first || !first->awaited) && !is_excused(search, true))
+        cause_blame_suspended(search);
 
     /* What others did is beside the point while this thread computed for itself. */
     bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;
@@ -175,12 +179,14 @@ void cause_finish(struct cause_search *search)
         next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;
         suspect_adjust(search, next);
         kept->others[kept->other_count++] = next->blame;
-        if (awaited)
-            kept->waited_in = kept->frame.blames.items->path;
     }
+    if (kept_has_waited(kept))
+        kept->waited_in = kept->frame.blames.items->path;
     if (kept_has_waited(kept) && kept->reason == REASON_NO_CORE)
         kept->reason = REASON_UNKNOWN;
     array_free(&search->suspects);
     map_free(&search->indexes);
     map_free(&search->worked_until);
+    array_free(&search->jobs);
+    map_free(&search->job_indexes);
 }

@@ -36,6 +36,10 @@ void cause_add_own_thread(struct cause_search *search, const seen_calls *calls)
         if (length > longest / 2 || longest < search->excess / 8)
             search->wait_end = MIN(call->record.end, frame->ended.end);
     }
+    ARRAY_FOR_EACH (call, calls)
+        if (longest && call->context->path == frame->blames.items->path &&
+            call->record.state == CALL_ENDED && call->record.end >= search->wait_end)
+            search->wait_scope_end = MIN(search->wait_scope_end, call->record.end);
     search->horizon = MIN(search->wait_end + search->excess / 8, clock_profile_time());
 }
 

@@ -31,7 +31,7 @@ struct kept_frame {
 
 static inline bool kept_has_waited(const struct kept_frame *kept)
 {
-    return kept->other_count && kept->others->role == ROLE_AWAITED;
+    return kept->other_count && kept->others->role != ROLE_MEANWHILE;
 }
 
 struct slow_log {

@@ -146,6 +146,8 @@ static void look_at_threads(struct kept_frame *kept)
     else if (own && LOAD(own->run.sharing.is_shared))
         add_earlier_calls(&search, own, own_group, calls);
     timeline_add_lane(kept->detail, &frame->ended, frame->thread_name, frame->tid, &calls);
+    if (own)
+        cause_add_resumed(&search, own, own_group, &calls);
 
     for (struct thread *thread = thread_first(); thread; thread = thread->next) {
         struct group *group = group_if_active(thread, search.usual_since);
@@ -155,9 +157,10 @@ static void look_at_threads(struct kept_frame *kept)
         cause_add_other_thread(&search, thread, group, &calls);
         timeline_add_lane(kept->detail, &frame->ended, thread_name(thread), LOAD(thread->run.tid),
                           &calls);
+        cause_add_resumed(&search, thread, group, &calls);
     }
-    timeline_finish(kept->detail);
     cause_finish(&search);
+    timeline_finish(kept->detail);
     array_free(&calls);
 }
 
@@ -273,12 +276,12 @@ static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame
     return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
 }
 
-/* An entry's part in the time that requests were suspended in this path. A request's own has that
- * of its inner scopes too. */
+/* An entry's part in the time that requests were suspended in this path. Each has that of its
+ * callees too. */
 static double suspended_ns_in(const struct entry *entry, const struct symbol *path)
 {
     double ns = entry->in[SPAN_RUN].suspended_ns;
-    return path == entry->path ? ns : path == entry->request_path ? -ns : 0;
+    return path == entry->path ? ns : !entry->request && path == entry->caller->path ? -ns : 0;
 }
 
 /* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. Their

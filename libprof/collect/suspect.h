@@ -26,6 +26,9 @@ struct suspect {
     enum awaited awaited;
 };
 
+/* Where none was awaited: makes a suspended job the first of the frame's `others`, if one fits. */
+void cause_blame_suspended(struct cause_search *search);
+
 /* Fills in its usual, for one frame of the usual length. */
 void suspect_find_usual(const struct cause_search *search, struct suspect *suspect);
 

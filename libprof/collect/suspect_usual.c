@@ -57,7 +57,7 @@ static void inherit_usual(const struct cause_search *search, struct suspect *sus
         for (const struct blame *blame = earlier->others;
              blame < earlier->others + earlier->other_count; blame++) {
             bool stood_out = blame->role == ROLE_AWAITED || blame->self > 2 * blame->usual;
-            if (stood_out && blame->path == suspect->blame.path &&
+            if (stood_out && blame->role != ROLE_SUSPENDED && blame->path == suspect->blame.path &&
                 blame->group == suspect->blame.group) {
                 suspect->before = usual_over(earlier, blame, search->usual_frames);
                 suspect->ever = blame->role == ROLE_AWAITED ? suspect->before : suspect->ever;

@@ -3,6 +3,24 @@
 
 #include "libprof/base/atomic.h"
 
+/* Moves one whose excess has changed to its place. */
+static void sort_in(struct blames *blames, size_t at)
+{
+    struct blame *items = blames->items;
+    int64_t excess = blame_excess(&items[at]);
+    size_t to = at;
+    while (to + 1 < blames->count && blame_excess(&items[to + 1]) > excess)
+        to++;
+    while (to && to <= at && blame_excess(&items[to - 1]) < excess)
+        to--;
+    if (to == at)
+        return;
+    struct blame moved = items[at];
+    for (; at != to; at += at < to ? 1 : -1)
+        items[at] = items[at < to ? at + 1 : at - 1];
+    items[to] = moved;
+}
+
 void blames_add(struct blames *blames, struct blame blame)
 {
     struct blame *items = blames->items;
@@ -11,23 +29,18 @@ void blames_add(struct blames *blames, struct blame blame)
                                   items[at].group != blame.group))
         at++;
     if (at < blames->count) {
-        blame.self += items[at].self;
-        blame.usual += items[at].usual;
-        blame.count += items[at].count;
-        blame.usual_count += items[at].usual_count;
+        items[at].self += blame.self;
+        items[at].usual += blame.usual;
+        items[at].count += blame.count;
+        items[at].usual_count += blame.usual_count;
     } else if (at < BLAMES_KEPT) {
         items[at] = blame;
         FENCE_SIGNAL(); /* a handler that jumps out must leave no item counted and unwritten */
         blames->count++;
-    }
-
-    for (; at + 1 < blames->count && blame_excess(&items[at + 1]) > blame_excess(&blame); at++)
-        items[at] = items[at + 1];
-    for (; at && blame_excess(&items[at - 1]) < blame_excess(&blame); at--)
-        if (at < BLAMES_KEPT)
-            items[at] = items[at - 1];
-    if (at < BLAMES_KEPT)
+    } else if (blame_excess(&items[--at]) < blame_excess(&blame)) {
         items[at] = blame;
+    }
+    sort_in(blames, at);
 }
 
 void blames_add_all(struct blames *blames, const struct blames *more, bool with_idle)

@@ -4,6 +4,8 @@
 #include "libprof/measure/jobs.h"
 #include "libprof/measure/marking_fiber.h"
 
+#include <sys/param.h>
+
 enum {
     MOST_PERCENT = 25 /* of the budget: among thousands of threads, the later ones have no log */
 };
@@ -19,12 +21,21 @@ static struct call_log *log_of(struct thread *thread)
     return log;
 }
 
-static void write_record(struct call_log *log, const struct call_record *record)
+#define WORDS_OF(log, ring, number)                                         \
+    ((ring) == RESUMED_RING ? (log)->resumed[(number) % CALL_RECORDS].words \
+                            : (log)->records[(number) % CALL_RECORDS][ring].words)
+
+static void write_record(struct call_log *log, unsigned ring, const struct call_record *record)
 {
-    uint64_t number = log->written[record->level];
+    uint64_t number = log->written[ring];
     FENCE_STORES(); /* pairs with the fence in call_log_read */
-    words_store(log->records[number % CALL_RECORDS][record->level], record, sizeof *record);
-    STORE_RELEASE(log->written[record->level], number + 1);
+    words_store(WORDS_OF(log, ring, number), record, sizeof *record);
+    STORE_RELEASE(log->written[ring], number + 1);
+}
+
+static void write_level(struct call_log *log, const struct call_record *record)
+{
+    write_record(log, record->level, record);
     /* Or a thread that wakes for a burst of short calls would log only its sleeps. */
     uint64_t period = call_period(record->level);
     log->due[record->level] = record->end + (record->end - record->from < period ? period : 0);
@@ -60,15 +71,33 @@ void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum cal
     for (unsigned level = 0; level < CALL_LEVELS; level++) {
         record.level = level & 3;
         if (!level || reach >= log->due[level])
-            write_record(log, &record);
+            write_level(log, &record);
     }
 }
 
-bool call_log_read(const struct call_log *log, unsigned level, uint64_t number,
+void call_log_add_resumed(struct thread *thread, unsigned depth, uint64_t away)
+{
+    struct call_log *log = log_of(thread);
+    const struct open_scope *open = &thread->stack[depth];
+    uint64_t now = thread_profile_time(thread);
+    struct call_record record = {
+        .start = saturating_sub(open->start - thread->run.offset, away),
+        .from = saturating_sub(now, away),
+        .end = now,
+        .self = open->context->usual_suspended,
+        .context = open->context->number & 0xfffff,
+        .depth = MIN(depth - thread->fiber.base, CALL_MOST_DEPTH) & 0xff,
+        .state = CALL_SUSPENDED,
+    };
+    if (log)
+        write_record(log, RESUMED_RING, &record);
+}
+
+bool call_log_read(const struct call_log *log, unsigned ring, uint64_t number,
                    struct call_record *record)
 {
-    words_load(record, log->records[number % CALL_RECORDS][level], sizeof *record);
+    words_load(record, WORDS_OF(log, ring, number), sizeof *record);
     FENCE_LOADS(); /* pairs with the fence in write_record */
-    uint64_t written = LOAD(log->written[level]);
+    uint64_t written = LOAD(log->written[ring]);
     return number < written && written - number < CALL_RECORDS;
 }

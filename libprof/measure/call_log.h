@@ -5,6 +5,7 @@
  * record has its context's counters, two of them say exactly what it did in between.
  *
  * Each level has eight times the period of the one before, and so reaches eight times as far back.
+ * A ring of its own has the calls that resumed after an unusually long suspension.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 
 enum {
     CALL_LEVELS = 4,
+    RESUMED_RING = CALL_LEVELS,
     CALL_LEVEL_BITS = 3,
     CALL_RECORDS = 256, /* in each level */
     CALL_MOST_DEPTH = 32,
@@ -34,11 +36,13 @@ struct call_record {
 };
 
 struct call_log {
-    uint64_t written[CALL_LEVELS]; /* released after the record */
+    uint64_t written[RESUMED_RING + 1]; /* released after the record */
     uint64_t due[CALL_LEVELS];
 
     /* In this order, a brief thread touches one page, and a busy one soon all. */
-    uint64_t records[CALL_RECORDS][CALL_LEVELS][sizeof(struct call_record) / sizeof(uint64_t)];
+    struct call_words {
+        uint64_t words[sizeof(struct call_record) / sizeof(uint64_t)];
+    } records[CALL_RECORDS][CALL_LEVELS], resumed[CALL_RECORDS];
 };
 
 static inline uint64_t call_period(unsigned level)
@@ -52,6 +56,11 @@ struct thread;
  * The thread must be held. */
 void call_log_add(struct thread *thread, unsigned depth, uint64_t from, enum call_state state);
 
-/* For any thread. False if there is no such record, or no longer. */
-bool call_log_read(const struct call_log *log, unsigned level, uint64_t number,
+/* Logs that the call at `depth` has just resumed, after `away` suspended in all. The record has
+ * that as `end` less `from`, and as `self` what is usual. */
+void call_log_add_resumed(struct thread *thread, unsigned depth, uint64_t away);
+
+/* For any thread; `ring` is a level or RESUMED_RING. False if there is no such record, or no
+ * longer. */
+bool call_log_read(const struct call_log *log, unsigned ring, uint64_t number,
                    struct call_record *record);

@@ -58,7 +58,8 @@ struct context {
     uint64_t min, max;             /* of the other calls */
     struct buckets *buckets;
     struct request_usual *usual;
-    uint64_t suspended, open_suspensions; /* of requests; the second is as in suspension.h */
+    uint64_t suspended, usual_suspended; /* of its ended calls, and of one that was: see away.h */
+    uint64_t open_suspensions;           /* of requests: see suspension.h */
 
     /* The rest is rarely touched. */
     struct checkpoint older, newer;

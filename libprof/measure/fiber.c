@@ -3,6 +3,7 @@
 
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
+#include "libprof/measure/away.h"
 #include "libprof/measure/fiber_context.h"
 #include "libprof/measure/fiber_frame.h"
 #include "libprof/measure/fiber_table.h"
@@ -26,19 +27,52 @@ static void discard(struct thread *thread, struct suspended_fiber *fiber)
     pool_give(thread_spares(thread), fiber, bytes_for(fiber->room));
 }
 
-static void save_scopes(struct thread *thread, struct suspended_fiber *fiber)
+static void forget_resumed(struct thread *thread)
+{
+    struct suspended_fiber *fiber = thread->fiber.resumed;
+    thread->fiber.resumed = NULL;
+    FENCE_SIGNAL();
+    if (fiber)
+        discard(thread, fiber);
+}
+
+/* One with room for so many scopes. Those that go on from its last turn are in it, and its `depth`.
+ */
+static struct suspended_fiber *take_block(struct thread *thread, unsigned count)
+{
+    struct suspended_fiber *resumed = thread ? thread->fiber.resumed : NULL;
+    if (resumed && resumed->room >= count && resumed->room <= 2 * count) {
+        thread->fiber.resumed = NULL;
+        return resumed;
+    }
+    struct suspended_fiber *fiber = pool_take(thread_spares(thread), bytes_for(count));
+    if (!fiber)
+        return NULL;
+    fiber->room = count;
+    fiber->depth = resumed ? resumed->depth : 0;
+    fiber->request = NULL;
+    for (unsigned i = 0; i < fiber->depth; i++)
+        fiber->scopes[i].away = resumed->scopes[i].away;
+    return fiber;
+}
+
+static void save_scopes(struct thread *thread, struct suspended_fiber *fiber, unsigned going_on)
 {
     unsigned base = thread->fiber.base;
     if (thread->run.request && thread->run.request->depth > base) {
         fiber->request_depth = thread->run.request->depth - base;
         fiber->request = request_suspend(thread, base + fiber->depth);
     }
+    fiber->since = thread_profile_time(thread);
     bool long_turn = thread->last - thread->fiber.since >= call_period(0);
     for (unsigned i = fiber->depth; i; i--) {
         const struct open_scope *open = &thread->stack[base + i];
         struct context *context = open->context;
-        fiber->scopes[i - 1] = (struct suspended_scope){context->site, context_key(context),
-                                                        thread->last - open->start};
+        fiber->scopes[i - 1] =
+            (struct suspended_scope){.site = context->site,
+                                     .key = context_key(context),
+                                     .away = i <= going_on ? fiber->scopes[i - 1].away : 0,
+                                     .elapsed = thread->last - open->start};
         if (open_is_placeholder(open))
             continue;
         context_mark_dirty(context);
@@ -53,18 +87,18 @@ static unsigned suspend(struct thread *thread, unsigned depth)
     unsigned base = thread ? thread->fiber.base : 0, count = depth - base;
     if (!count && !scope_skipped)
         return base;
-    struct suspended_fiber *fiber = pool_take(thread_spares(thread), bytes_for(count));
+    struct suspended_fiber *fiber = take_block(thread, count);
     if (!fiber) {
         for (; depth > base; depth = thread_pop(thread, depth))
             loss_note(LOSS_CALLS);
         return base;
     }
     STORE(fiber->id, current);
-    fiber->room = fiber->depth = count;
+    unsigned going_on = fiber->depth;
+    fiber->depth = count;
     fiber->skipped = scope_skipped;
-    fiber->request = NULL;
     if (count)
-        save_scopes(thread, fiber);
+        save_scopes(thread, fiber, going_on);
     if (!fiber_table_put(fiber, fiber_hash(current))) {
         ATOMIC_ADD(losses[LOSS_CALLS], count);
         discard(thread, fiber);
@@ -86,39 +120,52 @@ static struct context *context_for(struct thread *thread, struct context *caller
 }
 
 /* Returns the new depth. What finds no place on the stack counts as skipped. */
-static unsigned restore_scopes(struct thread *thread, struct suspended_fiber *fiber)
+static unsigned restore_scopes(struct thread *thread, struct suspended_fiber *fiber, uint64_t away)
 {
     unsigned base = thread->fiber.base, depth = base;
     struct context *caller = thread_context(thread, base);
     for (; depth - base < fiber->depth && thread_make_room(thread, depth); depth++) {
-        const struct suspended_scope *scope = &fiber->scopes[depth - base];
+        struct suspended_scope *scope = &fiber->scopes[depth - base];
         struct context *context = scope->site ? context_for(thread, caller, scope) : NULL;
         caller = context ? context : caller;
         STORE_RELEASE(thread->stack[depth + 1].context, context ? context : &placeholder_context);
         STORE(thread->stack[depth + 1].start, thread->last - scope->elapsed);
+        scope->away += away;
+        scope->context = context;
+        scope->count = context ? (uint32_t)context->count : 0;
     }
     for (unsigned i = depth - base; i < fiber->depth; i++)
         scope_skipped += !(fiber->scopes[i].key & PROF_BLOCK_);
+    fiber->depth = depth - base;
 
     unsigned request_depth = base + fiber->request_depth;
     if (fiber->request && request_depth <= depth &&
         !open_is_placeholder(&thread->stack[request_depth])) {
         fiber->request->depth = request_depth;
         request_resume(thread, fiber->request, depth);
-        fiber->request = NULL;
+    } else if (fiber->request) {
+        request_discard(thread, fiber->request);
     }
+    fiber->request = NULL;
     return depth;
 }
 
-static unsigned resume(struct thread *thread, unsigned depth, uint32_t hash)
+static unsigned resume(struct thread *thread, unsigned depth, uint32_t hash, bool marks_frames)
 {
     struct suspended_fiber *fiber = fiber_table_take(current, hash);
     if (!fiber)
         return depth;
     scope_skipped = fiber->skipped;
-    if (thread)
-        depth = restore_scopes(thread, fiber);
-    discard(thread, fiber);
+    if (!thread) {
+        discard(NULL, fiber);
+        return depth;
+    }
+    bool is_job = !marks_frames && !fiber->request;
+    uint64_t away = saturating_sub(thread_profile_time(thread), fiber->since);
+    depth = restore_scopes(thread, fiber, away);
+    thread->fiber.resumed = fiber;
+    if (is_job && away >= call_period(0))
+        away_log(thread, away);
     return depth;
 }
 
@@ -141,6 +188,7 @@ const void *fiber_current(void)
 
 void fiber_attach(struct thread *thread)
 {
+    forget_resumed(thread);
     set_base(thread, thread->fiber.base, fiber_hash(current));
 }
 
@@ -156,10 +204,14 @@ void fiber_switch(const void *id)
     unsigned depth = thread ? scope_hold_and_charge(thread) : 0;
     if (thread && RARELY(thread->run.marking_fiber))
         fiber_frame_suspend(thread, depth);
+    if (thread)
+        away_count_ended(thread, depth);
     if (current)
         depth = suspend(thread, depth);
     else
         own_skipped = scope_skipped;
+    if (thread)
+        forget_resumed(thread);
 
     uint32_t hash = fiber_hash(id);
     current = id;
@@ -172,7 +224,7 @@ void fiber_switch(const void *id)
         fiber_contexts_choose(thread, marking, depth, depth);
     }
     if (id)
-        depth = resume(thread, depth, hash);
+        depth = resume(thread, depth, hash, marking);
     if (marking)
         fiber_frame_resume(thread, marking, depth);
     if (thread && scope_skipped)

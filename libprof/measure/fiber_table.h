@@ -1,5 +1,5 @@
 /* The suspended fibers that have scopes open. Any thread may put one in or take one out, and none
- * waits. */
+ * waits. Times are in ticks. */
 #pragma once
 
 #include "libprof/base/symbol.h"
@@ -10,10 +10,16 @@ struct suspended_fiber {
     unsigned skipped;     /* see scope_skipped */
     unsigned request_depth;
     struct request *request;
+    uint64_t since; /* profile time */
     struct suspended_scope {
         const struct symbol *site; /* NULL for a placeholder */
         uint32_t key;
-        uint64_t elapsed; /* ticks */
+        uint32_t count; /* its context's, as it resumed */
+        uint64_t away;  /* how long this call has been suspended */
+        union {
+            uint64_t elapsed;        /* how long it has run */
+            struct context *context; /* once it has resumed; NULL for a placeholder */
+        };
     } scopes[];
 };
 

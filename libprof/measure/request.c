@@ -4,6 +4,7 @@
 #include "libprof/base/guard.h"
 #include "libprof/base/loss.h"
 #include "libprof/base/settings.h"
+#include "libprof/measure/away.h"
 #include "libprof/measure/request_usual.h"
 #include "libprof/measure/siblings.h"
 #include "libprof/measure/slow_frame.h"
@@ -173,7 +174,6 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
     blames_add(&request->parts,
                (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
     struct context *innermost = thread_context(thread, depth);
-    OWNER_ADD(innermost->suspended, innermost != thread->stack[request->depth].context ? away : 0);
     if (innermost->path == request->suspended_in)
         OWNER_ADD(innermost->open_suspensions, -suspension_word(request->suspended_at));
     else
@@ -311,7 +311,7 @@ void request_end(struct thread *thread)
         .work = saturating_sub(ran, request->idle + context_idle_part(&thread->tree, UNIT_REQUEST)),
     };
     frame.start = frame.end - frame.length;
-    OWNER_ADD(context->suspended, request->suspended);
+    away_count_ended(thread, request->depth - 1);
     if (RARELY(!context->usual))
         context->usual = request_usual_of(context->path);
     if (context->usual && thread->run.requests)

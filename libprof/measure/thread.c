@@ -142,8 +142,8 @@ static void begin_run(struct thread *thread, unsigned depth)
     STORE(run->orphans, 0);
     thread_shut_fast_path(thread);
 
-    for (unsigned level = 0; thread->calls && level < CALL_LEVELS; level++)
-        thread->calls->written[level] = thread->calls->due[level] = 0;
+    if (thread->calls)
+        memset(thread->calls, 0, offsetof(struct call_log, records));
     fiber_attach(thread);
     STORE(thread->own_cost, 0);
     thread->max_gap = clock_facts.max_gap;

@@ -50,9 +50,10 @@ struct thread {
 
     /* The first two are 0 unless it runs a fiber. */
     struct {
-        unsigned base;  /* the depth of its own scopes */
-        uint64_t floor; /* and their token */
-        uint64_t since; /* the latest switch */
+        unsigned base;                   /* the depth of its own scopes */
+        uint64_t floor;                  /* and their token */
+        uint64_t since;                  /* the latest switch */
+        struct suspended_fiber *resumed; /* see away.h */
     } fiber;
 
     /* These stay from one run to the next. */

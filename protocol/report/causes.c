@@ -54,9 +54,9 @@ static void write_blame(const struct summary *summary, const struct summary_slow
     text_add(out, blame->role == ROLE_MEANWHILE ? "    meanwhile " : "    ");
     text_add(out, frame->reason == REASON_NO_CORE && !elsewhere ? "in " : "");
     findings_write_path(summary, blame->path, out);
-    text_add(out, blame->role == ROLE_IDLE ? " (idle)" : "");
-    text_add(out, blame->role == ROLE_WAITED ? " (waiting)" : "");
-    if (elsewhere) {
+    if (*blame_remark(blame)) {
+        text_addf(out, " (%s)", blame_remark(blame));
+    } else if (elsewhere) {
         text_add(out, " on ");
         text_add_printable(out, summary->threads.items[blame->thread].name);
     }

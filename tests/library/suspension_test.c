@@ -196,7 +196,7 @@ MACHINE_TEST(a_stream_that_is_still_open_adds_nothing_to_those_that_have_ended)
     const struct figures *figures = machine_publish();
     assert_near(machine_row(figures, "/Download")->in->suspended_ms, 40, 1e-6);
     assert_near(machine_row(figures, "/Download/Body/Next")->in->suspended_ms, 4, 1e-6);
-    assert_true(isnan(machine_row(figures, "/Download/Body")->in->suspended_ms));
+    assert_near(machine_row(figures, "/Download/Body")->in->suspended_ms, 40, 1e-6);
 
     struct request_kinds kinds = {0};
     request_kinds_find(&kinds, figures->summary);

@@ -22,7 +22,7 @@ static const struct {
     {"calls/s", "Calls a second; c shows it"},
     {"count, total", "All its calls, and all its time, in the last 0.5 s or the whole run"},
     {"avg, max, p99", "Of one call"},
-    {"suspended", "How long a request is switched out in a mean call. That is in no other time"},
+    {"suspended", "How long a mean call's fiber is switched out. That is in no other time"},
     {"half-cut", "The uncapped frame rate if this row were twice as fast. It is a range where "
                  "other threads do some of the work, and sorts by the likely value"},
     {"*/Job", "In the flat list, one scope that runs under several parents"},

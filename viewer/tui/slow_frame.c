@@ -125,12 +125,10 @@ struct subject {
 /* Nothing for the plain case: work on the frame's own thread. */
 static struct label role_label(const struct summary *summary, const struct summary_blame *blame)
 {
-    enum blame_role role = blame_role(blame);
-    if (blame_is_elsewhere(blame))
-        return label_format("%son %s", role == ROLE_MEANWHILE ? "meanwhile " : "",
-                            summary->threads.items[blame->thread].name);
-    return label_format("%s",
-                        role == ROLE_IDLE || role == ROLE_WAITED ? blame_role_name(blame) : "");
+    if (*blame_remark(blame) || !blame_is_elsewhere(blame))
+        return label_format("%s", blame_remark(blame));
+    return label_format("%son %s", blame->role == ROLE_MEANWHILE ? "meanwhile " : "",
+                        summary->threads.items[blame->thread].name);
 }
 
 static struct label scope_label(const struct subject *subject, const struct summary_blame *blame,

@@ -104,7 +104,10 @@ static void describe_timeline(const struct ui *ui, int width, struct line *statu
         describe_bar(&timeline->bars.items[lanes->bar], width, status);
     const struct summary_lane *lane =
         &timeline->detail->lanes.items[timeline->rows.items[lanes->row].lane];
-    line_add(status, 3, STYLE_FAINT, "  on %s %u", lane->name, lane->tid);
+    if (lane->tid)
+        line_add(status, 3, STYLE_FAINT, "  on %s %u", lane->name, lane->tid);
+    else
+        line_add(status, 3, STYLE_FAINT, "  %s", lane->name);
 
     lanes_describe_bars(lanes, caution);
     long below = (long)timeline->rows.count - lanes->scroll - lanes->height;
