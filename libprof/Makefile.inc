@@ -34,6 +34,7 @@ libprof_core_sources = \
 	libprof/collect/builder_stacks.c \
 	libprof/collect/builder_tags.c \
 	libprof/collect/builder_threads.c \
+	libprof/collect/bystander.c libprof/collect/bystander.h \
 	libprof/collect/call_reader.c libprof/collect/call_reader.h \
 	libprof/collect/cause.c libprof/collect/cause.h \
 	libprof/collect/cause_calls.c \

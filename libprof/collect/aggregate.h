@@ -10,6 +10,7 @@ enum {
     MAX_GROUPS = 256,
     GROUP_PLACES = 8,
     ENDED_KEPT = 32,
+    SLOW_SPELLS = 64,
 };
 
 /* Durations in both spans. */
@@ -142,7 +143,11 @@ extern struct aggregate {
     struct map ns_in_own_contexts; /* by a path's index: in those of the loop that it belongs to */
 
     struct slow_log slow;
-    struct map slow_sums;              /* see slow_reader.c */
+    struct map slow_sums; /* see slow_reader.c */
+    struct slow_spell {
+        uint64_t start, end;           /* profile time */
+    } slow_spells[SLOW_SPELLS];        /* see bystander.h */
+    uint64_t slow_spells_since;        /* earlier ones are forgotten */
     size_t detail_credit, next_detail; /* see builder_slow.c */
     struct ended_thread {
         struct thread *thread;

@@ -5,7 +5,7 @@
  * scope that the frame's own thread blames. One that merely ran all the while is not. */
 #include "libprof/collect/cause.h"
 
-#include "libprof/collect/suspect.h"
+#include "libprof/collect/bystander.h"
 #include "protocol/wait_name.h"
 
 #include <sys/param.h>
@@ -80,6 +80,24 @@ static bool is_excused(const struct cause_search *search, bool through_unusual_c
     return reason_is_disturbance(kept->reason);
 }
 
+/* A waiter wakes at once, and may take the core before the scope that woke it has ended. */
+static bool stopped_just_at(const struct suspect *suspect, uint64_t moment)
+{
+    return distance(suspect->last_end, moment) <= clock_facts.ticks_per_ms;
+}
+
+/* It ended an unusual named wait on other threads: of a job for the frame, or of the first in its
+ * queue. */
+static bool ended_others_wait(const struct cause_search *search, const struct suspect *suspect)
+{
+    ARRAY_FOR_EACH (wait, &search->suspects)
+        if (wait->first_long_end && !wait->is_idle && name_is_wait(wait->blame.path->text) &&
+            stopped_just_at(suspect, wait->first_long_end) && is_unusual(search, wait) &&
+            group_worked_until_the_end(search, wait, 0))
+            return true;
+    return false;
+}
+
 /* A thread that computes may be spinning until a job is done, and the others of a pool have work of
  * their own: then it must explain half the excess. */
 static enum awaited judge_alone(const struct cause_search *search, const struct suspect *suspect)
@@ -100,9 +118,12 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
     /* Where a pool's threads each have long calls of their own, one ends at any moment. */
     if (in_same_pool && !search->named_as_wait && suspect->is_long_elsewhere)
         return AWAITED_NOT;
-    if (!search->named_as_wait && !group_worked_until_the_end(search, suspect, search->excess / 10))
-        return AWAITED_NOT;
     bool may_wait = name_may_be_wait(name);
+    bool held_up_a_job = !in_same_pool && suspect_has_long_call(search, suspect) &&
+                         ended_others_wait(search, suspect);
+    if (!search->named_as_wait && !held_up_a_job &&
+        !group_worked_until_the_end(search, suspect, search->excess / 10))
+        return AWAITED_NOT;
     /* As when the driver holds up the render thread in Present. */
     if (suspect->is_idle)
         return !may_wait && has_unusual_call && group_worked_until_the_end(search, suspect, 0)
@@ -112,8 +133,9 @@ static enum awaited judge_alone(const struct cause_search *search, const struct 
         return !may_wait ? AWAITED_SURELY : waited ? AWAITED_LIKELY : AWAITED_NOT;
     bool never_rested =
         4 * suspect->ended_at_once >= 3 * search->excess && is_busier(search, suspect, 1.1);
-    bool fits = suspect->ended_at_once >= least &&
-                (suspect_has_long_call(search, suspect) || (search->named_as_wait && never_rested));
+    bool fits = held_up_a_job ||
+                (suspect->ended_at_once >= least && (suspect_has_long_call(search, suspect) ||
+                                                     (search->named_as_wait && never_rested)));
     return waited && !may_wait && fits ? AWAITED_LIKELY : AWAITED_NOT;
 }
 
@@ -125,17 +147,30 @@ static bool is_clear(const struct cause_search *search, const struct suspect *su
             (suspect->stopped && group_worked_until_the_end(search, suspect, 0)));
 }
 
-/* Beside a clear cause, what only may have been waited for most likely was not. */
+static enum awaited judge(const struct cause_search *search, const struct suspect *suspect)
+{
+    enum awaited awaited = judge_alone(search, suspect);
+    if (!awaited || !suspect_is_bystander(search, suspect))
+        return awaited;
+    return stopped_just_at(suspect, search->wait_end) || ended_others_wait(search, suspect)
+               ? AWAITED_PERHAPS
+               : AWAITED_NOT;
+}
+
+/* Beside a clear cause, what only may have been waited for most likely was not. Nor was a
+ * bystander, beside any. */
 static void judge_all(struct cause_search *search)
 {
-    bool any_is_clear = false;
+    bool any_is_clear = false, any_is_likely = false;
     ARRAY_FOR_EACH (suspect, &search->suspects) {
         suspect_find_usual(search, suspect);
-        suspect->awaited = judge_alone(search, suspect);
+        suspect->awaited = judge(search, suspect);
         any_is_clear |= is_clear(search, suspect);
+        any_is_likely |= suspect->awaited >= AWAITED_LIKELY;
     }
     ARRAY_FOR_EACH (suspect, &search->suspects)
-        if (any_is_clear && !is_clear(search, suspect))
+        if (any_is_clear ? !is_clear(search, suspect)
+                         : any_is_likely && suspect->awaited == AWAITED_PERHAPS)
             suspect->awaited = AWAITED_NOT;
 }
 
@@ -167,13 +202,14 @@ void cause_finish(struct cause_search *search)
     struct kept_frame *kept = search->kept;
     judge_all(search);
     const struct suspect *first = next_suspect(search);
-    if ((!first || !first->awaited) && !is_excused(search, true))
+    if ((!first || first->awaited < AWAITED_LIKELY) && !is_excused(search, true))
         cause_blame_suspended(search);
+    size_t most_awaited = kept->other_count ? 0 : AWAITED_KEPT;
 
     /* What others did is beside the point while this thread computed for itself. */
     bool computed = !kept->frame.by_length && kept->reason != REASON_BLOCKED;
     for (struct suspect *next; kept->other_count < OTHERS_KEPT && (next = next_suspect(search));) {
-        bool awaited = kept->other_count < AWAITED_KEPT && next->awaited;
+        bool awaited = kept->other_count < most_awaited && next->awaited;
         if (!awaited && computed && !kept->other_count && !search->named_as_wait)
             break;
         next->blame.role = awaited ? ROLE_AWAITED : ROLE_MEANWHILE;

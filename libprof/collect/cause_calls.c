@@ -182,6 +182,9 @@ static void add_track(struct cause_search *search, const struct group *group,
         suspect->ended_at_once = MAX(suspect->ended_at_once, self);
     suspect->longest = MAX(suspect->longest, track->longest);
     suspect->last_end = MAX(suspect->last_end, track->last_end);
+    if (track->longest >= search->excess / 2 &&
+        (!suspect->first_long_end || track->last_end < suspect->first_long_end))
+        suspect->first_long_end = track->last_end;
 }
 
 /* Where a fiber's own scopes explain its frame, they are in the logs too, and its like have work of

@@ -1,6 +1,7 @@
 /* Takes slow frames from the threads' queue, examines them, and keeps them. */
 #include "libprof/collect/slow_reader.h"
 
+#include "libprof/collect/bystander.h"
 #include "libprof/collect/fiber_reader.h"
 #include "libprof/collect/group.h"
 #include "libprof/collect/loop_match.h"
@@ -196,6 +197,7 @@ static void examine(struct slow_report *report, bool on_publisher)
 {
     const struct slow_frame *frame = &report->frame;
     add_to_slow_sums(frame);
+    bystander_note_slow(&frame->ended);
     struct kept_frame *kept = heap_zeroed(1, sizeof *kept);
     if (!kept)
         return;
@@ -219,8 +221,21 @@ static void examine(struct slow_report *report, bool on_publisher)
     slow_log_add(&aggregate.slow, kept);
 }
 
+/* The queue is in no order. */
+static void note_queued(void)
+{
+    for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
+        const struct slow_report *report = slow_queue_take(slot);
+        if (report) {
+            bystander_note_slow(&report->frame.ended);
+            slow_queue_give(slot, true);
+        }
+    }
+}
+
 void slow_frames_examine(bool on_publisher, bool for_summary)
 {
+    note_queued();
     for (unsigned slot = 0; slot < SLOW_QUEUE; slot++) {
         struct slow_report *report = slow_queue_take(slot);
         if (!report)

@@ -6,6 +6,7 @@
 
 enum awaited {
     AWAITED_NOT,
+    AWAITED_PERHAPS, /* a bystander, but for how exactly it stopped with the wait */
     AWAITED_LIKELY,
     AWAITED_SURELY,
 };
@@ -18,8 +19,9 @@ struct suspect {
     /* Its most time on one thread, of those where it stopped so shortly before the wait did. */
     uint64_t ended_near, ended_at_once;
     uint64_t longest, last_end;
-    uint64_t early; /* of `before`: the start of a long call that reaches into the frame */
-    bool stopped;   /* on some thread, it did not go straight on after the wait */
+    uint64_t first_long_end; /* on any of those threads, of a call of half the excess; or 0 */
+    uint64_t early;          /* of `before`: the start of a long call that reaches into the frame */
+    bool stopped;            /* on some thread, it did not go straight on after the wait */
     bool is_idle;
     bool is_long_elsewhere;     /* on a thread where it did not stop so */
     bool in_request, in_fibers; /* the second: those that mark frames */

@@ -119,6 +119,105 @@ MACHINE_TEST(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too)
     assert_blame(&frame->scopes.items[2], "Raycast", ROLE_MEANWHILE, "other");
 }
 
+/* Quick frames go on through some flushes of 40 ms, in one call or in many. */
+static void frames_beside_flushes(const char *wait, bool in_short_calls)
+{
+    start_game();
+    for (int i = 0; i < 200; i++) {
+        bool flushes = i % 50 < 20;
+        if (i % 50 == 0 && !in_short_calls)
+            actor_begin(OTHER, "/Raycast");
+        actor_begin(MAIN, wait);
+        load(in_short_calls && flushes, 2 * MS);
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+        if (i % 50 == 19 && !in_short_calls)
+            actor_end(OTHER);
+    }
+    actor_begin(MAIN, wait);
+    actor_sleep(MAIN, 0);
+}
+
+static void flush(bool in_short_calls)
+{
+    if (in_short_calls)
+        load(true, 40 * MS);
+    else
+        actor_scope(OTHER, "/Raycast", 40 * MS);
+}
+
+static const struct summary_blame *blames_after_wait(void)
+{
+    actor_end(MAIN);
+    actor_mark(MAIN, 0);
+    return only_slow_frame()->scopes.items;
+}
+
+static void stop_a_little_early(void *in_short_calls)
+{
+    frames_beside_flushes("/WaitForGpu", *(bool *)in_short_calls);
+    flush(*(bool *)in_short_calls);
+    actor_sleep(MAIN, 2 * MS);
+    const struct summary_blame *blames = blames_after_wait();
+    assert_blame(&blames[0], "WaitForGpu", ROLE_OWN, "main");
+    assert_blame(&blames[1], "Raycast", ROLE_MEANWHILE, "other");
+}
+
+static void a_load_that_has_often_held_up_nothing_must_stop_just_with_the_wait(void **state)
+{
+    (void)state;
+    machine_run_in_child(stop_a_little_early, &(bool){false});
+    machine_run_in_child(stop_a_little_early, &(bool){true});
+}
+
+MACHINE_TEST(such_a_load_may_yet_hold_the_lock)
+{
+    frames_beside_flushes("/Lock", false);
+    flush(false);
+    assert_blame(blames_after_wait(), "Raycast", ROLE_AWAITED, "other");
+}
+
+MACHINE_TEST(a_producer_that_its_consumer_always_waits_for_held_up_no_job)
+{
+    start_game();
+    for (int i = 0; i <= 100; i++) {
+        if (i % 25 == 0) {
+            actor_begin(WORKER, "/WaitForData");
+            actor_begin(OTHER, "/Download");
+        }
+        actor_begin(MAIN, "/Script");
+        actor_sleep(MAIN, i < 100 ? 2 * MS : 40 * MS);
+        if (i % 25 == 19 || i == 100) {
+            actor_end(OTHER);
+            actor_end(WORKER);
+        }
+        if (i == 100)
+            break;
+        actor_end(MAIN);
+        actor_mark(MAIN, 0);
+    }
+    actor_scope(WORKER, "/Decode", 3 * MS);
+    assert_blame(blames_after_wait(), "Script", ROLE_OWN, "main");
+}
+
+MACHINE_TEST(a_job_that_made_earlier_frames_slow_is_no_such_load)
+{
+    usual_frames_with("/WaitForJobs");
+    machine_publisher_is_late = true;
+    for (int i = 0; i < 60; i++) {
+        actor_scope(WORKER, "/Pathfind", i % 12 ? 5 * MS : 80 * MS);
+        actor_scope(WORKER, "/Steer", 3 * MS);
+        actor_end(MAIN);
+        actor_scope(MAIN, "/Render", 12 * MS);
+        actor_mark(MAIN, 0);
+        actor_begin(MAIN, "/WaitForJobs");
+    }
+    summary = machine_publish()->summary;
+    assert_int_equal(summary->slow_frames.count, 5);
+    ARRAY_FOR_EACH (slow, &summary->slow_frames)
+        assert_blame(slow->scopes.items, "Pathfind", ROLE_AWAITED, "worker-1");
+}
+
 MACHINE_TEST(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait)
 {
     start_game();
@@ -145,6 +244,10 @@ int main(void)
         cmocka_unit_test(the_next_frames_jobs_are_no_load_that_goes_on),
         cmocka_unit_test(a_burst_that_stopped_long_before_an_unnamed_wait_did_is_not_its_cause),
         cmocka_unit_test(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too),
+        cmocka_unit_test(a_load_that_has_often_held_up_nothing_must_stop_just_with_the_wait),
+        cmocka_unit_test(such_a_load_may_yet_hold_the_lock),
+        cmocka_unit_test(a_producer_that_its_consumer_always_waits_for_held_up_no_job),
+        cmocka_unit_test(a_job_that_made_earlier_frames_slow_is_no_such_load),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

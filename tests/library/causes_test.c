@@ -248,6 +248,19 @@ MACHINE_TEST(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims)
     }
 }
 
+MACHINE_TEST(the_holder_of_a_lock_that_a_job_waited_for_is_named)
+{
+    usual_frames_with("/Physics");
+    actor_begin(WORKER, "/LockWorld");
+    actor_scope(OTHER, "/Compact", 40 * MS);
+    actor_end(WORKER);
+    actor_scope(WORKER, "/Pathfind", 12 * MS);
+    actor_end(MAIN);
+    actor_scope(MAIN, "/Render", 15 * MS);
+    actor_mark(MAIN, 0);
+    assert_blame(only_slow_frame()->scopes.items, "Compact", ROLE_AWAITED, "other");
+}
+
 MACHINE_TEST(a_job_whose_name_only_sounds_like_a_wait_is_the_cause)
 {
     const char *jobs[] = {"/SolveJoints", "/SyncTransforms", "/HashJoin", "/Lockstep", "/WaiterAI"};
@@ -347,6 +360,7 @@ int main(void)
         cmocka_unit_test(what_runs_meanwhile_in_several_slow_frames_keeps_its_usual),
         cmocka_unit_test(the_last_in_a_long_queue_for_a_lock_names_the_holder_too),
         cmocka_unit_test(a_wait_for_a_lock_names_its_holder_and_not_the_other_victims),
+        cmocka_unit_test(the_holder_of_a_lock_that_a_job_waited_for_is_named),
         cmocka_unit_test(a_job_whose_name_only_sounds_like_a_wait_is_the_cause),
         cmocka_unit_test(a_wait_that_spins_through_short_calls_names_the_job),
         cmocka_unit_test(a_short_burst_after_each_sleep_has_a_usual),
