@@ -237,7 +237,7 @@ static void a_forking_server_opens_on_a_worker(void **state)
     assert_shown("no frames");
 }
 
-static void a_worker_that_is_slower_than_its_siblings_is_sick(void **state)
+static void a_worker_that_is_slower_than_its_replicas_is_sick(void **state)
 {
     (void)state;
     for (uint32_t pid = 1; pid <= 5; pid++) {
@@ -259,7 +259,7 @@ static void a_worker_that_is_slower_than_its_siblings_is_sick(void **state)
     screen_press("p");
     assert_shown("1 slowed, 7 running");
     assert_contains(screen_selection(), " 4 slowed");
-    assert_shown("slow worker: /GET works for 20.0 ms, its siblings for 1.00 ms");
+    assert_shown("slow worker: /GET works for 20.0 ms, its replicas for 1.00 ms");
 }
 
 /* One every 100 ms, each for 1 ms. */
@@ -323,7 +323,7 @@ int main(void)
         screen_test(merged_servers_add_their_rates),
         screen_test(a_server_that_mostly_waits_says_how_much_is_work),
         screen_test(a_forking_server_opens_on_a_worker),
-        screen_test(a_worker_that_is_slower_than_its_siblings_is_sick),
+        screen_test(a_worker_that_is_slower_than_its_replicas_is_sick),
         screen_test(children_that_each_serve_one_request_have_a_rate_together),
         screen_test(a_child_is_a_child_and_raises_no_alarm),
     };

@@ -30,8 +30,8 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/live/playback.c viewer/model/live/playback.h \
 	viewer/model/live/process_view.c viewer/model/live/process_view.h \
 	viewer/model/live/ranking.c viewer/model/live/ranking.h \
+	viewer/model/live/replicas.c viewer/model/live/replicas.h \
 	viewer/model/live/row_search.c viewer/model/live/row_search.h \
-	viewer/model/live/siblings.c viewer/model/live/siblings.h \
 	viewer/model/live/thinned_list.c viewer/model/live/thinned_list.h \
 	viewer/model/live/trend.c viewer/model/live/trend.h \
 	viewer/model/live/varying_tags.c viewer/model/live/varying_tags.h \

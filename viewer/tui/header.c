@@ -89,7 +89,7 @@ static void paint_loops(const struct view_state *view, struct canvas *canvas)
 static bool is_sick_without_slow_frames(const struct process_view *process)
 {
     return process_view_is_sick(process) && process->health == LOOP_SLOWED &&
-           (process->siblings_ns > 0 ||
+           (process->replicas_ns > 0 ||
             loop_slowdown(process->summary, process->worst_loop[SPAN_RECENT]).kind == SLOWED_STUCK);
 }
 

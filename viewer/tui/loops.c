@@ -201,12 +201,12 @@ void loops_describe(const struct view_state *view, struct line *line)
 void process_describe_sickness(const struct process_view *process, struct line *line)
 {
     const struct summary *summary = process->summary;
-    if (process->siblings_ns > 0) {
+    if (process->replicas_ns > 0) {
         line_add(line, 0, STYLE_WARNING, "slow worker: %s works for %s",
                  label_path(summary, process->main_request.path, PATH_WIDTH).text,
                  label_ns((uint64_t)process->main_request.mean_ns).text);
-        line_add(line, 1, STYLE_PLAIN, ", its siblings for %s",
-                 label_ns((uint64_t)process->siblings_ns).text);
+        line_add(line, 1, STYLE_PLAIN, ", its replicas for %s",
+                 label_ns((uint64_t)process->replicas_ns).text);
         return;
     }
     uint32_t thread = process->worst_loop[SPAN_RECENT];

@@ -89,7 +89,7 @@ static double loop_figure_of(const struct process_view *process, enum span span,
     uint32_t headline = headline_loop(summary);
     uint32_t thread = is_tail ? process->worst_loop[span] : headline;
     /* An event loop's turns are as long as they have requests. */
-    bool is_sound = process->health == LOOP_HEALTHY || process->siblings_ns > 0;
+    bool is_sound = process->health == LOOP_HEALTHY || process->replicas_ns > 0;
     if (key == PROCESSES_P99 && is_sound && loop_serves_requests(summary, thread))
         thread = headline;
     if (key == PROCESSES_BUSY)

@@ -3,7 +3,7 @@
 
 #include "viewer/model/fleet.h"
 #include "viewer/model/live/heaviest.h"
-#include "viewer/model/live/siblings.h"
+#include "viewer/model/live/replicas.h"
 #include "viewer/model/live/trend.h"
 
 /* Its pointers are valid until the playback next changes. */
@@ -19,7 +19,7 @@ struct process_view {
     uint32_t worst_loop[SPAN_COUNT];
     enum loop_health health; /* of that loop */
     struct main_request main_request;
-    double siblings_ns; /* what that takes in them, if it is sick only beside those; else 0 */
+    double replicas_ns; /* what that takes in them, if it is sick only beside those; else 0 */
     uint64_t time;      /* of that summary, on the cursor's axis */
     size_t step, steps; /* the summary's place among those kept, from 1 */
 

@@ -235,7 +235,7 @@ bool view_state_update(struct view_state *view, const struct playback *playback,
         incident_find(&process, &view->seen);
         *or_die(array_push(&view->processes)) = process;
     }
-    siblings_compare(view->processes.items, view->processes.count);
+    replicas_compare(view->processes.items, view->processes.count);
     view->present = view->processes.count > 0;
     if (!view->present)
         return false;

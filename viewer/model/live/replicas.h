@@ -1,4 +1,4 @@
-/* Finds the worker of a server that is slower than the other processes of its name on its host. */
+/* Finds a worker that is slower than its replicas: the other processes of its name on its host. */
 #pragma once
 
 #include "protocol/figures.h"
@@ -16,5 +16,5 @@ struct main_request main_request_of(const struct summary *summary);
 
 struct process_view;
 
-/* Gives each such one its `siblings_ns`, and makes it sick if it is not. */
-void siblings_compare(struct process_view *processes, size_t count);
+/* Gives each such one its `replicas_ns`, and makes it sick if it is not. */
+void replicas_compare(struct process_view *processes, size_t count);

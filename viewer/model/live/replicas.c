@@ -1,5 +1,5 @@
-/* Finds the worker of a server that is slower than the other processes of its name on its host. */
-#include "viewer/model/live/siblings.h"
+/* Finds a worker that is slower than its replicas: the other processes of its name on its host. */
+#include "viewer/model/live/replicas.h"
 
 #include "protocol/containers/map.h"
 #include "protocol/kinds.h"
@@ -71,11 +71,11 @@ static void compare_alike(struct process_view **alike, size_t count)
             !far_above(alike[i]->main_request.least_ns, TIMES, others_ns))
             continue;
         alike[i]->health = LOOP_SLOWED;
-        alike[i]->siblings_ns = others_ns;
+        alike[i]->replicas_ns = others_ns;
     }
 }
 
-void siblings_compare(struct process_view *processes, size_t count)
+void replicas_compare(struct process_view *processes, size_t count)
 {
     ARRAY(struct process_view *) serving = {0};
     for (size_t i = 0; i < count; i++)
