@@ -35,6 +35,7 @@ test_programs += \
 	tests/unit/shift_finder_test \
 	tests/unit/shift_search_test \
 	tests/unit/sources_test \
+	tests/unit/split_test \
 	tests/unit/splitter_test \
 	tests/unit/timeline_test
 EXTRA_DIST += tests/unit/comparison_rig.h

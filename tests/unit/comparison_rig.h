@@ -26,22 +26,32 @@ static inline int tear_down(void **state)
     return 0;
 }
 
-static inline void compare(player *play)
+static uint32_t replica; /* the one being played */
+
+/* Each side has so many processes side by side. */
+static inline void compare_replicas(player *play, const uint32_t counts[2], int windows)
 {
     tear_down(NULL);
     for (uint32_t side = 0; side < 2; side++) {
         sides[side] = side_new();
-        struct fake_program *program = fake_start("game", 1 + side);
-        for (int window = 0; window < WINDOWS; window++) {
-            play(program, side, window);
-            const char *json = fake_publish(program);
-            struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
-            side_add_sample(
-                fleet_add(&sides[side], &(struct arrival){or_die(summary), .recorded = true}));
+        for (replica = 0; replica < counts[side]; replica++) {
+            struct fake_program *program = fake_start("game", 1 + side + 2 * replica);
+            for (int window = 0; window < windows; window++) {
+                play(program, side, window);
+                const char *json = fake_publish(program);
+                struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
+                side_add_sample(
+                    fleet_add(&sides[side], &(struct arrival){or_die(summary), .recorded = true}));
+            }
+            fake_free(program);
         }
-        fake_free(program);
     }
     programs = comparison_make(&sides[0], &sides[1]);
+}
+
+static inline void compare(player *play)
+{
+    compare_replicas(play, (uint32_t[]){1, 1}, WINDOWS);
 }
 
 static inline const struct compared_scope *find(const char *path)

@@ -17,6 +17,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/change/shift_finder.c viewer/model/change/shift_finder.h \
 	viewer/model/change/shift_search.c viewer/model/change/shift_search.h \
 	viewer/model/change/side.c viewer/model/change/side.h \
+	viewer/model/change/split.c viewer/model/change/split.h \
 	viewer/model/live/baseline.c viewer/model/live/baseline.h \
 	viewer/model/live/breakdown.c viewer/model/live/breakdown.h \
 	viewer/model/live/figures_cache.c viewer/model/live/figures_cache.h \

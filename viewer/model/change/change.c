@@ -109,12 +109,14 @@ static void judge_by_fastest(struct change *change, const struct cost_stats *bef
     if (call_ms * allowance.quieter > 0) /* it has had colder caches, and fewer tries */
         return;
     double noise_ms = fastest_noise_ms(call_ms > 0 ? before : after, call_ms * allowance.cold_ms);
-    double mean_ms = call_ms > 0 ? change->delta_ms + change->noise_ms - fmin(allowance.cold_ms, 0)
-                                 : change->delta_ms - change->noise_ms - fmax(allowance.cold_ms, 0);
+    double before_ms = change->before_ms + allowance.shift_ms,
+           delta_ms = change->after_ms - before_ms;
+    double mean_ms = call_ms > 0 ? delta_ms + change->noise_ms - fmin(allowance.cold_ms, 0)
+                                 : delta_ms - change->noise_ms - fmax(allowance.cold_ms, 0);
     /* The other calls changed in proportion, or at least by as much. */
-    double scale = fmin(change->before_ms / was.typical_ms, mean_ms / call_ms);
+    double scale = fmin(before_ms / was.typical_ms, mean_ms / call_ms);
     if (!(call_ms * (is.usual_ms - was.usual_ms) > 0) ||
-        scale < fmin(change->before_ms / was.typical_ms, calls_per_unit(before)))
+        scale < fmin(before_ms / was.typical_ms, calls_per_unit(before)))
         return;
 
     double allowed_ms =
@@ -127,7 +129,7 @@ static void judge_by_fastest(struct change *change, const struct cost_stats *bef
     change->verdict = verdict;
     change->judged_ms = rest_ms;
     change->judged_noise_ms = scale * noise_ms;
-    change->base_ms = change->before_ms + allowed_ms;
+    change->base_ms = before_ms + allowed_ms;
     change->basis = (struct change_basis){BY_FASTEST_CALL, was.ms, is.ms, noise_ms};
 }
 

@@ -48,16 +48,17 @@ struct allowance {
     double cold_ms; /* more, for the mean alone: by colder caches, or below 0 by warmer */
     int quieter; /* 1 or -1 if the second or the first side had under half the requests a second */
     enum verdict verdict; /* for a change that it turns into noise */
+    double shift_ms;      /* the rest counts from here: the same calls, in other proportions */
 };
 
 static inline double allowance_least_ms(struct allowance allowance)
 {
-    return allowance.low_ms + fmin(allowance.cold_ms, 0);
+    return allowance.shift_ms + allowance.low_ms + fmin(allowance.cold_ms, 0);
 }
 
 static inline double allowance_most_ms(struct allowance allowance)
 {
-    return allowance.high_ms + fmax(allowance.cold_ms, 0);
+    return allowance.shift_ms + allowance.high_ms + fmax(allowance.cold_ms, 0);
 }
 
 /* Judges only the part of the delta that is not allowed. */

@@ -89,6 +89,8 @@ static struct allowance allowance_of(const struct pooling *pooling,
     const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
     struct allowance allowance =
         load_allows(scope->exposure, under_load(pooling, scope, 0), under_load(pooling, scope, 1));
+    load_allow_for_split(&allowance, scope->exposure, cost_mean_ms(before->stats.sum),
+                         split_shift_ms(&before->split, &after->split));
     if (fabs(moved_ms) >= fmax(-allowance_least_ms(allowance), allowance_most_ms(allowance)))
         allowance.verdict = VERDICT_MOVED;
     double spread_ms = MOVED_TOLERANCE *
@@ -135,7 +137,9 @@ struct compared_scope compare_scope(const struct pooling *pooling, struct pooled
         compared.moved_ms = per_unit(after, after->moved_ms) - per_unit(before, before->moved_ms);
         compared.change = change_of(pooling, &scope, compared.moved_ms);
     } else {
-        compared.change = change_between(&before->stats, &after->stats);
+        struct allowance allowance = {.verdict = VERDICT_LOAD,
+                                      .shift_ms = split_shift_ms(&before->split, &after->split)};
+        compared.change = change_beyond(&before->stats, &after->stats, allowance);
     }
     compared.fps_effect =
         compared.unit == PER_FRAME ? fps_effect(pooling, &compared, before, after) : NAN;

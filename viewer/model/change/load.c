@@ -169,12 +169,18 @@ static double rate_ratio(struct loaded_scope one, struct loaded_scope other)
            (other.load->requests / other.load->served_ms);
 }
 
+/* It has more requests a second: in all, or in the replicas that take most of them. */
+static bool is_busier(struct loaded_scope one, struct loaded_scope other)
+{
+    return rate_ratio(one, other) * fmax(one.load->crowding, 1) > LEAST_RATE_RATIO;
+}
+
 /* The more requests a second, the more they wait for each other, with no bound. A scope can have
  * grown by what those waits did. */
 static double by_contention(struct loaded_scope quiet, struct loaded_scope busy)
 {
     const struct load *less = quiet.load, *more = busy.load;
-    if (!(rate_ratio(busy, quiet) > LEAST_RATE_RATIO))
+    if (!is_busier(busy, quiet))
         return 0;
     double ms = 0;
     ARRAY_FOR_EACH (wait, &more->waits.paths)
@@ -201,4 +207,18 @@ struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
     allowance.low_ms -= by_contention(after, before);
     allowance.high_ms += by_contention(before, after);
     return allowance;
+}
+
+/* Where replicas get other kinds of request, the split and the mix are one change seen twice. So
+ * either may apply, or both. */
+void load_allow_for_split(struct allowance *allowance, enum exposure exposure, double mean_ms,
+                          double shift_ms)
+{
+    if (exposure == EXPOSED_TO_NOTHING || shift_ms == 0) {
+        allowance->shift_ms = shift_ms;
+        return;
+    }
+    double low_ms = allowance->low_ms, high_ms = allowance->high_ms, times = 1 + shift_ms / mean_ms;
+    allowance->low_ms = fmin(fmin(low_ms, shift_ms), shift_ms + times * low_ms);
+    allowance->high_ms = fmax(fmax(high_ms, shift_ms), shift_ms + times * high_ms);
 }

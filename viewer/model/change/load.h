@@ -16,6 +16,7 @@ struct load {
     double runs, wall_ms, frames, requests;
     double served_ms;   /* the part of the wall time in which requests came */
     double outer_calls; /* of the scopes that are EXPOSED_TO_TRAFFIC */
+    double crowding;    /* split_crowding against the other load; 0 if unknown */
     struct path_sums kinds, waits;
 };
 
@@ -39,3 +40,7 @@ double load_most_wait_ms(const char *path, double total_ms, double self_ms);
 /* The deltas of its mean cost that the other load could bring. It does not read after's `ms`. */
 struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
                              struct loaded_scope after);
+
+/* Adds what another split between replicas does to a mean: see split_shift_ms. */
+void load_allow_for_split(struct allowance *allowance, enum exposure exposure, double mean_ms,
+                          double shift_ms);

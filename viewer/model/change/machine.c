@@ -32,14 +32,23 @@ static bool are_comparable(const struct pooled_side *before, const struct pooled
            fmax(rate, 1 / rate) < MOST_RATE_CHANGE;
 }
 
+/* A slower machine shows in most replicas. Their sum also follows the split, and any one of them.
+ */
+static double call_ratio(const struct pooled_side *before, const struct pooled_side *after)
+{
+    double own = after->self_ms / after->calls / (before->self_ms / before->calls);
+    double summed = cost_mean_ms(after->stats.sum) / cost_mean_ms(before->stats.sum);
+    double usual = split_usual_ratio(&before->split, &after->split);
+    return fmin(own * usual / summed, fmax(own, usual));
+}
+
 static struct growths growths_of(const struct pooling *pooling)
 {
     ARRAY(double) parts = {0};
     ARRAY_FOR_EACH (scope, &pooling->scopes) {
         const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
         if (!scope->idle && are_comparable(before, after))
-            *or_die(array_push(&parts)) =
-                after->self_ms / after->calls / (before->self_ms / before->calls) - 1;
+            *or_die(array_push(&parts)) = call_ratio(before, after) - 1;
     }
     array_sort(&parts, double_compare);
     struct growths growths = {0};

@@ -14,7 +14,7 @@ struct run_pooler {
     struct pooling *pooling;
     int side;
     struct run_samples *samples;
-    const struct process *first_together; /* of the runs beside it, which may be itself */
+    struct run_place place;
     struct scope_list list;
     struct map index_of_listed; /* from a listed scope's id to that of its pooled one */
 };
@@ -131,19 +131,10 @@ static void pool_loop(struct run_pooler *run, const struct listed_scope *loop,
     run->pooling->loads[run->side].frames += loop->measure.calls;
 }
 
-/* Returns the stats of all runs so far. */
-static struct cost_stats add_run(const struct run_pooler *run, struct run_groups *groups,
-                                 const struct cost_stats *stats)
+static void free_splits(struct pooled_side *side)
 {
-    if (groups->first_together != run->first_together) {
-        groups->first_together = run->first_together;
-        cost_stats_merge(&groups->earlier, &groups->together);
-        groups->together = (struct cost_stats){0};
-    }
-    cost_stats_join(&groups->together, stats);
-    struct cost_stats all = groups->earlier;
-    cost_stats_merge(&all, &groups->together);
-    return all;
+    split_free(&side->split);
+    split_free(&side->suspended_split);
 }
 
 static void pool_scope(struct run_pooler *run, const struct listed_scope *scope, uint32_t index)
@@ -169,14 +160,17 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     struct pooled_side *side = &pooled->sides[run->side];
     if (cost_unit(measure->cost) < cost_unit(side->stats.sum))
         return;
-    if (cost_unit(measure->cost) > cost_unit(side->stats.sum))
+    if (cost_unit(measure->cost) > cost_unit(side->stats.sum)) {
+        free_splits(side);
         *side = (struct pooled_side){.lengths = side->lengths};
+    }
     struct cost_stats stats = stats_of(run, scope);
-    side->stats = add_run(run, &side->groups, &stats);
+    cost_stats_merge(&side->stats, &stats);
+    split_add_run(&side->split, run->place, &stats);
     const struct series *suspended =
         scope->row ? series_find(&run->samples->series, series_id_of_suspension(scope->row)) : NULL;
     if (suspended)
-        side->suspended = add_run(run, &side->suspended_groups, &suspended->stats);
+        split_add_run(&side->suspended_split, run->place, &suspended->stats);
     side->unit = unit_index;
     side->calls += fmax(measure->calls, 0);
     side->self_ms += fmax(scope->figures.self_ms, 0);
@@ -227,27 +221,37 @@ static void pool_in_each_loop(struct run_pooler *run, const struct listed_scope 
     }
 }
 
-/* The runs that never entered a scope count too, as frames in which it cost nothing. */
-static void pool_absences(struct pooling *pooling, int index)
+static void pool_splits(struct pooling *pooling, int index)
 {
     ARRAY_FOR_EACH (scope, &pooling->scopes) {
         struct pooled_side *side = &scope->sides[index];
-        if (scope->is_loop || !side->stats.sum.loop)
-            continue;
-        double absent =
-            pooling->scopes.items[side->unit].sides[index].calls - side->stats.sum.units;
-        cost_stats_add(&side->stats, (struct cost){0, absent, side->stats.sum.loop});
+        const struct split *unit = scope->is_loop || !side->stats.sum.loop
+                                       ? NULL
+                                       : &pooling->scopes.items[side->unit].sides[index].split;
+        side->stats = split_pool(&side->split, unit);
+        side->suspended = split_pool(&side->suspended_split, unit);
     }
+}
+
+/* `firsts` has the first run of each host's latest group. */
+static struct run_place place_of(const side_runs *runs, size_t run, struct map *firsts)
+{
+    uint64_t host = hash_text(0, runs->items[run]->summary->host);
+    const uint64_t *first = map_find(firsts, host);
+    if (first && runs_are_side_by_side(runs->items[run], runs->items[*first]))
+        return (struct run_place){run, *first};
+    or_die(map_put(firsts, host, run));
+    return (struct run_place){run, run};
 }
 
 static void pool_side(struct pooling *pooling, int side, const side_runs *runs, struct moves *moves)
 {
     pooling->pools[side] = pool_of_runs(runs);
     struct run_pooler pooler = {pooling, .side = side};
+    struct map firsts = {0};
     ARRAY_FOR_EACH (run, runs) {
         pooler.samples = (*run)->data;
-        if (!pooler.first_together || !runs_are_side_by_side(*run, pooler.first_together))
-            pooler.first_together = *run;
+        pooler.place = place_of(runs, (size_t)(run - runs->items), &firsts);
         scope_list_fill(&pooler.list, (*run)->summary);
         match_loops(&pooler);
         ARRAY_FOR_EACH (scope, &pooler.list.scopes)
@@ -260,7 +264,8 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
     pooling->loads[side].served_ms =
         1000 * pooling->pools[side].requests / pooling->pools[side].per_second;
     scope_list_free(&pooler.list);
-    pool_absences(pooling, side);
+    map_free(&firsts);
+    pool_splits(pooling, side);
 }
 
 struct moved_run {
@@ -293,6 +298,10 @@ struct pooling pooling_make(const side_runs runs[2])
     struct moves moves = {0};
     for (int side = 0; side < 2; side++)
         pool_side(&pooling, side, &runs[side], &moves);
+    ARRAY_FOR_EACH (scope, &pooling.scopes)
+        for (int side = 0; side < 2 && strcmp(scope->path, REQUEST_PATH) == 0; side++)
+            pooling.loads[side].crowding =
+                split_crowding(&scope->sides[!side].split, &scope->sides[side].split);
     moves_match(&moves);
     for (int side = 0; side < 2; side++)
         ARRAY_FOR_EACH (run, &runs[side])
@@ -307,8 +316,10 @@ void pooling_free(struct pooling *pooling)
     ARRAY_FOR_EACH (scope, &pooling->scopes) {
         free(scope->path);
         loop_identity_free(&scope->identity);
-        free(scope->sides[0].lengths);
-        free(scope->sides[1].lengths);
+        for (int side = 0; side < 2; side++) {
+            free(scope->sides[side].lengths);
+            free_splits(&scope->sides[side]);
+        }
     }
     array_free(&pooling->scopes);
     map_free(&pooling->indexes);

@@ -4,12 +4,7 @@
 #include "viewer/model/change/load.h"
 #include "viewer/model/change/loop_identity.h"
 #include "viewer/model/change/side.h"
-
-/* The runs that went side by side with the latest, and the rest. */
-struct run_groups {
-    struct cost_stats together, earlier;
-    const struct process *first_together;
-};
+#include "viewer/model/change/split.h"
 
 /* A path or a loop. */
 struct pooled_scope {
@@ -25,7 +20,7 @@ struct pooled_scope {
         double moved_ms;         /* what left its thread, or on the second side came to it */
         struct lengths *lengths; /* of a loop, else NULL */
         struct cost_stats suspended;
-        struct run_groups groups, suspended_groups; /* what those two are made of */
+        struct split split, suspended_split; /* what those two are made of */
     } sides[2];
 };
 
