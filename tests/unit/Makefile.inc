@@ -1,6 +1,7 @@
 test_programs += \
 	tests/unit/address_test \
 	tests/unit/codec_test \
+	tests/unit/drift_test \
 	tests/unit/figures_test \
 	tests/unit/functions_test \
 	tests/unit/gc_test \

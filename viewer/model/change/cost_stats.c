@@ -14,19 +14,33 @@ enum {
     ENOUGH_BATCHES = 4
 };
 
+static void add_batch(struct sample_batch *sum, struct sample_batch more, float part)
+{
+    sum->ms += part * more.ms;
+    sum->units += part * more.units;
+    sum->drift_ms += part * more.drift_ms;
+}
+
 static void open_batch(struct cost_stats *stats)
 {
     if (stats->batch_count == STATS_BATCHES) {
         stats->batch_count /= 2;
         stats->doublings++;
         for (size_t i = 0; i < stats->batch_count; i++) {
-            const struct sample_batch *pair = &stats->batches[2 * i];
-            stats->batches[i] =
-                (struct sample_batch){pair[0].ms + pair[1].ms, pair[0].units + pair[1].units};
+            stats->batches[i] = stats->batches[2 * i];
+            add_batch(&stats->batches[i], stats->batches[2 * i + 1], 1);
         }
     }
     stats->batches[stats->batch_count++] = (struct sample_batch){0};
     stats->room = 1U << stats->doublings;
+}
+
+static void add_sample(struct cost_stats *stats, struct sample_batch sample)
+{
+    if (!stats->room)
+        open_batch(stats);
+    stats->room--;
+    add_batch(&stats->batches[stats->batch_count - 1], sample, 1);
 }
 
 void cost_stats_add(struct cost_stats *stats, struct cost sample)
@@ -35,12 +49,15 @@ void cost_stats_add(struct cost_stats *stats, struct cost sample)
         return;
     if (cost_unit(sample) != cost_unit(stats->sum))
         *stats = (struct cost_stats){0};
-    if (!stats->room)
-        open_batch(stats);
-    stats->room--;
-    stats->batches[stats->batch_count - 1].ms += (float)sample.ms;
-    stats->batches[stats->batch_count - 1].units += (float)sample.units;
+    add_sample(stats, (struct sample_batch){(float)sample.ms, (float)sample.units, 0});
     cost_add(&stats->sum, sample);
+}
+
+void cost_stats_add_total(struct cost_stats *stats, struct cost total)
+{
+    struct cost had = cost_unit(total) == cost_unit(stats->sum) ? stats->sum : (struct cost){0};
+    cost_stats_add(stats,
+                   (struct cost){fmax(total.ms - had.ms, 0), total.units - had.units, total.loop});
 }
 
 void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
@@ -52,12 +69,9 @@ void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other)
         *stats = *other;
         return;
     }
-    struct cost exact = stats->sum;
-    cost_add(&exact, other->sum);
-    for (const struct sample_batch *batch = other->batches;
-         batch < other->batches + other->batch_count; batch++)
-        cost_stats_add(stats, (struct cost){batch->ms, batch->units, other->sum.loop});
-    stats->sum = exact;
+    for (size_t i = 0; i < other->batch_count; i++)
+        add_sample(stats, other->batches[i]);
+    cost_add(&stats->sum, other->sum);
     stats->call_error = fmaxf(stats->call_error, other->call_error);
     stats->calls += other->calls;
     if (other->fastest.ms > 0 && (stats->fastest.ms == 0 || other->fastest.ms < stats->fastest.ms))
@@ -75,11 +89,9 @@ void cost_stats_join(struct cost_stats *stats, const struct cost_stats *other)
         fewer = more;
         more = *other;
     }
-    for (uint32_t step = 0; step < more.batch_count * fewer.batch_count; step++) {
-        const struct sample_batch *from = &fewer.batches[step / more.batch_count];
-        more.batches[step / fewer.batch_count].ms += from->ms / (float)more.batch_count;
-        more.batches[step / fewer.batch_count].units += from->units / (float)more.batch_count;
-    }
+    for (uint32_t step = 0; step < more.batch_count * fewer.batch_count; step++)
+        add_batch(&more.batches[step / fewer.batch_count], fewer.batches[step / more.batch_count],
+                  1 / (float)more.batch_count);
     memcpy(stats->batches, more.batches, sizeof stats->batches);
     stats->batch_count = more.batch_count;
     stats->doublings = more.doublings;
@@ -158,7 +170,10 @@ static double batch_reach_ms(const struct cost_stats *stats, double direction)
 
 double cost_stats_noise_ms(const struct cost_stats *stats, double direction)
 {
-    double error = batch_error_ms(stats);
+    struct cost_stats steady = *stats;
+    for (size_t i = 0; i < stats->batch_count && direction < 0; i++)
+        steady.batches[i].ms -= stats->batches[i].drift_ms;
+    double error = batch_error_ms(&steady);
     if (stats->batch_count < ENOUGH_BATCHES) {
         double relative =
             stats->call_error > 0 ? stats->call_error : DEFAULT_SPREAD / stats->batch_count;
@@ -167,5 +182,5 @@ double cost_stats_noise_ms(const struct cost_stats *stats, double direction)
     /* Student's t, to first order. */
     double noise = error * (2.58 + 4.9 / fmax(stats->batch_count - 1.0, ENOUGH_BATCHES));
     return stats->batch_count < STATS_BATCHES / 2 ? noise
-                                                  : fmin(noise, batch_reach_ms(stats, direction));
+                                                  : fmin(noise, batch_reach_ms(&steady, direction));
 }

@@ -3,6 +3,9 @@
 
 #include "viewer/model/change/cost.h"
 
+/* For so long a busy machine lets one thread run, and another wait. */
+#define TIME_SLICE_MS 4.0
+
 enum {
     STATS_BATCHES = 16,
     STATS_ENOUGH_CALLS = 20,
@@ -14,6 +17,7 @@ struct cost_stats {
     /* Neighbouring samples are alike, so noise is read from the means of long batches. */
     struct sample_batch {
         float ms, units;
+        float drift_ms; /* the part of `ms` that drift_find explains; a run's add up to 0 */
     } batches[STATS_BATCHES];
     uint32_t batch_count, doublings, room; /* a batch takes 2^doublings samples */
 
@@ -30,6 +34,9 @@ struct cost_stats {
 
 /* Adds the next sample. Going from one kind of unit to another starts afresh. */
 void cost_stats_add(struct cost_stats *stats, struct cost sample);
+
+/* The same, given the sum of all samples so far. */
+void cost_stats_add_total(struct cost_stats *stats, struct cost total);
 
 /* Adds all of another run's samples. */
 void cost_stats_merge(struct cost_stats *stats, const struct cost_stats *other);
@@ -49,5 +56,6 @@ void cost_stats_note_calls(struct cost_stats *stats, const struct histogram *cal
 /* For qsort: the least first. */
 int double_compare(const void *a, const void *b);
 
-/* How far the mean's 99% confidence interval reaches in one direction, -1 or 1. */
+/* How far the mean's 99% confidence interval reaches in one direction, -1 or 1. Downwards, drift
+ * is left out: it cannot excuse the slower side, but the faster side's may have gone further. */
 double cost_stats_noise_ms(const struct cost_stats *stats, double direction);

@@ -25,10 +25,9 @@ void lengths_add_summary(struct lengths *lengths, const struct summary *summary,
 {
     const struct summary_thread *loop = &summary->threads.items[thread];
     const struct frame_counters *frames = &loop->frames[SPAN_RUN];
-    struct cost sample = {fmax(frames->length_ns / 1e6 - lengths->mean.sum.ms, 0),
-                          (double)frames->work.count - lengths->mean.sum.units, COST_OF_ANY_FRAMES};
-    cost_stats_add(&lengths->mean, sample);
-    lengths->paced_frames += loop->paced ? fmax(sample.units, 0) : 0;
+    struct cost total = {frames->length_ns / 1e6, (double)frames->work.count, COST_OF_ANY_FRAMES};
+    lengths->paced_frames += loop->paced ? fmax(total.units - lengths->mean.sum.units, 0) : 0;
+    cost_stats_add_total(&lengths->mean, total);
     lengths->max_ms = (double)frames->max_length_ns / 1e6;
     histogram_clear(&lengths->all);
     if (frames->length_histogram)

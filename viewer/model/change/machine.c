@@ -11,7 +11,6 @@
 #define ENOUGH_CALLS 100.0
 #define MOST_RATE_CHANGE 2.0
 #define SHORT_CALL_MS 0.1
-#define TIME_SLICE_MS 4.0
 /* Two runs differ by up to so many times the noise within them. */
 #define MOST_NOISES 3.0
 

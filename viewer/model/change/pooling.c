@@ -3,11 +3,15 @@
 
 #include "protocol/containers/keyed.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/change/drift.h"
 #include "viewer/model/change/moves.h"
 #include "viewer/model/restart.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
+
+/* A scope with less of the time is seldom hit when the machine takes the core away. */
+#define WITNESS_SHARE 0.01
 
 /* One run on its way into a pooling. */
 struct run_pooler {
@@ -15,6 +19,7 @@ struct run_pooler {
     int side;
     struct run_samples *samples;
     struct run_place place;
+    struct run_course course;
     struct scope_list list;
     struct map index_of_listed; /* from a listed scope's id to that of its pooled one */
 };
@@ -100,14 +105,38 @@ static uint32_t index_of(struct run_pooler *run, const struct listed_scope *scop
     return index;
 }
 
+static const struct cost_stats *sampled(const struct run_pooler *run, uint64_t id)
+{
+    return series_stats(&run->samples->series, id);
+}
+
+/* A scope that mostly calls others would only repeat them. */
+static void find_course(struct run_pooler *run)
+{
+    double all_ms = 0;
+    ARRAY_FOR_EACH (scope, &run->list.scopes)
+        all_ms += scope->row && !scope->idle ? fmax(scope->figures.self_ms, 0) : 0;
+    run->course = (struct run_course){{0}, &run->samples->core_wait, &run->samples->served};
+    ARRAY_FOR_EACH (scope, &run->list.scopes) {
+        if (!scope->row || scope->idle ||
+            !(scope->figures.self_ms > fmax(WITNESS_SHARE * all_ms, scope->figures.total_ms / 2)))
+            continue;
+        const struct cost_stats *stats = sampled(run, series_id_of_row(TREE_PATHS, scope->row));
+        if (stats->batch_count > 1)
+            *or_die(array_push(&run->course.witnesses)) = stats;
+    }
+}
+
 /* The samples give the noise; the mean is the run's own, even where they left time out. */
 static struct cost_stats stats_of(struct run_pooler *run, const struct listed_scope *scope)
 {
     const struct summary *summary = run->list.figures.summary;
-    uint64_t id = !scope->row                 ? cost_of_loop(summary, scope->thread).loop
-                  : scope->thread == NO_INDEX ? series_id_of_row(TREE_PATHS, scope->row)
-                                              : series_id_in_loop(scope->row, scope->measure.cost);
-    struct cost_stats stats = series_get(&run->samples->series, id)->stats;
+    uint64_t whole = scope->row ? series_id_of_row(TREE_PATHS, scope->row)
+                                : cost_of_loop(summary, scope->thread).loop;
+    bool is_part = scope->row && scope->thread != NO_INDEX;
+    uint64_t id = is_part ? series_id_in_loop(scope->row, scope->measure.cost) : whole;
+    struct cost_stats stats = drift_find(sampled(run, id), sampled(run, series_id_of_floor(whole)),
+                                         scope->figures.min_ms, &run->course);
     if (!stats.batch_count || cost_unit(stats.sum) != cost_unit(scope->measure.cost))
         cost_stats_add(&stats, scope->measure.cost);
     stats.sum = scope->measure.cost;
@@ -167,10 +196,11 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     struct cost_stats stats = stats_of(run, scope);
     cost_stats_merge(&side->stats, &stats);
     split_add_run(&side->split, run->place, &stats);
-    const struct series *suspended =
-        scope->row ? series_find(&run->samples->series, series_id_of_suspension(scope->row)) : NULL;
-    if (suspended)
-        split_add_run(&side->suspended_split, run->place, &suspended->stats);
+    if (scope->row) {
+        const struct cost_stats *suspended = sampled(run, series_id_of_suspension(scope->row));
+        stats = drift_find(suspended, suspended, NAN, &run->course);
+        split_add_run(&side->suspended_split, run->place, &stats);
+    }
     side->unit = unit_index;
     side->calls += fmax(measure->calls, 0);
     side->self_ms += fmax(scope->figures.self_ms, 0);
@@ -254,9 +284,11 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
         pooler.place = place_of(runs, (size_t)(run - runs->items), &firsts);
         scope_list_fill(&pooler.list, (*run)->summary);
         match_loops(&pooler);
+        find_course(&pooler);
         ARRAY_FOR_EACH (scope, &pooler.list.scopes)
             pool_in_each_loop(&pooler, scope);
         map_free(&pooler.index_of_listed);
+        array_free(&pooler.course.witnesses);
         moves_add_run(moves, side, &pooler.list.figures);
     }
     pooling->loads[side].runs = (double)runs->count;

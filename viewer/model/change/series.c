@@ -12,6 +12,13 @@ struct series *series_find(const struct series_table *table, uint64_t id)
     return index ? &table->scopes.items[*index] : NULL;
 }
 
+const struct cost_stats *series_stats(const struct series_table *table, uint64_t id)
+{
+    static const struct cost_stats empty;
+    const struct series *scope = series_find(table, id);
+    return scope ? &scope->stats : &empty;
+}
+
 struct series *series_get(struct series_table *table, uint64_t id)
 {
     size_t count = table->scopes.count;
@@ -81,6 +88,11 @@ uint64_t series_id_of_suspension(const struct row *row)
     return hash_text(row->id, "suspended");
 }
 
+uint64_t series_id_of_floor(uint64_t id)
+{
+    return hash_text(id, "floor");
+}
+
 uint64_t series_id_in_loop(const struct row *row, struct cost cost)
 {
     return hash_number(series_id_of_row(TREE_PATHS, row), cost.loop);
@@ -90,6 +102,25 @@ static void report(struct series *scope, struct measure measure, bool is_loop)
 {
     scope->reported = measure.cost;
     scope->is_loop = is_loop;
+}
+
+static void report_floor(struct series_table *table, uint64_t id, struct measure measure,
+                         double fastest_ms)
+{
+    if (!(fastest_ms > 0))
+        return;
+    struct series *floor = series_get(table, series_id_of_floor(id));
+    floor->reported = measure.cost;
+    floor->reported.ms = floor->total.ms + (measure.calls - floor->total_calls) * fastest_ms;
+    floor->reported_calls = measure.calls;
+}
+
+static double fastest_frame_ms(const struct summary_thread *loop)
+{
+    const char *packed = loop->frames[SPAN_RECENT].work.histogram;
+    struct histogram histogram = {0};
+    histogram_add_packed(&histogram, packed ? packed : "");
+    return histogram_quantile_ns(&histogram, 0) / 1e6;
 }
 
 void series_add_summary(struct series_table *table, const struct summary *summary,
@@ -108,6 +139,7 @@ void series_add_summary(struct series_table *table, const struct summary *summar
                    each[0].is_unit && tree == TREE_PATHS);
             if (tree != TREE_PATHS)
                 continue;
+            report_floor(table, series_id_of_row(tree, row), each[0], row->in[SPAN_RECENT].min_ms);
             struct cost suspended = cost_of_suspension(&measures, row, each[0]);
             if (suspended.ms > 0)
                 series_get(table, series_id_of_suspension(row))->reported = suspended;
@@ -121,6 +153,7 @@ void series_add_summary(struct series_table *table, const struct summary *summar
             continue;
         struct measure measure = measure_of_loop(&measures, thread);
         report(series_get(table, id), measure, measure.is_unit);
+        report_floor(table, id, measure, fastest_frame_ms(&summary->threads.items[thread]));
     }
     measures_free(&measures);
     figures_free(&figures);

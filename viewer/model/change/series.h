@@ -40,6 +40,9 @@ struct series *series_get(struct series_table *table, uint64_t id);
 /* NULL if there is none. */
 struct series *series_find(const struct series_table *table, uint64_t id);
 
+/* Empty if there is none. */
+const struct cost_stats *series_stats(const struct series_table *table, uint64_t id);
+
 /* Ends a sample: each scope's is what its reported cost adds to the one before. A scope costs
  * nothing in frames of its loop that it is not in, even in a run that never enters it. */
 void series_advance(struct series_table *table);
@@ -50,6 +53,9 @@ void series_add_summary(struct series_table *table, const struct summary *summar
                         enum tree_kind last_tree);
 uint64_t series_id_of_row(enum tree_kind tree, const struct row *row);
 uint64_t series_id_of_suspension(const struct row *row);
+
+/* Of what a path or a loop would have cost, had each call been the fastest of its window. */
+uint64_t series_id_of_floor(uint64_t id);
 
 /* Of a path that runs in several loops, for the one that this cost is in. */
 uint64_t series_id_in_loop(const struct row *row, struct cost cost);

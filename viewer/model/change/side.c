@@ -35,6 +35,20 @@ static void lost_time_add(struct lost_time *sum, struct lost_time more)
     sum->longest_ms = fmax(sum->longest_ms, more.longest_ms);
 }
 
+/* These go by the headline's frames or requests, as the scopes do; without any, by the clock. */
+static void sample_course(struct run_samples *samples, const struct summary *summary)
+{
+    uint32_t headline = headline_loop(summary);
+    struct cost total = cost_of_loop(summary, headline);
+    total.units = total.loop ? total.units : (double)summary_run_ns(summary) / 1e6;
+    total.ms = (double)summary->core_wait_ns / 1e6;
+    cost_stats_add_total(&samples->core_wait, total);
+    if (cost_unit(total) != PER_REQUEST)
+        return;
+    total.ms = summary->threads.items[headline].frames[SPAN_RUN].active_ns / 1e6;
+    cost_stats_add_total(&samples->served, total);
+}
+
 void side_add_sample(struct process *process)
 {
     if (!process)
@@ -44,6 +58,7 @@ void side_add_sample(struct process *process)
     struct run_samples *samples = process->data;
     const struct summary *summary = process->summary;
     series_add_summary(&samples->series, summary, TREE_PATHS);
+    sample_course(samples, summary);
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
         if (!summary->threads.items[thread].frames[SPAN_RUN].work.count)
             continue;

@@ -18,6 +18,7 @@ struct run_samples {
     ARRAY(struct lengths) lengths; /* by the number of the loop */
     uint64_t last_slow_frame;      /* its id */
     struct lost_time lost;
+    struct cost_stats core_wait, served; /* see struct run_course */
 };
 
 /* A side is a fleet: any number of runs of any programs. */
