@@ -173,6 +173,37 @@ static void a_machine_that_slows_everything_passes(void **state)
     assert_true(growth_fails((struct growth){1, 1.3, {1.3, 1.3, 1.3}}));
 }
 
+static struct crowd {
+    uint64_t requests;      /* in a window */
+    double read_ms, lag_ms; /* of one of them; the second is its threads' wait for a core */
+} crowd[2];
+
+/* The first call of a window finds a core at once. */
+static void play_crowd(struct fake_program *server, bool after, int window)
+{
+    (void)window;
+    const struct crowd *side = &crowd[after];
+    serve(server, "/read!", 1, 1e6 * side->read_ms);
+    serve(server, "/read!", side->requests - 1, 1e6 * (side->read_ms + side->lag_ms));
+    fake_summary(server)->core_wait_ns += (uint64_t)(1e6 * side->lag_ms * (double)side->requests);
+}
+
+static bool crowd_fails(struct crowd after)
+{
+    crowd[0] = (struct crowd){150, 1, 0.2};
+    crowd[1] = after;
+    compare(play_crowd);
+    return fails();
+}
+
+static void a_saturated_machine_passes_and_hides_no_slower_code(void **state)
+{
+    (void)state;
+    assert_false(crowd_fails((struct crowd){750, 1, 0.9}));
+    assert_string_equal(verdict("/read"), "slower");
+    assert_true(crowd_fails((struct crowd){750, 1.5, 0.9}));
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, tear_down)
@@ -185,6 +216,7 @@ int main(void)
         TEST(a_client_that_starts_pipelining_hides_no_slower_code),
         TEST(the_fastest_call_of_far_fewer_proves_nothing),
         TEST(waking_for_each_request_is_load),
+        TEST(a_saturated_machine_passes_and_hides_no_slower_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,6 +67,9 @@ struct machine machine_of(const struct pooling *pooling)
     /* On one thread a slower machine reaches most scopes. Threads need not all be slowed alike. */
     double growth = has_workers || after->unit == PER_REQUEST ? growths.upper : growths.lower;
     struct machine machine = {.lost = after->lost, .growth = fmax(growth, 0)};
+    if (after->core_wait_ms / after->uptime_ms > 2 * before->core_wait_ms / before->uptime_ms)
+        machine.crowded_ms = fmax(
+            after->core_wait_ms - before->core_wait_ms / before->requests * after->requests, 0);
     if (has_workers && before->frames > 0 && after->frames > 0) {
         double waited_ms = before->core_wait_ms / before->frames;
         machine.core_wait_ms = after->core_wait_ms / after->frames - waited_ms;
@@ -100,6 +103,13 @@ static double slowed_ms(const struct machine *machine, const struct pooled_side 
     return fmin(change->base_ms * growth, MOST_NOISES * change->noise_ms);
 }
 
+/* All the waits for a core may have fallen in one scope, as they do in one that sleeps. */
+static double added_to_request_ms(const struct machine *machine, double units,
+                                  const struct change *change)
+{
+    return fmax(machine->crowded_ms / units, change->base_ms * machine->growth);
+}
+
 struct machine_part machine_part_of(const struct machine *machine, const struct pooled_scope *scope,
                                     const struct change *change)
 {
@@ -107,7 +117,8 @@ struct machine_part machine_part_of(const struct machine *machine, const struct 
     double lost = lost_ms(machine, after, change);
     /* Among so many calls, some always find the machine quiet. */
     if (cost_unit(after->stats.sum) == PER_REQUEST)
-        return (struct machine_part){fmax(lost, change->base_ms * machine->growth), 0};
+        return (struct machine_part){
+            fmax(lost, added_to_request_ms(machine, after->stats.sum.units, change)), 0};
     double slowed = slowed_ms(machine, before, change);
     struct machine_part part = {fmax(lost, slowed), slowed};
     if (cost_unit(after->stats.sum) != PER_FRAME)
