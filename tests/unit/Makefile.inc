@@ -20,6 +20,7 @@ test_programs += \
 	tests/unit/diff_rows_test \
 	tests/unit/flame_test tests/unit/fleet_test \
 	tests/unit/json_test \
+	tests/unit/latency_test \
 	tests/unit/lateness_test \
 	tests/unit/machine_test \
 	tests/unit/merge_test \

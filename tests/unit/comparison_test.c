@@ -187,31 +187,6 @@ static void fewer_events_do_not_make_a_timer_slower(void **state)
     assert_string_equal(verdict("/Event"), "slower");
 }
 
-static double after_latency_ms;
-
-static void play_async_server(struct fake_program *server, bool after, int window)
-{
-    (void)window;
-    fake_calls(server, "main", "/Page!", 50, 1, 1);
-    fake_suspended(server, "main", "/Page!", 50 * (after ? after_latency_ms - 1 : 0.2));
-    fake_requests(server, 50, after ? after_latency_ms : 1.2, 1);
-}
-
-static void a_longer_wait_in_requests_is_shown_and_fails_nothing(void **state)
-{
-    (void)state;
-    after_latency_ms = 100;
-    compare(play_async_server);
-    assert_string_equal(verdict("(latency)"), "slower");
-    assert_near(find("(latency)")->change.after_ms, 100, 1e-6);
-    assert_string_equal(verdict("(latency) in /Page"), "slower");
-    assert_near(find("(latency) in /Page")->change.after_ms, 99, 1e-6);
-    assert_false(fails());
-    after_latency_ms = 1.2;
-    compare(play_async_server);
-    assert_string_equal(verdict("(latency)"), "absent");
-}
-
 static struct job {
     const char *on_main, *on_worker; /* chains */
     uint64_t moved;                  /* of the four calls in a frame */
@@ -406,7 +381,6 @@ int main(void)
         TEST(long_frames_must_be_far_longer),
         TEST(the_limit_must_be_passed_by_more_than_the_noise),
         TEST(fewer_events_do_not_make_a_timer_slower),
-        TEST(a_longer_wait_in_requests_is_shown_and_fails_nothing),
         TEST(moved_work_is_neither_faster_nor_slower),
         TEST(the_end_of_a_wait_for_moved_work_promises_no_frames),
         TEST(work_that_stays_in_its_loop_has_not_moved_with_its_fiber),

@@ -6,6 +6,7 @@ viewer_libviewer_la_SOURCES += \
 	viewer/model/change/cost.c viewer/model/change/cost.h \
 	viewer/model/change/cost_stats.c viewer/model/change/cost_stats.h \
 	viewer/model/change/drift.c viewer/model/change/drift.h \
+	viewer/model/change/latency.c viewer/model/change/latency.h \
 	viewer/model/change/lengths.c viewer/model/change/lengths.h \
 	viewer/model/change/load.c viewer/model/change/load.h \
 	viewer/model/change/load_log.c viewer/model/change/load_log.h \

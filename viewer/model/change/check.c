@@ -44,8 +44,8 @@ static const char *exemption(const struct compared_program *program,
         return "a forked child is not judged";
     if (scope->idle)
         return "idle time grows when work shrinks";
-    if (scope->is_length && scope->unit == PER_REQUEST)
-        return "latency also grows with queues, and with other servers";
+    if (scope->exemption)
+        return scope->exemption;
     if (text_starts_with(scope->path, "/" UNSCOPED_NAME))
         return "it also grows when a scope is taken out";
     return scope->outside_frames ? "it runs outside frames and requests" : NULL;

@@ -6,9 +6,10 @@
 struct compared_scope {
     char *path;
     bool idle;
-    bool is_loop;        /* or a figure of a loop's length */
-    bool is_length;      /* the latter */
-    bool outside_frames; /* its program has frames or requests, and it ran in none */
+    bool is_loop;          /* or a figure of a loop's length */
+    bool is_length;        /* the latter */
+    bool outside_frames;   /* its program has frames or requests, and it ran in none */
+    const char *exemption; /* why a row of latency cannot fail a gate; or NULL */
     enum cost_unit unit;
     struct change change;
     struct machine_part machine;

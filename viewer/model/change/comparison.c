@@ -2,12 +2,10 @@
 #include "viewer/model/change/comparison.h"
 
 #include "viewer/base/or_die.h"
+#include "viewer/model/change/latency.h"
 #include "viewer/model/scope_list.h"
 
 #include <math.h>
-
-#define LATENCY_PATH "(latency)"
-#define LEAST_SUSPENDED_MS 0.001
 
 /* An event loop's frames are as long as its clients take to send, however steadily they do. */
 static void compare_lengths(struct compared_program *program, const struct pooled_scope *loop,
@@ -39,49 +37,6 @@ static void compare_lengths(struct compared_program *program, const struct poole
         };
         text_free(&path);
     }
-}
-
-static void add_latency(struct compared_program *program, const char *path, struct change change)
-{
-    *or_die(array_push(&program->scopes)) = (struct compared_scope){
-        .path = or_die(strdup(path)),
-        .is_loop = true,
-        .is_length = true,
-        .unit = PER_REQUEST,
-        .change = change,
-        .before_calls = NAN,
-        .after_calls = NAN,
-        .work_ms = NAN,
-        .fps_effect = NAN,
-    };
-}
-
-static void compare_suspension(struct compared_program *program, const struct pooled_scope *scope)
-{
-    const struct cost_stats *before = &scope->sides[0].suspended,
-                            *after = &scope->sides[1].suspended;
-    if (scope->idle ||
-        !(fmax(cost_mean_ms(before->sum), cost_mean_ms(after->sum)) >= LEAST_SUSPENDED_MS))
-        return;
-    struct text path = {0};
-    text_addf(&path, LATENCY_PATH " in %s", scope->path);
-    add_latency(program, text_string(&path), change_between(before, after));
-    text_free(&path);
-}
-
-/* Where requests are mostly suspended or idle, their work says little of what a client sees. */
-static void compare_latency(struct compared_program *program, const struct pooled_scope *loop)
-{
-    bool waits = false;
-    for (int side = 0; side < 2; side++) {
-        const struct pooled_side *own = &loop->sides[side];
-        if (!own->lengths)
-            return;
-        waits |= cost_mean_ms(own->lengths->mean.sum) > 1.5 * cost_mean_ms(own->stats.sum);
-    }
-    if (waits)
-        add_latency(program, LATENCY_PATH,
-                    lengths_change(loop->sides[0].lengths, loop->sides[1].lengths, LENGTH_MEAN));
 }
 
 /* The order of the rows. */
@@ -151,10 +106,8 @@ static void add_program(comparison *programs, const struct fleet *const sides[2]
     ARRAY_FOR_EACH (scope, &pooling.scopes) {
         if (scope->sides[0].stats.batch_count || scope->sides[1].stats.batch_count)
             *or_die(array_push(&program->scopes)) = compare_scope(&pooling, *scope, &machine);
-        compare_suspension(program, scope);
-        if (strcmp(scope->path, REQUEST_PATH) == 0)
-            compare_latency(program, scope);
-        else
+        latency_compare(program, &pooling, scope, &machine);
+        if (path_is_frames(scope->path))
             compare_lengths(program, scope, &machine);
     }
     array_sort(&program->scopes, scope_compare);

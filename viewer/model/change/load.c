@@ -14,6 +14,8 @@
 #define WAKE_UP_MS 0.004
 #define LEAST_WAKE_UP_RATIO 1.25
 #define LEAST_RATE_RATIO 1.1
+/* Threads that are so busy may serve no more, however many requests wait. */
+#define SATURATED 0.75
 
 struct path_sum {
     uint64_t id;
@@ -47,6 +49,12 @@ void load_add_requests(struct load *load, uint64_t id, double count, double ms)
     load->requests += count;
 }
 
+void load_add_suspension(struct load *load, uint64_t id, double count, double ms)
+{
+    if (count > 0)
+        add_to(&load->suspended_kinds, id, count, ms);
+}
+
 static bool is_wait(const char *path)
 {
     return *path == '/' && name_is_wait(strrchr(path, '/') + 1);
@@ -72,6 +80,7 @@ static void free_sums(struct path_sums *sums)
 void load_free(struct load *load)
 {
     free_sums(&load->kinds);
+    free_sums(&load->suspended_kinds);
     free_sums(&load->waits);
 }
 
@@ -102,12 +111,13 @@ static double fill_kinds(const kind_growths *kinds, double ms, int direction, bo
     return delta_ms;
 }
 
-static void allow_for_mix(struct allowance *allowance, bool all_inside, struct loaded_scope before,
+static void allow_for_mix(struct allowance *allowance, bool all_inside, const struct path_sums *was,
+                          const struct path_sums *is, struct loaded_scope before,
                           struct loaded_scope after)
 {
     kind_growths kinds = {0};
-    ARRAY_FOR_EACH (kind, &before.load->kinds.paths) {
-        double count = sum_of(&after.load->kinds, kind->id).count;
+    ARRAY_FOR_EACH (kind, &was->paths) {
+        double count = sum_of(is, kind->id).count;
         *or_die(array_push(&kinds)) = (struct kind_growth){
             kind->ms / before.cost.units, growth(kind->count, count, before, after)};
     }
@@ -117,8 +127,8 @@ static void allow_for_mix(struct allowance *allowance, bool all_inside, struct l
     allowance->high_ms += fill_kinds(&kinds, ms, 1, all_inside);
     array_free(&kinds);
 
-    ARRAY_FOR_EACH (kind, &after.load->kinds.paths)
-        if (sum_of(&before.load->kinds, kind->id).count == 0)
+    ARRAY_FOR_EACH (kind, &is->paths)
+        if (sum_of(was, kind->id).count == 0)
             allowance->high_ms += kind->ms / after.cost.units;
 }
 
@@ -197,7 +207,8 @@ struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
     if (!(before.cost.units > 0 && after.cost.units > 0))
         return allowance;
     if (exposure != EXPOSED_TO_NOTHING)
-        allow_for_mix(&allowance, exposure == EXPOSED_TO_MIX, before, after);
+        allow_for_mix(&allowance, exposure == EXPOSED_TO_MIX, &before.load->kinds,
+                      &after.load->kinds, before, after);
     if (exposure == EXPOSED_TO_TRAFFIC)
         allow_for_calls(&allowance, before, after);
     else if (cost_unit(before.cost) == PER_REQUEST)
@@ -207,6 +218,25 @@ struct allowance load_allows(enum exposure exposure, struct loaded_scope before,
     allowance.low_ms -= by_contention(after, before);
     allowance.high_ms += by_contention(before, after);
     return allowance;
+}
+
+struct allowance load_allows_suspension(enum exposure exposure, struct loaded_scope before,
+                                        struct loaded_scope after)
+{
+    struct allowance allowance = {.verdict = VERDICT_LOAD};
+    if (exposure != EXPOSED_TO_NOTHING && before.cost.units > 0 && after.cost.units > 0)
+        allow_for_mix(&allowance, true, &before.load->suspended_kinds, &after.load->suspended_kinds,
+                      before, after);
+    return allowance;
+}
+
+/* A kind may have a queue of its own. That for a thread goes by the time that it has to spare. */
+bool load_can_queue(struct loaded_scope before, struct loaded_scope after)
+{
+    const struct load *was = before.load, *is = after.load;
+    double own_rate = after.cost.units / is->served_ms / (before.cost.units / was->served_ms);
+    return is_busier(after, before) || own_rate > LEAST_RATE_RATIO || is->busy > SATURATED ||
+           (1 - was->busy) / (1 - is->busy) > LEAST_RATE_RATIO || by_wake_ups(before, after) < 0;
 }
 
 /* Where replicas get other kinds of request, the split and the mix are one change seen twice. So

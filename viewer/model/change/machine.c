@@ -13,6 +13,11 @@
 #define SHORT_CALL_MS 0.1
 /* Two runs differ by up to so many times the noise within them. */
 #define MOST_NOISES 3.0
+/* Waking a thread on an idle core takes up to this much longer in one run than in another. */
+#define RESUME_MS 0.1
+/* Slow requests show only some of the delays: with this part of the time, any request may meet one.
+ */
+#define OFTEN_HELD 0.01
 
 enum {
     ENOUGH_SCOPES = 3
@@ -67,9 +72,14 @@ struct machine machine_of(const struct pooling *pooling)
     /* On one thread a slower machine reaches most scopes. Threads need not all be slowed alike. */
     double growth = has_workers || after->unit == PER_REQUEST ? growths.upper : growths.lower;
     struct machine machine = {.lost = after->lost, .growth = fmax(growth, 0)};
-    if (after->core_wait_ms / after->uptime_ms > 2 * before->core_wait_ms / before->uptime_ms)
+    if (before->requests > 0 &&
+        after->core_wait_ms / after->uptime_ms > 2 * before->core_wait_ms / before->uptime_ms)
         machine.crowded_ms = fmax(
             after->core_wait_ms - before->core_wait_ms / before->requests * after->requests, 0);
+    /* A thread that loses its core holds up all the requests that are ready to resume. */
+    double held_ms = machine.lost.known_ms + machine.lost.doubtful_ms + machine.crowded_ms;
+    machine.resume_ms =
+        RESUME_MS + TIME_SLICE_MS * fmin(held_ms / (OFTEN_HELD * after->uptime_ms), 1);
     if (has_workers && before->frames > 0 && after->frames > 0) {
         double waited_ms = before->core_wait_ms / before->frames;
         machine.core_wait_ms = after->core_wait_ms / after->frames - waited_ms;
@@ -103,22 +113,17 @@ static double slowed_ms(const struct machine *machine, const struct pooled_side 
     return fmin(change->base_ms * growth, MOST_NOISES * change->noise_ms);
 }
 
-/* All the waits for a core may have fallen in one scope, as they do in one that sleeps. */
-static double added_to_request_ms(const struct machine *machine, double units,
-                                  const struct change *change)
-{
-    return fmax(machine->crowded_ms / units, change->base_ms * machine->growth);
-}
-
 struct machine_part machine_part_of(const struct machine *machine, const struct pooled_scope *scope,
                                     const struct change *change)
 {
     const struct pooled_side *before = &scope->sides[0], *after = &scope->sides[1];
     double lost = lost_ms(machine, after, change);
-    /* Among so many calls, some always find the machine quiet. */
-    if (cost_unit(after->stats.sum) == PER_REQUEST)
-        return (struct machine_part){
-            fmax(lost, added_to_request_ms(machine, after->stats.sum.units, change)), 0};
+    /* Among so many calls, some always find the machine quiet. But all the waits for a core may
+     * fall in one scope, as they do in one that sleeps. */
+    if (cost_unit(after->stats.sum) == PER_REQUEST) {
+        lost = fmax(lost, machine->crowded_ms / after->stats.sum.units);
+        return (struct machine_part){fmax(lost, change->base_ms * machine->growth), 0};
+    }
     double slowed = slowed_ms(machine, before, change);
     struct machine_part part = {fmax(lost, slowed), slowed};
     if (cost_unit(after->stats.sum) != PER_FRAME)

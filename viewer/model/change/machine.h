@@ -8,6 +8,7 @@ struct machine {
     struct lost_time lost; /* by the second side's slow frames */
     double growth;         /* the part by which it may have slowed calls, or 0 */
     double crowded_ms; /* what a server's added waits for a core come to, if they have doubled */
+    double resume_ms;  /* how much later a suspended request may have resumed */
 
     /* For each frame, and 0 without workers. */
     double core_wait_ms; /* how much longer its threads waited for a core; it may be below 0 */

@@ -105,6 +105,12 @@ static uint32_t index_of(struct run_pooler *run, const struct listed_scope *scop
     return index;
 }
 
+static uint64_t series_id(const struct run_pooler *run, const struct listed_scope *scope)
+{
+    return scope->row ? series_id_of_row(TREE_PATHS, scope->row)
+                      : cost_of_loop(run->list.figures.summary, scope->thread).loop;
+}
+
 static const struct cost_stats *sampled(const struct run_pooler *run, uint64_t id)
 {
     return series_stats(&run->samples->series, id);
@@ -121,7 +127,7 @@ static void find_course(struct run_pooler *run)
         if (!scope->row || scope->idle ||
             !(scope->figures.self_ms > fmax(WITNESS_SHARE * all_ms, scope->figures.total_ms / 2)))
             continue;
-        const struct cost_stats *stats = sampled(run, series_id_of_row(TREE_PATHS, scope->row));
+        const struct cost_stats *stats = sampled(run, series_id(run, scope));
         if (stats->batch_count > 1)
             *or_die(array_push(&run->course.witnesses)) = stats;
     }
@@ -130,9 +136,7 @@ static void find_course(struct run_pooler *run)
 /* The samples give the noise; the mean is the run's own, even where they left time out. */
 static struct cost_stats stats_of(struct run_pooler *run, const struct listed_scope *scope)
 {
-    const struct summary *summary = run->list.figures.summary;
-    uint64_t whole = scope->row ? series_id_of_row(TREE_PATHS, scope->row)
-                                : cost_of_loop(summary, scope->thread).loop;
+    uint64_t whole = series_id(run, scope);
     bool is_part = scope->row && scope->thread != NO_INDEX;
     uint64_t id = is_part ? series_id_in_loop(scope->row, scope->measure.cost) : whole;
     struct cost_stats stats = drift_find(sampled(run, id), sampled(run, series_id_of_floor(whole)),
@@ -176,13 +180,16 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     pooled->exposure = measure->exposure > pooled->exposure ? measure->exposure : pooled->exposure;
     if (!scope->row)
         pool_loop(run, scope, pooled);
-    if (scope->row && measure->is_unit)
-        load_add_requests(&run->pooling->loads[run->side], scope->id, measure->calls,
-                          measure->cost.ms);
+    struct load *load = &run->pooling->loads[run->side];
+    if (scope->row && measure->is_unit) {
+        const struct request_kind *kind = &run->list.measures.kinds.by_path.items[measure->kind];
+        load_add_requests(load, scope->id, measure->calls, measure->cost.ms);
+        load_add_suspension(load, scope->id, measure->calls, kind->in[SPAN_RUN].suspended_ns / 1e6);
+    }
     if (scope->row && !scope->idle)
-        load_add_path(&run->pooling->loads[run->side], scope->id, pooled->path, measure->cost.ms);
+        load_add_path(load, scope->id, pooled->path, measure->cost.ms);
     if (measure->exposure == EXPOSED_TO_TRAFFIC)
-        run->pooling->loads[run->side].outer_calls += fmax(measure->calls, 0);
+        load->outer_calls += fmax(measure->calls, 0);
     run->pooling->pools[run->side].scoped_ms += scope->idle ? 0 : fmax(scope->figures.self_ms, 0);
 
     /* The rest follows cost_stats_merge in which runs count. */
@@ -196,11 +203,10 @@ static void pool_scope(struct run_pooler *run, const struct listed_scope *scope,
     struct cost_stats stats = stats_of(run, scope);
     cost_stats_merge(&side->stats, &stats);
     split_add_run(&side->split, run->place, &stats);
-    if (scope->row) {
-        const struct cost_stats *suspended = sampled(run, series_id_of_suspension(scope->row));
-        stats = drift_find(suspended, suspended, NAN, &run->course);
-        split_add_run(&side->suspended_split, run->place, &stats);
-    }
+    const struct cost_stats *suspended =
+        sampled(run, series_id_of_suspension(series_id(run, scope)));
+    stats = drift_find(suspended, suspended, NAN, &run->course);
+    split_add_run(&side->suspended_split, run->place, &stats);
     side->unit = unit_index;
     side->calls += fmax(measure->calls, 0);
     side->self_ms += fmax(scope->figures.self_ms, 0);
@@ -291,6 +297,7 @@ static void pool_side(struct pooling *pooling, int side, const side_runs *runs, 
         array_free(&pooler.course.witnesses);
         moves_add_run(moves, side, &pooler.list.figures);
     }
+    pooling->loads[side].busy = pooling->pools[side].busy;
     pooling->loads[side].runs = (double)runs->count;
     pooling->loads[side].wall_ms = pooling->pools[side].uptime_ms;
     pooling->loads[side].served_ms =

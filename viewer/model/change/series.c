@@ -83,9 +83,9 @@ uint64_t series_id_of_row(enum tree_kind tree, const struct row *row)
     return hash_number(row->id, tree);
 }
 
-uint64_t series_id_of_suspension(const struct row *row)
+uint64_t series_id_of_suspension(uint64_t id)
 {
-    return hash_text(row->id, "suspended");
+    return hash_text(id, "suspended");
 }
 
 uint64_t series_id_of_floor(uint64_t id)
@@ -128,6 +128,7 @@ void series_add_summary(struct series_table *table, const struct summary *summar
 {
     struct figures figures = {0};
     struct measures measures = {0};
+    double suspended_ms = 0;
     for (enum tree_kind tree = TREE_PATHS; tree <= last_tree; tree++) {
         or_die(figures_compute(&figures, summary,
                                (struct figures_request){tree, NO_INDEX, HALF_CUT, false}));
@@ -135,14 +136,15 @@ void series_add_summary(struct series_table *table, const struct summary *summar
         ARRAY_FOR_EACH (row, &figures.rows) {
             struct measure each[MEASURED_LOOPS];
             size_t count = measure_in_each_loop(&measures, row, each);
-            report(series_get(table, series_id_of_row(tree, row)), each[0],
-                   each[0].is_unit && tree == TREE_PATHS);
+            uint64_t id = series_id_of_row(tree, row);
+            report(series_get(table, id), each[0], each[0].is_unit && tree == TREE_PATHS);
             if (tree != TREE_PATHS)
                 continue;
-            report_floor(table, series_id_of_row(tree, row), each[0], row->in[SPAN_RECENT].min_ms);
+            report_floor(table, id, each[0], row->in[SPAN_RECENT].min_ms);
             struct cost suspended = cost_of_suspension(&measures, row, each[0]);
             if (suspended.ms > 0)
-                series_get(table, series_id_of_suspension(row))->reported = suspended;
+                series_get(table, series_id_of_suspension(id))->reported = suspended;
+            suspended_ms += row->idle ? 0 : suspended.ms;
             for (size_t i = 0; count > 1 && i < count; i++)
                 report(series_get(table, series_id_in_loop(row, each[i].cost)), each[i], false);
         }
@@ -154,6 +156,9 @@ void series_add_summary(struct series_table *table, const struct summary *summar
         struct measure measure = measure_of_loop(&measures, thread);
         report(series_get(table, id), measure, measure.is_unit);
         report_floor(table, id, measure, fastest_frame_ms(&summary->threads.items[thread]));
+        if (thread == measures.requests)
+            series_get(table, series_id_of_suspension(id))->reported =
+                (struct cost){suspended_ms, measure.cost.units, id};
     }
     measures_free(&measures);
     figures_free(&figures);

@@ -52,7 +52,9 @@ void series_advance(struct series_table *table);
 void series_add_summary(struct series_table *table, const struct summary *summary,
                         enum tree_kind last_tree);
 uint64_t series_id_of_row(enum tree_kind tree, const struct row *row);
-uint64_t series_id_of_suspension(const struct row *row);
+
+/* Of the time for which requests were suspended: in a path, or in all that are not idle. */
+uint64_t series_id_of_suspension(uint64_t id);
 
 /* Of what a path or a loop would have cost, had each call been the fastest of its window. */
 uint64_t series_id_of_floor(uint64_t id);

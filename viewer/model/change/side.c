@@ -111,6 +111,8 @@ struct pool pool_of_runs(const side_runs *runs)
             continue;
         const struct frame_counters *served = &threads[requests_loop(summary)].frames[SPAN_RUN];
         frame_counters_add(&requests, served);
+        pool.busy = fmax(pool.busy, process_busy_percent(summary, SPAN_RUN) / 100 *
+                                        (double)summary_run_ns(summary) / served->active_ns);
         served_spans_add(&spans, summary);
         histogram_add_packed(&latencies, served->length_histogram ? served->length_histogram : "");
     }

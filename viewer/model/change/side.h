@@ -36,6 +36,7 @@ struct pool {
     double frames, fps, uncapped_fps; /* of the leading loop of frames */
     double requests, per_second, request_work_ms;
     struct lost_time lost; /* in the runs in which some of it is known */
+    double busy; /* the part of the time in which its busiest run worked, while it served */
     double latency_p50_ms, latency_p99_ms;
     enum cost_unit unit; /* of the headline loop */
     double uptime_ms;    /* summed */
