@@ -16,6 +16,7 @@ typedef void player(struct fake_program *program, bool after, int window);
 
 static struct fleet sides[2];
 static comparison programs;
+static const char *const *hosts; /* by replica; or NULL for all on one */
 
 static inline int tear_down(void **state)
 {
@@ -40,6 +41,8 @@ static inline void compare_replicas(player *play, const uint32_t counts[2], int 
                 play(program, side, window);
                 const char *json = fake_publish(program);
                 struct summary *summary = summary_decode(json, strlen(json), &(struct text){0});
+                if (summary && hosts)
+                    summary->host = hosts[replica];
                 side_add_sample(
                     fleet_add(&sides[side], &(struct arrival){or_die(summary), .recorded = true}));
             }

@@ -146,6 +146,16 @@ static void no_split_fails_an_unchanged_server(void **state)
     }
 }
 
+static void nor_where_each_shard_has_its_own_host(void **state)
+{
+    static const char *const names[SHARDS] = {"a", "b", "c", "d"};
+    hosts = names;
+    no_split_fails_an_unchanged_server(state);
+    assert_true(shards_fail(SIDE(SHARD(500, 0.09), SHARD(500, 0.1)),
+                            SIDE(SHARD(100, 0.18), SHARD(900, 0.2))));
+    hosts = NULL;
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_teardown(name, tear_down)
@@ -157,6 +167,7 @@ int main(void)
         TEST(one_slower_worker_fails_though_it_takes_less),
         TEST(a_worker_that_had_few_cold_requests_hides_nothing),
         TEST(no_split_fails_an_unchanged_server),
+        TEST(nor_where_each_shard_has_its_own_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

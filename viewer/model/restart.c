@@ -39,6 +39,5 @@ bool runs_are_side_by_side(const struct process *one, const struct process *othe
 {
     struct period a = period_of(one->summary), b = period_of(other->summary);
     double overlap_ms = length_ms(MAX(a.start_ms, b.start_ms), MIN(a.end_ms, b.end_ms));
-    return strcmp(one->summary->host, other->summary->host) == 0 &&
-           2 * overlap_ms > MAX(length_ms(a.start_ms, a.end_ms), length_ms(b.start_ms, b.end_ms));
+    return 2 * overlap_ms > MAX(length_ms(a.start_ms, a.end_ms), length_ms(b.start_ms, b.end_ms));
 }

@@ -12,5 +12,5 @@ bool restart_follows(struct period later, struct period earlier);
  * on can seem to have been restarted until its next summary comes. */
 bool restart_is_of(const struct process *later, const struct process *earlier);
 
-/* Whether they ran on one host, and together for most of each one's time. */
+/* Whether they ran together for most of each one's time. */
 bool runs_are_side_by_side(const struct process *one, const struct process *other);

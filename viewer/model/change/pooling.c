@@ -269,15 +269,21 @@ static void pool_splits(struct pooling *pooling, int index)
     }
 }
 
-/* `firsts` has the first run of each host's latest group. */
+/* The first of the runs that went beside this one. `firsts` has the latest such for each key. */
+static size_t first_beside(const side_runs *runs, size_t run, struct map *firsts, uint64_t key)
+{
+    const uint64_t *first = map_find(firsts, key);
+    if (first && runs_are_side_by_side(runs->items[run], runs->items[*first]))
+        return *first;
+    or_die(map_put(firsts, key, run));
+    return run;
+}
+
 static struct run_place place_of(const side_runs *runs, size_t run, struct map *firsts)
 {
     uint64_t host = hash_text(0, runs->items[run]->summary->host);
-    const uint64_t *first = map_find(firsts, host);
-    if (first && runs_are_side_by_side(runs->items[run], runs->items[*first]))
-        return (struct run_place){run, *first};
-    or_die(map_put(firsts, host, run));
-    return (struct run_place){run, run};
+    return (struct run_place){run, first_beside(runs, run, firsts, host),
+                              first_beside(runs, run, firsts, 0)};
 }
 
 static void pool_side(struct pooling *pooling, int side, const side_runs *runs, struct moves *moves)
@@ -337,10 +343,15 @@ struct pooling pooling_make(const side_runs runs[2])
     struct moves moves = {0};
     for (int side = 0; side < 2; side++)
         pool_side(&pooling, side, &runs[side], &moves);
-    ARRAY_FOR_EACH (scope, &pooling.scopes)
-        for (int side = 0; side < 2 && strcmp(scope->path, REQUEST_PATH) == 0; side++)
-            pooling.loads[side].crowding =
-                split_crowding(&scope->sides[!side].split, &scope->sides[side].split);
+    ARRAY_FOR_EACH (scope, &pooling.scopes) {
+        for (int side = 0; side < 2; side++) {
+            struct pooled_side *own = &scope->sides[side], *other = &scope->sides[!side];
+            if (split_may_lack_fastest(&own->split, &other->split))
+                own->stats.fastest = (struct fastest_call){0};
+            if (strcmp(scope->path, REQUEST_PATH) == 0)
+                pooling.loads[side].crowding = split_crowding(&other->split, &own->split);
+        }
+    }
     moves_match(&moves);
     for (int side = 0; side < 2; side++)
         ARRAY_FOR_EACH (run, &runs[side])

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+#define UNLIKE 1.25 /* times */
+
 struct run_cost {
     struct run_place place;
     struct cost_stats stats;
@@ -37,13 +39,32 @@ static void add_absences(struct split *all, const struct split *own, const struc
     }
 }
 
-static int by_group_and_rank(const void *left, const void *right)
+static int by_group(const void *left, const void *right)
+{
+    const struct run_place *a = left, *b = right;
+    return a->group != b->group ? (a->group < b->group ? -1 : 1)
+                                : (a->run > b->run) - (a->run < b->run);
+}
+
+static int by_fleet_and_rank(const void *left, const void *right)
 {
     const struct run_cost *a = left, *b = right;
-    if (a->place.group != b->place.group)
-        return a->place.group < b->place.group ? -1 : 1;
+    if (a->place.fleet != b->place.fleet)
+        return a->place.fleet < b->place.fleet ? -1 : 1;
     return double_compare(&(double){cost_mean_ms(b->stats.sum)},
                           &(double){cost_mean_ms(a->stats.sum)});
+}
+
+static void rank_replicas(struct split *split, struct split *all)
+{
+    array_sort(&all->runs, by_fleet_and_rank);
+    size_t rank = 0;
+    ARRAY_FOR_EACH (run, &all->runs) {
+        rank = run > all->runs.items && run->place.fleet == run[-1].place.fleet ? rank + 1 : 0;
+        if (rank == split->replicas.count)
+            or_die(array_push(&split->replicas));
+        cost_stats_merge(&split->replicas.items[rank], &run->stats);
+    }
 }
 
 struct cost_stats split_pool(struct split *split, const struct split *unit)
@@ -53,19 +74,16 @@ struct cost_stats split_pool(struct split *split, const struct split *unit)
         split_add_run(&all, run->place, &run->stats);
     if (unit && split->runs.count)
         add_absences(&all, split, unit);
-    array_sort(&all.runs, by_group_and_rank);
+    rank_replicas(split, &all);
 
-    struct cost_stats stats = {0};
-    const struct run_cost *runs = all.runs.items;
-    for (size_t first = 0, end = 0; first < all.runs.count; first = end) {
-        struct cost_stats together = {0};
-        for (; end < all.runs.count && runs[end].place.group == runs[first].place.group; end++) {
-            if (end - first == split->replicas.count)
-                or_die(array_push(&split->replicas));
-            cost_stats_merge(&split->replicas.items[end - first], &runs[end].stats);
-            cost_stats_join(&together, &runs[end].stats);
+    array_sort(&all.runs, by_group);
+    struct cost_stats stats = {0}, together = {0};
+    ARRAY_FOR_EACH (run, &all.runs) {
+        cost_stats_join(&together, &run->stats);
+        if (run + 1 == all.runs.items + all.runs.count || run[1].place.group != run->place.group) {
+            cost_stats_merge(&stats, &together);
+            together = (struct cost_stats){0};
         }
-        cost_stats_merge(&stats, &together);
     }
     split_free(&all);
     return stats;
@@ -108,6 +126,16 @@ double split_shift_ms(const struct split *before, const struct split *after)
                            bound_ms(dearest, units, 1));
     }
     return (ms - was.ms) / was.units;
+}
+
+bool split_may_lack_fastest(const struct split *split, const struct split *other)
+{
+    bool lacks = split->replicas.count < other->replicas.count;
+    ARRAY_FOR_EACH (replica, &split->replicas)
+        lacks |= replica->sum.ms > 0 && replica->fastest.ms == 0;
+    const struct cost_stats *ranked = other->replicas.items;
+    return lacks && ranked &&
+           cost_mean_ms(ranked->sum) > UNLIKE * cost_mean_ms(ranked[other->replicas.count - 1].sum);
 }
 
 /* Of those that have the cost at all. */

@@ -1,18 +1,18 @@
 /* One cost in each of a side's runs. Runs that went side by side are replicas, as a server's
- * workers or shards are: they split the traffic, and how they differ is no noise. */
+ * workers or shards are: they split the traffic. On one host, how they differ is no noise. */
 #pragma once
 
 #include "viewer/model/change/cost_stats.h"
 
-/* Runs with the same `group` went side by side. */
+/* Runs with the same `fleet` went side by side; and with the same `group`, on one host too. */
 struct run_place {
-    size_t run, group;
+    size_t run, group, fleet;
 };
 
 /* A zeroed one is empty. */
 struct split {
     ARRAY(struct run_cost) runs;
-    ARRAY(struct cost_stats) replicas; /* the dearest of each group, then the next, and so on */
+    ARRAY(struct cost_stats) replicas; /* the dearest of each fleet, then the next, and so on */
 };
 
 /* In the order of the runs. */
@@ -24,6 +24,10 @@ struct cost_stats split_pool(struct split *split, const struct split *unit);
 
 /* By how much the first side's mean would change if its replicas had the second side's shares. */
 double split_shift_ms(const struct split *before, const struct split *after);
+
+/* The other side's replicas differ, and this one lacks one or has too few calls of it. So its
+ * fastest call may be another replica's. */
+bool split_may_lack_fastest(const struct split *split, const struct split *other);
 
 /* How many times as dear the middle replica is. */
 double split_usual_ratio(const struct split *before, const struct split *after);
