@@ -297,7 +297,7 @@ struct summary *collector_summarize(enum summary_use use)
     began_ns = began_ns ? began_ns : now_ns;
     summary->last = use == USE_LAST;
     bool whole = builder_fill(summary, began_ns, use) && label(summary, began_ns, now_ns);
-    if (whole && use != USE_REPORT && aggregate.last_mark && !summary->single_threaded)
+    if (whole && use != USE_REPORT)
         summary->core_wait_ns = off_cpu_core_wait_ns();
     if (whole && use != USE_REPORT)
         end_window_at(now_ns);

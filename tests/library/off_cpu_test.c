@@ -134,9 +134,11 @@ MACHINE_TEST(costly_page_faults_are_known_by_the_kernels_time)
 
 MACHINE_TEST(waits_for_a_core_are_summed_though_no_frame_is_slow)
 {
-    actor_start(0, "worker");
-    actor_scope(0, "/Job", MS);
     for (uint64_t window = 1; window <= 2; window++) {
+        if (window == 2) {
+            actor_start(0, "worker");
+            actor_scope(0, "/Job", MS);
+        }
         for (int i = 0; i < 50; i++)
             frame_with(machine_preempt, 2 * MS);
         summary = machine_publish()->summary;
