@@ -61,6 +61,7 @@ libprof_core_sources = \
 	libprof/collect/unscoped_samples.c libprof/collect/unscoped_samples.h \
 	libprof/collect/slow_log.c libprof/collect/slow_log.h \
 	libprof/collect/slow_reader.c libprof/collect/slow_reader.h \
+	libprof/collect/slow_usual.c libprof/collect/slow_usual.h \
 	libprof/collect/suspect.h libprof/collect/suspect_usual.c \
 	libprof/collect/timeline.c libprof/collect/timeline.h \
 	libprof/collect/turn_reader.c libprof/collect/turn_reader.h \

@@ -143,7 +143,7 @@ extern struct aggregate {
     struct map ns_in_own_contexts; /* by a path's index: in those of the loop that it belongs to */
 
     struct slow_log slow;
-    struct map slow_sums; /* see slow_reader.c */
+    struct map slow_sums; /* see slow_usual.c */
     struct slow_spell {
         uint64_t start, end;           /* profile time */
     } slow_spells[SLOW_SPELLS];        /* see bystander.h */

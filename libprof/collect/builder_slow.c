@@ -1,7 +1,7 @@
 /* Copies the kept slow frames into a summary, and the details of those that are due. */
 #include "libprof/collect/builder.h"
 #include "libprof/collect/frame_samples.h"
-#include "libprof/collect/slow_reader.h"
+#include "libprof/collect/slow_usual.h"
 
 enum {
     BLAMES_SHOWN = 8,

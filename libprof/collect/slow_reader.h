@@ -16,7 +16,3 @@ void slow_frames_examine(bool on_publisher, bool for_summary);
  * that were only slow beside another loop's. Those that are no longer kept leave the count only if
  * each thread is now alone: in a pool they may have been a sick thread's. */
 void slow_frames_regroup(struct group *dissolved, bool left_no_pool);
-
-/* Fills in the usual of its blames, if its thread did not know that, from all the threads of its
- * loop. Those must just have been read. */
-void slow_frame_find_usual(struct slow_frame *frame);

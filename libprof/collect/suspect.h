@@ -37,10 +37,6 @@ void suspect_find_usual(const struct cause_search *search, struct suspect *suspe
 /* Once it has its role: makes its figures and their usual fit to show side by side. */
 void suspect_adjust(const struct cause_search *search, struct suspect *suspect);
 
-/* A bound on an entry's self time in the frames that were not slow: all of its calls, with the few
- * that are far longer than this frame's usual taken for ordinary ones. It may be infinite. */
-double usual_ns_at_most(const struct entry *entry, const struct slow_frame *frame);
-
 static inline bool suspect_has_long_call(const struct cause_search *search,
                                          const struct suspect *suspect)
 {

@@ -1,6 +1,8 @@
 /* What is usual for a scope that ran on other threads during a slow frame. */
 #include "libprof/collect/suspect.h"
 
+#include "libprof/collect/slow_usual.h"
+
 #include <math.h>
 #include <sys/param.h>
 
@@ -88,22 +90,6 @@ static void allow_for_unlogged_calls(struct blame *blame)
     if (blame->count < usual_calls && (usual_calls - blame->count) * blame->usual <=
                                           UNLOGGED_PERIODS * call_period(0) * usual_calls)
         blame->count = usual_calls;
-}
-
-double usual_ns_at_most(const struct entry *entry, const struct slow_frame *frame)
-{
-    const struct buckets *calls = entry->histogram.buckets[SPAN_RUN];
-    if (!calls || entry->histogram.lost || entry->idle || frame->by_length)
-        return INFINITY;
-    unsigned far = clock_bucket(FAR_ABOVE * frame->ended.usual_work + clock_facts.ticks_per_ms);
-    double ns = 0;
-    uint64_t below = 0;
-    for (unsigned bucket = calls->first; bucket < MIN(calls->end, far); bucket++) {
-        below += calls->counts[bucket - calls->first];
-        ns += histogram_floor_ns(bucket + 1) * (double)calls->counts[bucket - calls->first];
-    }
-    uint64_t count = entry->in[SPAN_RUN].calls.count;
-    return 2 * below > count ? ns * (double)count / (double)below : INFINITY;
 }
 
 /* Where threads come and go, the logs miss much of the usual frames. The totals miss nothing. */
