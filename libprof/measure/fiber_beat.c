@@ -17,7 +17,6 @@ enum {
     EVEN = 32,
     ENOUGH_VOTES = 4,
     LEAST_VOTES = -64,
-    ENOUGH_RETURNS = 4,
 };
 
 /* Its latest mark. Any thread writes these; a mixed one costs a vote. */
@@ -69,30 +68,6 @@ static void vote(struct place *place, const struct beat *beat, uint64_t now)
         STORE(place->fibers.are_brief, false);
 }
 
-/* A place that a fiber goes on to from its first mark is the same loop's, as with a mark before the
- * loop and one in it. But not if addresses keep going back: those serve the frames of two loops.
- * A later step may be to a mark after the loop, or to a new fiber's: that stays another place. */
-static struct place *place_of_loop(const void *address, struct place *last, bool was_first,
-                                   uint64_t now)
-{
-    struct place *here = place_at(address, last, now);
-    if (!here || here == last)
-        return here;
-    bool is_new = last && !LOAD(here->fibers.marks) && !LOAD(here->fibers.part_of);
-    if (is_new && was_first) {
-        STORE(here->fibers.part_of, last);
-    } else if (is_new && place_counts_fibers(last)) {
-        STORE(here->fibers.beat_votes, LOAD(last->fibers.beat_votes));
-        STORE_RELEASE(here->fibers.count_the_frames, true);
-    }
-    struct place *whole = LOAD(here->fibers.part_of);
-    if (!whole || LOAD(here->fibers.marks))
-        return here;
-    uint64_t returns = LOAD(whole->fibers.returns);
-    return returns >= ENOUGH_RETURNS && returns * TOLERANCE > LOAD(whole->fibers.marks) ? here
-                                                                                        : whole;
-}
-
 struct place *fiber_beat_mark(const void *id, const void *address, struct place *last, uint64_t now)
 {
     uint64_t *words = (uint64_t *)&beats[fiber_hash(id) % FOLLOWED];
@@ -100,8 +75,8 @@ struct place *fiber_beat_mark(const void *id, const void *address, struct place 
     words_load(&beat, words, sizeof beat);
     bool is_recent = beat.place && now < beat.at + LONGEST_BEAT_MS * clock_facts.ticks_per_ms;
     bool is_back = is_recent && beat.id == id;
-    struct place *place = place_of_loop(address, is_back && !last ? beat.place : last,
-                                        is_back && !beat.interval, now);
+    struct place *place = place_of_fibers_mark(address, is_back && !last ? beat.place : last,
+                                               is_back && !beat.interval, now);
     if (!place || (is_recent && !is_back))
         return place;
 

@@ -16,6 +16,8 @@ enum {
     STUDIED_MARKS = 4096, /* after a switch */
     STUDIED_GAPS = 1024,  /* across a peer's marks: if so many prove nothing, none will */
     ENOUGH_ON_BEAT = 3,
+    ENOUGH_RETURNS = 4,
+    RETURNS_ONE_IN = 8,
     STEADY = 8,
     MOST_STEADY = 16,
 };
@@ -52,6 +54,31 @@ struct place *place_find(const void *address, uint64_t now)
 }
 
 /* Finds or adds; NULL if there are too many. */
+/* A place that a fiber goes on to from its first mark is the same loop's, as with a mark before the
+ * loop and one in it. But not if addresses keep going back: those serve the frames of two loops.
+ * A later step may be to a mark after the loop, or to a new fiber's: that stays another place. */
+struct place *place_of_fibers_mark(const void *address, struct place *last, bool was_first,
+                                   uint64_t now)
+{
+    struct place *here = place_at(address, last, now);
+    if (!here || here == last)
+        return here;
+    bool is_new = last && !LOAD(here->fibers.marks) && !LOAD(here->fibers.part_of);
+    if (is_new && was_first) {
+        STORE(here->fibers.part_of, last);
+    } else if (is_new && place_counts_fibers(last)) {
+        STORE(here->fibers.beat_votes, LOAD(last->fibers.beat_votes));
+        STORE_RELEASE(here->fibers.count_the_frames, true);
+    }
+    struct place *whole = LOAD(here->fibers.part_of);
+    if (!whole || LOAD(here->fibers.marks))
+        return here;
+    uint64_t returns = LOAD(whole->fibers.returns);
+    return returns >= ENOUGH_RETURNS && returns * RETURNS_ONE_IN > LOAD(whole->fibers.marks)
+               ? here
+               : whole;
+}
+
 static struct peer *peer_of(struct place *place, struct place *other)
 {
     for (struct peer *peer = place->peers; peer < place->peers + PLACE_PEERS; peer++) {

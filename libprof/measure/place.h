@@ -78,8 +78,7 @@ struct place {
         bool count_the_frames; /* for good, in place of the threads; released after the next */
         uint64_t threads_right_until; /* profile time */
 
-        /* See fiber_beat.c. */
-        int beat_votes;
+        int beat_votes; /* see fiber_beat.c */
         struct place *part_of;
         uint64_t returns; /* from one that is part of it */
     } fibers;
@@ -93,6 +92,11 @@ static inline struct place *place_at(const void *address, struct place *likely, 
 {
     return likely && LOAD(likely->address) == address ? likely : place_find(address, now);
 }
+
+/* The same for a fiber, whose mark before was at `last` or NULL: the place that this one counts
+ * for. */
+struct place *place_of_fibers_mark(const void *address, struct place *last, bool was_first,
+                                   uint64_t now);
 
 /* A thread has marked at one place and then at another: they may be different loops. */
 void place_note_switch(struct place *from, struct place *to, const struct thread *thread);
