@@ -5,25 +5,15 @@
 
 #include <math.h>
 
-static void add_context(struct request_kinds *kinds, const struct summary_context *context,
-                        uint32_t kind, enum span span)
+static void add_context(struct request_kind *kind, const struct summary_context *context)
 {
-    const struct context_counters *in = &context->in[span];
-    struct request_kind *by_path = kinds->by_path.items;
-    by_path[kind].in[span].count += context->request ? in->calls.count : 0;
-    by_path[kind].in[span].work_ns += context->idle ? 0 : in->self_ns;
-    by_path[context->path].in[span].suspended_ns += in->suspended_ns;
-    if (!context->request)
-        by_path[kinds->summary->contexts.items[context->caller].path].in[span].in_callees_ns +=
-            in->suspended_ns;
-}
-
-/* By its path, since a call and its callees may end on different threads. */
-static double suspended_in_itself_ns(const struct request_kinds *kinds,
-                                     const struct summary_context *context, enum span span)
-{
-    const struct kind_sums *sums = &kinds->by_path.items[context->path].in[span];
-    return context->in[span].suspended_ns * fmax(1 - sums->in_callees_ns / sums->suspended_ns, 0);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        const struct context_counters *in = &context->in[span];
+        struct kind_sums *sums = &kind->in[span];
+        sums->count += context->request ? in->calls.count : 0;
+        sums->work_ns += context->idle ? 0 : in->self_ns;
+        *(context->request ? &sums->suspended_ns : &sums->inner_ns) += in->suspended_ns;
+    }
 }
 
 void request_kinds_find(struct request_kinds *kinds, const struct summary *summary)
@@ -39,15 +29,8 @@ void request_kinds_find(struct request_kinds *kinds, const struct summary *summa
         uint32_t around =
             context->caller == NO_INDEX ? NO_INDEX : kinds->of_context.items[context->caller];
         uint32_t path = kinds->of_context.items[i] = context->request ? context->path : around;
-        for (enum span span = SPAN_RUN; path != NO_INDEX && span < SPAN_COUNT; span++)
-            add_context(kinds, context, path, span);
-    }
-    for (size_t i = 0; i < kinds->of_context.count; i++) {
-        const struct summary_context *context = &summary->contexts.items[i];
-        uint32_t path = context->request ? NO_INDEX : kinds->of_context.items[i];
-        for (enum span span = SPAN_RUN; path != NO_INDEX && span < SPAN_COUNT; span++)
-            kinds->by_path.items[path].in[span].inner_ns +=
-                suspended_in_itself_ns(kinds, context, span);
+        if (path != NO_INDEX)
+            add_context(&kinds->by_path.items[path], context);
     }
 }
 
@@ -66,8 +49,9 @@ double request_kinds_suspended_ns(const struct request_kinds *kinds, uint32_t co
     if (path == NO_INDEX || !(own->in[span].suspended_ns > 0))
         return 0;
     const struct kind_sums *kind = &kinds->by_path.items[path].in[span];
-    return suspended_in_itself_ns(kinds, own, span) *
-           (own->request ? 1 : fmin(kind->suspended_ns / kind->inner_ns, 1));
+    return own->in[span].suspended_ns * (own->request
+                                             ? fmax(1 - kind->inner_ns / kind->suspended_ns, 0)
+                                             : fmin(kind->suspended_ns / kind->inner_ns, 1));
 }
 
 uint32_t request_kinds_most_suspended(const struct request_kinds *kinds, enum span span)

@@ -7,9 +7,7 @@ struct request_kind {
     struct kind_sums {
         uint64_t count;
         double work_ns;
-        /* The first two are for any path in a request, and the third is for a request's own. */
-        double suspended_ns, in_callees_ns; /* of its ended calls; and of its callees' */
-        double inner_ns;                    /* in the ended calls at any depth inside it */
+        double suspended_ns, inner_ns; /* of its ended requests; and in its inner scopes so far */
     } in[SPAN_COUNT];
 };
 

@@ -134,14 +134,19 @@ static void find_uses(const struct summary *summary, struct row_scratch *scratch
     }
 }
 
-/* As on the pool to which an event loop hands its requests' work. A timer runs far less often. */
+/* As on the pool to which an event loop hands its requests' work. A lone thread may be a timer's,
+ * unless it has a call for each request. */
 static bool is_job_of_requests(const struct summary *summary, const struct summary_context *context,
                                uint32_t headline)
 {
-    return loop_is_requests(summary, headline) && !context->idle &&
-           !summary->threads.items[context->thread].marks_frames &&
-           context->in[SPAN_RUN].calls.count >=
-               MAX(ENOUGH_JOBS, summary->threads.items[headline].frames[SPAN_RUN].work.count / 4);
+    const struct summary_thread *group = &summary->threads.items[context->thread];
+    uint64_t calls = context->in[SPAN_RUN].calls.count;
+    if (!loop_is_requests(summary, headline) || context->idle || group->marks_frames ||
+        calls < ENOUGH_JOBS)
+        return false;
+    uint64_t requests = summary->threads.items[headline].frames[SPAN_RUN].work.count;
+    return group->members > 1 ? calls >= requests / 4
+                              : MAX(calls, requests) - MIN(calls, requests) <= requests / 32;
 }
 
 /* Sets `wanted` for the contexts of the threads that were asked for. The requests stand for their

@@ -233,11 +233,15 @@ static void the_pool_behind_an_event_loop_works_for_its_requests(void **state)
     fake_calls(*state, "main", "/Get!", 100, 1, 1);
     fake_requests(*state, 100, 1, 1);
     fake_calls(*state, "pool", "/Read", 100, 9, 9);
-    fake_calls(*state, "cron", "/Compact", 2, 200, 200);
+    fake_calls(*state, "cron", "/Compact", 40, 200, 200);
     struct figures figures = {0};
     assert_true(figures_compute(&figures, fake_summary(*state), FIGURES_DEFAULT));
     assert_near(share_of(&figures, "Read"), 90, 1e-6);
     assert_near(share_of(&figures, "Get"), 10, 1e-6);
+
+    thread_of(*state, "cron")->members = 4;
+    assert_true(figures_compute(&figures, fake_summary(*state), FIGURES_DEFAULT));
+    assert_near(share_of(&figures, "Read"), 10, 1e-6);
     figures_free(&figures);
 }
 
