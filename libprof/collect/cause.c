@@ -80,20 +80,14 @@ static bool is_excused(const struct cause_search *search, bool through_unusual_c
     return reason_is_disturbance(kept->reason);
 }
 
-/* A waiter wakes at once, and may take the core before the scope that woke it has ended. */
-static bool stopped_just_at(const struct suspect *suspect, uint64_t moment)
-{
-    return distance(suspect->last_end, moment) <= clock_facts.ticks_per_ms;
-}
-
 /* It ended an unusual named wait on other threads: of a job for the frame, or of the first in its
  * queue. */
 static bool ended_others_wait(const struct cause_search *search, const struct suspect *suspect)
 {
     ARRAY_FOR_EACH (wait, &search->suspects)
         if (wait->first_long_end && !wait->is_idle && name_is_wait(wait->blame.path->text) &&
-            stopped_just_at(suspect, wait->first_long_end) && is_unusual(search, wait) &&
-            group_worked_until_the_end(search, wait, 0))
+            distance(suspect->last_end, wait->first_long_end) <= clock_facts.ticks_per_ms &&
+            is_unusual(search, wait) && group_worked_until_the_end(search, wait, 0))
             return true;
     return false;
 }
@@ -152,9 +146,9 @@ static enum awaited judge(const struct cause_search *search, const struct suspec
     enum awaited awaited = judge_alone(search, suspect);
     if (!awaited || !suspect_is_bystander(search, suspect))
         return awaited;
-    return stopped_just_at(suspect, search->wait_end) || ended_others_wait(search, suspect)
-               ? AWAITED_PERHAPS
-               : AWAITED_NOT;
+    uint64_t lag = search->named_as_wait ? search->excess / 20 : 0;
+    bool stopped_with_wait = suspect->stopped && group_worked_until_the_end(search, suspect, lag);
+    return stopped_with_wait || ended_others_wait(search, suspect) ? AWAITED_PERHAPS : AWAITED_NOT;
 }
 
 /* Beside a clear cause, what only may have been waited for most likely was not. Nor was a

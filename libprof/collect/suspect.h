@@ -6,7 +6,7 @@
 
 enum awaited {
     AWAITED_NOT,
-    AWAITED_PERHAPS, /* a bystander, but for how exactly it stopped with the wait */
+    AWAITED_PERHAPS, /* a bystander, but its threads came to rest just as the wait ended */
     AWAITED_LIKELY,
     AWAITED_SURELY,
 };

@@ -157,7 +157,7 @@ static void stop_a_little_early(void *in_short_calls)
 {
     frames_beside_flushes("/WaitForGpu", *(bool *)in_short_calls);
     flush(*(bool *)in_short_calls);
-    actor_sleep(MAIN, 2 * MS);
+    actor_sleep(MAIN, 6 * MS);
     const struct summary_blame *blames = blames_after_wait();
     assert_blame(&blames[0], "WaitForGpu", ROLE_OWN, "main");
     assert_blame(&blames[1], "Raycast", ROLE_MEANWHILE, "other");
@@ -170,10 +170,11 @@ static void a_load_that_has_often_held_up_nothing_must_stop_just_with_the_wait(v
     machine_run_in_child(stop_a_little_early, &(bool){true});
 }
 
-MACHINE_TEST(such_a_load_may_yet_hold_the_lock)
+MACHINE_TEST(such_a_load_may_yet_be_waited_for)
 {
-    frames_beside_flushes("/Lock", false);
+    frames_beside_flushes("/WaitForChunk", false);
     flush(false);
+    actor_scope(OTHER, "/Upload", 8 * MS);
     assert_blame(blames_after_wait(), "Raycast", ROLE_AWAITED, "other");
 }
 
@@ -196,7 +197,7 @@ MACHINE_TEST(a_producer_that_its_consumer_always_waits_for_held_up_no_job)
         actor_end(MAIN);
         actor_mark(MAIN, 0);
     }
-    actor_scope(WORKER, "/Decode", 3 * MS);
+    actor_scope(WORKER, "/Decode", 4 * MS);
     assert_blame(blames_after_wait(), "Script", ROLE_OWN, "main");
 }
 
@@ -245,7 +246,7 @@ int main(void)
         cmocka_unit_test(a_burst_that_stopped_long_before_an_unnamed_wait_did_is_not_its_cause),
         cmocka_unit_test(a_burst_beside_the_job_that_ended_the_wait_was_not_awaited_too),
         cmocka_unit_test(a_load_that_has_often_held_up_nothing_must_stop_just_with_the_wait),
-        cmocka_unit_test(such_a_load_may_yet_hold_the_lock),
+        cmocka_unit_test(such_a_load_may_yet_be_waited_for),
         cmocka_unit_test(a_producer_that_its_consumer_always_waits_for_held_up_no_job),
         cmocka_unit_test(a_job_that_made_earlier_frames_slow_is_no_such_load),
         cmocka_unit_test(a_thread_that_goes_on_as_ever_is_not_awaited_by_a_named_wait),
