@@ -1,7 +1,7 @@
 /* Looks for a slow frame's cause where no thread worked for it: in a job whose fiber was suspended.
  *
  * As on threads, the sign is that it went on just before the wait ended. It must also have begun
- * with the frame, since any fiber may resume at any time. */
+ * in the frame, since any fiber may resume at any time. */
 #include "libprof/collect/reader.h"
 #include "libprof/collect/suspect.h"
 #include "libprof/collect/timeline.h"
@@ -15,7 +15,8 @@
 struct suspended_job {
     struct seen_call call;
     const struct group *group;
-    bool is_long_anyway; /* another was too, from before the frame */
+    uint64_t calls, usual; /* the least of theirs, since each long one raises it */
+    bool is_long_anyway;   /* one of them is from before the frame */
 };
 
 static uint64_t away_of(const struct call_record *record)
@@ -24,19 +25,22 @@ static uint64_t away_of(const struct call_record *record)
 }
 
 /* Whatever holds up a thread also holds up its fibers. So one that resumed on the frame's own
- * counts only if a scope ran it, as a wait for jobs does. */
+ * counts only if a scope ran it, as a wait for jobs does. With no name to say that it was a wait,
+ * only a close match is more than chance. */
 static bool may_have_ended_wait(const struct cause_search *search, const struct seen_call *call,
                                 bool on_own_thread)
 {
     const struct slow_frame *frame = &search->kept->frame;
-    const struct symbol *own = frame->blames.items->path;
-    uint64_t lag = frame->ended.usual_length + clock_facts.ticks_per_ms + search->excess / 10;
-    if (call->record.end + lag < search->wait_end || call->record.end > search->wait_scope_end ||
-        call->context->awaits_work || strcmp(call->context->path->text, own->text) == 0)
+    const struct blame *own = frame->blames.items;
+    uint64_t lag = saturating_sub(search->wait_end, call->record.end + clock_facts.ticks_per_ms);
+    if (call->record.end > search->wait_scope_end || call->context->awaits_work ||
+        strcmp(call->context->path->text, own->path->text) == 0)
         return false;
-    return name_may_be_wait(own->text) ||
-           (search->kept->reason == REASON_BLOCKED && !frame->was_suspended && !frame->by_length &&
-            !(on_own_thread && own == &unscoped_path));
+    if (name_may_be_wait(own->path->text))
+        return lag <= frame->ended.usual_length + search->excess / 10;
+    return search->kept->reason == REASON_BLOCKED && !frame->was_suspended && !frame->by_length &&
+           !(on_own_thread && own->path == &unscoped_path) && lag <= own->usual &&
+           away_of(&call->record) >= search->excess - search->excess / 8;
 }
 
 void cause_add_resumed(struct cause_search *search, const struct thread *thread,
@@ -51,11 +55,13 @@ void cause_add_resumed(struct cause_search *search, const struct thread *thread,
             keyed_item(&search->jobs, &search->job_indexes, (uintptr_t)call->context->site);
         if (!job)
             return;
-        if (call->record.start + frame->ended.usual_length < frame->ended.start)
-            job->is_long_anyway = true;
-        else if (away_of(&call->record) > away_of(&job->call.record) &&
-                 may_have_ended_wait(search, call, thread == frame->thread))
-            *job = (struct suspended_job){*call, group, job->is_long_anyway};
+        job->usual = MIN(job->calls++ ? job->usual : UINT64_MAX, call->record.self);
+        job->is_long_anyway |= call->record.start < frame->ended.start;
+        if (away_of(&call->record) > away_of(&job->call.record) &&
+            may_have_ended_wait(search, call, thread == frame->thread)) {
+            job->call = *call;
+            job->group = group;
+        }
     }
 }
 
@@ -75,17 +81,16 @@ static uint64_t all_suspended(const struct symbol *path, uint64_t *born)
 /* Its usual is that of one call, or less if most frames have none. No path if it is not unusual. */
 static struct blame blame_of(const struct slow_frame *frame, const struct suspended_job *job)
 {
-    const struct call_record *record = &job->call.record;
     const struct symbol *path = job->call.context->path;
-    uint64_t away = MIN(away_of(record), frame->ended.length), born = frame->ended.end;
+    uint64_t away = MIN(away_of(&job->call.record), frame->ended.length), born = frame->ended.end;
     uint64_t all = all_suspended(path, &born);
-    if (!away_is_unusual(away, record->self, all, frame->ended.end - born))
+    if (!away_is_unusual(away, job->usual, all, frame->ended.end - born))
         return (struct blame){0};
     double per_frame = (double)all / (double)MAX(frame->group->frames[SPAN_RUN].work.count, 1);
-    double calls = record->self ? MIN(per_frame / (double)record->self, 1) : 0;
+    double calls = job->usual ? MIN(per_frame / (double)job->usual, 1) : 0;
     return (struct blame){.path = path,
                           .self = away,
-                          .usual = (uint64_t)(calls * (double)record->self),
+                          .usual = (uint64_t)(calls * (double)job->usual),
                           .count = 1,
                           .usual_count = (uint64_t)(calls * USUAL_COUNT_FRAMES + 0.5),
                           .role = ROLE_SUSPENDED,

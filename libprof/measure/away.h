@@ -29,8 +29,10 @@ static inline void away_count_ended(struct thread *thread, unsigned depth)
         if (!scope->context)
             continue;
         unsigned at = thread->fiber.base + fiber->depth;
-        if (at <= depth && thread->stack[at].context == scope->context &&
-            (uint32_t)scope->context->count == scope->count)
+        /* The counter may be too coarse to tell a call that began since. */
+        if (at <= depth && (thread->stack[at].start < thread->fiber.since ||
+                            (thread->stack[at].context == scope->context &&
+                             (uint32_t)scope->context->count == scope->count)))
             return;
         away_count(scope->context, scope->away);
     }

@@ -163,6 +163,47 @@ MACHINE_TEST(a_long_suspension_from_before_the_frame_is_no_cause)
     assert_blame(cause_after_mark(), "Wait for jobs", ROLE_OWN, "main");
 }
 
+MACHINE_TEST(a_script_that_yields_once_a_frame_only_suffers_a_hitch)
+{
+    start_game();
+    for (int frame = 0; frame <= 50; frame++) {
+        actor_begin(MAIN, "/Update");
+        actor_sleep(MAIN, frame == 50 ? 150 * MS : MS);
+        if (frame)
+            resume_and_end(MAIN, &job);
+        suspend_in(MAIN, &job, "NextFrame");
+        actor_end(MAIN);
+        actor_scope(MAIN, "/Render", 10 * MS);
+        actor_mark(MAIN, 0);
+    }
+    assert_blame(only_slow_frame()->scopes.items, "Update", ROLE_OWN, "main");
+}
+
+MACHINE_TEST(a_fiber_that_resumed_well_before_an_unnamed_wait_ended_is_no_cause)
+{
+    start_hitch_with_job("/Autosave");
+    actor_sleep(MAIN, 55 * MS);
+    resume_and_end(WORKER, &job);
+    actor_sleep(MAIN, 5 * MS);
+    actor_end(MAIN);
+    assert_blame(cause_after_mark(), "Autosave", ROLE_OWN, "main");
+}
+
+MACHINE_TEST(a_call_that_is_still_open_does_not_end_with_one_inside_it)
+{
+    start_game();
+    suspend_in(WORKER, &job, "/Walk");
+    for (int i = 0; i < 10; i++) {
+        actor_sleep(MAIN, 30 * MS);
+        actor_enter(WORKER, &job);
+        actor_work(WORKER, US);
+        suspend_in(WORKER, &job, "/Walk");
+        actor_sleep(MAIN, MS);
+        resume_and_end(WORKER, &job);
+    }
+    assert_near(machine_row(machine_publish(), "/Walk")->in->suspended_ms, 1, 1e-6);
+}
+
 MACHINE_TEST(a_request_that_joins_its_children_names_the_slow_one)
 {
     actor_start(MAIN, "main");
@@ -202,6 +243,9 @@ int main(void)
         cmocka_unit_test(a_frame_that_computed_did_not_wait_for_a_fiber),
         cmocka_unit_test(a_fiber_that_always_sleeps_that_long_is_no_cause),
         cmocka_unit_test(a_long_suspension_from_before_the_frame_is_no_cause),
+        cmocka_unit_test(a_script_that_yields_once_a_frame_only_suffers_a_hitch),
+        cmocka_unit_test(a_fiber_that_resumed_well_before_an_unnamed_wait_ended_is_no_cause),
+        cmocka_unit_test(a_call_that_is_still_open_does_not_end_with_one_inside_it),
         cmocka_unit_test(a_request_that_joins_its_children_names_the_slow_one),
         cmocka_unit_test(a_jobs_rows_have_the_time_that_its_ended_calls_were_suspended),
     };
