@@ -40,9 +40,9 @@ static struct slowdown find_stuck(const struct summary *summary)
             age_ns < SUMMARY_STALL_MS * NS_PER_MS)
             continue;
         struct context_counters run = counters_of_path(summary, context->path, SPAN_RUN);
-        double usual_ns = mean_ns(run.suspended_ns, run.calls.count);
+        double usual_ns = mean_ns(run.suspended_self_ns, run.calls.count);
         if (run.calls.count >= FEW_CALLS && age_ns >= STUCK_TIMES * usual_ns &&
-            counters_of_path(summary, context->path, SPAN_RECENT).suspended_ns == 0)
+            counters_of_path(summary, context->path, SPAN_RECENT).suspended_self_ns == 0)
             most = (struct slowdown){SLOWED_STUCK, context->path, age_ns, usual_ns,
                                      context->waiting.count};
     }

@@ -12,7 +12,8 @@ static void add_context(struct request_kind *kind, const struct summary_context 
         struct kind_sums *sums = &kind->in[span];
         sums->count += context->request ? in->calls.count : 0;
         sums->work_ns += context->idle ? 0 : in->self_ns;
-        *(context->request ? &sums->suspended_ns : &sums->inner_ns) += in->suspended_ns;
+        sums->suspended_ns += context->request ? in->suspended_ns : 0;
+        sums->resumed_ns += in->suspended_self_ns;
     }
 }
 
@@ -40,18 +41,16 @@ void request_kinds_free(struct request_kinds *kinds)
     array_free(&kinds->by_path);
 }
 
-/* What inner scopes have beyond the ended requests' time is that of open ones, as of a stream. */
+/* What has resumed beyond the ended requests' time is that of open ones, as of a stream. */
 double request_kinds_suspended_ns(const struct request_kinds *kinds, uint32_t context,
                                   enum span span)
 {
     uint32_t path = context < kinds->of_context.count ? kinds->of_context.items[context] : NO_INDEX;
     const struct summary_context *own = &kinds->summary->contexts.items[context];
-    if (path == NO_INDEX || !(own->in[span].suspended_ns > 0))
+    if (path == NO_INDEX || !(own->in[span].suspended_self_ns > 0))
         return 0;
     const struct kind_sums *kind = &kinds->by_path.items[path].in[span];
-    return own->in[span].suspended_ns * (own->request
-                                             ? fmax(1 - kind->inner_ns / kind->suspended_ns, 0)
-                                             : fmin(kind->suspended_ns / kind->inner_ns, 1));
+    return own->in[span].suspended_self_ns * fmin(kind->suspended_ns / kind->resumed_ns, 1);
 }
 
 uint32_t request_kinds_most_suspended(const struct request_kinds *kinds, enum span span)

@@ -7,7 +7,7 @@ struct request_kind {
     struct kind_sums {
         uint64_t count;
         double work_ns;
-        double suspended_ns, inner_ns; /* of its ended requests; and in its inner scopes so far */
+        double suspended_ns, resumed_ns; /* of its ended requests; and of all, once they resume */
     } in[SPAN_COUNT];
 };
 

@@ -85,6 +85,7 @@ static const struct field counters_fields[] = {
     EXTREME("min_ns", MIN, calls.min_ns),
     EXTREME("max_ns", MAX, calls.max_ns),
     OPTIONAL("suspended_ns", SUM, suspended_ns),
+    OPTIONAL("suspended_self_ns", SUM, suspended_self_ns),
 };
 static const struct layout counters = LAYOUT(TUPLE, counters_fields);
 #undef RECORD

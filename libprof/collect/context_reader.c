@@ -218,14 +218,18 @@ static void take_tagged(const struct reading *reading, const struct context *con
                 (double)clock_ns(take_growth(&taken->self_by_tag[slot], LOAD(by_tag[slot])));
 }
 
-static double take_suspended_ns(struct context_taken *taken, const struct context *context)
+static void take_suspended(struct context_taken *taken, const struct context *context,
+                           struct context_counters *growth)
 {
     uint64_t open = LOAD(context->open_suspensions);
     uint64_t ns = clock_ns(take_growth(&taken->suspended, LOAD(context->suspended)));
+    uint64_t self_ns = clock_ns(take_growth(&taken->suspended_self, LOAD(context->suspended_self)));
     taken->entry->open_suspensions += open - taken->open_suspensions;
     taken->open_suspensions = open;
     taken->suspended_ns += ns;
-    return (double)ns;
+    taken->suspended_self_ns += self_ns;
+    growth->suspended_ns = (double)ns;
+    growth->suspended_self_ns = (double)self_ns;
 }
 
 void context_read(const struct reading *reading, const struct context *context)
@@ -247,8 +251,8 @@ void context_read(const struct reading *reading, const struct context *context)
     }
     entry_enter_window(entry);
     struct context_counters growth = {.calls = take_calls(reading, context, dirty),
-                                      .self_ns = (double)self_ns,
-                                      .suspended_ns = take_suspended_ns(taken, context)};
+                                      .self_ns = (double)self_ns};
+    take_suspended(taken, context, &growth);
     if (!reading->turns)
         take_framed(reading, context, &growth);
     if (reading->has_gaps && !context->site)
@@ -289,6 +293,7 @@ void context_move(const struct reading *reading, const struct context *context)
                   clock_ns(context_max(context)), NULL},
         .self_ns = (double)taken->self_ns,
         .suspended_ns = (double)taken->suspended_ns,
+        .suspended_self_ns = (double)taken->suspended_self_ns,
     };
     bool only_framed = reading->has_gaps && !context->site; /* and that is taken anew */
     if (to && !only_framed)

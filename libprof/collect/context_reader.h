@@ -10,7 +10,7 @@ struct context_taken {
     uint64_t self, sum, count, framed_self, framed_count; /* in the context's own terms */
     uint64_t self_ns, sum_ns, framed_self_ns;             /* as they went into the entry */
     uint64_t self_in_fibers;
-    uint64_t suspended, suspended_ns, open_suspensions;
+    uint64_t suspended, suspended_ns, suspended_self, suspended_self_ns, open_suspensions;
     uint64_t window, recent_ns; /* of self time that had no entry to go to */
     struct buckets *buckets;
     uint64_t *self_by_tag;

@@ -63,14 +63,6 @@ static bool is_in_unit(const struct entry *entry, const struct slow_frame *frame
     return frame->request ? entry->request_path == frame->request : entry->group == frame->group;
 }
 
-/* An entry's part in the time that requests were suspended in this path. Each has that of its
- * callees too. */
-static double suspended_ns_in(const struct entry *entry, const struct symbol *path)
-{
-    double ns = entry->in[SPAN_RUN].suspended_ns;
-    return path == entry->path ? ns : !entry->request && path == entry->caller->path ? -ns : 0;
-}
-
 /* The mean of all the loop's frames, or of all this path's requests, but for the slow ones. Their
  * sums miss those that the queue had no room for. */
 void slow_frame_find_usual(struct slow_frame *frame)
@@ -87,8 +79,8 @@ void slow_frame_find_usual(struct slow_frame *frame)
         for (size_t i = 0; i < unsorted.count; i++) {
             const struct blame *blame = &unsorted.items[i];
             bool is_idle = blame->role == ROLE_IDLE;
-            if (is_idle && frame->request)
-                suspended_ns[i] += suspended_ns_in(entry, blame->path);
+            if (is_idle && frame->request && blame->path == entry->path)
+                suspended_ns[i] += in->suspended_self_ns;
             if (blame->path != entry->path || entry->idle != is_idle)
                 continue;
             sums[i].self += clock_ticks_in(frame->request ? in->self_ns : in->framed_self_ns);
@@ -106,7 +98,7 @@ void slow_frame_find_usual(struct slow_frame *frame)
     frame->blames.count = 0;
     for (size_t i = 0; i < unsorted.count; i++) {
         struct blame blame = unsorted.items[i];
-        sums[i].self += clock_ticks_in(fmax(suspended_ns[i], 0));
+        sums[i].self += clock_ticks_in(suspended_ns[i]);
         uint64_t self = saturating_sub(sums[i].self, slow_sum(slow_sum_key(frame, &blame, false)));
         uint64_t count = saturating_sub(sums[i].count, slow_sum(slow_sum_key(frame, &blame, true)));
         blame.usual = self > sums[i].self / 1000 ? self / units : 0; /* the rate is no better */

@@ -59,6 +59,7 @@ struct context {
     struct buckets *buckets;
     struct request_usual *usual;
     uint64_t suspended, usual_suspended; /* of its ended calls, and of one that was: see away.h */
+    uint64_t suspended_self;             /* of requests, with it as the innermost scope */
     uint64_t open_suspensions;           /* of requests: see suspension.h */
 
     /* The rest is rarely touched. */

@@ -174,6 +174,7 @@ void request_resume(struct thread *thread, struct request *request, unsigned dep
     blames_add(&request->parts,
                (struct blame){.path = request->suspended_in, .self = away, .role = ROLE_IDLE});
     struct context *innermost = thread_context(thread, depth);
+    OWNER_ADD(innermost->suspended_self, away);
     if (innermost->path == request->suspended_in)
         OWNER_ADD(innermost->open_suspensions, -suspension_word(request->suspended_at));
     else

@@ -235,6 +235,39 @@ MACHINE_TEST(requests_that_never_come_back_are_stuck_and_no_stall)
     assert_int_equal(count_waiting(), 1);
 }
 
+MACHINE_TEST(streams_that_resume_now_and_then_are_not_stuck)
+{
+    get(100, MS, 5 * MS);
+    for (int i = 1; i <= 12; i++) {
+        suspend_in_query(&fibers[i]);
+        machine_sleep(500 * MS);
+    }
+    for (int i = 1; i <= 12; i++) {
+        prof_fiber_enter(&fibers[i]);
+        prof_fiber_leave();
+        machine_sleep(500 * MS);
+        assert_int_not_equal(slowdown_now().kind, SLOWED_STUCK);
+    }
+}
+
+MACHINE_TEST(a_recursion_has_none_of_the_time_suspended_at_its_end)
+{
+    prof_fiber_enter(fibers);
+    prof_begin_request(prof_lookup("/Query"));
+    for (int depth = 0; depth < 4; depth++)
+        prof_begin(prof_lookup("/Resolve"));
+    await("Fetch", 4 * MS);
+    prof_unwind(0);
+    prof_fiber_leave();
+    struct request_kinds kinds = {0};
+    summary = machine_publish()->summary;
+    request_kinds_find(&kinds, summary);
+    uint32_t most = request_kinds_most_suspended(&kinds, SPAN_RUN);
+    assert_string_equal(name_of(summary->contexts.items[most].path), "Fetch");
+    assert_near(request_kinds_suspended_ns(&kinds, most, SPAN_RUN), 4 * MS, US);
+    request_kinds_free(&kinds);
+}
+
 MACHINE_TEST(a_request_that_resumes_under_another_path_no_longer_waits)
 {
     for (int i = 0; i < 10; i++) {
@@ -452,6 +485,8 @@ int main(void)
         cmocka_unit_test(a_slower_backend_slows_the_requests_that_await_it),
         cmocka_unit_test(a_stream_that_is_still_open_adds_nothing_to_those_that_have_ended),
         cmocka_unit_test(requests_that_never_come_back_are_stuck_and_no_stall),
+        cmocka_unit_test(streams_that_resume_now_and_then_are_not_stuck),
+        cmocka_unit_test(a_recursion_has_none_of_the_time_suspended_at_its_end),
         cmocka_unit_test(a_request_that_resumes_under_another_path_no_longer_waits),
         cmocka_unit_test(a_request_that_is_suspended_far_too_long_is_slow_and_stalls_nothing),
         cmocka_unit_test(ten_thousand_fibers_each_get_their_own_scopes_back),

@@ -202,8 +202,11 @@ struct summary_context *fake_suspended(struct fake_program *program, const char 
     open_window(program);
     uint32_t index = find_context(program, fake_thread(program, thread), chain);
     struct summary_context *context = &program->summary->contexts.items[index];
-    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++)
-        context->in[span].suspended_ns += (double)ns_of(ms);
+    for (enum span span = SPAN_RUN; span < SPAN_COUNT; span++) {
+        context->in[span].suspended_self_ns += (double)ns_of(ms);
+        for (uint32_t i = index; i != NO_INDEX; i = program->summary->contexts.items[i].caller)
+            program->summary->contexts.items[i].in[span].suspended_ns += (double)ns_of(ms);
+    }
     return context;
 }
 

@@ -94,7 +94,7 @@ static void unknown_fields_are_ignored(void **state)
 {
     (void)state;
     const char *json = HEAD ONE_PATH ",\"new\":[{}],\"contexts\":[{\"also\":1,\"path\":0,"
-                                     "\"run\":[2,5,5,0,0,\"\",1,4,0,\"more\",9]}]}\r\n";
+                                     "\"run\":[2,5,5,0,0,\"\",1,4,0,0,\"more\",9]}]}\r\n";
     struct text error = {0};
     struct summary *summary = summary_decode(json, strlen(json), &error);
     assert_non_null(summary);

@@ -23,7 +23,6 @@ static void serve(struct fake_program *server, const struct async_side *side, co
         leaf(server, "main", side->other, count, 0.001);
         fake_suspended(server, "main", side->other, (double)count * other_ms);
     }
-    fake_suspended(server, "main", kind, (double)count * suspended_ms);
     fake_requests(server, count, side->work_ms + suspended_ms, side->work_ms);
 }
 

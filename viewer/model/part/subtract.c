@@ -126,6 +126,7 @@ static void take_counters(const struct subtraction *subtraction)
         take_durations(summary, &now->in[SPAN_RUN].calls, &earlier->in[SPAN_RUN].calls);
         take_sum(&now->in[SPAN_RUN].self_ns, earlier->in[SPAN_RUN].self_ns);
         take_sum(&now->in[SPAN_RUN].suspended_ns, earlier->in[SPAN_RUN].suspended_ns);
+        take_sum(&now->in[SPAN_RUN].suspended_self_ns, earlier->in[SPAN_RUN].suspended_self_ns);
         take_framed(now, earlier);
     }
 }
