@@ -55,7 +55,8 @@ void cause_add_resumed(struct cause_search *search, const struct thread *thread,
             keyed_item(&search->jobs, &search->job_indexes, (uintptr_t)call->context->site);
         if (!job)
             return;
-        job->usual = MIN(job->calls++ ? job->usual : UINT64_MAX, call->record.self);
+        job->usual = job->calls ? MIN(job->usual, call->record.self) : call->record.self;
+        job->calls++;
         job->is_long_anyway |= call->record.start < frame->ended.start;
         if (away_of(&call->record) > away_of(&job->call.record) &&
             may_have_ended_wait(search, call, thread == frame->thread)) {
