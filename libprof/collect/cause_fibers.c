@@ -137,6 +137,6 @@ void cause_blame_suspended(struct cause_search *search)
     kept->other_count = 1;
     struct seen_call bar = first->call;
     bar.record.depth = 1;
-    timeline_add_lane(kept->detail, &kept->frame.ended, SUSPENDED_FIBER_NAME, 0,
+    timeline_add_lane(kept->detail, &kept->frame.ended, "(suspended)", 0,
                       &(seen_calls){.items = &bar, .count = 1});
 }

@@ -53,7 +53,7 @@ static void name_the_read(void *wait)
     assert_int_equal(slow->scopes.items->self_ns, 60 * MS);
     assert_near(slow->scopes.items->usual_ns, 2 * MS, 10 * US);
     assert_int_equal(slow->scopes.items->usual_count, USUAL_COUNT_FRAMES);
-    assert_string_equal(slow->detail.lanes.items[1].name, SUSPENDED_FIBER_NAME);
+    assert_string_equal(slow->detail.lanes.items[1].name, "(suspended)");
     assert_int_equal(machine_call(slow, 1, "Read")->length_ns, 60 * MS);
 }
 
