@@ -43,6 +43,7 @@ static struct thread {
     struct stack stack;
     struct stack *fiber; /* where the scopes above `own_depth` go when it is suspended */
     int own_depth;
+    size_t calls_at_switch; /* how many had ended by its latest, on any thread */
     ARRAY(uint64_t) marks;
 } threads[ORACLE_THREADS];
 
@@ -107,6 +108,7 @@ void oracle_switch(int thread, int fiber)
             on->fiber->open[on->fiber->depth++] = on->stack.open[i];
         on->stack.depth = on->own_depth;
     }
+    on->calls_at_switch = calls.count;
     on->own_depth = on->stack.depth;
     on->fiber = fiber < 0 ? NULL : &fibers[fiber];
     if (on->fiber) {
@@ -318,6 +320,20 @@ static void expect_between(double actual, double least, double most)
         fail_msg("%.12g for %s is not from %.12g to %.12g", actual, checked_row, least, most);
 }
 
+/* A call's may count as late as its thread's next switch. */
+static void check_suspended(const char *row, const struct row_figures *got)
+{
+    double least = 0, most = 0;
+    ARRAY_FOR_EACH (call, &calls) {
+        if (strcmp(call->scope.path, row) != 0)
+            continue;
+        double ms = (double)(call->end - call->scope.start - call->scope.ran) / 1e6 / got->count;
+        least += (size_t)(call - calls.items) < threads[call->thread].calls_at_switch ? ms : 0;
+        most += ms;
+    }
+    expect_between(isnan(got->suspended_ms) ? 0 : got->suspended_ms, least, most);
+}
+
 /* A request is part of a frame only in the headline loop. */
 static bool is_served_in_later_loop(const char *row)
 {
@@ -398,6 +414,8 @@ static void check_row(const char *row, enum span span, const struct row_figures 
     expect(got->share_percent, 100 * total / time_ms(parent, TOTAL, -1, period), EXACT);
     expect(got->root_percent, 100 * total / time_ms("", TOTAL, -1, period), EXACT);
     check_calls(row, span, got);
+    if (span == SPAN_RUN)
+        check_suspended(row, got);
     if (!loop || !loop->requests)
         check_gain(row, span, got, loop_to_check(row, loop));
 }
