@@ -45,7 +45,18 @@ expect_json out '.programs[0].after.requests_per_second == 4000'
 expect_exit 1 '/cmd/GET is more than 10% slower' \
     profview diff --fail-above 10 <(workers 10 0.004) <(workers 20 0.2)
 
-# So are many children that each serve one request.
+# Nor does history take a new split between a light and a heavy shard for slower code.
+# shards PID BUILD HEAVY-RATE HEAVY-GET
+shards() {
+    play_server "$1" start="$1" build="$2" sorts=0 rate=$((4000 - $3)) seconds=20
+    play_server $(($1 + 1)) start="$1" build="$2" sorts=0 rate="$3" get="$4" seconds=20
+}
+{ shards 100 a 40 0.05 && shards 200 b 3800 0.05 && shards 300 c 3800 0.15; } >shards.jsonl
+expect_exit 0 '' profview record --db shards.db shards.jsonl
+expect_exit 0 '' profview history --db shards.db --format json /cmd/GET
+expect_json out '[.programs[0].builds[].verdict] == [null, "load", "slower"]'
+
+# Many children that each serve one request are one server too.
 # children PID GET
 children() {
     play_server "$1" rate=2 get="$2" parent=1 seconds=0.5 |

@@ -3,14 +3,19 @@
 
 #include "protocol/containers/keyed.h"
 #include "viewer/base/or_die.h"
+#include "viewer/model/change/split.h"
+#include "viewer/model/restart.h"
 #include "viewer/store/samples.h"
 
 #include <math.h>
 
 struct group {
-    const struct past_run *first_run, *last_run;
+    const struct past_run *first_run;
     size_t run_count;
     struct cost_stats stats;
+    struct split split;
+    struct period fleet_period; /* of the first of the latest runs that went side by side */
+    size_t fleet;
     struct histogram calls;
     struct load load; /* this and the next are of whole runs */
     struct loaded_scope scope;
@@ -28,30 +33,48 @@ static const struct grouping {
     {"run", "runs", "RUN", run_uid, "the run before"},
 };
 
+static void add_run(const struct scope_history *history, struct group *group,
+                    const struct past_run *run, const struct cost_stats *stats)
+{
+    struct period period = {run->started_ms, run->started_ms + (int64_t)run->uptime_ms};
+    if (!group->run_count || !periods_are_side_by_side(period, group->fleet_period)) {
+        group->fleet_period = period;
+        group->fleet = group->run_count;
+    }
+    split_add_run(&group->split,
+                  (struct run_place){group->run_count, group->run_count, group->fleet}, stats);
+    if (!group->run_count++)
+        group->first_run = run;
+    history_add_calls(history, run, &group->calls);
+    if (history->scope->exposure != EXPOSED_TO_NOTHING || cost_unit(history->sum) == PER_REQUEST)
+        samples_add_load(history->store, run, history->scope->id, &group->load, &group->scope);
+}
+
 /* Leaves out the runs that have no sample of the scope. */
 static groups groups_make(const struct scope_history *history, const struct grouping *grouping)
 {
     groups made = {0};
     struct map indexes = {0};
-    ARRAY_FOR_EACH (sample, &history->samples) {
-        if (sample->cost.units == 0)
-            continue;
-        struct group *group =
-            or_die(keyed_item(&made, &indexes, hash_text(0, grouping->label(sample->run))));
-        cost_stats_add(&group->stats, sample->cost);
-        if (group->last_run == sample->run)
-            continue;
-        group->last_run = sample->run;
-        if (!group->run_count++)
-            group->first_run = sample->run;
-        history_add_calls(history, sample->run, &group->calls);
-        if (history->scope->exposure != EXPOSED_TO_NOTHING ||
-            cost_unit(history->sum) == PER_REQUEST)
-            samples_add_load(history->store, sample->run, history->scope->id, &group->load,
-                             &group->scope);
+    const struct scope_sample *next = history->samples.items, *end = next + history->samples.count;
+    while (next < end) {
+        const struct past_run *run = next->run;
+        struct group *group = NULL;
+        struct cost_stats of_run = {0};
+        for (; next < end && next->run == run; next++) {
+            if (next->cost.units == 0)
+                continue;
+            group = or_die(keyed_item(&made, &indexes, hash_text(0, grouping->label(run))));
+            cost_stats_add(&group->stats, next->cost);
+            cost_stats_add(&of_run, next->cost);
+        }
+        if (group)
+            add_run(history, group, run, &of_run);
     }
-    ARRAY_FOR_EACH (group, &made)
-        cost_stats_note_calls(&group->stats, &group->calls, NAN);
+    ARRAY_FOR_EACH (group, &made) {
+        split_pool(&group->split, NULL);
+        if (!split_is_uneven(&group->split))
+            cost_stats_note_calls(&group->stats, &group->calls, NAN);
+    }
     map_free(&indexes);
     return made;
 }
@@ -77,9 +100,11 @@ static struct change change_of(const struct scope_history *history, const struct
 {
     if (!reference || costs_are_of_other_loops(reference->stats.sum, group->stats.sum))
         return change_unjudged(NAN, NAN);
-    return change_beyond(
-        &reference->stats, &group->stats,
-        load_allows(history->scope->exposure, under_load(reference), under_load(group)));
+    enum exposure exposure = history->scope->exposure;
+    struct allowance allowance = load_allows(exposure, under_load(reference), under_load(group));
+    load_allow_for_split(&allowance, exposure, cost_mean_ms(reference->stats.sum),
+                         split_shift_ms(&reference->split, &group->split));
+    return change_beyond(&reference->stats, &group->stats, allowance);
 }
 
 static void add_row(struct grid *grid, const struct grouping *grouping, const struct group *group,
@@ -154,8 +179,10 @@ void history_groups(const struct scope_history *history, const char *by, cJSON *
         if (json || by || made.count > 1)
             groups_write(history, grouping, &made, json);
         told_apart |= made.count > 1;
-        ARRAY_FOR_EACH (group, &made)
+        ARRAY_FOR_EACH (group, &made) {
             load_free(&group->load);
+            split_free(&group->split);
+        }
         array_free(&made);
     }
 }

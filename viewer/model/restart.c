@@ -35,9 +35,13 @@ bool restart_is_of(const struct process *later, const struct process *earlier)
            restart_follows(period_of(next), period_of(former));
 }
 
-bool runs_are_side_by_side(const struct process *one, const struct process *other)
+bool periods_are_side_by_side(struct period a, struct period b)
 {
-    struct period a = period_of(one->summary), b = period_of(other->summary);
     double overlap_ms = length_ms(MAX(a.start_ms, b.start_ms), MIN(a.end_ms, b.end_ms));
     return 2 * overlap_ms > MAX(length_ms(a.start_ms, a.end_ms), length_ms(b.start_ms, b.end_ms));
+}
+
+bool runs_are_side_by_side(const struct process *one, const struct process *other)
+{
+    return periods_are_side_by_side(period_of(one->summary), period_of(other->summary));
 }

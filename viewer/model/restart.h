@@ -13,4 +13,5 @@ bool restart_follows(struct period later, struct period earlier);
 bool restart_is_of(const struct process *later, const struct process *earlier);
 
 /* Whether they ran together for most of each one's time. */
+bool periods_are_side_by_side(struct period a, struct period b);
 bool runs_are_side_by_side(const struct process *one, const struct process *other);

@@ -128,14 +128,19 @@ double split_shift_ms(const struct split *before, const struct split *after)
     return (ms - was.ms) / was.units;
 }
 
+bool split_is_uneven(const struct split *split)
+{
+    const struct cost_stats *ranked = split->replicas.items;
+    return ranked &&
+           cost_mean_ms(ranked->sum) > UNLIKE * cost_mean_ms(ranked[split->replicas.count - 1].sum);
+}
+
 bool split_may_lack_fastest(const struct split *split, const struct split *other)
 {
     bool lacks = split->replicas.count < other->replicas.count;
     ARRAY_FOR_EACH (replica, &split->replicas)
         lacks |= replica->sum.ms > 0 && replica->fastest.ms == 0;
-    const struct cost_stats *ranked = other->replicas.items;
-    return lacks && ranked &&
-           cost_mean_ms(ranked->sum) > UNLIKE * cost_mean_ms(ranked[other->replicas.count - 1].sum);
+    return lacks && split_is_uneven(other);
 }
 
 /* Of those that have the cost at all. */

@@ -25,6 +25,9 @@ struct cost_stats split_pool(struct split *split, const struct split *unit);
 /* By how much the first side's mean would change if its replicas had the second side's shares. */
 double split_shift_ms(const struct split *before, const struct split *after);
 
+/* Whether its replicas differ much in what they cost. */
+bool split_is_uneven(const struct split *split);
+
 /* The other side's replicas differ, and this one lacks one or has too few calls of it. So its
  * fastest call may be another replica's. */
 bool split_may_lack_fastest(const struct split *split, const struct split *other);
