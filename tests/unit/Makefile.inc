@@ -1,7 +1,6 @@
 test_programs += \
 	tests/unit/address_test \
 	tests/unit/codec_test \
-	tests/unit/drift_test \
 	tests/unit/figures_test \
 	tests/unit/functions_test \
 	tests/unit/gc_test \
@@ -18,6 +17,7 @@ test_programs += \
 	tests/unit/comparison_test \
 	tests/unit/connections_test \
 	tests/unit/diff_rows_test \
+	tests/unit/drift_test \
 	tests/unit/flame_test tests/unit/fleet_test \
 	tests/unit/json_test \
 	tests/unit/latency_test \
