@@ -107,13 +107,6 @@ static bool comes_before(const struct call_record *one, const struct call_record
     return one->end != other->end ? one->end < other->end : one->depth > other->depth;
 }
 
-static void read_all_threads(void)
-{
-    for (struct thread *thread = thread_first(); thread; thread = thread->next)
-        if (thread_has_counters(thread))
-            reader_read_thread(thread);
-}
-
 void cause_blame_suspended(struct cause_search *search)
 {
     struct kept_frame *kept = search->kept;
@@ -123,8 +116,10 @@ void cause_blame_suspended(struct cause_search *search)
         if (!job->group || job->is_long_anyway ||
             (first && !comes_before(&job->call.record, &first->call.record)))
             continue;
-        if (!has_read)
-            read_all_threads();
+        if (!has_read) {
+            reader_read_living(true);
+            reader_read_living(false);
+        }
         has_read = true;
         struct blame blame = blame_of(&kept->frame, job);
         if (blame.path && blame_excess(&blame) >= (int64_t)(search->excess / 2)) {

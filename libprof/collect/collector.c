@@ -117,13 +117,6 @@ void collector_reap(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void read_living(bool loops)
-{
-    for (struct thread *thread = thread_first(); thread; thread = thread->next)
-        if (thread_has_counters(thread) && (LOAD(thread->run.loop) != NULL) == loops)
-            reader_read_thread(thread);
-}
-
 /* Returns whether it is then alone in its group. */
 static bool read_anew(struct thread *thread)
 {
@@ -155,7 +148,7 @@ static void review_groups_if_due(void)
         thread = thread->next;
     if (!thread)
         return;
-    read_living(true);
+    reader_read_living(true);
     review_groups();
 }
 
@@ -171,9 +164,9 @@ static uint64_t collect(void)
     uint64_t reaped_until = clock_profile_time();
     reap();
     uint64_t now_ns = clock_monotonic_ns();
-    read_living(true); /* first, as the others need to know when the last mark was */
+    reader_read_living(true);
     review_groups();
-    read_living(false);
+    reader_read_living(false);
     for (const struct thread *thread = thread_first(); thread; thread = thread->next)
         if (is_in_use(thread) && thread->run.first_born <= reaped_until)
             reader_count_thread(thread);

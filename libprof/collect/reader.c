@@ -198,6 +198,13 @@ void reader_read_thread(struct thread *thread)
     aggregate_add_cost(clock_ns(take_growth(&taken->own_cost, LOAD(thread->own_cost))));
 }
 
+void reader_read_living(bool loops)
+{
+    for (struct thread *thread = thread_first(); thread; thread = thread->next)
+        if (thread_has_counters(thread) && (LOAD(thread->run.loop) != NULL) == loops)
+            reader_read_thread(thread);
+}
+
 bool reader_group_is_due(const struct thread *thread)
 {
     const struct group *group = reader_group(thread);

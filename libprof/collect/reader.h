@@ -7,6 +7,10 @@
 /* Costs by the contexts that ran, and one look at each of the others. */
 void reader_read_thread(struct thread *thread);
 
+/* Those that mark frames, or the others. The others come second: they need to know when the last
+ * mark was. */
+void reader_read_living(bool loops);
+
 /* Whether it is time to check that the thread is in the right loop. */
 bool reader_group_is_due(const struct thread *thread);
 
