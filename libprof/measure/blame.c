@@ -3,22 +3,22 @@
 
 #include "libprof/base/atomic.h"
 
+static void swap_with_next(struct blame *item)
+{
+    struct blame first = item[0];
+    item[0] = item[1];
+    item[1] = first;
+}
+
 /* Moves one whose excess has changed to its place. */
 static void sort_in(struct blames *blames, size_t at)
 {
     struct blame *items = blames->items;
     int64_t excess = blame_excess(&items[at]);
-    size_t to = at;
-    while (to + 1 < blames->count && blame_excess(&items[to + 1]) > excess)
-        to++;
-    while (to && to <= at && blame_excess(&items[to - 1]) < excess)
-        to--;
-    if (to == at)
-        return;
-    struct blame moved = items[at];
-    for (; at != to; at += at < to ? 1 : -1)
-        items[at] = items[at < to ? at + 1 : at - 1];
-    items[to] = moved;
+    while (at + 1 < blames->count && blame_excess(&items[at + 1]) > excess)
+        swap_with_next(&items[at++]);
+    while (at && blame_excess(&items[at - 1]) < excess)
+        swap_with_next(&items[--at]);
 }
 
 void blames_add(struct blames *blames, struct blame blame)
