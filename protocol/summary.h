@@ -110,8 +110,8 @@ struct summary_context {
         uint64_t framed_count; /* the parts that fell in ended frames */
         double framed_self_ns;
         double suspended_ns; /* of its ended calls, with their fibers; in their callees too */
-        double
-            suspended_self_ns; /* of requests, with it as the innermost scope, once they resume */
+        /* Of requests, with it as the innermost scope, once they resume. */
+        double suspended_self_ns;
     } in[SPAN_COUNT];
     /* The requests that are suspended in its path right now. One context of the path has all. */
     struct waiting_requests {

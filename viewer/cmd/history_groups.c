@@ -14,8 +14,8 @@ struct group {
     size_t run_count;
     struct cost_stats stats;
     struct split split;
-    struct period fleet_period; /* of the first of the latest runs that went side by side */
-    size_t fleet;
+    struct period set_period; /* of the first of the latest runs that went side by side */
+    size_t replica_set;
     struct histogram calls;
     struct load load; /* this and the next are of whole runs */
     struct loaded_scope scope;
@@ -37,12 +37,13 @@ static void add_run(const struct scope_history *history, struct group *group,
                     const struct past_run *run, const struct cost_stats *stats)
 {
     struct period period = {run->started_ms, run->started_ms + (int64_t)run->uptime_ms};
-    if (!group->run_count || !periods_are_side_by_side(period, group->fleet_period)) {
-        group->fleet_period = period;
-        group->fleet = group->run_count;
+    if (!group->run_count || !periods_are_side_by_side(period, group->set_period)) {
+        group->set_period = period;
+        group->replica_set = group->run_count;
     }
     split_add_run(&group->split,
-                  (struct run_place){group->run_count, group->run_count, group->fleet}, stats);
+                  (struct run_place){group->run_count, group->run_count, group->replica_set},
+                  stats);
     if (!group->run_count++)
         group->first_run = run;
     history_add_calls(history, run, &group->calls);

@@ -46,21 +46,23 @@ static int by_group(const void *left, const void *right)
                                 : (a->run > b->run) - (a->run < b->run);
 }
 
-static int by_fleet_and_rank(const void *left, const void *right)
+static int by_set_and_rank(const void *left, const void *right)
 {
     const struct run_cost *a = left, *b = right;
-    if (a->place.fleet != b->place.fleet)
-        return a->place.fleet < b->place.fleet ? -1 : 1;
+    if (a->place.replica_set != b->place.replica_set)
+        return a->place.replica_set < b->place.replica_set ? -1 : 1;
     return double_compare(&(double){cost_mean_ms(b->stats.sum)},
                           &(double){cost_mean_ms(a->stats.sum)});
 }
 
 static void rank_replicas(struct split *split, struct split *all)
 {
-    array_sort(&all->runs, by_fleet_and_rank);
+    array_sort(&all->runs, by_set_and_rank);
     size_t rank = 0;
     ARRAY_FOR_EACH (run, &all->runs) {
-        rank = run > all->runs.items && run->place.fleet == run[-1].place.fleet ? rank + 1 : 0;
+        rank = run > all->runs.items && run->place.replica_set == run[-1].place.replica_set
+                   ? rank + 1
+                   : 0;
         if (rank == split->replicas.count)
             or_die(array_push(&split->replicas));
         cost_stats_merge(&split->replicas.items[rank], &run->stats);

@@ -4,15 +4,16 @@
 
 #include "viewer/model/change/cost_stats.h"
 
-/* Runs with the same `fleet` went side by side; and with the same `group`, on one host too. */
+/* Runs with the same `replica_set` went side by side; and with the same `group`, on one host too.
+ */
 struct run_place {
-    size_t run, group, fleet;
+    size_t run, group, replica_set;
 };
 
 /* A zeroed one is empty. */
 struct split {
     ARRAY(struct run_cost) runs;
-    ARRAY(struct cost_stats) replicas; /* the dearest of each fleet, then the next, and so on */
+    ARRAY(struct cost_stats) replicas; /* the dearest of each set, then the next, and so on */
 };
 
 /* In the order of the runs. */
