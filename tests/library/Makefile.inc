@@ -41,6 +41,7 @@ test_programs += \
 	tests/library/shared_thread_test \
 	tests/library/slow_rooms_test \
 	tests/library/suspended_jobs_test \
+	tests/library/suspended_requests_test \
 	tests/library/suspension_test \
 	tests/library/thread_memory_test \
 	tests/library/ticks_test \
@@ -104,6 +105,8 @@ tests_library_slow_rooms_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_slow_rooms_test_LDADD = $(fake_machine_ldadd)
 tests_library_suspended_jobs_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_suspended_jobs_test_LDADD = $(fake_machine_ldadd)
+tests_library_suspended_requests_test_CPPFLAGS = $(fake_machine_cppflags)
+tests_library_suspended_requests_test_LDADD = $(fake_machine_ldadd)
 tests_library_suspension_test_CPPFLAGS = $(fake_machine_cppflags)
 tests_library_suspension_test_LDADD = $(fake_machine_ldadd)
 tests_library_thread_memory_test_CPPFLAGS = $(fake_machine_cppflags)
