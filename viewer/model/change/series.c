@@ -124,7 +124,7 @@ static double fastest_frame_ms(const struct summary_thread *loop)
 }
 
 void series_add_summary(struct series_table *table, const struct summary *summary,
-                        enum tree_kind last_tree)
+                        enum tree_kind last_tree, bool with_floors)
 {
     struct figures figures = {0};
     struct measures measures = {0};
@@ -140,7 +140,8 @@ void series_add_summary(struct series_table *table, const struct summary *summar
             report(series_get(table, id), each[0], each[0].is_unit && tree == TREE_PATHS);
             if (tree != TREE_PATHS)
                 continue;
-            report_floor(table, id, each[0], row->in[SPAN_RECENT].min_ms);
+            if (with_floors)
+                report_floor(table, id, each[0], row->in[SPAN_RECENT].min_ms);
             struct cost suspended = cost_of_suspension(&measures, row, each[0]);
             if (suspended.ms > 0)
                 series_get(table, series_id_of_suspension(id))->reported = suspended;
@@ -155,7 +156,8 @@ void series_add_summary(struct series_table *table, const struct summary *summar
             continue;
         struct measure measure = measure_of_loop(&measures, thread);
         report(series_get(table, id), measure, measure.is_unit);
-        report_floor(table, id, measure, fastest_frame_ms(&summary->threads.items[thread]));
+        if (with_floors)
+            report_floor(table, id, measure, fastest_frame_ms(&summary->threads.items[thread]));
         if (thread == measures.requests)
             series_get(table, series_id_of_suspension(id))->reported =
                 (struct cost){suspended_ms, measure.cost.units, id};

@@ -50,7 +50,7 @@ void series_advance(struct series_table *table);
 /* Ends a sample at a summary: for its loops, whose ids are the keys in cost_of_loop, and for its
  * rows in each tree up to `last_tree`. */
 void series_add_summary(struct series_table *table, const struct summary *summary,
-                        enum tree_kind last_tree);
+                        enum tree_kind last_tree, bool with_floors);
 uint64_t series_id_of_row(enum tree_kind tree, const struct row *row);
 
 /* Of the time for which requests were suspended: in a path, or in all that are not idle. */

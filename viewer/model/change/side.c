@@ -57,7 +57,7 @@ void side_add_sample(struct process *process)
         process->data = or_die(calloc(1, sizeof(struct run_samples)));
     struct run_samples *samples = process->data;
     const struct summary *summary = process->summary;
-    series_add_summary(&samples->series, summary, TREE_PATHS);
+    series_add_summary(&samples->series, summary, TREE_PATHS, true);
     sample_course(samples, summary);
     for (uint32_t thread = 0; thread < summary->threads.count; thread++) {
         if (!summary->threads.items[thread].frames[SPAN_RUN].work.count)

@@ -6,7 +6,7 @@
 static void add_sample(void *context, const struct summary *summary)
 {
     struct baseline_side *side = context;
-    series_add_summary(&side->series, summary, TREE_FLAT);
+    series_add_summary(&side->series, summary, TREE_FLAT, false);
     side->headline_key = cost_of_loop(summary, headline_loop(summary)).loop;
 }
 
